@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * What the module and the reader agree on. docs/interface.md has the grammar.
+ */
+#ifndef MEMALLOC_ABI_H
+#define MEMALLOC_ABI_H
+
+#define MEMALLOC_VERSION "1.0.0"
+
+/* New tags and keys raise the minor. A changed meaning raises the major. */
+#define MEMALLOC_ABI_MAJOR 1
+#define MEMALLOC_ABI_MINOR 0
+
+#define MEMALLOC_NAME "memalloc"
+#define MEMALLOC_PROC_DIR "/proc/" MEMALLOC_NAME
+
+/* The longest line that a writable text file takes, with its newline. */
+#define MEMALLOC_LINE_MAX 2048
+
+/* The most frames that one stack can hold. */
+#define MEMALLOC_DEPTH_MAX 128
+
+/* The stack that stands for every stack that did not fit. */
+#define MEMALLOC_UNKNOWN_STACK 0
+
+/* Size class N holds the sizes from 2^N up to, but not including, 2^(N+1). */
+#define MEMALLOC_SIZE_CLASSES 48
+
+#endif /* MEMALLOC_ABI_H */
