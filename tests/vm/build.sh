@@ -1,0 +1,72 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-or-later
+#
+# Usage: build.sh KERNEL [modules|reader|programs]...
+#
+# Builds what a guest of that kernel runs, all of it by default, outside the
+# checkout. Prints the folder that holds the modules.
+set -euo pipefail
+# shellcheck source=tests/vm/common.sh
+. "$(dirname "$0")/common.sh"
+
+# kbuild writes beside its sources, so each kernel gets a copy of them. Files
+# are compared by content: a git operation alone rebuilds nothing.
+mirror_sources() {
+	mkdir -p "$1"
+	rsync -rlc --delete --exclude='.*' --exclude='*.'{o,ko,mod,mod.c} \
+		--exclude={modules.order,Module.symvers,/module/compat/generated} \
+		--include={/Kbuild,/tests/,/tests/fixtures/} \
+		--include=/{module,include,tests/kunit,tests/fixtures/modules}'/***' \
+		--exclude='*' "$SRC/" "$1/"
+}
+
+build_modules() {
+	local tree=$WORK/$KERNEL
+
+	mirror_sources "$tree"
+	[ -e "$tree/Kbuild" ] || return 0
+	# Even a kbuild run with nothing to do takes seconds.
+	if [ -e "$tree/.built" ] && [ -z "$(find "$tree" "$KERNEL_DIR/config" \
+		-newer "$tree/.built" -print -quit)" ]; then
+		return 0
+	fi
+	"$VM/kbuild.sh" "$KERNEL" "$tree" MEMALLOC_TESTS=1 W=1 KCFLAGS=-Werror
+	touch "$tree/.built"
+}
+
+# make_userland DIR OUTPUT: run DIR's Makefile for the guest's architecture.
+make_userland() {
+	local out=$WORK/$2-$KERNEL_ARCH triplet=aarch64-linux-gnu root flags
+	local tools=()
+
+	[ -e "$SRC/$1/Makefile" ] || return 0
+	if [ "$KERNEL_ARCH" != amd64 ]; then
+		root=$(userland)
+		flags="--sysroot=$root -L$root/usr/lib/$triplet"
+		tools=("CC=$triplet-gcc $flags" "CXX=$triplet-g++ $flags"
+			"PKG_CONFIG=env PKG_CONFIG_SYSROOT_DIR=$root \
+PKG_CONFIG_LIBDIR=$root/usr/lib/$triplet/pkgconfig pkg-config")
+	fi
+	mkdir -p "$out"
+	make -s -j "${JOBS:-$(nproc)}" -C "$SRC/$1" "O=$out" "${tools[@]}"
+}
+
+[ $# -ge 1 ] || die "usage: build.sh KERNEL [modules|reader|programs]..."
+select_kernel "$1"
+shift
+[ $# -gt 0 ] || set -- modules reader programs
+"$VM/kernel.sh" "$KERNEL" >/dev/null
+unset MAKEFLAGS MAKELEVEL MFLAGS
+# A guest that is running has a time limit, and a build has none.
+renice -n 5 $$ >/dev/null 2>&1 || true
+
+for part; do
+	lock=build-${WORK##*/}-$part
+	case $part in
+	modules) locked "$lock-$KERNEL" build_modules ;;
+	reader) locked "$lock" make_userland userspace reader ;;
+	programs) locked "$lock" make_userland tests/fixtures/programs programs ;;
+	*) die "cannot build '$part'; choose from: modules reader programs" ;;
+	esac >&2
+done
+echo "$WORK/$KERNEL"

@@ -1,0 +1,118 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=bash
+#
+# What a guest case calls. docs/testing.md describes cases and their variables.
+# Verdicts go to a file, so they count in subshells and pipelines too.
+
+verdict() {
+	echo "$1 $CASE: ${2//$'\n'/ }" >>/run/verdicts
+	printf '%-4s %s\n' "$1" "$2" >>/job/output
+}
+
+# pass NAME
+pass() {
+	verdict ok "$1"
+}
+
+# fail NAME [DETAIL...]
+fail() {
+	verdict FAIL "$1"
+	shift
+	[ $# = 0 ] || printf '%s\n' "$@" | sed 's/^/     | /' >>/job/output
+	return 1
+}
+
+# skip NAME WHY
+skip() {
+	verdict skip "$1 (${2:?a skip needs a reason})"
+}
+
+# check NAME COMMAND...: the command succeeds.
+check() {
+	if "${@:2}"; then
+		pass "$1"
+	else
+		fail "$1" "status $? from: ${*:2}"
+	fi
+}
+
+# check_fails NAME COMMAND...: the command runs, and fails.
+check_fails() {
+	"${@:2}"
+	case $? in
+	0 | 126 | 127) fail "$1" "status $? from: ${*:2}" ;;
+	*) pass "$1" ;;
+	esac
+}
+
+# check_eq NAME WANT GOT
+check_eq() {
+	if [ $# = 3 ] && [ "$2" = "$3" ]; then
+		pass "$1"
+	else
+		fail "$1" "want: $2" "got:  ${*:3}"
+	fi
+}
+
+# check_match NAME REGEX TEXT: some line of TEXT matches the extended REGEX.
+check_match() {
+	if grep -Eq -- "$2" <<<"$3"; then
+		pass "$1"
+	else
+		fail "$1" "no line matches: $2" "$(head -n 60 <<<"$3")"
+	fi
+}
+
+# check_no_match NAME REGEX TEXT: no line of TEXT matches.
+check_no_match() {
+	local found
+
+	found=$(grep -E -m 20 -- "$2" <<<"$3")
+	case $? in
+	1) pass "$1" ;;
+	*) fail "$1" "lines match: $2" "$found" ;;
+	esac
+}
+
+# wait_until COMMAND...: poll until the command succeeds, for 30 s or more.
+wait_until() {
+	local tries
+
+	for ((tries = 0; tries < 300; tries++)); do
+		"$@" && return
+		sleep 0.1
+	done
+	return 1
+}
+
+# expect_log REGEX: kernel complaints that match are part of this case.
+expect_log() {
+	echo "$1" >>/run/expected
+}
+
+# new_kernel_log: print what the kernel has logged since the last call.
+new_kernel_log() {
+	dmesg -c | tee -a /run/kernel.log
+}
+
+# kernel_has CONFIG_NAME: the option is built in, or is a module.
+kernel_has() {
+	grep -q "^$1=[ym]" "$KERNEL_DIR/config"
+}
+
+# load_memalloc [PARAMETER...]: load the module, or fail and end the case.
+load_memalloc() {
+	insmod "$MEMALLOC_MODULE" "$@" && return
+	fail "memalloc loads with '$*'" "$(dmesg | tail -n 10)"
+	exit 0
+}
+
+unload_memalloc() {
+	rmmod memalloc || fail "memalloc unloads"
+}
+
+# A misspelt helper would otherwise be a check that never ran.
+command_not_found_handle() {
+	fail "the command '$1' exists"
+	return 127
+}

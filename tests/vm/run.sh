@@ -1,0 +1,218 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-or-later
+#
+# Usage: run.sh [--all | --tag TAG] [--no-build] KERNEL [CASE...]
+#
+# Builds for KERNEL, boots it and runs the cases: names in cases/, or paths of
+# scripts. With none, it runs all that fit the kernel but those tagged "long";
+# --all adds these, and --tag picks by tag. The last line is the total.
+#
+# SMP, MEM, APPEND, ICOUNT and LIMIT override the cases' header lines.
+set -euo pipefail
+# shellcheck source=tests/vm/common.sh
+. "$(dirname "$0")/common.sh"
+# shellcheck source=tests/vm/qemu.sh
+. "$VM/qemu.sh"
+
+# header SCRIPT KEY [DEFAULT]: the value of the script's "# KEY: value" line.
+header() {
+	local line
+
+	while read -r line && [[ $line == \#* || -z $line ]]; do
+		if [[ $line == "# $2: "* ]]; then
+			echo "${line#*: }"
+			return
+		fi
+	done <"$1"
+	echo "${3-}"
+}
+
+has_tag() {
+	[[ " $(header "$1" tags) " == *[\ ,]$2[\ ,]* ]]
+}
+
+is_for_kernel() {
+	[[ " $(header "$1" kernels "$KERNEL") " == *" $KERNEL "* ]] &&
+		{ [ "$KERNEL" = debug ] || ! has_tag "$1" debug; }
+}
+
+default_cases() {
+	local script
+
+	for script in "$VM"/cases/*.sh; do
+		is_for_kernel "$script" || continue
+		case $SELECTION in
+		--all) ;;
+		'') ! has_tag "$script" long || continue ;;
+		*) has_tag "$script" "$SELECTION" || continue ;;
+		esac
+		echo "$script"
+	done
+}
+
+find_case() {
+	if [[ $1 == */* && -f $1 ]]; then
+		realpath "$1"
+	elif [ -f "$VM/cases/${1%.sh}.sh" ]; then
+		echo "$VM/cases/${1%.sh}.sh"
+	else
+		die "no case '$1' in $VM/cases"
+	fi
+}
+
+# Cases with equal settings share a boot.
+settings_of() {
+	echo "${SMP:-$(header "$1" smp 2)}|${MEM:-$(header "$1" mem 2G)}|$(
+		header "$1" append)${APPEND:+ $APPEND}|${ICOUNT:-$(header "$1" icount)}"
+}
+
+limit_of() {
+	local slowness=1
+
+	[[ $KERNEL != debug && $KERNEL_ARCH == amd64 ]] || slowness=3
+	echo "${LIMIT:-$(($(header "$1" limit 150) * slowness))}"
+}
+
+# host_verdict VERDICT SCRIPT TEXT
+host_verdict() {
+	echo "$1 $(basename "$2" .sh): $3" | tee -a "$RESULTS/verdicts"
+}
+
+write_job() {
+	local job=$1 script name
+
+	shift
+	mkdir -p "$job"
+	touch "$job"/{output,started,finished,verdicts}
+	for script; do
+		[[ $script == "$SRC"/* ]] || script=/host$script
+		echo "$script"
+	done >"$job/cases"
+	local USERLAND MODULES=$WORK/$KERNEL/tests/fixtures/modules
+	local BUILD=$WORK/$KERNEL MEMALLOC_MODULE=$WORK/$KERNEL/memalloc.ko
+	local MEMALLOC=$WORK/reader-$KERNEL_ARCH/memalloc OUT=/job/out
+	local PROGRAMS=$WORK/programs-$KERNEL_ARCH
+	USERLAND=$(userland)
+	mkdir "$job/out"
+	for name in SRC CACHE KERNEL KERNEL_DIR USERLAND BUILD MODULES PROGRAMS \
+		MEMALLOC MEMALLOC_MODULE OUT ${GUEST_ENV-}; do
+		echo "export $name=${!name@Q}"
+	done >"$job/environment"
+}
+
+# Stops the guest when a case, or the start-up before it, passes its limit.
+watch_guest() {
+	local job=$1 current='' deadline=$((SECONDS + 120)) started
+
+	while kill -0 "$GUEST" 2>/dev/null; do
+		mapfile -t started <"$job/started"
+		if [ "${started[*]: -1}" != "$current" ]; then
+			current=${started[-1]}
+			deadline=$((SECONDS + $(limit_of "${current#/host}")))
+		elif ((SECONDS > deadline)); then
+			touch "$job/timed-out"
+			kill -KILL "$GUEST"
+		fi
+		sleep 0.2
+	done
+}
+
+run_guest() (
+	local job=$1
+
+	IFS='|' read -r SMP MEM APPEND ICOUNT <<<"$2"
+	take_guest_lock
+	start_guest "$job" || exit 0
+	trap 'kill "$GUEST" 2>/dev/null || true' EXIT
+	tail -n +1 -f -s 0.1 --pid "$GUEST" "$job/output" 7<&- 8>&- &
+	watch_guest "$job" 2>/dev/null
+	wait
+)
+
+# run_group SETTINGS SCRIPT...: after a crash, the rest get a fresh guest.
+run_group() {
+	local settings=$1 job why
+
+	shift
+	while [ $# -gt 0 ]; do
+		job=$RESULTS/boot-$((++BOOTS))
+		write_job "$job" "$@"
+		run_guest "$job" "$settings"
+		rm -f "$job"/disk-?
+		cat "$job/verdicts" >>"$RESULTS/verdicts"
+		cp -rT "$job/out" "$RESULTS/out"
+		shift "$(wc -l <"$job/finished")"
+		[ $# -gt 0 ] || break
+		why="the guest crashed"
+		[ -s "$job/started" ] || why="the guest did not start"
+		[ ! -e "$job/timed-out" ] || why="the guest ran past its limit"
+		cat "$job/qemu.log" "$job/console" | tail -n 120 || true
+		host_verdict FAIL "$1" "$why; see $job/console"
+		[ -s "$job/started" ] || break
+		shift
+	done
+}
+
+run_cases() {
+	local script settings order=() group
+	local -A groups=()
+
+	for script; do
+		if ! is_for_kernel "$script"; then
+			host_verdict skip "$script" "it is for another kernel"
+		elif [ "$KERNEL_ARCH" != amd64 ] && has_tag "$script" host-tools; then
+			host_verdict skip "$script" "it runs the host's x86-64 programs"
+		else
+			settings=$(settings_of "$script")
+			[ "${groups[$settings]-}" ] || order+=("$settings")
+			groups[$settings]+=$script$'\n'
+		fi
+	done
+	for settings in "${order[@]}"; do
+		mapfile -t group < <(printf %s "${groups[$settings]}")
+		run_group "$settings" "${group[@]}"
+	done
+}
+
+print_total() {
+	awk -v logs="$RESULTS" '
+		{ count[$1]++ }
+		$1 == "FAIL" { print }
+		END {
+			if (count["FAIL"])
+				print "Logs: " logs
+			printf "%d passed, %d failed", count["ok"], count["FAIL"]
+			print count["skip"] ? ", " count["skip"] " skipped" : ""
+			exit count["FAIL"] > 0
+		}' "$RESULTS/verdicts"
+}
+
+SELECTION='' BOOTS=0 build=yes scripts=()
+while [[ ${1-} == -* ]]; do
+	case $1 in
+	--all) SELECTION=--all ;;
+	--tag) SELECTION=${2:?--tag needs a tag} && shift ;;
+	--no-build) build= ;;
+	*) die "unknown option $1" ;;
+	esac
+	shift
+done
+[ $# -ge 1 ] ||
+	die "usage: run.sh [--all | --tag TAG] [--no-build] KERNEL [CASE...]"
+select_kernel "$1"
+shift
+for name; do
+	scripts+=("$(find_case "$name")")
+done
+[ $# -gt 0 ] || mapfile -t scripts < <(default_cases)
+[ ${#scripts[@]} -gt 0 ] || die "no case is selected"
+
+"$VM/kernel.sh" "$KERNEL" >/dev/null
+[ -z "$build" ] || "$VM/build.sh" "$KERNEL" >/dev/null
+mkdir -p "$WORK/runs"
+find "$WORK/runs" -mindepth 1 -maxdepth 1 -mtime +1 -exec rm -rf {} +
+RESULTS=${RESULTS:-$(mktemp -d "$WORK/runs/$KERNEL.XXXXXX")}
+ln -sfn "$RESULTS" "$WORK/last"
+touch "$RESULTS/verdicts"
+run_cases "${scripts[@]}"
+print_total
