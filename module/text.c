@@ -141,7 +141,8 @@ static int unescape(char *text)
 		byte = *text++;
 		if (byte == '\\') {
 			if (text[0] != 'x' || !isxdigit(text[1]) ||
-			    hex2bin(&byte, text + 1, 1) || !byte)
+			    !isxdigit(text[2]) ||
+			    sscanf(text + 1, "%2hhx", &byte) != 1 || !byte)
 				return -EINVAL;
 			text += 3;
 		}
