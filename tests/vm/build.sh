@@ -1,10 +1,10 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-or-later
 #
-# Usage: build.sh KERNEL [modules|reader|programs]...
+# Usage: build.sh KERNEL [modules|reader|programs|bench]...
 #
-# Builds what a guest of that kernel runs, all of it by default, outside the
-# checkout. Prints the folder that holds the modules.
+# Builds what a guest of that kernel runs, outside the checkout: by default, all
+# but the benchmark. Prints the folder that holds the modules.
 set -euo pipefail
 # shellcheck source=tests/vm/common.sh
 . "$(dirname "$0")/common.sh"
@@ -20,18 +20,30 @@ mirror_sources() {
 		--exclude='*' "$SRC/" "$1/"
 }
 
-build_modules() {
-	local tree=$WORK/$KERNEL
+# Even a kbuild run with nothing to do takes seconds.
+kbuild_if_changed() {
+	local tree=$1
 
-	mirror_sources "$tree"
-	[ -e "$tree/Kbuild" ] || return 0
-	# Even a kbuild run with nothing to do takes seconds.
 	if [ -e "$tree/.built" ] && [ -z "$(find "$tree" "$KERNEL_DIR/config" \
 		-newer "$tree/.built" -print -quit)" ]; then
 		return 0
 	fi
 	"$VM/kbuild.sh" "$KERNEL" "$tree" MEMALLOC_TESTS=1 W=1 KCFLAGS=-Werror
 	touch "$tree/.built"
+}
+
+build_modules() {
+	mirror_sources "$WORK/$KERNEL"
+	[ ! -e "$SRC/Kbuild" ] || kbuild_if_changed "$WORK/$KERNEL"
+}
+
+build_bench() {
+	local tree=$WORK/bench-module-$KERNEL
+
+	mkdir -p "$tree"
+	rsync -rc "$SRC/tests/bench/module/" "$tree/"
+	kbuild_if_changed "$tree"
+	make_userland tests/bench bench
 }
 
 # make_userland DIR OUTPUT: run DIR's Makefile for the guest's architecture.
@@ -51,7 +63,7 @@ PKG_CONFIG_LIBDIR=$root/usr/lib/$triplet/pkgconfig pkg-config")
 	make -s -j "${JOBS:-$(nproc)}" -C "$SRC/$1" "O=$out" "${tools[@]}"
 }
 
-[ $# -ge 1 ] || die "usage: build.sh KERNEL [modules|reader|programs]..."
+[ $# -ge 1 ] || die "usage: build.sh KERNEL [modules|reader|programs|bench]..."
 select_kernel "$1"
 shift
 [ $# -gt 0 ] || set -- modules reader programs
@@ -66,7 +78,8 @@ for part; do
 	modules) locked "$lock-$KERNEL" build_modules ;;
 	reader) locked "$lock" make_userland userspace reader ;;
 	programs) locked "$lock" make_userland tests/fixtures/programs programs ;;
-	*) die "cannot build '$part'; choose from: modules reader programs" ;;
+	bench) locked "$lock" build_bench ;;
+	*) die "cannot build '$part'" ;;
 	esac >&2
 done
 echo "$WORK/$KERNEL"

@@ -1,0 +1,73 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=bash disable=SC2034
+#
+# What the benchmark's jobs call, in the guest. A set of figures is a file in
+# $OUT with a line "NAME VALUE" for each.
+
+ALL_LOADS="kmalloc stacks pages fork files tcp"
+declare -A ROUNDS=([kmalloc]=20000 [stacks]=20480 [pages]=5000 [fork]=60
+	[files]=1000 [tcp]=200)
+LOAD_ROOT=/tmp/load-root
+
+prepare_loads() {
+	local file
+
+	[ -e /proc/bench_load ] || insmod "$BENCH/bench_load.ko"
+	[ ! -e $LOAD_ROOT ] || return 0
+	mkdir $LOAD_ROOT
+	cp "$BENCH_PROGRAMS/loads" $LOAD_ROOT
+	for file in /bin/true $(LD_TRACE_LOADED_OBJECTS=1 /bin/true); do
+		[[ $file != /* ]] || cp -L --parents "$file" $LOAD_ROOT
+	done
+}
+
+# measure SET LOAD...: record the instructions in one round of each load.
+measure() {
+	local set=$1 load cost
+
+	shift
+	prepare_loads
+	for load; do
+		cost=$(cd $LOAD_ROOT &&
+			./loads "$load" $((ROUNDS[$load] * ${SCALE:-1}))) ||
+			fail "the load $load runs"
+		echo "$load $cost"
+	done >"$OUT/$set"
+}
+
+# figure SET NAME: print it from this run, or else from the last run of bcc.
+figure() {
+	local file=$OUT/$1 name value
+
+	[ -e "$file" ] || file=$BCC_FIGURES/$1
+	[ -e "$file" ] || return 0
+	while read -r name value; do
+		[ "$name" != "$2" ] || echo "$value"
+	done <"$file"
+}
+
+# A tracker that drops events is cheap for the wrong reason.
+check_nothing_lost() {
+	check_match "no event was lost" '^lost: +0$' "$(</proc/memalloc/status)"
+}
+
+# measure_start SET PATTERN COMMAND...: start the command, record its
+# instructions and peak memory once a line matches, and leave it as $STARTED.
+measure_start() {
+	local set=$1 pattern=$2 output line instructions rest
+
+	shift 2
+	exec {output}< <(exec "$@" 2>start.log)
+	STARTED=$!
+	while read -r -u "$output" line; do
+		# shellcheck disable=SC2053 # a pattern
+		[[ $line == $pattern ]] || continue
+		read -r instructions rest </proc/$STARTED/schedstat
+		awk -v instructions="$instructions" '$1 == "VmHWM:" {
+			print "instructions", instructions
+			print "kilobytes", $2
+		}' /proc/$STARTED/status >"$OUT/$set"
+		return
+	done
+	fail "$1 starts" "$(tail start.log)"
+}
