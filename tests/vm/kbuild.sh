@@ -50,7 +50,7 @@ cross=
 [ "$KERNEL_ARCH" = amd64 ] || cross=aarch64-linux-gnu-
 make=(make -s -j "${JOBS:-$(nproc)}" -C "$KERNEL_DIR/build"
 	"CROSS_COMPILE=$cross" CONFIG_DEBUG_INFO_BTF_MODULES=
-	CONFIG_PAHOLE_VERSION=0 PAHOLE=/nonexistent "$@" modules)
+	CONFIG_PAHOLE_VERSION=0 PAHOLE=/nonexistent "$@")
 
 if [ -e "$KERNEL_DIR/toolchain" ]; then
 	unset TMPDIR

@@ -78,10 +78,11 @@ host_verdict() {
 	echo "$1 $(basename "$2" .sh): $3" | tee -a "$RESULTS/verdicts"
 }
 
+# shellcheck disable=SC2034 # the loop at the end reads the variables
 write_job() {
-	local job=$1 script name
+	local job=$1 ICOUNT=${2##*|} script name
 
-	shift
+	shift 2
 	mkdir -p "$job"
 	touch "$job"/{output,started,finished,verdicts}
 	for script; do
@@ -95,7 +96,7 @@ write_job() {
 	USERLAND=$(userland)
 	mkdir "$job/out"
 	for name in SRC CACHE KERNEL KERNEL_DIR USERLAND BUILD MODULES PROGRAMS \
-		MEMALLOC MEMALLOC_MODULE OUT ${GUEST_ENV-}; do
+		MEMALLOC MEMALLOC_MODULE OUT ICOUNT ${GUEST_ENV-}; do
 		echo "export $name=${!name@Q}"
 	done >"$job/environment"
 }
@@ -136,7 +137,7 @@ run_group() {
 	shift
 	while [ $# -gt 0 ]; do
 		job=$RESULTS/boot-$((++BOOTS))
-		write_job "$job" "$@"
+		write_job "$job" "$settings" "$@"
 		run_guest "$job" "$settings"
 		rm -f "$job"/disk-?
 		cat "$job/verdicts" >>"$RESULTS/verdicts"
@@ -177,10 +178,10 @@ run_cases() {
 print_total() {
 	awk -v logs="$RESULTS" '
 		{ count[$1]++ }
-		$1 == "FAIL" { print }
+		$1 == "FAIL" { failures = failures $0 "\n" }
 		END {
 			if (count["FAIL"])
-				print "Logs: " logs
+				print "Failures:\n" failures "Logs: " logs
 			printf "%d passed, %d failed", count["ok"], count["FAIL"]
 			print count["skip"] ? ", " count["skip"] " skipped" : ""
 			exit count["FAIL"] > 0

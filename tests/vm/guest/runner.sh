@@ -53,7 +53,9 @@ run_case() {
 	CASE=${CASE%.sh}
 	echo "$script" >>/job/started
 	echo "== $CASE"
-	: >/run/verdicts >/run/expected >/run/kernel.log
+	: >/run/verdicts
+	: >/run/expected
+	: >/run/kernel.log
 	mkdir -p "/tmp/case/$CASE"
 	cd "/tmp/case/$CASE" || return
 	# Job control gives the case a group, and leaves it SIGINT.
@@ -73,7 +75,8 @@ run_case() {
 	judge_kernel_log
 	cat /run/verdicts >>/job/verdicts
 	tenths=$(((${EPOCHREALTIME/./} - start) / 100000))
-	echo "-- $CASE took $((tenths / 10)).$((tenths % 10)) s"
+	# Under -icount the clock jumps whenever the guest is idle.
+	[ "$ICOUNT" ] || echo "-- $CASE took $((tenths / 10)).$((tenths % 10)) s"
 	echo "$script" >>/job/finished
 }
 

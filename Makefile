@@ -1,0 +1,84 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+#
+# all, install and uninstall serve a real host. demo, test and bench work in
+# QEMU guests: they need no headers for the host's kernel, and never touch it.
+
+KDIR ?= /lib/modules/$(shell uname -r)/build
+PREFIX ?= /usr/local
+DESTDIR ?=
+
+KERNEL_RELEASE = $(shell cut -s -d '"' -f 2 \
+	$(KDIR)/include/generated/utsrelease.h)
+MODULE_FILE = $(DESTDIR)/lib/modules/$(KERNEL_RELEASE)/extra/memalloc.ko
+COMPLETION_FILE = \
+	$(DESTDIR)$(PREFIX)/share/bash-completion/completions/memalloc
+UNIT_FILE = $(DESTDIR)$(PREFIX)/lib/systemd/system/memalloc.service
+# A staged install leaves depmod to whoever unpacks it.
+DEPMOD = $(if $(DESTDIR),@true,depmod $(KERNEL_RELEASE))
+
+MAKEFLAGS += --no-print-directory
+
+.PHONY: all module reader web headers clean install install-module \
+	install-reader uninstall demo test test-all lint bench deb rpm
+
+all: module reader
+
+headers:
+	@test -e $(KDIR)/include/generated/utsrelease.h || { \
+		echo "No kernel headers in $(KDIR): install them," \
+			"or name their folder with KDIR=." >&2; exit 1; }
+
+module: headers
+	$(MAKE) -C $(KDIR) M=$(CURDIR) modules
+
+reader:
+	$(MAKE) -C userspace
+
+web:
+	$(MAKE) -C userspace web
+
+install: install-module install-reader
+
+install-module: module
+	install -D -m 644 memalloc.ko $(MODULE_FILE)
+	$(DEPMOD)
+
+install-reader: reader
+	$(MAKE) -C userspace install DESTDIR=$(DESTDIR) PREFIX=$(PREFIX)
+	install -D -m 644 packaging/memalloc.bash $(COMPLETION_FILE)
+	install -D -m 644 packaging/memalloc.service $(UNIT_FILE)
+	sed -i 's|/usr/sbin/memalloc|$(PREFIX)/sbin/memalloc|' $(UNIT_FILE)
+
+uninstall: headers
+	rm -f $(MODULE_FILE) $(COMPLETION_FILE) $(UNIT_FILE) \
+		$(DESTDIR)$(PREFIX)/sbin/memalloc \
+		$(DESTDIR)$(PREFIX)/share/man/man8/memalloc.8
+	$(DEPMOD)
+
+demo:
+	@tests/packages.sh reader guest
+	@echo "Building memalloc for a guest. The first time takes a few minutes."
+	@tests/vm/run.sh 6.1 tests/vm/demo.sh
+
+test:
+	@tests/run.sh $(TEST_FLAGS)
+
+test-all:
+	@tests/run.sh --all
+
+lint:
+	@tests/packages.sh reader guest test web
+	@tests/lint.sh
+
+bench:
+	@tests/packages.sh reader guest bench $(if $(filter arm64%,$(KERNEL)),arm64)
+	@tests/bench/run.sh $(BENCH_FLAGS)
+
+deb rpm:
+	@tests/packages.sh reader web $@
+	@packaging/build.sh $@ build
+
+clean:
+	[ ! -e $(KDIR)/Makefile ] || $(MAKE) -C $(KDIR) M=$(CURDIR) clean
+	$(MAKE) -C userspace clean
+	rm -rf build module/compat/generated

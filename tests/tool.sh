@@ -1,0 +1,43 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-or-later
+#
+# Usage: tool.sh checkpatch|promtool|dkms
+#
+# Prints the path of a tool that is better not installed, and first fetches it
+# from Debian into the cache if need be. checkpatch comes only with the kernel's
+# source, promtool with a service, and the dkms package with kernel hooks.
+set -euo pipefail
+# shellcheck source=tests/vm/common.sh
+. "$(dirname "$0")/vm/common.sh"
+# shellcheck source=tests/vm/debian.sh
+. "$VM/debian.sh"
+
+fetch_tool() {
+	[ ! -e "$DIR/$FILE" ] || return 0
+	rm -rf "$DIR.new"
+	mkdir -p "$DIR.new"
+	debian_select bookworm amd64
+	case $1 in
+	checkpatch)
+		debian_kernel_source 6.1 "$DIR.new" --wildcards \
+			'*/scripts/'{checkpatch.pl,spelling.txt} \
+			'*/scripts/'{const_structs.checkpatch,kernel-doc}
+		;;
+	promtool) debian_unpack "$DIR.new" prometheus ;;
+	dkms)
+		mkdir "$DIR.new/debs"
+		(cd "$DIR.new/debs" && apt-get "${APT[@]}" download dkms lsb-release)
+		;;
+	esac
+	mv -T "$DIR.new" "$DIR"
+}
+
+case ${1-} in
+checkpatch) FILE=scripts/checkpatch.pl ;;
+promtool) FILE=usr/bin/promtool ;;
+dkms) FILE=debs ;;
+*) die "usage: tool.sh checkpatch|promtool|dkms" ;;
+esac
+DIR=$CACHE/tools/$1
+locked "tool-$1" fetch_tool "$1" >&2
+echo "$DIR/$FILE"

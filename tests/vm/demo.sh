@@ -1,0 +1,19 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=bash
+#
+# What "make demo" runs in the guest: a driver leaks, and the report names it.
+
+show() {
+	echo
+	echo "# ${*##*/}"
+	"$@"
+}
+
+echo "This is a QEMU guest, running Debian's Linux $(uname -r)."
+show insmod "$MEMALLOC_MODULE"
+show insmod "$MODULES/leaky_driver.ko"
+show "$MEMALLOC" -d 5 -i 5 -t 2 | tee report
+show cat /proc/memalloc/modules
+echo
+check_match "the report names the leaking driver" \
+	'^owner .*\[leaky_driver\]' "$(<report)"
