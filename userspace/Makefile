@@ -1,0 +1,117 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+#
+# Builds the reader. Targets: all, install, check, tidy, web, check-web, clean.
+#
+#   O=DIR             put everything that is built in DIR
+#   CC=, PKG_CONFIG=  the tools, for a cross build
+#   DESTDIR=, PREFIX= where to install
+#   SUITES=           the unit tests that check runs; all by default
+
+PREFIX ?= /usr/local
+SBINDIR ?= $(PREFIX)/sbin
+DATADIR ?= $(PREFIX)/share
+PKG_CONFIG ?= pkg-config
+CLANG_TIDY ?= clang-tidy
+CFLAGS ?= -O2 -g
+
+BUILD := $(or $(O),build)
+PROGRAM := $(or $(O),.)/memalloc
+SOURCES := $(wildcard *.c) $(filter-out web/%,$(wildcard */*.c))
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
+
+# Each is a pkg-config name and the Debian package that has it.
+NEEDS := libkmod:libkmod-dev libdw:libdw-dev libelf:libelf-dev \
+	sqlite3:libsqlite3-dev libarchive:libarchive-dev \
+	json-c:libjson-c-dev zlib:zlib1g-dev
+library = $(firstword $(subst :, ,$1))
+missing = $(strip $(foreach need,$1,$(shell $(PKG_CONFIG) --exists \
+	$(call library,$(need)) || echo $(lastword $(subst :, ,$(need))))))
+LIBRARIES := $(foreach need,$(NEEDS),$(call library,$(need)))
+
+ifneq ($(filter-out clean web check-web,$(or $(MAKECMDGOALS),all)),)
+ifneq ($(filter check,$(MAKECMDGOALS)),)
+NEEDS += cmocka:libcmocka-dev
+endif
+MISSING := $(call missing,$(NEEDS))
+ifneq ($(MISSING),)
+$(error libraries are missing; on Debian: apt install pkg-config $(MISSING))
+endif
+LIBRARY_FLAGS := $(patsubst -I%,-isystem %,\
+	$(shell $(PKG_CONFIG) --cflags $(LIBRARIES)))
+LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -l:libstdc++.so.6 -lm
+endif
+
+BASE_FLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
+	-DMEMALLOC_DATADIR='"$(DATADIR)/memalloc"' \
+	-I. -I../include $(LIBRARY_FLAGS) \
+	-Wall -Wextra -Wshadow -Wformat=2 -Wmissing-prototypes \
+	-Wstrict-prototypes -Wno-unused-parameter \
+	-Wno-missing-field-initializers
+
+.PHONY: all install check tidy web check-web clean
+.DELETE_ON_ERROR:
+all: $(PROGRAM)
+
+$(PROGRAM): $(OBJECTS)
+	$(CC) $(CFLAGS) -Wl,--as-needed $(LDFLAGS) -o $@ $^ $(LIBS)
+
+$(BUILD)/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(BASE_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+install: $(PROGRAM)
+	install -D -m 755 $(PROGRAM) $(DESTDIR)$(SBINDIR)/memalloc
+	install -D -m 644 memalloc.8 $(DESTDIR)$(DATADIR)/man/man8/memalloc.8
+	install -D -m 644 ../packaging/memalloc.bash \
+		$(DESTDIR)$(DATADIR)/bash-completion/completions/memalloc
+	$(if $(wildcard web/dist/*.html),install -D -m 644 \
+		-t $(DESTDIR)$(DATADIR)/memalloc $(wildcard web/dist/*.html))
+
+# Each tests/unit/NAME.c is a cmocka program. It is linked with the files in
+# tests/unit/support/ and with what it needs of the reader.
+UNIT := ../tests/unit
+CHECK := $(BUILD)/check
+SUITES ?= $(basename $(notdir $(wildcard $(UNIT)/*.c)))
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all \
+	-fno-omit-frame-pointer
+CHECK_FLAGS = $(BASE_FLAGS) $(CPPFLAGS) $(SANITIZE) -Werror -MMD -MP
+CHECK_OBJECTS := $(patsubst %.c,$(CHECK)/%.o,$(filter-out main.c,$(SOURCES))) \
+	$(patsubst $(UNIT)/%.c,$(CHECK)/unit/%.o,$(wildcard $(UNIT)/support/*.c))
+
+$(CHECK)/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(CHECK_FLAGS) -c -o $@ $<
+
+$(CHECK)/unit/%.o: $(UNIT)/%.c
+	@mkdir -p $(@D)
+	$(CC) $(CHECK_FLAGS) -DTEST_DATA='"$(abspath ../tests/data)"' -c -o $@ $<
+
+$(CHECK)/reader.a: $(CHECK_OBJECTS)
+	rm -f $@
+	$(AR) qcs $@ $^
+
+.PRECIOUS: $(CHECK)/unit/%.o
+$(CHECK)/%.test: $(CHECK)/unit/%.o $(CHECK)/reader.a
+	$(CC) $(SANITIZE) -Wl,--as-needed $(LDFLAGS) -o $@ $^ $(LIBS) \
+		$$($(PKG_CONFIG) --libs cmocka)
+
+# A sanitizer can fail a suite whose tests all passed, so that is a line too.
+check: $(SUITES:%=$(CHECK)/%.test)
+	@status=0; for suite in $^; do \
+		CMOCKA_MESSAGE_OUTPUT=TAP $$suite && continue; \
+		echo "not ok - $${suite##*/} exits cleanly"; status=1; \
+	done; exit $$status
+
+tidy:
+	$(CLANG_TIDY) --quiet $(or $(FILES),$(SOURCES)) -- $(BASE_FLAGS)
+
+web:
+	$(MAKE) -C web
+
+check-web:
+	$(MAKE) -C web check
+
+clean:
+	rm -rf $(PROGRAM) $(OBJECTS) $(OBJECTS:.o=.d) $(CHECK) build
+
+-include $(OBJECTS:.o=.d) $(CHECK_OBJECTS:.o=.d) $(SUITES:%=$(CHECK)/unit/%.d)

@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * An output file that appears whole or not at all.
+ */
+#include "base/outfile.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdbool.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+
+char *outfile_name(const char *path, const char *suffix)
+{
+	bool has_slash = path && *path && path[strlen(path) - 1] == '/';
+	time_t now = time(NULL);
+	struct stat status;
+	char stamp[32];
+	struct tm local;
+
+	if (path && !has_slash &&
+	    (stat(path, &status) || !S_ISDIR(status.st_mode)))
+		return alloc_string(path);
+	strftime(stamp, sizeof(stamp), "%Y%m%d-%H%M%S",
+		 localtime_r(&now, &local));
+	return alloc_printf("%s%smemalloc-%s%s", path ? path : "",
+			    path && !has_slash ? "/" : "", stamp, suffix);
+}
+
+static mode_t default_mode(void)
+{
+	mode_t mask = umask(0);
+
+	umask(mask);
+	return 0666 & ~mask;
+}
+
+static int open_temporary(struct outfile *file, mode_t mode)
+{
+	const char *slash = strrchr(file->path, '/');
+	int folder_length = slash ? (int)(slash + 1 - file->path) : 0;
+	char *name =
+		alloc_printf("%.*s.memalloc-XXXXXX", folder_length, file->path);
+	int fd = mkostemp(name, O_CLOEXEC);
+
+	if (fd < 0) {
+		free(name);
+		return -1;
+	}
+	file->temporary = name;
+	/* Some file systems have no modes; the file is good without one. */
+	fchmod(fd, mode);
+	return fd;
+}
+
+/* /dev/stdout and its like can lead to a file that the shell holds open. */
+static int standard_stream_at(const struct stat *wanted)
+{
+	struct stat status;
+
+	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
+		if (!fstat(fd, &status) && status.st_dev == wanted->st_dev &&
+		    status.st_ino == wanted->st_ino)
+			return fd;
+	}
+	return -1;
+}
+
+static int open_descriptor(struct outfile *file, const char *path)
+{
+	struct stat status;
+	int fd;
+
+	file->path = realpath(path, NULL);
+	if (!file->path)
+		file->path = alloc_string(path);
+	if (stat(path, &status))
+		return errno == ENOENT && *path ?
+			       open_temporary(file, default_mode()) :
+			       -1;
+
+	fd = standard_stream_at(&status);
+	if (fd >= 0)
+		return fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	if (!S_ISREG(status.st_mode))
+		return open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+	if (access(path, W_OK))
+		return -1;
+	return open_temporary(file, status.st_mode & 0777);
+}
+
+int outfile_open(struct outfile *file, const char *path)
+{
+	int fd;
+
+	*file = (struct outfile){};
+	fd = open_descriptor(file, path);
+	if (fd < 0) {
+		log_error("cannot write %s: %m; choose another place with -o",
+			  path);
+		outfile_discard(file);
+		return -1;
+	}
+	file->stream = alloc_check(fdopen(fd, "w"));
+	return 0;
+}
+
+static int put_in_place(struct outfile *file)
+{
+	if (fflush(file->stream))
+		return -1;
+	if (ferror(file->stream)) {
+		errno = EIO;
+		return -1;
+	}
+	if (!file->temporary)
+		return 0;
+	if (fsync(fileno(file->stream)) || rename(file->temporary, file->path))
+		return -1;
+	free(file->temporary);
+	file->temporary = NULL;
+	return 0;
+}
+
+int outfile_commit(struct outfile *file)
+{
+	int err = put_in_place(file);
+
+	if (err)
+		log_error("cannot write %s: %m; choose another place with -o",
+			  file->path);
+	outfile_discard(file);
+	return err;
+}
+
+void outfile_discard(struct outfile *file)
+{
+	if (file->stream)
+		fclose(file->stream);
+	if (file->temporary)
+		unlink(file->temporary);
+	free(file->temporary);
+	free(file->path);
+	*file = (struct outfile){};
+}

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * An output file that appears whole or not at all.
+ */
+#ifndef BASE_OUTFILE_H
+#define BASE_OUTFILE_H
+
+#include <stdio.h>
+
+struct outfile {
+	FILE *stream;
+	char *path;
+	/* Renamed to path at the end. NULL for a device or a pipe. */
+	char *temporary;
+};
+
+/*
+ * The file that -o means: the path itself or, for a folder or NULL,
+ * memalloc-DATE-TIME with this suffix in it. The caller frees it.
+ */
+char *outfile_name(const char *path, const char *suffix);
+
+/* Fails now if the file could not be put in place later. */
+int outfile_open(struct outfile *file, const char *path);
+
+/* Put the file in place. If any write failed, the old one stays. */
+int outfile_commit(struct outfile *file);
+
+/* Safe on a zeroed or committed outfile too. */
+void outfile_discard(struct outfile *file);
+
+#endif /* BASE_OUTFILE_H */

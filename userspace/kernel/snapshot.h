@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Turns the text of the module's snapshot file into a profile.
+ */
+#ifndef KERNEL_SNAPSHOT_H
+#define KERNEL_SNAPSHOT_H
+
+#include <stdio.h>
+#include <sys/types.h>
+
+#include "model/profile.h"
+
+/* What a snapshot tells beside the profile. Zero it before the first. */
+struct snapshot_state {
+	uint64_t generation;
+	uint64_t sites;
+	uint64_t unloads;
+	bool idle;
+	bool stopped;
+	/* Strings of the profile. */
+	const char *holder_kind;
+	const char *holder_comm;
+	pid_t holder_pid;
+};
+
+/* Update the profile and the state. The name is for messages. */
+int snapshot_parse(FILE *stream, const char *name, struct profile *profile,
+		   struct snapshot_state *state);
+
+#endif /* KERNEL_SNAPSHOT_H */

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The kernel's allocators as a source of profiles.
+ */
+#ifndef KERNEL_SOURCE_H
+#define KERNEL_SOURCE_H
+
+#include "model/source.h"
+
+/* Load the module if need be, and start tracking or read along. */
+struct source *kernel_source_open(const struct tracking *tracking);
+
+enum kernel_role {
+	/* With tracking->yield: someone else has the tracking for now. */
+	KERNEL_ROLE_NONE,
+	KERNEL_ROLE_GUEST,
+	KERNEL_ROLE_HOLDER,
+};
+
+/* Returns an enum kernel_role, or -1. */
+int kernel_source_role(struct source *source);
+
+/* Try to start again after giving way. Returns as kernel_source_role(). */
+int kernel_source_restart(struct source *source);
+
+/* Change one setting. Only a sole holder can. */
+int kernel_source_set(struct source *source, const char *name,
+		      const char *value);
+
+#endif /* KERNEL_SOURCE_H */

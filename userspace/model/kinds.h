@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The model's enumerations and their names.
+ */
+#ifndef MODEL_KINDS_H
+#define MODEL_KINDS_H
+
+enum allocator {
+	ALLOCATOR_SLAB,
+	ALLOCATOR_PAGE,
+	ALLOCATOR_VMALLOC,
+	ALLOCATOR_PERCPU,
+	ALLOCATOR_HEAP,
+	ALLOCATOR_MMAP,
+	/* One that a newer module or recording knows. */
+	ALLOCATOR_OTHER,
+	ALLOCATOR_COUNT,
+};
+
+enum memory_class {
+	CLASS_OTHER,
+	CLASS_RECLAIMABLE,
+	CLASS_USER,
+	CLASS_PAGE_CACHE,
+	/* Pages under other objects: never ranked, never added to them. */
+	CLASS_BACKING,
+	CLASS_COUNT,
+};
+
+/* From the least alarming to the most. */
+enum verdict {
+	VERDICT_NONE,
+	VERDICT_CHURN,
+	VERDICT_RECLAIMABLE,
+	VERDICT_LEVELLED_OFF,
+	VERDICT_GROWING,
+	VERDICT_COUNT,
+};
+
+enum grouping {
+	BY_STACK,
+	BY_MODULE,
+	BY_CACHE,
+	BY_CGROUP,
+	BY_COMMAND,
+	BY_ALLOCATOR,
+	/* By stack, merging those of equal identity, as after a reload. */
+	BY_IDENTITY,
+};
+
+const char *allocator_name(enum allocator allocator);
+const char *class_name(enum memory_class class);
+const char *verdict_name(enum verdict verdict);
+const char *grouping_name(enum grouping grouping);
+
+/* An unknown name gives ALLOCATOR_OTHER, CLASS_OTHER, VERDICT_NONE or -1. */
+enum allocator allocator_from_name(const char *name);
+enum memory_class class_from_name(const char *name);
+enum verdict verdict_from_name(const char *name);
+int grouping_from_name(const char *name);
+
+#endif /* MODEL_KINDS_H */

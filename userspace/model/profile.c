@@ -1,0 +1,315 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Stores a profile: interns its strings and frames, and finds its stacks and
+ * sites by id.
+ */
+#include "model/profile.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/alloc.h"
+
+struct profile *profile_new(void)
+{
+	return alloc_zeroed(1, sizeof(struct profile));
+}
+
+void profile_forget(struct profile *profile)
+{
+	while (profile->site_count)
+		free(profile->sites[--profile->site_count]);
+	while (profile->stack_count) {
+		struct stack *stack = profile->stacks[--profile->stack_count];
+
+		free(stack->frames);
+		free(stack);
+	}
+	while (profile->frame_count)
+		free(profile->frames[--profile->frame_count]);
+	map_clear(&profile->site_map);
+	map_clear(&profile->stack_map);
+	map_clear(&profile->frame_map);
+	profile->freed_count = 0;
+	profile->epoch++;
+}
+
+void profile_free(struct profile *profile)
+{
+	if (!profile)
+		return;
+	profile_forget(profile);
+	while (profile->string_count)
+		free(profile->strings[--profile->string_count]);
+	map_clear(&profile->string_map);
+	free(profile->strings);
+	free(profile->frames);
+	free(profile->stacks);
+	free(profile->sites);
+	free(profile->losses);
+	free(profile->freed);
+	free(profile->settings.items);
+	free(profile->blind_spots.items);
+	free(profile->cache_aliases.items);
+	free(profile);
+}
+
+void profile_begin_reading(struct profile *profile)
+{
+	for (size_t i = 0; i < profile->site_count; i++)
+		profile->sites[i]->counts = (struct counts){};
+	profile->loss_count = 0;
+	profile->freed_count = 0;
+	profile->settings.count = 0;
+	profile->blind_spots.count = 0;
+	profile->has_ages = false;
+}
+
+/* Here and for frames, a value whose hash is taken uses the next free key. */
+const char *profile_intern(struct profile *profile, const char *text)
+{
+	uint64_t key = hash_text(HASH_START, text);
+	char *copy;
+	uint32_t i;
+
+	if (!text)
+		return NULL;
+	for (; (i = map_get(&profile->string_map, key)) != MAP_NONE; key++) {
+		if (!strcmp(profile->strings[i], text))
+			return profile->strings[i];
+	}
+	copy = alloc_string(text);
+	map_set(&profile->string_map, key, profile->string_count);
+	*ARRAY_APPEND(profile->strings, profile->string_count) = copy;
+	return copy;
+}
+
+static bool same_frame(const struct frame *a, const struct frame *b)
+{
+	return a->address == b->address && a->offset == b->offset &&
+	       a->symbol == b->symbol && a->module == b->module &&
+	       a->file == b->file && a->line == b->line &&
+	       a->inlined == b->inlined && a->unloaded == b->unloaded;
+}
+
+static const struct frame *intern_frame(struct profile *profile,
+					struct frame frame)
+{
+	struct frame *copy;
+	uint64_t key;
+	uint32_t i;
+
+	frame.symbol = profile_intern(profile, frame.symbol ?: "");
+	frame.module = profile_intern(profile, frame.module ?: "");
+	frame.file = profile_intern(profile, frame.file);
+	key = hash_number(HASH_START, (uintptr_t)frame.symbol);
+	key = hash_number(key, (uintptr_t)frame.module ^ (uintptr_t)frame.file);
+	key = hash_number(key, frame.address);
+	key = hash_number(key, frame.offset ^ (uint64_t)frame.line << 32);
+
+	for (; (i = map_get(&profile->frame_map, key)) != MAP_NONE; key++) {
+		if (same_frame(profile->frames[i], &frame))
+			return profile->frames[i];
+	}
+	frame.index = profile->frame_count;
+	copy = alloc_zeroed(1, sizeof(*copy));
+	*copy = frame;
+	map_set(&profile->frame_map, key, frame.index);
+	*ARRAY_APPEND(profile->frames, profile->frame_count) = copy;
+	return copy;
+}
+
+/* Inlined frames are left out: they come and go with debug information. */
+static void set_identities(struct stack *stack)
+{
+	uint64_t exact = HASH_START, names = HASH_START;
+
+	for (uint32_t i = 0; i < stack->depth; i++) {
+		const struct frame *frame = stack->frames[i];
+
+		if (frame->inlined)
+			continue;
+		names = hash_text(hash_text(names, frame->symbol),
+				  frame->module);
+		if (!*frame->symbol)
+			names = hash_number(names, frame->offset);
+		exact = hash_number(hash_number(exact, names), frame->offset);
+	}
+	stack->identity = exact;
+	stack->name_identity = names;
+}
+
+struct stack *profile_add_stack(struct profile *profile,
+				const struct stack *stack,
+				const struct frame *frames)
+{
+	struct stack *stored = profile_find_stack(profile, stack->id);
+	struct stack copy = *stack;
+
+	if (stored) {
+		copy.index = stored->index;
+		copy.trend = stored->trend;
+		free(stored->frames);
+	} else {
+		copy.index = profile->stack_count;
+		stored = alloc_zeroed(1, sizeof(*stored));
+		map_set(&profile->stack_map, copy.id, copy.index);
+		*ARRAY_APPEND(profile->stacks, profile->stack_count) = stored;
+	}
+	copy.module = profile_intern(profile, copy.module ?: "");
+	copy.frames = alloc_zeroed(copy.depth, sizeof(struct frame *));
+	for (uint32_t i = 0; i < copy.depth; i++)
+		copy.frames[i] = intern_frame(profile, frames[i]);
+	set_identities(&copy);
+	*stored = copy;
+	return stored;
+}
+
+struct site *profile_add_site(struct profile *profile, const struct site *site)
+{
+	struct site *stored = profile_find_site(profile, site->id);
+	struct site copy = *site;
+
+	if (stored) {
+		copy.index = stored->index;
+		copy.counts = stored->counts;
+	} else {
+		copy.index = profile->site_count;
+		stored = alloc_zeroed(1, sizeof(*stored));
+		map_set(&profile->site_map, copy.id, copy.index);
+		*ARRAY_APPEND(profile->sites, profile->site_count) = stored;
+	}
+	if (copy.size_class >= MEMALLOC_SIZE_CLASSES)
+		copy.size_class = MEMALLOC_SIZE_CLASSES - 1;
+	copy.cache = profile_intern(profile, copy.cache);
+	copy.cgroup = profile_intern(profile, copy.cgroup);
+	copy.comm = profile_intern(profile, copy.comm);
+	*stored = copy;
+	return stored;
+}
+
+void profile_add_loss(struct profile *profile, const char *name, uint64_t count,
+		      uint64_t bytes)
+{
+	struct loss *loss = ARRAY_APPEND(profile->losses, profile->loss_count);
+
+	loss->name = profile_intern(profile, name);
+	loss->count = count;
+	loss->bytes = bytes;
+}
+
+void profile_add_freed(struct profile *profile, const struct freed *freed)
+{
+	*ARRAY_APPEND(profile->freed, profile->freed_count) = *freed;
+}
+
+static struct note *find_note(const struct notes *notes, const char *name)
+{
+	for (size_t i = 0; i < notes->count; i++) {
+		if (!strcmp(notes->items[i].name, name))
+			return &notes->items[i];
+	}
+	return NULL;
+}
+
+void profile_add_note(struct profile *profile, struct notes *notes,
+		      const char *name, const char *text)
+{
+	struct note *note = find_note(notes, name);
+
+	if (!note)
+		note = ARRAY_APPEND(notes->items, notes->count);
+	note->name = profile_intern(profile, name);
+	note->text = profile_intern(profile, text ?: "");
+}
+
+const char *notes_find(const struct notes *notes, const char *name)
+{
+	const struct note *note = find_note(notes, name);
+
+	return note ? note->text : NULL;
+}
+
+struct stack *profile_find_stack(const struct profile *profile, uint32_t id)
+{
+	uint32_t i = map_get(&profile->stack_map, id);
+
+	return i == MAP_NONE ? NULL : profile->stacks[i];
+}
+
+struct site *profile_find_site(const struct profile *profile, uint32_t id)
+{
+	uint32_t i = map_get(&profile->site_map, id);
+
+	return i == MAP_NONE ? NULL : profile->sites[i];
+}
+
+const struct frame *stack_owner(const struct stack *stack)
+{
+	if (!stack->depth)
+		return NULL;
+	return stack->frames[stack->owner < stack->depth ? stack->owner :
+							   stack->depth - 1];
+}
+
+static bool same_module(const char *a, const char *b)
+{
+	for (; *a && *b; a++, b++) {
+		if (*a != *b && !(strchr("-_", *a) && strchr("-_", *b)))
+			return false;
+	}
+	return *a == *b;
+}
+
+void profile_keep_module(struct profile *profile, const char *module)
+{
+	for (size_t i = 0; i < profile->site_count; i++) {
+		struct site *site = profile->sites[i];
+
+		if (!same_module(site->stack->module, module))
+			site->counts = (struct counts){};
+	}
+}
+
+uint64_t profile_lost_events(const struct profile *profile)
+{
+	uint64_t sum = 0;
+
+	for (size_t i = 0; i < profile->loss_count; i++)
+		sum += profile->losses[i].count;
+	return sum;
+}
+
+bool profile_is_lower_bound(const struct profile *profile)
+{
+	for (size_t i = 0; i < profile->loss_count; i++) {
+		const struct loss *loss = &profile->losses[i];
+
+		if (loss->count && (!strcmp(loss->name, "objects") ||
+				    !strcmp(loss->name, "missed_calls")))
+			return true;
+	}
+	return false;
+}
+
+void counts_add(struct counts *sum, const struct counts *more)
+{
+	if (more->objects) {
+		if (!sum->objects || more->newest_ms < sum->newest_ms)
+			sum->newest_ms = more->newest_ms;
+		if (more->oldest_ms > sum->oldest_ms)
+			sum->oldest_ms = more->oldest_ms;
+	}
+	sum->bytes += more->bytes;
+	sum->objects += more->objects;
+	sum->allocs += more->allocs;
+	sum->alloc_bytes += more->alloc_bytes;
+	sum->variance += more->variance;
+}
+
+uint64_t counts_error_bytes(const struct counts *counts)
+{
+	double error = round(sqrt(counts->variance));
+
+	return error < 0x1p64 ? (uint64_t)error : UINT64_MAX;
+}

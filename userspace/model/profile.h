@@ -1,0 +1,217 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Outstanding memory at one moment. The kernel, a process's heap and a
+ * recording all fill this model, and every output is made from it.
+ *
+ * One profile serves a whole run. Frames, stacks and sites are only added, so
+ * their addresses and indexes hold until the epoch changes; each reading
+ * replaces the counts and the lists. Every string belongs to the profile.
+ */
+#ifndef MODEL_PROFILE_H
+#define MODEL_PROFILE_H
+
+#include <memalloc/abi.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/map.h"
+#include "model/kinds.h"
+
+/* Equal frames are stored once. */
+struct frame {
+	/* 0 if it is hidden or was not recorded. */
+	uint64_t address;
+	/* Within the symbol or, if that is "", within the module. */
+	uint64_t offset;
+	const char *symbol;
+	/* "kernel", a module or a library. */
+	const char *module;
+	/* NULL and 0 if unknown. */
+	const char *file;
+	uint32_t line;
+	/* Inlined into the frame that follows it. */
+	bool inlined;
+	bool unloaded;
+	/* The place in profile->frames. */
+	uint32_t index;
+};
+
+/* What leaks or check made of a stack. */
+struct trend {
+	enum verdict verdict;
+	int64_t growth_bytes;
+	double bytes_per_second;
+	/* From check alone. */
+	double bytes_per_run;
+	double objects_per_run;
+	/* Of the bytes that were allocated, from 0 to 1. */
+	double share_freed;
+	uint64_t oldest_ms;
+};
+
+struct stack {
+	/* The source's name for it, which reports show as stack_id. */
+	uint32_t id;
+	/* The place in profile->stacks. */
+	uint32_t index;
+	/* Innermost first. The unknown stack has none. */
+	const struct frame **frames;
+	uint32_t depth;
+	/* The first frame outside the allocators; see stack_owner(). */
+	uint32_t owner;
+	/* The module or library that the memory belongs to. */
+	const char *module;
+	bool interrupt;
+	bool truncated;
+	/* Symbols, offsets and modules: outlasts a reload and a reboot. */
+	uint64_t identity;
+	/* Symbols and modules alone: outlasts a rebuild too. */
+	uint64_t name_identity;
+	struct trend trend;
+};
+
+struct counts {
+	/* Outstanding now. */
+	uint64_t bytes;
+	uint64_t objects;
+	/* Ever allocated. */
+	uint64_t allocs;
+	uint64_t alloc_bytes;
+	/* Of bytes, when sampled: the square of the standard deviation. */
+	double variance;
+	/* Only if profile->has_ages. */
+	uint64_t oldest_ms;
+	uint64_t newest_ms;
+};
+
+/* One stack, allocator, size class and set of owners. */
+struct site {
+	uint32_t id;
+	/* The place in profile->sites. */
+	uint32_t index;
+	struct stack *stack;
+	enum allocator allocator;
+	enum memory_class class;
+	/* Below MEMALLOC_SIZE_CLASSES. */
+	uint32_t size_class;
+	/* NULL where they do not apply. */
+	const char *cache;
+	const char *cgroup;
+	const char *comm;
+	struct counts counts;
+};
+
+struct loss {
+	const char *name;
+	uint64_t count;
+	uint64_t bytes;
+};
+
+/* A setting and its value, or a blind spot and its reason. */
+struct note {
+	const char *name;
+	const char *text;
+};
+
+struct notes {
+	struct note *items;
+	size_t count;
+};
+
+/* What the stack "by" freed of the objects that "stack" allocated. */
+struct freed {
+	const struct stack *stack;
+	const struct stack *by;
+	uint64_t objects;
+	uint64_t bytes;
+};
+
+struct profile {
+	/* Changes when profile_forget() drops the stacks and sites. */
+	uint64_t epoch;
+	struct frame **frames;
+	size_t frame_count;
+	struct stack **stacks;
+	size_t stack_count;
+	struct site **sites;
+	size_t site_count;
+
+	/* The machine; NULL if unknown. */
+	const char *kernel_release;
+	const char *hostname;
+	const char *machine;
+	uint32_t page_size;
+	uint32_t cpus;
+
+	/* This reading: since 1970, and since tracking began. */
+	uint64_t time_ms;
+	uint64_t elapsed_ms;
+	/* memalloc's own memory in the kernel. */
+	uint64_t memory_bytes;
+	/* Pages that were freed but had been allocated before tracking. */
+	uint64_t untracked_free_bytes;
+	bool sampled;
+	bool has_ages;
+	struct loss *losses;
+	size_t loss_count;
+	struct freed *freed;
+	size_t freed_count;
+	struct notes settings;
+	struct notes blind_spots;
+	/* A slab cache, and its other names parted by commas. */
+	struct notes cache_aliases;
+
+	/* Private: how the add and find calls look things up. */
+	char **strings;
+	size_t string_count;
+	struct map string_map, frame_map, stack_map, site_map;
+};
+
+struct profile *profile_new(void);
+void profile_free(struct profile *profile);
+
+/* Drop every frame, stack and site, and begin a new epoch. */
+void profile_forget(struct profile *profile);
+
+/* Zero the counts; empty the losses, frees, settings and blind spots. */
+void profile_begin_reading(struct profile *profile);
+
+/* The profile's own copy: equal texts have one address. NULL stays NULL. */
+const char *profile_intern(struct profile *profile, const char *text);
+
+/*
+ * The add calls copy what they are given, strings too, and set the index and
+ * the identities. A stack or site whose id is known is described anew in place
+ * and keeps its trend or counts. A stack's frames are given apart from it.
+ */
+struct stack *profile_add_stack(struct profile *profile,
+				const struct stack *stack,
+				const struct frame *frames);
+struct site *profile_add_site(struct profile *profile, const struct site *site);
+void profile_add_loss(struct profile *profile, const char *name, uint64_t count,
+		      uint64_t bytes);
+void profile_add_freed(struct profile *profile, const struct freed *freed);
+/* Replaces a note of the same name. */
+void profile_add_note(struct profile *profile, struct notes *notes,
+		      const char *name, const char *text);
+
+/* Each returns NULL if there is none. */
+struct stack *profile_find_stack(const struct profile *profile, uint32_t id);
+struct site *profile_find_site(const struct profile *profile, uint32_t id);
+const char *notes_find(const struct notes *notes, const char *name);
+const struct frame *stack_owner(const struct stack *stack);
+
+/* Zero the counts of all that another module holds. "-" matches "_". */
+void profile_keep_module(struct profile *profile, const char *module);
+
+/* The sum of the loss counters. */
+uint64_t profile_lost_events(const struct profile *profile);
+/* Allocations went unrecorded, so totals should say "at least". */
+bool profile_is_lower_bound(const struct profile *profile);
+
+void counts_add(struct counts *sum, const struct counts *more);
+/* One standard deviation of counts->bytes. */
+uint64_t counts_error_bytes(const struct counts *counts);
+
+#endif /* MODEL_PROFILE_H */

@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Sums a profile's sites by stack or by owner, and sorts them.
+ */
+#include "model/ranking.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+
+static const char *owner_name(const struct site *site, enum grouping grouping)
+{
+	static const char none[] = "(none)";
+
+	switch (grouping) {
+	case BY_MODULE:
+		return *site->stack->module ? site->stack->module : none;
+	case BY_CACHE:
+		return site->cache ?: none;
+	case BY_CGROUP:
+		return site->cgroup ?: none;
+	case BY_COMMAND:
+		return site->comm ?: none;
+	case BY_ALLOCATOR:
+		return allocator_name(site->allocator);
+	default:
+		return NULL;
+	}
+}
+
+/* Names are interned, so the address of one stands for it. */
+static uint64_t row_key(const struct site *site, enum grouping grouping)
+{
+	if (grouping == BY_STACK)
+		return site->stack->index;
+	if (grouping == BY_IDENTITY)
+		return site->stack->identity;
+	return (uintptr_t)owner_name(site, grouping);
+}
+
+static void add_site(struct ranking *ranking, struct map *row_map,
+		     const struct site *site)
+{
+	uint64_t key = row_key(site, ranking->grouping);
+	uint32_t i = map_get(row_map, key);
+	struct row *row;
+
+	if (i == MAP_NONE) {
+		map_set(row_map, key, ranking->row_count);
+		row = ARRAY_APPEND(ranking->rows, ranking->row_count);
+		row->name = owner_name(site, ranking->grouping);
+		row->first_site = MAP_NONE;
+	} else {
+		row = &ranking->rows[i];
+	}
+	if (!row->name &&
+	    (!row->stack || row->stack->index < site->stack->index))
+		row->stack = site->stack;
+	row->allocators |= 1U << site->allocator;
+	row->classes |= 1U << site->class;
+	counts_add(&row->counts, &site->counts);
+	counts_add(&ranking->total, &site->counts);
+	ranking->next_site[site->index] = row->first_site;
+	row->first_site = site->index;
+}
+
+static int compare_rows(const void *left, const void *right)
+{
+	const struct row *a = left, *b = right;
+
+	if (a->counts.bytes != b->counts.bytes)
+		return a->counts.bytes < b->counts.bytes ? 1 : -1;
+	if (a->counts.objects != b->counts.objects)
+		return a->counts.objects < b->counts.objects ? 1 : -1;
+	if (a->name)
+		return strcmp(a->name, b->name);
+	return (a->stack->id > b->stack->id) - (a->stack->id < b->stack->id);
+}
+
+static bool is_live(const struct counts *counts)
+{
+	return counts->bytes || counts->objects;
+}
+
+void ranking_build(struct ranking *ranking, const struct profile *profile,
+		   enum grouping grouping)
+{
+	struct map row_map = {};
+
+	*ranking = (struct ranking){
+		.profile = profile,
+		.grouping = grouping,
+		.next_site = alloc_zeroed(profile->site_count, sizeof(uint32_t)),
+	};
+	for (size_t i = 0; i < profile->site_count; i++) {
+		const struct site *site = profile->sites[i];
+
+		if (site->class == CLASS_BACKING)
+			counts_add(&ranking->backing, &site->counts);
+		else if (is_live(&site->counts) || site->counts.allocs)
+			add_site(ranking, &row_map, site);
+	}
+	map_clear(&row_map);
+
+	if (ranking->row_count)
+		qsort(ranking->rows, ranking->row_count, sizeof(struct row),
+		      compare_rows);
+	while (ranking->live_count < ranking->row_count &&
+	       is_live(&ranking->rows[ranking->live_count].counts))
+		ranking->live_count++;
+}
+
+void ranking_free(struct ranking *ranking)
+{
+	free(ranking->rows);
+	free(ranking->next_site);
+	*ranking = (struct ranking){};
+}
+
+static const struct site *site_at(const struct ranking *ranking, uint32_t index)
+{
+	return index == MAP_NONE ? NULL : ranking->profile->sites[index];
+}
+
+const struct site *ranking_first_site(const struct ranking *ranking,
+				      const struct row *row)
+{
+	return site_at(ranking, row->first_site);
+}
+
+const struct site *ranking_next_site(const struct ranking *ranking,
+				     const struct site *site)
+{
+	return site_at(ranking, ranking->next_site[site->index]);
+}
+
+void ranking_sizes(const struct ranking *ranking, const struct row *row,
+		   uint64_t objects[MEMALLOC_SIZE_CLASSES])
+{
+	const struct site *site = ranking_first_site(ranking, row);
+
+	memset(objects, 0, MEMALLOC_SIZE_CLASSES * sizeof(*objects));
+	for (; site; site = ranking_next_site(ranking, site))
+		objects[site->size_class] += site->counts.objects;
+}

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * A profile's sites, summed by stack or by owner, largest first.
+ */
+#ifndef MODEL_RANKING_H
+#define MODEL_RANKING_H
+
+#include "model/profile.h"
+
+struct row {
+	/* By stack: the stack, and of merged ones the newest. Else NULL. */
+	struct stack *stack;
+	/* By owner: its name, or "(none)". Else NULL. */
+	const char *name;
+	/* A bit for each enum allocator and enum memory_class in the row. */
+	unsigned int allocators;
+	unsigned int classes;
+	struct counts counts;
+	/* Private; see ranking_first_site(). */
+	uint32_t first_site;
+};
+
+struct ranking {
+	const struct profile *profile;
+	enum grouping grouping;
+	/* Rows that have freed all they allocated come last, with 0 bytes. */
+	struct row *rows;
+	size_t row_count;
+	/* The rows that hold memory now. */
+	size_t live_count;
+	/* The sum of the rows, and apart from it the backing pages. */
+	struct counts total;
+	struct counts backing;
+	/* Private: for each site, the next of its row. */
+	uint32_t *next_site;
+};
+
+/* The ranking is good until the profile's next reading. */
+void ranking_build(struct ranking *ranking, const struct profile *profile,
+		   enum grouping grouping);
+void ranking_free(struct ranking *ranking);
+
+/* Walk the sites of a row. Both return NULL at the end. */
+const struct site *ranking_first_site(const struct ranking *ranking,
+				      const struct row *row);
+const struct site *ranking_next_site(const struct ranking *ranking,
+				     const struct site *site);
+
+/* The row's live objects in each size class. */
+void ranking_sizes(const struct ranking *ranking, const struct row *row,
+		   uint64_t objects[MEMALLOC_SIZE_CLASSES]);
+
+#endif /* MODEL_RANKING_H */

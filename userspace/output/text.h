@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The report for people. Scripts read it too, so its layout is fixed.
+ */
+#ifndef OUTPUT_TEXT_H
+#define OUTPUT_TEXT_H
+
+#include <stdio.h>
+
+#include "model/ranking.h"
+
+/* "Memory Allocate Summary Report-N", the profile's time, and a rule. */
+void text_heading(FILE *out, const struct profile *profile,
+		  unsigned int number);
+
+/* From "Top N stacks" to the closing line. A top of 0 is every row. */
+void text_report(FILE *out, const struct profile *profile,
+		 enum grouping grouping, size_t top);
+
+/* The parts, for other reports. One stack's block, with its trend if any: */
+void text_stack(FILE *out, const struct ranking *ranking, const struct row *row,
+		size_t rank);
+/* "symbol+0x34 [module]", with no newline: */
+void text_frame(FILE *out, const struct frame *frame);
+/* The indented lines under "stack_info:": */
+void text_frames(FILE *out, const struct stack *stack);
+/* Backing, blind spots, losses and the closing line: */
+void text_closing(FILE *out, const struct profile *profile);
+
+#endif /* OUTPUT_TEXT_H */
