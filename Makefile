@@ -6,20 +6,23 @@
 KDIR ?= /lib/modules/$(shell uname -r)/build
 PREFIX ?= /usr/local
 DESTDIR ?=
+UNIT_DIR ?= $(PREFIX)/lib/systemd/system
 
 KERNEL_RELEASE = $(shell cut -s -d '"' -f 2 \
 	$(KDIR)/include/generated/utsrelease.h)
 MODULE_FILE = $(DESTDIR)/lib/modules/$(KERNEL_RELEASE)/extra/memalloc.ko
 COMPLETION_FILE = \
 	$(DESTDIR)$(PREFIX)/share/bash-completion/completions/memalloc
-UNIT_FILE = $(DESTDIR)$(PREFIX)/lib/systemd/system/memalloc.service
+UNIT_FILE = $(DESTDIR)$(UNIT_DIR)/memalloc.service
+VERSION = $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' dkms.conf)
+DKMS_DIR = $(DESTDIR)/usr/src/memalloc-$(VERSION)
 # A staged install leaves depmod to whoever unpacks it.
 DEPMOD = $(if $(DESTDIR),@true,depmod $(KERNEL_RELEASE))
 
 MAKEFLAGS += --no-print-directory
 
 .PHONY: all module reader web headers clean install install-module \
-	install-reader uninstall demo test test-all lint bench deb rpm
+	install-reader install-dkms uninstall demo test test-all lint bench deb rpm
 
 all: module reader
 
@@ -48,6 +51,10 @@ install-reader: reader
 	install -D -m 644 packaging/memalloc.bash $(COMPLETION_FILE)
 	install -D -m 644 packaging/memalloc.service $(UNIT_FILE)
 	sed -i 's|/usr/sbin/memalloc|$(PREFIX)/sbin/memalloc|' $(UNIT_FILE)
+
+install-dkms:
+	find dkms.conf Kbuild include module -name generated -prune -o -type f \
+		! -name '.*' ! -name '*.o' -exec install -D -m 644 {} $(DKMS_DIR)/{} \;
 
 uninstall: headers
 	rm -f $(MODULE_FILE) $(COMPLETION_FILE) $(UNIT_FILE) \

@@ -48,7 +48,7 @@ lint_licences() {
 		echo "$file: no SPDX line for $licence"
 		status=1
 	done
-	return $status
+	return "$status"
 }
 
 crossings() {
@@ -135,9 +135,9 @@ lint_checkpatch() {
 		*) user+=("$file") ;;
 		esac
 	done
-	run_checkpatch $layout "${kernel[@]}" || status=1
-	run_checkpatch $layout,$kernel_only "${user[@]}" || status=1
-	return $status
+	run_checkpatch "$layout" "${kernel[@]}" || status=1
+	run_checkpatch "$layout,$kernel_only" "${user[@]}" || status=1
+	return "$status"
 }
 
 # Findings in the kernel's own headers are not ours to fix.

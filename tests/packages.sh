@@ -22,7 +22,7 @@ PACKAGES[browser]="chromium"
 PACKAGES[arm64]="g++-aarch64-linux-gnu gcc-aarch64-linux-gnu
 	libc6-dev-arm64-cross qemu-system-arm"
 PACKAGES[bench]="bpfcc-tools"
-PACKAGES[deb]="build-essential debhelper dh-dkms git"
+PACKAGES[deb]="build-essential debhelper dh-dkms git patch"
 PACKAGES[rpm]="git rpm"
 
 is_present() {

@@ -59,6 +59,7 @@ guest_steps() {
 		for kernel in $(kernel_names); do
 			step "guest $kernel" "$VM/run.sh" --all "$kernel"
 		done
+		step install tests/install/run.sh
 		return
 	fi
 	step "guest $MAIN_KERNEL" "$VM/run.sh" $MAIN_KERNEL

@@ -46,7 +46,7 @@ locked() {
 # userland: print the root that the selected kernel's guests run on.
 userland() {
 	if [ "$KERNEL_ARCH" = amd64 ]; then
-		echo /
+		echo "${GUEST_ROOT:-/}"
 	else
 		"$VM/sysroot.sh" "$KERNEL_ARCH"
 	fi

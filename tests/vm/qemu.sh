@@ -44,7 +44,7 @@ make_initrd() {
 	local dir=$1.tree
 
 	mkdir -p "$dir"/{bin,modules}
-	cp "$(userland)/bin/busybox" "$dir/bin/"
+	cp "$(GUEST_ROOT='' userland)/bin/busybox" "$dir/bin/"
 	install "$VM/guest/init.sh" "$dir/init"
 	copy_boot_modules "$dir/modules"
 	(cd "$dir" && find . | cpio --quiet -o -H newc -R 0:0) >"$1.new"

@@ -1,0 +1,71 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# build.sh makes the tarball, and passes the version that dkms.conf gives.
+
+%{!?_unitdir:%global _unitdir /usr/lib/systemd/system}
+
+Name:           memalloc
+Version:        %{memalloc_version}
+Release:        1%{?dist}
+Summary:        Find which code holds memory, and whether it leaks
+# The browser report embeds uPlot, d3-flame-graph and parts of d3.
+License:        GPL-2.0-or-later AND MIT AND Apache-2.0 AND ISC
+Source0:        %{name}-%{version}.tar.gz
+ExclusiveArch:  x86_64 aarch64
+BuildRequires:  gcc gcc-c++ make
+BuildRequires:  pkgconfig(json-c) pkgconfig(libarchive) pkgconfig(libdw)
+BuildRequires:  pkgconfig(libelf) pkgconfig(libkmod) pkgconfig(sqlite3)
+BuildRequires:  pkgconfig(zlib)
+Recommends:     %{name}-dkms
+
+%description
+memalloc reports outstanding kernel and heap allocations by call stack, on a
+stock kernel and without BPF. This package holds the reader. Live tracking needs
+the kernel module too, from memalloc-dkms or prebuilt.
+
+%package dkms
+Summary:        Source of memalloc's kernel module, for DKMS
+License:        GPL-2.0-only
+BuildArch:      noarch
+Requires:       dkms gcc make
+Requires(post): dkms
+Requires(preun): dkms
+
+%description dkms
+This package has DKMS build memalloc's kernel module for each kernel whose
+headers are installed. It does not load the module.
+
+%prep
+%setup -q
+
+%build
+%set_build_flags
+%make_build reader
+
+%install
+%set_build_flags
+make install-reader install-dkms DESTDIR=%{buildroot} PREFIX=%{_prefix} \
+	UNIT_DIR=%{_unitdir}
+
+# Missing headers or an unsupported kernel must not fail the transaction.
+%post dkms
+dkms add -q -m %{name} -v %{version} --rpm_safe_upgrade || :
+for headers in /lib/modules/*/build; do
+	[ -e "$headers" ] || continue
+	kernel=${headers%%/build}
+	dkms install -m %{name} -v %{version} -k "${kernel##*/}" || :
+done
+
+%preun dkms
+dkms remove -m %{name} -v %{version} --all --rpm_safe_upgrade || :
+
+%files
+%license COPYING
+%doc README.md docs/*.md packaging/memalloc.rules.yml
+%{_prefix}/sbin/memalloc
+%{_mandir}/man8/memalloc.8*
+%{_datadir}/bash-completion/completions/memalloc
+%{_unitdir}/memalloc.service
+
+%files dkms
+%license COPYING
+/usr/src/%{name}-%{version}

@@ -1,0 +1,146 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-or-later
+#
+# Usage: run.sh [deb|rpm|source]...
+#
+# Installs memalloc each way in a chroot, boots a guest on that root to get a
+# report, and removes it again. The chroot is the host's root under an overlay
+# in memory, with a cached kernel added, so the host is left as it was.
+set -uo pipefail
+# shellcheck source=tests/vm/common.sh
+. "$(dirname "$0")/../vm/common.sh"
+
+UNSUPPORTED_RELEASE=5.4.0-1-amd64
+
+# step NAME COMMAND...: a TAP line, with the command's output if it fails.
+step() {
+	if "${@:2}" >"$SCRATCH/log" 2>&1; then
+		echo "ok - $WAY: $1"
+	else
+		echo "not ok - $WAY: $1"
+		tail -n 40 "$SCRATCH/log" | sed 's/^/# /'
+		touch "$SCRATCH/failed"
+		return 1
+	fi
+}
+
+inside() {
+	chroot "$ROOT" env -i PATH=/usr/local/sbin:/usr/sbin:/usr/bin HOME=/root \
+		DEBIAN_FRONTEND=noninteractive bash -ec "$1"
+}
+
+make_root() {
+	local modules=$ROOT/usr/lib/modules layers=$SCRATCH/layers dir
+
+	mount -t tmpfs layers "$layers" && mkdir "$layers"/{upper,work} &&
+		mount -t overlay root -o "lowerdir=/,upperdir=$layers/upper" \
+			-o "workdir=$layers/work" "$ROOT" || return
+	for dir in /dev /proc "$KERNEL_DIR" "$PACKAGES"; do
+		mkdir -p "$ROOT$dir"
+		mount --rbind "$dir" "$ROOT$dir" || return
+	done
+	rm -rf "$modules"
+	mkdir -p "$modules/$RELEASE" "$ROOT/etc/dkms/framework.conf.d"
+	cp "$KERNEL_DIR/root/lib/modules/$RELEASE"/modules.* "$modules/$RELEASE"
+	ln -s "$KERNEL_DIR/build" "$modules/$RELEASE/build"
+	cp -r "$DKMS_PACKAGES" "$ROOT/tmp/dkms"
+	# Otherwise the package builds only for the running kernel, the host's.
+	echo autoinstall_all_kernels=y >"$ROOT/etc/dkms/framework.conf.d/all.conf"
+	inside "dpkg -i /tmp/dkms/*.deb"
+}
+
+use_in_guest() {
+	GUEST_ROOT=$ROOT GUEST_ENV=INSTALLED_IN INSTALLED_IN=$1 \
+		"$VM/run.sh" --no-build "$KERNEL" "$SRC/tests/install/guest.sh"
+}
+
+dkms_has_installed() {
+	inside "dkms status | grep -x 'memalloc/.*, $RELEASE, x86_64: installed'"
+}
+
+# This is the hook that a kernel's package runs.
+skips_unsupported_kernel() {
+	local modules=/lib/modules/$UNSUPPORTED_RELEASE
+
+	inside "mkdir $modules
+		ln -s '$KERNEL_DIR/build' $modules/build
+		/etc/kernel/postinst.d/dkms $UNSUPPORTED_RELEASE
+		test -z \"\$(dkms status -k $UNSUPPORTED_RELEASE | grep 'built\|installed')\"
+		rm -r $modules"
+}
+
+# An overlay's upper layer holds all that was ever added.
+leaves_no_file() {
+	! find "$SCRATCH"/layers/upper/{usr,etc,var/lib/dkms} \
+		-ipath '*memalloc*' -type f -printf '%P\n' | grep -i memalloc
+}
+
+starts_nothing() {
+	! find "$SCRATCH"/layers/upper/{etc,usr/lib} -name '*memalloc*' |
+		grep -E '\.wants/|modules-load\.d'
+}
+
+# try_package INSTALL REMOVE
+try_package() {
+	step "the packages build" "$SRC/packaging/build.sh" "$WAY" "$PACKAGES" &&
+		step "they install" inside "$1" || return
+	step "DKMS has built and installed the module" dkms_has_installed
+	step "nothing is set to start at boot" starts_nothing
+	step "an unsupported kernel is skipped" skips_unsupported_kernel
+	step "a guest gets a report" use_in_guest /usr
+	step "they are removed" inside "$2"
+}
+
+try_deb() {
+	try_package "dpkg -i '$PACKAGES'/memalloc{,-dkms}_*.deb" \
+		"dpkg --purge memalloc memalloc-dkms"
+}
+
+try_rpm() {
+	try_package "rpm -i --nodeps '$PACKAGES'/*.{x86_64,noarch}.rpm" \
+		"rpm -e --nodeps memalloc memalloc-dkms"
+}
+
+try_source() {
+	local make="make -C /tmp/clone KDIR=/lib/modules/$RELEASE/build"
+
+	step "the project clones" git clone "$SRC" "$ROOT/tmp/clone" &&
+		step "make builds it" inside "$make -j $(nproc)" &&
+		step "make install installs it" inside "$make install" || return
+	step "a guest gets a report" use_in_guest /usr/local
+	step "make uninstall removes it" inside "$make uninstall"
+	step "make clean leaves a clean clone" inside "$make clean
+		test -z \"\$(git -C /tmp/clone status -s --ignored | tee /dev/stderr)\""
+}
+
+# Runs in a mount namespace of its own, whose end takes the overlay with it.
+try_in_namespace() {
+	WAY=$1 SCRATCH=$2 ROOT=$2/root PACKAGES=$2/packages
+	mkdir "$ROOT" "$PACKAGES" "$SCRATCH/layers"
+	select_kernel 6.1
+	"$VM/kernel.sh" "$KERNEL" >/dev/null || return
+	RELEASE=$(<"$KERNEL_DIR/release")
+	DKMS_PACKAGES=$("$SRC/tests/tool.sh" dkms) || return
+	step "a root with DKMS is set up" make_root || return
+	"try_$WAY" && step "no file is left" leaves_no_file
+	[ ! -e "$SCRATCH/failed" ]
+}
+
+if [ "${1-}" = --inside ]; then
+	try_in_namespace "$2" "$3"
+	exit
+fi
+[ $# -gt 0 ] || set -- deb rpm source
+status=0
+for way; do
+	[[ $way =~ ^(deb|rpm|source)$ ]] || die "usage: run.sh [deb|rpm|source]..."
+	if [ "$EUID" != 0 ]; then
+		echo "ok - $way # SKIP an overlay of the root needs root"
+		continue
+	fi
+	mkdir -p "$WORK"
+	scratch=$(mktemp -d "$WORK/install.XXXXXX")
+	unshare --mount "$0" --inside "$way" "$scratch" || status=1
+	rm -rf --one-file-system "$scratch"
+done
+exit "$status"
