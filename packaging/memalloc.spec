@@ -15,6 +15,9 @@ BuildRequires:  gcc gcc-c++ make
 BuildRequires:  pkgconfig(json-c) pkgconfig(libarchive) pkgconfig(libdw)
 BuildRequires:  pkgconfig(libelf) pkgconfig(libkmod) pkgconfig(sqlite3)
 BuildRequires:  pkgconfig(zlib)
+%ifarch x86_64
+BuildRequires:  pkgconfig(capstone)
+%endif
 Recommends:     %{name}-dkms
 
 %description

@@ -12,6 +12,7 @@ LOAD_ROOT=/tmp/load-root
 prepare_loads() {
 	local file
 
+	randomize_addresses
 	[ -e /proc/bench_load ] || insmod "$BENCH/bench_load.ko"
 	[ ! -e $LOAD_ROOT ] || return 0
 	mkdir $LOAD_ROOT

@@ -100,6 +100,11 @@ kernel_has() {
 	grep -q "^$1=[ym]" "$KERNEL_DIR/config"
 }
 
+# Guests run programs at fixed addresses, which is faster, unless a case asks.
+randomize_addresses() {
+	echo 2 >/proc/sys/kernel/randomize_va_space
+}
+
 # load_memalloc [PARAMETER...]: load the module, or fail and end the case.
 load_memalloc() {
 	insmod "$MEMALLOC_MODULE" "$@" && return

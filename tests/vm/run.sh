@@ -155,7 +155,7 @@ run_group() {
 }
 
 run_cases() {
-	local script settings order=() group
+	local script key order=() group
 	local -A groups=()
 
 	for script; do
@@ -164,14 +164,15 @@ run_cases() {
 		elif [ "$KERNEL_ARCH" != amd64 ] && has_tag "$script" host-tools; then
 			host_verdict skip "$script" "it runs the host's x86-64 programs"
 		else
-			settings=$(settings_of "$script")
-			[ "${groups[$settings]-}" ] || order+=("$settings")
-			groups[$settings]+=$script$'\n'
+			key=$(settings_of "$script")
+			! has_tag "$script" alone || key=$script
+			[ "${groups[$key]-}" ] || order+=("$key")
+			groups[$key]+=$script$'\n'
 		fi
 	done
-	for settings in "${order[@]}"; do
-		mapfile -t group < <(printf %s "${groups[$settings]}")
-		run_group "$settings" "${group[@]}"
+	for key in "${order[@]}"; do
+		mapfile -t group < <(printf %s "${groups[$key]}")
+		run_group "$(settings_of "${group[0]}")" "${group[@]}"
 	done
 }
 

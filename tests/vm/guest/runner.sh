@@ -4,7 +4,7 @@
 # Runs the cases that /job/cases lists, each in a shell of its own, and judges
 # what each leaves behind: its exit, the loaded modules and the kernel log.
 
-export PATH=/usr/sbin:/usr/bin HOME=/root LANG=C.UTF-8
+export PATH=/usr/sbin:/usr/bin HOME=/root LC_CTYPE=C.UTF-8
 exec </dev/null >>/job/output 2>&1
 # shellcheck source=tests/vm/lib.sh
 . "$SRC/tests/vm/lib.sh"
@@ -39,6 +39,7 @@ judge_kernel_log() {
 	local log
 
 	dmesg -c >>/run/kernel.log
+	[ -s /run/kernel.log ] || return 0
 	cat /run/kernel.log >>/job/dmesg
 	log=$(grep -E "$COMPLAINTS" /run/kernel.log | grep -Evf /run/expected)
 	[ "$log" ] || return 0
@@ -53,6 +54,8 @@ run_case() {
 	CASE=${CASE%.sh}
 	echo "$script" >>/job/started
 	echo "== $CASE"
+	# At fixed addresses, QEMU translates a program once and not at each run.
+	echo 0 >/proc/sys/kernel/randomize_va_space
 	: >/run/verdicts
 	: >/run/expected
 	: >/run/kernel.log
@@ -73,7 +76,7 @@ run_case() {
 	fi
 	unload_our_modules
 	judge_kernel_log
-	cat /run/verdicts >>/job/verdicts
+	[ ! -s /run/verdicts ] || echo "$(</run/verdicts)" >>/job/verdicts
 	tenths=$(((${EPOCHREALTIME/./} - start) / 100000))
 	# Under -icount the clock jumps whenever the guest is idle.
 	[ "$ICOUNT" ] || echo "-- $CASE took $((tenths / 10)).$((tenths % 10)) s"
