@@ -9,8 +9,12 @@
 #include "compat/fs.h"
 #include "file.h"
 #include "files.h"
+#include "io/io.h"
+#include "peak/peak.h"
 
 static const struct memalloc_file *const files[] = {
+	&memalloc_peak_file,
+	&memalloc_io_file,
 };
 
 static struct proc_dir_entry *proc_folder;
