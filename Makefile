@@ -11,8 +11,7 @@ UNIT_DIR ?= $(PREFIX)/lib/systemd/system
 KERNEL_RELEASE = $(shell cut -s -d '"' -f 2 \
 	$(KDIR)/include/generated/utsrelease.h)
 MODULE_FILE = $(DESTDIR)/lib/modules/$(KERNEL_RELEASE)/extra/memalloc.ko
-COMPLETION_FILE = \
-	$(DESTDIR)$(PREFIX)/share/bash-completion/completions/memalloc
+SHARE = $(DESTDIR)$(PREFIX)/share
 UNIT_FILE = $(DESTDIR)$(UNIT_DIR)/memalloc.service
 VERSION = $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' dkms.conf)
 DKMS_DIR = $(DESTDIR)/usr/src/memalloc-$(VERSION)
@@ -48,7 +47,6 @@ install-module: module
 
 install-reader: reader
 	$(MAKE) -C userspace install DESTDIR=$(DESTDIR) PREFIX=$(PREFIX)
-	install -D -m 644 packaging/memalloc.bash $(COMPLETION_FILE)
 	install -D -m 644 packaging/memalloc.service $(UNIT_FILE)
 	sed -i 's|/usr/sbin/memalloc|$(PREFIX)/sbin/memalloc|' $(UNIT_FILE)
 
@@ -57,9 +55,10 @@ install-dkms:
 		! -name '.*' ! -name '*.o' -exec install -D -m 644 {} $(DKMS_DIR)/{} \;
 
 uninstall: headers
-	rm -f $(MODULE_FILE) $(COMPLETION_FILE) $(UNIT_FILE) \
-		$(DESTDIR)$(PREFIX)/sbin/memalloc \
-		$(DESTDIR)$(PREFIX)/share/man/man8/memalloc.8
+	rm -f $(MODULE_FILE) $(UNIT_FILE) $(DESTDIR)$(PREFIX)/sbin/memalloc \
+		$(SHARE)/man/man8/memalloc.8 \
+		$(SHARE)/bash-completion/completions/memalloc
+	rm -rf $(SHARE)/memalloc
 	$(DEPMOD)
 
 demo:

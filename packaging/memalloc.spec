@@ -17,6 +17,8 @@ BuildRequires:  pkgconfig(libelf) pkgconfig(libkmod) pkgconfig(sqlite3)
 BuildRequires:  pkgconfig(zlib)
 %ifarch x86_64
 BuildRequires:  pkgconfig(capstone)
+# Loaded with dlopen(), so rpm cannot see it.
+Requires:       libcapstone.so.%(pkg-config --modversion capstone | cut -d . -f 1)()(64bit)
 %endif
 Recommends:     %{name}-dkms
 
@@ -67,6 +69,7 @@ dkms remove -m %{name} -v %{version} --all --rpm_safe_upgrade || :
 %{_prefix}/sbin/memalloc
 %{_mandir}/man8/memalloc.8*
 %{_datadir}/bash-completion/completions/memalloc
+%{_datadir}/memalloc
 %{_unitdir}/memalloc.service
 
 %files dkms

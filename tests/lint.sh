@@ -165,7 +165,7 @@ lint_clang_tidy() {
 
 lint_web() {
 	pick '^(userspace|tests)/web/.*\.m?js$'
-	make -s -C userspace "O=$WORK/reader-amd64" check-web
+	make -s -C userspace/web lint
 }
 
 # What git tracks or would add; in a tarball, whatever is not build output.

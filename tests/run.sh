@@ -46,9 +46,10 @@ host_steps() {
 	step "unit tests" make_reader check
 	promtool=$(tests/tool.sh promtool)
 	export MEMALLOC=$WORK/reader-amd64/memalloc PATH=$PATH:${promtool%/*}
-	for script in tests/host/*.sh tests/web/run.sh; do
-		[ ! -e "$script" ] || step "${script%.sh}" bash "$script"
+	for script in tests/host/*.sh; do
+		step "${script%.sh}" bash "$script"
 	done
+	step "browser tests" make -s -C userspace check-web
 	step lint tests/lint.sh
 }
 
@@ -57,8 +58,10 @@ guest_steps() {
 
 	if [ "$MODE" = --all ]; then
 		for kernel in $(kernel_names); do
-			step "guest $kernel" "$VM/run.sh" --all "$kernel"
+			[ "$kernel" = bare ] ||
+				step "guest $kernel" "$VM/run.sh" --all "$kernel"
 		done
+		step "guest bare" "$VM/run.sh" bare guest bare_kernel security_access
 		step install tests/install/run.sh
 		return
 	fi
