@@ -103,7 +103,7 @@ check: $(SUITES:%=$(CHECK)/%.test)
 	done; exit $$status
 
 tidy:
-	$(CLANG_TIDY) --quiet $(or $(FILES),$(SOURCES)) -- $(BASE_FLAGS)
+	$(CLANG_TIDY) --quiet $(or $(TIDY_SOURCES),$(SOURCES)) -- $(BASE_FLAGS)
 
 web:
 	$(MAKE) -C web

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdbool.h>
+#include <stdio_ext.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -126,21 +127,38 @@ static int put_in_place(struct outfile *file)
 	return 0;
 }
 
-int outfile_commit(struct outfile *file)
+int outfile_checkpoint(struct outfile *file)
 {
-	int err = put_in_place(file);
+	bool is_ours = file->temporary || file->whole_length;
 
-	if (err)
+	if (put_in_place(file)) {
 		log_error("cannot write %s: %m; choose another place with -o",
 			  file->path);
+		outfile_discard(file);
+		return -1;
+	}
+	if (is_ours)
+		file->whole_length = ftello(file->stream);
+	return 0;
+}
+
+int outfile_commit(struct outfile *file)
+{
+	int err = outfile_checkpoint(file);
+
 	outfile_discard(file);
 	return err;
 }
 
 void outfile_discard(struct outfile *file)
 {
-	if (file->stream)
+	if (file->stream) {
+		__fpurge(file->stream);
+		if (file->whole_length > 0 &&
+		    ftruncate(fileno(file->stream), file->whole_length))
+			log_warning("%s may end in half a report", file->path);
 		fclose(file->stream);
+	}
 	if (file->temporary)
 		unlink(file->temporary);
 	free(file->temporary);

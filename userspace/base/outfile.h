@@ -6,12 +6,15 @@
 #define BASE_OUTFILE_H
 
 #include <stdio.h>
+#include <sys/types.h>
 
 struct outfile {
 	FILE *stream;
 	char *path;
 	/* Renamed to path at the end. NULL for a device or a pipe. */
 	char *temporary;
+	/* After a checkpoint: how much of the file is known to be whole. */
+	off_t whole_length;
 };
 
 /*
@@ -25,6 +28,12 @@ int outfile_open(struct outfile *file, const char *path);
 
 /* Put the file in place. If any write failed, the old one stays. */
 int outfile_commit(struct outfile *file);
+
+/*
+ * Put what has been written in place, and go on appending. If a later write
+ * fails, the file is cut back to here. On failure the outfile is discarded.
+ */
+int outfile_checkpoint(struct outfile *file);
 
 /* Safe on a zeroed or committed outfile too. */
 void outfile_discard(struct outfile *file);

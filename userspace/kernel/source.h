@@ -23,7 +23,11 @@ int kernel_source_role(struct source *source);
 /* Try to start again after giving way. Returns as kernel_source_role(). */
 int kernel_source_restart(struct source *source);
 
-/* Change one setting. Only a sole holder can. */
+/* Read, counting only what was allocated before this profile->elapsed_ms. */
+int kernel_source_read_before(struct source *source, struct profile *profile,
+			      uint64_t elapsed_ms, bool ages);
+
+/* Change one setting. Returns 1, quietly, unless this is the sole holder. */
 int kernel_source_set(struct source *source, const char *name,
 		      const char *value);
 

@@ -24,6 +24,10 @@ void text_stack(FILE *out, const struct ranking *ranking, const struct row *row,
 void text_frame(FILE *out, const struct frame *frame);
 /* The indented lines under "stack_info:": */
 void text_frames(FILE *out, const struct stack *stack);
+/* A slab cache and its aliases, with no newline: */
+void text_cache(FILE *out, const struct profile *profile, const char *cache);
+/* The table of a ranking by owner: */
+void text_owners(FILE *out, const struct ranking *ranking, size_t top);
 /* Backing, blind spots, losses and the closing line: */
 void text_closing(FILE *out, const struct profile *profile);
 

@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Loads the module when it is needed, unloads what it loaded, and opens its
+ * files.
+ */
+#include "kernel/loader.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <memalloc/abi.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "kernel/modfile.h"
+
+/* Another reader may be loading or unloading it at this very moment. */
+#define LOAD_TRIES 50
+#define LOAD_RETRY_US 100000
+
+static unsigned int users;
+static bool loaded_here;
+/* An open file keeps another reader from unloading the module under us. */
+static int pin_fd = -1;
+
+static int open_file(const char *name, int flags)
+{
+	char path[128];
+
+	snprintf(path, sizeof(path), MEMALLOC_PROC_DIR "/%s", name);
+	return open(path, flags | O_CLOEXEC);
+}
+
+static int refuse_file(const char *name)
+{
+	if (errno == EACCES || errno == EPERM)
+		return log_error(
+			"cannot open " MEMALLOC_PROC_DIR
+			"/%s: %m; run memalloc as root, outside any container",
+			name);
+	if (errno == ENOENT)
+		return log_error(
+			"the loaded module has no " MEMALLOC_PROC_DIR
+			"/%s; unload it with 'rmmod memalloc', and install both halves from one release",
+			name);
+	return log_error("cannot open " MEMALLOC_PROC_DIR "/%s: %m", name);
+}
+
+static int pin_module(void)
+{
+	for (int tries = 0; tries < LOAD_TRIES; tries++) {
+		int inserted;
+
+		pin_fd = open_file("session", O_RDONLY);
+		if (pin_fd >= 0)
+			return 0;
+		if (errno != ENOENT && errno != ENODEV)
+			return refuse_file("session");
+		inserted = modfile_insert();
+		if (inserted < 0)
+			return -1;
+		loaded_here = inserted;
+		if (!inserted)
+			usleep(LOAD_RETRY_US);
+	}
+	errno = ENOENT;
+	return refuse_file("session");
+}
+
+/* Tracking that was started through the control file is not ours to end. */
+static bool is_idle(void)
+{
+	FILE *status = fopen(MEMALLOC_PROC_DIR "/status", "re");
+	bool idle = true;
+	char line[256];
+
+	if (!status)
+		return true;
+	while (fgets(line, sizeof(line), status)) {
+		if (!strncmp(line, "state:", strlen("state:")))
+			idle = strstr(line, "idle");
+	}
+	fclose(status);
+	return idle;
+}
+
+static void unload(void)
+{
+	int err;
+
+	if (!loaded_here)
+		return;
+	loaded_here = false;
+	err = is_idle() ? modfile_remove() : -EBUSY;
+	if (err == -EBUSY || err == -EAGAIN)
+		log_warning(
+			"the module is still in use and stays loaded; remove it later with 'rmmod memalloc'");
+	else if (err && err != -ENOENT)
+		log_warning("cannot unload the module: %s", strerror(-err));
+	else
+		log_info("unloaded the module");
+}
+
+int loader_acquire(void)
+{
+	if (geteuid())
+		return log_error(
+			"tracking needs root; run the same command with sudo");
+	if (!users && pin_module()) {
+		unload();
+		return -1;
+	}
+	users++;
+	return 0;
+}
+
+void loader_release(void)
+{
+	if (!users || --users)
+		return;
+	close(pin_fd);
+	pin_fd = -1;
+	unload();
+}
+
+int loader_open(const char *name, int flags)
+{
+	int fd = open_file(name, flags);
+
+	return fd < 0 ? refuse_file(name) : fd;
+}
+
+FILE *loader_open_report(const char *name, const char *request)
+{
+	int fd = loader_open(name, request ? O_RDWR : O_RDONLY);
+
+	if (fd < 0)
+		return NULL;
+	if (request && write(fd, request, strlen(request)) < 0) {
+		log_error(MEMALLOC_PROC_DIR "/%s refused '%.*s': %m", name,
+			  (int)strcspn(request, "\n"), request);
+		close(fd);
+		return NULL;
+	}
+	return alloc_check(fdopen(fd, "r"));
+}

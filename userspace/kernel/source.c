@@ -1,0 +1,327 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The kernel's allocators as a source of profiles: holds or joins the tracking
+ * through a session, and reads snapshots.
+ */
+#include "kernel/source.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/units.h"
+#include "kernel/caches.h"
+#include "kernel/loader.h"
+#include "kernel/session.h"
+#include "kernel/snapshot.h"
+
+#define SNAPSHOT_PATH MEMALLOC_PROC_DIR "/snapshot"
+#define ALIASES_LIFETIME_MS (10 * MS_PER_SECOND)
+
+struct kernel_source {
+	struct source source;
+	struct tracking tracking;
+	int session_fd;
+	struct snapshot_state state;
+	/* If not 0, stands in for a stop that the tracking's sharers forbid. */
+	uint64_t stopped_at_ms;
+	uint64_t aliases_expire_ms;
+};
+
+/* The settings and the holder of the tracking under way. */
+struct glance {
+	struct profile *profile;
+	struct snapshot_state state;
+	char holder[128];
+};
+
+static struct kernel_source *to_kernel(struct source *source)
+{
+	return (struct kernel_source *)source;
+}
+
+static int read_snapshot(const char *request, struct profile *profile,
+			 struct snapshot_state *state)
+{
+	FILE *stream = loader_open_report("snapshot", request);
+	int err;
+
+	if (!stream)
+		return -1;
+	err = snapshot_parse(stream, SNAPSHOT_PATH, profile, state);
+	fclose(stream);
+	return err;
+}
+
+/* The caller frees glance->profile, also after a failure. */
+static int take_glance(struct glance *glance)
+{
+	const struct snapshot_state *state = &glance->state;
+
+	*glance = (struct glance){ .profile = profile_new() };
+	if (read_snapshot(NULL, glance->profile, &glance->state))
+		return -1;
+	if (!strcmp(state->holder_kind, "reader"))
+		snprintf(glance->holder, sizeof(glance->holder), "pid %d (%s)",
+			 state->holder_pid, state->holder_comm);
+	else if (!strcmp(state->holder_kind, "load"))
+		snprintf(glance->holder, sizeof(glance->holder),
+			 "whoever loaded the module");
+	else
+		snprintf(glance->holder, sizeof(glance->holder),
+			 "whoever wrote to " MEMALLOC_PROC_DIR "/control");
+	return 0;
+}
+
+static void refuse_busy(const char *reason)
+{
+	struct glance glance;
+
+	if (!take_glance(&glance))
+		log_error(
+			"%s holds the tracking with other settings (%s); %s",
+			glance.holder, reason,
+			strcmp(glance.state.holder_kind, "reader") ?
+				"end it by writing stop, then reset, to " MEMALLOC_PROC_DIR
+				"/control" :
+				"wait for it to end, or run plain memalloc to read along");
+	profile_free(glance.profile);
+}
+
+static int refuse_command(struct kernel_source *kernel, int err)
+{
+	struct session_status status;
+
+	if (session_read_status(kernel->session_fd, &status))
+		return -1;
+	if (err == -EBUSY)
+		refuse_busy(status.error);
+	else if (err == -E2BIG)
+		log_error("the filters are too long; use shorter names");
+	else
+		log_error("the module refused the settings: %s",
+			  *status.error ? status.error : strerror(-err));
+	return -1;
+}
+
+/* A guest sees only what the holder's filters let through, so name them. */
+static int announce_joining(void)
+{
+	static const struct note defaults[] = {
+		{ "pid", "-1" },       { "min_size", "0" },
+		{ "max_size", "0" },   { "cgroup", "" },
+		{ "comm", "" },	       { "cache", "" },
+		{ "user_pages", "1" }, { "sample_bytes", "0" },
+		{ "min_age_ms", "0" }, { "allocators", "slab,page,vmalloc,percpu" },
+	};
+	struct glance glance;
+	char *filters;
+	size_t length;
+	FILE *out = alloc_check(open_memstream(&filters, &length));
+	int err = take_glance(&glance);
+
+	for (size_t i = 0; i < ARRAY_SIZE(defaults); i++) {
+		const char *value =
+			notes_find(&glance.profile->settings, defaults[i].name);
+
+		if (value && strcmp(value, defaults[i].text) != 0)
+			fprintf(out, " %s=%s", defaults[i].name, value);
+	}
+	if (glance.state.stopped)
+		fputs(" state=stopped", out);
+	fclose(out);
+	if (!err)
+		log_message(length ? LOG_LEVEL_WARNING : LOG_LEVEL_INFO,
+			    "reading along with %s%s%s", glance.holder,
+			    length ? ", whose tracking has" : "", filters);
+	free(filters);
+	profile_free(glance.profile);
+	return err;
+}
+
+static int send_start(struct kernel_source *kernel)
+{
+	char *command = session_start_command(&kernel->tracking);
+	int err = session_send(kernel->session_fd, command);
+
+	free(command);
+	return err;
+}
+
+int kernel_source_role(struct source *source)
+{
+	struct session_status status;
+
+	if (session_read_status(to_kernel(source)->session_fd, &status))
+		return -1;
+	return (int)status.role;
+}
+
+int kernel_source_restart(struct source *source)
+{
+	struct kernel_source *kernel = to_kernel(source);
+	int err = send_start(kernel);
+
+	if (err && !(err == -EBUSY && kernel->tracking.yield))
+		return refuse_command(kernel, err);
+	return kernel_source_role(source);
+}
+
+int kernel_source_set(struct source *source, const char *name,
+		      const char *value)
+{
+	struct kernel_source *kernel = to_kernel(source);
+	char *command = session_set_command(name, value);
+	int err = session_send(kernel->session_fd, command);
+
+	free(command);
+	if (err == -EBUSY)
+		return 1;
+	return err ? refuse_command(kernel, err) : 0;
+}
+
+static void describe_host(struct kernel_source *kernel, struct profile *profile)
+{
+	uint64_t now_ms = units_monotonic_ms();
+	struct utsname host;
+
+	profile->time_ms = units_wall_clock_ms();
+	if (now_ms < kernel->aliases_expire_ms)
+		return;
+	kernel->aliases_expire_ms = now_ms + ALIASES_LIFETIME_MS;
+	caches_find_aliases(profile, CACHES_FOLDER);
+	uname(&host);
+	profile->kernel_release = profile_intern(profile, host.release);
+	profile->hostname = profile_intern(profile, host.nodename);
+	profile->machine = profile_intern(profile, host.machine);
+}
+
+/* These two filter the report alone, so they never disturb a holder. */
+static void apply_own_filters(const struct tracking *tracking,
+			      struct profile *profile)
+{
+	char age[24];
+
+	if (tracking->module) {
+		profile_keep_module(profile, tracking->module);
+		profile_add_note(profile, &profile->settings, "module",
+				 tracking->module);
+	}
+	if (tracking->min_age_ms) {
+		snprintf(age, sizeof(age), "%" PRIu64, tracking->min_age_ms);
+		profile_add_note(profile, &profile->settings, "min_age_ms",
+				 age);
+	}
+}
+
+int kernel_source_read_before(struct source *source, struct profile *profile,
+			      uint64_t elapsed_ms, bool ages)
+{
+	struct kernel_source *kernel = to_kernel(source);
+	const struct tracking *tracking = &kernel->tracking;
+	const struct snapshot_state *state = &kernel->state;
+	char *request;
+	size_t length;
+	FILE *out = alloc_check(open_memstream(&request, &length));
+	int err;
+
+	fprintf(out,
+		"known_sites=%" PRIu64 " generation=%" PRIu64
+		" known_unloads=%" PRIu64 " ages=%d",
+		state->sites, state->generation, state->unloads, ages);
+	if (tracking->min_age_ms || tracking->strict)
+		fprintf(out, " min_age_ms=%" PRIu64, tracking->min_age_ms);
+	if (elapsed_ms)
+		fprintf(out, " before_ms=%" PRIu64, elapsed_ms);
+	fclose(out);
+	err = read_snapshot(request, profile, &kernel->state);
+	free(request);
+	if (err)
+		return -1;
+	if (state->idle && !tracking->yield)
+		return log_error(
+			"the tracking was ended by its holder; run memalloc again to start anew");
+	describe_host(kernel, profile);
+	apply_own_filters(tracking, profile);
+	return 0;
+}
+
+static int kernel_read(struct source *source, struct profile *profile,
+		       bool ages)
+{
+	return kernel_source_read_before(
+		source, profile, to_kernel(source)->stopped_at_ms, ages);
+}
+
+static int kernel_stop(struct source *source)
+{
+	struct kernel_source *kernel = to_kernel(source);
+	int err = session_send(kernel->session_fd, "stop");
+	struct glance glance;
+
+	if (err != -EBUSY)
+		return err ? refuse_command(kernel, err) : 0;
+	err = take_glance(&glance);
+	kernel->stopped_at_ms = glance.profile->elapsed_ms;
+	profile_free(glance.profile);
+	return err;
+}
+
+static void kernel_close(struct source *source)
+{
+	struct kernel_source *kernel = to_kernel(source);
+
+	if (kernel->session_fd >= 0)
+		close(kernel->session_fd);
+	loader_release();
+	free(kernel);
+}
+
+static const struct source_ops kernel_ops = {
+	.read = kernel_read,
+	.stop = kernel_stop,
+	.close = kernel_close,
+};
+
+static int start_or_join(struct kernel_source *kernel)
+{
+	int role;
+
+	kernel->session_fd = loader_open("session", O_RDWR);
+	/* Reading first refuses another release before anything starts. */
+	if (kernel->session_fd < 0 || kernel_source_role(&kernel->source) < 0)
+		return -1;
+	role = kernel_source_restart(&kernel->source);
+	if (role == KERNEL_ROLE_GUEST)
+		return announce_joining();
+	return role < 0 ? -1 : 0;
+}
+
+struct source *kernel_source_open(const struct tracking *tracking)
+{
+	struct kernel_source *kernel;
+	struct source *source;
+
+	if (loader_acquire())
+		return NULL;
+	kernel = alloc_zeroed(1, sizeof(*kernel));
+	kernel->tracking = *tracking;
+	source = &kernel->source;
+	*source = (struct source){
+		.ops = &kernel_ops,
+		.subject = "kernel allocators",
+		.fd = -1,
+	};
+	if (tracking->pid)
+		snprintf(source->subject, sizeof(source->subject),
+			 "kernel allocators for pid %d", tracking->pid);
+	if (start_or_join(kernel)) {
+		kernel_close(source);
+		return NULL;
+	}
+	return source;
+}

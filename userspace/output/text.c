@@ -1,0 +1,264 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The report for people. Scripts read it too, so its layout is fixed.
+ */
+#include "output/text.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <time.h>
+
+#include "base/alloc.h"
+#include "base/escape.h"
+#include "base/units.h"
+
+#define LABEL_WIDTH 20
+#define HEADING_WIDTH 80
+#define TITLE_WIDTH 56
+#define RULE_WIDTH 65
+#define FREERS_SHOWN 3
+
+static void print_rule(FILE *out, const char *piece, int width)
+{
+	while (width--)
+		fputs(piece, out);
+	fputc('\n', out);
+}
+
+static void print_label(FILE *out, const char *label)
+{
+	fprintf(out, "%-*s", LABEL_WIDTH, label);
+}
+
+static __printf(3, 4) void print_field(FILE *out, const char *label,
+				       const char *format, ...)
+{
+	va_list args;
+
+	print_label(out, label);
+	va_start(args, format);
+	vfprintf(out, format, args);
+	va_end(args);
+	fputc('\n', out);
+}
+
+void text_heading(FILE *out, const struct profile *profile, unsigned int number)
+{
+	time_t seconds = (time_t)(profile->time_ms / MS_PER_SECOND);
+	char title[TITLE_WIDTH], stamp[32] = "";
+	struct tm local;
+
+	snprintf(title, sizeof(title), "Memory Allocate Summary Report-%u",
+		 number);
+	if (localtime_r(&seconds, &local))
+		strftime(stamp, sizeof(stamp), "%Y/%m/%d %H:%M:%S", &local);
+	fprintf(out, "%-*sTime:%s\n", TITLE_WIDTH, title, stamp);
+	print_rule(out, "=", HEADING_WIDTH);
+}
+
+void text_frame(FILE *out, const struct frame *frame)
+{
+	escape_print(out, frame->symbol);
+	if (!frame->inlined)
+		fprintf(out, "%s0x%" PRIx64, *frame->symbol ? "+" : "?+",
+			frame->offset);
+	fputs(" [", out);
+	escape_print(out, *frame->module ? frame->module : "unknown");
+	fputc(']', out);
+	if (frame->unloaded)
+		fputs(" (unloaded)", out);
+	if (frame->inlined)
+		fputs(" (inlined)", out);
+	if (frame->file) {
+		fputc(' ', out);
+		escape_print(out, frame->file);
+		fprintf(out, ":%u", frame->line);
+	}
+}
+
+void text_frames(FILE *out, const struct stack *stack)
+{
+	for (uint32_t i = 0; i < stack->depth; i++) {
+		fprintf(out, "    0x%016" PRIx64 " ", stack->frames[i]->address);
+		text_frame(out, stack->frames[i]);
+		fputc('\n', out);
+	}
+}
+
+static void print_frame_field(FILE *out, const char *label,
+			      const struct frame *frame)
+{
+	print_label(out, label);
+	if (frame)
+		text_frame(out, frame);
+	else
+		fputs("unknown stack", out);
+	fputc('\n', out);
+}
+
+static void print_allocators(FILE *out, const struct row *row)
+{
+	const char *separator = "";
+
+	print_label(out, "allocator");
+	for (int i = 0; i < ALLOCATOR_COUNT; i++) {
+		if (row->allocators & 1U << i) {
+			fprintf(out, "%s%s", separator, allocator_name(i));
+			separator = ",";
+		}
+	}
+	fputc('\n', out);
+}
+
+static void print_classes(FILE *out, const struct row *row)
+{
+	const char *separator = "";
+
+	if (row->classes == 1U << CLASS_OTHER)
+		return;
+	print_label(out, "class");
+	for (int i = 0; i < CLASS_COUNT; i++) {
+		if (row->classes & 1U << i) {
+			fprintf(out, "%s%s", separator, class_name(i));
+			separator = ",";
+		}
+	}
+	fputc('\n', out);
+}
+
+/* Named only when all of the row's objects come from one. */
+static void print_cache(FILE *out, const struct ranking *ranking,
+			const struct row *row)
+{
+	const struct site *site = ranking_first_site(ranking, row);
+	const char *cache = NULL;
+
+	for (; site; site = ranking_next_site(ranking, site)) {
+		if (!site->counts.objects)
+			continue;
+		if (!site->cache || (cache && cache != site->cache))
+			return;
+		cache = site->cache;
+	}
+	if (!cache)
+		return;
+	print_label(out, "cache");
+	text_cache(out, ranking->profile, cache);
+	fputc('\n', out);
+}
+
+static void print_distribution(FILE *out, const struct ranking *ranking,
+			       const struct row *row)
+{
+	const char *label = "alloc_distribution";
+	uint64_t objects[MEMALLOC_SIZE_CLASSES];
+
+	ranking_sizes(ranking, row, objects);
+	for (unsigned int i = 0; i < MEMALLOC_SIZE_CLASSES; i++) {
+		if (!objects[i])
+			continue;
+		print_field(out, label, "%s  %" PRIu64, units_size_class(i).text,
+			    objects[i]);
+		label = "";
+	}
+}
+
+static void print_trend(FILE *out, const struct trend *trend)
+{
+	if (trend->verdict == VERDICT_NONE)
+		return;
+	print_field(out, "verdict", "%s", verdict_name(trend->verdict));
+	print_field(out, "growth", "%" PRId64 "B", trend->growth_bytes);
+	if (trend->objects_per_run > 0)
+		print_field(out, "per_run", "%.0fB in %.4g allocations",
+			    trend->bytes_per_run, trend->objects_per_run);
+	else
+		print_field(out, "rate", "%.0fB/s", trend->bytes_per_second);
+	print_field(out, "share_freed", "%.1f%%", 100 * trend->share_freed);
+	print_field(out, "oldest_age", "%s", units_time(trend->oldest_ms).text);
+}
+
+static int compare_freed(const void *left, const void *right)
+{
+	const struct freed *a = left, *b = right;
+
+	if (a->bytes != b->bytes)
+		return a->bytes < b->bytes ? 1 : -1;
+	return (a->by->id > b->by->id) - (a->by->id < b->by->id);
+}
+
+static void print_freers(FILE *out, const struct profile *profile,
+			 const struct stack *stack)
+{
+	struct freed *freers = NULL;
+	size_t count = 0;
+
+	for (size_t i = 0; i < profile->freed_count; i++) {
+		if (profile->freed[i].stack == stack)
+			*ARRAY_APPEND(freers, count) = profile->freed[i];
+	}
+	if (count)
+		qsort(freers, count, sizeof(*freers), compare_freed);
+	for (size_t i = 0; i < count && i < FREERS_SHOWN; i++) {
+		print_frame_field(out, "freed_by", stack_owner(freers[i].by));
+		print_field(out, "freed_size", "%" PRIu64 "B", freers[i].bytes);
+		print_field(out, "freed_count", "%" PRIu64, freers[i].objects);
+		fputs("freed_stack:\n", out);
+		text_frames(out, freers[i].by);
+	}
+	if (count > FREERS_SHOWN)
+		print_field(out, "freed_by_others", "%zu stacks",
+			    count - FREERS_SHOWN);
+	free(freers);
+}
+
+void text_stack(FILE *out, const struct ranking *ranking, const struct row *row,
+		size_t rank)
+{
+	const struct stack *stack = row->stack;
+
+	fprintf(out, "Top %zu stack\n", rank);
+	print_rule(out, "─", RULE_WIDTH);
+	print_frame_field(out, "stack_name",
+			  stack->depth ? stack->frames[0] : NULL);
+	print_field(out, "stack_id", "%u", stack->id);
+	print_allocators(out, row);
+	print_frame_field(out, "owner", stack_owner(stack));
+	print_field(out, "alloc_size", "%" PRIu64 "B", row->counts.bytes);
+	print_field(out, "alloc_count", "%" PRIu64, row->counts.objects);
+	print_distribution(out, ranking, row);
+	if (ranking->profile->sampled)
+		print_field(out, "sampling_error", "%" PRIu64 "B",
+			    counts_error_bytes(&row->counts));
+	print_classes(out, row);
+	print_cache(out, ranking, row);
+	if (stack->interrupt)
+		print_field(out, "context", "interrupt");
+	if (stack->truncated)
+		print_field(out, "truncated", "yes");
+	print_trend(out, &stack->trend);
+	fputs("stack_info:\n", out);
+	text_frames(out, stack);
+	print_freers(out, ranking->profile, stack);
+	fputc('\n', out);
+}
+
+void text_report(FILE *out, const struct profile *profile,
+		 enum grouping grouping, size_t top)
+{
+	struct ranking ranking;
+
+	ranking_build(&ranking, profile, grouping);
+	if (!top)
+		top = ranking.live_count;
+	fprintf(out, "Top %zu %ss with outstanding allocations:\n\n", top,
+		grouping_name(grouping));
+	if (grouping == BY_STACK || grouping == BY_IDENTITY) {
+		for (size_t i = 0; i < top && i < ranking.live_count; i++)
+			text_stack(out, &ranking, &ranking.rows[i], i + 1);
+	} else {
+		text_owners(out, &ranking, top);
+	}
+	ranking_free(&ranking);
+	text_closing(out, profile);
+}

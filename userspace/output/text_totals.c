@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The sums in the report for people: the table by owner, and the closing lines.
+ */
+#include <inttypes.h>
+
+#include "base/escape.h"
+#include "base/units.h"
+#include "output/text.h"
+
+void text_cache(FILE *out, const struct profile *profile, const char *cache)
+{
+	const char *aliases = notes_find(&profile->cache_aliases, cache);
+
+	escape_print(out, cache);
+	if (aliases) {
+		fputs(" (merged with ", out);
+		escape_print(out, aliases);
+		fputc(')', out);
+	}
+}
+
+static uint64_t reclaimable_bytes(const struct ranking *ranking,
+				  const struct row *row)
+{
+	const struct site *site = ranking_first_site(ranking, row);
+	uint64_t bytes = 0;
+
+	for (; site; site = ranking_next_site(ranking, site)) {
+		if (site->class == CLASS_RECLAIMABLE ||
+		    site->class == CLASS_PAGE_CACHE)
+			bytes += site->counts.bytes;
+	}
+	return bytes;
+}
+
+void text_owners(FILE *out, const struct ranking *ranking, size_t top)
+{
+	const struct profile *profile = ranking->profile;
+
+	fprintf(out, "%14s %12s %14s", "alloc_size", "alloc_count",
+		"reclaimable");
+	if (profile->sampled)
+		fprintf(out, " %14s", "sampling_error");
+	fprintf(out, "  %s\n", grouping_name(ranking->grouping));
+
+	for (size_t i = 0; i < top && i < ranking->live_count; i++) {
+		const struct row *row = &ranking->rows[i];
+
+		fprintf(out, "%13" PRIu64 "B %12" PRIu64 " %13" PRIu64 "B",
+			row->counts.bytes, row->counts.objects,
+			reclaimable_bytes(ranking, row));
+		if (profile->sampled)
+			fprintf(out, " %13" PRIu64 "B",
+				counts_error_bytes(&row->counts));
+		fputs("  ", out);
+		if (ranking->grouping == BY_CACHE)
+			text_cache(out, profile, row->name);
+		else
+			escape_print(out, row->name);
+		fputc('\n', out);
+	}
+	fputc('\n', out);
+}
+
+static void print_blind_spots(FILE *out, const struct notes *blind_spots)
+{
+	for (size_t i = 0; i < blind_spots->count; i++) {
+		fputs("Blind spot: ", out);
+		escape_print(out, blind_spots->items[i].name);
+		fputs(": ", out);
+		escape_print(out, blind_spots->items[i].text);
+		fputc('\n', out);
+	}
+}
+
+static void print_losses(FILE *out, const struct profile *profile)
+{
+	for (size_t i = 0; i < profile->loss_count; i++) {
+		const struct loss *loss = &profile->losses[i];
+
+		if (!loss->count)
+			continue;
+		fprintf(out, "WARNING: %" PRIu64 " events were lost (",
+			loss->count);
+		escape_print(out, loss->name);
+		fputc(')', out);
+		if (loss->bytes)
+			fprintf(out, ", of %" PRIu64 " bytes", loss->bytes);
+		fputs(".\n", out);
+	}
+	if (profile_lost_events(profile))
+		fputs("WARNING: This report is incomplete. Try a larger --max-memory, a filter, or --sample-bytes.\n",
+		      out);
+}
+
+void text_closing(FILE *out, const struct profile *profile)
+{
+	struct ranking ranking;
+
+	ranking_build(&ranking, profile, BY_STACK);
+	if (ranking.backing.bytes)
+		fprintf(out,
+			"Backing: %s of pages under other objects, not counted again.\n",
+			units_size(ranking.backing.bytes).text);
+	if (profile->sampled)
+		fprintf(out,
+			"Sampled: these are estimates. The total's standard deviation is %s.\n",
+			units_size(counts_error_bytes(&ranking.total)).text);
+	print_blind_spots(out, &profile->blind_spots);
+	print_losses(out, profile);
+	fprintf(out,
+		"Outstanding: %s%s in %" PRIu64
+		" allocations from %zu stacks. Lost events: %" PRIu64 ".\n",
+		profile_is_lower_bound(profile) ? "at least " : "",
+		units_size(ranking.total.bytes).text, ranking.total.objects,
+		ranking.live_count, profile_lost_events(profile));
+	ranking_free(&ranking);
+}
