@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <memalloc/abi.h>
+#include <stdbool.h>
 #include <string.h>
 #include <unistd.h>
 
