@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Wires the page: files become recordings, and a Choice of them is shown. */
+import { readReportText } from './input/package.js';
+import { Refusal } from './input/refusal.js';
+import { parseReport } from './input/report.js';
+import { computeRows } from './model/rows.js';
+import { showCaveats } from './view/caveats.js';
+import {
+	listenToControls, resetControls, showControls,
+} from './view/controls.js';
+import { byId, fill } from './view/dom.js';
+import { listenForFiles } from './view/files.js';
+import { Flame } from './view/flame.js';
+import { showOwners } from './view/owners.js';
+import { StackTable } from './view/stack-table.js';
+import { showAbout, showSummary } from './view/summary.js';
+import { followTheme } from './view/theme.js';
+import { Timeline } from './view/timeline.js';
+
+/** @import { Choice, Recording, Row } from './model/types.js' */
+
+const timeline = new Timeline(choose);
+const table = new StackTable();
+const flame = new Flame();
+
+/** @type {Choice | undefined} */
+let current;
+/** Counts requests to open, so that a slow one cannot undo a later one. */
+let latestRequest = 0;
+
+/** @param {Choice} choice */
+function show(choice) {
+	const rows = computeRows(choice);
+
+	current = choice;
+	showControls(choice);
+	showSummary(choice, rows, reveal);
+	timeline.show(choice, rows);
+	table.show(choice, rows);
+	flame.show(choice, rows);
+	showOwners(choice);
+}
+
+/** @param {Partial<Choice>} change */
+function choose(change) {
+	if (current)
+		show({ ...current, ...change });
+}
+
+/** @param {Row} row */
+function reveal({ stack }) {
+	if (current?.search) {
+		byId('search', HTMLInputElement).value = '';
+		choose({ search: '' });
+	}
+	table.reveal(stack);
+}
+
+/**
+ * @param {Recording} recording
+ * @param {Recording | null} baseline
+ */
+function present(recording, baseline) {
+	const last = recording.intervals.length - 1;
+	const hasSuspect = last > 0 &&
+		recording.stacks.some(stack => stack.verdict === 'growing');
+	/** @type {Choice} */
+	const choice = {
+		recording, baseline, from: 0, to: last,
+		measure: baseline || hasSuspect ? 'growth' : 'bytes',
+		allocator: '', hideUserPages: false, search: '',
+	};
+
+	document.body.classList.add('loaded');
+	flame.zoom = [];
+	resetControls(choice);
+	showAbout(choice);
+	showCaveats(choice);
+	show(choice);
+}
+
+/**
+ * Of two recordings, the earlier is the baseline.
+ * @param {Recording[]} recordings one or two
+ */
+function presentInOrder(recordings) {
+	const [first, second] =
+		recordings.sort((a, b) => a.startMs - b.startMs);
+	present(second ?? first, second ? first : null);
+}
+
+/**
+ * @param {string} name
+ * @param {unknown} error
+ */
+function refuse(name, error) {
+	const reason = error instanceof Error ? error.message : String(error);
+
+	fill('progress', []);
+	fill('refusal', [`${name} cannot be opened: ${reason}`]);
+	window.scrollTo(0, 0);
+	if (!(error instanceof Refusal))
+		reportError(error);
+}
+
+/**
+ * What is on show stays there unless every file opens.
+ * @param {File[]} files
+ * @param {boolean} compare with the recording on show
+ */
+async function openFiles(files, compare) {
+	const request = ++latestRequest;
+	const recordings = compare && current ? [current.recording] : [];
+	let name = `${files.length} files`;
+
+	fill('refusal', []);
+	try {
+		if (recordings.length + files.length > 2)
+			throw new Refusal('give one, or two to compare.');
+		for (const file of files) {
+			name = file.name;
+			fill('progress', [`Reading ${name}…`]);
+			const text = await readReportText(file);
+			if (request !== latestRequest)
+				return;
+			recordings.push(parseReport(text));
+		}
+		fill('progress', []);
+		if (files.length)
+			presentInOrder(recordings);
+	} catch (error) {
+		if (request === latestRequest)
+			refuse(name, error);
+	}
+}
+
+/** In the bare template, the data is still a placeholder that starts "@". */
+function openInlineData() {
+	const holder = byId('recording');
+	const text = holder.textContent ?? '';
+
+	holder.remove();
+	try {
+		if (!text.startsWith('@'))
+			present(parseReport(text), null);
+	} catch (error) {
+		refuse('This report', error);
+	}
+}
+
+byId('swap').onclick = () => {
+	if (current?.baseline)
+		present(current.baseline, current.recording);
+};
+byId('stop-comparing').onclick = () => {
+	if (current)
+		present(current.recording, null);
+};
+followTheme(() => timeline.redraw());
+listenToControls(choose);
+listenForFiles(openFiles);
+openInlineData();
+byId('unstarted').remove();
