@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The "io" file: block traffic and direct reclaim, as tagged text. */
-#include <linux/kdev_t.h>
+#include <linux/fs.h>
 #include <linux/mm.h>
 
 #include "io/io.h"
