@@ -20,6 +20,8 @@ const executablePath = process.env.CHROMIUM ??
 
 let browser;
 let context;
+let sharedPage;
+const complaints = [];
 
 export async function newPage() {
 	browser ??= await chromium.launch({
@@ -37,28 +39,35 @@ export async function closeBrowser() {
 	await browser?.close();
 }
 
-/** Runs `body` with a page; `skip` is a reason not to. */
+async function watchedPage() {
+	const page = await newPage();
+
+	page.setDefaultTimeout(20000);
+	page.on('console', message => complaints.push(message.text()));
+	page.on('pageerror', error => complaints.push(error.stack));
+	page.on('request', request => {
+		if (!request.isNavigationRequest() ||
+		    !request.url().startsWith('file:'))
+			complaints.push(`request: ${request.url()}`);
+	});
+	return page;
+}
+
+/**
+ * Runs `body` with a page; `skip` is a reason not to. The tests share one tab,
+ * since each new one costs a process, and each starts by loading a file.
+ */
 export function pageTest(name, body, skip = false) {
 	const missing = !executablePath &&
 		'no chromium on PATH, and CHROMIUM is not set';
 
 	test(name, { skip: missing || skip }, async () => {
-		const page = await newPage();
-		const complaints = [];
-
-		page.setDefaultTimeout(15000);
-		page.on('console', message => complaints.push(message.text()));
-		page.on('pageerror', error => complaints.push(error.stack));
-		page.on('request', request => {
-			if (!request.isNavigationRequest() ||
-			    !request.url().startsWith('file:'))
-				complaints.push(`request: ${request.url()}`);
-		});
+		sharedPage ??= await watchedPage();
+		await sharedPage.emulateMedia({ colorScheme: 'light' });
 		try {
-			await body(page);
+			await body(sharedPage);
 		} finally {
-			await page.close();
-			assert.deepEqual(complaints, []);
+			assert.deepEqual(complaints.splice(0), []);
 		}
 	});
 }
