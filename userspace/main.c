@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/log.h"
+#include "base/alloc.h"
 #include "cmd/commands.h"
 
 struct command {
@@ -15,8 +15,28 @@ struct command {
 };
 
 static const struct command commands[] = {
+	{ "leaks", cmd_leaks,
+	  "rank stacks by growth, and say which are leaks" },
+	{ "check", cmd_check, "fail if a command leaks kernel memory" },
+	{ "doctor", cmd_doctor, "say what is growing, and what to run next" },
 	{},
 };
+
+static int run_main_command(int argc, char **argv)
+{
+	static char usage[2048];
+	FILE *out = alloc_check(fmemopen(usage, sizeof(usage), "w"));
+
+	fputs("Usage: memalloc [OPTION...] [-p PID | [--] WORKLOAD...]\n"
+	      "       memalloc COMMAND [--help | ARGUMENT...]\n"
+	      "Show the code that holds memory: the kernel's, or a process's heap.\n"
+	      "\nCommands:\n",
+	      out);
+	for (const struct command *c = commands; c->name; c++)
+		fprintf(out, "  %-8s %s\n", c->name, c->summary);
+	fclose(out);
+	return cmd_top(argc, argv, usage);
+}
 
 int main(int argc, char **argv)
 {
@@ -27,6 +47,5 @@ int main(int argc, char **argv)
 		if (!strcmp(argv[1], c->name))
 			return c->run(argc - 1, argv + 1);
 	}
-	log_error("name a command");
-	return STATUS_ERROR;
+	return run_main_command(argc, argv);
 }

@@ -7,4 +7,11 @@
 
 #include "base/status.h"
 
+/* The main command. Its help begins with this text. */
+int cmd_top(int argc, char **argv, const char *usage);
+
+int cmd_leaks(int argc, char **argv);
+int cmd_check(int argc, char **argv);
+int cmd_doctor(int argc, char **argv);
+
 #endif /* CMD_COMMANDS_H */

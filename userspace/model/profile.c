@@ -252,6 +252,20 @@ const struct frame *stack_owner(const struct stack *stack)
 							   stack->depth - 1];
 }
 
+bool stack_has_function(const struct stack *stack, const char *name)
+{
+	size_t length = strlen(name);
+
+	for (uint32_t i = 0; i < stack->depth; i++) {
+		const char *symbol = stack->frames[i]->symbol;
+
+		if (!strncmp(symbol, name, length) &&
+		    (!symbol[length] || symbol[length] == '.'))
+			return true;
+	}
+	return false;
+}
+
 static bool same_module(const char *a, const char *b)
 {
 	for (; *a && *b; a++, b++) {
@@ -305,6 +319,13 @@ void counts_add(struct counts *sum, const struct counts *more)
 	sum->allocs += more->allocs;
 	sum->alloc_bytes += more->alloc_bytes;
 	sum->variance += more->variance;
+}
+
+double counts_share_freed(const struct counts *counts)
+{
+	if (counts->bytes >= counts->alloc_bytes)
+		return 0;
+	return 1 - (double)counts->bytes / (double)counts->alloc_bytes;
 }
 
 uint64_t counts_error_bytes(const struct counts *counts)

@@ -202,6 +202,9 @@ struct site *profile_find_site(const struct profile *profile, uint32_t id);
 const char *notes_find(const struct notes *notes, const char *name);
 const struct frame *stack_owner(const struct stack *stack);
 
+/* Also finds the copies that the compiler made, such as NAME.isra.0. */
+bool stack_has_function(const struct stack *stack, const char *name);
+
 /* Zero the counts of all that another module holds. "-" matches "_". */
 void profile_keep_module(struct profile *profile, const char *module);
 
@@ -211,6 +214,8 @@ uint64_t profile_lost_events(const struct profile *profile);
 bool profile_is_lower_bound(const struct profile *profile);
 
 void counts_add(struct counts *sum, const struct counts *more);
+/* Of the bytes that were allocated, from 0 to 1. */
+double counts_share_freed(const struct counts *counts);
 /* One standard deviation of counts->bytes. */
 uint64_t counts_error_bytes(const struct counts *counts);
 

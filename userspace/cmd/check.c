@@ -1,0 +1,339 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * memalloc check: repeats a command, and reports the kernel memory that every
+ * run leaves behind.
+ *
+ * It notes when each batch of runs ended, settles once after the last, and
+ * then asks the module how much of what is left was allocated before each of
+ * those times. Frees that are merely late thus never count.
+ */
+#include <inttypes.h>
+
+#include "base/alloc.h"
+#include "base/units.h"
+#include "cmd/commands.h"
+#include "cmd/run.h"
+#include "kernel/settle.h"
+#include "kernel/source.h"
+#include "model/survivors.h"
+#include "model/trend.h"
+#include "output/progress.h"
+#include "output/text.h"
+
+#define FIELD(name) offsetof(struct check_options, name)
+#define DEFAULT_REPEAT 10
+#define DEFAULT_WARM_UP 2
+/* Lazy RCU callbacks may wait for ten seconds. */
+#define DEFAULT_SETTLE_S 12
+/* Keeps a batch's end clear of its runs, whatever the clock's resolution. */
+#define BATCH_GAP_MS 25
+#define SETTLE_STEP_MS 500
+/* Dropped dentries release inodes, and those their pages and buffers. */
+#define CACHE_DROPS 3
+
+struct check_options {
+	struct run_options run;
+	uint64_t repeat;
+	uint64_t warm_up;
+	uint64_t settle_s;
+	bool keep_caches;
+};
+
+struct check {
+	struct run run;
+	const struct check_options *options;
+	char **command;
+	uint64_t runs_done;
+	/* By the module's clock. Batch 0 is the warm-up. */
+	uint64_t batch_end_ms[SURVIVORS_BATCHES_MAX + 1];
+	struct survivors survivors;
+	bool dropped_caches;
+	/* Of the latest reading: the leaks and doubts come first. */
+	struct ranking ranking;
+	size_t leaks, doubts;
+};
+
+static const char usage[] =
+	"Usage: memalloc check [OPTION...] [--] COMMAND...\n"
+	"Repeat a command, and show the kernel memory that grows with each run.\n"
+	"Exit status: 0 clean, 1 leak, 2 error, 3 inconclusive.\n";
+
+static const struct option_spec check_specs[] = {
+	{ 'n', "repeat", "N", "runs to measure (10)", option_number,
+	  FIELD(repeat), 3, 1000000 },
+	{ 0, "warm-up", "N", "runs before those (2)", option_number,
+	  FIELD(warm_up), 0, 1000000 },
+	{ 0, "settle", "SEC", "the longest wait for late frees (12)",
+	  option_seconds, FIELD(settle_s) },
+	{ 0, "keep-caches", NULL, "never drop the kernel's caches", option_flag,
+	  FIELD(keep_caches) },
+	{},
+};
+
+static int wait_until(struct check *check, uint64_t deadline_ms)
+{
+	enum wake wake = run_wait(&check->run, deadline_ms);
+
+	if (wake == WAKE_SIGNAL)
+		return log_error("interrupted; there is no verdict");
+	return wake == WAKE_ERROR ? -1 : 0;
+}
+
+static int pause_for(struct check *check, uint64_t ms)
+{
+	return wait_until(check, units_monotonic_ms() + ms);
+}
+
+static int run_command(struct check *check)
+{
+	struct run *run = &check->run;
+	int status;
+
+	if (workload_fork(&run->workload, check->command) ||
+	    waiter_watch(&run->waiter, run->workload.pid) || run_release(run) ||
+	    wait_until(check, WAIT_FOREVER) || waiter_watch(&run->waiter, 0))
+		return -1;
+	check->runs_done++;
+	status = workload_wait(&run->workload);
+	if (status)
+		return log_error("%s ended with status %d in run %" PRIu64
+				 "; it must succeed every time",
+				 check->command[0], status, check->runs_done);
+	return 0;
+}
+
+static int run_batches(struct check *check)
+{
+	const struct check_options *options = check->options;
+	unsigned int count = check->survivors.batch_count;
+	struct run *run = &check->run;
+
+	for (unsigned int batch = 0; batch <= count; batch++) {
+		uint64_t last_run =
+			options->warm_up + options->repeat * batch / count;
+
+		while (check->runs_done < last_run) {
+			if (run_command(check))
+				return -1;
+		}
+		if (pause_for(check, BATCH_GAP_MS) || run_read(run, false) ||
+		    run_record(run) || pause_for(check, BATCH_GAP_MS))
+			return -1;
+		check->batch_end_ms[batch] = run->profile->elapsed_ms;
+	}
+	return run->source->ops->stop(run->source);
+}
+
+static int read_batch(struct check *check, unsigned int batch, bool ages)
+{
+	struct run *run = &check->run;
+
+	ranking_free(&check->ranking);
+	if (kernel_source_read_before(run->source, run->profile,
+				      check->batch_end_ms[batch], ages))
+		return -1;
+	if (run->profile->epoch)
+		return log_error(
+			"the tracking was reset by its holder; run memalloc check again");
+	ranking_build(&check->ranking, run->profile, BY_IDENTITY);
+	return 0;
+}
+
+static struct survival judge_row(const struct check *check,
+				 const struct row *row, const char **excuse)
+{
+	struct survival survival = survivors_judge(&check->survivors, row);
+
+	*excuse = NULL;
+	if (survival.finding != FINDING_CLEAN)
+		*excuse = settle_excuse(row->stack, survival.objects);
+	if (survival.finding == FINDING_CLEAN || *excuse)
+		return (struct survival){ .finding = FINDING_CLEAN };
+	if (row->classes & 1U << CLASS_RECLAIMABLE && !check->dropped_caches) {
+		survival.finding = FINDING_DOUBT;
+		survival.trend.verdict = VERDICT_RECLAIMABLE;
+	}
+	return survival;
+}
+
+static int judge(struct check *check)
+{
+	unsigned int last = check->survivors.batch_count;
+	struct ranking *ranking = &check->ranking;
+
+	/* Latest first: a free in between then adds doubt, and hides nothing. */
+	survivors_clear(&check->survivors);
+	for (unsigned int batch = last + 1; batch--;) {
+		if (read_batch(check, batch, false))
+			return -1;
+		survivors_note(&check->survivors, batch, ranking);
+	}
+	if (read_batch(check, last, true))
+		return -1;
+
+	check->leaks = 0;
+	check->doubts = 0;
+	for (size_t i = 0; i < ranking->row_count; i++) {
+		const char *excuse;
+		struct survival survival =
+			judge_row(check, &ranking->rows[i], &excuse);
+
+		check->leaks += survival.finding == FINDING_LEAK;
+		check->doubts += survival.finding == FINDING_DOUBT;
+		trend_assign(ranking, &ranking->rows[i], &survival.trend);
+	}
+	trend_sort(ranking);
+	return 0;
+}
+
+/* A clean command is cleared at once; only a suspect costs time and caches. */
+static int settle(struct check *check)
+{
+	uint64_t end_ms =
+		units_monotonic_ms() + check->options->settle_s * MS_PER_SECOND;
+
+	for (int round = 0;; round++) {
+		bool is_last = round >= CACHE_DROPS &&
+			       units_monotonic_ms() >= end_ms;
+
+		settle_rcu();
+		if (judge(check))
+			return -1;
+		if (is_last || !(check->leaks + check->doubts))
+			return 0;
+		progress_show("Waiting for late frees: %zu stacks still grow.",
+			      check->leaks + check->doubts);
+		if (round < CACHE_DROPS && !check->options->keep_caches)
+			check->dropped_caches = !settle_caches();
+		if (pause_for(check, round < CACHE_DROPS ? BATCH_GAP_MS :
+							   SETTLE_STEP_MS))
+			return -1;
+	}
+}
+
+static int print_verdict(const struct check *check, FILE *out)
+{
+	uint64_t lost = profile_lost_events(check->run.profile);
+	uint64_t runs = check->options->repeat;
+
+	if (lost) {
+		fprintf(out, "Inconclusive: %" PRIu64 " events were lost.\n",
+			lost);
+		return STATUS_INCONCLUSIVE;
+	}
+	if (check->leaks) {
+		fprintf(out, "Leak: %zu %s with each of %" PRIu64 " runs.\n",
+			check->leaks,
+			check->leaks == 1 ? "stack grows" : "stacks grow",
+			runs);
+		return STATUS_LEAK;
+	}
+	if (check->doubts) {
+		fprintf(out,
+			"Inconclusive: %zu %s with some of %" PRIu64
+			" runs%s. Try a larger --repeat or --warm-up.\n",
+			check->doubts,
+			check->doubts == 1 ? "stack grows" : "stacks grow",
+			runs,
+			check->dropped_caches ? "" : ", or may be reclaimable");
+		return STATUS_INCONCLUSIVE;
+	}
+	fprintf(out,
+		"Clean: no kernel memory grows with each of %" PRIu64
+		" runs.\n",
+		runs);
+	return STATUS_OK;
+}
+
+static void print_excuses(const struct check *check, FILE *out)
+{
+	for (size_t i = 0; i < check->ranking.row_count; i++) {
+		const struct row *row = &check->ranking.rows[i];
+		const char *excuse;
+
+		judge_row(check, row, &excuse);
+		if (!excuse)
+			continue;
+		fprintf(out, "Not counted: %s from ",
+			units_size(row->counts.bytes).text);
+		text_frame(out, stack_owner(row->stack));
+		fprintf(out, ": %s.\n", excuse);
+	}
+}
+
+static int report(struct check *check)
+{
+	size_t shown = check->leaks + check->doubts;
+	struct run *run = &check->run;
+	int status = print_verdict(check, run->text);
+
+	if (shown > run->options.top)
+		shown = run->options.top;
+	fputc('\n', run->text);
+	run_add_lines(run, &check->ranking, shown);
+	for (size_t i = 0; i < shown; i++)
+		text_stack(run->text, &check->ranking, &check->ranking.rows[i],
+			   i + 1);
+	print_excuses(check, run->text);
+	text_closing(run->text, run->profile);
+	return run_print(run) || run_record(run) ? STATUS_ERROR : status;
+}
+
+static int check_command(const struct check_options *options, char **command)
+{
+	struct check check = {
+		.options = options,
+		.command = command,
+		.survivors.run_count = options->repeat,
+		.survivors.batch_count = options->repeat <
+							 SURVIVORS_BATCHES_MAX ?
+						 options->repeat :
+						 SURVIVORS_BATCHES_MAX,
+	};
+	int status = STATUS_ERROR;
+	int err = run_open(&check.run, "check", &options->run, NULL);
+
+	/* The exit status is the verdict, whether or not anyone reads on. */
+	check.run.waiter.watch_stdout = false;
+	if (!err && !run_batches(&check) && !settle(&check)) {
+		progress_clear();
+		status = report(&check);
+	}
+	ranking_free(&check.ranking);
+	survivors_clear(&check.survivors);
+	return run_close(&check.run, status);
+}
+
+static int check_arguments(const struct tracking *tracking, char **command)
+{
+	if (!*command)
+		return log_error(
+			"check needs a command, as in 'memalloc check -- ./test.sh'");
+	if (tracking->sample_bytes || tracking->min_age_ms)
+		return log_error(
+			"check must see every allocation; leave out --sample-bytes and --min-age");
+	return 0;
+}
+
+int cmd_check(int argc, char **argv)
+{
+	struct check_options options = {
+		.run.tracking = { .strict = true, .no_user_pages = true },
+		.run.source_lines = true,
+		.repeat = DEFAULT_REPEAT,
+		.warm_up = DEFAULT_WARM_UP,
+		.settle_s = DEFAULT_SETTLE_S,
+	};
+	const struct option_group groups[] = {
+		{ check_specs, &options },
+		{ run_output_options, &options.run },
+		{ tracking_options, &options.run.tracking },
+		{},
+	};
+	const struct command_line line = { "check", usage, groups };
+	char **command = options_parse(&line, argc, argv);
+
+	if (!command || check_arguments(&options.run.tracking, command))
+		return STATUS_ERROR;
+	return check_command(&options, command);
+}

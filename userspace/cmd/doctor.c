@@ -1,0 +1,318 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * memalloc doctor: without the module, says whether it could be loaded, what
+ * is growing, and which command to run next.
+ */
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/escape.h"
+#include "base/units.h"
+#include "cmd/commands.h"
+#include "kernel/caches.h"
+#include "kernel/modfile.h"
+#include "kernel/usage.h"
+#include "options/options.h"
+#include "output/text.h"
+#include "process/waiter.h"
+
+#define DEFAULT_DURATION_S 5
+#define SUSPECTS_SHOWN 10
+/* /proc counts in slabs and per-CPU batches, so less than this is noise. */
+#define GROWTH_MIN_BYTES ((int64_t)(256 * KIB))
+#define DYING_CGROUPS_MANY 1000
+/* Above this much in one cache, exact tracking would reach its memory cap. */
+#define SAMPLE_ABOVE_BYTES ((int64_t)(4 * GIB))
+
+enum reading {
+	FIRST,
+	MIDDLE,
+	LAST,
+	READINGS
+};
+
+struct suspect {
+	const struct gauge *gauge;
+	int64_t growth;
+};
+
+/* The gauges worth watching, beside caches and processes. */
+static const struct {
+	const char *name;
+	/* What follows "memalloc" in the next command. */
+	const char *arguments;
+} watched[] = {
+	{ "SUnreclaim", "leaks --allocators slab" },
+	{ "SReclaimable", "--by command --allocators slab -d 30 -i 30" },
+	{ "VmallocUsed", "leaks --allocators vmalloc" },
+	{ "Percpu", "leaks --allocators percpu" },
+	{ "PageTables", "--by command --allocators page -d 30 -i 30" },
+	{ "KernelStack", "--by command --no-user-pages -d 30 -i 30" },
+	{ "Shmem", "leaks --user-pages --by command" },
+	{ USAGE_UNACCOUNTED, "leaks --allocators page" },
+	{ USAGE_DYING_CGROUPS, "leaks --allocators percpu --by cgroup" },
+};
+
+static const char usage[] =
+	"Usage: memalloc doctor [-d SEC]\n"
+	"Say whether the module can be loaded, what is growing, and what to run next.\n";
+
+static const struct option_spec doctor_specs[] = {
+	{ 'd', "duration", "SEC", "how long to watch /proc (5)", option_seconds,
+	  0, 1 },
+	{},
+};
+
+static char *find_obstacle(char **path)
+{
+	*path = NULL;
+	if (access("/proc/modules", F_OK))
+		return alloc_string(
+			"this kernel takes no modules; boot one built with CONFIG_MODULES");
+	if (!access("/sys/kernel", F_OK) && access("/sys/kernel/tracing", F_OK))
+		return alloc_string(
+			"this kernel has no tracepoints; boot one built with CONFIG_FTRACE");
+	return modfile_obstacle(path);
+}
+
+static bool print_module(void)
+{
+	char *path, *obstacle, *headers;
+	struct utsname host;
+	bool usable;
+
+	uname(&host);
+	printf("Kernel: %s %s\n", host.release, host.machine);
+	if (!access(MEMALLOC_PROC_DIR, F_OK)) {
+		puts("Module: is loaded.");
+		return true;
+	}
+	obstacle = find_obstacle(&path);
+	usable = !obstacle;
+	fputs(usable ? "Module: can be loaded, from " :
+		       "Module: cannot be loaded: ",
+	      stdout);
+	escape_print(stdout, obstacle ?: path);
+	putchar('\n');
+
+	headers = alloc_printf("/lib/modules/%s/build", host.release);
+	if (!path && access(headers, F_OK))
+		printf("Headers: %s is missing; building needs linux-headers-%s or kernel-devel.\n",
+		       headers, host.release);
+	free(headers);
+	free(obstacle);
+	free(path);
+	return usable;
+}
+
+static int take_readings(struct usage *readings, uint64_t duration_s)
+{
+	uint64_t start_ms = units_monotonic_ms();
+	enum wake wake = WAKE_DEADLINE;
+	struct waiter waiter;
+	int err = waiter_open(&waiter);
+
+	for (int i = FIRST; i < READINGS && !err; i++) {
+		wake = waiter_wait(
+			&waiter,
+			start_ms + duration_s * MS_PER_SECOND * i / LAST, -1);
+		if (wake == WAKE_SIGNAL)
+			log_error("interrupted");
+		err = wake != WAKE_DEADLINE ||
+		      usage_read_kernel(&readings[i], "");
+		usage_read_processes(&readings[i], "");
+	}
+	waiter_close(&waiter);
+	return err ? -1 : 0;
+}
+
+static const char *watched_arguments(const struct gauge *gauge)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(watched); i++) {
+		if (!strcmp(watched[i].name, gauge->name))
+			return watched[i].arguments;
+	}
+	return NULL;
+}
+
+static bool is_count(const struct gauge *gauge)
+{
+	return gauge->kind == GAUGE_DERIVED &&
+	       !strcmp(gauge->name, USAGE_DYING_CGROUPS);
+}
+
+static bool is_specific(const struct gauge *gauge)
+{
+	return gauge->kind == GAUGE_CACHE || gauge->kind == GAUGE_PROCESS;
+}
+
+/* 0 unless it rose in both halves of the watch, and by more than noise. */
+static int64_t steady_growth(const struct usage *readings,
+			     const struct gauge *last)
+{
+	const struct gauge *first = usage_match(&readings[FIRST], last);
+	const struct gauge *middle = usage_match(&readings[MIDDLE], last);
+	int64_t growth;
+
+	if (!first || !middle || first->value >= middle->value ||
+	    middle->value >= last->value)
+		return 0;
+	growth = last->value - first->value;
+	return is_count(last) || growth >= GROWTH_MIN_BYTES ? growth : 0;
+}
+
+/* A cache comes before the total that holds it and is only a little larger. */
+static int compare_suspects(const void *left, const void *right)
+{
+	const struct suspect *a = left, *b = right;
+	int64_t a_weight = a->growth * (1 + is_specific(a->gauge));
+	int64_t b_weight = b->growth * (1 + is_specific(b->gauge));
+
+	return (a_weight < b_weight) - (a_weight > b_weight);
+}
+
+static size_t find_suspects(const struct usage *readings,
+			    struct suspect *suspects)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < readings[LAST].count; i++) {
+		const struct gauge *gauge = &readings[LAST].gauges[i];
+		int64_t growth = steady_growth(readings, gauge);
+
+		if (growth && (is_specific(gauge) || watched_arguments(gauge)))
+			suspects[count++] = (struct suspect){ gauge, growth };
+	}
+	qsort(suspects, count, sizeof(*suspects), compare_suspects);
+	return count;
+}
+
+static void print_suspect(const struct suspect *suspect,
+			  const struct profile *aliases)
+{
+	const struct gauge *gauge = suspect->gauge;
+
+	if (is_count(gauge))
+		printf("%+12" PRId64 " %12" PRId64 "  ", suspect->growth,
+		       gauge->value);
+	else
+		printf("%12s %12s  ", units_change(suspect->growth).text,
+		       units_size(gauge->value > 0 ? gauge->value : 0).text);
+
+	if (gauge->kind == GAUGE_CACHE) {
+		fputs("slab cache ", stdout);
+		text_cache(stdout, aliases, gauge->name);
+	} else {
+		if (gauge->pid)
+			printf("process %d, ", gauge->pid);
+		escape_print(stdout, gauge->name);
+	}
+	putchar('\n');
+}
+
+static void print_suspects(const struct suspect *suspects, size_t count)
+{
+	struct profile *aliases = profile_new();
+
+	caches_find_aliases(aliases, CACHES_FOLDER);
+	if (count)
+		printf("%12s %12s  growing\n", "change", "now");
+	else
+		puts("Nothing grew steadily.");
+	for (size_t i = 0; i < count && i < SUSPECTS_SHOWN; i++)
+		print_suspect(&suspects[i], aliases);
+	profile_free(aliases);
+}
+
+static void print_levels(const struct usage *now)
+{
+	const struct gauge *kernel, *unaccounted, *dying;
+
+	kernel = usage_find(now, GAUGE_DERIVED, USAGE_KERNEL);
+	unaccounted = usage_find(now, GAUGE_DERIVED, USAGE_UNACCOUNTED);
+	dying = usage_find(now, GAUGE_DERIVED, USAGE_DYING_CGROUPS);
+	printf("\nKernel memory: %s, of which %s is in no line of /proc/meminfo.\n",
+	       units_size(kernel->value > 0 ? kernel->value : 0).text,
+	       units_size(unaccounted->value > 0 ? unaccounted->value : 0).text);
+	if (dying)
+		printf("Dying cgroups: %" PRId64 "%s\n", dying->value,
+		       dying->value < DYING_CGROUPS_MANY ?
+			       "." :
+			       ", which is many: each holds percpu memory.");
+	if (!usage_find(now, GAUGE_DERIVED, USAGE_SLAB_OBJECTS))
+		puts("Slab caches: not watched, as /proc/slabinfo needs root.");
+}
+
+/* The line is meant to be pasted into a shell. */
+static bool is_plain_word(const char *word)
+{
+	return !word[strspn(word, "abcdefghijklmnopqrstuvwxyz"
+				  "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.:")];
+}
+
+static void print_next(const struct gauge *gauge, bool usable)
+{
+	printf("\nNext%s: %smemalloc ",
+	       usable ? "" : ", once the module can be loaded",
+	       geteuid() ? "sudo " : "");
+	if (!gauge)
+		puts("leaks -d 10m");
+	else if (gauge->kind == GAUGE_PROCESS)
+		printf("leaks -p %d\n", gauge->pid);
+	else if (gauge->kind != GAUGE_CACHE)
+		puts(watched_arguments(gauge));
+	else if (!is_plain_word(gauge->name))
+		puts("leaks --allocators slab");
+	else
+		printf("leaks --cache %s%s\n", gauge->name,
+		       gauge->value > SAMPLE_ABOVE_BYTES ?
+			       " --sample-bytes 64K" :
+			       "");
+}
+
+static int examine(struct usage *readings, uint64_t duration_s)
+{
+	bool usable = print_module();
+	struct suspect *suspects;
+	size_t count;
+
+	printf("\nWatching /proc for %" PRIu64 " s.\n", duration_s);
+	fflush(stdout);
+	if (take_readings(readings, duration_s))
+		return -1;
+	suspects = alloc_zeroed(readings[LAST].count, sizeof(*suspects));
+	count = find_suspects(readings, suspects);
+	print_suspects(suspects, count);
+	print_levels(&readings[LAST]);
+	print_next(count ? suspects[0].gauge : NULL, usable);
+	free(suspects);
+	if (fflush(stdout) && errno != EPIPE)
+		return log_error("cannot write to standard output: %m");
+	return 0;
+}
+
+int cmd_doctor(int argc, char **argv)
+{
+	uint64_t duration_s = DEFAULT_DURATION_S;
+	const struct option_group groups[] = {
+		{ doctor_specs, &duration_s },
+		{},
+	};
+	const struct command_line line = { "doctor", usage, groups };
+	char **operands = options_parse(&line, argc, argv);
+	struct usage readings[READINGS] = {};
+	int err;
+
+	if (!operands)
+		return STATUS_ERROR;
+	err = *operands ? log_error("doctor takes no operand, not '%s'",
+				    *operands) :
+			  examine(readings, duration_s);
+	for (int i = FIRST; i < READINGS; i++)
+		usage_free(&readings[i]);
+	return err ? STATUS_ERROR : STATUS_OK;
+}

@@ -1,0 +1,267 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * memalloc leaks: watches, stops recording, lets the frees settle, and ranks
+ * the stacks by growth, with a verdict on each.
+ */
+#include "base/alloc.h"
+#include "base/units.h"
+#include "cmd/commands.h"
+#include "cmd/explain.h"
+#include "cmd/run.h"
+#include "kernel/settle.h"
+#include "model/trend.h"
+#include "output/progress.h"
+#include "output/text.h"
+
+#define FIELD(name) offsetof(struct leaks_options, name)
+#define DEFAULT_DURATION_S 30
+/* kfree_rcu() may hold a batch for five seconds. */
+#define DEFAULT_SETTLE_S 6
+#define FIRST_STEP_MS 250
+/* The steps keep doubling, but progress and a recording should not starve. */
+#define READING_GAP_MAX_MS (10 * MS_PER_SECOND)
+#define SETTLE_STEP_MS 500
+
+struct leaks_options {
+	struct run_options run;
+	uint64_t duration_s;
+	uint64_t settle_s;
+	bool user_pages;
+};
+
+struct hunt {
+	struct run run;
+	const struct leaks_options *options;
+	struct trend_log log;
+	/* Of the latest reading, with its verdicts counted. */
+	struct ranking ranking;
+	size_t verdicts[VERDICT_COUNT];
+	struct balance before, after;
+	uint64_t start_ms;
+	/* 0 until the recording stops. */
+	uint64_t stop_ms;
+};
+
+static const char usage[] =
+	"Usage: memalloc leaks [OPTION...] [-p PID | [--] WORKLOAD...]\n"
+	"Rank stacks by growth: growing, levelled off, churn or reclaimable.\n"
+	"Exit status: 0 nothing grows, 1 something does, 2 error, 3 inconclusive.\n";
+
+static const struct option_spec leaks_specs[] = {
+	{ 'd', "duration", "SEC",
+	  "how long to watch (30, or while the workload runs)", option_seconds,
+	  FIELD(duration_s), 1 },
+	{ 0, "settle", "SEC", "the longest wait for late frees (6)",
+	  option_seconds, FIELD(settle_s) },
+	{ 0, "user-pages", NULL, "count page cache and anonymous pages too",
+	  option_flag, FIELD(user_pages) },
+	{},
+};
+
+static pid_t heap_pid(const struct hunt *hunt)
+{
+	return hunt->run.is_heap ? hunt->run.options.tracking.pid : 0;
+}
+
+static int take_reading(struct hunt *hunt, bool ages)
+{
+	uint64_t epoch = hunt->run.profile->epoch;
+
+	ranking_free(&hunt->ranking);
+	if (run_read(&hunt->run, ages))
+		return -1;
+	if (hunt->run.profile->epoch != epoch && !hunt->run.is_heap)
+		return log_error(
+			"the tracking was reset by its holder; run memalloc leaks again");
+	ranking_build(&hunt->ranking, hunt->run.profile, BY_IDENTITY);
+	return 0;
+}
+
+static void judge(struct hunt *hunt)
+{
+	uint64_t now_ms = units_monotonic_ms();
+	uint64_t stop_ms = hunt->stop_ms ?: now_ms;
+	struct ranking *ranking = &hunt->ranking;
+
+	trend_log_judge(&hunt->log, ranking, stop_ms - hunt->start_ms,
+			now_ms - stop_ms);
+	trend_sort(ranking);
+	for (int i = 0; i < VERDICT_COUNT; i++)
+		hunt->verdicts[i] = 0;
+	for (size_t i = 0; i < ranking->row_count; i++)
+		hunt->verdicts[ranking->rows[i].stack->trend.verdict]++;
+}
+
+/* If a growing stack's other objects are freed, the fault may lie there. */
+static int follow_growing_stacks(struct hunt *hunt)
+{
+	const struct run_options *options = &hunt->run.options;
+	struct stack *stacks[RUN_FOLLOWED_MAX];
+	size_t count = 0;
+
+	if (hunt->run.is_heap || options->frees_of ||
+	    options->tracking.frees_of)
+		return 0;
+	for (size_t i = 0; i < hunt->verdicts[VERDICT_GROWING]; i++) {
+		struct stack *stack = hunt->ranking.rows[i].stack;
+
+		if (count < RUN_FOLLOWED_MAX && stack->trend.share_freed > 0)
+			stacks[count++] = stack;
+	}
+	return run_follow_frees(&hunt->run, stacks, count);
+}
+
+static int watch_once(struct hunt *hunt)
+{
+	uint64_t elapsed_ms = units_monotonic_ms() - hunt->start_ms;
+	struct balance balance;
+
+	if (take_reading(hunt, false) ||
+	    explain_measure(&balance, hunt->run.profile, heap_pid(hunt)))
+		return -1;
+	if (!hunt->log.point_count)
+		hunt->before = balance;
+	if (balance.has_used || !hunt->log.point_count)
+		hunt->after = balance;
+	if (elapsed_ms >= trend_log_due_ms(&hunt->log))
+		trend_log_add(&hunt->log, &hunt->ranking);
+	judge(hunt);
+	progress_show(
+		"Watched for %s: %s outstanding, %zu growing. Ctrl+C ends early.",
+		units_time(elapsed_ms).text,
+		units_size(hunt->ranking.total.bytes).text,
+		hunt->verdicts[VERDICT_GROWING]);
+	return follow_growing_stacks(hunt) ?: run_record(&hunt->run);
+}
+
+static int watch(struct hunt *hunt)
+{
+	uint64_t duration_ms = hunt->options->duration_s * MS_PER_SECOND;
+	uint64_t end_ms = WAIT_FOREVER;
+	enum wake wake;
+
+	hunt->start_ms = units_monotonic_ms();
+	if (duration_ms)
+		end_ms = hunt->start_ms + duration_ms;
+	if (watch_once(hunt) || run_release(&hunt->run))
+		return -1;
+	do {
+		uint64_t next_ms =
+			hunt->start_ms + trend_log_due_ms(&hunt->log);
+		uint64_t latest_ms = units_monotonic_ms() + READING_GAP_MAX_MS;
+
+		if (latest_ms > end_ms)
+			latest_ms = end_ms;
+		wake = run_wait(&hunt->run,
+				next_ms < latest_ms ? next_ms : latest_ms);
+		if (wake == WAKE_ERROR || watch_once(hunt))
+			return -1;
+	} while (wake == WAKE_DEADLINE && units_monotonic_ms() < end_ms);
+	return 0;
+}
+
+/* Waiting can clear a growing stack, or drain the churn that hides one. */
+static int settle(struct hunt *hunt)
+{
+	struct run *run = &hunt->run;
+	uint64_t end_ms, now_ms;
+	enum wake wake;
+
+	if (run->source->ops->stop(run->source) ||
+	    waiter_watch(&run->waiter, 0))
+		return -1;
+	hunt->stop_ms = units_monotonic_ms();
+	end_ms = hunt->stop_ms + hunt->options->settle_s * MS_PER_SECOND;
+	do {
+		progress_show("Waiting for late frees. Ctrl+C ends early.");
+		if (!run->is_heap)
+			settle_rcu();
+		now_ms = units_monotonic_ms();
+		wake = run_wait(run, now_ms < end_ms ? now_ms + SETTLE_STEP_MS :
+						       now_ms);
+		if (wake == WAKE_ERROR || take_reading(hunt, true))
+			return -1;
+		judge(hunt);
+	} while (wake == WAKE_DEADLINE && hunt->verdicts[VERDICT_GROWING] &&
+		 units_monotonic_ms() < end_ms);
+	return 0;
+}
+
+static void print_rows(struct hunt *hunt)
+{
+	struct run *run = &hunt->run;
+	size_t top = run->options.top;
+
+	if (run->options.grouping != BY_STACK) {
+		text_report(run->text, run->profile, run->options.grouping,
+			    top);
+		return;
+	}
+	fprintf(run->text, "Top %zu stacks by growth:\n\n", top);
+	run_add_lines(run, &hunt->ranking, top);
+	for (size_t i = 0; i < top && i < hunt->ranking.row_count; i++)
+		text_stack(run->text, &hunt->ranking, &hunt->ranking.rows[i],
+			   i + 1);
+	text_closing(run->text, run->profile);
+}
+
+static int report(struct hunt *hunt)
+{
+	char *summary =
+		explain_change(&hunt->before, &hunt->after, heap_pid(hunt));
+	bool too_short = hunt->log.point_count < TREND_POINTS_MIN;
+	struct run *run = &hunt->run;
+
+	fprintf(run->text, "%s\nWatched %s for %s", summary,
+		run->source->subject,
+		units_time(hunt->stop_ms - hunt->start_ms).text);
+	free(summary);
+	for (int i = VERDICT_GROWING; i > VERDICT_NONE; i--)
+		fprintf(run->text, "%s %zu %s",
+			i == VERDICT_GROWING ? ":" : ",", hunt->verdicts[i],
+			verdict_name(i));
+	fputs(too_short ? ". That is too short to show a trend.\n\n" : ".\n\n",
+	      run->text);
+	print_rows(hunt);
+
+	if (run_print(run) || run_record(run))
+		return STATUS_ERROR;
+	if (too_short || profile_lost_events(run->profile))
+		return STATUS_INCONCLUSIVE;
+	return hunt->verdicts[VERDICT_GROWING] ? STATUS_LEAK : STATUS_OK;
+}
+
+static int hunt_leaks(struct leaks_options *options, char **workload)
+{
+	struct hunt hunt = { .options = options, .log.step_ms = FIRST_STEP_MS };
+	int status = STATUS_ERROR;
+
+	if (!options->duration_s && !*workload)
+		options->duration_s = DEFAULT_DURATION_S;
+	options->run.tracking.no_user_pages = !options->user_pages;
+	if (!run_open(&hunt.run, "leaks", &options->run, workload) &&
+	    !watch(&hunt) && !settle(&hunt)) {
+		progress_clear();
+		status = report(&hunt);
+	}
+	ranking_free(&hunt.ranking);
+	trend_log_free(&hunt.log);
+	return run_close(&hunt.run, status);
+}
+
+int cmd_leaks(int argc, char **argv)
+{
+	struct leaks_options options = { .settle_s = DEFAULT_SETTLE_S };
+	const struct option_group groups[] = {
+		{ leaks_specs, &options },
+		{ run_output_options, &options.run },
+		{ pid_options, &options.run.tracking },
+		{ run_subject_options, &options.run },
+		{ tracking_options, &options.run.tracking },
+		{},
+	};
+	const struct command_line line = { "leaks", usage, groups };
+	char **workload = options_parse(&line, argc, argv);
+
+	return workload ? hunt_leaks(&options, workload) : STATUS_ERROR;
+}

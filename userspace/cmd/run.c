@@ -1,0 +1,232 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * What the main command, leaks and check share: a source, perhaps a workload,
+ * and the places where reports go.
+ */
+#include "cmd/run.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/status.h"
+#include "kernel/source.h"
+
+#define FIELD(name) offsetof(struct run_options, name)
+
+const struct option_spec run_output_options[] = {
+	{ 't', "top", "N", "rows to show, 1 to 1000 (5)", option_number,
+	  FIELD(top), 1, 1000 },
+	{ 'o', "output", "FILE",
+	  "also write the report here; or name the package", option_text,
+	  FIELD(output) },
+	{},
+};
+
+const struct option_spec run_subject_options[] = {
+	{ 0, "kernel", NULL, "with a process: the kernel memory that it causes",
+	  option_flag, FIELD(kernel) },
+	{ 0, "children", NULL, "with --pid: its descendants too", option_flag,
+	  FIELD(tracking.children) },
+	{ 0, "by", "OWNER",
+	  "sum by module, cache, cgroup, command or allocator", option_grouping,
+	  FIELD(grouping) },
+	{ 0, "frees-of", "NAME", "show who frees what this function allocates",
+	  option_text, FIELD(frees_of) },
+	{},
+};
+
+static int settle_options(struct run *run, char **workload)
+{
+	struct run_options *options = &run->options;
+	struct tracking *tracking = &options->tracking;
+
+	if (tracking->pid && workload)
+		return log_error("give --pid or a workload, not both");
+	if (tracking->children && !tracking->pid && !workload)
+		return log_error("--children needs --pid");
+	if (!options->top)
+		options->top = RUN_DEFAULT_TOP;
+	if (options->grouping == BY_CGROUP || options->grouping == BY_COMMAND)
+		tracking->owners = "cgroup,command";
+	if (options->frees_of && !strcmp(options->frees_of, "all")) {
+		tracking->frees_of = options->frees_of;
+		options->frees_of = NULL;
+	}
+	return tracking_options_check(tracking);
+}
+
+static int open_outputs(struct run *run, const char *command)
+{
+	char *path;
+	int err;
+
+	if (!run->options.output)
+		return 0;
+	path = outfile_name(run->options.output, ".txt");
+	err = outfile_open(&run->file, path);
+	free(path);
+	return err;
+}
+
+static int open_source(struct run *run, char **workload)
+{
+	struct tracking *tracking = &run->options.tracking;
+
+	if (workload) {
+		if (workload_fork(&run->workload, workload))
+			return -1;
+		tracking->pid = run->workload.pid;
+		tracking->children = true;
+		tracking->workload = workload;
+	}
+	if (waiter_watch(&run->waiter, tracking->pid))
+		return -1;
+	run->source = kernel_source_open(tracking);
+	return run->source ? 0 : -1;
+}
+
+int run_open(struct run *run, const char *command,
+	     const struct run_options *options, char **workload)
+{
+	*run = (struct run){ .options = *options, .profile = profile_new() };
+	run->text = alloc_check(
+		open_memstream(&run->text_buffer, &run->text_length));
+	if (workload && !*workload)
+		workload = NULL;
+	if (waiter_open(&run->waiter) || settle_options(run, workload) ||
+	    open_outputs(run, command))
+		return -1;
+	run->waiter.watch_stdout = true;
+	return open_source(run, workload);
+}
+
+int run_release(struct run *run)
+{
+	return run->workload.held ? workload_release(&run->workload) : 0;
+}
+
+static void note_pipe_closed(struct run *run)
+{
+	run->pipe_closed = true;
+	run->waiter.watch_stdout = false;
+}
+
+enum wake run_wait(struct run *run, uint64_t deadline_ms)
+{
+	struct source *source = run->source;
+
+	for (;;) {
+		enum wake wake =
+			waiter_wait(&run->waiter, deadline_ms,
+				    source->ops->service ? source->fd : -1);
+
+		if (wake == WAKE_PIPE_CLOSED)
+			note_pipe_closed(run);
+		if (wake != WAKE_READABLE || !source->ops->service)
+			return wake;
+		if (source->ops->service(source))
+			return WAKE_ERROR;
+	}
+}
+
+int run_follow_frees(struct run *run, struct stack *const *stacks, size_t count)
+{
+	char ids[sizeof(run->followed)] = "";
+	size_t length = 0;
+	int err;
+
+	for (size_t i = 0; i < count && i < RUN_FOLLOWED_MAX; i++)
+		length += snprintf(ids + length, sizeof(ids) - length, "%s%u",
+				   i ? "," : "", stacks[i]->id);
+	if (!count || !strcmp(ids, run->followed))
+		return 0;
+	memcpy(run->followed, ids, sizeof(ids));
+	err = kernel_source_set(run->source, "frees_of", ids);
+	if (err > 0 && run->options.frees_of)
+		return log_error(
+			"--frees-of cannot change tracking that others share; end theirs, or write %s to " MEMALLOC_PROC_DIR
+			"/frees_of",
+			ids);
+	return err < 0 ? -1 : 0;
+}
+
+static int follow_function(struct run *run, const char *function)
+{
+	struct stack *stacks[RUN_FOLLOWED_MAX];
+	struct ranking ranking;
+	size_t count = 0;
+
+	ranking_build(&ranking, run->profile, BY_STACK);
+	for (size_t i = 0; i < ranking.row_count; i++) {
+		if (count < RUN_FOLLOWED_MAX &&
+		    stack_has_function(ranking.rows[i].stack, function))
+			stacks[count++] = ranking.rows[i].stack;
+	}
+	ranking_free(&ranking);
+	return run_follow_frees(run, stacks, count);
+}
+
+int run_read(struct run *run, bool ages)
+{
+	if (run->source->ops->read(run->source, run->profile, ages))
+		return -1;
+	if (run->options.frees_of)
+		return follow_function(run, run->options.frees_of);
+	return 0;
+}
+
+int run_record(struct run *run)
+{
+	return 0;
+}
+
+void run_add_lines(struct run *run, const struct ranking *ranking, size_t rows)
+{
+}
+
+static int print_to_stdout(struct run *run)
+{
+	if (run->pipe_closed)
+		return 0;
+	fwrite(run->text_buffer, 1, run->text_length, stdout);
+	if (!fflush(stdout) && !ferror(stdout))
+		return 0;
+	if (errno != EPIPE)
+		return log_error("cannot write to standard output: %m");
+	note_pipe_closed(run);
+	return 0;
+}
+
+int run_print(struct run *run)
+{
+	int err;
+
+	fflush(run->text);
+	alloc_check(ferror(run->text) ? NULL : run->text_buffer);
+	err = print_to_stdout(run);
+	if (run->file.stream) {
+		fwrite(run->text_buffer, 1, run->text_length, run->file.stream);
+		/* The old file is given up only for a report, not a greeting. */
+		if (run->profile->time_ms && outfile_checkpoint(&run->file))
+			err = -1;
+	}
+	rewind(run->text);
+	return err;
+}
+
+int run_close(struct run *run, int status)
+{
+	if (run->options.frees_of && !*run->followed && status != STATUS_ERROR)
+		log_warning("no stack has a function named %s",
+			    run->options.frees_of);
+	workload_end(&run->workload);
+	if (run->source)
+		run->source->ops->close(run->source);
+	outfile_discard(&run->file);
+	fclose(run->text);
+	free(run->text_buffer);
+	profile_free(run->profile);
+	waiter_close(&run->waiter);
+	return status;
+}
