@@ -19,6 +19,9 @@ static const struct command commands[] = {
 	  "rank stacks by growth, and say which are leaks" },
 	{ "check", cmd_check, "fail if a command leaks kernel memory" },
 	{ "doctor", cmd_doctor, "say what is growing, and what to run next" },
+	{ "report", cmd_report, "export a recording, or the live tracking" },
+	{ "diff", cmd_diff, "rank what grew between two recordings" },
+	{ "service", cmd_service, "track for good, as memalloc.service does" },
 	{},
 };
 

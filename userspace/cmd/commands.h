@@ -13,5 +13,8 @@ int cmd_top(int argc, char **argv, const char *usage);
 int cmd_leaks(int argc, char **argv);
 int cmd_check(int argc, char **argv);
 int cmd_doctor(int argc, char **argv);
+int cmd_report(int argc, char **argv);
+int cmd_diff(int argc, char **argv);
+int cmd_service(int argc, char **argv);
 
 #endif /* CMD_COMMANDS_H */

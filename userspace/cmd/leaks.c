@@ -7,6 +7,7 @@
 #include "base/units.h"
 #include "cmd/commands.h"
 #include "cmd/explain.h"
+#include "cmd/recorder.h"
 #include "cmd/run.h"
 #include "kernel/settle.h"
 #include "model/trend.h"
@@ -215,6 +216,7 @@ static int report(struct hunt *hunt)
 	fprintf(run->text, "%s\nWatched %s for %s", summary,
 		run->source->subject,
 		units_time(hunt->stop_ms - hunt->start_ms).text);
+	recorder_attach(run->recorder, ORIGIN_SUMMARY, summary);
 	free(summary);
 	for (int i = VERDICT_GROWING; i > VERDICT_NONE; i--)
 		fprintf(run->text, "%s %zu %s",

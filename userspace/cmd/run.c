@@ -10,6 +10,7 @@
 
 #include "base/alloc.h"
 #include "base/status.h"
+#include "cmd/recorder.h"
 #include "kernel/source.h"
 
 #define FIELD(name) offsetof(struct run_options, name)
@@ -20,6 +21,10 @@ const struct option_spec run_output_options[] = {
 	{ 'o', "output", "FILE",
 	  "also write the report here; or name the package", option_text,
 	  FIELD(output) },
+	{ 0, "package", NULL, "record every stack into NAME.tar.gz",
+	  option_flag, FIELD(package) },
+	{ 0, "addresses", NULL, "keep frames' addresses in the package",
+	  option_flag, FIELD(addresses) },
 	{},
 };
 
@@ -45,6 +50,8 @@ static int settle_options(struct run *run, char **workload)
 		return log_error("give --pid or a workload, not both");
 	if (tracking->children && !tracking->pid && !workload)
 		return log_error("--children needs --pid");
+	if (options->addresses && !options->package)
+		return log_error("--addresses needs --package");
 	if (!options->top)
 		options->top = RUN_DEFAULT_TOP;
 	if (options->grouping == BY_CGROUP || options->grouping == BY_COMMAND)
@@ -61,6 +68,11 @@ static int open_outputs(struct run *run, const char *command)
 	char *path;
 	int err;
 
+	if (run->options.package) {
+		run->recorder = recorder_open(run->options.output, command,
+					      run->options.addresses);
+		return run->recorder ? 0 : -1;
+	}
 	if (!run->options.output)
 		return 0;
 	path = outfile_name(run->options.output, ".txt");
@@ -178,7 +190,7 @@ int run_read(struct run *run, bool ages)
 
 int run_record(struct run *run)
 {
-	return 0;
+	return recorder_add(run->recorder, run->profile);
 }
 
 void run_add_lines(struct run *run, const struct ranking *ranking, size_t rows)
@@ -205,6 +217,9 @@ int run_print(struct run *run)
 	fflush(run->text);
 	alloc_check(ferror(run->text) ? NULL : run->text_buffer);
 	err = print_to_stdout(run);
+	if (run->recorder)
+		fwrite(run->text_buffer, 1, run->text_length,
+		       recorder_text(run->recorder));
 	if (run->file.stream) {
 		fwrite(run->text_buffer, 1, run->text_length, run->file.stream);
 		/* The old file is given up only for a report, not a greeting. */
@@ -223,6 +238,10 @@ int run_close(struct run *run, int status)
 	workload_end(&run->workload);
 	if (run->source)
 		run->source->ops->close(run->source);
+	if (status == STATUS_ERROR)
+		recorder_discard(run->recorder);
+	else if (recorder_finish(run->recorder))
+		status = STATUS_ERROR;
 	outfile_discard(&run->file);
 	fclose(run->text);
 	free(run->text_buffer);

@@ -33,7 +33,7 @@ static const char *const groupings[] = {
 	[BY_STACK] = "stack",	  [BY_MODULE] = "module",
 	[BY_CACHE] = "cache",	  [BY_CGROUP] = "cgroup",
 	[BY_COMMAND] = "command", [BY_ALLOCATOR] = "allocator",
-	[BY_IDENTITY] = "stack",
+	[BY_IDENTITY] = "stack",  [BY_NAMES] = "stack",
 };
 
 static int find_name(const char *const *names, size_t count, const char *name,

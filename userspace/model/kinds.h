@@ -46,6 +46,8 @@ enum grouping {
 	BY_ALLOCATOR,
 	/* By stack, merging those of equal identity, as after a reload. */
 	BY_IDENTITY,
+	/* By stack, merging those of equal names, whatever their offsets. */
+	BY_NAMES,
 };
 
 const char *allocator_name(enum allocator allocator);

@@ -35,6 +35,8 @@ static uint64_t row_key(const struct site *site, enum grouping grouping)
 		return site->stack->index;
 	if (grouping == BY_IDENTITY)
 		return site->stack->identity;
+	if (grouping == BY_NAMES)
+		return site->stack->name_identity;
 	return (uintptr_t)owner_name(site, grouping);
 }
 
@@ -90,7 +92,8 @@ void ranking_build(struct ranking *ranking, const struct profile *profile,
 	*ranking = (struct ranking){
 		.profile = profile,
 		.grouping = grouping,
-		.next_site = alloc_zeroed(profile->site_count, sizeof(uint32_t)),
+		.next_site =
+			alloc_zeroed(profile->site_count, sizeof(uint32_t)),
 	};
 	for (size_t i = 0; i < profile->site_count; i++) {
 		const struct site *site = profile->sites[i];

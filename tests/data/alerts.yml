@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+#
+# For "promtool test rules": a module that leaks 1 MiB a minute, and a flat one.
+rule_files:
+  - ../../packaging/memalloc.rules.yml
+tests:
+  - interval: 1m
+    input_series:
+      - series: memalloc_module_outstanding_bytes{instance="a",module="leaky"}
+        values: 0+1048576x900
+      - series: memalloc_module_outstanding_bytes{instance="a",module="flat"}
+        values: 1073741824+0x900
+      - series: memalloc_tracked_seconds{instance="a"}
+        values: 0+60x900
+      - series: memalloc_lost_events_total{instance="a",reason="objects"}
+        values: 0+0x800 5+0x100
+    alert_rule_test:
+      - eval_time: 11h
+        alertname: KernelMemoryGrowing
+      - eval_time: 14h
+        alertname: KernelMemoryGrowing
+        exp_alerts:
+          - exp_labels: {instance: a, module: leaky}
+            exp_annotations: {summary: leaky keeps growing on a}
+      - eval_time: 11h
+        alertname: MemallocLosingEvents
+      - eval_time: 14h
+        alertname: MemallocLosingEvents
+        exp_alerts:
+          - exp_labels: {instance: a, reason: objects}
+            exp_annotations: {summary: "memalloc's figures on a are incomplete"}

@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Records made-up readings through the real recorder, with no module.
+ *
+ *   synthesize-recording NAME STACKS INTERVALS PERCENT
+ *
+ * Intervals are a minute apart. In each, PERCENT of the stacks change, and
+ * stack 1 leaks 4096 bytes. Stack 2 has names that no format can take as they
+ * are. Once an interval is stored, its number, bytes and objects are printed.
+ */
+#include <inttypes.h>
+#include <signal.h>
+
+#include "base/alloc.h"
+#include "base/units.h"
+#include "cmd/recorder.h"
+
+#define DEPTH 16
+#define START_MS 1769874000000ULL
+#define INTERVAL_MS (60 * MS_PER_SECOND)
+#define LEAKING 1
+#define HOSTILE 2
+#define HOSTILE_NAME "a\"b;c</script>\nd\\e\xff\xc3\xa9"
+
+static uint64_t next_random(void)
+{
+	static uint64_t state = 1;
+
+	state = state * 6364136223846793005ULL + 1442695040888963407ULL;
+	return state >> 33;
+}
+
+/* Stacks share their outer frames, and part towards the allocator. */
+static struct stack *add_stack(struct profile *profile, uint32_t id)
+{
+	struct stack stack = { .id = id, .depth = id ? DEPTH : 0, .owner = 1 };
+	struct frame frames[DEPTH] = {};
+	char names[DEPTH][40], module[16];
+
+	snprintf(module, sizeof(module), "driver%u", id % 50);
+	stack.module = id == HOSTILE ? HOSTILE_NAME : module;
+	for (int i = 1; i < DEPTH; i++) {
+		snprintf(names[i], sizeof(names[i]), "function_%d_%u", i,
+			 id >> (i - 1));
+		frames[i].symbol = names[i];
+		frames[i].module = i < 3 ? stack.module : "kernel";
+		frames[i].offset = 0x10ULL * i;
+		frames[i].address = 0xffffffff81000000 + frames[i].offset;
+	}
+	frames[0] = (struct frame){ .symbol = "kmalloc", .module = "kernel" };
+	if (id == HOSTILE)
+		frames[1].symbol = HOSTILE_NAME;
+	return profile_add_stack(profile, &stack, frames);
+}
+
+static void describe(struct profile *profile, uint32_t stacks)
+{
+	struct site backing = { .id = stacks, .class = CLASS_BACKING };
+
+	for (uint32_t id = 0; id < stacks; id++) {
+		struct site site = {
+			.id = id,
+			.stack = add_stack(profile, id),
+			.allocator = id % 4,
+			.size_class = id == LEAKING ? 12 : 4 + id % 8,
+			.cache = id % 4 ? NULL : "kmalloc-any",
+			.cgroup = "/",
+			.comm = id == HOSTILE ? HOSTILE_NAME : "worker",
+		};
+
+		profile_add_site(profile, &site);
+	}
+	backing.stack = profile->stacks[0];
+	profile_add_site(profile, &backing)->counts.bytes = MIB;
+	profile->hostname = profile_intern(profile, "example");
+	profile->kernel_release = profile_intern(profile, "6.1.0");
+	profile_add_loss(profile, "stacks", 3, 48);
+	profile_add_note(profile, &profile->settings, "comm", HOSTILE_NAME);
+	profile_add_note(profile, &profile->blind_spots, "some_call",
+			 HOSTILE_NAME);
+}
+
+static struct counts advance(struct profile *profile, uint64_t interval,
+			     uint64_t percent)
+{
+	struct counts total = {};
+
+	profile->elapsed_ms = interval * INTERVAL_MS;
+	profile->time_ms = START_MS + profile->elapsed_ms;
+	for (size_t i = 0; i + 1 < profile->site_count; i++) {
+		struct site *site = profile->sites[i];
+		struct counts *counts = &site->counts;
+
+		if (i == LEAKING) {
+			counts->allocs = interval;
+			counts->objects = interval;
+		} else if (interval == 1 || next_random() % 100 < percent) {
+			counts->objects = 1 + next_random() % 100;
+			counts->allocs += 100 + next_random() % 1000;
+		}
+		counts->bytes = counts->objects << site->size_class;
+		counts->alloc_bytes = counts->allocs << site->size_class;
+		total.bytes += counts->bytes;
+		total.objects += counts->objects;
+	}
+	return total;
+}
+
+int main(int argc, char **argv)
+{
+	uint64_t stacks, intervals, percent;
+	struct recorder *recorder;
+	struct profile *profile;
+
+	if (argc != 5 || !units_parse_number(argv[2], &stacks) || !stacks ||
+	    !units_parse_number(argv[3], &intervals) ||
+	    !units_parse_number(argv[4], &percent)) {
+		log_error("usage: %s NAME STACKS INTERVALS PERCENT", argv[0]);
+		return 2;
+	}
+	/* So that ulimit -f can stand in for a full disk. */
+	signal(SIGXFSZ, SIG_IGN);
+	recorder = recorder_open(argv[1], "top", false);
+	if (!recorder)
+		return 2;
+	profile = profile_new();
+	describe(profile, stacks);
+	for (uint64_t i = 1; i <= intervals; i++) {
+		struct counts total = advance(profile, i, percent);
+
+		if (recorder_add(recorder, profile))
+			break;
+		printf("%" PRIu64 " %" PRIu64 " %" PRIu64 "\n", i, total.bytes,
+		       total.objects);
+		fflush(stdout);
+	}
+	profile_free(profile);
+	return recorder_finish(recorder) ? 2 : 0;
+}

@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * memalloc diff: what grew between two recordings, or two times of one.
+ */
+#include <string.h>
+
+#include "base/alloc.h"
+#include "cmd/commands.h"
+#include "cmd/destination.h"
+#include "options/moment.h"
+#include "output/comparison.h"
+#include "store/recording.h"
+
+#define DEFAULT_TOP 5
+#define FIELD(name) offsetof(struct request, name)
+
+struct side {
+	struct moment moment;
+	struct profile *profile;
+	struct origin origin;
+};
+
+struct request {
+	struct side old, new;
+	enum grouping grouping;
+	uint64_t top;
+	const char *format;
+	const char *output;
+};
+
+static const struct option_spec specs[] = {
+	{ 0, "by", "WHAT", "stack, module, cache, cgroup, command or allocator",
+	  option_grouping, FIELD(grouping) },
+	{ 't', "top", "N", "rows of text to show (5); 0 is all", option_number,
+	  FIELD(top) },
+	{ 0, "from", "TIME", "the time in OLD: 90s, 2h, '2026-01-31 15:40'",
+	  option_moment, FIELD(old.moment) },
+	{ 0, "to", "TIME", "the time in NEW", option_moment,
+	  FIELD(new.moment) },
+	{ 0, "format", "FORMAT", "text or json", option_text, FIELD(format) },
+	{ 'o', "output", "FILE", "write to this file", option_text,
+	  FIELD(output) },
+	{},
+};
+
+static const char usage[] =
+	"Usage: memalloc diff [OPTION...] OLD NEW\n"
+	"       memalloc diff [OPTION...] PACKAGE\n"
+	"Rank what grew between the ends of two recordings, or from the first\n"
+	"interval of one to its last.\n";
+
+static const char *filter_value(const struct profile *profile, const char *name)
+{
+	struct note note = { name, notes_find(&profile->settings, name) };
+
+	return note.text && origin_is_filter(&note) ? note.text : NULL;
+}
+
+/* A pid is expected to differ from run to run. */
+static const char *find_lone_filter(const struct profile *a,
+				    const struct profile *b)
+{
+	for (size_t i = 0; i < a->settings.count; i++) {
+		const struct note *setting = &a->settings.items[i];
+		const char *other = filter_value(b, setting->name);
+
+		if (origin_is_filter(setting) &&
+		    (!other || (strcmp(setting->name, "pid") != 0 &&
+				strcmp(setting->text, other) != 0)))
+			return setting->name;
+	}
+	return NULL;
+}
+
+static void warn_if_unlike(const struct profile *old, const struct profile *new)
+{
+	const char *filter = find_lone_filter(old, new) ?:
+				     find_lone_filter(new, old);
+
+	if (filter)
+		log_warning(
+			"the recordings differ in the filter %s, so growth may only be memory that one left out",
+			filter);
+}
+
+static int load(struct side *side, const char *path)
+{
+	struct selection selection = { side->moment };
+
+	return recording_load(path, selection, side->profile, &side->origin,
+			      NULL);
+}
+
+static int compare(struct request *request, char **paths, bool json, FILE *out)
+{
+	struct side *old = &request->old, *new = &request->new;
+	struct diff diff;
+
+	if (!paths[1] && old->moment.kind == MOMENT_LAST)
+		old->moment.kind = MOMENT_SINCE_START;
+	if (load(old, paths[0]) || load(new, paths[1] ?: paths[0]))
+		return -1;
+	warn_if_unlike(old->profile, new->profile);
+	diff_build(&diff, old->profile, new->profile, request->grouping);
+	if (json)
+		comparison_json(out, &diff, &old->origin, &new->origin);
+	else
+		comparison_text(out, &diff, &old->origin, &new->origin,
+				request->top);
+	diff_free(&diff);
+	return 0;
+}
+
+int cmd_diff(int argc, char **argv)
+{
+	struct request request = { .top = DEFAULT_TOP, .format = "text" };
+	const struct option_group groups[] = { { specs, &request }, {} };
+	const struct command_line line = { "diff", usage, groups, true };
+	char **paths = options_parse(&line, argc, argv);
+	bool json = !strcmp(request.format, "json");
+	struct destination destination;
+	int err;
+
+	if (!paths)
+		return STATUS_ERROR;
+	if (!paths[0] || (paths[1] && paths[2]))
+		err = log_error(
+			"diff takes two recordings, OLD and NEW, or one");
+	else if (!json && strcmp(request.format, "text") != 0)
+		err = log_error("--format takes text or json, not '%s'",
+				request.format);
+	else
+		err = destination_open(&destination, request.output,
+				       json ? ".json" : ".txt", paths);
+	if (err)
+		return STATUS_ERROR;
+
+	request.old.profile = profile_new();
+	request.new.profile = profile_new();
+	err = compare(&request, paths, json, destination.stream);
+	profile_free(request.old.profile);
+	profile_free(request.new.profile);
+	return destination_close(&destination, err);
+}

@@ -1,0 +1,282 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * memalloc service: sampled tracking for good, with rotated recordings and a
+ * file for Prometheus. It gives way to any reader that needs other settings.
+ *
+ * Once it has started, a file that cannot be written does not end it: the
+ * counts exist only while the tracking does.
+ */
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/outfile.h"
+#include "cmd/commands.h"
+#include "cmd/recorder.h"
+#include "kernel/source.h"
+#include "options/options.h"
+#include "output/export.h"
+#include "process/waiter.h"
+#include "store/rotation.h"
+
+/* How often it looks whether it has lost the tracking, or can have it back. */
+#define WATCH_MS MS_PER_SECOND
+
+/*
+ * The open database gets one share of --max-disk, packing it takes up to two
+ * more, and the finished recordings get the rest.
+ */
+#define DISK_SHARES 16
+#define WORKING_SHARES 3
+
+#define FIELD(name) offsetof(struct service, name)
+
+struct service {
+	const char *folder;
+	const char *prometheus;
+	uint64_t interval_seconds;
+	uint64_t rotate_seconds;
+	uint64_t max_disk_bytes;
+	uint64_t top;
+	bool user_pages;
+	struct tracking tracking;
+
+	struct source *source;
+	struct profile *profile;
+	/* NULL from a failure to write until the next interval. */
+	struct recorder *recorder;
+	uint64_t rotate_at_ms;
+	bool has_readings;
+	bool gave_way;
+};
+
+static const struct option_spec specs[] = {
+	{ 0, "folder", "DIR", "keep the recordings here (/var/lib/memalloc)",
+	  option_text, FIELD(folder) },
+	{ 0, "prometheus", "FILE", "keep metrics here (DIR/memalloc.prom)",
+	  option_text, FIELD(prometheus) },
+	{ 'i', "interval", "SEC", "time between readings (60)", option_seconds,
+	  FIELD(interval_seconds), 1, 3600 },
+	{ 0, "rotate", "SEC", "start a new recording this often (1d)",
+	  option_seconds, FIELD(rotate_seconds), 1, 366 * 86400ULL },
+	{ 0, "max-disk", "SIZE", "room for all the recordings (1G)",
+	  option_size, FIELD(max_disk_bytes), MIB },
+	{ 't', "top", "N", "stacks and modules that get a label (20)",
+	  option_number, FIELD(top), 1, 1000 },
+	{ 0, "user-pages", NULL, "also track page cache and anonymous pages",
+	  option_flag, FIELD(user_pages) },
+	{},
+};
+
+static const char usage[] =
+	"Usage: memalloc service [OPTION...]\n"
+	"Track the kernel until stopped, as memalloc.service does. Here\n"
+	"--sample-bytes is 512K and --max-memory is 64M unless given.\n";
+
+static int write_metrics(const struct service *service)
+{
+	struct export export = { .profile = service->profile,
+				 .top = service->top };
+	struct outfile file;
+
+	if (outfile_open(&file, service->prometheus))
+		return -1;
+	if (service->gave_way)
+		prometheus_export_idle(file.stream);
+	else
+		prometheus_export(file.stream, &export);
+	return outfile_commit(&file);
+}
+
+static uint64_t disk_share(const struct service *service)
+{
+	return service->max_disk_bytes / DISK_SHARES;
+}
+
+static void prune(const struct service *service)
+{
+	rotation_prune(service->folder,
+		       disk_share(service) * (DISK_SHARES - WORKING_SHARES));
+}
+
+static int begin_recording(struct service *service)
+{
+	char *name;
+
+	prune(service);
+	name = rotation_next_name(service->folder);
+	service->recorder = recorder_open(name, "service", false);
+	service->rotate_at_ms =
+		units_monotonic_ms() + service->rotate_seconds * MS_PER_SECOND;
+	service->has_readings = false;
+	free(name);
+	return service->recorder ? 0 : -1;
+}
+
+static int end_recording(struct service *service)
+{
+	int err = 0;
+
+	if (service->has_readings)
+		err = recorder_finish(service->recorder);
+	else
+		recorder_discard(service->recorder);
+	service->recorder = NULL;
+	service->has_readings = false;
+	return err;
+}
+
+static void record(struct service *service)
+{
+	if (!service->recorder && begin_recording(service))
+		return;
+	if (recorder_add(service->recorder, service->profile)) {
+		end_recording(service);
+		return;
+	}
+	service->has_readings = true;
+	if (units_monotonic_ms() >= service->rotate_at_ms ||
+	    recorder_bytes(service->recorder) >= disk_share(service)) {
+		end_recording(service);
+		begin_recording(service);
+	}
+}
+
+/* Notice that the tracking was taken, or take it back. */
+static int watch(struct service *service)
+{
+	int role = service->gave_way ? kernel_source_restart(service->source) :
+				       kernel_source_role(service->source);
+
+	if (role < 0)
+		return -1;
+	if (service->gave_way == (role == KERNEL_ROLE_NONE))
+		return 0;
+	service->gave_way = !service->gave_way;
+	if (service->gave_way) {
+		log_warning("gave way to another user of the module");
+		recorder_mark_gap(service->recorder,
+				  "gave way to another user of the module");
+		write_metrics(service);
+	} else {
+		log_warning("tracking again, from zero");
+	}
+	return 0;
+}
+
+static int take_reading(struct service *service)
+{
+	if (service->gave_way)
+		return 0;
+	/* A reading is someone else's if the tracking was taken meanwhile. */
+	if (service->source->ops->read(service->source, service->profile,
+				       false) ||
+	    watch(service))
+		return -1;
+	if (!service->gave_way) {
+		write_metrics(service);
+		record(service);
+	}
+	return 0;
+}
+
+static int serve(struct service *service, struct waiter *waiter)
+{
+	uint64_t interval_ms = service->interval_seconds * MS_PER_SECOND;
+	uint64_t read_at_ms = units_monotonic_ms();
+	enum wake wake = WAKE_DEADLINE;
+
+	while (wake == WAKE_DEADLINE) {
+		uint64_t now_ms = units_monotonic_ms();
+
+		if (watch(service))
+			return -1;
+		if (now_ms >= read_at_ms && take_reading(service))
+			return -1;
+		now_ms = units_monotonic_ms();
+		while (read_at_ms <= now_ms && !service->gave_way)
+			read_at_ms += interval_ms;
+		if (service->gave_way || read_at_ms > now_ms + WATCH_MS)
+			wake = waiter_wait(waiter, now_ms + WATCH_MS, -1);
+		else
+			wake = waiter_wait(waiter, read_at_ms, -1);
+	}
+	return wake == WAKE_ERROR ? -1 : take_reading(service);
+}
+
+static int track(struct service *service, struct waiter *waiter)
+{
+	struct outfile trial;
+	int err;
+
+	if (outfile_open(&trial, service->prometheus))
+		return -1;
+	outfile_discard(&trial);
+	service->source = kernel_source_open(&service->tracking);
+	if (!service->source)
+		return -1;
+	service->profile = profile_new();
+	err = begin_recording(service) ?: serve(service, waiter);
+	service->source->ops->close(service->source);
+	profile_free(service->profile);
+
+	/* Old figures must not pass for present ones. */
+	service->gave_way = true;
+	write_metrics(service);
+	if (end_recording(service))
+		err = -1;
+	prune(service);
+	return err;
+}
+
+static int run(struct service *service)
+{
+	int lock = rotation_lock(service->folder), err;
+	char *metrics = alloc_printf("%s/memalloc.prom", service->folder);
+	struct waiter waiter;
+
+	service->prometheus = service->prometheus ?: metrics;
+	service->tracking.no_user_pages = !service->user_pages;
+	err = lock < 0 ? -1 : waiter_open(&waiter);
+	if (!err) {
+		err = track(service, &waiter);
+		waiter_close(&waiter);
+	}
+	if (lock >= 0)
+		close(lock);
+	free(metrics);
+	return err;
+}
+
+int cmd_service(int argc, char **argv)
+{
+	struct service service = {
+		.folder = "/var/lib/memalloc",
+		.interval_seconds = 60,
+		.rotate_seconds = 86400,
+		.max_disk_bytes = GIB,
+		.top = 20,
+		.tracking = {
+			.sample_bytes = 512 * KIB,
+			.max_memory_bytes = 64 * MIB,
+			/* Short-lived cgroups would fill the sites in time. */
+			.owners = "none",
+			.strict = true,
+			.yield = true,
+		},
+	};
+	const struct option_group groups[] = {
+		{ specs, &service },
+		{ tracking_options, &service.tracking },
+		{},
+	};
+	const struct command_line line = { "service", usage, groups, true };
+	char **operands = options_parse(&line, argc, argv);
+
+	if (!operands || tracking_options_check(&service.tracking))
+		return STATUS_ERROR;
+	if (*operands) {
+		log_error("service takes only options, not '%s'", *operands);
+		return STATUS_ERROR;
+	}
+	return run(&service) ? STATUS_ERROR : STATUS_OK;
+}

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The formats for programs, one file each. The caller tests the stream for
+ * write errors; -1 means another fault, which has been logged.
+ */
+#ifndef OUTPUT_EXPORT_H
+#define OUTPUT_EXPORT_H
+
+#include <stdio.h>
+
+#include "model/history.h"
+#include "model/origin.h"
+
+struct export
+{
+	const struct profile *profile;
+	const struct origin *origin;
+	/* For page_export() and html_export(). It ends with the profile. */
+	const struct history *history;
+	/* For Prometheus: how many stacks, and modules, get a label. */
+	size_t top;
+};
+
+int json_export(FILE *out, const struct export *export);
+int folded_export(FILE *out, const struct export *export);
+int pprof_export(FILE *out, const struct export *export);
+int prometheus_export(FILE *out, const struct export *export);
+int html_export(FILE *out, const struct export *export);
+
+/* The JSON that the browser page reads. */
+int page_export(FILE *out, const struct export *export);
+
+/* What stands in Prometheus's file while nothing is tracked. */
+void prometheus_export_idle(FILE *out);
+
+/* Fails if html_export() would, because the page was not built. */
+int html_check(void);
+
+#endif /* OUTPUT_EXPORT_H */

@@ -1,0 +1,352 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * report.json: a run's history, in the form that the browser page reads.
+ * Frames are indexes into one table of names, and intervals hold only changes.
+ */
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "model/trend.h"
+#include "output/export.h"
+#include "output/json_parts.h"
+
+#define PAGE_VERSION 1
+#define MAX_CACHES 8
+
+/* Each distinct text once, in the order of first use. */
+struct name_table {
+	struct profile *texts;
+	struct map places;
+	const char **items;
+	size_t count;
+};
+
+/* The last reading's sites of each series, as lists through next[]. */
+struct members {
+	uint32_t *first;
+	uint32_t *next;
+};
+
+static uint64_t since_start(const struct export *export, uint64_t time_ms)
+{
+	uint64_t start_ms = export->origin->start_ms;
+
+	return time_ms > start_ms ? time_ms - start_ms : 0;
+}
+
+static void describe_run(struct json_object *run, const struct export *export)
+{
+	const struct profile *profile = export->profile;
+	const struct origin *origin = export->origin;
+
+	json_set_text(run, "host", profile->hostname ?: "");
+	json_set_text(run, "kernel", profile->kernel_release ?: "");
+	json_set_text(run, "scope", origin_scope(profile));
+	json_set_text(run, "command", origin->command);
+	json_set_text(run, "reader", origin->version);
+	json_set_number(run, "start_ms", origin->start_ms);
+	json_set_number(run, "sample_bytes", origin_sample_bytes(profile));
+	json_set_number(run, "thinned", 1ULL << export->history->halvings);
+	json_set_flag(run, "complete", origin->complete);
+	json_set_flag(run, "lower_bound", profile_is_lower_bound(profile));
+	json_parts_filters(run, profile);
+	if (origin->summary)
+		json_append(json_set_array(run, "notes"),
+			    json_text(origin->summary));
+}
+
+static void describe_gaps(struct json_object *gaps, const struct export *export)
+{
+	for (size_t i = 0; i < export->history->gap_count; i++) {
+		const struct gap *gap = &export->history->gaps[i];
+		struct json_object *object = json_append_object(gaps);
+
+		json_set_number(object, "from_ms",
+				since_start(export, gap->from_ms));
+		json_set_number(object, "to_ms",
+				since_start(export, gap->to_ms));
+		json_set_text(object, "reason", gap->reason);
+	}
+}
+
+static void describe_owners(struct json_object *owners,
+			    const struct export *export, enum grouping by)
+{
+	struct json_object *list = json_set_array(owners, grouping_name(by));
+	struct ranking ranking;
+
+	ranking_build(&ranking, export->profile, by);
+	for (size_t i = 0; i < ranking.row_count; i++) {
+		const struct row *row = &ranking.rows[i];
+		uint64_t first_bytes =
+			history_first_bytes(export->history, by, row->name);
+		struct json_object *object;
+
+		if (i >= ranking.live_count && !first_bytes)
+			continue;
+		object = json_append_object(list);
+		json_set_text(object, "name", row->name);
+		json_set_number(object, "bytes", row->counts.bytes);
+		json_set_number(object, "objects", row->counts.objects);
+		json_set_number(object, "first_bytes", first_bytes);
+	}
+	ranking_free(&ranking);
+}
+
+static struct json_object *describe_head(const struct export *export)
+{
+	struct json_object *head = json_new_object(), *owners;
+
+	json_set_text(head, "format", "memalloc-report");
+	json_set_number(head, "version", PAGE_VERSION);
+	describe_run(json_set_object(head, "recording"), export);
+	json_parts_losses(head, export->profile);
+	describe_gaps(json_set_array(head, "gaps"), export);
+	owners = json_set_object(head, "owners");
+	for (enum grouping by = BY_MODULE; by <= BY_COMMAND; by++)
+		describe_owners(owners, export, by);
+	return head;
+}
+
+static struct json_object *name_index(struct name_table *table,
+				      const char *text)
+{
+	const char *kept = profile_intern(table->texts, text);
+
+	if (map_get(&table->places, (uintptr_t)kept) == MAP_NONE) {
+		map_set(&table->places, (uintptr_t)kept, table->count);
+		*ARRAY_APPEND(table->items, table->count) = kept;
+	}
+	return json_number(map_get(&table->places, (uintptr_t)kept));
+}
+
+static void write_frames(struct json_stream *stream,
+			 const struct profile *names)
+{
+	struct name_table table = { .texts = profile_new() };
+
+	json_stream_array(stream, "frames");
+	for (size_t i = 0; i < names->frame_count; i++) {
+		const struct frame *frame = names->frames[i];
+		struct json_object *fields = json_new_array();
+
+		json_append(fields, name_index(&table, frame->symbol));
+		json_append(fields, name_index(&table, frame->module));
+		json_append(fields, json_number(frame->offset));
+		if (frame->file) {
+			char *source =
+				alloc_printf("%s:%u", frame->file, frame->line);
+
+			json_append(fields, name_index(&table, source));
+			free(source);
+		}
+		json_stream_add(stream, fields);
+	}
+	json_stream_array(stream, "names");
+	for (size_t i = 0; i < table.count; i++)
+		json_stream_add(stream, json_text(table.items[i]));
+	free(table.items);
+	map_clear(&table.places);
+	profile_free(table.texts);
+}
+
+static void describe_stack(struct json_object *object,
+			   const struct series *series)
+{
+	const struct stack *stack = series->stack;
+	struct json_object *frames;
+
+	json_set_hex(object, "id", stack->name_identity);
+	json_set_text(object, "allocator", allocator_name(series->allocator));
+	json_set_text(object, "class", class_name(series->class));
+	json_set_text(object, "module", stack->module);
+	if (stack->owner < stack->depth)
+		json_set_number(object, "owner", stack->owner);
+	if (stack->truncated)
+		json_set_flag(object, "truncated", true);
+	if (stack->interrupt)
+		json_set_flag(object, "interrupt", true);
+	frames = json_set_array(object, "frames");
+	for (uint32_t i = 0; i < stack->depth; i++)
+		json_append(frames, json_number(stack->frames[i]->index));
+}
+
+static void set_sizes(struct json_object *object, const uint64_t *objects)
+{
+	struct json_object *sizes = json_set_array(object, "sizes");
+
+	for (int i = 0; i < MEMALLOC_SIZE_CLASSES; i++) {
+		struct json_object *pair;
+
+		if (!objects[i])
+			continue;
+		pair = json_new_array();
+		json_append(pair, json_number(i));
+		json_append(pair, json_number(objects[i]));
+		json_append(sizes, pair);
+	}
+}
+
+static void add_cache(struct json_object *list, const char **seen,
+		      const char *cache)
+{
+	for (int i = 0; cache && i < MAX_CACHES && seen[i] != cache; i++) {
+		if (!seen[i]) {
+			seen[i] = cache;
+			json_append(list, json_text(cache));
+			return;
+		}
+	}
+}
+
+/* Returns their sum, and in @verdict the worst that their stacks were given. */
+static struct counts describe_sites(struct json_object *object,
+				    const struct profile *profile,
+				    uint32_t first, const uint32_t *next,
+				    enum verdict *verdict)
+{
+	struct json_object *caches = json_set_array(object, "caches");
+	uint64_t sizes[MEMALLOC_SIZE_CLASSES] = {};
+	const char *seen[MAX_CACHES] = {};
+	struct counts sum = {};
+
+	for (uint32_t i = first; i != MAP_NONE; i = next[i]) {
+		const struct site *site = profile->sites[i];
+
+		counts_add(&sum, &site->counts);
+		sizes[site->size_class] += site->counts.objects;
+		add_cache(caches, seen, site->cache);
+		if (site->stack->trend.verdict > *verdict)
+			*verdict = site->stack->trend.verdict;
+	}
+	set_sizes(object, sizes);
+	json_set_number(object, "allocs", sum.allocs);
+	json_set_number(object, "alloc_bytes", sum.alloc_bytes);
+	if (profile->sampled)
+		json_set_number(object, "error_bytes",
+				counts_error_bytes(&sum));
+	if (profile->has_ages && sum.objects)
+		json_set_number(object, "oldest_ms", sum.oldest_ms);
+	return sum;
+}
+
+/* Where leaks or check has spoken, its silence on a stack stands too. */
+static struct samples sample_unless_judged(const struct export *export)
+{
+	for (size_t i = 0; i < export->profile->stack_count; i++) {
+		if (export->profile->stacks[i]->trend.verdict != VERDICT_NONE)
+			return (struct samples){};
+	}
+	if (export->origin->command &&
+	    !strcmp(export->origin->command, "check"))
+		return (struct samples){};
+	return history_sample(export->history, TREND_POINTS_MAX);
+}
+
+static enum verdict judge(const struct export *export,
+			  const struct samples *samples, size_t series,
+			  const struct counts *counts)
+{
+	struct evidence evidence = {
+		.bytes = samples->bytes + series * samples->count,
+		.count = samples->count,
+		.duration_ms = samples->duration_ms,
+		.settled = *counts,
+		.classes = 1U << export->history->series[series].class,
+	};
+
+	return trend_judge(&evidence).verdict;
+}
+
+static struct members find_members(const struct export *export)
+{
+	const struct profile *profile = export->profile;
+	size_t series_count = export->history->series_count;
+	struct members members = {
+		.first = alloc_zeroed(series_count, sizeof(uint32_t)),
+		.next = alloc_zeroed(profile->site_count, sizeof(uint32_t)),
+	};
+
+	for (size_t i = 0; i < series_count; i++)
+		members.first[i] = MAP_NONE;
+	for (size_t i = 0; i < profile->site_count; i++) {
+		uint32_t series =
+			history_series_of(export->history, profile->sites[i]);
+
+		if (series == MAP_NONE)
+			continue;
+		members.next[i] = members.first[series];
+		members.first[series] = i;
+	}
+	return members;
+}
+
+static void write_stacks(struct json_stream *stream,
+			 const struct export *export)
+{
+	struct members members = find_members(export);
+	struct samples samples = sample_unless_judged(export);
+
+	json_stream_array(stream, "stacks");
+	for (size_t i = 0; i < export->history->series_count; i++) {
+		struct json_object *object = json_new_object();
+		enum verdict verdict = VERDICT_NONE;
+		struct counts counts;
+
+		describe_stack(object, &export->history->series[i]);
+		counts = describe_sites(object, export->profile,
+					members.first[i], members.next,
+					&verdict);
+		if (samples.count >= TREND_POINTS_MIN)
+			verdict = judge(export, &samples, i, &counts);
+		if (verdict != VERDICT_NONE)
+			json_set_text(object, "verdict", verdict_name(verdict));
+		json_stream_add(stream, object);
+	}
+	free(samples.bytes);
+	free(members.first);
+	free(members.next);
+}
+
+/* Millions of plain numbers: json-c would make an object of each. */
+static void write_intervals(struct json_stream *stream,
+			    const struct export *export)
+{
+	const struct history *history = export->history;
+	size_t next = 0;
+
+	json_stream_array(stream, "intervals");
+	for (size_t i = 0; i < history->point_count; i++) {
+		const struct point *point = &history->points[i];
+
+		json_stream_next(stream);
+		fprintf(stream->out,
+			"{\"time_ms\":%" PRIu64 ",\"backing_bytes\":%" PRIu64
+			",\"lost\":%" PRIu64 ",\"error_bytes\":%" PRIu64
+			",\"changes\":[",
+			since_start(export, point->time_ms),
+			point->backing_bytes, point->lost_events,
+			point->error_bytes);
+		for (size_t j = 0; j < point->change_count; j++) {
+			const struct change *change = &history->changes[next++];
+
+			fprintf(stream->out, "%s%u,%" PRId64 ",%" PRId64,
+				j ? "," : "", change->series, change->bytes,
+				change->objects);
+		}
+		fputs("]}", stream->out);
+	}
+}
+
+int page_export(FILE *out, const struct export *export)
+{
+	struct json_stream stream;
+
+	json_stream_begin(&stream, out, describe_head(export));
+	write_frames(&stream, export->history->names);
+	write_stacks(&stream, export);
+	write_intervals(&stream, export);
+	json_stream_end(&stream);
+	return 0;
+}

@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * --format prometheus: the text format, for node_exporter's textfile collector.
+ * The number of series is bounded, and each breakdown sums to the same total.
+ */
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "model/ranking.h"
+#include "output/export.h"
+#include "output/names.h"
+
+#define OTHER "other"
+/* C++ names can run to kilobytes. */
+#define MAX_OWNER_BYTES 200
+
+static void family(FILE *out, const char *name, const char *type,
+		   const char *help)
+{
+	fprintf(out, "# HELP memalloc_%s %s\n# TYPE memalloc_%s %s\n", name,
+		help, name, type);
+}
+
+static void gauge(FILE *out, const char *name, uint64_t value, const char *help)
+{
+	family(out, name, "gauge", help);
+	fprintf(out, "memalloc_%s %" PRIu64 "\n", name, value);
+}
+
+static void label(FILE *out, const char *key, const char *text)
+{
+	char *escaped = names_escape(text, "");
+
+	fprintf(out, "%s=\"", key);
+	for (const char *c = escaped; *c; c++) {
+		if (*c == '\\' || *c == '"')
+			fputc('\\', out);
+		fputc(*c, out);
+	}
+	fputc('"', out);
+	free(escaped);
+}
+
+static void sample(FILE *out, const char *name, const char *key,
+		   const char *text, uint64_t value)
+{
+	fprintf(out, "memalloc_%s{", name);
+	label(out, key, text);
+	fprintf(out, "} %" PRIu64 "\n", value);
+}
+
+static void write_allocators(FILE *out, const struct profile *profile)
+{
+	struct ranking ranking;
+
+	ranking_build(&ranking, profile, BY_ALLOCATOR);
+	family(out, "outstanding_bytes", "gauge",
+	       "Memory allocated since tracking began and not yet freed.");
+	for (size_t i = 0; i < ranking.row_count; i++)
+		sample(out, "outstanding_bytes", "allocator",
+		       ranking.rows[i].name, ranking.rows[i].counts.bytes);
+	family(out, "outstanding_objects", "gauge",
+	       "Allocations made since tracking began and not yet freed.");
+	for (size_t i = 0; i < ranking.row_count; i++)
+		sample(out, "outstanding_objects", "allocator",
+		       ranking.rows[i].name, ranking.rows[i].counts.objects);
+	gauge(out, "sampling_error_bytes", counts_error_bytes(&ranking.total),
+	      "One standard deviation of the outstanding total.");
+	gauge(out, "backing_bytes", ranking.backing.bytes,
+	      "Pages under the outstanding objects; not to be added to them.");
+	ranking_free(&ranking);
+}
+
+static void write_modules(FILE *out, const struct export *export)
+{
+	struct ranking ranking;
+	uint64_t rest;
+
+	ranking_build(&ranking, export->profile, BY_MODULE);
+	rest = ranking.total.bytes;
+	family(out, "module_outstanding_bytes", "gauge",
+	       "Outstanding memory of the largest modules, and of all others.");
+	for (size_t i = 0; i < ranking.live_count && i < export->top; i++) {
+		const struct row *row = &ranking.rows[i];
+
+		if (!strcmp(row->name, OTHER))
+			continue;
+		sample(out, "module_outstanding_bytes", "module", row->name,
+		       row->counts.bytes);
+		rest -= row->counts.bytes;
+	}
+	sample(out, "module_outstanding_bytes", "module", OTHER, rest);
+	ranking_free(&ranking);
+}
+
+static void stack_sample(FILE *out, const char *stack, const char *owner,
+			 const char *module, uint64_t bytes)
+{
+	char *short_owner = alloc_check(strndup(owner, MAX_OWNER_BYTES));
+
+	fprintf(out, "memalloc_stack_outstanding_bytes{stack=\"%s\",", stack);
+	label(out, "owner", short_owner);
+	fputc(',', out);
+	label(out, "module", module);
+	fprintf(out, "} %" PRIu64 "\n", bytes);
+	free(short_owner);
+}
+
+static void write_stacks(FILE *out, const struct export *export)
+{
+	struct ranking ranking;
+	uint64_t rest;
+
+	ranking_build(&ranking, export->profile, BY_NAMES);
+	rest = ranking.total.bytes;
+	family(out, "stack_outstanding_bytes", "gauge",
+	       "Outstanding memory of the largest stacks, and of all others.");
+	for (size_t i = 0; i < ranking.live_count && i < export->top; i++) {
+		const struct row *row = &ranking.rows[i];
+		const struct frame *frame = stack_owner(row->stack);
+		char *owner = frame ? names_function(frame) :
+				      alloc_string(NAMES_UNKNOWN_STACK);
+		char identity[17];
+
+		snprintf(identity, sizeof(identity), "%016" PRIx64,
+			 row->stack->name_identity);
+		stack_sample(out, identity, owner, row->stack->module,
+			     row->counts.bytes);
+		rest -= row->counts.bytes;
+		free(owner);
+	}
+	stack_sample(out, OTHER, OTHER, OTHER, rest);
+	ranking_free(&ranking);
+}
+
+static void write_losses(FILE *out, const struct profile *profile)
+{
+	family(out, "lost_events_total", "counter",
+	       "Events that could not be recorded.");
+	for (size_t i = 0; i < profile->loss_count; i++)
+		sample(out, "lost_events_total", "reason",
+		       profile->losses[i].name, profile->losses[i].count);
+	family(out, "lost_bytes_total", "counter",
+	       "Bytes of the events that could not be recorded.");
+	for (size_t i = 0; i < profile->loss_count; i++)
+		sample(out, "lost_bytes_total", "reason",
+		       profile->losses[i].name, profile->losses[i].bytes);
+	gauge(out, "blind_spots", profile->blind_spots.count,
+	      "Allocation calls that memalloc cannot see on this kernel.");
+}
+
+static void write_tracking(FILE *out, bool tracking)
+{
+	gauge(out, "tracking", tracking,
+	      "1, or 0 while the service is stopped or has given way.");
+}
+
+void prometheus_export_idle(FILE *out)
+{
+	write_tracking(out, false);
+}
+
+int prometheus_export(FILE *out, const struct export *export)
+{
+	const struct profile *profile = export->profile;
+
+	write_tracking(out, true);
+	gauge(out, "tracked_seconds", profile->elapsed_ms / MS_PER_SECOND,
+	      "Time since tracking began.");
+	gauge(out, "own_memory_bytes", profile->memory_bytes,
+	      "Kernel memory that memalloc itself uses.");
+	write_allocators(out, profile);
+	write_modules(out, export);
+	write_stacks(out, export);
+	write_losses(out, profile);
+	return 0;
+}

@@ -1,0 +1,285 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Notes, losses, trends and frees, to and from their tables.
+ */
+#include "store/lists.h"
+
+#include <string.h>
+
+/* Large enough for any real rate, and small enough to print as an integer. */
+#define MAX_RATE 0x1p62
+
+static uint64_t hash_some_notes(uint64_t hash, const struct notes *notes)
+{
+	for (size_t i = 0; i < notes->count; i++) {
+		hash = hash_text(hash, notes->items[i].name);
+		hash = hash_text(hash, notes->items[i].text);
+	}
+	return hash_number(hash, notes->count);
+}
+
+static uint64_t hash_notes(const struct profile *profile)
+{
+	uint64_t hash = hash_some_notes(HASH_START, &profile->settings);
+
+	hash = hash_some_notes(hash, &profile->blind_spots);
+	return hash_some_notes(hash, &profile->cache_aliases);
+}
+
+static void write_notes(struct statement *insert, uint64_t interval,
+			const struct profile *profile)
+{
+	const struct {
+		const char *kind;
+		const struct notes *notes;
+	} groups[] = {
+		{ NOTE_SETTING, &profile->settings },
+		{ NOTE_BLIND_SPOT, &profile->blind_spots },
+		{ NOTE_CACHE_ALIASES, &profile->cache_aliases },
+		{},
+	}, *group;
+	uint64_t position = 0;
+
+	for (group = groups; group->kind; group++) {
+		for (size_t i = 0; i < group->notes->count; i++) {
+			sql_put_number(insert, interval);
+			sql_put_number(insert, position++);
+			sql_put_text(insert, group->kind);
+			sql_put_text(insert, group->notes->items[i].name);
+			sql_put_text(insert, group->notes->items[i].text);
+			sql_next(insert);
+		}
+	}
+}
+
+/* Positions count from 0, so that no row can be missing or come twice. */
+static bool next_item(struct statement *select, uint64_t position, uint64_t max)
+{
+	if (!sql_next(select))
+		return false;
+	if (sql_get_bounded(select, max - 1) != position)
+		sql_damaged(select->database, "a list has a hole");
+	return !select->database->failed;
+}
+
+static void read_notes(struct statement *select, struct profile *profile)
+{
+	profile->settings.count = 0;
+	profile->blind_spots.count = 0;
+	profile->cache_aliases.count = 0;
+	for (uint64_t i = 0; next_item(select, i, LIMIT_LIST); i++) {
+		const char *kind = sql_get_text(select) ?: "";
+		const char *name = sql_get_text(select) ?: "";
+		const char *text = sql_get_text(select);
+		struct notes *notes = NULL;
+
+		if (!strcmp(kind, NOTE_SETTING))
+			notes = &profile->settings;
+		else if (!strcmp(kind, NOTE_BLIND_SPOT))
+			notes = &profile->blind_spots;
+		else if (!strcmp(kind, NOTE_CACHE_ALIASES))
+			notes = &profile->cache_aliases;
+		if (notes)
+			profile_add_note(profile, notes, name, text);
+	}
+}
+
+static uint64_t hash_losses(const struct profile *profile)
+{
+	uint64_t hash = HASH_START;
+
+	for (size_t i = 0; i < profile->loss_count; i++) {
+		hash = hash_text(hash, profile->losses[i].name);
+		hash = hash_number(hash, profile->losses[i].count);
+		hash = hash_number(hash, profile->losses[i].bytes);
+	}
+	return hash;
+}
+
+static void write_losses(struct statement *insert, uint64_t interval,
+			 const struct profile *profile)
+{
+	for (size_t i = 0; i < profile->loss_count; i++) {
+		sql_put_number(insert, interval);
+		sql_put_number(insert, i);
+		sql_put_text(insert, profile->losses[i].name);
+		sql_put_number(insert, profile->losses[i].count);
+		sql_put_number(insert, profile->losses[i].bytes);
+		sql_next(insert);
+	}
+}
+
+static void read_losses(struct statement *select, struct profile *profile)
+{
+	profile->loss_count = 0;
+	while (next_item(select, profile->loss_count, LIMIT_LIST)) {
+		const char *name = sql_get_text(select) ?: "";
+		uint64_t count = sql_get_number(select);
+		uint64_t bytes = sql_get_number(select);
+
+		profile_add_loss(profile, name, count, bytes);
+	}
+}
+
+static uint64_t hash_real(uint64_t hash, double number)
+{
+	uint64_t bits;
+
+	memcpy(&bits, &number, sizeof(bits));
+	return hash_number(hash, bits);
+}
+
+static uint64_t hash_trends(const struct profile *profile)
+{
+	uint64_t hash = HASH_START;
+
+	for (size_t i = 0; i < profile->stack_count; i++) {
+		const struct trend *trend = &profile->stacks[i]->trend;
+
+		if (trend->verdict == VERDICT_NONE)
+			continue;
+		hash = hash_number(hash, i * VERDICT_COUNT + trend->verdict);
+		hash = hash_number(hash, trend->growth_bytes);
+		hash = hash_real(hash, trend->bytes_per_second);
+		hash = hash_real(hash, trend->bytes_per_run);
+		hash = hash_real(hash, trend->objects_per_run);
+		hash = hash_real(hash, trend->share_freed);
+		hash = hash_number(hash, trend->oldest_ms);
+	}
+	return hash;
+}
+
+static void write_trends(struct statement *insert, uint64_t interval,
+			 const struct profile *profile)
+{
+	for (size_t i = 0; i < profile->stack_count; i++) {
+		const struct trend *trend = &profile->stacks[i]->trend;
+
+		if (trend->verdict == VERDICT_NONE)
+			continue;
+		sql_put_number(insert, interval);
+		sql_put_number(insert, profile->stacks[i]->id);
+		sql_put_text(insert, verdict_name(trend->verdict));
+		sql_put_number(insert, trend->growth_bytes);
+		sql_put_real(insert, trend->bytes_per_second);
+		sql_put_real(insert, trend->bytes_per_run);
+		sql_put_real(insert, trend->objects_per_run);
+		sql_put_real(insert, trend->share_freed);
+		sql_put_number(insert, trend->oldest_ms);
+		sql_next(insert);
+	}
+}
+
+static struct stack *get_stack(struct statement *select,
+			       const struct profile *profile)
+{
+	struct stack *stack = profile_find_stack(
+		profile, sql_get_bounded(select, UINT32_MAX));
+
+	if (!stack)
+		sql_damaged(select->database, "a stack is missing");
+	return stack;
+}
+
+static void read_trends(struct statement *select, struct profile *profile)
+{
+	for (size_t i = 0; i < profile->stack_count; i++)
+		profile->stacks[i]->trend = (struct trend){};
+	for (size_t rows = 1; sql_next(select); rows++) {
+		struct stack *stack = get_stack(select, profile);
+		struct trend trend = {};
+
+		trend.verdict = verdict_from_name(sql_get_text(select));
+		trend.growth_bytes = (int64_t)sql_get_number(select);
+		trend.bytes_per_second =
+			sql_get_real(select, -MAX_RATE, MAX_RATE);
+		trend.bytes_per_run = sql_get_real(select, -MAX_RATE, MAX_RATE);
+		trend.objects_per_run =
+			sql_get_real(select, -MAX_RATE, MAX_RATE);
+		trend.share_freed = sql_get_real(select, -MAX_RATE, MAX_RATE);
+		trend.oldest_ms = sql_get_number(select);
+		if (rows > profile->stack_count)
+			sql_damaged(select->database, "a trend comes twice");
+		if (stack)
+			stack->trend = trend;
+	}
+}
+
+static uint64_t hash_freed(const struct profile *profile)
+{
+	uint64_t hash = HASH_START;
+
+	for (size_t i = 0; i < profile->freed_count; i++) {
+		hash = hash_number(hash, profile->freed[i].stack->id);
+		hash = hash_number(hash, profile->freed[i].by->id);
+		hash = hash_number(hash, profile->freed[i].objects);
+		hash = hash_number(hash, profile->freed[i].bytes);
+	}
+	return hash;
+}
+
+static void write_freed(struct statement *insert, uint64_t interval,
+			const struct profile *profile)
+{
+	for (size_t i = 0; i < profile->freed_count; i++) {
+		sql_put_number(insert, interval);
+		sql_put_number(insert, i);
+		sql_put_number(insert, profile->freed[i].stack->id);
+		sql_put_number(insert, profile->freed[i].by->id);
+		sql_put_number(insert, profile->freed[i].objects);
+		sql_put_number(insert, profile->freed[i].bytes);
+		sql_next(insert);
+	}
+}
+
+static void read_freed(struct statement *select, struct profile *profile)
+{
+	profile->freed_count = 0;
+	while (next_item(select, profile->freed_count, LIMIT_DESCRIPTIONS)) {
+		struct freed freed;
+
+		freed.stack = get_stack(select, profile);
+		freed.by = get_stack(select, profile);
+		freed.objects = sql_get_number(select);
+		freed.bytes = sql_get_number(select);
+		if (freed.stack && freed.by)
+			profile_add_freed(profile, &freed);
+	}
+}
+
+const struct list_ops lists[LIST_COUNT] = {
+	[LIST_NOTES] = {
+		.hash = hash_notes,
+		.insert = "INSERT INTO notes VALUES (?,?,?,?,?)",
+		.write = write_notes,
+		.select = "SELECT position, kind, name, text FROM notes "
+			  "WHERE interval = ? ORDER BY position",
+		.read = read_notes,
+	},
+	[LIST_LOSSES] = {
+		.hash = hash_losses,
+		.insert = "INSERT INTO losses VALUES (?,?,?,?,?)",
+		.write = write_losses,
+		.select = "SELECT position, name, count, bytes FROM losses "
+			  "WHERE interval = ? ORDER BY position",
+		.read = read_losses,
+	},
+	[LIST_TRENDS] = {
+		.hash = hash_trends,
+		.insert = "INSERT INTO trends VALUES (?,?,?,?,?,?,?,?,?)",
+		.write = write_trends,
+		.select = "SELECT stack, verdict, growth_bytes, "
+			  "bytes_per_second, bytes_per_run, objects_per_run, "
+			  "share_freed, oldest_ms FROM trends "
+			  "WHERE interval = ?",
+		.read = read_trends,
+	},
+	[LIST_FREED] = {
+		.hash = hash_freed,
+		.insert = "INSERT INTO freed VALUES (?,?,?,?,?,?)",
+		.write = write_freed,
+		.select = "SELECT position, stack, by_stack, objects, bytes "
+			  "FROM freed WHERE interval = ? ORDER BY position",
+		.read = read_freed,
+	},
+};

@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Writes a package with libarchive.
+ */
+#include "store/pack.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/alloc.h"
+#include "base/outfile.h"
+
+static int write_member(struct archive *archive, const struct member *member)
+{
+	struct archive_entry *entry;
+	struct stat status;
+	char block[65536];
+	size_t length;
+	int result;
+
+	if (fseek(member->contents, 0, SEEK_SET) ||
+	    fstat(fileno(member->contents), &status))
+		return -1;
+	entry = alloc_check(archive_entry_new());
+	archive_entry_set_pathname(entry, member->name);
+	archive_entry_set_mode(entry, AE_IFREG | 0644);
+	archive_entry_set_size(entry, status.st_size);
+	archive_entry_set_mtime(entry, status.st_mtime, 0);
+	result = archive_write_header(archive, entry);
+	archive_entry_free(entry);
+	if (result)
+		return -1;
+	while ((length = fread(block, 1, sizeof(block), member->contents))) {
+		if (archive_write_data(archive, block, length) !=
+		    (la_ssize_t)length)
+			return -1;
+	}
+	return ferror(member->contents) ? -1 : 0;
+}
+
+static int write_archive(struct archive *archive, int fd,
+			 const struct member *members, size_t count)
+{
+	/* The higher levels take three times as long to save a tenth. */
+	if (archive_write_set_format_pax_restricted(archive) ||
+	    archive_write_add_filter_gzip(archive) ||
+	    archive_write_set_options(archive, "gzip:compression-level=3") ||
+	    archive_write_set_bytes_in_last_block(archive, 1) ||
+	    archive_write_open_fd(archive, fd))
+		return -1;
+	for (size_t i = 0; i < count; i++) {
+		if (members[i].contents && write_member(archive, &members[i]))
+			return -1;
+	}
+	return archive_write_close(archive) ? -1 : 0;
+}
+
+int pack_write(const char *path, const struct member *members, size_t count)
+{
+	struct archive *archive;
+	struct outfile file;
+	int err;
+
+	if (outfile_open(&file, path))
+		return -1;
+	archive = alloc_check(archive_write_new());
+	err = write_archive(archive, fileno(file.stream), members, count);
+	if (err)
+		log_error("cannot write %s: %s", path,
+			  strerror(archive_errno(archive) > 0 ?
+					   archive_errno(archive) :
+					   errno));
+	archive_write_free(archive);
+	if (!err)
+		return outfile_commit(&file);
+	outfile_discard(&file);
+	return -1;
+}

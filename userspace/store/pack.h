@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Writes files into a tar.gz.
+ */
+#ifndef STORE_PACK_H
+#define STORE_PACK_H
+
+#include <stddef.h>
+#include <stdio.h>
+
+struct member {
+	const char *name;
+	/* A regular file, packed from its start. NULL leaves the member out. */
+	FILE *contents;
+};
+
+/* The package appears whole or not at all. */
+int pack_write(const char *path, const struct member *members, size_t count);
+
+#endif /* STORE_PACK_H */

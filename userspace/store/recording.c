@@ -1,0 +1,270 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Opens a recording defensively, and finds the moment that is asked for.
+ */
+#include "store/recording.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+#include "store/recover.h"
+#include "store/replay.h"
+#include "store/unpack.h"
+
+/* A writer that had to wait for a reader keeps its lock for one interval. */
+#define LOCK_WAIT_MS 70000
+#define MAX_SQL_BYTES 100000
+#define MAX_ABOUT_ROWS 1000
+
+struct recording {
+	struct database database;
+};
+
+/* Nothing that the file defines may run. */
+static void distrust(sqlite3 *handle)
+{
+	sqlite3_db_config(handle, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+	sqlite3_db_config(handle, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+	sqlite3_db_config(handle, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
+	sqlite3_db_config(handle, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
+	sqlite3_drop_modules(handle, NULL);
+	sqlite3_limit(handle, SQLITE_LIMIT_LENGTH,
+		      LIMIT_ATTACHMENT_BYTES + MIB);
+	sqlite3_limit(handle, SQLITE_LIMIT_SQL_LENGTH, MAX_SQL_BYTES);
+	sqlite3_busy_timeout(handle, LOCK_WAIT_MS);
+}
+
+/* A computed column would run the file's expression for every row. */
+static void refuse_computed_columns(struct database *database)
+{
+	struct statement select =
+		sql_prepare(database, "SELECT 1 FROM sqlite_master AS t, "
+				      "pragma_table_xinfo(t.name) AS c "
+				      "WHERE t.type = 'table' AND c.hidden");
+
+	if (sql_next(&select))
+		sql_damaged(database, "a column is computed");
+	sql_finish(&select);
+}
+
+/* One transaction, so that a file that is still being written holds still. */
+static int begin_reading(struct database *database)
+{
+	int result;
+
+	distrust(database->handle);
+	result = sqlite3_exec(database->handle, "BEGIN; PRAGMA schema_version",
+			      NULL, NULL, NULL);
+	return result ? sqlite3_extended_errcode(database->handle) : 0;
+}
+
+struct recording *recording_open(const char *path)
+{
+	struct recording *recording = alloc_zeroed(1, sizeof(*recording));
+	struct database *database = &recording->database;
+	int result;
+
+	database->name = path;
+	if (unpack_open(database))
+		goto fail;
+	result = begin_reading(database);
+	if (result == SQLITE_READONLY_ROLLBACK) {
+		if (recover_database(database))
+			goto fail;
+		result = begin_reading(database);
+	}
+	/* All that SQLite has compared so far is the header and the size. */
+	if (result == SQLITE_CORRUPT)
+		sql_damaged(database, "it is truncated");
+	else if (result)
+		sql_fail(database);
+	sql_exec(database, "PRAGMA cell_size_check = ON");
+	refuse_computed_columns(database);
+	if (!database->failed)
+		return recording;
+fail:
+	recording_close(recording);
+	return NULL;
+}
+
+void recording_close(struct recording *recording)
+{
+	if (!recording)
+		return;
+	sql_close(&recording->database);
+	free(recording);
+}
+
+char *recording_attachment(struct recording *recording, const char *name)
+{
+	struct statement select =
+		sql_prepare(&recording->database,
+			    "SELECT text FROM attachments WHERE name = ?");
+	char *text = NULL;
+
+	sql_put_text(&select, name);
+	if (sql_next(&select))
+		text = alloc_string(sql_get_text(&select) ?: "");
+	sql_finish(&select);
+	return text;
+}
+
+bool recording_has_intervals(struct recording *recording)
+{
+	struct statement select =
+		sql_prepare(&recording->database, "SELECT 1 FROM intervals");
+	bool found = sql_next(&select);
+
+	sql_finish(&select);
+	return found;
+}
+
+static void read_about(struct database *database, struct profile *profile,
+		       struct origin *origin)
+{
+	struct statement select =
+		sql_prepare(database, "SELECT name, value FROM about");
+
+	for (int i = 0; i < MAX_ABOUT_ROWS && sql_next(&select); i++) {
+		const char *name = sql_get_text(&select) ?: "";
+		const char **text = NULL;
+
+		if (!strcmp(name, "command"))
+			text = &origin->command;
+		else if (!strcmp(name, "version"))
+			text = &origin->version;
+		else if (!strcmp(name, "hostname"))
+			text = &profile->hostname;
+		else if (!strcmp(name, "kernel_release"))
+			text = &profile->kernel_release;
+		else if (!strcmp(name, "machine"))
+			text = &profile->machine;
+		else if (!strcmp(name, "page_size"))
+			profile->page_size =
+				sql_get_bounded(&select, UINT32_MAX);
+		else if (!strcmp(name, "cpus"))
+			profile->cpus = sql_get_bounded(&select, UINT32_MAX);
+		else if (!strcmp(name, "start_ms"))
+			origin->start_ms =
+				sql_get_bounded(&select, REPLAY_MAX_TIME_MS);
+		else if (!strcmp(name, "complete"))
+			origin->complete = sql_get_number(&select);
+		if (text)
+			*text = profile_intern(profile, sql_get_text(&select));
+	}
+	sql_finish(&select);
+}
+
+static uint64_t distance(uint64_t a, uint64_t b)
+{
+	return a > b ? a - b : b - a;
+}
+
+/* Returns the interval's number, or 0 after logging why there is none. */
+static uint64_t find_interval(struct database *database, struct moment moment,
+			      uint64_t start_ms)
+{
+	struct statement select = sql_prepare(
+		database, "SELECT id, time_ms FROM intervals ORDER BY id");
+	uint64_t wanted_ms = moment.ms, best_ms = UINT64_MAX, best = 0;
+	uint64_t last_ms = start_ms, step_ms = 0;
+
+	if (moment.kind == MOMENT_SINCE_START)
+		wanted_ms += start_ms;
+	for (uint64_t id = 1; sql_next(&select); id++) {
+		uint64_t time_ms;
+
+		if (sql_get_number(&select) != id)
+			sql_damaged(database, "an interval is missing");
+		time_ms = sql_get_bounded(&select, REPLAY_MAX_TIME_MS);
+		if (moment.kind == MOMENT_LAST ||
+		    distance(time_ms, wanted_ms) <= best_ms) {
+			best_ms = distance(time_ms, wanted_ms);
+			best = id;
+		}
+		step_ms = distance(time_ms, last_ms);
+		last_ms = time_ms;
+	}
+	sql_finish(&select);
+	if (database->failed)
+		return 0;
+	if (moment.kind != MOMENT_LAST &&
+	    (wanted_ms + MS_PER_SECOND < start_ms ||
+	     wanted_ms > last_ms + step_ms + MS_PER_SECOND)) {
+		log_error("%s does not reach that time: it covers %s from %s",
+			  database->name,
+			  units_time(distance(last_ms, start_ms)).text,
+			  origin_date(start_ms).text);
+		return 0;
+	}
+	return best;
+}
+
+static int refuse_empty(struct database *database, const struct origin *origin)
+{
+	if (database->failed)
+		return -1;
+	if (origin->command && !strcmp(origin->command, "kmem"))
+		return log_error(
+			"%s holds allocator statistics; read it with memalloc kmem -i",
+			database->name);
+	return log_error(
+		"%s ended before its first interval; record for longer",
+		database->name);
+}
+
+static void keep_module(struct profile *profile, const char *module)
+{
+	profile_keep_module(profile, module);
+	profile_add_note(profile, &profile->settings, "module", module);
+}
+
+int recording_read(struct recording *recording, struct selection selection,
+		   struct profile *profile, struct origin *origin,
+		   struct history *history)
+{
+	struct database *database = &recording->database;
+	char *summary = recording_attachment(recording, ORIGIN_SUMMARY);
+	struct replay replay;
+
+	*origin =
+		(struct origin){ .summary = profile_intern(profile, summary) };
+	free(summary);
+	read_about(database, profile, origin);
+	if (!recording_has_intervals(recording))
+		return refuse_empty(database, origin);
+	origin->interval =
+		find_interval(database, selection.moment, origin->start_ms);
+	if (!origin->interval)
+		return -1;
+
+	replay_begin(&replay, database, profile);
+	while (replay.interval < origin->interval) {
+		bool last = replay.interval + 1 == origin->interval;
+
+		if (!replay_next(&replay)) {
+			sql_damaged(database, "an interval is missing");
+			return -1;
+		}
+		if (selection.module && (last || history))
+			keep_module(profile, selection.module);
+		if (history)
+			history_add(history, profile, replay.gap, last);
+		origin->gap_count += !!replay.gap;
+	}
+	return 0;
+}
+
+int recording_load(const char *path, struct selection selection,
+		   struct profile *profile, struct origin *origin,
+		   struct history *history)
+{
+	struct recording *recording = recording_open(path);
+	int err;
+
+	if (!recording)
+		return -1;
+	err = recording_read(recording, selection, profile, origin, history);
+	recording_close(recording);
+	return err;
+}

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Reads a recording: a package, or its bare database.
+ */
+#ifndef STORE_RECORDING_H
+#define STORE_RECORDING_H
+
+#include "model/history.h"
+#include "model/origin.h"
+
+/* What to read. All zeroes is everything, at the last interval. */
+struct selection {
+	struct moment moment;
+	/* Unless NULL, only the memory that this module holds. */
+	const char *module;
+};
+
+struct recording;
+
+/* The path must last until recording_close(). */
+struct recording *recording_open(const char *path);
+void recording_close(struct recording *recording);
+
+/* The caller frees the text. Returns NULL if there is none of this name. */
+char *recording_attachment(struct recording *recording, const char *name);
+
+bool recording_has_intervals(struct recording *recording);
+
+/*
+ * Bring a new profile to the interval nearest to the moment, and describe the
+ * run. Unless NULL, the history gets the intervals up to there. Call it once.
+ */
+int recording_read(struct recording *recording, struct selection selection,
+		   struct profile *profile, struct origin *origin,
+		   struct history *history);
+
+/* Open, read and close. */
+int recording_load(const char *path, struct selection selection,
+		   struct profile *profile, struct origin *origin,
+		   struct history *history);
+
+#endif /* STORE_RECORDING_H */

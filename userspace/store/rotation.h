@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The service's folder of recordings.
+ */
+#ifndef STORE_ROTATION_H
+#define STORE_ROTATION_H
+
+#include <stdint.h>
+
+/* Make the folder if need be, and lock it. Returns the descriptor to close. */
+int rotation_lock(const char *folder);
+
+/* A free name in the folder, without a suffix. The caller frees it. */
+char *rotation_next_name(const char *folder);
+
+/*
+ * Delete the oldest recordings until the rest fit in @max_bytes. Only files
+ * with names from rotation_next_name() count, or are touched.
+ */
+void rotation_prune(const char *folder, uint64_t max_bytes);
+
+#endif /* STORE_ROTATION_H */

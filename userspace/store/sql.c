@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Runs SQLite's statements and words its errors.
+ */
+#include "store/sql.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "base/alloc.h"
+
+static char *uri_of(const char *path, const char *options)
+{
+	char *uri;
+	size_t size;
+	FILE *out = alloc_check(open_memstream(&uri, &size));
+
+	fputs(*path == '/' ? "file://" : "file:./", out);
+	for (const unsigned char *c = (const void *)path; *c; c++) {
+		if (isalnum(*c) || *c == '/')
+			fputc(*c, out);
+		else
+			fprintf(out, "%%%02x", *c);
+	}
+	fprintf(out, "?%s", options);
+	fclose(out);
+	return alloc_check(uri);
+}
+
+int sql_open(struct database *database, const char *path, int flags,
+	     const char *options)
+{
+	char *uri = uri_of(path, options);
+
+	flags |= SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
+	if (sqlite3_open_v2(uri, &database->handle, flags, NULL))
+		sql_fail(database);
+	free(uri);
+	return database->failed ? -1 : 0;
+}
+
+void sql_close(struct database *database)
+{
+	sqlite3_stmt *statement;
+
+	if (!database->handle)
+		return;
+	while ((statement = sqlite3_next_stmt(database->handle, NULL)))
+		sqlite3_finalize(statement);
+	sqlite3_close(database->handle);
+	database->handle = NULL;
+}
+
+void sql_damaged(struct database *database, const char *reason)
+{
+	if (!database->failed)
+		log_error("%s is damaged (%s); get a new copy", database->name,
+			  reason);
+	database->failed = true;
+}
+
+void sql_fail(struct database *database)
+{
+	const char *reason = sqlite3_errmsg(database->handle);
+	int code = sqlite3_errcode(database->handle);
+	int err = sqlite3_system_errno(database->handle);
+
+	if (database->failed)
+		return;
+	if ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && err)
+		reason = strerror(err);
+
+	if (database->writing)
+		log_error("cannot write %s: %s", database->name,
+			  code == SQLITE_FULL ? "the disk is full" : reason);
+	else if (code == SQLITE_BUSY)
+		log_error("%s is locked by another program; try again",
+			  database->name);
+	else if (code == SQLITE_IOERR || code == SQLITE_CANTOPEN)
+		log_error("cannot read %s: %s", database->name, reason);
+	else
+		sql_damaged(database, reason);
+	database->failed = true;
+}
+
+void sql_exec(struct database *database, const char *text)
+{
+	if (!database->failed &&
+	    sqlite3_exec(database->handle, text, NULL, NULL, NULL))
+		sql_fail(database);
+}
+
+struct statement sql_prepare(struct database *database, const char *text)
+{
+	struct statement statement = { .database = database };
+
+	if (!database->failed && sqlite3_prepare_v2(database->handle, text, -1,
+						    &statement.handle, NULL))
+		sql_fail(database);
+	return statement;
+}
+
+void sql_finish(struct statement *statement)
+{
+	sqlite3_finalize(statement->handle);
+	statement->handle = NULL;
+}
+
+void sql_put_number(struct statement *statement, uint64_t number)
+{
+	if (!statement->database->failed &&
+	    sqlite3_bind_int64(statement->handle, ++statement->column,
+			       (int64_t)number))
+		sql_fail(statement->database);
+}
+
+void sql_put_real(struct statement *statement, double number)
+{
+	if (!statement->database->failed &&
+	    sqlite3_bind_double(statement->handle, ++statement->column, number))
+		sql_fail(statement->database);
+}
+
+void sql_put_text(struct statement *statement, const char *text)
+{
+	if (!statement->database->failed &&
+	    sqlite3_bind_text(statement->handle, ++statement->column, text, -1,
+			      SQLITE_STATIC))
+		sql_fail(statement->database);
+}
+
+bool sql_next(struct statement *statement)
+{
+	int result;
+
+	statement->column = 0;
+	if (statement->database->failed)
+		return false;
+	result = sqlite3_step(statement->handle);
+	if (result == SQLITE_ROW)
+		return true;
+	if (result != SQLITE_DONE)
+		sql_fail(statement->database);
+	sqlite3_reset(statement->handle);
+	return false;
+}
+
+static void bad_value(struct statement *statement)
+{
+	const char *column =
+		sqlite3_column_name(statement->handle, statement->column - 1);
+	char *reason = alloc_printf("a bad value for %s", column);
+
+	sql_damaged(statement->database, reason);
+	free(reason);
+}
+
+uint64_t sql_get_number(struct statement *statement)
+{
+	sqlite3_value *value =
+		sqlite3_column_value(statement->handle, statement->column++);
+
+	if (sqlite3_value_type(value) != SQLITE_INTEGER)
+		bad_value(statement);
+	return sqlite3_value_int64(value);
+}
+
+uint64_t sql_get_bounded(struct statement *statement, uint64_t max)
+{
+	uint64_t number = sql_get_number(statement);
+
+	if (number <= max)
+		return number;
+	bad_value(statement);
+	return 0;
+}
+
+double sql_get_real(struct statement *statement, double min, double max)
+{
+	double number =
+		sqlite3_column_double(statement->handle, statement->column++);
+
+	if (number >= min && number <= max)
+		return number;
+	bad_value(statement);
+	return 0;
+}
+
+const char *sql_get_text(struct statement *statement)
+{
+	return (const char *)sqlite3_column_text(statement->handle,
+						 statement->column++);
+}

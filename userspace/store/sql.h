@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * SQLite with errors that stick, as a stream's do. The first one is logged,
+ * later calls do nothing, and the caller tests database->failed once.
+ */
+#ifndef STORE_SQL_H
+#define STORE_SQL_H
+
+#include <sqlite3.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct database {
+	sqlite3 *handle;
+	/* The file as the user knows it, for messages. */
+	const char *name;
+	bool writing;
+	bool failed;
+};
+
+/* Parameters are put, and columns got, from left to right. */
+struct statement {
+	struct database *database;
+	sqlite3_stmt *handle;
+	int column;
+};
+
+/* Any path is a file's name here, never a URI. @options is "" or "key=value". */
+int sql_open(struct database *database, const char *path, int flags,
+	     const char *options);
+
+/* Also ends the statements that are left. */
+void sql_close(struct database *database);
+
+/* Fail with SQLite's last error, or because of what the file holds. */
+void sql_fail(struct database *database);
+void sql_damaged(struct database *database, const char *reason);
+
+void sql_exec(struct database *database, const char *text);
+struct statement sql_prepare(struct database *database, const char *text);
+void sql_finish(struct statement *statement);
+
+void sql_put_number(struct statement *statement, uint64_t number);
+void sql_put_real(struct statement *statement, double number);
+/* The text, which may be NULL, must last until the statement has run. */
+void sql_put_text(struct statement *statement, const char *text);
+
+/* Step to the next row. After the last, the statement can be used again. */
+bool sql_next(struct statement *statement);
+
+uint64_t sql_get_number(struct statement *statement);
+/* A value above @max fails the database and gives 0. */
+uint64_t sql_get_bounded(struct statement *statement, uint64_t max);
+/* So does one outside this range. */
+double sql_get_real(struct statement *statement, double min, double max);
+/* NULL, or text that lasts until the next row. */
+const char *sql_get_text(struct statement *statement);
+
+#endif /* STORE_SQL_H */
