@@ -8,7 +8,7 @@ Version:        %{memalloc_version}
 Release:        1%{?dist}
 Summary:        Find which code holds memory, and whether it leaks
 # The browser report embeds uPlot, d3-flame-graph and parts of d3.
-License:        GPL-2.0-or-later AND MIT AND Apache-2.0 AND ISC
+License:        GPL-2.0-or-later AND MIT AND Apache-2.0 AND ISC AND BSD-3-Clause
 Source0:        %{name}-%{version}.tar.gz
 ExclusiveArch:  x86_64 aarch64
 BuildRequires:  gcc gcc-c++ make

@@ -18,7 +18,7 @@ PACKAGES[test]="bc bison flex libssl-dev openssl
 	golang-go jq libcmocka-dev procps python3 sqlite3 strace stress-ng
 	ccache"
 PACKAGES[web]="nodejs npm"
-PACKAGES[browser]="chromium"
+PACKAGES[browser]="chromium fonts-dejavu-core"
 PACKAGES[arm64]="g++-aarch64-linux-gnu gcc-aarch64-linux-gnu
 	libc6-dev-arm64-cross qemu-system-arm"
 PACKAGES[bench]="bpfcc-tools"
