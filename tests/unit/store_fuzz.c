@@ -198,7 +198,7 @@ static void damage(const struct bytes *seed)
 
 		if (!seed->data[at] && below(200))
 			continue;
-		mutant.data[at] ^= below(2) ? 1 << below(8) : below(256);
+		mutant.data[at] ^= below(2) ? 1UL << below(8) : below(256);
 		hits--;
 	}
 }
