@@ -155,7 +155,7 @@ static void describe_run(struct writer *writer, const struct profile *profile)
 {
 	uint64_t start_ms = profile->time_ms;
 
-	if (profile->elapsed_ms < start_ms)
+	if (profile->elapsed_ms <= start_ms)
 		start_ms -= profile->elapsed_ms;
 	if (start_ms < writer->opened_ms &&
 	    writer->opened_ms <= profile->time_ms)
