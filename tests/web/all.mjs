@@ -6,5 +6,6 @@ import './parsing.mjs';
 import './opening.mjs';
 import './viewing.mjs';
 import './comparing.mjs';
+import './reader.mjs';
 
 after(closeBrowser);

@@ -10,7 +10,7 @@ import * as format from './format.js';
 const MEANINGS = new Map([
 	['growing', 'Kept rising and was not freed: a likely leak.'],
 	['levelled off', 'Stopped rising, as a cache or a pool does.'],
-	['churn', 'Freed about as fast as it was allocated.'],
+	['churn', 'Most of what it allocated was freed again.'],
 	['reclaimable', 'The kernel can free this when memory is short.'],
 ]);
 

@@ -133,7 +133,7 @@ function aboutCard(heading, recording) {
 			['Kernel', recording.kernel],
 			['Scope', recording.scope],
 			['Target', recording.target],
-			['Command', recording.command],
+			['Mode', recording.command],
 			['Started',
 				`${format.dateTime(recording.startMs)} UTC`],
 			['Length', `${format.duration(last.timeMs)}, in ` +
