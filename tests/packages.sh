@@ -13,7 +13,7 @@ PACKAGES[reader]="gcc libc6-dev make pkg-config
 	libsqlite3-dev libstdc++-12-dev zlib1g-dev"
 PACKAGES[guest]="busybox-static cpio debian-archive-keyring g++ kmod
 	qemu-system-x86 rsync xz-utils"
-PACKAGES[test]="bc bison flex libssl-dev openssl
+PACKAGES[test]="linux-perf bc bison flex libssl-dev openssl
 	clang-format clang-tidy codespell git mandoc perl shellcheck sparse
 	golang-go jq libcmocka-dev procps python3 sqlite3 strace stress-ng
 	ccache"
