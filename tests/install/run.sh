@@ -10,8 +10,6 @@ set -uo pipefail
 # shellcheck source=tests/vm/common.sh
 . "$(dirname "$0")/../vm/common.sh"
 
-UNSUPPORTED_RELEASE=5.4.0-1-amd64
-
 # step NAME COMMAND...: a TAP line, with the command's output if it fails.
 step() {
 	if "${@:2}" >"$SCRATCH/log" 2>&1; then
@@ -58,15 +56,20 @@ dkms_has_installed() {
 	inside "dkms status | grep -x 'memalloc/.*, $RELEASE, x86_64: installed'"
 }
 
-# This is the hook that a kernel's package runs.
-skips_unsupported_kernel() {
-	local modules=/lib/modules/$UNSUPPORTED_RELEASE
+# skips_kernel RELEASE [OPTION]: the hook that a kernel's package runs succeeds,
+# and builds nothing, for a kernel of that release without that option.
+skips_kernel() {
+	inside "mkdir -p /lib/modules/$1/build/include
+		grep -vx '${2-}=y' '$KERNEL_DIR/config' >/lib/modules/$1/build/.config
+		/etc/kernel/postinst.d/dkms $1
+		test -z \"\$(dkms status -k $1 | grep 'built\|installed')\"
+		rm -r /lib/modules/$1"
+}
 
-	inside "mkdir $modules
-		ln -s '$KERNEL_DIR/build' $modules/build
-		/etc/kernel/postinst.d/dkms $UNSUPPORTED_RELEASE
-		test -z \"\$(dkms status -k $UNSUPPORTED_RELEASE | grep 'built\|installed')\"
-		rm -r $modules"
+rebuilds_for_new_kernel() {
+	inside "dkms unbuild \$(dkms status | cut -d , -f 1) -k $RELEASE" &&
+		! dkms_has_installed &&
+		inside "/etc/kernel/postinst.d/dkms $RELEASE" && dkms_has_installed
 }
 
 # An overlay's upper layer holds all that was ever added.
@@ -86,7 +89,12 @@ try_package() {
 		step "they install" inside "$1" || return
 	step "DKMS has built and installed the module" dkms_has_installed
 	step "nothing is set to start at boot" starts_nothing
-	step "an unsupported kernel is skipped" skips_unsupported_kernel
+	step "an old kernel is skipped" skips_kernel 5.4.0-1-amd64
+	step "a future kernel is skipped" skips_kernel 7.10.0-1-amd64
+	step "a kernel without tracepoints is skipped" \
+		skips_kernel 6.2.0-1-amd64 CONFIG_TRACEPOINTS
+	[ "$WAY" != deb ] ||
+		step "a kernel's upgrade builds it" rebuilds_for_new_kernel
 	step "a guest gets a report" use_in_guest /usr
 	step "they are removed" inside "$2"
 }
