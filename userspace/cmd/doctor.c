@@ -100,7 +100,7 @@ static bool print_module(void)
 	putchar('\n');
 
 	headers = alloc_printf("/lib/modules/%s/build", host.release);
-	if (!path && access(headers, F_OK))
+	if (!path && !access("/proc/modules", F_OK) && access(headers, F_OK))
 		printf("Headers: %s is missing; building needs linux-headers-%s or kernel-devel.\n",
 		       headers, host.release);
 	free(headers);

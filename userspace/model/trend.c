@@ -25,7 +25,17 @@ struct shape {
 	uint64_t first, middle, late;
 	size_t rises, late_rises, late_steps;
 	uint64_t peak;
+	/* From one reading to the next. */
+	size_t falls;
+	uint64_t largest_fall;
 };
+
+static void note_fall(struct shape *shape, uint64_t bytes)
+{
+	shape->falls++;
+	if (bytes > shape->largest_fall)
+		shape->largest_fall = bytes;
+}
 
 static struct shape find_shape(const struct evidence *evidence)
 {
@@ -38,6 +48,8 @@ static struct shape find_shape(const struct evidence *evidence)
 
 		if (bytes > shape.peak)
 			shape.peak = bytes;
+		if (i && bytes < evidence->bytes[i - 1])
+			note_fall(&shape, evidence->bytes[i - 1] - bytes);
 		if (bytes < floor) {
 			floor = bytes;
 			shape.rises++;
@@ -56,6 +68,10 @@ static bool floor_still_rises(const struct shape *shape, uint64_t left,
 			      double share_freed)
 {
 	if (shape->rises < RISES_MIN)
+		return false;
+	/* What goes up and down all the time must rise well above that. */
+	if (shape->falls >= shape->late_steps &&
+	    (left - shape->middle) / 2 <= shape->largest_fall)
 		return false;
 	/* Batched frees make a sawtooth, whose last tooth is no leak. */
 	if (shape->middle == shape->first && share_freed >= 0.5)

@@ -78,12 +78,14 @@ int workload_release(struct workload *workload)
 	int err = 0;
 
 	if (send(workload->socket, "", 1, MSG_NOSIGNAL) < 0 ||
-	    TEMP_FAILURE_RETRY(recv(workload->socket, &err, sizeof(err), 0)) < 0)
+	    TEMP_FAILURE_RETRY(recv(workload->socket, &err, sizeof(err), 0)) <
+		    0)
 		err = errno;
 	let_go(workload);
 	if (!err)
 		return 0;
 	workload_wait(workload);
+	errno = err;
 	return log_error("cannot run %s: %s; check its %s", workload->argv[0],
 			 strerror(err),
 			 err == ENOENT ? "name and PATH" :

@@ -23,7 +23,7 @@ struct workload {
 /* Fork a child that waits. Do it before opening the module's files. */
 int workload_fork(struct workload *workload, char *const *argv);
 
-/* Let the child exec, and return when it has. Fails if it cannot. */
+/* Let the child exec, and return when it has. If it cannot, errno says why. */
 int workload_release(struct workload *workload);
 
 /* Reap the child if it has ended, and say whether it has. */

@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The reader's dealings with its host: output files, workloads, /proc and /sys.
+ */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/outfile.h"
+#include "cmd/explain.h"
+#include "kernel/caches.h"
+#include "kernel/sysfile.h"
+#include "process/waiter.h"
+#include "process/workload.h"
+#include "support/capture.h"
+#include "support/scratch.h"
+
+static void put(const char *path, const char *text)
+{
+	FILE *file = fopen(path, "w");
+
+	assert_non_null(file);
+	fputs(text, file);
+	fclose(file);
+}
+
+static void test_outfile_replaces_only_when_whole(void **state)
+{
+	struct outfile file;
+	struct stat status;
+
+	put("real", "old");
+	assert_int_equal(chmod("real", 0640) | symlink("real", "link"), 0);
+	assert_int_equal(outfile_open(&file, "link"), 0);
+	fputs("half", file.stream);
+	outfile_discard(&file);
+	assert_true(sysfile_is("real", "old"));
+
+	assert_int_equal(outfile_open(&file, "link"), 0);
+	fputs("new", file.stream);
+	assert_int_equal(outfile_commit(&file), 0);
+	assert_true(sysfile_is("real", "new"));
+	assert_int_equal(stat("real", &status), 0);
+	assert_int_equal(status.st_mode & 0777, 0640);
+}
+
+static void test_outfile_is_cut_back_to_its_checkpoint(void **state)
+{
+	struct rlimit before, small;
+	struct outfile file;
+	int err;
+
+	assert_int_equal(outfile_open(&file, "report"), 0);
+	fputs("whole", file.stream);
+	assert_int_equal(outfile_checkpoint(&file), 0);
+	fputs(" and more than fits", file.stream);
+
+	getrlimit(RLIMIT_FSIZE, &before);
+	small = (struct rlimit){ 10, before.rlim_max };
+	signal(SIGXFSZ, SIG_IGN);
+	capture_begin();
+	setrlimit(RLIMIT_FSIZE, &small);
+	err = outfile_checkpoint(&file);
+	setrlimit(RLIMIT_FSIZE, &before);
+	assert_contains(capture_end(), "File too large");
+	assert_int_equal(err, -1);
+	assert_true(sysfile_is("report", "whole"));
+}
+
+static void test_a_workload_waits_for_its_release(void **state)
+{
+	char *const argv[] = { "sh", "-c", "exit 7", NULL };
+	struct workload workload;
+	struct waiter waiter;
+
+	assert_int_equal(waiter_open(&waiter), 0);
+	assert_int_equal(workload_fork(&workload, argv), 0);
+	assert_int_equal(waiter_watch(&waiter, workload.pid), 0);
+	usleep(50000);
+	assert_int_equal(waiter_wait(&waiter, 0, -1), WAKE_DEADLINE);
+	assert_int_equal(workload_release(&workload), 0);
+	assert_int_equal(waiter_wait(&waiter, WAIT_FOREVER, -1), WAKE_EXIT);
+	assert_int_equal(workload_wait(&workload), 7);
+	waiter_close(&waiter);
+	waiter_restore_signals();
+}
+
+static void test_a_workload_that_cannot_run(void **state)
+{
+	char *const argv[] = { "/absent", NULL };
+	struct workload workload;
+
+	assert_int_equal(workload_fork(&workload, argv), 0);
+	capture_begin();
+	assert_int_equal(workload_release(&workload), -1);
+	assert_int_equal(errno, ENOENT);
+	assert_contains(capture_end(), "cannot run /absent: No such file");
+	assert_true(workload.ended);
+}
+
+static void test_cache_aliases(void **state)
+{
+	struct profile *profile = profile_new();
+
+	assert_int_equal(symlink(":64", "c") | symlink(":64", "a") |
+				 symlink(":64", "b") | symlink(":96", "alone"),
+			 0);
+	caches_find_aliases(profile, ".");
+	assert_string_equal(notes_find(&profile->cache_aliases, "b"), "a,c");
+	assert_null(notes_find(&profile->cache_aliases, "alone"));
+	profile_free(profile);
+}
+
+static void test_usage_finds_unaccounted_memory(void **state)
+{
+	int64_t free_page = sysconf(_SC_PAGESIZE);
+	struct usage usage = {};
+
+	assert_int_equal(mkdir("proc", 0700), 0);
+	put("proc/meminfo", "MemTotal: 9000 kB\nMemFree: 4000 kB\n"
+			    "Active: 1500 kB\nActive(anon): 700 kB\n"
+			    "Inactive: 500 kB\nSlab: 900 kB\nPercpu: 100 kB\n");
+	put("proc/zoneinfo", "    cpu: 0\n       count: 1\n       high: 9\n");
+	put("proc/slabinfo", "slabinfo - version: 2.1\n# name <active_objs>\n"
+			     "twin 10 99 32 128 1\ntwin 1 9 8 512 1\n");
+	assert_int_equal(usage_read_kernel(&usage, "."), 0);
+	assert_int_equal(usage_find(&usage, GAUGE_DERIVED, USAGE_KERNEL)->value,
+			 3000 * 1024 - free_page);
+	assert_int_equal(
+		usage_find(&usage, GAUGE_DERIVED, USAGE_UNACCOUNTED)->value,
+		2000 * 1024 - free_page);
+	assert_int_equal(usage_find(&usage, GAUGE_CACHE, "twin")->value, 328);
+	usage_free(&usage);
+}
+
+static void test_the_share_explained(void **state)
+{
+	struct balance before = { 5000, 0, 700, 0, true, true };
+	struct balance after = { 6000, 250, 600, 50, true, true };
+	char *sentence = explain_change(&before, &after, 0);
+
+	assert_contains(sentence, "25% of the +1000 B in kernel memory");
+	assert_contains(sentence, "no growth (-100 B) in slab objects");
+	free(sentence);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		scratch_test(test_outfile_replaces_only_when_whole),
+		scratch_test(test_outfile_is_cut_back_to_its_checkpoint),
+		cmocka_unit_test(test_a_workload_waits_for_its_release),
+		cmocka_unit_test(test_a_workload_that_cannot_run),
+		scratch_test(test_cache_aliases),
+		scratch_test(test_usage_finds_unaccounted_memory),
+		cmocka_unit_test(test_the_share_explained),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * What leaks makes of a series of readings, and check of a run's survivors.
+ */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#include "base/alloc.h"
+#include "model/survivors.h"
+#include "model/trend.h"
+
+#define POINTS 21
+#define DURATION_MS 20000
+
+/* Readings a second apart, with the last one left unless the test says less. */
+static struct evidence series(uint64_t (*bytes_at)(uint64_t second),
+			      double share_freed)
+{
+	static uint64_t bytes[POINTS];
+	uint64_t left = bytes_at(POINTS - 1);
+
+	for (int i = 0; i < POINTS; i++)
+		bytes[i] = bytes_at(i);
+	return (struct evidence){
+		.bytes = bytes,
+		.count = POINTS,
+		.duration_ms = DURATION_MS,
+		.settled = { left, 10, 0, (double)left / (1 - share_freed) },
+		.classes = 1U << CLASS_OTHER,
+	};
+}
+
+static enum verdict verdict_of(struct evidence evidence)
+{
+	return trend_judge(&evidence).verdict;
+}
+
+static uint64_t steady(uint64_t second)
+{
+	return 1000 * second;
+}
+
+static uint64_t slow(uint64_t second)
+{
+	return 32 * (second / 5);
+}
+
+static uint64_t after_a_burst(uint64_t second)
+{
+	return second ? 1000000 + 32 * second : 0;
+}
+
+static uint64_t starting_late(uint64_t second)
+{
+	return second > 14 ? steady(second - 14) : 0;
+}
+
+static uint64_t levelling(uint64_t second)
+{
+	return steady(second < 14 ? second : 14);
+}
+
+static uint64_t sawtooth(uint64_t second)
+{
+	return steady(second % 7);
+}
+
+static uint64_t one_late_step(uint64_t second)
+{
+	return second > 18 ? 4096 : 0;
+}
+
+static uint64_t in_flight(uint64_t second)
+{
+	return second ? 900000 + second % 3 * 50000 : 0;
+}
+
+static uint64_t under_noise(uint64_t second)
+{
+	return steady(second) + second % 2 * 3000;
+}
+
+static uint64_t with_a_spike(uint64_t second)
+{
+	return second == 9 ? 1000000 : steady(second);
+}
+
+static void test_leaks_grow(void **state)
+{
+	struct evidence evidence = series(steady, 0.75);
+	struct trend trend = trend_judge(&evidence);
+
+	assert_int_equal(trend.verdict, VERDICT_GROWING);
+	assert_int_equal(trend.growth_bytes, 20000);
+	assert_float_equal(trend.bytes_per_second, 1000, 0.001);
+	assert_float_equal(trend.share_freed, 0.75, 0.001);
+	assert_int_equal(verdict_of(series(under_noise, 0.9)), VERDICT_GROWING);
+	assert_int_equal(verdict_of(series(with_a_spike, 0.9)),
+			 VERDICT_GROWING);
+	assert_int_equal(verdict_of(series(slow, 0.999)), VERDICT_GROWING);
+	assert_int_equal(verdict_of(series(after_a_burst, 0)), VERDICT_GROWING);
+	assert_int_equal(verdict_of(series(starting_late, 0)), VERDICT_GROWING);
+}
+
+static void test_lookalikes_do_not(void **state)
+{
+	struct evidence evidence = series(steady, 0);
+
+	evidence.classes = 1U << CLASS_RECLAIMABLE;
+	assert_int_equal(verdict_of(evidence), VERDICT_RECLAIMABLE);
+	evidence.settled = (struct counts){};
+	assert_int_equal(verdict_of(evidence), VERDICT_CHURN);
+	assert_int_equal(verdict_of(series(levelling, 0)),
+			 VERDICT_LEVELLED_OFF);
+	assert_int_equal(verdict_of(series(one_late_step, 0)),
+			 VERDICT_LEVELLED_OFF);
+	assert_int_not_equal(verdict_of(series(sawtooth, 0.7)),
+			     VERDICT_GROWING);
+	assert_int_equal(verdict_of(series(in_flight, 0.99)), VERDICT_CHURN);
+}
+
+static void test_ages_show_a_leak_under_churn(void **state)
+{
+	struct evidence evidence = series(in_flight, 0.99);
+
+	evidence.has_ages = true;
+	evidence.settle_ms = 1000;
+	evidence.settled.bytes = 20000;
+	evidence.settled.oldest_ms = 20500;
+	evidence.settled.newest_ms = 1500;
+	assert_int_equal(verdict_of(evidence), VERDICT_GROWING);
+	evidence.settled.oldest_ms = 3000;
+	assert_int_equal(verdict_of(evidence), VERDICT_CHURN);
+}
+
+static struct profile *one_site(void)
+{
+	struct profile *profile = profile_new();
+	struct site site = {
+		.stack = profile_add_stack(profile, &(struct stack){}, NULL),
+	};
+
+	profile_add_site(profile, &site);
+	return profile;
+}
+
+static void hold(struct profile *profile, struct ranking *ranking,
+		 uint64_t objects)
+{
+	profile->sites[0]->counts = (struct counts){ 32 * objects, objects, 1 };
+	ranking_free(ranking);
+	ranking_build(ranking, profile, BY_IDENTITY);
+}
+
+static void test_a_long_watch_keeps_even_steps(void **state)
+{
+	struct profile *profile = one_site();
+	struct trend_log log = { .step_ms = 250 };
+	struct ranking ranking = {};
+
+	while (trend_log_due_ms(&log) < 86400000) {
+		hold(profile, &ranking, trend_log_due_ms(&log));
+		trend_log_add(&log, &ranking);
+	}
+	assert_in_range(log.point_count, TREND_POINTS_MAX / 2,
+			TREND_POINTS_MAX);
+	for (size_t i = 0; i < log.point_count; i++)
+		assert_int_equal(log.bytes[0][i], 32 * i * log.step_ms);
+	trend_log_free(&log);
+	ranking_free(&ranking);
+	profile_free(profile);
+}
+
+/* Each digit is what one batch left; the first is the warm-up's. */
+static struct survival survive(const char *left)
+{
+	struct profile *profile = one_site();
+	struct survivors survivors = { strlen(left) - 1, strlen(left) - 1 };
+	struct ranking ranking = {};
+	struct survival survival;
+	uint64_t objects = 0;
+
+	for (unsigned int batch = 0; left[batch]; batch++) {
+		objects += left[batch] - '0';
+		hold(profile, &ranking, objects);
+		survivors_note(&survivors, batch, &ranking);
+	}
+	survival = survivors_judge(&survivors, &ranking.rows[0]);
+	survivors_clear(&survivors);
+	ranking_free(&ranking);
+	profile_free(profile);
+	return survival;
+}
+
+static void test_survivors(void **state)
+{
+	assert_int_equal(survive("91111111111").finding, FINDING_LEAK);
+	assert_float_equal(survive("91111111111").trend.bytes_per_run, 32,
+			   0.001);
+	assert_int_equal(survive("01111021111").finding, FINDING_LEAK);
+	assert_int_equal(survive("0111").finding, FINDING_LEAK);
+	assert_int_equal(survive("0101").finding, FINDING_DOUBT);
+	assert_int_equal(survive("01010101010").finding, FINDING_DOUBT);
+	assert_int_equal(survive("00000000099").finding, FINDING_CLEAN);
+	assert_int_equal(survive("99990000000").finding, FINDING_CLEAN);
+	assert_int_equal(survive("0000").finding, FINDING_CLEAN);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(test_leaks_grow),
+		cmocka_unit_test(test_lookalikes_do_not),
+		cmocka_unit_test(test_ages_show_a_leak_under_churn),
+		cmocka_unit_test(test_a_long_watch_keeps_even_steps),
+		cmocka_unit_test(test_survivors),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
