@@ -124,6 +124,20 @@ static void test_lookalikes_do_not(void **state)
 	assert_int_equal(verdict_of(series(in_flight, 0.99)), VERDICT_CHURN);
 }
 
+static uint64_t at_random(uint64_t second)
+{
+	static unsigned int seed = 1;
+
+	return second ? 64 * (1 + rand_r(&seed) % 100) : 0;
+}
+
+static void test_noise_never_grows(void **state)
+{
+	for (int i = 0; i < 10000; i++)
+		assert_int_equal(verdict_of(series(at_random, 0.99)),
+				 VERDICT_CHURN);
+}
+
 static void test_ages_show_a_leak_under_churn(void **state)
 {
 	struct evidence evidence = series(in_flight, 0.99);
@@ -216,6 +230,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_leaks_grow),
 		cmocka_unit_test(test_lookalikes_do_not),
+		cmocka_unit_test(test_noise_never_grows),
 		cmocka_unit_test(test_ages_show_a_leak_under_churn),
 		cmocka_unit_test(test_a_long_watch_keeps_even_steps),
 		cmocka_unit_test(test_survivors),

@@ -25,10 +25,10 @@ __attribute__((returns_nonnull)) void *alloc_grow(void *array, size_t count,
 						  size_t size);
 
 /* Add a zeroed element to an array, count it, and give its address. */
-#define ARRAY_APPEND(array, count)                                    \
-	({                                                            \
+#define ARRAY_APPEND(array, count)                                          \
+	({                                                                  \
 		array = alloc_grow(array, count, sizeof(typeof(*(array)))); \
-		&(array)[(count)++];                                  \
+		&(array)[(count)++];                                        \
 	})
 
 #endif /* BASE_ALLOC_H */

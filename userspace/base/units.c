@@ -44,8 +44,8 @@ bool units_parse_size(const char *text, uint64_t *bytes)
 	if (!*rest || !strcasecmp(rest, "B"))
 		return true;
 	prefix = strchr(prefixes, toupper((unsigned char)*rest++));
-	if (!prefix ||
-	    (*rest && strcasecmp(rest, "B") != 0 && strcasecmp(rest, "iB") != 0))
+	if (!prefix || (*rest && strcasecmp(rest, "B") != 0 &&
+			strcasecmp(rest, "iB") != 0))
 		return false;
 	unit = KIB << (10 * (prefix - prefixes));
 	return !__builtin_mul_overflow(*bytes, unit, bytes);
@@ -57,12 +57,9 @@ bool units_parse_time(const char *text, uint64_t bare_unit_ms, uint64_t *ms)
 		const char *name;
 		uint64_t ms;
 	} units[] = {
-		{ "", bare_unit_ms },
-		{ "ms", 1 },
-		{ "s", MS_PER_SECOND },
-		{ "m", MS_PER_SECOND * 60 },
-		{ "h", MS_PER_SECOND * 3600 },
-		{ "d", MS_PER_SECOND * 86400 },
+		{ "", bare_unit_ms },	       { "ms", 1 },
+		{ "s", MS_PER_SECOND },	       { "m", MS_PER_SECOND * 60 },
+		{ "h", MS_PER_SECOND * 3600 }, { "d", MS_PER_SECOND * 86400 },
 	};
 	const char *rest = parse_digits(text, ms);
 

@@ -3,6 +3,7 @@
  * memalloc doctor: without the module, says whether it could be loaded, what
  * is growing, and which command to run next.
  */
+#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
@@ -250,8 +251,10 @@ static void print_levels(const struct usage *now)
 /* The line is meant to be pasted into a shell. */
 static bool is_plain_word(const char *word)
 {
-	return !word[strspn(word, "abcdefghijklmnopqrstuvwxyz"
-				  "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.:")];
+	while (*word &&
+	       (isalnum((unsigned char)*word) || strchr("_-.:", *word)))
+		word++;
+	return !*word;
 }
 
 static void print_next(const struct gauge *gauge, bool usable)

@@ -157,9 +157,8 @@ int run_follow_frees(struct run *run, struct stack *const *stacks, size_t count)
 	err = kernel_source_set(run->source, "frees_of", ids);
 	if (err > 0 && run->options.frees_of)
 		return log_error(
-			"--frees-of cannot change tracking that others share; end theirs, or write %s to " MEMALLOC_PROC_DIR
-			"/frees_of",
-			ids);
+			"--frees-of cannot change shared tracking; write %s to %s",
+			ids, MEMALLOC_PROC_DIR "/frees_of");
 	return err < 0 ? -1 : 0;
 }
 

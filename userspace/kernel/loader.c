@@ -85,7 +85,7 @@ static bool is_idle(void)
 	return idle;
 }
 
-static void unload(void)
+static void undo_loading(void)
 {
 	int err;
 
@@ -108,7 +108,7 @@ int loader_acquire(void)
 		return log_error(
 			"tracking needs root; run the same command with sudo");
 	if (!users && pin_module()) {
-		unload();
+		undo_loading();
 		return -1;
 	}
 	users++;
@@ -121,7 +121,7 @@ void loader_release(void)
 		return;
 	close(pin_fd);
 	pin_fd = -1;
-	unload();
+	undo_loading();
 }
 
 int loader_open(const char *name, int flags)

@@ -157,15 +157,16 @@ static char *host_obstacle(const struct modfile *file)
 	     sysfile_is("/sys/module/module/parameters/sig_enforce", "Y")) &&
 	    !*read_info(file, "sig_id", signature, sizeof(signature)))
 		return alloc_printf(
-			"%s is unsigned, and this kernel takes only signed modules (Secure Boot); " SIGN,
+			"%s is unsigned, and Secure Boot forbids that; " SIGN,
 			kmod_module_get_path(file->module));
 	return NULL;
 }
 
 static char *find_obstacle(const struct modfile *file)
 {
-	return file_obstacle(file) ?: host_obstacle(file) ?:
-						release_obstacle(file);
+	char *obstacle = file_obstacle(file) ?: host_obstacle(file);
+
+	return obstacle ?: release_obstacle(file);
 }
 
 static char *explain_refusal(const struct modfile *file, int err)
@@ -193,11 +194,10 @@ static int insert_file(const struct modfile *file)
 	if (file->chosen)
 		return kmod_module_insert_module(file->module, 0,
 						 IDLE_PARAMETERS);
-	return kmod_module_probe_insert_module(file->module,
-					       KMOD_PROBE_IGNORE_COMMAND |
-						       KMOD_PROBE_FAIL_ON_LOADED,
-					       IDLE_PARAMETERS, NULL, NULL,
-					       NULL);
+	return kmod_module_probe_insert_module(
+		file->module,
+		KMOD_PROBE_IGNORE_COMMAND | KMOD_PROBE_FAIL_ON_LOADED,
+		IDLE_PARAMETERS, NULL, NULL, NULL);
 }
 
 int modfile_insert(void)

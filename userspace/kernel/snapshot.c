@@ -146,7 +146,8 @@ static void parse_site(struct parser *parser)
 	struct site site = {
 		.id = tagged_u32(text, "id"),
 		.stack = find_stack(parser, "stack"),
-		.allocator = allocator_from_name(tagged_text(text, "allocator")),
+		.allocator =
+			allocator_from_name(tagged_text(text, "allocator")),
 		.class = class_from_name(tagged_text(text, "class")),
 		.size_class = tagged_u32(text, "size_class"),
 		.cache = tagged_text(text, "cache"),

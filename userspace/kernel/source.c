@@ -112,11 +112,16 @@ static int refuse_command(struct kernel_source *kernel, int err)
 static int announce_joining(void)
 {
 	static const struct note defaults[] = {
-		{ "pid", "-1" },       { "min_size", "0" },
-		{ "max_size", "0" },   { "cgroup", "" },
-		{ "comm", "" },	       { "cache", "" },
-		{ "user_pages", "1" }, { "sample_bytes", "0" },
-		{ "min_age_ms", "0" }, { "allocators", "slab,page,vmalloc,percpu" },
+		{ "pid", "-1" },
+		{ "min_size", "0" },
+		{ "max_size", "0" },
+		{ "cgroup", "" },
+		{ "comm", "" },
+		{ "cache", "" },
+		{ "user_pages", "1" },
+		{ "sample_bytes", "0" },
+		{ "min_age_ms", "0" },
+		{ "allocators", "slab,page,vmalloc,percpu" },
 	};
 	struct glance glance;
 	char *filters;

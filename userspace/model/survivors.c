@@ -38,7 +38,9 @@ void survivors_note(struct survivors *survivors, unsigned int batch,
 
 static enum finding find(unsigned int batches, unsigned int batch_count)
 {
-	if (batches + (batch_count >= BATCHES_TO_SPARE_ONE) >= batch_count)
+	unsigned int spared = batch_count >= BATCHES_TO_SPARE_ONE;
+
+	if (batches + spared >= batch_count)
 		return FINDING_LEAK;
 	return 2 * batches >= batch_count ? FINDING_DOUBT : FINDING_CLEAN;
 }

@@ -17,6 +17,7 @@
 #define RISES_MIN 3
 /* A steady leak makes 1/4 of its growth in the last quarter; allow 1/12. */
 #define LATE_SHARE_DIVISOR 12
+#define FALLS_OF_NOISE 3
 #define SURVIVORS_MIN 8
 #define CHURN_SHARE_FREED 0.9
 
@@ -25,17 +26,10 @@ struct shape {
 	uint64_t first, middle, late;
 	size_t rises, late_rises, late_steps;
 	uint64_t peak;
-	/* From one reading to the next. */
 	size_t falls;
-	uint64_t largest_fall;
+	/* The most that a reading stood above the floor. */
+	uint64_t swing;
 };
-
-static void note_fall(struct shape *shape, uint64_t bytes)
-{
-	shape->falls++;
-	if (bytes > shape->largest_fall)
-		shape->largest_fall = bytes;
-}
 
 static struct shape find_shape(const struct evidence *evidence)
 {
@@ -49,7 +43,9 @@ static struct shape find_shape(const struct evidence *evidence)
 		if (bytes > shape.peak)
 			shape.peak = bytes;
 		if (i && bytes < evidence->bytes[i - 1])
-			note_fall(&shape, evidence->bytes[i - 1] - bytes);
+			shape.falls++;
+		if (bytes > floor + shape.swing)
+			shape.swing = bytes - floor;
 		if (bytes < floor) {
 			floor = bytes;
 			shape.rises++;
@@ -70,8 +66,8 @@ static bool floor_still_rises(const struct shape *shape, uint64_t left,
 	if (shape->rises < RISES_MIN)
 		return false;
 	/* What goes up and down all the time must rise well above that. */
-	if (shape->falls >= shape->late_steps &&
-	    (left - shape->middle) / 2 <= shape->largest_fall)
+	if (shape->falls >= FALLS_OF_NOISE &&
+	    (left - shape->middle) / 2 <= shape->swing)
 		return false;
 	/* Batched frees make a sawtooth, whose last tooth is no leak. */
 	if (shape->middle == shape->first && share_freed >= 0.5)

@@ -56,8 +56,9 @@ static int set_log_level(const struct option_spec *spec, const char *text,
 }
 
 static const struct option_spec builtin_options[] = {
-	{ 'l', "log-level", "N", "0 debug, 1 info, 2 warning (default), 3 error",
-	  set_log_level, 0, 0, LOG_LEVEL_ERROR },
+	{ 'l', "log-level", "N",
+	  "0 debug, 1 info, 2 warning (default), 3 error", set_log_level, 0, 0,
+	  LOG_LEVEL_ERROR },
 	{ 'h', "help", NULL, "show this help", print_help },
 	{},
 };

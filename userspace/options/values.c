@@ -76,7 +76,8 @@ int option_seconds(const struct option_spec *spec, const char *text,
 
 	if (!units_parse_time(text, MS_PER_SECOND, &ms) || ms % MS_PER_SECOND ||
 	    ms > TIME_MAX_MS)
-		return refuse(spec, text, "whole seconds, such as 30, 5m or 2h");
+		return refuse(spec, text,
+			      "whole seconds, such as 30, 5m or 2h");
 	return store_in_range(spec, text, ms / MS_PER_SECOND, " s", field);
 }
 
@@ -105,12 +106,13 @@ int option_pid(const struct option_spec *spec, const char *text, void *field)
 int option_grouping(const struct option_spec *spec, const char *text,
 		    void *field)
 {
-	int grouping = grouping_from_name(strcmp(text, "comm") ? text :
-								 "command");
+	int grouping =
+		grouping_from_name(strcmp(text, "comm") ? text : "command");
 
 	if (grouping < 0)
-		return refuse(spec, text,
-			      "stack, module, cache, cgroup, command or allocator");
+		return refuse(
+			spec, text,
+			"stack, module, cache, cgroup, command or allocator");
 	*(enum grouping *)field = grouping;
 	return 0;
 }

@@ -79,7 +79,8 @@ void text_frame(FILE *out, const struct frame *frame)
 void text_frames(FILE *out, const struct stack *stack)
 {
 	for (uint32_t i = 0; i < stack->depth; i++) {
-		fprintf(out, "    0x%016" PRIx64 " ", stack->frames[i]->address);
+		fprintf(out, "    0x%016" PRIx64 " ",
+			stack->frames[i]->address);
 		text_frame(out, stack->frames[i]);
 		fputc('\n', out);
 	}
@@ -157,8 +158,8 @@ static void print_distribution(FILE *out, const struct ranking *ranking,
 	for (unsigned int i = 0; i < MEMALLOC_SIZE_CLASSES; i++) {
 		if (!objects[i])
 			continue;
-		print_field(out, label, "%s  %" PRIu64, units_size_class(i).text,
-			    objects[i]);
+		print_field(out, label, "%s  %" PRIu64,
+			    units_size_class(i).text, objects[i]);
 		label = "";
 	}
 }

@@ -90,8 +90,8 @@ static void print_losses(FILE *out, const struct profile *profile)
 		fputs(".\n", out);
 	}
 	if (profile_lost_events(profile))
-		fputs("WARNING: This report is incomplete. Try a larger --max-memory, a filter, or --sample-bytes.\n",
-		      out);
+		fprintf(out, "WARNING: This report is incomplete. Try %s.\n",
+			"a larger --max-memory, a filter, or --sample-bytes");
 }
 
 void text_closing(FILE *out, const struct profile *profile)

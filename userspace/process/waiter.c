@@ -15,7 +15,13 @@
 #include "base/alloc.h"
 #include "base/units.h"
 
-enum slot { SLOT_SIGNAL, SLOT_PID, SLOT_STDOUT, SLOT_CALLER, SLOT_COUNT };
+enum slot {
+	SLOT_SIGNAL,
+	SLOT_PID,
+	SLOT_STDOUT,
+	SLOT_CALLER,
+	SLOT_COUNT
+};
 
 static sigset_t first_mask;
 static bool has_first_mask;
@@ -75,8 +81,9 @@ int waiter_watch(struct waiter *waiter, pid_t pid)
 	if (!pid || waiter->pid_fd >= 0)
 		return 0;
 	if (errno == ESRCH)
-		return log_error("pid %d does not exist; find the right one with ps",
-				 pid);
+		return log_error(
+			"pid %d does not exist; find the right one with ps",
+			pid);
 	if (errno == EINVAL || errno == ENOENT)
 		return log_error(
 			"%d is a thread; give its process, the Tgid in /proc/%d/status",

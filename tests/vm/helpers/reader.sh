@@ -34,6 +34,7 @@ start_reader() {
 }
 
 # end_reader [SIGNAL]: wait for it, and set status, out and err.
+# shellcheck disable=SC2120
 end_reader() {
 	[ $# = 0 ] || kill "-$1" "$reader_pid"
 	wait "$reader_pid"
