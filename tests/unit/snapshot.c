@@ -164,7 +164,7 @@ static void test_reloads_merge_by_identity(void **state)
 		8, 0xffffffffc0400034,
 		0) "site id=4 stack=8 allocator=slab class=other size_class=5\n"
 		   "count site=4 bytes=32 objects=1 allocs=1 alloc_bytes=32\n");
-	assert_contains(report(BY_STACK, 1), "[foo_bar] (unloaded)\n");
+	assert_contains(report(BY_STACK, 1), "[foo_bar, unloaded]\n");
 	assert_contains(report(BY_STACK, 1), "alloc_count         1143\n");
 	assert_contains(report(BY_IDENTITY, 1), "alloc_count         1144\n");
 	assert_contains(report(BY_IDENTITY, 1), "stack_id            8\n");
@@ -172,7 +172,8 @@ static void test_reloads_merge_by_identity(void **state)
 
 static void test_module_and_function_names(void **state)
 {
-	begin("freed stack=7 by=0 objects=858 bytes=219648\n");
+	begin("freed stack=7 by=0 objects=800 bytes=204800\n"
+	      "freed stack=7 by=0 objects=58 bytes=14848\n");
 	profile_keep_module(profile, "foo-bar");
 	assert_contains(report(BY_STACK, 1), "1143 allocations from 1 stacks");
 	assert_contains(report(BY_STACK, 1), "freed_count         858\n");

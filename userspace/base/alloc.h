@@ -25,10 +25,13 @@ __attribute__((returns_nonnull)) void *alloc_grow(void *array, size_t count,
 						  size_t size);
 
 /* Add a zeroed element to an array, count it, and give its address. */
-#define ARRAY_APPEND(array, count)                                          \
-	({                                                                  \
-		array = alloc_grow(array, count, sizeof(typeof(*(array)))); \
-		&(array)[(count)++];                                        \
+#define ARRAY_APPEND(array, count)                                            \
+	({                                                                    \
+		__auto_type items_ = &(array);                                \
+		size_t last_ = (count)++;                                     \
+		*items_ =                                                     \
+			alloc_grow(*items_, last_, sizeof(typeof(**items_))); \
+		&(*items_)[last_];                                            \
 	})
 
 #endif /* BASE_ALLOC_H */

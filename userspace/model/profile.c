@@ -31,6 +31,7 @@ void profile_forget(struct profile *profile)
 	map_clear(&profile->stack_map);
 	map_clear(&profile->frame_map);
 	profile->freed_count = 0;
+	map_clear(&profile->freed_map);
 	profile->epoch++;
 }
 
@@ -60,6 +61,7 @@ void profile_begin_reading(struct profile *profile)
 		profile->sites[i]->counts = (struct counts){};
 	profile->loss_count = 0;
 	profile->freed_count = 0;
+	map_clear(&profile->freed_map);
 	profile->settings.count = 0;
 	profile->blind_spots.count = 0;
 	profile->has_ages = false;
@@ -200,7 +202,16 @@ void profile_add_loss(struct profile *profile, const char *name, uint64_t count,
 
 void profile_add_freed(struct profile *profile, const struct freed *freed)
 {
-	*ARRAY_APPEND(profile->freed, profile->freed_count) = *freed;
+	uint64_t pair = (uint64_t)freed->stack->index << 32 | freed->by->index;
+	uint32_t i = map_get(&profile->freed_map, pair);
+
+	if (i == MAP_NONE) {
+		map_set(&profile->freed_map, pair, profile->freed_count);
+		*ARRAY_APPEND(profile->freed, profile->freed_count) = *freed;
+		return;
+	}
+	profile->freed[i].objects += freed->objects;
+	profile->freed[i].bytes += freed->bytes;
 }
 
 static struct note *find_note(const struct notes *notes, const char *name)

@@ -165,7 +165,7 @@ struct profile {
 	/* Private: how the add and find calls look things up. */
 	char **strings;
 	size_t string_count;
-	struct map string_map, frame_map, stack_map, site_map;
+	struct map string_map, frame_map, stack_map, site_map, freed_map;
 };
 
 struct profile *profile_new(void);
@@ -191,6 +191,7 @@ struct stack *profile_add_stack(struct profile *profile,
 struct site *profile_add_site(struct profile *profile, const struct site *site);
 void profile_add_loss(struct profile *profile, const char *name, uint64_t count,
 		      uint64_t bytes);
+/* Adds to what the same pair of stacks has. */
 void profile_add_freed(struct profile *profile, const struct freed *freed);
 /* Replaces a note of the same name. */
 void profile_add_note(struct profile *profile, struct notes *notes,

@@ -64,9 +64,7 @@ void text_frame(FILE *out, const struct frame *frame)
 			frame->offset);
 	fputs(" [", out);
 	escape_print(out, *frame->module ? frame->module : "unknown");
-	fputc(']', out);
-	if (frame->unloaded)
-		fputs(" (unloaded)", out);
+	fputs(frame->unloaded ? ", unloaded]" : "]", out);
 	if (frame->inlined)
 		fputs(" (inlined)", out);
 	if (frame->file) {
