@@ -31,7 +31,6 @@ void profile_forget(struct profile *profile)
 	map_clear(&profile->stack_map);
 	map_clear(&profile->frame_map);
 	profile->freed_count = 0;
-	map_clear(&profile->freed_map);
 	profile->epoch++;
 }
 
@@ -43,6 +42,7 @@ void profile_free(struct profile *profile)
 	while (profile->string_count)
 		free(profile->strings[--profile->string_count]);
 	map_clear(&profile->string_map);
+	map_clear(&profile->freed_map);
 	free(profile->strings);
 	free(profile->frames);
 	free(profile->stacks);
@@ -61,7 +61,6 @@ void profile_begin_reading(struct profile *profile)
 		profile->sites[i]->counts = (struct counts){};
 	profile->loss_count = 0;
 	profile->freed_count = 0;
-	map_clear(&profile->freed_map);
 	profile->settings.count = 0;
 	profile->blind_spots.count = 0;
 	profile->has_ages = false;
@@ -203,8 +202,11 @@ void profile_add_loss(struct profile *profile, const char *name, uint64_t count,
 void profile_add_freed(struct profile *profile, const struct freed *freed)
 {
 	uint64_t pair = (uint64_t)freed->stack->index << 32 | freed->by->index;
-	uint32_t i = map_get(&profile->freed_map, pair);
+	uint32_t i;
 
+	if (!profile->freed_count)
+		map_clear(&profile->freed_map);
+	i = map_get(&profile->freed_map, pair);
 	if (i == MAP_NONE) {
 		map_set(&profile->freed_map, pair, profile->freed_count);
 		*ARRAY_APPEND(profile->freed, profile->freed_count) = *freed;
