@@ -318,7 +318,9 @@ static int check_arguments(const struct tracking *tracking, char **command)
 int cmd_check(int argc, char **argv)
 {
 	struct check_options options = {
-		.run.tracking = { .strict = true, .no_user_pages = true },
+		.run.tracking = { .strict = true,
+				  .no_user_pages = true,
+				  .must_record = true },
 		.run.source_lines = true,
 		.repeat = DEFAULT_REPEAT,
 		.warm_up = DEFAULT_WARM_UP,

@@ -241,6 +241,7 @@ static int hunt_leaks(struct leaks_options *options, char **workload)
 	if (!options->duration_s && !*workload)
 		options->duration_s = DEFAULT_DURATION_S;
 	options->run.tracking.no_user_pages = !options->user_pages;
+	options->run.tracking.must_record = true;
 	if (!run_open(&hunt.run, "leaks", &options->run, workload) &&
 	    !watch(&hunt) && !settle(&hunt)) {
 		progress_clear();

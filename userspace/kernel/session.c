@@ -96,6 +96,7 @@ static void parse_status(struct tagged *text, struct session_status *status)
 		status->role = KERNEL_ROLE_HOLDER;
 	else if (!strcmp(role, "guest"))
 		status->role = KERNEL_ROLE_GUEST;
+	status->generation = tagged_u64(text, "generation");
 	snprintf(status->error, sizeof(status->error), "%s",
 		 tagged_text(text, "error") ?: "");
 }

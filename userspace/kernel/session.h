@@ -11,6 +11,8 @@
 
 struct session_status {
 	enum kernel_role role;
+	/* Changes whenever tracking starts anew. */
+	uint64_t generation;
 	/* Why the last command failed, in the module's words. */
 	char error[MEMALLOC_LINE_MAX];
 };

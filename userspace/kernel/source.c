@@ -20,6 +20,7 @@
 #include "kernel/snapshot.h"
 
 #define SNAPSHOT_PATH MEMALLOC_PROC_DIR "/snapshot"
+#define CONTROL_PATH MEMALLOC_PROC_DIR "/control"
 #define ALIASES_LIFETIME_MS (10 * MS_PER_SECOND)
 
 struct kernel_source {
@@ -27,6 +28,7 @@ struct kernel_source {
 	struct tracking tracking;
 	int session_fd;
 	struct snapshot_state state;
+	bool has_stopped;
 	/* If not 0, stands in for a stop that the tracking's sharers forbid. */
 	uint64_t stopped_at_ms;
 	uint64_t aliases_expire_ms;
@@ -73,22 +75,21 @@ static int take_glance(struct glance *glance)
 			 "whoever loaded the module");
 	else
 		snprintf(glance->holder, sizeof(glance->holder),
-			 "whoever wrote to " MEMALLOC_PROC_DIR "/control");
+			 "whoever wrote to " CONTROL_PATH);
 	return 0;
 }
 
 static void refuse_busy(const char *reason)
 {
+	const char *cure = "wait for it, or run plain memalloc to read along";
 	struct glance glance;
 
-	if (!take_glance(&glance))
-		log_error(
-			"%s holds the tracking with other settings (%s); %s",
-			glance.holder, reason,
-			strcmp(glance.state.holder_kind, "reader") ?
-				"end it by writing stop, then reset, to " MEMALLOC_PROC_DIR
-				"/control" :
-				"wait for it to end, or run plain memalloc to read along");
+	if (!take_glance(&glance)) {
+		if (strcmp(glance.state.holder_kind, "reader") != 0)
+			cure = "to end it, write stop and then reset to " CONTROL_PATH;
+		log_error("%s holds the tracking%s; %s", glance.holder,
+			  strstr(reason, ", with ") ?: "", cure);
+	}
 	profile_free(glance.profile);
 }
 
@@ -148,10 +149,10 @@ static int announce_joining(void)
 	return err;
 }
 
-static int send_start(struct kernel_source *kernel)
+static int send_start(int session_fd, const struct tracking *tracking)
 {
-	char *command = session_start_command(&kernel->tracking);
-	int err = session_send(kernel->session_fd, command);
+	char *command = session_start_command(tracking);
+	int err = session_send(session_fd, command);
 
 	free(command);
 	return err;
@@ -169,8 +170,14 @@ int kernel_source_role(struct source *source)
 int kernel_source_restart(struct source *source)
 {
 	struct kernel_source *kernel = to_kernel(source);
-	int err = send_start(kernel);
+	struct tracking tracking = kernel->tracking;
+	int err = send_start(kernel->session_fd, &tracking);
 
+	/* Recording user pages only costs time: reports can leave them out. */
+	if (err == -EBUSY && tracking.no_user_pages) {
+		tracking.no_user_pages = false;
+		err = send_start(kernel->session_fd, &tracking);
+	}
 	if (err && !(err == -EBUSY && kernel->tracking.yield))
 		return refuse_command(kernel, err);
 	return kernel_source_role(source);
@@ -205,12 +212,20 @@ static void describe_host(struct kernel_source *kernel, struct profile *profile)
 	profile->machine = profile_intern(profile, host.machine);
 }
 
-/* These two filter the report alone, so they never disturb a holder. */
+/* These filter the report alone, so they never disturb a holder. */
 static void apply_own_filters(const struct tracking *tracking,
 			      struct profile *profile)
 {
 	char age[24];
 
+	for (size_t i = 0; tracking->no_user_pages && i < profile->site_count;
+	     i++) {
+		struct site *site = profile->sites[i];
+
+		if (site->class == CLASS_USER ||
+		    site->class == CLASS_PAGE_CACHE)
+			site->counts = (struct counts){};
+	}
 	if (tracking->module) {
 		profile_keep_module(profile, tracking->module);
 		profile_add_note(profile, &profile->settings, "module",
@@ -250,6 +265,10 @@ int kernel_source_read_before(struct source *source, struct profile *profile,
 	if (state->idle && !tracking->yield)
 		return log_error(
 			"the tracking was ended by its holder; run memalloc again to start anew");
+	if (state->stopped && tracking->must_record && !kernel->has_stopped)
+		return log_error(
+			"the tracking was stopped by its holder; to end it, write reset to %s",
+			CONTROL_PATH);
 	describe_host(kernel, profile);
 	apply_own_filters(tracking, profile);
 	return 0;
@@ -268,6 +287,7 @@ static int kernel_stop(struct source *source)
 	int err = session_send(kernel->session_fd, "stop");
 	struct glance glance;
 
+	kernel->has_stopped = true;
 	if (err != -EBUSY)
 		return err ? refuse_command(kernel, err) : 0;
 	err = take_glance(&glance);
@@ -294,16 +314,19 @@ static const struct source_ops kernel_ops = {
 
 static int start_or_join(struct kernel_source *kernel)
 {
-	int role;
+	struct session_status before, after;
+	int fd = loader_open("session", O_RDWR);
 
-	kernel->session_fd = loader_open("session", O_RDWR);
+	kernel->session_fd = fd;
 	/* Reading first refuses another release before anything starts. */
-	if (kernel->session_fd < 0 || kernel_source_role(&kernel->source) < 0)
+	if (fd < 0 || session_read_status(fd, &before) ||
+	    kernel_source_restart(&kernel->source) < 0 ||
+	    session_read_status(fd, &after))
 		return -1;
-	role = kernel_source_restart(&kernel->source);
-	if (role == KERNEL_ROLE_GUEST)
+	if (after.role != KERNEL_ROLE_NONE &&
+	    after.generation == before.generation)
 		return announce_joining();
-	return role < 0 ? -1 : 0;
+	return 0;
 }
 
 struct source *kernel_source_open(const struct tracking *tracking)

@@ -34,6 +34,8 @@ struct tracking {
 	bool no_user_pages;
 	/* Ask for the defaults too, and so never read along with a filter. */
 	bool strict;
+	/* Fail if someone else stops the recording, which would hide growth. */
+	bool must_record;
 	/* Give way to anyone who needs other settings. */
 	bool yield;
 };
