@@ -6,8 +6,8 @@
 . "$(dirname "$0")/lib.bash"
 
 # As synthesize.c has it, once its invalid byte is spelt out.
-HOSTILE=$'a"b;c</script>\nd\\e\\xffé'
-ESCAPED='a"b\x3bc</script>\x0ad\x5ce\xffé'
+HOSTILE=$'a"b;c</script>\nz\\e\\xffé'
+ESCAPED='a"b\x3bc</script>\x0az\x5ce\xffé'
 
 report() {
 	"$MEMALLOC" report -l 3 run.tar.gz "$@"
@@ -77,7 +77,7 @@ inode=$(stat -c %i run.prom)
 report -t 0 -o run.prom
 check "prometheus: written by rename" test "$inode" != "$(stat -c %i run.prom)"
 check "prometheus: a name stays one label" \
-	grep -qF 'module="a\"b;c</script>\\x0ad\\x5ce\\xffé"}' run.prom
+	grep -qF 'module="a\"b;c</script>\\x0az\\x5ce\\xffé"}' run.prom
 if command -v promtool >/dev/null; then
 	check "prometheus: promtool accepts it" promtool check metrics <run.prom
 	check "prometheus: the alert rules fire as they should" \
@@ -98,7 +98,7 @@ if command -v go >/dev/null; then
 		"$(pprof_total alloc_space run.pb.gz)"
 	check_eq "pprof: alloc_objects" "$(jq .total.allocs run.json)" \
 		"$(pprof_total alloc_objects run.pb.gz)"
-	check_match "pprof: a name stays text" '^d\\e\\xffé' "$raw"
+	check_match "pprof: a name stays text" '^z\\e\\xffé' "$raw"
 	check_match "pprof: losses" 'Lost events: 3' "$raw"
 	"$MEMALLOC" report -l 3 few.tar.gz -o few.pb.gz
 	check_match "pprof: two hosts' stacks merge by name" ' 98304B .* function_1_1$' \
@@ -112,6 +112,9 @@ check_eq "page: the changes add up to every interval" "$(cut -d ' ' -f 2 truth)"
 	"$(jq 'foreach .intervals[].changes as $c (0;
 		. + ([$c[range(1; $c | length; 3)]] | add))' page.json)"
 check_eq "page: the leak is judged" growing "$(jq -r '.stacks[1].verdict' page.json)"
+"$SYNTHESIZE" noisy 1000 320 10 &>/dev/null
+check_eq "page: noise is not called a leak" 1 \
+	"$(tar -xzOf noisy.tar.gz report.json | grep -c '"verdict":"growing"')"
 echo -n '<script>@MEMALLOC_DATA@</script>' >template.html
 MEMALLOC_WEB_TEMPLATE=template.html report -o run.html
 check_eq "html: the package's data, inside the page" \

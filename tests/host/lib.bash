@@ -15,7 +15,7 @@ failures=0
 finish() {
 	local status=$?
 
-	echo "1..$tests"
+	((!tests)) || echo "1..$tests"
 	chmod -R u+w "$SCRATCH"
 	rm -rf "$SCRATCH"
 	exit $((status || failures))

@@ -20,7 +20,7 @@
 #define INTERVAL_MS (60 * MS_PER_SECOND)
 #define LEAKING 1
 #define HOSTILE 2
-#define HOSTILE_NAME "a\"b;c</script>\nd\\e\xff\xc3\xa9"
+#define HOSTILE_NAME "a\"b;c</script>\nz\\e\xff\xc3\xa9"
 
 static uint64_t next_random(void)
 {

@@ -80,12 +80,12 @@ static int64_t query(const char *text)
 
 static char *as_json(const struct profile *profile, const struct origin *origin)
 {
-	struct export export = { profile, origin };
+	struct report report = { profile, origin };
 	char *text;
 	size_t size;
 	FILE *out = open_memstream(&text, &size);
 
-	json_export(out, &export);
+	json_export(out, &report);
 	fclose(out);
 	return text;
 }
@@ -282,6 +282,7 @@ static void pruning_takes_only_its_own_oldest(void **state)
 		const char *name;
 		bool stays;
 	} files[] = {
+		{ ".memalloc-a1B2c3", false },
 		{ "service-20260101T000000Z.db", false },
 		{ "service-20260101T000000Z.db-journal", false },
 		{ "service-20260102T000000Z.tar.gz", false },

@@ -114,8 +114,8 @@ static int make_seeds(void **state)
 	return err;
 }
 
-static void assert_json(int (*write)(FILE *, const struct export *),
-			const struct export *export)
+static void assert_json(int (*write)(FILE *, const struct report *),
+			const struct report *report)
 {
 	struct json_tokener *tokener = json_tokener_new();
 	struct json_object *root;
@@ -123,7 +123,7 @@ static void assert_json(int (*write)(FILE *, const struct export *),
 	size_t size;
 	FILE *out = open_memstream(&text, &size);
 
-	assert_int_equal(write(out, export), 0);
+	assert_int_equal(write(out, report), 0);
 	fclose(out);
 	json_tokener_set_flags(tokener, JSON_TOKENER_STRICT |
 						JSON_TOKENER_VALIDATE_UTF8);
@@ -135,24 +135,24 @@ static void assert_json(int (*write)(FILE *, const struct export *),
 	free(text);
 }
 
-static void write_everything(const struct export *export)
+static void write_everything(const struct report *report)
 {
 	struct profile *empty = profile_new();
 	FILE *out = fopen("/dev/null", "w");
 	struct diff diff;
 
-	assert_json(json_export, export);
-	assert_json(page_export, export);
-	assert_int_equal(folded_export(out, export), 0);
-	assert_int_equal(pprof_export(out, export), 0);
-	assert_int_equal(prometheus_export(out, export), 0);
-	text_origin(out, "", export->profile, export->origin);
-	text_heading(out, export->profile, 1);
-	text_report(out, export->profile, BY_STACK, 0);
-	text_report(out, export->profile, BY_CACHE, 0);
-	diff_build(&diff, empty, export->profile, BY_STACK);
-	comparison_text(out, &diff, export->origin, export->origin, 0);
-	comparison_json(out, &diff, export->origin, export->origin);
+	assert_json(json_export, report);
+	assert_json(page_export, report);
+	assert_int_equal(folded_export(out, report), 0);
+	assert_int_equal(pprof_export(out, report), 0);
+	assert_int_equal(prometheus_export(out, report), 0);
+	text_origin(out, "", report->profile, report->origin);
+	text_heading(out, report->profile, 1);
+	text_report(out, report->profile, BY_STACK, 0);
+	text_report(out, report->profile, BY_CACHE, 0);
+	diff_build(&diff, empty, report->profile, BY_STACK);
+	comparison_text(out, &diff, report->origin, report->origin, 0);
+	comparison_json(out, &diff, report->origin, report->origin);
 	diff_free(&diff);
 	profile_free(empty);
 	fclose(out);
@@ -180,7 +180,7 @@ static void try_mutant(void)
 	} else {
 		assert_string_equal(messages, "");
 		write_everything(
-			&(struct export){ profile, &origin, &history, 3 });
+			&(struct report){ profile, &origin, &history, 3 });
 		accepted++;
 	}
 	free(messages);
@@ -279,7 +279,7 @@ static void change_a_column(sqlite3 *handle)
 	char *update;
 
 	sqlite3_prepare_v2(handle,
-			   "SELECT t.name, c.name FROM sqlite_master AS t, "
+			   "SELECT t.name, c.name FROM sqlite_master AS t,\n"
 			   "pragma_table_info(t.name) AS c",
 			   -1, &columns, NULL);
 	do {

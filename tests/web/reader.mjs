@@ -76,7 +76,7 @@ pageTest("the reader's HTML keeps verdicts, losses and names", async page => {
 	assert.deepEqual(await texts(page, '.sizes td'),
 		['4 KiB – 8 KiB', '', '12']);
 
-	const name = 'a"b;c</script>\\x0ad\\e\\xffé';
+	const name = 'a"b;c</script>\\x0az\\e\\xffé';
 	await search(page, '</script>');
 	assert.deepEqual(await stackNames(page), [`${name} [${name}]`]);
 }, NO_READER);

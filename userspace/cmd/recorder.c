@@ -188,7 +188,7 @@ static int draw_reports(struct recorder *recorder, FILE *page, FILE *text)
 	struct profile *profile = profile_new();
 	struct history history = {};
 	struct origin origin = {};
-	struct export export = { profile, &origin, &history };
+	struct report report = { profile, &origin, &history };
 	char *attached = NULL;
 	int err = recording ? 0 : -1;
 
@@ -199,7 +199,7 @@ static int draw_reports(struct recorder *recorder, FILE *page, FILE *text)
 					     profile, &origin, &history);
 	}
 	if (!err && origin.interval)
-		err = page_export(page, &export);
+		err = page_export(page, &report);
 
 	if (attached) {
 		fputs(attached, text);

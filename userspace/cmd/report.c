@@ -28,7 +28,7 @@ struct format {
 	const char *name;
 	const char *suffix;
 	/* NULL for text. */
-	int (*write)(FILE *out, const struct export *export);
+	int (*write)(FILE *out, const struct report *report);
 };
 
 struct request {
@@ -150,21 +150,21 @@ static void warn_of_losses(const struct profile *profile)
 }
 
 static int write_report(const struct request *request, FILE *out,
-			struct export *export)
+			struct report *report)
 {
 	const struct format *format = request->format;
 	bool unset = request->top == TOP_UNSET;
 
 	if (format->write == folded_export || format->write == pprof_export)
-		warn_of_losses(export->profile);
+		warn_of_losses(report->profile);
 	if (format->write) {
-		export->top = unset ? PROMETHEUS_TOP : request->top ?: SIZE_MAX;
-		return format->write(out, export);
+		report->top = unset ? PROMETHEUS_TOP : request->top ?: SIZE_MAX;
+		return format->write(out, report);
 	}
 	text_origin(out, request->package ? "Recording" : "Live",
-		    export->profile, export->origin);
-	text_heading(out, export->profile, export->origin->interval);
-	text_report(out, export->profile, request->run.grouping,
+		    report->profile, report->origin);
+	text_heading(out, report->profile, report->origin->interval);
+	text_report(out, report->profile, request->run.grouping,
 		    unset ? RUN_DEFAULT_TOP : request->top);
 	return 0;
 }
@@ -175,14 +175,14 @@ static int report_recording(const struct request *request, FILE *out)
 	struct profile *profile = profile_new();
 	struct history history = {};
 	struct origin origin;
-	struct export export = { profile, &origin, &history };
+	struct report report = { profile, &origin, &history };
 	struct selection selection = { request->moment,
 				       request->run.tracking.module };
 	int err = recording_load(request->package, selection, profile, &origin,
 				 wants_history ? &history : NULL);
 
 	if (!err)
-		err = write_report(request, out, &export);
+		err = write_report(request, out, &report);
 	history_free(&history);
 	profile_free(profile);
 	return err;
@@ -236,13 +236,13 @@ static int report_live(const struct request *request, FILE *out)
 	struct history history = {};
 	struct run run;
 	int err = run_open(&run, "report", &request->run, NULL);
-	struct export export = { run.profile, &origin, &history };
+	struct report report = { run.profile, &origin, &history };
 
 	if (!err)
 		err = watch(&run, seconds_to_track(request, &run),
 			    wants_history ? &history : NULL);
 	if (!err)
-		err = write_report(request, out, &export);
+		err = write_report(request, out, &report);
 	history_free(&history);
 	return run_close(&run, err ? STATUS_ERROR : STATUS_OK) ? -1 : 0;
 }

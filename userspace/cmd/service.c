@@ -59,7 +59,7 @@ static const struct option_spec specs[] = {
 	{ 0, "rotate", "SEC", "start a new recording this often (1d)",
 	  option_seconds, FIELD(rotate_seconds), 1, 366 * 86400ULL },
 	{ 0, "max-disk", "SIZE", "room for all the recordings (1G)",
-	  option_size, FIELD(max_disk_bytes), MIB },
+	  option_size, FIELD(max_disk_bytes), 16 * MIB },
 	{ 't', "top", "N", "stacks and modules that get a label (20)",
 	  option_number, FIELD(top), 1, 1000 },
 	{ 0, "user-pages", NULL, "also track page cache and anonymous pages",
@@ -74,7 +74,7 @@ static const char usage[] =
 
 static int write_metrics(const struct service *service)
 {
-	struct export export = { .profile = service->profile,
+	struct report report = { .profile = service->profile,
 				 .top = service->top };
 	struct outfile file;
 
@@ -83,7 +83,7 @@ static int write_metrics(const struct service *service)
 	if (service->gave_way)
 		prometheus_export_idle(file.stream);
 	else
-		prometheus_export(file.stream, &export);
+		prometheus_export(file.stream, &report);
 	return outfile_commit(&file);
 }
 
@@ -125,6 +125,12 @@ static int end_recording(struct service *service)
 	return err;
 }
 
+static bool is_due_to_rotate(const struct service *service)
+{
+	return units_monotonic_ms() >= service->rotate_at_ms ||
+	       recorder_bytes(service->recorder) >= disk_share(service);
+}
+
 static void record(struct service *service)
 {
 	if (!service->recorder && begin_recording(service))
@@ -133,11 +139,11 @@ static void record(struct service *service)
 		end_recording(service);
 		return;
 	}
-	service->has_readings = true;
-	if (units_monotonic_ms() >= service->rotate_at_ms ||
-	    recorder_bytes(service->recorder) >= disk_share(service)) {
+	if (service->has_readings && is_due_to_rotate(service)) {
 		end_recording(service);
 		begin_recording(service);
+	} else {
+		service->has_readings = true;
 	}
 }
 
@@ -146,12 +152,13 @@ static int watch(struct service *service)
 {
 	int role = service->gave_way ? kernel_source_restart(service->source) :
 				       kernel_source_role(service->source);
+	bool lost = role == KERNEL_ROLE_NONE;
 
 	if (role < 0)
 		return -1;
-	if (service->gave_way == (role == KERNEL_ROLE_NONE))
+	if (service->gave_way == lost)
 		return 0;
-	service->gave_way = !service->gave_way;
+	service->gave_way = lost;
 	if (service->gave_way) {
 		log_warning("gave way to another user of the module");
 		recorder_mark_gap(service->recorder,
@@ -187,10 +194,11 @@ static int serve(struct service *service, struct waiter *waiter)
 
 	while (wake == WAKE_DEADLINE) {
 		uint64_t now_ms = units_monotonic_ms();
+		/* A new recording should not stand empty for an interval. */
+		bool due = now_ms >= read_at_ms ||
+			   (service->recorder && !service->has_readings);
 
-		if (watch(service))
-			return -1;
-		if (now_ms >= read_at_ms && take_reading(service))
+		if (watch(service) || (due && take_reading(service)))
 			return -1;
 		now_ms = units_monotonic_ms();
 		while (read_at_ms <= now_ms && !service->gave_way)

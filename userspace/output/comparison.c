@@ -18,10 +18,8 @@ static void print_stack(FILE *out, const struct diff_row *row, size_t rank)
 	const struct frame *owner = stack_owner(row->stack);
 	uint64_t error_bytes = diff_error_bytes(&row->old, &row->new);
 
-	fprintf(out, "Top %zu stack\n", rank);
-	fputs("─────────────────────────────────────────────────────────────────\n"
-	      "owner               ",
-	      out);
+	text_stack_title(out, rank);
+	fputs("owner               ", out);
 	if (owner)
 		text_frame(out, owner);
 	else

@@ -11,8 +11,7 @@
 #include "model/history.h"
 #include "model/origin.h"
 
-struct export
-{
+struct report {
 	const struct profile *profile;
 	const struct origin *origin;
 	/* For page_export() and html_export(). It ends with the profile. */
@@ -21,14 +20,14 @@ struct export
 	size_t top;
 };
 
-int json_export(FILE *out, const struct export *export);
-int folded_export(FILE *out, const struct export *export);
-int pprof_export(FILE *out, const struct export *export);
-int prometheus_export(FILE *out, const struct export *export);
-int html_export(FILE *out, const struct export *export);
+int json_export(FILE *out, const struct report *report);
+int folded_export(FILE *out, const struct report *report);
+int pprof_export(FILE *out, const struct report *report);
+int prometheus_export(FILE *out, const struct report *report);
+int html_export(FILE *out, const struct report *report);
 
 /* The JSON that the browser page reads. */
-int page_export(FILE *out, const struct export *export);
+int page_export(FILE *out, const struct report *report);
 
 /* What stands in Prometheus's file while nothing is tracked. */
 void prometheus_export_idle(FILE *out);

@@ -49,15 +49,15 @@ static void print_line(FILE *out, const struct line *line, char **names)
 	fprintf(out, " %" PRIu64 "\n", line->bytes);
 }
 
-int folded_export(FILE *out, const struct export *export)
+int folded_export(FILE *out, const struct report *report)
 {
-	char **names = name_frames(export->profile);
+	char **names = name_frames(report->profile);
 	struct map line_map = {};
 	struct ranking ranking;
 	struct line *lines;
 
 	/* Without offsets some stacks read alike, and those share a line. */
-	ranking_build(&ranking, export->profile, BY_STACK);
+	ranking_build(&ranking, report->profile, BY_STACK);
 	lines = alloc_zeroed(ranking.live_count, sizeof(*lines));
 	for (size_t i = 0; i < ranking.live_count; i++) {
 		const struct row *row = &ranking.rows[i];
@@ -74,7 +74,7 @@ int folded_export(FILE *out, const struct export *export)
 	for (size_t i = 0; i < line_map.count; i++)
 		print_line(out, &lines[i], names);
 
-	for (size_t i = 0; i < export->profile->frame_count; i++)
+	for (size_t i = 0; i < report->profile->frame_count; i++)
 		free(names[i]);
 	free(names);
 	free(lines);

@@ -64,7 +64,7 @@ int html_check(void)
 	return err;
 }
 
-int html_export(FILE *out, const struct export *export)
+int html_export(FILE *out, const struct report *report)
 {
 	char *text = read_template();
 	const char *place;
@@ -74,7 +74,7 @@ int html_export(FILE *out, const struct export *export)
 		return -1;
 	place = strstr(text, PLACEHOLDER);
 	fwrite(text, 1, place - text, out);
-	err = page_export(out, export);
+	err = page_export(out, report);
 	fputs(place + strlen(PLACEHOLDER), out);
 	free(text);
 	return err;

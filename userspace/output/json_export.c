@@ -105,9 +105,9 @@ static void write_freed(struct json_stream *stream,
 	}
 }
 
-int json_export(FILE *out, const struct export *export)
+int json_export(FILE *out, const struct report *report)
 {
-	const struct profile *profile = export->profile;
+	const struct profile *profile = report->profile;
 	struct json_object *head = json_new_object();
 	struct json_stream stream;
 	struct ranking ranking;
@@ -115,7 +115,7 @@ int json_export(FILE *out, const struct export *export)
 	ranking_build(&ranking, profile, BY_STACK);
 	json_set_text(head, "format", "memalloc-profile");
 	json_set_number(head, "version", JSON_VERSION);
-	json_parts_summary(head, &ranking, export->origin);
+	json_parts_summary(head, &ranking, report->origin);
 	json_stream_begin(&stream, out, head);
 
 	json_stream_array(&stream, "stacks");

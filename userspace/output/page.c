@@ -28,17 +28,17 @@ struct members {
 	uint32_t *next;
 };
 
-static uint64_t since_start(const struct export *export, uint64_t time_ms)
+static uint64_t since_start(const struct report *report, uint64_t time_ms)
 {
-	uint64_t start_ms = export->origin->start_ms;
+	uint64_t start_ms = report->origin->start_ms;
 
 	return time_ms > start_ms ? time_ms - start_ms : 0;
 }
 
-static void describe_run(struct json_object *run, const struct export *export)
+static void describe_run(struct json_object *run, const struct report *report)
 {
-	const struct profile *profile = export->profile;
-	const struct origin *origin = export->origin;
+	const struct profile *profile = report->profile;
+	const struct origin *origin = report->origin;
 
 	json_set_text(run, "host", profile->hostname ?: "");
 	json_set_text(run, "kernel", profile->kernel_release ?: "");
@@ -47,7 +47,7 @@ static void describe_run(struct json_object *run, const struct export *export)
 	json_set_text(run, "reader", origin->version);
 	json_set_number(run, "start_ms", origin->start_ms);
 	json_set_number(run, "sample_bytes", origin_sample_bytes(profile));
-	json_set_number(run, "thinned", 1ULL << export->history->halvings);
+	json_set_number(run, "thinned", 1ULL << report->history->halvings);
 	json_set_flag(run, "complete", origin->complete);
 	json_set_flag(run, "lower_bound", profile_is_lower_bound(profile));
 	json_parts_filters(run, profile);
@@ -56,31 +56,31 @@ static void describe_run(struct json_object *run, const struct export *export)
 			    json_text(origin->summary));
 }
 
-static void describe_gaps(struct json_object *gaps, const struct export *export)
+static void describe_gaps(struct json_object *gaps, const struct report *report)
 {
-	for (size_t i = 0; i < export->history->gap_count; i++) {
-		const struct gap *gap = &export->history->gaps[i];
+	for (size_t i = 0; i < report->history->gap_count; i++) {
+		const struct gap *gap = &report->history->gaps[i];
 		struct json_object *object = json_append_object(gaps);
 
 		json_set_number(object, "from_ms",
-				since_start(export, gap->from_ms));
+				since_start(report, gap->from_ms));
 		json_set_number(object, "to_ms",
-				since_start(export, gap->to_ms));
+				since_start(report, gap->to_ms));
 		json_set_text(object, "reason", gap->reason);
 	}
 }
 
 static void describe_owners(struct json_object *owners,
-			    const struct export *export, enum grouping by)
+			    const struct report *report, enum grouping by)
 {
 	struct json_object *list = json_set_array(owners, grouping_name(by));
 	struct ranking ranking;
 
-	ranking_build(&ranking, export->profile, by);
+	ranking_build(&ranking, report->profile, by);
 	for (size_t i = 0; i < ranking.row_count; i++) {
 		const struct row *row = &ranking.rows[i];
 		uint64_t first_bytes =
-			history_first_bytes(export->history, by, row->name);
+			history_first_bytes(report->history, by, row->name);
 		struct json_object *object;
 
 		if (i >= ranking.live_count && !first_bytes)
@@ -94,18 +94,18 @@ static void describe_owners(struct json_object *owners,
 	ranking_free(&ranking);
 }
 
-static struct json_object *describe_head(const struct export *export)
+static struct json_object *describe_head(const struct report *report)
 {
 	struct json_object *head = json_new_object(), *owners;
 
 	json_set_text(head, "format", "memalloc-report");
 	json_set_number(head, "version", PAGE_VERSION);
-	describe_run(json_set_object(head, "recording"), export);
-	json_parts_losses(head, export->profile);
-	describe_gaps(json_set_array(head, "gaps"), export);
+	describe_run(json_set_object(head, "recording"), report);
+	json_parts_losses(head, report->profile);
+	describe_gaps(json_set_array(head, "gaps"), report);
 	owners = json_set_object(head, "owners");
 	for (enum grouping by = BY_MODULE; by <= BY_COMMAND; by++)
-		describe_owners(owners, export, by);
+		describe_owners(owners, report, by);
 	return head;
 }
 
@@ -232,19 +232,32 @@ static struct counts describe_sites(struct json_object *object,
 }
 
 /* Where leaks or check has spoken, its silence on a stack stands too. */
-static struct samples sample_unless_judged(const struct export *export)
+static struct samples sample_unless_judged(const struct report *report)
 {
-	for (size_t i = 0; i < export->profile->stack_count; i++) {
-		if (export->profile->stacks[i]->trend.verdict != VERDICT_NONE)
+	for (size_t i = 0; i < report->profile->stack_count; i++) {
+		if (report->profile->stacks[i]->trend.verdict != VERDICT_NONE)
 			return (struct samples){};
 	}
-	if (export->origin->command &&
-	    !strcmp(export->origin->command, "check"))
+	if (report->origin->command &&
+	    !strcmp(report->origin->command, "check"))
 		return (struct samples){};
-	return history_sample(export->history, TREND_POINTS_MAX);
+	return history_sample(report->history, TREND_POINTS_MAX);
 }
 
-static enum verdict judge(const struct export *export,
+/* Whether all of the last quarter lies above all of the first half. */
+static bool rose_clear_of_noise(const uint64_t *bytes, size_t count)
+{
+	for (size_t late = (count - 1) * 3 / 4; late < count; late++) {
+		for (size_t early = 0; early < count / 2; early++) {
+			if (bytes[late] <= bytes[early])
+				return false;
+		}
+	}
+	return true;
+}
+
+/* Nothing has settled, as it has for leaks, so growth needs more proof. */
+static enum verdict judge(const struct report *report,
 			  const struct samples *samples, size_t series,
 			  const struct counts *counts)
 {
@@ -253,16 +266,20 @@ static enum verdict judge(const struct export *export,
 		.count = samples->count,
 		.duration_ms = samples->duration_ms,
 		.settled = *counts,
-		.classes = 1U << export->history->series[series].class,
+		.classes = 1U << report->history->series[series].class,
 	};
+	enum verdict verdict = trend_judge(&evidence).verdict;
 
-	return trend_judge(&evidence).verdict;
+	if (verdict == VERDICT_GROWING &&
+	    !rose_clear_of_noise(evidence.bytes, evidence.count))
+		return VERDICT_NONE;
+	return verdict;
 }
 
-static struct members find_members(const struct export *export)
+static struct members find_members(const struct report *report)
 {
-	const struct profile *profile = export->profile;
-	size_t series_count = export->history->series_count;
+	const struct profile *profile = report->profile;
+	size_t series_count = report->history->series_count;
 	struct members members = {
 		.first = alloc_zeroed(series_count, sizeof(uint32_t)),
 		.next = alloc_zeroed(profile->site_count, sizeof(uint32_t)),
@@ -272,7 +289,7 @@ static struct members find_members(const struct export *export)
 		members.first[i] = MAP_NONE;
 	for (size_t i = 0; i < profile->site_count; i++) {
 		uint32_t series =
-			history_series_of(export->history, profile->sites[i]);
+			history_series_of(report->history, profile->sites[i]);
 
 		if (series == MAP_NONE)
 			continue;
@@ -283,23 +300,23 @@ static struct members find_members(const struct export *export)
 }
 
 static void write_stacks(struct json_stream *stream,
-			 const struct export *export)
+			 const struct report *report)
 {
-	struct members members = find_members(export);
-	struct samples samples = sample_unless_judged(export);
+	struct members members = find_members(report);
+	struct samples samples = sample_unless_judged(report);
 
 	json_stream_array(stream, "stacks");
-	for (size_t i = 0; i < export->history->series_count; i++) {
+	for (size_t i = 0; i < report->history->series_count; i++) {
 		struct json_object *object = json_new_object();
 		enum verdict verdict = VERDICT_NONE;
 		struct counts counts;
 
-		describe_stack(object, &export->history->series[i]);
-		counts = describe_sites(object, export->profile,
+		describe_stack(object, &report->history->series[i]);
+		counts = describe_sites(object, report->profile,
 					members.first[i], members.next,
 					&verdict);
 		if (samples.count >= TREND_POINTS_MIN)
-			verdict = judge(export, &samples, i, &counts);
+			verdict = judge(report, &samples, i, &counts);
 		if (verdict != VERDICT_NONE)
 			json_set_text(object, "verdict", verdict_name(verdict));
 		json_stream_add(stream, object);
@@ -311,9 +328,9 @@ static void write_stacks(struct json_stream *stream,
 
 /* Millions of plain numbers: json-c would make an object of each. */
 static void write_intervals(struct json_stream *stream,
-			    const struct export *export)
+			    const struct report *report)
 {
-	const struct history *history = export->history;
+	const struct history *history = report->history;
 	size_t next = 0;
 
 	json_stream_array(stream, "intervals");
@@ -325,7 +342,7 @@ static void write_intervals(struct json_stream *stream,
 			"{\"time_ms\":%" PRIu64 ",\"backing_bytes\":%" PRIu64
 			",\"lost\":%" PRIu64 ",\"error_bytes\":%" PRIu64
 			",\"changes\":[",
-			since_start(export, point->time_ms),
+			since_start(report, point->time_ms),
 			point->backing_bytes, point->lost_events,
 			point->error_bytes);
 		for (size_t j = 0; j < point->change_count; j++) {
@@ -339,14 +356,14 @@ static void write_intervals(struct json_stream *stream,
 	}
 }
 
-int page_export(FILE *out, const struct export *export)
+int page_export(FILE *out, const struct report *report)
 {
 	struct json_stream stream;
 
-	json_stream_begin(&stream, out, describe_head(export));
-	write_frames(&stream, export->history->names);
-	write_stacks(&stream, export);
-	write_intervals(&stream, export);
+	json_stream_begin(&stream, out, describe_head(report));
+	write_frames(&stream, report->history->names);
+	write_stacks(&stream, report);
+	write_intervals(&stream, report);
 	json_stream_end(&stream);
 	return 0;
 }

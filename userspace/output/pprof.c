@@ -237,10 +237,10 @@ static int write_gzip(FILE *out, const struct protobuf *message)
 		       log_error("cannot compress the profile");
 }
 
-int pprof_export(FILE *out, const struct export *export)
+int pprof_export(FILE *out, const struct report *report)
 {
 	static const struct frame unknown = { .symbol = NAMES_UNKNOWN_STACK };
-	const struct profile *profile = export->profile;
+	const struct profile *profile = report->profile;
 	struct pprof pprof = { .strings = profile_new() };
 	int err;
 

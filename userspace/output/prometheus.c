@@ -72,16 +72,16 @@ static void write_allocators(FILE *out, const struct profile *profile)
 	ranking_free(&ranking);
 }
 
-static void write_modules(FILE *out, const struct export *export)
+static void write_modules(FILE *out, const struct report *report)
 {
 	struct ranking ranking;
 	uint64_t rest;
 
-	ranking_build(&ranking, export->profile, BY_MODULE);
+	ranking_build(&ranking, report->profile, BY_MODULE);
 	rest = ranking.total.bytes;
 	family(out, "module_outstanding_bytes", "gauge",
 	       "Outstanding memory of the largest modules, and of all others.");
-	for (size_t i = 0; i < ranking.live_count && i < export->top; i++) {
+	for (size_t i = 0; i < ranking.live_count && i < report->top; i++) {
 		const struct row *row = &ranking.rows[i];
 
 		if (!strcmp(row->name, OTHER))
@@ -107,16 +107,16 @@ static void stack_sample(FILE *out, const char *stack, const char *owner,
 	free(short_owner);
 }
 
-static void write_stacks(FILE *out, const struct export *export)
+static void write_stacks(FILE *out, const struct report *report)
 {
 	struct ranking ranking;
 	uint64_t rest;
 
-	ranking_build(&ranking, export->profile, BY_NAMES);
+	ranking_build(&ranking, report->profile, BY_NAMES);
 	rest = ranking.total.bytes;
 	family(out, "stack_outstanding_bytes", "gauge",
 	       "Outstanding memory of the largest stacks, and of all others.");
-	for (size_t i = 0; i < ranking.live_count && i < export->top; i++) {
+	for (size_t i = 0; i < ranking.live_count && i < report->top; i++) {
 		const struct row *row = &ranking.rows[i];
 		const struct frame *frame = stack_owner(row->stack);
 		char *owner = frame ? names_function(frame) :
@@ -161,9 +161,9 @@ void prometheus_export_idle(FILE *out)
 	write_tracking(out, false);
 }
 
-int prometheus_export(FILE *out, const struct export *export)
+int prometheus_export(FILE *out, const struct report *report)
 {
-	const struct profile *profile = export->profile;
+	const struct profile *profile = report->profile;
 
 	write_tracking(out, true);
 	gauge(out, "tracked_seconds", profile->elapsed_ms / MS_PER_SECOND,
@@ -171,8 +171,8 @@ int prometheus_export(FILE *out, const struct export *export)
 	gauge(out, "own_memory_bytes", profile->memory_bytes,
 	      "Kernel memory that memalloc itself uses.");
 	write_allocators(out, profile);
-	write_modules(out, export);
-	write_stacks(out, export);
+	write_modules(out, report);
+	write_stacks(out, report);
 	write_losses(out, profile);
 	return 0;
 }

@@ -211,13 +211,18 @@ static void print_freers(FILE *out, const struct profile *profile,
 	free(freers);
 }
 
+void text_stack_title(FILE *out, size_t rank)
+{
+	fprintf(out, "Top %zu stack\n", rank);
+	print_rule(out, "─", RULE_WIDTH);
+}
+
 void text_stack(FILE *out, const struct ranking *ranking, const struct row *row,
 		size_t rank)
 {
 	const struct stack *stack = row->stack;
 
-	fprintf(out, "Top %zu stack\n", rank);
-	print_rule(out, "─", RULE_WIDTH);
+	text_stack_title(out, rank);
 	print_frame_field(out, "stack_name",
 			  stack->depth ? stack->frames[0] : NULL);
 	print_field(out, "stack_id", "%u", stack->id);

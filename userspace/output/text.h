@@ -20,6 +20,8 @@ void text_report(FILE *out, const struct profile *profile,
 /* The parts, for other reports. One stack's block, with its trend if any: */
 void text_stack(FILE *out, const struct ranking *ranking, const struct row *row,
 		size_t rank);
+/* Its first two lines: */
+void text_stack_title(FILE *out, size_t rank);
 /* "symbol+0x34 [module]", with no newline: */
 void text_frame(FILE *out, const struct frame *frame);
 /* The indented lines under "stack_info:": */

@@ -252,7 +252,7 @@ const struct list_ops lists[LIST_COUNT] = {
 		.hash = hash_notes,
 		.insert = "INSERT INTO notes VALUES (?,?,?,?,?)",
 		.write = write_notes,
-		.select = "SELECT position, kind, name, text FROM notes "
+		.select = "SELECT position, kind, name, text FROM notes\n"
 			  "WHERE interval = ? ORDER BY position",
 		.read = read_notes,
 	},
@@ -260,7 +260,7 @@ const struct list_ops lists[LIST_COUNT] = {
 		.hash = hash_losses,
 		.insert = "INSERT INTO losses VALUES (?,?,?,?,?)",
 		.write = write_losses,
-		.select = "SELECT position, name, count, bytes FROM losses "
+		.select = "SELECT position, name, count, bytes FROM losses\n"
 			  "WHERE interval = ? ORDER BY position",
 		.read = read_losses,
 	},
@@ -268,9 +268,9 @@ const struct list_ops lists[LIST_COUNT] = {
 		.hash = hash_trends,
 		.insert = "INSERT INTO trends VALUES (?,?,?,?,?,?,?,?,?)",
 		.write = write_trends,
-		.select = "SELECT stack, verdict, growth_bytes, "
-			  "bytes_per_second, bytes_per_run, objects_per_run, "
-			  "share_freed, oldest_ms FROM trends "
+		.select = "SELECT stack, verdict, growth_bytes,\n"
+			  "bytes_per_second, bytes_per_run, objects_per_run,\n"
+			  "share_freed, oldest_ms FROM trends\n"
 			  "WHERE interval = ?",
 		.read = read_trends,
 	},
@@ -278,7 +278,7 @@ const struct list_ops lists[LIST_COUNT] = {
 		.hash = hash_freed,
 		.insert = "INSERT INTO freed VALUES (?,?,?,?,?,?)",
 		.write = write_freed,
-		.select = "SELECT position, stack, by_stack, objects, bytes "
+		.select = "SELECT position, stack, by_stack, objects, bytes\n"
 			  "FROM freed WHERE interval = ? ORDER BY position",
 		.read = read_freed,
 	},

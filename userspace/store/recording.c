@@ -38,8 +38,8 @@ static void distrust(sqlite3 *handle)
 static void refuse_computed_columns(struct database *database)
 {
 	struct statement select =
-		sql_prepare(database, "SELECT 1 FROM sqlite_master AS t, "
-				      "pragma_table_xinfo(t.name) AS c "
+		sql_prepare(database, "SELECT 1 FROM sqlite_master AS t,\n"
+				      "pragma_table_xinfo(t.name) AS c\n"
 				      "WHERE t.type = 'table' AND c.hidden");
 
 	if (sql_next(&select))

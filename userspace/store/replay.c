@@ -27,23 +27,23 @@ void replay_begin(struct replay *replay, struct database *database,
 	*replay = (struct replay){ .database = database, .profile = profile };
 	replay->intervals = sql_prepare(
 		database,
-		"SELECT id, epoch, time_ms, elapsed_ms, memory_bytes, "
-		"untracked_free_bytes, sampled, has_ages, gap, new_notes, "
+		"SELECT id, epoch, time_ms, elapsed_ms, memory_bytes,\n"
+		"untracked_free_bytes, sampled, has_ages, gap, new_notes,\n"
 		"new_losses, new_trends, new_freed FROM intervals ORDER BY id");
 	replay->frames = sql_prepare(
 		database,
-		"SELECT id, symbol, offset, module, file, line, inlined, "
+		"SELECT id, symbol, offset, module, file, line, inlined,\n"
 		"unloaded, address FROM frames WHERE epoch = ? ORDER BY id");
 	replay->stacks = sql_prepare(
-		database, "SELECT id, frames, owner, module, interrupt, "
+		database, "SELECT id, frames, owner, module, interrupt,\n"
 			  "truncated FROM stacks WHERE epoch = ? ORDER BY id");
 	replay->sites = sql_prepare(
 		database,
-		"SELECT id, stack, allocator, class, size_class, cache, "
+		"SELECT id, stack, allocator, class, size_class, cache,\n"
 		"cgroup, comm FROM sites WHERE epoch = ? ORDER BY id");
 	replay->counts = sql_prepare(
-		database, "SELECT site, bytes, objects, allocs, alloc_bytes, "
-			  "variance, oldest_ms, newest_ms FROM counts "
+		database, "SELECT site, bytes, objects, allocs, alloc_bytes,\n"
+			  "variance, oldest_ms, newest_ms FROM counts\n"
 			  "WHERE interval = ? ORDER BY site");
 	for (int i = 0; i < LIST_COUNT; i++)
 		replay->lists[i] = sql_prepare(database, lists[i].select);

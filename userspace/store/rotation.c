@@ -64,12 +64,12 @@ char *rotation_next_name(const char *folder)
 	}
 }
 
-/* A database and its journal are what a killed service leaves. */
+/* A killed service leaves a database, its journal, or half a package. */
 static int is_recording(const struct dirent *entry)
 {
-	return !fnmatch(
-		"service-[0-9]???????T?????[0-9]Z.@(tar.gz|db|db-journal)",
-		entry->d_name, FNM_EXTMATCH);
+	return !fnmatch("service-????????T??????Z.@(tar.gz|db|db-journal)",
+			entry->d_name, FNM_EXTMATCH) ||
+	       !fnmatch(".memalloc-??????", entry->d_name, 0);
 }
 
 void rotation_prune(const char *folder, uint64_t max_bytes)

@@ -15,7 +15,7 @@ char *rotation_next_name(const char *folder);
 
 /*
  * Delete the oldest recordings until the rest fit in @max_bytes. Only files
- * with names from rotation_next_name() count, or are touched.
+ * that the service names count, or are touched.
  */
 void rotation_prune(const char *folder, uint64_t max_bytes);
 

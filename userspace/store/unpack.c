@@ -12,6 +12,8 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <stdarg.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -43,13 +45,19 @@ struct input {
 };
 
 /* Log only the first fault: later ones follow from it. */
-#define refuse(input, format, ...)                                             \
-	({                                                                     \
-		if (!(input)->failed)                                          \
-			log_error("%s " format, (input)->name, ##__VA_ARGS__); \
-		(input)->failed = true;                                        \
-		-1;                                                            \
-	})
+static __printf(2, 3) int refuse(struct input *input, const char *format, ...)
+{
+	char reason[PATH_MAX];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(reason, sizeof(reason), format, args);
+	va_end(args);
+	if (!input->failed)
+		log_error("%s %s", input->name, reason);
+	input->failed = true;
+	return -1;
+}
 
 static int refuse_truncated(struct input *input)
 {
