@@ -9,10 +9,21 @@
 #include "compat/fs.h"
 #include "file.h"
 #include "files.h"
+#include "interface/interface.h"
 #include "io/io.h"
 #include "peak/peak.h"
+#include "reports/reports.h"
 
 static const struct memalloc_file *const files[] = {
+	&memalloc_top_file,
+	&memalloc_status_file,
+	&memalloc_control_file,
+	&memalloc_modules_file,
+	&memalloc_caches_file,
+	&memalloc_cgroups_file,
+	&memalloc_commands_file,
+	&memalloc_session_file,
+	&memalloc_snapshot_file,
 	&memalloc_peak_file,
 	&memalloc_io_file,
 };
@@ -155,8 +166,10 @@ int memalloc_files_create(void)
 		return -ENOMEM;
 	debugfs_folder = debugfs_create_dir(MEMALLOC_NAME, NULL);
 
-	for (i = 0; !err && i != ARRAY_SIZE(files); i++)
+	for (i = 0; !err && i < ARRAY_SIZE(files); i++)
 		err = create_entry(files[i]);
+	for (i = 0; !err && i < MEMALLOC_SETTING_COUNT; i++)
+		err = create_entry(memalloc_setting_file(i));
 	if (err)
 		memalloc_files_remove();
 	return err;

@@ -5,22 +5,39 @@
 #include <linux/module.h>
 #include <memalloc/abi.h>
 
+#include "control.h"
 #include "files.h"
+#include "interface/interface.h"
 #include "memory.h"
 
 static int __init memalloc_init(void)
 {
+	int err;
+
+	/* Records pack a size and a site into a word. */
+	BUILD_BUG_ON(BITS_PER_LONG != 64);
 	if (memalloc_files_locked_down()) {
 		pr_err("refusing to load under confidentiality lockdown: reports would reveal kernel addresses\n");
 		return -EPERM;
 	}
 	memalloc_memory_set_cap(memalloc_memory_default_cap());
-	return memalloc_files_create();
+	err = memalloc_parameters_start();
+	if (err)
+		return err;
+	err = memalloc_files_create();
+	if (err) {
+		memalloc_control_exit();
+		return err;
+	}
+	memalloc_parameters_connect(true);
+	return 0;
 }
 
 static void __exit memalloc_exit(void)
 {
+	memalloc_parameters_connect(false);
 	memalloc_files_remove();
+	memalloc_control_exit();
 }
 
 module_init(memalloc_init);

@@ -3,6 +3,7 @@
 #include <linux/atomic.h>
 #include <linux/log2.h>
 #include <linux/mm.h>
+#include <linux/percpu.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
@@ -68,6 +69,17 @@ static size_t table_limit(void)
 	size_t cap = memalloc_memory_cap();
 
 	return cap - cap / RESERVED_SHARE;
+}
+
+/**
+ * memalloc_memory_has_slack() - whether there is room for what is only a cache
+ *
+ * Context: Any.
+ * Return: true until half of what the tables leave has been taken.
+ */
+bool memalloc_memory_has_slack(void)
+{
+	return memalloc_memory_used() < (table_limit() + memalloc_memory_cap()) / 2;
 }
 
 /**
@@ -147,4 +159,38 @@ void memalloc_memory_free(const void *memory, size_t bytes)
 		return;
 	kvfree(memory);
 	memalloc_memory_uncharge(true_cost(bytes));
+}
+
+/**
+ * memalloc_memory_alloc_percpu() - get zeroed per-CPU memory within the cap
+ * @bytes: how much for each CPU
+ *
+ * Context: Process. May sleep.
+ * Return: The memory, or NULL.
+ */
+void __percpu *memalloc_memory_alloc_percpu(size_t bytes)
+{
+	void __percpu *memory;
+
+	if (!memalloc_memory_charge(bytes * num_possible_cpus()))
+		return NULL;
+	memory = __alloc_percpu_gfp(bytes, SMP_CACHE_BYTES, TABLE_GFP);
+	if (!memory)
+		memalloc_memory_uncharge(bytes * num_possible_cpus());
+	return memory;
+}
+
+/**
+ * memalloc_memory_free_percpu() - give per-CPU memory back
+ * @memory: from memalloc_memory_alloc_percpu(), or NULL
+ * @bytes: the size that was asked for
+ *
+ * Context: Any but NMI.
+ */
+void memalloc_memory_free_percpu(void __percpu *memory, size_t bytes)
+{
+	if (!memory)
+		return;
+	free_percpu(memory);
+	memalloc_memory_uncharge(bytes * num_possible_cpus());
 }

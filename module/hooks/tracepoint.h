@@ -34,4 +34,11 @@ int memalloc_tracepoint_attach(struct memalloc_tracepoint *hook, void *data);
 void memalloc_tracepoint_detach(struct memalloc_tracepoint *hook);
 void memalloc_tracepoint_quiesce(void);
 
+/* The function that stands between an event and its probes, if it has several. */
+static inline const void *
+memalloc_tracepoint_caller(const struct memalloc_tracepoint *hook)
+{
+	return hook->attached->iterator;
+}
+
 #endif /* MEMALLOC_HOOKS_TRACEPOINT_H */

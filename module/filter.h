@@ -1,0 +1,131 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef MEMALLOC_FILTER_H
+#define MEMALLOC_FILTER_H
+
+#include <linux/cgroup.h>
+#include <linux/sched/signal.h>
+
+#include "family.h"
+
+#define MEMALLOC_OWNER_CGROUP BIT(0)
+#define MEMALLOC_OWNER_COMMAND BIT(1)
+
+#define MEMALLOC_STATISTICS_SLAB BIT(0)
+#define MEMALLOC_STATISTICS_PAGE BIT(1)
+#define MEMALLOC_STATISTICS_ADDRESSES BIT(2)
+
+#define MEMALLOC_FREES_OF_MAX 16
+#define MEMALLOC_FREES_OF_ALL U32_MAX
+#define MEMALLOC_CACHE_VERDICTS 256
+
+/**
+ * struct memalloc_filter - which allocations to record, and in what detail
+ * @pid: only this process; a reference is held
+ * @family: in place of @pid, its descendants too; a reference is held
+ * @cgroup: only tasks in or below this; a reference is held
+ * @comm: only tasks of this name, unless it is empty
+ * @picky: sizes, caches, sampling or statistics need a look at each event
+ * @min_size: the least bytes
+ * @max_size: the most, or zero for no limit
+ * @sample_bytes: the mean bytes between samples, or zero
+ * @statistics: MEMALLOC_STATISTICS_*
+ * @caches: only these: one cache's names, each with a NUL, and then another
+ * @owners: MEMALLOC_OWNER_*
+ * @user_pages: whether to record page cache and anonymous pages
+ * @frees_of: record who frees the objects of these stacks; ended by zero
+ * @cache_verdicts: recent answers about @caches
+ *
+ * Once hooks can see a filter, nothing in it changes but @cache_verdicts.
+ */
+struct memalloc_filter {
+	struct pid *pid;
+	struct memalloc_family *family;
+	struct cgroup *cgroup;
+	char comm[TASK_COMM_LEN];
+	bool picky;
+	u64 min_size;
+	u64 max_size;
+	u32 sample_bytes;
+	u32 statistics;
+	u32 owners;
+	u32 user_pages;
+	u32 frees_of[MEMALLOC_FREES_OF_MAX + 1];
+	char caches[1024];
+	unsigned long cache_verdicts[MEMALLOC_CACHE_VERDICTS];
+};
+
+void memalloc_filter_copy(struct memalloc_filter *to,
+			  const struct memalloc_filter *from);
+void memalloc_filter_release(struct memalloc_filter *filter);
+int memalloc_filter_set_pid(struct memalloc_filter *filter, pid_t number);
+int memalloc_filter_set_children(struct memalloc_filter *filter, bool wanted);
+int memalloc_filter_set_cgroup(struct memalloc_filter *filter, const char *path);
+int memalloc_filter_set_cache(struct memalloc_filter *filter, const char *name);
+void memalloc_filter_seal(struct memalloc_filter *filter);
+
+bool memalloc_filter_wants_owner(const struct memalloc_filter *filter);
+bool memalloc_filter_wants_cache(struct memalloc_filter *filter,
+				 const struct kmem_cache *cache);
+bool memalloc_filter_wants_frees(const struct memalloc_filter *filter,
+				 u32 stack);
+
+static inline bool memalloc_filter_by_task(const struct memalloc_filter *filter)
+{
+	return filter->pid || filter->cgroup || filter->comm[0];
+}
+
+/* With preemption off, for a filter that goes by task. */
+static __always_inline bool
+memalloc_filter_wants_task(const struct memalloc_filter *filter)
+{
+	if (filter->family) {
+		if (!memalloc_family_has(filter->family, current))
+			return false;
+	} else if (filter->pid && task_tgid(current) != filter->pid) {
+		return false;
+	}
+	return memalloc_filter_wants_owner(filter);
+}
+
+static inline bool
+memalloc_filter_wants_size(const struct memalloc_filter *filter, size_t size)
+{
+	/* Less one, a limit of zero is the largest. */
+	return size >= filter->min_size && size - 1 <= filter->max_size - 1;
+}
+
+/**
+ * memalloc_filter_sample() - decide whether to record an allocation
+ * @filter: the filter
+ * @size: the allocation's bytes
+ * @random: the generator's state; advanced
+ *
+ * One in N is taken and stands for N, where N is the mean distance over the
+ * size. Each draw is independent, so estimates are unbiased whatever the pattern
+ * of allocations, and N is whole, so they need no rounding.
+ *
+ * Context: Any.
+ * Return: Its weight, or zero to pass it by.
+ */
+static inline u32 memalloc_filter_sample(const struct memalloc_filter *filter,
+					 size_t size, u64 *random)
+{
+	u32 weight;
+
+	if (size >= filter->sample_bytes)
+		return 1;
+	weight = filter->sample_bytes / (u32)size;
+	/* Knuth's 64-bit linear congruence; only its high half is used. */
+	*random = *random * 6364136223846793005ULL + 1442695040888963407ULL;
+	return (*random >> 32) * weight >> 32 ? 0 : weight;
+}
+
+#ifdef CONFIG_CGROUPS
+/* With preemption off. The usual accessor wants rcu_read_lock() itself. */
+static inline struct cgroup *memalloc_current_cgroup(void)
+{
+	return rcu_dereference_sched(current->cgroups)->dfl_cgrp;
+}
+#endif
+
+#endif /* MEMALLOC_FILTER_H */

@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Hooks function entries with ftrace, or else with kprobes.
+ *
+ * These hooks see frees. Kprobes do not nest: one that fires in an interrupt
+ * during another is skipped, and each skipped free would read as a leak.
+ */
+#include <linux/errno.h>
+#include <linux/string.h>
+
+#include "compat/ftrace.h"
+#include "hooks/function.h"
+
+/* Read by the callback without a lock: hooks are only added, then all go. */
+static struct memalloc_entry_hook *attached_hooks;
+
+#ifdef CONFIG_KPROBES
+/* The one way for a module to name a function that is not exported. */
+static int register_by_name(struct memalloc_entry_hook *hook,
+			    kprobe_pre_handler_t handler)
+{
+	int err = -ENOENT;
+	unsigned int i;
+
+	for (i = 0; i < MEMALLOC_HOOK_NAMES && hook->names[i]; i++) {
+		memset(&hook->kprobe, 0, sizeof(hook->kprobe));
+		hook->kprobe.symbol_name = hook->names[i];
+		hook->kprobe.pre_handler = handler;
+		hook->kprobe.flags = handler ? 0 : KPROBE_FLAG_DISABLED;
+		err = register_kprobe(&hook->kprobe);
+		if (err != -ENOENT && err != -EINVAL)
+			break;
+	}
+	return err;
+}
+#endif
+
+#if defined(COMPAT_FTRACE_FLAGS)
+
+/* ftrace's call lies this close to the start of a function. */
+#define ENTRY_BYTES 16
+
+static bool registered;
+
+/* Context: that of the hooked function, which may be an NMI. */
+static void notrace on_entry(unsigned long ip, unsigned long parent_ip,
+			     struct ftrace_ops *ops,
+			     struct compat_ftrace_regs *regs)
+{
+	/* Pairs with the release in memalloc_entry_attach(). */
+	struct memalloc_entry_hook *hook = smp_load_acquire(&attached_hooks);
+	struct memalloc_call call;
+
+	while (hook && ip - (unsigned long)hook->address >= ENTRY_BYTES)
+		hook = hook->next;
+	if (!hook || !compat_ftrace_has_arguments(regs))
+		return;
+	call.function = ip;
+	call.caller = parent_ip;
+	call.arguments[0] = compat_ftrace_argument(regs, 0);
+	call.arguments[1] = compat_ftrace_argument(regs, 1);
+	call.arguments[2] = compat_ftrace_argument(regs, 2);
+	hook->handler(&call);
+}
+
+/* One ops for all hooks, since each removal waits for several grace periods. */
+static struct ftrace_ops entry_ops;
+
+static int find_address(struct memalloc_entry_hook *hook)
+{
+#ifdef CONFIG_KPROBES
+	int err = register_by_name(hook, NULL);
+
+	if (err)
+		return err;
+	hook->address = hook->kprobe.addr;
+	unregister_kprobe(&hook->kprobe);
+	return 0;
+#else
+	return -EOPNOTSUPP;
+#endif
+}
+
+static int arm(struct memalloc_entry_hook *hook)
+{
+	int err = hook->address ? 0 : find_address(hook);
+	unsigned int offset;
+
+	if (err)
+		return err;
+	/* Older kernels want the very address of the call. */
+	for (offset = 0; offset < ENTRY_BYTES; offset += 4) {
+		err = ftrace_set_filter_ip(
+			&entry_ops, (unsigned long)hook->address + offset, 0, 0);
+		if (err != -EINVAL)
+			break;
+	}
+	if (!err && !registered) {
+		entry_ops.func = on_entry;
+		/* Permanent: ftrace_enabled=0 would turn frees into leaks. */
+		entry_ops.flags |= COMPAT_FTRACE_FLAGS | FTRACE_OPS_FL_PERMANENT;
+		err = register_ftrace_function(&entry_ops);
+		registered = !err;
+	}
+	return err;
+}
+
+static void disarm_all(void)
+{
+	if (registered)
+		unregister_ftrace_function(&entry_ops);
+	registered = false;
+	ftrace_free_filter(&entry_ops);
+	/* Older kernels leave the freed filter behind; start again from none. */
+	memset(&entry_ops, 0, sizeof(entry_ops));
+}
+
+static unsigned long missed(const struct memalloc_entry_hook *hook)
+{
+	return 0;
+}
+
+#elif defined(CONFIG_KPROBES)
+
+/* Context: that of the hooked function, with preemption off. */
+static int on_kprobe(struct kprobe *kprobe, struct pt_regs *regs)
+{
+	struct memalloc_entry_hook *hook =
+		container_of(kprobe, struct memalloc_entry_hook, kprobe);
+	struct memalloc_call call;
+	unsigned int i;
+
+	call.function = (unsigned long)kprobe->addr;
+	call.caller = memalloc_call_return_address(regs);
+	for (i = 0; i < MEMALLOC_ENTRY_ARGUMENTS; i++)
+		call.arguments[i] = regs_get_kernel_argument(regs, i);
+	hook->handler(&call);
+	return 0;
+}
+
+static int arm(struct memalloc_entry_hook *hook)
+{
+	return register_by_name(hook, on_kprobe);
+}
+
+static void disarm_all(void)
+{
+	struct memalloc_entry_hook *hook;
+
+	for (hook = attached_hooks; hook; hook = hook->next)
+		unregister_kprobe(&hook->kprobe);
+}
+
+static unsigned long missed(const struct memalloc_entry_hook *hook)
+{
+	return READ_ONCE(hook->kprobe.nmissed);
+}
+
+#else /* Neither ftrace nor kprobes. */
+
+static int arm(struct memalloc_entry_hook *hook)
+{
+	return -EOPNOTSUPP;
+}
+
+static void disarm_all(void)
+{
+}
+
+static unsigned long missed(const struct memalloc_entry_hook *hook)
+{
+	return 0;
+}
+
+#endif
+
+/**
+ * memalloc_entry_attach() - put a hook on its function
+ * @hook: a hook that is not attached
+ *
+ * Context: Process. Sleeps.
+ * Return: 0, or why not; -EOPNOTSUPP if the kernel has no means to.
+ */
+int memalloc_entry_attach(struct memalloc_entry_hook *hook)
+{
+	int err = arm(hook);
+
+	if (err)
+		return err;
+	hook->attached = true;
+	hook->next = attached_hooks;
+	/* Pairs with the acquire in on_entry(). */
+	smp_store_release(&attached_hooks, hook);
+	return 0;
+}
+
+/**
+ * memalloc_entry_detach_all() - take every hook off, and wait for its handler
+ *
+ * Context: Process. Sleeps.
+ */
+void memalloc_entry_detach_all(void)
+{
+	disarm_all();
+	for (; attached_hooks; attached_hooks = attached_hooks->next)
+		attached_hooks->attached = false;
+}
+
+/**
+ * memalloc_entry_missed() - count the calls that attached hooks did not see
+ *
+ * Context: Process.
+ * Return: The count since they were attached.
+ */
+unsigned long memalloc_entry_missed(void)
+{
+	const struct memalloc_entry_hook *hook;
+	unsigned long count = 0;
+
+	for (hook = attached_hooks; hook; hook = hook->next)
+		count += missed(hook);
+	return count;
+}

@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Outstanding memory by module, slab cache, cgroup and command. */
+#include <linux/mm.h>
+#include <linux/slab.h>
+#include <linux/sort.h>
+
+#include "aliases.h"
+#include "reports/ranking.h"
+#include "reports/reports.h"
+#include "reports/steps.h"
+#include "text.h"
+
+/* @label outlives the report; where there is none, @text holds the name. */
+struct owner {
+	struct memalloc_amount held;
+	const char *label;
+	char text[MODULE_NAME_LEN + sizeof(" (unloaded)")];
+};
+
+/* The steps are the heading, each owner, and the closing lines. */
+struct owners_file {
+	struct memalloc_steps steps;
+	const struct memalloc_file *entry;
+	struct memalloc_ranking ranking;
+	struct memalloc_aliases *aliases;
+	struct owner *owners;
+};
+
+static const char *name_of(const struct owner *owner)
+{
+	return owner->label ?: owner->text;
+}
+
+static const char *why_no_task(const struct memalloc_site_key *key)
+{
+	if (key->flags & MEMALLOC_SITE_INTERRUPT)
+		return "(interrupt)";
+	return key->flags & MEMALLOC_SITE_CROWDED ? "(other)" : "(not kept)";
+}
+
+static void name_module(const struct memalloc_snapshot *snapshot,
+			const struct memalloc_site *site, struct owner *owner)
+{
+	struct memalloc_symbol symbol;
+
+	memalloc_snapshot_module(snapshot, site->key.stack, &symbol);
+	snprintf(owner->text, sizeof(owner->text), "%s%s",
+		 memalloc_symbol_module(&symbol),
+		 symbol.unloaded ? " (unloaded)" : "");
+}
+
+/* Returns false if the site has no owner of this file's kind. */
+static bool name_owner(const struct owners_file *report,
+		       const struct memalloc_site *site, struct owner *owner)
+{
+	const struct memalloc_site_key *key = &site->key;
+
+	if (report->entry == &memalloc_modules_file)
+		name_module(report->ranking.snapshot, site, owner);
+	else if (report->entry == &memalloc_cgroups_file)
+		owner->label = site->facts.cgroup ?: why_no_task(key);
+	else if (report->entry == &memalloc_commands_file && key->comm[0])
+		memcpy(owner->text, key->comm, sizeof(key->comm));
+	else if (report->entry == &memalloc_commands_file)
+		owner->label = why_no_task(key);
+	else if (key->allocator == MEMALLOC_SLAB)
+		owner->label = site->facts.cache ?: "(other)";
+	else
+		return false;
+	return true;
+}
+
+static int compare_names(const void *left, const void *right)
+{
+	cond_resched();
+	return strcmp(name_of(left), name_of(right));
+}
+
+static int compare_sizes(const void *left, const void *right)
+{
+	const struct owner *a = left, *b = right;
+
+	if (a->held.bytes != b->held.bytes)
+		return a->held.bytes < b->held.bytes ? 1 : -1;
+	return compare_names(a, b);
+}
+
+static size_t merge_namesakes(struct owner *owners, size_t count)
+{
+	size_t kept = 0, i;
+
+	sort(owners, count, sizeof(*owners), compare_names, NULL);
+	for (i = 0; i < count; i++) {
+		if (kept && !compare_names(&owners[kept - 1], &owners[i]))
+			memalloc_amount_add(&owners[kept - 1].held,
+					    &owners[i].held);
+		else
+			owners[kept++] = owners[i];
+	}
+	return kept;
+}
+
+static int list_owners(struct owners_file *report)
+{
+	const struct memalloc_snapshot *snapshot = report->ranking.snapshot;
+	const struct memalloc_row *row = snapshot->rows;
+	size_t count = 0;
+
+	report->owners = memalloc_snapshot_array(snapshot->count,
+						 sizeof(*report->owners));
+	if (!report->owners)
+		return -ENOMEM;
+	for (; row != snapshot->rows + snapshot->count; row++) {
+		if (row->kind == MEMALLOC_ROW_RANKED && row->held.objects &&
+		    name_owner(report, row->site, &report->owners[count]))
+			report->owners[count++].held = row->held;
+		cond_resched();
+	}
+	count = merge_namesakes(report->owners, count);
+	sort(report->owners, count, sizeof(*report->owners), compare_sizes,
+	     NULL);
+	report->steps.count = count + 2;
+	return 0;
+}
+
+static void show_aliases(struct seq_file *out,
+			 const struct memalloc_aliases *aliases,
+			 const char *cache)
+{
+	const char *before = " (merged with: ", *alias;
+	size_t cursor = 0;
+
+	while ((alias = memalloc_aliases_next(aliases, cache, &cursor))) {
+		seq_puts(out, before);
+		memalloc_text_name(out, alias);
+		before = ", ";
+	}
+	if (*before == ',')
+		seq_putc(out, ')');
+}
+
+static int show_owners(struct seq_file *out, void *position)
+{
+	const struct owners_file *report = out->private;
+	const char *plural = report->entry->name;
+	loff_t step = memalloc_steps_number(position);
+	const struct owner *owner;
+
+	if (!step) {
+		seq_printf(out, "%15s %12s  %.*s\n", "bytes", "count",
+			   (int)strlen(plural) - 1, plural);
+	} else if (step < report->steps.count - 1) {
+		owner = &report->owners[step - 1];
+		seq_printf(out, "%15llu %12llu  ", owner->held.bytes,
+			   owner->held.objects);
+		memalloc_text_name(out, name_of(owner));
+		if (report->aliases)
+			show_aliases(out, report->aliases, name_of(owner));
+		seq_putc(out, '\n');
+	} else {
+		seq_putc(out, '\n');
+		memalloc_ranking_show_closing(out, &report->ranking);
+	}
+	return 0;
+}
+
+static int release_owners(struct inode *inode, struct file *file)
+{
+	struct owners_file *report = memalloc_file_private(file);
+
+	kvfree(report->owners);
+	memalloc_aliases_free(report->aliases);
+	memalloc_ranking_free(&report->ranking);
+	return seq_release_private(inode, file);
+}
+
+static int open_owners(const struct memalloc_file *entry, struct file *file)
+{
+	static const struct seq_operations steps = MEMALLOC_STEPS(show_owners);
+	struct owners_file *report;
+	int err;
+
+	report = __seq_open_private(file, &steps, sizeof(*report));
+	if (!report)
+		return -ENOMEM;
+	report->entry = entry;
+	err = memalloc_ranking_take(&report->ranking) ?: list_owners(report);
+	if (!err && entry == &memalloc_caches_file) {
+		report->aliases = memalloc_aliases_read();
+		err = report->aliases ? 0 : -ENOMEM;
+	}
+	if (err)
+		release_owners(file_inode(file), file);
+	return err;
+}
+
+#define OWNERS_FILE(plural) \
+	{ .name = (plural), .open = open_owners, .release = release_owners }
+
+const struct memalloc_file memalloc_modules_file = OWNERS_FILE("modules");
+const struct memalloc_file memalloc_caches_file = OWNERS_FILE("caches");
+const struct memalloc_file memalloc_cgroups_file = OWNERS_FILE("cgroups");
+const struct memalloc_file memalloc_commands_file = OWNERS_FILE("commands");

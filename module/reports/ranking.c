@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Sums a snapshot by stack, and writes the lines that close every report. */
+#include <linux/mm.h>
+#include <linux/slab.h>
+#include <linux/sort.h>
+
+#include "reports/ranking.h"
+#include "text.h"
+
+static bool is_ranked(const struct memalloc_row *row)
+{
+	return row->kind == MEMALLOC_ROW_RANKED && row->held.objects;
+}
+
+static void group_rows(struct memalloc_ranking *ranking, u32 stack_ids)
+{
+	const struct memalloc_snapshot *snapshot = ranking->snapshot;
+	const struct memalloc_row *row;
+	struct memalloc_group *group;
+	u32 id;
+
+	for (id = 0; id < snapshot->count; id++) {
+		row = &snapshot->rows[id];
+		if (!is_ranked(row))
+			continue;
+		group = &ranking->groups[row->site->key.stack->shown->id];
+		ranking->next_row[id] =
+			group->stack ? group->first_row : MEMALLOC_NO_ROW;
+		group->first_row = id;
+		group->stack = row->site->key.stack->shown;
+		memalloc_amount_add(&group->held, &row->held);
+	}
+	for (id = 0; id < stack_ids; id++) {
+		if (ranking->groups[id].stack)
+			ranking->groups[ranking->count++] = ranking->groups[id];
+	}
+}
+
+/**
+ * memalloc_ranking_take() - take a snapshot, and sum it by stack
+ * @ranking: zeroed; to be freed even after a failure
+ *
+ * Context: Process. Sleeps.
+ * Return: 0 or -ENOMEM.
+ */
+int memalloc_ranking_take(struct memalloc_ranking *ranking)
+{
+	struct memalloc_snapshot *snapshot = memalloc_snapshot_take(NULL);
+	u32 stack_ids;
+
+	ranking->snapshot = snapshot;
+	if (!snapshot)
+		return -ENOMEM;
+	if (!snapshot->status.ledger)
+		return 0;
+
+	stack_ids = READ_ONCE(snapshot->status.ledger->stacks.count) + 1;
+	ranking->next_row =
+		memalloc_snapshot_array(snapshot->count, sizeof(u32));
+	ranking->groups =
+		memalloc_snapshot_array(stack_ids, sizeof(*ranking->groups));
+	if (!ranking->next_row || !ranking->groups)
+		return -ENOMEM;
+	group_rows(ranking, stack_ids);
+	return 0;
+}
+
+static int compare_groups(const void *left, const void *right)
+{
+	const struct memalloc_group *a = left, *b = right;
+
+	cond_resched();
+	if (a->held.bytes != b->held.bytes)
+		return a->held.bytes < b->held.bytes ? 1 : -1;
+	return a->stack->id < b->stack->id ? -1 : 1;
+}
+
+/* Context: Process. May sleep. */
+void memalloc_ranking_sort(struct memalloc_ranking *ranking)
+{
+	sort(ranking->groups, ranking->count, sizeof(*ranking->groups),
+	     compare_groups, NULL);
+}
+
+void memalloc_ranking_free(struct memalloc_ranking *ranking)
+{
+	kvfree(ranking->groups);
+	kvfree(ranking->next_row);
+	memalloc_snapshot_free(ranking->snapshot);
+}
+
+static void show_losses(struct seq_file *out, const struct memalloc_stats *stats)
+{
+	static const char *const meanings[MEMALLOC_LOSSES] = {
+		[MEMALLOC_LOST_OBJECTS] =
+			"allocations did not fit and are not counted; raise max_memory_mb or set sample_bytes",
+		[MEMALLOC_LOST_STACKS] =
+			"allocations went to the unknown stack; raise max_stacks or max_memory_mb",
+		[MEMALLOC_LOST_OWNERS] =
+			"allocations lack their owners; raise max_memory_mb",
+		[MEMALLOC_LOST_MISSED_CALLS] =
+			"allocating calls were skipped by their probe",
+		[MEMALLOC_LOST_MISSED_FREES] =
+			"frees were missed, so some memory may look leaked",
+	};
+	enum memalloc_loss loss;
+
+	for (loss = 0; loss < MEMALLOC_LOSSES; loss++) {
+		if (stats->lost_count[loss])
+			seq_printf(out, "WARNING: lost %s: %llu (%lluB) %s.\n",
+				   memalloc_stats_loss_name(loss),
+				   stats->lost_count[loss],
+				   stats->lost_bytes[loss], meanings[loss]);
+	}
+}
+
+static void show_caveats(struct seq_file *out,
+			 const struct memalloc_snapshot *snapshot)
+{
+	const struct memalloc_coverage *coverage = &snapshot->status.coverage;
+	unsigned int i;
+
+	if (snapshot->status.state == MEMALLOC_IDLE)
+		seq_puts(out, "Nothing is being tracked: write start to control.\n");
+	show_losses(out, &snapshot->stats);
+	for (i = 0; i < coverage->blind_count; i++)
+		seq_printf(out, "Blind spot: %s: %s, so %s.\n",
+			   coverage->blind[i].name, coverage->blind[i].cause,
+			   coverage->blind[i].effect);
+	if (snapshot->sampled)
+		seq_printf(
+			out,
+			"Sampled: these figures are estimates. The total's standard error is %lluB.\n",
+			memalloc_amount_error(&snapshot->outstanding));
+	if (snapshot->backing.bytes) {
+		seq_puts(out, "Backing pages, not counted again: ");
+		memalloc_text_size(out, snapshot->backing.bytes);
+		seq_puts(out, ".\n");
+	}
+}
+
+/**
+ * memalloc_ranking_show_closing() - write the caveats, and then the totals
+ * @out: a report for people
+ * @ranking: what it shows
+ *
+ * Context: Process.
+ */
+void memalloc_ranking_show_closing(struct seq_file *out,
+				   const struct memalloc_ranking *ranking)
+{
+	const struct memalloc_snapshot *snapshot = ranking->snapshot;
+	const u64 *lost = snapshot->stats.lost_count;
+
+	show_caveats(out, snapshot);
+	seq_puts(out, "Outstanding: ");
+	if (lost[MEMALLOC_LOST_OBJECTS] || lost[MEMALLOC_LOST_MISSED_CALLS])
+		seq_puts(out, "at least ");
+	memalloc_text_size(out, snapshot->outstanding.bytes);
+	seq_printf(out, " in %llu allocations from %u stacks. Lost events: %llu.\n",
+		   snapshot->outstanding.objects, ranking->count,
+		   memalloc_snapshot_lost(snapshot));
+}

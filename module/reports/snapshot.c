@@ -1,0 +1,293 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Copies the counters, so that a report is printed with no table held. */
+#include <linux/mm.h>
+#include <linux/slab.h>
+#include <linux/string.h>
+
+#include "memory.h"
+#include "reports/snapshot.h"
+#include "text.h"
+
+/**
+ * memalloc_snapshot_array() - get zeroed memory for a report, to kvfree()
+ * @count: elements; may be zero
+ * @size: the bytes of each
+ *
+ * It is outside the cap, since a full table must not stop its own report.
+ *
+ * Context: Process. May sleep.
+ * Return: The memory, or NULL.
+ */
+void *memalloc_snapshot_array(size_t count, size_t size)
+{
+	return kvcalloc(count + 1, size, GFP_KERNEL | __GFP_NOWARN);
+}
+
+const struct memalloc_role *
+memalloc_snapshot_role(const struct memalloc_snapshot *snapshot,
+		       struct memalloc_stack *stack)
+{
+	return memalloc_roles_get(&snapshot->status.ledger->names, stack, true);
+}
+
+/* Context: Process. Names one frame of a stack in the snapshot. */
+void memalloc_snapshot_frame(const struct memalloc_snapshot *snapshot,
+			     const struct memalloc_stack *stack,
+			     unsigned int frame, struct memalloc_symbol *symbol)
+{
+	struct memalloc_names *names = &snapshot->status.ledger->names;
+
+	mutex_lock(&names->lock);
+	memalloc_names_get(names, stack, frame, symbol);
+	mutex_unlock(&names->lock);
+}
+
+/**
+ * memalloc_snapshot_module() - name the module that holds a stack's memory
+ * @snapshot: the snapshot
+ * @stack: one of its stacks
+ * @symbol: the innermost frame in a module; or else any frame, or none
+ *
+ * Context: Process. May sleep.
+ */
+void memalloc_snapshot_module(const struct memalloc_snapshot *snapshot,
+			      struct memalloc_stack *stack,
+			      struct memalloc_symbol *symbol)
+{
+	const struct memalloc_role *role =
+		memalloc_snapshot_role(snapshot, stack);
+
+	if (role->module < role->depth)
+		memalloc_snapshot_frame(snapshot, stack, role->module, symbol);
+	else if (stack->shown->depth)
+		memalloc_snapshot_frame(snapshot, stack, 0, symbol);
+	else
+		memset(symbol, 0, sizeof(*symbol));
+}
+
+static bool in_wanted_module(const struct memalloc_snapshot *snapshot,
+			     struct memalloc_stack *stack)
+{
+	const char *wanted = snapshot->status.settings->module;
+	struct memalloc_symbol symbol;
+
+	if (!*wanted)
+		return true;
+	memalloc_snapshot_module(snapshot, stack, &symbol);
+	return !strcmp(memalloc_symbol_module(&symbol), wanted);
+}
+
+static enum memalloc_row_kind sort_out(struct memalloc_snapshot *snapshot,
+				       struct memalloc_row *row)
+{
+	const struct memalloc_site_key *key = &row->site->key;
+
+	if (key->flags & MEMALLOC_SITE_FREES)
+		return MEMALLOC_ROW_FREES;
+	if (key->allocator == MEMALLOC_PAGE)
+		memalloc_snapshot_role(snapshot, key->stack);
+	row->class = memalloc_roles_class(row->site);
+
+	if (key->stack == snapshot->status.ledger->stacks.own ||
+	    (memalloc_class_is_users(row->class) &&
+	     !snapshot->status.settings->filter.user_pages) ||
+	    !in_wanted_module(snapshot, key->stack))
+		return MEMALLOC_ROW_HIDDEN;
+	return row->class == MEMALLOC_CLASS_BACKING ? MEMALLOC_ROW_BACKING :
+						      MEMALLOC_ROW_RANKED;
+}
+
+static void copy_counters(struct memalloc_snapshot *snapshot)
+{
+	struct memalloc_ledger *ledger = snapshot->status.ledger;
+	struct memalloc_totals totals;
+	struct memalloc_row *row;
+	u32 id;
+
+	memalloc_counters_flush(&ledger->counters);
+	for (id = 0; id < snapshot->count; id++) {
+		row = &snapshot->rows[id];
+		row->site = memalloc_sites_get(&ledger->sites, id);
+		totals = memalloc_counters_read(row->site);
+		row->held.bytes = totals.bytes;
+		row->held.objects = totals.objects;
+		row->alloc_bytes = totals.alloc_bytes;
+		row->allocs = totals.allocs;
+		cond_resched();
+	}
+}
+
+static void count_object(void *data, struct memalloc_record record)
+{
+	struct memalloc_snapshot *snapshot = data;
+	u64 age = memalloc_record_age(record, snapshot->now);
+	u64 age_ms = jiffies64_to_msecs(age);
+	u32 id = memalloc_record_site(record);
+	struct memalloc_row *row;
+
+	if (id >= snapshot->count || age_ms < snapshot->query.min_age_ms ||
+	    snapshot->elapsed_ms - min(age_ms, snapshot->elapsed_ms) >=
+		    snapshot->query.before_ms)
+		return;
+	row = &snapshot->rows[id];
+	if (!row->held.objects || age_ms < row->newest_ms)
+		row->newest_ms = age_ms;
+	row->oldest_ms = max(row->oldest_ms, age_ms);
+	row->held.bytes += memalloc_record_size(record);
+	row->held.objects++;
+}
+
+/* Counters know no ages, so count the objects themselves instead. */
+static void count_by_age(struct memalloc_snapshot *snapshot)
+{
+	const struct memalloc_query *query = &snapshot->query;
+	u32 id;
+
+	if (!query->ages && !query->min_age_ms && query->before_ms == U64_MAX)
+		return;
+	for (id = 0; id < snapshot->count; id++)
+		snapshot->rows[id].held = (struct memalloc_amount){};
+	memalloc_ledger_walk(snapshot->status.ledger, count_object, snapshot);
+}
+
+/* A sample of s bytes, taken one time in w, has variance s * s * w * (w - 1). */
+static void scale(struct memalloc_row *row)
+{
+	u64 weight = row->site->key.weight, mean = 0, each;
+
+	if (row->held.objects)
+		mean = row->held.bytes / row->held.objects;
+	each = (mean * weight) * (mean * (weight - 1));
+	if (check_mul_overflow(each, row->held.objects, &row->held.variance))
+		row->held.variance = U64_MAX;
+	row->held.bytes *= weight;
+	row->held.objects *= weight;
+	row->alloc_bytes *= weight;
+	row->allocs *= weight;
+}
+
+static void add_up(struct memalloc_snapshot *snapshot)
+{
+	struct memalloc_row *row = snapshot->rows;
+
+	for (; row < snapshot->rows + snapshot->count; row++) {
+		row->kind = sort_out(snapshot, row);
+		if (row->site->key.weight > 1) {
+			scale(row);
+			snapshot->sampled |= !!row->held.bytes;
+		}
+		if (row->kind == MEMALLOC_ROW_BACKING)
+			memalloc_amount_add(&snapshot->backing, &row->held);
+		if (row->kind == MEMALLOC_ROW_RANKED) {
+			memalloc_amount_add(&snapshot->outstanding, &row->held);
+			memalloc_amount_add(
+				&snapshot->allocators[row->site->key.allocator],
+				&row->held);
+		}
+		cond_resched();
+	}
+}
+
+static int read_ledger(struct memalloc_snapshot *snapshot)
+{
+	const struct memalloc_coverage *coverage = &snapshot->status.coverage;
+	struct memalloc_ledger *ledger = snapshot->status.ledger;
+	u64 *lost = snapshot->stats.lost_count;
+
+	snapshot->unloads = READ_ONCE(ledger->names.unloads);
+	snapshot->count = memalloc_sites_count(&ledger->sites);
+	snapshot->rows = memalloc_snapshot_array(snapshot->count,
+						 sizeof(*snapshot->rows));
+	if (!snapshot->rows)
+		return -ENOMEM;
+	snapshot->now = jiffies;
+	snapshot->elapsed_ms =
+		jiffies64_to_msecs(snapshot->now - ledger->started);
+	copy_counters(snapshot);
+	count_by_age(snapshot);
+
+	/* After the counters, so that no loss that touched them is left out. */
+	memalloc_stats_sum(ledger->stats, &snapshot->stats);
+	lost[MEMALLOC_LOST_MISSED_CALLS] += coverage->missed_calls;
+	lost[MEMALLOC_LOST_MISSED_FREES] += coverage->missed_frees;
+	add_up(snapshot);
+	return 0;
+}
+
+/**
+ * memalloc_snapshot_take() - copy the state and every site's figures
+ * @query: which allocations to count, or NULL to go by the settings
+ *
+ * Each row is coherent, but the rows are not of one instant.
+ *
+ * Context: Process. Sleeps.
+ * Return: The snapshot, which has no rows while idle; or NULL for want of memory.
+ */
+struct memalloc_snapshot *
+memalloc_snapshot_take(const struct memalloc_query *query)
+{
+	static const struct memalloc_query as_set = MEMALLOC_DEFAULT_QUERY;
+	struct memalloc_snapshot *snapshot;
+
+	snapshot = kzalloc(sizeof(*snapshot), GFP_KERNEL);
+	if (!snapshot)
+		return NULL;
+	memalloc_control_status(&snapshot->status);
+	snapshot->query = query ? *query : as_set;
+	if (snapshot->query.min_age_ms == MEMALLOC_AGE_AS_SET)
+		snapshot->query.min_age_ms =
+			snapshot->status.settings->min_age_ms;
+	snapshot->sampled = snapshot->status.settings->filter.sample_bytes;
+	snapshot->shows_addresses = memalloc_text_shows_addresses();
+	snapshot->memory_bytes = memalloc_memory_used();
+
+	if (snapshot->status.ledger && read_ledger(snapshot)) {
+		memalloc_snapshot_free(snapshot);
+		return NULL;
+	}
+	return snapshot;
+}
+
+/* Context: Process. May sleep. Takes NULL too. */
+void memalloc_snapshot_free(struct memalloc_snapshot *snapshot)
+{
+	if (!snapshot)
+		return;
+	kvfree(snapshot->rows);
+	memalloc_control_status_put(&snapshot->status);
+	kfree(snapshot);
+}
+
+/* The sum of the loss counters. */
+u64 memalloc_snapshot_lost(const struct memalloc_snapshot *snapshot)
+{
+	enum memalloc_loss loss;
+	u64 sum = 0;
+
+	for (loss = 0; loss < MEMALLOC_LOSSES; loss++)
+		sum += snapshot->stats.lost_count[loss];
+	return sum;
+}
+
+const char *memalloc_snapshot_state(const struct memalloc_snapshot *snapshot)
+{
+	static const char *const names[] = {
+		[MEMALLOC_IDLE] = "idle",
+		[MEMALLOC_TRACKING] = "tracking",
+		[MEMALLOC_STOPPED] = "stopped",
+	};
+
+	return names[snapshot->status.state];
+}
+
+const char *
+memalloc_snapshot_allocator_state(const struct memalloc_snapshot *snapshot,
+				  enum memalloc_allocator allocator)
+{
+	const struct memalloc_status *status = &snapshot->status;
+
+	if (!(status->settings->allocators & status->coverage.tried &
+	      BIT(allocator)))
+		return "off";
+	return status->coverage.working & BIT(allocator) ? "on" : "blind";
+}

@@ -1,0 +1,123 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef MEMALLOC_REPORTS_SNAPSHOT_H
+#define MEMALLOC_REPORTS_SNAPSHOT_H
+
+#include <linux/overflow.h>
+
+#include "control.h"
+#include "tables/roles.h"
+
+/* In place of an age: as the setting says. */
+#define MEMALLOC_AGE_AS_SET U64_MAX
+
+/**
+ * struct memalloc_query - which allocations a snapshot counts
+ * @min_age_ms: only those at least this old
+ * @before_ms: only those made earlier than this after the start; or U64_MAX
+ * @ages: also find each site's oldest and newest
+ */
+struct memalloc_query {
+	u64 min_age_ms;
+	u64 before_ms;
+	bool ages;
+};
+
+#define MEMALLOC_DEFAULT_QUERY \
+	{ .min_age_ms = MEMALLOC_AGE_AS_SET, .before_ms = U64_MAX }
+
+/* Outstanding memory, scaled up if sampled. @variance is of @bytes. */
+struct memalloc_amount {
+	u64 bytes;
+	u64 objects;
+	u64 variance;
+};
+
+enum memalloc_row_kind {
+	MEMALLOC_ROW_HIDDEN, /* Ours, or left out by a setting. */
+	MEMALLOC_ROW_RANKED,
+	MEMALLOC_ROW_BACKING,
+	MEMALLOC_ROW_FREES,
+};
+
+/* One site, as it stood. */
+struct memalloc_row {
+	struct memalloc_site *site;
+	struct memalloc_amount held;
+	u64 alloc_bytes;
+	u64 allocs;
+	u64 oldest_ms;
+	u64 newest_ms;
+	enum memalloc_row_kind kind;
+	enum memalloc_class class;
+};
+
+/**
+ * struct memalloc_snapshot - a copy of every figure, for one open file
+ * @status: the state; its ledger, if any, keeps the stacks and names alive
+ * @query: what was counted
+ * @stats: the losses and other counts
+ * @now: when it was taken, in jiffies
+ * @elapsed_ms: since the ledger began
+ * @memory_bytes: memalloc's own
+ * @unloads: from the ledger's names
+ * @sampled: some figures are estimates
+ * @shows_addresses: the reader may see them
+ * @allocators: the ranked rows of each allocator
+ * @outstanding: all the ranked rows
+ * @backing: all the backing rows
+ * @count: how many @rows there are
+ * @rows: one for each site, by id
+ */
+struct memalloc_snapshot {
+	struct memalloc_status status;
+	struct memalloc_query query;
+	struct memalloc_stats stats;
+	unsigned long now;
+	u64 elapsed_ms;
+	size_t memory_bytes;
+	u32 unloads;
+	bool sampled;
+	bool shows_addresses;
+	struct memalloc_amount allocators[MEMALLOC_ALLOCATORS];
+	struct memalloc_amount outstanding;
+	struct memalloc_amount backing;
+	u32 count;
+	struct memalloc_row *rows;
+};
+
+struct memalloc_snapshot *
+memalloc_snapshot_take(const struct memalloc_query *query);
+void memalloc_snapshot_free(struct memalloc_snapshot *snapshot);
+void *memalloc_snapshot_array(size_t count, size_t size);
+
+const struct memalloc_role *
+memalloc_snapshot_role(const struct memalloc_snapshot *snapshot,
+		       struct memalloc_stack *stack);
+void memalloc_snapshot_frame(const struct memalloc_snapshot *snapshot,
+			     const struct memalloc_stack *stack,
+			     unsigned int frame, struct memalloc_symbol *symbol);
+void memalloc_snapshot_module(const struct memalloc_snapshot *snapshot,
+			      struct memalloc_stack *stack,
+			      struct memalloc_symbol *symbol);
+u64 memalloc_snapshot_lost(const struct memalloc_snapshot *snapshot);
+const char *memalloc_snapshot_state(const struct memalloc_snapshot *snapshot);
+const char *
+memalloc_snapshot_allocator_state(const struct memalloc_snapshot *snapshot,
+				  enum memalloc_allocator allocator);
+
+static inline void memalloc_amount_add(struct memalloc_amount *sum,
+				       const struct memalloc_amount *part)
+{
+	sum->bytes += part->bytes;
+	sum->objects += part->objects;
+	if (check_add_overflow(sum->variance, part->variance, &sum->variance))
+		sum->variance = U64_MAX;
+}
+
+/* One standard deviation, in bytes. */
+static inline u64 memalloc_amount_error(const struct memalloc_amount *amount)
+{
+	return int_sqrt(amount->variance);
+}
+
+#endif /* MEMALLOC_REPORTS_SNAPSHOT_H */

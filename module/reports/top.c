@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The report of the largest stacks. Scripts read it, so its layout is fixed. */
+#include <memalloc/abi.h>
+
+#include "reports/ranking.h"
+#include "reports/reports.h"
+#include "reports/steps.h"
+#include "text.h"
+
+#define LABEL "%-20s"
+#define RULE_WIDTH 65
+
+/* The steps are the heading, each stack shown, and the closing lines. */
+struct top_file {
+	struct memalloc_steps steps;
+	struct memalloc_ranking ranking;
+};
+
+/* What a stack's rows have between them. @cache is NULL unless there is one. */
+struct makeup {
+	unsigned int allocators;
+	unsigned int classes;
+	const char *cache;
+	u64 objects[MEMALLOC_SIZE_CLASSES];
+};
+
+static void gather(const struct memalloc_ranking *ranking,
+		   const struct memalloc_group *group, struct makeup *makeup)
+{
+	const struct memalloc_row *rows = ranking->snapshot->rows;
+	const struct memalloc_site *site;
+	u32 id = group->first_row;
+
+	makeup->cache = rows[id].site->facts.cache;
+	for (; id != MEMALLOC_NO_ROW; id = ranking->next_row[id]) {
+		site = rows[id].site;
+		makeup->allocators |= BIT(site->key.allocator);
+		makeup->classes |= BIT(rows[id].class);
+		makeup->objects[site->key.size_class] += rows[id].held.objects;
+		if (makeup->cache != site->facts.cache)
+			makeup->cache = NULL;
+	}
+}
+
+static void show_frame(struct seq_file *out,
+		       const struct memalloc_snapshot *snapshot,
+		       const struct memalloc_stack *stack, unsigned int frame)
+{
+	char text[MEMALLOC_FRAME_TEXT_MAX];
+	struct memalloc_symbol symbol;
+
+	if (stack->depth) {
+		memalloc_snapshot_frame(snapshot, stack, frame, &symbol);
+		memalloc_text_name(out, memalloc_symbol_format(&symbol, text));
+	} else {
+		seq_puts(out, "unknown stack");
+	}
+	seq_putc(out, '\n');
+}
+
+static void show_power_of_two(struct seq_file *out, unsigned int exponent)
+{
+	static const char *const units[] = { "B", "KB", "MB", "GB", "TB" };
+
+	seq_printf(out, "%lu%s", BIT(exponent % 10), units[exponent / 10]);
+}
+
+static void show_distribution(struct seq_file *out, const struct makeup *makeup)
+{
+	const char *label = "alloc_distribution";
+	unsigned int size_class;
+
+	for (size_class = 0; size_class < MEMALLOC_SIZE_CLASSES; size_class++) {
+		if (!makeup->objects[size_class])
+			continue;
+		seq_printf(out, LABEL, label);
+		show_power_of_two(out, size_class);
+		seq_putc(out, '-');
+		show_power_of_two(out, size_class + 1);
+		seq_printf(out, "  %llu\n", makeup->objects[size_class]);
+		label = "";
+	}
+}
+
+static void show_allocators(struct seq_file *out, unsigned long allocators)
+{
+	unsigned int which;
+
+	seq_printf(out, LABEL, "allocator");
+	for_each_set_bit(which, &allocators, MEMALLOC_ALLOCATORS)
+		seq_printf(out, "%s%c", memalloc_allocator_name(which),
+			   allocators >> which > 1 ? ',' : '\n');
+}
+
+static void show_classes(struct seq_file *out, unsigned long classes)
+{
+	unsigned int which;
+
+	if (classes == BIT(MEMALLOC_CLASS_OTHER))
+		return;
+	seq_printf(out, LABEL, "class");
+	for_each_set_bit(which, &classes, BITS_PER_LONG)
+		seq_printf(out, "%s%c", memalloc_roles_class_name(which),
+			   classes >> which > 1 ? ',' : '\n');
+}
+
+static noinline void show_figures(struct seq_file *out,
+				  const struct memalloc_ranking *ranking,
+				  const struct memalloc_group *group,
+				  const struct memalloc_role *role)
+{
+	struct makeup makeup = {};
+
+	gather(ranking, group, &makeup);
+	show_allocators(out, makeup.allocators);
+	seq_printf(out, LABEL, "owner");
+	show_frame(out, ranking->snapshot, group->stack, role->owner);
+	seq_printf(out, LABEL "%lluB\n", "alloc_size", group->held.bytes);
+	seq_printf(out, LABEL "%llu\n", "alloc_count", group->held.objects);
+	show_distribution(out, &makeup);
+	if (ranking->snapshot->sampled)
+		seq_printf(out, LABEL "%lluB\n", "sampling_error",
+			   memalloc_amount_error(&group->held));
+	show_classes(out, makeup.classes);
+	if (makeup.cache) {
+		seq_printf(out, LABEL, "cache");
+		memalloc_text_name(out, makeup.cache);
+		seq_putc(out, '\n');
+	}
+}
+
+static void show_stack(struct seq_file *out,
+		       const struct memalloc_ranking *ranking, u32 rank)
+{
+	const struct memalloc_snapshot *snapshot = ranking->snapshot;
+	const struct memalloc_group *group = &ranking->groups[rank - 1];
+	struct memalloc_stack *stack = group->stack;
+	const struct memalloc_role *role =
+		memalloc_snapshot_role(snapshot, stack);
+	unsigned int i;
+
+	seq_printf(out, "Top %u stack\n", rank);
+	for (i = 0; i < RULE_WIDTH; i++)
+		seq_puts(out, "─");
+	seq_printf(out, "\n" LABEL, "stack_name");
+	show_frame(out, snapshot, stack, 0);
+	seq_printf(out, LABEL "%u\n", "stack_id", stack->id);
+	show_figures(out, ranking, group, role);
+	if (stack->flags & MEMALLOC_STACK_INTERRUPT)
+		seq_printf(out, LABEL "interrupt\n", "context");
+	if (memalloc_roles_truncated(stack))
+		seq_printf(out, LABEL "yes\n", "truncated");
+
+	seq_puts(out, "stack_info:\n");
+	for (i = 0; i < role->depth; i++) {
+		seq_printf(out, "    0x%016lx ",
+			   snapshot->shows_addresses ? stack->frames[i] : 0);
+		show_frame(out, snapshot, stack, i);
+	}
+	seq_putc(out, '\n');
+}
+
+static int show_top(struct seq_file *out, void *position)
+{
+	const struct top_file *top = out->private;
+	const struct memalloc_ranking *ranking = &top->ranking;
+	loff_t step = memalloc_steps_number(position);
+
+	if (!step)
+		seq_printf(out, "Top %u stacks with outstanding allocations:\n\n",
+			   ranking->snapshot->status.settings->top ?:
+				   ranking->count);
+	else if (step < top->steps.count - 1)
+		show_stack(out, ranking, step);
+	else
+		memalloc_ranking_show_closing(out, ranking);
+	return 0;
+}
+
+static int release_top(struct inode *inode, struct file *file)
+{
+	struct top_file *top = memalloc_file_private(file);
+
+	memalloc_ranking_free(&top->ranking);
+	return seq_release_private(inode, file);
+}
+
+static int open_top(const struct memalloc_file *entry, struct file *file)
+{
+	static const struct seq_operations steps = MEMALLOC_STEPS(show_top);
+	struct top_file *top = __seq_open_private(file, &steps, sizeof(*top));
+	u32 wanted;
+
+	if (!top)
+		return -ENOMEM;
+	if (memalloc_ranking_take(&top->ranking)) {
+		release_top(file_inode(file), file);
+		return -ENOMEM;
+	}
+	memalloc_ranking_sort(&top->ranking);
+	wanted = top->ranking.snapshot->status.settings->top ?: U32_MAX;
+	top->steps.count = min(wanted, top->ranking.count) + 2;
+	return 0;
+}
+
+const struct memalloc_file memalloc_top_file = {
+	.name = "top",
+	.open = open_top,
+	.release = release_top,
+};

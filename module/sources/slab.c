@@ -1,0 +1,309 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The slab allocator. Every hook here runs in its caller's context: under any
+ * lock, in any interrupt, and for the _nolock calls in an NMI.
+ */
+#include "caches.h"
+#include "compat/slab.h"
+#include "sources/source.h"
+
+#define TEST_BYTES 100
+#define TEST_BULK 4
+
+static __always_inline void slab_allocated(unsigned long call_site,
+					   const void *object,
+					   struct kmem_cache *cache,
+					   size_t requested, size_t size,
+					   gfp_t gfp, int node)
+{
+	struct memalloc_event event;
+
+	if (!memalloc_tracker_wants(MEMALLOC_SLAB))
+		return;
+	if (unlikely(ZERO_OR_NULL_PTR(object))) {
+		if (!object)
+			memalloc_tracker_failed(MEMALLOC_SLAB);
+		return;
+	}
+	event = (struct memalloc_event){
+		.key = memalloc_address_key(object),
+		.size = cache ? memalloc_cache_slot_size(cache) : size,
+		.requested = requested,
+		.cache = cache,
+		.origin.hint = call_site,
+		.gfp = gfp,
+		.node = node,
+	};
+	memalloc_tracker_slab_allocated(&event);
+}
+
+static __always_inline void slab_freed(const void *object)
+{
+	if (!ZERO_OR_NULL_PTR(object))
+		memalloc_tracker_freed(memalloc_address_key(object), NULL);
+}
+
+static struct memalloc_tracepoint tracepoints[] =
+	COMPAT_SLAB_EVENTS(MEMALLOC_TRACEPOINT);
+
+struct slab_call {
+	struct memalloc_ticket ticket;
+	unsigned long caller;
+	struct kmem_cache *cache;
+	gfp_t gfp;
+	size_t count;
+	void **objects;
+};
+
+static void report_returned(const struct slab_call *made,
+			    const struct kmem_cache *cache, const void *object)
+{
+	struct memalloc_event event = {
+		.key = memalloc_address_key(object),
+		.size = memalloc_cache_slot_size(cache),
+		.cache = cache,
+		.ticket = &made->ticket,
+		.origin.hint = made->caller,
+		.gfp = made->gfp,
+		.node = NUMA_NO_NODE,
+	};
+
+	memalloc_tracker_slab_allocated(&event);
+}
+
+static bool enter_alloc_bulk(const struct memalloc_call *call, void *data)
+{
+	struct slab_call *made = data;
+
+	made->caller = call->caller;
+	made->cache = (void *)call->arguments[0];
+	made->gfp = (__force gfp_t)call->arguments[1];
+	made->count = call->arguments[2];
+	made->objects = (void *)call->arguments[3];
+	return made->count &&
+	       memalloc_call_begin(MEMALLOC_SLAB, call, &made->ticket);
+}
+
+static void leave_alloc_bulk(unsigned long result, void *data)
+{
+	const struct slab_call *made = data;
+	size_t i;
+
+	if (!compat_slab_bulk_succeeded(result)) {
+		memalloc_tracker_failed(MEMALLOC_SLAB);
+		return;
+	}
+	for (i = 0; i < made->count; i++)
+		report_returned(made, made->cache, made->objects[i]);
+}
+
+static struct memalloc_return_hook alloc_bulk_hook = {
+	.names = COMPAT_SLAB_BULK_NAMES,
+	.purpose = "objects allocated in bulk are not seen",
+	.data_size = sizeof(struct slab_call),
+	.enter = enter_alloc_bulk,
+	.leave = leave_alloc_bulk,
+};
+
+/* At entry, since the call rewrites the array. */
+static void enter_free_bulk(const struct memalloc_call *call)
+{
+	const unsigned long *objects = (void *)call->arguments[2];
+	size_t i;
+
+	for (i = 0; i < call->arguments[1]; i++)
+		memalloc_call_frees(call, objects[i]);
+}
+
+static struct memalloc_entry_hook free_bulk_hook = {
+	.names = { "kmem_cache_free_bulk" },
+	.purpose = "objects freed in bulk look leaked",
+	.address = kmem_cache_free_bulk,
+	.handler = enter_free_bulk,
+};
+
+/*
+ * The object is gone as far as its owner goes. Its real free can be many seconds
+ * away, and where there are sheaves nothing marks it.
+ */
+static void enter_free_rcu(const struct memalloc_call *call)
+{
+	memalloc_call_frees(call, compat_kvfree_rcu_object(call->arguments[0],
+							   call->arguments[1]));
+}
+
+static struct memalloc_entry_hook free_rcu_hook = {
+	.names = { "kvfree_call_rcu" },
+	.purpose = "objects freed by kfree_rcu() can look leaked",
+	.address = kvfree_call_rcu,
+	.handler = enter_free_rcu,
+};
+
+static void enter_destroy(const struct memalloc_call *call)
+{
+	memalloc_cache_forget((void *)call->arguments[0]);
+}
+
+static struct memalloc_entry_hook destroy_hook = {
+	.names = { "kmem_cache_destroy" },
+	.purpose = "a new cache can take the name of a destroyed one",
+	.address = kmem_cache_destroy,
+	.handler = enter_destroy,
+};
+
+#ifdef COMPAT_CACHE_FREE_IS_LATE
+static void enter_cache_free(const struct memalloc_call *call)
+{
+	memalloc_call_frees(call, call->arguments[1]);
+}
+
+static struct memalloc_entry_hook cache_free_hook = {
+	.names = { "kmem_cache_free" },
+	.purpose = "frees to a cache are not seen",
+	.address = kmem_cache_free,
+	.handler = enter_cache_free,
+};
+#endif
+
+#ifdef COMPAT_KMALLOC_NOLOCK_NAMES
+static bool enter_alloc_nolock(const struct memalloc_call *call, void *data)
+{
+	struct slab_call *made = data;
+
+	made->caller = call->caller;
+	made->gfp = 0;
+	return memalloc_call_begin(MEMALLOC_SLAB, call, &made->ticket);
+}
+
+static void leave_alloc_nolock(unsigned long result, void *data)
+{
+	const void *object = (void *)result;
+	const struct kmem_cache *cache;
+
+	if (!object)
+		memalloc_tracker_failed(MEMALLOC_SLAB);
+	/* On some kernels the call fires the kmalloc event as well. */
+	if (ZERO_OR_NULL_PTR(object) ||
+	    memalloc_tracker_recorded(memalloc_address_key(object)))
+		return;
+	cache = memalloc_cache_of(object);
+	if (cache)
+		report_returned(data, cache, object);
+}
+
+static struct memalloc_return_hook alloc_nolock_hook = {
+	.names = COMPAT_KMALLOC_NOLOCK_NAMES,
+	.purpose = "kmalloc_nolock() is not seen",
+	.data_size = sizeof(struct slab_call),
+	.enter = enter_alloc_nolock,
+	.leave = leave_alloc_nolock,
+};
+
+static void enter_free_nolock(const struct memalloc_call *call)
+{
+	memalloc_call_frees(call, call->arguments[0]);
+}
+
+static struct memalloc_entry_hook free_nolock_hook = {
+	.names = { "kfree_nolock" },
+	.purpose = "objects freed by kfree_nolock() look leaked",
+	.address = kfree_nolock,
+	.handler = enter_free_nolock,
+};
+#endif
+
+#ifdef COMPAT_HAS_KFREE_RCU_NOLOCK
+static struct memalloc_entry_hook free_rcu_nolock_hook = {
+	.names = { "kfree_call_rcu_nolock" },
+	.purpose = "objects freed by kfree_rcu_nolock() look leaked",
+	.address = kfree_call_rcu_nolock,
+	.handler = enter_free_rcu,
+};
+#endif
+
+static size_t recorded(const void *object)
+{
+	return memalloc_tracker_recorded(memalloc_address_key(object));
+}
+
+static int test_bulk(struct kmem_cache *cache, size_t size)
+{
+	void *objects[TEST_BULK], *last;
+	bool right;
+
+	if (!alloc_bulk_hook.attached || !free_bulk_hook.attached)
+		return 0;
+	if (!kmem_cache_alloc_bulk(cache, GFP_KERNEL, TEST_BULK, objects))
+		return -ENOMEM;
+	last = objects[TEST_BULK - 1];
+	right = recorded(last) == size;
+	kmem_cache_free_bulk(cache, TEST_BULK, objects);
+	return right && !memalloc_tracker_is_own(memalloc_address_key(last)) ?
+		       0 :
+		       -EPROTO;
+}
+
+static int test_cache(struct kmem_cache *cache, size_t size)
+{
+	void *object = kmem_cache_alloc(cache, GFP_KERNEL);
+	unsigned long key = memalloc_address_key(object);
+	bool right;
+
+	if (!object)
+		return -ENOMEM;
+	right = recorded(object) == size;
+	kmem_cache_free(cache, object);
+	return right && !memalloc_tracker_is_own(key) ? 0 : -EPROTO;
+}
+
+static int self_test(void)
+{
+	void *object = kmalloc(TEST_BYTES, GFP_KERNEL);
+	unsigned long key = memalloc_address_key(object);
+	struct kmem_cache *cache;
+	size_t size;
+
+	if (!object)
+		return -ENOMEM;
+	size = recorded(object);
+	cache = memalloc_cache_of(object);
+	kfree(object);
+	/* The event's size vouches for the field that was found in the cache. */
+	if (size < TEST_BYTES || memalloc_tracker_is_own(key) || !cache ||
+	    memalloc_cache_slot_size(cache) != size)
+		return -EPROTO;
+	return test_cache(cache, size) ?: test_bulk(cache, size);
+}
+
+static struct memalloc_entry_hook *const entries[] = {
+	&free_bulk_hook,
+	&free_rcu_hook,
+	&destroy_hook,
+#ifdef COMPAT_CACHE_FREE_IS_LATE
+	&cache_free_hook,
+#endif
+#ifdef COMPAT_KMALLOC_NOLOCK_NAMES
+	&free_nolock_hook,
+#endif
+#ifdef COMPAT_HAS_KFREE_RCU_NOLOCK
+	&free_rcu_nolock_hook,
+#endif
+	NULL
+};
+
+static struct memalloc_return_hook *const returns[] = {
+	&alloc_bulk_hook,
+#ifdef COMPAT_KMALLOC_NOLOCK_NAMES
+	&alloc_nolock_hook,
+#endif
+	NULL
+};
+
+const struct memalloc_source memalloc_slab_source = {
+	.prepare = memalloc_caches_learn,
+	.tracepoints = tracepoints,
+	.tracepoint_count = ARRAY_SIZE(tracepoints),
+	.entries = entries,
+	.returns = returns,
+	.self_test = self_test,
+};

@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A source turns one allocator's hooks into calls to the tracker. */
+#ifndef MEMALLOC_SOURCES_SOURCE_H
+#define MEMALLOC_SOURCES_SOURCE_H
+
+#include "hooks/function.h"
+#include "hooks/tracepoint.h"
+#include "tracker.h"
+
+/**
+ * struct memalloc_source - one allocator's hooks
+ * @prepare: runs before any is attached, or is NULL
+ * @tracepoints: its tracepoints
+ * @tracepoint_count: how many
+ * @entries: its entry hooks, ended by NULL
+ * @returns: its return hooks, ended by NULL
+ * @self_test: makes known allocations and reads them back; returns 0, -ENOMEM,
+ *	or -EPROTO if the tracker got one wrong
+ */
+struct memalloc_source {
+	int (*prepare)(void);
+	struct memalloc_tracepoint *tracepoints;
+	size_t tracepoint_count;
+	struct memalloc_entry_hook *const *entries;
+	struct memalloc_return_hook *const *returns;
+	int (*self_test)(void);
+};
+
+extern const struct memalloc_source memalloc_slab_source;
+extern const struct memalloc_source memalloc_page_source;
+extern const struct memalloc_source memalloc_vmalloc_source;
+extern const struct memalloc_source memalloc_percpu_source;
+
+static inline struct memalloc_origin
+memalloc_call_origin(const struct memalloc_call *call)
+{
+	return (struct memalloc_origin){
+		.hint = call->caller,
+		.function = call->function,
+		.caller = call->caller,
+	};
+}
+
+/* At the entry of an allocating call: whether to wait for its return. */
+static inline bool memalloc_call_begin(enum memalloc_allocator allocator,
+				       const struct memalloc_call *call,
+				       struct memalloc_ticket *ticket)
+{
+	struct memalloc_origin origin = memalloc_call_origin(call);
+
+	return memalloc_tracker_wants(allocator) &&
+	       memalloc_tracker_begin(&origin, ticket);
+}
+
+/* At the entry of a call that frees the object at @address. */
+static inline void memalloc_call_frees(const struct memalloc_call *call,
+				       unsigned long address)
+{
+	struct memalloc_origin origin = memalloc_call_origin(call);
+
+	memalloc_tracker_freed(memalloc_address_key((void *)address), &origin);
+}
+
+#endif /* MEMALLOC_SOURCES_SOURCE_H */

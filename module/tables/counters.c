@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Moves each CPU's counter changes to the sites, and reads them there. */
+#include <linux/cpu.h>
+#include <linux/log2.h>
+#include <linux/smp.h>
+
+#include "memory.h"
+#include "tables/counters.h"
+#include "tables/guard.h"
+
+/**
+ * memalloc_counters_init() - make empty caches
+ * @counters: zeroed
+ * @sites: whose totals they change
+ *
+ * Context: Process. May sleep.
+ * Return: 0 or -ENOMEM.
+ */
+int memalloc_counters_init(struct memalloc_counters *counters,
+			   struct memalloc_sites *sites)
+{
+	mutex_init(&counters->offline_lock);
+	counters->sites = sites;
+	counters->caches =
+		memalloc_memory_alloc_percpu(sizeof(*counters->caches));
+	return counters->caches ? 0 : -ENOMEM;
+}
+
+void memalloc_counters_destroy(struct memalloc_counters *counters)
+{
+	memalloc_memory_free_percpu(counters->caches,
+				    sizeof(*counters->caches));
+}
+
+/* Not a raw_spinlock_t, whose debugging fields would double a site. */
+static void lock_totals(struct memalloc_site *site)
+{
+	while (atomic_xchg_acquire(&site->totals_lock, 1))
+		cpu_relax();
+}
+
+static void unlock_totals(struct memalloc_site *site)
+{
+	atomic_set_release(&site->totals_lock, 0);
+}
+
+/**
+ * memalloc_counters_evict() - hand a slot's changes to its site
+ * @counters: the caches
+ * @slot: one of this CPU's, or of an offline CPU's
+ *
+ * Context: Any, under the guard.
+ */
+void memalloc_counters_evict(struct memalloc_counters *counters,
+			     struct memalloc_counter_slot *slot)
+{
+	struct memalloc_totals *change = &slot->change;
+	struct memalloc_site *site;
+
+	if (!(change->bytes | change->objects | change->allocs))
+		return;
+	site = memalloc_sites_get(counters->sites, slot->site);
+	lock_totals(site);
+	site->totals.bytes += change->bytes;
+	site->totals.objects += change->objects;
+	site->totals.alloc_bytes += change->alloc_bytes;
+	site->totals.allocs += change->allocs;
+	unlock_totals(site);
+	*change = (struct memalloc_totals){};
+}
+
+static void flush_cpu(struct memalloc_counters *counters, int cpu)
+{
+	struct memalloc_counter_cache *cache =
+		per_cpu_ptr(counters->caches, cpu);
+	unsigned long flags = memalloc_guard_take();
+	unsigned int i;
+
+	for (i = 0; i < MEMALLOC_COUNTER_SLOTS; i++)
+		memalloc_counters_evict(counters, &cache->slots[i]);
+	memalloc_guard_drop(flags);
+}
+
+/* Context: IPI. */
+static void flush_this_cpu(void *counters)
+{
+	flush_cpu(counters, smp_processor_id());
+}
+
+/**
+ * memalloc_counters_flush_online() - bring in the changes of running CPUs
+ * @counters: the caches
+ *
+ * Context: Process. Takes no lock that could be waiting for memory.
+ */
+void memalloc_counters_flush_online(struct memalloc_counters *counters)
+{
+	on_each_cpu(flush_this_cpu, counters, true);
+}
+
+/**
+ * memalloc_counters_flush() - bring in every change made so far
+ * @counters: the caches
+ *
+ * Context: Process. May sleep.
+ */
+void memalloc_counters_flush(struct memalloc_counters *counters)
+{
+	int cpu;
+
+	cpus_read_lock();
+	memalloc_counters_flush_online(counters);
+	mutex_lock(&counters->offline_lock);
+	for_each_possible_cpu(cpu) {
+		if (!cpu_online(cpu))
+			flush_cpu(counters, cpu);
+	}
+	mutex_unlock(&counters->offline_lock);
+	cpus_read_unlock();
+}
+
+/**
+ * memalloc_counters_read() - read a site's totals, as of the last flush or later
+ * @site: the site
+ *
+ * Context: Process.
+ * Return: The totals, never negative.
+ */
+struct memalloc_totals memalloc_counters_read(struct memalloc_site *site)
+{
+	unsigned long flags = memalloc_guard_take();
+	struct memalloc_totals totals;
+
+	lock_totals(site);
+	totals = site->totals;
+	unlock_totals(site);
+	memalloc_guard_drop(flags);
+
+	/* A free can arrive while its allocation is in another CPU's cache. */
+	if (totals.bytes <= 0 || totals.objects <= 0) {
+		totals.bytes = 0;
+		totals.objects = 0;
+	}
+	return totals;
+}
+
+/**
+ * memalloc_counters_hold_part() - count what is left of an allocation as held
+ * @counters: the caches
+ * @whole: the allocation, already released
+ * @size: the bytes in this part of it
+ *
+ * Context: Any, under the guard.
+ * Return: The part's record: as old as @whole, and of the same stack and owners.
+ */
+struct memalloc_record
+memalloc_counters_hold_part(struct memalloc_counters *counters,
+			    struct memalloc_record whole, size_t size)
+{
+	struct memalloc_site *site = memalloc_sites_get(
+		counters->sites, memalloc_record_site(whole));
+	struct memalloc_site_key key = site->key;
+	struct memalloc_totals *change;
+
+	/* Without room the bytes stay right, in the old size class. */
+	key.size_class = ilog2(size);
+	if (key.size_class != site->key.size_class)
+		site = memalloc_sites_intern(counters->sites, &key,
+					     &site->facts) ?:
+			       site;
+
+	change = memalloc_counters_change(counters, site->id);
+	change->bytes += size;
+	change->objects++;
+	whole.what = memalloc_record_what(size, site->id);
+	return whole;
+}

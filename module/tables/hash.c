@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Makes, widens and frees the bucket arrays of a hash table. */
+#include <linux/log2.h>
+#include <linux/overflow.h>
+#include <linux/sched.h>
+#include <linux/string.h>
+
+#include "memory.h"
+#include "tables/guard.h"
+#include "tables/hash.h"
+
+/* Buckets moved with interrupts off. The array's length is a multiple of it. */
+#define MOVE_BATCH 64
+
+static size_t bucket_count(const struct memalloc_buckets *buckets)
+{
+	return 1UL << (BITS_PER_LONG - buckets->shift);
+}
+
+static struct memalloc_buckets *alloc_buckets(size_t entries)
+{
+	size_t count = roundup_pow_of_two(max_t(size_t, entries, MOVE_BATCH));
+	struct memalloc_buckets *buckets;
+
+	buckets = memalloc_memory_alloc(struct_size(buckets, heads, count));
+	if (buckets)
+		buckets->shift = BITS_PER_LONG - ilog2(count);
+	return buckets;
+}
+
+static void free_buckets(struct memalloc_buckets *buckets)
+{
+	if (buckets)
+		memalloc_memory_free(buckets, struct_size(buckets, heads,
+							  bucket_count(buckets)));
+}
+
+static struct memalloc_buckets *locked_buckets(struct memalloc_hash *hash)
+{
+	return rcu_dereference_protected(hash->buckets,
+					 lockdep_is_held(&hash->resize_lock));
+}
+
+/**
+ * memalloc_hash_init() - make an empty table
+ * @hash: the table
+ * @entries: how many nodes to expect at first
+ *
+ * Context: Process. May sleep.
+ * Return: 0 or -ENOMEM.
+ */
+int memalloc_hash_init(struct memalloc_hash *hash, size_t entries)
+{
+	struct memalloc_buckets *buckets = alloc_buckets(entries);
+
+	mutex_init(&hash->resize_lock);
+	RCU_INIT_POINTER(hash->buckets, buckets);
+	return buckets ? 0 : -ENOMEM;
+}
+
+/**
+ * memalloc_hash_destroy() - free the buckets; the nodes are the caller's
+ * @hash: a table that nobody uses, or a zeroed one
+ *
+ * Context: Process. May sleep.
+ */
+void memalloc_hash_destroy(struct memalloc_hash *hash)
+{
+	free_buckets(rcu_dereference_protected(hash->buckets, true));
+	RCU_INIT_POINTER(hash->buckets, NULL);
+}
+
+static void move_bucket(atomic_long_t *from, struct memalloc_buckets *to)
+{
+	struct memalloc_node *node, *next;
+	atomic_long_t *head;
+	long first;
+
+	do {
+		first = atomic_long_read(from) & ~MEMALLOC_BUCKET_LOCKED;
+	} while (!atomic_long_try_cmpxchg_acquire(
+		from, &first, first | MEMALLOC_BUCKET_LOCKED));
+
+	/* Nobody reaches the new buckets before the mark, so they need no lock. */
+	for (node = (void *)first; node; node = next) {
+		next = node->next;
+		head = memalloc_hash_head(to, node->key);
+		WRITE_ONCE(node->next, (void *)atomic_long_read(head));
+		atomic_long_set(head, (long)node);
+	}
+	atomic_long_set_release(from, MEMALLOC_BUCKET_MOVED);
+}
+
+static void move_buckets(struct memalloc_buckets *from,
+			 struct memalloc_buckets *to)
+{
+	unsigned long flags;
+	size_t i = 0;
+
+	from->successor = to;
+	while (i < bucket_count(from)) {
+		flags = memalloc_guard_take();
+		do {
+			move_bucket(&from->heads[i], to);
+		} while (++i % MOVE_BATCH);
+		memalloc_guard_drop(flags);
+		cond_resched();
+	}
+}
+
+/**
+ * memalloc_hash_grow() - widen a table, if it has fewer buckets than entries
+ * @hash: the table, which stays in use
+ * @entries: how many nodes to expect
+ *
+ * Without memory the table stays as it is: slower, but still right.
+ *
+ * Context: Process. Sleeps.
+ */
+void memalloc_hash_grow(struct memalloc_hash *hash, size_t entries)
+{
+	struct memalloc_buckets *old, *wider = NULL;
+
+	mutex_lock(&hash->resize_lock);
+	old = locked_buckets(hash);
+	if (entries > bucket_count(old))
+		wider = alloc_buckets(entries);
+	if (wider) {
+		move_buckets(old, wider);
+		rcu_assign_pointer(hash->buckets, wider);
+		synchronize_rcu();
+		free_buckets(old);
+	}
+	mutex_unlock(&hash->resize_lock);
+}
+
+/**
+ * memalloc_hash_clear() - forget every node
+ * @hash: a table that no hook is using
+ *
+ * Context: Process. May sleep.
+ */
+void memalloc_hash_clear(struct memalloc_hash *hash)
+{
+	struct memalloc_buckets *buckets;
+
+	mutex_lock(&hash->resize_lock);
+	buckets = locked_buckets(hash);
+	memset(buckets->heads, 0,
+	       bucket_count(buckets) * sizeof(buckets->heads[0]));
+	mutex_unlock(&hash->resize_lock);
+}

@@ -1,0 +1,137 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A chained hash table that grows while hooks use it.
+ *
+ * Each bucket is one word: its first node, with a lock in the low bit. Growing
+ * empties one bucket at a time into a wider array and leaves a mark that sends
+ * users there, so nobody waits for more than one chain. rhashtable does not
+ * fit: its inserts may allocate and queue work, and it is not safe in an NMI.
+ *
+ * Every inline function here needs the guard, or at least preemption off for
+ * those that take no lock.
+ */
+#ifndef MEMALLOC_TABLES_HASH_H
+#define MEMALLOC_TABLES_HASH_H
+
+#include <linux/atomic.h>
+#include <linux/hash.h>
+#include <linux/mutex.h>
+#include <linux/rcupdate.h>
+
+#define MEMALLOC_BUCKET_LOCKED 1L
+#define MEMALLOC_BUCKET_MOVED 2L
+
+struct memalloc_node {
+	struct memalloc_node *next;
+	unsigned long key;
+};
+
+struct memalloc_buckets {
+	unsigned int shift;
+	struct memalloc_buckets *successor;
+	atomic_long_t heads[] ____cacheline_aligned;
+};
+
+struct memalloc_hash {
+	struct memalloc_buckets __rcu *buckets;
+	struct mutex resize_lock; /* Guards the replacement of @buckets. */
+};
+
+/* A locked bucket. Changes to @first take effect when it is unlocked. */
+struct memalloc_chain {
+	atomic_long_t *head;
+	struct memalloc_node *first;
+};
+
+int memalloc_hash_init(struct memalloc_hash *hash, size_t entries);
+void memalloc_hash_destroy(struct memalloc_hash *hash);
+void memalloc_hash_grow(struct memalloc_hash *hash, size_t entries);
+void memalloc_hash_clear(struct memalloc_hash *hash);
+
+/* Folds one more word into a key. The table does the final mixing. */
+static inline unsigned long memalloc_hash_mix(unsigned long key,
+					      unsigned long word)
+{
+	return rol64(key * GOLDEN_RATIO_64, 29) + word;
+}
+
+static inline atomic_long_t *
+memalloc_hash_head(struct memalloc_buckets *buckets, unsigned long key)
+{
+	/* The top bits, so that an old bucket alone feeds its new ones. */
+	return &buckets->heads[key * GOLDEN_RATIO_64 >> buckets->shift];
+}
+
+/* False only if no node that the caller could know about has this key. */
+static inline bool memalloc_hash_may_hold(struct memalloc_hash *hash,
+					  unsigned long key)
+{
+	struct memalloc_buckets *buckets = rcu_dereference_sched(hash->buckets);
+
+	return atomic_long_read(memalloc_hash_head(buckets, key));
+}
+
+static inline struct memalloc_node *
+memalloc_hash_first(struct memalloc_hash *hash, unsigned long key)
+{
+	struct memalloc_buckets *buckets = rcu_dereference_sched(hash->buckets);
+	long head;
+
+	for (;;) {
+		/* Pairs with the release in memalloc_hash_unlock(). */
+		head = atomic_long_read_acquire(
+			memalloc_hash_head(buckets, key));
+		if (likely(head != MEMALLOC_BUCKET_MOVED))
+			return (void *)(head & ~MEMALLOC_BUCKET_LOCKED);
+		buckets = buckets->successor;
+	}
+}
+
+/*
+ * Walks a chain without its lock, in a table that never removes nodes. During
+ * growth it can miss a node, so a miss must be confirmed under the lock.
+ */
+#define memalloc_hash_for_each(node, first) \
+	for ((node) = (first); (node); (node) = READ_ONCE((node)->next))
+
+static __always_inline struct memalloc_chain
+memalloc_hash_lock(struct memalloc_hash *hash, unsigned long key)
+{
+	struct memalloc_buckets *buckets = rcu_dereference_sched(hash->buckets);
+	struct memalloc_chain chain;
+	long head;
+
+	for (;;) {
+		chain.head = memalloc_hash_head(buckets, key);
+		/* Pairs with the release of the mark in move_bucket(). */
+		head = atomic_long_read_acquire(chain.head);
+		if (likely(!(head & (MEMALLOC_BUCKET_LOCKED |
+				     MEMALLOC_BUCKET_MOVED))) &&
+		    likely(atomic_long_try_cmpxchg_acquire(
+			    chain.head, &head, head | MEMALLOC_BUCKET_LOCKED)))
+			break;
+		if (atomic_long_read_acquire(chain.head) ==
+		    MEMALLOC_BUCKET_MOVED)
+			buckets = buckets->successor;
+		else
+			cpu_relax();
+	}
+	chain.first = (void *)head;
+	return chain;
+}
+
+static inline void memalloc_hash_link(struct memalloc_chain *chain,
+				      struct memalloc_node *node,
+				      unsigned long key)
+{
+	node->key = key;
+	node->next = chain->first;
+	chain->first = node;
+}
+
+static inline void memalloc_hash_unlock(const struct memalloc_chain *chain)
+{
+	atomic_long_set_release(chain->head, (long)chain->first);
+}
+
+#endif /* MEMALLOC_TABLES_HASH_H */

@@ -1,0 +1,230 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Names frames when a report asks, or just before their code goes away.
+ *
+ * An address can have several names over time. Stack ids only rise, so a name
+ * whose code has gone notes the last stack that it is good for.
+ */
+#include <linux/sched.h>
+#include <linux/string.h>
+
+#include "memory.h"
+#include "tables/names.h"
+
+#define BUCKET_BITS 12
+#define BUCKET_BYTES (sizeof(struct hlist_head) << BUCKET_BITS)
+#define STILL_LOADED U32_MAX
+
+/* @text is the function's name and then the module's, each with its NUL. */
+struct name {
+	struct hlist_node link;
+	unsigned long address;
+	u32 last_stack;
+	u32 offset;
+	u16 bytes;
+	bool unloaded;
+	char text[];
+};
+
+int memalloc_names_init(struct memalloc_names *names)
+{
+	mutex_init(&names->lock);
+	names->buckets = memalloc_memory_alloc(BUCKET_BYTES);
+	return names->buckets ? 0 : -ENOMEM;
+}
+
+void memalloc_names_destroy(struct memalloc_names *names)
+{
+	struct hlist_node *next;
+	struct name *name;
+	unsigned int i;
+
+	for (i = 0; names->buckets && i < BIT(BUCKET_BITS); i++) {
+		hlist_for_each_entry_safe(name, next, &names->buckets[i], link)
+			memalloc_memory_free(name, name->bytes);
+	}
+	memalloc_memory_free(names->buckets, BUCKET_BYTES);
+}
+
+static struct hlist_head *bucket(struct memalloc_names *names,
+				 unsigned long address)
+{
+	lockdep_assert_held(&names->lock);
+	return &names->buckets[hash_long(address, BUCKET_BITS)];
+}
+
+static const char *module_of(const struct name *name)
+{
+	return name->text + strlen(name->text) + 1;
+}
+
+static struct name *find(struct memalloc_names *names, unsigned long address,
+			 u32 stack)
+{
+	struct name *name, *best = NULL;
+
+	hlist_for_each_entry(name, bucket(names, address), link) {
+		if (name->address == address && name->last_stack >= stack &&
+		    (!best || name->last_stack < best->last_stack))
+			best = name;
+	}
+	return best;
+}
+
+static struct name *keep(struct memalloc_names *names, unsigned long address,
+			 const struct memalloc_symbol *symbol)
+{
+	size_t function = strlen(symbol->name) + 1;
+	size_t module = strlen(symbol->module) + 1;
+	size_t bytes = sizeof(struct name) + function + module;
+	struct name *name = memalloc_memory_alloc_reserved(bytes);
+
+	if (!name)
+		return NULL;
+	name->address = address;
+	name->last_stack = STILL_LOADED;
+	name->offset = symbol->offset;
+	name->bytes = bytes;
+	memcpy(name->text, symbol->name, function);
+	memcpy(name->text + function, symbol->module, module);
+	hlist_add_head(&name->link, bucket(names, address));
+	return name;
+}
+
+/* Returns whether the name was looked up just now, and is worth keeping. */
+static bool resolve(struct memalloc_names *names,
+		    const struct memalloc_stack *stack, unsigned int frame,
+		    struct memalloc_symbol *symbol)
+{
+	const struct name *name = find(names, stack->frames[frame], stack->id);
+	bool current_code = !name || name->last_stack == STILL_LOADED;
+
+	if (name) {
+		strscpy(symbol->name, name->text, sizeof(symbol->name));
+		strscpy(symbol->module, module_of(name), sizeof(symbol->module));
+		symbol->offset = name->offset;
+		symbol->unloaded = name->unloaded;
+	} else {
+		memalloc_symbol_lookup_return(stack->frames[frame], symbol);
+	}
+	/* No name is better than that of whatever module came after. */
+	if (stack->names_lost && current_code && symbol->module[0])
+		memset(symbol, 0, sizeof(*symbol));
+	return !name && symbol->name[0];
+}
+
+/**
+ * memalloc_names_peek() - name a frame, without allocating
+ * @names: the table, locked by the caller
+ * @stack: the stack
+ * @frame: an index into it
+ * @symbol: filled in, but for its size
+ *
+ * Context: Process. May sleep.
+ */
+void memalloc_names_peek(struct memalloc_names *names,
+			 const struct memalloc_stack *stack, unsigned int frame,
+			 struct memalloc_symbol *symbol)
+{
+	resolve(names, stack, frame, symbol);
+}
+
+/**
+ * memalloc_names_get() - name a frame, and keep the name for next time
+ * @names: the table, locked by the caller
+ * @stack: the stack
+ * @frame: an index into it
+ * @symbol: filled in, but for its size
+ *
+ * Context: Process. May sleep.
+ */
+void memalloc_names_get(struct memalloc_names *names,
+			const struct memalloc_stack *stack, unsigned int frame,
+			struct memalloc_symbol *symbol)
+{
+	/* Half the cap's reserve stays free for names that cannot be redone. */
+	if (resolve(names, stack, frame, symbol) && memalloc_memory_has_slack())
+		keep(names, stack->frames[frame], symbol);
+}
+
+/* Fixes a frame's name for the stacks up to @last_stack. */
+static void freeze(struct memalloc_names *names, struct memalloc_stack *stack,
+		   unsigned long address, u32 last_stack, bool nameless)
+{
+	struct name *name = find(names, address, stack->id);
+	struct memalloc_symbol symbol = {};
+
+	if (!name) {
+		if (!nameless && !stack->names_lost)
+			memalloc_symbol_lookup_return(address, &symbol);
+		name = keep(names, address, &symbol);
+	}
+	if (!name)
+		stack->names_lost = true;
+	else if (name->last_stack == STILL_LOADED)
+		name->last_stack = last_stack;
+}
+
+static bool mark_unloaded(struct memalloc_names *names, const char *module)
+{
+	bool marked = false;
+	struct name *name;
+	unsigned int i;
+
+	for (i = 0; i < BIT(BUCKET_BITS); i++) {
+		hlist_for_each_entry(name, &names->buckets[i], link) {
+			if (name->unloaded || strcmp(module_of(name), module))
+				continue;
+			name->unloaded = true;
+			marked = true;
+		}
+	}
+	return marked;
+}
+
+static bool is_changing(unsigned long address, const struct module *module,
+			enum module_state state)
+{
+	if (state == MODULE_STATE_LIVE)
+		return within_module_init(address - 1, module);
+	return within_module(address - 1, module);
+}
+
+/**
+ * memalloc_names_follow_module() - retire the stacks in text that is changing
+ * @names: the table
+ * @stacks: the stacks
+ * @module: a module
+ * @state: its news. Live: its init text is about to go. Going: all of it is.
+ *	Coming: it has replaced whatever generated code was there.
+ *
+ * Context: Process, from a module notifier. May sleep.
+ * Return: Whether any stack was retired.
+ */
+bool memalloc_names_follow_module(struct memalloc_names *names,
+				  struct memalloc_stacks *stacks,
+				  const struct module *module,
+				  enum module_state state)
+{
+	struct memalloc_stack *newest, *stack;
+	bool retired = false;
+	unsigned int i;
+
+	mutex_lock(&names->lock);
+	newest = memalloc_stacks_newest(stacks);
+	for (stack = newest; stack; stack = stack->older) {
+		for (i = 0; i < stack->depth; i++) {
+			if (!is_changing(stack->frames[i], module, state))
+				continue;
+			freeze(names, stack, stack->frames[i], newest->id,
+			       state == MODULE_STATE_COMING);
+			WRITE_ONCE(stack->retired, true);
+			retired = true;
+		}
+		cond_resched();
+	}
+	if (state == MODULE_STATE_GOING && mark_unloaded(names, module->name))
+		WRITE_ONCE(names->unloads, names->unloads + 1);
+	mutex_unlock(&names->lock);
+	return retired;
+}

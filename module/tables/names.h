@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef MEMALLOC_TABLES_NAMES_H
+#define MEMALLOC_TABLES_NAMES_H
+
+#include <linux/list.h>
+#include <linux/mutex.h>
+
+#include "symbol.h"
+#include "tables/stacks.h"
+
+/**
+ * struct memalloc_names - the names of frames, kept past their module's life
+ * @lock: guards the rest, and each stack's role and @names_lost
+ * @buckets: names by address
+ * @unloads: how often known frames have been marked as unloaded
+ */
+struct memalloc_names {
+	struct mutex lock;
+	struct hlist_head *buckets;
+	u32 unloads;
+};
+
+int memalloc_names_init(struct memalloc_names *names);
+void memalloc_names_destroy(struct memalloc_names *names);
+void memalloc_names_peek(struct memalloc_names *names,
+			 const struct memalloc_stack *stack, unsigned int frame,
+			 struct memalloc_symbol *symbol);
+void memalloc_names_get(struct memalloc_names *names,
+			const struct memalloc_stack *stack, unsigned int frame,
+			struct memalloc_symbol *symbol);
+bool memalloc_names_follow_module(struct memalloc_names *names,
+				  struct memalloc_stacks *stacks,
+				  const struct module *module,
+				  enum module_state state);
+
+#endif /* MEMALLOC_TABLES_NAMES_H */

@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Sets up and widens the table of live allocations. */
+#include "tables/objects.h"
+
+/**
+ * memalloc_objects_init() - make an empty table
+ * @objects: zeroed; to be destroyed even after a failure
+ * @growth: asked to refill the pool and to rehash, or NULL
+ *
+ * Context: Process. May sleep.
+ * Return: 0 or -ENOMEM.
+ */
+int memalloc_objects_init(struct memalloc_objects *objects,
+			  struct memalloc_growth *growth)
+{
+	int err = memalloc_pool_init(&objects->pool, growth);
+
+	if (err)
+		return err;
+	return memalloc_hash_init(&objects->hash,
+				  objects->pool.capacity / 4 * 3);
+}
+
+/**
+ * memalloc_objects_destroy() - free the table and its records
+ * @objects: one that nobody uses, or a zeroed one
+ *
+ * Context: Process. May sleep.
+ */
+void memalloc_objects_destroy(struct memalloc_objects *objects)
+{
+	memalloc_hash_destroy(&objects->hash);
+	memalloc_pool_destroy(&objects->pool);
+}
+
+/**
+ * memalloc_objects_rehash() - keep chains at one record or less, on average
+ * @objects: the table, which stays in use
+ *
+ * Context: Process. Sleeps.
+ */
+void memalloc_objects_rehash(struct memalloc_objects *objects)
+{
+	memalloc_hash_grow(&objects->hash, memalloc_pool_used(&objects->pool));
+}
+
+/**
+ * memalloc_objects_find() - read the record under a key
+ * @objects: the table
+ * @key: the allocation
+ *
+ * Context: Any, under the guard.
+ * Return: The record, whose @what is zero if there is none.
+ */
+struct memalloc_record memalloc_objects_find(struct memalloc_objects *objects,
+					     unsigned long key)
+{
+	struct memalloc_chain chain = memalloc_hash_lock(&objects->hash, key);
+	struct memalloc_record record = {};
+	struct memalloc_node *node;
+
+	memalloc_hash_for_each(node, chain.first) {
+		if (node->key == key)
+			record = memalloc_object_of(node)->record;
+	}
+	memalloc_hash_unlock(&chain);
+	return record;
+}

@@ -1,0 +1,248 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Keeps enough object records in stock, and moves them between CPUs. */
+#include <linux/sched.h>
+#include <linux/sizes.h>
+#include <linux/smp.h>
+
+#include "memory.h"
+#include "tables/growth.h"
+#include "tables/guard.h"
+#include "tables/pool.h"
+
+/* One batch short of 128 KiB, which leaves room for the link. */
+#define BLOCK_BATCHES 63
+#define BLOCK_OBJECTS (BLOCK_BATCHES * MEMALLOC_POOL_BATCH)
+
+/* The reserve is this much, or this share of the records in use if more. */
+#define RESERVE_BYTES SZ_4M
+#define RESERVE_SHARE 8
+
+struct memalloc_pool_block {
+	struct memalloc_object objects[BLOCK_OBJECTS];
+	struct memalloc_pool_block *next;
+};
+
+static void deposit(struct memalloc_pool_depot *depot,
+		    struct memalloc_node *batch)
+{
+	raw_spin_lock(&depot->lock);
+	batch->key = (unsigned long)depot->batches;
+	depot->batches = batch;
+	WRITE_ONCE(depot->count, depot->count + MEMALLOC_POOL_BATCH);
+	raw_spin_unlock(&depot->lock);
+}
+
+static struct memalloc_node *withdraw(struct memalloc_pool_depot *depot)
+{
+	struct memalloc_node *batch;
+
+	if (!READ_ONCE(depot->count))
+		return NULL;
+	raw_spin_lock(&depot->lock);
+	batch = depot->batches;
+	if (batch) {
+		depot->batches = (void *)batch->key;
+		WRITE_ONCE(depot->count, depot->count - MEMALLOC_POOL_BATCH);
+	}
+	raw_spin_unlock(&depot->lock);
+	return batch;
+}
+
+static size_t in_depots(const struct memalloc_pool *pool)
+{
+	size_t count = 0;
+	unsigned int i;
+
+	for (i = 0; i < MEMALLOC_POOL_DEPOTS; i++)
+		count += READ_ONCE(pool->depots[i].count);
+	return count;
+}
+
+/**
+ * memalloc_pool_load() - give an empty hand a batch
+ * @pool: the pool
+ * @hand: this CPU's
+ *
+ * Context: Any, under the guard.
+ * Return: false if no depot has one.
+ */
+bool memalloc_pool_load(struct memalloc_pool *pool,
+			struct memalloc_pool_hand *hand)
+{
+	unsigned int cpu = smp_processor_id(), i;
+	struct memalloc_node *batch = hand->full;
+
+	hand->full = NULL;
+	for (i = 0; !batch && i < MEMALLOC_POOL_DEPOTS; i++)
+		batch = withdraw(
+			&pool->depots[(cpu + i) % MEMALLOC_POOL_DEPOTS]);
+	/* Look at the others' counts only once the home depot is dry. */
+	if (i > 1 && in_depots(pool) < READ_ONCE(pool->low_water))
+		memalloc_growth_request(pool->growth);
+	if (!batch)
+		return false;
+	hand->first = batch;
+	hand->count = MEMALLOC_POOL_BATCH;
+	return true;
+}
+
+/**
+ * memalloc_pool_unload() - set aside the full batch in a hand
+ * @pool: the pool
+ * @hand: this CPU's
+ *
+ * Context: Any, under the guard.
+ */
+void memalloc_pool_unload(struct memalloc_pool *pool,
+			  struct memalloc_pool_hand *hand)
+{
+	unsigned int home = smp_processor_id() % MEMALLOC_POOL_DEPOTS;
+
+	if (hand->full)
+		deposit(&pool->depots[home], hand->full);
+	hand->full = hand->first;
+	hand->first = NULL;
+	hand->count = 0;
+}
+
+static void stock_block(struct memalloc_pool *pool,
+			struct memalloc_pool_block *block)
+{
+	size_t turn = pool->capacity / MEMALLOC_POOL_BATCH;
+	struct memalloc_object *batch;
+	unsigned long flags;
+	unsigned int i;
+
+	block->next = pool->blocks;
+	/* Pairs with the acquire in memalloc_pool_walk(). */
+	smp_store_release(&pool->blocks, block);
+	WRITE_ONCE(pool->capacity, pool->capacity + BLOCK_OBJECTS);
+
+	for (batch = block->objects; batch < block->objects + BLOCK_OBJECTS;
+	     batch += MEMALLOC_POOL_BATCH) {
+		for (i = 0; i + 1 < MEMALLOC_POOL_BATCH; i++)
+			batch[i].node.next = &batch[i + 1].node;
+		flags = memalloc_guard_take();
+		deposit(&pool->depots[turn++ % MEMALLOC_POOL_DEPOTS],
+			&batch->node);
+		memalloc_guard_drop(flags);
+	}
+}
+
+/**
+ * memalloc_pool_used() - roughly how many records are in use
+ * @pool: the pool
+ *
+ * Context: Any.
+ * Return: The count, with those that CPUs have in hand.
+ */
+size_t memalloc_pool_used(const struct memalloc_pool *pool)
+{
+	size_t spare = in_depots(pool), capacity = READ_ONCE(pool->capacity);
+
+	return capacity - min(spare, capacity);
+}
+
+static size_t wanted_reserve(const struct memalloc_pool *pool)
+{
+	size_t least = memalloc_growth_reserve(RESERVE_BYTES, 16) /
+		       sizeof(struct memalloc_object);
+
+	return max(least, memalloc_pool_used(pool) / RESERVE_SHARE);
+}
+
+/**
+ * memalloc_pool_refill() - top up the reserve
+ * @pool: the pool, which stays in use; one refill at a time
+ *
+ * Context: Process. May sleep.
+ * Return: false if memory was refused.
+ */
+bool memalloc_pool_refill(struct memalloc_pool *pool)
+{
+	struct memalloc_pool_block *block;
+
+	while (in_depots(pool) < wanted_reserve(pool)) {
+		block = memalloc_memory_alloc(sizeof(*block));
+		if (!block)
+			return false;
+		stock_block(pool, block);
+		WRITE_ONCE(pool->low_water, wanted_reserve(pool) / 8 * 7);
+		cond_resched();
+	}
+	return true;
+}
+
+/**
+ * memalloc_pool_init() - make a pool and fill its reserve
+ * @pool: zeroed; to be destroyed even after a failure
+ * @growth: asked to call memalloc_pool_refill(), or NULL
+ *
+ * Context: Process. May sleep.
+ * Return: 0 or -ENOMEM.
+ */
+int memalloc_pool_init(struct memalloc_pool *pool,
+		       struct memalloc_growth *growth)
+{
+	unsigned int i;
+
+	for (i = 0; i < MEMALLOC_POOL_DEPOTS; i++)
+		raw_spin_lock_init(&pool->depots[i].lock);
+	pool->growth = growth;
+	pool->hands = memalloc_memory_alloc_percpu(sizeof(*pool->hands));
+	return pool->hands && memalloc_pool_refill(pool) ? 0 : -ENOMEM;
+}
+
+/**
+ * memalloc_pool_destroy() - free every record
+ * @pool: one that nobody uses, or a zeroed one
+ *
+ * Context: Process. May sleep.
+ */
+void memalloc_pool_destroy(struct memalloc_pool *pool)
+{
+	struct memalloc_pool_block *block;
+
+	while (pool->blocks) {
+		block = pool->blocks;
+		pool->blocks = block->next;
+		memalloc_memory_free(block, sizeof(*block));
+		cond_resched();
+	}
+	memalloc_memory_free_percpu(pool->hands, sizeof(*pool->hands));
+	pool->hands = NULL;
+}
+
+/**
+ * memalloc_pool_walk() - visit every record in use
+ * @pool: the pool, which stays in use
+ * @visit: called with a copy of each
+ * @data: passed on
+ *
+ * It takes no lock, so it holds up no allocation. A record that changes during
+ * the walk may be seen before or after the change, or not at all.
+ *
+ * Context: Process. May sleep.
+ */
+void memalloc_pool_walk(struct memalloc_pool *pool,
+			memalloc_pool_visit_t *visit, void *data)
+{
+	const struct memalloc_pool_block *block;
+	const struct memalloc_record *shared;
+	struct memalloc_record record;
+	unsigned int i;
+
+	/* Pairs with the release in stock_block(). */
+	for (block = smp_load_acquire(&pool->blocks); block;
+	     block = block->next) {
+		for (i = 0; i < BLOCK_OBJECTS; i++) {
+			shared = &block->objects[i].record;
+			/* Pairs with the release in memalloc_objects_add(). */
+			record.what = smp_load_acquire(&shared->what);
+			record.when = READ_ONCE(shared->when);
+			if (record.what)
+				visit(data, record);
+		}
+		cond_resched();
+	}
+}

@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The stock of unused object records.
+ *
+ * Each CPU holds up to two batches, so balanced allocations and frees touch
+ * nothing shared. Whole batches come from, and go to, one of several depots.
+ */
+#ifndef MEMALLOC_TABLES_POOL_H
+#define MEMALLOC_TABLES_POOL_H
+
+#include <linux/percpu.h>
+#include <linux/spinlock.h>
+
+#include "tables/hash.h"
+#include "tables/record.h"
+
+#define MEMALLOC_POOL_BATCH 64
+#define MEMALLOC_POOL_DEPOTS 16
+
+struct memalloc_growth;
+struct memalloc_pool_block;
+
+/* While unused, @node.next links a batch and @node.key links the batches. */
+struct memalloc_object {
+	struct memalloc_node node;
+	struct memalloc_record record;
+};
+
+/* One CPU's records: a batch in use, of @count, and maybe a full one. */
+struct memalloc_pool_hand {
+	struct memalloc_node *first;
+	unsigned int count;
+	struct memalloc_node *full;
+};
+
+struct memalloc_pool_depot {
+	raw_spinlock_t lock; /* Guards @batches, and changes to @count. */
+	struct memalloc_node *batches;
+	size_t count;
+} ____cacheline_aligned;
+
+/**
+ * struct memalloc_pool - all object records, used or not
+ * @hands: each CPU's own
+ * @blocks: where the records live; only ever added to, by the refill
+ * @capacity: records in all the blocks
+ * @low_water: a depot with fewer records than this asks for a refill
+ * @growth: who is asked
+ * @depots: full batches
+ */
+struct memalloc_pool {
+	struct memalloc_pool_hand __percpu *hands;
+	struct memalloc_pool_block *blocks;
+	size_t capacity;
+	size_t low_water;
+	struct memalloc_growth *growth;
+	struct memalloc_pool_depot depots[MEMALLOC_POOL_DEPOTS];
+};
+
+typedef void memalloc_pool_visit_t(void *data, struct memalloc_record record);
+
+int memalloc_pool_init(struct memalloc_pool *pool,
+		       struct memalloc_growth *growth);
+void memalloc_pool_destroy(struct memalloc_pool *pool);
+bool memalloc_pool_refill(struct memalloc_pool *pool);
+size_t memalloc_pool_used(const struct memalloc_pool *pool);
+void memalloc_pool_walk(struct memalloc_pool *pool,
+			memalloc_pool_visit_t *visit, void *data);
+bool memalloc_pool_load(struct memalloc_pool *pool,
+			struct memalloc_pool_hand *hand);
+void memalloc_pool_unload(struct memalloc_pool *pool,
+			  struct memalloc_pool_hand *hand);
+
+/* Under the guard. Returns NULL if the reserve has run out. */
+static inline struct memalloc_object *
+memalloc_pool_get(struct memalloc_pool *pool)
+{
+	struct memalloc_pool_hand *hand = this_cpu_ptr(pool->hands);
+	struct memalloc_node *node;
+
+	if (unlikely(!hand->count) && !memalloc_pool_load(pool, hand))
+		return NULL;
+	node = hand->first;
+	hand->first = node->next;
+	hand->count--;
+	return container_of(node, struct memalloc_object, node);
+}
+
+/* Under the guard. */
+static inline void memalloc_pool_put(struct memalloc_pool *pool,
+				     struct memalloc_object *object)
+{
+	struct memalloc_pool_hand *hand = this_cpu_ptr(pool->hands);
+
+	if (unlikely(hand->count == MEMALLOC_POOL_BATCH))
+		memalloc_pool_unload(pool, hand);
+	WRITE_ONCE(object->record.what, 0);
+	object->node.next = hand->first;
+	hand->first = &object->node;
+	hand->count++;
+}
+
+#endif /* MEMALLOC_TABLES_POOL_H */

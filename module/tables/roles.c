@@ -1,0 +1,173 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Reads a stack's names for who owns its memory, and what its pages are for.
+ * Each list names the whole way through an allocator, so that it holds whichever
+ * of the functions the compiler has inlined.
+ */
+#include "allocator.h"
+#include "tables/roles.h"
+
+/* Allocators whose objects are counted in place of the pages under them. */
+static const char *const subdividers[] = {
+	"alloc_from_new_slab", "alloc_percpu*", "alloc_slab_page",
+	"allocate_slab", "cache_alloc_refill", "cache_grow_begin", "do_kmalloc*",
+	"do_krealloc", "kmalloc*", "kmem_cache_alloc*",
+	"kmem_cache_prefill_sheaf", "kmem_cache_refill_sheaf", "kmem_getpages",
+	"krealloc*", "kvmalloc*", "kvrealloc*", "new_slab*", "pcpu_alloc*",
+	"pcpu_balance*", "pcpu_populate_chunk", "pcs_replace_*",
+	"refill_objects*", "refill_sheaf", "slab_alloc*", "vcalloc",
+	"vm_area_alloc_pages*", "vmalloc*", "vrealloc*", "vzalloc*", NULL
+};
+
+static const char *const page_cache_allocators[] = {
+	"filemap_alloc_folio*", "page_cache_alloc", NULL
+};
+
+/* The page allocator, and calls that only pass an allocation on. */
+static const char *const other_allocators[] = {
+	"alloc_contig_*", "alloc_frozen_pages*", "alloc_page_interleave",
+	"alloc_pages*", "alloc_vmap_area", "cma_alloc*", "devm_kasprintf",
+	"devm_kmalloc", "devm_kmemdup", "devm_kstrdup", "devm_kvasprintf",
+	"folio_alloc", "folio_alloc_mpol", "get_free_pages", "get_vm_area_node",
+	"get_zeroed_page", "kasprintf", "kmemdup*", "kstrdup*", "kstrndup",
+	"kvasprintf*", "kvmemdup", "memdup_user*", "mempool_alloc*",
+	"mempool_kmalloc", "pcpu_create_chunk", "pcpu_mem_zalloc",
+	"strndup_user", "vma_alloc_folio", "vma_alloc_zeroed_movable_folio",
+	"vmemdup_user", NULL
+};
+
+static const char *const page_cache_owners[] = {
+	"do_read_cache_*", "filemap_*", "page_cache_*", "pagecache_get_page",
+	"shmem_*", NULL
+};
+
+/* They ask for movable pages, but no process maps them as its own. */
+static const char *const pool_owners[] = {
+	"alloc_buddy_*", "alloc_fresh_huge*", "alloc_gigantic_*",
+	"alloc_pool_huge_*", "alloc_zspage", "balloon_page_alloc",
+	"only_alloc_fresh_huge*", "zs_malloc", NULL
+};
+
+/* Unwinders that cannot see past a return probe stop at one of these. */
+static const char *const trampolines[] = {
+	"arch_rethook_trampoline", "kretprobe_trampoline", "return_to_handler",
+	NULL
+};
+
+static enum memalloc_purpose owner_purpose(const struct memalloc_symbol *owner)
+{
+	if (memalloc_symbol_is(owner, page_cache_owners))
+		return MEMALLOC_PURPOSE_PAGE_CACHE;
+	if (owner->module[0] || memalloc_symbol_is(owner, pool_owners))
+		return MEMALLOC_PURPOSE_OTHER;
+	return MEMALLOC_PURPOSE_USER_IF_MOVABLE;
+}
+
+/* Returns false at the first frame outside the allocators. */
+static bool note_allocator(const struct memalloc_symbol *symbol, u8 *purpose)
+{
+	enum memalloc_purpose found = MEMALLOC_PURPOSE_OTHER;
+	bool allocator = true;
+
+	if (memalloc_symbol_is(symbol, subdividers)) {
+		found = MEMALLOC_PURPOSE_BACKING;
+	} else if (memalloc_symbol_is(symbol, page_cache_allocators)) {
+		found = MEMALLOC_PURPOSE_PAGE_CACHE;
+	} else if (!memalloc_symbol_is(symbol, other_allocators)) {
+		found = owner_purpose(symbol);
+		allocator = false;
+	}
+	if (*purpose == MEMALLOC_PURPOSE_OTHER)
+		*purpose = found;
+	return allocator;
+}
+
+static void work_out(struct memalloc_names *names, struct memalloc_stack *stack,
+		     bool may_allocate)
+{
+	struct memalloc_role *role = &stack->role;
+	bool in_allocators = true, in_kernel = true;
+	struct memalloc_symbol symbol;
+	unsigned int i;
+
+	for (i = 0; i < stack->depth; i++) {
+		if (may_allocate)
+			memalloc_names_get(names, stack, i, &symbol);
+		else
+			memalloc_names_peek(names, stack, i, &symbol);
+		if (memalloc_symbol_is(&symbol, trampolines))
+			break;
+		if (in_allocators) {
+			role->owner = i;
+			in_allocators = note_allocator(&symbol, &role->purpose);
+		}
+		in_kernel = in_kernel && !symbol.module[0];
+		role->module += in_kernel;
+	}
+	role->depth = i;
+}
+
+/**
+ * memalloc_roles_get() - read a stack's role from its names, once
+ * @names: the table, not locked
+ * @stack: the stack
+ * @may_allocate: whether the names may be kept
+ *
+ * Context: Process. May sleep.
+ * Return: The role.
+ */
+const struct memalloc_role *memalloc_roles_get(struct memalloc_names *names,
+					       struct memalloc_stack *stack,
+					       bool may_allocate)
+{
+	/* Pairs with the release below. */
+	if (smp_load_acquire(&stack->role.known))
+		return &stack->role;
+	mutex_lock(&names->lock);
+	if (!stack->role.known) {
+		work_out(names, stack, may_allocate);
+		/* Pairs with the acquires here and in memalloc_roles_class(). */
+		smp_store_release(&stack->role.known, true);
+	}
+	mutex_unlock(&names->lock);
+	return &stack->role;
+}
+
+/**
+ * memalloc_roles_class() - say what kind of memory a site holds
+ * @site: the site; pages count as "other" until its stack's role is known
+ *
+ * Context: Any.
+ * Return: The class.
+ */
+enum memalloc_class memalloc_roles_class(const struct memalloc_site *site)
+{
+	const struct memalloc_role *role = &site->key.stack->role;
+
+	if (site->facts.reclaimable)
+		return MEMALLOC_CLASS_RECLAIMABLE;
+	/* Pairs with the release in memalloc_roles_get(). */
+	if (site->key.allocator != MEMALLOC_PAGE || !smp_load_acquire(&role->known))
+		return MEMALLOC_CLASS_OTHER;
+	if (role->purpose == MEMALLOC_PURPOSE_BACKING)
+		return MEMALLOC_CLASS_BACKING;
+	if (role->purpose == MEMALLOC_PURPOSE_PAGE_CACHE)
+		return MEMALLOC_CLASS_PAGE_CACHE;
+	if (role->purpose == MEMALLOC_PURPOSE_USER_IF_MOVABLE &&
+	    (site->key.flags & MEMALLOC_SITE_MOVABLE))
+		return MEMALLOC_CLASS_USER;
+	return MEMALLOC_CLASS_OTHER;
+}
+
+const char *memalloc_roles_class_name(enum memalloc_class class)
+{
+	static const char *const names[] = {
+		[MEMALLOC_CLASS_OTHER] = "other",
+		[MEMALLOC_CLASS_RECLAIMABLE] = "reclaimable",
+		[MEMALLOC_CLASS_BACKING] = "backing",
+		[MEMALLOC_CLASS_PAGE_CACHE] = "page_cache",
+		[MEMALLOC_CLASS_USER] = "user",
+	};
+
+	return names[class];
+}

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef MEMALLOC_TABLES_ROLES_H
+#define MEMALLOC_TABLES_ROLES_H
+
+#include "tables/names.h"
+#include "tables/sites.h"
+
+/* What pages from a stack are for, as far as its frames tell. */
+enum memalloc_purpose {
+	MEMALLOC_PURPOSE_OTHER,
+	MEMALLOC_PURPOSE_BACKING,
+	MEMALLOC_PURPOSE_PAGE_CACHE,
+	MEMALLOC_PURPOSE_USER_IF_MOVABLE,
+};
+
+enum memalloc_class {
+	MEMALLOC_CLASS_OTHER,
+	MEMALLOC_CLASS_RECLAIMABLE,
+	MEMALLOC_CLASS_BACKING,
+	MEMALLOC_CLASS_PAGE_CACHE,
+	MEMALLOC_CLASS_USER,
+};
+
+const struct memalloc_role *memalloc_roles_get(struct memalloc_names *names,
+					       struct memalloc_stack *stack,
+					       bool may_allocate);
+enum memalloc_class memalloc_roles_class(const struct memalloc_site *site);
+const char *memalloc_roles_class_name(enum memalloc_class class);
+
+/* For a stack whose role is known: whether it ends before its outermost frame. */
+static inline bool memalloc_roles_truncated(const struct memalloc_stack *stack)
+{
+	return (stack->flags & MEMALLOC_STACK_TRUNCATED) ||
+	       stack->role.depth < stack->depth;
+}
+
+static inline bool memalloc_class_is_users(enum memalloc_class class)
+{
+	return class == MEMALLOC_CLASS_USER ||
+	       class == MEMALLOC_CLASS_PAGE_CACHE;
+}
+
+#endif /* MEMALLOC_TABLES_ROLES_H */

@@ -1,0 +1,115 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef MEMALLOC_TABLES_STACKS_H
+#define MEMALLOC_TABLES_STACKS_H
+
+#include <linux/bits.h>
+
+#include "tables/arena.h"
+#include "tables/hash.h"
+
+/* Frames that suffice to tell a backing page, or memalloc's own memory. */
+#define MEMALLOC_CLASS_DEPTH 12
+
+/* Flags of a trace and of a stack. They are part of its identity. */
+#define MEMALLOC_STACK_INTERRUPT BIT(0) /* Taken in an interrupt. */
+#define MEMALLOC_STACK_TRUNCATED BIT(1) /* There were more frames. */
+#define MEMALLOC_STACK_STUB BIT(2) /* Stands in for one that did not fit. */
+
+/* A stack as it was just unwound, innermost frame first. */
+struct memalloc_trace {
+	const unsigned long *frames;
+	unsigned int depth;
+	unsigned int flags;
+};
+
+/**
+ * struct memalloc_role - what a stack's names say about it
+ * @known: the rest is filled in; written once, under the names' lock
+ * @purpose: an enum memalloc_purpose
+ * @depth: the frames worth showing
+ * @owner: the first frame outside the allocators
+ * @module: the innermost frame in a module, or @depth
+ */
+struct memalloc_role {
+	bool known;
+	u8 purpose;
+	u8 depth;
+	u8 owner;
+	u8 module;
+};
+
+/**
+ * struct memalloc_stack - an interned stack
+ * @node: in the table, keyed by a hash of the frames
+ * @older: the stack made before it
+ * @shown: the stack that reports use for it: itself, a shorter one, or unknown
+ * @id: rises with each new stack
+ * @depth: the length of @frames
+ * @flags: MEMALLOC_STACK_*
+ * @retired: some frame's code is gone, so equal addresses make a new stack
+ * @names_lost: it was retired when its names could not be kept
+ * @role: filled in when a report first needs it
+ * @oom_bytes: scratch for the out-of-memory report, which cannot allocate
+ * @frames: return addresses, innermost first
+ */
+struct memalloc_stack {
+	struct memalloc_node node;
+	struct memalloc_stack *older;
+	struct memalloc_stack *shown;
+	u32 id;
+	u8 depth;
+	u8 flags;
+	bool retired;
+	bool names_lost;
+	struct memalloc_role role;
+	u64 oom_bytes;
+	unsigned long frames[];
+};
+
+/**
+ * struct memalloc_stacks - every stack seen
+ * @hash: finds a stack by its frames
+ * @arena: holds them
+ * @stub_arena: holds the stubs, which must fit when nothing else does
+ * @lock: guards @newest, @count and @stubs while a stack is added
+ * @newest: the head of the list of all stacks
+ * @count: how many there are, which is also the highest id
+ * @stubs: how many of them are stubs
+ * @limit: the most stacks to keep, stubs aside; zero for no limit
+ * @shown_depth: the frames that reports show
+ * @unknown: stands for every stack that did not fit
+ * @own: stands for every stack that passes through memalloc
+ */
+struct memalloc_stacks {
+	struct memalloc_hash hash;
+	struct memalloc_arena arena;
+	struct memalloc_arena stub_arena;
+	raw_spinlock_t lock;
+	struct memalloc_stack *newest;
+	u32 count;
+	u32 stubs;
+	u32 limit;
+	unsigned int shown_depth;
+	struct memalloc_stack *unknown;
+	struct memalloc_stack *own;
+};
+
+int memalloc_stacks_init(struct memalloc_stacks *stacks, unsigned int depth,
+			 struct memalloc_growth *growth);
+void memalloc_stacks_destroy(struct memalloc_stacks *stacks);
+struct memalloc_stack *memalloc_stacks_intern(struct memalloc_stacks *stacks,
+					      const struct memalloc_trace *trace);
+struct memalloc_stack *memalloc_stacks_stub(struct memalloc_stacks *stacks,
+					    const struct memalloc_trace *trace);
+bool memalloc_stacks_equal(const struct memalloc_stack *stack,
+			   const struct memalloc_trace *trace);
+
+/* The newest stack. The list behind it never changes. */
+static inline struct memalloc_stack *
+memalloc_stacks_newest(struct memalloc_stacks *stacks)
+{
+	/* Pairs with the release in enrol(). */
+	return smp_load_acquire(&stacks->newest);
+}
+
+#endif /* MEMALLOC_TABLES_STACKS_H */

@@ -1,0 +1,318 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Records allocations: filters and samples them, and finds stack and site. */
+#include <linux/log2.h>
+
+#include "attribution.h"
+#include "caches.h"
+#include "tables/guard.h"
+#include "tables/roles.h"
+#include "tracker.h"
+
+struct memalloc_tracker memalloc_tracker __read_mostly;
+
+/**
+ * memalloc_tracker_lost() - count an event that could not be handled
+ * @loss: why
+ * @bytes: its size, if known
+ *
+ * Context: Any.
+ */
+void memalloc_tracker_lost(enum memalloc_loss loss, u64 bytes)
+{
+	struct memalloc_ledger *ledger;
+
+	preempt_disable_notrace();
+	ledger = rcu_dereference_sched(memalloc_tracker.ledger);
+	if (ledger)
+		memalloc_stats_lose(ledger->stats, loss, bytes);
+	preempt_enable_notrace();
+}
+
+/**
+ * memalloc_tracker_failed() - count an allocation that the kernel refused
+ * @allocator: whose
+ *
+ * Context: Any.
+ */
+void memalloc_tracker_failed(enum memalloc_allocator allocator)
+{
+	struct memalloc_ledger *ledger;
+
+	preempt_disable_notrace();
+	ledger = rcu_dereference_sched(memalloc_tracker.ledger);
+	if (ledger)
+		this_cpu_inc(ledger->stats->failures[allocator]);
+	preempt_enable_notrace();
+}
+
+/* Memory that memalloc itself allocates is recorded only to test the hooks. */
+static __always_inline bool wants_stack(const struct memalloc_ledger *ledger,
+					const struct memalloc_stack *stack)
+{
+	return (stack == ledger->stacks.own) == memalloc_tracker_is_testing();
+}
+
+/**
+ * memalloc_tracker_begin() - take the stack of a call that will allocate
+ * @origin: the call, as it is entered
+ * @ticket: for its events
+ *
+ * At its return the function's own frame is gone, and some unwinders cannot see
+ * past the return probe.
+ *
+ * Context: Any.
+ * Return: false if the call's allocations are not to be reported.
+ */
+bool memalloc_tracker_begin(const struct memalloc_origin *origin,
+			    struct memalloc_ticket *ticket)
+{
+	struct memalloc_ledger *ledger;
+	bool wanted = false;
+	unsigned long flags;
+
+	if (unlikely(!memalloc_guard_try(&flags))) {
+		memalloc_tracker_lost(MEMALLOC_LOST_MISSED_CALLS, 0);
+		return false;
+	}
+	ledger = rcu_dereference_sched(memalloc_tracker.ledger);
+	if (ledger) {
+		ticket->generation = ledger->generation;
+		ticket->stack = memalloc_unwind(&ledger->unwinder, origin);
+		wanted = wants_stack(ledger, ticket->stack);
+	}
+	memalloc_guard_drop(flags);
+	return wanted;
+}
+
+static __always_inline void find_cache(enum memalloc_allocator allocator,
+				       struct memalloc_event *event)
+{
+	if (allocator == MEMALLOC_SLAB && !event->cache)
+		event->cache = memalloc_cache_of((void *)event->key);
+}
+
+/* Returns the event's weight, or zero if it is not to be recorded. */
+static __always_inline u32 weigh(struct memalloc_ledger *ledger,
+				 struct memalloc_filter *filter,
+				 enum memalloc_allocator allocator,
+				 struct memalloc_event *event)
+{
+	if (likely(!filter->picky) || memalloc_tracker_is_testing())
+		return 1;
+	if (!memalloc_filter_wants_size(filter, event->size))
+		return 0;
+	if (filter->caches[0]) {
+		find_cache(allocator, event);
+		if (allocator != MEMALLOC_SLAB ||
+		    !memalloc_filter_wants_cache(filter, event->cache))
+			return 0;
+	}
+	return memalloc_filter_sample(filter, event->size,
+				      &this_cpu_ptr(ledger->cpus)->random);
+}
+
+static __always_inline struct memalloc_stack *
+find_stack(struct memalloc_ledger *ledger, const struct memalloc_event *event)
+{
+	if (likely(!event->ticket))
+		return memalloc_unwind(&ledger->unwinder, &event->origin);
+	/* A call that began before a reset is older than this ledger. */
+	if (event->ticket->generation != ledger->generation)
+		return NULL;
+	return event->ticket->stack;
+}
+
+/* Takes the key by value, so that the common path can keep it in registers. */
+static noinline struct memalloc_site *
+make_site(struct memalloc_ledger *ledger, struct memalloc_site_key key,
+	  const struct memalloc_event *event)
+{
+	struct memalloc_site *site =
+		memalloc_attribution_make(ledger, &key, event->cache);
+
+	if (!site)
+		memalloc_stats_lose(ledger->stats, MEMALLOC_LOST_OBJECTS,
+				    event->size * key.weight);
+	else if (key.flags & MEMALLOC_SITE_CROWDED)
+		memalloc_stats_lose(ledger->stats, MEMALLOC_LOST_OWNERS,
+				    event->size * key.weight);
+	return site;
+}
+
+static __always_inline struct memalloc_site *
+find_site(struct memalloc_ledger *ledger, const struct memalloc_filter *filter,
+	  enum memalloc_allocator allocator, struct memalloc_event *event,
+	  struct memalloc_stack *stack, u32 weight)
+{
+	struct memalloc_site_key key;
+
+	key.stack = stack;
+	key.cache = 0;
+	key.allocator = allocator;
+	key.size_class = __fls(event->size);
+	key.flags = 0;
+	key.weight = weight;
+	if (allocator == MEMALLOC_SLAB) {
+		find_cache(allocator, event);
+		key.cache = memalloc_cache_token(event->cache);
+	} else if (allocator == MEMALLOC_PAGE && (event->gfp & __GFP_MOVABLE)) {
+		key.flags = MEMALLOC_SITE_MOVABLE;
+	}
+	memalloc_attribution_owners(&key, filter->owners);
+	return memalloc_sites_find(&ledger->sites, &key) ?:
+		       make_site(ledger, key, event);
+}
+
+static noinline void drop_stale(struct memalloc_ledger *ledger, u64 what)
+{
+	struct memalloc_record stale = { .what = what };
+
+	memalloc_counters_release(&ledger->counters, stale);
+	memalloc_stats_lose(ledger->stats, MEMALLOC_LOST_MISSED_FREES,
+			    memalloc_record_size(stale));
+}
+
+static __always_inline bool store(struct memalloc_ledger *ledger,
+				  enum memalloc_allocator allocator,
+				  const struct memalloc_event *event, u32 site)
+{
+	const struct memalloc_record record = {
+		.what = memalloc_record_what(event->size, site),
+		.when = memalloc_record_now(raw_smp_processor_id()),
+	};
+	u64 stale;
+
+	if (allocator == MEMALLOC_PAGE)
+		return memalloc_pages_add(&ledger->pages, event->key, record);
+	if (allocator != MEMALLOC_SLAB && event->size > MEMALLOC_SIZE_MAX)
+		return false;
+	if (!memalloc_objects_add(&ledger->objects, event->key, record, &stale))
+		return false;
+	if (unlikely(stale))
+		drop_stale(ledger, stale);
+	return true;
+}
+
+static __always_inline void record(struct memalloc_ledger *ledger,
+				   enum memalloc_allocator allocator,
+				   struct memalloc_event *event)
+{
+	struct memalloc_filter *filter =
+		rcu_dereference_sched(memalloc_tracker.filter);
+	u32 weight = weigh(ledger, filter, allocator, event);
+	struct memalloc_stack *stack;
+	struct memalloc_site *site;
+
+	if (!weight)
+		return;
+	stack = find_stack(ledger, event);
+	if (unlikely(!stack || !wants_stack(ledger, stack)))
+		return;
+	site = find_site(ledger, filter, allocator, event, stack, weight);
+	if (unlikely(!site))
+		return;
+	if (allocator == MEMALLOC_PAGE && unlikely(!filter->user_pages) &&
+	    memalloc_class_is_users(memalloc_roles_class(site)))
+		return;
+
+	if (unlikely(!store(ledger, allocator, event, site->id))) {
+		memalloc_stats_lose(ledger->stats, MEMALLOC_LOST_OBJECTS,
+				    event->size * site->key.weight);
+		return;
+	}
+	memalloc_counters_allocate(&ledger->counters, site->id, event->size);
+	if (unlikely(site->key.stack->shown == ledger->stacks.unknown))
+		memalloc_stats_lose(ledger->stats, MEMALLOC_LOST_STACKS,
+				    event->size * site->key.weight);
+}
+
+static __always_inline void allocated(enum memalloc_allocator allocator,
+				      struct memalloc_event *event)
+{
+	struct memalloc_ledger *ledger;
+	unsigned long flags;
+
+	if (unlikely(!memalloc_guard_try(&flags))) {
+		memalloc_tracker_lost(MEMALLOC_LOST_OBJECTS, event->size);
+		return;
+	}
+	ledger = rcu_dereference_sched(memalloc_tracker.ledger);
+	if (likely(ledger))
+		record(ledger, allocator, event);
+	memalloc_guard_drop(flags);
+}
+
+/**
+ * memalloc_tracker_allocated() - report an allocation that the tracker wants
+ * @allocator: whose it is
+ * @event: the allocation, of at least one byte; pages lie within one region
+ *
+ * The two calls below are this one, compiled for the busy allocators.
+ *
+ * Context: Any.
+ */
+void memalloc_tracker_allocated(enum memalloc_allocator allocator,
+				struct memalloc_event *event)
+{
+	allocated(allocator, event);
+}
+
+void memalloc_tracker_slab_allocated(struct memalloc_event *event)
+{
+	allocated(MEMALLOC_SLAB, event);
+}
+
+void memalloc_tracker_pages_allocated(struct memalloc_event *event)
+{
+	allocated(MEMALLOC_PAGE, event);
+}
+
+static size_t look_up(unsigned long key, bool only_own)
+{
+	struct memalloc_record found = {};
+	struct memalloc_ledger *ledger;
+	unsigned long flags;
+
+	if (!memalloc_guard_try(&flags))
+		return 0;
+	ledger = rcu_dereference_sched(memalloc_tracker.ledger);
+	if (ledger)
+		found = memalloc_objects_find(&ledger->objects, key);
+	if (found.what && only_own &&
+	    memalloc_sites_get(&ledger->sites, memalloc_record_site(found))
+			    ->key.stack != ledger->stacks.own)
+		found.what = 0;
+	memalloc_guard_drop(flags);
+	return memalloc_record_size(found);
+}
+
+/**
+ * memalloc_tracker_recorded() - look an allocation up
+ * @key: its key in the object table
+ *
+ * Context: Any.
+ * Return: Its recorded size, or zero.
+ */
+size_t memalloc_tracker_recorded(unsigned long key)
+{
+	return look_up(key, false);
+}
+
+/**
+ * memalloc_tracker_is_own() - whether a self-test's allocation is still recorded
+ * @key: its key, which someone else may have been given since
+ *
+ * Context: Any.
+ * Return: true if so.
+ */
+bool memalloc_tracker_is_own(unsigned long key)
+{
+	return look_up(key, true);
+}
+
+/* Context: Any, with preemption off. */
+bool memalloc_tracker_is_sampling(void)
+{
+	return rcu_dereference_sched(memalloc_tracker.filter)->sample_bytes &&
+	       !memalloc_tracker_is_testing();
+}

@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Decides which frames make up a stack, the same way for every unwinder: none
+ * of the tracing machinery, and none of the code that an interrupt landed on.
+ */
+#include <linux/completion.h>
+#include <linux/module.h>
+#include <linux/timer.h>
+
+#include "compat/stacktrace.h"
+#include "symbol.h"
+#include "unwind/collector.h"
+
+#define HIDDEN_MAX 16
+
+/* A hooked function's frame lies this close to where it was hooked. */
+#define ENTRY_BYTES 16
+
+struct text_range {
+	unsigned long start;
+	unsigned long size;
+};
+
+/* Set while hooks are being attached, which their owner serializes. */
+static struct text_range hidden[HIDDEN_MAX];
+static struct text_range softirq_loop;
+
+static bool within(const struct text_range *range, unsigned long address)
+{
+	return address - READ_ONCE(range->start) < READ_ONCE(range->size);
+}
+
+/**
+ * memalloc_collector_hide() - leave a function off the top of every stack
+ * @function: one that calls a tracepoint's probes
+ *
+ * Context: Process. May sleep.
+ */
+void memalloc_collector_hide(const void *function)
+{
+	unsigned long start = (unsigned long)function;
+	struct memalloc_symbol symbol;
+	unsigned int i = 0;
+
+	while (i < HIDDEN_MAX && hidden[i].size && hidden[i].start != start)
+		i++;
+	if (i == HIDDEN_MAX || hidden[i].size)
+		return;
+	memalloc_symbol_lookup(start, &symbol);
+	WRITE_ONCE(hidden[i].start, start);
+	WRITE_ONCE(hidden[i].size, symbol.size);
+}
+
+static unsigned long timer_frames[8];
+static unsigned int timer_depth;
+static DECLARE_COMPLETION(timer_ran);
+
+/* Context: softirq. */
+static void save_timer_stack(struct timer_list *timer)
+{
+	timer_depth =
+		stack_trace_save(timer_frames, ARRAY_SIZE(timer_frames), 0);
+	complete(&timer_ran);
+}
+
+/**
+ * memalloc_collector_find_softirq() - learn where softirq stacks end
+ *
+ * Many kernels run softirqs from a function outside the section that
+ * filter_irq_stacks() knows. It is static, so look for it from inside one.
+ *
+ * Context: Process. Sleeps.
+ */
+void memalloc_collector_find_softirq(void)
+{
+	static const char *const loops[] = { "handle_softirqs", "do_softirq",
+					     NULL };
+	static DEFINE_TIMER(timer, save_timer_stack);
+	struct memalloc_symbol symbol;
+	unsigned int i;
+
+	if (softirq_loop.size)
+		return;
+	mod_timer(&timer, jiffies);
+	wait_for_completion(&timer_ran);
+
+	for (i = 0; i < timer_depth && !softirq_loop.size; i++) {
+		memalloc_symbol_lookup(timer_frames[i], &symbol);
+		if (!memalloc_symbol_is(&symbol, loops))
+			continue;
+		WRITE_ONCE(softirq_loop.start, timer_frames[i] - symbol.offset);
+		WRITE_ONCE(softirq_loop.size, symbol.size);
+	}
+}
+
+/**
+ * memalloc_collector_start() - begin an empty trace
+ * @collector: overwritten
+ * @origin: where the trace begins
+ * @frames: room for it
+ * @limit: how much room; at least two
+ *
+ * Context: Any.
+ */
+void memalloc_collector_start(struct memalloc_collector *collector,
+			      const struct memalloc_origin *origin,
+			      unsigned long *frames, unsigned int limit)
+{
+	*collector = (struct memalloc_collector){
+		.trace.frames = frames,
+		.trace.flags = in_task() ? 0 : MEMALLOC_STACK_INTERRUPT,
+		.frames = frames,
+		.limit = limit,
+		.origin = origin,
+	};
+}
+
+static bool is_machinery(const struct memalloc_origin *origin,
+			 unsigned long address)
+{
+	unsigned int i;
+
+	if (origin->function)
+		return address - origin->function >= ENTRY_BYTES;
+	if (within_module(address, THIS_MODULE))
+		return true;
+	for (i = 0; i < HIDDEN_MAX && READ_ONCE(hidden[i].size); i++) {
+		if (within(&hidden[i], address))
+			return true;
+	}
+	return false;
+}
+
+/* Returns whether more frames are wanted. */
+static bool append(struct memalloc_collector *collector, unsigned long address)
+{
+	struct memalloc_trace *trace = &collector->trace;
+	bool interrupt = trace->flags & MEMALLOC_STACK_INTERRUPT;
+
+	if (interrupt && compat_is_interrupted_code(address))
+		return false;
+	if (!interrupt && within_module(address, THIS_MODULE)) {
+		collector->own = true;
+		return false;
+	}
+	if (trace->depth == collector->limit) {
+		trace->flags |= MEMALLOC_STACK_TRUNCATED;
+		return false;
+	}
+	collector->frames[trace->depth++] = address;
+	/* Only in an interrupt: x86 page faults enter by the same section. */
+	return !interrupt || !(within(&softirq_loop, address) ||
+			       compat_is_interrupt_entry(address));
+}
+
+/**
+ * memalloc_collector_offer() - take the next frame outwards
+ * @collector: one that is not complete
+ * @address: the frame
+ *
+ * Context: Any.
+ * Return: Whether more frames are wanted.
+ */
+bool memalloc_collector_offer(struct memalloc_collector *collector,
+			      unsigned long address)
+{
+	const struct memalloc_origin *origin = collector->origin;
+	unsigned int depth = collector->trace.depth;
+	bool more = true;
+
+	if (!depth && is_machinery(origin, address))
+		return true;
+	/* Step into the function, as a return address would. */
+	if (!depth && address == origin->function)
+		address++;
+	/* A breakpoint at the entry comes before the caller is on the stack. */
+	if (IS_ENABLED(CONFIG_ARM64) && depth == 1 && origin->function &&
+	    address != origin->caller)
+		more = append(collector, origin->caller);
+	collector->complete = !more || !append(collector, address);
+	return !collector->complete;
+}
+
+/**
+ * memalloc_collector_finish() - end a trace when the unwinder has stopped
+ * @collector: the collector
+ *
+ * Context: Any.
+ */
+void memalloc_collector_finish(struct memalloc_collector *collector)
+{
+	const struct memalloc_origin *origin = collector->origin;
+
+	if (collector->trace.depth || !origin->function)
+		return;
+	/* It never got past the machinery, but the hook knows two frames. */
+	append(collector, origin->function + 1);
+	append(collector, origin->caller);
+	collector->trace.flags |= MEMALLOC_STACK_TRUNCATED;
+}

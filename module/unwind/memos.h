@@ -1,0 +1,152 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Remembered stacks.
+ *
+ * With fixed-size frames, each return address fixes where the next one lies. So
+ * a stack seen before is recognised by a list of checks, "this slot holds that
+ * address", made innermost first from one base. Every slot read is then live:
+ * stale words cannot match, and no read leaves the stack.
+ *
+ * Stacks share their inner frames, so the lists form a tree. A memo holds the
+ * checks that follow a fork; a failed check and the value found there name the
+ * memo to go on with. No slot is read twice, however many stacks are known.
+ */
+#ifndef MEMALLOC_UNWIND_MEMOS_H
+#define MEMALLOC_UNWIND_MEMOS_H
+
+#include <linux/sched/task_stack.h>
+
+#include "tables/stacks.h"
+
+/*
+ * The last three kinds are built so that the slot never holds @value, which
+ * lets the inner loop ignore kinds and have no count.
+ */
+enum memalloc_check_kind {
+	MEMALLOC_CHECK_SLOT, /* The slot holds @value. */
+	MEMALLOC_CHECK_POINTER, /* It points @value bytes above the base. */
+	MEMALLOC_CHECK_ENTRY, /* The task's outermost call returns to @value. */
+	MEMALLOC_CHECK_END,
+};
+
+struct memalloc_check {
+	unsigned long value;
+	s32 offset;
+	u32 kind;
+};
+
+/**
+ * struct memalloc_fork - where a stack leaves the ones that are remembered
+ * @check: the check that failed, or a root
+ * @value: what was found instead
+ * @passed: how many checks were made, that one included
+ */
+struct memalloc_fork {
+	unsigned long check;
+	unsigned long value;
+	unsigned int passed;
+};
+
+/* @stack is NULL if what lies beyond the checks cannot be remembered. */
+struct memalloc_memo {
+	struct memalloc_node node;
+	unsigned long fork_check;
+	unsigned long fork_value;
+	struct memalloc_stack *stack;
+	struct memalloc_check checks[];
+};
+
+struct memalloc_memos {
+	struct memalloc_hash hash;
+	struct memalloc_arena arena;
+	atomic_t count;
+};
+
+int memalloc_memos_init(struct memalloc_memos *memos,
+			struct memalloc_growth *growth);
+void memalloc_memos_destroy(struct memalloc_memos *memos);
+void memalloc_memos_clear(struct memalloc_memos *memos);
+void memalloc_memos_add(struct memalloc_memos *memos,
+			const struct memalloc_fork *fork,
+			const struct memalloc_check *checks, unsigned int count,
+			struct memalloc_stack *stack);
+
+static __always_inline unsigned long memalloc_memos_key(unsigned long check,
+							unsigned long value)
+{
+	return (check << 20) + value;
+}
+
+static __always_inline const struct memalloc_memo *
+memalloc_memos_search(struct memalloc_node *first, unsigned long check,
+		      unsigned long value)
+{
+	const struct memalloc_memo *memo;
+	struct memalloc_node *node;
+
+	memalloc_hash_for_each(node, first) {
+		memo = container_of(node, struct memalloc_memo, node);
+		if (memo->fork_value == value && memo->fork_check == check)
+			return memo;
+	}
+	return NULL;
+}
+
+/* The slot of the return from a task's outermost call into the entry code. */
+static inline const unsigned long *memalloc_memos_entry_slot(void)
+{
+	return (const unsigned long *)task_pt_regs(current) - 1;
+}
+
+/* Returns the first check to fail, or the end; sets @value to what it found. */
+static __always_inline const struct memalloc_check *
+memalloc_memos_run(const struct memalloc_check *check, const void *base,
+		   unsigned long *value)
+{
+	for (;; check++) {
+		*value = READ_ONCE_NOCHECK(
+			*(const unsigned long *)(base + check->offset));
+		if (likely(*value == check->value))
+			continue;
+		if (check->kind == MEMALLOC_CHECK_ENTRY)
+			*value = READ_ONCE_NOCHECK(*memalloc_memos_entry_slot());
+		else if (unlikely(check->kind == MEMALLOC_CHECK_POINTER))
+			*value -= (unsigned long)base;
+		if (*value != check->value)
+			return check;
+	}
+}
+
+/**
+ * memalloc_memos_recall() - recognise the current stack
+ * @memos: the table
+ * @base: the fixed place on the stack that offsets count from
+ * @fork: gives the root; on a miss, says where to add the stack
+ *
+ * Context: Any, under the guard.
+ * Return: The memo whose checks all passed, or NULL.
+ */
+static __always_inline const struct memalloc_memo *
+memalloc_memos_recall(struct memalloc_memos *memos, const void *base,
+		      struct memalloc_fork *fork)
+{
+	const struct memalloc_check *check;
+	const struct memalloc_memo *memo;
+	struct memalloc_node *first;
+
+	for (;;) {
+		first = memalloc_hash_first(
+			&memos->hash,
+			memalloc_memos_key(fork->check, fork->value));
+		memo = memalloc_memos_search(first, fork->check, fork->value);
+		if (unlikely(!memo))
+			return NULL;
+		check = memalloc_memos_run(memo->checks, base, &fork->value);
+		if (check->kind == MEMALLOC_CHECK_END)
+			return memo;
+		fork->check = (unsigned long)check;
+		fork->passed += check - memo->checks + 1;
+	}
+}
+
+#endif /* MEMALLOC_UNWIND_MEMOS_H */

@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Unwinds with the kernel's ORC unwinder one step at a time, and notes for each
+ * step the check that would repeat it.
+ */
+#include <asm/unwind.h>
+
+#include "unwind/orc.h"
+
+/* On no stack, so a step that depends on the frame pointer fails quietly. */
+#define NO_FRAME_POINTER 0x10UL
+
+/* From an interrupt stack's last frame to its entry code, which never varies. */
+#define INTERRUPT_TAIL_FRAMES 3
+
+/**
+ * struct walk - one unwinding
+ * @state: the kernel's
+ * @base: what the offsets of checks count from
+ * @lesson: the checks so far
+ * @checking: the checks so far lead to the current frame
+ * @tail: frames that may follow unchecked, once @checking is over
+ */
+struct walk {
+	struct unwind_state state;
+	const void *base;
+	struct memalloc_lesson *lesson;
+	bool checking;
+	int tail;
+};
+
+static void stop_checking(struct walk *walk, int tail)
+{
+	walk->checking = false;
+	walk->tail = tail;
+}
+
+static void add_check(struct walk *walk, enum memalloc_check_kind kind,
+		      const void *slot, unsigned long value)
+{
+	struct memalloc_lesson *lesson = walk->lesson;
+
+	if (lesson->count == MEMALLOC_CHECKS_MAX) {
+		stop_checking(walk, -1);
+		return;
+	}
+	lesson->checks[lesson->count++] = (struct memalloc_check){
+		.kind = kind,
+		.offset = slot - walk->base,
+		.value = value,
+	};
+}
+
+static void check_address(struct walk *walk, const unsigned long *slot)
+{
+	unsigned long value = READ_ONCE_NOCHECK(*slot);
+
+	add_check(walk, MEMALLOC_CHECK_SLOT, slot, value);
+	/* A trampoline: the real address is kept somewhere else. */
+	if (value != walk->state.ip)
+		stop_checking(walk, -1);
+}
+
+/* An exception: the frame that it interrupted is wherever its registers say. */
+static void check_registers(struct walk *walk)
+{
+	const struct pt_regs *regs = walk->state.regs;
+	const unsigned long *segment = (const void *)&regs->cs;
+
+	add_check(walk, MEMALLOC_CHECK_SLOT, segment,
+		  READ_ONCE_NOCHECK(*segment));
+	if (user_mode(walk->state.regs))
+		return;
+	if (!in_task()) {
+		stop_checking(walk, 1);
+		return;
+	}
+	if (!walk->state.full_regs ||
+	    !on_stack(&walk->state.stack_info, (void *)walk->state.sp,
+		      sizeof(long))) {
+		stop_checking(walk, -1);
+		return;
+	}
+	/* The processor aligns the stack, so the distance to it can vary. */
+	add_check(walk, MEMALLOC_CHECK_POINTER, &regs->sp,
+		  walk->state.sp - (unsigned long)walk->base);
+	check_address(walk, &regs->ip);
+}
+
+/*
+ * A frame of varying size hides where its return address is, unless that is the
+ * top of the task's stack. Each system call has one, to randomize its offset.
+ */
+static void check_after_varying_frame(struct walk *walk)
+{
+	const unsigned long *slot = memalloc_memos_entry_slot();
+
+	if (walk->state.regs || walk->state.sp != (unsigned long)(slot + 1) ||
+	    READ_ONCE_NOCHECK(*slot) != walk->state.ip) {
+		stop_checking(walk, -1);
+		return;
+	}
+	add_check(walk, MEMALLOC_CHECK_ENTRY, walk->base, walk->state.ip);
+	if (walk->checking)
+		stop_checking(walk, 1);
+}
+
+/* Takes one step. Returns whether the stack pointer alone decided it. */
+static bool step(struct unwind_state *state)
+{
+	struct unwind_state trial = *state;
+
+	trial.bp = NO_FRAME_POINTER;
+	unwind_next_frame(&trial);
+	if (unwind_error(&trial)) {
+		unwind_next_frame(state);
+		return false;
+	}
+	if (trial.bp == NO_FRAME_POINTER)
+		trial.bp = state->bp;
+	*state = trial;
+	return true;
+}
+
+static void advance(struct walk *walk)
+{
+	struct unwind_state *state = &walk->state;
+	enum stack_type stack = state->stack_info.type;
+	bool fixed;
+
+	if (!walk->checking) {
+		unwind_next_frame(state);
+		return;
+	}
+	fixed = step(state);
+	if (unwind_error(state))
+		stop_checking(walk, -1);
+	else if (unwind_done(state))
+		return;
+	else if (state->stack_info.type != stack)
+		stop_checking(walk, in_task() ? -1 : INTERRUPT_TAIL_FRAMES);
+	else if (!fixed)
+		check_after_varying_frame(walk);
+	else if (state->regs)
+		check_registers(walk);
+	else
+		check_address(walk, (const unsigned long *)state->sp - 1);
+}
+
+/**
+ * memalloc_orc_unwind() - unwind the current stack, and learn to recognise it
+ * @base: the slot of a return address, where unwinding starts
+ * @collector: takes the frames
+ * @lesson: overwritten
+ *
+ * Context: Any, under the guard.
+ */
+void memalloc_orc_unwind(const void *base, struct memalloc_collector *collector,
+			 struct memalloc_lesson *lesson)
+{
+	struct walk walk = { .base = base, .lesson = lesson, .checking = true };
+	unsigned long address;
+
+	lesson->count = 0;
+	unwind_start(&walk.state, current, NULL, (unsigned long *)base);
+	if (unwind_done(&walk.state) || unwind_error(&walk.state) ||
+	    walk.state.sp != (unsigned long)base + sizeof(long))
+		stop_checking(&walk, -1);
+	else
+		check_address(&walk, base);
+
+	while (!unwind_done(&walk.state)) {
+		address = unwind_get_return_address(&walk.state);
+		if (!address)
+			break;
+		if (!walk.checking)
+			walk.tail--;
+		if (!memalloc_collector_offer(collector, address))
+			break;
+		advance(&walk);
+	}
+	lesson->whole = walk.checking || walk.tail >= 0;
+}

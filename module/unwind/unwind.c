@@ -1,0 +1,208 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Gets the current stack: from memory if it can, or else by unwinding. */
+#include <linux/stacktrace.h>
+
+#include "memory.h"
+#include "unwind/orc.h"
+#include "unwind/unwind.h"
+
+struct memalloc_unwind_scratch {
+	unsigned long raw[MEMALLOC_DEPTH_MAX + MEMALLOC_MACHINERY_DEPTH];
+	unsigned long frames[MEMALLOC_DEPTH_MAX];
+	struct memalloc_lesson lesson;
+};
+
+/**
+ * memalloc_unwind_init() - get ready to unwind, plainly until told otherwise
+ * @unwinder: zeroed, but for @stacks and @stats; destroyed even after a failure
+ * @growth: asked to refill the memos, or NULL
+ *
+ * Context: Process. May sleep.
+ * Return: 0 or -ENOMEM.
+ */
+int memalloc_unwind_init(struct memalloc_unwinder *unwinder,
+			 struct memalloc_growth *growth)
+{
+	mutex_init(&unwinder->mode_lock);
+	unwinder->mode = MEMALLOC_UNWIND_PLAIN;
+	unwinder->depth = max_t(unsigned int, unwinder->stacks->shown_depth,
+				MEMALLOC_CLASS_DEPTH);
+	unwinder->scratch =
+		memalloc_memory_alloc_percpu(sizeof(*unwinder->scratch));
+	if (!unwinder->scratch)
+		return -ENOMEM;
+	if (!MEMALLOC_CAN_REMEMBER)
+		return 0;
+	return memalloc_memos_init(&unwinder->memos, growth);
+}
+
+void memalloc_unwind_destroy(struct memalloc_unwinder *unwinder)
+{
+	memalloc_memos_destroy(&unwinder->memos);
+	memalloc_memory_free_percpu(unwinder->scratch,
+				    sizeof(*unwinder->scratch));
+}
+
+/**
+ * memalloc_unwind_set_mode() - choose how to unwind
+ * @unwinder: the unwinder, which stays in use
+ * @mode: ignored where stacks cannot be remembered
+ *
+ * Context: Process. May sleep.
+ */
+void memalloc_unwind_set_mode(struct memalloc_unwinder *unwinder,
+			      enum memalloc_unwind_mode mode)
+{
+	if (!MEMALLOC_CAN_REMEMBER)
+		return;
+	mutex_lock(&unwinder->mode_lock);
+	/* Pairs with the acquire in memalloc_unwind(). */
+	smp_store_release(&unwinder->mode, mode);
+	mutex_unlock(&unwinder->mode_lock);
+}
+
+/**
+ * memalloc_unwind_forget() - drop every memo, because some code has changed
+ * @unwinder: the unwinder, which stays in use
+ *
+ * Context: Process. Sleeps.
+ */
+void memalloc_unwind_forget(struct memalloc_unwinder *unwinder)
+{
+	unsigned int mode;
+
+	if (!MEMALLOC_CAN_REMEMBER)
+		return;
+	mutex_lock(&unwinder->mode_lock);
+	mode = unwinder->mode;
+	WRITE_ONCE(unwinder->mode, MEMALLOC_UNWIND_PLAIN);
+	/* Expedited, since every event is slow until this is over. */
+	synchronize_rcu_expedited();
+	memalloc_memos_clear(&unwinder->memos);
+	/* Pairs with the acquire in memalloc_unwind(). */
+	smp_store_release(&unwinder->mode, mode);
+	mutex_unlock(&unwinder->mode_lock);
+}
+
+static void collect_plainly(struct memalloc_unwinder *unwinder,
+			    const struct memalloc_origin *origin,
+			    struct memalloc_collector *collector)
+{
+	struct memalloc_unwind_scratch *scratch =
+		this_cpu_ptr(unwinder->scratch);
+	unsigned int count, i;
+
+	count = stack_trace_save(scratch->raw,
+				 unwinder->depth + MEMALLOC_MACHINERY_DEPTH, 0);
+	memalloc_collector_start(collector, origin, scratch->frames,
+				 unwinder->depth);
+	for (i = 0; i < count; i++) {
+		if (!memalloc_collector_offer(collector, scratch->raw[i]))
+			break;
+	}
+	memalloc_collector_finish(collector);
+}
+
+static struct memalloc_stack *intern(struct memalloc_stacks *stacks,
+				     const struct memalloc_collector *collector)
+{
+	if (collector->own)
+		return stacks->own;
+	if (!collector->trace.depth)
+		return stacks->unknown;
+	return memalloc_stacks_intern(stacks, &collector->trace) ?:
+		       memalloc_stacks_stub(stacks, &collector->trace);
+}
+
+static noinline struct memalloc_stack *
+unwind_plainly(struct memalloc_unwinder *unwinder,
+	       const struct memalloc_origin *origin)
+{
+	struct memalloc_collector collector;
+
+	this_cpu_inc(unwinder->stats->unwind_misses);
+	collect_plainly(unwinder, origin, &collector);
+	return intern(unwinder->stacks, &collector);
+}
+
+static noinline struct memalloc_stack *
+unwind_and_learn(struct memalloc_unwinder *unwinder,
+		 const struct memalloc_origin *origin, const void *base,
+		 struct memalloc_fork fork)
+{
+	struct memalloc_unwind_scratch *scratch =
+		this_cpu_ptr(unwinder->scratch);
+	struct memalloc_lesson *lesson = &scratch->lesson;
+	struct memalloc_collector collector;
+	struct memalloc_stack *stack;
+
+	this_cpu_inc(unwinder->stats->unwind_misses);
+	memalloc_collector_start(&collector, origin, scratch->frames,
+				 unwinder->depth);
+	memalloc_orc_unwind(base, &collector, lesson);
+	if (!collector.trace.depth)
+		lesson->whole = false;
+	memalloc_collector_finish(&collector);
+
+	stack = intern(unwinder->stacks, &collector);
+	/* One that did not fit now may fit later. */
+	if (stack->shown != unwinder->stacks->unknown)
+		memalloc_memos_add(&unwinder->memos, &fork, lesson->checks,
+				   lesson->count, lesson->whole ? stack : NULL);
+	return stack;
+}
+
+static noinline void verify(struct memalloc_unwinder *unwinder,
+			    const struct memalloc_origin *origin,
+			    const struct memalloc_stack *stack)
+{
+	struct memalloc_collector collector;
+	bool own = stack == unwinder->stacks->own;
+
+	if (stack->shown == unwinder->stacks->unknown)
+		return;
+	collect_plainly(unwinder, origin, &collector);
+	this_cpu_inc(unwinder->stats->unwind_compared);
+	if (own != collector.own ||
+	    (!own && !memalloc_stacks_equal(stack, &collector.trace)))
+		this_cpu_inc(unwinder->stats->unwind_disagreements);
+}
+
+/**
+ * memalloc_unwind() - get the stack of the event that is being handled
+ * @unwinder: the unwinder
+ * @origin: where the stack begins
+ *
+ * Context: Any, under the guard.
+ * Return: The stack; the table's own stack; or one that is shown as unknown.
+ */
+noinline struct memalloc_stack *
+memalloc_unwind(struct memalloc_unwinder *unwinder,
+		const struct memalloc_origin *origin)
+{
+	/* This function's return address: the same frames always lie above. */
+	const void *base = __builtin_dwarf_cfa() - sizeof(long);
+	/* Pairs with the releases that follow a change to the memos. */
+	unsigned int mode = smp_load_acquire(&unwinder->mode);
+	/* The same frames make another stack in an interrupt: two roots. */
+	struct memalloc_fork fork = { .check = in_task(),
+				      .value = origin->hint };
+	const struct memalloc_memo *memo;
+	struct memalloc_stack *stack;
+
+	if (!MEMALLOC_CAN_REMEMBER || unlikely(mode == MEMALLOC_UNWIND_PLAIN))
+		return unwind_plainly(unwinder, origin);
+
+	memo = memalloc_memos_recall(&unwinder->memos, base, &fork);
+	if (likely(memo && memo->stack)) {
+		stack = memo->stack;
+		this_cpu_inc(unwinder->stats->unwind_hits);
+	} else if (memo) {
+		return unwind_plainly(unwinder, origin);
+	} else {
+		stack = unwind_and_learn(unwinder, origin, base, fork);
+	}
+	if (unlikely(mode == MEMALLOC_UNWIND_VERIFY))
+		verify(unwinder, origin, stack);
+	return stack;
+}
