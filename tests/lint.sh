@@ -137,6 +137,7 @@ lint_checkpatch() {
 	done
 	run_checkpatch "$layout" "${kernel[@]}" || status=1
 	run_checkpatch "$layout,$kernel_only" "${user[@]}" || status=1
+	rm -f .checkpatch-camelcase.*
 	return "$status"
 }
 
