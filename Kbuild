@@ -7,4 +7,7 @@ obj-m += tests/fixtures/modules/
 ifdef CONFIG_KUNIT
 obj-m += tests/kunit/
 endif
+
+# Test modules include the answers of the compile probes too.
+$(obj)/tests/fixtures/modules $(obj)/tests/kunit: $(features)
 endif

@@ -122,20 +122,19 @@ find_stack(struct memalloc_ledger *ledger, const struct memalloc_event *event)
 	return event->ticket->stack;
 }
 
-/* Takes the key by value, so that the common path can keep it in registers. */
 static noinline struct memalloc_site *
-make_site(struct memalloc_ledger *ledger, struct memalloc_site_key key,
+make_site(struct memalloc_ledger *ledger, struct memalloc_site_key *key,
 	  const struct memalloc_event *event)
 {
 	struct memalloc_site *site =
-		memalloc_attribution_make(ledger, &key, event->cache);
+		memalloc_attribution_make(ledger, key, event->cache);
 
 	if (!site)
 		memalloc_stats_lose(ledger->stats, MEMALLOC_LOST_OBJECTS,
-				    event->size * key.weight);
-	else if (key.flags & MEMALLOC_SITE_CROWDED)
+				    event->size * key->weight);
+	else if (key->flags & MEMALLOC_SITE_CROWDED)
 		memalloc_stats_lose(ledger->stats, MEMALLOC_LOST_OWNERS,
-				    event->size * key.weight);
+				    event->size * key->weight);
 	return site;
 }
 
@@ -160,7 +159,7 @@ find_site(struct memalloc_ledger *ledger, const struct memalloc_filter *filter,
 	}
 	memalloc_attribution_owners(&key, filter->owners);
 	return memalloc_sites_find(&ledger->sites, &key) ?:
-		       make_site(ledger, key, event);
+		       make_site(ledger, &key, event);
 }
 
 static noinline void drop_stale(struct memalloc_ledger *ledger, u64 what)

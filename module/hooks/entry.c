@@ -110,9 +110,8 @@ static void disarm_all(void)
 	if (registered)
 		unregister_ftrace_function(&entry_ops);
 	registered = false;
-	ftrace_free_filter(&entry_ops);
-	/* Older kernels leave the freed filter behind; start again from none. */
-	memset(&entry_ops, 0, sizeof(entry_ops));
+	/* Frees the filter. ftrace_free_filter() is not exported everywhere. */
+	ftrace_set_filter(&entry_ops, NULL, 0, 1);
 }
 
 static unsigned long missed(const struct memalloc_entry_hook *hook)

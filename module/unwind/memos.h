@@ -2,7 +2,7 @@
 /*
  * Remembered stacks.
  *
- * With fixed-size frames, each return address fixes where the next one lies. So
+ * A return address fixes where the next one lies, or else a saved pointer does. So
  * a stack seen before is recognised by a list of checks, "this slot holds that
  * address", made innermost first from one base. Every slot read is then live:
  * stale words cannot match, and no read leaves the stack.

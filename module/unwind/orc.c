@@ -13,11 +13,16 @@
 /* From an interrupt stack's last frame to its entry code, which never varies. */
 #define INTERRUPT_TAIL_FRAMES 3
 
+/* A function saves the frame pointer among this many registers. */
+#define SAVED_REGISTERS 6
+
 /**
  * struct walk - one unwinding
  * @state: the kernel's
  * @base: what the offsets of checks count from
  * @lesson: the checks so far
+ * @saved: just above the words that the frame pointer was last restored from
+ * @saved_count: how many of those words there are
  * @checking: the checks so far lead to the current frame
  * @tail: frames that may follow unchecked, once @checking is over
  */
@@ -25,6 +30,8 @@ struct walk {
 	struct unwind_state state;
 	const void *base;
 	struct memalloc_lesson *lesson;
+	const unsigned long *saved;
+	unsigned int saved_count;
 	bool checking;
 	int tail;
 };
@@ -88,37 +95,80 @@ static void check_registers(struct walk *walk)
 }
 
 /*
- * A frame of varying size hides where its return address is, unless that is the
- * top of the task's stack. Each system call has one, to randomize its offset.
+ * Each system call has a frame of random size, just below the entry code. That
+ * frame never recurs, so the top of the task's stack says what follows it.
  */
-static void check_after_varying_frame(struct walk *walk)
+static bool check_system_call(struct walk *walk)
 {
 	const unsigned long *slot = memalloc_memos_entry_slot();
 
-	if (walk->state.regs || walk->state.sp != (unsigned long)(slot + 1) ||
-	    READ_ONCE_NOCHECK(*slot) != walk->state.ip) {
-		stop_checking(walk, -1);
-		return;
-	}
+	if (!in_task() || (long)task_pt_regs(current)->orig_ax < 0 ||
+	    walk->state.sp != (unsigned long)(slot + 1) ||
+	    READ_ONCE_NOCHECK(*slot) != walk->state.ip)
+		return false;
 	add_check(walk, MEMALLOC_CHECK_ENTRY, walk->base, walk->state.ip);
 	if (walk->checking)
 		stop_checking(walk, 1);
+	return true;
+}
+
+/*
+ * Any other frame that is found by its frame pointer is where it was if that
+ * pointer is. ORC does not tell which word saved it, so check each that could.
+ */
+static void check_frame_pointer(struct walk *walk, unsigned long pointer)
+{
+	const unsigned long *slot = walk->saved - walk->saved_count;
+	const unsigned long *frame = (const unsigned long *)pointer;
+	bool found = false;
+
+	for (; slot < walk->saved; slot++) {
+		if (READ_ONCE_NOCHECK(*slot) != pointer)
+			continue;
+		add_check(walk, MEMALLOC_CHECK_POINTER, slot,
+			  pointer - (unsigned long)walk->base);
+		found = true;
+	}
+	/* A realigned frame has its return address somewhere else. */
+	if (!found || walk->state.sp != (unsigned long)(frame + 2)) {
+		stop_checking(walk, -1);
+		return;
+	}
+	check_address(walk, frame + 1);
+	walk->saved = frame + 1;
+	walk->saved_count = 1;
+}
+
+static void note_saved_pointer(struct walk *walk, unsigned long inner_sp)
+{
+	const struct unwind_state *state = &walk->state;
+
+	if (state->regs) {
+		walk->saved = &state->regs->bp + 1;
+		walk->saved_count = 1;
+	} else {
+		walk->saved = (const unsigned long *)state->sp - 1;
+		walk->saved_count = min_t(unsigned long, SAVED_REGISTERS,
+					  walk->saved - (unsigned long *)inner_sp);
+	}
 }
 
 /* Takes one step. Returns whether the stack pointer alone decided it. */
-static bool step(struct unwind_state *state)
+static bool step(struct walk *walk)
 {
-	struct unwind_state trial = *state;
+	struct unwind_state before = walk->state;
 
-	trial.bp = NO_FRAME_POINTER;
-	unwind_next_frame(&trial);
-	if (unwind_error(&trial)) {
-		unwind_next_frame(state);
+	walk->state.bp = NO_FRAME_POINTER;
+	unwind_next_frame(&walk->state);
+	if (unwind_error(&walk->state)) {
+		walk->state = before;
+		unwind_next_frame(&walk->state);
 		return false;
 	}
-	if (trial.bp == NO_FRAME_POINTER)
-		trial.bp = state->bp;
-	*state = trial;
+	if (walk->state.bp == NO_FRAME_POINTER)
+		walk->state.bp = before.bp;
+	else
+		note_saved_pointer(walk, before.sp);
 	return true;
 }
 
@@ -126,30 +176,33 @@ static void advance(struct walk *walk)
 {
 	struct unwind_state *state = &walk->state;
 	enum stack_type stack = state->stack_info.type;
+	unsigned long pointer = state->bp;
 	bool fixed;
 
 	if (!walk->checking) {
 		unwind_next_frame(state);
 		return;
 	}
-	fixed = step(state);
+	fixed = step(walk);
 	if (unwind_error(state))
 		stop_checking(walk, -1);
 	else if (unwind_done(state))
 		return;
 	else if (state->stack_info.type != stack)
 		stop_checking(walk, in_task() ? -1 : INTERRUPT_TAIL_FRAMES);
-	else if (!fixed)
-		check_after_varying_frame(walk);
-	else if (state->regs)
+	else if (fixed && state->regs)
 		check_registers(walk);
-	else
+	else if (fixed)
 		check_address(walk, (const unsigned long *)state->sp - 1);
+	else if (state->regs)
+		stop_checking(walk, -1);
+	else if (!check_system_call(walk))
+		check_frame_pointer(walk, pointer);
 }
 
 /**
  * memalloc_orc_unwind() - unwind the current stack, and learn to recognise it
- * @base: the slot of a return address, where unwinding starts
+ * @base: the slot of a return address, with the saved frame pointer below it
  * @collector: takes the frames
  * @lesson: overwritten
  *
@@ -158,7 +211,13 @@ static void advance(struct walk *walk)
 void memalloc_orc_unwind(const void *base, struct memalloc_collector *collector,
 			 struct memalloc_lesson *lesson)
 {
-	struct walk walk = { .base = base, .lesson = lesson, .checking = true };
+	struct walk walk = {
+		.base = base,
+		.lesson = lesson,
+		.saved = base,
+		.saved_count = 1,
+		.checking = true,
+	};
 	unsigned long address;
 
 	lesson->count = 0;

@@ -125,11 +125,13 @@ unwind_plainly(struct memalloc_unwinder *unwinder,
 	return intern(unwinder->stacks, &collector);
 }
 
+/* Takes the fork in pieces, so that its caller keeps it in registers. */
 static noinline struct memalloc_stack *
 unwind_and_learn(struct memalloc_unwinder *unwinder,
 		 const struct memalloc_origin *origin, const void *base,
-		 struct memalloc_fork fork)
+		 unsigned long check, unsigned long value, unsigned int passed)
 {
+	const struct memalloc_fork fork = { check, value, passed };
 	struct memalloc_unwind_scratch *scratch =
 		this_cpu_ptr(unwinder->scratch);
 	struct memalloc_lesson *lesson = &scratch->lesson;
@@ -181,7 +183,7 @@ memalloc_unwind(struct memalloc_unwinder *unwinder,
 		const struct memalloc_origin *origin)
 {
 	/* This function's return address: the same frames always lie above. */
-	const void *base = __builtin_dwarf_cfa() - sizeof(long);
+	const void *base = __builtin_frame_address(0) + sizeof(long);
 	/* Pairs with the releases that follow a change to the memos. */
 	unsigned int mode = smp_load_acquire(&unwinder->mode);
 	/* The same frames make another stack in an interrupt: two roots. */
@@ -200,7 +202,8 @@ memalloc_unwind(struct memalloc_unwinder *unwinder,
 	} else if (memo) {
 		return unwind_plainly(unwinder, origin);
 	} else {
-		stack = unwind_and_learn(unwinder, origin, base, fork);
+		stack = unwind_and_learn(unwinder, origin, base, fork.check,
+					 fork.value, fork.passed);
 	}
 	if (unlikely(mode == MEMALLOC_UNWIND_VERIFY))
 		verify(unwinder, origin, stack);

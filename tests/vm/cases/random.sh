@@ -1,0 +1,7 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=bash
+# Mixed allocations and frees, on every CPU and in every context.
+# shellcheck source=tests/vm/helpers/random.sh
+. "$SRC/tests/vm/helpers/random.sh"
+
+check_random_load 60000 1

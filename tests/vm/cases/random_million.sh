@@ -1,0 +1,10 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=bash
+# tags: long
+# smp: 8
+# limit: 600
+# A million mixed allocations and frees, on eight CPUs and in every context.
+# shellcheck source=tests/vm/helpers/random.sh
+. "$SRC/tests/vm/helpers/random.sh"
+
+check_random_load 1000000 2
