@@ -110,12 +110,20 @@ int outfile_open(struct outfile *file, const char *path)
 	return 0;
 }
 
+/* A file that was made here, as opposed to a device or a pipe. */
+static bool is_ours(const struct outfile *file)
+{
+	return file->temporary || file->whole_length;
+}
+
 static int put_in_place(struct outfile *file)
 {
 	if (fflush(file->stream))
 		return -1;
 	if (ferror(file->stream)) {
-		errno = EIO;
+		/* stdio forgets why; a file that is lost anyway can be asked. */
+		if (!is_ours(file) || write(fileno(file->stream), "", 1) >= 0)
+			errno = EIO;
 		return -1;
 	}
 	if (!file->temporary)
@@ -129,7 +137,7 @@ static int put_in_place(struct outfile *file)
 
 int outfile_checkpoint(struct outfile *file)
 {
-	bool is_ours = file->temporary || file->whole_length;
+	bool can_be_cut = is_ours(file);
 
 	if (put_in_place(file)) {
 		log_error("cannot write %s: %m; choose another place with -o",
@@ -137,7 +145,7 @@ int outfile_checkpoint(struct outfile *file)
 		outfile_discard(file);
 		return -1;
 	}
-	if (is_ours)
+	if (can_be_cut)
 		file->whole_length = ftello(file->stream);
 	return 0;
 }

@@ -247,18 +247,27 @@ static int print_verdict(const struct check *check, FILE *out)
 
 static void print_excuses(const struct check *check, FILE *out)
 {
+	struct loss *sums = NULL;
+	size_t count = 0;
+
 	for (size_t i = 0; i < check->ranking.row_count; i++) {
 		const struct row *row = &check->ranking.rows[i];
 		const char *excuse;
+		size_t at = 0;
 
 		judge_row(check, row, &excuse);
 		if (!excuse)
 			continue;
-		fprintf(out, "Not counted: %s from ",
-			units_size(row->counts.bytes).text);
-		text_frame(out, stack_owner(row->stack));
-		fprintf(out, ": %s.\n", excuse);
+		while (at < count && sums[at].name != excuse)
+			at++;
+		if (at == count)
+			ARRAY_APPEND(sums, count)->name = excuse;
+		sums[at].bytes += row->counts.bytes;
 	}
+	for (size_t i = 0; i < count; i++)
+		fprintf(out, "Not counted: %s of %s.\n",
+			units_size(sums[i].bytes).text, sums[i].name);
+	free(sums);
 }
 
 static int report(struct check *check)

@@ -78,6 +78,21 @@ static int take_reading(struct hunt *hunt, bool ages)
 	return 0;
 }
 
+/* What the kernel frees in its own time would pass for a leak. */
+static void excuse_late_frees(const struct ranking *ranking)
+{
+	for (size_t i = 0; i < ranking->row_count; i++) {
+		const struct row *row = &ranking->rows[i];
+		struct trend trend = row->stack->trend;
+
+		if (trend.verdict != VERDICT_GROWING ||
+		    !settle_excuse(row->stack, row->counts.objects))
+			continue;
+		trend.verdict = VERDICT_CHURN;
+		trend_assign(ranking, row, &trend);
+	}
+}
+
 static void judge(struct hunt *hunt)
 {
 	uint64_t now_ms = units_monotonic_ms();
@@ -86,6 +101,8 @@ static void judge(struct hunt *hunt)
 
 	trend_log_judge(&hunt->log, ranking, stop_ms - hunt->start_ms,
 			now_ms - stop_ms);
+	if (!hunt->run.is_heap)
+		excuse_late_frees(ranking);
 	trend_sort(ranking);
 	for (int i = 0; i < VERDICT_COUNT; i++)
 		hunt->verdicts[i] = 0;

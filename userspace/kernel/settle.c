@@ -47,22 +47,36 @@ static uint64_t time_wait_sockets(void)
 	return count;
 }
 
+static bool has_any(const struct stack *stack, const char *const *functions)
+{
+	for (; *functions; functions++) {
+		if (stack_has_function(stack, *functions))
+			return true;
+	}
+	return false;
+}
+
 const char *settle_excuse(const struct stack *stack, uint64_t objects)
 {
-	static const char *const held_by_time_wait[] = {
-		"inet_twsk_alloc",
-		"inet_bind_bucket_create",
-		"inet_bind2_bucket_create",
+	static const char *const slab_metadata[] = {
+		"memcg_alloc_page_obj_cgroups", "memcg_alloc_slab_cgroups",
+		"alloc_slab_obj_exts",		"alloc_empty_sheaf",
+		"__alloc_empty_sheaf",		NULL,
+	};
+	/* The socket's remains, and the records that reserve its port. */
+	static const char *const time_wait[] = {
+		"inet_twsk_alloc",     "__inet_hash_connect",
+		"__inet_inherit_port", "__inet_bhash2_update_saddr",
+		"inet_csk_get_port",   NULL,
 	};
 
-	/* Hides no leak: a leaked area is reported itself, as vmalloc. */
+	/* These two hide no leak: what they keep track of is reported itself. */
 	if (stack_has_function(stack, "alloc_vmap_area"))
 		return "records of vmalloc addresses, which are purged lazily";
+	if (has_any(stack, slab_metadata))
+		return "the slab allocator's records of its own pages";
 
-	for (size_t i = 0; i < ARRAY_SIZE(held_by_time_wait); i++) {
-		if (stack_has_function(stack, held_by_time_wait[i]) &&
-		    objects <= time_wait_sockets())
-			return "TCP sockets in TIME_WAIT, which expire in a minute";
-	}
+	if (has_any(stack, time_wait) && objects <= time_wait_sockets())
+		return "TCP sockets in TIME_WAIT, which expire in a minute";
 	return NULL;
 }
