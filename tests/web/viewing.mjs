@@ -195,6 +195,20 @@ pageTest('what a recording missed stands above its figures', async page => {
 	assert.ok((await page.locator('#caveat-flag').boundingBox()).y >= 0);
 });
 
+pageTest('rates leave out the wait for late frees', async page => {
+	const report = sampleReport();
+
+	report.recording.stopped_ms = 10000;
+	report.intervals.push({ time_ms: 40000, changes: [] });
+	await view(page, report);
+	assert.match(await page.innerText('#detail'), /\+1.0 MiB\/s/);
+	assert.match(await page.innerText('#growth'), /921.6 KiB\/s over 10 s/);
+	assert.match(await page.innerText('#caveats'), /frees.*after 15:00:10/);
+	/* The trend goes by time: the rise takes a quarter of its width. */
+	assert.match(await page.locator('polyline').first()
+		.getAttribute('points'), /^0,22 .* 20,0 80,0$/);
+});
+
 pageTest('10,000 stacks are paged, and all are searched', async page => {
 	await view(page, largeReport(10000, 10, 10));
 	assert.ok(await page.locator('#flame g').count() < 5000);

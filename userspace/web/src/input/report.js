@@ -140,6 +140,8 @@ function readAbout(about) {
 		target: about.text('target', ''),
 		reader: about.text('reader', ''),
 		startMs: readTime(about, 'start_ms'),
+		stoppedMs: about.integerOrNull('stopped_ms') === null ?
+			Infinity : readTime(about, 'stopped_ms'),
 		sampleBytes: about.integer('sample_bytes', 0),
 		thinned: about.integer('thinned', 1),
 		complete: about.flag('complete', true),

@@ -64,3 +64,14 @@ export function nearestInterval({ intervals }, timeMs) {
 	return intervals.reduce((best, _, at) =>
 		distance(at) <= distance(best) ? at : best, 0);
 }
+
+/**
+ * For how long allocations were recorded between two intervals.
+ * @param {Recording} recording
+ * @param {number} from
+ * @param {number} to
+ */
+export function watchedMs({ intervals, stoppedMs }, from, to) {
+	return Math.max(0, Math.min(intervals[to].timeMs, stoppedMs) -
+		intervals[from].timeMs);
+}

@@ -58,6 +58,7 @@
  * @property {string} target
  * @property {string} reader
  * @property {number} startMs
+ * @property {number} stoppedMs after this only frees were seen; or Infinity
  * @property {number} sampleBytes
  * @property {number} thinned
  * @property {boolean} complete

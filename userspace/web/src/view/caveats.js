@@ -41,6 +41,7 @@ function describeGaps(recording) {
  */
 function caveatsOf(recording) {
 	const { blindSpots, complete, sampleBytes, thinned } = recording;
+	const { stoppedMs } = recording;
 
 	return [
 		['severe', 'Lost events', describeLosses(recording)],
@@ -53,6 +54,9 @@ function caveatsOf(recording) {
 			`from one sample per ${format.bytes(sampleBytes)}.` :
 			''],
 		['note', 'Filters', recording.filters.join(', ')],
+		['note', 'Settling', stoppedMs === Infinity ? '' :
+			'Only frees were recorded after ' +
+			`${format.moment(recording, stoppedMs)} (shaded).`],
 		['note', 'Thinned', thinned > 1 ? 'The page shows one ' +
 			`interval in ${thinned}; the database has all.` : ''],
 		['note', 'Note', recording.notes.join(' ')],

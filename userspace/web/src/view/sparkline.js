@@ -1,29 +1,44 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A word-sized chart of one stack's history. */
 
+/** @import { Interval } from '../model/types.js' */
+
 const SVG = 'http://www.w3.org/2000/svg';
 const WIDTH = 80;
 const HEIGHT = 22;
 
 /**
- * Drawn from zero, so that a ripple on a large holding looks flat. Each point
- * is the highest of the intervals it stands for, so that no peak is lost.
+ * The most that was held in each column of pixels, so that no peak is lost.
+ * Columns go by time, since intervals need not be evenly spaced.
  * @param {Float64Array} history
+ * @param {Interval[]} intervals
  */
-export function sparkline(history) {
-	const peaks = new Array(Math.min(history.length, WIDTH)).fill(0);
+function peaksByColumn(history, intervals) {
+	const firstMs = intervals[0].timeMs;
+	const spanMs = intervals[intervals.length - 1].timeMs - firstMs || 1;
+	/** @type {Map<number, number>} */
+	const peaks = new Map();
+
+	intervals.forEach(({ timeMs }, at) => {
+		const x = Math.round(WIDTH * (timeMs - firstMs) / spanMs);
+		peaks.set(x, Math.max(peaks.get(x) ?? 0, history[at]));
+	});
+	return peaks;
+}
+
+/**
+ * Drawn from zero, so that a ripple on a large holding looks flat.
+ * @param {Float64Array} history
+ * @param {Interval[]} intervals
+ */
+export function sparkline(history, intervals) {
+	const peaks = peaksByColumn(history, intervals);
+	const top = Math.max(...peaks.values(), 1);
 	const svg = document.createElementNS(SVG, 'svg');
 	const line = document.createElementNS(SVG, 'polyline');
 
-	history.forEach((held, interval) => {
-		const at = Math.floor(interval * peaks.length / history.length);
-		peaks[at] = Math.max(peaks[at], held);
-	});
-	const top = Math.max(...peaks, 1);
-	const step = WIDTH / Math.max(peaks.length - 1, 1);
-
-	line.setAttribute('points', peaks.map((held, at) =>
-		`${at * step},${HEIGHT * (1 - held / top)}`).join(' '));
+	line.setAttribute('points', [...peaks].map(([x, held]) =>
+		`${x},${HEIGHT * (1 - held / top)}`).join(' '));
 	svg.setAttribute('viewBox', `-1 -1 ${WIDTH + 2} ${HEIGHT + 2}`);
 	svg.ariaHidden = 'true';
 	svg.append(line);

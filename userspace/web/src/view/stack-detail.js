@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Everything that is known of one stack. */
-import { holdingsAt } from '../model/history.js';
+import { holdingsAt, watchedMs } from '../model/history.js';
 import { verdictOf } from '../model/rows.js';
 import { bar, element, factList, fill } from './dom.js';
 import * as format from './format.js';
@@ -95,8 +95,7 @@ function factsAtEnd(recording, members) {
  * @param {Row} row
  */
 function facts({ recording, baseline, from, to }, { stack, members, growth }) {
-	const { intervals } = recording;
-	const spanMs = intervals[to].timeMs - intervals[from].timeMs;
+	const spanMs = watchedMs(recording, from, to);
 
 	return factList([
 		['Growth rate', !baseline && spanMs > 0 && growth !== 0 &&

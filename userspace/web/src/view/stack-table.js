@@ -37,9 +37,9 @@ function subtitle({ allocator, frames, owner }) {
 
 /**
  * @param {Row} row
- * @param {Float64Array} history
+ * @param {SVGElement} trend
  */
-function tableRow(row, history) {
+function tableRow(row, trend) {
 	const number = { className: 'number' };
 
 	return element('tr', {},
@@ -50,7 +50,7 @@ function tableRow(row, history) {
 			}, row.stack.title),
 			element('small', {}, subtitle(row.stack))),
 		element('td', {}, format.verdictBadge(verdictOf(row))),
-		element('td', { className: 'trend' }, sparkline(history)),
+		element('td', { className: 'trend' }, trend),
 		element('td', number, format.growthFigure(row.growth)),
 		element('td', number, format.sizeFigure(row.bytes)),
 		element('td', number, format.count(row.objects)));
@@ -166,7 +166,8 @@ export class StackTable {
 			page.map(row => row.members));
 
 		fill('stack-rows', page.map((row, at) => {
-			const line = tableRow(row, histories[at]);
+			const line = tableRow(row,
+				sparkline(histories[at], recording.intervals));
 			const isSelected = start + at === this.selected;
 
 			line.onclick = () => this.focus(start + at);

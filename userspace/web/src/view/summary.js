@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The answer at a glance, and the facts about where it came from. */
+import { watchedMs } from '../model/history.js';
 import { hasGrowth, total, verdictOf } from '../model/rows.js';
 import { byId, element, factList, fill } from './dom.js';
 import * as format from './format.js';
@@ -50,8 +51,7 @@ function outstandingTile({ recording, to, allocator, hideUserPages }, rows) {
 function growthTile({ recording, baseline, from, to }, rows) {
 	const growth = total(rows, 'growth');
 	const value = [format.growthFigure(growth)];
-	const { intervals } = recording;
-	const spanMs = intervals[to].timeMs - intervals[from].timeMs;
+	const spanMs = watchedMs(recording, from, to);
 
 	if (baseline)
 		return tile('growth', 'Growth over the baseline', value,
@@ -59,7 +59,7 @@ function growthTile({ recording, baseline, from, to }, rows) {
 	return tile('growth',
 		`Growth since ${format.momentOf(recording, from)}`, value,
 		[spanMs ? `${format.rate(growth, spanMs)} over ` +
-			format.duration(spanMs) : 'The range is empty']);
+			format.duration(spanMs) : 'No time was watched']);
 }
 
 /**

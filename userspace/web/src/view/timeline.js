@@ -130,12 +130,13 @@ function seriesOptions({ recording, to }, lines, data) {
 }
 
 /**
- * Shades the chosen range and the gaps, and marks the chosen moment.
+ * Shades the chosen range, gaps and settling, and marks the chosen moment.
  * @param {uPlot} plot
  * @param {Choice} choice
  */
 function drawMarks(plot, { recording, baseline, from, to }) {
-	const { startMs, intervals, gaps } = recording;
+	const { startMs, stoppedMs, intervals, gaps } = recording;
+	const endMs = intervals[intervals.length - 1].timeMs;
 	const { ctx, bbox } = plot;
 	/** @type {(colour: string, fromMs: number, toMs: number) => void} */
 	const shade = (colour, fromMs, toMs) => {
@@ -150,6 +151,8 @@ function drawMarks(plot, { recording, baseline, from, to }) {
 		shade('range', intervals[from].timeMs, intervals[to].timeMs);
 	for (const gap of gaps)
 		shade('gap', gap.fromMs, gap.toMs);
+	if (stoppedMs < endMs)
+		shade('settling', stoppedMs, endMs);
 	shade('accent', intervals[to].timeMs, intervals[to].timeMs);
 	ctx.restore();
 }
