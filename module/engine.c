@@ -42,6 +42,20 @@ static int attach(u32 allocators, struct memalloc_error *error)
 	return 0;
 }
 
+static int prepare_statistics(struct memalloc_ledger *ledger,
+			      const struct memalloc_settings *settings,
+			      struct memalloc_error *error)
+{
+	if (memalloc_statistics_prepare(&ledger->statistics,
+					settings->filter.statistics,
+					&ledger->growth))
+		return memalloc_fail(
+			error, -ENOMEM,
+			"no memory for statistics, within max_memory_mb=%u",
+			settings->max_memory_mb);
+	return 0;
+}
+
 static int check_running(const struct memalloc_engine *engine,
 			 const struct memalloc_settings *settings,
 			 struct memalloc_error *error)
@@ -58,7 +72,8 @@ static int check_running(const struct memalloc_engine *engine,
 			error, -EBUSY,
 			"%zu MB are in use already: stop and reset first",
 			used_mb);
-	return attach(settings->allocators, error);
+	return prepare_statistics(engine->ledger, settings, error) ?:
+		       attach(settings->allocators, error);
 }
 
 /**
@@ -103,6 +118,8 @@ static int open_ledger(struct memalloc_engine *engine,
 			error, -ENOMEM,
 			"no memory for the tables, within max_memory_mb=%u",
 			settings->max_memory_mb);
+	if (prepare_statistics(engine->ledger, settings, error))
+		return -ENOMEM;
 	tune_ledger(engine);
 	memalloc_sources_forget_misses();
 	memalloc_oom_watch(engine->ledger);

@@ -13,6 +13,7 @@
 #include "io/io.h"
 #include "peak/peak.h"
 #include "reports/reports.h"
+#include "statistics/files.h"
 
 static const struct memalloc_file *const files[] = {
 	&memalloc_top_file,
@@ -22,6 +23,9 @@ static const struct memalloc_file *const files[] = {
 	&memalloc_caches_file,
 	&memalloc_cgroups_file,
 	&memalloc_commands_file,
+	&memalloc_slab_file,
+	&memalloc_pages_file,
+	&memalloc_allocations_file,
 	&memalloc_session_file,
 	&memalloc_snapshot_file,
 	&memalloc_peak_file,

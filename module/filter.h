@@ -10,10 +10,6 @@
 #define MEMALLOC_OWNER_CGROUP BIT(0)
 #define MEMALLOC_OWNER_COMMAND BIT(1)
 
-#define MEMALLOC_STATISTICS_SLAB BIT(0)
-#define MEMALLOC_STATISTICS_PAGE BIT(1)
-#define MEMALLOC_STATISTICS_ADDRESSES BIT(2)
-
 #define MEMALLOC_FREES_OF_MAX 16
 #define MEMALLOC_FREES_OF_ALL U32_MAX
 #define MEMALLOC_CACHE_VERDICTS 256
@@ -28,7 +24,7 @@
  * @min_size: the least bytes
  * @max_size: the most, or zero for no limit
  * @sample_bytes: the mean bytes between samples, or zero
- * @statistics: MEMALLOC_STATISTICS_*
+ * @statistics: MEMALLOC_STATISTICS_*, of statistics/statistics.h
  * @caches: only these: one cache's names, each with a NUL, and then another
  * @owners: MEMALLOC_OWNER_*
  * @user_pages: whether to record page cache and anonymous pages

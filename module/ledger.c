@@ -20,6 +20,7 @@ static bool refill_tables(struct memalloc_growth *growth)
 	full &= memalloc_arena_refill(&ledger->labels.arena);
 	full &= memalloc_pool_refill(&ledger->objects.pool);
 	full &= memalloc_arena_refill(&ledger->unwinder.memos.arena);
+	full &= memalloc_statistics_refill(&ledger->statistics);
 	return full;
 }
 
@@ -54,6 +55,7 @@ static void rehash_tables(struct memalloc_growth *growth)
 	if (MEMALLOC_CAN_REMEMBER)
 		memalloc_hash_grow(&memos->hash,
 				   2 * atomic_read(&memos->count));
+	memalloc_statistics_rehash(&ledger->statistics);
 	if (READ_ONCE(ledger->class_pages))
 		class_new_pages(ledger);
 }
@@ -150,6 +152,7 @@ static void release(struct kref *users)
 
 	if (ledger->module_news.notifier_call)
 		unregister_module_notifier(&ledger->module_news);
+	memalloc_statistics_destroy(&ledger->statistics);
 	memalloc_counters_destroy(&ledger->counters);
 	memalloc_sites_destroy(&ledger->sites);
 	memalloc_unwind_destroy(&ledger->unwinder);

@@ -5,6 +5,7 @@
 #include <linux/kref.h>
 #include <linux/notifier.h>
 
+#include "statistics/statistics.h"
 #include "tables/growth.h"
 #include "tables/labels.h"
 #include "tables/names.h"
@@ -31,6 +32,7 @@ struct memalloc_ledger_cpu {
  * @stacks: the stacks
  * @labels: cache and cgroup names
  * @names: frame names
+ * @statistics: what the "statistics" setting counts
  * @started: when, in jiffies
  * @classed_sites: sites below this id have their class
  * @growth: grows all the above
@@ -52,6 +54,7 @@ struct memalloc_ledger {
 	struct memalloc_stacks stacks;
 	struct memalloc_labels labels;
 	struct memalloc_names names;
+	struct memalloc_statistics statistics;
 	unsigned long started;
 	u32 classed_sites;
 	struct memalloc_growth growth;

@@ -45,6 +45,25 @@ void memalloc_tracker_failed(enum memalloc_allocator allocator)
 	preempt_enable_notrace();
 }
 
+/**
+ * memalloc_tracker_pages_failed() - the same for pages, whose size is known
+ * @order: of the block that was asked for
+ *
+ * Context: Any.
+ */
+void memalloc_tracker_pages_failed(unsigned int order)
+{
+	struct memalloc_ledger *ledger;
+
+	memalloc_tracker_failed(MEMALLOC_PAGE);
+	preempt_disable_notrace();
+	ledger = rcu_dereference_sched(memalloc_tracker.ledger);
+	if (ledger)
+		memalloc_statistics_pages_failed(&ledger->statistics,
+						 PAGE_SIZE << order);
+	preempt_enable_notrace();
+}
+
 /* Memory that memalloc itself allocates is recorded only to test the hooks. */
 static __always_inline bool wants_stack(const struct memalloc_ledger *ledger,
 					const struct memalloc_stack *stack)
@@ -157,6 +176,10 @@ find_site(struct memalloc_ledger *ledger, const struct memalloc_filter *filter,
 	} else if (allocator == MEMALLOC_PAGE && (event->gfp & __GFP_MOVABLE)) {
 		key.flags = MEMALLOC_SITE_MOVABLE;
 	}
+	if (unlikely(filter->statistics) && !filter->sample_bytes &&
+	    !memalloc_tracker_is_testing())
+		memalloc_statistics_mark(&key, filter->statistics, allocator,
+					 event->gfp, event->node);
 	memalloc_attribution_owners(&key, filter->owners);
 	return memalloc_sites_find(&ledger->sites, &key) ?:
 		       make_site(ledger, &key, event);
@@ -192,6 +215,24 @@ static __always_inline bool store(struct memalloc_ledger *ledger,
 	return true;
 }
 
+static noinline void count_statistics(struct memalloc_ledger *ledger, u32 kinds,
+				      const struct memalloc_site *site,
+				      const struct memalloc_event *event)
+{
+	struct memalloc_statistics_event counted = {
+		.key = event->key,
+		.call_site = event->origin.hint,
+		.bytes = event->size,
+		.asked_bytes = event->requested,
+		.node = event->node,
+	};
+
+	if (!counted.asked_bytes && event->cache)
+		counted.asked_bytes = kmem_cache_size((void *)event->cache);
+	memalloc_statistics_allocated(&ledger->statistics, kinds, site,
+				      &counted);
+}
+
 static __always_inline void record(struct memalloc_ledger *ledger,
 				   enum memalloc_allocator allocator,
 				   struct memalloc_event *event)
@@ -220,6 +261,8 @@ static __always_inline void record(struct memalloc_ledger *ledger,
 		return;
 	}
 	memalloc_counters_allocate(&ledger->counters, site->id, event->size);
+	if (unlikely(memalloc_site_is_counted(site)))
+		count_statistics(ledger, filter->statistics, site, event);
 	if (unlikely(site->key.stack->shown == ledger->stacks.unknown))
 		memalloc_stats_lose(ledger->stats, MEMALLOC_LOST_STACKS,
 				    event->size * site->key.weight);

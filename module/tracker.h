@@ -75,6 +75,7 @@ void memalloc_tracker_allocated(enum memalloc_allocator allocator,
 bool memalloc_tracker_begin(const struct memalloc_origin *origin,
 			    struct memalloc_ticket *ticket);
 void memalloc_tracker_failed(enum memalloc_allocator allocator);
+void memalloc_tracker_pages_failed(unsigned int order);
 void memalloc_tracker_lost(enum memalloc_loss loss, u64 bytes);
 
 void memalloc_tracker_release(unsigned long key,
@@ -140,7 +141,8 @@ static __always_inline void memalloc_tracker_pages_freed(unsigned long pfn,
 	ledger = rcu_dereference_sched(memalloc_tracker.ledger);
 	if (likely(ledger)) {
 		state = memalloc_pages_state(&ledger->pages, pfn);
-		maybe = order || !state || READ_ONCE(*state);
+		maybe = order || !state || READ_ONCE(*state) ||
+			memalloc_statistics_have_run(&ledger->statistics);
 		if (!maybe)
 			this_cpu_add(ledger->stats->untracked_page_free_bytes,
 				     PAGE_SIZE);

@@ -78,6 +78,9 @@ void memalloc_tracker_release(unsigned long key,
 	if (likely(record.what)) {
 		memalloc_counters_release(&ledger->counters, record);
 		after_free(ledger, record, origin);
+		if (memalloc_statistics_have_run(&ledger->statistics))
+			memalloc_statistics_freed(&ledger->statistics,
+						  &ledger->sites, key, record);
 	}
 	memalloc_guard_drop(flags);
 }
@@ -108,6 +111,11 @@ void memalloc_tracker_release_pages(unsigned long pfn, unsigned long count)
 				     untracked);
 		if (record.what)
 			after_free(ledger, record, NULL);
+		if (memalloc_statistics_have_run(&ledger->statistics))
+			memalloc_statistics_pages_freed(&ledger->statistics,
+							&ledger->sites,
+							part << PAGE_SHIFT,
+							record);
 		memalloc_guard_drop(flags);
 	}
 }

@@ -20,7 +20,7 @@ static void probe_alloc(void *data, struct page *page, unsigned int order,
 	if (!memalloc_tracker_wants(MEMALLOC_PAGE))
 		return;
 	if (unlikely(!page)) {
-		memalloc_tracker_failed(MEMALLOC_PAGE);
+		memalloc_tracker_pages_failed(order);
 		return;
 	}
 	event = (struct memalloc_event){

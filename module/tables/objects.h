@@ -13,6 +13,7 @@
  */
 #define MEMALLOC_KEY_PERCPU(address) ((unsigned long)(address) | 1)
 #define MEMALLOC_KEY_PAGE(pfn) ((pfn) << 2 | 2)
+#define MEMALLOC_KEY_PFN(key) ((key) >> 2)
 
 struct memalloc_objects {
 	struct memalloc_hash hash;

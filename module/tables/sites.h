@@ -20,12 +20,14 @@
 #define MEMALLOC_SITE_MOVABLE BIT(1) /* Pages asked for with __GFP_MOVABLE. */
 #define MEMALLOC_SITE_CROWDED BIT(2) /* Its task owners did not fit. */
 #define MEMALLOC_SITE_FREES BIT(3) /* Counts the frees of @freed_stack. */
+#define MEMALLOC_SITE_COUNTED BIT(4) /* Made while statistics were on. */
 
 /**
  * struct memalloc_site_key - a site's identity, compared as plain words
  * @stack: where the allocations were made
  * @cache: names one slab cache for as long as it lives, or is zero
  * @freed_stack: with MEMALLOC_SITE_FREES, whose objects @stack freed
+ * @request: for pages with MEMALLOC_SITE_COUNTED, their order, type and flags
  * @cgroup_id: the task's cgroup, or zero
  * @comm: the task's name, or empty; not always terminated
  * @comm_words: @comm, for copying and comparing
@@ -40,6 +42,7 @@ struct memalloc_site_key {
 	union {
 		unsigned long cache;
 		struct memalloc_stack *freed_stack;
+		u64 request;
 	};
 	u64 cgroup_id;
 	union {

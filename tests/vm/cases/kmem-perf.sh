@@ -1,0 +1,42 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=bash disable=SC2016 # awk's and jq's variables
+# tags: host-tools long
+# kernels: 6.1
+# limit: 400
+#
+# "memalloc kmem" and Debian's "perf kmem" agree on one run of the fixture.
+
+insmod "$MODULES/kmem_load.ko"
+"$MEMALLOC" kmem --caller --raw-ip --format json -- \
+	perf kmem --slab --page record -q -m 2048 -B -N --no-bpf-event --synth=no \
+	-- bash -c 'echo 1 >/sys/module/kmem_load/parameters/run' >ours.json
+perf kmem --slab --caller --raw-ip stat >slab.txt 2>perf.log
+perf kmem --page --caller stat >page.txt 2>>perf.log
+cat perf.log
+
+for name in kmalloc cache; do
+	read -r ip ours < <(jq -r --arg name "load_$name" '.slab.callers[] |
+		select(.caller | startswith($name)) |
+		[.ip, .bytes, .requested_bytes, .hits, .cross_cpu_frees] | join(" ")' \
+		ours.json)
+	check_eq "$name: bytes given and asked, hits and ping-pong agree ($ours)" \
+		"$(awk -F '[ |/]+' -v ip="$ip" '$2 == ip { print $3, $5, $7, $8 }' \
+			slab.txt)" "${ours:-none}"
+done
+
+# perf has the names of the kernel's types 1 and 2 the wrong way round.
+declare -A KERNEL_NAME=([UNMOVABL]=Unmovable [RECLAIM]=Movable
+	[MOVABLE]=Reclaimable)
+grep load_ page.txt
+for name in pages movable reclaimable; do
+	read -r kb hits order type < <(tr -d ' ,' <page.txt |
+		awk -F '|' -v name="load_$name" \
+			'index($NF, name) == 1 { print $1, $2, $3, $4 }')
+	check_eq "$name: KB, hits, order and migrate type agree" \
+		"$kb $hits $order ${KERNEL_NAME[${type:-UNMOVABL}]}" \
+		"$(jq -r --arg name "load_$name" '.page.callers[] |
+		select(.caller | startswith($name)) |
+		[.bytes / 1024, .hits, .order, .migrate_type] | join(" ")' ours.json)"
+done
+check_eq "failures agree" "$(awk '/allocation failures/ { print $5 }' page.txt)" \
+	"$(jq .page.summary.failures.count ours.json)"
