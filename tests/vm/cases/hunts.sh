@@ -1,0 +1,54 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=bash
+#
+# Hunts that failed with other tools, each solved as a user would.
+# shellcheck source=tests/vm/helpers/reader.sh
+. "$SRC/tests/vm/helpers/reader.sh"
+
+load_hunts
+
+# One kmalloc cache grows, on a host that may not be rebooted.
+echo flood >"$HUNTS/drip"
+reader doctor -d 2
+check_match "doctor finds the module" '^Module: can be loaded' "$out"
+next=${out##*Next: memalloc }
+check_match "doctor names the growing cache" \
+	'^leaks --cache kmalloc-.*2k$' "$next"
+load_memalloc start=0
+# shellcheck disable=SC2086 # the words of a command
+reader $next -d 2 --settle 0
+check_status "its next command finds a leak" 1
+check_match "in the right function" '^owner +hunt_large\+' \
+	"$(block 'Top 1 stack')"
+check_no_match "among that cache's stacks alone" \
+	'^cache .*[^k]$' "$(cut -d '(' -f 1 <<<"$out" | sed 's/ $//')"
+check_match "and says how much of /proc that explains" \
+	'^The stacks explain .*meminfo.* (9[0-9]|100)% of .*slabinfo' \
+	"${out%%$'\n'*}"
+
+# All at once: pages that /proc/meminfo does not show, buffers that an innocent
+# function allocates, growth that levels off, and memory that is only in use.
+echo none >"$HUNTS/drip"
+"$MEMALLOC" leaks -d 4 --settle 0 -t 20 --module hunts >background.out \
+	2>background.err &
+reader_pid=$!
+wait_until grep -qs '^state: *tracking' /proc/memalloc/status
+echo ring receive pool replace >"$HUNTS/drip"
+end_reader
+check_status "leaks finds the leaks among them" 1
+check_eq "lost pages rank first, and grow" "page growing" \
+	"$(field allocator 'Top 1 stack') $(field verdict hunt_refill_ring)"
+check_eq "buffers grow" growing "$(field verdict hunt_receive)"
+check_match "though three in four are freed" '^7[3-6]\.' \
+	"$(field share_freed hunt_receive)"
+check_match "by a consumer that is named" ' hunt_consume\+' \
+	"$(block hunt_receive | sed -n '/^freed_stack:/,$p')"
+check_eq "a pool levels off" "levelled off 16" \
+	"$(field verdict hunt_pool) $(field alloc_count hunt_pool)"
+check_eq "replaced memory is churn" churn "$(field verdict hunt_replace)"
+
+echo none >"$HUNTS/drip"
+reader -i 60 --by module --allocators page --no-user-pages --kernel -- \
+	bash -c "echo ring 3 >$HUNTS/run"
+check_match "pages are summed by module, bulk allocations included" \
+	"^ +$((3 * 64 * $(getconf PAGESIZE)))B +192 +0B  hunts$" "$out"

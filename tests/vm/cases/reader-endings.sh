@@ -1,0 +1,44 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=bash
+#
+# However the reader ends, it prints a last report and leaves nothing behind.
+# shellcheck source=tests/vm/helpers/reader.sh
+. "$SRC/tests/vm/helpers/reader.sh"
+
+reader -d 2 -i 1 -t 1
+check_ending "the duration ends it"
+check_eq "the first line names the kernel" \
+	"Attaching to kernel allocators, Ctrl+C to quit." "${out%%$'\n'*}"
+
+for signal in INT TERM; do
+	start_reader -i 60
+	end_reader "$signal"
+	check_ending "SIG$signal ends it"
+done
+
+sleep 600 &
+sleeper=$!
+start_reader -i 60 --kernel -p "$sleeper"
+kill "$sleeper"
+end_reader
+check_ending "the end of the process ends it"
+
+start_reader -i 60 --kernel -- bash -c 'echo $$ >workload; exec sleep 600'
+wait_until test -s workload
+end_reader TERM
+check "a workload ends with the reader" test ! -e "/proc/$(<workload)"
+
+"$MEMALLOC" -i 60 2>pipe.err | read -r _
+check_eq "a closed pipe ends it quietly" "0 " "${PIPESTATUS[0]} $(<pipe.err)"
+check "and it unloads the module" test ! -e /sys/module/memalloc
+
+echo good >report
+start_reader -i 60 -o report
+end_reader KILL 2>/dev/null
+check_match "SIGKILL leaves the module idle" '^state: +idle$' \
+	"$(</proc/memalloc/status)"
+check_eq "and the old file in place" good "$(<report)"
+start_reader -i 60
+end_reader INT
+check_status "the next reader uses that module" 0
+check "and leaves loaded what it did not load" test -e /proc/memalloc
