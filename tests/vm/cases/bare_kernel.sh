@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=bash
+# kernels: bare
+#
+# Without kprobes, ftrace, uprobes or debugfs, the module loads, counts what
+# tracepoints show it, and names what they do not.
+# shellcheck source=tests/vm/helpers/safety.sh
+. "$SRC/tests/vm/helpers/safety.sh"
+
+for option in KPROBES FUNCTION_TRACER UPROBES DEBUG_FS; do
+	check_fails "the kernel lacks $option" kernel_has CONFIG_$option
+done
+
+load_memalloc module=named_cache
+insmod "$MODULES/named_cache.ko" name=bare
+check_match "slab objects are counted" '^alloc_size +25600B$' "$(<$FILES/top)"
+check_match "status names the gaps" 'blind.*vmalloc' "$(<$FILES/status)"
+check_match "the reader reports" '^Outstanding: ' "$("$MEMALLOC" -d 1)"
+
+error=$("$MEMALLOC" -- /bin/true 2>&1)
+check_eq "heap tracking is refused" 2 $?
+check_match "for want of uprobes" '[Uu]probe|UPROBE' "$error"

@@ -1,0 +1,66 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=bash
+# tags: debug long alone
+# limit: 1800
+#
+# Makes each allocation fail in turn: in loading, in starting, in changing a
+# filter and in taking each report.
+# shellcheck source=tests/vm/helpers/safety.sh
+. "$SRC/tests/vm/helpers/safety.sh"
+
+FAIL_NTH=$PROGRAMS/fail_nth
+
+for injector in /sys/kernel/debug/{failslab,fail_page_alloc}; do
+	echo N >"$injector/ignore-gfp-wait"
+	echo 0 >"$injector/verbose"
+done
+# The kernel reports some of the failures that it is made to suffer.
+expect_log 'vmalloc error|page allocation failure|Call Trace:'
+
+# sweep NAME FIRST UNDO OPERATION...: fail the operation's allocations from the
+# FIRST on, until it makes no more. UNDO follows each attempt.
+sweep() {
+	local name=$1 first=$2 undo=$3 nth=$2 outcome refused=0
+
+	shift 3
+	while outcome=$("$FAIL_NTH" "$nth" "$@"); do
+		$undo || break
+		[[ $outcome == injected* ]] || break
+		[[ $outcome == *Success ]] || refused=$((refused + 1))
+		nth=$((nth + 1))
+	done
+	name+=": $((nth - first)) failures, $refused passed on"
+	check_match "$name" '^counted [0-9]+: Success$' "$outcome"
+}
+
+unload_if_loaded() {
+	[ ! -e /sys/module/memalloc ] || rmmod memalloc
+	[ ! -e $FILES ]
+}
+
+go_idle() {
+	echo stop >$FILES/control
+	echo reset >$FILES/control
+} 2>/dev/null
+
+cp "$MEMALLOC_MODULE" .
+# A bad parameter ends a load before any of the module's set-up, so what such a
+# load allocates is the kernel's loader's.
+loader=$("$FAIL_NTH" 1000000 load memalloc.ko start=perhaps)
+sweep loading "${loader//[^0-9]/}" unload_if_loaded load memalloc.ko start=0
+check_all_memory_is_back
+
+load_memalloc start=0 statistics=slab,page
+sweep starting 1 go_idle write $FILES/control start
+
+echo start >$FILES/control
+insmod "$MODULES/named_cache.ko" name=witness
+sweep "setting a pid" 1 true write $FILES/pid $$
+sweep "setting a cgroup" 1 true write $FILES/cgroup /
+for name in $REPORTS; do
+	sweep "reading $name" 1 true read "$FILES/$name"
+done
+echo named_cache >$FILES/module
+check_match "the accounts are still right" '^alloc_count +100$' "$(<$FILES/top)"
+unload_memalloc
+check_all_memory_is_back

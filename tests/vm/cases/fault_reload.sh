@@ -1,0 +1,88 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=bash
+# tags: long host-tools
+# smp: 4
+# limit: 1800
+#
+# Loads and unloads the module 100 times under stress-ng, while its files are
+# read, its filters change, it is reset, and CPUs come and go.
+# shellcheck source=tests/vm/helpers/safety.sh
+. "$SRC/tests/vm/helpers/safety.sh"
+
+read_reports() {
+	local name
+
+	for name in $REPORTS; do
+		cat "$FILES/$name" >/dev/null && echo >>done.reads
+	done
+}
+
+change_settings() {
+	local change
+
+	for change in min_size=64 allocators=slab,page pid=$$ children=1 \
+		sample_bytes=4096 statistics=slab,page min_age_ms=10 pid=-1 \
+		allocators=slab,page,vmalloc,percpu sample_bytes=0 frees_of=all; do
+		echo "${change#*=}" >"$FILES/${change%=*}" && echo >>done.changes
+		sleep 0.1
+	done
+}
+
+send_commands() {
+	local command
+
+	for command in reset stop start stop reset start; do
+		echo $command >$FILES/control && echo >>done.commands
+		sleep 0.3
+	done
+}
+
+replug_cpu() {
+	local online=/sys/devices/system/cpu/cpu$((1 + RANDOM % 3))/online
+
+	echo 0 >"$online"
+	sleep 0.3
+	echo 1 >"$online" && echo >>done.replugs
+}
+
+repeat() {
+	until [ -e finished ]; do
+		"$1"
+		sleep 0.2
+	done 2>/dev/null
+}
+
+# An open file holds the module, so unloading has to catch them all closed.
+unload_when_free() {
+	until rmmod memalloc 2>/dev/null; do
+		[ -e /sys/module/memalloc ] || return
+	done
+}
+
+stress-ng --quiet --timeout 0 --fork 1 --dentry 1 --mmap 1 --mmap-bytes 16M \
+	--sock 1 &
+stress=$!
+activities=()
+for activity in read_reports change_settings send_commands replug_cpu; do
+	repeat $activity &
+	activities+=($!)
+done
+
+for ((loads = 0; loads < ${ROUNDS:-100}; loads++)); do
+	load_memalloc
+	exec {open}<$FILES/top
+	rmmod memalloc 2>/dev/null && fail "an open file holds the module"
+	sleep 0.5
+	cat <&$open >/dev/null
+	exec {open}<&-
+	unload_when_free || break
+done
+touch finished
+check "stress-ng ran throughout" kill -INT $stress
+wait $stress "${activities[@]}"
+
+check_eq "every load and unload succeeds" "${ROUNDS:-100}" $loads
+for activity in reads changes commands replugs; do
+	check "$(wc -l <done.$activity) $activity went through" test -s done.$activity
+done
+check_all_memory_is_back
