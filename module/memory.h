@@ -2,7 +2,7 @@
 #ifndef MEMALLOC_MEMORY_H
 #define MEMALLOC_MEMORY_H
 
-#include <linux/types.h>
+#include <linux/percpu.h>
 
 size_t memalloc_memory_default_cap(void);
 void memalloc_memory_set_cap(size_t bytes);

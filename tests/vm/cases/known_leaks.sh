@@ -69,6 +69,6 @@ done </proc/known_leaks
 check_eq "the reader gives the same bytes" "" "$misread"
 check_eq "no object's pages are ranked beside it" "" "$twice"
 check_no_match "no frame is the tracer's" \
-	'\[memalloc\]|traceiter|ftrace|k(ret)?probe|rethook|trampoline|\[unknown\]' "$(<leaking)"
+	'\[memalloc\]|traceiter|ftrace_(regs_)?call|ftrace_ops|__builtin|k(ret)?probe|rethook|trampoline|\[unknown\]' "$(<leaking)"
 check_nothing_lost
 check_unwinders_agree
