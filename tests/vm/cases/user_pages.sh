@@ -1,0 +1,78 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=bash
+# Page cache and anonymous pages are marked, and keep their stack when they are
+# moved or split. Thread stacks count as vmalloc.
+# shellcheck source=tests/vm/helpers/module.sh
+. "$SRC/tests/vm/helpers/module.sh"
+
+needs_function_hooks
+page=$(getconf PAGESIZE)
+mkdir small huge
+mount -t tmpfs tmpfs small
+load_memalloc top=0 "pid=$BASHPID" children=1
+
+# cached [STACK REGEX]: the page cache that write() has filled.
+cached() {
+	rows | sum_rows page "page_cache .*(generic_perform_write|shmem_write_begin) "
+}
+
+migrated() {
+	awk '$1 == "pgmigrate_success" { print $2 }' /proc/vmstat
+}
+
+# Two files that take turns page by page: without one, the other is full of holes.
+printf -v block "%${page}s" ''
+for ((i = 0; i < 1000; i++)); do
+	printf %s "$block" >&3
+	printf %s "$block" >&4
+done 3>small/kept 4>small/dropped
+rm small/dropped
+holds() { [ "$(cached)" = "$1" ]; }
+wait_until holds "$((1000 * page)) 1000"
+check_eq "a file's pages are page cache" "$((1000 * page)) 1000" "$(cached)"
+check_match "anonymous pages are marked" '^page [0-9]+ [0-9]+ user .* _*handle_mm_fault ' "$(rows)"
+
+if kernel_has CONFIG_COMPACTION; then
+	before=$(migrated)
+	echo 1 >/proc/sys/vm/compact_memory
+	check "compaction moves pages" test "$(migrated)" -gt $((before + 100))
+	check_eq "they keep their stack" "$((1000 * page)) 1000" "$(cached)"
+else
+	skip "pages keep their stack when they move" "this kernel has no compaction"
+fi
+
+put user_pages 0
+check_no_match "user_pages=0 leaves both out" '^page [0-9]+ [0-9]+ (user|page_cache) ' "$(rows)"
+put user_pages 1
+umount small
+wait_until holds "0 0"
+check_eq "moved pages are seen to be freed" "0 0" "$(cached)"
+
+if mount -t tmpfs -o huge=always tmpfs huge 2>/dev/null &&
+	huge=$(cat /sys/kernel/mm/transparent_hugepage/hpage_pmd_size 2>/dev/null); then
+	dd if=/dev/zero of=huge/file bs="$huge" count=1 status=none
+	check_eq "a huge page is one allocation" "$huge 1" "$(cached)"
+	truncate -s $((3 * page)) huge/file
+	bytes=$(($(stat -c '%b * %B' huge/file)))
+	check "truncating splits it" test "$bytes" -lt "$huge"
+	wait_until holds "$bytes 1"
+	check_eq "what is left keeps its stack" "$bytes 1" "$(cached)"
+	umount huge
+else
+	skip "a split huge page keeps its stack" "this kernel has no huge pages"
+fi
+
+if kernel_has CONFIG_VMAP_STACK; then
+	# The first few come from a cache of stacks that were allocated earlier.
+	for i in {1..8}; do sleep 100 & done
+	put control reset
+	for i in {1..12}; do sleep 100 & done
+	put control stop
+	read -r bytes count < <(held vmalloc copy_process)
+	check "new tasks hold their stacks" test "$count" -ge 8 -a "$count" -le 13
+	check_match "each is a power of two" "^$((bytes / count / 1024))KB-[0-9]+KB +$count\$" \
+		"$(grep -A4 '^allocator  *vmalloc' $FILES/top | sed -n 's/^alloc_distribution *//p')"
+else
+	skip "new tasks hold their stacks" "this kernel does not vmalloc them"
+fi
+check_nothing_lost
