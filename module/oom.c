@@ -35,9 +35,7 @@ static u64 add_up(struct memalloc_ledger *ledger)
 		bytes = memalloc_counters_read(site).bytes * site->key.weight;
 		if (!bytes || (site->key.flags & MEMALLOC_SITE_FREES))
 			continue;
-		if (site->key.allocator == MEMALLOC_PAGE)
-			memalloc_roles_get(&ledger->names, site->key.stack,
-					   false);
+		memalloc_roles_get(&ledger->names, site->key.stack, false);
 		if (memalloc_roles_class(site) == MEMALLOC_CLASS_BACKING)
 			continue;
 		site->key.stack->shown->oom_bytes += bytes;

@@ -84,8 +84,7 @@ static enum memalloc_row_kind sort_out(struct memalloc_snapshot *snapshot,
 
 	if (key->flags & MEMALLOC_SITE_FREES)
 		return MEMALLOC_ROW_FREES;
-	if (key->allocator == MEMALLOC_PAGE)
-		memalloc_snapshot_role(snapshot, key->stack);
+	memalloc_snapshot_role(snapshot, key->stack);
 	row->class = memalloc_roles_class(row->site);
 
 	if (key->stack == snapshot->status.ledger->stacks.own ||

@@ -80,6 +80,13 @@ static struct memalloc_entry_hook free_atomic_hook = {
 	.handler = enter_free,
 };
 
+/* Within its own file, as from vrealloc(), vfree() can be entered halfway. */
+static struct memalloc_entry_hook remove_hook = {
+	.names = { "remove_vm_area" },
+	.purpose = "areas moved by vrealloc() can look leaked",
+	.handler = enter_free,
+};
+
 #ifdef COMPAT_VREALLOC_NAMES
 struct vrealloc_call {
 	unsigned long key;
@@ -130,6 +137,7 @@ static int self_test(void)
 static struct memalloc_entry_hook *const entries[] = {
 	&free_hook,
 	&free_atomic_hook,
+	&remove_hook,
 	NULL,
 };
 

@@ -14,9 +14,16 @@ static const char *const subdividers[] = {
 	"do_krealloc", "kmalloc*", "kmem_cache_alloc*",
 	"kmem_cache_prefill_sheaf", "kmem_cache_refill_sheaf", "kmem_getpages",
 	"krealloc*", "kvmalloc*", "kvrealloc*", "new_slab*", "pcpu_alloc*",
-	"pcpu_balance*", "pcpu_populate_chunk", "pcs_replace_*",
+	"pcpu_balance*", "pcpu_populate_chunk",
 	"refill_objects*", "refill_sheaf", "slab_alloc*", "vcalloc",
 	"vm_area_alloc_pages*", "vmalloc*", "vrealloc*", "vzalloc*", NULL
+};
+
+/* The slab allocator's own records, made on behalf of whoever happens by. */
+static const char *const slab_bookkeepers[] = {
+	"alloc_empty_sheaf", "alloc_full_sheaf", "alloc_slab_obj_exts",
+	"kfree_rcu_sheaf", "kmalloc_flags", "memcg_alloc_page_obj_cgroups",
+	"memcg_alloc_slab_cgroups", "pcs_replace_*", NULL
 };
 
 static const char *const page_cache_allocators[] = {
@@ -69,7 +76,9 @@ static bool note_allocator(const struct memalloc_symbol *symbol, u8 *purpose)
 	enum memalloc_purpose found = MEMALLOC_PURPOSE_OTHER;
 	bool allocator = true;
 
-	if (memalloc_symbol_is(symbol, subdividers)) {
+	if (memalloc_symbol_is(symbol, slab_bookkeepers)) {
+		*purpose = MEMALLOC_PURPOSE_BOOKKEEPING;
+	} else if (memalloc_symbol_is(symbol, subdividers)) {
 		found = MEMALLOC_PURPOSE_BACKING;
 	} else if (memalloc_symbol_is(symbol, page_cache_allocators)) {
 		found = MEMALLOC_PURPOSE_PAGE_CACHE;
@@ -135,7 +144,7 @@ const struct memalloc_role *memalloc_roles_get(struct memalloc_names *names,
 
 /**
  * memalloc_roles_class() - say what kind of memory a site holds
- * @site: the site; pages count as "other" until its stack's role is known
+ * @site: the site; the answer is final once its stack's role is known
  *
  * Context: Any.
  * Return: The class.
@@ -143,17 +152,21 @@ const struct memalloc_role *memalloc_roles_get(struct memalloc_names *names,
 enum memalloc_class memalloc_roles_class(const struct memalloc_site *site)
 {
 	const struct memalloc_role *role = &site->key.stack->role;
+	/* Pairs with the release in memalloc_roles_get(). */
+	u8 purpose = smp_load_acquire(&role->known) ? role->purpose :
+						      MEMALLOC_PURPOSE_OTHER;
 
+	if (purpose == MEMALLOC_PURPOSE_BOOKKEEPING)
+		return MEMALLOC_CLASS_BACKING;
 	if (site->facts.reclaimable)
 		return MEMALLOC_CLASS_RECLAIMABLE;
-	/* Pairs with the release in memalloc_roles_get(). */
-	if (site->key.allocator != MEMALLOC_PAGE || !smp_load_acquire(&role->known))
+	if (site->key.allocator != MEMALLOC_PAGE)
 		return MEMALLOC_CLASS_OTHER;
-	if (role->purpose == MEMALLOC_PURPOSE_BACKING)
+	if (purpose == MEMALLOC_PURPOSE_BACKING)
 		return MEMALLOC_CLASS_BACKING;
-	if (role->purpose == MEMALLOC_PURPOSE_PAGE_CACHE)
+	if (purpose == MEMALLOC_PURPOSE_PAGE_CACHE)
 		return MEMALLOC_CLASS_PAGE_CACHE;
-	if (role->purpose == MEMALLOC_PURPOSE_USER_IF_MOVABLE &&
+	if (purpose == MEMALLOC_PURPOSE_USER_IF_MOVABLE &&
 	    (site->key.flags & MEMALLOC_SITE_MOVABLE))
 		return MEMALLOC_CLASS_USER;
 	return MEMALLOC_CLASS_OTHER;

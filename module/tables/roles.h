@@ -5,9 +5,10 @@
 #include "tables/names.h"
 #include "tables/sites.h"
 
-/* What pages from a stack are for, as far as its frames tell. */
+/* What a stack's memory is for, as far as its frames tell. */
 enum memalloc_purpose {
 	MEMALLOC_PURPOSE_OTHER,
+	MEMALLOC_PURPOSE_BOOKKEEPING,
 	MEMALLOC_PURPOSE_BACKING,
 	MEMALLOC_PURPOSE_PAGE_CACHE,
 	MEMALLOC_PURPOSE_USER_IF_MOVABLE,

@@ -11,7 +11,7 @@ mkdir small huge
 mount -t tmpfs tmpfs small
 load_memalloc top=0 "pid=$BASHPID" children=1
 
-# cached [STACK REGEX]: the page cache that write() has filled.
+# The page cache that write() has filled.
 cached() {
 	rows | sum_rows page "page_cache .*(generic_perform_write|shmem_write_begin) "
 }
@@ -26,6 +26,7 @@ for ((i = 0; i < 1000; i++)); do
 	printf %s "$block" >&3
 	printf %s "$block" >&4
 done 3>small/kept 4>small/dropped
+put control stop
 rm small/dropped
 holds() { [ "$(cached)" = "$1" ]; }
 wait_until holds "$((1000 * page)) 1000"
@@ -50,7 +51,9 @@ check_eq "moved pages are seen to be freed" "0 0" "$(cached)"
 
 if mount -t tmpfs -o huge=always tmpfs huge 2>/dev/null &&
 	huge=$(cat /sys/kernel/mm/transparent_hugepage/hpage_pmd_size 2>/dev/null); then
+	put control start
 	dd if=/dev/zero of=huge/file bs="$huge" count=1 status=none
+	put control stop
 	check_eq "a huge page is one allocation" "$huge 1" "$(cached)"
 	truncate -s $((3 * page)) huge/file
 	bytes=$(($(stat -c '%b * %B' huge/file)))
@@ -65,6 +68,7 @@ fi
 if kernel_has CONFIG_VMAP_STACK; then
 	# The first few come from a cache of stacks that were allocated earlier.
 	for i in {1..8}; do sleep 100 & done
+	put control start
 	put control reset
 	for i in {1..12}; do sleep 100 & done
 	put control stop

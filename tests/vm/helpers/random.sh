@@ -9,7 +9,7 @@
 random_rows() {
 	rows | grep -E ' (random_allocate|step|step_in_interrupt) ' |
 		grep -Ev '^page .* (_*p(te|md|ud|4d)_alloc|stack_depot|kasan_)' |
-		grep -Ev '^(slab|vmalloc) .* (_*pcpu_|memcg_|_*alloc_(empty|full)_sheaf|alloc_slab_obj)' |
+		grep -Ev '^(slab|vmalloc) .* _*pcpu_' |
 		grep -Ev '^slab .* (_*vmalloc|_*get_vm_area|alloc_vmap_area)'
 }
 

@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Remembered stacks, on an array that stands in for the kernel's stack. */
+#include "fixture.h"
+
+#define FRAMES 8
+#define PATHS BIT(FRAMES)
+#define WORDS (3 * FRAMES)
+
+static struct memalloc_memos *memos_of(struct kunit *test)
+{
+	return &((struct fixture *)test->priv)->ledger->unwinder.memos;
+}
+
+/* Each bit is a return address, whose frame is two or three words long. */
+static void lay_out(unsigned long *words, struct memalloc_check *checks,
+		    unsigned int path)
+{
+	unsigned int slot = 0, i, bit;
+
+	for (i = 0; i < FRAMES; i++) {
+		bit = path >> i & 1;
+		words[slot] = 0x1000 + bit;
+		checks[i] = (struct memalloc_check){ words[slot], slot * sizeof(long), MEMALLOC_CHECK_SLOT };
+		slot += 2 + bit;
+	}
+}
+
+/* Returns the stack that was remembered; or remembers @stack, and returns NULL. */
+static struct memalloc_stack *recall_or_add(struct kunit *test, const void *base,
+					    const struct memalloc_check *checks,
+					    unsigned int count,
+					    struct memalloc_stack *stack)
+{
+	unsigned long flags = memalloc_guard_take();
+	struct memalloc_fork fork = {};
+	const struct memalloc_memo *memo;
+
+	memo = memalloc_memos_recall(memos_of(test), base, &fork);
+	if (!memo)
+		memalloc_memos_add(memos_of(test), &fork, checks, count, stack);
+	memalloc_guard_drop(flags);
+	return memo ? memo->stack : NULL;
+}
+
+/* The words between slots keep what earlier stacks left there. */
+static void matches_a_model(struct kunit *test)
+{
+	struct memalloc_check checks[FRAMES];
+	unsigned long words[WORDS] = {};
+	struct memalloc_stack *stack;
+	bool seen[PATHS] = {};
+	unsigned int step, path;
+
+	for (step = 0; step < 3000; step++) {
+		path = fixture_random(test, PATHS);
+		stack = fixture_stack(test, path);
+		lay_out(words, checks, path);
+		KUNIT_ASSERT_PTR_EQ(test, recall_or_add(test, words, checks, FRAMES, stack),
+				    seen[path] ? stack : NULL);
+		seen[path] = true;
+	}
+	memalloc_memos_clear(memos_of(test));
+	KUNIT_EXPECT_NULL(test, recall_or_add(test, words, checks, FRAMES, stack));
+}
+
+static void a_pointer_is_relative_to_the_base(struct kunit *test)
+{
+	static const struct memalloc_check checks[] = {
+		{ 0x1000, 0, MEMALLOC_CHECK_SLOT },
+		{ 32, sizeof(long), MEMALLOC_CHECK_POINTER },
+	};
+	unsigned long here[] = { 0x1000, (unsigned long)here + 32 };
+	unsigned long there[] = { 0x1000, (unsigned long)there + 32 };
+	struct memalloc_stack *stack = fixture_stack(test, 1);
+
+	KUNIT_EXPECT_NULL(test, recall_or_add(test, here, checks, 2, stack));
+	KUNIT_EXPECT_PTR_EQ(test, recall_or_add(test, there, checks, 2, stack), stack);
+	there[1] += 16;
+	KUNIT_EXPECT_NULL(test, recall_or_add(test, there, checks, 2, stack));
+	/* Those checks did not describe it, so it was not added either. */
+	KUNIT_EXPECT_NULL(test, recall_or_add(test, there, checks, 2, stack));
+}
+
+static struct kunit_case cases[] = {
+	KUNIT_CASE(matches_a_model),
+	KUNIT_CASE(a_pointer_is_relative_to_the_base),
+	{}
+};
+
+FIXTURE_SUITE(memos, cases);
