@@ -68,8 +68,8 @@ struct memalloc_site *memalloc_attribution_make(struct memalloc_ledger *ledger,
 	struct memalloc_site *site;
 
 	if (key->allocator == MEMALLOC_SLAB) {
-		facts.cache = memalloc_labels_intern(&ledger->labels,
-						     memalloc_cache_name(cache));
+		facts.cache = memalloc_labels_intern(
+			&ledger->labels, memalloc_cache_name(cache));
 		facts.reclaimable = memalloc_cache_is_reclaimable(cache);
 	}
 	if (key->allocator == MEMALLOC_PAGE && READ_ONCE(ledger->class_pages))

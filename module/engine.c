@@ -38,7 +38,7 @@ static int attach(u32 allocators, struct memalloc_error *error)
 	int err = memalloc_sources_attach(allocators);
 
 	if (err)
-		return memalloc_fail(error, err, "no memory to attach hooks");
+		return memalloc_fail(error, err, "no memory for the hooks");
 	return 0;
 }
 

@@ -16,20 +16,13 @@
 #include "statistics/files.h"
 
 static const struct memalloc_file *const files[] = {
-	&memalloc_top_file,
-	&memalloc_status_file,
-	&memalloc_control_file,
-	&memalloc_modules_file,
-	&memalloc_caches_file,
-	&memalloc_cgroups_file,
-	&memalloc_commands_file,
-	&memalloc_slab_file,
-	&memalloc_pages_file,
-	&memalloc_allocations_file,
-	&memalloc_session_file,
-	&memalloc_snapshot_file,
-	&memalloc_peak_file,
-	&memalloc_io_file,
+	&memalloc_top_file,	 &memalloc_status_file,
+	&memalloc_control_file,	 &memalloc_modules_file,
+	&memalloc_caches_file,	 &memalloc_cgroups_file,
+	&memalloc_commands_file, &memalloc_slab_file,
+	&memalloc_pages_file,	 &memalloc_allocations_file,
+	&memalloc_session_file,	 &memalloc_snapshot_file,
+	&memalloc_peak_file,	 &memalloc_io_file,
 };
 
 static struct proc_dir_entry *proc_folder;

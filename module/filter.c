@@ -237,15 +237,14 @@ bool memalloc_filter_wants_cache(struct memalloc_filter *filter,
 				 const struct kmem_cache *cache)
 {
 	unsigned long token = memalloc_cache_token(cache) << 2 | 2;
-	unsigned long *slot =
-		&filter->cache_verdicts[hash_long(
-			token, ilog2(MEMALLOC_CACHE_VERDICTS))];
+	unsigned long *slot = &filter->cache_verdicts[hash_long(
+		token, ilog2(MEMALLOC_CACHE_VERDICTS))];
 	unsigned long verdict = READ_ONCE(*slot);
 
 	/* One word holds question and answer, so racing CPUs do no harm. */
 	if ((verdict & ~1UL) != token) {
-		verdict = token |
-			  names_cache(filter->caches, memalloc_cache_name(cache));
+		verdict = token | names_cache(filter->caches,
+					      memalloc_cache_name(cache));
 		WRITE_ONCE(*slot, verdict);
 	}
 	return verdict & 1;

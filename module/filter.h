@@ -55,7 +55,8 @@ void memalloc_filter_copy(struct memalloc_filter *to,
 void memalloc_filter_release(struct memalloc_filter *filter);
 int memalloc_filter_set_pid(struct memalloc_filter *filter, pid_t number);
 int memalloc_filter_set_children(struct memalloc_filter *filter, bool wanted);
-int memalloc_filter_set_cgroup(struct memalloc_filter *filter, const char *path);
+int memalloc_filter_set_cgroup(struct memalloc_filter *filter,
+			       const char *path);
 int memalloc_filter_set_cache(struct memalloc_filter *filter, const char *name);
 void memalloc_filter_seal(struct memalloc_filter *filter);
 

@@ -79,7 +79,8 @@ static size_t table_limit(void)
  */
 bool memalloc_memory_has_slack(void)
 {
-	return memalloc_memory_used() < (table_limit() + memalloc_memory_cap()) / 2;
+	return memalloc_memory_used() <
+	       (table_limit() + memalloc_memory_cap()) / 2;
 }
 
 /**

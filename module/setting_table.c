@@ -95,7 +95,8 @@ static void join_words(const char *const *words, u64 chosen, char *text,
 	for (i = 0; words[i]; i++) {
 		if (chosen & BIT(i))
 			length += scnprintf(text + length, size - length,
-					    "%s%s", length ? "," : "", words[i]);
+					    "%s%s", length ? "," : "",
+					    words[i]);
 	}
 	if (!length)
 		strscpy(text, "none", size);
@@ -269,10 +270,10 @@ static int parse_stack_ids(const struct memalloc_setting *setting,
 		if (count == MEMALLOC_FREES_OF_MAX ||
 		    kstrtou32(strim(strsep(&text, ",")), 10, &ids[count]) ||
 		    !ids[count])
-			return memalloc_fail(error, -EINVAL,
-					     "%s takes up to %d stack ids, or all",
-					     setting->name,
-					     MEMALLOC_FREES_OF_MAX);
+			return memalloc_fail(
+				error, -EINVAL,
+				"%s takes up to %d stack ids, or all",
+				setting->name, MEMALLOC_FREES_OF_MAX);
 	}
 	return 0;
 }
@@ -296,12 +297,12 @@ static const char *const owners[] = { "cgroup", "command", NULL };
 static const char *const statistics[] = { "slab", "page", "addresses", NULL };
 static const char *const unwinders[] = { "remember", "plain", "verify", NULL };
 
-#define SETTING(label, member, reader, writer, ...)                          \
-	{                                                                    \
-		.name = (label), .parse = (reader), .format = (writer),      \
-		.offset = offsetof(struct memalloc_settings, member),        \
-		.width = sizeof_field(struct memalloc_settings, member),     \
-		__VA_ARGS__                                                  \
+#define SETTING(label, member, reader, writer, ...)                      \
+	{                                                                \
+		.name = (label), .parse = (reader), .format = (writer),  \
+		.offset = offsetof(struct memalloc_settings, member),    \
+		.width = sizeof_field(struct memalloc_settings, member), \
+		__VA_ARGS__                                              \
 	}
 
 const struct memalloc_setting memalloc_setting_table[] = {

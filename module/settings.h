@@ -36,7 +36,8 @@ struct memalloc_settings {
 
 /* Flags of a setting. */
 #define MEMALLOC_SETTING_KEPT BIT(0) /* A session inherits it. */
-#define MEMALLOC_SETTING_REPORT BIT(1) /* It does not affect what is recorded. */
+#define MEMALLOC_SETTING_REPORT \
+	BIT(1) /* It does not affect what is recorded. */
 
 /**
  * struct memalloc_setting - how to read and write one setting

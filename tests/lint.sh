@@ -61,8 +61,8 @@ crossings() {
 	forbid "the halves share only include/" "$include"'module/' ^userspace/
 	forbid "the halves share only include/" "$include"'userspace/' ^module/
 	forbid "tables know nothing of hooks or files" \
-		"$include"'(sources/|hooks/|files\.h|control\.h|tracker\.h)' \
-		'^module/(objects|stacks|sites|stats)\.[ch]$'
+		"$include"'(sources/|hooks/|reports/|files\.h|control\.h|tracker\.h)' \
+		^module/tables/
 	forbid "the model depends on nothing" \
 		"$include"'(cmd|kernel|symbols|store|output)/' ^userspace/model/
 	for part in kernel symbols store output; do
@@ -121,6 +121,8 @@ lint_checkpatch() {
 	local file kernel=() user=() status=0
 	# Where clang-format breaks and aligns lines, it has the last word.
 	local layout=OPEN_ENDED_LINE,PARENTHESIS_ALIGNMENT
+	# Iterators and table rows must name an argument twice.
+	layout+=,MACRO_ARG_REUSE
 	# Advice to use what only the kernel has, and libraries' own names.
 	local kernel_only=PREFER_KERNEL_TYPES,BIT_MACRO,PREFER_PRINTF,PREFER_PACKED
 	kernel_only+=,PREFER_DEFINED_ATTRIBUTE_MACRO,PREFER_FALLTHROUGH,ARRAY_SIZE

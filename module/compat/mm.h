@@ -9,21 +9,33 @@
 #include "compat/generated/features.h"
 
 /* In each list of names, the first that the running kernel has is the one. */
-#define COMPAT_MIGRATE_NAMES { "folio_migrate_flags", "migrate_page_states" }
-#define COMPAT_VMALLOC_NAMES \
-	{ "__vmalloc_node_range_noprof", "__vmalloc_node_range" }
-#define COMPAT_CONTIG_NAMES                                              \
-	{ "alloc_contig_frozen_range_noprof", "alloc_contig_range_noprof", \
-	  "alloc_contig_range" }
+#define COMPAT_MIGRATE_NAMES                                 \
+	{                                                    \
+		"folio_migrate_flags", "migrate_page_states" \
+	}
+#define COMPAT_VMALLOC_NAMES                                          \
+	{                                                             \
+		"__vmalloc_node_range_noprof", "__vmalloc_node_range" \
+	}
+#define COMPAT_CONTIG_NAMES                                               \
+	{                                                                 \
+		"alloc_contig_frozen_range_noprof",                       \
+			"alloc_contig_range_noprof", "alloc_contig_range" \
+	}
 
 /* Older forms of vrealloc() never give pages back. */
 #ifdef vrealloc_node_align
-#define COMPAT_VREALLOC_NAMES { "vrealloc_node_align_noprof" }
+#define COMPAT_VREALLOC_NAMES                \
+	{                                    \
+		"vrealloc_node_align_noprof" \
+	}
 #endif
 
 #if defined(HAVE_PAGE_BULK_LIST) || defined(HAVE_PAGE_BULK_ARRAY)
-#define COMPAT_PAGE_BULK_NAMES \
-	{ "alloc_pages_bulk_noprof", "__alloc_pages_bulk" }
+#define COMPAT_PAGE_BULK_NAMES                                  \
+	{                                                       \
+		"alloc_pages_bulk_noprof", "__alloc_pages_bulk" \
+	}
 #elif defined(__alloc_pages_bulk) || defined(alloc_pages_bulk)
 #error "memalloc does not know the arguments of this kernel's alloc_pages_bulk()"
 #endif
@@ -42,15 +54,15 @@ static inline void compat_page_bulk_targets(const unsigned long *arguments,
 #endif
 }
 
-/* The parameters of percpu_alloc_percpu. Each form names these three. */
+/* The parameters of percpu_alloc_percpu. Each form has size, base and offset. */
 #ifdef HAVE_PERCPU_EVENT_CALL_SITE
-#define COMPAT_PERCPU_ALLOC_PARAMETERS(size, base, offset)                    \
-	void *data, unsigned long call_site, bool reserved, bool atomic,      \
-		size_t size, size_t align, void *base, int offset,            \
+#define COMPAT_PERCPU_ALLOC_PARAMETERS                                   \
+	void *data, unsigned long call_site, bool reserved, bool atomic, \
+		size_t size, size_t align, void *base, int offset,       \
 		void __percpu *cookie, size_t bytes, gfp_t gfp
 #else
-#define COMPAT_PERCPU_ALLOC_PARAMETERS(size, base, offset)                    \
-	void *data, bool reserved, bool atomic, size_t size, size_t align,    \
+#define COMPAT_PERCPU_ALLOC_PARAMETERS                                     \
+	void *data, bool reserved, bool atomic, size_t size, size_t align, \
 		void *base, int offset, void __percpu *cookie
 #endif
 

@@ -49,12 +49,12 @@ static void probe_cache_free(void *data, unsigned long call_site,
 	slab_freed(object);
 }
 
-#define COMPAT_SLAB_EVENTS(event)                                    \
-	{                                                            \
-		event(kmalloc, probe_sized_node),                    \
-			event(kmem_cache_alloc, probe_cache_alloc),  \
-			event(kfree, probe_kfree),                   \
-			event(kmem_cache_free, probe_cache_free)     \
+#define COMPAT_SLAB_EVENTS(event)                                   \
+	{                                                           \
+		event(kmalloc, probe_sized_node),                   \
+			event(kmem_cache_alloc, probe_cache_alloc), \
+			event(kfree, probe_kfree),                  \
+			event(kmem_cache_free, probe_cache_free)    \
 	}
 
 #else /* !HAVE_SLAB_EVENTS_CACHE */
@@ -85,13 +85,13 @@ static void probe_sized(void *data, unsigned long call_site, const void *object,
 #error "memalloc does not know the shape of this kernel's slab tracepoints"
 #endif
 
-#define COMPAT_SLAB_EVENTS(event)                                        \
-	{                                                                \
-		event(kmalloc, probe_sized),                             \
-			event(kmalloc_node, probe_sized_node),           \
-			event(kmem_cache_alloc, probe_sized),            \
-			event(kmem_cache_alloc_node, probe_sized_node),  \
-			event(kfree, probe_kfree)                        \
+#define COMPAT_SLAB_EVENTS(event)                                       \
+	{                                                               \
+		event(kmalloc, probe_sized),                            \
+			event(kmalloc_node, probe_sized_node),          \
+			event(kmem_cache_alloc, probe_sized),           \
+			event(kmem_cache_alloc_node, probe_sized_node), \
+			event(kfree, probe_kfree)                       \
 	}
 
 /*
@@ -102,8 +102,10 @@ static void probe_sized(void *data, unsigned long call_site, const void *object,
 
 #endif /* HAVE_SLAB_EVENTS_CACHE */
 
-#define COMPAT_SLAB_BULK_NAMES \
-	{ "kmem_cache_alloc_bulk_noprof", "kmem_cache_alloc_bulk" }
+#define COMPAT_SLAB_BULK_NAMES                                          \
+	{                                                               \
+		"kmem_cache_alloc_bulk_noprof", "kmem_cache_alloc_bulk" \
+	}
 
 /* The bits of a register above a returned bool or int are undefined. */
 static inline bool compat_slab_bulk_succeeded(unsigned long result)
@@ -127,8 +129,10 @@ static inline unsigned long compat_kvfree_rcu_object(unsigned long head,
 }
 
 #ifdef kmalloc_nolock
-#define COMPAT_KMALLOC_NOLOCK_NAMES \
-	{ "_kmalloc_nolock_noprof", "kmalloc_nolock_noprof" }
+#define COMPAT_KMALLOC_NOLOCK_NAMES                               \
+	{                                                         \
+		"_kmalloc_nolock_noprof", "kmalloc_nolock_noprof" \
+	}
 #endif
 
 #ifdef kfree_rcu_nolock

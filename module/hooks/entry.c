@@ -91,14 +91,16 @@ static int arm(struct memalloc_entry_hook *hook)
 	/* Older kernels want the very address of the call. */
 	for (offset = 0; offset < ENTRY_BYTES; offset += 4) {
 		err = ftrace_set_filter_ip(
-			&entry_ops, (unsigned long)hook->address + offset, 0, 0);
+			&entry_ops, (unsigned long)hook->address + offset, 0,
+			0);
 		if (err != -EINVAL)
 			break;
 	}
 	if (!err && !registered) {
 		entry_ops.func = on_entry;
 		/* Permanent: ftrace_enabled=0 would turn frees into leaks. */
-		entry_ops.flags |= COMPAT_FTRACE_FLAGS | FTRACE_OPS_FL_PERMANENT;
+		entry_ops.flags |= COMPAT_FTRACE_FLAGS |
+				   FTRACE_OPS_FL_PERMANENT;
 		err = register_ftrace_function(&entry_ops);
 		registered = !err;
 	}

@@ -22,12 +22,13 @@ struct memalloc_tracepoint {
  * Registration takes an untyped pointer. The sizeof() calls nothing, but makes
  * a wrong prototype a build error. The event's header must be included.
  */
-#define MEMALLOC_TRACEPOINT(event, handler)                                    \
-	{                                                                      \
-		.name = #event,                                                \
-		.probe = __builtin_choose_expr(                                \
-			sizeof((check_trace_callback_type_##event(handler), 1)), \
-			handler, NULL),                                        \
+#define MEMALLOC_TRACEPOINT(event, handler)                                 \
+	{                                                                   \
+		.name = #event,                                             \
+		.probe = __builtin_choose_expr(                             \
+			sizeof((check_trace_callback_type_##event(handler), \
+				1)),                                        \
+			handler, NULL),                                     \
 	}
 
 int memalloc_tracepoint_attach(struct memalloc_tracepoint *hook, void *data);

@@ -11,7 +11,11 @@
 
 /* The kernel's parameter lock guards all three. */
 static char *given_values[MEMALLOC_SETTING_COUNT];
-static enum { LOADING, CONNECTED, DISCONNECTED } phase;
+static enum {
+	LOADING,
+	CONNECTED,
+	DISCONNECTED
+} phase;
 static bool start = true;
 
 static char **given_value(const char *name)
@@ -104,7 +108,8 @@ MODULE_PARM_DESC(depth, "Kernel frames kept");
 module_param_cb(max_stacks, &setting_ops, "max_stacks", 0600);
 MODULE_PARM_DESC(max_stacks, "Cap on stacks; 0 is by memory");
 module_param_cb(max_memory_mb, &setting_ops, "max_memory_mb", 0600);
-MODULE_PARM_DESC(max_memory_mb, "Cap on memalloc's own memory; 5% of RAM if unset");
+MODULE_PARM_DESC(max_memory_mb,
+		 "Cap on memalloc's own memory; 5% of RAM if unset");
 module_param_cb(unwinder, &setting_ops, "unwinder", 0600);
 MODULE_PARM_DESC(unwinder, "One of remember, plain, verify");
 module_param_cb(top, &setting_ops, "top", 0600);

@@ -84,7 +84,8 @@ static ssize_t write_line(struct file *file, const char __user *data,
 	WRITE_ONCE(state->torn, !terminated);
 	if (IS_ERR(line))
 		return memalloc_control_refuse(
-			PTR_ERR(line), "a value must be one short line of text");
+			PTR_ERR(line),
+			"a value must be one short line of text");
 	if (state->setting)
 		err = memalloc_control_set(state->setting->name, line);
 	else

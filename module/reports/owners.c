@@ -194,8 +194,11 @@ static int open_owners(const struct memalloc_file *entry, struct file *file)
 	return err;
 }
 
-#define OWNERS_FILE(plural) \
-	{ .name = (plural), .open = open_owners, .release = release_owners }
+#define OWNERS_FILE(plural)                            \
+	{                                              \
+		.name = (plural), .open = open_owners, \
+		.release = release_owners              \
+	}
 
 const struct memalloc_file memalloc_modules_file = OWNERS_FILE("modules");
 const struct memalloc_file memalloc_caches_file = OWNERS_FILE("caches");

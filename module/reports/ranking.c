@@ -24,8 +24,8 @@ static void group_rows(struct memalloc_ranking *ranking, u32 stack_ids)
 		if (!is_ranked(row))
 			continue;
 		group = &ranking->groups[row->site->key.stack->shown->id];
-		ranking->next_row[id] =
-			group->stack ? group->first_row : MEMALLOC_NO_ROW;
+		ranking->next_row[id] = group->stack ? group->first_row :
+						       MEMALLOC_NO_ROW;
 		group->first_row = id;
 		group->stack = row->site->key.stack->shown;
 		memalloc_amount_add(&group->held, &row->held);
@@ -89,7 +89,8 @@ void memalloc_ranking_free(struct memalloc_ranking *ranking)
 	memalloc_snapshot_free(ranking->snapshot);
 }
 
-static void show_losses(struct seq_file *out, const struct memalloc_stats *stats)
+static void show_losses(struct seq_file *out,
+			const struct memalloc_stats *stats)
 {
 	static const char *const meanings[MEMALLOC_LOSSES] = {
 		[MEMALLOC_LOST_OBJECTS] =
@@ -121,7 +122,8 @@ static void show_caveats(struct seq_file *out,
 	unsigned int i;
 
 	if (snapshot->status.state == MEMALLOC_IDLE)
-		seq_puts(out, "Nothing is being tracked: write start to control.\n");
+		seq_puts(out,
+			 "Nothing is being tracked: write start to control.\n");
 	show_losses(out, &snapshot->stats);
 	for (i = 0; i < coverage->blind_count; i++)
 		seq_printf(out, "Blind spot: %s: %s, so %s.\n",
@@ -157,7 +159,8 @@ void memalloc_ranking_show_closing(struct seq_file *out,
 	if (lost[MEMALLOC_LOST_OBJECTS] || lost[MEMALLOC_LOST_MISSED_CALLS])
 		seq_puts(out, "at least ");
 	memalloc_text_size(out, snapshot->outstanding.bytes);
-	seq_printf(out, " in %llu allocations from %u stacks. Lost events: %llu.\n",
+	seq_printf(out,
+		   " in %llu allocations from %u stacks. Lost events: %llu.\n",
 		   snapshot->outstanding.objects, ranking->count,
 		   memalloc_snapshot_lost(snapshot));
 }

@@ -22,8 +22,10 @@ struct memalloc_query {
 	bool ages;
 };
 
-#define MEMALLOC_DEFAULT_QUERY \
-	{ .min_age_ms = MEMALLOC_AGE_AS_SET, .before_ms = U64_MAX }
+#define MEMALLOC_DEFAULT_QUERY                                          \
+	{                                                               \
+		.min_age_ms = MEMALLOC_AGE_AS_SET, .before_ms = U64_MAX \
+	}
 
 /* Outstanding memory, scaled up if sampled. @variance is of @bytes. */
 struct memalloc_amount {
@@ -95,7 +97,8 @@ memalloc_snapshot_role(const struct memalloc_snapshot *snapshot,
 		       struct memalloc_stack *stack);
 void memalloc_snapshot_frame(const struct memalloc_snapshot *snapshot,
 			     const struct memalloc_stack *stack,
-			     unsigned int frame, struct memalloc_symbol *symbol);
+			     unsigned int frame,
+			     struct memalloc_symbol *symbol);
 void memalloc_snapshot_module(const struct memalloc_snapshot *snapshot,
 			      struct memalloc_stack *stack,
 			      struct memalloc_symbol *symbol);

@@ -78,7 +78,8 @@ static void show_workings(struct seq_file *out,
 	u64 unwinds = stats->unwind_hits + stats->unwind_misses;
 	u64 rate = mul_u64_u64_div_u64(stats->unwind_hits, 1000, unwinds ?: 1);
 
-	seq_printf(out, "memory_bytes: %zu\nknown_stacks: %u\nknown_sites: %u\n",
+	seq_printf(out,
+		   "memory_bytes: %zu\nknown_stacks: %u\nknown_sites: %u\n",
 		   snapshot->memory_bytes,
 		   ledger ? READ_ONCE(ledger->stacks.count) : 0,
 		   snapshot->count);
@@ -125,7 +126,8 @@ static void free_ranking(struct memalloc_ranking *ranking)
 
 static int open_status(const struct memalloc_file *entry, struct file *file)
 {
-	struct memalloc_ranking *ranking = kzalloc(sizeof(*ranking), GFP_KERNEL);
+	struct memalloc_ranking *ranking =
+		kzalloc(sizeof(*ranking), GFP_KERNEL);
 	int err;
 
 	if (!ranking)

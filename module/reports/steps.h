@@ -35,10 +35,10 @@ static inline loff_t memalloc_steps_number(const void *step)
 	return *(const loff_t *)step;
 }
 
-#define MEMALLOC_STEPS(show_step)                                          \
-	{                                                                  \
+#define MEMALLOC_STEPS(show_step)                                           \
+	{                                                                   \
 		.start = memalloc_steps_start, .next = memalloc_steps_next, \
-		.stop = memalloc_steps_stop, .show = (show_step),          \
+		.stop = memalloc_steps_stop, .show = (show_step),           \
 	}
 
 #endif /* MEMALLOC_REPORTS_STEPS_H */

@@ -97,7 +97,8 @@ static void show_header(struct seq_file *out,
 		   snapshot->elapsed_ms, PAGE_SIZE, num_possible_cpus(),
 		   snapshot->count);
 	seq_printf(out, " unloads=%u memory_bytes=%zu sampled=%d\n",
-		   snapshot->unloads, snapshot->memory_bytes, snapshot->sampled);
+		   snapshot->unloads, snapshot->memory_bytes,
+		   snapshot->sampled);
 	show_holder(out, &snapshot->status.holder);
 	show_settings(out, snapshot->status.settings);
 	show_gaps(out, snapshot);
@@ -137,7 +138,8 @@ static void show_site(struct seq_file *out, const struct memalloc_row *row)
 	const struct memalloc_site *site = row->site;
 	char comm[sizeof(site->key.comm) + 1] = {};
 
-	seq_printf(out, "site id=%u stack=%u allocator=%s class=%s size_class=%u",
+	seq_printf(out,
+		   "site id=%u stack=%u allocator=%s class=%s size_class=%u",
 		   site->id, site->key.stack->shown->id,
 		   memalloc_allocator_name(site->key.allocator),
 		   memalloc_roles_class_name(row->class), site->key.size_class);
@@ -155,10 +157,11 @@ static void show_count(struct seq_file *out,
 		       const struct memalloc_snapshot *snapshot,
 		       const struct memalloc_row *row)
 {
-	seq_printf(out,
-		   "count site=%u bytes=%llu objects=%llu allocs=%llu alloc_bytes=%llu",
-		   row->site->id, row->held.bytes, row->held.objects,
-		   row->allocs, row->alloc_bytes);
+	seq_printf(
+		out,
+		"count site=%u bytes=%llu objects=%llu allocs=%llu alloc_bytes=%llu",
+		row->site->id, row->held.bytes, row->held.objects, row->allocs,
+		row->alloc_bytes);
 	if (row->held.variance)
 		seq_printf(out, " error_bytes=%llu",
 			   memalloc_amount_error(&row->held));
@@ -186,7 +189,8 @@ static void show_row(struct seq_file *out, const struct tagged_file *report,
 	if (report->plans[id + 1].with_stack)
 		show_stack(out, snapshot, key->stack->shown);
 	if (row->kind == MEMALLOC_ROW_FREES) {
-		seq_printf(out, "freed stack=%u by=%u objects=%llu bytes=%llu\n",
+		seq_printf(out,
+			   "freed stack=%u by=%u objects=%llu bytes=%llu\n",
 			   key->freed_stack->id, key->stack->shown->id,
 			   row->allocs, row->alloc_bytes);
 		return;
@@ -252,8 +256,8 @@ static int plan_stacks(struct tagged_file *report)
 		if (!is_own(snapshot, row) &&
 		    !__test_and_set_bit(row->site->key.stack->shown->id,
 					described))
-			report->plans[id + 1].with_stack =
-				id >= request->known_sites;
+			report->plans[id + 1].with_stack = id >=
+							   request->known_sites;
 	}
 	kvfree(described);
 	return 0;

@@ -7,7 +7,6 @@
 #include "reports/steps.h"
 #include "text.h"
 
-#define LABEL "%-20s"
 #define RULE_WIDTH 65
 
 /* The steps are the heading, each stack shown, and the closing lines. */
@@ -42,6 +41,11 @@ static void gather(const struct memalloc_ranking *ranking,
 	}
 }
 
+static void show_label(struct seq_file *out, const char *label)
+{
+	seq_printf(out, "%-20s", label);
+}
+
 static void show_frame(struct seq_file *out,
 		       const struct memalloc_snapshot *snapshot,
 		       const struct memalloc_stack *stack, unsigned int frame)
@@ -73,7 +77,7 @@ static void show_distribution(struct seq_file *out, const struct makeup *makeup)
 	for (size_class = 0; size_class < MEMALLOC_SIZE_CLASSES; size_class++) {
 		if (!makeup->objects[size_class])
 			continue;
-		seq_printf(out, LABEL, label);
+		show_label(out, label);
 		show_power_of_two(out, size_class);
 		seq_putc(out, '-');
 		show_power_of_two(out, size_class + 1);
@@ -86,7 +90,7 @@ static void show_allocators(struct seq_file *out, unsigned long allocators)
 {
 	unsigned int which;
 
-	seq_printf(out, LABEL, "allocator");
+	show_label(out, "allocator");
 	for_each_set_bit(which, &allocators, MEMALLOC_ALLOCATORS)
 		seq_printf(out, "%s%c", memalloc_allocator_name(which),
 			   allocators >> which > 1 ? ',' : '\n');
@@ -98,7 +102,7 @@ static void show_classes(struct seq_file *out, unsigned long classes)
 
 	if (classes == BIT(MEMALLOC_CLASS_OTHER))
 		return;
-	seq_printf(out, LABEL, "class");
+	show_label(out, "class");
 	for_each_set_bit(which, &classes, BITS_PER_LONG)
 		seq_printf(out, "%s%c", memalloc_roles_class_name(which),
 			   classes >> which > 1 ? ',' : '\n');
@@ -113,17 +117,17 @@ static noinline void show_figures(struct seq_file *out,
 
 	gather(ranking, group, &makeup);
 	show_allocators(out, makeup.allocators);
-	seq_printf(out, LABEL, "owner");
+	show_label(out, "owner");
 	show_frame(out, ranking->snapshot, group->stack, role->owner);
-	seq_printf(out, LABEL "%lluB\n", "alloc_size", group->held.bytes);
-	seq_printf(out, LABEL "%llu\n", "alloc_count", group->held.objects);
+	seq_printf(out, "%-20s%lluB\n", "alloc_size", group->held.bytes);
+	seq_printf(out, "%-20s%llu\n", "alloc_count", group->held.objects);
 	show_distribution(out, &makeup);
 	if (ranking->snapshot->sampled)
-		seq_printf(out, LABEL "%lluB\n", "sampling_error",
+		seq_printf(out, "%-20s%lluB\n", "sampling_error",
 			   memalloc_amount_error(&group->held));
 	show_classes(out, makeup.classes);
 	if (makeup.cache) {
-		seq_printf(out, LABEL, "cache");
+		show_label(out, "cache");
 		memalloc_text_name(out, makeup.cache);
 		seq_putc(out, '\n');
 	}
@@ -142,14 +146,15 @@ static void show_stack(struct seq_file *out,
 	seq_printf(out, "Top %u stack\n", rank);
 	for (i = 0; i < RULE_WIDTH; i++)
 		seq_puts(out, "─");
-	seq_printf(out, "\n" LABEL, "stack_name");
+	seq_putc(out, '\n');
+	show_label(out, "stack_name");
 	show_frame(out, snapshot, stack, 0);
-	seq_printf(out, LABEL "%u\n", "stack_id", stack->id);
+	seq_printf(out, "%-20s%u\n", "stack_id", stack->id);
 	show_figures(out, ranking, group, role);
 	if (stack->flags & MEMALLOC_STACK_INTERRUPT)
-		seq_printf(out, LABEL "interrupt\n", "context");
+		seq_printf(out, "%-20sinterrupt\n", "context");
 	if (memalloc_roles_truncated(stack))
-		seq_printf(out, LABEL "yes\n", "truncated");
+		seq_printf(out, "%-20syes\n", "truncated");
 
 	seq_puts(out, "stack_info:\n");
 	for (i = 0; i < role->depth; i++) {
@@ -167,7 +172,8 @@ static int show_top(struct seq_file *out, void *position)
 	loff_t step = memalloc_steps_number(position);
 
 	if (!step)
-		seq_printf(out, "Top %u stacks with outstanding allocations:\n\n",
+		seq_printf(out,
+			   "Top %u stacks with outstanding allocations:\n\n",
 			   ranking->snapshot->status.settings->top ?:
 				   ranking->count);
 	else if (step < top->steps.count - 1)

@@ -14,7 +14,7 @@
 /* The self-test's latest allocation, whose key only the event gives. */
 static unsigned long tested_key;
 
-static void probe_alloc(COMPAT_PERCPU_ALLOC_PARAMETERS(size, base, offset))
+static void probe_alloc(COMPAT_PERCPU_ALLOC_PARAMETERS)
 {
 	struct memalloc_event event = {
 		.key = MEMALLOC_KEY_PERCPU(base + offset),

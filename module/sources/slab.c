@@ -275,29 +275,25 @@ static int self_test(void)
 	return test_cache(cache, size) ?: test_bulk(cache, size);
 }
 
-static struct memalloc_entry_hook *const entries[] = {
-	&free_bulk_hook,
-	&free_rcu_hook,
-	&destroy_hook,
+static struct memalloc_entry_hook *const entries[] = { &free_bulk_hook,
+						       &free_rcu_hook,
+						       &destroy_hook,
 #ifdef COMPAT_CACHE_FREE_IS_LATE
-	&cache_free_hook,
+						       &cache_free_hook,
 #endif
 #ifdef COMPAT_KMALLOC_NOLOCK_NAMES
-	&free_nolock_hook,
+						       &free_nolock_hook,
 #endif
 #ifdef COMPAT_HAS_KFREE_RCU_NOLOCK
-	&free_rcu_nolock_hook,
+						       &free_rcu_nolock_hook,
 #endif
-	NULL
-};
+						       NULL };
 
-static struct memalloc_return_hook *const returns[] = {
-	&alloc_bulk_hook,
+static struct memalloc_return_hook *const returns[] = { &alloc_bulk_hook,
 #ifdef COMPAT_KMALLOC_NOLOCK_NAMES
-	&alloc_nolock_hook,
+							&alloc_nolock_hook,
 #endif
-	NULL
-};
+							NULL };
 
 const struct memalloc_source memalloc_slab_source = {
 	.prepare = memalloc_caches_learn,

@@ -21,7 +21,8 @@ static size_t mapped_size(const void *area, size_t requested)
 	size_t size = PAGE_ALIGN(requested);
 
 	while (IS_ENABLED(CONFIG_HAVE_ARCH_HUGE_VMALLOC) &&
-	       size < ALIGN(requested, PMD_SIZE) && vmalloc_to_page(area + size))
+	       size < ALIGN(requested, PMD_SIZE) &&
+	       vmalloc_to_page(area + size))
 		size += PAGE_SIZE;
 	return size;
 }
@@ -141,13 +142,11 @@ static struct memalloc_entry_hook *const entries[] = {
 	NULL,
 };
 
-static struct memalloc_return_hook *const returns[] = {
-	&alloc_hook,
+static struct memalloc_return_hook *const returns[] = { &alloc_hook,
 #ifdef COMPAT_VREALLOC_NAMES
-	&realloc_hook,
+							&realloc_hook,
 #endif
-	NULL
-};
+							NULL };
 
 const struct memalloc_source memalloc_vmalloc_source = {
 	.entries = entries,

@@ -165,8 +165,7 @@ memalloc_counters_hold_part(struct memalloc_counters *counters,
 	/* Without room the bytes stay right, in the old size class. */
 	key.size_class = ilog2(size);
 	if (key.size_class != site->key.size_class)
-		site = memalloc_sites_intern(counters->sites, &key,
-					     &site->facts) ?:
+		site = memalloc_sites_intern(counters->sites, &key, &site->facts) ?:
 			       site;
 
 	change = memalloc_counters_change(counters, site->id);

@@ -31,8 +31,9 @@ static struct memalloc_buckets *alloc_buckets(size_t entries)
 static void free_buckets(struct memalloc_buckets *buckets)
 {
 	if (buckets)
-		memalloc_memory_free(buckets, struct_size(buckets, heads,
-							  bucket_count(buckets)));
+		memalloc_memory_free(buckets,
+				     struct_size(buckets, heads,
+						 bucket_count(buckets)));
 }
 
 static struct memalloc_buckets *locked_buckets(struct memalloc_hash *hash)

@@ -101,7 +101,8 @@ static bool resolve(struct memalloc_names *names,
 
 	if (name) {
 		strscpy(symbol->name, name->text, sizeof(symbol->name));
-		strscpy(symbol->module, module_of(name), sizeof(symbol->module));
+		strscpy(symbol->module, module_of(name),
+			sizeof(symbol->module));
 		symbol->offset = name->offset;
 		symbol->unloaded = name->unloaded;
 	} else {

@@ -10,12 +10,12 @@
 
 /**
  * struct memalloc_names - the names of frames, kept past their module's life
- * @lock: guards the rest, and each stack's role and @names_lost
+ * @lock: guards the rest, and each stack's role and names_lost
  * @buckets: names by address
  * @unloads: how often known frames have been marked as unloaded
  */
 struct memalloc_names {
-	struct mutex lock;
+	struct mutex lock; /* Never held while waiting for memory. */
 	struct hlist_head *buckets;
 	u32 unloads;
 };

@@ -92,8 +92,9 @@ memalloc_objects_take(struct memalloc_objects *objects, unsigned long key,
 		before = node;
 		node = node->next;
 	}
-	if (!node || (size && size != memalloc_record_size(
-					      memalloc_object_of(node)->record))) {
+	if (!node ||
+	    (size &&
+	     size != memalloc_record_size(memalloc_object_of(node)->record))) {
 		memalloc_hash_unlock(&chain);
 		return record;
 	}

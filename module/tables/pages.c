@@ -12,7 +12,11 @@
 #include "tables/growth.h"
 #include "tables/pages.h"
 
-enum page_state { UNTRACKED, RUN_START, RUN_REST };
+enum page_state {
+	UNTRACKED,
+	RUN_START,
+	RUN_REST
+};
 
 /* In place of a page frame to move to. */
 #define NOWHERE ULONG_MAX

@@ -18,7 +18,7 @@
 #include "tables/stats.h"
 
 #define MEMALLOC_SECTION_SHIFT 15
-#define MEMALLOC_SECTION_PAGES (1UL << MEMALLOC_SECTION_SHIFT)
+#define MEMALLOC_SECTION_PAGES BIT(MEMALLOC_SECTION_SHIFT)
 #define MEMALLOC_REGION_LOCKS 64
 
 /* The bytes of each section that has memory; NULL for a hole. */

@@ -7,7 +7,7 @@
 #include <linux/types.h>
 
 #define MEMALLOC_SITE_BITS 22
-#define MEMALLOC_SITES_MAX (1U << MEMALLOC_SITE_BITS)
+#define MEMALLOC_SITES_MAX BIT(MEMALLOC_SITE_BITS)
 #define MEMALLOC_SIZE_MAX (U64_MAX >> MEMALLOC_SITE_BITS)
 
 /**
@@ -27,7 +27,7 @@ static inline u64 memalloc_record_what(size_t size, u32 site)
 
 static inline u64 memalloc_record_now(unsigned int cpu)
 {
-	return (u64)jiffies << 16 | cpu;
+	return get_jiffies_64() << 16 | cpu;
 }
 
 static inline size_t memalloc_record_size(struct memalloc_record record)

@@ -8,58 +8,100 @@
 #include "tables/roles.h"
 
 /* Allocators whose objects are counted in place of the pages under them. */
-static const char *const subdividers[] = {
-	"alloc_from_new_slab", "alloc_percpu*", "alloc_slab_page",
-	"allocate_slab", "cache_alloc_refill", "cache_grow_begin", "do_kmalloc*",
-	"do_krealloc", "kmalloc*", "kmem_cache_alloc*",
-	"kmem_cache_prefill_sheaf", "kmem_cache_refill_sheaf", "kmem_getpages",
-	"krealloc*", "kvmalloc*", "kvrealloc*", "new_slab*", "pcpu_alloc*",
-	"pcpu_balance*", "pcpu_populate_chunk",
-	"refill_objects*", "refill_sheaf", "slab_alloc*", "vcalloc",
-	"vm_area_alloc_pages*", "vmalloc*", "vrealloc*", "vzalloc*", NULL
-};
+static const char *const subdividers[] = { "alloc_from_new_slab",
+					   "alloc_percpu*",
+					   "alloc_slab_page",
+					   "allocate_slab",
+					   "cache_alloc_refill",
+					   "cache_grow_begin",
+					   "do_kmalloc*",
+					   "do_krealloc",
+					   "kmalloc*",
+					   "kmem_cache_alloc*",
+					   "kmem_cache_prefill_sheaf",
+					   "kmem_cache_refill_sheaf",
+					   "kmem_getpages",
+					   "krealloc*",
+					   "kvmalloc*",
+					   "kvrealloc*",
+					   "new_slab*",
+					   "pcpu_alloc*",
+					   "pcpu_balance*",
+					   "pcpu_populate_chunk",
+					   "refill_objects*",
+					   "refill_sheaf",
+					   "slab_alloc*",
+					   "vcalloc",
+					   "vm_area_alloc_pages*",
+					   "vmalloc*",
+					   "vrealloc*",
+					   "vzalloc*",
+					   NULL };
 
 /* The slab allocator's own records, made on behalf of whoever happens by. */
-static const char *const slab_bookkeepers[] = {
-	"alloc_empty_sheaf", "alloc_full_sheaf", "alloc_slab_obj_exts",
-	"kfree_rcu_sheaf", "kmalloc_flags", "memcg_alloc_page_obj_cgroups",
-	"memcg_alloc_slab_cgroups", "pcs_replace_*", NULL
-};
+static const char *const slab_bookkeepers[] = { "alloc_empty_sheaf",
+						"alloc_full_sheaf",
+						"alloc_slab_obj_exts",
+						"kfree_rcu_sheaf",
+						"kmalloc_flags",
+						"memcg_alloc_page_obj_cgroups",
+						"memcg_alloc_slab_cgroups",
+						"pcs_replace_*",
+						NULL };
 
-static const char *const page_cache_allocators[] = {
-	"filemap_alloc_folio*", "page_cache_alloc", NULL
-};
+static const char *const page_cache_allocators[] = { "filemap_alloc_folio*",
+						     "page_cache_alloc", NULL };
 
 /* The page allocator, and calls that only pass an allocation on. */
-static const char *const other_allocators[] = {
-	"alloc_contig_*", "alloc_frozen_pages*", "alloc_page_interleave",
-	"alloc_pages*", "alloc_vmap_area", "cma_alloc*", "devm_kasprintf",
-	"devm_kmalloc", "devm_kmemdup", "devm_kstrdup", "devm_kvasprintf",
-	"folio_alloc", "folio_alloc_mpol", "get_free_pages", "get_vm_area_node",
-	"get_zeroed_page", "kasprintf", "kmemdup*", "kstrdup*", "kstrndup",
-	"kvasprintf*", "kvmemdup", "memdup_user*", "mempool_alloc*",
-	"mempool_kmalloc", "pcpu_create_chunk", "pcpu_mem_zalloc",
-	"strndup_user", "vma_alloc_folio", "vma_alloc_zeroed_movable_folio",
-	"vmemdup_user", NULL
-};
+static const char *const other_allocators[] = { "alloc_contig_*",
+						"alloc_frozen_pages*",
+						"alloc_page_interleave",
+						"alloc_pages*",
+						"alloc_vmap_area",
+						"cma_alloc*",
+						"devm_kasprintf",
+						"devm_kmalloc",
+						"devm_kmemdup",
+						"devm_kstrdup",
+						"devm_kvasprintf",
+						"folio_alloc",
+						"folio_alloc_mpol",
+						"get_free_pages",
+						"get_vm_area_node",
+						"get_zeroed_page",
+						"kasprintf",
+						"kmemdup*",
+						"kstrdup*",
+						"kstrndup",
+						"kvasprintf*",
+						"kvmemdup",
+						"memdup_user*",
+						"mempool_alloc*",
+						"mempool_kmalloc",
+						"pcpu_create_chunk",
+						"pcpu_mem_zalloc",
+						"strndup_user",
+						"vma_alloc_folio",
+						"vma_alloc_zeroed_movable_folio",
+						"vmemdup_user",
+						NULL };
 
 static const char *const page_cache_owners[] = {
-	"do_read_cache_*", "filemap_*", "page_cache_*", "pagecache_get_page",
-	"shmem_*", NULL
+	"do_read_cache_*",    "filemap_*", "page_cache_*",
+	"pagecache_get_page", "shmem_*",   NULL
 };
 
 /* They ask for movable pages, but no process maps them as its own. */
 static const char *const pool_owners[] = {
-	"alloc_buddy_*", "alloc_fresh_huge*", "alloc_gigantic_*",
-	"alloc_pool_huge_*", "alloc_zspage", "balloon_page_alloc",
-	"only_alloc_fresh_huge*", "zs_malloc", NULL
+	"alloc_buddy_*",	  "alloc_fresh_huge*", "alloc_gigantic_*",
+	"alloc_pool_huge_*",	  "alloc_zspage",      "balloon_page_alloc",
+	"only_alloc_fresh_huge*", "zs_malloc",	       NULL
 };
 
 /* Unwinders that cannot see past a return probe stop at one of these. */
-static const char *const trampolines[] = {
-	"arch_rethook_trampoline", "kretprobe_trampoline", "return_to_handler",
-	NULL
-};
+static const char *const trampolines[] = { "arch_rethook_trampoline",
+					   "kretprobe_trampoline",
+					   "return_to_handler", NULL };
 
 static enum memalloc_purpose owner_purpose(const struct memalloc_symbol *owner)
 {

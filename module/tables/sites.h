@@ -14,7 +14,7 @@
 #include "tables/stacks.h"
 
 #define MEMALLOC_SITE_BLOCK_SHIFT 9
-#define MEMALLOC_SITE_BLOCK (1U << MEMALLOC_SITE_BLOCK_SHIFT)
+#define MEMALLOC_SITE_BLOCK BIT(MEMALLOC_SITE_BLOCK_SHIFT)
 
 #define MEMALLOC_SITE_INTERRUPT BIT(0) /* No task owns it. */
 #define MEMALLOC_SITE_MOVABLE BIT(1) /* Pages asked for with __GFP_MOVABLE. */

@@ -179,8 +179,9 @@ static struct memalloc_stack *intern(struct memalloc_stacks *stacks,
  * Context: Any, under the guard.
  * Return: The stack, or NULL if it is new and does not fit.
  */
-struct memalloc_stack *memalloc_stacks_intern(struct memalloc_stacks *stacks,
-					      const struct memalloc_trace *trace)
+struct memalloc_stack *
+memalloc_stacks_intern(struct memalloc_stacks *stacks,
+		       const struct memalloc_trace *trace)
 {
 	struct memalloc_trace shorter = *trace;
 	struct memalloc_stack *shown;

@@ -97,8 +97,9 @@ struct memalloc_stacks {
 int memalloc_stacks_init(struct memalloc_stacks *stacks, unsigned int depth,
 			 struct memalloc_growth *growth);
 void memalloc_stacks_destroy(struct memalloc_stacks *stacks);
-struct memalloc_stack *memalloc_stacks_intern(struct memalloc_stacks *stacks,
-					      const struct memalloc_trace *trace);
+struct memalloc_stack *
+memalloc_stacks_intern(struct memalloc_stacks *stacks,
+		       const struct memalloc_trace *trace);
 struct memalloc_stack *memalloc_stacks_stub(struct memalloc_stacks *stacks,
 					    const struct memalloc_trace *trace);
 bool memalloc_stacks_equal(const struct memalloc_stack *stack,

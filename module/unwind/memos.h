@@ -109,7 +109,8 @@ memalloc_memos_run(const struct memalloc_check *check, const void *base,
 		if (likely(*value == check->value))
 			continue;
 		if (check->kind == MEMALLOC_CHECK_ENTRY)
-			*value = READ_ONCE_NOCHECK(*memalloc_memos_entry_slot());
+			*value =
+				READ_ONCE_NOCHECK(*memalloc_memos_entry_slot());
 		else if (unlikely(check->kind == MEMALLOC_CHECK_POINTER))
 			*value -= (unsigned long)base;
 		if (*value != check->value)
@@ -135,9 +136,9 @@ memalloc_memos_recall(struct memalloc_memos *memos, const void *base,
 	struct memalloc_node *first;
 
 	for (;;) {
-		first = memalloc_hash_first(
-			&memos->hash,
-			memalloc_memos_key(fork->check, fork->value));
+		first = memalloc_hash_first(&memos->hash,
+					    memalloc_memos_key(fork->check,
+							       fork->value));
 		memo = memalloc_memos_search(first, fork->check, fork->value);
 		if (unlikely(!memo))
 			return NULL;

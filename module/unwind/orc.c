@@ -148,8 +148,9 @@ static void note_saved_pointer(struct walk *walk, unsigned long inner_sp)
 		walk->saved_count = 1;
 	} else {
 		walk->saved = (const unsigned long *)state->sp - 1;
-		walk->saved_count = min_t(unsigned long, SAVED_REGISTERS,
-					  walk->saved - (unsigned long *)inner_sp);
+		walk->saved_count =
+			min_t(unsigned long, SAVED_REGISTERS,
+			      walk->saved - (unsigned long *)inner_sp);
 	}
 }
 

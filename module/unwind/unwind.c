@@ -196,11 +196,11 @@ memalloc_unwind(struct memalloc_unwinder *unwinder,
 		return unwind_plainly(unwinder, origin);
 
 	memo = memalloc_memos_recall(&unwinder->memos, base, &fork);
-	if (likely(memo && memo->stack)) {
+	if (unlikely(memo && !memo->stack))
+		return unwind_plainly(unwinder, origin);
+	if (likely(memo)) {
 		stack = memo->stack;
 		this_cpu_inc(unwinder->stats->unwind_hits);
-	} else if (memo) {
-		return unwind_plainly(unwinder, origin);
 	} else {
 		stack = unwind_and_learn(unwinder, origin, base, fork.check,
 					 fork.value, fork.passed);

@@ -30,7 +30,7 @@ struct memalloc_unwinder {
 	struct memalloc_stacks *stacks;
 	struct memalloc_stats __percpu *stats;
 	struct memalloc_unwind_scratch __percpu *scratch;
-	struct mutex mode_lock;
+	struct mutex mode_lock; /* Held across a grace period. */
 	struct memalloc_memos memos;
 };
 

@@ -60,7 +60,11 @@ static void refuses_with_a_reason(struct kunit *test)
 	for (i = 0; i < ARRAY_SIZE(rows); i++) {
 		copy = memalloc_settings_copy(settings_of(test));
 		KUNIT_ASSERT_NOT_NULL(test, copy);
-		KUNIT_EXPECT_LT_MSG(test, memalloc_settings_change(copy, rows[i][0], rows[i][1], &error), 0, "%s=%s", rows[i][0], rows[i][1]);
+		KUNIT_EXPECT_LT_MSG(test,
+				    memalloc_settings_change(copy, rows[i][0],
+							     rows[i][1],
+							     &error),
+				    0, "%s=%s", rows[i][0], rows[i][1]);
 		KUNIT_EXPECT_NOT_NULL(test, strstr(error.text, rows[i][0]));
 		memalloc_settings_put(copy);
 	}
@@ -78,7 +82,8 @@ static void sizes_match_a_model(struct kunit *test)
 		size = 1 + fixture_random(test, 8);
 		KUNIT_ASSERT_EQ(test, memalloc_filter_wants_size(filter, size),
 				size >= filter->min_size &&
-					(!filter->max_size || size <= filter->max_size));
+					(!filter->max_size ||
+					 size <= filter->max_size));
 	}
 }
 
@@ -123,7 +128,8 @@ static void samples_without_bias(struct kunit *test)
 	fixture_set(test, "sample_bytes", "4096");
 	for (step = 0; step < each * ARRAY_SIZE(sizes); step++) {
 		i = step % ARRAY_SIZE(sizes);
-		estimates[i] += memalloc_filter_sample(filter, sizes[i], &random);
+		estimates[i] +=
+			memalloc_filter_sample(filter, sizes[i], &random);
 	}
 	for (i = 0; i < ARRAY_SIZE(sizes); i++) {
 		weight = 4096 / sizes[i];
@@ -133,12 +139,9 @@ static void samples_without_bias(struct kunit *test)
 }
 
 static struct kunit_case cases[] = {
-	KUNIT_CASE(reads_back_what_was_set),
-	KUNIT_CASE(refuses_with_a_reason),
-	KUNIT_CASE(sizes_match_a_model),
-	KUNIT_CASE(matches_tasks),
-	KUNIT_CASE(samples_without_bias),
-	{}
+	KUNIT_CASE(reads_back_what_was_set), KUNIT_CASE(refuses_with_a_reason),
+	KUNIT_CASE(sizes_match_a_model),     KUNIT_CASE(matches_tasks),
+	KUNIT_CASE(samples_without_bias),    {}
 };
 
 FIXTURE_SUITE(filter, cases);

@@ -10,7 +10,8 @@
 
 int fixture_init(struct kunit *test)
 {
-	struct fixture *fixture = kunit_kzalloc(test, sizeof(*fixture), GFP_KERNEL);
+	struct fixture *fixture =
+		kunit_kzalloc(test, sizeof(*fixture), GFP_KERNEL);
 
 	if (!fixture)
 		return -ENOMEM;
@@ -109,10 +110,13 @@ struct memalloc_stats fixture_stats(struct kunit *test)
 /* No hook is attached, so the settings can change in place. */
 void fixture_set(struct kunit *test, const char *name, const char *value)
 {
-	struct memalloc_settings *settings = ((struct fixture *)test->priv)->settings;
+	struct memalloc_settings *settings =
+		((struct fixture *)test->priv)->settings;
 	struct memalloc_error error;
 
-	KUNIT_ASSERT_EQ(test, memalloc_settings_change(settings, name, value, &error), 0);
+	KUNIT_ASSERT_EQ(test,
+			memalloc_settings_change(settings, name, value, &error),
+			0);
 	KUNIT_ASSERT_EQ(test, memalloc_settings_seal(settings, &error), 0);
 }
 

@@ -29,13 +29,13 @@ struct memalloc_totals fixture_held(struct kunit *test,
 struct memalloc_stats fixture_stats(struct kunit *test);
 void fixture_set(struct kunit *test, const char *name, const char *value);
 
-#define FIXTURE_SUITE(title, cases)                     \
-	static struct kunit_suite title##_suite = {     \
-		.name = "memalloc_" #title,             \
-		.init = fixture_init,                   \
-		.exit = fixture_exit,                   \
-		.test_cases = (cases),                  \
-	};                                              \
+#define FIXTURE_SUITE(title, cases)                 \
+	static struct kunit_suite title##_suite = { \
+		.name = "memalloc_" #title,         \
+		.init = fixture_init,               \
+		.exit = fixture_exit,               \
+		.test_cases = (cases),              \
+	};                                          \
 	kunit_test_suite(title##_suite)
 
 #endif /* MEMALLOC_KUNIT_FIXTURE_H */

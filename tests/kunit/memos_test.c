@@ -20,13 +20,16 @@ static void lay_out(unsigned long *words, struct memalloc_check *checks,
 	for (i = 0; i < FRAMES; i++) {
 		bit = path >> i & 1;
 		words[slot] = 0x1000 + bit;
-		checks[i] = (struct memalloc_check){ words[slot], slot * sizeof(long), MEMALLOC_CHECK_SLOT };
+		checks[i] = (struct memalloc_check){ words[slot],
+						     slot * sizeof(long),
+						     MEMALLOC_CHECK_SLOT };
 		slot += 2 + bit;
 	}
 }
 
 /* Returns the stack that was remembered; or remembers @stack, and returns NULL. */
-static struct memalloc_stack *recall_or_add(struct kunit *test, const void *base,
+static struct memalloc_stack *recall_or_add(struct kunit *test,
+					    const void *base,
 					    const struct memalloc_check *checks,
 					    unsigned int count,
 					    struct memalloc_stack *stack)
@@ -55,12 +58,14 @@ static void matches_a_model(struct kunit *test)
 		path = fixture_random(test, PATHS);
 		stack = fixture_stack(test, path);
 		lay_out(words, checks, path);
-		KUNIT_ASSERT_PTR_EQ(test, recall_or_add(test, words, checks, FRAMES, stack),
-				    seen[path] ? stack : NULL);
+		KUNIT_ASSERT_PTR_EQ(
+			test, recall_or_add(test, words, checks, FRAMES, stack),
+			seen[path] ? stack : NULL);
 		seen[path] = true;
 	}
 	memalloc_memos_clear(memos_of(test));
-	KUNIT_EXPECT_NULL(test, recall_or_add(test, words, checks, FRAMES, stack));
+	KUNIT_EXPECT_NULL(test,
+			  recall_or_add(test, words, checks, FRAMES, stack));
 }
 
 static void a_pointer_is_relative_to_the_base(struct kunit *test)
@@ -74,17 +79,17 @@ static void a_pointer_is_relative_to_the_base(struct kunit *test)
 	struct memalloc_stack *stack = fixture_stack(test, 1);
 
 	KUNIT_EXPECT_NULL(test, recall_or_add(test, here, checks, 2, stack));
-	KUNIT_EXPECT_PTR_EQ(test, recall_or_add(test, there, checks, 2, stack), stack);
+	KUNIT_EXPECT_PTR_EQ(test, recall_or_add(test, there, checks, 2, stack),
+			    stack);
 	there[1] += 16;
 	KUNIT_EXPECT_NULL(test, recall_or_add(test, there, checks, 2, stack));
 	/* Those checks did not describe it, so it was not added either. */
 	KUNIT_EXPECT_NULL(test, recall_or_add(test, there, checks, 2, stack));
 }
 
-static struct kunit_case cases[] = {
-	KUNIT_CASE(matches_a_model),
-	KUNIT_CASE(a_pointer_is_relative_to_the_base),
-	{}
-};
+static struct kunit_case cases[] = { KUNIT_CASE(matches_a_model),
+				     KUNIT_CASE(
+					     a_pointer_is_relative_to_the_base),
+				     {} };
 
 FIXTURE_SUITE(memos, cases);

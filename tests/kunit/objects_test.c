@@ -23,7 +23,8 @@ static bool add(struct memalloc_objects *objects, unsigned long key, u64 what,
 	return added;
 }
 
-static u64 take(struct memalloc_objects *objects, unsigned long key, size_t size)
+static u64 take(struct memalloc_objects *objects, unsigned long key,
+		size_t size)
 {
 	unsigned long flags = memalloc_guard_take();
 	u64 what = memalloc_objects_take(objects, key, size).what;
@@ -43,7 +44,8 @@ static void widen(struct memalloc_objects *objects, unsigned int times)
 		memalloc_hash_grow(
 			&objects->hash,
 			2UL << (BITS_PER_LONG -
-				rcu_dereference_raw(objects->hash.buckets)->shift));
+				rcu_dereference_raw(objects->hash.buckets)
+					->shift));
 }
 
 static void matches_a_model(struct kunit *test)
@@ -57,11 +59,13 @@ static void matches_a_model(struct kunit *test)
 	for (step = 1; step <= 30000; step++) {
 		i = fixture_random(test, KEYS);
 		if (fixture_random(test, 2)) {
-			KUNIT_ASSERT_TRUE(test, add(objects, 8 * i, step, &stale));
+			KUNIT_ASSERT_TRUE(test,
+					  add(objects, 8 * i, step, &stale));
 			KUNIT_ASSERT_EQ(test, stale, model[i]);
 			model[i] = step;
 		} else {
-			KUNIT_ASSERT_EQ(test, take(objects, 8 * i, 0), model[i]);
+			KUNIT_ASSERT_EQ(test, take(objects, 8 * i, 0),
+					model[i]);
 			model[i] = 0;
 		}
 		if (step == 15000)
@@ -114,7 +118,9 @@ static int churn_keys(void *data)
 	complete(&churn->started);
 	do {
 		for (i = 0; i < KEYS; i++)
-			churn->wrong += !add(churn->objects, 8 * i, i + 1, &stale) || stale;
+			churn->wrong +=
+				!add(churn->objects, 8 * i, i + 1, &stale) ||
+				stale;
 		for (i = 0; i < KEYS; i++)
 			churn->wrong += take(churn->objects, 8 * i, 0) != i + 1;
 		cond_resched();
@@ -144,19 +150,18 @@ static void packs_records(struct kunit *test)
 	};
 
 	KUNIT_EXPECT_EQ(test, memalloc_record_size(record), MEMALLOC_SIZE_MAX);
-	KUNIT_EXPECT_EQ(test, memalloc_record_site(record), MEMALLOC_SITES_MAX - 1);
+	KUNIT_EXPECT_EQ(test, memalloc_record_site(record),
+			MEMALLOC_SITES_MAX - 1);
 	KUNIT_EXPECT_EQ(test, memalloc_record_cpu(record), 8191);
 	KUNIT_EXPECT_EQ(test, memalloc_record_age(record, 1250), 250);
 	KUNIT_EXPECT_EQ(test, memalloc_record_age(record, 999), 0);
 }
 
-static struct kunit_case cases[] = {
-	KUNIT_CASE(matches_a_model),
-	KUNIT_CASE(leaves_another_size),
-	KUNIT_CASE(refuses_when_full_and_recovers),
-	KUNIT_CASE(loses_nothing_while_it_grows),
-	KUNIT_CASE(packs_records),
-	{}
-};
+static struct kunit_case cases[] = { KUNIT_CASE(matches_a_model),
+				     KUNIT_CASE(leaves_another_size),
+				     KUNIT_CASE(refuses_when_full_and_recovers),
+				     KUNIT_CASE(loses_nothing_while_it_grows),
+				     KUNIT_CASE(packs_records),
+				     {} };
 
 FIXTURE_SUITE(objects, cases);

@@ -8,7 +8,8 @@
 /* Any page frames that have memory will do: none is touched. */
 static unsigned long first_pfn(void)
 {
-	return round_down(page_to_pfn(virt_to_page(current)), MAX_ORDER_NR_PAGES);
+	return round_down(page_to_pfn(virt_to_page(current)),
+			  MAX_ORDER_NR_PAGES);
 }
 
 static void allocate(struct kunit *test, unsigned int stack, unsigned long page,
@@ -21,7 +22,8 @@ static void allocate(struct kunit *test, unsigned int stack, unsigned long page,
 static void expect_held(struct kunit *test, unsigned int stack, s64 pages,
 			s64 runs)
 {
-	struct memalloc_totals held = fixture_held(test, fixture_stack(test, stack));
+	struct memalloc_totals held =
+		fixture_held(test, fixture_stack(test, stack));
 
 	KUNIT_EXPECT_EQ(test, held.bytes, pages << PAGE_SHIFT);
 	KUNIT_EXPECT_EQ(test, held.objects, runs);
@@ -35,7 +37,10 @@ static void check_model(struct kunit *test, const u8 *model)
 	for (stack = 1; stack <= STACKS; stack++) {
 		for (bytes = 0, page = 0; page < PAGES; page++)
 			bytes += model[page] == stack ? PAGE_SIZE : 0;
-		KUNIT_ASSERT_EQ(test, fixture_held(test, fixture_stack(test, stack)).bytes, bytes);
+		KUNIT_ASSERT_EQ(
+			test,
+			fixture_held(test, fixture_stack(test, stack)).bytes,
+			bytes);
 	}
 }
 
@@ -53,10 +58,12 @@ static void matches_a_model(struct kunit *test)
 			allocate(test, stack, page, count);
 			memset(model + page, stack, count);
 		} else if (stack || to == page) {
-			memalloc_tracker_pages_freed(first_pfn() + page, ilog2(count));
+			memalloc_tracker_pages_freed(first_pfn() + page,
+						     ilog2(count));
 			memset(model + page, 0, count);
 		} else {
-			memalloc_tracker_moved(first_pfn() + page, first_pfn() + to, count);
+			memalloc_tracker_moved(first_pfn() + page,
+					       first_pfn() + to, count);
 			memcpy(model + to, model + page, count);
 			memset(model + page, 0, count);
 		}
@@ -75,7 +82,8 @@ static void a_hole_makes_two_runs(struct kunit *test)
 	expect_held(test, 1, 7, 1);
 	memalloc_tracker_pages_freed(first_pfn() + 2, 1);
 	expect_held(test, 1, 5, 2);
-	KUNIT_EXPECT_EQ(test, fixture_held(test, fixture_stack(test, 1)).allocs, 1);
+	KUNIT_EXPECT_EQ(test, fixture_held(test, fixture_stack(test, 1)).allocs,
+			1);
 }
 
 static void one_free_takes_many_runs(struct kunit *test)
@@ -85,7 +93,8 @@ static void one_free_takes_many_runs(struct kunit *test)
 	memalloc_tracker_pages_freed(first_pfn(), 2);
 	expect_held(test, 1, 0, 0);
 	expect_held(test, 2, 0, 0);
-	KUNIT_EXPECT_EQ(test, fixture_stats(test).untracked_page_free_bytes, PAGE_SIZE);
+	KUNIT_EXPECT_EQ(test, fixture_stats(test).untracked_page_free_bytes,
+			PAGE_SIZE);
 }
 
 static void a_move_replaces_the_movers_record(struct kunit *test)
@@ -103,14 +112,19 @@ static void an_overlap_is_a_missed_free(struct kunit *test)
 	allocate(test, 1, 0, 4);
 	allocate(test, 2, 1, 1);
 	expect_held(test, 1, 3, 2);
-	KUNIT_EXPECT_EQ(test, fixture_stats(test).lost_bytes[MEMALLOC_LOST_MISSED_FREES], PAGE_SIZE);
+	KUNIT_EXPECT_EQ(
+		test,
+		fixture_stats(test).lost_bytes[MEMALLOC_LOST_MISSED_FREES],
+		PAGE_SIZE);
 }
 
 static void a_page_outside_the_map_is_counted(struct kunit *test)
 {
 	allocate(test, 1, BIT(40), 2);
 	expect_held(test, 1, 0, 0);
-	KUNIT_EXPECT_EQ(test, fixture_stats(test).lost_bytes[MEMALLOC_LOST_OBJECTS], 2 * PAGE_SIZE);
+	KUNIT_EXPECT_EQ(test,
+			fixture_stats(test).lost_bytes[MEMALLOC_LOST_OBJECTS],
+			2 * PAGE_SIZE);
 }
 
 static struct kunit_case cases[] = {

@@ -40,7 +40,8 @@ static void matches_a_model(struct kunit *test)
 		if (!ids[path])
 			ids[path] = ++known;
 		KUNIT_ASSERT_EQ(test, stack->id, ids[path]);
-		KUNIT_ASSERT_MEMEQ(test, stack->frames, frames, depth * sizeof(long));
+		KUNIT_ASSERT_MEMEQ(test, stack->frames, frames,
+				   depth * sizeof(long));
 	}
 }
 
@@ -55,7 +56,8 @@ static void tells_equal_hashes_apart(struct kunit *test)
 	KUNIT_ASSERT_EQ(test, first->node.key, second->node.key);
 	KUNIT_EXPECT_PTR_NE(test, first, second);
 	KUNIT_EXPECT_PTR_EQ(test, intern(test, one, 2, 0), first);
-	KUNIT_EXPECT_PTR_NE(test, intern(test, one, 2, MEMALLOC_STACK_INTERRUPT), first);
+	KUNIT_EXPECT_PTR_NE(
+		test, intern(test, one, 2, MEMALLOC_STACK_INTERRUPT), first);
 }
 
 static void keeps_to_its_limit(struct kunit *test)
@@ -65,7 +67,8 @@ static void keeps_to_its_limit(struct kunit *test)
 	stacks->limit = 2;
 	KUNIT_EXPECT_EQ(test, fixture_stack(test, 1)->shown->id, 1);
 	KUNIT_EXPECT_EQ(test, fixture_stack(test, 2)->shown->id, 2);
-	KUNIT_EXPECT_PTR_EQ(test, fixture_stack(test, 3)->shown, stacks->unknown);
+	KUNIT_EXPECT_PTR_EQ(test, fixture_stack(test, 3)->shown,
+			    stacks->unknown);
 	KUNIT_EXPECT_EQ(test, fixture_stack(test, 3)->depth, 2);
 	KUNIT_EXPECT_EQ(test, fixture_stack(test, 1)->shown->id, 1);
 }
@@ -90,7 +93,9 @@ static void retires_a_departing_modules_stacks(struct kunit *test)
 	struct memalloc_ledger *ledger = ledger_of(test);
 	struct memalloc_symbol before, after;
 
-	KUNIT_ASSERT_TRUE(test, memalloc_names_follow_module(&ledger->names, &ledger->stacks, THIS_MODULE, MODULE_STATE_GOING));
+	KUNIT_ASSERT_TRUE(test, memalloc_names_follow_module(
+					&ledger->names, &ledger->stacks,
+					THIS_MODULE, MODULE_STATE_GOING));
 	new = intern(test, frames, 1, 0);
 	KUNIT_ASSERT_PTR_NE(test, new, old);
 

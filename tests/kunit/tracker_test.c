@@ -8,6 +8,11 @@
 /* More sites than a CPU's counter cache has slots. */
 #define STACKS 80
 
+struct modelled {
+	u32 stack;
+	u32 size;
+};
+
 static void allocate(struct kunit *test, unsigned int stack, unsigned long key,
 		     size_t size)
 {
@@ -22,7 +27,7 @@ static s64 held_bytes(struct kunit *test, unsigned int stack)
 
 static void matches_a_model(struct kunit *test)
 {
-	struct { u32 stack, size; } *model;
+	struct modelled *model;
 	s64 bytes[STACKS] = {};
 	unsigned int step, i;
 
@@ -63,7 +68,9 @@ static void a_reused_key_is_a_missed_free(struct kunit *test)
 	allocate(test, 2, 1, 32);
 	KUNIT_EXPECT_EQ(test, held_bytes(test, 1), 0);
 	KUNIT_EXPECT_EQ(test, held_bytes(test, 2), 32);
-	KUNIT_EXPECT_EQ(test, fixture_stats(test).lost_bytes[MEMALLOC_LOST_MISSED_FREES], 64);
+	KUNIT_EXPECT_EQ(
+		test,
+		fixture_stats(test).lost_bytes[MEMALLOC_LOST_MISSED_FREES], 64);
 }
 
 /* Holding the guard is what an NMI that lands in the tracker finds. */
@@ -77,8 +84,12 @@ static void a_nested_event_is_counted(struct kunit *test)
 	fixture_allocate(test, MEMALLOC_VMALLOC, stack, 16, 32);
 	memalloc_tracker_freed(8, NULL);
 	memalloc_guard_drop(flags);
-	KUNIT_EXPECT_EQ(test, fixture_stats(test).lost_bytes[MEMALLOC_LOST_OBJECTS], 32);
-	KUNIT_EXPECT_EQ(test, fixture_stats(test).lost_count[MEMALLOC_LOST_MISSED_FREES], 1);
+	KUNIT_EXPECT_EQ(test,
+			fixture_stats(test).lost_bytes[MEMALLOC_LOST_OBJECTS],
+			32);
+	KUNIT_EXPECT_EQ(
+		test,
+		fixture_stats(test).lost_count[MEMALLOC_LOST_MISSED_FREES], 1);
 }
 
 static void a_call_from_before_a_reset_is_dropped(struct kunit *test)

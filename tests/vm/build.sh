@@ -15,6 +15,7 @@ mirror_sources() {
 	mkdir -p "$1"
 	rsync -rlc --delete --exclude='.*' --exclude='*.'{o,ko,mod,mod.c} \
 		--exclude={modules.order,Module.symvers,/module/compat/generated} \
+		--exclude=/tests/kunit/tested \
 		--include={/Kbuild,/tests/,/tests/fixtures/} \
 		--include=/{module,include,tests/kunit,tests/fixtures/modules}'/***' \
 		--exclude='*' "$SRC/" "$1/"

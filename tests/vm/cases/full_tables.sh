@@ -42,4 +42,4 @@ put max_memory_mb 64
 put control reset
 situation burst 200000
 check_eq "a raised cap takes them all" "$((200000 * slot)) 200000" "$(held slab run_burst)"
-check_nothing_lost "growth"
+check_nothing_lost

@@ -15,7 +15,7 @@ check_eq "there is no blind spot" "" "$(status_of blind_spot)"
 # the debugging tools' pages are real memory of another kind, and are left out.
 by_case() {
 	rows "$1" | awk '
-	$1 == "page" && / (_*p(te|md|ud|4d)_alloc|stack_depot|kasan_)/ { next }
+	$1 == "page" && / (_*p[tmu4][ed]_alloc|stack_depot|kasan_)/ { next }
 	{
 		for (i = 5; i <= NF && $i !~ /^(case|shared)_/; i++)
 			;

@@ -6,6 +6,7 @@
 FILES=/proc/memalloc
 
 # Print "ALLOCATOR BYTES COUNT CLASS FUNCTION..." for each stack of a report.
+# shellcheck disable=SC2120
 rows() {
 	awk '
 	function finish() { if (row) print row; row = "" }
@@ -56,7 +57,7 @@ situation() {
 }
 
 check_nothing_lost() {
-	check_eq "${1:-the run} loses nothing" 0 "$(status_of lost)" ||
+	check_eq "nothing is lost" 0 "$(status_of lost)" ||
 		grep '^lost_' $FILES/status
 }
 

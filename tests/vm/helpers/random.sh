@@ -8,7 +8,7 @@
 # Page tables, and the descriptors of areas, are not in the fixture's ledger.
 random_rows() {
 	rows | grep -E ' (random_allocate|step|step_in_interrupt) ' |
-		grep -Ev '^page .* (_*p(te|md|ud|4d)_alloc|stack_depot|kasan_)' |
+		grep -Ev '^page .* (_*p[tmu4][ed]_alloc|stack_depot|kasan_)' |
 		grep -Ev '^(slab|vmalloc) .* _*pcpu_' |
 		grep -Ev '^slab .* (_*vmalloc|_*get_vm_area|alloc_vmap_area)'
 }
