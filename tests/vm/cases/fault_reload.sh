@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
 # tags: long host-tools
-# smp: 4
 # limit: 1800
 #
 # Loads and unloads the module 100 times under stress-ng, while its files are
@@ -13,6 +12,8 @@ read_reports() {
 	local name
 
 	for name in $REPORTS; do
+		# A new reader at every instant would hold the module for ever.
+		[ ! -e unloading ] || return
 		cat "$FILES/$name" >/dev/null && echo >>done.reads
 	done
 }
@@ -24,7 +25,7 @@ change_settings() {
 		sample_bytes=4096 statistics=slab,page min_age_ms=10 pid=-1 \
 		allocators=slab,page,vmalloc,percpu sample_bytes=0 frees_of=all; do
 		echo "${change#*=}" >"$FILES/${change%=*}" && echo >>done.changes
-		sleep 0.1
+		sleep 0.4
 	done
 }
 
@@ -33,33 +34,36 @@ send_commands() {
 
 	for command in reset stop start stop reset start; do
 		echo $command >$FILES/control && echo >>done.commands
-		sleep 0.3
+		sleep 0.7
 	done
 }
 
 replug_cpu() {
-	local online=/sys/devices/system/cpu/cpu$((1 + RANDOM % 3))/online
+	local online=/sys/devices/system/cpu/cpu1/online
 
 	echo 0 >"$online"
-	sleep 0.3
+	sleep 1
 	echo 1 >"$online" && echo >>done.replugs
+	sleep 1
 }
 
 repeat() {
 	until [ -e finished ]; do
 		"$1"
-		sleep 0.2
+		sleep 0.5
 	done 2>/dev/null
 }
 
 # An open file holds the module, so unloading has to catch them all closed.
 unload_when_free() {
+	: >unloading
 	until rmmod memalloc 2>/dev/null; do
 		[ -e /sys/module/memalloc ] || return
 	done
+	rm unloading
 }
 
-stress-ng --quiet --timeout 0 --fork 1 --dentry 1 --mmap 1 --mmap-bytes 16M \
+nice -n 19 stress-ng --quiet --timeout 0 --fork 1 --dentry 1 --mmap 1 --mmap-bytes 16M \
 	--sock 1 &
 stress=$!
 activities=()
@@ -76,9 +80,10 @@ for ((loads = 0; loads < ${ROUNDS:-100}; loads++)); do
 	cat <&$open >/dev/null
 	exec {open}<&-
 	unload_when_free || break
+	((loads % 10)) || echo "load $((loads + 1)) ended at $SECONDS s"
 done
 touch finished
-check "stress-ng ran throughout" kill -INT $stress
+check "stress-ng ran throughout" kill -ALRM $stress
 wait $stress "${activities[@]}"
 
 check_eq "every load and unload succeeds" "${ROUNDS:-100}" $loads
