@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <stdarg.h>
+#include <string.h>
 #include <time.h>
 
 #include "base/alloc.h"
@@ -186,6 +187,18 @@ static int compare_freed(const void *left, const void *right)
 	return (a->by->id > b->by->id) - (a->by->id < b->by->id);
 }
 
+/* The innermost frame in a module, or else the caller of the free. */
+static const struct frame *consumer(const struct stack *stack)
+{
+	for (uint32_t i = 0; i < stack->depth; i++) {
+		if (strcmp(stack->frames[i]->module, "kernel") != 0)
+			return stack->frames[i];
+	}
+	if (!stack->owner && stack->depth > 1)
+		return stack->frames[1];
+	return stack_owner(stack);
+}
+
 static void print_freers(FILE *out, const struct profile *profile,
 			 const struct stack *stack)
 {
@@ -199,7 +212,7 @@ static void print_freers(FILE *out, const struct profile *profile,
 	if (count)
 		qsort(freers, count, sizeof(*freers), compare_freed);
 	for (size_t i = 0; i < count && i < FREERS_SHOWN; i++) {
-		print_frame_field(out, "freed_by", stack_owner(freers[i].by));
+		print_frame_field(out, "freed_by", consumer(freers[i].by));
 		print_field(out, "freed_size", "%" PRIu64 "B", freers[i].bytes);
 		print_field(out, "freed_count", "%" PRIu64, freers[i].objects);
 		fputs("freed_stack:\n", out);

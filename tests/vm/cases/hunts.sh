@@ -41,11 +41,16 @@ check_eq "lost pages rank first, and grow" "page growing" \
 check_eq "buffers grow" growing "$(field verdict hunt_receive)"
 check_match "though three in four are freed" '^7[3-6]\.' \
 	"$(field share_freed hunt_receive)"
-check_match "by a consumer that is named" ' hunt_consume\+' \
-	"$(block hunt_receive | sed -n '/^freed_stack:/,$p')"
+check_match "by a consumer that is named" "^hunt_consume\+" \
+	"$(field freed_by hunt_receive)"
 check_eq "a pool levels off" "levelled off 16" \
 	"$(field verdict hunt_pool) $(field alloc_count hunt_pool)"
 check_eq "replaced memory is churn" churn "$(field verdict hunt_replace)"
+
+echo receive >"$HUNTS/drip"
+reader -d 2 --frees-of hunt_receive --module hunts
+check_match "--frees-of names the consumer too" '^hunt_consume\+' \
+	"$(field freed_by hunt_receive)"
 
 echo none >"$HUNTS/drip"
 reader -i 60 --by module --allocators page --no-user-pages --kernel -- \

@@ -12,7 +12,7 @@ MEMALLOC=setpriv reader --bounding-set -sys_module /tmp/memalloc
 check_refusal "root in a container" 'CAP_SYS_MODULE.*outside'
 
 MEMALLOC_MODULE='' reader
-check_refusal "no module for this kernel" "for kernel $(uname -r).*make install"
+check_refusal "no module for this kernel" 'installed for kernel .*make install'
 MEMALLOC_MODULE=absent.ko reader
 check_refusal "no such module file" 'absent.ko, which is not there'
 MEMALLOC_MODULE=$MODULES/hunts.ko reader
