@@ -11,6 +11,7 @@
  * @name: its name in both folders
  * @open: sets up the seq_file; the caller is root and the module is pinned
  * @write: takes one write whole, or NULL for a read-only file
+ * @ioctl: serves ioctl() in procfs, or NULL
  * @release: undoes @open, the seq_file included
  */
 struct memalloc_file {
@@ -18,6 +19,8 @@ struct memalloc_file {
 	int (*open)(const struct memalloc_file *entry, struct file *file);
 	ssize_t (*write)(struct file *file, const char __user *data,
 			 size_t size);
+	long (*ioctl)(struct file *file, unsigned int command,
+		      unsigned long argument);
 	int (*release)(struct inode *inode, struct file *file);
 };
 

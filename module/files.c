@@ -9,6 +9,7 @@
 #include "compat/fs.h"
 #include "file.h"
 #include "files.h"
+#include "heap/heap.h"
 #include "interface/interface.h"
 #include "io/io.h"
 #include "peak/peak.h"
@@ -23,6 +24,7 @@ static const struct memalloc_file *const files[] = {
 	&memalloc_pages_file,	 &memalloc_allocations_file,
 	&memalloc_session_file,	 &memalloc_snapshot_file,
 	&memalloc_peak_file,	 &memalloc_io_file,
+	&memalloc_heap_file,
 };
 
 static struct proc_dir_entry *proc_folder;
@@ -86,6 +88,14 @@ static ssize_t proc_write(struct file *file, const char __user *data,
 	return proc_entry(file_inode(file))->write(file, data, size);
 }
 
+static long proc_ioctl(struct file *file, unsigned int command,
+		       unsigned long argument)
+{
+	const struct memalloc_file *entry = proc_entry(file_inode(file));
+
+	return entry->ioctl ? entry->ioctl(file, command, argument) : -ENOTTY;
+}
+
 static int proc_release(struct inode *inode, struct file *file)
 {
 	int err = proc_entry(inode)->release(inode, file);
@@ -99,6 +109,7 @@ static const struct proc_ops proc_operations = {
 	.proc_open = proc_open,
 	.proc_read = read_entry,
 	.proc_write = proc_write,
+	.proc_ioctl = proc_ioctl,
 	.proc_lseek = seq_lseek,
 	.proc_release = proc_release,
 };

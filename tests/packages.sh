@@ -9,13 +9,14 @@ set -euo pipefail
 
 declare -A PACKAGES
 PACKAGES[reader]="gcc libc6-dev make pkg-config
-	libarchive-dev libdw-dev libelf-dev libjson-c-dev libkmod-dev
+	libarchive-dev libcapstone-dev libdw-dev libelf-dev libjson-c-dev libkmod-dev
 	libsqlite3-dev libstdc++-12-dev zlib1g-dev"
 PACKAGES[guest]="busybox-static cpio debian-archive-keyring g++ kmod
 	qemu-system-x86 rsync xz-utils"
 PACKAGES[test]="linux-perf bc bison flex libssl-dev openssl
 	clang-format clang-tidy codespell git mandoc perl shellcheck sparse
 	golang-go jq libcmocka-dev procps python3 sqlite3 strace stress-ng
+	libjemalloc2 libtcmalloc-minimal4 musl-tools valgrind
 	ccache"
 PACKAGES[web]="nodejs npm"
 PACKAGES[browser]="chromium fonts-dejavu-core"

@@ -11,7 +11,9 @@
 #include "base/alloc.h"
 #include "base/status.h"
 #include "cmd/recorder.h"
+#include "heap/source.h"
 #include "kernel/source.h"
+#include "symbols/kernel.h"
 
 #define FIELD(name) offsetof(struct run_options, name)
 
@@ -25,6 +27,8 @@ const struct option_spec run_output_options[] = {
 	  option_flag, FIELD(package) },
 	{ 0, "addresses", NULL, "keep frames' addresses in the package",
 	  option_flag, FIELD(addresses) },
+	{ 0, "source", NULL, "give kernel frames their files and lines",
+	  option_flag, FIELD(source_lines) },
 	{},
 };
 
@@ -81,10 +85,41 @@ static int open_outputs(struct run *run, const char *command)
 	return err;
 }
 
+/* The first option given that means nothing for a heap, or NULL. */
+static const char *kernel_only_option(const struct run_options *options)
+{
+	const struct tracking *tracking = &options->tracking;
+	const struct {
+		bool given;
+		const char *name;
+	} all[] = {
+		{ tracking->allocators, "--allocators" },
+		{ tracking->cache, "--cache" },
+		{ tracking->cgroup, "--cgroup" },
+		{ tracking->comm, "--comm" },
+		{ tracking->module, "--module" },
+		{ tracking->depth, "--depth" },
+		{ tracking->sample_bytes, "--sample-bytes" },
+		{ tracking->frees_of || options->frees_of, "--frees-of" },
+		{ options->grouping == BY_CACHE, "--by cache" },
+		{ options->grouping == BY_CGROUP, "--by cgroup" },
+		{ options->grouping == BY_COMMAND, "--by command" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(all); i++)
+		if (all[i].given)
+			return all[i].name;
+	return NULL;
+}
+
 static int open_source(struct run *run, char **workload)
 {
 	struct tracking *tracking = &run->options.tracking;
+	const char *misfit = kernel_only_option(&run->options);
 
+	run->is_heap = (tracking->pid || workload) && !run->options.kernel;
+	if (run->is_heap && misfit)
+		return log_error("%s is for kernel memory; add --kernel", misfit);
 	if (workload) {
 		if (workload_fork(&run->workload, workload))
 			return -1;
@@ -94,7 +129,8 @@ static int open_source(struct run *run, char **workload)
 	}
 	if (waiter_watch(&run->waiter, tracking->pid))
 		return -1;
-	run->source = kernel_source_open(tracking);
+	run->source = run->is_heap ? heap_source_open(tracking) :
+				     kernel_source_open(tracking);
 	return run->source ? 0 : -1;
 }
 
@@ -110,6 +146,11 @@ int run_open(struct run *run, const char *command,
 	    open_outputs(run, command))
 		return -1;
 	run->waiter.watch_stdout = true;
+	/* check adds lines unasked, so it does not complain of their lack. */
+	if (options->source_lines)
+		run->lines = kernel_lines_open(strcmp(command, "check") ?
+						       LOG_LEVEL_WARNING :
+						       LOG_LEVEL_INFO);
 	return open_source(run, workload);
 }
 
@@ -194,6 +235,13 @@ int run_record(struct run *run)
 
 void run_add_lines(struct run *run, const struct ranking *ranking, size_t rows)
 {
+	/* A heap's frames always have their lines. */
+	if (run->is_heap || !run->lines)
+		return;
+	for (size_t i = 0; i < rows && i < ranking->row_count; i++)
+		if (ranking->rows[i].stack)
+			kernel_lines_add(run->lines, run->profile,
+					 ranking->rows[i].stack);
 }
 
 static int print_to_stdout(struct run *run)
@@ -241,6 +289,7 @@ int run_close(struct run *run, int status)
 		recorder_discard(run->recorder);
 	else if (recorder_finish(run->recorder))
 		status = STATUS_ERROR;
+	kernel_lines_close(run->lines);
 	outfile_discard(&run->file);
 	fclose(run->text);
 	free(run->text_buffer);

@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Differences in uprobes. */
+#ifndef MEMALLOC_COMPAT_UPROBES_H
+#define MEMALLOC_COMPAT_UPROBES_H
+
+#include <linux/err.h>
+#include <linux/ptrace.h>
+#include <linux/uprobes.h>
+
+#include "compat/generated/features.h"
+
+struct compat_uprobe {
+	struct uprobe_consumer consumer;
+	struct uprobe *handle;
+	struct inode *inode;
+	loff_t offset;
+};
+
+#ifdef HAVE_UPROBE_COOKIE
+#define COMPAT_UPROBE_HANDLER(name, consumer, regs)                      \
+	int name(struct uprobe_consumer *consumer, struct pt_regs *regs, \
+		 __u64 *cookie)
+#else
+#define COMPAT_UPROBE_HANDLER(name, consumer, regs) \
+	int name(struct uprobe_consumer *consumer, struct pt_regs *regs)
+#endif
+
+#ifdef HAVE_UPROBE_HANDLE
+
+#define COMPAT_UPROBE_FILTER(name, consumer, mm) \
+	bool name(struct uprobe_consumer *consumer, struct mm_struct *mm)
+
+static inline int compat_uprobe_register(struct compat_uprobe *uprobe)
+{
+	uprobe->handle = uprobe_register(uprobe->inode, uprobe->offset, 0,
+					 &uprobe->consumer);
+	return PTR_ERR_OR_ZERO(uprobe->handle);
+}
+
+/* Its callbacks may still run until compat_uprobe_quiesce(). */
+static inline void compat_uprobe_unregister(struct compat_uprobe *uprobe)
+{
+	uprobe_unregister_nosync(uprobe->handle, &uprobe->consumer);
+}
+
+static inline void compat_uprobe_quiesce(void)
+{
+	uprobe_unregister_sync();
+}
+
+#else /* !HAVE_UPROBE_HANDLE */
+
+#define COMPAT_UPROBE_FILTER(name, consumer, mm)    \
+	bool name(struct uprobe_consumer *consumer, \
+		  enum uprobe_filter_ctx context, struct mm_struct *mm)
+
+static inline int compat_uprobe_register(struct compat_uprobe *uprobe)
+{
+	return uprobe_register(uprobe->inode, uprobe->offset,
+			       &uprobe->consumer);
+}
+
+static inline void compat_uprobe_unregister(struct compat_uprobe *uprobe)
+{
+	uprobe_unregister(uprobe->inode, uprobe->offset, &uprobe->consumer);
+}
+
+/* Here uprobe_unregister() has waited already. */
+static inline void compat_uprobe_quiesce(void)
+{
+}
+
+#endif /* HAVE_UPROBE_HANDLE */
+
+#endif /* MEMALLOC_COMPAT_UPROBES_H */

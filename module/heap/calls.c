@@ -1,0 +1,307 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Turns a target's breakpoints into blocks allocated and freed.
+ *
+ * There are no return probes. Those replace the return address, and kill a
+ * program that then throws, switches stacks or filters its system calls. The
+ * reader finds each function's return instructions instead, and a call is
+ * matched to its return by where it returns to. Nothing here writes to the
+ * target's memory or registers.
+ */
+#include <linux/mman.h>
+#include <linux/overflow.h>
+#include <linux/slab.h>
+
+#include "heap/calls.h"
+#include "heap/registers.h"
+#include "memory.h"
+
+#define MAP_FAILED ((u64)-1)
+
+static unsigned int allocator_of(enum memalloc_heap_role role)
+{
+	if (role == MEMALLOC_HEAP_MMAP || role == MEMALLOC_HEAP_MUNMAP ||
+	    role == MEMALLOC_HEAP_MREMAP)
+		return MEMALLOC_HEAP_MAPPINGS;
+	return MEMALLOC_HEAP_BLOCKS;
+}
+
+/* A product that overflows makes the call fail, so any large value will do. */
+static u64 product(const struct pt_regs *regs, unsigned int first)
+{
+	return array_size(heap_argument(regs, first),
+			  heap_argument(regs, first + 1));
+}
+
+static void read_arguments(struct heap_call *call, const struct pt_regs *regs)
+{
+	call->pointer = heap_argument(regs, 0);
+	switch (call->probe->role) {
+	case MEMALLOC_HEAP_MALLOC:
+	case MEMALLOC_HEAP_NEW:
+		call->size = heap_argument(regs, 0);
+		break;
+	case MEMALLOC_HEAP_CALLOC:
+		call->size = product(regs, 0);
+		break;
+	case MEMALLOC_HEAP_REALLOCARRAY:
+		call->size = product(regs, 1);
+		break;
+	case MEMALLOC_HEAP_POSIX_MEMALIGN:
+		call->size = heap_argument(regs, 2);
+		break;
+	case MEMALLOC_HEAP_MUNMAP:
+		call->old_size = heap_argument(regs, 1);
+		break;
+	case MEMALLOC_HEAP_MREMAP:
+		if (!(heap_argument(regs, 3) & MREMAP_DONTUNMAP))
+			call->old_size = heap_argument(regs, 1);
+		call->size = heap_argument(regs, 2);
+		break;
+	default:
+		call->size = heap_argument(regs, 1);
+	}
+}
+
+static bool is_wanted(const struct heap_session *session,
+		      const struct heap_call *call)
+{
+	return call->probe->role != MEMALLOC_HEAP_MUNMAP &&
+	       !READ_ONCE(session->stopped) &&
+	       call->size >= session->options.min_size &&
+	       call->size <= session->options.max_size;
+}
+
+/* The call under way that will return to @caller, if there is one. */
+static struct heap_call *find_call(struct heap_thread *thread,
+				   const struct heap_frame *caller)
+{
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(thread->calls); i++) {
+		struct heap_call *call = &thread->calls[i];
+
+		if (call->probe && call->caller.sp == caller->sp &&
+		    call->caller.pc == caller->pc)
+			return call;
+	}
+	return NULL;
+}
+
+/* Whether the call just unwound is an allocator's own doing. */
+static bool is_nested(const struct heap_thread *thread,
+		      const struct heap_call *call)
+{
+	const struct heap_unwinder *unwinder = &thread->unwinder;
+	const struct heap_call *outer = &thread->calls[0];
+
+	if (unwinder->nested)
+		return true;
+	if (allocator_of(call->probe->role) == MEMALLOC_HEAP_MAPPINGS &&
+	    (unwinder->caller_flags & MEMALLOC_HEAP_ALLOCATOR))
+		return true;
+	/* An allocator may have no unwind rules, as musl has none. */
+	return outer->probe && unwinder->trace.truncated &&
+	       unwinder->trace.depth == 2 &&
+	       call->caller.sp < outer->caller.sp &&
+	       unwinder->trace.frames[1] >> MEMALLOC_HEAP_OFFSET_BITS ==
+		       outer->probe->image->id;
+}
+
+/* Takes the place of a call whose return was not seen, if there was one. */
+static void begin_call(struct heap_thread *thread, struct heap_call *slot,
+		       struct heap_call *call)
+{
+	struct heap_blocks *blocks = &thread->process->owner->blocks;
+	struct heap_tree *tree;
+
+	if (unlikely(slot->probe) && slot->probe->role != MEMALLOC_HEAP_NEW)
+		heap_lose(blocks->losses, MEMALLOC_HEAP_LOST_CALLS, slot->size);
+	tree = heap_blocks_tree(blocks, allocator_of(call->probe->role),
+				call->pointer);
+	call->serial = READ_ONCE(tree->serial);
+	*slot = *call;
+}
+
+static void on_entry(struct heap_thread *thread, const struct heap_probe *probe,
+		     struct pt_regs *regs)
+{
+	struct heap_unwinder *unwinder = &thread->unwinder;
+	struct heap_session *session = probe->session;
+	struct heap_call call = { .probe = probe };
+	const struct heap_call *outer;
+	bool wanted;
+
+	read_arguments(&call, regs);
+	if (!heap_caller(regs, &call.caller)) {
+		heap_lose(&session->losses, MEMALLOC_HEAP_LOST_CALLS, 0);
+		return;
+	}
+	/* A tail call, such as realloc() makes to malloc(). */
+	outer = find_call(thread, &call.caller);
+	if (outer && outer->probe != probe)
+		return;
+
+	wanted = is_wanted(session, &call);
+	if (!wanted && !thread->calls[0].probe) {
+		begin_call(thread, &thread->calls[0], &call);
+		return;
+	}
+	heap_image_saw_base(probe->image,
+			    instruction_pointer(regs) - probe->uprobe.offset);
+	memalloc_heap_unwind(unwinder, &session->images,
+			     atomic_read(&thread->process->owner->generation),
+			     probe->frame, call.caller);
+	if (is_nested(thread, &call))
+		return;
+	if (wanted)
+		call.stack = memalloc_heap_sites_stack(&session->sites,
+						       &unwinder->trace);
+	begin_call(thread, &thread->calls[unwinder->in_signal], &call);
+}
+
+/* Each of these returns false if the call failed. */
+static bool end_mapping_call(struct heap_blocks *blocks,
+			     const struct heap_call *call, u64 result)
+{
+	bool is_munmap = call->probe->role == MEMALLOC_HEAP_MUNMAP;
+
+	if (is_munmap && (int)result)
+		return true;
+	if (!is_munmap && result == MAP_FAILED)
+		return false;
+	memalloc_heap_blocks_unmap(blocks, call->pointer, call->old_size,
+				   call->serial);
+	/* A mapping replaces whatever was there. */
+	memalloc_heap_blocks_unmap(blocks, result, call->size, HEAP_ANY_SERIAL);
+	if (call->stack)
+		memalloc_heap_blocks_add(blocks, call->stack,
+					 MEMALLOC_HEAP_MAPPINGS, result,
+					 call->size);
+	return true;
+}
+
+static bool end_heap_call(struct heap_blocks *blocks,
+			  const struct heap_call *call, u64 result)
+{
+	switch (call->probe->role) {
+	case MEMALLOC_HEAP_POSIX_MEMALIGN:
+		if ((int)result || !heap_read_user(call->pointer, &result))
+			return false;
+		break;
+	case MEMALLOC_HEAP_REALLOC:
+	case MEMALLOC_HEAP_REALLOCARRAY:
+		/* A size of 0 frees the block, and may return NULL. */
+		if (call->pointer && (result || !call->size))
+			memalloc_heap_blocks_remove(blocks, call->pointer,
+						    call->serial);
+		break;
+	default:
+		break;
+	}
+	if (result && call->stack)
+		memalloc_heap_blocks_add(blocks, call->stack,
+					 MEMALLOC_HEAP_BLOCKS, result,
+					 call->size);
+	return result || !call->size;
+}
+
+static void on_return(struct heap_thread *thread,
+		      const struct heap_probe *probe, struct pt_regs *regs)
+{
+	struct heap_blocks *blocks = &thread->process->owner->blocks;
+	struct heap_frame caller;
+	struct heap_call *call;
+	bool succeeded;
+	u64 result;
+
+	call = heap_caller(regs, &caller) ? find_call(thread, &caller) : NULL;
+	if (!call)
+		return;
+	result = probe->role == MEMALLOC_HEAP_RETURN ? heap_result(regs) :
+						       heap_argument(regs, 0);
+	if (allocator_of(call->probe->role) == MEMALLOC_HEAP_MAPPINGS)
+		succeeded = end_mapping_call(blocks, call, result);
+	else
+		succeeded = end_heap_call(blocks, call, result);
+	if (!succeeded)
+		atomic64_inc(&probe->session->failures);
+	call->probe = NULL;
+}
+
+/* The loader calls here before it runs any code of a new library. */
+static void on_loader(struct heap_session *session,
+		      struct heap_process *process)
+{
+	atomic_inc(&process->owner->generation);
+	memalloc_heap_images_scan(&session->images, current->mm);
+	memalloc_heap_requests_await(&session->requests);
+}
+
+/* Past an exec nothing could hold the thread, so the reader prepares now. */
+static void on_exec(struct heap_session *session, struct heap_process *process,
+		    u64 path_address)
+{
+	char *path = memalloc_memory_alloc_reserved(MEMALLOC_HEAP_PATH_MAX);
+
+	/* The last byte stays 0. */
+	process->announced =
+		path &&
+		strncpy_from_user(path, u64_to_user_ptr(path_address),
+				  MEMALLOC_HEAP_PATH_MAX - 1) > 0 &&
+		memalloc_heap_requests_ask(&session->requests, 0, path);
+	memalloc_memory_free(path, MEMALLOC_HEAP_PATH_MAX);
+	memalloc_heap_requests_await(&session->requests);
+}
+
+/**
+ * memalloc_heap_calls_hit() - handle a breakpoint
+ * @probe: which one
+ * @regs: the current thread's user registers
+ *
+ * Context: A uprobe's handler. May sleep.
+ * Return: false if the current process is not followed.
+ */
+bool memalloc_heap_calls_hit(const struct heap_probe *probe,
+			     struct pt_regs *regs)
+{
+	struct heap_session *session = probe->session;
+	struct heap_processes *followed = &session->processes;
+	struct heap_thread *thread = memalloc_heap_processes_thread(followed);
+	u64 argument = heap_argument(regs, 0);
+	struct heap_process *process;
+
+	process = thread ? thread->process :
+			   memalloc_heap_processes_current(followed);
+	if (!process)
+		return false;
+
+	switch (probe->role) {
+	case MEMALLOC_HEAP_RETURN:
+	case MEMALLOC_HEAP_RETURN_ARGUMENT:
+		if (thread)
+			on_return(thread, probe, regs);
+		break;
+	case MEMALLOC_HEAP_FREE:
+		if (argument)
+			memalloc_heap_blocks_remove(&process->owner->blocks,
+						    argument, HEAP_ANY_SERIAL);
+		break;
+	case MEMALLOC_HEAP_LOADER:
+		on_loader(session, process);
+		break;
+	case MEMALLOC_HEAP_EXEC:
+		on_exec(session, process, argument);
+		break;
+	default:
+		if (!thread)
+			thread = memalloc_heap_processes_add_thread(followed,
+								    process);
+		if (thread)
+			on_entry(thread, probe, regs);
+		else
+			heap_lose(&session->losses, MEMALLOC_HEAP_LOST_CALLS,
+				  0);
+	}
+	return true;
+}

@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Copies a heap session's counts and stacks out to the reader. */
+#include <linux/jiffies.h>
+#include <linux/mm.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "heap/counts.h"
+#include "memory.h"
+
+struct census {
+	struct memalloc_heap_site *rows;
+	u32 count;
+	u64 min_age_ms;
+};
+
+static u64 ms_since(unsigned long then)
+{
+	return jiffies64_to_msecs(jiffies - then);
+}
+
+static void count_block(const struct heap_block *block, void *data)
+{
+	u64 age_ms = ms_since(block->born_jiffies);
+	const struct census *census = data;
+	struct memalloc_heap_site *row;
+
+	if (block->site->id >= census->count || age_ms < census->min_age_ms)
+		return;
+	row = &census->rows[block->site->id];
+	row->oldest_ms = max(row->oldest_ms, age_ms);
+	row->newest_ms = row->objects ? min(row->newest_ms, age_ms) : age_ms;
+	row->bytes += block->size;
+	row->objects++;
+}
+
+static void describe_site(struct memalloc_heap_site *row,
+			  const struct heap_site *site, bool with_holdings)
+{
+	row->stack = site->stack->id;
+	row->allocator = site->allocator;
+	row->size_class = site->size_class;
+	if (with_holdings) {
+		row->bytes = atomic64_read(&site->bytes);
+		row->objects = atomic64_read(&site->objects);
+	}
+	row->allocs = atomic64_read(&site->allocs);
+	row->alloc_bytes = atomic64_read(&site->alloc_bytes);
+}
+
+static int copy_sites(struct heap_session *session,
+		      const struct memalloc_heap_counts *counts)
+{
+	struct census census = { NULL, counts->site_count, counts->min_age_ms };
+	bool walks = counts->ages || counts->min_age_ms;
+	int err = 0;
+	u32 id;
+
+	/* Not charged: tables that are full must still be readable. */
+	census.rows = kvcalloc(census.count, sizeof(*census.rows),
+			       GFP_KERNEL | __GFP_NOWARN);
+	if (!census.rows)
+		return -ENOMEM;
+	if (walks)
+		memalloc_heap_processes_visit(&session->processes, count_block,
+					      &census);
+	for (id = 0; id < census.count; id++) {
+		describe_site(&census.rows[id],
+			      xa_load(&session->sites.sites, id), !walks);
+		cond_resched();
+	}
+	if (copy_to_user(u64_to_user_ptr(counts->sites), census.rows,
+			 array_size(census.count, sizeof(*census.rows))))
+		err = -EFAULT;
+	kvfree(census.rows);
+	return err;
+}
+
+/**
+ * memalloc_heap_counts_read() - serve MEMALLOC_HEAP_COUNTS
+ * @session: the session
+ * @argument: the ioctl's
+ *
+ * Context: Process. Sleeps.
+ * Return: 0, -EFAULT or -ENOMEM.
+ */
+int memalloc_heap_counts_read(struct heap_session *session,
+			      struct memalloc_heap_counts __user *argument)
+{
+	struct memalloc_heap_counts counts;
+	unsigned int i;
+	int err;
+
+	if (copy_from_user(&counts, argument, sizeof(counts)))
+		return -EFAULT;
+	/* What an exec or an exit has released must be gone from the counts. */
+	flush_work(&session->processes.reap);
+	counts.site_count = memalloc_heap_sites_count(&session->sites);
+	if (counts.site_count <= counts.capacity) {
+		err = copy_sites(session, &counts);
+		if (err)
+			return err;
+	}
+	counts.elapsed_ms = ms_since(READ_ONCE(session->start_jiffies));
+	counts.memory_bytes = memalloc_memory_used();
+	counts.failures = atomic64_read(&session->failures);
+	for (i = 0; i < MEMALLOC_HEAP_LOSSES; i++) {
+		counts.lost[i] = atomic64_read(&session->losses.events[i]);
+		counts.lost_bytes[i] = atomic64_read(&session->losses.bytes[i]);
+	}
+	return copy_to_user(argument, &counts, sizeof(counts)) ? -EFAULT : 0;
+}
+
+static u64 address_of(struct heap_session *session, u64 frame)
+{
+	const struct heap_image *image = memalloc_heap_images_by_id(
+		&session->images, frame >> MEMALLOC_HEAP_OFFSET_BITS);
+
+	return (image ? READ_ONCE(image->base) : 0) +
+	       (frame & MEMALLOC_HEAP_OFFSET_MASK);
+}
+
+/**
+ * memalloc_heap_counts_stack() - serve MEMALLOC_HEAP_STACK
+ * @session: the session
+ * @argument: the ioctl's
+ *
+ * Context: Process. May sleep.
+ * Return: 0, -EFAULT or -ENOENT.
+ */
+int memalloc_heap_counts_stack(struct heap_session *session,
+			       struct memalloc_heap_stack __user *argument)
+{
+	const struct heap_stack *stack;
+	u32 id, i;
+
+	if (get_user(id, &argument->id))
+		return -EFAULT;
+	stack = memalloc_heap_sites_stack_by_id(&session->sites, id);
+	if (!stack)
+		return -ENOENT;
+	if (put_user(stack->depth, &argument->depth) ||
+	    put_user(stack->truncated, &argument->truncated))
+		return -EFAULT;
+	for (i = 0; i < stack->depth; i++) {
+		u64 address = address_of(session, stack->frames[i]);
+
+		if (put_user(stack->frames[i], &argument->frames[i]) ||
+		    put_user(address, &argument->addresses[i]))
+			return -EFAULT;
+	}
+	return 0;
+}

@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef MEMALLOC_HEAP_HEAP_H
+#define MEMALLOC_HEAP_HEAP_H
+
+#include "file.h"
+
+extern const struct memalloc_file memalloc_heap_file;
+
+#endif /* MEMALLOC_HEAP_HEAP_H */

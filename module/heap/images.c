@@ -1,0 +1,228 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Keeps the executable files that targets map, and their unwind tables. */
+#include <linux/file.h>
+#include <linux/hash.h>
+#include <linux/mm.h>
+#include <linux/uaccess.h>
+
+#include "heap/images.h"
+#include "memory.h"
+
+/* A frame has this much room for an image's id. */
+#define IMAGES_MAX ((1U << (64 - MEMALLOC_HEAP_OFFSET_BITS)) - 1)
+
+void memalloc_heap_images_init(struct heap_images *images,
+			       struct heap_requests *requests,
+			       struct heap_losses *losses)
+{
+	mutex_init(&images->lock);
+	xa_init(&images->by_id);
+	images->requests = requests;
+	images->losses = losses;
+}
+
+static void free_table(struct heap_table *table)
+{
+	memalloc_memory_free(table->rows,
+			     table->row_count * sizeof(*table->rows));
+	memalloc_memory_free(table->rules,
+			     table->rule_count * sizeof(*table->rules));
+}
+
+/**
+ * memalloc_heap_images_destroy() - free images whose probes are gone
+ * @images: the session's images
+ *
+ * Context: Process. May sleep.
+ */
+void memalloc_heap_images_destroy(struct heap_images *images)
+{
+	struct heap_image *image;
+	unsigned long id;
+
+	xa_for_each(&images->by_id, id, image) {
+		free_table(&image->table);
+		iput(image->inode);
+		fput(image->file);
+		memalloc_memory_free(image, sizeof(*image));
+	}
+	xa_destroy(&images->by_id);
+}
+
+static struct heap_image *find_image(struct heap_image **bucket,
+				     const struct inode *inode)
+{
+	/* Pairs with the release in add_image(). */
+	struct heap_image *image = smp_load_acquire(bucket);
+
+	while (image && image->inode != inode)
+		image = image->next_in_bucket;
+	return image;
+}
+
+static struct heap_image *add_image(struct heap_images *images,
+				    struct heap_image **bucket,
+				    struct file *file, struct inode *inode)
+{
+	u32 id = images->count + 1;
+	struct heap_image *image;
+
+	lockdep_assert_held(&images->lock);
+	if (id > IMAGES_MAX)
+		return NULL;
+	image = memalloc_memory_alloc_reserved(sizeof(*image));
+	if (!image)
+		return NULL;
+	image->id = id;
+	image->file = file;
+	image->inode = inode;
+	if (xa_insert(&images->by_id, id, image, GFP_KERNEL) ||
+	    !memalloc_heap_requests_ask(images->requests, id, "")) {
+		xa_erase(&images->by_id, id);
+		memalloc_memory_free(image, sizeof(*image));
+		return NULL;
+	}
+	get_file(file);
+	ihold(inode);
+	images->count = id;
+	image->next_in_bucket = *bucket;
+	/* Pairs with the acquire in find_image(). */
+	smp_store_release(bucket, image);
+	return image;
+}
+
+/**
+ * memalloc_heap_images_get() - find an image, or add it and ask for its table
+ * @images: the session's images
+ * @file: the file
+ * @inode: the inode that its mappings have, which is below any overlay
+ *
+ * Context: Process. May sleep. The caller may hold an mmap lock.
+ * Return: The image, perhaps not yet loaded; NULL if there is no room.
+ */
+struct heap_image *memalloc_heap_images_get(struct heap_images *images,
+					    struct file *file,
+					    struct inode *inode)
+{
+	struct heap_image **bucket, *image;
+
+	bucket = &images->buckets[hash_ptr(inode, HEAP_IMAGE_BUCKET_BITS)];
+	image = find_image(bucket, inode);
+	if (likely(image))
+		return image;
+
+	mutex_lock(&images->lock);
+	image = find_image(bucket, inode);
+	if (!image)
+		image = add_image(images, bucket, file, inode);
+	mutex_unlock(&images->lock);
+	if (!image)
+		heap_lose(images->losses, MEMALLOC_HEAP_LOST_IMAGES, 0);
+	return image;
+}
+
+/**
+ * memalloc_heap_images_by_id() - look an image up
+ * @images: the session's images
+ * @id: any number
+ *
+ * Context: Process. May sleep.
+ * Return: The image, or NULL.
+ */
+struct heap_image *memalloc_heap_images_by_id(struct heap_images *images,
+					      u32 id)
+{
+	struct heap_image *image;
+
+	/* Under the lock, an image that is being added is whole or absent. */
+	mutex_lock(&images->lock);
+	image = xa_load(&images->by_id, id);
+	mutex_unlock(&images->lock);
+	return image;
+}
+
+/**
+ * memalloc_heap_images_of() - the image that a mapping runs
+ * @images: the session's images
+ * @vma: any mapping
+ *
+ * Context: Process, under the mmap lock. May sleep.
+ * Return: The image, or NULL for data and for generated code.
+ */
+struct heap_image *memalloc_heap_images_of(struct heap_images *images,
+					   struct vm_area_struct *vma)
+{
+	struct file *file = vma->vm_file;
+
+	/* Compilers at run time write code through shared files. */
+	if (!file || (vma->vm_flags & (VM_EXEC | VM_SHARED)) != VM_EXEC ||
+	    !S_ISREG(file_inode(file)->i_mode))
+		return NULL;
+	return memalloc_heap_images_get(images, file, file_inode(file));
+}
+
+/**
+ * memalloc_heap_images_scan() - add every image that an address space maps
+ * @images: the session's images
+ * @mm: an address space with a user
+ *
+ * Context: Process. May sleep.
+ */
+void memalloc_heap_images_scan(struct heap_images *images, struct mm_struct *mm)
+{
+	struct vm_area_struct *vma;
+
+	mmap_read_lock(mm);
+	for (vma = find_vma(mm, 0); vma; vma = find_vma(mm, vma->vm_end))
+		memalloc_heap_images_of(images, vma);
+	mmap_read_unlock(mm);
+}
+
+static int copy_table(struct heap_table *table,
+		      const struct memalloc_heap_load *load)
+{
+	size_t row_bytes = load->row_count * sizeof(*table->rows);
+	size_t rule_bytes = load->rule_count * sizeof(*table->rules);
+
+	table->row_count = load->row_count;
+	table->rule_count = load->rule_count;
+	table->rows = memalloc_memory_alloc(row_bytes);
+	table->rules = memalloc_memory_alloc(rule_bytes);
+	if (!table->rows || !table->rules)
+		return -ENOMEM;
+	if (copy_from_user(table->rows, u64_to_user_ptr(load->rows),
+			   row_bytes) ||
+	    copy_from_user(table->rules, u64_to_user_ptr(load->rules),
+			   rule_bytes))
+		return -EFAULT;
+	return heap_table_is_valid(table) ? 0 : -EINVAL;
+}
+
+/**
+ * memalloc_heap_images_load() - take an image's table from the reader
+ * @image: an image that is not ready; it is afterwards, with or without one
+ * @load: what the reader sent
+ *
+ * Context: Process. May sleep.
+ * Return: 0, -EINVAL, -EFAULT or -ENOMEM.
+ */
+int memalloc_heap_images_load(struct heap_image *image,
+			      const struct memalloc_heap_load *load)
+{
+	struct heap_table table = {};
+	int err = 0;
+
+	if (load->row_count > MEMALLOC_HEAP_ROWS_MAX ||
+	    load->rule_count > MEMALLOC_HEAP_ROWS_MAX)
+		err = -EINVAL;
+	else if (load->row_count)
+		err = copy_table(&table, load);
+
+	if (err)
+		free_table(&table);
+	else
+		image->table = table;
+	/* Pairs with the acquire in heap_image_table(). */
+	smp_store_release(&image->ready, true);
+	return err;
+}

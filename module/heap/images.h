@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef MEMALLOC_HEAP_IMAGES_H
+#define MEMALLOC_HEAP_IMAGES_H
+
+#include <linux/fs.h>
+#include <linux/mutex.h>
+#include <linux/xarray.h>
+
+#include "heap/losses.h"
+#include "heap/requests.h"
+#include "heap/table.h"
+
+#define HEAP_IMAGE_BUCKET_BITS 6
+
+/**
+ * struct heap_image - an executable file; it lasts as long as its session
+ * @next_in_bucket: the hash chain
+ * @file: the file, held open
+ * @inode: what mappings and uprobes know it by
+ * @id: from 1
+ * @base: where the first process seen to run it had offset 0
+ * @ready: @table is final
+ * @table: how to unwind through it
+ * @probes: its breakpoints, which probes.c looks after
+ * @probe_count: how many
+ */
+struct heap_image {
+	struct heap_image *next_in_bucket;
+	struct file *file;
+	struct inode *inode;
+	u32 id;
+	u64 base;
+	bool ready;
+	struct heap_table table;
+	struct heap_probe *probes;
+	u32 probe_count;
+};
+
+/**
+ * struct heap_images - a session's images, which only ever grow
+ * @lock: guards additions; lookups take no lock
+ * @buckets: images by inode
+ * @by_id: images by id
+ * @count: the highest id
+ * @requests: where the reader hears of new images
+ * @losses: the session's
+ */
+struct heap_images {
+	struct mutex lock;
+	struct heap_image *buckets[1 << HEAP_IMAGE_BUCKET_BITS];
+	struct xarray by_id;
+	u32 count;
+	struct heap_requests *requests;
+	struct heap_losses *losses;
+};
+
+/* The image's table, or NULL until the reader has loaded it. */
+static inline const struct heap_table *
+heap_image_table(const struct heap_image *image)
+{
+	/* Pairs with the release in memalloc_heap_images_load(). */
+	return smp_load_acquire(&image->ready) ? &image->table : NULL;
+}
+
+static inline void heap_image_saw_base(struct heap_image *image, u64 base)
+{
+	if (unlikely(!READ_ONCE(image->base)))
+		WRITE_ONCE(image->base, base);
+}
+
+void memalloc_heap_images_init(struct heap_images *images,
+			       struct heap_requests *requests,
+			       struct heap_losses *losses);
+void memalloc_heap_images_destroy(struct heap_images *images);
+
+struct heap_image *memalloc_heap_images_get(struct heap_images *images,
+					    struct file *file,
+					    struct inode *inode);
+struct heap_image *memalloc_heap_images_by_id(struct heap_images *images,
+					      u32 id);
+struct heap_image *memalloc_heap_images_of(struct heap_images *images,
+					   struct vm_area_struct *vma);
+void memalloc_heap_images_scan(struct heap_images *images,
+			       struct mm_struct *mm);
+int memalloc_heap_images_load(struct heap_image *image,
+			      const struct memalloc_heap_load *load);
+
+#endif /* MEMALLOC_HEAP_IMAGES_H */

@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Puts uprobes where the reader says, in followed processes only. */
+#include <linux/slab.h>
+#include <linux/string.h>
+
+#include "heap/calls.h"
+#include "heap/probes.h"
+#include "memory.h"
+
+static struct heap_probe *probe_of(struct uprobe_consumer *consumer)
+{
+	return container_of(consumer, struct heap_probe, uprobe.consumer);
+}
+
+/* Called, under @mm's lock, to decide whether it gets the breakpoint. */
+static COMPAT_UPROBE_FILTER(filter, consumer, mm)
+{
+	return memalloc_heap_processes_use(
+		&probe_of(consumer)->session->processes, mm);
+}
+
+/* Runs in the thread that hit the breakpoint, whoever put that there. */
+static COMPAT_UPROBE_HANDLER(handler, consumer, regs)
+{
+	const struct heap_probe *probe = probe_of(consumer);
+
+	if (likely(memalloc_heap_calls_hit(probe, regs)))
+		return 0;
+	/* A stranger may share the address space of a followed process. */
+	if (memalloc_heap_processes_use(&probe->session->processes,
+					current->mm))
+		return 0;
+	return UPROBE_HANDLER_REMOVE;
+}
+
+static bool are_valid(const struct memalloc_heap_probe *wanted, u32 count,
+		      const struct inode *inode)
+{
+	u32 i;
+
+	for (i = 0; i < count; i++)
+		if (wanted[i].role >= MEMALLOC_HEAP_ROLES ||
+		    wanted[i].offset >= i_size_read(inode) ||
+		    (i && wanted[i].role < wanted[i - 1].role))
+			return false;
+	return true;
+}
+
+static int register_probe(struct heap_session *session,
+			  struct heap_image *image, struct heap_probe *probe,
+			  const struct memalloc_heap_probe *wanted)
+{
+	int err;
+
+	probe->session = session;
+	probe->image = image;
+	probe->role = wanted->role;
+	probe->frame = heap_frame_key(image, wanted->function);
+	probe->uprobe.inode = image->inode;
+	probe->uprobe.offset = wanted->offset;
+	probe->uprobe.consumer.handler = handler;
+	probe->uprobe.consumer.filter = filter;
+	err = compat_uprobe_register(&probe->uprobe);
+	probe->registered = !err;
+	return err;
+}
+
+/**
+ * memalloc_heap_probes_place() - put an image's breakpoints in
+ * @session: the session
+ * @image: an image that has none
+ * @load: what the reader sent
+ *
+ * Returns and frees come before allocations, and the first failure ends the
+ * work. So at no moment is a block recorded whose free would be missed.
+ *
+ * Context: Process, under the session's lock. May sleep.
+ * Return: 0, -EINVAL, -EFAULT, -ENOMEM, or why the kernel refused a uprobe.
+ */
+int memalloc_heap_probes_place(struct heap_session *session,
+			       struct heap_image *image,
+			       const struct memalloc_heap_load *load)
+{
+	struct memalloc_heap_probe *wanted;
+	u32 count = load->probe_count, i;
+	int err = -EINVAL;
+
+	lockdep_assert_held(&session->lock);
+	if (!count)
+		return 0;
+	if (count > MEMALLOC_HEAP_PROBES_MAX)
+		return -EINVAL;
+	wanted = memdup_user(u64_to_user_ptr(load->probes),
+			     count * sizeof(*wanted));
+	if (IS_ERR(wanted))
+		return PTR_ERR(wanted);
+	if (!are_valid(wanted, count, image->inode))
+		goto out;
+
+	err = -ENOMEM;
+	image->probes =
+		memalloc_memory_alloc_reserved(count * sizeof(*image->probes));
+	if (!image->probes)
+		goto out;
+	image->probe_count = count;
+	for (i = 0, err = 0; !err && i < count; i++)
+		err = register_probe(session, image, &image->probes[i],
+				     &wanted[i]);
+out:
+	kfree(wanted);
+	return err;
+}
+
+/**
+ * memalloc_heap_probes_remove_all() - restore every target's code
+ * @session: a session that is closing, and that nobody waits on
+ *
+ * Context: Process. Sleeps until no handler is running.
+ */
+void memalloc_heap_probes_remove_all(struct heap_session *session)
+{
+	struct heap_image *image;
+	u32 id, i;
+
+	/* Images that handlers add meanwhile have no probes. */
+	for (id = 1; (image = memalloc_heap_images_by_id(&session->images, id));
+	     id++)
+		for (i = image->probe_count; i--;)
+			if (image->probes[i].registered)
+				compat_uprobe_unregister(
+					&image->probes[i].uprobe);
+	compat_uprobe_quiesce();
+
+	for (id = 1; (image = memalloc_heap_images_by_id(&session->images, id));
+	     id++)
+		memalloc_memory_free(image->probes,
+				     image->probe_count *
+					     sizeof(*image->probes));
+}

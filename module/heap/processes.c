@@ -1,0 +1,358 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Keeps the records of the processes and threads that a session follows. */
+#include <linux/sched/mm.h>
+#include <linux/sched/signal.h>
+
+#include "heap/processes.h"
+#include "memory.h"
+
+/* How many forks and execs may happen before the worker gets to run. */
+#define SPARES 128
+
+static void refill_spares(struct work_struct *work)
+{
+	struct heap_processes *followed =
+		container_of(work, struct heap_processes, refill);
+
+	while (READ_ONCE(followed->spare_count) < SPARES) {
+		struct heap_process *process;
+
+		process = memalloc_memory_alloc_reserved(sizeof(*process));
+		if (!process)
+			return;
+		memalloc_heap_blocks_init(&process->blocks, followed->sites,
+					  followed->losses);
+		raw_spin_lock(&followed->lock);
+		list_add_rcu(&process->in_all, &followed->all);
+		llist_add(&process->in_queue, &followed->spares);
+		WRITE_ONCE(followed->spare_count, followed->spare_count + 1);
+		raw_spin_unlock(&followed->lock);
+	}
+}
+
+static void free_process(struct heap_processes *followed,
+			 struct heap_process *process)
+{
+	lockdep_assert_held(&followed->walk_lock);
+	raw_spin_lock(&followed->lock);
+	list_del(&process->in_all);
+	raw_spin_unlock(&followed->lock);
+	if (process->mm)
+		mmdrop(process->mm);
+	memalloc_heap_blocks_clear(&process->blocks);
+	memalloc_memory_free(process, sizeof(*process));
+}
+
+static void reap_process(struct heap_processes *followed,
+			 struct heap_process *process)
+{
+	struct heap_process *owner = process->owner;
+
+	mmdrop(process->mm);
+	process->mm = NULL;
+	if (owner != process)
+		free_process(followed, process);
+	if (refcount_dec_and_test(&owner->users) &&
+	    (!owner->keep || memalloc_heap_blocks_empty(&owner->blocks)))
+		free_process(followed, owner);
+}
+
+static void scan_unseen(struct heap_processes *followed)
+{
+	struct heap_process *process;
+
+	list_for_each_entry_lockless(process, &followed->all, in_all)
+	{
+		/* Pairs with the release in on_exec(). */
+		if (!smp_load_acquire(&process->needs_scan))
+			continue;
+		process->needs_scan = false;
+		if (process->mm && mmget_not_zero(process->mm)) {
+			memalloc_heap_images_scan(followed->images,
+						  process->mm);
+			mmput(process->mm);
+		}
+	}
+}
+
+static void reap_ended(struct work_struct *work)
+{
+	struct heap_processes *followed =
+		container_of(work, struct heap_processes, reap);
+	struct llist_node *processes, *threads;
+	struct heap_process *process, *next_process;
+	struct heap_thread *thread, *next_thread;
+
+	mutex_lock(&followed->walk_lock);
+	scan_unseen(followed);
+	processes = llist_del_all(&followed->ended_processes);
+	threads = llist_del_all(&followed->ended_threads);
+	synchronize_rcu();
+	llist_for_each_entry_safe(thread, next_thread, threads, in_queue)
+		memalloc_memory_free(thread, sizeof(*thread));
+	llist_for_each_entry_safe(process, next_process, processes, in_queue)
+		reap_process(followed, process);
+	mutex_unlock(&followed->walk_lock);
+}
+
+static struct heap_process *find_process(struct heap_processes *followed,
+					 const struct signal_struct *signal)
+{
+	struct heap_process *process;
+
+	rcu_read_lock();
+	hash_for_each_possible_rcu(followed->processes, process, by_signal,
+				   (unsigned long)signal)
+		if (process->signal == signal)
+			break;
+	rcu_read_unlock();
+	return process;
+}
+
+/**
+ * memalloc_heap_processes_current() - the record of the current process
+ * @followed: the session's processes
+ *
+ * Context: Task.
+ * Return: NULL, or a record that lasts until this thread exits or execs.
+ */
+struct heap_process *
+memalloc_heap_processes_current(struct heap_processes *followed)
+{
+	return find_process(followed, current->signal);
+}
+
+/**
+ * memalloc_heap_processes_thread() - the record of the current thread
+ * @followed: the session's processes
+ *
+ * Context: Task.
+ * Return: NULL, or a record that lasts until this thread exits or execs.
+ */
+struct heap_thread *
+memalloc_heap_processes_thread(struct heap_processes *followed)
+{
+	const struct task_struct *task = current;
+	struct heap_thread *thread;
+
+	rcu_read_lock();
+	hash_for_each_possible_rcu(followed->threads, thread, by_task,
+				   (unsigned long)task)
+		if (thread->task == task)
+			break;
+	rcu_read_unlock();
+	return thread;
+}
+
+/**
+ * memalloc_heap_processes_add_thread() - give the current thread a record
+ * @followed: the session's processes
+ * @process: the current process
+ *
+ * Context: Process. May sleep.
+ * Return: The record, or NULL if there is no room.
+ */
+struct heap_thread *
+memalloc_heap_processes_add_thread(struct heap_processes *followed,
+				   struct heap_process *process)
+{
+	struct heap_thread *thread = memalloc_memory_alloc(sizeof(*thread));
+
+	if (!thread)
+		return NULL;
+	thread->task = current;
+	thread->process = process;
+	raw_spin_lock(&followed->lock);
+	hash_add_rcu(followed->threads, &thread->by_task,
+		     (unsigned long)current);
+	raw_spin_unlock(&followed->lock);
+	return thread;
+}
+
+/**
+ * memalloc_heap_processes_end_thread() - drop the current thread's record
+ * @followed: the session's processes
+ *
+ * Context: Task. Does not sleep.
+ */
+void memalloc_heap_processes_end_thread(struct heap_processes *followed)
+{
+	struct heap_thread *thread = memalloc_heap_processes_thread(followed);
+
+	if (!thread)
+		return;
+	raw_spin_lock(&followed->lock);
+	hash_del_rcu(&thread->by_task);
+	raw_spin_unlock(&followed->lock);
+	llist_add(&thread->in_queue, &followed->ended_threads);
+	queue_work(system_long_wq, &followed->reap);
+}
+
+/**
+ * memalloc_heap_processes_add() - begin to follow a process
+ * @followed: the session's processes
+ * @task: one of its threads
+ * @mm: its address space
+ * @sharer: a running process with the same address space, or NULL
+ *
+ * Context: Task. Does not sleep.
+ * Return: Its record; NULL, counted as a loss, if no spare is left.
+ */
+struct heap_process *
+memalloc_heap_processes_add(struct heap_processes *followed,
+			    const struct task_struct *task,
+			    struct mm_struct *mm, struct heap_process *sharer)
+{
+	struct heap_process *process = NULL;
+
+	raw_spin_lock(&followed->lock);
+	if (followed->spare_count) {
+		WRITE_ONCE(followed->spare_count, followed->spare_count - 1);
+		process = llist_entry(llist_del_first(&followed->spares),
+				      struct heap_process, in_queue);
+		mmgrab(mm);
+		process->mm = mm;
+		process->signal = task->signal;
+		process->owner = sharer ? sharer->owner : process;
+		if (sharer)
+			refcount_inc(&process->owner->users);
+		else
+			refcount_set(&process->users, 1);
+		hash_add_rcu(followed->processes, &process->by_signal,
+			     (unsigned long)task->signal);
+	}
+	raw_spin_unlock(&followed->lock);
+
+	queue_work(system_highpri_wq, &followed->refill);
+	if (!process)
+		heap_lose(followed->losses, MEMALLOC_HEAP_LOST_PROCESSES, 0);
+	return process;
+}
+
+/**
+ * memalloc_heap_processes_end() - stop following a process, if it is followed
+ * @followed: the session's processes
+ * @signal: its key; none of its threads may be in a probe's handler
+ * @exited: false after an exec, which releases every block
+ *
+ * Context: Task. Does not sleep.
+ */
+void memalloc_heap_processes_end(struct heap_processes *followed,
+				 const struct signal_struct *signal,
+				 bool exited)
+{
+	struct heap_process *process;
+
+	if (!find_process(followed, signal))
+		return;
+	/* Its last two threads may both get here. */
+	raw_spin_lock(&followed->lock);
+	process = find_process(followed, signal);
+	if (process)
+		hash_del_rcu(&process->by_signal);
+	raw_spin_unlock(&followed->lock);
+	if (!process)
+		return;
+	if (!exited)
+		process->keep = false;
+	llist_add(&process->in_queue, &followed->ended_processes);
+	queue_work(system_long_wq, &followed->reap);
+}
+
+/**
+ * memalloc_heap_processes_use() - whether a followed process runs in @mm
+ * @followed: the session's processes
+ * @mm: an address space that maps a probed file
+ *
+ * Context: Task.
+ * Return: true if @mm is to have breakpoints.
+ */
+bool memalloc_heap_processes_use(struct heap_processes *followed,
+				 const struct mm_struct *mm)
+{
+	struct heap_process *process;
+	unsigned int bucket;
+
+	/* exec maps the program and its loader before the tracepoint fires. */
+	if (mm == current->mm) {
+		process = memalloc_heap_processes_current(followed);
+		if (process) {
+			WRITE_ONCE(process->probed_mm, mm);
+			return true;
+		}
+	}
+	rcu_read_lock();
+	hash_for_each_rcu(followed->processes, bucket, process,
+			  by_signal) if (process->mm == mm) goto found;
+	process = NULL;
+found:
+	rcu_read_unlock();
+	return process;
+}
+
+/**
+ * memalloc_heap_processes_visit() - look at the blocks of every process
+ * @followed: the session's processes
+ * @visit: called for each block
+ * @data: passed to @visit
+ *
+ * Context: Process. May sleep.
+ */
+void memalloc_heap_processes_visit(struct heap_processes *followed,
+				   heap_block_visitor *visit, void *data)
+{
+	struct heap_process *process;
+
+	mutex_lock(&followed->walk_lock);
+	list_for_each_entry_lockless(process, &followed->all, in_all)
+		memalloc_heap_blocks_visit(&process->blocks, visit, data);
+	mutex_unlock(&followed->walk_lock);
+}
+
+/**
+ * memalloc_heap_processes_init() - follow nobody yet
+ * @followed: zeroed memory
+ * @images: the session's
+ * @sites: the session's
+ * @losses: the session's
+ *
+ * Context: Process. May sleep.
+ */
+void memalloc_heap_processes_init(struct heap_processes *followed,
+				  struct heap_images *images,
+				  struct heap_sites *sites,
+				  struct heap_losses *losses)
+{
+	raw_spin_lock_init(&followed->lock);
+	mutex_init(&followed->walk_lock);
+	INIT_LIST_HEAD(&followed->all);
+	INIT_WORK(&followed->refill, refill_spares);
+	INIT_WORK(&followed->reap, reap_ended);
+	followed->images = images;
+	followed->sites = sites;
+	followed->losses = losses;
+	refill_spares(&followed->refill);
+}
+
+/**
+ * memalloc_heap_processes_destroy() - free every record
+ * @followed: processes that no hook or probe can reach any more
+ *
+ * Context: Process. Sleeps.
+ */
+void memalloc_heap_processes_destroy(struct heap_processes *followed)
+{
+	struct heap_process *process, *next;
+	struct heap_thread *thread;
+	struct hlist_node *after;
+	unsigned int bucket;
+
+	cancel_work_sync(&followed->refill);
+	flush_work(&followed->reap);
+	hash_for_each_safe(followed->threads, bucket, after, thread, by_task)
+		memalloc_memory_free(thread, sizeof(*thread));
+	mutex_lock(&followed->walk_lock);
+	list_for_each_entry_safe(process, next, &followed->all, in_all)
+		free_process(followed, process);
+	mutex_unlock(&followed->walk_lock);
+}

@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Everything that one open heap file holds. Sessions share nothing.
+ *
+ * Lock order: session.lock, processes.walk_lock, an mmap lock, images.lock,
+ * requests.lock; and processes.walk_lock, a tree's lock, sites.lock.
+ * processes.lock is a leaf.
+ */
+#ifndef MEMALLOC_HEAP_SESSION_H
+#define MEMALLOC_HEAP_SESSION_H
+
+#include "compat/uprobes.h"
+#include "heap/processes.h"
+#include "hooks/tracepoint.h"
+
+/* One breakpoint. @frame is the first of the stacks that begin at it. */
+struct heap_probe {
+	struct compat_uprobe uprobe;
+	struct heap_session *session;
+	struct heap_image *image;
+	u64 frame;
+	enum memalloc_heap_role role;
+	bool registered;
+};
+
+/**
+ * struct heap_session - the tracking of one process and its descendants
+ * @lock: guards @started, and the loading of images
+ * @started: @options is fixed
+ * @stopped: nothing new is recorded
+ * @options: what the reader asked for
+ * @start_jiffies: when it did
+ * @failures: allocations that failed
+ * @hooks: exit, exec and fork
+ * @losses: what went unrecorded
+ * @requests: work for the reader
+ * @images: executable files
+ * @sites: stacks and their counts
+ * @processes: processes, threads and blocks
+ */
+struct heap_session {
+	struct mutex lock;
+	bool started;
+	bool stopped;
+	struct memalloc_heap_start options;
+	unsigned long start_jiffies;
+	atomic64_t failures;
+	struct memalloc_tracepoint hooks[3];
+	struct heap_losses losses;
+	struct heap_requests requests;
+	struct heap_images images;
+	struct heap_sites sites;
+	struct heap_processes processes;
+};
+
+#endif /* MEMALLOC_HEAP_SESSION_H */

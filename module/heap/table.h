@@ -1,0 +1,115 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * An image's unwind table: checking it, searching it, and applying one rule.
+ * This is all that interprets what the reader loads. It needs nothing of the
+ * kernel, so that the unit tests can fuzz it; the includer supplies bool.
+ */
+#ifndef MEMALLOC_HEAP_TABLE_H
+#define MEMALLOC_HEAP_TABLE_H
+
+#include <memalloc/heap.h>
+
+struct heap_table {
+	struct memalloc_heap_row *rows;
+	struct memalloc_heap_rule *rules;
+	__u32 row_count;
+	__u32 rule_count;
+};
+
+/* The registers that unwinding needs. An @fp of 0 is unknown. */
+struct heap_frame {
+	__u64 pc;
+	__u64 sp;
+	__u64 fp;
+};
+
+/* Reads one word of the target's memory; false if that is impossible. */
+typedef bool heap_read_word(__u64 address, __u64 *word);
+
+static inline bool heap_rule_is_valid(const struct memalloc_heap_rule *rule)
+{
+	return rule->cfa_base <= MEMALLOC_HEAP_FP &&
+	       rule->return_base < MEMALLOC_HEAP_BASES &&
+	       rule->fp_base < MEMALLOC_HEAP_BASES &&
+	       !(rule->flags & ~MEMALLOC_HEAP_RULE_FLAGS);
+}
+
+static inline bool heap_table_is_valid(const struct heap_table *table)
+{
+	__u32 i;
+
+	for (i = 0; i < table->rule_count; i++)
+		if (!heap_rule_is_valid(&table->rules[i]))
+			return false;
+	for (i = 0; i < table->row_count; i++) {
+		if (table->rows[i].rule >= table->rule_count)
+			return false;
+		if (i && table->rows[i].offset <= table->rows[i - 1].offset)
+			return false;
+	}
+	return true;
+}
+
+/* The rule at @offset of a valid table, or NULL before its first row. */
+static inline const struct memalloc_heap_rule *
+heap_table_find(const struct heap_table *table, __u64 offset)
+{
+	__u32 low = 0, high = table->row_count;
+
+	while (low < high) {
+		__u32 middle = low + (high - low) / 2;
+
+		if (table->rows[middle].offset <= offset)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low ? &table->rules[table->rows[low - 1].rule] : NULL;
+}
+
+/* The address that a base and an offset name, or 0 if it is not known. */
+static inline __u64 heap_frame_place(const struct heap_frame *frame, __u64 cfa,
+				     __u8 base, __s32 offset)
+{
+	if (base == MEMALLOC_HEAP_CFA)
+		return cfa + offset;
+	if (base == MEMALLOC_HEAP_SP)
+		return frame->sp + offset;
+	if (base == MEMALLOC_HEAP_FP && frame->fp)
+		return frame->fp + offset;
+	return 0;
+}
+
+/* Turns @frame into its caller's. False if the caller cannot be found. */
+static __always_inline bool
+heap_frame_step(struct heap_frame *frame, const struct memalloc_heap_rule *rule,
+		heap_read_word *read_word)
+{
+	__u64 cfa, place, pc;
+
+	cfa = heap_frame_place(frame, 0, rule->cfa_base, rule->cfa_offset);
+	if (!cfa)
+		return false;
+	if ((rule->flags & MEMALLOC_HEAP_INDIRECT) && !read_word(cfa, &cfa))
+		return false;
+	/* Only a signal, which may have a stack of its own, moves downwards. */
+	if (cfa <= frame->sp && !(rule->flags & MEMALLOC_HEAP_SIGNAL))
+		return false;
+
+	place = heap_frame_place(frame, cfa, rule->return_base,
+				 rule->return_offset);
+	if (!place || !read_word(place, &pc))
+		return false;
+
+	if (rule->fp_base != MEMALLOC_HEAP_REGISTER) {
+		place = heap_frame_place(frame, cfa, rule->fp_base,
+					 rule->fp_offset);
+		if (!place || !read_word(place, &frame->fp))
+			frame->fp = 0;
+	}
+	frame->pc = pc;
+	frame->sp = cfa;
+	return true;
+}
+
+#endif /* MEMALLOC_HEAP_TABLE_H */

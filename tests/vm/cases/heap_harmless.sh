@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=bash
+#
+# A target survives whatever it does inside the allocator, and whatever becomes
+# of the reader.
+# shellcheck source=tests/vm/helpers/heap.sh
+. "$SRC/tests/vm/helpers/heap.sh"
+
+load_memalloc start=0
+
+for scene in contexts jumps seccomp; do
+	track "$PROGRAMS/heap_hazards" $scene
+	check_eq "a target survives $scene, and is still tracked" \
+		"survived leak_afterwards heap 770 10 main" \
+		"$(grep -x survived report) $(owners)"
+done
+
+start_server "$PROGRAMS/heap_hazards" busy
+for signal in KILL INT; do
+	attach "$SERVER_PID"
+	kill -$signal "$TRACKER"
+	wait "$TRACKER" 2>/dev/null
+	check_eq "after SIG$signal the target's code is its own again" \
+		0 "$(patched_kb "$SERVER_PID")"
+done
+attach "$SERVER_PID"
+check_fails "the module stays while it has probes" rmmod memalloc 2>/dev/null
+kill -KILL "$TRACKER"
+wait "$TRACKER" 2>/dev/null
+unload_memalloc
+check "a target that was in the allocator throughout survives" end_server

@@ -1,0 +1,277 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Recognises the allocators in a file, and chooses the places to probe. */
+#include "heap/plan.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+#include "heap/exits.h"
+
+#define SYMBOL_MAX 64
+
+struct hook {
+	const char *name;
+	enum memalloc_heap_role role;
+};
+
+static const struct hook heap_hooks[] = {
+	{ "free", MEMALLOC_HEAP_FREE },
+	{ "cfree", MEMALLOC_HEAP_FREE },
+	{ "free_sized", MEMALLOC_HEAP_FREE },
+	{ "free_aligned_sized", MEMALLOC_HEAP_FREE },
+	{ "dallocx", MEMALLOC_HEAP_FREE },
+	{ "sdallocx", MEMALLOC_HEAP_FREE },
+	{ "realloc", MEMALLOC_HEAP_REALLOC },
+	{ "rallocx", MEMALLOC_HEAP_REALLOC },
+	{ "reallocarray", MEMALLOC_HEAP_REALLOCARRAY },
+	{ "malloc", MEMALLOC_HEAP_MALLOC },
+	{ "mallocx", MEMALLOC_HEAP_MALLOC },
+	{ "valloc", MEMALLOC_HEAP_MALLOC },
+	{ "pvalloc", MEMALLOC_HEAP_MALLOC },
+	{ "calloc", MEMALLOC_HEAP_CALLOC },
+	{ "memalign", MEMALLOC_HEAP_MEMALIGN },
+	{ "aligned_alloc", MEMALLOC_HEAP_MEMALIGN },
+	{ "posix_memalign", MEMALLOC_HEAP_POSIX_MEMALIGN },
+};
+
+/* Programs that embed jemalloc or tcmalloc call them by these names. */
+static const char *const heap_prefixes[] = { "", "je_", "_rjem_", "tc_" };
+
+/* new, new[], delete and delete[]; their variants differ in what follows. */
+static const struct hook operator_hooks[] = {
+	{ "_Znwm", MEMALLOC_HEAP_NEW },
+	{ "_Znam", MEMALLOC_HEAP_NEW },
+	{ "_ZdlPv", MEMALLOC_HEAP_FREE },
+	{ "_ZdaPv", MEMALLOC_HEAP_FREE },
+};
+
+static const char *const operator_suffixes[] = {
+	"",
+	"m",
+	"RKSt9nothrow_t",
+	"St11align_val_t",
+	"mSt11align_val_t",
+	"St11align_val_tRKSt9nothrow_t",
+};
+
+static const struct hook system_hooks[] = {
+	{ "munmap", MEMALLOC_HEAP_MUNMAP }, { "mremap", MEMALLOC_HEAP_MREMAP },
+	{ "mmap", MEMALLOC_HEAP_MMAP },	    { "mmap64", MEMALLOC_HEAP_MMAP },
+	{ "execve", MEMALLOC_HEAP_EXEC },
+};
+
+struct planner {
+	struct plan *plan;
+	struct elf_file file;
+	struct functions functions;
+	/* Addresses that are hooked already, under another name perhaps. */
+	struct map entries, exits;
+};
+
+static bool defines(const struct planner *planner, const char *name)
+{
+	return elf_file_symbol(&planner->file, name);
+}
+
+static void add_blind_spot(struct plan *plan, const char *what, const char *why)
+{
+	char *before = plan->blind_spot;
+
+	plan->blind_spot = alloc_printf("%s%s%s %s", before ?: "",
+					before ? "; " : "", what, why);
+	free(before);
+}
+
+static void add_probe(struct planner *planner, uint64_t address,
+		      uint64_t function, enum memalloc_heap_role role)
+{
+	const struct elf_file *file = &planner->file;
+	struct plan *plan = planner->plan;
+	size_t size;
+	const uint8_t *code = elf_file_code(file, address, &size);
+
+	if (!code || code - file->bytes > UINT32_MAX)
+		return;
+	*ARRAY_APPEND(plan->probes, plan->probe_count) =
+		(struct memalloc_heap_probe){
+			.offset = code - file->bytes,
+			.function = code - file->bytes - (address - function),
+			.role = role,
+		};
+}
+
+static bool is_new(struct map *known, uint64_t address)
+{
+	if (map_get(known, address) != MAP_NONE)
+		return false;
+	map_set(known, address, 0);
+	return true;
+}
+
+static void hook_call(struct planner *planner, const struct elf_symbol *symbol,
+		      enum memalloc_heap_role role)
+{
+	struct exits exits;
+
+	if (!exits_find(&exits, &planner->file, &planner->functions, symbol) &&
+	    role != MEMALLOC_HEAP_FREE) {
+		add_blind_spot(planner->plan, symbol->name,
+			       "has an instruction that cannot be probed");
+		/* What it releases must not pass for a leak. */
+		if (role == MEMALLOC_HEAP_REALLOC ||
+		    role == MEMALLOC_HEAP_REALLOCARRAY)
+			add_probe(planner, exits.entry, symbol->address,
+				  MEMALLOC_HEAP_FREE);
+		free(exits.items);
+		return;
+	}
+	for (size_t i = 0; role != MEMALLOC_HEAP_FREE && i < exits.count; i++) {
+		const struct exit *exit = &exits.items[i];
+
+		if (is_new(&planner->exits, exit->address))
+			add_probe(planner, exit->address, exit->address,
+				  exit->role);
+	}
+	add_probe(planner, exits.entry, symbol->address, role);
+	free(exits.items);
+}
+
+/* True if the file has the function. */
+static bool hook(struct planner *planner, const char *prefix,
+		 const struct hook *what, const char *suffix)
+{
+	const struct elf_symbol *symbol;
+	char name[SYMBOL_MAX];
+
+	snprintf(name, sizeof(name), "%s%s%s", prefix, what->name, suffix);
+	symbol = elf_file_symbol(&planner->file, name);
+	if (!symbol || symbol->type == STT_OBJECT)
+		return false;
+	if (!is_new(&planner->entries, symbol->address))
+		return true;
+	if (symbol->type == STT_GNU_IFUNC)
+		add_blind_spot(planner->plan, name, "is chosen at run time");
+	else if (what->role == MEMALLOC_HEAP_LOADER ||
+		 what->role == MEMALLOC_HEAP_EXEC)
+		add_probe(planner, symbol->address, symbol->address,
+			  what->role);
+	else
+		hook_call(planner, symbol, what->role);
+	return true;
+}
+
+static bool hook_heap(struct planner *planner)
+{
+	bool found = false;
+
+	for (size_t i = 0; i < ARRAY_SIZE(heap_prefixes); i++) {
+		const char *prefix = heap_prefixes[i];
+		char name[SYMBOL_MAX];
+
+		snprintf(name, sizeof(name), "%smalloc", prefix);
+		if (!defines(planner, name))
+			continue;
+		for (size_t j = 0; j < ARRAY_SIZE(heap_hooks); j++)
+			found |= hook(planner, prefix, &heap_hooks[j], "");
+	}
+	return found;
+}
+
+static void hook_operators(struct planner *planner)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(operator_hooks); i++)
+		for (size_t j = 0; j < ARRAY_SIZE(operator_suffixes); j++)
+			hook(planner, "", &operator_hooks[i],
+			     operator_suffixes[j]);
+}
+
+static bool has_rules(const struct planner *planner)
+{
+	const struct elf_symbol *symbol =
+		elf_file_symbol(&planner->file, "malloc");
+
+	return symbol && functions_find(&planner->functions, symbol->address);
+}
+
+static void note_other_heaps(struct planner *planner, bool has_heap)
+{
+	const struct elf_file *file = &planner->file;
+
+	if (elf_file_section(file, ".go.buildinfo"))
+		add_blind_spot(planner->plan, "Go's own heap",
+			       "is not tracked; use Go's pprof");
+	else if (!has_heap && !file->interpreter && file->is_program)
+		add_blind_spot(planner->plan, "it",
+			       "is linked statically and has no symbol malloc");
+}
+
+static void choose_probes(struct planner *planner)
+{
+	static const struct hook loader = { "_dl_debug_state",
+					    MEMALLOC_HEAP_LOADER };
+	bool is_library = !planner->file.is_program;
+	bool has_heap, is_allocator;
+
+	/* glibc's loader may have a malloc, but drops it before main() runs. */
+	if (hook(planner, "", &loader, "") &&
+	    defines(planner, "_rtld_global")) {
+		planner->plan->is_runtime = true;
+		return;
+	}
+	has_heap = hook_heap(planner);
+	is_allocator = has_heap && is_library &&
+		       !defines(planner, "__libc_start_main");
+	/* Any other operator new ends in malloc(), and is seen there. */
+	if (is_allocator || defines(planner, "tc_malloc") ||
+	    defines(planner, "mallocx") || defines(planner, "mi_malloc"))
+		hook_operators(planner);
+	for (size_t i = 0; i < ARRAY_SIZE(system_hooks); i++)
+		hook(planner, "", &system_hooks[i], "");
+
+	/* Without rules, as in musl, nothing tells malloc() from the rest. */
+	if (is_allocator || (has_heap && is_library && !has_rules(planner)))
+		planner->functions.flags = MEMALLOC_HEAP_ALLOCATOR;
+	planner->plan->is_runtime =
+		is_library && (has_heap || defines(planner, "__cxa_throw"));
+	note_other_heaps(planner, has_heap);
+}
+
+static int compare_roles(const void *left, const void *right)
+{
+	const struct memalloc_heap_probe *a = left, *b = right;
+
+	return (int)a->role - (int)b->role;
+}
+
+void plan_make(struct plan *plan, int fd)
+{
+	struct planner planner = { plan };
+
+	*plan = (struct plan){};
+	if (!elf_file_open(&planner.file, fd))
+		return;
+	if (planner.file.native) {
+		elf_file_read_symbols(&planner.file);
+		functions_read(&planner.functions, &planner.file);
+		choose_probes(&planner);
+		rules_compile(&plan->table, &planner.file, &planner.functions);
+	} else {
+		add_blind_spot(plan, "it",
+			       "is 32-bit code, or code for another machine");
+	}
+	if (plan->probe_count)
+		qsort(plan->probes, plan->probe_count, sizeof(*plan->probes),
+		      compare_roles);
+	map_clear(&planner.entries);
+	map_clear(&planner.exits);
+	functions_free(&planner.functions);
+	elf_file_close(&planner.file);
+}
+
+void plan_free(struct plan *plan)
+{
+	rules_free(&plan->table);
+	free(plan->probes);
+	free(plan->blind_spot);
+	*plan = (struct plan){};
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Decides what the module is to do with one executable file.
+ */
+#ifndef HEAP_PLAN_H
+#define HEAP_PLAN_H
+
+#include "heap/rules.h"
+
+struct plan {
+	struct unwind_table table;
+	/* In the order that the module asks for. */
+	struct memalloc_heap_probe *probes;
+	size_t probe_count;
+	/* The C or C++ library, the loader or an allocator: never an owner. */
+	bool is_runtime;
+	/* Why some of its allocations will go unseen, or NULL. */
+	char *blind_spot;
+};
+
+/* Any file gives a plan, if only an empty one. Needs decode_prepare(). */
+void plan_make(struct plan *plan, int fd);
+void plan_free(struct plan *plan);
+
+#endif /* HEAP_PLAN_H */

@@ -1,0 +1,340 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Starts a heap session, and reads its counts into the model. */
+#include "heap/source.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/units.h"
+#include "heap/decode.h"
+#include "heap/stacks.h"
+#include "kernel/loader.h"
+#include "kernel/sysfile.h"
+
+#define CAP_PATH MEMALLOC_PROC_DIR "/max_memory_mb"
+
+struct heap_source {
+	struct source source;
+	struct tracking tracking;
+	int fd;
+	struct server server;
+	struct stacks *stacks;
+	struct memalloc_heap_site *rows;
+	size_t row_capacity;
+	/* The module's cap before this source changed it, or "". */
+	char old_cap[24];
+};
+
+static const char *const loss_names[MEMALLOC_HEAP_LOSSES] = {
+	[MEMALLOC_HEAP_LOST_OBJECTS] = "objects",
+	[MEMALLOC_HEAP_LOST_STACKS] = "stacks",
+	[MEMALLOC_HEAP_LOST_CALLS] = "missed_calls",
+	[MEMALLOC_HEAP_LOST_PROCESSES] = "processes",
+	[MEMALLOC_HEAP_LOST_IMAGES] = "files",
+	[MEMALLOC_HEAP_LOST_LATE] = "late_files",
+};
+
+static struct heap_source *to_heap(struct source *source)
+{
+	return (struct heap_source *)source;
+}
+
+static int read_counts(struct heap_source *heap,
+		       struct memalloc_heap_counts *counts)
+{
+	for (;;) {
+		counts->sites = (uintptr_t)heap->rows;
+		counts->capacity = heap->row_capacity;
+		if (ioctl(heap->fd, MEMALLOC_HEAP_COUNTS, counts))
+			return log_error("cannot read the heap's counts: %m");
+		if (counts->site_count <= heap->row_capacity)
+			return 0;
+		free(heap->rows);
+		heap->row_capacity = 2 * counts->site_count;
+		heap->rows =
+			alloc_zeroed(heap->row_capacity, sizeof(*heap->rows));
+	}
+}
+
+static struct site *add_site(struct heap_source *heap, struct profile *profile,
+			     uint32_t id)
+{
+	const struct memalloc_heap_site *row = &heap->rows[id];
+	struct site site = {
+		.id = id,
+		.stack = profile_find_stack(profile, row->stack),
+		.allocator = row->allocator == MEMALLOC_HEAP_MAPPINGS ?
+				     ALLOCATOR_MMAP :
+				     ALLOCATOR_HEAP,
+		.size_class = row->size_class,
+	};
+
+	if (!site.stack) {
+		struct memalloc_heap_stack raw = { .id = row->stack };
+
+		if (ioctl(heap->fd, MEMALLOC_HEAP_STACK, &raw)) {
+			log_error("cannot read stack %u: %m", row->stack);
+			return NULL;
+		}
+		site.stack = stacks_add(heap->stacks, profile, &raw);
+	}
+	return profile_add_site(profile, &site);
+}
+
+static int take_row(struct heap_source *heap, struct profile *profile,
+		    uint32_t id)
+{
+	const struct memalloc_heap_site *row = &heap->rows[id];
+	struct site *site;
+
+	if (!row->allocs && !row->objects)
+		return 0;
+	site = profile_find_site(profile, id) ?: add_site(heap, profile, id);
+	if (!site)
+		return -1;
+	site->counts = (struct counts){
+		.bytes = row->bytes,
+		.objects = row->objects,
+		.allocs = row->allocs,
+		.alloc_bytes = row->alloc_bytes,
+		.oldest_ms = row->oldest_ms,
+		.newest_ms = row->newest_ms,
+	};
+	return 0;
+}
+
+static void add_setting(struct profile *profile, const char *name,
+			uint64_t value)
+{
+	char text[24];
+
+	snprintf(text, sizeof(text), "%" PRIu64, value);
+	profile_add_note(profile, &profile->settings, name, text);
+}
+
+static void describe_run(struct heap_source *heap, struct profile *profile)
+{
+	const struct tracking *tracking = &heap->tracking;
+	struct utsname host;
+
+	uname(&host);
+	profile->kernel_release = profile_intern(profile, host.release);
+	profile->hostname = profile_intern(profile, host.nodename);
+	profile->machine = profile_intern(profile, host.machine);
+	profile->page_size = sysconf(_SC_PAGESIZE);
+	profile->cpus = sysconf(_SC_NPROCESSORS_CONF);
+	profile->time_ms = units_wall_clock_ms();
+
+	profile_add_note(profile, &profile->settings, "allocators",
+			 "heap,mmap");
+	add_setting(profile, "pid", tracking->pid);
+	add_setting(profile, "min_size", tracking->min_size);
+	add_setting(profile, "max_size", tracking->max_size);
+	add_setting(profile, "min_age_ms", tracking->min_age_ms);
+
+	for (uint32_t id = 0; id < server_image_count(&heap->server); id++) {
+		const struct image *image = server_image(&heap->server, id);
+
+		if (image && image->blind_spot)
+			profile_add_note(profile, &profile->blind_spots,
+					 image->name, image->blind_spot);
+	}
+}
+
+static int heap_read(struct source *source, struct profile *profile, bool ages)
+{
+	struct heap_source *heap = to_heap(source);
+	struct memalloc_heap_counts counts = {
+		.ages = ages,
+		.min_age_ms = heap->tracking.min_age_ms,
+	};
+
+	if (read_counts(heap, &counts))
+		return -1;
+	profile_begin_reading(profile);
+	describe_run(heap, profile);
+	profile->elapsed_ms = counts.elapsed_ms;
+	profile->memory_bytes = counts.memory_bytes;
+	profile->has_ages = ages;
+	for (size_t i = 0; i < ARRAY_SIZE(loss_names); i++)
+		profile_add_loss(profile, loss_names[i], counts.lost[i],
+				 counts.lost_bytes[i]);
+	log_debug("%llu allocations have failed", counts.failures);
+	for (uint32_t id = 0; id < counts.site_count; id++)
+		if (take_row(heap, profile, id))
+			return -1;
+	return 0;
+}
+
+static int heap_stop(struct source *source)
+{
+	if (ioctl(to_heap(source)->fd, MEMALLOC_HEAP_STOP))
+		return log_error("cannot stop tracking the heap: %m");
+	return 0;
+}
+
+static void heap_close(struct source *source)
+{
+	struct heap_source *heap = to_heap(source);
+
+	stacks_free(heap->stacks);
+	server_close(&heap->server);
+	if (heap->fd >= 0)
+		close(heap->fd);
+	if (*heap->old_cap)
+		sysfile_write(CAP_PATH, heap->old_cap);
+	loader_release();
+	free(heap->rows);
+	free(heap);
+}
+
+static const struct source_ops heap_ops = {
+	.read = heap_read,
+	.stop = heap_stop,
+	.close = heap_close,
+};
+
+static int refuse_start(pid_t pid)
+{
+	switch (errno) {
+	case ESRCH:
+		return log_error("pid %d does not exist", pid);
+	case EINVAL:
+		return log_error(
+			"pid %d is a kernel thread and has no heap; add --kernel",
+			pid);
+	case EDEADLK:
+		return log_error("pid %d is memalloc itself", pid);
+	case EAGAIN:
+		return log_error("pid %d was starting a program; try again",
+				 pid);
+	case EPROTO:
+		return log_error(
+			"the loaded module is of another release than this reader; rmmod memalloc");
+	default:
+		return log_error("cannot follow pid %d: %m", pid);
+	}
+}
+
+/* A dynamic loader counts, since it will announce the allocator. */
+static int check_something_is_probed(struct heap_source *heap)
+{
+	const struct image *blind = NULL;
+
+	for (uint32_t id = 0; id < server_image_count(&heap->server); id++) {
+		const struct image *image = server_image(&heap->server, id);
+
+		if (image && image->has_probes)
+			return 0;
+		if (image && image->blind_spot && !blind)
+			blind = image;
+	}
+	if (blind)
+		return log_error("cannot track the heap of %s: %s", blind->name,
+				 blind->blind_spot);
+	/* Let its exec say what is wrong with a command. */
+	if (heap->tracking.workload)
+		return 0;
+	return log_error("pid %d has no malloc that can be probed",
+			 heap->tracking.pid);
+}
+
+static int start(struct heap_source *heap)
+{
+	const struct tracking *tracking = &heap->tracking;
+	struct memalloc_heap_start options = {
+		.version = MEMALLOC_HEAP_VERSION,
+		.pid = tracking->pid,
+		.min_size = tracking->min_size,
+		.max_size = tracking->max_size ?: UINT64_MAX,
+	};
+
+	if (tracking->workload)
+		options.flags = MEMALLOC_HEAP_AT_EXEC |
+				MEMALLOC_HEAP_KEEP_EXITED;
+	if (ioctl(heap->fd, MEMALLOC_HEAP_START, &options))
+		return refuse_start(tracking->pid);
+	if (tracking->workload)
+		server_offer_command(&heap->server, tracking->pid,
+				     tracking->workload[0]);
+	if (server_serve_pending(&heap->server) ||
+	    check_something_is_probed(heap))
+		return -1;
+	return server_start(&heap->server);
+}
+
+/* The cap is the whole module's, so it is put back afterwards. */
+static int set_cap(struct heap_source *heap)
+{
+	uint64_t bytes = heap->tracking.max_memory_bytes;
+	char megabytes[24];
+
+	if (!bytes)
+		return 0;
+	snprintf(megabytes, sizeof(megabytes), "%" PRIu64,
+		 ((bytes - 1) >> 20) + 1);
+	sysfile_read(CAP_PATH, heap->old_cap, sizeof(heap->old_cap));
+	if (sysfile_write(CAP_PATH, megabytes))
+		return log_error("cannot set " CAP_PATH " to %s: %m",
+				 megabytes);
+	return 0;
+}
+
+/* Each image stays open, twice once it is named. */
+static void raise_file_limit(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit))
+		return;
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+static int open_file(struct heap_source *heap)
+{
+	heap->fd = open(MEMALLOC_PROC_DIR "/" MEMALLOC_HEAP_FILE,
+			O_RDONLY | O_CLOEXEC);
+	if (heap->fd < 0 && errno == EOPNOTSUPP)
+		return log_error(
+			"this kernel has no uprobes (CONFIG_UPROBES), so it cannot track a heap; --kernel still works");
+	/* The loader knows the other reasons. */
+	if (heap->fd < 0)
+		heap->fd = loader_open(MEMALLOC_HEAP_FILE, O_RDONLY);
+	heap->server.fd = heap->fd;
+	return heap->fd < 0 ? -1 : 0;
+}
+
+struct source *heap_source_open(const struct tracking *tracking)
+{
+	const char *obstacle = decode_prepare();
+	struct heap_source *heap;
+
+	if (obstacle) {
+		log_error("cannot track a heap: %s", obstacle);
+		return NULL;
+	}
+	if (loader_acquire())
+		return NULL;
+	heap = alloc_zeroed(1, sizeof(*heap));
+	heap->source = (struct source){ .ops = &heap_ops, .fd = -1 };
+	snprintf(heap->source.subject, sizeof(heap->source.subject), "pid %d",
+		 tracking->pid);
+	heap->tracking = *tracking;
+	heap->fd = -1;
+	server_init(&heap->server, -1);
+	heap->stacks = stacks_new(&heap->server);
+	raise_file_limit();
+	if (set_cap(heap) || open_file(heap) || start(heap)) {
+		heap_close(&heap->source);
+		return NULL;
+	}
+	return &heap->source;
+}

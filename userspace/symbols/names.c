@@ -1,0 +1,299 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Looks up symbols, lines and inlined functions with libdw. */
+#include "symbols/names.h"
+
+#include <dwarf.h>
+#include <elfutils/libdwfl.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+
+#define DEBUG_PATH "/usr/lib/debug"
+
+/* Bounds the recursion that a crafted file can cause. */
+#define NESTING_MAX 128
+
+/* From libstdc++, whose header is for C++ alone. */
+char *__cxa_demangle(const char *name, char *buffer, size_t *size, int *status);
+
+struct names {
+	Dwfl *session;
+	Dwfl_Module *module;
+	/* By address. libdw's own lookup reads the whole table each time. */
+	struct symbol *symbols;
+	size_t symbol_count;
+};
+
+const char *names_debug_path(void)
+{
+	return getenv("MEMALLOC_DEBUG_PATH") ?: DEBUG_PATH;
+}
+
+/* By build id alone: that is never another build, and never the network. */
+static struct names *begin(void)
+{
+	static char *debug_path;
+	static const Dwfl_Callbacks callbacks = {
+		.find_debuginfo = dwfl_build_id_find_debuginfo,
+		.section_address = dwfl_offline_section_address,
+		.debuginfo_path = &debug_path,
+	};
+	struct names *names = alloc_zeroed(1, sizeof(*names));
+
+	debug_path = (char *)names_debug_path();
+	names->session = alloc_check(dwfl_begin(&callbacks));
+	return names;
+}
+
+static int plain_length(const char *name)
+{
+	return (int)strcspn(name, "@");
+}
+
+/* Of aliases, the plainest comes last: malloc after __libc_malloc. */
+static int compare_symbols(const void *left, const void *right)
+{
+	const struct symbol *a = left, *b = right;
+	int plainer;
+
+	if (a->address != b->address)
+		return a->address > b->address ? 1 : -1;
+	plainer = (int)strspn(b->name, "_") - (int)strspn(a->name, "_");
+	if (!plainer)
+		plainer = plain_length(b->name) - plain_length(a->name);
+	return plainer ?: strcmp(b->name, a->name);
+}
+
+static void read_symbols(struct names *names)
+{
+	int count = dwfl_module_getsymtab(names->module);
+
+	for (int i = 1; i < count; i++) {
+		GElf_Word section;
+		GElf_Addr address;
+		GElf_Sym symbol;
+		const char *name =
+			dwfl_module_getsym_info(names->module, i, &symbol,
+						&address, &section, NULL, NULL);
+
+		if (name && section != SHN_UNDEF && symbol.st_size &&
+		    GELF_ST_TYPE(symbol.st_info) == STT_FUNC)
+			*ARRAY_APPEND(names->symbols, names->symbol_count) =
+				(struct symbol){ name, address,
+						 symbol.st_size };
+	}
+	if (names->symbol_count)
+		qsort(names->symbols, names->symbol_count,
+		      sizeof(*names->symbols), compare_symbols);
+}
+
+static struct names *finish(struct names *names)
+{
+	if (!names->module || dwfl_report_end(names->session, NULL, NULL)) {
+		names_close(names);
+		return NULL;
+	}
+	read_symbols(names);
+	return names;
+}
+
+struct names *names_open(int fd, const char *name)
+{
+	int own = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	struct names *names;
+
+	if (own < 0)
+		return NULL;
+	names = begin();
+	names->module =
+		dwfl_report_elf(names->session, name, name, own, 0, true);
+	if (!names->module)
+		close(own);
+	return finish(names);
+}
+
+struct names *names_open_path(const char *path)
+{
+	struct names *names = begin();
+
+	names->module = dwfl_report_offline(names->session, path, path, -1);
+	return finish(names);
+}
+
+void names_close(struct names *names)
+{
+	if (!names)
+		return;
+	dwfl_end(names->session);
+	free(names->symbols);
+	free(names);
+}
+
+size_t names_build_id(struct names *names, const uint8_t **id)
+{
+	GElf_Addr place;
+	int length = dwfl_module_build_id(names->module, id, &place);
+
+	return length > 0 ? length : 0;
+}
+
+bool names_have_lines(struct names *names)
+{
+	Dwarf_Addr bias;
+
+	return dwfl_module_getdwarf(names->module, &bias);
+}
+
+const struct symbol *names_symbol_at(struct names *names, uint64_t address)
+{
+	size_t low = 0, high = names->symbol_count;
+	const struct symbol *symbol;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (names->symbols[middle].address <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	if (!low)
+		return NULL;
+	symbol = &names->symbols[low - 1];
+	return address - symbol->address < symbol->size ? symbol : NULL;
+}
+
+const struct symbol *names_symbol_called(struct names *names, const char *name,
+					 const struct symbol *after)
+{
+	size_t i = after ? after - names->symbols + 1 : 0;
+
+	for (; i < names->symbol_count; i++)
+		if (!strcmp(names->symbols[i].name, name))
+			return &names->symbols[i];
+	return NULL;
+}
+
+static Dwarf_Die *find_unit(struct names *names, uint64_t address,
+			    Dwarf_Addr *bias)
+{
+	Dwarf_Die *unit = dwfl_module_addrdie(names->module, address, bias);
+
+	if (unit && dwarf_haspc(unit, address - *bias) > 0)
+		return unit;
+	/* Clang writes no index of addresses. */
+	unit = NULL;
+	while ((unit = dwfl_module_nextcu(names->module, unit, bias)))
+		if (dwarf_haspc(unit, address - *bias) > 0)
+			break;
+	return unit;
+}
+
+/* The inlined calls that hold an address, outermost first. */
+struct chain {
+	Dwarf_Addr address;
+	Dwarf_Die calls[NAMES_SCOPES_MAX - 1];
+	size_t count;
+};
+
+/* With "everywhere", looks even inside entries that do not hold the address. */
+static bool descend(struct chain *chain, Dwarf_Die *parent, bool everywhere,
+		    int nesting)
+{
+	Dwarf_Die child;
+
+	if (nesting > NESTING_MAX || dwarf_child(parent, &child))
+		return false;
+	do {
+		int tag = dwarf_tag(&child);
+
+		if (dwarf_haspc(&child, chain->address) > 0) {
+			if (tag == DW_TAG_inlined_subroutine &&
+			    chain->count < ARRAY_SIZE(chain->calls))
+				chain->calls[chain->count++] = child;
+			descend(chain, &child, false, nesting + 1);
+			return true;
+		}
+		if ((everywhere || tag == DW_TAG_namespace) &&
+		    descend(chain, &child, everywhere, nesting + 1))
+			return true;
+	} while (!dwarf_siblingof(&child, &child));
+	return false;
+}
+
+static const char *function_name(Dwarf_Die *call)
+{
+	Dwarf_Attribute attribute;
+	const char *name = dwarf_formstring(
+		dwarf_attr_integrate(call, DW_AT_linkage_name, &attribute));
+
+	return name ?: dwarf_diename(call) ?: "";
+}
+
+static bool read_number(Dwarf_Die *entry, unsigned int name, Dwarf_Word *value)
+{
+	Dwarf_Attribute attribute;
+
+	return !dwarf_formudata(dwarf_attr(entry, name, &attribute), value);
+}
+
+static struct scope call_site(Dwarf_Die *unit, Dwarf_Die *call)
+{
+	struct scope scope = {};
+	Dwarf_Word file, line;
+	Dwarf_Files *files;
+
+	if (!read_number(call, DW_AT_call_file, &file) ||
+	    !read_number(call, DW_AT_call_line, &line) ||
+	    dwarf_getsrcfiles(unit, &files, NULL))
+		return scope;
+	scope.file = dwarf_filesrc(files, file, NULL, NULL);
+	scope.line = scope.file ? line : 0;
+	return scope;
+}
+
+size_t names_scopes_at(struct names *names, uint64_t address,
+		       struct scope scopes[NAMES_SCOPES_MAX])
+{
+	Dwarf_Addr bias;
+	Dwarf_Die *unit = find_unit(names, address, &bias);
+	struct chain chain = {};
+	Dwarf_Line *line;
+	int number;
+
+	scopes[0] = (struct scope){};
+	if (!unit)
+		return 1;
+	chain.address = address - bias;
+	line = dwarf_getsrc_die(unit, chain.address);
+	if (line && !dwarf_lineno(line, &number) && number > 0) {
+		scopes[0].file = dwarf_linesrc(line, NULL, NULL);
+		scopes[0].line = scopes[0].file ? number : 0;
+	}
+	/* A lambda's code is described inside the function that defines it. */
+	if (!descend(&chain, unit, false, 0))
+		descend(&chain, unit, true, 0);
+	for (size_t i = 0; i < chain.count; i++) {
+		Dwarf_Die *call = &chain.calls[chain.count - 1 - i];
+
+		scopes[i].name = function_name(call);
+		scopes[i + 1] = call_site(unit, call);
+	}
+	return chain.count + 1;
+}
+
+char *names_demangle(const char *name)
+{
+	char *plain = alloc_check(strndup(name, plain_length(name)));
+	char *demangled = NULL;
+
+	/* Otherwise a function called "f" would come back as "float". */
+	if (!strncmp(plain, "_Z", 2))
+		demangled = __cxa_demangle(plain, NULL, NULL, NULL);
+	if (!demangled)
+		return plain;
+	free(plain);
+	return demangled;
+}

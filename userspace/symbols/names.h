@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Names the code in one ELF file, with the help of its separate debug file if
+ * that is installed. Addresses are the file's own, as linked.
+ */
+#ifndef SYMBOLS_NAMES_H
+#define SYMBOLS_NAMES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Deeper inlining keeps its outermost functions. */
+#define NAMES_SCOPES_MAX 32
+
+struct symbol {
+	const char *name;
+	uint64_t address;
+	uint64_t size;
+};
+
+/* A function that an address lies in, and the place in its source. */
+struct scope {
+	/* As the linker knows it. NULL for the last, which was not inlined. */
+	const char *name;
+	/* NULL and 0 if unknown. */
+	const char *file;
+	uint32_t line;
+};
+
+struct names;
+
+/* Each gives NULL if the file is not ELF. The descriptor is borrowed. */
+struct names *names_open(int fd, const char *name);
+/* This one also takes a kernel module, compressed or not. */
+struct names *names_open_path(const char *path);
+/* Every string that it has given out ends here. */
+void names_close(struct names *names);
+
+/* The folders of debug files, parted by colons. */
+const char *names_debug_path(void);
+
+/* Its length, or 0 if there is none. */
+size_t names_build_id(struct names *names, const uint8_t **id);
+bool names_have_lines(struct names *names);
+
+/* The function that holds an address, by its plainest name; or NULL. */
+const struct symbol *names_symbol_at(struct names *names, uint64_t address);
+/* The next function of this name after the given one, or the first. */
+const struct symbol *names_symbol_called(struct names *names, const char *name,
+					 const struct symbol *after);
+
+/* Innermost first. Returns how many, which is at least one. */
+size_t names_scopes_at(struct names *names, uint64_t address,
+		       struct scope scopes[NAMES_SCOPES_MAX]);
+
+/* A name for people, to be freed: demangled, and without a version. */
+char *names_demangle(const char *name);
+
+#endif /* SYMBOLS_NAMES_H */
