@@ -160,4 +160,12 @@ want=$(ulimit -f 300 && "$SYNTHESIZE" limited 300 1000 100 2>errors | tail -n 1)
 check_match "a failed write says what is left" 'stays in limited.db' "$(<errors)"
 opens "all that came before a failed write" limited.db
 
+# Each is memalloc leaks on leaky_driver.ko, with its stacks as they read then.
+for file in "$SRC"/tests/data/recording-v*.tar.gz; do
+	check "${file##*/} has the stacks that it always had" cmp "${file%.tar.gz}.folded" \
+		<("$MEMALLOC" report -l 3 "$file" --format folded | LC_ALL=C sort)
+	check_eq "${file##*/} has its verdict" "leaky_driver growing" \
+		"$("$MEMALLOC" report "$file" --format json |
+			jq -r '.stacks[0] | "\(.module) \(.trend.verdict)"')"
+done
 check_eq "no temporary file is left" "" "$(ls -A "$TMPDIR")"

@@ -10,7 +10,6 @@
 #include "cmd/commands.h"
 #include "cmd/destination.h"
 #include "cmd/run.h"
-#include "kernel/source.h"
 #include "options/moment.h"
 #include "output/export.h"
 #include "output/text.h"
@@ -188,18 +187,19 @@ static int report_recording(const struct request *request, FILE *out)
 	return err;
 }
 
-/* Tracking that was under way has something to show at once. */
-static uint64_t seconds_to_track(const struct request *request, struct run *run)
+/* Tracking that began before this command has something to show at once. */
+static int choose_seconds(struct run *run, uint64_t opened_ms,
+			  uint64_t *seconds)
 {
-	if (request->seconds)
-		return request->seconds;
-	if (!run->is_heap &&
-	    kernel_source_role(run->source) == KERNEL_ROLE_GUEST)
+	if (run_read(run, false))
+		return -1;
+	if (run->profile->elapsed_ms > units_monotonic_ms() - opened_ms)
 		return 0;
+	*seconds = DEFAULT_SECONDS;
 	log_warning(
 		"nothing was being tracked, so tracking for %d s; -d sets the time",
 		DEFAULT_SECONDS);
-	return DEFAULT_SECONDS;
+	return 0;
 }
 
 /* Only a history needs the readings on the way. */
@@ -233,14 +233,16 @@ static int report_live(const struct request *request, FILE *out)
 		.interval = 1,
 		.complete = true,
 	};
+	uint64_t seconds = request->seconds, opened_ms = units_monotonic_ms();
 	struct history history = {};
 	struct run run;
 	int err = run_open(&run, "report", &request->run, NULL);
 	struct report report = { run.profile, &origin, &history };
 
+	if (!err && !seconds)
+		err = choose_seconds(&run, opened_ms, &seconds);
 	if (!err)
-		err = watch(&run, seconds_to_track(request, &run),
-			    wants_history ? &history : NULL);
+		err = watch(&run, seconds, wants_history ? &history : NULL);
 	if (!err)
 		err = write_report(request, out, &report);
 	history_free(&history);
