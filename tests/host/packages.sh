@@ -164,6 +164,9 @@ opens "all that came before a failed write" limited.db
 for file in "$SRC"/tests/data/recording-v*.tar.gz; do
 	check "${file##*/} has the stacks that it always had" cmp "${file%.tar.gz}.folded" \
 		<("$MEMALLOC" report -l 3 "$file" --format folded | LC_ALL=C sort)
+	check_eq "${file##*/} closes as it did when it was made" \
+		"$(tar -xzOf "$file" report.txt | grep ^Outstanding)" \
+		"$("$MEMALLOC" report "$file" | tail -n 1)"
 	check_eq "${file##*/} has its verdict" "leaky_driver growing" \
 		"$("$MEMALLOC" report "$file" --format json |
 			jq -r '.stacks[0] | "\(.module) \(.trend.verdict)"')"
