@@ -121,6 +121,7 @@ static int open_ledger(struct memalloc_engine *engine,
 	if (prepare_statistics(engine->ledger, settings, error))
 		return -ENOMEM;
 	tune_ledger(engine);
+	memalloc_ledger_follow_modules(engine->ledger);
 	memalloc_sources_forget_misses();
 	memalloc_oom_watch(engine->ledger);
 	rcu_assign_pointer(memalloc_tracker.ledger, engine->ledger);

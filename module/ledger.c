@@ -140,9 +140,19 @@ struct memalloc_ledger *memalloc_ledger_create(unsigned int depth, u64 seed)
 	}
 	ledger->generation = ++generation;
 	ledger->started = jiffies;
+	return ledger;
+}
+
+/**
+ * memalloc_ledger_follow_modules() - keep names and memos right from now on
+ * @ledger: one that is about to get real stacks
+ *
+ * Context: Process, but not a module notifier. May sleep.
+ */
+void memalloc_ledger_follow_modules(struct memalloc_ledger *ledger)
+{
 	ledger->module_news.notifier_call = follow_module;
 	register_module_notifier(&ledger->module_news);
-	return ledger;
 }
 
 static void release(struct kref *users)

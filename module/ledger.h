@@ -65,6 +65,7 @@ struct memalloc_ledger {
 };
 
 struct memalloc_ledger *memalloc_ledger_create(unsigned int depth, u64 seed);
+void memalloc_ledger_follow_modules(struct memalloc_ledger *ledger);
 void memalloc_ledger_retire(struct memalloc_ledger *ledger);
 void memalloc_ledger_put(struct memalloc_ledger *ledger);
 bool memalloc_ledger_walk(struct memalloc_ledger *ledger,

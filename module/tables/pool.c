@@ -58,6 +58,22 @@ static size_t in_depots(const struct memalloc_pool *pool)
 	return count;
 }
 
+static struct memalloc_node *fetch_batch(struct memalloc_pool *pool)
+{
+	unsigned int home = smp_processor_id() % MEMALLOC_POOL_DEPOTS, i;
+	size_t low_water = READ_ONCE(pool->low_water);
+	struct memalloc_node *batch = NULL;
+
+	for (i = 0; !batch && i < MEMALLOC_POOL_DEPOTS; i++)
+		batch = withdraw(&pool->depots[home ^ i]);
+	/* Read the others' counts only once the home depot is below its share. */
+	if (READ_ONCE(pool->depots[home].count) <=
+		    low_water / MEMALLOC_POOL_DEPOTS &&
+	    in_depots(pool) < low_water)
+		memalloc_growth_request(pool->growth);
+	return batch;
+}
+
 /**
  * memalloc_pool_load() - give an empty hand a batch
  * @pool: the pool
@@ -69,21 +85,10 @@ static size_t in_depots(const struct memalloc_pool *pool)
 bool memalloc_pool_load(struct memalloc_pool *pool,
 			struct memalloc_pool_hand *hand)
 {
-	unsigned int cpu = smp_processor_id(), i;
-	struct memalloc_node *batch = hand->full;
-
+	hand->first = hand->full ?: fetch_batch(pool);
 	hand->full = NULL;
-	for (i = 0; !batch && i < MEMALLOC_POOL_DEPOTS; i++)
-		batch = withdraw(
-			&pool->depots[(cpu + i) % MEMALLOC_POOL_DEPOTS]);
-	/* Look at the others' counts only once the home depot is dry. */
-	if (i > 1 && in_depots(pool) < READ_ONCE(pool->low_water))
-		memalloc_growth_request(pool->growth);
-	if (!batch)
-		return false;
-	hand->first = batch;
-	hand->count = MEMALLOC_POOL_BATCH;
-	return true;
+	hand->count = hand->first ? MEMALLOC_POOL_BATCH : 0;
+	return hand->first;
 }
 
 /**

@@ -15,7 +15,7 @@
 #include "tables/record.h"
 
 #define MEMALLOC_POOL_BATCH 64
-#define MEMALLOC_POOL_DEPOTS 16
+#define MEMALLOC_POOL_DEPOTS 16 /* A power of two. */
 
 struct memalloc_growth;
 struct memalloc_pool_block;
@@ -44,7 +44,7 @@ struct memalloc_pool_depot {
  * @hands: each CPU's own
  * @blocks: where the records live; only ever added to, by the refill
  * @capacity: records in all the blocks
- * @low_water: a depot with fewer records than this asks for a refill
+ * @low_water: with fewer records than this in the depots, a refill is due
  * @growth: who is asked
  * @depots: full batches
  */

@@ -51,7 +51,7 @@ void memalloc_collector_hide(const void *function)
 	WRITE_ONCE(hidden[i].size, symbol.size);
 }
 
-static unsigned long timer_frames[8];
+static unsigned long timer_frames[12];
 static unsigned int timer_depth;
 static DECLARE_COMPLETION(timer_ran);
 
