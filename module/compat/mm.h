@@ -4,6 +4,7 @@
 #define MEMALLOC_COMPAT_MM_H
 
 #include <linux/gfp.h>
+#include <linux/string.h>
 #include <linux/vmalloc.h>
 
 #include "compat/generated/features.h"
@@ -13,15 +14,36 @@
 	{                                                    \
 		"folio_migrate_flags", "migrate_page_states" \
 	}
-#define COMPAT_VMALLOC_NAMES                                          \
-	{                                                             \
-		"__vmalloc_node_range_noprof", "__vmalloc_node_range" \
-	}
 #define COMPAT_CONTIG_NAMES                                               \
 	{                                                                 \
 		"alloc_contig_frozen_range_noprof",                       \
 			"alloc_contig_range_noprof", "alloc_contig_range" \
 	}
+
+/*
+ * Before huge mappings, __vmalloc_node_range() is small enough to be inlined into
+ * each variant. Its worker is then out of line, and takes the area.
+ */
+#if defined(VM_ALLOW_HUGE_VMAP) || defined(VM_NO_HUGE_VMAP)
+#define COMPAT_VMALLOC_NAMES                                          \
+	{                                                             \
+		"__vmalloc_node_range_noprof", "__vmalloc_node_range" \
+	}
+#else
+#define COMPAT_VMALLOC_NAMES                                  \
+	{                                                     \
+		"__vmalloc_area_node", "__vmalloc_node_range" \
+	}
+#endif
+
+/* The size behind the first argument of the function of that name. */
+static inline size_t compat_vmalloc_size(const char *function,
+					 unsigned long argument)
+{
+	if (!strcmp(function, "__vmalloc_area_node"))
+		return get_vm_area_size((struct vm_struct *)argument);
+	return argument;
+}
 
 /* Older forms of vrealloc() never give pages back. */
 #ifdef vrealloc_node_align

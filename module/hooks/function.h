@@ -13,11 +13,13 @@
  * struct memalloc_call - a hooked function, as it is entered
  * @function: an address within its first few instructions
  * @caller: where it will return to
+ * @name: for a return hook, which of its names the function has
  * @arguments: as many as the kind of hook reads
  */
 struct memalloc_call {
 	unsigned long function;
 	unsigned long caller;
+	const char *name;
 	unsigned long arguments[MEMALLOC_RETURN_ARGUMENTS];
 };
 

@@ -31,6 +31,7 @@ static int on_enter(struct kretprobe_instance *instance, struct pt_regs *regs)
 	if (!hook)
 		return 1;
 	call.function = (unsigned long)hook->kretprobe.kp.addr;
+	call.name = hook->kretprobe.kp.symbol_name;
 	call.caller = memalloc_call_return_address(regs);
 	call.arguments[0] = regs_get_kernel_argument(regs, 0);
 	call.arguments[1] = regs_get_kernel_argument(regs, 1);

@@ -31,7 +31,7 @@ static bool enter_alloc(const struct memalloc_call *call, void *data)
 {
 	struct vmalloc_call *made = data;
 
-	made->size = call->arguments[0];
+	made->size = compat_vmalloc_size(call->name, call->arguments[0]);
 	return made->size &&
 	       memalloc_call_begin(MEMALLOC_VMALLOC, call, &made->ticket);
 }
@@ -122,9 +122,8 @@ static struct memalloc_return_hook realloc_hook = {
 };
 #endif
 
-static int self_test(void)
+static int test_area(void *area)
 {
-	void *area = vmalloc(TEST_BYTES);
 	unsigned long key = memalloc_address_key(area);
 	bool right;
 
@@ -133,6 +132,18 @@ static int self_test(void)
 	right = memalloc_tracker_recorded(key) == PAGE_ALIGN(TEST_BYTES);
 	vfree(area);
 	return right && !memalloc_tracker_is_own(key) ? 0 : -EPROTO;
+}
+
+/* Several variants, as the hooked function could be inlined into any of them. */
+static int self_test(void)
+{
+	int err = test_area(vmalloc(TEST_BYTES));
+
+	if (!err)
+		err = test_area(vzalloc_node(TEST_BYTES, NUMA_NO_NODE));
+	if (!err)
+		err = test_area(__vmalloc(TEST_BYTES, GFP_KERNEL));
+	return err ?: test_area(vmalloc_user(TEST_BYTES));
 }
 
 static struct memalloc_entry_hook *const entries[] = {

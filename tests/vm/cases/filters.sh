@@ -112,4 +112,9 @@ put pid "$BASHPID"
 put control start
 situation nothing 3
 check_eq "failures and empty calls leave no record" "0 0" "$(held '.*' run_nothing)"
-check_eq "failures are counted" "3 3" "$(status_of slab_failures) $(status_of vmalloc_failures)"
+check_eq "slab failures are counted" 3 "$(status_of slab_failures)"
+if [ "$KERNEL" = 5.10 ]; then
+	skip "vmalloc failures are counted" "this kernel refuses the size before the hook"
+else
+	check_eq "vmalloc failures are counted" 3 "$(status_of vmalloc_failures)"
+fi
