@@ -77,12 +77,18 @@ static void add_sites(struct memalloc_summary *summary)
 	}
 }
 
+static struct memalloc_volume read_volume(const struct memalloc_volume *shared)
+{
+	return (struct memalloc_volume){ READ_ONCE(shared->count),
+					 READ_ONCE(shared->bytes) };
+}
+
 static void add_page_events(struct memalloc_volume *pages,
 			    const struct memalloc_page_events *shared)
 {
-	struct memalloc_volume matched = data_race(shared->matched_frees);
-	struct memalloc_volume failures = data_race(shared->failures);
-	struct memalloc_volume frees = data_race(shared->frees);
+	struct memalloc_volume matched = read_volume(&shared->matched_frees);
+	struct memalloc_volume failures = read_volume(&shared->failures);
+	struct memalloc_volume frees = read_volume(&shared->frees);
 
 	/* That CPU goes on counting while it is read. */
 	frees.count = max(frees.count, matched.count);

@@ -45,7 +45,7 @@ void statistics_hide_ips(char *text)
 	/* A value never holds a space, so this can only be the field. */
 	while (*text) {
 		if (!strncmp(text, " ip=", 4))
-			text += 1 + strcspn(text + 1, " \n");
+			text += 1 + strcspn(text + 1, "\n ");
 		else
 			*to++ = *text++;
 	}

@@ -7,8 +7,6 @@
 #include "base/alloc.h"
 #include "model/kmem.h"
 
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
 enum {
 	FOR_SLAB = 1,
 	FOR_PAGES = 2
@@ -86,6 +84,20 @@ uint64_t kmem_hits_of(const struct kmem *kmem, const struct kmem_table *callers,
 	return hits;
 }
 
+static int compare(uint64_t a, uint64_t b)
+{
+	return (a > b) - (a < b);
+}
+
+static int compare_fragmentation(const struct kmem_row *a,
+				 const struct kmem_row *b)
+{
+	double x = kmem_fragmentation(a->asked_bytes, a->bytes);
+	double y = kmem_fragmentation(b->asked_bytes, b->bytes);
+
+	return (x > y) - (x < y);
+}
+
 static int compare_by(enum kmem_key key, const struct kmem_site *sites,
 		      const struct kmem_row *a, const struct kmem_row *b)
 {
@@ -93,24 +105,23 @@ static int compare_by(enum kmem_key key, const struct kmem_site *sites,
 
 	switch (key) {
 	case KMEM_BY_CALLSITE:
-		return COMPARE(x->ip, y->ip) ?: strcmp(y->caller, x->caller);
+		return compare(x->ip, y->ip) ?: strcmp(y->caller, x->caller);
 	case KMEM_BY_BYTES:
-		return COMPARE(a->bytes, b->bytes);
+		return compare(a->bytes, b->bytes);
 	case KMEM_BY_HIT:
-		return COMPARE(a->hits, b->hits);
+		return compare(a->hits, b->hits);
 	case KMEM_BY_PINGPONG:
-		return COMPARE(a->cross_cpu_frees, b->cross_cpu_frees);
+		return compare(a->cross_cpu_frees, b->cross_cpu_frees);
 	case KMEM_BY_FRAG:
-		return COMPARE(kmem_fragmentation(a->asked_bytes, a->bytes),
-			       kmem_fragmentation(b->asked_bytes, b->bytes));
+		return compare_fragmentation(a, b);
 	case KMEM_BY_ORDER:
-		return COMPARE(x->order, y->order);
+		return compare(x->order, y->order);
 	case KMEM_BY_MIGTYPE:
-		return COMPARE(x->migrate_type, y->migrate_type);
+		return compare(x->migrate_type, y->migrate_type);
 	case KMEM_BY_GFP:
-		return COMPARE(x->gfp, y->gfp);
+		return compare(x->gfp, y->gfp);
 	default:
-		return COMPARE(a->address, b->address);
+		return compare(a->address, b->address);
 	}
 }
 

@@ -13,6 +13,7 @@ insmod "$MODULES/kmem_load.ko"
 perf kmem --slab --caller --raw-ip stat >slab.txt 2>perf.log
 perf kmem --page --caller stat >page.txt 2>>perf.log
 cat perf.log
+cp slab.txt page.txt ours.json "$OUT"
 
 for name in kmalloc cache; do
 	read -r ip ours < <(jq -r --arg name "load_$name" '.slab.callers[] |
@@ -20,23 +21,22 @@ for name in kmalloc cache; do
 		[.ip, .bytes, .requested_bytes, .hits, .cross_cpu_frees] | join(" ")' \
 		ours.json)
 	check_eq "$name: bytes given and asked, hits and ping-pong agree ($ours)" \
-		"$(awk -F '[ |/]+' -v ip="$ip" '$2 == ip { print $3, $5, $7, $8 }' \
+		"$(awk -F '[ |/]+' -v ip="${ip#0x}" '$2 ~ ip { print $3, $5, $7, $8 }' \
 			slab.txt)" "${ours:-none}"
 done
 
 # perf has the names of the kernel's types 1 and 2 the wrong way round.
 declare -A KERNEL_NAME=([UNMOVABL]=Unmovable [RECLAIM]=Movable
 	[MOVABLE]=Reclaimable)
-grep load_ page.txt
 for name in pages movable reclaimable; do
-	read -r kb hits order type < <(tr -d ' ,' <page.txt |
-		awk -F '|' -v name="load_$name" \
-			'index($NF, name) == 1 { print $1, $2, $3, $4 }')
-	check_eq "$name: KB, hits, order and migrate type agree" \
-		"$kb $hits $order ${KERNEL_NAME[${type:-UNMOVABL}]}" \
-		"$(jq -r --arg name "load_$name" '.page.callers[] |
+	read -r ip ours < <(jq -r --arg name "load_$name" '.page.callers[] |
 		select(.caller | startswith($name)) |
-		[.bytes / 1024, .hits, .order, .migrate_type] | join(" ")' ours.json)"
+		[.ip, .bytes / 1024, .hits, .order, .migrate_type] | join(" ")' ours.json)
+	read -r kb hits order type < <(tr -d ' ,' <page.txt |
+		awk -F '|' -v caller="^(load_$name|${ip#0x})" \
+			'$NF ~ caller { print $1, $2, $3, $4 }')
+	check_eq "$name: KB, hits, order and migrate type agree ($ours)" \
+		"$kb $hits $order ${KERNEL_NAME[${type:-UNMOVABL}]}" "$ours"
 done
 check_eq "failures agree" "$(awk '/allocation failures/ { print $5 }' page.txt)" \
 	"$(jq .page.summary.failures.count ours.json)"

@@ -51,7 +51,7 @@ check_eq "the total is the largest peak plus the largest span" \
 # tree_mib SCENE: the simultaneous peak, rounded down to 64 MiB.
 tree_mib() {
 	[[ $("$MEMALLOC" peak ./peak_maps "$1" 2>&1) =~ ([0-9]+)\ bytes\ mapped ]]
-	echo $((BASH_REMATCH[1] / (64 * MIB) * 64))
+	echo $((BASH_REMATCH[1] / MIB & ~63))
 }
 check_eq "processes alive together add up" 256 "$(tree_mib together)"
 check_eq "processes that take turns do not" 64 "$(tree_mib in-turn)"
