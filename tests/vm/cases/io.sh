@@ -4,6 +4,8 @@
 # "memalloc io" counts real requests: plain, flushed, swapped and failed.
 # shellcheck source=tests/vm/helpers/io.sh
 . "$SRC/tests/vm/helpers/io.sh"
+# shellcheck source=tests/vm/helpers/pages.sh
+. "$SRC/tests/vm/helpers/pages.sh"
 
 load_memalloc start=0
 device=$(tr : , </sys/block/vda/dev)
@@ -49,10 +51,9 @@ watch_disk vdb "(echo 0 >$group/cgroup.procs; exec ./swap_pages 12)
 	swapoff /dev/vdb"
 read -r in out < <(swapped)
 rmdir $group
-page=$(getconf PAGESIZE)
 check "the program swapped" test "$in" -gt "$in_before"
 check_eq "swap traffic agrees with vmstat" \
-	"[$(((in - in_before) * page)),$(((out - out_before) * page))]" \
+	"[$(((in - in_before) * PAGE)),$(((out - out_before) * PAGE))]" \
 	"$(io_value '.totals | [.swap_in.bytes, .swap_out.bytes]')"
 check_eq "direct reclaim wrote all of it" true \
 	"$(io_value '.totals | .direct_reclaim == .swap_out')"

@@ -2,8 +2,9 @@
 # shellcheck shell=bash
 #
 # "memalloc kmem" gives the exact statistics of a known run of allocations.
+# shellcheck source=tests/vm/helpers/pages.sh
+. "$SRC/tests/vm/helpers/pages.sh"
 
-PAGE=$(getconf PAGESIZE)
 FIXTURE=/sys/module/kmem_load/parameters
 load_memalloc start=0
 insmod "$MODULES/kmem_load.ko"
