@@ -119,6 +119,11 @@ echo -n '<script>@MEMALLOC_DATA@</script>' >template.html
 MEMALLOC_WEB_TEMPLATE=template.html report -o run.html
 check_eq "html: the package's data, inside the page" \
 	"<script>$(<page.json)"$'\n</script>' "$(<run.html)"
+MEMALLOC_WEB_TEMPLATE=template.html report --module driver1 -o module.html
+check_eq "html: stacks that never counted are left out" 6 "$(grep -c '^{"id"' module.html)"
+check_match "html: when leaks stopped recording" '"stopped_ms":6[0-9]{3},' \
+	"$(MEMALLOC_WEB_TEMPLATE=template.html "$MEMALLOC" report --format html \
+		"$SRC/tests/data/recording-v1.tar.gz")"
 check_eq "html: no name can end the script" 2 "$(grep -o '<' run.html | wc -l)"
 MEMALLOC_WEB_TEMPLATE=missing.html check_refused "html: says how to get the page" \
 	'make web' report run.tar.gz --format html

@@ -75,18 +75,22 @@ static uint32_t find_series(struct history *history, const struct site *site)
 	return i;
 }
 
-static void place_new_sites(struct history *history,
-			    const struct profile *profile)
+/* A site gets its series once it has counted something. */
+static void place_sites(struct history *history, const struct profile *profile)
 {
 	if (history->epoch != profile->epoch)
 		history->site_count = 0;
 	history->epoch = profile->epoch;
-	while (history->site_count < profile->site_count) {
-		uint32_t series = find_series(
-			history, profile->sites[history->site_count]);
-
+	while (history->site_count < profile->site_count)
 		*ARRAY_APPEND(history->site_series, history->site_count) =
-			series;
+			MAP_NONE;
+	for (size_t i = 0; i < profile->site_count; i++) {
+		const struct site *site = profile->sites[i];
+
+		if (history->site_series[i] == MAP_NONE &&
+		    (site->counts.bytes || site->counts.objects ||
+		     site->counts.allocs))
+			history->site_series[i] = find_series(history, site);
 	}
 }
 
@@ -236,7 +240,7 @@ void history_add(struct history *history, const struct profile *profile,
 	if (!last && reading % (1ULL << history->halvings))
 		return;
 
-	place_new_sites(history, profile);
+	place_sites(history, profile);
 	add_point(history, profile);
 	if (is_too_long(history))
 		halve(history);

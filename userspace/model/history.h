@@ -78,7 +78,7 @@ void history_add(struct history *history, const struct profile *profile,
 		 const char *gap, bool last);
 void history_free(struct history *history);
 
-/* For a site of the last reading. Backing has none, and gives MAP_NONE. */
+/* For a site of the last reading. MAP_NONE if it is backing or unused. */
 uint32_t history_series_of(const struct history *history,
 			   const struct site *site);
 

@@ -21,6 +21,8 @@ struct origin {
 	const char *summary;
 	/* Since 1970. */
 	uint64_t start_ms;
+	/* When allocations ceased to be recorded, if they did; else 0. */
+	uint64_t stopped_ms;
 	/* The number of the profile's reading, from 1. */
 	uint64_t interval;
 	/* The times that tracking was interrupted before that reading. */

@@ -46,6 +46,9 @@ static void describe_run(struct json_object *run, const struct report *report)
 	json_set_text(run, "command", origin->command);
 	json_set_text(run, "reader", origin->version);
 	json_set_number(run, "start_ms", origin->start_ms);
+	if (origin->stopped_ms)
+		json_set_number(run, "stopped_ms",
+				since_start(report, origin->stopped_ms));
 	json_set_number(run, "sample_bytes", origin_sample_bytes(profile));
 	json_set_number(run, "thinned", 1ULL << report->history->halvings);
 	json_set_flag(run, "complete", origin->complete);

@@ -219,6 +219,13 @@ static void keep_module(struct profile *profile, const char *module)
 	profile_add_note(profile, &profile->settings, "module", module);
 }
 
+/* The last reading of a whole run of leaks follows its wait for late frees. */
+static bool has_settled(const struct origin *origin, struct moment moment)
+{
+	return moment.kind == MOMENT_LAST && origin->complete &&
+	       origin->command && !strcmp(origin->command, "leaks");
+}
+
 int recording_read(struct recording *recording, struct selection selection,
 		   struct profile *profile, struct origin *origin,
 		   struct history *history)
@@ -242,6 +249,8 @@ int recording_read(struct recording *recording, struct selection selection,
 	while (replay.interval < origin->interval) {
 		bool last = replay.interval + 1 == origin->interval;
 
+		if (last && has_settled(origin, selection.moment))
+			origin->stopped_ms = profile->time_ms;
 		if (!replay_next(&replay)) {
 			sql_damaged(database, "an interval is missing");
 			return -1;
