@@ -13,7 +13,10 @@ done
 
 load_memalloc module=named_cache
 insmod "$MODULES/named_cache.ko" name=bare
-check_match "slab objects are counted" '^alloc_size +25600B$' "$(<$FILES/top)"
+# A cache with a constructor keeps its free pointer after each object.
+check_match "slab objects are counted" '^alloc_size +26400B$' "$(<$FILES/top)"
+check_no_match "no frame of the tracing shows" ' trace_[a-z_]+\+0x' \
+	"$(<$FILES/top)"
 check_match "status names the gaps" 'blind.*vmalloc' "$(<$FILES/status)"
 check_match "the reader reports" '^Outstanding: ' "$("$MEMALLOC" -d 1)"
 
