@@ -1,11 +1,12 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-or-later
 #
-# Usage: tool.sh checkpatch|promtool|dkms
+# Usage: tool.sh checkpatch|promtool|dkms|dummy
 #
 # Prints the path of a tool that is better not installed, and first fetches it
 # from Debian into the cache if need be. checkpatch comes only with the kernel's
 # source, promtool with a service, and the dkms package with kernel hooks.
+# dummy is the source of that network driver.
 set -euo pipefail
 # shellcheck source=tests/vm/common.sh
 . "$(dirname "$0")/vm/common.sh"
@@ -23,6 +24,10 @@ fetch_tool() {
 			'*/scripts/'{checkpatch.pl,spelling.txt} \
 			'*/scripts/'{const_structs.checkpatch,kernel-doc}
 		;;
+	dummy)
+		debian_kernel_source 6.1 "$DIR.new" --wildcards --occurrence \
+			'*/drivers/net/dummy.c'
+		;;
 	promtool) debian_unpack "$DIR.new" prometheus ;;
 	dkms)
 		mkdir "$DIR.new/debs"
@@ -36,7 +41,8 @@ case ${1-} in
 checkpatch) FILE=scripts/checkpatch.pl ;;
 promtool) FILE=usr/bin/promtool ;;
 dkms) FILE=debs ;;
-*) die "usage: tool.sh checkpatch|promtool|dkms" ;;
+dummy) FILE=drivers/net/dummy.c ;;
+*) die "usage: tool.sh checkpatch|promtool|dkms|dummy" ;;
 esac
 DIR=$CACHE/tools/$1
 locked "tool-$1" fetch_tool "$1" >&2
