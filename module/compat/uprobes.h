@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Differences in uprobes. */
+/* Differences in uprobes, and in the inodes that they stand on. */
 #ifndef MEMALLOC_COMPAT_UPROBES_H
 #define MEMALLOC_COMPAT_UPROBES_H
 
 #include <linux/err.h>
+#include <linux/fs.h>
 #include <linux/ptrace.h>
 #include <linux/uprobes.h>
 
@@ -16,19 +17,29 @@ struct compat_uprobe {
 	loff_t offset;
 };
 
-#ifdef HAVE_UPROBE_COOKIE
-#define COMPAT_UPROBE_HANDLER(name, consumer, regs)                      \
-	int name(struct uprobe_consumer *consumer, struct pt_regs *regs, \
-		 __u64 *cookie)
+static inline s64 compat_inode_modified_ns(const struct inode *inode)
+{
+#ifdef HAVE_INODE_GET_MTIME
+	struct timespec64 time = inode_get_mtime(inode);
 #else
-#define COMPAT_UPROBE_HANDLER(name, consumer, regs) \
-	int name(struct uprobe_consumer *consumer, struct pt_regs *regs)
+	struct timespec64 time = inode->i_mtime;
+#endif
+
+	return timespec64_to_ns(&time);
+}
+
+#ifdef HAVE_UPROBE_COOKIE
+#define COMPAT_UPROBE_HANDLER_ARGUMENTS \
+	struct uprobe_consumer *consumer, struct pt_regs *regs, __u64 *cookie
+#else
+#define COMPAT_UPROBE_HANDLER_ARGUMENTS \
+	struct uprobe_consumer *consumer, struct pt_regs *regs
 #endif
 
 #ifdef HAVE_UPROBE_HANDLE
 
-#define COMPAT_UPROBE_FILTER(name, consumer, mm) \
-	bool name(struct uprobe_consumer *consumer, struct mm_struct *mm)
+#define COMPAT_UPROBE_FILTER_ARGUMENTS \
+	struct uprobe_consumer *consumer, struct mm_struct *mm
 
 static inline int compat_uprobe_register(struct compat_uprobe *uprobe)
 {
@@ -50,9 +61,9 @@ static inline void compat_uprobe_quiesce(void)
 
 #else /* !HAVE_UPROBE_HANDLE */
 
-#define COMPAT_UPROBE_FILTER(name, consumer, mm)    \
-	bool name(struct uprobe_consumer *consumer, \
-		  enum uprobe_filter_ctx context, struct mm_struct *mm)
+#define COMPAT_UPROBE_FILTER_ARGUMENTS                                    \
+	struct uprobe_consumer *consumer, enum uprobe_filter_ctx context, \
+		struct mm_struct *mm
 
 static inline int compat_uprobe_register(struct compat_uprobe *uprobe)
 {

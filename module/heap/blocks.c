@@ -264,8 +264,7 @@ static void clear_tree(struct heap_tree *tree)
 {
 	struct heap_block *block, *next;
 
-	rbtree_postorder_for_each_entry_safe(block, next, &tree->root, node)
-	{
+	rbtree_postorder_for_each_entry_safe(block, next, &tree->root, node) {
 		drop_block(block);
 		cond_resched();
 	}

@@ -34,7 +34,7 @@ struct heap_block {
  * @serial on entry, and removes no block that was added later.
  */
 struct heap_tree {
-	struct mutex lock;
+	struct mutex lock; /* guards the tree */
 	struct rb_root root;
 	u64 serial;
 };

@@ -55,7 +55,8 @@ static struct heap_image *find_image(struct heap_image **bucket,
 	/* Pairs with the release in add_image(). */
 	struct heap_image *image = smp_load_acquire(bucket);
 
-	while (image && image->inode != inode)
+	while (image &&
+	       (image->inode != inode || !heap_image_is_current(image)))
 		image = image->next_in_bucket;
 	return image;
 }
@@ -76,6 +77,8 @@ static struct heap_image *add_image(struct heap_images *images,
 	image->id = id;
 	image->file = file;
 	image->inode = inode;
+	image->size = i_size_read(inode);
+	image->modified_ns = compat_inode_modified_ns(inode);
 	if (xa_insert(&images->by_id, id, image, GFP_KERNEL) ||
 	    !memalloc_heap_requests_ask(images->requests, id, "")) {
 		xa_erase(&images->by_id, id);

@@ -6,6 +6,7 @@
 #include <linux/mutex.h>
 #include <linux/xarray.h>
 
+#include "compat/uprobes.h"
 #include "heap/losses.h"
 #include "heap/requests.h"
 #include "heap/table.h"
@@ -17,6 +18,8 @@
  * @next_in_bucket: the hash chain
  * @file: the file, held open
  * @inode: what mappings and uprobes know it by
+ * @size: its size when it was first seen
+ * @modified_ns: its modification time then
  * @id: from 1
  * @base: where the first process seen to run it had offset 0
  * @ready: @table is final
@@ -28,6 +31,8 @@ struct heap_image {
 	struct heap_image *next_in_bucket;
 	struct file *file;
 	struct inode *inode;
+	loff_t size;
+	s64 modified_ns;
 	u32 id;
 	u64 base;
 	bool ready;
@@ -46,7 +51,7 @@ struct heap_image {
  * @losses: the session's
  */
 struct heap_images {
-	struct mutex lock;
+	struct mutex lock; /* guards additions */
 	struct heap_image *buckets[1 << HEAP_IMAGE_BUCKET_BITS];
 	struct xarray by_id;
 	u32 count;
@@ -60,6 +65,13 @@ heap_image_table(const struct heap_image *image)
 {
 	/* Pairs with the release in memalloc_heap_images_load(). */
 	return smp_load_acquire(&image->ready) ? &image->table : NULL;
+}
+
+/* A file that has been written to since is another image. */
+static inline bool heap_image_is_current(const struct heap_image *image)
+{
+	return image->size == i_size_read(image->inode) &&
+	       image->modified_ns == compat_inode_modified_ns(image->inode);
 }
 
 static inline void heap_image_saw_base(struct heap_image *image, u64 base)

@@ -13,14 +13,17 @@ static struct heap_probe *probe_of(struct uprobe_consumer *consumer)
 }
 
 /* Called, under @mm's lock, to decide whether it gets the breakpoint. */
-static COMPAT_UPROBE_FILTER(filter, consumer, mm)
+static bool filter(COMPAT_UPROBE_FILTER_ARGUMENTS)
 {
-	return memalloc_heap_processes_use(
-		&probe_of(consumer)->session->processes, mm);
+	const struct heap_probe *probe = probe_of(consumer);
+
+	/* In a file that was overwritten, the offset could be anywhere. */
+	return heap_image_is_current(probe->image) &&
+	       memalloc_heap_processes_use(&probe->session->processes, mm);
 }
 
 /* Runs in the thread that hit the breakpoint, whoever put that there. */
-static COMPAT_UPROBE_HANDLER(handler, consumer, regs)
+static int handler(COMPAT_UPROBE_HANDLER_ARGUMENTS)
 {
 	const struct heap_probe *probe = probe_of(consumer);
 
@@ -44,6 +47,17 @@ static bool are_valid(const struct memalloc_heap_probe *wanted, u32 count,
 		    (i && wanted[i].role < wanted[i - 1].role))
 			return false;
 	return true;
+}
+
+/* The kernel would go on stepping the instructions that it copied before. */
+static bool was_probed_before(const struct heap_image *image)
+{
+	const struct heap_image *older = image;
+
+	while ((older = older->next_in_bucket))
+		if (older->inode == image->inode && older->probe_count)
+			return true;
+	return false;
 }
 
 static int register_probe(struct heap_session *session,
@@ -75,7 +89,8 @@ static int register_probe(struct heap_session *session,
  * work. So at no moment is a block recorded whose free would be missed.
  *
  * Context: Process, under the session's lock. May sleep.
- * Return: 0, -EINVAL, -EFAULT, -ENOMEM, or why the kernel refused a uprobe.
+ * Return: 0; -ESTALE if the file was overwritten after being probed; -EINVAL,
+ * -EFAULT, -ENOMEM, or why the kernel refused a uprobe.
  */
 int memalloc_heap_probes_place(struct heap_session *session,
 			       struct heap_image *image,
@@ -90,6 +105,8 @@ int memalloc_heap_probes_place(struct heap_session *session,
 		return 0;
 	if (count > MEMALLOC_HEAP_PROBES_MAX)
 		return -EINVAL;
+	if (was_probed_before(image))
+		return -ESTALE;
 	wanted = memdup_user(u64_to_user_ptr(load->probes),
 			     count * sizeof(*wanted));
 	if (IS_ERR(wanted))

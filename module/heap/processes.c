@@ -61,8 +61,7 @@ static void scan_unseen(struct heap_processes *followed)
 {
 	struct heap_process *process;
 
-	list_for_each_entry_lockless(process, &followed->all, in_all)
-	{
+	list_for_each_entry_lockless(process, &followed->all, in_all) {
 		/* Pairs with the release in on_exec(). */
 		if (!smp_load_acquire(&process->needs_scan))
 			continue;
@@ -272,6 +271,7 @@ bool memalloc_heap_processes_use(struct heap_processes *followed,
 {
 	struct heap_process *process;
 	unsigned int bucket;
+	bool used = false;
 
 	/* exec maps the program and its loader before the tracepoint fires. */
 	if (mm == current->mm) {
@@ -282,12 +282,10 @@ bool memalloc_heap_processes_use(struct heap_processes *followed,
 		}
 	}
 	rcu_read_lock();
-	hash_for_each_rcu(followed->processes, bucket, process,
-			  by_signal) if (process->mm == mm) goto found;
-	process = NULL;
-found:
+	hash_for_each_rcu(followed->processes, bucket, process, by_signal)
+		used |= process->mm == mm;
 	rcu_read_unlock();
-	return process;
+	return used;
 }
 
 /**

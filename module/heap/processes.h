@@ -92,7 +92,7 @@ struct heap_thread {
  */
 struct heap_processes {
 	raw_spinlock_t lock;
-	struct mutex walk_lock;
+	struct mutex walk_lock; /* guards removals from @all */
 	DECLARE_HASHTABLE(processes, 8);
 	DECLARE_HASHTABLE(threads, 10);
 	struct list_head all;

@@ -30,7 +30,7 @@ struct heap_request {
  * @losses: the session's
  */
 struct heap_requests {
-	struct mutex lock;
+	struct mutex lock; /* guards the queue and its flags */
 	struct list_head queue;
 	bool busy;
 	unsigned long idle_turns;

@@ -39,7 +39,7 @@ struct heap_probe {
  * @processes: processes, threads and blocks
  */
 struct heap_session {
-	struct mutex lock;
+	struct mutex lock; /* guards starting and loading */
 	bool started;
 	bool stopped;
 	struct memalloc_heap_start options;

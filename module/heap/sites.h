@@ -48,7 +48,7 @@ struct heap_site {
  * @unknown: stack 0, which has every site from the start
  */
 struct heap_sites {
-	struct mutex lock;
+	struct mutex lock; /* guards additions */
 	struct heap_stack **buckets;
 	struct xarray stacks;
 	struct xarray sites;

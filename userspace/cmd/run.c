@@ -119,7 +119,8 @@ static int open_source(struct run *run, char **workload)
 
 	run->is_heap = (tracking->pid || workload) && !run->options.kernel;
 	if (run->is_heap && misfit)
-		return log_error("%s is for kernel memory; add --kernel", misfit);
+		return log_error("%s is for kernel memory; add --kernel",
+				 misfit);
 	if (workload) {
 		if (workload_fork(&run->workload, workload))
 			return -1;

@@ -70,6 +70,9 @@ static void load_image(struct server *server, uint32_t id, int fd)
 	pthread_mutex_lock(&server->lock);
 	if (!send_plan(server->fd, id, &plan))
 		image->has_probes = plan.probe_count;
+	else if (errno == ESTALE)
+		image->blind_spot =
+			alloc_string("it was overwritten during the tracking");
 	else if (errno != ESHUTDOWN)
 		image->blind_spot =
 			alloc_printf("the kernel refused its probes: %m");

@@ -26,6 +26,9 @@ struct names {
 	size_t symbol_count;
 };
 
+/* libdw keeps its address. */
+static char *debug_path;
+
 const char *names_debug_path(void)
 {
 	return getenv("MEMALLOC_DEBUG_PATH") ?: DEBUG_PATH;
@@ -34,7 +37,6 @@ const char *names_debug_path(void)
 /* By build id alone: that is never another build, and never the network. */
 static struct names *begin(void)
 {
-	static char *debug_path;
 	static const Dwfl_Callbacks callbacks = {
 		.find_debuginfo = dwfl_build_id_find_debuginfo,
 		.section_address = dwfl_offline_section_address,

@@ -29,3 +29,14 @@ kill -KILL "$TRACKER"
 wait "$TRACKER" 2>/dev/null
 unload_memalloc
 check "a target that was in the allocator throughout survives" end_server
+
+# cp keeps the inode, and so would keep breakpoints meant for other code.
+load_memalloc start=0
+# shellcheck disable=SC2016 # for the inner shell
+track sh -c 'cp "$1" program && ./program family &&
+	cp "$2" program && ./program jumps' - \
+	"$PROGRAMS"/heap_{calls,hazards}_static
+check_match "a program copied over a probed one survives" '^survived$' \
+	"$(<report)"
+check_match "and is a blind spot" '^Blind spot: program: .*overwritten' \
+	"$(<report)"
