@@ -9,14 +9,11 @@ struct memalloc_site *memalloc_attribution_make(struct memalloc_ledger *ledger,
 						struct memalloc_site_key *key,
 						const struct kmem_cache *cache);
 
-/* Under the guard: fill in the owners of a site, as far as they are kept. */
+/* Under the guard: fill in a key's empty owners, as far as they are kept. */
 static __always_inline void
 memalloc_attribution_owners(struct memalloc_site_key *key, u32 owners)
 {
 	BUILD_BUG_ON(sizeof(current->comm) < sizeof(key->comm));
-	key->cgroup_id = 0;
-	key->comm_words[0] = 0;
-	key->comm_words[1] = 0;
 	if (unlikely(!in_task())) {
 		key->flags |= MEMALLOC_SITE_INTERRUPT;
 		return;

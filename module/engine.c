@@ -16,8 +16,9 @@ static void set_gate(const struct memalloc_engine *engine)
 	if (engine->state == MEMALLOC_TRACKING)
 		gate = settings->allocators &
 		       memalloc_sources_coverage()->working;
-	if (!memalloc_filter_by_task(&settings->filter))
-		gate |= MEMALLOC_GATE_ANY_TASK(gate);
+	if (!memalloc_filter_by_task(&settings->filter) &&
+	    !settings->filter.early_sample_bytes)
+		gate |= MEMALLOC_GATE_OPEN(gate);
 	WRITE_ONCE(memalloc_tracker.gate, gate);
 }
 
@@ -111,8 +112,7 @@ static int open_ledger(struct memalloc_engine *engine,
 {
 	const struct memalloc_settings *settings = engine->settings;
 
-	engine->ledger =
-		memalloc_ledger_create(settings->depth, settings->sample_seed);
+	engine->ledger = memalloc_ledger_create(settings->depth);
 	if (!engine->ledger)
 		return memalloc_fail(
 			error, -ENOMEM,
@@ -122,6 +122,7 @@ static int open_ledger(struct memalloc_engine *engine,
 		return -ENOMEM;
 	tune_ledger(engine);
 	memalloc_ledger_follow_modules(engine->ledger);
+	memalloc_filter_seed(settings->sample_seed);
 	memalloc_sources_forget_misses();
 	memalloc_oom_watch(engine->ledger);
 	rcu_assign_pointer(memalloc_tracker.ledger, engine->ledger);

@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Resolves a filter's process, cgroup and cache, and matches events to it. */
 #include <linux/pid.h>
+#include <linux/random.h>
 #include <linux/string.h>
 
 #include "aliases.h"
 #include "caches.h"
 #include "filter.h"
+
+DEFINE_PER_CPU(u64, memalloc_filter_random);
 
 #ifdef CONFIG_CGROUPS
 static void hold_cgroup(struct cgroup *cgroup)
@@ -195,8 +198,26 @@ int memalloc_filter_set_cache(struct memalloc_filter *filter, const char *name)
 void memalloc_filter_seal(struct memalloc_filter *filter)
 {
 	filter->picky = filter->min_size || filter->max_size ||
-			filter->sample_bytes || filter->statistics ||
-			filter->caches[0];
+			filter->sample_bytes || filter->caches[0];
+	/* With a cache filter, draw after it, so that a seed fixes the draws. */
+	filter->early_sample_bytes = filter->caches[0] ? 0 :
+							 filter->sample_bytes;
+}
+
+/**
+ * memalloc_filter_seed() - restart the sampler
+ * @seed: for the same draws each time, or zero for random ones
+ *
+ * Context: Process.
+ */
+void memalloc_filter_seed(u64 seed)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		per_cpu(memalloc_filter_random, cpu) =
+			seed ? (seed + cpu) * GOLDEN_RATIO_64 :
+			       get_random_u64();
 }
 
 /**

@@ -20,7 +20,8 @@
  * @family: in place of @pid, its descendants too; a reference is held
  * @cgroup: only tasks in or below this; a reference is held
  * @comm: only tasks of this name, unless it is empty
- * @picky: sizes, caches, sampling or statistics need a look at each event
+ * @picky: sizes, caches or sampling need a look at each event
+ * @early_sample_bytes: @sample_bytes, if probes may draw before all else
  * @min_size: the least bytes
  * @max_size: the most, or zero for no limit
  * @sample_bytes: the mean bytes between samples, or zero
@@ -39,6 +40,7 @@ struct memalloc_filter {
 	struct cgroup *cgroup;
 	char comm[TASK_COMM_LEN];
 	bool picky;
+	u32 early_sample_bytes;
 	u64 min_size;
 	u64 max_size;
 	u32 sample_bytes;
@@ -59,6 +61,7 @@ int memalloc_filter_set_cgroup(struct memalloc_filter *filter,
 			       const char *path);
 int memalloc_filter_set_cache(struct memalloc_filter *filter, const char *name);
 void memalloc_filter_seal(struct memalloc_filter *filter);
+void memalloc_filter_seed(u64 seed);
 
 bool memalloc_filter_wants_owner(const struct memalloc_filter *filter);
 bool memalloc_filter_wants_cache(struct memalloc_filter *filter,
@@ -71,17 +74,22 @@ static inline bool memalloc_filter_by_task(const struct memalloc_filter *filter)
 	return filter->pid || filter->cgroup || filter->comm[0];
 }
 
-/* With preemption off, for a filter that goes by task. */
+/* With preemption off. It makes no call, so that a probe needs no frame. */
 static __always_inline bool
+memalloc_filter_wants_process(const struct memalloc_filter *filter)
+{
+	if (filter->family)
+		return memalloc_family_has(filter->family, current);
+	return !filter->pid || task_tgid(current) == filter->pid;
+}
+
+/* With preemption off. */
+static inline bool
 memalloc_filter_wants_task(const struct memalloc_filter *filter)
 {
-	if (filter->family) {
-		if (!memalloc_family_has(filter->family, current))
-			return false;
-	} else if (filter->pid && task_tgid(current) != filter->pid) {
-		return false;
-	}
-	return memalloc_filter_wants_owner(filter);
+	return !memalloc_filter_by_task(filter) ||
+	       (memalloc_filter_wants_process(filter) &&
+		memalloc_filter_wants_owner(filter));
 }
 
 static inline bool
@@ -91,30 +99,28 @@ memalloc_filter_wants_size(const struct memalloc_filter *filter, size_t size)
 	return size >= filter->min_size && size - 1 <= filter->max_size - 1;
 }
 
-/**
- * memalloc_filter_sample() - decide whether to record an allocation
- * @filter: the filter
- * @size: the allocation's bytes
- * @random: the generator's state; advanced
- *
- * One in N is taken and stands for N, where N is the mean distance over the
- * size. Each draw is independent, so estimates are unbiased whatever the pattern
- * of allocations, and N is whole, so they need no rounding.
- *
- * Context: Any.
- * Return: Its weight, or zero to pass it by.
+/*
+ * One allocation in N is taken and stands for N, where N is the mean distance
+ * over its size. Each draw is independent, so estimates are unbiased whatever the
+ * pattern of allocations; and N is whole, so they need no rounding.
  */
-static inline u32 memalloc_filter_sample(const struct memalloc_filter *filter,
-					 size_t size, u64 *random)
+static __always_inline u32 memalloc_filter_weight(u32 sample_bytes, size_t size)
 {
-	u32 weight;
+	return size - 1 < sample_bytes ? sample_bytes / (u32)size : 1;
+}
 
-	if (size >= filter->sample_bytes)
-		return 1;
-	weight = filter->sample_bytes / (u32)size;
+DECLARE_PER_CPU(u64, memalloc_filter_random);
+
+/* With preemption off: true one time in @weight. An interrupt may repeat a draw. */
+static __always_inline bool memalloc_filter_draw(u32 weight)
+{
 	/* Knuth's 64-bit linear congruence; only its high half is used. */
-	*random = *random * 6364136223846793005ULL + 1442695040888963407ULL;
-	return (*random >> 32) * weight >> 32 ? 0 : weight;
+	u64 random = __this_cpu_read(memalloc_filter_random) *
+			     6364136223846793005ULL +
+		     1442695040888963407ULL;
+
+	__this_cpu_write(memalloc_filter_random, random);
+	return !((random >> 32) * weight >> 32);
 }
 
 #ifdef CONFIG_CGROUPS

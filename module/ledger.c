@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Makes the tables as one set, keeps them growing, and frees them. */
 #include <linux/module.h>
-#include <linux/random.h>
 
 #include "ledger.h"
 #include "memory.h"
@@ -78,18 +77,11 @@ static int follow_module(struct notifier_block *block, unsigned long state,
 	return NOTIFY_OK;
 }
 
-static int init_cpus(struct memalloc_ledger *ledger, u64 seed)
+static int init_cpus(struct memalloc_ledger *ledger)
 {
-	int cpu;
-
 	ledger->stats = memalloc_memory_alloc_percpu(sizeof(*ledger->stats));
 	ledger->cpus = memalloc_memory_alloc_percpu(sizeof(*ledger->cpus));
-	if (!ledger->stats || !ledger->cpus)
-		return -ENOMEM;
-	for_each_possible_cpu(cpu)
-		per_cpu_ptr(ledger->cpus, cpu)->random =
-			seed ? memalloc_hash_mix(seed, cpu) : get_random_u64();
-	return 0;
+	return ledger->stats && ledger->cpus ? 0 : -ENOMEM;
 }
 
 static int init_tables(struct memalloc_ledger *ledger, unsigned int depth)
@@ -120,12 +112,11 @@ static int init_tables(struct memalloc_ledger *ledger, unsigned int depth)
 /**
  * memalloc_ledger_create() - make a set of empty tables
  * @depth: the frames that reports show
- * @seed: for the sampler, or zero for a random one
  *
  * Context: Process. Sleeps. The caller serializes.
  * Return: A ledger to be retired, or NULL for want of memory.
  */
-struct memalloc_ledger *memalloc_ledger_create(unsigned int depth, u64 seed)
+struct memalloc_ledger *memalloc_ledger_create(unsigned int depth)
 {
 	struct memalloc_ledger *ledger = memalloc_memory_alloc(sizeof(*ledger));
 	static u32 generation;
@@ -134,7 +125,7 @@ struct memalloc_ledger *memalloc_ledger_create(unsigned int depth, u64 seed)
 		return NULL;
 	kref_init(&ledger->users);
 	init_rwsem(&ledger->walk_lock);
-	if (init_cpus(ledger, seed) || init_tables(ledger, depth)) {
+	if (init_cpus(ledger) || init_tables(ledger, depth)) {
 		memalloc_ledger_retire(ledger);
 		return NULL;
 	}

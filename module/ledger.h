@@ -14,14 +14,13 @@
 
 /* Each CPU's own, under the guard. */
 struct memalloc_ledger_cpu {
-	u64 random;
 	char path[MEMALLOC_LABEL_MAX];
 };
 
 /**
  * struct memalloc_ledger - everything recorded between two resets
  * @stats: losses and other counts
- * @cpus: the sampler's state, and room to spell a cgroup's path
+ * @cpus: room to spell a cgroup's path
  * @generation: tells it from earlier ledgers
  * @class_pages: hooks want the class of new page sites, to filter by it
  * @counters: changes to the sites' totals
@@ -64,7 +63,7 @@ struct memalloc_ledger {
 	struct kref users;
 };
 
-struct memalloc_ledger *memalloc_ledger_create(unsigned int depth, u64 seed);
+struct memalloc_ledger *memalloc_ledger_create(unsigned int depth);
 void memalloc_ledger_follow_modules(struct memalloc_ledger *ledger);
 void memalloc_ledger_retire(struct memalloc_ledger *ledger);
 void memalloc_ledger_put(struct memalloc_ledger *ledger);

@@ -60,15 +60,16 @@ static struct memalloc_stack *largest(struct memalloc_ledger *ledger)
 static void print_stack(struct memalloc_ledger *ledger,
 			struct memalloc_stack *stack, unsigned int rank)
 {
-	unsigned int depth, i;
+	const struct memalloc_role *role =
+		memalloc_roles_get(&ledger->names, stack, false);
 	char text[MEMALLOC_FRAME_TEXT_MAX];
 	struct memalloc_symbol symbol;
+	unsigned int i;
 
-	depth = memalloc_roles_get(&ledger->names, stack, false)->depth;
 	pr_info("Top %u stack: %lluB, stack_id %u%s\n", rank, stack->oom_bytes,
-		stack->id, depth ? "" : ", unknown stack");
+		stack->id, role->depth ? "" : ", unknown stack");
 	mutex_lock(&ledger->names.lock);
-	for (i = 0; i < depth; i++) {
+	for (i = role->first; i < role->depth; i++) {
 		memalloc_names_peek(&ledger->names, stack, i, &symbol);
 		pr_info("    %s\n", memalloc_symbol_format(&symbol, text));
 	}

@@ -111,11 +111,12 @@ static __always_inline void find_cache(enum memalloc_allocator allocator,
 }
 
 /* Returns the event's weight, or zero if it is not to be recorded. */
-static __always_inline u32 weigh(struct memalloc_ledger *ledger,
-				 struct memalloc_filter *filter,
+static __always_inline u32 weigh(struct memalloc_filter *filter,
 				 enum memalloc_allocator allocator,
 				 struct memalloc_event *event)
 {
+	u32 weight;
+
 	if (likely(!filter->picky) || memalloc_tracker_is_testing())
 		return 1;
 	if (!memalloc_filter_wants_size(filter, event->size))
@@ -126,8 +127,10 @@ static __always_inline u32 weigh(struct memalloc_ledger *ledger,
 		    !memalloc_filter_wants_cache(filter, event->cache))
 			return 0;
 	}
-	return memalloc_filter_sample(filter, event->size,
-				      &this_cpu_ptr(ledger->cpus)->random);
+	weight = memalloc_filter_weight(filter->sample_bytes, event->size);
+	if (event->drawn && filter->early_sample_bytes)
+		return weight;
+	return memalloc_filter_draw(weight) ? weight : 0;
 }
 
 static __always_inline struct memalloc_stack *
@@ -141,13 +144,14 @@ find_stack(struct memalloc_ledger *ledger, const struct memalloc_event *event)
 	return event->ticket->stack;
 }
 
-static noinline struct memalloc_site *
-make_site(struct memalloc_ledger *ledger, struct memalloc_site_key *key,
-	  const struct memalloc_event *event)
+static noinline struct memalloc_site *make_site(struct memalloc_ledger *ledger,
+						struct memalloc_site_key *key,
+						struct memalloc_event *event)
 {
-	struct memalloc_site *site =
-		memalloc_attribution_make(ledger, key, event->cache);
+	struct memalloc_site *site;
 
+	find_cache(key->allocator, event);
+	site = memalloc_attribution_make(ledger, key, event->cache);
 	if (!site)
 		memalloc_stats_lose(ledger->stats, MEMALLOC_LOST_OBJECTS,
 				    event->size * key->weight);
@@ -157,25 +161,35 @@ make_site(struct memalloc_ledger *ledger, struct memalloc_site_key *key,
 	return site;
 }
 
+/* From one stack, kmalloc()'s size and flags decide the cache: skip the page. */
+static __always_inline unsigned long
+cache_token(const struct memalloc_event *event)
+{
+	const gfp_t kinds = __GFP_DMA | __GFP_RECLAIMABLE | __GFP_ACCOUNT;
+
+	if (event->cache)
+		return memalloc_cache_token(event->cache);
+	return event->size << 32 | (__force u32)(event->gfp & kinds);
+}
+
 static __always_inline struct memalloc_site *
 find_site(struct memalloc_ledger *ledger, const struct memalloc_filter *filter,
 	  enum memalloc_allocator allocator, struct memalloc_event *event,
 	  struct memalloc_stack *stack, u32 weight)
 {
-	struct memalloc_site_key key;
+	struct memalloc_site_key key = {
+		.stack = stack,
+		.cache = allocator == MEMALLOC_SLAB ? cache_token(event) : 0,
+		.cgroup_id = 0,
+		.comm_words = { 0, 0 },
+		.shape = 0,
+	};
 
-	key.stack = stack;
-	key.cache = 0;
 	key.allocator = allocator;
 	key.size_class = __fls(event->size);
-	key.flags = 0;
 	key.weight = weight;
-	if (allocator == MEMALLOC_SLAB) {
-		find_cache(allocator, event);
-		key.cache = memalloc_cache_token(event->cache);
-	} else if (allocator == MEMALLOC_PAGE && (event->gfp & __GFP_MOVABLE)) {
+	if (allocator == MEMALLOC_PAGE && (event->gfp & __GFP_MOVABLE))
 		key.flags = MEMALLOC_SITE_MOVABLE;
-	}
 	if (unlikely(filter->statistics) && !filter->sample_bytes &&
 	    !memalloc_tracker_is_testing())
 		memalloc_statistics_mark(&key, filter->statistics, allocator,
@@ -239,7 +253,7 @@ static __always_inline void record(struct memalloc_ledger *ledger,
 {
 	struct memalloc_filter *filter =
 		rcu_dereference_sched(memalloc_tracker.filter);
-	u32 weight = weigh(ledger, filter, allocator, event);
+	u32 weight = weigh(filter, allocator, event);
 	struct memalloc_stack *stack;
 	struct memalloc_site *site;
 

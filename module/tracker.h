@@ -21,8 +21,8 @@
 #include "filter.h"
 #include "ledger.h"
 
-/* In the gate, beside each allocator's bit: recorded whichever the task. */
-#define MEMALLOC_GATE_ANY_TASK(allocators) ((allocators) << MEMALLOC_ALLOCATORS)
+/* In the gate, beside each allocator's bit: its hooks need not look at the filter. */
+#define MEMALLOC_GATE_OPEN(allocators) ((allocators) << MEMALLOC_ALLOCATORS)
 
 /**
  * struct memalloc_tracker - what hooks read; written under control_lock
@@ -54,6 +54,7 @@ struct memalloc_ticket {
  * @cache: its slab cache, if the hook knows it
  * @ticket: its stack, or NULL to take the current one
  * @origin: where the current stack begins; for slab, @hint is the call site
+ * @drawn: it has passed memalloc_tracker_may_want()
  * @gfp: its flags
  * @node: the node asked for; for pages, the migrate type
  */
@@ -64,6 +65,7 @@ struct memalloc_event {
 	const struct kmem_cache *cache;
 	const struct memalloc_ticket *ticket;
 	struct memalloc_origin origin;
+	bool drawn;
 	gfp_t gfp;
 	int node;
 };
@@ -95,17 +97,42 @@ static __always_inline bool memalloc_tracker_is_testing(void)
 	       in_task();
 }
 
-/* Whether to report an allocation at all. Inline, as most of a busy host fails. */
+/*
+ * Turns most unwanted allocations away, and draws the sample. It makes no call,
+ * so the rest of a busy host pays for no frame.
+ */
+static __always_inline bool
+memalloc_tracker_may_want(enum memalloc_allocator allocator, size_t size)
+{
+	unsigned int gate = READ_ONCE(memalloc_tracker.gate);
+	const struct memalloc_filter *filter;
+	bool maybe = false;
+
+	if (gate & MEMALLOC_GATE_OPEN(BIT(allocator)))
+		return true;
+	if (gate & BIT(allocator)) {
+		/* Some kernels run probes preemptibly, outside RCU. */
+		preempt_disable_notrace();
+		filter = rcu_dereference_sched(memalloc_tracker.filter);
+		maybe = memalloc_filter_wants_process(filter) &&
+			(!filter->early_sample_bytes ||
+			 memalloc_filter_draw(memalloc_filter_weight(
+				 filter->early_sample_bytes, size)));
+		preempt_enable_notrace();
+	}
+	return maybe || memalloc_tracker_is_testing();
+}
+
+/* Whether to report the current task's allocations. */
 static __always_inline bool
 memalloc_tracker_wants(enum memalloc_allocator allocator)
 {
 	unsigned int gate = READ_ONCE(memalloc_tracker.gate);
 	bool wanted = false;
 
-	if (gate & MEMALLOC_GATE_ANY_TASK(BIT(allocator)))
+	if (gate & MEMALLOC_GATE_OPEN(BIT(allocator)))
 		return true;
 	if (gate & BIT(allocator)) {
-		/* Some kernels run probes preemptibly, outside RCU. */
 		preempt_disable_notrace();
 		wanted = memalloc_filter_wants_task(
 			rcu_dereference_sched(memalloc_tracker.filter));

@@ -114,14 +114,14 @@ static noinline void show_stack(struct seq_file *out,
 	unsigned int i;
 
 	memalloc_snapshot_module(snapshot, stack, &symbol);
-	seq_printf(out, "stack id=%u depth=%u owner=%u", stack->id, role->depth,
-		   role->owner);
+	seq_printf(out, "stack id=%u depth=%u owner=%u", stack->id,
+		   role->depth - role->first, role->owner - role->first);
 	memalloc_text_field(out, "module", memalloc_symbol_module(&symbol));
 	seq_printf(out, " interrupt=%d truncated=%d\n",
 		   !!(stack->flags & MEMALLOC_STACK_INTERRUPT),
 		   memalloc_roles_truncated(stack));
 
-	for (i = 0; i < role->depth; i++) {
+	for (i = role->first; i < role->depth; i++) {
 		memalloc_snapshot_frame(snapshot, stack, i, &symbol);
 		seq_printf(out, "frame address=0x%lx",
 			   snapshot->shows_addresses ? stack->frames[i] : 0);

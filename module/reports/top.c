@@ -148,7 +148,7 @@ static void show_stack(struct seq_file *out,
 		seq_puts(out, "─");
 	seq_putc(out, '\n');
 	show_label(out, "stack_name");
-	show_frame(out, snapshot, stack, 0);
+	show_frame(out, snapshot, stack, role->first);
 	seq_printf(out, "%-20s%u\n", "stack_id", stack->id);
 	show_figures(out, ranking, group, role);
 	if (stack->flags & MEMALLOC_STACK_INTERRUPT)
@@ -157,7 +157,7 @@ static void show_stack(struct seq_file *out,
 		seq_printf(out, "%-20syes\n", "truncated");
 
 	seq_puts(out, "stack_info:\n");
-	for (i = 0; i < role->depth; i++) {
+	for (i = role->first; i < role->depth; i++) {
 		seq_printf(out, "    0x%016lx ",
 			   snapshot->shows_addresses ? stack->frames[i] : 0);
 		show_frame(out, snapshot, stack, i);

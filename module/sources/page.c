@@ -12,25 +12,38 @@
 
 #define TEST_ORDER 1
 
-static void probe_alloc(void *data, struct page *page, unsigned int order,
-			gfp_t gfp, int migrate_type)
+static noinline void report(struct page *page, unsigned int order, gfp_t gfp,
+			    int migrate_type)
 {
-	struct memalloc_event event;
-
-	if (!memalloc_tracker_wants(MEMALLOC_PAGE))
-		return;
-	if (unlikely(!page)) {
-		memalloc_tracker_pages_failed(order);
-		return;
-	}
-	event = (struct memalloc_event){
+	struct memalloc_event event = {
 		.key = page_to_pfn(page),
 		.size = PAGE_SIZE << order,
-		.origin.hint = (__force unsigned long)gfp,
+		.requested = 0,
+		.cache = NULL,
+		.ticket = NULL,
+		.origin = { (__force unsigned long)gfp, 0, 0 },
+		.drawn = true,
 		.gfp = gfp,
 		.node = migrate_type,
 	};
-	memalloc_tracker_pages_allocated(&event);
+
+	if (memalloc_tracker_wants(MEMALLOC_PAGE))
+		memalloc_tracker_pages_allocated(&event);
+}
+
+static noinline void report_failure(unsigned int order)
+{
+	if (memalloc_tracker_wants(MEMALLOC_PAGE))
+		memalloc_tracker_pages_failed(order);
+}
+
+static void probe_alloc(void *data, struct page *page, unsigned int order,
+			gfp_t gfp, int migrate_type)
+{
+	if (unlikely(!page))
+		report_failure(order);
+	else if (memalloc_tracker_may_want(MEMALLOC_PAGE, PAGE_SIZE << order))
+		report(page, order, gfp, migrate_type);
 }
 
 static void probe_free(void *data, struct page *page, unsigned int order)

@@ -10,31 +10,42 @@
 #define TEST_BYTES 100
 #define TEST_BULK 4
 
+static noinline void report(unsigned long call_site, const void *object,
+			    struct kmem_cache *cache, size_t requested,
+			    size_t size, u64 node_and_gfp)
+{
+	struct memalloc_event event = {
+		.key = memalloc_address_key(object),
+		.size = size,
+		.requested = requested,
+		.cache = cache,
+		.ticket = NULL,
+		.origin = { .hint = call_site, .function = 0, .caller = 0 },
+		.drawn = true,
+		.gfp = (__force gfp_t)lower_32_bits(node_and_gfp),
+		.node = upper_32_bits(node_and_gfp),
+	};
+
+	if (!memalloc_tracker_wants(MEMALLOC_SLAB))
+		return;
+	if (likely(!ZERO_OR_NULL_PTR(object)))
+		memalloc_tracker_slab_allocated(&event);
+	else if (!object)
+		memalloc_tracker_failed(MEMALLOC_SLAB);
+}
+
+/* Six arguments fit in registers, which makes this a jump with no frame. */
 static __always_inline void slab_allocated(unsigned long call_site,
 					   const void *object,
 					   struct kmem_cache *cache,
 					   size_t requested, size_t size,
 					   gfp_t gfp, int node)
 {
-	struct memalloc_event event;
-
-	if (!memalloc_tracker_wants(MEMALLOC_SLAB))
-		return;
-	if (unlikely(ZERO_OR_NULL_PTR(object))) {
-		if (!object)
-			memalloc_tracker_failed(MEMALLOC_SLAB);
-		return;
-	}
-	event = (struct memalloc_event){
-		.key = memalloc_address_key(object),
-		.size = cache ? memalloc_cache_slot_size(cache) : size,
-		.requested = requested,
-		.cache = cache,
-		.origin.hint = call_site,
-		.gfp = gfp,
-		.node = node,
-	};
-	memalloc_tracker_slab_allocated(&event);
+	if (cache)
+		size = memalloc_cache_slot_size(cache);
+	if (memalloc_tracker_may_want(MEMALLOC_SLAB, size) || !object)
+		report(call_site, object, cache, requested, size,
+		       (u64)node << 32 | (__force u32)gfp);
 }
 
 static __always_inline void slab_freed(const void *object)

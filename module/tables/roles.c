@@ -98,6 +98,9 @@ static const char *const pool_owners[] = {
 	"only_alloc_fresh_huge*", "zs_malloc",	       NULL
 };
 
+/* A kernel built for size does not inline these into the allocators. */
+static const char *const event_stubs[] = { "do_trace_*", "trace_*", NULL };
+
 /* Unwinders that cannot see past a return probe stop at one of these. */
 static const char *const trampolines[] = { "arch_rethook_trampoline",
 					   "kretprobe_trampoline",
@@ -148,7 +151,10 @@ static void work_out(struct memalloc_names *names, struct memalloc_stack *stack,
 			memalloc_names_peek(names, stack, i, &symbol);
 		if (memalloc_symbol_is(&symbol, trampolines))
 			break;
-		if (in_allocators) {
+		if (i == role->first && i + 1 < stack->depth &&
+		    memalloc_symbol_is(&symbol, event_stubs)) {
+			role->first++;
+		} else if (in_allocators) {
 			role->owner = i;
 			in_allocators = note_allocator(&symbol, &role->purpose);
 		}

@@ -26,13 +26,15 @@ struct memalloc_trace {
  * struct memalloc_role - what a stack's names say about it
  * @known: the rest is filled in; written once, under the names' lock
  * @purpose: an enum memalloc_purpose
- * @depth: the frames worth showing
+ * @first: the first frame worth showing
+ * @depth: the frame after the last one worth showing
  * @owner: the first frame outside the allocators
  * @module: the innermost frame in a module, or @depth
  */
 struct memalloc_role {
 	bool known;
 	u8 purpose;
+	u8 first;
 	u8 depth;
 	u8 owner;
 	u8 module;

@@ -98,20 +98,50 @@ static inline const unsigned long *memalloc_memos_entry_slot(void)
 	return (const unsigned long *)task_pt_regs(current) - 1;
 }
 
-/* Returns the first check to fail, or the end; sets @value to what it found. */
+static __always_inline unsigned long
+memalloc_memos_slot(const struct memalloc_check *check, const void *base)
+{
+	const unsigned long *slot = base + check->offset;
+
+	/* These are other functions' frames, which only a sanitizer minds. */
+	if (IS_ENABLED(CONFIG_KASAN) || IS_ENABLED(CONFIG_KMSAN))
+		return READ_ONCE_NOCHECK(*slot);
+	return *slot;
+}
+
+/* Most of an event's cost is here, so the loop is unrolled. */
+static __always_inline const struct memalloc_check *
+memalloc_memos_first_mismatch(const struct memalloc_check *check,
+			      const void *base)
+{
+	for (;; check += 4) {
+		if (memalloc_memos_slot(check, base) != check[0].value)
+			return check;
+		if (memalloc_memos_slot(check + 1, base) != check[1].value)
+			return check + 1;
+		if (memalloc_memos_slot(check + 2, base) != check[2].value)
+			return check + 2;
+		if (memalloc_memos_slot(check + 3, base) != check[3].value)
+			return check + 3;
+	}
+}
+
+/* Returns the first check to fail, and what it found in @value; or the end. */
 static __always_inline const struct memalloc_check *
 memalloc_memos_run(const struct memalloc_check *check, const void *base,
 		   unsigned long *value)
 {
 	for (;; check++) {
-		*value = READ_ONCE_NOCHECK(
-			*(const unsigned long *)(base + check->offset));
-		if (likely(*value == check->value))
-			continue;
+		check = memalloc_memos_first_mismatch(check, base);
+		if (check->kind == MEMALLOC_CHECK_END)
+			return check;
+		*value = memalloc_memos_slot(check, base);
+		if (check->kind == MEMALLOC_CHECK_SLOT)
+			return check;
 		if (check->kind == MEMALLOC_CHECK_ENTRY)
 			*value =
 				READ_ONCE_NOCHECK(*memalloc_memos_entry_slot());
-		else if (unlikely(check->kind == MEMALLOC_CHECK_POINTER))
+		else
 			*value -= (unsigned long)base;
 		if (*value != check->value)
 			return check;

@@ -120,17 +120,18 @@ static void matches_tasks(struct kunit *test)
 static void samples_without_bias(struct kunit *test)
 {
 	static const u64 sizes[] = { 64, 192, 1000, 4096 };
-	struct memalloc_filter *filter = &settings_of(test)->filter;
-	u64 estimates[ARRAY_SIZE(sizes)] = {}, random = 1, weight;
-	const u64 each = 200000;
+	u64 estimates[ARRAY_SIZE(sizes)] = {}, weight;
+	const u64 each = 50000;
 	unsigned int step, i;
 
-	fixture_set(test, "sample_bytes", "4096");
+	preempt_disable();
+	__this_cpu_write(memalloc_filter_random, 1);
 	for (step = 0; step < each * ARRAY_SIZE(sizes); step++) {
 		i = step % ARRAY_SIZE(sizes);
-		estimates[i] +=
-			memalloc_filter_sample(filter, sizes[i], &random);
+		weight = memalloc_filter_weight(4096, sizes[i]);
+		estimates[i] += memalloc_filter_draw(weight) ? weight : 0;
 	}
+	preempt_enable();
 	for (i = 0; i < ARRAY_SIZE(sizes); i++) {
 		weight = 4096 / sizes[i];
 		KUNIT_EXPECT_LE(test, abs((s64)(estimates[i] - each)),

@@ -17,9 +17,10 @@ int fixture_init(struct kunit *test)
 		return -ENOMEM;
 	test->priv = fixture;
 	prandom_seed_state(&fixture->random, SEED);
+	memalloc_filter_seed(SEED);
 	memalloc_memory_set_cap(SZ_64M);
 	fixture->settings = memalloc_settings_defaults(NULL);
-	fixture->ledger = memalloc_ledger_create(32, SEED);
+	fixture->ledger = memalloc_ledger_create(32);
 	if (!fixture->settings || !fixture->ledger)
 		return -ENOMEM;
 	rcu_assign_pointer(memalloc_tracker.filter, &fixture->settings->filter);

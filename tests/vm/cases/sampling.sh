@@ -28,7 +28,13 @@ situation burst 200000
 check_eq "the same seed gives the same estimate" "$estimate" "$(status_of outstanding_bytes)"
 situation free
 
+# Without that filter the probes draw, among the rest of the kernel's draws.
 put cache ''
+situation burst 200000
+read -r estimate _ < <(held slab run_burst)
+check "an unseeded estimate is within six" test "$(((estimate - truth) ** 2))" -le "$((36 * error * error))"
+situation free
+
 put sample_bytes 1024
 situation pages 50
 check_eq "what is larger than the mean is exact" "$((50 * $(getconf PAGESIZE))) 50" "$(held page run_pages)"
