@@ -29,12 +29,22 @@ held() {
 	rows live.json ".page.$1" "${@:2}" | grep -Ev '^load_(kmalloc|cache|bulk)'
 }
 
+# Slots are 128 and 256 bytes, unless the kernel debugs them.
+small=$(</sys/kernel/slab/kmalloc-128/slab_size)
+large=$(</sys/kernel/slab/kmem_load/slab_size)
+
+# slab_row HITS ASKED SLOT CROSS_CPU: the fields that these must give.
+slab_row() {
+	echo "$@" | awk '{ print $1, $1 * $2, $1 * $3, $4,
+		sprintf("%.3f", 100 * ($3 - $2) / $3) + 0 }'
+}
+
 slab=$(rows ever.json .slab.callers .hits .requested_bytes .bytes \
 	.cross_cpu_frees .fragmentation_percent)
 check_match "kmalloc's bytes, hits, cross-CPU frees and fragmentation" \
-	'^load_kmalloc 100 10000 12800 60 21.875$' "$slab"
-check_match "a cache's" '^load_cache 50 10000 12800 0 21.875$' "$slab"
-check_match "a bulk call's" '^load_bulk 16 3200 4096 0 21.875$' "$slab"
+	"^load_kmalloc $(slab_row 100 100 "$small" 60)$" "$slab"
+check_match "a cache's" "^load_cache $(slab_row 50 200 "$large" 0)$" "$slab"
+check_match "a bulk call's" "^load_bulk $(slab_row 16 200 "$large" 0)$" "$slab"
 
 pages=$(rows ever.json .page.callers .hits ".bytes / $PAGE" .order \
 	.migrate_type .gfp)
@@ -74,7 +84,7 @@ check_eq "the tables add up to the summaries, and nothing is lost" '[]' "$(jq -c
 
 text=$("$MEMALLOC" kmem -i run.tar.gz --slab --caller -s pingpong -l 500)
 check_match "a recording prints as text" \
-	'^ load_kmalloc[^ ]* \[kmem_load\] +\| +12800/128 +\| +10000/100 +\| +100 \| +60 \| 21.875%$' \
+	"^ load_kmalloc[^ ]* \[kmem_load\] +\| +${small}00/$small +\| +10000/100 +\| +100 \| +60 \| [0-9.]+%$" \
 	"$text"
 
 # This run outlives the module that allocates.
@@ -82,7 +92,7 @@ rmmod kmem_load
 "$MEMALLOC" kmem --slab --caller --package -o slab -- bash -c "
 	insmod $MODULES/kmem_load.ko; echo 1 >$FIXTURE/run; rmmod kmem_load" >slab.txt
 check_match "a caller keeps its name after its module is unloaded" \
-	'^ load_kmalloc[^ ]* \[kmem_load, unloaded\] +\| +12800/128 ' "$(<slab.txt)"
+	"^ load_kmalloc[^ ]* \[kmem_load, unloaded\] +\| +${small}00/$small " "$(<slab.txt)"
 check_no_match "--slab shows no pages" 'page allocator' "$(<slab.txt)"
 for option in --page --alloc --raw-ip; do
 	text=$("$MEMALLOC" kmem -i slab.tar.gz $option 2>&1)
