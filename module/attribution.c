@@ -89,5 +89,9 @@ struct memalloc_site *memalloc_attribution_make(struct memalloc_ledger *ledger,
 						  .depth = key->stack->depth });
 		site = intern(ledger, key, facts);
 	}
+	if (!site) {
+		key->stack = ledger->stacks.unknown;
+		site = intern(ledger, key, facts);
+	}
 	return site;
 }

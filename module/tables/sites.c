@@ -70,8 +70,8 @@ void memalloc_sites_destroy(struct memalloc_sites *sites)
 }
 
 /*
- * Detail gives way as room runs out: task owners first, then stacks. The last
- * sites are kept for the unknown stack, so that bytes are the last to be lost.
+ * Detail gives way as room runs out: task owners first, then stacks, then stubs.
+ * The last sites are kept for the unknown stack, so bytes are the last to go.
  */
 static bool has_room(struct memalloc_sites *sites,
 		     const struct memalloc_site_key *key)
@@ -88,7 +88,7 @@ static bool has_room(struct memalloc_sites *sites,
 				       sizeof(struct memalloc_site);
 	if (key->stack->shown->depth)
 		return spare > sites->reserve / 8;
-	return spare;
+	return spare > (key->stack->depth ? sites->reserve / 16 : 0);
 }
 
 static struct memalloc_site *enrol(struct memalloc_sites *sites,

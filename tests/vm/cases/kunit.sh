@@ -17,4 +17,4 @@ for results in /sys/kernel/debug/kunit/memalloc_*/results; do
 		fi
 	done < <(sed -nE 's/^ +(ok|not) (ok )?[0-9]+ ([a-z_]+)$/\1 \3/p' "$results")
 done
-check_eq "every test ran" "$(cat "$SRC"/tests/kunit/*.c | grep -c 'KUNIT_CASE(')" $ran
+check_eq "every test ran" "$(cat "$SRC"/tests/kunit/*.c | grep -o 'KUNIT_CASE(' | wc -l)" $ran
