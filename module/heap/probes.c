@@ -2,10 +2,33 @@
 /* Puts uprobes where the reader says, in followed processes only. */
 #include <linux/slab.h>
 #include <linux/string.h>
+#include <linux/workqueue.h>
 
 #include "heap/calls.h"
 #include "heap/probes.h"
 #include "memory.h"
+
+/* A change to the targets' code; see run_in_worker(). */
+struct patching {
+	struct work_struct work;
+	struct heap_session *session;
+	struct heap_image *image;
+	const struct memalloc_heap_probe *wanted;
+	int err;
+};
+
+/*
+ * The kernel writes breakpoints through get_user_pages(), which fails once the
+ * caller has been sent SIGKILL, and then leaves them in the target for good.
+ * Nobody can kill a worker.
+ */
+static void run_in_worker(struct patching *patching, work_func_t function)
+{
+	INIT_WORK_ONSTACK(&patching->work, function);
+	queue_work(system_long_wq, &patching->work);
+	flush_work(&patching->work);
+	destroy_work_on_stack(&patching->work);
+}
 
 static struct heap_probe *probe_of(struct uprobe_consumer *consumer)
 {
@@ -79,6 +102,18 @@ static int register_probe(struct heap_session *session,
 	return err;
 }
 
+static void register_all(struct work_struct *work)
+{
+	struct patching *patching = container_of(work, struct patching, work);
+	struct heap_image *image = patching->image;
+	u32 i;
+
+	for (i = 0; !patching->err && i < image->probe_count; i++)
+		patching->err = register_probe(patching->session, image,
+					       &image->probes[i],
+					       &patching->wanted[i]);
+}
+
 /**
  * memalloc_heap_probes_place() - put an image's breakpoints in
  * @session: the session
@@ -96,8 +131,9 @@ int memalloc_heap_probes_place(struct heap_session *session,
 			       struct heap_image *image,
 			       const struct memalloc_heap_load *load)
 {
+	struct patching patching = { .session = session, .image = image };
 	struct memalloc_heap_probe *wanted;
-	u32 count = load->probe_count, i;
+	u32 count = load->probe_count;
 	int err = -EINVAL;
 
 	lockdep_assert_held(&session->lock);
@@ -120,22 +156,18 @@ int memalloc_heap_probes_place(struct heap_session *session,
 	if (!image->probes)
 		goto out;
 	image->probe_count = count;
-	for (i = 0, err = 0; !err && i < count; i++)
-		err = register_probe(session, image, &image->probes[i],
-				     &wanted[i]);
+	patching.wanted = wanted;
+	run_in_worker(&patching, register_all);
+	err = patching.err;
 out:
 	kfree(wanted);
 	return err;
 }
 
-/**
- * memalloc_heap_probes_remove_all() - restore every target's code
- * @session: a session that is closing, and that nobody waits on
- *
- * Context: Process. Sleeps until no handler is running.
- */
-void memalloc_heap_probes_remove_all(struct heap_session *session)
+static void unregister_all(struct work_struct *work)
 {
+	struct heap_session *session =
+		container_of(work, struct patching, work)->session;
 	struct heap_image *image;
 	u32 id, i;
 
@@ -153,4 +185,17 @@ void memalloc_heap_probes_remove_all(struct heap_session *session)
 		memalloc_memory_free(image->probes,
 				     image->probe_count *
 					     sizeof(*image->probes));
+}
+
+/**
+ * memalloc_heap_probes_remove_all() - restore every target's code
+ * @session: a session that is closing, and that nobody waits on
+ *
+ * Context: Process. Sleeps until no handler is running.
+ */
+void memalloc_heap_probes_remove_all(struct heap_session *session)
+{
+	struct patching patching = { .session = session };
+
+	run_in_worker(&patching, unregister_all);
 }
