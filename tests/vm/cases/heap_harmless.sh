@@ -18,10 +18,11 @@ done
 start_server "$PROGRAMS/heap_hazards" busy
 for signal in KILL INT; do
 	attach "$SERVER_PID"
+	check "breakpoints are in" test "$(changed_bytes "$SERVER_PID")" -gt 0
 	kill -$signal "$TRACKER"
 	wait "$TRACKER" 2>/dev/null
 	check_eq "after SIG$signal the target's code is its own again" \
-		0 "$(patched_kb "$SERVER_PID")"
+		0 "$(changed_bytes "$SERVER_PID")"
 done
 attach "$SERVER_PID"
 check_fails "the module stays while it has probes" rmmod memalloc 2>/dev/null

@@ -14,8 +14,8 @@ line=$(grep -n 'kzalloc' "$SRC/tests/fixtures/modules/leaky_driver.c")
 MEMALLOC_DEBUG_PATH=$MODULES "$MEMALLOC" -d 1 --source --module leaky_driver \
 	>report 2>errors
 check_match "the owner has the line of its call" \
-	"^owner +leaky_submit\+.*leaky_driver\.c:${line%%:*}$" "$(<report)"
+	"^owner +leaky_submit[.+].*leaky_driver\.c:${line%%:*}$" "$(<report)"
 check_match "the inlined allocator has a frame" \
-	' kzalloc.* \(inlined\) .*slab\.h:[0-9]+$' "$(<report)"
+	' _*kzalloc.* \(inlined\) .*slab\.h:[0-9]+$' "$(<report)"
 check_no_match "the module's debug information is found" leaky_driver \
 	"$(<errors)"

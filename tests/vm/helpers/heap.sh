@@ -114,3 +114,16 @@ patched_kb() {
 		code && $1 == "Anonymous:" { sum += $2 }
 		END { print sum + 0 }' "/proc/$1/smaps"
 }
+
+# The bytes of a process's C library that differ from the file. The kernel may
+# keep a page's copy after restoring it, so patched_kb cannot tell.
+changed_bytes() {
+	local range offset path start size
+
+	read -r range _ offset _ _ path \
+		< <(grep -m 1 'r-xp.*/libc\.so' "/proc/$1/maps")
+	start=$((16#${range%-*})) size=$((16#${range#*-} - start))
+	dd if="/proc/$1/mem" of=code bs=64K iflag=skip_bytes,count_bytes \
+		skip=$start count=$size status=none || return
+	cmp -l -n $size code "$path" 0 $((16#$offset)) 2>&1 | wc -l
+}
