@@ -115,19 +115,22 @@ static __always_inline u32 weigh(struct memalloc_filter *filter,
 				 enum memalloc_allocator allocator,
 				 struct memalloc_event *event)
 {
+	size_t size = event->size;
 	u32 weight;
 
 	if (likely(!filter->picky) || memalloc_tracker_is_testing())
 		return 1;
 	if (!memalloc_filter_wants_size(filter, event->size))
 		return 0;
+	if (allocator == MEMALLOC_SLAB)
+		size = memalloc_sampled_size(event->cache, size);
 	if (filter->caches[0]) {
 		find_cache(allocator, event);
 		if (allocator != MEMALLOC_SLAB ||
 		    !memalloc_filter_wants_cache(filter, event->cache))
 			return 0;
 	}
-	weight = memalloc_filter_weight(filter->sample_bytes, event->size);
+	weight = memalloc_filter_weight(filter->sample_bytes, size);
 	if (event->drawn && filter->early_sample_bytes)
 		return weight;
 	return memalloc_filter_draw(weight) ? weight : 0;
@@ -247,28 +250,48 @@ static noinline void count_statistics(struct memalloc_ledger *ledger, u32 kinds,
 				      &counted);
 }
 
-static __always_inline void record(struct memalloc_ledger *ledger,
-				   enum memalloc_allocator allocator,
-				   struct memalloc_event *event)
+/* Whether this is the second event of one large kmalloc(). */
+static noinline bool is_echo(struct memalloc_ledger *ledger,
+			     const struct memalloc_event *event)
 {
-	struct memalloc_filter *filter =
-		rcu_dereference_sched(memalloc_tracker.filter);
+	struct memalloc_record first =
+		memalloc_objects_find(&ledger->objects, event->key);
+
+	return memalloc_record_size(first) == event->size &&
+	       memalloc_record_age(first, jiffies) < HZ;
+}
+
+/* Returns the site to record an event at, or NULL if it is not to be. */
+static __always_inline struct memalloc_site *
+admit(struct memalloc_ledger *ledger, struct memalloc_filter *filter,
+      enum memalloc_allocator allocator, struct memalloc_event *event)
+{
 	u32 weight = weigh(filter, allocator, event);
 	struct memalloc_stack *stack;
 	struct memalloc_site *site;
 
 	if (!weight)
-		return;
+		return NULL;
+	if (allocator == MEMALLOC_SLAB &&
+	    unlikely(event->size > KMALLOC_MAX_CACHE_SIZE) &&
+	    is_echo(ledger, event))
+		return NULL;
 	stack = find_stack(ledger, event);
 	if (unlikely(!stack || !wants_stack(ledger, stack)))
-		return;
+		return NULL;
 	site = find_site(ledger, filter, allocator, event, stack, weight);
-	if (unlikely(!site))
-		return;
 	if (allocator == MEMALLOC_PAGE && unlikely(!filter->user_pages) &&
-	    memalloc_class_is_users(memalloc_roles_class(site)))
-		return;
+	    site && memalloc_class_is_users(memalloc_roles_class(site)))
+		return NULL;
+	return site;
+}
 
+static __always_inline void record(struct memalloc_ledger *ledger,
+				   const struct memalloc_filter *filter,
+				   enum memalloc_allocator allocator,
+				   const struct memalloc_event *event,
+				   const struct memalloc_site *site)
+{
 	if (unlikely(!store(ledger, allocator, event, site->id))) {
 		memalloc_stats_lose(ledger->stats, MEMALLOC_LOST_OBJECTS,
 				    event->size * site->key.weight);
@@ -285,6 +308,8 @@ static __always_inline void record(struct memalloc_ledger *ledger,
 static __always_inline void allocated(enum memalloc_allocator allocator,
 				      struct memalloc_event *event)
 {
+	struct memalloc_site *site = NULL;
+	struct memalloc_filter *filter;
 	struct memalloc_ledger *ledger;
 	unsigned long flags;
 
@@ -293,8 +318,47 @@ static __always_inline void allocated(enum memalloc_allocator allocator,
 		return;
 	}
 	ledger = rcu_dereference_sched(memalloc_tracker.ledger);
+	filter = rcu_dereference_sched(memalloc_tracker.filter);
 	if (likely(ledger))
-		record(ledger, allocator, event);
+		site = admit(ledger, filter, allocator, event);
+	if (likely(site))
+		record(ledger, filter, allocator, event, site);
+	memalloc_guard_drop(flags);
+}
+
+/**
+ * memalloc_tracker_bulk_allocated() - report slab objects from one call
+ * @event: what they have in common; its key is overwritten
+ * @objects: the objects
+ * @count: how many; at most MEMALLOC_BULK_MAX
+ *
+ * Context: Any.
+ */
+void memalloc_tracker_bulk_allocated(struct memalloc_event *event,
+				     void *const *objects, size_t count)
+{
+	struct memalloc_site *site = NULL;
+	struct memalloc_filter *filter;
+	struct memalloc_ledger *ledger;
+	unsigned long flags;
+
+	if (unlikely(!memalloc_guard_try(&flags))) {
+		while (count--)
+			memalloc_tracker_lost(MEMALLOC_LOST_OBJECTS,
+					      event->size);
+		return;
+	}
+	ledger = rcu_dereference_sched(memalloc_tracker.ledger);
+	filter = rcu_dereference_sched(memalloc_tracker.filter);
+	for (; ledger && count; count--) {
+		event->key = memalloc_address_key(*objects++);
+		/* One site serves all, unless each is drawn or counts a loss. */
+		if (!site || filter->sample_bytes ||
+		    (site->key.flags & MEMALLOC_SITE_CROWDED))
+			site = admit(ledger, filter, MEMALLOC_SLAB, event);
+		if (site)
+			record(ledger, filter, MEMALLOC_SLAB, event, site);
+	}
 	memalloc_guard_drop(flags);
 }
 

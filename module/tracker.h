@@ -17,9 +17,14 @@
 #ifndef MEMALLOC_TRACKER_H
 #define MEMALLOC_TRACKER_H
 
+#include <linux/slab.h>
+
 #include "allocator.h"
 #include "filter.h"
 #include "ledger.h"
+
+/* The most objects that are handled with interrupts off. */
+#define MEMALLOC_BULK_MAX 32UL
 
 /* In the gate, beside each allocator's bit: its hooks need not look at the filter. */
 #define MEMALLOC_GATE_OPEN(allocators) ((allocators) << MEMALLOC_ALLOCATORS)
@@ -74,6 +79,8 @@ void memalloc_tracker_slab_allocated(struct memalloc_event *event);
 void memalloc_tracker_pages_allocated(struct memalloc_event *event);
 void memalloc_tracker_allocated(enum memalloc_allocator allocator,
 				struct memalloc_event *event);
+void memalloc_tracker_bulk_allocated(struct memalloc_event *event,
+				     void *const *objects, size_t count);
 bool memalloc_tracker_begin(const struct memalloc_origin *origin,
 			    struct memalloc_ticket *ticket);
 void memalloc_tracker_failed(enum memalloc_allocator allocator);
@@ -82,6 +89,8 @@ void memalloc_tracker_lost(enum memalloc_loss loss, u64 bytes);
 
 void memalloc_tracker_release(unsigned long key,
 			      const struct memalloc_origin *origin);
+void memalloc_tracker_bulk_freed(void *const *objects, size_t count,
+				 const struct memalloc_origin *origin);
 void memalloc_tracker_release_pages(unsigned long pfn, unsigned long count);
 void memalloc_tracker_shrunk(unsigned long key, size_t size);
 void memalloc_tracker_moved(unsigned long from, unsigned long to,
@@ -95,6 +104,16 @@ static __always_inline bool memalloc_tracker_is_testing(void)
 {
 	return unlikely(READ_ONCE(memalloc_tracker.tester) == current) &&
 	       in_task();
+}
+
+/*
+ * Some kernels fire two events for one kmalloc() of whole pages. Each is drawn as
+ * if it were huge, so that the first always leaves a record to expose the second.
+ */
+static __always_inline size_t memalloc_sampled_size(const void *cache,
+						    size_t size)
+{
+	return !cache && size > KMALLOC_MAX_CACHE_SIZE ? SIZE_MAX : size;
 }
 
 /*

@@ -57,6 +57,22 @@ static __always_inline void after_free(struct memalloc_ledger *ledger,
 		note_freer(ledger, filter, record.what, origin);
 }
 
+static __always_inline void release(struct memalloc_ledger *ledger,
+				    unsigned long key,
+				    const struct memalloc_origin *origin)
+{
+	struct memalloc_record record =
+		memalloc_objects_take(&ledger->objects, key, 0);
+
+	if (unlikely(!record.what))
+		return;
+	memalloc_counters_release(&ledger->counters, record);
+	after_free(ledger, record, origin);
+	if (memalloc_statistics_have_run(&ledger->statistics))
+		memalloc_statistics_freed(&ledger->statistics, &ledger->sites,
+					  key, record);
+}
+
 /**
  * memalloc_tracker_release() - the rest of memalloc_tracker_freed()
  * @key: the allocation, which need not be recorded
@@ -68,19 +84,36 @@ void memalloc_tracker_release(unsigned long key,
 			      const struct memalloc_origin *origin)
 {
 	struct memalloc_ledger *ledger;
-	struct memalloc_record record;
 	unsigned long flags;
 
 	ledger = enter(&flags);
 	if (unlikely(!ledger))
 		return;
-	record = memalloc_objects_take(&ledger->objects, key, 0);
-	if (likely(record.what)) {
-		memalloc_counters_release(&ledger->counters, record);
-		after_free(ledger, record, origin);
-		if (memalloc_statistics_have_run(&ledger->statistics))
-			memalloc_statistics_freed(&ledger->statistics,
-						  &ledger->sites, key, record);
+	release(ledger, key, origin);
+	memalloc_guard_drop(flags);
+}
+
+/**
+ * memalloc_tracker_bulk_freed() - report the free of several slab objects
+ * @objects: the objects, which need not be recorded, and may be NULL
+ * @count: how many; at most MEMALLOC_BULK_MAX
+ * @origin: where the current stack begins
+ *
+ * Context: Any.
+ */
+void memalloc_tracker_bulk_freed(void *const *objects, size_t count,
+				 const struct memalloc_origin *origin)
+{
+	struct memalloc_ledger *ledger;
+	unsigned long flags, key;
+
+	ledger = enter(&flags);
+	if (unlikely(!ledger))
+		return;
+	while (count--) {
+		key = memalloc_address_key(*objects++);
+		if (memalloc_hash_may_hold(&ledger->objects.hash, key))
+			release(ledger, key, origin);
 	}
 	memalloc_guard_drop(flags);
 }

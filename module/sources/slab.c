@@ -43,7 +43,9 @@ static __always_inline void slab_allocated(unsigned long call_site,
 {
 	if (cache)
 		size = memalloc_cache_slot_size(cache);
-	if (memalloc_tracker_may_want(MEMALLOC_SLAB, size) || !object)
+	if (memalloc_tracker_may_want(MEMALLOC_SLAB,
+				      memalloc_sampled_size(cache, size)) ||
+	    !object)
 		report(call_site, object, cache, requested, size,
 		       (u64)node << 32 | (__force u32)gfp);
 }
@@ -67,10 +69,10 @@ struct slab_call {
 };
 
 static void report_returned(const struct slab_call *made,
-			    const struct kmem_cache *cache, const void *object)
+			    const struct kmem_cache *cache,
+			    void *const *objects, size_t count)
 {
 	struct memalloc_event event = {
-		.key = memalloc_address_key(object),
 		.size = memalloc_cache_slot_size(cache),
 		.cache = cache,
 		.ticket = &made->ticket,
@@ -78,8 +80,12 @@ static void report_returned(const struct slab_call *made,
 		.gfp = made->gfp,
 		.node = NUMA_NO_NODE,
 	};
+	size_t done;
 
-	memalloc_tracker_slab_allocated(&event);
+	for (done = 0; done < count; done += MEMALLOC_BULK_MAX)
+		memalloc_tracker_bulk_allocated(&event, objects + done,
+						min(count - done,
+						    MEMALLOC_BULK_MAX));
 }
 
 static bool enter_alloc_bulk(const struct memalloc_call *call, void *data)
@@ -98,14 +104,11 @@ static bool enter_alloc_bulk(const struct memalloc_call *call, void *data)
 static void leave_alloc_bulk(unsigned long result, void *data)
 {
 	const struct slab_call *made = data;
-	size_t i;
 
-	if (!compat_slab_bulk_succeeded(result)) {
+	if (compat_slab_bulk_succeeded(result))
+		report_returned(made, made->cache, made->objects, made->count);
+	else
 		memalloc_tracker_failed(MEMALLOC_SLAB);
-		return;
-	}
-	for (i = 0; i < made->count; i++)
-		report_returned(made, made->cache, made->objects[i]);
 }
 
 static struct memalloc_return_hook alloc_bulk_hook = {
@@ -119,11 +122,14 @@ static struct memalloc_return_hook alloc_bulk_hook = {
 /* At entry, since the call rewrites the array. */
 static void enter_free_bulk(const struct memalloc_call *call)
 {
-	const unsigned long *objects = (void *)call->arguments[2];
-	size_t i;
+	struct memalloc_origin origin = memalloc_call_origin(call);
+	void *const *objects = (void *)call->arguments[2];
+	size_t count = call->arguments[1], done;
 
-	for (i = 0; i < call->arguments[1]; i++)
-		memalloc_call_frees(call, objects[i]);
+	for (done = 0; done < count; done += MEMALLOC_BULK_MAX)
+		memalloc_tracker_bulk_freed(
+			objects + done, min(count - done, MEMALLOC_BULK_MAX),
+			&origin);
 }
 
 static struct memalloc_entry_hook free_bulk_hook = {
@@ -188,7 +194,7 @@ static bool enter_alloc_nolock(const struct memalloc_call *call, void *data)
 
 static void leave_alloc_nolock(unsigned long result, void *data)
 {
-	const void *object = (void *)result;
+	void *object = (void *)result;
 	const struct kmem_cache *cache;
 
 	if (!object)
@@ -199,7 +205,7 @@ static void leave_alloc_nolock(unsigned long result, void *data)
 		return;
 	cache = memalloc_cache_of(object);
 	if (cache)
-		report_returned(data, cache, object);
+		report_returned(data, cache, &object, 1);
 }
 
 static struct memalloc_return_hook alloc_nolock_hook = {

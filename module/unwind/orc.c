@@ -112,29 +112,37 @@ static bool check_system_call(struct walk *walk)
 	return true;
 }
 
-/*
- * Any other frame that is found by its frame pointer is where it was if that
- * pointer is. ORC does not tell which word saved it, so check each that could.
- */
-static void check_frame_pointer(struct walk *walk, unsigned long pointer)
+/* ORC does not tell which word saved a pointer, so check each that could have. */
+static bool check_pointer(struct walk *walk, const unsigned long *above,
+			  unsigned int count, unsigned long pointer)
 {
-	const unsigned long *slot = walk->saved - walk->saved_count;
-	const unsigned long *frame = (const unsigned long *)pointer;
+	const unsigned long *slot;
 	bool found = false;
 
-	for (; slot < walk->saved; slot++) {
+	for (slot = above - count; slot < above; slot++) {
 		if (READ_ONCE_NOCHECK(*slot) != pointer)
 			continue;
 		add_check(walk, MEMALLOC_CHECK_POINTER, slot,
 			  pointer - (unsigned long)walk->base);
 		found = true;
 	}
-	/* A realigned frame has its return address somewhere else. */
-	if (!found || walk->state.sp != (unsigned long)(frame + 2)) {
+	return found;
+}
+
+/* Any other frame that is found by its frame pointer is where that says. */
+static void check_frame_pointer(struct walk *walk, unsigned long pointer)
+{
+	const unsigned long *frame = (const unsigned long *)pointer;
+	const unsigned long *outer = (const unsigned long *)walk->state.sp;
+
+	/* One that realigns the stack has saved its caller's stack pointer too. */
+	if (!check_pointer(walk, walk->saved, walk->saved_count, pointer) ||
+	    (outer != frame + 2 &&
+	     !check_pointer(walk, frame, SAVED_REGISTERS, walk->state.sp))) {
 		stop_checking(walk, -1);
 		return;
 	}
-	check_address(walk, frame + 1);
+	check_address(walk, outer - 1);
 	walk->saved = frame + 1;
 	walk->saved_count = 1;
 }

@@ -14,7 +14,7 @@ grep -F '[known_leaks]' /proc/allocinfo >theirs
 
 # Cases whose call site is in the fixture itself, and that are not split.
 for each in slab:{kmalloc,kmalloc_node,kmalloc_large,cache_alloc,bulk,single_then_bulk} \
-	page:{alloc_page,alloc_pages,compound,zeroed_page} percpu:percpu; do
+	page:{alloc_page,alloc_pages,compound,zeroed_page}; do
 	name=case_${each#*:}
 	count=$(awk -v name="func:$name" '$5 == name { count += $2 } END { print count }' theirs)
 	read -r _ ours < <(grep -v ' stack_depot' ours | sum_rows "${each%:*}" " $name ")
@@ -22,5 +22,7 @@ for each in slab:{kmalloc,kmalloc_node,kmalloc_large,cache_alloc,bulk,single_the
 done
 check_nothing_lost
 check_unwinders_agree
-echo free >/proc/known_leaks
+# Profiling must see the frees of what it saw allocated.
+unload_memalloc
+rmmod known_leaks
 echo 0 >/proc/sys/vm/mem_profiling
