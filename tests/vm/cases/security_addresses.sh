@@ -9,7 +9,7 @@ RESTRICT=/proc/sys/kernel/kptr_restrict
 ADDRESS='ffff[0-9a-f]{12}'
 
 trap 'echo 0 >$RESTRICT' EXIT
-load_memalloc top=0
+load_memalloc top=0 statistics=slab,page
 # Its init function is freed, which leaves a frame that kallsyms cannot name.
 insmod "$MODULES/named_cache.ko"
 
