@@ -105,6 +105,19 @@ randomize_addresses() {
 	echo 2 >/proc/sys/kernel/randomize_va_space
 }
 
+# An arm64 guest has no getconf.
+# shellcheck disable=SC2034 # The cases read it.
+PAGE=$(awk '$1 == "KernelPageSize:" { print $2 * 1024; exit }' /proc/self/smaps)
+
+# slot_size CACHE: the bytes that one object takes, with any debugging fields.
+slot_size() {
+	local cache=$1
+
+	# Where DMA needs it, the small kmalloc caches are left out.
+	[[ $cache != kmalloc-* || -e /sys/kernel/slab/$cache ]] || cache=kmalloc-128
+	echo "$(<"/sys/kernel/slab/$cache/slab_size")"
+}
+
 # load_memalloc [PARAMETER...]: load the module, or fail and end the case.
 load_memalloc() {
 	insmod "$MEMALLOC_MODULE" "$@" && return

@@ -6,7 +6,6 @@
 
 insmod "$MODULES/situations.ko"
 slot=$(slot_size situations)
-page=$(getconf PAGESIZE)
 
 # Runs ten objects and ten pages in this shell, or through the given command.
 leak_ten() {
@@ -17,7 +16,7 @@ leak_ten() {
 
 check_held() {
 	rows >now
-	check_eq "$1" "$(($2 * slot)) $2, $(($3 * page)) $3" \
+	check_eq "$1" "$(($2 * slot)) $2, $(($3 * PAGE)) $3" \
 		"$(sum_rows slab ' run_burst ' <now), $(sum_rows page ' run_pages ' <now)"
 }
 
@@ -40,7 +39,7 @@ check_held "children takes in a grandchild" 17 10
 put children 0
 put pid -1
 
-put min_size "$page"
+put min_size "$PAGE"
 leak_ten
 check_held "min_size is inclusive" 0 10
 put min_size 0

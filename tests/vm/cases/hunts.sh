@@ -56,4 +56,4 @@ echo none >"$HUNTS/drip"
 reader -i 60 --by module --allocators page --no-user-pages --kernel -- \
 	bash -c "echo ring 3 >$HUNTS/run"
 check_match "pages are summed by module, bulk allocations included" \
-	"^ +$((3 * 64 * $(getconf PAGESIZE)))B +192 +0B  hunts$" "$out"
+	"^ +$((3 * 64 * PAGE))B +192 +0B  hunts$" "$out"

@@ -4,8 +4,6 @@
 # "memalloc io" counts real requests: plain, flushed, swapped and failed.
 # shellcheck source=tests/vm/helpers/io.sh
 . "$SRC/tests/vm/helpers/io.sh"
-# shellcheck source=tests/vm/helpers/pages.sh
-. "$SRC/tests/vm/helpers/pages.sh"
 
 load_memalloc start=0
 device=$(tr : , </sys/block/vda/dev)

@@ -3,8 +3,6 @@
 # tags: long
 #
 # Rows by address stay within the memory cap, and what they drop is counted.
-# shellcheck source=tests/vm/helpers/pages.sh
-. "$SRC/tests/vm/helpers/pages.sh"
 
 load_memalloc statistics=page,addresses allocators=page max_memory_mb=8
 dd if=/dev/zero of=filler bs=1M count=$((60000 * PAGE >> 20)) \

@@ -2,8 +2,6 @@
 # shellcheck shell=bash
 #
 # "memalloc kmem" gives the exact statistics of a known run of allocations.
-# shellcheck source=tests/vm/helpers/pages.sh
-. "$SRC/tests/vm/helpers/pages.sh"
 
 FIXTURE=/sys/module/kmem_load/parameters
 load_memalloc start=0

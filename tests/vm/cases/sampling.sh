@@ -37,4 +37,4 @@ situation free
 
 put sample_bytes 1024
 situation pages 50
-check_eq "what is larger than the mean is exact" "$((50 * $(getconf PAGESIZE))) 50" "$(held page run_pages)"
+check_eq "what is larger than the mean is exact" "$((50 * PAGE)) 50" "$(held page run_pages)"

@@ -64,7 +64,7 @@ if kernel_has CONFIG_MAGIC_SYSRQ; then
 	expect_log 'oom-killer|Out of memory|Call Trace|Call trace'
 	{ (echo 1000 >/proc/self/oom_score_adj && echo f >/proc/sysrq-trigger && sleep 20); } 2>/dev/null
 	log=$(new_kernel_log)
-	check_match "out of memory prints the largest stack" "memalloc: Top 1 stack: $((4000 * $(getconf PAGESIZE)))B" "$log"
+	check_match "out of memory prints the largest stack" "memalloc: Top 1 stack: $((4000 * PAGE))B" "$log"
 	check_match "with its frames" 'memalloc: +run_pages.* \[situations\]' "$log"
 else
 	skip "out of memory prints the largest stack" "this kernel has no SysRq"

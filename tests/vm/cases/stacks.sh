@@ -7,7 +7,6 @@
 
 insmod "$MODULES/situations.ko"
 slot=$(slot_size situations)
-page=$(getconf PAGESIZE)
 load_memalloc top=0 depth=48 unwinder=verify
 
 # Path N holds N + 1 objects, and its turns spell N from the lowest bit outwards.
@@ -48,9 +47,9 @@ for name in setup resident; do
 	check_match "its successor's $name has its own" \
 		"^owner +second_$name\\+0x[0-9a-f]+ \\[second_tenant\\]$" "$report"
 done
-check_eq "each holds its own pages" "$page 1, $((2 * page)) 1, $page 1, $((2 * page)) 1" \
+check_eq "each holds its own pages" "$PAGE 1, $((2 * PAGE)) 1, $PAGE 1, $((2 * PAGE)) 1" \
 	"$(held page first_setup), $(held page first_resident), $(held page second_setup), $(held page second_resident)"
-check_match "modules lists the leftovers" "^ *$((3 * page)) +2  first_tenant \\(unloaded\\)$" "$(<$FILES/modules)"
+check_match "modules lists the leftovers" "^ *$((3 * PAGE)) +2  first_tenant \\(unloaded\\)$" "$(<$FILES/modules)"
 check_match "the reader marks them too" '\[first_tenant, unloaded\]' "$("$MEMALLOC" -d 1 -t 1000)"
 check_nothing_lost
 check_unwinders_agree

@@ -6,7 +6,6 @@
 . "$SRC/tests/vm/helpers/module.sh"
 
 needs_function_hooks
-page=$(getconf PAGESIZE)
 mkdir small huge
 mount -t tmpfs tmpfs small
 load_memalloc top=0 "pid=$BASHPID" children=1
@@ -21,7 +20,7 @@ migrated() {
 }
 
 # Two files that take turns page by page: without one, the other is full of holes.
-printf -v block "%${page}s" ''
+printf -v block "%${PAGE}s" ''
 for ((i = 0; i < 1000; i++)); do
 	printf %s "$block" >&3
 	printf %s "$block" >&4
@@ -29,15 +28,15 @@ done 3>small/kept 4>small/dropped
 put control stop
 rm small/dropped
 holds() { [ "$(cached)" = "$1" ]; }
-wait_until holds "$((1000 * page)) 1000"
-check_eq "a file's pages are page cache" "$((1000 * page)) 1000" "$(cached)"
+wait_until holds "$((1000 * PAGE)) 1000"
+check_eq "a file's pages are page cache" "$((1000 * PAGE)) 1000" "$(cached)"
 check_match "anonymous pages are marked" '^page [0-9]+ [0-9]+ user .* _*handle_mm_fault ' "$(rows)"
 
 if kernel_has CONFIG_COMPACTION; then
 	before=$(migrated)
 	echo 1 >/proc/sys/vm/compact_memory
 	check "compaction moves pages" test "$(migrated)" -gt $((before + 100))
-	check_eq "they keep their stack" "$((1000 * page)) 1000" "$(cached)"
+	check_eq "they keep their stack" "$((1000 * PAGE)) 1000" "$(cached)"
 else
 	skip "pages keep their stack when they move" "this kernel has no compaction"
 fi
@@ -55,7 +54,7 @@ if mount -t tmpfs -o huge=always tmpfs huge 2>/dev/null &&
 	dd if=/dev/zero of=huge/file bs="$huge" count=1 status=none
 	put control stop
 	check_eq "a huge page is one allocation" "$huge 1" "$(cached)"
-	truncate -s $((3 * page)) huge/file
+	truncate -s $((3 * PAGE)) huge/file
 	bytes=$(($(stat -c '%b * %B' huge/file)))
 	check "truncating splits it" test "$bytes" -lt "$huge"
 	wait_until holds "$bytes 1"

@@ -46,11 +46,6 @@ put() {
 	echo "$2" >"$FILES/$1"
 }
 
-# slot_size CACHE: the kernel's own word for it.
-slot_size() {
-	cat "/sys/kernel/slab/$1/slab_size"
-}
-
 # situation NAME COUNT: see situations.c. It runs in the calling shell.
 situation() {
 	echo "$1 ${2:-0}" >/sys/module/situations/parameters/run

@@ -12,11 +12,6 @@ load_hunts() {
 	exit 0
 }
 
-# slot_size CACHE: the bytes that one object takes, with any debugging fields.
-slot_size() {
-	echo "$(<"/sys/kernel/slab/$1/slab_size")"
-}
-
 # reader ARGUMENT...: run it, and set status, out and err.
 reader() {
 	"$MEMALLOC" "$@" >reader.out 2>reader.err
