@@ -5,7 +5,8 @@
 #
 # Builds for KERNEL, boots it and runs the cases: names in cases/, or paths of
 # scripts. With none, it runs all that fit the kernel but those tagged "long";
-# --all adds these, and --tag picks by tag. The last line is the total.
+# --all adds these, and --tag picks among the rest by tag, or picks these.
+# The last line is the total.
 #
 # SMP, MEM, APPEND, ICOUNT and LIMIT override the cases' header lines.
 set -euo pipefail
@@ -44,7 +45,11 @@ default_cases() {
 		case $SELECTION in
 		--all) ;;
 		'') ! has_tag "$script" long || continue ;;
-		*) has_tag "$script" "$SELECTION" || continue ;;
+		long) has_tag "$script" long || continue ;;
+		*)
+			has_tag "$script" "$SELECTION" || continue
+			! has_tag "$script" long || continue
+			;;
 		esac
 		echo "$script"
 	done

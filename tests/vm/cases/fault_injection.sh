@@ -10,10 +10,9 @@
 
 FAIL_NTH=$PROGRAMS/fail_nth
 
-for injector in /sys/kernel/debug/{failslab,fail_page_alloc}; do
-	echo N >"$injector/ignore-gfp-wait"
-	echo 0 >"$injector/verbose"
-done
+# Slab alone: a vmalloc() fails by its descriptors, not once for each page.
+echo N >/sys/kernel/debug/failslab/ignore-gfp-wait
+echo 0 >/sys/kernel/debug/failslab/verbose
 # The kernel reports some of the failures that it is made to suffer.
 expect_log 'vmalloc error|page allocation failure|Call Trace:'
 
@@ -50,7 +49,8 @@ loader=$("$FAIL_NTH" 1000000 load memalloc.ko start=perhaps)
 sweep loading "${loader//[^0-9]/}" unload_if_loaded load memalloc.ko start=0
 check_all_memory_is_back
 
-load_memalloc start=0 statistics=slab,page
+# A small cap makes each table of few blocks.
+load_memalloc start=0 statistics=slab,page max_memory_mb=8
 sweep starting 1 go_idle write $FILES/control start
 
 echo start >$FILES/control
