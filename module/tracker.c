@@ -263,8 +263,8 @@ static noinline bool is_echo(struct memalloc_ledger *ledger,
 
 /* Returns the site to record an event at, or NULL if it is not to be. */
 static __always_inline struct memalloc_site *
-admit(struct memalloc_ledger *ledger, struct memalloc_filter *filter,
-      enum memalloc_allocator allocator, struct memalloc_event *event)
+admit_event(struct memalloc_ledger *ledger, struct memalloc_filter *filter,
+	    enum memalloc_allocator allocator, struct memalloc_event *event)
 {
 	u32 weight = weigh(filter, allocator, event);
 	struct memalloc_stack *stack;
@@ -320,7 +320,7 @@ static __always_inline void allocated(enum memalloc_allocator allocator,
 	ledger = rcu_dereference_sched(memalloc_tracker.ledger);
 	filter = rcu_dereference_sched(memalloc_tracker.filter);
 	if (likely(ledger))
-		site = admit(ledger, filter, allocator, event);
+		site = admit_event(ledger, filter, allocator, event);
 	if (likely(site))
 		record(ledger, filter, allocator, event, site);
 	memalloc_guard_drop(flags);
@@ -355,7 +355,8 @@ void memalloc_tracker_bulk_allocated(struct memalloc_event *event,
 		/* One site serves all, unless each is drawn or counts a loss. */
 		if (!site || filter->sample_bytes ||
 		    (site->key.flags & MEMALLOC_SITE_CROWDED))
-			site = admit(ledger, filter, MEMALLOC_SLAB, event);
+			site = admit_event(ledger, filter, MEMALLOC_SLAB,
+					   event);
 		if (site)
 			record(ledger, filter, MEMALLOC_SLAB, event, site);
 	}

@@ -27,7 +27,9 @@ static inline u64 memalloc_record_what(size_t size, u32 site)
 
 static inline u64 memalloc_record_now(unsigned int cpu)
 {
-	return get_jiffies_64() << 16 | cpu;
+	u64 now = get_jiffies_64();
+
+	return now << 16 | cpu;
 }
 
 static inline size_t memalloc_record_size(struct memalloc_record record)
