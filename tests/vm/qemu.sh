@@ -65,7 +65,10 @@ describe_machine() {
 	local arguments="panic=-1 oops=panic quiet log_buf_len=4M"
 
 	arguments+=" mitigations=off cryptomgr.notests"
-	ACCELERATOR=tcg
+	# With a thread for each CPU, Debian 12's QEMU can go on running a breakpoint
+	# that the kernel has patched out, which hangs the guest as hooks come and go.
+	ACCELERATOR=tcg,thread=single
+	[ -z "$PARALLEL" ] || ACCELERATOR=tcg
 	! kvm_is_usable || ACCELERATOR=kvm
 	if [ "$KERNEL_ARCH" = amd64 ]; then
 		MACHINE=(qemu-system-x86_64 -cpu "max,la57=off")

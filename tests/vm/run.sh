@@ -68,7 +68,8 @@ find_case() {
 # Cases with equal settings share a boot.
 settings_of() {
 	echo "${SMP:-$(header "$1" smp 2)}|${MEM:-$(header "$1" mem 2G)}|$(
-		header "$1" append)${APPEND:+ $APPEND}|${ICOUNT:-$(header "$1" icount)}"
+		header "$1" append)${APPEND:+ $APPEND}|${ICOUNT:-$(header "$1" icount)}|$(
+		header "$1" parallel)"
 }
 
 limit_of() {
@@ -126,7 +127,7 @@ watch_guest() {
 run_guest() (
 	local job=$1
 
-	IFS='|' read -r SMP MEM APPEND ICOUNT <<<"$2"
+	IFS='|' read -r SMP MEM APPEND ICOUNT PARALLEL <<<"$2"
 	take_guest_lock
 	start_guest "$job" || exit 0
 	trap 'kill "$GUEST" 2>/dev/null || true' EXIT

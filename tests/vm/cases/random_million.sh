@@ -2,6 +2,7 @@
 # shellcheck shell=bash
 # tags: long
 # smp: 8
+# parallel: yes
 # limit: 600
 # A million mixed allocations and frees, on eight CPUs and in every context.
 # shellcheck source=tests/vm/helpers/random.sh
