@@ -142,7 +142,7 @@ start_guest() {
 	INITRD=$dir/$(md5sum <"$VM/guest/init.sh" | cut -c 1-12).initrd
 	[ -e "$INITRD" ] || make_initrd "$INITRD"
 	describe_machine
-	if [ "$ACCELERATOR" = tcg ]; then
+	if [[ $ACCELERATOR == tcg* ]]; then
 		state=$dir/$({
 			echo "${MACHINE[*]} $INITRD"
 			declare -f exec_qemu
