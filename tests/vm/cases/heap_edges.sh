@@ -37,7 +37,7 @@ track --max-memory 2M "$PROGRAMS/heap_calls" many
 read -r _ _ _ kept _ <<<"$(owners)"
 lost=$(awk '/events were lost \(objects\)/ { print $2 }' report)
 check "a full table drops blocks" test "${lost:-0}" -gt 0
-check_eq "and counts every one" 20000 $((kept + lost))
+check_eq "and counts every one" 40000 $((kept + lost))
 check_match "and the total is a lower bound" '^Outstanding: at least' \
 	"$(<report)"
 
