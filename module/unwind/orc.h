@@ -7,7 +7,7 @@
 #include "unwind/collector.h"
 #include "unwind/memos.h"
 
-/* Elsewhere the kernel's own unwinder is a cheap walk of frame pointers. */
+/* Only this unwinder shows modules where it found each return address. */
 #define MEMALLOC_CAN_REMEMBER \
 	(IS_ENABLED(CONFIG_X86_64) && IS_ENABLED(CONFIG_UNWINDER_ORC))
 

@@ -63,8 +63,8 @@ unload_when_free() {
 	rm unloading
 }
 
-nice -n 19 stress-ng --quiet --timeout 0 --fork 1 --dentry 1 --mmap 1 --mmap-bytes 16M \
-	--sock 1 &
+setsid nice -n 19 stress-ng --quiet --timeout 0 --fork 1 --dentry 1 --mmap 1 \
+	--mmap-bytes 16M --sock 1 &
 stress=$!
 activities=()
 for activity in read_reports change_settings send_commands replug_cpu; do
@@ -83,8 +83,9 @@ for ((loads = 0; loads < ${ROUNDS:-100}; loads++)); do
 	((loads % 10)) || echo "load $((loads + 1)) ended at $SECONDS s"
 done
 touch finished
-check "stress-ng ran throughout" kill -ALRM $stress
-wait $stress "${activities[@]}"
+# Its workers too: it does not pass a signal on to them.
+check "stress-ng ran throughout" pkill -KILL --session $stress
+wait $stress "${activities[@]}" 2>/dev/null
 
 check_eq "every load and unload succeeds" "${ROUNDS:-100}" $loads
 for activity in reads changes commands replugs; do
