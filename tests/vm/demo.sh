@@ -10,7 +10,8 @@ show() {
 }
 
 echo "This is a QEMU guest, running Debian's Linux $(uname -r)."
-show insmod "$MEMALLOC_MODULE"
+# Otherwise the page cache of the reader's own libraries would rank first.
+show insmod "$MEMALLOC_MODULE" user_pages=0
 show insmod "$MODULES/leaky_driver.ko"
 show "$MEMALLOC" -d 5 -i 5 -t 2 | tee report
 show cat /proc/memalloc/modules
