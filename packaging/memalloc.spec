@@ -11,13 +11,15 @@ Summary:        Find which code holds memory, and whether it leaks
 License:        GPL-2.0-or-later AND MIT AND Apache-2.0 AND ISC AND BSD-3-Clause
 Source0:        %{name}-%{version}.tar.gz
 ExclusiveArch:  x86_64 aarch64
-BuildRequires:  gcc gcc-c++ make
+BuildRequires:  gcc make
 BuildRequires:  pkgconfig(json-c) pkgconfig(libarchive) pkgconfig(libdw)
 BuildRequires:  pkgconfig(libelf) pkgconfig(libkmod) pkgconfig(sqlite3)
 BuildRequires:  pkgconfig(zlib)
+# These are loaded with dlopen(), so rpm cannot see them.
+Requires:       libarchive.so.13()(64bit) libkmod.so.2()(64bit)
+Requires:       libstdc++.so.6()(64bit)
 %ifarch x86_64
 BuildRequires:  pkgconfig(capstone)
-# Loaded with dlopen(), so rpm cannot see it.
 Requires:       libcapstone.so.%(pkg-config --modversion capstone | cut -d . -f 1)()(64bit)
 %endif
 Recommends:     %{name}-dkms

@@ -38,7 +38,7 @@ $(error libraries are missing; on Debian: apt install pkg-config $(MISSING))
 endif
 LIBRARY_FLAGS := $(patsubst -I%,-isystem %,\
 	$(shell $(PKG_CONFIG) --cflags $(LIBRARIES)))
-LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -l:libstdc++.so.6 -lm
+LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -ldl -lm
 endif
 
 BASE_FLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \

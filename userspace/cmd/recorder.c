@@ -99,6 +99,7 @@ struct recorder *recorder_open(const char *output, const char *command,
 	struct recorder *recorder = alloc_zeroed(1, sizeof(*recorder));
 	struct outfile trial;
 
+	pack_prepare();
 	recorder->addresses = addresses;
 	choose_names(recorder, output);
 	if (!outfile_open(&trial, recorder->package)) {

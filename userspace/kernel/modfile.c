@@ -6,7 +6,6 @@
 #include "kernel/modfile.h"
 
 #include <errno.h>
-#include <libkmod.h>
 #include <linux/capability.h>
 #include <memalloc/abi.h>
 #include <string.h>
@@ -15,6 +14,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/libkmod.h"
 #include "kernel/sysfile.h"
 
 #define IDLE_PARAMETERS "start=0"

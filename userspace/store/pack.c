@@ -4,14 +4,13 @@
  */
 #include "store/pack.h"
 
-#include <archive.h>
-#include <archive_entry.h>
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "base/alloc.h"
 #include "base/outfile.h"
+#include "store/libarchive.h"
 
 static int write_member(struct archive *archive, const struct member *member)
 {
@@ -56,6 +55,11 @@ static int write_archive(struct archive *archive, int fd,
 			return -1;
 	}
 	return archive_write_close(archive) ? -1 : 0;
+}
+
+void pack_prepare(void)
+{
+	library_function(LIBARCHIVE, "archive_write_new");
 }
 
 int pack_write(const char *path, const struct member *members, size_t count)

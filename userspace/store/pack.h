@@ -14,6 +14,9 @@ struct member {
 	FILE *contents;
 };
 
+/* Exits now, rather than after a long recording, if libarchive is missing. */
+void pack_prepare(void);
+
 /* The package appears whole or not at all. */
 int pack_write(const char *path, const struct member *members, size_t count);
 

@@ -9,8 +9,6 @@
  */
 #include "store/unpack.h"
 
-#include <archive.h>
-#include <archive_entry.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdarg.h>
@@ -21,6 +19,7 @@
 
 #include "base/alloc.h"
 #include "store/header.h"
+#include "store/libarchive.h"
 #include "store/schema.h"
 #include "store/scratch.h"
 

@@ -6,12 +6,12 @@
 #include "symbols/kernel.h"
 
 #include <elf.h>
-#include <libkmod.h>
 #include <limits.h>
 #include <string.h>
 #include <sys/utsname.h>
 
 #include "base/alloc.h"
+#include "base/libkmod.h"
 #include "symbols/names.h"
 
 #define BUILD_ID_MAX 64

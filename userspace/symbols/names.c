@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/library.h"
 
 #define DEBUG_PATH "/usr/lib/debug"
 
@@ -293,7 +294,8 @@ char *names_demangle(const char *name)
 
 	/* Otherwise a function called "f" would come back as "float". */
 	if (!strncmp(plain, "_Z", 2))
-		demangled = __cxa_demangle(plain, NULL, NULL, NULL);
+		demangled = LIBRARY_CALL("libstdc++.so.6", __cxa_demangle)(
+			plain, NULL, NULL, NULL);
 	if (!demangled)
 		return plain;
 	free(plain);

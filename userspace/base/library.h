@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Libraries that are loaded at their first call. With all that they pull in,
+ * linking them would triple the cost of starting any command.
+ */
+#ifndef BASE_LIBRARY_H
+#define BASE_LIBRARY_H
+
+/* The function @name of the library @soname, with its declared type. */
+#define LIBRARY_CALL(soname, name) \
+	((typeof(name) *)library_function(soname, #name))
+
+/* If either is missing, it says so and exits. */
+void *library_function(const char *soname, const char *name);
+
+#endif /* BASE_LIBRARY_H */
