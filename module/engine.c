@@ -11,14 +11,19 @@
 static void set_gate(const struct memalloc_engine *engine)
 {
 	const struct memalloc_settings *settings = engine->settings;
+	const struct memalloc_filter *filter = &settings->filter;
+	/* With a cache filter, draw after it, so that a seed fixes the draws. */
+	u32 sample_bytes = filter->caches[0] ? 0 : filter->sample_bytes;
 	unsigned int gate = 0;
 
 	if (engine->state == MEMALLOC_TRACKING)
 		gate = settings->allocators &
 		       memalloc_sources_coverage()->working;
-	if (!memalloc_filter_by_task(&settings->filter) &&
-	    !settings->filter.early_sample_bytes)
+	if (!memalloc_filter_by_task(filter))
 		gate |= MEMALLOC_GATE_OPEN(gate);
+	if (sample_bytes)
+		gate |= MEMALLOC_GATE_SAMPLED;
+	WRITE_ONCE(memalloc_tracker.sample_bytes, sample_bytes);
 	WRITE_ONCE(memalloc_tracker.gate, gate);
 }
 

@@ -199,9 +199,6 @@ void memalloc_filter_seal(struct memalloc_filter *filter)
 {
 	filter->picky = filter->min_size || filter->max_size ||
 			filter->sample_bytes || filter->caches[0];
-	/* With a cache filter, draw after it, so that a seed fixes the draws. */
-	filter->early_sample_bytes = filter->caches[0] ? 0 :
-							 filter->sample_bytes;
 }
 
 /**

@@ -21,7 +21,6 @@
  * @cgroup: only tasks in or below this; a reference is held
  * @comm: only tasks of this name, unless it is empty
  * @picky: sizes, caches or sampling need a look at each event
- * @early_sample_bytes: @sample_bytes, if probes may draw before all else
  * @min_size: the least bytes
  * @max_size: the most, or zero for no limit
  * @sample_bytes: the mean bytes between samples, or zero
@@ -40,7 +39,6 @@ struct memalloc_filter {
 	struct cgroup *cgroup;
 	char comm[TASK_COMM_LEN];
 	bool picky;
-	u32 early_sample_bytes;
 	u64 min_size;
 	u64 max_size;
 	u32 sample_bytes;
@@ -111,15 +109,15 @@ static __always_inline u32 memalloc_filter_weight(u32 sample_bytes, size_t size)
 
 DECLARE_PER_CPU(u64, memalloc_filter_random);
 
-/* With preemption off: true one time in @weight. An interrupt may repeat a draw. */
+/* True one time in @weight. An interrupt or a preemption may repeat a draw. */
 static __always_inline bool memalloc_filter_draw(u32 weight)
 {
 	/* Knuth's 64-bit linear congruence; only its high half is used. */
-	u64 random = __this_cpu_read(memalloc_filter_random) *
-			     6364136223846793005ULL +
-		     1442695040888963407ULL;
+	u64 random =
+		raw_cpu_read(memalloc_filter_random) * 6364136223846793005ULL +
+		1442695040888963407ULL;
 
-	__this_cpu_write(memalloc_filter_random, random);
+	raw_cpu_write(memalloc_filter_random, random);
 	return !((random >> 32) * weight >> 32);
 }
 

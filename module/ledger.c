@@ -5,7 +5,6 @@
 #include "ledger.h"
 #include "memory.h"
 #include "tables/roles.h"
-#include "unwind/orc.h"
 
 /* Context: the growth worker. The cheapest to lose comes last. */
 static bool refill_tables(struct memalloc_growth *growth)

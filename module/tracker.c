@@ -4,7 +4,6 @@
 
 #include "attribution.h"
 #include "caches.h"
-#include "tables/guard.h"
 #include "tables/roles.h"
 #include "tracker.h"
 
@@ -86,19 +85,15 @@ bool memalloc_tracker_begin(const struct memalloc_origin *origin,
 			    struct memalloc_ticket *ticket)
 {
 	struct memalloc_ledger *ledger;
-	bool wanted = false;
 	unsigned long flags;
+	bool wanted;
 
-	if (unlikely(!memalloc_guard_try(&flags))) {
-		memalloc_tracker_lost(MEMALLOC_LOST_MISSED_CALLS, 0);
+	ledger = memalloc_tracker_enter(&flags, MEMALLOC_LOST_MISSED_CALLS, 0);
+	if (unlikely(!ledger))
 		return false;
-	}
-	ledger = rcu_dereference_sched(memalloc_tracker.ledger);
-	if (ledger) {
-		ticket->generation = ledger->generation;
-		ticket->stack = memalloc_unwind(&ledger->unwinder, origin);
-		wanted = wants_stack(ledger, ticket->stack);
-	}
+	ticket->generation = ledger->generation;
+	ticket->stack = memalloc_unwind(&ledger->unwinder, origin);
+	wanted = wants_stack(ledger, ticket->stack);
 	memalloc_guard_drop(flags);
 	return wanted;
 }
@@ -130,9 +125,10 @@ static __always_inline u32 weigh(struct memalloc_filter *filter,
 		    !memalloc_filter_wants_cache(filter, event->cache))
 			return 0;
 	}
+	/* The rate may have changed since the hook looked. */
+	if (event->weight > 1 && filter->sample_bytes)
+		return event->weight;
 	weight = memalloc_filter_weight(filter->sample_bytes, size);
-	if (event->drawn && filter->early_sample_bytes)
-		return weight;
 	return memalloc_filter_draw(weight) ? weight : 0;
 }
 
@@ -261,6 +257,36 @@ static noinline bool is_echo(struct memalloc_ledger *ledger,
 	       memalloc_record_age(first, jiffies) < HZ;
 }
 
+struct large_failure {
+	const struct task_struct *task;
+	unsigned long call_site;
+	unsigned long when;
+	size_t requested;
+};
+
+/* Guarded by having preemption off; an interrupt can only cost a match. */
+static DEFINE_PER_CPU(struct large_failure, last_large_failure);
+
+/* A failure leaves no record, so its echo is known by following it at once. */
+static noinline void slab_failed(unsigned long call_site, size_t requested)
+{
+	struct large_failure *last;
+	bool echo = false;
+
+	if (requested > KMALLOC_MAX_CACHE_SIZE) {
+		preempt_disable_notrace();
+		last = this_cpu_ptr(&last_large_failure);
+		echo = last->task == current && last->requested == requested &&
+		       last->call_site != call_site &&
+		       jiffies - last->when < HZ;
+		*last = (struct large_failure){ echo ? NULL : current,
+						call_site, jiffies, requested };
+		preempt_enable_notrace();
+	}
+	if (!echo)
+		memalloc_tracker_failed(MEMALLOC_SLAB);
+}
+
 /* Returns the site to record an event at, or NULL if it is not to be. */
 static __always_inline struct memalloc_site *
 admit_event(struct memalloc_ledger *ledger, struct memalloc_filter *filter,
@@ -308,19 +334,17 @@ static __always_inline void record(struct memalloc_ledger *ledger,
 static __always_inline void allocated(enum memalloc_allocator allocator,
 				      struct memalloc_event *event)
 {
-	struct memalloc_site *site = NULL;
 	struct memalloc_filter *filter;
 	struct memalloc_ledger *ledger;
+	struct memalloc_site *site;
 	unsigned long flags;
 
-	if (unlikely(!memalloc_guard_try(&flags))) {
-		memalloc_tracker_lost(MEMALLOC_LOST_OBJECTS, event->size);
+	ledger = memalloc_tracker_enter(&flags, MEMALLOC_LOST_OBJECTS,
+					event->size);
+	if (unlikely(!ledger))
 		return;
-	}
-	ledger = rcu_dereference_sched(memalloc_tracker.ledger);
 	filter = rcu_dereference_sched(memalloc_tracker.filter);
-	if (likely(ledger))
-		site = admit_event(ledger, filter, allocator, event);
+	site = admit_event(ledger, filter, allocator, event);
 	if (likely(site))
 		record(ledger, filter, allocator, event, site);
 	memalloc_guard_drop(flags);
@@ -328,7 +352,7 @@ static __always_inline void allocated(enum memalloc_allocator allocator,
 
 /**
  * memalloc_tracker_bulk_allocated() - report slab objects from one call
- * @event: what they have in common; its key is overwritten
+ * @event: what they have in common, with the first one's weight; it is changed
  * @objects: the objects
  * @count: how many; at most MEMALLOC_BULK_MAX
  *
@@ -359,6 +383,7 @@ void memalloc_tracker_bulk_allocated(struct memalloc_event *event,
 					   event);
 		if (site)
 			record(ledger, filter, MEMALLOC_SLAB, event, site);
+		event->weight = 0;
 	}
 	memalloc_guard_drop(flags);
 }
@@ -368,7 +393,7 @@ void memalloc_tracker_bulk_allocated(struct memalloc_event *event,
  * @allocator: whose it is
  * @event: the allocation, of at least one byte; pages lie within one region
  *
- * The two calls below are this one, compiled for the busy allocators.
+ * The two calls below are this one, compiled for the busy tracepoints.
  *
  * Context: Any.
  */
@@ -378,14 +403,70 @@ void memalloc_tracker_allocated(enum memalloc_allocator allocator,
 	allocated(allocator, event);
 }
 
-void memalloc_tracker_slab_allocated(struct memalloc_event *event)
+/**
+ * memalloc_tracker_slab_allocated() - report a slab event that may be wanted
+ * @call_site: the allocator's caller
+ * @object: what it returned, which may be no object
+ * @cache: the cache, if the event names it
+ * @requested: the bytes asked for
+ * @weight_and_size: from memalloc_tracker_may_want(), above the bytes given
+ * @node_and_gfp: the node asked for, above the flags
+ *
+ * Context: Any.
+ */
+void memalloc_tracker_slab_allocated(unsigned long call_site,
+				     const void *object,
+				     const struct kmem_cache *cache,
+				     size_t requested, u64 weight_and_size,
+				     u64 node_and_gfp)
 {
-	allocated(MEMALLOC_SLAB, event);
+	struct memalloc_event event = {
+		.key = memalloc_address_key(object),
+		.size = lower_32_bits(weight_and_size),
+		.requested = requested,
+		.cache = cache,
+		.ticket = NULL,
+		.origin = { .hint = call_site, .function = 0, .caller = 0 },
+		.weight = upper_32_bits(weight_and_size),
+		.gfp = (__force gfp_t)lower_32_bits(node_and_gfp),
+		.node = upper_32_bits(node_and_gfp),
+	};
+
+	if (!memalloc_tracker_wants(MEMALLOC_SLAB))
+		return;
+	if (likely(!ZERO_OR_NULL_PTR(object)))
+		allocated(MEMALLOC_SLAB, &event);
+	else if (!object)
+		slab_failed(call_site, requested);
 }
 
-void memalloc_tracker_pages_allocated(struct memalloc_event *event)
+/**
+ * memalloc_tracker_pages_allocated() - report a block that may be wanted
+ * @pfn: its first page
+ * @order: its order
+ * @gfp: its flags
+ * @migrate_type: its type
+ * @weight: from memalloc_tracker_may_want()
+ *
+ * Context: Any.
+ */
+void memalloc_tracker_pages_allocated(unsigned long pfn, unsigned int order,
+				      gfp_t gfp, int migrate_type, u32 weight)
 {
-	allocated(MEMALLOC_PAGE, event);
+	struct memalloc_event event = {
+		.key = pfn,
+		.size = PAGE_SIZE << order,
+		.requested = 0,
+		.cache = NULL,
+		.ticket = NULL,
+		.origin = { (__force unsigned long)gfp, 0, 0 },
+		.weight = weight,
+		.gfp = gfp,
+		.node = migrate_type,
+	};
+
+	if (memalloc_tracker_wants(MEMALLOC_PAGE))
+		allocated(MEMALLOC_PAGE, &event);
 }
 
 static size_t look_up(unsigned long key, bool only_own)

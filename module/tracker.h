@@ -22,22 +22,27 @@
 #include "allocator.h"
 #include "filter.h"
 #include "ledger.h"
+#include "tables/guard.h"
 
 /* The most objects that are handled with interrupts off. */
 #define MEMALLOC_BULK_MAX 32UL
 
 /* In the gate, beside each allocator's bit: its hooks need not look at the filter. */
 #define MEMALLOC_GATE_OPEN(allocators) ((allocators) << MEMALLOC_ALLOCATORS)
+/* And above those: they draw samples. */
+#define MEMALLOC_GATE_SAMPLED BIT(2 * MEMALLOC_ALLOCATORS)
 
 /**
  * struct memalloc_tracker - what hooks read; written under control_lock
  * @gate: the allocators being recorded
+ * @sample_bytes: the filter's, if hooks may draw before all else; or zero
  * @filter: never NULL while hooks are attached
  * @ledger: where records go, or NULL
  * @tester: a task whose self-test must be recorded, whatever the rest says
  */
 struct memalloc_tracker {
 	unsigned int gate;
+	u32 sample_bytes;
 	struct memalloc_filter __rcu *filter;
 	struct memalloc_ledger __rcu *ledger;
 	struct task_struct *tester;
@@ -59,7 +64,7 @@ struct memalloc_ticket {
  * @cache: its slab cache, if the hook knows it
  * @ticket: its stack, or NULL to take the current one
  * @origin: where the current stack begins; for slab, @hint is the call site
- * @drawn: it has passed memalloc_tracker_may_want()
+ * @weight: if above one, its hook has drawn it as a sample of so many
  * @gfp: its flags
  * @node: the node asked for; for pages, the migrate type
  */
@@ -70,13 +75,18 @@ struct memalloc_event {
 	const struct kmem_cache *cache;
 	const struct memalloc_ticket *ticket;
 	struct memalloc_origin origin;
-	bool drawn;
+	u32 weight;
 	gfp_t gfp;
 	int node;
 };
 
-void memalloc_tracker_slab_allocated(struct memalloc_event *event);
-void memalloc_tracker_pages_allocated(struct memalloc_event *event);
+void memalloc_tracker_slab_allocated(unsigned long call_site,
+				     const void *object,
+				     const struct kmem_cache *cache,
+				     size_t requested, u64 weight_and_size,
+				     u64 node_and_gfp);
+void memalloc_tracker_pages_allocated(unsigned long pfn, unsigned int order,
+				      gfp_t gfp, int migrate_type, u32 weight);
 void memalloc_tracker_allocated(enum memalloc_allocator allocator,
 				struct memalloc_event *event);
 void memalloc_tracker_bulk_allocated(struct memalloc_event *event,
@@ -100,6 +110,25 @@ size_t memalloc_tracker_recorded(unsigned long key);
 bool memalloc_tracker_is_own(unsigned long key);
 bool memalloc_tracker_is_sampling(void);
 
+/*
+ * Returns the ledger with the guard held, or NULL without it. An event that has
+ * interrupted the guard's holder is counted as that loss.
+ */
+static __always_inline struct memalloc_ledger *
+memalloc_tracker_enter(unsigned long *flags, enum memalloc_loss loss, u64 bytes)
+{
+	struct memalloc_ledger *ledger;
+
+	if (unlikely(!memalloc_guard_try(flags))) {
+		memalloc_tracker_lost(loss, bytes);
+		return NULL;
+	}
+	ledger = rcu_dereference_sched(memalloc_tracker.ledger);
+	if (unlikely(!ledger))
+		memalloc_guard_drop(*flags);
+	return ledger;
+}
+
 static __always_inline bool memalloc_tracker_is_testing(void)
 {
 	return unlikely(READ_ONCE(memalloc_tracker.tester) == current) &&
@@ -116,30 +145,35 @@ static __always_inline size_t memalloc_sampled_size(const void *cache,
 	return !cache && size > KMALLOC_MAX_CACHE_SIZE ? SIZE_MAX : size;
 }
 
+/* Returns how many an allocation stands for, or zero if it is not a sample. */
+static __always_inline u32 memalloc_tracker_draw(size_t size)
+{
+	u32 weight = memalloc_filter_weight(
+		READ_ONCE(memalloc_tracker.sample_bytes), size);
+
+	return memalloc_filter_draw(weight) ? weight : 0;
+}
+
 /*
- * Turns most unwanted allocations away, and draws the sample. It makes no call,
- * so the rest of a busy host pays for no frame.
+ * Turns most unwanted allocations away, with zero; the others get their event's
+ * weight. It makes no call, so the rest of a busy host pays for no frame.
  */
-static __always_inline bool
+static __always_inline u32
 memalloc_tracker_may_want(enum memalloc_allocator allocator, size_t size)
 {
 	unsigned int gate = READ_ONCE(memalloc_tracker.gate);
-	const struct memalloc_filter *filter;
-	bool maybe = false;
+	bool maybe = gate & MEMALLOC_GATE_OPEN(BIT(allocator));
 
-	if (gate & MEMALLOC_GATE_OPEN(BIT(allocator)))
-		return true;
-	if (gate & BIT(allocator)) {
+	if (!maybe && (gate & BIT(allocator))) {
 		/* Some kernels run probes preemptibly, outside RCU. */
 		preempt_disable_notrace();
-		filter = rcu_dereference_sched(memalloc_tracker.filter);
-		maybe = memalloc_filter_wants_process(filter) &&
-			(!filter->early_sample_bytes ||
-			 memalloc_filter_draw(memalloc_filter_weight(
-				 filter->early_sample_bytes, size)));
+		maybe = memalloc_filter_wants_process(
+			rcu_dereference_sched(memalloc_tracker.filter));
 		preempt_enable_notrace();
 	}
-	return maybe || memalloc_tracker_is_testing();
+	if (!maybe)
+		return memalloc_tracker_is_testing();
+	return gate & MEMALLOC_GATE_SAMPLED ? memalloc_tracker_draw(size) : 1;
 }
 
 /* Whether to report the current task's allocations. */

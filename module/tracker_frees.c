@@ -1,21 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Follows recorded allocations as they are freed, shrunk and moved. */
-#include "tables/guard.h"
 #include "tracker.h"
 
-/* Returns the ledger with the guard held, or NULL without it. */
 static __always_inline struct memalloc_ledger *enter(unsigned long *flags)
 {
-	struct memalloc_ledger *ledger;
-
-	if (unlikely(!memalloc_guard_try(flags))) {
-		memalloc_tracker_lost(MEMALLOC_LOST_MISSED_FREES, 0);
-		return NULL;
-	}
-	ledger = rcu_dereference_sched(memalloc_tracker.ledger);
-	if (unlikely(!ledger))
-		memalloc_guard_drop(*flags);
-	return ledger;
+	return memalloc_tracker_enter(flags, MEMALLOC_LOST_MISSED_FREES, 0);
 }
 
 /* Counts a free at a site of its own, keyed by both stacks. */

@@ -37,9 +37,6 @@ static int register_by_name(struct memalloc_entry_hook *hook,
 
 #if defined(COMPAT_FTRACE_FLAGS)
 
-/* ftrace's call lies this close to the start of a function. */
-#define ENTRY_BYTES 16
-
 static bool registered;
 
 /* Context: that of the hooked function, which may be an NMI. */
@@ -47,12 +44,12 @@ static void notrace on_entry(unsigned long ip, unsigned long parent_ip,
 			     struct ftrace_ops *ops,
 			     struct compat_ftrace_regs *regs)
 {
-	/* Pairs with the release in memalloc_entry_attach(). */
-	struct memalloc_entry_hook *hook = smp_load_acquire(&attached_hooks);
+	struct memalloc_entry_hook *hook = READ_ONCE(attached_hooks);
 	struct memalloc_call call;
 
-	while (hook && ip - (unsigned long)hook->address >= ENTRY_BYTES)
-		hook = hook->next;
+	while (hook &&
+	       ip - (unsigned long)hook->address >= MEMALLOC_ENTRY_BYTES)
+		hook = READ_ONCE(hook->next);
 	if (!hook || !compat_ftrace_has_arguments(regs))
 		return;
 	call.function = ip;
@@ -89,7 +86,7 @@ static int arm(struct memalloc_entry_hook *hook)
 	if (err)
 		return err;
 	/* Older kernels want the very address of the call. */
-	for (offset = 0; offset < ENTRY_BYTES; offset += 4) {
+	for (offset = 0; offset < MEMALLOC_ENTRY_BYTES; offset += 4) {
 		err = ftrace_set_filter_ip(
 			&entry_ops, (unsigned long)hook->address + offset, 0,
 			0);
@@ -177,21 +174,24 @@ static unsigned long missed(const struct memalloc_entry_hook *hook)
 
 /**
  * memalloc_entry_attach() - put a hook on its function
- * @hook: a hook that is not attached
+ * @hook: a hook that is not attached; the sooner it is, the sooner it is found
  *
  * Context: Process. Sleeps.
  * Return: 0, or why not; -EOPNOTSUPP if the kernel has no means to.
  */
 int memalloc_entry_attach(struct memalloc_entry_hook *hook)
 {
+	struct memalloc_entry_hook **link = &attached_hooks;
 	int err = arm(hook);
 
 	if (err)
 		return err;
 	hook->attached = true;
-	hook->next = attached_hooks;
-	/* Pairs with the acquire in on_entry(). */
-	smp_store_release(&attached_hooks, hook);
+	hook->next = NULL;
+	while (*link)
+		link = &(*link)->next;
+	/* Pairs with the reads in on_entry(). */
+	smp_store_release(link, hook);
 	return 0;
 }
 

@@ -9,6 +9,9 @@
 #define MEMALLOC_ENTRY_ARGUMENTS 3
 #define MEMALLOC_RETURN_ARGUMENTS 6
 
+/* A hook, and the frame that it leaves, lie this close to a function's start. */
+#define MEMALLOC_ENTRY_BYTES 16
+
 /**
  * struct memalloc_call - a hooked function, as it is entered
  * @function: an address within its first few instructions
@@ -30,7 +33,7 @@ struct memalloc_call {
  * @address: the function, if it is exported; otherwise found at attach
  * @handler: runs in the caller's context, maybe preemptible; may never sleep
  * @attached: whether it is in place
- * @next: the hook attached before it
+ * @next: the hook attached after it
  * @kprobe: used only on kernels whose ftrace cannot read arguments
  */
 struct memalloc_entry_hook {

@@ -12,25 +12,6 @@
 
 #define TEST_ORDER 1
 
-static noinline void report(struct page *page, unsigned int order, gfp_t gfp,
-			    int migrate_type)
-{
-	struct memalloc_event event = {
-		.key = page_to_pfn(page),
-		.size = PAGE_SIZE << order,
-		.requested = 0,
-		.cache = NULL,
-		.ticket = NULL,
-		.origin = { (__force unsigned long)gfp, 0, 0 },
-		.drawn = true,
-		.gfp = gfp,
-		.node = migrate_type,
-	};
-
-	if (memalloc_tracker_wants(MEMALLOC_PAGE))
-		memalloc_tracker_pages_allocated(&event);
-}
-
 static noinline void report_failure(unsigned int order)
 {
 	if (memalloc_tracker_wants(MEMALLOC_PAGE))
@@ -40,10 +21,16 @@ static noinline void report_failure(unsigned int order)
 static void probe_alloc(void *data, struct page *page, unsigned int order,
 			gfp_t gfp, int migrate_type)
 {
-	if (unlikely(!page))
+	u32 weight;
+
+	if (unlikely(!page)) {
 		report_failure(order);
-	else if (memalloc_tracker_may_want(MEMALLOC_PAGE, PAGE_SIZE << order))
-		report(page, order, gfp, migrate_type);
+		return;
+	}
+	weight = memalloc_tracker_may_want(MEMALLOC_PAGE, PAGE_SIZE << order);
+	if (weight)
+		memalloc_tracker_pages_allocated(page_to_pfn(page), order, gfp,
+						 migrate_type, weight);
 }
 
 static void probe_free(void *data, struct page *page, unsigned int order)
@@ -71,7 +58,7 @@ static void __maybe_unused report_returned(const struct memalloc_ticket *ticket,
 		part = memalloc_pages_in_region(pfn, count);
 		event.key = pfn;
 		event.size = part << PAGE_SHIFT;
-		memalloc_tracker_pages_allocated(&event);
+		memalloc_tracker_allocated(MEMALLOC_PAGE, &event);
 	}
 }
 

@@ -10,30 +10,6 @@
 #define TEST_BYTES 100
 #define TEST_BULK 4
 
-static noinline void report(unsigned long call_site, const void *object,
-			    struct kmem_cache *cache, size_t requested,
-			    size_t size, u64 node_and_gfp)
-{
-	struct memalloc_event event = {
-		.key = memalloc_address_key(object),
-		.size = size,
-		.requested = requested,
-		.cache = cache,
-		.ticket = NULL,
-		.origin = { .hint = call_site, .function = 0, .caller = 0 },
-		.drawn = true,
-		.gfp = (__force gfp_t)lower_32_bits(node_and_gfp),
-		.node = upper_32_bits(node_and_gfp),
-	};
-
-	if (!memalloc_tracker_wants(MEMALLOC_SLAB))
-		return;
-	if (likely(!ZERO_OR_NULL_PTR(object)))
-		memalloc_tracker_slab_allocated(&event);
-	else if (!object)
-		memalloc_tracker_failed(MEMALLOC_SLAB);
-}
-
 /* Six arguments fit in registers, which makes this a jump with no frame. */
 static __always_inline void slab_allocated(unsigned long call_site,
 					   const void *object,
@@ -41,13 +17,17 @@ static __always_inline void slab_allocated(unsigned long call_site,
 					   size_t requested, size_t size,
 					   gfp_t gfp, int node)
 {
+	u64 weight;
+
 	if (cache)
 		size = memalloc_cache_slot_size(cache);
-	if (memalloc_tracker_may_want(MEMALLOC_SLAB,
-				      memalloc_sampled_size(cache, size)) ||
-	    !object)
-		report(call_site, object, cache, requested, size,
-		       (u64)node << 32 | (__force u32)gfp);
+	weight = memalloc_tracker_may_want(MEMALLOC_SLAB,
+					   memalloc_sampled_size(cache, size));
+	if (weight || !object)
+		memalloc_tracker_slab_allocated(
+			call_site, object, cache, requested,
+			weight << 32 | (u32)size,
+			(u64)node << 32 | (__force u32)gfp);
 }
 
 static __always_inline void slab_freed(const void *object)
@@ -64,6 +44,7 @@ struct slab_call {
 	unsigned long caller;
 	struct kmem_cache *cache;
 	gfp_t gfp;
+	u32 weight;
 	size_t count;
 	void **objects;
 };
@@ -77,6 +58,7 @@ static void report_returned(const struct slab_call *made,
 		.cache = cache,
 		.ticket = &made->ticket,
 		.origin.hint = made->caller,
+		.weight = made->weight,
 		.gfp = made->gfp,
 		.node = NUMA_NO_NODE,
 	};
@@ -88,6 +70,23 @@ static void report_returned(const struct slab_call *made,
 						    MEMALLOC_BULK_MAX));
 }
 
+/* Most calls hold no sample, and then need neither a stack nor their return. */
+static void skip_to_first_sample(struct slab_call *made)
+{
+	u32 sample_bytes = READ_ONCE(memalloc_tracker.sample_bytes);
+	size_t skipped = 0;
+
+	made->weight = 0;
+	if (!sample_bytes || memalloc_tracker_is_testing())
+		return;
+	made->weight = memalloc_filter_weight(
+		sample_bytes, memalloc_cache_slot_size(made->cache));
+	while (skipped < made->count && !memalloc_filter_draw(made->weight))
+		skipped++;
+	made->objects += skipped;
+	made->count -= skipped;
+}
+
 static bool enter_alloc_bulk(const struct memalloc_call *call, void *data)
 {
 	struct slab_call *made = data;
@@ -97,6 +96,7 @@ static bool enter_alloc_bulk(const struct memalloc_call *call, void *data)
 	made->gfp = (__force gfp_t)call->arguments[1];
 	made->count = call->arguments[2];
 	made->objects = (void *)call->arguments[3];
+	skip_to_first_sample(made);
 	return made->count &&
 	       memalloc_call_begin(MEMALLOC_SLAB, call, &made->ticket);
 }
@@ -189,6 +189,7 @@ static bool enter_alloc_nolock(const struct memalloc_call *call, void *data)
 
 	made->caller = call->caller;
 	made->gfp = 0;
+	made->weight = 0;
 	return memalloc_call_begin(MEMALLOC_SLAB, call, &made->ticket);
 }
 

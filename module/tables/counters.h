@@ -48,6 +48,8 @@ memalloc_counters_change(struct memalloc_counters *counters, u32 site)
 		&this_cpu_ptr(counters->caches)
 			 ->slots[site % MEMALLOC_COUNTER_SLOTS];
 
+	/* Or the compiler works the address out again for each use. */
+	OPTIMIZER_HIDE_VAR(slot);
 	if (unlikely(slot->site != site)) {
 		memalloc_counters_evict(counters, slot);
 		slot->site = site;

@@ -8,13 +8,11 @@
 #include <linux/timer.h>
 
 #include "compat/stacktrace.h"
+#include "hooks/function.h"
 #include "symbol.h"
 #include "unwind/collector.h"
 
 #define HIDDEN_MAX 16
-
-/* A hooked function's frame lies this close to where it was hooked. */
-#define ENTRY_BYTES 16
 
 struct text_range {
 	unsigned long start;
@@ -121,7 +119,7 @@ static bool is_machinery(const struct memalloc_origin *origin,
 	unsigned int i;
 
 	if (origin->function)
-		return address - origin->function >= ENTRY_BYTES;
+		return address - origin->function >= MEMALLOC_ENTRY_BYTES;
 	if (within_module(address, THIS_MODULE))
 		return true;
 	for (i = 0; i < HIDDEN_MAX && READ_ONCE(hidden[i].size); i++) {

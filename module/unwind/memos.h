@@ -16,7 +16,9 @@
 
 #include <linux/sched/task_stack.h>
 
-#include "tables/stacks.h"
+#include <memalloc/abi.h>
+
+#include "unwind/collector.h"
 
 /*
  * The last three kinds are built so that the slot never holds @value, which
@@ -33,6 +35,20 @@ struct memalloc_check {
 	unsigned long value;
 	s32 offset;
 	u32 kind;
+};
+
+#define MEMALLOC_CHECKS_MAX (MEMALLOC_DEPTH_MAX + 2 * MEMALLOC_MACHINERY_DEPTH)
+
+/**
+ * struct memalloc_lesson - how to recognise the stack that was just unwound
+ * @checks: what to check
+ * @count: how many
+ * @whole: they identify the whole stack, not only its inner part
+ */
+struct memalloc_lesson {
+	struct memalloc_check checks[MEMALLOC_CHECKS_MAX];
+	unsigned int count;
+	bool whole;
 };
 
 /**

@@ -3,14 +3,7 @@
 #include <linux/stacktrace.h>
 
 #include "memory.h"
-#include "unwind/orc.h"
 #include "unwind/unwind.h"
-
-struct memalloc_unwind_scratch {
-	unsigned long raw[MEMALLOC_DEPTH_MAX + MEMALLOC_MACHINERY_DEPTH];
-	unsigned long frames[MEMALLOC_DEPTH_MAX];
-	struct memalloc_lesson lesson;
-};
 
 /**
  * memalloc_unwind_init() - get ready to unwind, plainly until told otherwise
@@ -84,23 +77,22 @@ void memalloc_unwind_forget(struct memalloc_unwinder *unwinder)
 	mutex_unlock(&unwinder->mode_lock);
 }
 
-static void collect_plainly(struct memalloc_unwinder *unwinder,
-			    const struct memalloc_origin *origin,
-			    struct memalloc_collector *collector)
+/* Returns how many raw frames the collector looked at. */
+static unsigned int collect_plainly(struct memalloc_unwinder *unwinder,
+				    const struct memalloc_origin *origin,
+				    struct memalloc_collector *collector)
 {
 	struct memalloc_unwind_scratch *scratch =
 		this_cpu_ptr(unwinder->scratch);
 	unsigned int count, i;
 
 	count = stack_trace_save(scratch->raw,
-				 unwinder->depth + MEMALLOC_MACHINERY_DEPTH, 0);
+				 memalloc_unwind_raw_depth(unwinder), 0);
 	memalloc_collector_start(collector, origin, scratch->frames,
 				 unwinder->depth);
-	for (i = 0; i < count; i++) {
-		if (!memalloc_collector_offer(collector, scratch->raw[i]))
-			break;
-	}
-	memalloc_collector_finish(collector);
+	for (i = 0; i < count && !collector->complete; i++)
+		memalloc_collector_offer(collector, scratch->raw[i]);
+	return i;
 }
 
 static struct memalloc_stack *intern(struct memalloc_stacks *stacks,
@@ -122,16 +114,15 @@ unwind_plainly(struct memalloc_unwinder *unwinder,
 
 	this_cpu_inc(unwinder->stats->unwind_misses);
 	collect_plainly(unwinder, origin, &collector);
+	memalloc_collector_finish(&collector);
 	return intern(unwinder->stacks, &collector);
 }
 
-/* Takes the fork in pieces, so that its caller keeps it in registers. */
 static noinline struct memalloc_stack *
 unwind_and_learn(struct memalloc_unwinder *unwinder,
 		 const struct memalloc_origin *origin, const void *base,
-		 unsigned long check, unsigned long value, unsigned int passed)
+		 const struct memalloc_fork *fork)
 {
-	const struct memalloc_fork fork = { check, value, passed };
 	struct memalloc_unwind_scratch *scratch =
 		this_cpu_ptr(unwinder->scratch);
 	struct memalloc_lesson *lesson = &scratch->lesson;
@@ -139,9 +130,17 @@ unwind_and_learn(struct memalloc_unwinder *unwinder,
 	struct memalloc_stack *stack;
 
 	this_cpu_inc(unwinder->stats->unwind_misses);
-	memalloc_collector_start(&collector, origin, scratch->frames,
-				 unwinder->depth);
-	memalloc_orc_unwind(base, &collector, lesson);
+	if (MEMALLOC_HAS_ORC) {
+		memalloc_collector_start(&collector, origin, scratch->frames,
+					 unwinder->depth);
+		memalloc_orc_unwind(base, &collector, lesson);
+	} else {
+		unsigned int count =
+			collect_plainly(unwinder, origin, &collector);
+
+		memalloc_records_learn(base, scratch->raw, count,
+				       collector.complete, lesson);
+	}
 	if (!collector.trace.depth)
 		lesson->whole = false;
 	memalloc_collector_finish(&collector);
@@ -149,7 +148,7 @@ unwind_and_learn(struct memalloc_unwinder *unwinder,
 	stack = intern(unwinder->stacks, &collector);
 	/* One that did not fit now may fit later. */
 	if (stack->shown != unwinder->stacks->unknown)
-		memalloc_memos_add(&unwinder->memos, &fork, lesson->checks,
+		memalloc_memos_add(&unwinder->memos, fork, lesson->checks,
 				   lesson->count, lesson->whole ? stack : NULL);
 	return stack;
 }
@@ -164,6 +163,7 @@ static noinline void verify(struct memalloc_unwinder *unwinder,
 	if (stack->shown == unwinder->stacks->unknown)
 		return;
 	collect_plainly(unwinder, origin, &collector);
+	memalloc_collector_finish(&collector);
 	this_cpu_inc(unwinder->stats->unwind_compared);
 	if (own != collector.own ||
 	    (!own && !memalloc_stacks_equal(stack, &collector.trace)))
@@ -171,41 +171,39 @@ static noinline void verify(struct memalloc_unwinder *unwinder,
 }
 
 /**
- * memalloc_unwind() - get the stack of the event that is being handled
+ * memalloc_unwind_slowly() - the rest of memalloc_unwind()
  * @unwinder: the unwinder
  * @origin: where the stack begins
+ * @frame: that of a function which is still running
  *
  * Context: Any, under the guard.
- * Return: The stack; the table's own stack; or one that is shown as unknown.
+ * Return: As memalloc_unwind().
  */
-noinline struct memalloc_stack *
-memalloc_unwind(struct memalloc_unwinder *unwinder,
-		const struct memalloc_origin *origin)
+struct memalloc_stack *
+memalloc_unwind_slowly(struct memalloc_unwinder *unwinder,
+		       const struct memalloc_origin *origin, const void *frame)
 {
-	/* This function's return address: the same frames always lie above. */
-	const void *base = __builtin_frame_address(0) + sizeof(long);
 	/* Pairs with the releases that follow a change to the memos. */
 	unsigned int mode = smp_load_acquire(&unwinder->mode);
-	/* The same frames make another stack in an interrupt: two roots. */
-	struct memalloc_fork fork = { .check = in_task(),
-				      .value = origin->hint };
+	struct memalloc_fork fork = memalloc_unwind_root(origin);
 	const struct memalloc_memo *memo;
 	struct memalloc_stack *stack;
+	const void *base;
 
-	if (!MEMALLOC_CAN_REMEMBER || unlikely(mode == MEMALLOC_UNWIND_PLAIN))
+	if (!MEMALLOC_CAN_REMEMBER || mode == MEMALLOC_UNWIND_PLAIN)
 		return unwind_plainly(unwinder, origin);
 
+	base = memalloc_unwind_base(unwinder, frame);
 	memo = memalloc_memos_recall(&unwinder->memos, base, &fork);
-	if (unlikely(memo && !memo->stack))
+	if (memo && !memo->stack)
 		return unwind_plainly(unwinder, origin);
-	if (likely(memo)) {
+	if (memo) {
 		stack = memo->stack;
 		this_cpu_inc(unwinder->stats->unwind_hits);
 	} else {
-		stack = unwind_and_learn(unwinder, origin, base, fork.check,
-					 fork.value, fork.passed);
+		stack = unwind_and_learn(unwinder, origin, base, &fork);
 	}
-	if (unlikely(mode == MEMALLOC_UNWIND_VERIFY))
+	if (mode == MEMALLOC_UNWIND_VERIFY)
 		verify(unwinder, origin, stack);
 	return stack;
 }

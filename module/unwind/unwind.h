@@ -3,8 +3,10 @@
 #define MEMALLOC_UNWIND_UNWIND_H
 
 #include "tables/stats.h"
-#include "unwind/collector.h"
-#include "unwind/memos.h"
+#include "unwind/orc.h"
+#include "unwind/records.h"
+
+#define MEMALLOC_CAN_REMEMBER (MEMALLOC_HAS_ORC || MEMALLOC_HAS_RECORDS)
 
 enum memalloc_unwind_mode {
 	MEMALLOC_UNWIND_REMEMBER,
@@ -12,7 +14,15 @@ enum memalloc_unwind_mode {
 	MEMALLOC_UNWIND_VERIFY,
 };
 
-struct memalloc_unwind_scratch;
+#define MEMALLOC_RAW_DEPTH_MAX (MEMALLOC_DEPTH_MAX + MEMALLOC_MACHINERY_DEPTH)
+
+struct memalloc_unwind_scratch {
+	unsigned long
+		records[MEMALLOC_HAS_RECORDS ? MEMALLOC_RAW_DEPTH_MAX + 1 : 1];
+	unsigned long raw[MEMALLOC_RAW_DEPTH_MAX];
+	unsigned long frames[MEMALLOC_DEPTH_MAX];
+	struct memalloc_lesson lesson;
+};
 
 /**
  * struct memalloc_unwinder - finds the current stack's entry in a table
@@ -40,7 +50,68 @@ void memalloc_unwind_destroy(struct memalloc_unwinder *unwinder);
 void memalloc_unwind_set_mode(struct memalloc_unwinder *unwinder,
 			      enum memalloc_unwind_mode mode);
 void memalloc_unwind_forget(struct memalloc_unwinder *unwinder);
-struct memalloc_stack *memalloc_unwind(struct memalloc_unwinder *unwinder,
-				       const struct memalloc_origin *origin);
+struct memalloc_stack *
+memalloc_unwind_slowly(struct memalloc_unwinder *unwinder,
+		       const struct memalloc_origin *origin, const void *frame);
+
+static inline unsigned int
+memalloc_unwind_raw_depth(const struct memalloc_unwinder *unwinder)
+{
+	return unwinder->depth + MEMALLOC_MACHINERY_DEPTH;
+}
+
+/* The same frames make another stack in an interrupt: two roots. */
+static __always_inline struct memalloc_fork
+memalloc_unwind_root(const struct memalloc_origin *origin)
+{
+	return (struct memalloc_fork){ .check = in_task(),
+				       .value = origin->hint };
+}
+
+/* What the offsets of memos count from: the first return address. */
+static __always_inline const void *
+memalloc_unwind_base(struct memalloc_unwinder *unwinder, const void *frame)
+{
+	if (!MEMALLOC_HAS_RECORDS)
+		return frame + sizeof(long);
+	return memalloc_records_copy(frame,
+				     this_cpu_ptr(unwinder->scratch)->records,
+				     memalloc_unwind_raw_depth(unwinder));
+}
+
+/**
+ * memalloc_unwind() - get the stack of the event that is being handled
+ * @unwinder: the unwinder
+ * @origin: where the stack begins
+ *
+ * It is inline so that the caller's own frame needs no check.
+ *
+ * Context: Any, under the guard.
+ * Return: The stack; the table's own stack; or one that is shown as unknown.
+ */
+static __always_inline struct memalloc_stack *
+memalloc_unwind(struct memalloc_unwinder *unwinder,
+		const struct memalloc_origin *origin)
+{
+	/* Pairs with the releases that follow a change to the memos. */
+	unsigned int mode = smp_load_acquire(&unwinder->mode);
+	struct memalloc_fork fork = memalloc_unwind_root(origin);
+	const void *frame = __builtin_frame_address(0);
+	const struct memalloc_memo *memo = NULL;
+	struct memalloc_stack *stack;
+
+	if (MEMALLOC_CAN_REMEMBER && likely(mode == MEMALLOC_UNWIND_REMEMBER))
+		memo = memalloc_memos_recall(
+			&unwinder->memos, memalloc_unwind_base(unwinder, frame),
+			&fork);
+	if (likely(memo && memo->stack)) {
+		this_cpu_inc(unwinder->stats->unwind_hits);
+		return memo->stack;
+	}
+	stack = memalloc_unwind_slowly(unwinder, origin, frame);
+	/* A tail call would take the frame away. */
+	barrier();
+	return stack;
+}
 
 #endif /* MEMALLOC_UNWIND_UNWIND_H */

@@ -101,6 +101,21 @@ static void a_call_from_before_a_reset_is_dropped(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, memalloc_tracker_recorded(8), 0);
 }
 
+/* As when the rate changes between a hook's look at it and the tracker's. */
+static void a_sample_weighs_what_it_was_drawn_at(struct kunit *test)
+{
+	const struct fixture *fixture = test->priv;
+	const struct memalloc_ticket ticket = { fixture_stack(test, 1),
+						fixture->ledger->generation };
+	struct memalloc_event event = {
+		.key = 8, .size = 64, .ticket = &ticket, .weight = 3
+	};
+
+	fixture_set(test, "sample_bytes", "1048576");
+	memalloc_tracker_allocated(MEMALLOC_VMALLOC, &event);
+	KUNIT_EXPECT_EQ(test, held_bytes(test, 1), 3 * 64);
+}
+
 static void shrinking_keeps_the_stack(struct kunit *test)
 {
 	allocate(test, 1, 1, 65536);
@@ -134,6 +149,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(a_reused_key_is_a_missed_free),
 	KUNIT_CASE(a_nested_event_is_counted),
 	KUNIT_CASE(a_call_from_before_a_reset_is_dropped),
+	KUNIT_CASE(a_sample_weighs_what_it_was_drawn_at),
 	KUNIT_CASE(shrinking_keeps_the_stack),
 	KUNIT_CASE(bytes_outlast_owners_and_stacks),
 	{}

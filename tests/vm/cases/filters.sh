@@ -111,8 +111,8 @@ put pid "$BASHPID"
 put control start
 situation nothing 3
 check_eq "failures and empty calls leave no record" "0 0" "$(held '.*' run_nothing)"
-# Newer kernels report a large kmalloc() twice, and a failure has no address.
-check_match "slab failures are counted" '^[36]$' "$(status_of slab_failures)"
+# Newer kernels report each of these large kmalloc() calls twice.
+check_eq "slab failures are counted" 3 "$(status_of slab_failures)"
 if [ "$KERNEL" = 5.10 ]; then
 	skip "vmalloc failures are counted" "this kernel refuses the size before the hook"
 else

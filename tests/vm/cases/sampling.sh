@@ -35,6 +35,13 @@ read -r estimate _ < <(held slab run_burst)
 check "an unseeded estimate is within six" test "$(((estimate - truth) ** 2))" -le "$((36 * error * error))"
 situation free
 
+if kernel_has CONFIG_KRETPROBES; then
+	situation bulk 200000
+	read -r estimate _ < <(held slab run_bulk)
+	check "and so is that of bulk calls" test "$(((estimate - truth) ** 2))" -le "$((36 * error * error))"
+	situation free
+fi
+
 put sample_bytes 1024
 situation pages 50
 check_eq "what is larger than the mean is exact" "$((50 * PAGE)) 50" "$(held page run_pages)"

@@ -58,8 +58,8 @@ check_nothing_lost() {
 
 # For a module that was loaded with unwinder=verify.
 check_unwinders_agree() {
-	if ! kernel_has CONFIG_UNWINDER_ORC; then
-		skip "the two unwinders agree" "stacks are remembered only with ORC"
+	if ! kernel_has CONFIG_UNWINDER_ORC && ! kernel_has CONFIG_ARM64; then
+		skip "the two unwinders agree" "this kernel's stacks are not remembered"
 		return
 	fi
 	check "the two unwinders were compared" test "$(status_of unwind_compared)" -gt 0
