@@ -5,8 +5,10 @@
 # $OUT with a line "NAME VALUE" for each.
 
 ALL_LOADS="kmalloc stacks pages fork files tcp"
-declare -A ROUNDS=([kmalloc]=20000 [stacks]=20480 [pages]=5000 [fork]=60
+declare -A ROUNDS=([kmalloc]=20000 [stacks]=20480 [pages]=5000 [fork]=20
 	[files]=1000 [tcp]=200)
+# A process's random layout moves the cost of its forks by a percent.
+declare -A PROCESSES=([fork]=16)
 LOAD_ROOT=/tmp/load-root
 
 prepare_loads() {
@@ -24,15 +26,19 @@ prepare_loads() {
 
 # measure SET LOAD...: record the instructions in one round of each load.
 measure() {
-	local set=$1 load cost
+	local set=$1 load cost sum runs
 
 	shift
 	prepare_loads
 	for load; do
-		cost=$(cd $LOAD_ROOT &&
-			./loads "$load" $((ROUNDS[$load] * ${SCALE:-1}))) ||
-			fail "the load $load runs"
-		echo "$load $cost"
+		sum=0
+		for ((runs = 0; runs < ${PROCESSES[$load]-1}; runs++)); do
+			cost=$(cd $LOAD_ROOT &&
+				./loads "$load" $((ROUNDS[$load] * ${SCALE:-1}))) ||
+				fail "the load $load runs"
+			sum=$((sum + cost))
+		done
+		echo "$load $((sum / runs))"
 	done >"$OUT/$set"
 }
 

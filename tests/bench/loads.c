@@ -9,6 +9,7 @@
 #include <arpa/inet.h>
 #include <err.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -127,11 +128,17 @@ static long long now_ns(void)
 	return now.tv_sec * 1000000000LL + now.tv_nsec;
 }
 
+/* No load makes this system call, so it bounds the rounds in a profile. */
+static void mark(void)
+{
+	sched_get_priority_max(SCHED_OTHER);
+}
+
 int main(int argc, char **argv)
 {
 	const struct load *load = loads;
 	long count = argc == 3 ? strtol(argv[2], NULL, 10) : 0;
-	long long start_ns;
+	long long start_ns, spent_ns;
 
 	if (count < 1)
 		errx(2, "usage: loads NAME COUNT");
@@ -145,8 +152,11 @@ int main(int argc, char **argv)
 	/* Waiting for the host's files would let the guest's clock jump. */
 	must(chroot("."), "chroot");
 	load->run(load->name, count / 4 + 1);
+	mark();
 	start_ns = now_ns();
 	load->run(load->name, count);
-	printf("%lld\n", (now_ns() - start_ns) / count);
+	spent_ns = now_ns() - start_ns;
+	mark();
+	printf("%lld\n", spent_ns / count);
 	return 0;
 }

@@ -44,7 +44,7 @@ export BENCH=$WORK/bench-module-$KERNEL BENCH_PROGRAMS=$WORK/bench-$KERNEL_ARCH
 export BCC_FIGURES=$KERNEL_DIR/bcc LOADS=${LOADS-} PARAMS=${PARAMS-}
 export SCALE=${SCALE-} RESULTS
 mkdir -p "$WORK/runs" "$BCC_FIGURES"
-RESULTS=$(mktemp -d "$WORK/runs/bench.XXXXXX")
+RESULTS=${RESULTS:-$(mktemp -d "$WORK/runs/bench.XXXXXX")}
 status=0
 GUEST_ENV="BENCH BENCH_PROGRAMS BCC_FIGURES LOADS PARAMS SCALE ${GUEST_ENV-}" \
 	SMP=1 ICOUNT=1 "$VM/run.sh" --no-build "$KERNEL" "${scripts[@]}" ||

@@ -133,7 +133,8 @@ save_booted_guest() {
 	grep -q 'status: completed' "$job/monitor" && mv "$state.new" "$state"
 }
 
-# start_guest JOB: start QEMU in the background, and set GUEST to its pid.
+# start_guest JOB: start QEMU in the background, and set GUEST to its pid. Its
+# monitor is on the pipes $MONITOR.in and $MONITOR.out, if that is set.
 start_guest() {
 	local job=$1 dir=$KERNEL_DIR/boot state
 	local restore=()
@@ -153,7 +154,8 @@ start_guest() {
 		restore=(-incoming "exec:cat '$state'")
 	fi
 	date +%s >"$job/time"
-	exec_qemu "$job" run "${restore[@]}" </dev/null &
+	exec_qemu "$job" run "${restore[@]}" ${MONITOR:+-monitor "pipe:$MONITOR"} \
+		</dev/null &
 	# shellcheck disable=SC2034 # for the caller
 	GUEST=$!
 }

@@ -86,8 +86,9 @@ host_verdict() {
 
 # shellcheck disable=SC2034 # the loop at the end reads the variables
 write_job() {
-	local job=$1 ICOUNT=${2##*|} script name
+	local job=$1 ICOUNT script name
 
+	IFS='|' read -r _ _ _ ICOUNT _ <<<"$2"
 	shift 2
 	mkdir -p "$job"
 	touch "$job"/{output,started,finished,verdicts}

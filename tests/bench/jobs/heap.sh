@@ -4,7 +4,8 @@
 # limit: 600
 #
 # What a malloc() and free() cost under the heap tracker and, on 6.1, under
-# bcc's memleak. LOADS=heap leaves bcc out.
+# bcc's memleak. LOADS=heap leaves bcc out. "no-stacks" filters the block out, and
+# "libdw-unwinding" is what copied stacks would cost on top of that.
 
 export MEMALLOC_DEBUG_PATH=/nonexistent
 
@@ -40,6 +41,8 @@ echo "Instructions for a malloc(128) and free(), in a stack of 16 frames."
 measure_pair untraced
 measure_pair memalloc "$MEMALLOC" -i 60 -p "$LOAD_PID"
 check_match "no event was lost" 'Lost events: 0\.$' "$(<memalloc.report)"
+measure_pair no-stacks "$MEMALLOC" -i 60 -z 4096 -p "$LOAD_PID"
+echo "libdw-unwinding $("$BENCH_PROGRAMS/copied_stack" 10)"
 if [ "$KERNEL" = 6.1 ] && [ "${LOADS-}" != heap ]; then
 	ln -sfn "$KERNEL_DIR"/root/usr/src/*-common \
 		"/lib/modules/$(uname -r)/source"

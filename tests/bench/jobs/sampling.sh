@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash disable=SC2086 # lists of words
+# limit: 600
 #
 # What tracking adds to the three real loads, at one sample in 512 KiB.
 # shellcheck source=tests/bench/lib.sh
