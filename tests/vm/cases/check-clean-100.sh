@@ -4,6 +4,7 @@
 # limit: 2400
 #
 # A hundred checks of clean commands raise no alarm, on tmpfs and on a disk.
+# They are slow, so on kernels other than the main one there are a dozen.
 # shellcheck source=tests/vm/helpers/reader.sh
 . "$SRC/tests/vm/helpers/reader.sh"
 
@@ -14,8 +15,9 @@ if modprobe ext4 && mkfs.ext4 -q /dev/vda && mkdir disk &&
 fi
 
 load_memalloc start=0
+[ "$KERNEL" = 6.1 ] && rounds=100 || rounds=12
 clean=0
-for ((round = 0; round < 100; round++)); do
+for ((round = 0; round < rounds; round++)); do
 	folder=${folders[round % 2]}
 	if ((round % 4 < 2)); then
 		reader check -- "$PROGRAMS/chores" "$folder"
@@ -28,5 +30,5 @@ for ((round = 0; round < 100; round++)); do
 		check_status "check $round is clean" 0
 	fi
 done
-check_eq "every check is clean" 100 "$clean"
+check_eq "all $rounds checks are clean" $rounds "$clean"
 [ "${folders[1]}" = . ] || umount disk

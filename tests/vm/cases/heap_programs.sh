@@ -27,8 +27,11 @@ compare() {
 		awk '/in use at exit/ { gsub(",", ""); print $6 }')
 	echo "$name: memalloc $ours bytes, valgrind $theirs"
 	difference=$((ours - theirs))
-	# cc1 has a 32 KiB table for each 16 MiB region that its mappings touch.
-	[ "$name" != cc1 ] || difference=$((difference % 32768))
+	# cc1 has a 32 KiB table for each 16 MiB region that its mappings touch,
+	# which is one region or two as they happen to be placed.
+	if [ "$name" = cc1 ] && ((${difference#-} > 16384)); then
+		difference=$((${difference#-} - 32768))
+	fi
 	check "$name is within 1% of valgrind" \
 		test $((100 * ${difference#-})) -le $((theirs))
 	check_match "$name loses nothing" 'Lost events: 0\.$' "$(<report)"
