@@ -30,5 +30,5 @@ for ((round = 0; round < rounds; round++)); do
 		check_status "check $round is clean" 0
 	fi
 done
-check_eq "all $rounds checks are clean" $rounds "$clean"
+check_eq "all $rounds checks are clean" "$rounds" "$clean"
 [ "${folders[1]}" = . ] || umount disk
