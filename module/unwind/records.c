@@ -10,7 +10,7 @@
 /* Set in every address of kernel code, unless they hold a signature. */
 #define SIGNATURE_BITS GENMASK(63, VA_BITS_MIN)
 
-struct frame_record {
+struct linked_frame {
 	unsigned long next;
 	unsigned long address;
 };
@@ -30,7 +30,7 @@ const unsigned long *memalloc_records_copy(const void *first,
 					   unsigned long *copy,
 					   unsigned int limit)
 {
-	const struct frame_record *record = first;
+	const struct linked_frame *record = first;
 	unsigned long last =
 		ALIGN((unsigned long)first + 1, THREAD_SIZE) - sizeof(*record);
 	unsigned long *to = copy, next;
