@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-or-later
 #
-# Usage: run.sh [deb|rpm|source]...
+# Usage: run.sh [deb|rpm|source|dkms|prebuilt]...
 #
 # Installs memalloc each way in a chroot, boots a guest on that root to get a
 # report, and removes it again. The chroot is the host's root under an overlay
@@ -121,6 +121,34 @@ try_source() {
 		test -z \"\$(git -C /tmp/clone status -s --ignored | tee /dev/stderr)\""
 }
 
+try_dkms() {
+	local make="make -C /tmp/clone" name
+
+	name=memalloc/$(sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' "$SRC/dkms.conf")
+	step "the project clones" git clone "$SRC" "$ROOT/tmp/clone" &&
+		step "its source installs" \
+			inside "$make -j $(nproc) install-dkms install-reader" &&
+		step "DKMS installs it" inside "dkms install $name -k $RELEASE" || return
+	step "DKMS has built and installed the module" dkms_has_installed
+	step "it is removed" inside "dkms remove $name --all; rm -r /usr/src/memalloc-*
+		$make uninstall KDIR=/lib/modules/$RELEASE/build"
+}
+
+try_prebuilt() {
+	local headers=/lib/modules/$RELEASE/build
+
+	step "the project clones" git clone "$SRC" "$ROOT/tmp/clone" &&
+		step "a module is built, signed and staged" inside "cd /tmp/clone
+			openssl req -new -x509 -nodes -newkey rsa:3072 -days 3650 \
+				-subj /CN=memalloc/ -keyout signing.key -outform DER -out signing.der
+			make -j $(nproc) module KDIR=$headers
+			strip --strip-debug memalloc.ko
+			$headers/scripts/sign-file sha256 signing.key signing.der memalloc.ko
+			make install-module KDIR=$headers DESTDIR=stage" || return
+	step "it keeps its signature" inside "modinfo -F signer \
+		/tmp/clone/stage/lib/modules/$RELEASE/extra/memalloc.ko | grep -x memalloc"
+}
+
 # Runs in a mount namespace of its own, whose end takes the overlay with it.
 try_in_namespace() {
 	WAY=$1 SCRATCH=$2 ROOT=$2/root PACKAGES=$2/packages
@@ -138,10 +166,11 @@ if [ "${1-}" = --inside ]; then
 	try_in_namespace "$2" "$3"
 	exit
 fi
-[ $# -gt 0 ] || set -- deb rpm source
+[ $# -gt 0 ] || set -- deb rpm source dkms prebuilt
 status=0
 for way; do
-	[[ $way =~ ^(deb|rpm|source)$ ]] || die "usage: run.sh [deb|rpm|source]..."
+	[[ $way =~ ^(deb|rpm|source|dkms|prebuilt)$ ]] ||
+		die "usage: run.sh [deb|rpm|source|dkms|prebuilt]..."
 	if [ "$EUID" != 0 ]; then
 		echo "ok - $way # SKIP an overlay of the root needs root"
 		continue
