@@ -29,3 +29,15 @@ tests:
         exp_alerts:
           - exp_labels: {instance: a, reason: objects}
             exp_annotations: {summary: "memalloc's figures on a are incomplete"}
+  # The manual's sum over a fleet.
+  - interval: 1m
+    input_series:
+      - series: memalloc_stack_outstanding_bytes{instance="a",stack="1f",owner="submit",module="leaky"}
+        values: "1000"
+      - series: memalloc_stack_outstanding_bytes{instance="b",stack="1f",owner="submit",module="leaky"}
+        values: "24"
+    promql_expr_test:
+      - expr: topk(10, sum by (stack, owner, module) (memalloc_stack_outstanding_bytes))
+        exp_samples:
+          - labels: '{stack="1f",owner="submit",module="leaky"}'
+            value: 1024
