@@ -22,8 +22,10 @@ check_match "in the right function" '^owner +hunt_large\+' \
 	"$(block 'Top 1 stack')"
 check_no_match "among that cache's stacks alone" \
 	'^cache .*[^k]$' "$(cut -d '(' -f 1 <<<"$out" | sed 's/ $//')"
+# KASAN holds freed objects back, and /proc counts them as growth.
+kernel_has CONFIG_KASAN && tens='[5-9]' || tens=9
 check_match "and says how much of /proc that explains" \
-	'^The stacks explain .*meminfo.* (9[0-9]|100)% of .*slabinfo' \
+	"^The stacks explain .*meminfo.* (${tens}[0-9]|100)% of .*slabinfo" \
 	"${out%%$'\n'*}"
 
 # All at once: pages that /proc/meminfo does not show, buffers that an innocent

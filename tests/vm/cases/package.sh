@@ -5,8 +5,6 @@
 # --package with the main command, every format of it, and a live report.
 
 FILL='.stacks[] | select(.owner == "named_cache_fill").bytes'
-# Its 100 objects have a constructor, so each slot also holds a free pointer.
-HELD=26400
 
 # sum COLUMN REGEX
 sum() {
@@ -17,7 +15,8 @@ sum() {
 reader=$!
 wait_until grep -q Attaching live.txt
 insmod "$MODULES/named_cache.ko" 'name=a\x22<b\xff'
-check_eq "a live report reads along" $HELD \
+held=$((100 * $(slot_size $'a"<b\xff')))
+check_eq "a live report reads along" $held \
 	"$("$MEMALLOC" report --format json 2>errors | jq "$FILL")"
 check_no_match "without tracking anew" 'nothing was being' "$(<errors)"
 kill -TERM $reader
@@ -29,8 +28,8 @@ rmmod named_cache
 chmod a+rx . && chmod a+r hunt.tar.gz
 cp "$MEMALLOC" reader
 TMPDIR=/tmp setpriv --reuid 65534 ./reader report hunt.tar.gz --format json >hunt.json
-check_eq "anyone can read every stack, whatever -t said" $HELD "$(jq "$FILL" hunt.json)"
-check_eq "a name stays text" $HELD \
+check_eq "anyone can read every stack, whatever -t said" $held "$(jq "$FILL" hunt.json)"
+check_eq "a name stays text" $held \
 	"$(jq '.caches[] | select(.name == "a\"<b\\xff").bytes' hunt.json)"
 check_eq "it holds the kernel's version" "$(uname -r)" "$(jq -r .recording.kernel hunt.json)"
 check_eq "and the filters" '{"min_size":"257","max_size":"400"}' \

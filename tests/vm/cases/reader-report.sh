@@ -28,7 +28,9 @@ check_eq "and so is its child's" "$((7 * large))B 7" \
 	"$(field alloc_size hunt_large) $(field alloc_count hunt_large)"
 check_match "the owner is the fixture's function" \
 	'^hunt_small\+0x[0-9a-f]+ \[hunts\]$' "$(field owner hunt_small)"
-check_eq "the sizes are distributed" "2KB-4KB  7" \
+# KASAN's red zones double the slot.
+kb=$((large / 1024))
+check_eq "the sizes are distributed" "${kb}KB-$((2 * kb))KB  7" \
 	"$(field alloc_distribution hunt_large)"
 check "the largest stack comes first" \
 	sort -c -rn <(sed -n 's/^alloc_size *//p' <<<"$out")
@@ -36,7 +38,7 @@ check "-o writes the same text under the default name" \
 	cmp reader.out folder/memalloc-[0-9]*-[0-9]*.txt
 
 load_memalloc start=0
-reader -i 60 -t 1000 -z 2k -Z 3KiB --allocators slab --kernel -- bash -c "$leak"
+reader -i 60 -t 1000 -z ${kb}k -Z $((kb + 1))KiB --allocators slab --kernel -- bash -c "$leak"
 check_eq "size filters keep what is within them, and nothing else" "7 " \
 	"$(field alloc_count hunt_large) $(field alloc_count hunt_small)"
 
