@@ -17,7 +17,7 @@ mkdir state
 truncate -s 100M state/service-20200101T000000Z.tar.gz state/mine.tar.gz
 insmod "$MODULES/leaky_driver.ko"
 "$MEMALLOC" service --folder state -i 1 --sample-bytes 16K --max-disk 64M \
-	-z 1000 -Z 1024 2>log &
+	-z 1000 -Z "$(slot_size kmalloc-1k)" 2>log &
 service=$!
 check "the metrics show the leak" wait_until has_leak
 check "its oldest recording is pruned, and nothing else" \
