@@ -7,24 +7,25 @@
 # shellcheck source=tests/vm/helpers/safety.sh
 . "$SRC/tests/vm/helpers/safety.sh"
 
-expect_log 'Out of memory: Killed process [0-9]+ \(tail\)|Call [Tt]race:'
+expect_log 'Out of memory: Killed process [0-9]+ \(busybox\)|Call [Tt]race:'
 
 load_memalloc module=named_cache
 insmod "$MODULES/named_cache.ko" name=survivor
-while true; do
-	cat $FILES/top $FILES/snapshot >/dev/null
-	sleep 0.5
-done &
+# Run from tmpfs. While reclaim can evict a running program, the guest may thrash
+# for minutes instead of killing.
+cp /bin/busybox .
+echo 1 >/proc/sys/vm/overcommit_memory
+./busybox sh -c "while :; do ./busybox cat $FILES/top $FILES/snapshot
+	./busybox sleep 0.5; done" >/dev/null &
 reader=$!
 
 for round in 1 2; do
 	(
 		echo 1000 >/proc/self/oom_score_adj
-		# It looks for the end of a line that has none.
-		exec tail /dev/zero
+		exec ./busybox dd if=/dev/zero of=/dev/null bs=1024M count=1
 	) 2>/dev/null &
 	wait $! 2>/dev/null
-	check_match "the OOM killer ends hog $round" 'Killed process.*\(tail\)' \
+	check_match "the OOM killer ends hog $round" 'Killed process.*\(busybox\)' \
 		"$(new_kernel_log)"
 done
 kill $reader
