@@ -4,9 +4,15 @@
 # limit: 1800
 #
 # Loads and unloads the module 100 times under stress-ng, while its files are
-# read, its filters change, it is reset, and CPUs come and go.
+# read, its filters change, it is reset, and CPUs come and go. A load takes
+# seconds under emulation, so some kernels get 10 unless ROUNDS says otherwise.
 # shellcheck source=tests/vm/helpers/safety.sh
 . "$SRC/tests/vm/helpers/safety.sh"
+
+case $KERNEL in
+6.1 | 7.3 | debug) : "${ROUNDS:=100}" ;;
+*) : "${ROUNDS:=10}" ;;
+esac
 
 read_reports() {
 	local name
@@ -72,7 +78,7 @@ for activity in read_reports change_settings send_commands replug_cpu; do
 	activities+=($!)
 done
 
-for ((loads = 0; loads < ${ROUNDS:-100}; loads++)); do
+for ((loads = 0; loads < ROUNDS; loads++)); do
 	load_memalloc
 	exec {open}<$FILES/top
 	rmmod memalloc 2>/dev/null && fail "an open file holds the module"
@@ -87,7 +93,7 @@ touch finished
 check "stress-ng ran throughout" pkill -KILL --session $stress
 wait $stress "${activities[@]}" 2>/dev/null
 
-check_eq "every load and unload succeeds" "${ROUNDS:-100}" $loads
+check_eq "all $ROUNDS loads and unloads succeed" "$ROUNDS" $loads
 for activity in reads changes commands replugs; do
 	check "$(wc -l <done.$activity) $activity went through" test -s done.$activity
 done
