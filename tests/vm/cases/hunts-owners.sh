@@ -57,18 +57,19 @@ check_match "dentries are summed by a cgroup that is gone" "$row/probes$" \
 end_reader INT
 check_match "and by command, and are all reclaimable" "${row}healthcheck$" "$out"
 
-# Percpu grows with each health check: a file keeps each one's cgroup dying.
+# Percpu grows with each health check: a socket keeps each one's cgroup dying.
 health_checks() {
-	local n
+	local n socket
 
+	ulimit -n 100000
 	mkdir "$cgroups/runtime"
 	echo "$BASHPID" >"$cgroups/runtime/cgroup.procs"
 	for ((n = 0; ; n++)); do
 		mkdir "$cgroups/check$n"
-		(
-			echo "$BASHPID" >"$cgroups/check$n/cgroup.procs"
-			echo ok >"log$n"
-		)
+		echo "$BASHPID" >"$cgroups/check$n/cgroup.procs"
+		# shellcheck disable=SC2034 # it only has to stay open
+		exec {socket}<>/dev/udp/127.0.0.1/9
+		echo "$BASHPID" >"$cgroups/runtime/cgroup.procs"
 		rmdir "$cgroups/check$n"
 		[ ! -e enough ] || return
 	done
@@ -87,4 +88,3 @@ check_match "and belongs to the runtime's cgroup" 'B  /runtime$' "$out"
 : >enough
 wait "$checks"
 rmdir "$cgroups/runtime"
-rm log*
