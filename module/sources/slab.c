@@ -77,7 +77,7 @@ static void skip_to_first_sample(struct slab_call *made)
 	size_t skipped = 0;
 
 	made->weight = 0;
-	if (!sample_bytes || memalloc_tracker_is_testing())
+	if (!sample_bytes || !made->count || memalloc_tracker_is_testing())
 		return;
 	made->weight = memalloc_filter_weight(
 		sample_bytes, memalloc_cache_slot_size(made->cache));
