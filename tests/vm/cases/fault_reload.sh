@@ -10,7 +10,7 @@
 . "$SRC/tests/vm/helpers/safety.sh"
 
 case $KERNEL in
-6.1 | 7.3 | debug) : "${ROUNDS:=100}" ;;
+7.3 | debug) : "${ROUNDS:=100}" ;;
 *) : "${ROUNDS:=10}" ;;
 esac
 

@@ -41,13 +41,19 @@ echo +memory >"$cgroups/cgroup.subtree_control"
 
 # Dentries grow, from commands that are gone before anyone can look.
 cp /bin/bash healthcheck
+folder=/sys
+# Its sysfs does not remember the names that it lacks.
+if [ "$KERNEL" = 5.10 ]; then
+	folder=$PWD/disk
+	modprobe ext4 && mkfs.ext4 -q /dev/vdb && mkdir disk && mount /dev/vdb disk
+fi
 mkdir "$cgroups/probes"
 start_reader -i 60 --cache dentry --by command --comm healthcheck
 for round in 1 2 3; do
 	(
 		echo "$BASHPID" >"$cgroups/probes/cgroup.procs"
 		exec ./healthcheck -c \
-			"for n in {1..500}; do [ -e /sys/$$-$round-\$n ]; done"
+			"for n in {1..500}; do [ -e $folder/$$-$round-\$n ]; done"
 	)
 done
 rmdir "$cgroups/probes"
@@ -56,6 +62,7 @@ check_match "dentries are summed by a cgroup that is gone" "$row/probes$" \
 	"$("$MEMALLOC" -l 3 -d 1 --by cgroup)"
 end_reader INT
 check_match "and by command, and are all reclaimable" "${row}healthcheck$" "$out"
+[ "$folder" = /sys ] || umount disk
 
 # Percpu grows with each health check: a socket keeps each one's cgroup dying.
 health_checks() {
