@@ -8,6 +8,8 @@
 . "$SRC/tests/vm/helpers/safety.sh"
 
 expect_log 'Out of memory: Killed process [0-9]+ \(busybox\)|Call [Tt]race:'
+# The hog can ask for one more page before it dies.
+expect_log 'busybox: page allocation failure: order:0, .*GFP_HIGHUSER_MOVABLE'
 
 load_memalloc module=named_cache
 insmod "$MODULES/named_cache.ko" name=survivor
