@@ -125,6 +125,7 @@ save_once_booted() {
 save_booted_guest() {
 	local job=$1 state=$2
 
+	rm -f "$job"/{console,ended}
 	find "${state%/*}" -type f -mtime +7 -name '*.state' -delete
 	save_once_booted "$job" "$state.new" | {
 		(exec_qemu "$job" wait -monitor stdio) >"$job/monitor" || true
@@ -149,7 +150,9 @@ start_guest() {
 			declare -f exec_qemu
 			"${MACHINE[0]}" --version
 		} | md5sum | cut -c 1-12).state
-		[ -e "$state" ] || save_booted_guest "$job" "$state" || return
+		# QEMU's stale breakpoint can end a boot, before anything of ours has run.
+		[ -e "$state" ] || save_booted_guest "$job" "$state" ||
+			save_booted_guest "$job" "$state" || return
 		touch "$state"
 		restore=(-incoming "exec:cat '$state'")
 	fi
