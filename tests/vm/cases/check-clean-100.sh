@@ -4,7 +4,6 @@
 # limit: 2400
 #
 # A hundred checks of clean commands raise no alarm, on tmpfs and on a disk.
-# They are slow, so on kernels other than the main one there are a dozen.
 # shellcheck source=tests/vm/helpers/reader.sh
 . "$SRC/tests/vm/helpers/reader.sh"
 
@@ -15,9 +14,8 @@ if modprobe ext4 && mkfs.ext4 -q /dev/vda && mkdir disk &&
 fi
 
 load_memalloc start=0
-[ "$KERNEL" = 6.1 ] && rounds=100 || rounds=12
 clean=0
-for ((round = 0; round < rounds; round++)); do
+for ((round = 0; round < 100; round++)); do
 	folder=${folders[round % 2]}
 	if ((round % 4 < 2)); then
 		reader check -- "$PROGRAMS/chores" "$folder"
@@ -30,5 +28,5 @@ for ((round = 0; round < rounds; round++)); do
 		check_status "check $round is clean" 0
 	fi
 done
-check_eq "all $rounds checks are clean" "$rounds" "$clean"
+check_eq "all 100 checks are clean" 100 "$clean"
 [ "${folders[1]}" = . ] || umount disk

@@ -4,15 +4,11 @@
 # limit: 1800
 #
 # Loads and unloads the module 100 times under stress-ng, while its files are
-# read, its filters change, it is reset, and CPUs come and go. A load takes
-# seconds under emulation, so some kernels get 10 unless ROUNDS says otherwise.
+# read, its filters change, it is reset, and CPUs come and go.
 # shellcheck source=tests/vm/helpers/safety.sh
 . "$SRC/tests/vm/helpers/safety.sh"
 
-case $KERNEL in
-7.3 | debug) : "${ROUNDS:=100}" ;;
-*) : "${ROUNDS:=10}" ;;
-esac
+ROUNDS=100
 
 read_reports() {
 	local name
