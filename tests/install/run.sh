@@ -47,6 +47,10 @@ make_root() {
 	inside "dpkg -i /tmp/dkms/*.deb"
 }
 
+clone_project() {
+	step "the project clones" git clone "$SRC" "$ROOT/tmp/clone"
+}
+
 use_in_guest() {
 	GUEST_ROOT=$ROOT GUEST_ENV=INSTALLED_IN INSTALLED_IN=$1 \
 		"$VM/run.sh" --no-build "$KERNEL" "$SRC/tests/install/guest.sh"
@@ -112,7 +116,7 @@ try_rpm() {
 try_source() {
 	local make="make -C /tmp/clone KDIR=/lib/modules/$RELEASE/build"
 
-	step "the project clones" git clone "$SRC" "$ROOT/tmp/clone" &&
+	clone_project &&
 		step "make builds it" inside "$make -j $(nproc)" &&
 		step "make install installs it" inside "$make install" || return
 	step "a guest gets a report" use_in_guest /usr/local
@@ -125,7 +129,7 @@ try_dkms() {
 	local make="make -C /tmp/clone" name
 
 	name=memalloc/$(sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' "$SRC/dkms.conf")
-	step "the project clones" git clone "$SRC" "$ROOT/tmp/clone" &&
+	clone_project &&
 		step "its source installs" \
 			inside "$make -j $(nproc) install-dkms install-reader" &&
 		step "DKMS installs it" inside "dkms install $name -k $RELEASE" || return
@@ -137,7 +141,7 @@ try_dkms() {
 try_prebuilt() {
 	local headers=/lib/modules/$RELEASE/build
 
-	step "the project clones" git clone "$SRC" "$ROOT/tmp/clone" &&
+	clone_project &&
 		step "a module is built, signed and staged" inside "cd /tmp/clone
 			openssl req -new -x509 -nodes -newkey rsa:3072 -days 3650 \
 				-subj /CN=memalloc/ -keyout signing.key -outform DER -out signing.der
