@@ -176,6 +176,8 @@ static noinline void verify(struct memalloc_unwinder *unwinder,
  * @origin: where the stack begins
  * @frame: that of a function which is still running
  *
+ * It repeats a recall that missed, so that the inlined caller keeps no state.
+ *
  * Context: Any, under the guard.
  * Return: As memalloc_unwind().
  */
