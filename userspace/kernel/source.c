@@ -110,7 +110,7 @@ static int refuse_command(struct kernel_source *kernel, int err)
 }
 
 /* A guest sees only what the holder's filters let through, so name them. */
-static int announce_joining(void)
+static void announce_joining(const struct glance *glance)
 {
 	static const struct note defaults[] = {
 		{ "pid", "-1" },
@@ -124,29 +124,24 @@ static int announce_joining(void)
 		{ "min_age_ms", "0" },
 		{ "allocators", "slab,page,vmalloc,percpu" },
 	};
-	struct glance glance;
 	char *filters;
 	size_t length;
 	FILE *out = alloc_check(open_memstream(&filters, &length));
-	int err = take_glance(&glance);
 
 	for (size_t i = 0; i < ARRAY_SIZE(defaults); i++) {
-		const char *value =
-			notes_find(&glance.profile->settings, defaults[i].name);
+		const char *value = notes_find(&glance->profile->settings,
+					       defaults[i].name);
 
 		if (value && strcmp(value, defaults[i].text) != 0)
 			fprintf(out, " %s=%s", defaults[i].name, value);
 	}
-	if (glance.state.stopped)
+	if (glance->state.stopped)
 		fputs(" state=stopped", out);
 	fclose(out);
-	if (!err)
-		log_message(length ? LOG_LEVEL_WARNING : LOG_LEVEL_INFO,
-			    "reading along with %s%s%s", glance.holder,
-			    length ? ", whose tracking has" : "", filters);
+	log_message(length ? LOG_LEVEL_WARNING : LOG_LEVEL_INFO,
+		    "reading along with %s%s%s", glance->holder,
+		    length ? ", whose tracking has" : "", filters);
 	free(filters);
-	profile_free(glance.profile);
-	return err;
 }
 
 static int send_start(int session_fd, const struct tracking *tracking)
@@ -315,18 +310,26 @@ static const struct source_ops kernel_ops = {
 static int start_or_join(struct kernel_source *kernel)
 {
 	struct session_status before, after;
-	int fd = loader_open("session", O_RDWR);
+	int fd = loader_open("session", O_RDWR), err = -1;
+	struct glance glance = {};
 
 	kernel->session_fd = fd;
 	/* Reading first refuses another release before anything starts. */
-	if (fd < 0 || session_read_status(fd, &before) ||
-	    kernel_source_restart(&kernel->source) < 0 ||
-	    session_read_status(fd, &after))
+	if (fd < 0 || session_read_status(fd, &before))
 		return -1;
-	if (after.role != KERNEL_ROLE_NONE &&
-	    after.generation == before.generation)
-		return announce_joining();
-	return 0;
+	/* Look first: once it joins the service, this reader is the holder. */
+	if (before.generation && take_glance(&glance))
+		goto out;
+	if (kernel_source_restart(&kernel->source) < 0 ||
+	    session_read_status(fd, &after))
+		goto out;
+	if (before.generation && after.generation == before.generation &&
+	    after.role != KERNEL_ROLE_NONE)
+		announce_joining(&glance);
+	err = 0;
+out:
+	profile_free(glance.profile);
+	return err;
 }
 
 struct source *kernel_source_open(const struct tracking *tracking)

@@ -24,6 +24,9 @@ check "its oldest recording is pruned, and nothing else" \
 	test ! -e state/service-20200101T000000Z.tar.gz -a -e state/mine.tar.gz
 check_match "a second service is refused" 'another memalloc service' \
 	"$("$MEMALLOC" service --folder state 2>&1)"
+check_match "a reader that reads along is told with whom" \
+	"reading along with pid $service .*sample_bytes=16384" \
+	"$("$MEMALLOC" report 2>&1 >/dev/null)"
 
 "$MEMALLOC" --allocators percpu >reader.txt &
 reader=$!
