@@ -3,8 +3,9 @@
 # tags: long
 # smp: 8
 # parallel: yes
-# limit: 600
+# limit: 1200
 # A million mixed allocations and frees, on eight CPUs and in every context.
+# Eight emulated arm64 CPUs on a host with two can take half an hour.
 # shellcheck source=tests/vm/helpers/random.sh
 . "$SRC/tests/vm/helpers/random.sh"
 
