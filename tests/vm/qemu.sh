@@ -77,8 +77,12 @@ describe_machine() {
 		MACHINE=(qemu-system-aarch64 -machine virt -cpu neoverse-n1)
 		arguments+=" console=ttyAMA0"
 	fi
-	# Under KASAN, interpreting ACPI's interrupt routing takes minutes.
-	[ "$KERNEL" != debug ] || arguments+=" pci=noacpi cma=64M"
+	if [ "$KERNEL" = debug ]; then
+		# Under KASAN, interpreting ACPI's interrupt routing takes minutes.
+		arguments+=" pci=noacpi cma=64M"
+		# Profiling warns of the fixtures' leaks, so it waits to be asked for.
+		arguments+=" sysctl.vm.mem_profiling=0"
+	fi
 	[ -z "$ICOUNT" ] || MACHINE+=(-icount "shift=0,sleep=off")
 	MACHINE+=(-accel "$ACCELERATOR" -smp "$SMP" -m "$MEM" -nodefaults
 		-display none -no-reboot -kernel "$KERNEL_DIR/vmlinuz"

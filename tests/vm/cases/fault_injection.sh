@@ -15,8 +15,6 @@ echo N >/sys/kernel/debug/failslab/ignore-gfp-wait
 echo 0 >/sys/kernel/debug/failslab/verbose
 # The kernel reports some of the failures that it is made to suffer.
 expect_log 'vmalloc error|page allocation failure|Call Trace:'
-# So does allocation profiling, when the one that fails is its own.
-expect_log 'WARNING: .* alloc_tagging_slab_alloc_hook'
 
 # sweep NAME FIRST UNDO OPERATION...: fail the operation's allocations from the
 # FIRST on, until it makes no more. UNDO follows each attempt.
