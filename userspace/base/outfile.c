@@ -6,9 +6,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdbool.h>
 #include <stdio_ext.h>
 #include <string.h>
+#include <sys/random.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -40,19 +42,25 @@ static mode_t default_mode(void)
 	return 0666 & ~mask;
 }
 
+/* As mkostemp(), which cannot be given a folder's descriptor. */
 static int open_temporary(struct outfile *file, mode_t mode)
 {
-	const char *slash = strrchr(file->path, '/');
-	int folder_length = slash ? (int)(slash + 1 - file->path) : 0;
-	char *name =
-		alloc_printf("%.*s.memalloc-XXXXXX", folder_length, file->path);
-	int fd = mkostemp(name, O_CLOEXEC);
+	char name[] = ".memalloc-XXXXXX";
+	char *tag = strchr(name, 'X');
+	size_t length = strlen(tag);
+	int fd;
 
-	if (fd < 0) {
-		free(name);
+	do {
+		if (getrandom(tag, length, 0) < 0)
+			return -1;
+		for (size_t i = 0; i < length; i++)
+			tag[i] = (char)('a' + (unsigned char)tag[i] % 26);
+		fd = openat(file->place.folder, name,
+			    O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	} while (fd < 0 && errno == EEXIST);
+	if (fd < 0)
 		return -1;
-	}
-	file->temporary = name;
+	file->temporary = alloc_string(name);
 	/* Some file systems have no modes; the file is good without one. */
 	fchmod(fd, mode);
 	return fd;
@@ -64,34 +72,47 @@ static int standard_stream_at(const struct stat *wanted)
 	struct stat status;
 
 	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
-		if (!fstat(fd, &status) && status.st_dev == wanted->st_dev &&
-		    status.st_ino == wanted->st_ino)
+		if (!fstat(fd, &status) && same_inode(&status, wanted))
 			return fd;
 	}
 	return -1;
 }
 
-static int open_descriptor(struct outfile *file, const char *path)
+/* /dev/fd/3 can lead to a file, which is then replaced like any other. */
+static int find_place(struct place *place, const char *path)
 {
-	struct stat status;
+	char target[PATH_MAX] = "";
+
+	if (place_find(place, path))
+		return -1;
+	if (!place->is_proc_link || !S_ISREG(place->status.st_mode) ||
+	    !place->status.st_nlink ||
+	    standard_stream_at(&place->status) >= 0 ||
+	    readlinkat(place->folder, place->name, target, sizeof(target) - 1) <
+		    0)
+		return 0;
+	place_close(place);
+	return place_find(place, target);
+}
+
+static int open_descriptor(struct outfile *file)
+{
+	const struct place *place = &file->place;
 	int fd;
 
-	file->path = realpath(path, NULL);
-	if (!file->path)
-		file->path = alloc_string(path);
-	if (stat(path, &status))
-		return errno == ENOENT && *path ?
-			       open_temporary(file, default_mode()) :
-			       -1;
+	if (!place->status.st_mode)
+		return open_temporary(file, default_mode());
 
-	fd = standard_stream_at(&status);
+	fd = standard_stream_at(&place->status);
 	if (fd >= 0)
 		return fcntl(fd, F_DUPFD_CLOEXEC, 0);
-	if (!S_ISREG(status.st_mode))
-		return open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
-	if (access(path, W_OK))
+	if (!S_ISREG(place->status.st_mode))
+		return openat(place->folder, place->name,
+			      O_WRONLY | O_CLOEXEC | O_NOCTTY |
+				      (place->is_proc_link ? 0 : O_NOFOLLOW));
+	if (faccessat(place->folder, place->name, W_OK, 0))
 		return -1;
-	return open_temporary(file, status.st_mode & 0777);
+	return open_temporary(file, place->status.st_mode & 0777);
 }
 
 int outfile_open(struct outfile *file, const char *path)
@@ -99,7 +120,10 @@ int outfile_open(struct outfile *file, const char *path)
 	int fd;
 
 	*file = (struct outfile){};
-	fd = open_descriptor(file, path);
+	if (find_place(&file->place, path))
+		return -1;
+	file->path = alloc_string(path);
+	fd = open_descriptor(file);
 	if (fd < 0) {
 		log_error("cannot write %s: %m; choose another place with -o",
 			  path);
@@ -128,7 +152,9 @@ static int put_in_place(struct outfile *file)
 	}
 	if (!file->temporary)
 		return 0;
-	if (fsync(fileno(file->stream)) || rename(file->temporary, file->path))
+	if (fsync(fileno(file->stream)) ||
+	    renameat(file->place.folder, file->temporary, file->place.folder,
+		     file->place.name))
 		return -1;
 	free(file->temporary);
 	file->temporary = NULL;
@@ -168,7 +194,8 @@ void outfile_discard(struct outfile *file)
 		fclose(file->stream);
 	}
 	if (file->temporary)
-		unlink(file->temporary);
+		unlinkat(file->place.folder, file->temporary, 0);
+	place_close(&file->place);
 	free(file->temporary);
 	free(file->path);
 	*file = (struct outfile){};

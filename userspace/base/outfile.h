@@ -8,10 +8,13 @@
 #include <stdio.h>
 #include <sys/types.h>
 
+#include "base/place.h"
+
 struct outfile {
 	FILE *stream;
 	char *path;
-	/* Renamed to path at the end. NULL for a device or a pipe. */
+	struct place place;
+	/* Its name in the place's folder so far. NULL for a device or a pipe. */
 	char *temporary;
 	/* After a checkpoint: how much of the file is known to be whole. */
 	off_t whole_length;

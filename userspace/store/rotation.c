@@ -9,28 +9,49 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <stdbool.h>
+#include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/place.h"
 
 /* In UTC, since local time runs twice over one hour a year. */
 #define NAME_FORMAT "service-%Y%m%dT%H%M%SZ"
 #define NAME_LENGTH (sizeof("service-20260131T154043Z") - 1)
 
+/* Make the folder if need be, and open it. */
+static int open_folder(const char *folder)
+{
+	char *path = alloc_string(folder);
+	struct place place;
+	int err, fd = -1;
+
+	for (size_t end = strlen(path); end > 1 && path[end - 1] == '/';)
+		path[--end] = '\0';
+	err = place_find(&place, path);
+	free(path);
+	if (err)
+		return -1;
+	if (place.status.st_mode || !mkdirat(place.folder, place.name, 0750))
+		fd = openat(place.folder, place.name,
+			    O_RDONLY | O_DIRECTORY | O_CLOEXEC |
+				    (place.is_proc_link ? 0 : O_NOFOLLOW));
+	if (fd < 0)
+		log_error("cannot %s %s: %m; choose another --folder",
+			  place.status.st_mode ? "open" : "make", folder);
+	place_close(&place);
+	return fd;
+}
+
 int rotation_lock(const char *folder)
 {
-	int fd;
+	int fd = open_folder(folder);
 
-	if (mkdir(folder, 0750) && errno != EEXIST)
-		return log_error("cannot make %s: %m; choose another --folder",
-				 folder);
-	fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (fd < 0)
-		return log_error("cannot open %s: %m; choose another --folder",
-				 folder);
+		return -1;
 	if (!flock(fd, LOCK_EX | LOCK_NB) || errno != EWOULDBLOCK)
 		return fd;
 	close(fd);
@@ -74,25 +95,25 @@ static int is_recording(const struct dirent *entry)
 
 void rotation_prune(const char *folder, uint64_t max_bytes)
 {
-	struct dirent **entries;
-	int count = scandir(folder, &entries, is_recording, alphasort);
+	int fd = open_folder(folder), count;
+	struct dirent **entries = NULL;
 	uint64_t bytes = 0;
 
-	if (count < 0) {
-		log_warning("cannot list %s: %m", folder);
+	if (fd < 0)
 		return;
-	}
-	while (count--) {
-		char *path =
-			alloc_printf("%s/%s", folder, entries[count]->d_name);
+	count = scandirat(fd, ".", &entries, is_recording, alphasort);
+	if (count < 0)
+		log_warning("cannot list %s: %m", folder);
+	while (count-- > 0) {
+		const char *name = entries[count]->d_name;
 		struct stat status;
 
-		if (!lstat(path, &status))
+		if (!fstatat(fd, name, &status, AT_SYMLINK_NOFOLLOW))
 			bytes += status.st_size;
-		if (bytes > max_bytes && unlink(path))
-			log_warning("cannot delete %s: %m", path);
-		free(path);
+		if (bytes > max_bytes && unlinkat(fd, name, 0))
+			log_warning("cannot delete %s/%s: %m", folder, name);
 		free(entries[count]);
 	}
 	free(entries);
+	close(fd);
 }

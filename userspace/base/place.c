@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Walks a path one name at a time, and judges each by its owner and its folder.
+ *
+ * The kernel's fs.protected_symlinks is not enough: it may be off, it covers
+ * only sticky folders, and it does not look at the middle of a path.
+ */
+#include "base/place.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/magic.h>
+#include <string.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/units.h"
+
+/* As in the kernel. */
+#define LINKS_MAX 40
+
+struct walk {
+	const char *path;
+	struct place *place;
+	/* What the place's name stands for, or -1. */
+	int entry;
+	int links;
+};
+
+static int follow_path(struct walk *walk, const char *path);
+
+static int refuse(const struct walk *walk, int err)
+{
+	return log_error("cannot write %s: %s; choose another place with -o",
+			 walk->path, strerror(err));
+}
+
+static bool is_trusted(uid_t owner)
+{
+	const char *sudo = getenv("SUDO_UID");
+	uint64_t caller;
+
+	return !owner || owner == geteuid() ||
+	       (sudo && units_parse_number(sudo, &caller) && owner == caller);
+}
+
+static bool may_be_planted(const struct stat *entry, const struct stat *folder)
+{
+	if (is_trusted(folder->st_uid) &&
+	    !(folder->st_mode & (S_IWGRP | S_IWOTH)))
+		return false;
+	/* These lead elsewhere, and a hard link does not tell who made it. */
+	if (!S_ISREG(entry->st_mode) && !S_ISDIR(entry->st_mode))
+		return !is_trusted(entry->st_uid) || entry->st_nlink > 1;
+	return (folder->st_mode & (S_IWOTH | S_ISVTX)) &&
+	       !is_trusted(entry->st_uid) && entry->st_uid != folder->st_uid;
+}
+
+static int open_entry(struct walk *walk, int flags)
+{
+	struct place *place = walk->place;
+
+	if (walk->entry >= 0)
+		close(walk->entry);
+	place->status = (struct stat){};
+	flags |= O_PATH | O_CLOEXEC;
+	/* Without O_DIRECTORY, the automounter would not be called. */
+	walk->entry = openat(place->folder, place->name, flags | O_DIRECTORY);
+	if (walk->entry < 0 && errno == ENOTDIR)
+		walk->entry = openat(place->folder, place->name, flags);
+	if (walk->entry < 0)
+		return errno == ENOENT ? 0 : refuse(walk, errno);
+	return fstat(walk->entry, &place->status) ? refuse(walk, errno) : 0;
+}
+
+static int follow_link(struct walk *walk)
+{
+	struct place *place = walk->place;
+	char target[PATH_MAX] = "";
+	struct stat status;
+
+	/* A link to nothing counts as nothing, so output takes its place. */
+	if (fstatat(place->folder, place->name, &status, 0) &&
+	    errno == ENOENT) {
+		place->status = (struct stat){};
+		return 0;
+	}
+	if (++walk->links > LINKS_MAX)
+		return refuse(walk, ELOOP);
+	if (readlinkat(walk->entry, "", target, sizeof(target) - 1) < 0)
+		return refuse(walk, errno);
+	return follow_path(walk, target);
+}
+
+static int follow_name(struct walk *walk, const char *name)
+{
+	struct place *place = walk->place;
+	struct statfs system;
+	struct stat folder;
+	bool is_link;
+
+	free(place->name);
+	place->name = alloc_string(name);
+	if (open_entry(walk, O_NOFOLLOW))
+		return -1;
+	if (fstat(place->folder, &folder) || fstatfs(place->folder, &system))
+		return refuse(walk, errno);
+	is_link = S_ISLNK(place->status.st_mode);
+
+	/* Nobody plants these, and one to a pipe has no path to follow. */
+	place->is_proc_link = is_link && system.f_type == PROC_SUPER_MAGIC;
+	if (place->is_proc_link)
+		return open_entry(walk, 0);
+	if (place->status.st_mode && strcmp(name, "..") != 0 &&
+	    may_be_planted(&place->status, &folder))
+		return log_error(
+			"cannot write %s: another user may have planted '%s'; remove it, or choose another place",
+			walk->path, name);
+	return is_link ? follow_link(walk) : 0;
+}
+
+static int enter(struct walk *walk, int at, const char *name)
+{
+	int folder = openat(at, name, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+	if (folder < 0)
+		return refuse(walk, errno);
+	if (walk->place->folder != AT_FDCWD)
+		close(walk->place->folder);
+	walk->place->folder = folder;
+	return 0;
+}
+
+static int follow_path(struct walk *walk, const char *path)
+{
+	char *names = alloc_string(path), *rest = names;
+	int err = enter(walk, walk->place->folder, *path == '/' ? "/" : ".");
+
+	while (!err && rest) {
+		const char *name = strsep(&rest, "/");
+
+		err = follow_name(walk, *name ? name : ".");
+		if (!err && rest)
+			err = walk->place->status.st_mode ?
+				      enter(walk, walk->entry, ".") :
+				      refuse(walk, ENOENT);
+	}
+	free(names);
+	return err;
+}
+
+int place_find(struct place *place, const char *path)
+{
+	struct walk walk = { path, place, .entry = -1 };
+	int err;
+
+	*place = (struct place){ AT_FDCWD, alloc_string("") };
+	err = *path ? follow_path(&walk, path) : refuse(&walk, ENOENT);
+	if (walk.entry >= 0)
+		close(walk.entry);
+	if (err)
+		place_close(place);
+	return err;
+}
+
+void place_close(struct place *place)
+{
+	if (place->name && place->folder != AT_FDCWD)
+		close(place->folder);
+	free(place->name);
+	*place = (struct place){};
+}
