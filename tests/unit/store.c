@@ -8,8 +8,10 @@
 #include <stdint.h>
 
 #include <cmocka.h>
+#include <fcntl.h>
 #include <sqlite3.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -235,6 +237,38 @@ static void attachments_travel_without_intervals(void **state)
 	free(text);
 }
 
+/* In /tmp, anyone can make this name while the recording is written. */
+static void record_beside(const char *planted)
+{
+	struct recorder *recorder = recorder_open("x", "kmem", false);
+	struct recording *recording;
+	struct stat status;
+	char *text;
+
+	assert_int_equal(close(creat("victim", 0600)), 0);
+	assert_int_equal(truncate("victim", 1) | link("victim", planted), 0);
+	assert_int_equal(recorder_attach(recorder, "slab", "secret"), 0);
+	assert_int_equal(stat("victim", &status), 0);
+	assert_int_equal(status.st_size, 1);
+	assert_int_equal(recorder_finish(recorder), 0);
+
+	recording = recording_open("x.tar.gz");
+	text = recording_attachment(recording, "slab");
+	assert_string_equal(text, "secret");
+	recording_close(recording);
+	free(text);
+}
+
+static void a_planted_journal_is_not_written(void **state)
+{
+	record_beside("x.db-journal");
+}
+
+static void a_planted_log_is_not_written(void **state)
+{
+	record_beside("x.db-wal");
+}
+
 static void a_failed_start_leaves_nothing(void **state)
 {
 	recorder_discard(recorder_open("x", "top", false));
@@ -312,6 +346,8 @@ int main(void)
 		scratch_test(ids_may_be_reused_after_a_gap),
 		scratch_test(a_reader_only_delays_the_writer),
 		scratch_test(attachments_travel_without_intervals),
+		scratch_test(a_planted_journal_is_not_written),
+		scratch_test(a_planted_log_is_not_written),
 		scratch_test(a_failed_start_leaves_nothing),
 		scratch_test(pruning_takes_only_its_own_oldest),
 		cmocka_unit_test(history_thins_and_still_adds_up),

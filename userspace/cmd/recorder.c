@@ -28,6 +28,7 @@ struct recorder {
 	struct writer *writer;
 	char *package;
 	char *database;
+	struct place database_place;
 	bool addresses;
 	FILE *text;
 	char *gap;
@@ -89,6 +90,7 @@ static void free_recorder(struct recorder *recorder)
 		fclose(recorder->text);
 	free(recorder->package);
 	free(recorder->database);
+	place_close(&recorder->database_place);
 	free(recorder->gap);
 	free(recorder);
 }
@@ -106,7 +108,8 @@ struct recorder *recorder_open(const char *output, const char *command,
 		outfile_discard(&trial);
 		recorder->text = open_scratch(recorder);
 	}
-	if (recorder->text)
+	if (recorder->text &&
+	    !place_find(&recorder->database_place, recorder->database))
 		recorder->writer =
 			writer_open(recorder->database, command, addresses);
 	if (recorder->writer)
@@ -185,7 +188,7 @@ static void copy_text(struct recorder *recorder, FILE *out)
 /* Reading the database back also proves it, before its own file is removed. */
 static int draw_reports(struct recorder *recorder, FILE *page, FILE *text)
 {
-	struct recording *recording = recording_open(recorder->database);
+	struct recording *recording = recording_open_own(recorder->database);
 	struct profile *profile = profile_new();
 	struct history history = {};
 	struct origin origin = {};
@@ -262,8 +265,10 @@ static int pack(struct recorder *recorder)
 
 static void leave_database(const struct recorder *recorder, bool empty)
 {
+	const struct place *place = &recorder->database_place;
+
 	if (empty)
-		unlink(recorder->database);
+		unlinkat(place->folder, place->name, 0);
 	else
 		log_warning(
 			"what was recorded stays in %s; memalloc report reads it",

@@ -58,14 +58,15 @@ static int begin_reading(struct database *database)
 	return result ? sqlite3_extended_errcode(database->handle) : 0;
 }
 
-struct recording *recording_open(const char *path)
+static struct recording *open_with(int (*opener)(struct database *database),
+				   const char *path)
 {
 	struct recording *recording = alloc_zeroed(1, sizeof(*recording));
 	struct database *database = &recording->database;
 	int result;
 
 	database->name = path;
-	if (unpack_open(database))
+	if (opener(database))
 		goto fail;
 	result = begin_reading(database);
 	if (result == SQLITE_READONLY_ROLLBACK) {
@@ -85,6 +86,22 @@ struct recording *recording_open(const char *path)
 fail:
 	recording_close(recording);
 	return NULL;
+}
+
+struct recording *recording_open(const char *path)
+{
+	return open_with(unpack_open, path);
+}
+
+static int open_alone(struct database *database)
+{
+	return sql_open(database, database->name, SQLITE_OPEN_READONLY,
+			"immutable=1");
+}
+
+struct recording *recording_open_own(const char *path)
+{
+	return open_with(open_alone, path);
 }
 
 void recording_close(struct recording *recording)

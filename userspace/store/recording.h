@@ -19,6 +19,8 @@ struct recording;
 
 /* The path must last until recording_close(). */
 struct recording *recording_open(const char *path);
+/* For a database that was just written and closed: no journal belongs to it. */
+struct recording *recording_open_own(const char *path);
 void recording_close(struct recording *recording);
 
 /* The caller frees the text. Returns NULL if there is none of this name. */

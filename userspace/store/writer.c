@@ -13,6 +13,7 @@
 
 #include "base/alloc.h"
 #include "store/lists.h"
+#include "store/vfs.h"
 
 /* How long a commit waits for someone who is reading the file. */
 #define COMMIT_WAIT_MS 5000
@@ -21,6 +22,7 @@
 struct writer {
 	struct database database;
 	char *path;
+	struct place place;
 	bool addresses;
 	bool empty;
 	uint64_t opened_ms;
@@ -109,9 +111,10 @@ static void create_tables(struct writer *writer)
 		writer->lists[i] = sql_prepare(db, lists[i].insert);
 }
 
-static int create_file(const char *path)
+static int create_file(const struct place *place, const char *path)
 {
-	int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	int fd = openat(place->folder, place->name,
+			O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 
 	if (fd >= 0)
 		return close(fd);
@@ -127,10 +130,14 @@ struct writer *writer_open(const char *path, const char *command,
 			   bool addresses)
 {
 	struct writer *writer;
+	struct place place;
 
-	if (create_file(path))
+	if (place_find(&place, path) || create_file(&place, path)) {
+		place_close(&place);
 		return NULL;
+	}
 	writer = alloc_zeroed(1, sizeof(*writer));
+	writer->place = place;
 	writer->path = alloc_string(path);
 	writer->addresses = addresses;
 	writer->empty = true;
@@ -138,13 +145,13 @@ struct writer *writer_open(const char *path, const char *command,
 	writer->database.name = writer->path;
 	writer->database.writing = true;
 
-	sql_open(&writer->database, path, SQLITE_OPEN_READWRITE, "");
+	vfs_open_new(&writer->database, &writer->place);
 	create_tables(writer);
 	about_text(writer, "command", command);
 	about_text(writer, "version", MEMALLOC_VERSION);
 	if (commit(writer, true)) {
+		unlinkat(place.folder, place.name, 0);
 		writer_close(writer, false);
-		unlink(path);
 		return NULL;
 	}
 	return writer;
@@ -391,6 +398,7 @@ int writer_close(struct writer *writer, bool complete)
 		err = commit(writer, true);
 	}
 	sql_close(&writer->database);
+	place_close(&writer->place);
 	free(writer->stack_hashes);
 	free(writer->sites);
 	free(writer->path);
