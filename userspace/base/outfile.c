@@ -34,14 +34,6 @@ char *outfile_name(const char *path, const char *suffix)
 			    path && !has_slash ? "/" : "", stamp, suffix);
 }
 
-static mode_t default_mode(void)
-{
-	mode_t mask = umask(0);
-
-	umask(mask);
-	return 0666 & ~mask;
-}
-
 /* As mkostemp(), which cannot be given a folder's descriptor. */
 static int open_temporary(struct outfile *file, mode_t mode)
 {
@@ -56,14 +48,27 @@ static int open_temporary(struct outfile *file, mode_t mode)
 		for (size_t i = 0; i < length; i++)
 			tag[i] = (char)('a' + (unsigned char)tag[i] % 26);
 		fd = openat(file->place.folder, name,
-			    O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+			    O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
 	} while (fd < 0 && errno == EEXIST);
-	if (fd < 0)
-		return -1;
-	file->temporary = alloc_string(name);
+	if (fd >= 0)
+		file->temporary = alloc_string(name);
+	return fd;
+}
+
+/* Nobody may read the new file who could not read the old one. */
+static void inherit_mode(int fd, const struct stat *old, enum audience audience)
+{
+	mode_t mode = old->st_mode & ACCESSPERMS;
+
+	/* Only the user's own choice of a group can share a private file. */
+	if (audience == AUDIENCE_OWNER &&
+	    ((mode & S_IRWXO) || old->st_uid != geteuid()))
+		mode &= S_IRWXU;
+	/* Another group gets no more than everyone had. */
+	if (fchown(fd, -1, old->st_gid))
+		mode &= ~S_IRWXG | (mode & S_IRWXO) << 3;
 	/* Some file systems have no modes; the file is good without one. */
 	fchmod(fd, mode);
-	return fd;
 }
 
 /* /dev/stdout and its like can lead to a file that the shell holds open. */
@@ -95,13 +100,14 @@ static int find_place(struct place *place, const char *path)
 	return place_find(place, target);
 }
 
-static int open_descriptor(struct outfile *file)
+static int open_descriptor(struct outfile *file, enum audience audience)
 {
 	const struct place *place = &file->place;
 	int fd;
 
 	if (!place->status.st_mode)
-		return open_temporary(file, default_mode());
+		return open_temporary(file,
+				      audience == AUDIENCE_ALL ? 0666 : 0600);
 
 	fd = standard_stream_at(&place->status);
 	if (fd >= 0)
@@ -112,10 +118,14 @@ static int open_descriptor(struct outfile *file)
 				      (place->is_proc_link ? 0 : O_NOFOLLOW));
 	if (faccessat(place->folder, place->name, W_OK, 0))
 		return -1;
-	return open_temporary(file, place->status.st_mode & 0777);
+	fd = open_temporary(file, 0600);
+	if (fd >= 0)
+		inherit_mode(fd, &place->status, audience);
+	return fd;
 }
 
-int outfile_open(struct outfile *file, const char *path)
+int outfile_open_for(struct outfile *file, const char *path,
+		     enum audience audience)
 {
 	int fd;
 
@@ -123,7 +133,7 @@ int outfile_open(struct outfile *file, const char *path)
 	if (find_place(&file->place, path))
 		return -1;
 	file->path = alloc_string(path);
-	fd = open_descriptor(file);
+	fd = open_descriptor(file, audience);
 	if (fd < 0) {
 		log_error("cannot write %s: %m; choose another place with -o",
 			  path);

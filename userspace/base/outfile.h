@@ -10,6 +10,12 @@
 
 #include "base/place.h"
 
+/* Who may read a file. Whatever can hold an address is private. */
+enum audience {
+	AUDIENCE_OWNER,
+	AUDIENCE_ALL,
+};
+
 struct outfile {
 	FILE *stream;
 	char *path;
@@ -27,7 +33,13 @@ struct outfile {
 char *outfile_name(const char *path, const char *suffix);
 
 /* Fails now if the file could not be put in place later. */
-int outfile_open(struct outfile *file, const char *path);
+int outfile_open_for(struct outfile *file, const char *path,
+		     enum audience audience);
+
+static inline int outfile_open(struct outfile *file, const char *path)
+{
+	return outfile_open_for(file, path, AUDIENCE_OWNER);
+}
 
 /* Put the file in place. If any write failed, the old one stays. */
 int outfile_commit(struct outfile *file);

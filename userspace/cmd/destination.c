@@ -21,7 +21,8 @@ static bool same_file(const char *a, const char *b)
 }
 
 int destination_open(struct destination *destination, const char *output,
-		     const char *suffix, char *const *inputs)
+		     const char *suffix, enum audience audience,
+		     char *const *inputs)
 {
 	char *path;
 	int err;
@@ -36,7 +37,7 @@ int destination_open(struct destination *destination, const char *output,
 				*inputs);
 	}
 	path = outfile_name(output, suffix);
-	err = outfile_open(&destination->file, path);
+	err = outfile_open_for(&destination->file, path, audience);
 	destination->stream = destination->file.stream;
 	free(path);
 	return err;

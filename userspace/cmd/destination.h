@@ -17,7 +17,8 @@ struct destination {
  * the @inputs, which end with NULL, may be replaced.
  */
 int destination_open(struct destination *destination, const char *output,
-		     const char *suffix, char *const *inputs);
+		     const char *suffix, enum audience audience,
+		     char *const *inputs);
 
 /* Put the file in place unless @err. Returns the exit status. */
 int destination_close(struct destination *destination, int err);

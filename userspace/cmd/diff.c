@@ -131,7 +131,8 @@ int cmd_diff(int argc, char **argv)
 				request.format);
 	else
 		err = destination_open(&destination, request.output,
-				       json ? ".json" : ".txt", paths);
+				       json ? ".json" : ".txt", AUDIENCE_OWNER,
+				       paths);
 	if (err)
 		return STATUS_ERROR;
 

@@ -20,7 +20,8 @@ int option_text_or_json(const struct option_spec *spec, const char *text,
 	return 0;
 }
 
-int format_open_output(struct outfile *file, const char *output, bool json)
+int format_open_output(struct outfile *file, const char *output, bool json,
+		       enum audience audience)
 {
 	char *path;
 	int err;
@@ -28,7 +29,7 @@ int format_open_output(struct outfile *file, const char *output, bool json)
 	if (!output)
 		return 0;
 	path = outfile_name(output, json ? ".json" : ".txt");
-	err = outfile_open(file, path);
+	err = outfile_open_for(file, path, audience);
 	free(path);
 	return err;
 }

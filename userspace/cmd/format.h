@@ -14,7 +14,8 @@
 option_parser option_text_or_json;
 
 /* Open what -o names. With NULL, leave the file zeroed. */
-int format_open_output(struct outfile *file, const char *output, bool json);
+int format_open_output(struct outfile *file, const char *output, bool json,
+		       enum audience audience);
 
 /* Fails if anything written to the stream was lost. */
 int format_flush(FILE *out);

@@ -237,7 +237,8 @@ static int report(struct kmem_run *run, char *text)
 static int open_outputs(struct kmem_run *run)
 {
 	if (!run->package)
-		return format_open_output(&run->file, run->output, run->json);
+		return format_open_output(&run->file, run->output, run->json,
+					  AUDIENCE_OWNER);
 	run->recorder = recorder_open(run->output, "kmem",
 				      run->view.raw_ip || run->view.addresses);
 	return run->recorder ? 0 : -1;

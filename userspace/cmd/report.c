@@ -28,6 +28,7 @@ struct format {
 	const char *suffix;
 	/* NULL for text. */
 	int (*write)(FILE *out, const struct report *report);
+	enum audience audience;
 };
 
 struct request {
@@ -44,9 +45,9 @@ struct request {
 static const struct format formats[] = {
 	{ "text", ".txt" },
 	{ "json", ".json", json_export },
-	{ "folded", ".folded", folded_export },
-	{ "pprof", ".pb.gz", pprof_export },
-	{ "prometheus", ".prom", prometheus_export },
+	{ "folded", ".folded", folded_export, AUDIENCE_ALL },
+	{ "pprof", ".pb.gz", pprof_export, AUDIENCE_ALL },
+	{ "prometheus", ".prom", prometheus_export, AUDIENCE_ALL },
 	{ "html", ".html", html_export },
 };
 
@@ -274,7 +275,8 @@ int cmd_report(int argc, char **argv)
 	request.format = request.format ?: format_for(request.output);
 	if (check_request(&request) ||
 	    destination_open(&destination, request.output,
-			     request.format->suffix, operands))
+			     request.format->suffix, request.format->audience,
+			     operands))
 		return STATUS_ERROR;
 	if (request.package)
 		err = report_recording(&request, destination.stream);

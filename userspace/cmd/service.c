@@ -78,7 +78,7 @@ static int write_metrics(const struct service *service)
 				 .top = service->top };
 	struct outfile file;
 
-	if (outfile_open(&file, service->prometheus))
+	if (outfile_open_for(&file, service->prometheus, AUDIENCE_ALL))
 		return -1;
 	if (service->gave_way)
 		prometheus_export_idle(file.stream);

@@ -25,7 +25,7 @@ static int write_member(struct archive *archive, const struct member *member)
 		return -1;
 	entry = alloc_check(archive_entry_new());
 	archive_entry_set_pathname(entry, member->name);
-	archive_entry_set_mode(entry, AE_IFREG | 0644);
+	archive_entry_set_mode(entry, AE_IFREG | 0600);
 	archive_entry_set_size(entry, status.st_size);
 	archive_entry_set_mtime(entry, status.st_mtime, 0);
 	result = archive_write_header(archive, entry);

@@ -9,6 +9,7 @@
  */
 #include "store/unpack.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdarg.h>
@@ -290,7 +291,11 @@ int unpack_open(struct database *database)
 	int err;
 
 	if (fd < 0)
-		return log_error("cannot read %s: %m", database->name);
+		return log_error(
+			"cannot read %s: %m%s", database->name,
+			errno == EACCES ?
+				"; a recording is private, so use sudo or chown it" :
+				"");
 	input = alloc_zeroed(1, sizeof(*input));
 	input->database = database;
 	input->name = database->name;

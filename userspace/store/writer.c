@@ -114,7 +114,7 @@ static void create_tables(struct writer *writer)
 static int create_file(const struct place *place, const char *path)
 {
 	int fd = openat(place->folder, place->name,
-			O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+			O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 
 	if (fd >= 0)
 		return close(fd);
