@@ -144,6 +144,28 @@ int outfile_open_for(struct outfile *file, const char *path,
 	return 0;
 }
 
+int outfile_spare(struct outfile *file, const char *input)
+{
+	struct stat target = file->place.status, status;
+
+	if (!input || (!file->stream && fstat(STDOUT_FILENO, &target)) ||
+	    !S_ISREG(target.st_mode) || stat(input, &status) ||
+	    !same_inode(&target, &status))
+		return 0;
+	log_error("writing %s would replace %s; choose another name",
+		  file->path ?: "standard output", input);
+	outfile_discard(file);
+	return -1;
+}
+
+int outfile_spare_program(struct outfile *file, char *const *command)
+{
+	/* A bare name is looked up in PATH, so it is not the file in this folder. */
+	if (!command || !*command || !strchr(*command, '/'))
+		return 0;
+	return outfile_spare(file, *command);
+}
+
 /* A file that was made here, as opposed to a device or a pipe. */
 static bool is_ours(const struct outfile *file)
 {

@@ -41,6 +41,15 @@ static inline int outfile_open(struct outfile *file, const char *path)
 	return outfile_open_for(file, path, AUDIENCE_OWNER);
 }
 
+/*
+ * Refuse, and discard the outfile, if it would replace this input, which may
+ * be NULL. A zeroed outfile stands for standard output.
+ */
+int outfile_spare(struct outfile *file, const char *input);
+
+/* The same for the program of a command, which may be NULL or empty. */
+int outfile_spare_program(struct outfile *file, char *const *command);
+
 /* Put the file in place. If any write failed, the old one stays. */
 int outfile_commit(struct outfile *file);
 

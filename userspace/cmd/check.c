@@ -300,7 +300,8 @@ static int check_command(const struct check_options *options, char **command)
 						 SURVIVORS_BATCHES_MAX,
 	};
 	int status = STATUS_ERROR;
-	int err = run_open(&check.run, "check", &options->run, NULL);
+	int err = run_open(&check.run, "check", &options->run, NULL) ||
+		  outfile_spare_program(&check.run.file, command);
 
 	/* The exit status is the verdict, whether or not anyone reads on. */
 	check.run.waiter.watch_stdout = false;

@@ -6,40 +6,62 @@
 
 #include <errno.h>
 #include <stdbool.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "base/alloc.h"
 #include "base/status.h"
 
-static bool same_file(const char *a, const char *b)
+/* Whether or not it exists yet, SQLite would take it for the database's. */
+static bool is_side_file(const struct place *place, const char *database,
+			 const char *suffix)
 {
-	struct stat first, second;
+	const char *end = place->name ? strrchr(place->name, '-') : NULL;
+	struct stat named, wanted;
+	char *stem;
+	bool found;
 
-	return !stat(a, &first) && !stat(b, &second) &&
-	       S_ISREG(first.st_mode) && first.st_dev == second.st_dev &&
-	       first.st_ino == second.st_ino;
+	if (!end || strcmp(end, suffix) != 0)
+		return false;
+	stem = alloc_check(strndup(place->name, end - place->name));
+	found = !fstatat(place->folder, stem, &named, 0) &&
+		!stat(database, &wanted) && same_inode(&named, &wanted);
+	free(stem);
+	return found;
+}
+
+int destination_spare(struct outfile *file, const char *recording)
+{
+	static const char *const suffixes[] = { "-journal", "-wal", "-shm" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
+		if (!is_side_file(&file->place, recording, suffixes[i]))
+			continue;
+		log_error(
+			"writing %s would replace a part of %s; choose another name",
+			file->path, recording);
+		outfile_discard(file);
+		return -1;
+	}
+	return outfile_spare(file, recording);
 }
 
 int destination_open(struct destination *destination, const char *output,
 		     const char *suffix, enum audience audience,
 		     char *const *inputs)
 {
-	char *path;
+	struct outfile *file = &destination->file;
+	char *path = output ? outfile_name(output, suffix) : NULL;
 	int err;
 
-	*destination = (struct destination){ .stream = stdout };
-	if (!output)
-		return 0;
-	for (; *inputs; inputs++) {
-		if (same_file(output, *inputs))
-			return log_error(
-				"-o would replace the recording %s; choose another name",
-				*inputs);
-	}
-	path = outfile_name(output, suffix);
-	err = outfile_open_for(&destination->file, path, audience);
-	destination->stream = destination->file.stream;
+	*file = (struct outfile){};
+	err = path ? outfile_open_for(file, path, audience) : 0;
 	free(path);
+	for (; !err && *inputs; inputs++)
+		err = destination_spare(file, *inputs);
+	if (!err)
+		err = outfile_spare(file, getenv("MEMALLOC_WEB_TEMPLATE"));
+	destination->stream = file->stream ?: stdout;
 	return err;
 }
 

@@ -20,6 +20,9 @@ int destination_open(struct destination *destination, const char *output,
 		     const char *suffix, enum audience audience,
 		     char *const *inputs);
 
+/* As outfile_spare(), for a recording and the files that SQLite keeps by it. */
+int destination_spare(struct outfile *file, const char *recording);
+
 /* Put the file in place unless @err. Returns the exit status. */
 int destination_close(struct destination *destination, int err);
 

@@ -21,7 +21,7 @@ int option_text_or_json(const struct option_spec *spec, const char *text,
 }
 
 int format_open_output(struct outfile *file, const char *output, bool json,
-		       enum audience audience)
+		       enum audience audience, char *const *command)
 {
 	char *path;
 	int err;
@@ -31,7 +31,7 @@ int format_open_output(struct outfile *file, const char *output, bool json,
 	path = outfile_name(output, json ? ".json" : ".txt");
 	err = outfile_open_for(file, path, audience);
 	free(path);
-	return err;
+	return err ?: outfile_spare_program(file, command);
 }
 
 int format_flush(FILE *out)

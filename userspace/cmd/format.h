@@ -13,9 +13,12 @@
 /* The field is a bool, true for JSON. */
 option_parser option_text_or_json;
 
-/* Open what -o names. With NULL, leave the file zeroed. */
+/*
+ * Open what -o names, unless that is the program of the @command, which may be
+ * NULL or empty. Without an @output, leave the file zeroed.
+ */
 int format_open_output(struct outfile *file, const char *output, bool json,
-		       enum audience audience);
+		       enum audience audience, char *const *command);
 
 /* Fails if anything written to the stream was lost. */
 int format_flush(FILE *out);

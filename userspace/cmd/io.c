@@ -130,8 +130,8 @@ int cmd_io(int argc, char **argv)
 	char **command = options_parse(&line, argc, argv);
 	int err;
 
-	if (!command ||
-	    format_open_output(&run.file, run.output, run.json, AUDIENCE_ALL))
+	if (!command || format_open_output(&run.file, run.output, run.json,
+					   AUDIENCE_ALL, command))
 		return STATUS_ERROR;
 	err = measure(&run, command) ?: report(&run);
 	outfile_discard(&run.file);

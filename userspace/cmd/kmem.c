@@ -7,6 +7,7 @@
 #include "base/alloc.h"
 #include "base/units.h"
 #include "cmd/commands.h"
+#include "cmd/destination.h"
 #include "cmd/format.h"
 #include "cmd/recorder.h"
 #include "kernel/source.h"
@@ -234,11 +235,15 @@ static int report(struct kmem_run *run, char *text)
 	return print(run, stdout) ?: format_flush(stdout) ?: err;
 }
 
-static int open_outputs(struct kmem_run *run)
+static int open_outputs(struct kmem_run *run, char *const *command)
 {
-	if (!run->package)
-		return format_open_output(&run->file, run->output, run->json,
-					  AUDIENCE_OWNER);
+	if (!run->package) {
+		if (format_open_output(&run->file, run->output, run->json,
+				       AUDIENCE_OWNER, command))
+			return -1;
+		return run->input ? destination_spare(&run->file, run->input) :
+				    0;
+	}
 	run->recorder = recorder_open(run->output, "kmem",
 				      run->view.raw_ip || run->view.addresses);
 	return run->recorder ? 0 : -1;
@@ -255,7 +260,7 @@ int cmd_kmem(int argc, char **argv)
 
 	if (!command || check_options(&run, command) ||
 	    (!run.input && choose_allocators(&run, true, true)) ||
-	    open_outputs(&run))
+	    open_outputs(&run, command))
 		return STATUS_ERROR;
 
 	text = run.input ? load(run.input) : count(&run, command);

@@ -157,7 +157,8 @@ int cmd_peak(int argc, char **argv)
 		log_error("peak needs a command, as in: memalloc peak -- make");
 		return STATUS_ERROR;
 	}
-	if (format_open_output(&run.file, run.output, run.json, AUDIENCE_ALL))
+	if (format_open_output(&run.file, run.output, run.json, AUDIENCE_ALL,
+			       command))
 		return STATUS_ERROR;
 
 	if (!measure(&run, command) && report(&run))

@@ -95,26 +95,36 @@ static void free_recorder(struct recorder *recorder)
 	free(recorder);
 }
 
+/* The package's name may be a link to the database's, which now exists. */
+static int try_package(struct recorder *recorder)
+{
+	struct outfile trial;
+
+	if (outfile_open(&trial, recorder->package) ||
+	    outfile_spare(&trial, recorder->database))
+		return -1;
+	outfile_discard(&trial);
+	recorder->text = open_scratch(recorder);
+	return recorder->text ? 0 : -1;
+}
+
 struct recorder *recorder_open(const char *output, const char *command,
 			       bool addresses)
 {
 	struct recorder *recorder = alloc_zeroed(1, sizeof(*recorder));
-	struct outfile trial;
 
 	pack_prepare();
 	recorder->addresses = addresses;
 	choose_names(recorder, output);
-	if (!outfile_open(&trial, recorder->package)) {
-		outfile_discard(&trial);
-		recorder->text = open_scratch(recorder);
-	}
-	if (recorder->text &&
-	    !place_find(&recorder->database_place, recorder->database))
+	if (!place_find(&recorder->database_place, recorder->database))
 		recorder->writer =
 			writer_open(recorder->database, command, addresses);
-	if (recorder->writer)
+	if (!recorder->writer)
+		free_recorder(recorder);
+	else if (try_package(recorder))
+		recorder_discard(recorder);
+	else
 		return recorder;
-	free_recorder(recorder);
 	return NULL;
 }
 

@@ -144,7 +144,8 @@ int run_open(struct run *run, const char *command,
 	if (workload && !*workload)
 		workload = NULL;
 	if (waiter_open(&run->waiter) || settle_options(run, workload) ||
-	    open_outputs(run, command))
+	    open_outputs(run, command) ||
+	    outfile_spare_program(&run->file, workload))
 		return -1;
 	run->waiter.watch_stdout = true;
 	/* check adds lines unasked, so it does not complain of their lack. */

@@ -211,14 +211,23 @@ static int serve(struct service *service, struct waiter *waiter)
 	return wake == WAKE_ERROR ? -1 : take_reading(service);
 }
 
-static int track(struct service *service, struct waiter *waiter)
+static int try_metrics(const struct service *service, int lock)
 {
 	struct outfile trial;
+	int err = outfile_open(&trial, service->prometheus);
+
+	if (!err && rotation_owns(lock, &trial.place))
+		err = log_error(
+			"writing %s would replace a recording; choose another --prometheus",
+			service->prometheus);
+	outfile_discard(&trial);
+	return err;
+}
+
+static int track(struct service *service, struct waiter *waiter)
+{
 	int err;
 
-	if (outfile_open(&trial, service->prometheus))
-		return -1;
-	outfile_discard(&trial);
 	service->source = kernel_source_open(&service->tracking);
 	if (!service->source)
 		return -1;
@@ -244,7 +253,8 @@ static int run(struct service *service)
 
 	service->prometheus = service->prometheus ?: metrics;
 	service->tracking.no_user_pages = !service->user_pages;
-	err = lock < 0 ? -1 : waiter_open(&waiter);
+	err = lock < 0 || try_metrics(service, lock) ? -1 :
+						       waiter_open(&waiter);
 	if (!err) {
 		err = track(service, &waiter);
 		waiter_close(&waiter);

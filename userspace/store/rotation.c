@@ -86,11 +86,24 @@ char *rotation_next_name(const char *folder)
 }
 
 /* A killed service leaves a database, its journal, or half a package. */
-static int is_recording(const struct dirent *entry)
+static bool is_our_name(const char *name)
 {
 	return !fnmatch("service-????????T??????Z.@(tar.gz|db|db-journal)",
-			entry->d_name, FNM_EXTMATCH) ||
-	       !fnmatch(".memalloc-??????", entry->d_name, 0);
+			name, FNM_EXTMATCH) ||
+	       !fnmatch(".memalloc-??????", name, 0);
+}
+
+bool rotation_owns(int lock, const struct place *place)
+{
+	struct stat ours, folder;
+
+	return is_our_name(place->name) && !fstat(lock, &ours) &&
+	       !fstat(place->folder, &folder) && same_inode(&ours, &folder);
+}
+
+static int is_recording(const struct dirent *entry)
+{
+	return is_our_name(entry->d_name);
 }
 
 void rotation_prune(const char *folder, uint64_t max_bytes)

@@ -7,11 +7,16 @@
 
 #include <stdint.h>
 
+#include "base/place.h"
+
 /* Make the folder if need be, and lock it. Returns the descriptor to close. */
 int rotation_lock(const char *folder);
 
 /* A free name in the folder, without a suffix. The caller frees it. */
 char *rotation_next_name(const char *folder);
+
+/* Whether a recording in the locked folder has this place, or may come to. */
+bool rotation_owns(int lock, const struct place *place);
 
 /*
  * Delete the oldest recordings until the rest fit in @max_bytes. Only files
