@@ -64,7 +64,9 @@ bool elf_file_open(struct elf_file *file, int fd)
 {
 	GElf_Ehdr header;
 
-	*file = (struct elf_file){};
+	mapped_guard();
+	*file = (struct elf_file){ .mapped = mapped_note(fd),
+				   .lost_pages = mapped_lost_pages() };
 	elf_version(EV_CURRENT);
 	file->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
 	if (file->elf && gelf_getehdr(file->elf, &header))
@@ -88,6 +90,12 @@ void elf_file_close(struct elf_file *file)
 	free(file->symbols);
 	map_clear(&file->by_name);
 	*file = (struct elf_file){};
+}
+
+bool elf_file_has_changed(const struct elf_file *file)
+{
+	return file->lost_pages != mapped_lost_pages() ||
+	       mapped_has_changed(&file->mapped);
 }
 
 static void read_table(struct elf_file *file, uint32_t table)

@@ -9,6 +9,7 @@
 #include <gelf.h>
 
 #include "base/map.h"
+#include "base/mapped.h"
 
 struct elf_symbol {
 	const char *name;
@@ -35,11 +36,20 @@ struct elf_file {
 	struct elf_symbol *symbols;
 	size_t symbol_count;
 	struct map by_name;
+	/* As they were at opening. */
+	struct mapped_file mapped;
+	unsigned int lost_pages;
 };
 
 /* False, with nothing to close, if it is not ELF. Borrows the descriptor. */
 bool elf_file_open(struct elf_file *file, int fd);
 void elf_file_close(struct elf_file *file);
+
+/*
+ * If true, what was read since the opening may be zeros, or another file's.
+ * Only the thread that opened the file may read it and ask this.
+ */
+bool elf_file_has_changed(const struct elf_file *file);
 
 void elf_file_read_symbols(struct elf_file *file);
 /* A symbol that the file defines, or NULL. */

@@ -259,6 +259,10 @@ void plan_make(struct plan *plan, int fd)
 		add_blind_spot(plan, "it",
 			       "is 32-bit code, or code for another machine");
 	}
+	if (elf_file_has_changed(&planner.file)) {
+		plan_free(plan);
+		add_blind_spot(plan, "it", "changed while it was being read");
+	}
 	if (plan->probe_count)
 		qsort(plan->probes, plan->probe_count, sizeof(*plan->probes),
 		      compare_roles);

@@ -15,6 +15,7 @@
 
 #include "base/alloc.h"
 #include "base/libkmod.h"
+#include "base/mapped.h"
 #include "kernel/sysfile.h"
 
 #define IDLE_PARAMETERS "start=0"
@@ -34,6 +35,7 @@ static struct kmod_ctx *new_context(void)
 {
 	struct kmod_ctx *context = alloc_check(kmod_new(NULL, NULL));
 
+	mapped_guard();
 	/* Its messages would stand beside ours, which say more. */
 	kmod_set_log_priority(context, 0);
 	return context;

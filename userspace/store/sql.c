@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/mapped.h"
 
 static char *uri_of(const char *path, const char *options)
 {
@@ -32,6 +33,8 @@ int sql_open(struct database *database, const char *path, int flags,
 {
 	char *uri = uri_of(path, options);
 
+	/* If someone has given it a write-ahead log, SQLite maps NAME-shm. */
+	mapped_guard();
 	flags |= SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
 	if (sqlite3_open_v2(uri, &database->handle, flags, NULL))
 		sql_fail(database);

@@ -5,11 +5,13 @@
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <fcntl.h>
+#include <search.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/library.h"
+#include "base/mapped.h"
 
 #define DEBUG_PATH "/usr/lib/debug"
 
@@ -20,11 +22,20 @@
 char *__cxa_demangle(const char *name, char *buffer, size_t *size, int *status);
 
 struct names {
+	char *name;
 	Dwfl *session;
 	Dwfl_Module *module;
 	/* By address. libdw's own lookup reads the whole table each time. */
 	struct symbol *symbols;
 	size_t symbol_count;
+	/* A tree of the scopes' strings. None that goes out points into a file. */
+	void *strings;
+	/* The file, then its debug files. The first descriptor may be borrowed. */
+	struct mapped_file *files;
+	size_t file_count;
+	bool is_borrowed;
+	/* libdw trusts what it has checked once, so it must read no more. */
+	bool has_changed;
 };
 
 /* libdw keeps its address. */
@@ -35,16 +46,51 @@ const char *names_debug_path(void)
 	return getenv("MEMALLOC_DEBUG_PATH") ?: DEBUG_PATH;
 }
 
+static void add_file(struct names *names, int fd)
+{
+	*ARRAY_APPEND(names->files, names->file_count) = mapped_note(fd);
+}
+
+/* Call it before and after reading, with mapped_lost_pages() from before. */
+static bool is_intact(struct names *names, unsigned int lost_pages)
+{
+	if (names->has_changed)
+		return false;
+	names->has_changed = lost_pages != mapped_lost_pages();
+	for (size_t i = 0; i < names->file_count; i++)
+		names->has_changed |= mapped_has_changed(&names->files[i]);
+	if (names->has_changed)
+		log_warning(
+			"%s or its debug file has changed, so its new frames have no lines",
+			names->name);
+	return !names->has_changed;
+}
+
 /* By build id alone: that is never another build, and never the network. */
-static struct names *begin(void)
+static int find_debug_file(Dwfl_Module *module, void **names, const char *name,
+			   Dwarf_Addr base, const char *file, const char *link,
+			   GElf_Word checksum, char **found)
+{
+	int fd = dwfl_build_id_find_debuginfo(module, names, name, base, file,
+					      link, checksum, found);
+
+	if (fd >= 0)
+		add_file(*names, fcntl(fd, F_DUPFD_CLOEXEC, 0));
+	return fd;
+}
+
+static struct names *begin(int fd, const char *name)
 {
 	static const Dwfl_Callbacks callbacks = {
-		.find_debuginfo = dwfl_build_id_find_debuginfo,
+		.find_debuginfo = find_debug_file,
 		.section_address = dwfl_offline_section_address,
 		.debuginfo_path = &debug_path,
 	};
 	struct names *names = alloc_zeroed(1, sizeof(*names));
 
+	mapped_guard();
+	add_file(names, fd);
+	names->name = alloc_string(name);
 	debug_path = (char *)names_debug_path();
 	names->session = alloc_check(dwfl_begin(&callbacks));
 	return names;
@@ -84,7 +130,7 @@ static void read_symbols(struct names *names)
 		if (name && section != SHN_UNDEF && symbol.st_size &&
 		    GELF_ST_TYPE(symbol.st_info) == STT_FUNC)
 			*ARRAY_APPEND(names->symbols, names->symbol_count) =
-				(struct symbol){ name, address,
+				(struct symbol){ alloc_string(name), address,
 						 symbol.st_size };
 	}
 	if (names->symbol_count)
@@ -92,37 +138,50 @@ static void read_symbols(struct names *names)
 		      sizeof(*names->symbols), compare_symbols);
 }
 
-static struct names *finish(struct names *names)
+static struct names *finish(struct names *names, unsigned int lost_pages)
 {
-	if (!names->module || dwfl_report_end(names->session, NULL, NULL)) {
-		names_close(names);
-		return NULL;
+	void **argument;
+
+	if (names->module && !dwfl_report_end(names->session, NULL, NULL)) {
+		dwfl_module_info(names->module, &argument, NULL, NULL, NULL,
+				 NULL, NULL, NULL);
+		*argument = names;
+		read_symbols(names);
+		if (is_intact(names, lost_pages))
+			return names;
 	}
-	read_symbols(names);
-	return names;
+	names_close(names);
+	return NULL;
 }
 
 struct names *names_open(int fd, const char *name)
 {
+	unsigned int lost_pages = mapped_lost_pages();
 	int own = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 	struct names *names;
 
 	if (own < 0)
 		return NULL;
-	names = begin();
+	names = begin(fd, name);
+	names->is_borrowed = true;
 	names->module =
 		dwfl_report_elf(names->session, name, name, own, 0, true);
 	if (!names->module)
 		close(own);
-	return finish(names);
+	return finish(names, lost_pages);
 }
 
 struct names *names_open_path(const char *path)
 {
-	struct names *names = begin();
+	unsigned int lost_pages = mapped_lost_pages();
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	struct names *names;
 
+	if (fd < 0)
+		return NULL;
+	names = begin(fd, path);
 	names->module = dwfl_report_offline(names->session, path, path, -1);
-	return finish(names);
+	return finish(names, lost_pages);
 }
 
 void names_close(struct names *names)
@@ -130,7 +189,14 @@ void names_close(struct names *names)
 	if (!names)
 		return;
 	dwfl_end(names->session);
+	for (size_t i = names->is_borrowed; i < names->file_count; i++)
+		close(names->files[i].fd);
+	for (size_t i = 0; i < names->symbol_count; i++)
+		free((char *)names->symbols[i].name);
+	tdestroy(names->strings, free);
+	free(names->files);
 	free(names->symbols);
+	free(names->name);
 	free(names);
 }
 
@@ -144,9 +210,12 @@ size_t names_build_id(struct names *names, const uint8_t **id)
 
 bool names_have_lines(struct names *names)
 {
+	unsigned int lost_pages = mapped_lost_pages();
 	Dwarf_Addr bias;
 
-	return dwfl_module_getdwarf(names->module, &bias);
+	return is_intact(names, lost_pages) &&
+	       dwfl_module_getdwarf(names->module, &bias) &&
+	       is_intact(names, lost_pages);
 }
 
 const struct symbol *names_symbol_at(struct names *names, uint64_t address)
@@ -257,8 +326,8 @@ static struct scope call_site(Dwarf_Die *unit, Dwarf_Die *call)
 	return scope;
 }
 
-size_t names_scopes_at(struct names *names, uint64_t address,
-		       struct scope scopes[NAMES_SCOPES_MAX])
+static size_t read_scopes(struct names *names, uint64_t address,
+			  struct scope scopes[NAMES_SCOPES_MAX])
 {
 	Dwarf_Addr bias;
 	Dwarf_Die *unit = find_unit(names, address, &bias);
@@ -285,6 +354,42 @@ size_t names_scopes_at(struct names *names, uint64_t address,
 		scopes[i + 1] = call_site(unit, call);
 	}
 	return chain.count + 1;
+}
+
+static int compare_strings(const void *left, const void *right)
+{
+	return strcmp(left, right);
+}
+
+static const char *keep(struct names *names, const char *text)
+{
+	char *copy, **kept;
+
+	if (!text)
+		return NULL;
+	copy = alloc_string(text);
+	kept = alloc_check(tsearch(copy, &names->strings, compare_strings));
+	if (*kept != copy)
+		free(copy);
+	return *kept;
+}
+
+size_t names_scopes_at(struct names *names, uint64_t address,
+		       struct scope scopes[NAMES_SCOPES_MAX])
+{
+	unsigned int lost_pages = mapped_lost_pages();
+	size_t count = 0;
+
+	if (is_intact(names, lost_pages))
+		count = read_scopes(names, address, scopes);
+	for (size_t i = 0; i < count; i++) {
+		scopes[i].name = keep(names, scopes[i].name);
+		scopes[i].file = keep(names, scopes[i].file);
+	}
+	if (is_intact(names, lost_pages))
+		return count;
+	scopes[0] = (struct scope){};
+	return 1;
 }
 
 char *names_demangle(const char *name)

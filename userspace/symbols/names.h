@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Names the code in one ELF file, with the help of its separate debug file if
- * that is installed. Addresses are the file's own, as linked.
+ * that is installed. Addresses are the file's own, as linked. If either file
+ * changes while it is open, the symbols stay and the lines are lost.
  */
 #ifndef SYMBOLS_NAMES_H
 #define SYMBOLS_NAMES_H
@@ -30,7 +31,10 @@ struct scope {
 
 struct names;
 
-/* Each gives NULL if the file is not ELF. The descriptor is borrowed. */
+/*
+ * Each gives NULL if the file is not ELF, or changes while it is being opened.
+ * The descriptor is borrowed until names_close().
+ */
 struct names *names_open(int fd, const char *name);
 /* This one also takes a kernel module, compressed or not. */
 struct names *names_open_path(const char *path);
