@@ -37,6 +37,20 @@ sqlite3 kmem.db "DELETE FROM intervals;
 	INSERT INTO attachments VALUES ('kmem', readfile('$SRC/tests/data/allocations.txt'))"
 report=$("$MEMALLOC" report run.db)
 
+cp kmem.db killed.db
+sqlite3 killed.db "DELETE FROM about WHERE name = 'complete'"
+check_eq "only a killed kmem's counts are marked as cut short" "true false" \
+	"$(for name in kmem killed; do
+		"$MEMALLOC" kmem -i $name.db --format json | jq .complete
+	done | xargs)"
+check_refused "report sends them to kmem" 'read it with memalloc kmem -i' report killed.db
+sqlite3 killed.db "DELETE FROM attachments"
+for words in report 'kmem -i'; do
+	# shellcheck disable=SC2086
+	check_refused "$words knows a kmem that was killed at once" \
+		'ended before its first interval' $words killed.db
+done
+
 mkdir inputs && cd inputs || exit
 cp ../run.db ../kmem.db .
 cp run.db other.db

@@ -16,7 +16,10 @@
 #include "process/period.h"
 #include "store/recording.h"
 
-#define ATTACHMENT "kmem"
+#define SAVE_STEP_MS 1000
+/* With --alloc a save can be long. The pause after it is this much longer. */
+#define SAVE_PAUSE_FACTOR 20
+
 #define FIELD(name) offsetof(struct kmem_run, name)
 
 struct kmem_run {
@@ -31,6 +34,7 @@ struct kmem_run {
 
 	struct outfile file;
 	struct recorder *recorder;
+	bool recording_failed;
 	struct kmem kmem;
 };
 
@@ -143,6 +147,44 @@ static int check_tracked(const struct kmem_run *run)
 	return 0;
 }
 
+static int save(struct kmem_run *run, char *text)
+{
+	if (!run->view.raw_ip && !run->view.addresses)
+		statistics_hide_ips(text);
+	return recorder_attach(run->recorder, RECORDING_KMEM, text);
+}
+
+/* The count goes on after a failure, since its report can still be printed. */
+static void save_so_far(struct kmem_run *run)
+{
+	char *text = statistics_fetch();
+
+	if (!text || save(run, text)) {
+		recorder_discard(run->recorder);
+		run->recorder = NULL;
+		run->recording_failed = true;
+	}
+	free(text);
+}
+
+static int wait_saving(struct kmem_run *run, struct period *period)
+{
+	uint64_t step_ms = SAVE_STEP_MS;
+
+	while (run->recorder) {
+		int goes_on = period_wait(period, step_ms);
+		uint64_t start_ms = units_monotonic_ms();
+
+		if (goes_on <= 0)
+			return goes_on;
+		save_so_far(run);
+		step_ms = (units_monotonic_ms() - start_ms) * SAVE_PAUSE_FACTOR;
+		if (step_ms < SAVE_STEP_MS)
+			step_ms = SAVE_STEP_MS;
+	}
+	return period_wait(period, WAIT_FOREVER);
+}
+
 static char *count_during(struct kmem_run *run, struct period *period)
 {
 	struct source *source = kernel_source_open(&run->tracking);
@@ -153,7 +195,7 @@ static char *count_during(struct kmem_run *run, struct period *period)
 	if (!period->workload.pid && !run->duration_s)
 		fputs("Counting allocations, Ctrl+C to quit.\n", stderr);
 	if (!period_start(period, run->duration_s * MS_PER_SECOND) &&
-	    !period_wait(period, WAIT_FOREVER) && !source->ops->stop(source))
+	    !wait_saving(run, period) && !source->ops->stop(source))
 		text = statistics_fetch();
 	source->ops->close(source);
 	return text;
@@ -180,19 +222,17 @@ static char *count(struct kmem_run *run, char *const *command)
 	return text;
 }
 
-static char *load(const char *path)
+static char *load(struct kmem_run *run)
 {
-	struct recording *recording = recording_open(path);
+	struct recording *recording = recording_open(run->input);
+	bool complete;
 	char *text;
 
 	if (!recording)
 		return NULL;
-	text = recording_attachment(recording, ATTACHMENT);
+	text = recording_statistics(recording, &complete);
+	run->view.cut_short = !complete;
 	recording_close(recording);
-	if (!text)
-		log_error(
-			"%s holds no allocator statistics; record with memalloc kmem --package",
-			path);
 	return text;
 }
 
@@ -208,9 +248,7 @@ static int record(struct kmem_run *run, char *text)
 {
 	struct recorder *recorder = run->recorder;
 
-	if (!run->view.raw_ip && !run->view.addresses)
-		statistics_hide_ips(text);
-	if (recorder_attach(recorder, ATTACHMENT, text))
+	if (save(run, text))
 		return -1;
 	kmem_print_text(recorder_text(recorder), &run->kmem, &run->view);
 	run->recorder = NULL;
@@ -220,7 +258,7 @@ static int record(struct kmem_run *run, char *text)
 static int report(struct kmem_run *run, char *text)
 {
 	struct kmem *kmem = &run->kmem;
-	int err = 0;
+	int err = run->recording_failed ? -1 : 0;
 
 	if (statistics_parse(text, run->input ?: "the statistics", kmem) ||
 	    choose_allocators(run, kmem->slab.tracked, kmem->pages.tracked) ||
@@ -244,7 +282,7 @@ static int open_outputs(struct kmem_run *run, char *const *command)
 		return run->input ? destination_spare(&run->file, run->input) :
 				    0;
 	}
-	run->recorder = recorder_open(run->output, "kmem",
+	run->recorder = recorder_open(run->output, RECORDING_KMEM,
 				      run->view.raw_ip || run->view.addresses);
 	return run->recorder ? 0 : -1;
 }
@@ -263,7 +301,7 @@ int cmd_kmem(int argc, char **argv)
 	    open_outputs(&run, command))
 		return STATUS_ERROR;
 
-	text = run.input ? load(run.input) : count(&run, command);
+	text = run.input ? load(&run) : count(&run, command);
 	err = text ? report(&run, text) : -1;
 	free(text);
 	recorder_discard(run.recorder);

@@ -29,6 +29,8 @@ struct recorder {
 	char *package;
 	char *database;
 	struct place database_place;
+	/* The command that reads it. */
+	const char *reader;
 	bool addresses;
 	FILE *text;
 	char *gap;
@@ -114,6 +116,8 @@ struct recorder *recorder_open(const char *output, const char *command,
 	struct recorder *recorder = alloc_zeroed(1, sizeof(*recorder));
 
 	pack_prepare();
+	recorder->reader = strcmp(command, RECORDING_KMEM) ? "report" :
+							     "kmem -i";
 	recorder->addresses = addresses;
 	choose_names(recorder, output);
 	if (!place_find(&recorder->database_place, recorder->database))
@@ -281,8 +285,8 @@ static void leave_database(const struct recorder *recorder, bool empty)
 		unlinkat(place->folder, place->name, 0);
 	else
 		log_warning(
-			"what was recorded stays in %s; memalloc report reads it",
-			recorder->database);
+			"what was recorded stays in %s; memalloc %s reads it",
+			recorder->database, recorder->reader);
 }
 
 int recorder_finish(struct recorder *recorder)

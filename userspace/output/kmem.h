@@ -17,6 +17,8 @@ struct kmem_view {
 	bool addresses;
 	bool live;
 	bool raw_ip;
+	/* The counts are from before the end of the run. */
+	bool cut_short;
 	/* The most rows of each table; 0 is all. */
 	uint64_t lines;
 };

@@ -142,6 +142,7 @@ int kmem_print_json(FILE *out, const struct kmem *kmem,
 	struct json_object *root = json_new_object(), *lost;
 
 	json_set_number(root, "elapsed_ms", kmem->elapsed_ms);
+	json_set_flag(root, "complete", !view->cut_short);
 	if (view->slab)
 		add_slab(&writer, json_set_object(root, "slab"));
 	if (view->pages)

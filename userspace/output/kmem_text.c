@@ -255,4 +255,7 @@ void kmem_print_text(FILE *out, const struct kmem *kmem,
 	if (view->pages)
 		print_pages(&printer);
 	print_losses(out, kmem);
+	if (view->cut_short)
+		fputs("The recording was cut short, or is still being written.\n",
+		      out);
 }

@@ -217,17 +217,49 @@ static uint64_t find_interval(struct database *database, struct moment moment,
 	return best;
 }
 
-static int refuse_empty(struct database *database, const struct origin *origin)
+static bool is_of_kmem(const struct origin *origin)
 {
-	if (database->failed)
-		return -1;
-	if (origin->command && !strcmp(origin->command, "kmem"))
-		return log_error(
+	return origin->command && !strcmp(origin->command, RECORDING_KMEM);
+}
+
+static int refuse_empty(struct recording *recording)
+{
+	struct database *database = &recording->database;
+	char *statistics = recording_attachment(recording, RECORDING_KMEM);
+
+	if (statistics)
+		log_error(
 			"%s holds allocator statistics; read it with memalloc kmem -i",
 			database->name);
-	return log_error(
-		"%s ended before its first interval; record for longer",
-		database->name);
+	else if (!database->failed)
+		log_error(
+			"%s ended before its first interval; record for longer",
+			database->name);
+	free(statistics);
+	return -1;
+}
+
+char *recording_statistics(struct recording *recording, bool *complete)
+{
+	struct database *database = &recording->database;
+	char *text = recording_attachment(recording, RECORDING_KMEM);
+	struct profile *profile = profile_new();
+	struct origin origin = {};
+
+	read_about(database, profile, &origin);
+	*complete = origin.complete;
+	if (database->failed) {
+		free(text);
+		text = NULL;
+	} else if (!text && is_of_kmem(&origin)) {
+		refuse_empty(recording);
+	} else if (!text) {
+		log_error(
+			"%s holds no allocator statistics; record with memalloc kmem --package",
+			database->name);
+	}
+	profile_free(profile);
+	return text;
 }
 
 static void keep_module(struct profile *profile, const char *module)
@@ -256,7 +288,7 @@ int recording_read(struct recording *recording, struct selection selection,
 	free(summary);
 	read_about(database, profile, origin);
 	if (!recording_has_intervals(recording))
-		return refuse_empty(database, origin);
+		return refuse_empty(recording);
 	origin->interval =
 		find_interval(database, selection.moment, origin->start_ms);
 	if (!origin->interval)

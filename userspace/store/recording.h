@@ -8,6 +8,9 @@
 #include "model/history.h"
 #include "model/origin.h"
 
+/* The command that records statistics, and their attachment. */
+#define RECORDING_KMEM "kmem"
+
 /* What to read. All zeroes is everything, at the last interval. */
 struct selection {
 	struct moment moment;
@@ -25,6 +28,9 @@ void recording_close(struct recording *recording);
 
 /* The caller frees the text. Returns NULL if there is none of this name. */
 char *recording_attachment(struct recording *recording, const char *name);
+
+/* The text of memalloc kmem, to be freed. Logs why there is none. */
+char *recording_statistics(struct recording *recording, bool *complete);
 
 bool recording_has_intervals(struct recording *recording);
 

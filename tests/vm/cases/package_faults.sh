@@ -40,3 +40,61 @@ lost_at_most_one "a full disk loses at most the last interval" disk/full.db full
 check_eq "a disk that is full from the start is refused" 2 $?
 check_eq "and gets no file" "filler full.db" "$(cd disk && shopt -s dotglob && echo *)"
 umount disk
+
+FIXTURE=/sys/module/kmem_load/parameters
+
+# hits RECORDING: how often the fixture has called kmalloc.
+hits() {
+	"$MEMALLOC" kmem -l 1000 -i "$1" --caller --format json 2>/dev/null |
+		jq '[.slab.callers[] | select(.caller | test("^load_kmalloc")).hits] | add'
+}
+
+has_all_hits() {
+	[ "$(hits "$1")" = 100 ]
+}
+
+insmod "$MODULES/kmem_load.ko"
+"$MEMALLOC" kmem --slab --package -o counts 2>errors &
+wait_until grep -q Counting errors
+echo 1 >$FIXTURE/run
+wait_until has_all_hits counts.db
+kill -KILL $!
+wait $! 2>/dev/null
+check_eq "kmem's counts outlast kill -9" 100 "$(hits counts.db)"
+check_match "kmem says that they were cut short" 'cut short' \
+	"$("$MEMALLOC" kmem -i counts.db)"
+check_eq "they hold no address" 0 \
+	"$(sqlite3 counts.db "SELECT count(*) FROM attachments WHERE text LIKE '% ip=%'")"
+rmmod kmem_load
+
+mount -t tmpfs -o size=8M none disk
+"$MEMALLOC" kmem --slab --package -o disk/counts >counts.txt 2>errors &
+reader=$!
+wait_until "$MEMALLOC" kmem -i disk/counts.db &>/dev/null
+cat /dev/zero >disk/filler 2>/dev/null
+cat /dev/zero >>disk/filler 2>/dev/null
+wait_until grep -q 'disk is full' errors
+kill -TERM $reader
+wait $reader
+check_eq "a full disk is an error for kmem too" 2 $?
+check_match "which still prints its report" '^Counted for' "$(<counts.txt)"
+check_match "and says what is left" 'stays in disk/counts.db; memalloc kmem -i reads it' \
+	"$(<errors)"
+check_match "which opens" 'cut short' "$("$MEMALLOC" kmem -i disk/counts.db)"
+umount disk
+
+# killed_early ARGUMENT...: its recording opens, long before it would have ended.
+killed_early() {
+	local reader
+
+	"$MEMALLOC" "$1" --package -o "$1" --allocators percpu "${@:2}" &>/dev/null &
+	reader=$!
+	wait_until "$MEMALLOC" report "$1.db" &>/dev/null
+	kill -KILL $reader
+	wait $reader 2>/dev/null
+	check_match "$1 outlasts kill -9" 'cut short' "$("$MEMALLOC" report "$1.db" 2>&1)"
+}
+
+killed_early leaks -d 60
+killed_early check -n 100 -- sleep 0.2
+unload_memalloc
