@@ -151,7 +151,7 @@ mkdir -m 777 open
 install -d -o $STRANGER home
 echo precious >safe/victim
 for link in shared/{planted,hunt.tar.gz} open/planted home/planted; do
-	plant ln -s ../safe/victim $link
+	plant ln -s ../safe/victim "$link"
 done
 plant ln -s ../safe shared/way
 plant ln -s ../safe/new shared/dangling

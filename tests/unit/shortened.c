@@ -116,7 +116,7 @@ static void a_debug_file_is_emptied(void **state)
 	int fd;
 
 	close(open_copy_of_self());
-	shell("id=$(readelf -n program | sed -n 's|.*Build ID: \\(..\\)|\\1/|p') &&"
+	shell("id=$(readelf -n program | sed -n 's|.*Build ID: \\(..\\)|\\1/|p')\n"
 	      "install -D program .build-id/$id.debug && strip program");
 	setenv("MEMALLOC_DEBUG_PATH", *state, true);
 	fd = open("program", O_RDONLY);
@@ -246,8 +246,9 @@ static void a_recordings_index_is_emptied(void **state)
 
 	writer_attach(writer, "note", "kept");
 	writer_close(writer, true);
-	shell("sqlite3 x.db 'PRAGMA journal_mode = WAL' 'CREATE TABLE t (a)' "
-	      "'.shell cp x.db y.db; cp x.db-wal y.db-wal' >/dev/null");
+	shell("sqlite3 x.db 'PRAGMA journal_mode = WAL' >/dev/null");
+	shell("sqlite3 x.db 'CREATE TABLE t (a)' '.shell %s'",
+	      "cp x.db y.db; cp x.db-wal y.db-wal");
 	recording = recording_open("y.db");
 	shell(": >y.db-shm");
 	text = recording_attachment(recording, "note");

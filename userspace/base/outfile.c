@@ -62,11 +62,11 @@ static void inherit_mode(int fd, const struct stat *old, enum audience audience)
 
 	/* Only the user's own choice of a group can share a private file. */
 	if (audience == AUDIENCE_OWNER &&
-	    ((mode & S_IRWXO) || old->st_uid != geteuid()))
-		mode &= S_IRWXU;
+	    ((mode & 0007) || old->st_uid != geteuid()))
+		mode &= 0700;
 	/* Another group gets no more than everyone had. */
 	if (fchown(fd, -1, old->st_gid))
-		mode &= ~S_IRWXG | (mode & S_IRWXO) << 3;
+		mode &= 0707 | (mode & 0007) << 3;
 	/* Some file systems have no modes; the file is good without one. */
 	fchmod(fd, mode);
 }

@@ -48,13 +48,12 @@ static bool is_trusted(uid_t owner)
 
 static bool may_be_planted(const struct stat *entry, const struct stat *folder)
 {
-	if (is_trusted(folder->st_uid) &&
-	    !(folder->st_mode & (S_IWGRP | S_IWOTH)))
+	if (is_trusted(folder->st_uid) && !(folder->st_mode & 0022))
 		return false;
 	/* These lead elsewhere, and a hard link does not tell who made it. */
 	if (!S_ISREG(entry->st_mode) && !S_ISDIR(entry->st_mode))
 		return !is_trusted(entry->st_uid) || entry->st_nlink > 1;
-	return (folder->st_mode & (S_IWOTH | S_ISVTX)) &&
+	return (folder->st_mode & (0002 | S_ISVTX)) &&
 	       !is_trusted(entry->st_uid) && entry->st_uid != folder->st_uid;
 }
 
