@@ -214,6 +214,17 @@ struct memalloc_settings *memalloc_control_settings(void)
 	return settings;
 }
 
+/* Context: Process. Returns the module's cap, whatever a holder has asked for. */
+size_t memalloc_control_own_cap(void)
+{
+	size_t megabytes;
+
+	mutex_lock(&control_lock);
+	megabytes = (own_settings ?: engine.settings)->max_memory_mb;
+	mutex_unlock(&control_lock);
+	return megabytes << 20;
+}
+
 /* Sets a bit in @given for each setting named. @yields may be NULL. */
 static int read_fields(struct memalloc_settings *settings, char *fields,
 		       unsigned long *given, bool *yields,

@@ -51,6 +51,7 @@ int memalloc_control_refuse(int err, const char *reason);
 void memalloc_control_status(struct memalloc_status *status);
 void memalloc_control_status_put(struct memalloc_status *status);
 struct memalloc_settings *memalloc_control_settings(void);
+size_t memalloc_control_own_cap(void);
 
 int memalloc_session_start(struct memalloc_session *session, char *fields,
 			   struct memalloc_error *error);

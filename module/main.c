@@ -7,6 +7,7 @@
 
 #include "control.h"
 #include "files.h"
+#include "heap/heap.h"
 #include "interface/interface.h"
 #include "memory.h"
 
@@ -37,6 +38,7 @@ static void __exit memalloc_exit(void)
 {
 	memalloc_parameters_connect(false);
 	memalloc_files_remove();
+	memalloc_heap_exit();
 	memalloc_control_exit();
 }
 

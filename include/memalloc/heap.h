@@ -12,11 +12,13 @@
 #include <linux/types.h>
 
 #define MEMALLOC_HEAP_FILE "heap"
-#define MEMALLOC_HEAP_VERSION 1
+/* The module serves readers of every version up to its own. */
+#define MEMALLOC_HEAP_VERSION 2
 
 #define MEMALLOC_HEAP_DEPTH 128
 #define MEMALLOC_HEAP_PATH_MAX 4096
 #define MEMALLOC_HEAP_PROBES_MAX 1024
+#define MEMALLOC_HEAP_PIDS_MAX 1023
 #define MEMALLOC_HEAP_ROWS_MAX (1U << 25)
 
 /* A frame is an image's id over an offset; image 0 is code without a file. */
@@ -43,6 +45,8 @@ enum memalloc_heap_role {
 	MEMALLOC_HEAP_CALLOC, /* (count, size) */
 	MEMALLOC_HEAP_MEMALIGN, /* (alignment, size) */
 	MEMALLOC_HEAP_POSIX_MEMALIGN, /* (result, alignment, size) */
+	/* The last chance to look for gaps in a process. */
+	MEMALLOC_HEAP_EXIT,
 	MEMALLOC_HEAP_ROLES
 };
 
@@ -111,7 +115,8 @@ struct memalloc_heap_start {
 	__u32 version;
 	__u32 flags;
 	__s32 pid;
-	__u32 reserved;
+	/* The session's own cap. 0 takes the size of the module's setting. */
+	__u32 max_memory_mb;
 	__u64 min_size;
 	__u64 max_size;
 };
@@ -211,6 +216,41 @@ struct memalloc_heap_stack {
 	__u64 addresses[MEMALLOC_HEAP_DEPTH];
 };
 
+/* Why a probe has missed calls in some process. */
+enum memalloc_heap_gap {
+	MEMALLOC_HEAP_NO_GAP,
+	/* Its breakpoint could not be put in safely, or has been dropped. */
+	MEMALLOC_HEAP_UNARMED,
+	/* The process has written over the code. */
+	MEMALLOC_HEAP_PATCHED,
+};
+
+/* An enum memalloc_heap_gap for each of an image's probes, as loaded. */
+struct memalloc_heap_gaps {
+	__u32 image;
+	__u8 gaps[MEMALLOC_HEAP_PROBES_MAX];
+};
+
+/* The followed processes that still run. @count may be more than fit. */
+struct memalloc_heap_pids {
+	__u32 count;
+	__s32 pids[MEMALLOC_HEAP_PIDS_MAX];
+};
+
+/**
+ * struct memalloc_heap_cost - what the breakpoints have cost, since the start
+ * @user_ns: the user time of the threads that hit them
+ * @system_ns: their system time
+ * @handler_ns: about how much of that was the module's
+ * @trap_ns: about how much was the kernel's, on the way there and back
+ */
+struct memalloc_heap_cost {
+	__u64 user_ns;
+	__u64 system_ns;
+	__u64 handler_ns;
+	__u64 trap_ns;
+};
+
 #define MEMALLOC_HEAP_IOCTL 0xb7
 
 /* Follow a process and its descendants until the file is closed. Once only. */
@@ -234,5 +274,17 @@ struct memalloc_heap_stack {
 #define MEMALLOC_HEAP_HANG_UP _IO(MEMALLOC_HEAP_IOCTL, 0xe7)
 /* Record nothing new, but still see frees. */
 #define MEMALLOC_HEAP_STOP _IO(MEMALLOC_HEAP_IOCTL, 0xe8)
+
+/* The rest came with version 2. */
+
+/* Follow this pid too, before any image is loaded. EEXIST if it is followed. */
+#define MEMALLOC_HEAP_FOLLOW _IO(MEMALLOC_HEAP_IOCTL, 0xe9)
+#define MEMALLOC_HEAP_PIDS \
+	_IOR(MEMALLOC_HEAP_IOCTL, 0xea, struct memalloc_heap_pids)
+/* Those found up to the last MEMALLOC_HEAP_COUNTS. */
+#define MEMALLOC_HEAP_GAPS \
+	_IOWR(MEMALLOC_HEAP_IOCTL, 0xeb, struct memalloc_heap_gaps)
+#define MEMALLOC_HEAP_COST \
+	_IOR(MEMALLOC_HEAP_IOCTL, 0xec, struct memalloc_heap_cost)
 
 #endif /* MEMALLOC_HEAP_H */

@@ -5,6 +5,7 @@
 
 #include <linux/err.h>
 #include <linux/fs.h>
+#include <linux/mm.h>
 #include <linux/ptrace.h>
 #include <linux/uprobes.h>
 
@@ -26,6 +27,38 @@ static inline s64 compat_inode_modified_ns(const struct inode *inode)
 #endif
 
 	return timespec64_to_ns(&time);
+}
+
+/* The page at an address, to be put; or NULL. The mmap lock stays held. */
+static inline struct page *compat_get_code_page(struct mm_struct *mm,
+						unsigned long address)
+{
+	struct page *page;
+	long count;
+
+#ifdef HAVE_REMOTE_PAGES_VMAS
+	count = get_user_pages_remote(mm, address, 1, FOLL_FORCE, &page, NULL,
+				      NULL);
+#else
+	count = get_user_pages_remote(mm, address, 1, FOLL_FORCE, &page, NULL);
+#endif
+	return count == 1 ? page : NULL;
+}
+
+/*
+ * A reference to a mapping's file that may become a descriptor, or an error.
+ * Newer kernels keep the file below an overlay to themselves, but its path is
+ * then the real one, and opens the same inode.
+ */
+static inline struct file *compat_file_for_user(struct file *file)
+{
+#ifdef FMODE_BACKING
+	if ((file->f_mode & FMODE_BACKING) &&
+	    d_inode(file->f_path.dentry) == file_inode(file))
+		return dentry_open(&file->f_path, O_RDONLY | O_LARGEFILE,
+				   current_cred());
+#endif
+	return get_file(file);
 }
 
 #ifdef HAVE_UPROBE_COOKIE

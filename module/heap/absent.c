@@ -13,3 +13,7 @@ const struct memalloc_file memalloc_heap_file = {
 	.name = MEMALLOC_HEAP_FILE,
 	.open = refuse,
 };
+
+void memalloc_heap_exit(void)
+{
+}

@@ -5,7 +5,6 @@
 #include <linux/sched.h>
 
 #include "heap/blocks.h"
-#include "memory.h"
 
 /* How many blocks a report looks at before it lets the target run again. */
 #define VISIT_BATCH 256
@@ -43,14 +42,15 @@ static struct heap_block *find_from(struct heap_tree *tree, u64 address)
 	return found;
 }
 
-static void drop_block(struct heap_block *block)
+static void drop_block(struct heap_blocks *blocks, struct heap_block *block)
 {
 	count_block(block, -1);
-	memalloc_memory_free(block, sizeof(*block));
+	memalloc_budget_free(blocks->sites->budget, block, sizeof(*block));
 }
 
 /* An older block at the same address was released by a call still under way. */
-static void insert_block(struct heap_tree *tree, struct heap_block *block)
+static void insert_block(struct heap_blocks *blocks, struct heap_tree *tree,
+			 struct heap_block *block)
 {
 	struct rb_node **link = &tree->root.rb_node, *parent = NULL;
 
@@ -62,7 +62,7 @@ static void insert_block(struct heap_tree *tree, struct heap_block *block)
 		if (other->address == block->address) {
 			rb_replace_node(&other->node, &block->node,
 					&tree->root);
-			drop_block(other);
+			drop_block(blocks, other);
 			return;
 		}
 		parent = *link;
@@ -77,7 +77,8 @@ static struct heap_block *new_block(struct heap_blocks *blocks,
 				    struct heap_stack *stack,
 				    unsigned int allocator, u64 size)
 {
-	struct heap_block *block = memalloc_memory_alloc(sizeof(*block));
+	struct heap_block *block =
+		memalloc_budget_alloc(blocks->sites->budget, sizeof(*block));
 
 	if (!block) {
 		heap_lose(blocks->losses, MEMALLOC_HEAP_LOST_OBJECTS, size);
@@ -118,7 +119,7 @@ void memalloc_heap_blocks_add(struct heap_blocks *blocks,
 	mutex_lock(&tree->lock);
 	block->serial = tree->serial + 1;
 	WRITE_ONCE(tree->serial, block->serial);
-	insert_block(tree, block);
+	insert_block(blocks, tree, block);
 	mutex_unlock(&tree->lock);
 }
 
@@ -141,7 +142,7 @@ void memalloc_heap_blocks_remove(struct heap_blocks *blocks, u64 address,
 	block = find_from(tree, address);
 	if (block && block->address == address && block->serial <= serial) {
 		rb_erase(&block->node, &tree->root);
-		drop_block(block);
+		drop_block(blocks, block);
 	}
 	mutex_unlock(&tree->lock);
 }
@@ -161,7 +162,7 @@ static void keep_part(struct heap_blocks *blocks,
 	part->address = start;
 	part->serial = whole->serial;
 	part->born_jiffies = whole->born_jiffies;
-	insert_block(&blocks->mappings, part);
+	insert_block(blocks, &blocks->mappings, part);
 }
 
 static struct heap_block *first_overlap(struct heap_tree *tree, u64 address)
@@ -200,7 +201,7 @@ void memalloc_heap_blocks_unmap(struct heap_blocks *blocks, u64 address,
 		rb_erase(&block->node, &tree->root);
 		keep_part(blocks, block, block->address, address);
 		keep_part(blocks, block, end, block->address + block->size);
-		drop_block(block);
+		drop_block(blocks, block);
 	}
 	mutex_unlock(&tree->lock);
 }
@@ -260,12 +261,12 @@ bool memalloc_heap_blocks_empty(const struct heap_blocks *blocks)
 	return RB_EMPTY_ROOT(&blocks->mappings.root);
 }
 
-static void clear_tree(struct heap_tree *tree)
+static void clear_tree(struct heap_blocks *blocks, struct heap_tree *tree)
 {
 	struct heap_block *block, *next;
 
 	rbtree_postorder_for_each_entry_safe(block, next, &tree->root, node) {
-		drop_block(block);
+		drop_block(blocks, block);
 		cond_resched();
 	}
 	tree->root = RB_ROOT;
@@ -282,8 +283,8 @@ void memalloc_heap_blocks_clear(struct heap_blocks *blocks)
 	unsigned int i;
 
 	for (i = 0; i < ARRAY_SIZE(blocks->shards); i++)
-		clear_tree(&blocks->shards[i]);
-	clear_tree(&blocks->mappings);
+		clear_tree(blocks, &blocks->shards[i]);
+	clear_tree(blocks, &blocks->mappings);
 }
 
 /**

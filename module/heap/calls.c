@@ -10,11 +10,12 @@
  */
 #include <linux/mman.h>
 #include <linux/overflow.h>
+#include <linux/sched/clock.h>
 #include <linux/slab.h>
 
 #include "heap/calls.h"
 #include "heap/registers.h"
-#include "memory.h"
+#include "heap/survey.h"
 
 #define MAP_FAILED ((u64)-1)
 
@@ -242,7 +243,8 @@ static void on_loader(struct heap_session *session,
 static void on_exec(struct heap_session *session, struct heap_process *process,
 		    u64 path_address)
 {
-	char *path = memalloc_memory_alloc_reserved(MEMALLOC_HEAP_PATH_MAX);
+	char *path = memalloc_budget_alloc_reserved(&session->budget,
+						    MEMALLOC_HEAP_PATH_MAX);
 
 	/* The last byte stays 0. */
 	process->announced =
@@ -250,31 +252,15 @@ static void on_exec(struct heap_session *session, struct heap_process *process,
 		strncpy_from_user(path, u64_to_user_ptr(path_address),
 				  MEMALLOC_HEAP_PATH_MAX - 1) > 0 &&
 		memalloc_heap_requests_ask(&session->requests, 0, path);
-	memalloc_memory_free(path, MEMALLOC_HEAP_PATH_MAX);
+	memalloc_budget_free(&session->budget, path, MEMALLOC_HEAP_PATH_MAX);
 	memalloc_heap_requests_await(&session->requests);
 }
 
-/**
- * memalloc_heap_calls_hit() - handle a breakpoint
- * @probe: which one
- * @regs: the current thread's user registers
- *
- * Context: A uprobe's handler. May sleep.
- * Return: false if the current process is not followed.
- */
-bool memalloc_heap_calls_hit(const struct heap_probe *probe,
-			     struct pt_regs *regs)
+static void on_hit(struct heap_process *process, struct heap_thread *thread,
+		   const struct heap_probe *probe, struct pt_regs *regs)
 {
 	struct heap_session *session = probe->session;
-	struct heap_processes *followed = &session->processes;
-	struct heap_thread *thread = memalloc_heap_processes_thread(followed);
 	u64 argument = heap_argument(regs, 0);
-	struct heap_process *process;
-
-	process = thread ? thread->process :
-			   memalloc_heap_processes_current(followed);
-	if (!process)
-		return false;
 
 	switch (probe->role) {
 	case MEMALLOC_HEAP_RETURN:
@@ -291,17 +277,51 @@ bool memalloc_heap_calls_hit(const struct heap_probe *probe,
 		on_loader(session, process);
 		break;
 	case MEMALLOC_HEAP_EXEC:
+		memalloc_heap_survey(session, current->mm);
 		on_exec(session, process, argument);
+		break;
+	case MEMALLOC_HEAP_EXIT:
+		memalloc_heap_survey(session, current->mm);
 		break;
 	default:
 		if (!thread)
-			thread = memalloc_heap_processes_add_thread(followed,
-								    process);
+			thread = memalloc_heap_processes_add_thread(
+				&session->processes, process);
 		if (thread)
 			on_entry(thread, probe, regs);
 		else
 			heap_lose(&session->losses, MEMALLOC_HEAP_LOST_CALLS,
 				  0);
 	}
+}
+
+/**
+ * memalloc_heap_calls_hit() - handle a breakpoint
+ * @probe: which one
+ * @regs: the current thread's user registers
+ *
+ * Context: A uprobe's handler. May sleep.
+ * Return: false if the current process is not followed.
+ */
+bool memalloc_heap_calls_hit(const struct heap_probe *probe,
+			     struct pt_regs *regs)
+{
+	struct heap_session *session = probe->session;
+	struct heap_processes *followed = &session->processes;
+	struct heap_thread *thread = memalloc_heap_processes_thread(followed);
+	struct heap_process *process;
+	u64 start_ns = 0;
+
+	process = thread ? thread->process :
+			   memalloc_heap_processes_current(followed);
+	if (!process)
+		return false;
+
+	if (thread && heap_meter_is_due(&thread->meter))
+		start_ns = local_clock();
+	on_hit(process, thread, probe, regs);
+	if (unlikely(start_ns))
+		memalloc_heap_cost_add(&session->cost, &thread->meter,
+				       probe->role, start_ns);
 	return true;
 }

@@ -6,7 +6,7 @@
 #include <linux/uaccess.h>
 
 #include "heap/counts.h"
-#include "memory.h"
+#include "heap/survey.h"
 
 struct census {
 	struct memalloc_heap_site *rows;
@@ -95,6 +95,7 @@ int memalloc_heap_counts_read(struct heap_session *session,
 		return -EFAULT;
 	/* What an exec or an exit has released must be gone from the counts. */
 	flush_work(&session->processes.reap);
+	memalloc_heap_survey_all(session);
 	counts.site_count = memalloc_heap_sites_count(&session->sites);
 	if (counts.site_count <= counts.capacity) {
 		err = copy_sites(session, &counts);
@@ -102,13 +103,28 @@ int memalloc_heap_counts_read(struct heap_session *session,
 			return err;
 	}
 	counts.elapsed_ms = ms_since(READ_ONCE(session->start_jiffies));
-	counts.memory_bytes = memalloc_memory_used();
+	counts.memory_bytes = memalloc_budget_used(&session->budget);
 	counts.failures = atomic64_read(&session->failures);
 	for (i = 0; i < MEMALLOC_HEAP_LOSSES; i++) {
 		counts.lost[i] = atomic64_read(&session->losses.events[i]);
 		counts.lost_bytes[i] = atomic64_read(&session->losses.bytes[i]);
 	}
 	return copy_to_user(argument, &counts, sizeof(counts)) ? -EFAULT : 0;
+}
+
+/* Context: Process. Serves MEMALLOC_HEAP_PIDS; 0, -EFAULT or -ENOMEM. */
+int memalloc_heap_counts_pids(struct heap_session *session,
+			      void __user *argument)
+{
+	struct memalloc_heap_pids *list = kzalloc(sizeof(*list), GFP_KERNEL);
+	int err;
+
+	if (!list)
+		return -ENOMEM;
+	memalloc_heap_processes_list(&session->processes, list);
+	err = copy_to_user(argument, list, sizeof(*list)) ? -EFAULT : 0;
+	kfree(list);
+	return err;
 }
 
 static u64 address_of(struct heap_session *session, u64 frame)

@@ -26,7 +26,7 @@ static void on_fork(void *data, struct task_struct *task,
 	process = memalloc_heap_processes_add(
 		&session->processes, child, child->mm,
 		child->mm == task->mm ? parent : NULL);
-	if (process)
+	if (!IS_ERR(process))
 		process->keep = session->options.flags &
 				MEMALLOC_HEAP_KEEP_EXITED;
 }
@@ -49,7 +49,7 @@ static void on_exec(void *data, struct task_struct *task, pid_t old_pid,
 	memalloc_heap_processes_end(followed, task->signal, false);
 
 	process = memalloc_heap_processes_add(followed, task, task->mm, NULL);
-	if (!process)
+	if (IS_ERR(process))
 		return;
 	process->keep = keep;
 	if (probed)
@@ -96,7 +96,7 @@ static struct mm_struct *get_process_mm(struct task_struct *task)
 }
 
 static int follow_task(struct heap_session *session, struct task_struct *task,
-		       struct mm_struct *mm)
+		       struct mm_struct *mm, bool is_target)
 {
 	bool at_exec = session->options.flags & MEMALLOC_HEAP_AT_EXEC;
 	struct heap_process *process;
@@ -105,25 +105,29 @@ static int follow_task(struct heap_session *session, struct task_struct *task,
 	/* It would wait for itself. */
 	if (mm == current->mm)
 		return -EDEADLK;
+	flush_work(&session->processes.refill);
 	/* The hooks may end the record at once; this keeps it from the reaper. */
 	rcu_read_lock();
 	process = memalloc_heap_processes_add(&session->processes, task, mm,
 					      NULL);
-	if (process) {
-		process->keep = true;
+	if (!IS_ERR(process)) {
+		process->keep = is_target;
 		process->announced = at_exec;
 	}
 	rcu_read_unlock();
-	if (!process)
-		return -ENOMEM;
+	if (IS_ERR(process))
+		return PTR_ERR(process);
 
 	/* Either a hook finds the record, or we see what the task has done. */
 	smp_mb();
 	mm_now = get_process_mm(task);
 	if (mm_now)
 		mmput(mm_now);
-	if (!mm_now || !atomic_read(&task->signal->live))
+	if (!mm_now || !atomic_read(&task->signal->live)) {
+		memalloc_heap_processes_end(&session->processes, task->signal,
+					    true);
 		return -ESRCH;
+	}
 	if (mm_now != mm)
 		return -EAGAIN;
 	if (!at_exec)
@@ -131,9 +135,18 @@ static int follow_task(struct heap_session *session, struct task_struct *task,
 	return 0;
 }
 
-static int follow_pid(struct heap_session *session)
+/**
+ * memalloc_heap_follow_pid() - follow a process, and whatever it forks
+ * @session: a session whose hooks are on
+ * @number: the process, in the caller's namespace
+ *
+ * Context: Process, under the session's lock. May sleep.
+ * Return: 0; -ESRCH; -EEXIST; -EINVAL for a kernel thread; -EDEADLK for the
+ * caller; -ENOMEM; -EAGAIN if it was in an exec, and may be half followed.
+ */
+int memalloc_heap_follow_pid(struct heap_session *session, pid_t number)
 {
-	struct pid *pid = find_get_pid(session->options.pid);
+	struct pid *pid = find_get_pid(number);
 	struct task_struct *task = get_pid_task(pid, PIDTYPE_PID);
 	struct mm_struct *mm;
 	int err;
@@ -143,7 +156,8 @@ static int follow_pid(struct heap_session *session)
 		return -ESRCH;
 	mm = get_process_mm(task);
 	if (mm) {
-		err = follow_task(session, task, mm);
+		err = follow_task(session, task, mm,
+				  number == session->options.pid);
 		mmput(mm);
 	} else {
 		err = task->flags & PF_KTHREAD ? -EINVAL : -ESRCH;
@@ -157,9 +171,8 @@ static int follow_pid(struct heap_session *session)
  * @session: a session that follows nobody
  *
  * Context: Process. May sleep.
- * Return: 0; -ESRCH; -EINVAL for a kernel thread; -EDEADLK for the caller;
- * -EAGAIN if it was in an exec; -ENOMEM; an error of the tracepoints. After a
- * failure the session can only be closed.
+ * Return: 0, or an error of memalloc_heap_follow_pid() or of the tracepoints.
+ * After a failure the session can only be closed.
  */
 int memalloc_heap_follow_start(struct heap_session *session)
 {
@@ -171,7 +184,7 @@ int memalloc_heap_follow_start(struct heap_session *session)
 	for (i = 0; !err && i < ARRAY_SIZE(hooks); i++)
 		err = memalloc_tracepoint_attach(&session->hooks[i], session);
 	if (!err)
-		err = follow_pid(session);
+		err = memalloc_heap_follow_pid(session, session->options.pid);
 	if (err)
 		memalloc_heap_follow_stop(session);
 	return err;

@@ -1,17 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The heap file: each open is a session, which the reader drives by ioctl. */
 #include <linux/file.h>
+#include <linux/mm.h>
 #include <linux/sched/signal.h>
+#include <linux/sizes.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include "control.h"
 #include "heap/counts.h"
 #include "heap/follow.h"
 #include "heap/heap.h"
 #include "heap/probes.h"
+#include "heap/survey.h"
 #include "memory.h"
 
 #define START_FLAGS (MEMALLOC_HEAP_AT_EXEC | MEMALLOC_HEAP_KEEP_EXITED)
+
+static size_t cap_of(const struct memalloc_heap_start *options)
+{
+	if (options->max_memory_mb)
+		return (size_t)options->max_memory_mb * SZ_1M;
+	/* A reader of version 1 asks by changing the kernel tracker's cap. */
+	if (options->version == 1)
+		return memalloc_memory_cap();
+	return memalloc_control_own_cap();
+}
 
 static int start(struct heap_session *session, const void __user *argument)
 {
@@ -20,9 +34,9 @@ static int start(struct heap_session *session, const void __user *argument)
 
 	if (copy_from_user(&options, argument, sizeof(options)))
 		return -EFAULT;
-	if (options.version != MEMALLOC_HEAP_VERSION)
+	if (!options.version || options.version > MEMALLOC_HEAP_VERSION)
 		return -EPROTO;
-	if ((options.flags & ~START_FLAGS) || options.reserved ||
+	if ((options.flags & ~START_FLAGS) ||
 	    options.min_size > options.max_size)
 		return -EINVAL;
 
@@ -30,7 +44,9 @@ static int start(struct heap_session *session, const void __user *argument)
 	if (!session->started) {
 		session->started = true;
 		session->options = options;
+		memalloc_budget_set_cap(&session->budget, cap_of(&options));
 		WRITE_ONCE(session->start_jiffies, jiffies);
+		memalloc_heap_hints_start(&session->hints, &session->processes);
 		err = memalloc_heap_follow_start(session);
 		/* With no hook to end its records, no probe may use them. */
 		if (err)
@@ -40,22 +56,38 @@ static int start(struct heap_session *session, const void __user *argument)
 	return err;
 }
 
+static int follow(struct heap_session *session, pid_t pid)
+{
+	int err = -ESHUTDOWN;
+
+	mutex_lock(&session->lock);
+	if (session->started && !READ_ONCE(session->requests.hung_up))
+		err = memalloc_heap_follow_pid(session, pid);
+	mutex_unlock(&session->lock);
+	return err;
+}
+
 /* The reader gets the target's own file, wherever its name now leads. */
 static int hand_image(const struct heap_image *image,
 		      struct memalloc_heap_request __user *argument)
 {
-	int fd = get_unused_fd_flags(O_CLOEXEC);
+	struct file *file = compat_file_for_user(image->file);
+	int fd = PTR_ERR_OR_ZERO(file) ?: get_unused_fd_flags(O_CLOEXEC);
+	int err = 0;
 
 	if (put_user(MEMALLOC_HEAP_WANT_IMAGE, &argument->kind) ||
 	    put_user(image->id, &argument->image) ||
-	    put_user(fd, &argument->fd)) {
-		if (fd >= 0)
-			put_unused_fd(fd);
-		return -EFAULT;
+	    put_user(fd, &argument->fd))
+		err = -EFAULT;
+	if (fd >= 0 && !err) {
+		fd_install(fd, file);
+		return 0;
 	}
 	if (fd >= 0)
-		fd_install(fd, get_file(image->file));
-	return 0;
+		put_unused_fd(fd);
+	if (!IS_ERR(file))
+		fput(file);
+	return err;
 }
 
 static int hand_program(const struct heap_request *request,
@@ -85,7 +117,7 @@ static int next(struct heap_session *session,
 				 argument);
 	else
 		err = hand_program(request, argument);
-	memalloc_heap_requests_free(request);
+	memalloc_heap_requests_free(&session->requests, request);
 	return err;
 }
 
@@ -119,7 +151,7 @@ static int load_image(struct heap_session *session, struct heap_image *image,
 	if (heap_image_table(image))
 		return -EALREADY;
 	/* Without a table its stacks are short, but its bytes still count. */
-	table_err = memalloc_heap_images_load(image, load);
+	table_err = memalloc_heap_images_load(&session->images, image, load);
 	if (table_err && table_err != -ENOMEM)
 		return table_err;
 	probes_err = memalloc_heap_probes_place(session, image, load);
@@ -172,6 +204,14 @@ static long heap_ioctl(struct file *file, unsigned int command,
 	case MEMALLOC_HEAP_STOP:
 		WRITE_ONCE(session->stopped, true);
 		return 0;
+	case MEMALLOC_HEAP_FOLLOW:
+		return follow(session, argument);
+	case MEMALLOC_HEAP_PIDS:
+		return memalloc_heap_counts_pids(session, pointer);
+	case MEMALLOC_HEAP_GAPS:
+		return memalloc_heap_survey_gaps(session, pointer);
+	case MEMALLOC_HEAP_COST:
+		return memalloc_heap_cost_read(&session->cost, pointer);
 	default:
 		return -ENOTTY;
 	}
@@ -187,28 +227,34 @@ static void destroy_session(struct heap_session *session)
 {
 	memalloc_heap_requests_hang_up(&session->requests);
 	memalloc_heap_probes_remove_all(session);
+	memalloc_heap_hints_stop(&session->hints);
 	memalloc_heap_follow_stop(session);
 	memalloc_heap_processes_destroy(&session->processes);
 	memalloc_heap_sites_destroy(&session->sites);
 	memalloc_heap_images_destroy(&session->images);
 	memalloc_heap_requests_destroy(&session->requests);
-	memalloc_memory_free(session, sizeof(*session));
+	kvfree(session);
 }
 
 static int heap_open(const struct memalloc_file *entry, struct file *file)
 {
-	struct heap_session *session = memalloc_memory_alloc(sizeof(*session));
+	struct heap_session *session = kvzalloc(sizeof(*session), GFP_KERNEL);
 	int err;
 
 	if (!session)
 		return -ENOMEM;
-	err = memalloc_heap_sites_init(&session->sites);
+	/* Room for the empty tables. The real cap comes with the start. */
+	memalloc_budget_set_cap(&session->budget, SZ_1M);
+	memalloc_budget_charge(&session->budget, sizeof(*session));
+	err = memalloc_heap_sites_init(&session->sites, &session->budget);
 	if (err) {
-		memalloc_memory_free(session, sizeof(*session));
+		kvfree(session);
 		return err;
 	}
 	mutex_init(&session->lock);
-	memalloc_heap_requests_init(&session->requests, &session->losses);
+	spin_lock_init(&session->cost.lock);
+	memalloc_heap_requests_init(&session->requests, &session->losses,
+				    &session->budget);
 	memalloc_heap_images_init(&session->images, &session->requests,
 				  &session->losses);
 	memalloc_heap_processes_init(&session->processes, &session->images,

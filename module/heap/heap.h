@@ -6,4 +6,6 @@
 
 extern const struct memalloc_file memalloc_heap_file;
 
+void memalloc_heap_exit(void);
+
 #endif /* MEMALLOC_HEAP_HEAP_H */

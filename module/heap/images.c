@@ -6,7 +6,6 @@
 #include <linux/uaccess.h>
 
 #include "heap/images.h"
-#include "memory.h"
 
 /* A frame has this much room for an image's id. */
 #define IMAGES_MAX ((1U << (64 - MEMALLOC_HEAP_OFFSET_BITS)) - 1)
@@ -21,11 +20,11 @@ void memalloc_heap_images_init(struct heap_images *images,
 	images->losses = losses;
 }
 
-static void free_table(struct heap_table *table)
+static void free_table(struct heap_images *images, struct heap_table *table)
 {
-	memalloc_memory_free(table->rows,
+	memalloc_budget_free(images->requests->budget, table->rows,
 			     table->row_count * sizeof(*table->rows));
-	memalloc_memory_free(table->rules,
+	memalloc_budget_free(images->requests->budget, table->rules,
 			     table->rule_count * sizeof(*table->rules));
 }
 
@@ -41,19 +40,27 @@ void memalloc_heap_images_destroy(struct heap_images *images)
 	unsigned long id;
 
 	xa_for_each(&images->by_id, id, image) {
-		free_table(&image->table);
+		free_table(images, &image->table);
 		iput(image->inode);
 		fput(image->file);
-		memalloc_memory_free(image, sizeof(*image));
+		memalloc_budget_free(images->requests->budget, image,
+				     sizeof(*image));
 	}
 	xa_destroy(&images->by_id);
 }
 
-static struct heap_image *find_image(struct heap_image **bucket,
+static struct heap_image **bucket_of(struct heap_images *images,
 				     const struct inode *inode)
 {
+	return &images->buckets[hash_ptr(inode, HEAP_IMAGE_BUCKET_BITS)];
+}
+
+/* Context: Any. Returns the image of a file as it is now, or NULL. */
+struct heap_image *memalloc_heap_images_find(struct heap_images *images,
+					     const struct inode *inode)
+{
 	/* Pairs with the release in add_image(). */
-	struct heap_image *image = smp_load_acquire(bucket);
+	struct heap_image *image = smp_load_acquire(bucket_of(images, inode));
 
 	while (image &&
 	       (image->inode != inode || !heap_image_is_current(image)))
@@ -62,16 +69,17 @@ static struct heap_image *find_image(struct heap_image **bucket,
 }
 
 static struct heap_image *add_image(struct heap_images *images,
-				    struct heap_image **bucket,
 				    struct file *file, struct inode *inode)
 {
+	struct heap_image **bucket = bucket_of(images, inode);
 	u32 id = images->count + 1;
 	struct heap_image *image;
 
 	lockdep_assert_held(&images->lock);
 	if (id > IMAGES_MAX)
 		return NULL;
-	image = memalloc_memory_alloc_reserved(sizeof(*image));
+	image = memalloc_budget_alloc_reserved(images->requests->budget,
+					       sizeof(*image));
 	if (!image)
 		return NULL;
 	image->id = id;
@@ -82,14 +90,15 @@ static struct heap_image *add_image(struct heap_images *images,
 	if (xa_insert(&images->by_id, id, image, GFP_KERNEL) ||
 	    !memalloc_heap_requests_ask(images->requests, id, "")) {
 		xa_erase(&images->by_id, id);
-		memalloc_memory_free(image, sizeof(*image));
+		memalloc_budget_free(images->requests->budget, image,
+				     sizeof(*image));
 		return NULL;
 	}
 	get_file(file);
 	ihold(inode);
 	images->count = id;
 	image->next_in_bucket = *bucket;
-	/* Pairs with the acquire in find_image(). */
+	/* Pairs with the acquire in memalloc_heap_images_find(). */
 	smp_store_release(bucket, image);
 	return image;
 }
@@ -107,17 +116,15 @@ struct heap_image *memalloc_heap_images_get(struct heap_images *images,
 					    struct file *file,
 					    struct inode *inode)
 {
-	struct heap_image **bucket, *image;
+	struct heap_image *image = memalloc_heap_images_find(images, inode);
 
-	bucket = &images->buckets[hash_ptr(inode, HEAP_IMAGE_BUCKET_BITS)];
-	image = find_image(bucket, inode);
 	if (likely(image))
 		return image;
 
 	mutex_lock(&images->lock);
-	image = find_image(bucket, inode);
+	image = memalloc_heap_images_find(images, inode);
 	if (!image)
-		image = add_image(images, bucket, file, inode);
+		image = add_image(images, file, inode);
 	mutex_unlock(&images->lock);
 	if (!image)
 		heap_lose(images->losses, MEMALLOC_HEAP_LOST_IMAGES, 0);
@@ -181,7 +188,7 @@ void memalloc_heap_images_scan(struct heap_images *images, struct mm_struct *mm)
 	mmap_read_unlock(mm);
 }
 
-static int copy_table(struct heap_table *table,
+static int copy_table(struct heap_images *images, struct heap_table *table,
 		      const struct memalloc_heap_load *load)
 {
 	size_t row_bytes = load->row_count * sizeof(*table->rows);
@@ -189,8 +196,10 @@ static int copy_table(struct heap_table *table,
 
 	table->row_count = load->row_count;
 	table->rule_count = load->rule_count;
-	table->rows = memalloc_memory_alloc(row_bytes);
-	table->rules = memalloc_memory_alloc(rule_bytes);
+	table->rows =
+		memalloc_budget_alloc(images->requests->budget, row_bytes);
+	table->rules =
+		memalloc_budget_alloc(images->requests->budget, rule_bytes);
 	if (!table->rows || !table->rules)
 		return -ENOMEM;
 	if (copy_from_user(table->rows, u64_to_user_ptr(load->rows),
@@ -203,13 +212,15 @@ static int copy_table(struct heap_table *table,
 
 /**
  * memalloc_heap_images_load() - take an image's table from the reader
+ * @images: the session's images
  * @image: an image that is not ready; it is afterwards, with or without one
  * @load: what the reader sent
  *
  * Context: Process. May sleep.
  * Return: 0, -EINVAL, -EFAULT or -ENOMEM.
  */
-int memalloc_heap_images_load(struct heap_image *image,
+int memalloc_heap_images_load(struct heap_images *images,
+			      struct heap_image *image,
 			      const struct memalloc_heap_load *load)
 {
 	struct heap_table table = {};
@@ -219,10 +230,10 @@ int memalloc_heap_images_load(struct heap_image *image,
 	    load->rule_count > MEMALLOC_HEAP_ROWS_MAX)
 		err = -EINVAL;
 	else if (load->row_count)
-		err = copy_table(&table, load);
+		err = copy_table(images, &table, load);
 
 	if (err)
-		free_table(&table);
+		free_table(images, &table);
 	else
 		image->table = table;
 	/* Pairs with the acquire in heap_image_table(). */

@@ -26,6 +26,7 @@
  * @table: how to unwind through it
  * @probes: its breakpoints, which probes.c looks after
  * @probe_count: how many
+ * @placed_count: how many of those were registered; 0 until that is final
  */
 struct heap_image {
 	struct heap_image *next_in_bucket;
@@ -39,6 +40,7 @@ struct heap_image {
 	struct heap_table table;
 	struct heap_probe *probes;
 	u32 probe_count;
+	u32 placed_count;
 };
 
 /**
@@ -67,6 +69,12 @@ heap_image_table(const struct heap_image *image)
 	return smp_load_acquire(&image->ready) ? &image->table : NULL;
 }
 
+static inline u32 heap_image_placed(const struct heap_image *image)
+{
+	/* Pairs with the release in register_all(). */
+	return smp_load_acquire(&image->placed_count);
+}
+
 /* A file that has been written to since is another image. */
 static inline bool heap_image_is_current(const struct heap_image *image)
 {
@@ -85,6 +93,8 @@ void memalloc_heap_images_init(struct heap_images *images,
 			       struct heap_losses *losses);
 void memalloc_heap_images_destroy(struct heap_images *images);
 
+struct heap_image *memalloc_heap_images_find(struct heap_images *images,
+					     const struct inode *inode);
 struct heap_image *memalloc_heap_images_get(struct heap_images *images,
 					    struct file *file,
 					    struct inode *inode);
@@ -94,7 +104,8 @@ struct heap_image *memalloc_heap_images_of(struct heap_images *images,
 					   struct vm_area_struct *vma);
 void memalloc_heap_images_scan(struct heap_images *images,
 			       struct mm_struct *mm);
-int memalloc_heap_images_load(struct heap_image *image,
+int memalloc_heap_images_load(struct heap_images *images,
+			      struct heap_image *image,
 			      const struct memalloc_heap_load *load);
 
 #endif /* MEMALLOC_HEAP_IMAGES_H */

@@ -3,17 +3,18 @@
 #include <linux/slab.h>
 #include <linux/string.h>
 #include <linux/workqueue.h>
+#include <asm/syscall.h>
 
 #include "heap/calls.h"
 #include "heap/probes.h"
-#include "memory.h"
+#include "heap/survey.h"
 
 /* A change to the targets' code; see run_in_worker(). */
 struct patching {
 	struct work_struct work;
 	struct heap_session *session;
 	struct heap_image *image;
-	const struct memalloc_heap_probe *wanted;
+	bool needs_hints;
 	int err;
 };
 
@@ -35,14 +36,36 @@ static struct heap_probe *probe_of(struct uprobe_consumer *consumer)
 	return container_of(consumer, struct heap_probe, uprobe.consumer);
 }
 
-/* Called, under @mm's lock, to decide whether it gets the breakpoint. */
+/*
+ * Decides whether @mm is to have the breakpoint. The kernel asks as we register,
+ * as the target changes its mappings, and as another user of the uprobe leaves,
+ * each time under @mm's lock. It also asks, unlocked, after a handler's REMOVE.
+ */
 static bool filter(COMPAT_UPROBE_FILTER_ARGUMENTS)
 {
 	const struct heap_probe *probe = probe_of(consumer);
+	struct heap_session *session = probe->session;
+	const struct heap_process *process;
+	unsigned long address;
 
 	/* In a file that was overwritten, the offset could be anywhere. */
-	return heap_image_is_current(probe->image) &&
-	       memalloc_heap_processes_use(&probe->session->processes, mm);
+	if (!heap_image_is_current(probe->image) ||
+	    !memalloc_heap_processes_use(&session->processes, mm))
+		return false;
+
+	if (current == READ_ONCE(session->hints.placer)) {
+		address = session->hints.placer_address;
+	} else {
+		/* Another user is leaving, and nothing will be written. */
+		if (mm != current->mm)
+			return true;
+		/* The unlocked call: it was a stranger a moment ago. */
+		if (syscall_get_nr(current, current_pt_regs()) < 0)
+			return false;
+		process = memalloc_heap_processes_current(&session->processes);
+		address = process ? process->mapping_address : 0;
+	}
+	return memalloc_heap_code_may_probe(&probe->code, mm, address);
 }
 
 /* Runs in the thread that hit the breakpoint, whoever put that there. */
@@ -83,12 +106,10 @@ static bool was_probed_before(const struct heap_image *image)
 	return false;
 }
 
-static int register_probe(struct heap_session *session,
-			  struct heap_image *image, struct heap_probe *probe,
-			  const struct memalloc_heap_probe *wanted)
+static int prepare_probe(struct heap_session *session, struct heap_image *image,
+			 struct heap_probe *probe,
+			 const struct memalloc_heap_probe *wanted)
 {
-	int err;
-
 	probe->session = session;
 	probe->image = image;
 	probe->role = wanted->role;
@@ -97,21 +118,49 @@ static int register_probe(struct heap_session *session,
 	probe->uprobe.offset = wanted->offset;
 	probe->uprobe.consumer.handler = handler;
 	probe->uprobe.consumer.filter = filter;
-	err = compat_uprobe_register(&probe->uprobe);
-	probe->registered = !err;
-	return err;
+	return memalloc_heap_code_read(&probe->code, image->file, image->inode,
+				       wanted);
+}
+
+static void look_for_data(struct mm_struct *mm, void *data)
+{
+	struct patching *patching = data;
+	const struct heap_image *image = patching->image;
+	struct vm_area_struct *vma;
+	u32 i;
+
+	mmap_read_lock(mm);
+	for (vma = find_vma(mm, 0); vma; vma = find_vma(mm, vma->vm_end)) {
+		if (!vma->vm_file || file_inode(vma->vm_file) != image->inode ||
+		    (vma->vm_flags & (VM_EXEC | VM_WRITE)))
+			continue;
+		for (i = 0; i < image->probe_count; i++)
+			if (memalloc_heap_code_in(&image->probes[i].code, vma))
+				patching->needs_hints = true;
+	}
+	mmap_read_unlock(mm);
 }
 
 static void register_all(struct work_struct *work)
 {
 	struct patching *patching = container_of(work, struct patching, work);
+	struct heap_session *session = patching->session;
 	struct heap_image *image = patching->image;
 	u32 i;
 
-	for (i = 0; !patching->err && i < image->probe_count; i++)
-		patching->err = register_probe(patching->session, image,
-					       &image->probes[i],
-					       &patching->wanted[i]);
+	memalloc_heap_processes_visit_mms(&session->processes, look_for_data,
+					  patching);
+	memalloc_heap_hints_begin_placing(&session->hints,
+					  patching->needs_hints);
+	for (i = 0; i < image->probe_count; i++) {
+		patching->err =
+			compat_uprobe_register(&image->probes[i].uprobe);
+		if (patching->err)
+			break;
+	}
+	memalloc_heap_hints_end_placing(&session->hints);
+	/* Pairs with the acquire in heap_image_placed(). */
+	smp_store_release(&image->placed_count, i);
 }
 
 /**
@@ -133,7 +182,7 @@ int memalloc_heap_probes_place(struct heap_session *session,
 {
 	struct patching patching = { .session = session, .image = image };
 	struct memalloc_heap_probe *wanted;
-	u32 count = load->probe_count;
+	u32 count = load->probe_count, i;
 	int err = -EINVAL;
 
 	lockdep_assert_held(&session->lock);
@@ -151,12 +200,17 @@ int memalloc_heap_probes_place(struct heap_session *session,
 		goto out;
 
 	err = -ENOMEM;
-	image->probes =
-		memalloc_memory_alloc_reserved(count * sizeof(*image->probes));
+	image->probes = memalloc_budget_alloc_reserved(
+		&session->budget, count * sizeof(*image->probes));
 	if (!image->probes)
 		goto out;
 	image->probe_count = count;
-	patching.wanted = wanted;
+	for (i = 0; i < count; i++) {
+		err = prepare_probe(session, image, &image->probes[i],
+				    &wanted[i]);
+		if (err)
+			goto out;
+	}
 	run_in_worker(&patching, register_all);
 	err = patching.err;
 out:
@@ -171,18 +225,17 @@ static void unregister_all(struct work_struct *work)
 	struct heap_image *image;
 	u32 id, i;
 
+	memalloc_heap_survey_keep_patches(session);
 	/* Images that handlers add meanwhile have no probes. */
 	for (id = 1; (image = memalloc_heap_images_by_id(&session->images, id));
 	     id++)
-		for (i = image->probe_count; i--;)
-			if (image->probes[i].registered)
-				compat_uprobe_unregister(
-					&image->probes[i].uprobe);
+		for (i = image->placed_count; i--;)
+			compat_uprobe_unregister(&image->probes[i].uprobe);
 	compat_uprobe_quiesce();
 
 	for (id = 1; (image = memalloc_heap_images_by_id(&session->images, id));
 	     id++)
-		memalloc_memory_free(image->probes,
+		memalloc_budget_free(&session->budget, image->probes,
 				     image->probe_count *
 					     sizeof(*image->probes));
 }

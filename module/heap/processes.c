@@ -4,7 +4,6 @@
 #include <linux/sched/signal.h>
 
 #include "heap/processes.h"
-#include "memory.h"
 
 /* How many forks and execs may happen before the worker gets to run. */
 #define SPARES 128
@@ -17,7 +16,8 @@ static void refill_spares(struct work_struct *work)
 	while (READ_ONCE(followed->spare_count) < SPARES) {
 		struct heap_process *process;
 
-		process = memalloc_memory_alloc_reserved(sizeof(*process));
+		process = memalloc_budget_alloc_reserved(
+			followed->sites->budget, sizeof(*process));
 		if (!process)
 			return;
 		memalloc_heap_blocks_init(&process->blocks, followed->sites,
@@ -39,8 +39,10 @@ static void free_process(struct heap_processes *followed,
 	raw_spin_unlock(&followed->lock);
 	if (process->mm)
 		mmdrop(process->mm);
+	put_pid(process->pid);
 	memalloc_heap_blocks_clear(&process->blocks);
-	memalloc_memory_free(process, sizeof(*process));
+	memalloc_budget_free(followed->sites->budget, process,
+			     sizeof(*process));
 }
 
 static void reap_process(struct heap_processes *followed,
@@ -57,19 +59,29 @@ static void reap_process(struct heap_processes *followed,
 		free_process(followed, owner);
 }
 
+/* Under the walk lock: its address space, to be put; NULL unless it runs. */
+static struct mm_struct *get_mm(const struct heap_process *process)
+{
+	/* Pairs with the release in memalloc_heap_processes_add(). */
+	struct mm_struct *mm = smp_load_acquire(&process->mm);
+
+	return mm && mmget_not_zero(mm) ? mm : NULL;
+}
+
 static void scan_unseen(struct heap_processes *followed)
 {
 	struct heap_process *process;
+	struct mm_struct *mm;
 
 	list_for_each_entry_lockless(process, &followed->all, in_all) {
 		/* Pairs with the release in on_exec(). */
 		if (!smp_load_acquire(&process->needs_scan))
 			continue;
 		process->needs_scan = false;
-		if (process->mm && mmget_not_zero(process->mm)) {
-			memalloc_heap_images_scan(followed->images,
-						  process->mm);
-			mmput(process->mm);
+		mm = get_mm(process);
+		if (mm) {
+			memalloc_heap_images_scan(followed->images, mm);
+			mmput(mm);
 		}
 	}
 }
@@ -88,7 +100,8 @@ static void reap_ended(struct work_struct *work)
 	threads = llist_del_all(&followed->ended_threads);
 	synchronize_rcu();
 	llist_for_each_entry_safe(thread, next_thread, threads, in_queue)
-		memalloc_memory_free(thread, sizeof(*thread));
+		memalloc_budget_free(followed->sites->budget, thread,
+				     sizeof(*thread));
 	llist_for_each_entry_safe(process, next_process, processes, in_queue)
 		reap_process(followed, process);
 	mutex_unlock(&followed->walk_lock);
@@ -155,7 +168,8 @@ struct heap_thread *
 memalloc_heap_processes_add_thread(struct heap_processes *followed,
 				   struct heap_process *process)
 {
-	struct heap_thread *thread = memalloc_memory_alloc(sizeof(*thread));
+	struct heap_thread *thread =
+		memalloc_budget_alloc(followed->sites->budget, sizeof(*thread));
 
 	if (!thread)
 		return NULL;
@@ -195,22 +209,28 @@ void memalloc_heap_processes_end_thread(struct heap_processes *followed)
  * @sharer: a running process with the same address space, or NULL
  *
  * Context: Task. Does not sleep.
- * Return: Its record; NULL, counted as a loss, if no spare is left.
+ * Return: Its record; -EEXIST if it has one; -ENOMEM, counted as a loss, if no
+ * spare is left.
  */
 struct heap_process *
 memalloc_heap_processes_add(struct heap_processes *followed,
-			    const struct task_struct *task,
-			    struct mm_struct *mm, struct heap_process *sharer)
+			    struct task_struct *task, struct mm_struct *mm,
+			    struct heap_process *sharer)
 {
-	struct heap_process *process = NULL;
+	struct heap_process *process = ERR_PTR(-ENOMEM);
 
+	rcu_read_lock();
 	raw_spin_lock(&followed->lock);
-	if (followed->spare_count) {
+	if (find_process(followed, task->signal)) {
+		process = ERR_PTR(-EEXIST);
+	} else if (followed->spare_count) {
 		WRITE_ONCE(followed->spare_count, followed->spare_count - 1);
 		process = llist_entry(llist_del_first(&followed->spares),
 				      struct heap_process, in_queue);
 		mmgrab(mm);
-		process->mm = mm;
+		/* Pairs with the acquire in get_mm(). */
+		smp_store_release(&process->mm, mm);
+		process->pid = get_pid(task_tgid(task));
 		process->signal = task->signal;
 		process->owner = sharer ? sharer->owner : process;
 		if (sharer)
@@ -221,9 +241,10 @@ memalloc_heap_processes_add(struct heap_processes *followed,
 			     (unsigned long)task->signal);
 	}
 	raw_spin_unlock(&followed->lock);
+	rcu_read_unlock();
 
 	queue_work(system_highpri_wq, &followed->refill);
-	if (!process)
+	if (process == ERR_PTR(-ENOMEM))
 		heap_lose(followed->losses, MEMALLOC_HEAP_LOST_PROCESSES, 0);
 	return process;
 }
@@ -308,6 +329,56 @@ void memalloc_heap_processes_visit(struct heap_processes *followed,
 }
 
 /**
+ * memalloc_heap_processes_visit_mms() - look at each running process's mappings
+ * @followed: the session's processes
+ * @visit: called for each address space, which it may lock
+ * @data: passed to @visit
+ *
+ * Context: Process. May sleep.
+ */
+void memalloc_heap_processes_visit_mms(struct heap_processes *followed,
+				       void (*visit)(struct mm_struct *mm,
+						     void *data),
+				       void *data)
+{
+	struct heap_process *process;
+	struct mm_struct *mm;
+
+	mutex_lock(&followed->walk_lock);
+	list_for_each_entry_lockless(process, &followed->all, in_all) {
+		mm = get_mm(process);
+		if (mm) {
+			visit(mm, data);
+			mmput(mm);
+		}
+		cond_resched();
+	}
+	mutex_unlock(&followed->walk_lock);
+}
+
+/**
+ * memalloc_heap_processes_list() - name the processes that still run
+ * @followed: the session's processes
+ * @list: zeroed; gets their ids in the caller's namespace
+ *
+ * Context: Process.
+ */
+void memalloc_heap_processes_list(struct heap_processes *followed,
+				  struct memalloc_heap_pids *list)
+{
+	struct heap_process *process;
+	unsigned int bucket;
+
+	rcu_read_lock();
+	hash_for_each_rcu(followed->processes, bucket, process, by_signal) {
+		if (list->count < ARRAY_SIZE(list->pids))
+			list->pids[list->count] = pid_vnr(process->pid);
+		list->count++;
+	}
+	rcu_read_unlock();
+}
+
+/**
  * memalloc_heap_processes_init() - follow nobody yet
  * @followed: zeroed memory
  * @images: the session's
@@ -348,7 +419,8 @@ void memalloc_heap_processes_destroy(struct heap_processes *followed)
 	cancel_work_sync(&followed->refill);
 	flush_work(&followed->reap);
 	hash_for_each_safe(followed->threads, bucket, after, thread, by_task)
-		memalloc_memory_free(thread, sizeof(*thread));
+		memalloc_budget_free(followed->sites->budget, thread,
+				     sizeof(*thread));
 	mutex_lock(&followed->walk_lock);
 	list_for_each_entry_safe(process, next, &followed->all, in_all)
 		free_process(followed, process);

@@ -8,6 +8,7 @@
 #include <linux/workqueue.h>
 
 #include "heap/blocks.h"
+#include "heap/cost.h"
 #include "heap/unwind.h"
 
 /**
@@ -16,7 +17,9 @@
  * @in_all: in the list of every record
  * @in_queue: among the spares or the ended
  * @signal: the key, which all its threads share
+ * @pid: its id, held
  * @mm: its address space, grabbed
+ * @mapping_address: see hints.c; guarded by the mmap lock
  * @probed_mm: the last one that it mapped a probed file into, as exec does
  * @owner: whose @blocks and @generation it uses: its own, but after vfork()
  * @users: the processes that have this one as @owner
@@ -31,7 +34,9 @@ struct heap_process {
 	struct list_head in_all;
 	struct llist_node in_queue;
 	const struct signal_struct *signal;
+	struct pid *pid;
 	struct mm_struct *mm;
+	unsigned long mapping_address;
 	const struct mm_struct *probed_mm;
 	struct heap_process *owner;
 	refcount_t users;
@@ -70,6 +75,7 @@ struct heap_thread {
 	struct heap_process *process;
 	/* The second is that of a signal handler. */
 	struct heap_call calls[2];
+	struct heap_meter meter;
 	struct heap_unwinder unwinder;
 };
 
@@ -114,8 +120,8 @@ void memalloc_heap_processes_init(struct heap_processes *followed,
 void memalloc_heap_processes_destroy(struct heap_processes *followed);
 struct heap_process *
 memalloc_heap_processes_add(struct heap_processes *followed,
-			    const struct task_struct *task,
-			    struct mm_struct *mm, struct heap_process *sharer);
+			    struct task_struct *task, struct mm_struct *mm,
+			    struct heap_process *sharer);
 void memalloc_heap_processes_end(struct heap_processes *followed,
 				 const struct signal_struct *signal,
 				 bool exited);
@@ -132,5 +138,11 @@ bool memalloc_heap_processes_use(struct heap_processes *followed,
 				 const struct mm_struct *mm);
 void memalloc_heap_processes_visit(struct heap_processes *followed,
 				   heap_block_visitor *visit, void *data);
+void memalloc_heap_processes_visit_mms(struct heap_processes *followed,
+				       void (*visit)(struct mm_struct *mm,
+						     void *data),
+				       void *data);
+void memalloc_heap_processes_list(struct heap_processes *followed,
+				  struct memalloc_heap_pids *list);
 
 #endif /* MEMALLOC_HEAP_PROCESSES_H */

@@ -8,24 +8,27 @@
 #include <linux/string.h>
 
 #include "heap/requests.h"
-#include "memory.h"
 
 /* Ample for the largest libraries, and well inside a suspend's patience. */
 #define PATIENCE (10 * HZ)
 
 void memalloc_heap_requests_init(struct heap_requests *requests,
-				 struct heap_losses *losses)
+				 struct heap_losses *losses,
+				 struct memalloc_budget *budget)
 {
 	mutex_init(&requests->lock);
 	INIT_LIST_HEAD(&requests->queue);
 	init_waitqueue_head(&requests->changed);
 	requests->losses = losses;
+	requests->budget = budget;
 }
 
-void memalloc_heap_requests_free(struct heap_request *request)
+void memalloc_heap_requests_free(struct heap_requests *requests,
+				 struct heap_request *request)
 {
 	put_pid(request->thread);
-	memalloc_memory_free(request, sizeof(*request) + request->path_bytes);
+	memalloc_budget_free(requests->budget, request,
+			     sizeof(*request) + request->path_bytes);
 }
 
 void memalloc_heap_requests_destroy(struct heap_requests *requests)
@@ -33,7 +36,7 @@ void memalloc_heap_requests_destroy(struct heap_requests *requests)
 	struct heap_request *request, *next;
 
 	list_for_each_entry_safe(request, next, &requests->queue, link)
-		memalloc_heap_requests_free(request);
+		memalloc_heap_requests_free(requests, request);
 }
 
 /**
@@ -51,7 +54,8 @@ bool memalloc_heap_requests_ask(struct heap_requests *requests, u32 image,
 	size_t path_bytes = strlen(path) + 1;
 	struct heap_request *request;
 
-	request = memalloc_memory_alloc_reserved(sizeof(*request) + path_bytes);
+	request = memalloc_budget_alloc_reserved(requests->budget,
+						 sizeof(*request) + path_bytes);
 	if (!request)
 		return false;
 	request->image = image;

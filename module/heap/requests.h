@@ -7,6 +7,7 @@
 #include <linux/pid.h>
 #include <linux/wait.h>
 
+#include "budget.h"
 #include "heap/losses.h"
 
 /* Either an image to load, or the path that a thread is about to exec. */
@@ -28,6 +29,7 @@ struct heap_request {
  * @hung_up: it will not be back
  * @changed: wakes both sides
  * @losses: the session's
+ * @budget: the session's
  */
 struct heap_requests {
 	struct mutex lock; /* guards the queue and its flags */
@@ -38,10 +40,12 @@ struct heap_requests {
 	bool hung_up;
 	wait_queue_head_t changed;
 	struct heap_losses *losses;
+	struct memalloc_budget *budget;
 };
 
 void memalloc_heap_requests_init(struct heap_requests *requests,
-				 struct heap_losses *losses);
+				 struct heap_losses *losses,
+				 struct memalloc_budget *budget);
 void memalloc_heap_requests_destroy(struct heap_requests *requests);
 
 bool memalloc_heap_requests_ask(struct heap_requests *requests, u32 image,
@@ -51,7 +55,8 @@ void memalloc_heap_requests_await(struct heap_requests *requests);
 int memalloc_heap_requests_wait(struct heap_requests *requests);
 struct heap_request *
 memalloc_heap_requests_take(struct heap_requests *requests);
-void memalloc_heap_requests_free(struct heap_request *request);
+void memalloc_heap_requests_free(struct heap_requests *requests,
+				 struct heap_request *request);
 void memalloc_heap_requests_hang_up(struct heap_requests *requests);
 
 #endif /* MEMALLOC_HEAP_REQUESTS_H */

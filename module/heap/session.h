@@ -4,23 +4,38 @@
  *
  * Lock order: session.lock, processes.walk_lock, an mmap lock, images.lock,
  * requests.lock; and processes.walk_lock, a tree's lock, sites.lock.
- * processes.lock is a leaf.
+ * processes.lock and cost.lock are leaves.
  */
 #ifndef MEMALLOC_HEAP_SESSION_H
 #define MEMALLOC_HEAP_SESSION_H
 
 #include "compat/uprobes.h"
+#include "heap/code.h"
+#include "heap/cost.h"
+#include "heap/hints.h"
 #include "heap/processes.h"
 #include "hooks/tracepoint.h"
 
-/* One breakpoint. @frame is the first of the stacks that begin at it. */
+/**
+ * struct heap_probe - one breakpoint
+ * @uprobe: the kernel's side of it
+ * @session: its session
+ * @image: its file
+ * @frame: the first frame of the stacks that begin at it
+ * @role: what it stands on
+ * @gap: an enum memalloc_heap_gap
+ * @lookalike_in: the last address space found with HEAP_CODE_LOOKALIKE here
+ * @code: what the file has around it
+ */
 struct heap_probe {
 	struct compat_uprobe uprobe;
 	struct heap_session *session;
 	struct heap_image *image;
 	u64 frame;
 	enum memalloc_heap_role role;
-	bool registered;
+	u8 gap;
+	const struct mm_struct *lookalike_in;
+	struct heap_code code;
 };
 
 /**
@@ -32,6 +47,9 @@ struct heap_probe {
  * @start_jiffies: when it did
  * @failures: allocations that failed
  * @hooks: exit, exec and fork
+ * @hints: which mapping is about to be probed
+ * @cost: what the breakpoints cost the target
+ * @budget: what all of this may take
  * @losses: what went unrecorded
  * @requests: work for the reader
  * @images: executable files
@@ -46,6 +64,9 @@ struct heap_session {
 	unsigned long start_jiffies;
 	atomic64_t failures;
 	struct memalloc_tracepoint hooks[3];
+	struct heap_hints hints;
+	struct heap_cost cost;
+	struct memalloc_budget budget;
 	struct heap_losses losses;
 	struct heap_requests requests;
 	struct heap_images images;

@@ -6,7 +6,6 @@
 #include <linux/string.h>
 
 #include "heap/sites.h"
-#include "memory.h"
 
 #define BUCKET_BITS 15
 #define BUCKET_BYTES (sizeof(struct heap_stack *) << BUCKET_BITS)
@@ -21,24 +20,26 @@ static size_t stack_bytes(unsigned int depth)
 }
 
 /* Gets zeroed memory that @index already points to, at @id. */
-static void *alloc_indexed(struct xarray *index, u32 id, size_t bytes)
+static void *alloc_indexed(struct heap_sites *sites, struct xarray *index,
+			   u32 id, size_t bytes)
 {
 	void *entry;
 
-	if (id == U32_MAX || !memalloc_memory_charge(INDEX_BYTES))
+	if (id == U32_MAX ||
+	    !memalloc_budget_charge(sites->budget, INDEX_BYTES))
 		return NULL;
-	entry = memalloc_memory_alloc(bytes);
+	entry = memalloc_budget_alloc(sites->budget, bytes);
 	if (entry && !xa_insert(index, id, entry, INDEX_GFP))
 		return entry;
-	memalloc_memory_free(entry, bytes);
-	memalloc_memory_uncharge(INDEX_BYTES);
+	memalloc_budget_free(sites->budget, entry, bytes);
+	memalloc_budget_uncharge(sites->budget, INDEX_BYTES);
 	return NULL;
 }
 
-static void free_indexed(void *entry, size_t bytes)
+static void free_indexed(struct heap_sites *sites, void *entry, size_t bytes)
 {
-	memalloc_memory_free(entry, bytes);
-	memalloc_memory_uncharge(INDEX_BYTES);
+	memalloc_budget_free(sites->budget, entry, bytes);
+	memalloc_budget_uncharge(sites->budget, INDEX_BYTES);
 	cond_resched();
 }
 
@@ -85,7 +86,7 @@ static struct heap_stack *add_stack(struct heap_sites *sites,
 	struct heap_stack *stack;
 
 	lockdep_assert_held(&sites->lock);
-	stack = alloc_indexed(&sites->stacks, sites->stack_count,
+	stack = alloc_indexed(sites, &sites->stacks, sites->stack_count,
 			      stack_bytes(trace->depth));
 	if (!stack)
 		return NULL;
@@ -168,7 +169,8 @@ static struct heap_site *add_site(struct heap_sites *sites,
 	struct heap_site *site;
 
 	lockdep_assert_held(&sites->lock);
-	site = alloc_indexed(&sites->sites, sites->site_count, sizeof(*site));
+	site = alloc_indexed(sites, &sites->sites, sites->site_count,
+			     sizeof(*site));
 	if (!site)
 		return NULL;
 	site->id = sites->site_count++;
@@ -231,8 +233,8 @@ static int add_unknown_stack(struct heap_sites *sites)
 {
 	unsigned int i;
 
-	sites->unknown = alloc_indexed(&sites->stacks, MEMALLOC_UNKNOWN_STACK,
-				       stack_bytes(0));
+	sites->unknown = alloc_indexed(sites, &sites->stacks,
+				       MEMALLOC_UNKNOWN_STACK, stack_bytes(0));
 	if (!sites->unknown)
 		return -ENOMEM;
 	sites->stack_count++;
@@ -246,18 +248,21 @@ static int add_unknown_stack(struct heap_sites *sites)
 /**
  * memalloc_heap_sites_init() - make an empty table
  * @sites: zeroed memory
+ * @budget: the session's
  *
  * Context: Process. May sleep.
  * Return: 0, or -ENOMEM with nothing left behind.
  */
-int memalloc_heap_sites_init(struct heap_sites *sites)
+int memalloc_heap_sites_init(struct heap_sites *sites,
+			     struct memalloc_budget *budget)
 {
 	int err;
 
 	mutex_init(&sites->lock);
 	xa_init(&sites->stacks);
 	xa_init(&sites->sites);
-	sites->buckets = memalloc_memory_alloc(BUCKET_BYTES);
+	sites->budget = budget;
+	sites->buckets = memalloc_budget_alloc(sites->budget, BUCKET_BYTES);
 	if (!sites->buckets)
 		return -ENOMEM;
 
@@ -282,10 +287,10 @@ void memalloc_heap_sites_destroy(struct heap_sites *sites)
 	unsigned long id;
 
 	xa_for_each(&sites->sites, id, site)
-		free_indexed(site, sizeof(*site));
+		free_indexed(sites, site, sizeof(*site));
 	xa_for_each(&sites->stacks, id, stack)
-		free_indexed(stack, stack_bytes(stack->depth));
+		free_indexed(sites, stack, stack_bytes(stack->depth));
 	xa_destroy(&sites->sites);
 	xa_destroy(&sites->stacks);
-	memalloc_memory_free(sites->buckets, BUCKET_BYTES);
+	memalloc_budget_free(sites->budget, sites->buckets, BUCKET_BYTES);
 }

@@ -8,6 +8,8 @@
 #include <memalloc/abi.h>
 #include <memalloc/heap.h>
 
+#include "budget.h"
+
 /* A stack as it was just unwound. */
 struct heap_trace {
 	u16 depth;
@@ -46,6 +48,7 @@ struct heap_site {
  * @stack_count: ids given out
  * @site_count: ids given out
  * @unknown: stack 0, which has every site from the start
+ * @budget: the session's
  */
 struct heap_sites {
 	struct mutex lock; /* guards additions */
@@ -55,9 +58,11 @@ struct heap_sites {
 	u32 stack_count;
 	u32 site_count;
 	struct heap_stack *unknown;
+	struct memalloc_budget *budget;
 };
 
-int memalloc_heap_sites_init(struct heap_sites *sites);
+int memalloc_heap_sites_init(struct heap_sites *sites,
+			     struct memalloc_budget *budget);
 void memalloc_heap_sites_destroy(struct heap_sites *sites);
 struct heap_stack *memalloc_heap_sites_stack(struct heap_sites *sites,
 					     const struct heap_trace *trace);
