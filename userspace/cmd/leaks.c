@@ -38,6 +38,8 @@ struct hunt {
 	struct ranking ranking;
 	size_t verdicts[VERDICT_COUNT];
 	struct balance before, after;
+	/* The process that those two were read from. */
+	pid_t measured;
 	uint64_t start_ms;
 	/* 0 until the recording stops. */
 	uint64_t stop_ms;
@@ -61,7 +63,7 @@ static const struct option_spec leaks_specs[] = {
 
 static pid_t heap_pid(const struct hunt *hunt)
 {
-	return hunt->run.is_heap ? hunt->run.options.tracking.pid : 0;
+	return hunt->run.is_heap ? hunt->run.descendants.awaited : 0;
 }
 
 static int take_reading(struct hunt *hunt, bool ages)
@@ -133,14 +135,17 @@ static int watch_once(struct hunt *hunt)
 {
 	uint64_t elapsed_ms = units_monotonic_ms() - hunt->start_ms;
 	struct balance balance;
+	bool is_first;
 
 	if (take_reading(hunt, false) ||
 	    explain_measure(&balance, hunt->run.profile, heap_pid(hunt)))
 		return -1;
-	if (!hunt->log.point_count)
+	is_first = !hunt->log.point_count || hunt->measured != heap_pid(hunt);
+	if (is_first)
 		hunt->before = balance;
-	if (balance.has_used || !hunt->log.point_count)
+	if (is_first || balance.has_used)
 		hunt->after = balance;
+	hunt->measured = heap_pid(hunt);
 	if (elapsed_ms >= trend_log_due_ms(&hunt->log))
 		trend_log_add(&hunt->log, &hunt->ranking);
 	judge(hunt);
@@ -223,6 +228,18 @@ static void print_rows(struct hunt *hunt)
 	text_closing(run->text, run->profile);
 }
 
+/* Growth proves nothing where the frees are not all seen. */
+static int status_of_growth(const struct hunt *hunt)
+{
+	size_t growing = hunt->verdicts[VERDICT_GROWING];
+
+	for (size_t i = 0; i < growing; i++)
+		if (hunt->ranking.rows[i].allocators &
+		    ~hunt->run.source->missed_frees)
+			return STATUS_LEAK;
+	return growing ? STATUS_INCONCLUSIVE : STATUS_OK;
+}
+
 static int report(struct hunt *hunt)
 {
 	char *summary =
@@ -247,7 +264,7 @@ static int report(struct hunt *hunt)
 		return STATUS_ERROR;
 	if (too_short || profile_lost_events(run->profile))
 		return STATUS_INCONCLUSIVE;
-	return hunt->verdicts[VERDICT_GROWING] ? STATUS_LEAK : STATUS_OK;
+	return status_of_growth(hunt);
 }
 
 static int hunt_leaks(struct leaks_options *options, char **workload)
@@ -257,6 +274,7 @@ static int hunt_leaks(struct leaks_options *options, char **workload)
 
 	if (!options->duration_s && !*workload)
 		options->duration_s = DEFAULT_DURATION_S;
+	options->run.has_duration = options->duration_s;
 	options->run.tracking.no_user_pages = !options->user_pages;
 	options->run.tracking.must_record = true;
 	if (!run_open(&hunt.run, "leaks", &options->run, workload) &&

@@ -116,6 +116,7 @@ static int open_source(struct run *run, char **workload)
 {
 	struct tracking *tracking = &run->options.tracking;
 	const char *misfit = kernel_only_option(&run->options);
+	bool await_all = tracking->children || run->options.has_duration;
 
 	run->is_heap = (tracking->pid || workload) && !run->options.kernel;
 	if (run->is_heap && misfit)
@@ -130,6 +131,7 @@ static int open_source(struct run *run, char **workload)
 	}
 	if (waiter_watch(&run->waiter, tracking->pid))
 		return -1;
+	descendants_open(&run->descendants, tracking, await_all);
 	run->source = run->is_heap ? heap_source_open(tracking) :
 				     kernel_source_open(tracking);
 	return run->source ? 0 : -1;
@@ -178,6 +180,10 @@ enum wake run_wait(struct run *run, uint64_t deadline_ms)
 
 		if (wake == WAKE_PIPE_CLOSED)
 			note_pipe_closed(run);
+		if (wake == WAKE_EXIT &&
+		    descendants_succeed(&run->descendants, source,
+					&run->waiter))
+			continue;
 		if (wake != WAKE_READABLE || !source->ops->service)
 			return wake;
 		if (source->ops->service(source))
@@ -225,6 +231,9 @@ int run_read(struct run *run, bool ages)
 {
 	if (run->source->ops->read(run->source, run->profile, ages))
 		return -1;
+	if (run->descendants.note)
+		profile_add_note(run->profile, &run->profile->blind_spots,
+				 "descendants", run->descendants.note);
 	if (run->options.frees_of)
 		return follow_function(run, run->options.frees_of);
 	return 0;
@@ -291,6 +300,7 @@ int run_close(struct run *run, int status)
 		recorder_discard(run->recorder);
 	else if (recorder_finish(run->recorder))
 		status = STATUS_ERROR;
+	descendants_close(&run->descendants);
 	kernel_lines_close(run->lines);
 	outfile_discard(&run->file);
 	fclose(run->text);

@@ -7,6 +7,7 @@
 #define CMD_RUN_H
 
 #include "base/outfile.h"
+#include "cmd/descendants.h"
 #include "model/ranking.h"
 #include "model/source.h"
 #include "options/options.h"
@@ -21,6 +22,8 @@ struct run_options {
 	struct tracking tracking;
 	uint64_t top;
 	const char *output;
+	/* The run has a limit in time, so waiting for descendants is safe. */
+	bool has_duration;
 	bool package;
 	bool addresses;
 	bool source_lines;
@@ -39,6 +42,7 @@ struct run {
 	struct run_options options;
 	struct waiter waiter;
 	struct workload workload;
+	struct descendants descendants;
 	struct source *source;
 	bool is_heap;
 	struct profile *profile;

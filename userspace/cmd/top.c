@@ -124,6 +124,7 @@ int cmd_top(int argc, char **argv, const char *usage)
 			  options.interval_s, options.duration_s);
 		return STATUS_ERROR;
 	}
+	options.run.has_duration = options.duration_s;
 	if (run_open(&run, "top", &options.run, workload) ||
 	    track(&run, &options))
 		return run_close(&run, STATUS_ERROR);

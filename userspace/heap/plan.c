@@ -7,8 +7,6 @@
 #include "base/alloc.h"
 #include "heap/exits.h"
 
-#define SYMBOL_MAX 64
-
 struct hook {
 	const char *name;
 	enum memalloc_heap_role role;
@@ -57,7 +55,7 @@ static const char *const operator_suffixes[] = {
 static const struct hook system_hooks[] = {
 	{ "munmap", MEMALLOC_HEAP_MUNMAP }, { "mremap", MEMALLOC_HEAP_MREMAP },
 	{ "mmap", MEMALLOC_HEAP_MMAP },	    { "mmap64", MEMALLOC_HEAP_MMAP },
-	{ "execve", MEMALLOC_HEAP_EXEC },
+	{ "execve", MEMALLOC_HEAP_EXEC },   { "_exit", MEMALLOC_HEAP_EXIT },
 };
 
 struct planner {
@@ -100,6 +98,23 @@ static void add_probe(struct planner *planner, uint64_t address,
 		};
 }
 
+static void add_entry(struct planner *planner, uint64_t address,
+		      const struct elf_symbol *symbol,
+		      enum memalloc_heap_role role)
+{
+	struct plan *plan = planner->plan;
+	size_t probe = plan->probe_count;
+	struct entry *entry;
+
+	add_probe(planner, address, symbol->address, role);
+	if (plan->probe_count == probe || role == MEMALLOC_HEAP_EXIT)
+		return;
+	entry = ARRAY_APPEND(plan->entries, plan->entry_count);
+	snprintf(entry->name, sizeof(entry->name), "%s", symbol->name);
+	entry->role = role;
+	entry->offset = plan->probes[probe].offset;
+}
+
 static bool is_new(struct map *known, uint64_t address)
 {
 	if (map_get(known, address) != MAP_NONE)
@@ -120,7 +135,7 @@ static void hook_call(struct planner *planner, const struct elf_symbol *symbol,
 		/* What it releases must not pass for a leak. */
 		if (role == MEMALLOC_HEAP_REALLOC ||
 		    role == MEMALLOC_HEAP_REALLOCARRAY)
-			add_probe(planner, exits.entry, symbol->address,
+			add_entry(planner, exits.entry, symbol,
 				  MEMALLOC_HEAP_FREE);
 		free(exits.items);
 		return;
@@ -132,7 +147,7 @@ static void hook_call(struct planner *planner, const struct elf_symbol *symbol,
 			add_probe(planner, exit->address, exit->address,
 				  exit->role);
 	}
-	add_probe(planner, exits.entry, symbol->address, role);
+	add_entry(planner, exits.entry, symbol, role);
 	free(exits.items);
 }
 
@@ -141,7 +156,7 @@ static bool hook(struct planner *planner, const char *prefix,
 		 const struct hook *what, const char *suffix)
 {
 	const struct elf_symbol *symbol;
-	char name[SYMBOL_MAX];
+	char name[PLAN_NAME_MAX];
 
 	snprintf(name, sizeof(name), "%s%s%s", prefix, what->name, suffix);
 	symbol = elf_file_symbol(&planner->file, name);
@@ -152,9 +167,9 @@ static bool hook(struct planner *planner, const char *prefix,
 	if (symbol->type == STT_GNU_IFUNC)
 		add_blind_spot(planner->plan, name, "is chosen at run time");
 	else if (what->role == MEMALLOC_HEAP_LOADER ||
-		 what->role == MEMALLOC_HEAP_EXEC)
-		add_probe(planner, symbol->address, symbol->address,
-			  what->role);
+		 what->role == MEMALLOC_HEAP_EXEC ||
+		 what->role == MEMALLOC_HEAP_EXIT)
+		add_entry(planner, symbol->address, symbol, what->role);
 	else
 		hook_call(planner, symbol, what->role);
 	return true;
@@ -166,7 +181,7 @@ static bool hook_heap(struct planner *planner)
 
 	for (size_t i = 0; i < ARRAY_SIZE(heap_prefixes); i++) {
 		const char *prefix = heap_prefixes[i];
-		char name[SYMBOL_MAX];
+		char name[PLAN_NAME_MAX];
 
 		snprintf(name, sizeof(name), "%smalloc", prefix);
 		if (!defines(planner, name))
@@ -243,6 +258,19 @@ static int compare_roles(const void *left, const void *right)
 	return (int)a->role - (int)b->role;
 }
 
+static void sort_probes(struct plan *plan)
+{
+	qsort(plan->probes, plan->probe_count, sizeof(*plan->probes),
+	      compare_roles);
+	for (size_t i = 0; i < plan->entry_count; i++) {
+		struct entry *entry = &plan->entries[i];
+
+		while (plan->probes[entry->probe].offset != entry->offset ||
+		       plan->probes[entry->probe].role != entry->role)
+			entry->probe++;
+	}
+}
+
 void plan_make(struct plan *plan, int fd)
 {
 	struct planner planner = { plan };
@@ -264,8 +292,7 @@ void plan_make(struct plan *plan, int fd)
 		add_blind_spot(plan, "it", "changed while it was being read");
 	}
 	if (plan->probe_count)
-		qsort(plan->probes, plan->probe_count, sizeof(*plan->probes),
-		      compare_roles);
+		sort_probes(plan);
 	map_clear(&planner.entries);
 	map_clear(&planner.exits);
 	functions_free(&planner.functions);
@@ -276,6 +303,7 @@ void plan_free(struct plan *plan)
 {
 	rules_free(&plan->table);
 	free(plan->probes);
+	free(plan->entries);
 	free(plan->blind_spot);
 	*plan = (struct plan){};
 }

@@ -7,11 +7,23 @@
 
 #include "heap/rules.h"
 
+#define PLAN_NAME_MAX 64
+
+/* A function that is probed. */
+struct entry {
+	char name[PLAN_NAME_MAX];
+	enum memalloc_heap_role role;
+	/* The place of its first probe in the file, and in the plan's array. */
+	uint32_t offset, probe;
+};
+
 struct plan {
 	struct unwind_table table;
 	/* In the order that the module asks for. */
 	struct memalloc_heap_probe *probes;
 	size_t probe_count;
+	struct entry *entries;
+	size_t entry_count;
 	/* The C or C++ library, the loader or an allocator: never an owner. */
 	bool is_runtime;
 	/* Why some of its allocations will go unseen, or NULL. */

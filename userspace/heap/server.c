@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "heap/plan.h"
 #include "heap/program.h"
 
 #define DELETED " (deleted)"
@@ -59,12 +58,16 @@ static void load_image(struct server *server, uint32_t id, int fd)
 
 	image->fd = fd < 0 ? -1 : fd;
 	image->name = name_of(fd);
+	image->seen = mapped_note(image->fd);
 	if (fd < 0)
 		plan.blind_spot = alloc_printf("a file cannot be opened: %s",
 					       strerror(-fd));
 	else
 		plan_make(&plan, fd);
 	image->is_runtime = plan.is_runtime;
+	image->entries = plan.entries;
+	image->entry_count = plan.entry_count;
+	plan.entries = NULL;
 
 	/* A stack may name the image as soon as its first probe is in. */
 	pthread_mutex_lock(&server->lock);
@@ -160,6 +163,7 @@ void server_close(struct server *server)
 		if (image->fd >= 0)
 			close(image->fd);
 		free(image->name);
+		free(image->entries);
 		free(image->blind_spot);
 		free(image);
 	}

@@ -11,6 +11,9 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "base/mapped.h"
+#include "heap/plan.h"
+
 /* An executable file. It does not change once server_image() can find it. */
 struct image {
 	/* -1 if it could not be opened. */
@@ -20,6 +23,10 @@ struct image {
 	bool is_runtime;
 	bool has_probes;
 	char *blind_spot;
+	struct entry *entries;
+	size_t entry_count;
+	/* As it was when it was planned. */
+	struct mapped_file seen;
 };
 
 struct server {

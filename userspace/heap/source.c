@@ -7,18 +7,22 @@
 #include <inttypes.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 #include <sys/resource.h>
+#include <sys/timerfd.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/units.h"
+#include "heap/cost.h"
 #include "heap/decode.h"
+#include "heap/gaps.h"
 #include "heap/stacks.h"
 #include "kernel/loader.h"
-#include "kernel/sysfile.h"
+#include "process/family.h"
 
-#define CAP_PATH MEMALLOC_PROC_DIR "/max_memory_mb"
+#define COST_PERIOD_S 1
 
 struct heap_source {
 	struct source source;
@@ -28,8 +32,8 @@ struct heap_source {
 	struct stacks *stacks;
 	struct memalloc_heap_site *rows;
 	size_t row_capacity;
-	/* The module's cap before this source changed it, or "". */
-	char old_cap[24];
+	/* At the last tick of the timer, which is source.fd. */
+	struct memalloc_heap_cost cost;
 };
 
 static const char *const loss_names[MEMALLOC_HEAP_LOSSES] = {
@@ -138,14 +142,6 @@ static void describe_run(struct heap_source *heap, struct profile *profile)
 	add_setting(profile, "min_size", tracking->min_size);
 	add_setting(profile, "max_size", tracking->max_size);
 	add_setting(profile, "min_age_ms", tracking->min_age_ms);
-
-	for (uint32_t id = 0; id < server_image_count(&heap->server); id++) {
-		const struct image *image = server_image(&heap->server, id);
-
-		if (image && image->blind_spot)
-			profile_add_note(profile, &profile->blind_spots,
-					 image->name, image->blind_spot);
-	}
 }
 
 static int heap_read(struct source *source, struct profile *profile, bool ages)
@@ -160,6 +156,7 @@ static int heap_read(struct source *source, struct profile *profile, bool ages)
 		return -1;
 	profile_begin_reading(profile);
 	describe_run(heap, profile);
+	source->missed_frees = gaps_note(&heap->server, profile);
 	profile->elapsed_ms = counts.elapsed_ms;
 	profile->memory_bytes = counts.memory_bytes;
 	profile->has_ages = ages;
@@ -180,6 +177,33 @@ static int heap_stop(struct source *source)
 	return 0;
 }
 
+/* One warning is enough, so the timer stops after it. */
+static int heap_service(struct source *source)
+{
+	struct heap_source *heap = to_heap(source);
+	struct memalloc_heap_cost before = heap->cost;
+	uint64_t ticks;
+
+	if (read(source->fd, &ticks, sizeof(ticks)) < 0 ||
+	    ioctl(heap->fd, MEMALLOC_HEAP_COST, &heap->cost))
+		return log_error("cannot read the cost of the tracking: %m");
+	if (cost_warn(&before, &heap->cost,
+		      ticks * COST_PERIOD_S * MS_PER_SECOND))
+		timerfd_settime(source->fd, 0, &(struct itimerspec){}, NULL);
+	return 0;
+}
+
+static struct pids heap_running(struct source *source)
+{
+	struct memalloc_heap_pids list = {};
+	struct pids running = {};
+
+	ioctl(to_heap(source)->fd, MEMALLOC_HEAP_PIDS, &list);
+	for (size_t i = 0; i < list.count && i < ARRAY_SIZE(list.pids); i++)
+		*ARRAY_APPEND(running.items, running.count) = list.pids[i];
+	return running;
+}
+
 static void heap_close(struct source *source)
 {
 	struct heap_source *heap = to_heap(source);
@@ -188,8 +212,8 @@ static void heap_close(struct source *source)
 	server_close(&heap->server);
 	if (heap->fd >= 0)
 		close(heap->fd);
-	if (*heap->old_cap)
-		sysfile_write(CAP_PATH, heap->old_cap);
+	if (source->fd >= 0)
+		close(source->fd);
 	loader_release();
 	free(heap->rows);
 	free(heap);
@@ -198,6 +222,8 @@ static void heap_close(struct source *source)
 static const struct source_ops heap_ops = {
 	.read = heap_read,
 	.stop = heap_stop,
+	.service = heap_service,
+	.running = heap_running,
 	.close = heap_close,
 };
 
@@ -246,12 +272,49 @@ static int check_something_is_probed(struct heap_source *heap)
 			 heap->tracking.pid);
 }
 
+/* One that is not yet followed may fork meanwhile, so look until none is new. */
+static int follow_descendants(struct heap_source *heap)
+{
+	bool found_new;
+	int err = 0;
+
+	do {
+		struct pids pids = family_descendants(heap->tracking.pid);
+
+		found_new = false;
+		for (size_t i = 0; !err && i < pids.count; i++) {
+			if (!ioctl(heap->fd, MEMALLOC_HEAP_FOLLOW,
+				   pids.items[i]))
+				found_new = true;
+			/* The module counts a loss for one that does not fit. */
+			else if (errno != EEXIST && errno != ESRCH &&
+				 errno != EINVAL && errno != ENOMEM)
+				err = refuse_start(pids.items[i]);
+		}
+		free(pids.items);
+	} while (found_new && !err);
+	return err;
+}
+
+static int start_timer(struct source *source)
+{
+	const struct itimerspec period = { { COST_PERIOD_S },
+					   { COST_PERIOD_S } };
+
+	source->fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+	if (source->fd < 0 || timerfd_settime(source->fd, 0, &period, NULL))
+		return log_error("cannot start a timer: %m");
+	return 0;
+}
+
 static int start(struct heap_source *heap)
 {
 	const struct tracking *tracking = &heap->tracking;
 	struct memalloc_heap_start options = {
 		.version = MEMALLOC_HEAP_VERSION,
 		.pid = tracking->pid,
+		.max_memory_mb = MIN(howmany(tracking->max_memory_bytes, MIB),
+				     UINT32_MAX),
 		.min_size = tracking->min_size,
 		.max_size = tracking->max_size ?: UINT64_MAX,
 	};
@@ -264,27 +327,12 @@ static int start(struct heap_source *heap)
 	if (tracking->workload)
 		server_offer_command(&heap->server, tracking->pid,
 				     tracking->workload[0]);
+	else if (tracking->children && follow_descendants(heap))
+		return -1;
 	if (server_serve_pending(&heap->server) ||
 	    check_something_is_probed(heap))
 		return -1;
-	return server_start(&heap->server);
-}
-
-/* The cap is the whole module's, so it is put back afterwards. */
-static int set_cap(struct heap_source *heap)
-{
-	uint64_t bytes = heap->tracking.max_memory_bytes;
-	char megabytes[24];
-
-	if (!bytes)
-		return 0;
-	snprintf(megabytes, sizeof(megabytes), "%" PRIu64,
-		 ((bytes - 1) >> 20) + 1);
-	sysfile_read(CAP_PATH, heap->old_cap, sizeof(heap->old_cap));
-	if (sysfile_write(CAP_PATH, megabytes))
-		return log_error("cannot set " CAP_PATH " to %s: %m",
-				 megabytes);
-	return 0;
+	return start_timer(&heap->source) ?: server_start(&heap->server);
 }
 
 /* Each image stays open, twice once it is named. */
@@ -332,7 +380,7 @@ struct source *heap_source_open(const struct tracking *tracking)
 	server_init(&heap->server, -1);
 	heap->stacks = stacks_new(&heap->server);
 	raise_file_limit();
-	if (set_cap(heap) || open_file(heap) || start(heap)) {
+	if (open_file(heap) || start(heap)) {
 		heap_close(&heap->source);
 		return NULL;
 	}

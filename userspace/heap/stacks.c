@@ -68,7 +68,9 @@ static struct opened *open_image(struct stacks *stacks, uint32_t id,
 	while (stacks->opened_count <= id)
 		(void)ARRAY_APPEND(stacks->opened, stacks->opened_count);
 	opened = &stacks->opened[id];
-	if (!opened->tried && elf_file_open(&opened->file, image->fd))
+	/* A file that has been overwritten would give wrong names. */
+	if (!opened->tried && !mapped_has_changed(&image->seen) &&
+	    elf_file_open(&opened->file, image->fd))
 		opened->names = names_open(image->fd, image->name);
 	opened->tried = true;
 	return opened;

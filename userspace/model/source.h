@@ -40,6 +40,12 @@ struct tracking {
 	bool yield;
 };
 
+/* The owner frees the array. */
+struct pids {
+	pid_t *items;
+	size_t count;
+};
+
 struct source;
 
 struct source_ops {
@@ -49,6 +55,8 @@ struct source_ops {
 	int (*stop)(struct source *source);
 	/* Optional. Called when source->fd can be read. */
 	int (*service)(struct source *source);
+	/* Optional. The tracked processes that still run, or many of them. */
+	struct pids (*running)(struct source *source);
 	/* End the tracking, unload what was loaded, and free the source. */
 	void (*close)(struct source *source);
 };
@@ -60,6 +68,8 @@ struct source {
 	char subject[96];
 	/* Polled between readings if there is a service call. */
 	int fd;
+	/* A bit for each allocator whose frees may have been missed. */
+	unsigned int missed_frees;
 };
 
 #endif /* MODEL_SOURCE_H */

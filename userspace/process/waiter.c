@@ -73,12 +73,24 @@ void waiter_restore_signals(void)
 		sigprocmask(SIG_SETMASK, &first_mask, NULL);
 }
 
+bool waiter_try_watch(struct waiter *waiter, pid_t pid)
+{
+	int fd = (int)syscall(SYS_pidfd_open, pid, 0);
+
+	if (fd < 0)
+		return false;
+	if (waiter->pid_fd >= 0)
+		close(waiter->pid_fd);
+	waiter->pid_fd = fd;
+	return true;
+}
+
 int waiter_watch(struct waiter *waiter, pid_t pid)
 {
 	if (waiter->pid_fd >= 0)
 		close(waiter->pid_fd);
-	waiter->pid_fd = pid ? (int)syscall(SYS_pidfd_open, pid, 0) : -1;
-	if (!pid || waiter->pid_fd >= 0)
+	waiter->pid_fd = -1;
+	if (!pid || waiter_try_watch(waiter, pid))
 		return 0;
 	if (errno == ESRCH)
 		return log_error(

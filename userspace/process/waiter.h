@@ -40,6 +40,8 @@ void waiter_close(struct waiter *waiter);
 
 /* Watch this process, or with 0 none. Fails clearly if there is no such pid. */
 int waiter_watch(struct waiter *waiter, pid_t pid);
+/* The same, but on failure it says nothing and changes nothing. */
+bool waiter_try_watch(struct waiter *waiter, pid_t pid);
 
 /* The deadline is by units_monotonic_ms(). The descriptor may be -1. */
 enum wake waiter_wait(struct waiter *waiter, uint64_t deadline_ms, int fd);
