@@ -16,7 +16,7 @@ PACKAGES[guest]="busybox-static cpio debian-archive-keyring g++ kmod
 PACKAGES[test]="linux-perf bc bison flex libssl-dev openssl
 	clang-format clang-tidy codespell git mandoc perl shellcheck sparse
 	golang-go jq libcmocka-dev procps python3 sqlite3 strace stress-ng
-	libjemalloc2 libtcmalloc-minimal4 musl-tools valgrind
+	libjemalloc2 libtcmalloc-minimal4 musl-tools redis-tools valgrind
 	ccache"
 PACKAGES[web]="nodejs npm"
 PACKAGES[browser]="chromium fonts-dejavu-core"

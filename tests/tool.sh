@@ -1,12 +1,12 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-or-later
 #
-# Usage: tool.sh checkpatch|promtool|dkms|dummy
+# Usage: tool.sh checkpatch|promtool|nginx|dkms|dummy
 #
 # Prints the path of a tool that is better not installed, and first fetches it
 # from Debian into the cache if need be. checkpatch comes only with the kernel's
-# source, promtool with a service, and the dkms package with kernel hooks.
-# dummy is the source of that network driver.
+# source, promtool and nginx with a service, and the dkms package with kernel
+# hooks. dummy is the source of that network driver.
 set -euo pipefail
 # shellcheck source=tests/vm/common.sh
 . "$(dirname "$0")/vm/common.sh"
@@ -29,6 +29,7 @@ fetch_tool() {
 			'*/drivers/net/dummy.c'
 		;;
 	promtool) debian_unpack "$DIR.new" prometheus ;;
+	nginx) debian_unpack "$DIR.new" nginx ;;
 	dkms)
 		mkdir "$DIR.new/debs"
 		(cd "$DIR.new/debs" && apt-get "${APT[@]}" download dkms lsb-release)
@@ -40,9 +41,10 @@ fetch_tool() {
 case ${1-} in
 checkpatch) FILE=scripts/checkpatch.pl ;;
 promtool) FILE=usr/bin/promtool ;;
+nginx) FILE=usr/sbin/nginx ;;
 dkms) FILE=debs ;;
 dummy) FILE=drivers/net/dummy.c ;;
-*) die "usage: tool.sh checkpatch|promtool|dkms|dummy" ;;
+*) die "usage: tool.sh checkpatch|promtool|nginx|dkms|dummy" ;;
 esac
 DIR=$CACHE/tools/$1
 locked "tool-$1" fetch_tool "$1" >&2

@@ -15,11 +15,10 @@ leak_deep heap 302 1 cut
 leak_in_handler heap 300 1 $handler_end
 leak_realigned heap 301 1 main"
 
-libc=$(grep -o -m 1 '/.*/libc\.so\.6' /proc/$$/maps)
 mkdir private
 # shellcheck disable=SC2016 # for the inner shell
 start_server unshare -m sh -c 'mount -t tmpfs none private && cp "$1" private &&
-	LD_LIBRARY_PATH=private exec "$2" serve' - "$libc" "$PROGRAMS/heap_calls"
+	LD_LIBRARY_PATH=private exec "$2" serve' - "$LIBC" "$PROGRAMS/heap_calls"
 rm "/proc/$SERVER_PID/cwd/private/libc.so.6"
 check_match "the target's C library is deleted, in its own namespace" \
 	'private/libc.so.6 \(deleted\)' "$(<"/proc/$SERVER_PID/maps")"

@@ -7,6 +7,8 @@
 export MEMALLOC_DEBUG_PATH=$PROGRAMS/heap_debug
 randomize_addresses
 
+LIBC=$(grep -o -m 1 '/.*/libc\.so\.6' /proc/$$/maps)
+
 # What the fixtures keep: owner, allocator, bytes, blocks, end of the stack.
 FAMILY="leak_aligned_alloc heap 128 1 main
 leak_calloc heap 2002 1 main
@@ -73,6 +75,13 @@ check_owners() {
 		"$(owners "${3-}"); Lost ${closing##* Lost }"
 }
 
+# The blind spots of the last report.
+blind_spots() {
+	awk '/^Memory Allocate/ { spots = "" }
+		sub(/^Blind spot: /, "") { spots = spots $0 "\n" }
+		END { printf "%s", spots }' report
+}
+
 # start_server COMMAND...: start "heap_calls serve" as $SERVER_PID.
 start_server() {
 	coproc SERVER { exec "$@"; }
@@ -100,6 +109,7 @@ end_server() {
 # attach PID [OPTION...]: track it in the background, as $TRACKER.
 attach() {
 	: >report
+	: >errors
 	"$MEMALLOC" -i 60 -t 1000 -p "$@" >report 2>errors &
 	TRACKER=$!
 	wait_until test -s report -o -s errors
