@@ -85,6 +85,11 @@ wait_until() {
 	return 1
 }
 
+# progress TEXT: the case's time limit starts again. A hang shows the last TEXT.
+progress() {
+	echo "$1" >>/job/progress
+}
+
 # expect_log REGEX: kernel complaints that match are part of this case.
 expect_log() {
 	echo "$1" >>/run/expected

@@ -10,11 +10,12 @@ BOOT_LIMIT_S=400
 
 # Waits for this process's turn, which lasts until its subshell ends. flock
 # alone wakes waiters in any order, so each waits for the one before it.
+# Guests with another LANE wait only for each other.
 take_guest_lock() {
-	local queue=$CACHE/locks/queue ticket previous
+	local queue=$CACHE/locks/queue${LANE:+-$LANE} ticket previous
 
 	ticket=$(mktemp "$queue.XXXXXX")
-	exec 7<"$ticket" 8>"$CACHE/locks/guest" 9>>"$queue"
+	exec 7<"$ticket" 8>"$CACHE/locks/guest${LANE:+-$LANE}" 9>>"$queue"
 	flock 7
 	flock 9
 	previous=$(<"$queue")
@@ -139,7 +140,8 @@ save_booted_guest() {
 }
 
 # start_guest JOB: start QEMU in the background, and set GUEST to its pid. Its
-# monitor is on the pipes $MONITOR.in and $MONITOR.out, if that is set.
+# monitor is on the pipes $MONITOR.in and $MONITOR.out: the caller's, if it has
+# set that.
 start_guest() {
 	local job=$1 dir=$KERNEL_DIR/boot state
 	local restore=()
@@ -160,9 +162,29 @@ start_guest() {
 		touch "$state"
 		restore=(-incoming "exec:cat '$state'")
 	fi
+	if [ -z "${MONITOR-}" ]; then
+		MONITOR=$job/monitor
+		mkfifo "$MONITOR".{in,out}
+	fi
 	date +%s >"$job/time"
-	exec_qemu "$job" run "${restore[@]}" ${MONITOR:+-monitor "pipe:$MONITOR"} \
-		</dev/null &
-	# shellcheck disable=SC2034 # for the caller
+	exec_qemu "$job" run "${restore[@]}" -monitor "pipe:$MONITOR" </dev/null &
 	GUEST=$!
+}
+
+# end_hung_guest JOB: save the registers twice, to tell a CPU that is stuck from
+# one that is slow. Then send an NMI, at which an x86 guest panics and lists its
+# tasks even with interrupts off. The pipes are opened both ways, so as not to
+# block if QEMU has gone.
+end_hung_guest() {
+	local job=$1 command reader
+
+	cat <>"$MONITOR.out" >"$job/registers" &
+	reader=$!
+	for command in "info registers -a" "info registers -a" nmi; do
+		echo "$command" 1<>"$MONITOR.in"
+		sleep 1
+	done
+	[ "$KERNEL_ARCH" != amd64 ] ||
+		timeout 60 tail -s 0.2 --pid "$GUEST" -f /dev/null || true
+	kill -KILL "$GUEST" "$reader" || true
 }

@@ -8,7 +8,7 @@
 # --all adds these, and --tag picks among the rest by tag, or picks these.
 # The last line is the total.
 #
-# SMP, MEM, APPEND, ICOUNT and LIMIT override the cases' header lines.
+# SMP, MEM, APPEND, ICOUNT, PARALLEL and LIMIT override the cases' header lines.
 set -euo pipefail
 # shellcheck source=tests/vm/common.sh
 . "$(dirname "$0")/common.sh"
@@ -68,8 +68,8 @@ find_case() {
 # Cases with equal settings share a boot.
 settings_of() {
 	echo "${SMP:-$(header "$1" smp 2)}|${MEM:-$(header "$1" mem 2G)}|$(
-		header "$1" append)${APPEND:+ $APPEND}|${ICOUNT:-$(header "$1" icount)}|$(
-		header "$1" parallel)"
+		header "$1" append)${APPEND:+ $APPEND}|${ICOUNT:-$(header "$1" icount)}|${PARALLEL:-$(
+		header "$1" parallel)}"
 }
 
 limit_of() {
@@ -91,7 +91,7 @@ write_job() {
 	IFS='|' read -r _ _ _ ICOUNT _ <<<"$2"
 	shift 2
 	mkdir -p "$job"
-	touch "$job"/{output,started,finished,verdicts}
+	touch "$job"/{output,started,progress,finished,verdicts}
 	for script; do
 		[[ $script == "$SRC"/* ]] || script=/host$script
 		echo "$script"
@@ -110,16 +110,18 @@ write_job() {
 
 # Stops the guest when a case, or the start-up before it, passes its limit.
 watch_guest() {
-	local job=$1 current='' deadline=$((SECONDS + 120)) started
+	local job=$1 current=0 deadline=$((SECONDS + 120)) started steps
 
 	while kill -0 "$GUEST" 2>/dev/null; do
 		mapfile -t started <"$job/started"
-		if [ "${started[*]: -1}" != "$current" ]; then
-			current=${started[-1]}
-			deadline=$((SECONDS + $(limit_of "${current#/host}")))
+		mapfile -t steps <"$job/progress"
+		if ((${#started[@]} && ${#started[@]} + ${#steps[@]} != current)); then
+			current=$((${#started[@]} + ${#steps[@]}))
+			deadline=$((SECONDS + $(limit_of "${started[-1]#/host}")))
 		elif ((SECONDS > deadline)); then
 			touch "$job/timed-out"
-			kill -KILL "$GUEST"
+			end_hung_guest "$job"
+			return
 		fi
 		sleep 0.2
 	done
@@ -137,6 +139,13 @@ run_guest() (
 	wait
 )
 
+# A panic ends with every task's stack, which would hide its cause.
+print_console() {
+	cat "$1/qemu.log" "$1/console" |
+		awk '{ print } /Kernel panic/ { left = 40 } left && !--left { exit }' |
+		tail -n 120 || true
+}
+
 # run_group SETTINGS SCRIPT...: after a crash, the rest get a fresh guest.
 run_group() {
 	local settings=$1 job why
@@ -146,7 +155,7 @@ run_group() {
 		job=$RESULTS/boot-$((++BOOTS))
 		write_job "$job" "$settings" "$@"
 		run_guest "$job" "$settings"
-		rm -f "$job"/disk-?
+		rm -f "$job"/{disk-?,monitor.in,monitor.out}
 		cat "$job/verdicts" >>"$RESULTS/verdicts"
 		cp -rT "$job/out" "$RESULTS/out"
 		shift "$(wc -l <"$job/finished")"
@@ -154,7 +163,9 @@ run_group() {
 		why="the guest crashed"
 		[ -s "$job/started" ] || why="the guest did not start"
 		[ ! -e "$job/timed-out" ] || why="the guest ran past its limit"
-		cat "$job/qemu.log" "$job/console" | tail -n 120 || true
+		print_console "$job"
+		[ ! -s "$job/progress" ] ||
+			echo "The last progress: $(tail -n 1 "$job/progress")"
 		host_verdict FAIL "$1" "$why; see $job/console"
 		[ -s "$job/started" ] || break
 		shift
