@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 #
-# all, install and uninstall serve a real host. demo, test and bench work in
-# QEMU guests: they need no headers for the host's kernel, and never touch it.
+# all, install and uninstall serve a real host. demo, test, soak and bench work
+# in QEMU guests: they need no headers for the host's kernel, and never touch it.
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
 PREFIX ?= /usr/local
@@ -21,7 +21,8 @@ DEPMOD = $(if $(DESTDIR),@true,depmod $(KERNEL_RELEASE))
 MAKEFLAGS += --no-print-directory
 
 .PHONY: all module reader web headers clean install install-module \
-	install-reader install-dkms uninstall demo test test-all lint bench deb rpm
+	install-reader install-dkms uninstall demo test test-all lint soak bench \
+	deb rpm
 
 all: module reader
 
@@ -75,6 +76,10 @@ test-all:
 lint:
 	@tests/packages.sh reader guest test web
 	@tests/lint.sh
+
+soak:
+	@tests/packages.sh reader guest soak
+	@tests/vm/soak.sh $(SOAK_FLAGS)
 
 bench:
 	@tests/packages.sh reader guest bench $(if $(filter arm64%,$(KERNEL)),arm64)

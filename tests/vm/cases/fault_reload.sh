@@ -1,14 +1,22 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# tags: long host-tools
-# limit: 1800
+# tags: long host-tools alone
+# limit: 300
 #
 # Loads and unloads the module 100 times under stress-ng, while its files are
-# read, its filters change, it is reset, and CPUs come and go.
+# read, its filters change, it is reset, and CPUs come and go. The soak runs it
+# with another number of RELOADS.
 # shellcheck source=tests/vm/helpers/safety.sh
 . "$SRC/tests/vm/helpers/safety.sh"
 
-ROUNDS=100
+ROUNDS=${RELOADS:-100}
+GROUP=/sys/fs/cgroup/stress
+
+# Starting sleep(1) so often would take much of an emulated guest's time.
+mkfifo silence
+nap() {
+	read -r -t "$1" <>silence
+}
 
 read_reports() {
 	local name
@@ -27,7 +35,7 @@ change_settings() {
 		sample_bytes=4096 statistics=slab,page min_age_ms=10 pid=-1 \
 		allocators=slab,page,vmalloc,percpu sample_bytes=0 frees_of=all; do
 		echo "${change#*=}" >"$FILES/${change%=*}" && echo >>done.changes
-		sleep 0.4
+		nap 0.4
 	done
 }
 
@@ -36,7 +44,7 @@ send_commands() {
 
 	for command in reset stop start stop reset start; do
 		echo $command >$FILES/control && echo >>done.commands
-		sleep 0.7
+		nap 0.7
 	done
 }
 
@@ -44,29 +52,41 @@ replug_cpu() {
 	local online=/sys/devices/system/cpu/cpu1/online
 
 	echo 0 >"$online"
-	sleep 1
+	nap 1
 	echo 1 >"$online" && echo >>done.replugs
-	sleep 1
+	nap 1
 }
 
 repeat() {
 	until [ -e finished ]; do
 		"$1"
-		sleep 0.5
+		nap 0.5
 	done 2>/dev/null
 }
 
 # An open file holds the module, so unloading has to catch them all closed.
 unload_when_free() {
 	: >unloading
-	until rmmod memalloc 2>/dev/null; do
-		[ -e /sys/module/memalloc ] || return
-	done
+	wait_until rmmod memalloc 2>refusals ||
+		fail "the module unloads" "$(tail -n 1 refusals)" \
+			"$(grep ^memalloc /proc/modules)" \
+			"$(find /proc/[0-9]*/fd -lname "$FILES/*" -printf '%p %l\n')" ||
+		return
 	rm unloading
 }
 
-setsid nice -n 19 stress-ng --quiet --timeout 0 --fork 1 --dentry 1 --mmap 1 \
-	--mmap-bytes 16M --sock 1 &
+# Emulated CPUs take turns, and one that never rests answers each IPI a tenth of
+# a second late. Loading sends many.
+stress_in_bursts() {
+	echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
+	mkdir -p $GROUP
+	echo 5000 20000 >$GROUP/cpu.max
+	echo 0 >$GROUP/cgroup.procs
+	exec setsid stress-ng --quiet --timeout 0 --fork 1 --dentry 1 --mmap 1 \
+		--mmap-bytes 16M --sock 1
+}
+
+stress_in_bursts &
 stress=$!
 activities=()
 for activity in read_reports change_settings send_commands replug_cpu; do
@@ -75,15 +95,17 @@ for activity in read_reports change_settings send_commands replug_cpu; do
 done
 
 for ((loads = 0; loads < ROUNDS; loads++)); do
+	progress "load $((loads + 1))"
 	load_memalloc
 	exec {open}<$FILES/top
 	rmmod memalloc 2>/dev/null && fail "an open file holds the module"
-	sleep 0.5
+	nap 0.2
 	cat <&$open >/dev/null
 	exec {open}<&-
+	progress "unload $((loads + 1))"
 	unload_when_free || break
-	((loads % 10)) || echo "load $((loads + 1)) ended at $SECONDS s"
 done
+progress "the end"
 touch finished
 # Its workers too: it does not pass a signal on to them.
 check "stress-ng ran throughout" pkill -KILL --session $stress
