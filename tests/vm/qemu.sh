@@ -187,4 +187,5 @@ end_hung_guest() {
 	[ "$KERNEL_ARCH" != amd64 ] ||
 		timeout 60 tail -s 0.2 --pid "$GUEST" -f /dev/null || true
 	kill -KILL "$GUEST" "$reader" || true
+	wait "$GUEST" "$reader" || true
 }
