@@ -30,8 +30,7 @@ static void class_new_pages(struct memalloc_ledger *ledger)
 		site = memalloc_sites_get(&ledger->sites,
 					  ledger->classed_sites++);
 		if (site->key.allocator == MEMALLOC_PAGE)
-			memalloc_roles_get(&ledger->names, site->key.stack,
-					   true);
+			memalloc_roles_get(&ledger->names, site->key.stack);
 		cond_resched();
 	}
 }

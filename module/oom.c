@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Prints the largest stacks when the host runs out of memory, which may be the
- * last chance to learn them. Nothing here allocates, and the locks that it takes
- * are never held by a task that waits for the OOM killer.
+ * last chance to learn them: a worker would not run before a panic.
+ *
+ * The OOM killer waits for this, and any task may be waiting for the killer. So
+ * nothing here allocates, sleeps, or waits for a lock or for another CPU.
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
+#include <linux/jiffies.h>
+#include <linux/moduleparam.h>
 #include <linux/oom.h>
 #include <linux/ratelimit.h>
 
@@ -14,35 +18,41 @@
 
 #define STACKS_SHOWN 5
 #define REPORT_INTERVAL (30 * HZ)
+#define TIME_ALLOWED HZ
+
+/* Not a setting: the host's choice holds whoever is tracking. */
+static bool oom_dump = true;
+module_param(oom_dump, bool, 0600);
+MODULE_PARM_DESC(oom_dump, "Log the largest stacks when memory runs out");
 
 static struct memalloc_ledger *watched;
 
-/* Returns all the bytes, and leaves each stack's share in it. */
-static u64 add_up(struct memalloc_ledger *ledger)
+/* Leaves each stack's share of @total in it. Returns false if time ran out. */
+static bool add_up(struct memalloc_ledger *ledger, u64 *total)
 {
 	u32 count = memalloc_sites_count(&ledger->sites), id;
 	struct memalloc_stack *stack = memalloc_stacks_newest(&ledger->stacks);
+	unsigned long deadline = jiffies + TIME_ALLOWED;
 	struct memalloc_site *site;
-	u64 total = 0, bytes;
+	u64 bytes;
 
 	for (; stack; stack = stack->older)
 		stack->oom_bytes = 0;
 	ledger->stacks.unknown->oom_bytes = 0;
 
-	memalloc_counters_flush_online(&ledger->counters);
-	for (id = 0; id < count; id++) {
+	for (id = 0; id < count && time_before(jiffies, deadline); id++) {
 		site = memalloc_sites_get(&ledger->sites, id);
-		bytes = memalloc_counters_read(site).bytes * site->key.weight;
-		if (!bytes || (site->key.flags & MEMALLOC_SITE_FREES))
+		if (site->key.flags & MEMALLOC_SITE_FREES)
 			continue;
-		memalloc_roles_get(&ledger->names, site->key.stack, false);
-		if (memalloc_roles_class(site) == MEMALLOC_CLASS_BACKING)
+		bytes = memalloc_counters_peek(&ledger->counters, site) *
+			site->key.weight;
+		if (!bytes || memalloc_roles_peek_class(&ledger->names, site) ==
+				      MEMALLOC_CLASS_BACKING)
 			continue;
 		site->key.stack->shown->oom_bytes += bytes;
-		total += bytes;
-		cond_resched();
+		*total += bytes;
 	}
-	return total;
+	return id == count;
 }
 
 static struct memalloc_stack *largest(struct memalloc_ledger *ledger)
@@ -60,20 +70,17 @@ static struct memalloc_stack *largest(struct memalloc_ledger *ledger)
 static void print_stack(struct memalloc_ledger *ledger,
 			struct memalloc_stack *stack, unsigned int rank)
 {
-	const struct memalloc_role *role =
-		memalloc_roles_get(&ledger->names, stack, false);
+	struct memalloc_role role = memalloc_roles_peek(&ledger->names, stack);
 	char text[MEMALLOC_FRAME_TEXT_MAX];
 	struct memalloc_symbol symbol;
 	unsigned int i;
 
 	pr_info("Top %u stack: %lluB, stack_id %u%s\n", rank, stack->oom_bytes,
-		stack->id, role->depth ? "" : ", unknown stack");
-	mutex_lock(&ledger->names.lock);
-	for (i = role->first; i < role->depth; i++) {
+		stack->id, role.depth ? "" : ", unknown stack");
+	for (i = role.first; i < role.depth; i++) {
 		memalloc_names_peek(&ledger->names, stack, i, &symbol);
 		pr_info("    %s\n", memalloc_symbol_format(&symbol, text));
 	}
-	mutex_unlock(&ledger->names.lock);
 }
 
 /* Context: a task that has run out of memory; the OOM lock admits one. */
@@ -83,11 +90,16 @@ static int report(struct notifier_block *block, unsigned long unused,
 	static DEFINE_RATELIMIT_STATE(limit, REPORT_INTERVAL, 1);
 	struct memalloc_stack *stack;
 	unsigned int rank;
+	u64 total = 0;
+	bool whole;
 
-	if (!__ratelimit(&limit))
+	if (!READ_ONCE(oom_dump) || !__ratelimit(&limit))
 		return NOTIFY_DONE;
+	whole = add_up(watched, &total);
 	pr_info("out of memory with %lluB outstanding since tracking began\n",
-		add_up(watched));
+		total);
+	if (!whole)
+		pr_info("these are lower bounds: there was no time to count every stack\n");
 	for (rank = 1; rank <= STACKS_SHOWN; rank++) {
 		stack = largest(watched);
 		if (!stack->oom_bytes)

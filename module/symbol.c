@@ -1,31 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Names addresses through kallsyms, and matches the names. */
 #include <linux/kallsyms.h>
-#include <linux/mutex.h>
+#include <linux/rcupdate.h>
 #include <linux/string.h>
 
 #include "symbol.h"
-
-/* Guards the buffer, which is too large for a stack in the OOM path. */
-static DEFINE_MUTEX(buffer_lock);
-static char buffer[KSYM_SYMBOL_LEN];
 
 /**
  * memalloc_symbol_lookup() - name an address, as things stand now
  * @address: anywhere
  * @symbol: filled in; never with the address, which may be a secret
  *
- * Context: Process. May sleep, but does not allocate.
+ * Context: Any. Takes no lock, and no more stack than printing %pS does.
  */
 void memalloc_symbol_lookup(unsigned long address,
 			    struct memalloc_symbol *symbol)
 {
-	char *numbers, *module;
+	char buffer[KSYM_SYMBOL_LEN], *numbers, *module;
 
 	memset(symbol, 0, sizeof(*symbol));
-	mutex_lock(&buffer_lock);
-	/* "name+0x1c/0x80 [module]", or the bare address. */
+	/* sprint_symbol() reads the module's name without holding the module. */
+	rcu_read_lock();
 	sprint_symbol(buffer, address);
+	rcu_read_unlock();
+	/* "name+0x1c/0x80 [module]", or the bare address. */
 	numbers = strrchr(buffer, '+');
 	if (numbers && sscanf(numbers, "+0x%x/0x%x", &symbol->offset,
 			      &symbol->size) == 2) {
@@ -37,7 +35,6 @@ void memalloc_symbol_lookup(unsigned long address,
 			strscpy(symbol->module, module, sizeof(symbol->module));
 		}
 	}
-	mutex_unlock(&buffer_lock);
 }
 
 /**
@@ -45,7 +42,7 @@ void memalloc_symbol_lookup(unsigned long address,
  * @address: a return address, which can lie just past that function's end
  * @symbol: filled in
  *
- * Context: Process. May sleep, but does not allocate.
+ * Context: Any.
  */
 void memalloc_symbol_lookup_return(unsigned long address,
 				   struct memalloc_symbol *symbol)

@@ -27,7 +27,7 @@ const struct memalloc_role *
 memalloc_snapshot_role(const struct memalloc_snapshot *snapshot,
 		       struct memalloc_stack *stack)
 {
-	return memalloc_roles_get(&snapshot->status.ledger->names, stack, true);
+	return memalloc_roles_get(&snapshot->status.ledger->names, stack);
 }
 
 /* Context: Process. Names one frame of a stack in the snapshot. */

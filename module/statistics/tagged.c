@@ -119,7 +119,7 @@ static void show_caller(struct seq_file *out, struct reading *reading,
 	while (frame < stack->depth && stack->frames[frame] != call_site)
 		frame++;
 	if (frame == stack->depth)
-		frame = memalloc_roles_get(names, stack, true)->owner;
+		frame = memalloc_roles_get(names, stack)->owner;
 
 	mutex_lock(&names->lock);
 	memalloc_names_get(names, stack, frame, symbol);

@@ -33,9 +33,14 @@ void memalloc_counters_destroy(struct memalloc_counters *counters)
 }
 
 /* Not a raw_spinlock_t, whose debugging fields would double a site. */
+static bool trylock_totals(struct memalloc_site *site)
+{
+	return !atomic_xchg_acquire(&site->totals_lock, 1);
+}
+
 static void lock_totals(struct memalloc_site *site)
 {
-	while (atomic_xchg_acquire(&site->totals_lock, 1))
+	while (!trylock_totals(site))
 		cpu_relax();
 }
 
@@ -65,8 +70,9 @@ void memalloc_counters_evict(struct memalloc_counters *counters,
 	site->totals.objects += change->objects;
 	site->totals.alloc_bytes += change->alloc_bytes;
 	site->totals.allocs += change->allocs;
-	unlock_totals(site);
+	/* Under the lock, or memalloc_counters_peek() could count it twice. */
 	*change = (struct memalloc_totals){};
+	unlock_totals(site);
 }
 
 static void flush_cpu(struct memalloc_counters *counters, int cpu)
@@ -88,17 +94,6 @@ static void flush_this_cpu(void *counters)
 }
 
 /**
- * memalloc_counters_flush_online() - bring in the changes of running CPUs
- * @counters: the caches
- *
- * Context: Process. Takes no lock that could be waiting for memory.
- */
-void memalloc_counters_flush_online(struct memalloc_counters *counters)
-{
-	on_each_cpu(flush_this_cpu, counters, true);
-}
-
-/**
  * memalloc_counters_flush() - bring in every change made so far
  * @counters: the caches
  *
@@ -109,7 +104,7 @@ void memalloc_counters_flush(struct memalloc_counters *counters)
 	int cpu;
 
 	cpus_read_lock();
-	memalloc_counters_flush_online(counters);
+	on_each_cpu(flush_this_cpu, counters, true);
 	mutex_lock(&counters->offline_lock);
 	for_each_possible_cpu(cpu) {
 		if (!cpu_online(cpu))
@@ -142,6 +137,39 @@ struct memalloc_totals memalloc_counters_read(struct memalloc_site *site)
 		totals.objects = 0;
 	}
 	return totals;
+}
+
+/**
+ * memalloc_counters_peek() - read the bytes that a site holds, without waiting
+ * @counters: the caches
+ * @site: the site
+ *
+ * A flush waits for every CPU, so this reads their caches from here. If the
+ * site is locked, the one change that is on its way may count twice or not at
+ * all.
+ *
+ * Context: Process.
+ * Return: The bytes, before scaling by weight.
+ */
+u64 memalloc_counters_peek(struct memalloc_counters *counters,
+			   struct memalloc_site *site)
+{
+	unsigned long flags = memalloc_guard_take();
+	bool locked = trylock_totals(site);
+	s64 bytes = READ_ONCE(site->totals.bytes);
+	struct memalloc_counter_slot *slot;
+	int cpu;
+
+	for_each_possible_cpu(cpu) {
+		slot = &per_cpu_ptr(counters->caches, cpu)
+				->slots[site->id % MEMALLOC_COUNTER_SLOTS];
+		if (READ_ONCE(slot->site) == site->id)
+			bytes += READ_ONCE(slot->change.bytes);
+	}
+	if (locked)
+		unlock_totals(site);
+	memalloc_guard_drop(flags);
+	return max_t(s64, bytes, 0);
 }
 
 /**

@@ -33,9 +33,10 @@ int memalloc_counters_init(struct memalloc_counters *counters,
 void memalloc_counters_destroy(struct memalloc_counters *counters);
 void memalloc_counters_evict(struct memalloc_counters *counters,
 			     struct memalloc_counter_slot *slot);
-void memalloc_counters_flush_online(struct memalloc_counters *counters);
 void memalloc_counters_flush(struct memalloc_counters *counters);
 struct memalloc_totals memalloc_counters_read(struct memalloc_site *site);
+u64 memalloc_counters_peek(struct memalloc_counters *counters,
+			   struct memalloc_site *site);
 struct memalloc_record
 memalloc_counters_hold_part(struct memalloc_counters *counters,
 			    struct memalloc_record whole, size_t size);

@@ -5,6 +5,7 @@
  * An address can have several names over time. Stack ids only rise, so a name
  * whose code has gone notes the last stack that it is good for.
  */
+#include <linux/rculist.h>
 #include <linux/sched.h>
 #include <linux/string.h>
 
@@ -49,7 +50,6 @@ void memalloc_names_destroy(struct memalloc_names *names)
 static struct hlist_head *bucket(struct memalloc_names *names,
 				 unsigned long address)
 {
-	lockdep_assert_held(&names->lock);
 	return &names->buckets[hash_long(address, BUCKET_BITS)];
 }
 
@@ -62,10 +62,13 @@ static struct name *find(struct memalloc_names *names, unsigned long address,
 			 u32 stack)
 {
 	struct name *name, *best = NULL;
+	u32 last;
 
-	hlist_for_each_entry(name, bucket(names, address), link) {
-		if (name->address == address && name->last_stack >= stack &&
-		    (!best || name->last_stack < best->last_stack))
+	hlist_for_each_entry_rcu(name, bucket(names, address), link,
+				 lockdep_is_held(&names->lock)) {
+		last = READ_ONCE(name->last_stack);
+		if (name->address == address && last >= stack &&
+		    (!best || last < READ_ONCE(best->last_stack)))
 			best = name;
 	}
 	return best;
@@ -79,6 +82,7 @@ static struct name *keep(struct memalloc_names *names, unsigned long address,
 	size_t bytes = sizeof(struct name) + function + module;
 	struct name *name = memalloc_memory_alloc_reserved(bytes);
 
+	lockdep_assert_held(&names->lock);
 	if (!name)
 		return NULL;
 	name->address = address;
@@ -87,7 +91,7 @@ static struct name *keep(struct memalloc_names *names, unsigned long address,
 	name->bytes = bytes;
 	memcpy(name->text, symbol->name, function);
 	memcpy(name->text + function, symbol->module, module);
-	hlist_add_head(&name->link, bucket(names, address));
+	hlist_add_head_rcu(&name->link, bucket(names, address));
 	return name;
 }
 
@@ -97,37 +101,41 @@ static bool resolve(struct memalloc_names *names,
 		    struct memalloc_symbol *symbol)
 {
 	const struct name *name = find(names, stack->frames[frame], stack->id);
-	bool current_code = !name || name->last_stack == STILL_LOADED;
+	bool current_code = !name ||
+			    READ_ONCE(name->last_stack) == STILL_LOADED;
 
 	if (name) {
 		strscpy(symbol->name, name->text, sizeof(symbol->name));
 		strscpy(symbol->module, module_of(name),
 			sizeof(symbol->module));
 		symbol->offset = name->offset;
-		symbol->unloaded = name->unloaded;
+		symbol->unloaded = READ_ONCE(name->unloaded);
 	} else {
 		memalloc_symbol_lookup_return(stack->frames[frame], symbol);
 	}
 	/* No name is better than that of whatever module came after. */
-	if (stack->names_lost && current_code && symbol->module[0])
+	if (READ_ONCE(stack->names_lost) && current_code && symbol->module[0])
 		memset(symbol, 0, sizeof(*symbol));
 	return !name && symbol->name[0];
 }
 
 /**
- * memalloc_names_peek() - name a frame, without allocating
- * @names: the table, locked by the caller
+ * memalloc_names_peek() - name a frame, without allocating or waiting
+ * @names: the table, which need not be locked
  * @stack: the stack
  * @frame: an index into it
  * @symbol: filled in, but for its size
  *
- * Context: Process. May sleep.
+ * Context: Any.
  */
 void memalloc_names_peek(struct memalloc_names *names,
 			 const struct memalloc_stack *stack, unsigned int frame,
 			 struct memalloc_symbol *symbol)
 {
+	/* Code whose name is not kept yet is then not replaced meanwhile. */
+	rcu_read_lock();
 	resolve(names, stack, frame, symbol);
+	rcu_read_unlock();
 }
 
 /**
@@ -161,9 +169,9 @@ static void freeze(struct memalloc_names *names, struct memalloc_stack *stack,
 		name = keep(names, address, &symbol);
 	}
 	if (!name)
-		stack->names_lost = true;
+		WRITE_ONCE(stack->names_lost, true);
 	else if (name->last_stack == STILL_LOADED)
-		name->last_stack = last_stack;
+		WRITE_ONCE(name->last_stack, last_stack);
 }
 
 static bool mark_unloaded(struct memalloc_names *names, const char *module)
@@ -176,7 +184,7 @@ static bool mark_unloaded(struct memalloc_names *names, const char *module)
 		hlist_for_each_entry(name, &names->buckets[i], link) {
 			if (name->unloaded || strcmp(module_of(name), module))
 				continue;
-			name->unloaded = true;
+			WRITE_ONCE(name->unloaded, true);
 			marked = true;
 		}
 	}

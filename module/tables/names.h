@@ -10,12 +10,13 @@
 
 /**
  * struct memalloc_names - the names of frames, kept past their module's life
- * @lock: guards the rest, and each stack's role and names_lost
- * @buckets: names by address
+ * @lock: guards changes to the rest, and to each stack's role and names_lost.
+ *	Its holder may be deep in reclaim.
+ * @buckets: names by address. None is removed, so searching needs no lock.
  * @unloads: how often known frames have been marked as unloaded
  */
 struct memalloc_names {
-	struct mutex lock; /* Never held while waiting for memory. */
+	struct mutex lock; /* The OOM dump must not take it. */
 	struct hlist_head *buckets;
 	u32 unloads;
 };

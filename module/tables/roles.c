@@ -136,16 +136,24 @@ static bool note_allocator(const struct memalloc_symbol *symbol, u8 *purpose)
 	return allocator;
 }
 
-static void work_out(struct memalloc_names *names, struct memalloc_stack *stack,
-		     bool may_allocate)
+enum reading {
+	KEEP_NAMES, /* Under the names' lock. */
+	PEEK,
+	PEEK_AT_PURPOSE, /* The first few frames tell; the rest is not set. */
+};
+
+static void work_out(struct memalloc_names *names,
+		     const struct memalloc_stack *stack, enum reading reading,
+		     struct memalloc_role *role)
 {
-	struct memalloc_role *role = &stack->role;
 	bool in_allocators = true, in_kernel = true;
 	struct memalloc_symbol symbol;
 	unsigned int i;
 
 	for (i = 0; i < stack->depth; i++) {
-		if (may_allocate)
+		if (reading == PEEK_AT_PURPOSE && !in_allocators)
+			return;
+		if (reading == KEEP_NAMES)
 			memalloc_names_get(names, stack, i, &symbol);
 		else
 			memalloc_names_peek(names, stack, i, &symbol);
@@ -164,46 +172,64 @@ static void work_out(struct memalloc_names *names, struct memalloc_stack *stack,
 	role->depth = i;
 }
 
+static bool is_known(const struct memalloc_stack *stack)
+{
+	/* Pairs with the release in memalloc_roles_get(). */
+	return smp_load_acquire(&stack->role.known);
+}
+
 /**
  * memalloc_roles_get() - read a stack's role from its names, once
  * @names: the table, not locked
  * @stack: the stack
- * @may_allocate: whether the names may be kept
  *
  * Context: Process. May sleep.
  * Return: The role.
  */
 const struct memalloc_role *memalloc_roles_get(struct memalloc_names *names,
-					       struct memalloc_stack *stack,
-					       bool may_allocate)
+					       struct memalloc_stack *stack)
 {
-	/* Pairs with the release below. */
-	if (smp_load_acquire(&stack->role.known))
+	if (is_known(stack))
 		return &stack->role;
 	mutex_lock(&names->lock);
 	if (!stack->role.known) {
-		work_out(names, stack, may_allocate);
-		/* Pairs with the acquires here and in memalloc_roles_class(). */
+		work_out(names, stack, KEEP_NAMES, &stack->role);
+		/* Pairs with the acquire in is_known(). */
 		smp_store_release(&stack->role.known, true);
 	}
 	mutex_unlock(&names->lock);
 	return &stack->role;
 }
 
+static struct memalloc_role peek(struct memalloc_names *names,
+				 const struct memalloc_stack *stack,
+				 enum reading reading)
+{
+	struct memalloc_role role = {};
+
+	if (is_known(stack))
+		return stack->role;
+	work_out(names, stack, reading, &role);
+	return role;
+}
+
 /**
- * memalloc_roles_class() - say what kind of memory a site holds
- * @site: the site; the answer is final once its stack's role is known
+ * memalloc_roles_peek() - read a stack's role, without allocating or waiting
+ * @names: the table
+ * @stack: the stack
  *
  * Context: Any.
- * Return: The class.
+ * Return: A copy of the role, which is not kept.
  */
-enum memalloc_class memalloc_roles_class(const struct memalloc_site *site)
+struct memalloc_role memalloc_roles_peek(struct memalloc_names *names,
+					 const struct memalloc_stack *stack)
 {
-	const struct memalloc_role *role = &site->key.stack->role;
-	/* Pairs with the release in memalloc_roles_get(). */
-	u8 purpose = smp_load_acquire(&role->known) ? role->purpose :
-						      MEMALLOC_PURPOSE_OTHER;
+	return peek(names, stack, PEEK);
+}
 
+static enum memalloc_class class_of(const struct memalloc_site *site,
+				    enum memalloc_purpose purpose)
+{
 	if (purpose == MEMALLOC_PURPOSE_BOOKKEEPING)
 		return MEMALLOC_CLASS_BACKING;
 	if (site->facts.reclaimable)
@@ -218,6 +244,36 @@ enum memalloc_class memalloc_roles_class(const struct memalloc_site *site)
 	    (site->key.flags & MEMALLOC_SITE_MOVABLE))
 		return MEMALLOC_CLASS_USER;
 	return MEMALLOC_CLASS_OTHER;
+}
+
+/**
+ * memalloc_roles_class() - say what kind of memory a site holds
+ * @site: the site; the answer is final once its stack's role is known
+ *
+ * Context: Any.
+ * Return: The class.
+ */
+enum memalloc_class memalloc_roles_class(const struct memalloc_site *site)
+{
+	const struct memalloc_stack *stack = site->key.stack;
+
+	return class_of(site, is_known(stack) ? stack->role.purpose :
+						MEMALLOC_PURPOSE_OTHER);
+}
+
+/**
+ * memalloc_roles_peek_class() - the final class, without allocating or waiting
+ * @names: the table
+ * @site: the site
+ *
+ * Context: Any, but too slow for the event path.
+ * Return: The class.
+ */
+enum memalloc_class memalloc_roles_peek_class(struct memalloc_names *names,
+					      const struct memalloc_site *site)
+{
+	return class_of(site,
+			peek(names, site->key.stack, PEEK_AT_PURPOSE).purpose);
 }
 
 const char *memalloc_roles_class_name(enum memalloc_class class)

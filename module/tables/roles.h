@@ -23,9 +23,12 @@ enum memalloc_class {
 };
 
 const struct memalloc_role *memalloc_roles_get(struct memalloc_names *names,
-					       struct memalloc_stack *stack,
-					       bool may_allocate);
+					       struct memalloc_stack *stack);
+struct memalloc_role memalloc_roles_peek(struct memalloc_names *names,
+					 const struct memalloc_stack *stack);
 enum memalloc_class memalloc_roles_class(const struct memalloc_site *site);
+enum memalloc_class memalloc_roles_peek_class(struct memalloc_names *names,
+					      const struct memalloc_site *site);
 const char *memalloc_roles_class_name(enum memalloc_class class);
 
 /* For a stack whose role is known: whether it ends before its outermost frame. */

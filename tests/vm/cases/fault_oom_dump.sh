@@ -1,0 +1,110 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=bash
+#
+# The dump at an OOM kill is exact, waits for nothing, and can be turned off.
+# shellcheck source=tests/vm/helpers/module.sh
+. "$SRC/tests/vm/helpers/module.sh"
+
+SWITCH=/sys/module/memalloc/parameters/oom_dump
+CPU1=/sys/devices/system/cpu/cpu1/online
+
+if ! kernel_has CONFIG_MAGIC_SYSRQ; then
+	skip "$CASE" "this kernel has no SysRq"
+	exit 0
+fi
+expect_log 'Out of memory: Killed process [0-9]+ \(sleep\)|Call [Tt]race:'
+echo 1 >/proc/sys/kernel/sysrq
+taskset -pc 0 $$ >/dev/null
+insmod "$MODULES/situations.ko"
+slot=$(slot_size situations)
+
+# as_leaker CPU SITUATION COUNT: only this name is tracked.
+as_leaker() (
+	taskset -pc "$1" $BASHPID >/dev/null
+	printf leaker >/proc/self/comm
+	situation "$2" "$3"
+)
+
+# A load has one dump in 30 s, so each scene has its own. No report is read, so
+# the dump has to name the stacks itself.
+set_scene() {
+	situation free
+	[ ! -e $FILES ] || rmmod oom_hazards memalloc
+	load_memalloc comm=leaker "$@"
+	tracker=$(awk '$3 == "memalloc_tracker" { print $1; exit }' /proc/kallsyms)
+	insmod "$MODULES/oom_hazards.ko" tracker="0x${tracker:-0}"
+	as_leaker 0 pages 4000
+	as_leaker 1 burst 3000
+}
+
+# run_killer HAZARD: sets dump to what memalloc has logged.
+run_killer() {
+	local victim status=0
+
+	choom -n 1000 sleep 1000 &
+	victim=$!
+	wait_until grep -qx sleep /proc/$victim/comm
+	echo "$1" >/sys/module/oom_hazards/parameters/run || status=1
+	wait $victim 2>/dev/null
+	dump=$(new_kernel_log | sed -n 's/^.*\] memalloc: //p')
+	return $status
+}
+
+# Prints "BYTES FUNCTION" for the two largest stacks.
+largest_two() {
+	awk '/^Top / { bytes = $2 <= 2 ? $4 + 0 : 0 }
+		bytes && match($0, /run_(pages|burst).* \[situations/) {
+			print bytes, substr($0, RSTART, 9)
+		}' <<<"$dump" | xargs
+}
+
+# check_dump NAME: the slabs under the objects would rank second, if counted.
+check_dump() {
+	check_eq "$1" "$((4000 * PAGE)) run_pages $((3000 * slot)) run_burst" \
+		"$(largest_two)"
+}
+
+for hazard in names cpu; do
+	set_scene
+	if [ -z "$tracker" ]; then
+		skip "the hazard '$hazard'" "kallsyms has no data symbols"
+		continue
+	fi
+	check "the killer goes on past the hazard '$hazard'" run_killer $hazard
+	check_dump "and the dump is whole"
+done
+
+set_scene
+if echo 0 >$CPU1; then
+	run_killer none
+	check_dump "what an offline CPU allocated counts"
+	echo 1 >$CPU1
+else
+	skip "what an offline CPU allocated counts" "no CPU can go offline"
+fi
+
+set_scene allocators=page
+run_killer none
+check_match "the total leaves out the pages under slabs" \
+	"^out of memory with $((4000 * PAGE))B outstanding" "$dump"
+
+set_scene oom_dump=0
+run_killer none
+check_eq "oom_dump=0 prints nothing" "" "$dump"
+echo 1 >$SWITCH
+run_killer none
+check_dump "it can be turned on while tracking"
+run_killer none
+check_eq "a second kill soon after prints nothing" "" "$dump"
+
+set_scene
+echo 0 >$SWITCH
+run_killer none
+check_eq "it can be turned off while tracking" "" "$dump"
+
+set_scene comm=insmod allocators=page min_size=$((2 * PAGE)) max_size=$((2 * PAGE))
+insmod "$MODULES/first_tenant.ko"
+rmmod first_tenant
+run_killer none
+check_match "it names a module that has gone" \
+	'^ +first_resident\+0x[0-9a-f]+ \[first_tenant, unloaded\]$' "$dump"
