@@ -5,7 +5,7 @@
 #ifndef MEMALLOC_ABI_H
 #define MEMALLOC_ABI_H
 
-#define MEMALLOC_VERSION "0.1.0"
+#define MEMALLOC_VERSION "0.1.1"
 
 /* New tags and keys raise the minor. A changed meaning raises the major. */
 #define MEMALLOC_ABI_MAJOR 1
