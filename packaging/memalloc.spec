@@ -3,6 +3,14 @@
 
 %{!?_unitdir:%global _unitdir /usr/lib/systemd/system}
 
+# A running service is restarted once, when both halves are in place. The usual
+# systemd macros would restart it before DKMS has built the module, and would
+# enable it wherever the presets enable by default.
+%global restart_flag /run/%{name}.restart
+%global if_systemd [ ! -d /run/systemd/system ] ||
+%global request_restart %{if_systemd} touch %{restart_flag} || :
+%global restart_once ! rm %{restart_flag} 2>/dev/null || systemctl try-restart %{name}.service || :
+
 Name:           memalloc
 Version:        %{memalloc_version}
 Release:        1%{?dist}
@@ -53,6 +61,22 @@ headers are installed. It does not load the module.
 make install-reader install-dkms DESTDIR=%{buildroot} PREFIX=%{_prefix} \
 	UNIT_DIR=%{_unitdir}
 
+%post
+%{if_systemd} systemctl daemon-reload || :
+%{request_restart}
+
+%preun
+if [ "$1" = 0 ]; then
+	%{if_systemd} systemctl stop %{name}.service || :
+	systemctl --quiet --no-reload disable %{name}.service 2>/dev/null || :
+fi
+
+%postun
+%{if_systemd} systemctl daemon-reload || :
+
+%posttrans
+%{restart_once}
+
 # Missing headers or an unsupported kernel must not fail the transaction.
 %post dkms
 dkms add -q -m %{name} -v %{version} --rpm_safe_upgrade || :
@@ -61,9 +85,13 @@ for headers in /lib/modules/*/build; do
 	kernel=${headers%%/build}
 	dkms install -m %{name} -v %{version} -k "${kernel##*/}" || :
 done
+%{request_restart}
 
 %preun dkms
 dkms remove -m %{name} -v %{version} --all --rpm_safe_upgrade || :
+
+%posttrans dkms
+%{restart_once}
 
 %files
 %license COPYING

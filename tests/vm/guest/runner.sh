@@ -83,13 +83,16 @@ run_case() {
 	echo "$script" >>/job/finished
 }
 
+mapfile -t scripts </job/cases
+if [ $$ = 1 ] && grep -qE '^# tags:.* systemd\b' "${scripts[0]}"; then
+	exec bash "$SRC/tests/vm/guest/systemd.sh"
+fi
 dmesg -c >/job/boot.log
 # The host sends an NMI to a guest that hangs. Have the panic list the tasks,
 # memory and other CPUs, and repeat the log, of which the console saw little.
 sysctl=/proc/sys/kernel
 [ ! -e $sysctl/unknown_nmi_panic ] || echo 1 >$sysctl/unknown_nmi_panic
 echo $((0x63)) >$sysctl/panic_print
-mapfile -t scripts </job/cases
 for script in "${scripts[@]}"; do
 	run_case "$script"
 done

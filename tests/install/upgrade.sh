@@ -1,0 +1,63 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-or-later
+#
+# Usage: upgrade.sh [deb|rpm]...
+#
+# Builds the packages of the last release and of this checkout. A guest whose
+# init is systemd then installs, upgrades and removes them. KERNEL names its
+# kernel.
+set -euo pipefail
+# shellcheck source=tests/vm/common.sh
+. "$(dirname "$0")/../vm/common.sh"
+
+RELEASE_COMMIT=12d9499
+
+quietly() {
+	"$@" >"$WORK/upgrade.log" 2>&1 || {
+		tail -n 40 "$WORK/upgrade.log"
+		die "failed: $*"
+	}
+}
+
+# build_packages CHECKOUT FORMAT DIR
+build_packages() {
+	rm -rf "$3" "$3.new"
+	quietly "$1/packaging/build.sh" "$2" "$3.new"
+	mv "$3.new" "$3"
+}
+
+build_release() {
+	local format
+
+	if [ ! -d "$OLD_PACKAGES/source" ]; then
+		mkdir -p "$OLD_PACKAGES/source.new"
+		git -C "$SRC" archive $RELEASE_COMMIT | tar -x -C "$OLD_PACKAGES/source.new"
+		mv "$OLD_PACKAGES"/source{.new,}
+	fi
+	for format; do
+		[ -d "$OLD_PACKAGES/$format" ] ||
+			build_packages "$OLD_PACKAGES/source" "$format" "$OLD_PACKAGES/$format"
+	done
+}
+
+[ $# -gt 0 ] || set -- deb rpm
+[[ "$* " =~ ^((deb|rpm) )+$ ]] || die "usage: upgrade.sh [deb|rpm]..."
+if ! git -C "$SRC" cat-file -e $RELEASE_COMMIT 2>/dev/null; then
+	echo "skip upgrade: this checkout's history lacks the last release"
+	exit 0
+fi
+select_kernel "${KERNEL:-6.1}"
+mkdir -p "$WORK"
+export OLD_PACKAGES=$CACHE/releases/$RELEASE_COMMIT NEW_PACKAGES=$WORK/packages
+export OLD_BUILD DKMS_PACKAGES
+export GUEST_ENV="OLD_PACKAGES NEW_PACKAGES OLD_BUILD DKMS_PACKAGES"
+
+DKMS_PACKAGES=$("$SRC/tests/tool.sh" dkms)
+locked "release-$RELEASE_COMMIT" build_release "$@"
+OLD_BUILD=$("$OLD_PACKAGES/source/tests/vm/build.sh" "$KERNEL" modules)
+cases=()
+for format; do
+	build_packages "$SRC" "$format" "$NEW_PACKAGES/$format"
+	cases+=("$SRC/tests/install/upgrade_$format.sh")
+done
+exec "$VM/run.sh" "$KERNEL" "${cases[@]}"
