@@ -9,8 +9,8 @@ set -uo pipefail
 # shellcheck source=tests/vm/common.sh
 . "$(dirname "$0")/vm/common.sh"
 
-CHECKERS="licences boundaries clang_format shellcheck codespell mandoc
-	kernel_doc checkpatch sparse clang_tidy web"
+CHECKERS="licences versions layers clang_format shellcheck codespell mandoc
+	kernel_doc checkpatch module_cycles sparse reader_cycles clang_tidy web"
 NOTHING_TO_READ=77
 
 # pick REGEX: set FILES to the chosen files that match, or end the checker.
@@ -51,31 +51,43 @@ lint_licences() {
 	return "$status"
 }
 
-crossings() {
-	local include='#include "(\.\./)*' part
-
+version_tests() {
 	forbid "probe the feature instead" 'LINUX_VERSION_CODE|KERNEL_VERSION\(' \
 		'\.[ch]$'
 	forbid "only module/compat knows kernel versions" \
 		'(^|[^A-Z_])(MEMALLOC_)?HAVE_[A-Z]' '^module/.*\.[ch]$' ^module/compat/
-	forbid "the halves share only include/" "$include"'module/' ^userspace/
-	forbid "the halves share only include/" "$include"'userspace/' ^module/
-	forbid "tables know nothing of hooks or files" \
-		"$include"'(sources/|hooks/|reports/|files\.h|control\.h|tracker\.h)' \
-		^module/tables/
-	forbid "the model depends on nothing" \
-		"$include"'(cmd|kernel|symbols|store|output)/' ^userspace/model/
-	for part in kernel symbols store output; do
-		forbid "only cmd/ joins these folders" \
-			"$include"'(cmd|kernel|symbols|store|output)/' \
-			"^userspace/$part/" | grep -Ev "$include$part/"
-	done
-	return 0
 }
 
-lint_boundaries() {
+lint_versions() {
 	pick '\.[ch]$'
-	silent crossings
+	silent version_tests
+}
+
+lint_layers() {
+	pick '^(module|userspace)/.*\.[ch]$'
+	silent tests/layers.sh includes "${FILES[@]}"
+}
+
+# objects_of HALF DIR: the object files in DIR that have a source in HALF.
+objects_of() {
+	list_files "$1" | sed -n "s|^$1/\(.*\)\.c\$|$2/\1.o|p" |
+		xargs -d '\n' ls 2>/dev/null
+}
+
+lint_module_cycles() {
+	local built
+
+	pick '^module/.*\.[ch]$'
+	built=$(tests/vm/build.sh 6.1 modules) || return
+	mapfile -t FILES < <(objects_of module "$built/module")
+	tests/layers.sh cycles "${FILES[@]}"
+}
+
+lint_reader_cycles() {
+	pick '^userspace/.*\.[ch]$'
+	tests/vm/build.sh 6.1 reader >/dev/null || return
+	mapfile -t FILES < <(objects_of userspace "$WORK/reader-amd64")
+	tests/layers.sh cycles "${FILES[@]}"
 }
 
 lint_clang_format() {
