@@ -17,6 +17,9 @@ VERSION = $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' dkms.conf)
 DKMS_DIR = $(DESTDIR)/usr/src/memalloc-$(VERSION)
 # A staged install leaves depmod to whoever unpacks it.
 DEPMOD = $(if $(DESTDIR),@true,depmod $(KERNEL_RELEASE))
+# Not empty if the unit is installed on this host, and systemd runs it.
+LIVE_UNIT := $(if $(DESTDIR),,$(and $(wildcard /run/systemd/system),\
+	$(wildcard $(UNIT_FILE))))
 
 MAKEFLAGS += --no-print-directory
 
@@ -56,10 +59,12 @@ install-dkms:
 		! -name '.*' ! -name '*.o' -exec install -D -m 644 {} $(DKMS_DIR)/{} \;
 
 uninstall: headers
+	$(if $(LIVE_UNIT),systemctl disable --now memalloc.service)
 	rm -f $(MODULE_FILE) $(UNIT_FILE) $(DESTDIR)$(PREFIX)/sbin/memalloc \
 		$(SHARE)/man/man8/memalloc.8 \
 		$(SHARE)/bash-completion/completions/memalloc
 	rm -rf $(SHARE)/memalloc
+	$(if $(LIVE_UNIT),systemctl daemon-reload)
 	$(DEPMOD)
 
 demo:
