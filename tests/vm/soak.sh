@@ -11,7 +11,7 @@ set -euo pipefail
 . "$(dirname "$0")/common.sh"
 
 CASE=$VM/cases/fault_reload.sh
-export RELOADS=25 GUEST_ENV=RELOADS LANE=soak
+export RELOADS=25 GUEST_ENV=RELOADS
 
 # run_guest DIR: a guest that is interrupted leaves no result, and runs again.
 run_guest() {
