@@ -6,15 +6,15 @@
 #include <linux/security.h>
 #include <memalloc/abi.h>
 
+#include "base/file.h"
 #include "compat/fs.h"
-#include "file.h"
+#include "control/control.h"
 #include "files.h"
 #include "heap/heap.h"
-#include "interface/interface.h"
-#include "io/io.h"
-#include "peak/peak.h"
+#include "meters/io/io.h"
+#include "meters/peak/peak.h"
+#include "reports/kmem_files.h"
 #include "reports/reports.h"
-#include "statistics/files.h"
 
 static const struct memalloc_file *const files[] = {
 	&memalloc_top_file,	 &memalloc_status_file,

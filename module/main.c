@@ -5,11 +5,11 @@
 #include <linux/module.h>
 #include <memalloc/abi.h>
 
-#include "control.h"
+#include "base/budget.h"
+#include "control/control.h"
+#include "control/holders.h"
 #include "files.h"
 #include "heap/heap.h"
-#include "interface/interface.h"
-#include "memory.h"
 
 static int __init memalloc_init(void)
 {

@@ -7,13 +7,13 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-#include "control.h"
+#include "base/budget.h"
+#include "control/holders.h"
 #include "heap/counts.h"
 #include "heap/follow.h"
 #include "heap/heap.h"
 #include "heap/probes.h"
 #include "heap/survey.h"
-#include "memory.h"
 
 #define START_FLAGS (MEMALLOC_HEAP_AT_EXEC | MEMALLOC_HEAP_KEEP_EXITED)
 

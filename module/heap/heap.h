@@ -2,7 +2,7 @@
 #ifndef MEMALLOC_HEAP_HEAP_H
 #define MEMALLOC_HEAP_HEAP_H
 
-#include "file.h"
+#include "base/file.h"
 
 extern const struct memalloc_file memalloc_heap_file;
 

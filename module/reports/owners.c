@@ -4,11 +4,11 @@
 #include <linux/slab.h>
 #include <linux/sort.h>
 
-#include "aliases.h"
+#include "base/text.h"
 #include "reports/ranking.h"
 #include "reports/reports.h"
 #include "reports/steps.h"
-#include "text.h"
+#include "slab/aliases.h"
 
 /* @label outlives the report; where there is none, @text holds the name. */
 struct owner {

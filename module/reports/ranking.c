@@ -4,8 +4,8 @@
 #include <linux/slab.h>
 #include <linux/sort.h>
 
+#include "base/text.h"
 #include "reports/ranking.h"
-#include "text.h"
 
 static bool is_ranked(const struct memalloc_row *row)
 {

@@ -3,7 +3,7 @@
 #ifndef MEMALLOC_REPORTS_REPORTS_H
 #define MEMALLOC_REPORTS_REPORTS_H
 
-#include "file.h"
+#include "base/file.h"
 
 extern const struct memalloc_file memalloc_top_file;
 extern const struct memalloc_file memalloc_status_file;

@@ -4,9 +4,9 @@
 #include <linux/slab.h>
 #include <linux/string.h>
 
-#include "memory.h"
+#include "base/budget.h"
+#include "base/text.h"
 #include "reports/snapshot.h"
-#include "text.h"
 
 /**
  * memalloc_snapshot_array() - get zeroed memory for a report, to kvfree()

@@ -4,7 +4,7 @@
 
 #include <linux/overflow.h>
 
-#include "control.h"
+#include "control/holders.h"
 #include "tables/roles.h"
 
 /* In place of an age: as the setting says. */

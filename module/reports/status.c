@@ -4,9 +4,9 @@
 #include <linux/slab.h>
 #include <memalloc/abi.h>
 
+#include "base/text.h"
 #include "reports/ranking.h"
 #include "reports/reports.h"
-#include "text.h"
 
 static void show_state(struct seq_file *out,
 		       const struct memalloc_snapshot *snapshot)

@@ -2,10 +2,10 @@
 /* The report of the largest stacks. Scripts read it, so its layout is fixed. */
 #include <memalloc/abi.h>
 
+#include "base/text.h"
 #include "reports/ranking.h"
 #include "reports/reports.h"
 #include "reports/steps.h"
-#include "text.h"
 
 #define RULE_WIDTH 65
 

@@ -3,8 +3,8 @@
  * The slab allocator. Every hook here runs in its caller's context: under any
  * lock, in any interrupt, and for the _nolock calls in an NMI.
  */
-#include "caches.h"
 #include "compat/slab.h"
+#include "slab/caches.h"
 #include "sources/source.h"
 
 #define TEST_BYTES 100

@@ -5,7 +5,7 @@
 
 #include "hooks/function.h"
 #include "hooks/tracepoint.h"
-#include "tracker.h"
+#include "tracker/tracker.h"
 
 /**
  * struct memalloc_source - one allocator's hooks

@@ -3,7 +3,7 @@
 #include <linux/kernel.h>
 #include <linux/sizes.h>
 
-#include "memory.h"
+#include "base/budget.h"
 #include "tables/arena.h"
 #include "tables/growth.h"
 #include "tables/guard.h"

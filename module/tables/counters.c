@@ -4,7 +4,7 @@
 #include <linux/log2.h>
 #include <linux/smp.h>
 
-#include "memory.h"
+#include "base/budget.h"
 #include "tables/counters.h"
 #include "tables/guard.h"
 

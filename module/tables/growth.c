@@ -3,7 +3,7 @@
 #include <linux/kernel.h>
 #include <memalloc/abi.h>
 
-#include "memory.h"
+#include "base/budget.h"
 #include "tables/growth.h"
 #include "tables/guard.h"
 

@@ -5,7 +5,7 @@
 #include <linux/sched.h>
 #include <linux/string.h>
 
-#include "memory.h"
+#include "base/budget.h"
 #include "tables/guard.h"
 #include "tables/hash.h"
 

@@ -9,7 +9,7 @@
 #include <linux/sched.h>
 #include <linux/string.h>
 
-#include "memory.h"
+#include "base/budget.h"
 #include "tables/names.h"
 
 #define BUCKET_BITS 12

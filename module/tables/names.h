@@ -5,7 +5,7 @@
 #include <linux/list.h>
 #include <linux/mutex.h>
 
-#include "symbol.h"
+#include "base/symbol.h"
 #include "tables/stacks.h"
 
 /**

@@ -3,7 +3,7 @@
 #include <linux/mm.h>
 #include <linux/overflow.h>
 
-#include "memory.h"
+#include "base/budget.h"
 #include "tables/pages.h"
 
 /* Only the refill changes the map, and it never runs beside itself. */

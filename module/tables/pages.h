@@ -14,8 +14,8 @@
 #include <linux/mmzone.h>
 
 #include "tables/counters.h"
+#include "tables/losses.h"
 #include "tables/objects.h"
-#include "tables/stats.h"
 
 #define MEMALLOC_SECTION_SHIFT 15
 #define MEMALLOC_SECTION_PAGES BIT(MEMALLOC_SECTION_SHIFT)

@@ -4,7 +4,7 @@
 #include <linux/sizes.h>
 #include <linux/smp.h>
 
-#include "memory.h"
+#include "base/budget.h"
 #include "tables/growth.h"
 #include "tables/guard.h"
 #include "tables/pool.h"

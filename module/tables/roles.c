@@ -4,7 +4,7 @@
  * Each list names the whole way through an allocator, so that it holds whichever
  * of the functions the compiler has inlined.
  */
-#include "allocator.h"
+#include "base/allocator.h"
 #include "tables/roles.h"
 
 /* Allocators whose objects are counted in place of the pages under them. */

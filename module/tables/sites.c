@@ -2,7 +2,7 @@
 /* Keeps one copy of each site, and decides which may still have room. */
 #include <linux/sizes.h>
 
-#include "memory.h"
+#include "base/budget.h"
 #include "tables/growth.h"
 #include "tables/sites.h"
 

@@ -7,9 +7,9 @@
 #include <linux/module.h>
 #include <linux/timer.h>
 
+#include "base/symbol.h"
 #include "compat/stacktrace.h"
 #include "hooks/function.h"
-#include "symbol.h"
 #include "unwind/collector.h"
 
 #define HIDDEN_MAX 16

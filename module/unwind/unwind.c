@@ -2,7 +2,7 @@
 /* Gets the current stack: from memory if it can, or else by unwinding. */
 #include <linux/stacktrace.h>
 
-#include "memory.h"
+#include "base/budget.h"
 #include "unwind/unwind.h"
 
 /**

@@ -2,7 +2,7 @@
 #ifndef MEMALLOC_UNWIND_UNWIND_H
 #define MEMALLOC_UNWIND_UNWIND_H
 
-#include "tables/stats.h"
+#include "tables/losses.h"
 #include "unwind/orc.h"
 #include "unwind/records.h"
 

@@ -3,8 +3,8 @@
 #include <linux/module.h>
 #include <linux/sizes.h>
 
+#include "base/budget.h"
 #include "fixture.h"
-#include "memory.h"
 
 #define SEED 20261225
 

@@ -5,9 +5,9 @@
 #include <kunit/test.h>
 #include <linux/prandom.h>
 
-#include "settings.h"
+#include "settings/settings.h"
 #include "tables/guard.h"
-#include "tracker.h"
+#include "tracker/tracker.h"
 
 /* An empty ledger behind the tracker, default settings and a seeded generator. */
 struct fixture {

@@ -2,8 +2,8 @@
 /* The object table and its pool, against a plain array. */
 #include <linux/kthread.h>
 
+#include "base/budget.h"
 #include "fixture.h"
-#include "memory.h"
 
 #define KEYS 4096
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The event path, from an event to a stack's totals. */
+#include "base/budget.h"
 #include "fixture.h"
-#include "memory.h"
 
 #define KEYS 2048
 

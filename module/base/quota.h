@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef MEMALLOC_BASE_QUOTA_H
+#define MEMALLOC_BASE_QUOTA_H
+
+#include <linux/atomic.h>
+#include <linux/gfp.h>
+
+/* A table that cannot grow counts a loss. It never wakes the OOM killer. */
+#define MEMALLOC_TABLE_GFP \
+	(GFP_KERNEL | __GFP_ZERO | __GFP_NORETRY | __GFP_NOWARN)
+
+/* The kernel tracker has one, and so has each heap session. */
+struct memalloc_budget {
+	atomic_long_t used_bytes;
+	size_t cap_bytes;
+};
+
+/* Memory already held above the new cap is kept. */
+static inline void memalloc_budget_set_cap(struct memalloc_budget *budget,
+					   size_t bytes)
+{
+	WRITE_ONCE(budget->cap_bytes, bytes);
+}
+
+static inline size_t memalloc_budget_cap(const struct memalloc_budget *budget)
+{
+	return READ_ONCE(budget->cap_bytes);
+}
+
+static inline size_t memalloc_budget_used(const struct memalloc_budget *budget)
+{
+	return atomic_long_read(&budget->used_bytes);
+}
+
+static inline void memalloc_budget_uncharge(struct memalloc_budget *budget,
+					    size_t bytes)
+{
+	atomic_long_sub(bytes, &budget->used_bytes);
+}
+
+bool memalloc_budget_has_slack(const struct memalloc_budget *budget);
+bool memalloc_budget_charge(struct memalloc_budget *budget, size_t bytes);
+void *memalloc_budget_alloc(struct memalloc_budget *budget, size_t bytes);
+void *memalloc_budget_alloc_reserved(struct memalloc_budget *budget,
+				     size_t bytes);
+void memalloc_budget_free(struct memalloc_budget *budget, const void *memory,
+			  size_t bytes);
+
+#endif /* MEMALLOC_BASE_QUOTA_H */

@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Prints the largest stacks when the host runs out of memory, which may be the
+ * last chance to learn them: a worker would not run before a panic.
+ *
+ * The OOM killer waits for this, and any task may be waiting for the killer. So
+ * nothing here allocates, sleeps, or waits for a lock or for another CPU.
+ */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/jiffies.h>
+#include <linux/moduleparam.h>
+#include <linux/oom.h>
+#include <linux/ratelimit.h>
+
+#include "control/oom.h"
+#include "tables/roles.h"
+
+#define STACKS_SHOWN 5
+#define REPORT_INTERVAL (30 * HZ)
+#define TIME_ALLOWED HZ
+
+/* Not a setting: the host's choice holds whoever is tracking. */
+static bool oom_dump = true;
+module_param(oom_dump, bool, 0600);
+MODULE_PARM_DESC(oom_dump, "Log the largest stacks when memory runs out");
+
+static struct memalloc_ledger *watched;
+
+/* Leaves each stack's share of @total in it. Returns false if time ran out. */
+static bool add_up(struct memalloc_ledger *ledger, u64 *total)
+{
+	u32 count = memalloc_sites_count(&ledger->sites), id;
+	struct memalloc_stack *stack = memalloc_stacks_newest(&ledger->stacks);
+	unsigned long deadline = jiffies + TIME_ALLOWED;
+	struct memalloc_site *site;
+	u64 bytes;
+
+	for (; stack; stack = stack->older)
+		stack->oom_bytes = 0;
+	ledger->stacks.unknown->oom_bytes = 0;
+
+	for (id = 0; id < count && time_before(jiffies, deadline); id++) {
+		site = memalloc_sites_get(&ledger->sites, id);
+		if (site->key.flags & MEMALLOC_SITE_FREES)
+			continue;
+		bytes = memalloc_counters_peek(&ledger->counters, site) *
+			site->key.weight;
+		if (!bytes || memalloc_roles_peek_class(&ledger->names, site) ==
+				      MEMALLOC_CLASS_BACKING)
+			continue;
+		site->key.stack->shown->oom_bytes += bytes;
+		*total += bytes;
+	}
+	return id == count;
+}
+
+static struct memalloc_stack *largest(struct memalloc_ledger *ledger)
+{
+	struct memalloc_stack *stack = memalloc_stacks_newest(&ledger->stacks);
+	struct memalloc_stack *best = ledger->stacks.unknown;
+
+	for (; stack; stack = stack->older) {
+		if (stack->oom_bytes > best->oom_bytes)
+			best = stack;
+	}
+	return best;
+}
+
+static void print_stack(struct memalloc_ledger *ledger,
+			struct memalloc_stack *stack, unsigned int rank)
+{
+	struct memalloc_role role = memalloc_roles_peek(&ledger->names, stack);
+	char text[MEMALLOC_FRAME_TEXT_MAX];
+	struct memalloc_symbol symbol;
+	unsigned int i;
+
+	pr_info("Top %u stack: %lluB, stack_id %u%s\n", rank, stack->oom_bytes,
+		stack->id, role.depth ? "" : ", unknown stack");
+	for (i = role.first; i < role.depth; i++) {
+		memalloc_names_peek(&ledger->names, stack, i, &symbol);
+		pr_info("    %s\n", memalloc_symbol_format(&symbol, text));
+	}
+}
+
+/* Context: a task that has run out of memory; the OOM lock admits one. */
+static int report(struct notifier_block *block, unsigned long unused,
+		  void *freed)
+{
+	static DEFINE_RATELIMIT_STATE(limit, REPORT_INTERVAL, 1);
+	struct memalloc_stack *stack;
+	unsigned int rank;
+	u64 total = 0;
+	bool whole;
+
+	if (!READ_ONCE(oom_dump) || !__ratelimit(&limit))
+		return NOTIFY_DONE;
+	whole = add_up(watched, &total);
+	pr_info("out of memory with %lluB outstanding since tracking began\n",
+		total);
+	if (!whole)
+		pr_info("these are lower bounds: there was no time to count every stack\n");
+	for (rank = 1; rank <= STACKS_SHOWN; rank++) {
+		stack = largest(watched);
+		if (!stack->oom_bytes)
+			break;
+		print_stack(watched, stack, rank);
+		stack->oom_bytes = 0;
+	}
+	return NOTIFY_OK;
+}
+
+static struct notifier_block oom_news = { .notifier_call = report };
+
+/**
+ * memalloc_oom_watch() - report on a ledger whenever memory runs out
+ * @ledger: one that lives until memalloc_oom_unwatch()
+ *
+ * Context: Process. May sleep.
+ */
+void memalloc_oom_watch(struct memalloc_ledger *ledger)
+{
+	watched = ledger;
+	register_oom_notifier(&oom_news);
+}
+
+/* Context: Process. Waits for a report in progress. */
+void memalloc_oom_unwatch(void)
+{
+	unregister_oom_notifier(&oom_news);
+	watched = NULL;
+}

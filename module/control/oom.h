@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef MEMALLOC_CONTROL_OOM_H
+#define MEMALLOC_CONTROL_OOM_H
+
+#include "tracker/ledger.h"
+
+void memalloc_oom_watch(struct memalloc_ledger *ledger);
+void memalloc_oom_unwatch(void);
+
+#endif /* MEMALLOC_CONTROL_OOM_H */

@@ -1,0 +1,100 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A watch is a measurement that one open file holds, apart from kernel tracking
+ * and from every other watch. It has its own probes, a table of what is under
+ * way, and a bounded queue of finished records that its reader takes in batches.
+ */
+#ifndef MEMALLOC_METERS_METER_H
+#define MEMALLOC_METERS_METER_H
+
+#include <linux/pid.h>
+#include <linux/seq_file.h>
+#include <linux/spinlock.h>
+
+#include "hooks/tracepoint.h"
+#include "meters/slots.h"
+
+#define MEMALLOC_WATCH_HOOKS 8
+
+struct memalloc_watch;
+
+/**
+ * struct memalloc_watch_kind - what one file measures
+ * @name: the tag of its first line
+ * @session_bytes: the size of its state, which starts with the watch
+ * @slot_bytes: the size of one thing under way
+ * @record_bytes: the size of one queued record
+ * @default_slots: the size of the table, unless the user gives one
+ * @default_records: the same for the queue
+ * @get_hooks: fills in the probes, in the order in which they are attached
+ * @stop: optional; called once, when the probes are off
+ * @show_totals: writes the lines before the records, and returns their number
+ * @show_record: writes one record as one line
+ */
+struct memalloc_watch_kind {
+	const char *name;
+	size_t session_bytes;
+	size_t slot_bytes;
+	size_t record_bytes;
+	unsigned int default_slots;
+	unsigned int default_records;
+	void (*get_hooks)(struct memalloc_tracepoint *hooks);
+	void (*stop)(struct memalloc_watch *watch);
+	unsigned int (*show_totals)(struct seq_file *out,
+				    struct memalloc_watch *watch);
+	void (*show_record)(struct seq_file *out, const void *record);
+};
+
+enum memalloc_watch_state {
+	MEMALLOC_WATCH_IDLE,
+	MEMALLOC_WATCH_RUNNING,
+	MEMALLOC_WATCH_STOPPED,
+};
+
+/**
+ * struct memalloc_watch - the state behind one open file; each probe's data
+ * @kind: what it measures
+ * @owner: the process that started it, whose namespace numbers the pids
+ * @hooks: its probes
+ * @lock: a leaf, taken with interrupts off. Guards the fields from @slots to
+ *        @dropped, and whatever the kind says
+ * @slots: what is under way
+ * @state: changed only by commands
+ * @queued: how many records were ever queued
+ * @released: how many of those the reader is done with
+ * @dropped: how many did not fit
+ * @batch_end: a read shows the records from @released up to this one
+ * @capacity: the room in @records
+ * @records: the queue, a ring
+ * @total_rows: the lines that the last read put before the records
+ *
+ * The seq_file's mutex keeps commands and reads apart.
+ */
+struct memalloc_watch {
+	const struct memalloc_watch_kind *kind;
+	struct pid *owner;
+	struct memalloc_tracepoint hooks[MEMALLOC_WATCH_HOOKS];
+
+	raw_spinlock_t lock; /* see above */
+	struct memalloc_slots slots;
+	enum memalloc_watch_state state;
+	u64 queued;
+	u64 released;
+	u64 dropped;
+
+	u64 batch_end;
+	unsigned int capacity;
+	void *records;
+	unsigned int total_rows;
+};
+
+int memalloc_watch_open(const struct memalloc_watch_kind *kind,
+			struct file *file);
+ssize_t memalloc_watch_write(struct file *file, const char __user *data,
+			     size_t size);
+int memalloc_watch_release(struct inode *inode, struct file *file);
+
+void memalloc_watch_queue(struct memalloc_watch *watch, const void *record);
+pid_t memalloc_watch_pid(const struct memalloc_watch *watch, struct pid *pid);
+
+#endif /* MEMALLOC_METERS_METER_H */

@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The "peak" file: the probes that feed a process tree, and its text.
+ *
+ * Every probe runs in the task that it is about, and may be preemptible.
+ */
+#include <linux/binfmts.h>
+#include <linux/sched/signal.h>
+#include <trace/events/sched.h>
+#include <trace/events/signal.h>
+#include <trace/events/syscalls.h>
+
+#include "base/text.h"
+#include "compat/events.h"
+#include "meters/peak/peak.h"
+#include "meters/peak/tree.h"
+
+static struct memalloc_peak_tree *tree_of(struct memalloc_watch *watch)
+{
+	return container_of(watch, struct memalloc_peak_tree, watch);
+}
+
+/* By the time of the exit and exec events, the old memory may be gone. */
+static void on_call(void *watch, struct pt_regs *regs, long number)
+{
+	if (memalloc_syscalls_ends_program(regs))
+		memalloc_tree_called(tree_of(watch), NULL);
+}
+
+static void on_signal(void *watch, int signal, struct kernel_siginfo *info,
+		      struct k_sigaction *action)
+{
+	memalloc_tree_called(tree_of(watch), NULL);
+}
+
+static void on_return(void *watch, struct pt_regs *regs, long result)
+{
+	struct memalloc_mapping_call call;
+
+	if (memalloc_syscalls_decode(regs, &call))
+		memalloc_tree_called(tree_of(watch), &call);
+}
+
+static void on_fork(void *watch, struct task_struct *parent,
+		    struct task_struct *child)
+{
+	memalloc_tree_forked(tree_of(watch), child);
+}
+
+static void on_exec(void *watch, struct task_struct *task, pid_t old_pid,
+		    struct linux_binprm *program)
+{
+	memalloc_tree_executed(tree_of(watch));
+}
+
+static void on_exit(void *watch)
+{
+	memalloc_tree_exited(tree_of(watch));
+}
+
+COMPAT_PROCESS_EXIT_PROBE(exit_probe, on_exit);
+
+static void get_hooks(struct memalloc_tracepoint *hooks)
+{
+	/* Exec comes last: no process is followed until all can be seen. */
+	static const struct memalloc_tracepoint all[] = {
+		MEMALLOC_TRACEPOINT(sched_process_exit, exit_probe),
+		MEMALLOC_TRACEPOINT(sched_process_fork, on_fork),
+		MEMALLOC_TRACEPOINT(signal_deliver, on_signal),
+		MEMALLOC_TRACEPOINT(sys_enter, on_call),
+		MEMALLOC_TRACEPOINT(sys_exit, on_return),
+		MEMALLOC_TRACEPOINT(sched_process_exec, on_exec),
+	};
+
+	BUILD_BUG_ON(ARRAY_SIZE(all) > MEMALLOC_WATCH_HOOKS);
+	memcpy(hooks, all, sizeof(all));
+}
+
+static void stop(struct memalloc_watch *watch)
+{
+	memalloc_tree_abandon(tree_of(watch));
+}
+
+static unsigned int show_totals(struct seq_file *out,
+				struct memalloc_watch *watch)
+{
+	struct memalloc_peak_totals totals;
+
+	raw_spin_lock_irq(&watch->lock);
+	totals = tree_of(watch)->totals;
+	raw_spin_unlock_irq(&watch->lock);
+
+	seq_printf(out, "total mapped_peak_bytes=%llu brk_span_bytes=%llu",
+		   totals.mapped_peak_bytes, totals.brk_span_bytes);
+	seq_printf(out, " tree_peak_bytes=%llu processes=%llu missed=%llu\n",
+		   totals.tree_peak_bytes, totals.processes, totals.missed);
+	return 1;
+}
+
+static void show_row(struct seq_file *out, const void *record)
+{
+	const struct memalloc_peak_row *row = record;
+
+	seq_printf(out, "process pid=%d", row->pid);
+	memalloc_text_field(out, "comm", row->comm);
+	seq_printf(out, " mapped_peak_bytes=%llu brk_span_bytes=%llu",
+		   row->mapped_peak_bytes, row->brk_span_bytes);
+	seq_printf(out, " resident_peak_bytes=%llu running=%d\n",
+		   row->resident_peak_bytes, row->running);
+}
+
+static const struct memalloc_watch_kind kind = {
+	.name = "peak",
+	.session_bytes = sizeof(struct memalloc_peak_tree),
+	.slot_bytes = sizeof(struct memalloc_peak_process),
+	.record_bytes = sizeof(struct memalloc_peak_row),
+	.default_slots = 8192,
+	.default_records = 16384,
+	.get_hooks = get_hooks,
+	.stop = stop,
+	.show_totals = show_totals,
+	.show_record = show_row,
+};
+
+static int open_peak(const struct memalloc_file *entry, struct file *file)
+{
+	return memalloc_watch_open(&kind, file);
+}
+
+const struct memalloc_file memalloc_peak_file = {
+	.name = "peak",
+	.open = open_peak,
+	.write = memalloc_watch_write,
+	.release = memalloc_watch_release,
+};

@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Adds the statistics of every counted site up. */
+#include "control/holders.h"
+#include "reports/kmem_summary.h"
+
+const char *memalloc_summary_loss_name(unsigned int loss)
+{
+	if (loss == MEMALLOC_LOST_CALLER_ROWS)
+		return "caller_rows";
+	if (loss == MEMALLOC_LOST_ADDRESS_ROWS)
+		return "address_rows";
+	return memalloc_stats_loss_name(loss);
+}
+
+/* The kernel's own list is not exported. */
+const char *memalloc_summary_migrate_name(unsigned int migrate_type)
+{
+	static const char *const names[MIGRATE_TYPES] = {
+		[MIGRATE_UNMOVABLE] = "Unmovable",
+		[MIGRATE_MOVABLE] = "Movable",
+		[MIGRATE_RECLAIMABLE] = "Reclaimable",
+		[MIGRATE_HIGHATOMIC] = "HighAtomic",
+#ifdef CONFIG_CMA
+		[MIGRATE_CMA] = "CMA",
+#endif
+#ifdef CONFIG_MEMORY_ISOLATION
+		[MIGRATE_ISOLATE] = "Isolate",
+#endif
+	};
+
+	return names[migrate_type] ?: "Other";
+}
+
+static void add_volume(struct memalloc_volume *to, u64 count, u64 bytes)
+{
+	to->count += count;
+	to->bytes += bytes;
+}
+
+static void add_page_site(struct memalloc_summary *summary,
+			  struct memalloc_site *site)
+{
+	struct memalloc_totals totals = memalloc_counters_read(site);
+	u32 order = min_t(u32, memalloc_site_order(site), MEMALLOC_ORDERS - 1);
+
+	add_volume(&summary->pages[MEMALLOC_PAGE_REQUESTS], totals.allocs,
+		   totals.alloc_bytes);
+	/* A free can reach a site before its allocation has. */
+	add_volume(&summary->pages[MEMALLOC_PAGE_ALLOCATED_ONLY],
+		   max_t(s64, totals.objects, 0), max_t(s64, totals.bytes, 0));
+	summary->orders[order][memalloc_site_migrate_type(site)] +=
+		totals.allocs;
+}
+
+static void add_sites(struct memalloc_summary *summary)
+{
+	struct memalloc_ledger *ledger = summary->ledger;
+	struct memalloc_site *site;
+	struct memalloc_tally tally;
+	u32 id;
+
+	for (id = 0; id < summary->sites; id++) {
+		cond_resched();
+		site = memalloc_sites_get(&ledger->sites, id);
+		if (!memalloc_site_is_counted(site))
+			continue;
+		if (site->key.allocator == MEMALLOC_PAGE) {
+			add_page_site(summary, site);
+			continue;
+		}
+		tally = memalloc_tallies_find(&ledger->statistics.slab_sites,
+					      id);
+		/* A tally that began late sees the frees of earlier objects. */
+		tally.sums.freed_bytes =
+			min(tally.sums.freed_bytes, tally.sums.bytes);
+		memalloc_sums_add(&summary->slab, &tally.sums);
+	}
+}
+
+static struct memalloc_volume read_volume(const struct memalloc_volume *shared)
+{
+	return (struct memalloc_volume){ READ_ONCE(shared->count),
+					 READ_ONCE(shared->bytes) };
+}
+
+static void add_page_events(struct memalloc_volume *pages,
+			    const struct memalloc_page_events *shared)
+{
+	struct memalloc_volume matched = read_volume(&shared->matched_frees);
+	struct memalloc_volume failures = read_volume(&shared->failures);
+	struct memalloc_volume frees = read_volume(&shared->frees);
+
+	/* That CPU goes on counting while it is read. */
+	frees.count = max(frees.count, matched.count);
+	frees.bytes = max(frees.bytes, matched.bytes);
+
+	add_volume(&pages[MEMALLOC_PAGE_FREES], frees.count, frees.bytes);
+	add_volume(&pages[MEMALLOC_PAGE_ALLOCATED_AND_FREED], matched.count,
+		   matched.bytes);
+	add_volume(&pages[MEMALLOC_PAGE_FREED_ONLY],
+		   frees.count - matched.count, frees.bytes - matched.bytes);
+	add_volume(&pages[MEMALLOC_PAGE_FAILURES], failures.count,
+		   failures.bytes);
+	add_volume(&pages[MEMALLOC_PAGE_REQUESTS], failures.count,
+		   failures.bytes);
+}
+
+static void read_losses(struct memalloc_summary *summary)
+{
+	struct memalloc_statistics *statistics = &summary->ledger->statistics;
+	struct memalloc_stats stats;
+
+	memalloc_stats_sum(summary->ledger->stats, &stats);
+	memcpy(summary->lost, stats.lost_count, sizeof(stats.lost_count));
+	summary->lost[MEMALLOC_LOST_CALLER_ROWS] =
+		atomic_long_read(&statistics->slab_sites.dropped);
+	summary->lost[MEMALLOC_LOST_ADDRESS_ROWS] =
+		atomic_long_read(&statistics->addresses.dropped);
+}
+
+/* A setting that asks for statistics is not enough: they must be recorded. */
+static u32 counted_kinds(const struct memalloc_status *status)
+{
+	const struct memalloc_settings *settings = status->settings;
+	u32 allocators = settings->allocators & status->coverage.working;
+	u32 kinds = settings->filter.statistics;
+
+	if (!status->ledger || settings->filter.sample_bytes)
+		return 0;
+	if (!(allocators & BIT(MEMALLOC_SLAB)))
+		kinds &= ~MEMALLOC_STATISTICS_SLAB;
+	if (!(allocators & BIT(MEMALLOC_PAGE)))
+		kinds &= ~MEMALLOC_STATISTICS_PAGE;
+	return kinds;
+}
+
+static void find_ledger(struct memalloc_summary *summary)
+{
+	struct memalloc_status status;
+
+	memalloc_control_status(&status);
+	summary->kinds = counted_kinds(&status);
+	if (summary->kinds)
+		summary->ledger = memalloc_ledger_get(status.ledger);
+	memalloc_control_status_put(&status);
+}
+
+/**
+ * memalloc_summary_take() - sum the statistics of the tracking under way
+ * @summary: zeroed; the caller puts its ledger
+ *
+ * Context: Process. May sleep.
+ */
+void memalloc_summary_take(struct memalloc_summary *summary)
+{
+	struct memalloc_statistics *statistics;
+	int cpu;
+
+	find_ledger(summary);
+	if (!summary->kinds)
+		return;
+	statistics = &summary->ledger->statistics;
+	summary->elapsed_ms = jiffies64_to_msecs(jiffies - statistics->started);
+
+	memalloc_counters_flush(&summary->ledger->counters);
+	summary->sites = memalloc_sites_count(&summary->ledger->sites);
+	add_sites(summary);
+	for_each_possible_cpu(cpu)
+		add_page_events(summary->pages,
+				per_cpu_ptr(statistics->page_events, cpu));
+	read_losses(summary);
+}

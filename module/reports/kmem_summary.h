@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef MEMALLOC_REPORTS_KMEM_SUMMARY_H
+#define MEMALLOC_REPORTS_KMEM_SUMMARY_H
+
+#include "tracker/ledger.h"
+
+#define MEMALLOC_ORDERS (const_ilog2(MAX_ORDER_NR_PAGES) + 1)
+
+enum memalloc_page_total {
+	MEMALLOC_PAGE_REQUESTS,
+	MEMALLOC_PAGE_FREES,
+	MEMALLOC_PAGE_ALLOCATED_AND_FREED,
+	MEMALLOC_PAGE_ALLOCATED_ONLY,
+	MEMALLOC_PAGE_FREED_ONLY,
+	MEMALLOC_PAGE_FAILURES,
+	MEMALLOC_PAGE_TOTALS
+};
+
+/* The tracker's losses, and then these. */
+enum {
+	MEMALLOC_LOST_CALLER_ROWS = MEMALLOC_LOSSES,
+	MEMALLOC_LOST_ADDRESS_ROWS,
+	MEMALLOC_SUMMARY_LOSSES
+};
+
+/**
+ * struct memalloc_summary - the totals of the statistics at one time
+ * @ledger: where they came from, with a reference; NULL if @kinds is zero
+ * @kinds: the MEMALLOC_STATISTICS_* that are really being counted
+ * @sites: the ids below this are summed
+ * @elapsed_ms: since counting began
+ * @slab: all slab sites together
+ * @pages: the lines of the page summary
+ * @orders: page allocations by order and migrate type
+ * @lost: events by each kind of loss
+ */
+struct memalloc_summary {
+	struct memalloc_ledger *ledger;
+	u32 kinds;
+	u32 sites;
+	u64 elapsed_ms;
+	struct memalloc_sums slab;
+	struct memalloc_volume pages[MEMALLOC_PAGE_TOTALS];
+	u64 orders[MEMALLOC_ORDERS][MIGRATE_TYPES];
+	u64 lost[MEMALLOC_SUMMARY_LOSSES];
+};
+
+void memalloc_summary_take(struct memalloc_summary *summary);
+const char *memalloc_summary_loss_name(unsigned int loss);
+const char *memalloc_summary_migrate_name(unsigned int migrate_type);
+
+#endif /* MEMALLOC_REPORTS_KMEM_SUMMARY_H */

@@ -1,0 +1,378 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The snapshot file, for programs. docs/interface.md has its grammar. */
+#include <linux/bitmap.h>
+#include <linux/mm.h>
+#include <linux/slab.h>
+#include <memalloc/abi.h>
+
+#include "base/text.h"
+#include "reports/reports.h"
+#include "reports/snapshot.h"
+#include "reports/steps.h"
+
+/* What the reader asks for, and what it says that it has already. */
+struct request {
+	struct memalloc_query query;
+	u64 known_sites;
+	u64 generation;
+	u64 known_unloads;
+};
+
+/* @lines is what the step last wrote, so repeating a step changes nothing. */
+struct step_plan {
+	u16 lines;
+	bool with_stack;
+};
+
+/* The steps are the header, each site, and the end. The seq_file's lock guards it. */
+struct tagged_file {
+	struct memalloc_steps steps;
+	struct request request;
+	struct memalloc_snapshot *snapshot;
+	struct step_plan *plans;
+};
+
+static void show_holder(struct seq_file *out,
+			const struct memalloc_holder *holder)
+{
+	seq_printf(out, "holder kind=%s pid=%d", holder->kind, holder->pid);
+	memalloc_text_field(out, "comm", holder->comm);
+	seq_printf(out, " yield=%d\n", holder->yields);
+}
+
+static noinline void show_settings(struct seq_file *out,
+				   const struct memalloc_settings *settings)
+{
+	const struct memalloc_setting *setting;
+	char text[MEMALLOC_VALUE_MAX];
+	unsigned int i;
+
+	for (i = 0; i < MEMALLOC_SETTING_COUNT; i++) {
+		setting = &memalloc_setting_table[i];
+		setting->format(setting, settings, text);
+		seq_printf(out, "setting name=%s", setting->name);
+		memalloc_text_field(out, "value", text);
+		seq_putc(out, '\n');
+	}
+}
+
+static noinline void show_gaps(struct seq_file *out,
+			       const struct memalloc_snapshot *snapshot)
+{
+	const struct memalloc_coverage *coverage = &snapshot->status.coverage;
+	const struct memalloc_stats *stats = &snapshot->stats;
+	char reason[160];
+	unsigned int i;
+
+	for (i = 0; i < MEMALLOC_ALLOCATORS; i++)
+		seq_printf(out, "allocator name=%s state=%s failures=%llu\n",
+			   memalloc_allocator_name(i),
+			   memalloc_snapshot_allocator_state(snapshot, i),
+			   stats->failures[i]);
+	for (i = 0; i < coverage->blind_count; i++) {
+		snprintf(reason, sizeof(reason), "%s, so %s",
+			 coverage->blind[i].cause, coverage->blind[i].effect);
+		seq_printf(out, "blind name=%s", coverage->blind[i].name);
+		memalloc_text_field(out, "reason", reason);
+		seq_putc(out, '\n');
+	}
+	for (i = 0; i < MEMALLOC_LOSSES; i++)
+		seq_printf(out, "loss name=%s count=%llu bytes=%llu\n",
+			   memalloc_stats_loss_name(i), stats->lost_count[i],
+			   stats->lost_bytes[i]);
+	seq_printf(out, "untracked page_free_bytes=%llu\n",
+		   stats->untracked_page_free_bytes);
+}
+
+static void show_header(struct seq_file *out,
+			const struct memalloc_snapshot *snapshot)
+{
+	const struct memalloc_ledger *ledger = snapshot->status.ledger;
+
+	seq_printf(out, "memalloc abi=%d.%d generation=%u state=%s",
+		   MEMALLOC_ABI_MAJOR, MEMALLOC_ABI_MINOR,
+		   ledger ? ledger->generation : 0,
+		   memalloc_snapshot_state(snapshot));
+	seq_printf(out, " elapsed_ms=%llu page_size=%lu cpus=%u sites=%u",
+		   snapshot->elapsed_ms, PAGE_SIZE, num_possible_cpus(),
+		   snapshot->count);
+	seq_printf(out, " unloads=%u memory_bytes=%zu sampled=%d\n",
+		   snapshot->unloads, snapshot->memory_bytes,
+		   snapshot->sampled);
+	show_holder(out, &snapshot->status.holder);
+	show_settings(out, snapshot->status.settings);
+	show_gaps(out, snapshot);
+}
+
+static noinline void show_stack(struct seq_file *out,
+				const struct memalloc_snapshot *snapshot,
+				struct memalloc_stack *stack)
+{
+	const struct memalloc_role *role =
+		memalloc_snapshot_role(snapshot, stack);
+	struct memalloc_symbol symbol;
+	unsigned int i;
+
+	memalloc_snapshot_module(snapshot, stack, &symbol);
+	seq_printf(out, "stack id=%u depth=%u owner=%u", stack->id,
+		   role->depth - role->first, role->owner - role->first);
+	memalloc_text_field(out, "module", memalloc_symbol_module(&symbol));
+	seq_printf(out, " interrupt=%d truncated=%d\n",
+		   !!(stack->flags & MEMALLOC_STACK_INTERRUPT),
+		   memalloc_roles_truncated(stack));
+
+	for (i = role->first; i < role->depth; i++) {
+		memalloc_snapshot_frame(snapshot, stack, i, &symbol);
+		seq_printf(out, "frame address=0x%lx",
+			   snapshot->shows_addresses ? stack->frames[i] : 0);
+		memalloc_text_field(out, "symbol", symbol.name);
+		seq_printf(out, " offset=0x%x", symbol.offset);
+		memalloc_text_field(out, "module",
+				    memalloc_symbol_module(&symbol));
+		seq_printf(out, " unloaded=%d\n", symbol.unloaded);
+	}
+}
+
+static void show_site(struct seq_file *out, const struct memalloc_row *row)
+{
+	const struct memalloc_site *site = row->site;
+	char comm[sizeof(site->key.comm) + 1] = {};
+
+	seq_printf(out,
+		   "site id=%u stack=%u allocator=%s class=%s size_class=%u",
+		   site->id, site->key.stack->shown->id,
+		   memalloc_allocator_name(site->key.allocator),
+		   memalloc_roles_class_name(row->class), site->key.size_class);
+	if (site->facts.cache)
+		memalloc_text_field(out, "cache", site->facts.cache);
+	if (site->facts.cgroup)
+		memalloc_text_field(out, "cgroup", site->facts.cgroup);
+	memcpy(comm, site->key.comm, sizeof(site->key.comm));
+	if (*comm)
+		memalloc_text_field(out, "comm", comm);
+	seq_putc(out, '\n');
+}
+
+static void show_count(struct seq_file *out,
+		       const struct memalloc_snapshot *snapshot,
+		       const struct memalloc_row *row)
+{
+	seq_printf(
+		out,
+		"count site=%u bytes=%llu objects=%llu allocs=%llu alloc_bytes=%llu",
+		row->site->id, row->held.bytes, row->held.objects, row->allocs,
+		row->alloc_bytes);
+	if (row->held.variance)
+		seq_printf(out, " error_bytes=%llu",
+			   memalloc_amount_error(&row->held));
+	if (snapshot->query.ages && row->held.objects)
+		seq_printf(out, " oldest_ms=%llu newest_ms=%llu",
+			   row->oldest_ms, row->newest_ms);
+	seq_putc(out, '\n');
+}
+
+static bool is_own(const struct memalloc_snapshot *snapshot,
+		   const struct memalloc_row *row)
+{
+	return row->site->key.stack == snapshot->status.ledger->stacks.own;
+}
+
+static void show_row(struct seq_file *out, const struct tagged_file *report,
+		     u32 id)
+{
+	const struct memalloc_snapshot *snapshot = report->snapshot;
+	const struct memalloc_row *row = &snapshot->rows[id];
+	const struct memalloc_site_key *key = &row->site->key;
+
+	if (is_own(snapshot, row))
+		return;
+	if (report->plans[id + 1].with_stack)
+		show_stack(out, snapshot, key->stack->shown);
+	if (row->kind == MEMALLOC_ROW_FREES) {
+		seq_printf(out,
+			   "freed stack=%u by=%u objects=%llu bytes=%llu\n",
+			   key->freed_stack->id, key->stack->shown->id,
+			   row->allocs, row->alloc_bytes);
+		return;
+	}
+	if (id >= report->request.known_sites)
+		show_site(out, row);
+	if (row->kind != MEMALLOC_ROW_HIDDEN &&
+	    (row->allocs || row->held.objects))
+		show_count(out, snapshot, row);
+}
+
+static void show_end(struct seq_file *out, const struct tagged_file *report)
+{
+	u64 lines = 0;
+	loff_t step;
+
+	for (step = 0; step < report->steps.count - 1; step++)
+		lines += report->plans[step].lines;
+	seq_printf(out, "end rows=%llu\n", lines);
+}
+
+static int show_tagged(struct seq_file *out, void *position)
+{
+	const struct tagged_file *report = out->private;
+	loff_t step = memalloc_steps_number(position);
+	size_t written = out->count;
+	u16 lines = 0;
+
+	if (!step)
+		show_header(out, report->snapshot);
+	else if (step < report->steps.count - 1)
+		show_row(out, report, step - 1);
+	else
+		show_end(out, report);
+
+	/* After an overflow the buffer's end is stale, but the step is redone. */
+	for (; !seq_has_overflowed(out) && written < out->count; written++)
+		lines += out->buf[written] == '\n';
+	report->plans[step].lines = lines;
+	cond_resched();
+	return 0;
+}
+
+/* Gives each stack to the first new site that needs it. */
+static int plan_stacks(struct tagged_file *report)
+{
+	const struct memalloc_snapshot *snapshot = report->snapshot;
+	const struct memalloc_ledger *ledger = snapshot->status.ledger;
+	struct request *request = &report->request;
+	const struct memalloc_row *row;
+	unsigned long *described;
+	u32 id;
+
+	if (request->generation != ledger->generation ||
+	    request->known_unloads != snapshot->unloads)
+		request->known_sites = 0;
+	described = memalloc_snapshot_array(
+		BITS_TO_LONGS(READ_ONCE(ledger->stacks.count)), sizeof(long));
+	if (!described)
+		return -ENOMEM;
+	for (id = 0; id < snapshot->count; id++) {
+		row = &snapshot->rows[id];
+		if (!is_own(snapshot, row) &&
+		    !__test_and_set_bit(row->site->key.stack->shown->id,
+					described))
+			report->plans[id + 1].with_stack = id >=
+							   request->known_sites;
+	}
+	kvfree(described);
+	return 0;
+}
+
+static void drop_snapshot(struct tagged_file *report)
+{
+	kvfree(report->plans);
+	memalloc_snapshot_free(report->snapshot);
+	report->plans = NULL;
+	report->snapshot = NULL;
+}
+
+static int take_snapshot(struct tagged_file *report)
+{
+	report->snapshot = memalloc_snapshot_take(&report->request.query);
+	if (!report->snapshot)
+		return -ENOMEM;
+	report->steps.count = report->snapshot->count + 2;
+	report->plans = memalloc_snapshot_array(report->steps.count,
+						sizeof(*report->plans));
+	if (report->plans &&
+	    (!report->snapshot->status.ledger || !plan_stacks(report)))
+		return 0;
+	drop_snapshot(report);
+	return -ENOMEM;
+}
+
+/* The first read takes the snapshot, so that options can come before it. */
+static void *start_tagged(struct seq_file *out, loff_t *step)
+{
+	struct tagged_file *report = out->private;
+	int err = report->snapshot ? 0 : take_snapshot(report);
+
+	return err ? ERR_PTR(err) : memalloc_steps_start(out, step);
+}
+
+static int read_option(struct request *request, const char *key,
+		       const char *value)
+{
+	if (!strcmp(key, "known_sites"))
+		return kstrtou64(value, 10, &request->known_sites);
+	if (!strcmp(key, "generation"))
+		return kstrtou64(value, 10, &request->generation);
+	if (!strcmp(key, "known_unloads"))
+		return kstrtou64(value, 10, &request->known_unloads);
+	if (!strcmp(key, "min_age_ms"))
+		return kstrtou64(value, 10, &request->query.min_age_ms);
+	if (!strcmp(key, "before_ms"))
+		return kstrtou64(value, 10, &request->query.before_ms);
+	if (!strcmp(key, "ages"))
+		return kstrtobool(value, &request->query.ages);
+	return -EINVAL;
+}
+
+static int read_options(struct tagged_file *report, char *line)
+{
+	struct request request = report->request;
+	char *key, *value;
+	int found;
+
+	if (report->snapshot)
+		return -EBUSY;
+	while ((found = memalloc_text_next_field(&line, &key, &value)) > 0) {
+		if (read_option(&request, key, value))
+			return -EINVAL;
+	}
+	if (!found)
+		report->request = request;
+	return found;
+}
+
+static ssize_t write_tagged(struct file *file, const char __user *data,
+			    size_t size)
+{
+	struct seq_file *out = file->private_data;
+	char *line = memalloc_text_copy_line(data, size, NULL);
+	int err;
+
+	if (IS_ERR(line))
+		return PTR_ERR(line);
+	mutex_lock(&out->lock);
+	err = read_options(out->private, line);
+	mutex_unlock(&out->lock);
+	kfree(line);
+	return err ?: size;
+}
+
+static int open_tagged(const struct memalloc_file *entry, struct file *file)
+{
+	static const struct memalloc_query as_set = MEMALLOC_DEFAULT_QUERY;
+	static const struct seq_operations steps = {
+		.start = start_tagged,
+		.next = memalloc_steps_next,
+		.stop = memalloc_steps_stop,
+		.show = show_tagged,
+	};
+	struct tagged_file *report;
+
+	report = __seq_open_private(file, &steps, sizeof(*report));
+	if (!report)
+		return -ENOMEM;
+	report->request.query = as_set;
+	return 0;
+}
+
+static int release_tagged(struct inode *inode, struct file *file)
+{
+	drop_snapshot(memalloc_file_private(file));
+	return seq_release_private(inode, file);
+}
+
+const struct memalloc_file memalloc_snapshot_file = {
+	.name = "snapshot",
+	.open = open_tagged,
+	.write = write_tagged,
+	.release = release_tagged,
+};

@@ -1,0 +1,132 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef MEMALLOC_SETTINGS_FILTER_H
+#define MEMALLOC_SETTINGS_FILTER_H
+
+#include <linux/cgroup.h>
+#include <linux/sched/signal.h>
+
+#include "settings/family.h"
+
+#define MEMALLOC_OWNER_CGROUP BIT(0)
+#define MEMALLOC_OWNER_COMMAND BIT(1)
+
+#define MEMALLOC_FREES_OF_MAX 16
+#define MEMALLOC_FREES_OF_ALL U32_MAX
+#define MEMALLOC_CACHE_VERDICTS 256
+
+/**
+ * struct memalloc_filter - which allocations to record, and in what detail
+ * @pid: only this process; a reference is held
+ * @family: in place of @pid, its descendants too; a reference is held
+ * @cgroup: only tasks in or below this; a reference is held
+ * @comm: only tasks of this name, unless it is empty
+ * @picky: sizes, caches or sampling need a look at each event
+ * @min_size: the least bytes
+ * @max_size: the most, or zero for no limit
+ * @sample_bytes: the mean bytes between samples, or zero
+ * @statistics: MEMALLOC_STATISTICS_*, of statistics/statistics.h
+ * @caches: only these: one cache's names, each with a NUL, and then another
+ * @owners: MEMALLOC_OWNER_*
+ * @user_pages: whether to record page cache and anonymous pages
+ * @frees_of: record who frees the objects of these stacks; ended by zero
+ * @cache_verdicts: recent answers about @caches
+ *
+ * Once hooks can see a filter, nothing in it changes but @cache_verdicts.
+ */
+struct memalloc_filter {
+	struct pid *pid;
+	struct memalloc_family *family;
+	struct cgroup *cgroup;
+	char comm[TASK_COMM_LEN];
+	bool picky;
+	u64 min_size;
+	u64 max_size;
+	u32 sample_bytes;
+	u32 statistics;
+	u32 owners;
+	u32 user_pages;
+	u32 frees_of[MEMALLOC_FREES_OF_MAX + 1];
+	char caches[1024];
+	unsigned long cache_verdicts[MEMALLOC_CACHE_VERDICTS];
+};
+
+void memalloc_filter_copy(struct memalloc_filter *to,
+			  const struct memalloc_filter *from);
+void memalloc_filter_release(struct memalloc_filter *filter);
+int memalloc_filter_set_pid(struct memalloc_filter *filter, pid_t number);
+int memalloc_filter_set_children(struct memalloc_filter *filter, bool wanted);
+int memalloc_filter_set_cgroup(struct memalloc_filter *filter,
+			       const char *path);
+int memalloc_filter_set_cache(struct memalloc_filter *filter, const char *name);
+void memalloc_filter_seal(struct memalloc_filter *filter);
+void memalloc_filter_seed(u64 seed);
+
+bool memalloc_filter_wants_owner(const struct memalloc_filter *filter);
+bool memalloc_filter_wants_cache(struct memalloc_filter *filter,
+				 const struct kmem_cache *cache);
+bool memalloc_filter_wants_frees(const struct memalloc_filter *filter,
+				 u32 stack);
+
+static inline bool memalloc_filter_by_task(const struct memalloc_filter *filter)
+{
+	return filter->pid || filter->cgroup || filter->comm[0];
+}
+
+/* With preemption off. It makes no call, so that a probe needs no frame. */
+static __always_inline bool
+memalloc_filter_wants_process(const struct memalloc_filter *filter)
+{
+	if (filter->family)
+		return memalloc_family_has(filter->family, current);
+	return !filter->pid || task_tgid(current) == filter->pid;
+}
+
+/* With preemption off. */
+static inline bool
+memalloc_filter_wants_task(const struct memalloc_filter *filter)
+{
+	return !memalloc_filter_by_task(filter) ||
+	       (memalloc_filter_wants_process(filter) &&
+		memalloc_filter_wants_owner(filter));
+}
+
+static inline bool
+memalloc_filter_wants_size(const struct memalloc_filter *filter, size_t size)
+{
+	/* Less one, a limit of zero is the largest. */
+	return size >= filter->min_size && size - 1 <= filter->max_size - 1;
+}
+
+/*
+ * One allocation in N is taken and stands for N, where N is the mean distance
+ * over its size. Each draw is independent, so estimates are unbiased whatever the
+ * pattern of allocations; and N is whole, so they need no rounding.
+ */
+static __always_inline u32 memalloc_filter_weight(u32 sample_bytes, size_t size)
+{
+	return size - 1 < sample_bytes ? sample_bytes / (u32)size : 1;
+}
+
+DECLARE_PER_CPU(u64, memalloc_filter_random);
+
+/* True one time in @weight. An interrupt or a preemption may repeat a draw. */
+static __always_inline bool memalloc_filter_draw(u32 weight)
+{
+	/* Knuth's 64-bit linear congruence; only its high half is used. */
+	u64 random =
+		raw_cpu_read(memalloc_filter_random) * 6364136223846793005ULL +
+		1442695040888963407ULL;
+
+	raw_cpu_write(memalloc_filter_random, random);
+	return !((random >> 32) * weight >> 32);
+}
+
+#ifdef CONFIG_CGROUPS
+/* With preemption off. The usual accessor wants rcu_read_lock() itself. */
+static inline struct cgroup *memalloc_current_cgroup(void)
+{
+	return rcu_dereference_sched(current->cgroups)->dfl_cgrp;
+}
+#endif
+
+#endif /* MEMALLOC_SETTINGS_FILTER_H */

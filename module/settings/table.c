@@ -1,0 +1,346 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Lists the settings, and turns each kind to and from text. */
+#include <linux/ctype.h>
+#include <linux/sizes.h>
+#include <linux/string.h>
+#include <memalloc/abi.h>
+
+#include "base/allocator.h"
+#include "base/text.h"
+#include "settings/settings.h"
+
+#define CGROUP_MOUNT "/sys/fs/cgroup"
+
+static void *field(const struct memalloc_setting *setting,
+		   const struct memalloc_settings *settings)
+{
+	return (void *)settings + setting->offset;
+}
+
+static u64 load(const struct memalloc_setting *setting,
+		const struct memalloc_settings *settings)
+{
+	if (setting->width == sizeof(u64))
+		return *(u64 *)field(setting, settings);
+	return *(u32 *)field(setting, settings);
+}
+
+static void store(const struct memalloc_setting *setting,
+		  struct memalloc_settings *settings, u64 value)
+{
+	if (setting->width == sizeof(u64))
+		*(u64 *)field(setting, settings) = value;
+	else
+		*(u32 *)field(setting, settings) = value;
+}
+
+static int store_in_range(const struct memalloc_setting *setting,
+			  struct memalloc_settings *settings, int err,
+			  u64 value, struct memalloc_error *error)
+{
+	if (err || value < setting->least || value > setting->most)
+		return memalloc_fail(error, err ?: -ERANGE,
+				     "%s takes a number from %llu to %llu",
+				     setting->name, setting->least,
+				     setting->most);
+	store(setting, settings, value);
+	return 0;
+}
+
+static int parse_number(const struct memalloc_setting *setting,
+			struct memalloc_settings *settings, char *text,
+			struct memalloc_error *error)
+{
+	u64 value = 0;
+	int err = kstrtou64(strim(text), 10, &value);
+
+	return store_in_range(setting, settings, err, value, error);
+}
+
+static int parse_size(const struct memalloc_setting *setting,
+		      struct memalloc_settings *settings, char *text,
+		      struct memalloc_error *error)
+{
+	u64 value = 0;
+	int err = memalloc_text_parse_size(strim(text), &value);
+
+	return store_in_range(setting, settings, err, value, error);
+}
+
+static int parse_flag(const struct memalloc_setting *setting,
+		      struct memalloc_settings *settings, char *text,
+		      struct memalloc_error *error)
+{
+	static const char *const words[] = { "0", "1", "N", "Y", "n", "y" };
+	int found = match_string(words, ARRAY_SIZE(words), strim(text));
+
+	if (found < 0)
+		return memalloc_fail(error, -EINVAL, "%s takes 0 or 1",
+				     setting->name);
+	store(setting, settings, found % 2);
+	return 0;
+}
+
+static void format_number(const struct memalloc_setting *setting,
+			  const struct memalloc_settings *settings, char *text)
+{
+	snprintf(text, MEMALLOC_VALUE_MAX, "%llu", load(setting, settings));
+}
+
+static void join_words(const char *const *words, u64 chosen, char *text,
+		       size_t size)
+{
+	size_t length = 0, i;
+
+	for (i = 0; words[i]; i++) {
+		if (chosen & BIT(i))
+			length += scnprintf(text + length, size - length,
+					    "%s%s", length ? "," : "",
+					    words[i]);
+	}
+	if (!length)
+		strscpy(text, "none", size);
+}
+
+static int refuse_word(const struct memalloc_setting *setting, const char *word,
+		       struct memalloc_error *error)
+{
+	char choices[64];
+
+	join_words(setting->words, U64_MAX, choices, sizeof(choices));
+	return memalloc_fail(error, -EINVAL, "%s: '%.40s' is not among %s",
+			     setting->name, word, choices);
+}
+
+static int parse_choice(const struct memalloc_setting *setting,
+			struct memalloc_settings *settings, char *text,
+			struct memalloc_error *error)
+{
+	int found = match_string(setting->words, -1, strim(text));
+
+	if (found < 0)
+		return refuse_word(setting, text, error);
+	store(setting, settings, found);
+	return 0;
+}
+
+static void format_choice(const struct memalloc_setting *setting,
+			  const struct memalloc_settings *settings, char *text)
+{
+	strscpy(text, setting->words[load(setting, settings)],
+		MEMALLOC_VALUE_MAX);
+}
+
+/* A list may be empty unless its least value says otherwise. */
+static int parse_list(const struct memalloc_setting *setting,
+		      struct memalloc_settings *settings, char *text,
+		      struct memalloc_error *error)
+{
+	u64 chosen = 0;
+	char *word;
+	int found;
+
+	while (text) {
+		word = strim(strsep(&text, ","));
+		found = match_string(setting->words, -1, word);
+		if (found >= 0)
+			chosen |= BIT(found);
+		else if (!strcmp(word, "all"))
+			chosen = setting->most;
+		else if (setting->least || strcmp(word, "none"))
+			return refuse_word(setting, word, error);
+	}
+	store(setting, settings, chosen);
+	return 0;
+}
+
+static void format_list(const struct memalloc_setting *setting,
+			const struct memalloc_settings *settings, char *text)
+{
+	join_words(setting->words, load(setting, settings), text,
+		   MEMALLOC_VALUE_MAX);
+}
+
+static int parse_name(const struct memalloc_setting *setting,
+		      struct memalloc_settings *settings, char *text,
+		      struct memalloc_error *error)
+{
+	const char *byte;
+
+	for (byte = text; *byte; byte++) {
+		if (isascii(*byte) && iscntrl(*byte))
+			return memalloc_fail(error, -EINVAL,
+					     "%s: the name has a control code",
+					     setting->name);
+	}
+	if (strscpy(field(setting, settings), text, setting->width) < 0)
+		return memalloc_fail(error, -E2BIG,
+				     "%s: a name has at most %zu bytes",
+				     setting->name, setting->width - 1);
+	return 0;
+}
+
+static void format_name(const struct memalloc_setting *setting,
+			const struct memalloc_settings *settings, char *text)
+{
+	strscpy(text, field(setting, settings), MEMALLOC_VALUE_MAX);
+}
+
+static int parse_module(const struct memalloc_setting *setting,
+			struct memalloc_settings *settings, char *text,
+			struct memalloc_error *error)
+{
+	/* As modprobe does. */
+	strreplace(text, '-', '_');
+	return parse_name(setting, settings, strim(text), error);
+}
+
+static int parse_cache(const struct memalloc_setting *setting,
+		       struct memalloc_settings *settings, char *text,
+		       struct memalloc_error *error)
+{
+	int err = parse_name(setting, settings, text, error);
+
+	if (err)
+		return err;
+	err = memalloc_filter_set_cache(&settings->filter, text);
+	if (err)
+		return memalloc_fail(error, err,
+				     "cache: no room for the aliases of %s",
+				     text);
+	return 0;
+}
+
+static int parse_cgroup(const struct memalloc_setting *setting,
+			struct memalloc_settings *settings, char *text,
+			struct memalloc_error *error)
+{
+	char *rest = text + str_has_prefix(text, CGROUP_MOUNT);
+	int err;
+
+	if (rest != text && !*rest)
+		strscpy(text, "/", MEMALLOC_VALUE_MAX);
+	else if (*rest == '/')
+		text = rest;
+	err = parse_name(setting, settings, text, error);
+	if (err)
+		return err;
+	err = memalloc_filter_set_cgroup(&settings->filter, text);
+	if (err)
+		return memalloc_fail(error, err,
+				     "there is no version 2 cgroup %s", text);
+	return 0;
+}
+
+static int parse_pid(const struct memalloc_setting *setting,
+		     struct memalloc_settings *settings, char *text,
+		     struct memalloc_error *error)
+{
+	if (kstrtoint(strim(text), 10, &settings->pid) || !settings->pid ||
+	    settings->pid < -1)
+		return memalloc_fail(
+			error, -EINVAL,
+			"pid takes a process id, or -1 for the whole kernel");
+	if (memalloc_filter_set_pid(&settings->filter, settings->pid))
+		return memalloc_fail(error, -ESRCH, "pid %d does not exist",
+				     settings->pid);
+	return 0;
+}
+
+static void format_pid(const struct memalloc_setting *setting,
+		       const struct memalloc_settings *settings, char *text)
+{
+	snprintf(text, MEMALLOC_VALUE_MAX, "%d", settings->pid);
+}
+
+static int parse_stack_ids(const struct memalloc_setting *setting,
+			   struct memalloc_settings *settings, char *text,
+			   struct memalloc_error *error)
+{
+	u32 *ids = field(setting, settings);
+	unsigned int count;
+
+	memset(ids, 0, setting->width);
+	text = strim(text);
+	if (!strcmp(text, "all"))
+		ids[0] = MEMALLOC_FREES_OF_ALL;
+	if (ids[0] || !*text || !strcmp(text, "none"))
+		return 0;
+	for (count = 0; text; count++) {
+		if (count == MEMALLOC_FREES_OF_MAX ||
+		    kstrtou32(strim(strsep(&text, ",")), 10, &ids[count]) ||
+		    !ids[count])
+			return memalloc_fail(
+				error, -EINVAL,
+				"%s takes up to %d stack ids, or all",
+				setting->name, MEMALLOC_FREES_OF_MAX);
+	}
+	return 0;
+}
+
+static void format_stack_ids(const struct memalloc_setting *setting,
+			     const struct memalloc_settings *settings,
+			     char *text)
+{
+	const u32 *id = field(setting, settings);
+	size_t length = 0;
+
+	strscpy(text, *id == MEMALLOC_FREES_OF_ALL ? "all" : "",
+		MEMALLOC_VALUE_MAX);
+	for (; *id && *id != MEMALLOC_FREES_OF_ALL; id++)
+		length += scnprintf(text + length, MEMALLOC_VALUE_MAX - length,
+				    "%s%u", length ? "," : "", *id);
+}
+
+static const char *const allocators[] = { MEMALLOC_ALLOCATOR_NAMES, NULL };
+static const char *const owners[] = { "cgroup", "command", NULL };
+static const char *const statistics[] = { "slab", "page", "addresses", NULL };
+static const char *const unwinders[] = { "remember", "plain", "verify", NULL };
+
+#define SETTING(label, member, reader, writer, ...)                      \
+	{                                                                \
+		.name = (label), .parse = (reader), .format = (writer),  \
+		.offset = offsetof(struct memalloc_settings, member),    \
+		.width = sizeof_field(struct memalloc_settings, member), \
+		__VA_ARGS__                                              \
+	}
+
+const struct memalloc_setting memalloc_setting_table[] = {
+	SETTING("pid", pid, parse_pid, format_pid),
+	SETTING("children", children, parse_flag, format_number),
+	SETTING("min_size", filter.min_size, parse_size, format_number,
+		.most = U64_MAX),
+	SETTING("max_size", filter.max_size, parse_size, format_number,
+		.most = U64_MAX),
+	SETTING("allocators", allocators, parse_list, format_list,
+		.words = allocators, .least = 1,
+		.most = MEMALLOC_ALL_ALLOCATORS),
+	SETTING("cgroup", cgroup, parse_cgroup, format_name),
+	SETTING("comm", filter.comm, parse_name, format_name),
+	SETTING("cache", cache, parse_cache, format_name),
+	SETTING("user_pages", filter.user_pages, parse_flag, format_number),
+	SETTING("owners", filter.owners, parse_list, format_list,
+		.words = owners, .most = BIT(ARRAY_SIZE(owners) - 1) - 1),
+	SETTING("sample_bytes", filter.sample_bytes, parse_size, format_number,
+		.most = SZ_64M),
+	SETTING("sample_seed", sample_seed, parse_number, format_number,
+		.most = U64_MAX, .flags = MEMALLOC_SETTING_KEPT),
+	SETTING("frees_of", filter.frees_of, parse_stack_ids, format_stack_ids),
+	SETTING("statistics", filter.statistics, parse_list, format_list,
+		.words = statistics,
+		.most = BIT(ARRAY_SIZE(statistics) - 1) - 1),
+	SETTING("depth", depth, parse_number, format_number, .least = 1,
+		.most = MEMALLOC_DEPTH_MAX, .flags = MEMALLOC_SETTING_KEPT),
+	SETTING("max_stacks", max_stacks, parse_number, format_number,
+		.most = U32_MAX, .flags = MEMALLOC_SETTING_KEPT),
+	SETTING("max_memory_mb", max_memory_mb, parse_number, format_number,
+		.least = 1, .most = U32_MAX, .flags = MEMALLOC_SETTING_KEPT),
+	SETTING("unwinder", unwinder, parse_choice, format_choice,
+		.words = unwinders, .flags = MEMALLOC_SETTING_KEPT),
+	SETTING("top", top, parse_number, format_number, .most = U32_MAX,
+		.flags = MEMALLOC_SETTING_REPORT),
+	SETTING("min_age_ms", min_age_ms, parse_number, format_number,
+		.most = S64_MAX, .flags = MEMALLOC_SETTING_REPORT),
+	SETTING("module", module, parse_module, format_name,
+		.flags = MEMALLOC_SETTING_REPORT),
+};

@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Learns which slab caches are merged. The allocator keeps only the first name;
+ * the others survive nowhere but as links in sysfs.
+ */
+#include <linux/mm.h>
+#include <linux/namei.h>
+#include <linux/slab.h>
+#include <linux/string.h>
+
+#include "compat/fs.h"
+#include "slab/aliases.h"
+
+#define SLAB_FOLDER "/sys/kernel/slab/"
+#define LINKS_MAX 2048
+#define NAME_BYTES 64
+
+struct link {
+	unsigned long target;
+	char name[NAME_BYTES];
+};
+
+struct memalloc_aliases {
+	struct dir_context listing;
+	size_t count;
+	struct link links[LINKS_MAX];
+};
+
+static compat_filldir_result note_link(struct dir_context *listing,
+				       const char *name, int length,
+				       loff_t offset, u64 inode,
+				       unsigned int type)
+{
+	struct memalloc_aliases *aliases =
+		container_of(listing, struct memalloc_aliases, listing);
+
+	if (type == DT_LNK && length < NAME_BYTES && aliases->count < LINKS_MAX)
+		memcpy(aliases->links[aliases->count++].name, name, length);
+	return COMPAT_FILLDIR_CONTINUE;
+}
+
+static void follow_link(struct link *link)
+{
+	char name[sizeof(SLAB_FOLDER) + NAME_BYTES];
+	struct path path;
+
+	snprintf(name, sizeof(name), SLAB_FOLDER "%s", link->name);
+	if (kern_path(name, LOOKUP_FOLLOW, &path))
+		return;
+	link->target = d_inode(path.dentry)->i_ino;
+	path_put(&path);
+}
+
+/**
+ * memalloc_aliases_read() - list the names of all merged caches
+ *
+ * Context: Process. Sleeps.
+ * Return: The list, which is empty if the caller sees no sysfs; or NULL for want
+ * of memory.
+ */
+struct memalloc_aliases *memalloc_aliases_read(void)
+{
+	struct memalloc_aliases *aliases;
+	struct file *folder;
+	size_t i;
+
+	aliases = kvzalloc(sizeof(*aliases), GFP_KERNEL | __GFP_NOWARN);
+	if (!aliases)
+		return NULL;
+	folder = filp_open(SLAB_FOLDER, O_RDONLY | O_DIRECTORY, 0);
+	if (IS_ERR(folder))
+		return aliases;
+	aliases->listing.actor = note_link;
+	iterate_dir(folder, &aliases->listing);
+	filp_close(folder, NULL);
+
+	for (i = 0; i < aliases->count; i++)
+		follow_link(&aliases->links[i]);
+	return aliases;
+}
+
+void memalloc_aliases_free(struct memalloc_aliases *aliases)
+{
+	kvfree(aliases);
+}
+
+/**
+ * memalloc_aliases_next() - get another name of a cache
+ * @aliases: the list
+ * @cache: one of its names
+ * @cursor: zero at first; advanced
+ *
+ * Context: Any.
+ * Return: The next name other than @cache, or NULL.
+ */
+const char *memalloc_aliases_next(const struct memalloc_aliases *aliases,
+				  const char *cache, size_t *cursor)
+{
+	const struct link *self = aliases->links, *other;
+	const struct link *end = self + aliases->count;
+
+	while (self < end && strcmp(self->name, cache))
+		self++;
+	while (self < end && self->target && *cursor < aliases->count) {
+		other = &aliases->links[(*cursor)++];
+		if (other != self && other->target == self->target)
+			return other->name;
+	}
+	return NULL;
+}

@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Reads slab caches, whose structure modules are not shown. */
+#ifndef MEMALLOC_SLAB_CACHES_H
+#define MEMALLOC_SLAB_CACHES_H
+
+#include <linux/hash.h>
+#include <linux/mm.h>
+#include <linux/slab.h>
+
+#define MEMALLOC_CACHE_EPOCH_BITS 8
+
+/**
+ * struct memalloc_cache_layout - byte offsets of fields, or -1 if not found
+ * @size: the slot size, in struct kmem_cache
+ * @name: the name, there
+ * @flags: the flags, there
+ * @owner: the cache, in the struct page of a slab
+ */
+struct memalloc_cache_layout {
+	int size;
+	int name;
+	int flags;
+	int owner;
+};
+
+extern struct memalloc_cache_layout memalloc_cache_layout;
+extern u16 memalloc_cache_epochs[1 << MEMALLOC_CACHE_EPOCH_BITS];
+
+int memalloc_caches_learn(void);
+const char *memalloc_cache_name(const struct kmem_cache *cache);
+bool memalloc_cache_is_reclaimable(const struct kmem_cache *cache);
+
+/* The bytes that each object takes. Valid once the layout has been learnt. */
+static inline size_t memalloc_cache_slot_size(const struct kmem_cache *cache)
+{
+	return *(const u32 *)((const void *)cache + memalloc_cache_layout.size);
+}
+
+/* The cache of a live kmalloc() object; NULL if it is made of whole pages. */
+static __always_inline struct kmem_cache *memalloc_cache_of(const void *object)
+{
+	struct page *page = virt_to_head_page(object);
+
+	if (unlikely(!PageSlab(page)))
+		return NULL;
+	return *(struct kmem_cache **)((void *)page +
+				       memalloc_cache_layout.owner);
+}
+
+static inline u16 *memalloc_cache_epoch(const struct kmem_cache *cache)
+{
+	return &memalloc_cache_epochs[hash_ptr(cache,
+					       MEMALLOC_CACHE_EPOCH_BITS)];
+}
+
+/* Names a cache for as long as it lives, though its address gets reused. */
+static inline unsigned long memalloc_cache_token(const struct kmem_cache *cache)
+{
+	return (unsigned long)cache << 16 |
+	       READ_ONCE(*memalloc_cache_epoch(cache));
+}
+
+/* A cache is being destroyed. Others that share its epoch get new sites. */
+static inline void memalloc_cache_forget(const struct kmem_cache *cache)
+{
+	u16 *epoch = memalloc_cache_epoch(cache);
+
+	WRITE_ONCE(*epoch, READ_ONCE(*epoch) + 1);
+}
+
+#endif /* MEMALLOC_SLAB_CACHES_H */

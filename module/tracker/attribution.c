@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Makes the site for an event: copies its owners' names, or settles for less. */
+#include <linux/string.h>
+
+#include "slab/caches.h"
+#include "tracker/attribution.h"
+
+#ifdef CONFIG_CGROUPS
+/*
+ * cgroup_path() takes a lock that the caller may hold. None is needed: version 2
+ * cgroups cannot be renamed, and the current task keeps these alive.
+ */
+static const char *spell_cgroup(char *buffer)
+{
+	static const char cut[] = "...";
+	char *start = buffer + MEMALLOC_LABEL_MAX - 1;
+	struct cgroup *cgroup = memalloc_current_cgroup();
+	const char *name;
+	size_t length;
+
+	*start = '\0';
+	for (; cgroup_parent(cgroup); cgroup = cgroup_parent(cgroup)) {
+		name = (__force const char *)READ_ONCE(cgroup->kn->name);
+		length = strlen(name);
+		if (length + sizeof(cut) > start - buffer)
+			return memcpy(start - strlen(cut), cut, strlen(cut));
+		start = memcpy(start - length, name, length);
+		*--start = '/';
+	}
+	return *start ? start : "/";
+}
+#else
+static const char *spell_cgroup(char *buffer)
+{
+	return "/";
+}
+#endif
+
+static struct memalloc_site *intern(struct memalloc_ledger *ledger,
+				    const struct memalloc_site_key *key,
+				    struct memalloc_site_facts facts)
+{
+	if (key->cgroup_id) {
+		facts.cgroup = memalloc_labels_intern(
+			&ledger->labels,
+			spell_cgroup(this_cpu_ptr(ledger->cpus)->path));
+		if (!facts.cgroup)
+			return NULL;
+	}
+	return memalloc_sites_intern(&ledger->sites, key, &facts);
+}
+
+/**
+ * memalloc_attribution_make() - get a site that the quick search did not find
+ * @ledger: the tables
+ * @key: the site wanted, for the current event; changed to the one found
+ * @cache: the event's slab cache, if @key names one
+ *
+ * Context: Any, under the guard.
+ * Return: That site; or, for want of room, one without task owners, one of the
+ * unknown stack, or NULL.
+ */
+struct memalloc_site *memalloc_attribution_make(struct memalloc_ledger *ledger,
+						struct memalloc_site_key *key,
+						const struct kmem_cache *cache)
+{
+	struct memalloc_site_facts facts = {};
+	struct memalloc_site *site;
+
+	if (key->allocator == MEMALLOC_SLAB) {
+		facts.cache = memalloc_labels_intern(
+			&ledger->labels, memalloc_cache_name(cache));
+		facts.reclaimable = memalloc_cache_is_reclaimable(cache);
+	}
+	if (key->allocator == MEMALLOC_PAGE && READ_ONCE(ledger->class_pages))
+		memalloc_growth_request(&ledger->growth);
+
+	site = intern(ledger, key, facts);
+	if (!site && (key->cgroup_id || key->comm[0])) {
+		key->cgroup_id = 0;
+		memset(key->comm, 0, sizeof(key->comm));
+		key->flags |= MEMALLOC_SITE_CROWDED;
+		site = intern(ledger, key, facts);
+	}
+	if (!site && key->stack->shown->depth) {
+		key->stack = memalloc_stacks_stub(
+			&ledger->stacks,
+			&(struct memalloc_trace){ .frames = key->stack->frames,
+						  .depth = key->stack->depth });
+		site = intern(ledger, key, facts);
+	}
+	if (!site) {
+		key->stack = ledger->stacks.unknown;
+		site = intern(ledger, key, facts);
+	}
+	return site;
+}

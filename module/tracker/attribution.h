@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef MEMALLOC_TRACKER_ATTRIBUTION_H
+#define MEMALLOC_TRACKER_ATTRIBUTION_H
+
+#include "settings/filter.h"
+#include "tracker/ledger.h"
+
+struct memalloc_site *memalloc_attribution_make(struct memalloc_ledger *ledger,
+						struct memalloc_site_key *key,
+						const struct kmem_cache *cache);
+
+/* Under the guard: fill in a key's empty owners, as far as they are kept. */
+static __always_inline void
+memalloc_attribution_owners(struct memalloc_site_key *key, u32 owners)
+{
+	BUILD_BUG_ON(sizeof(current->comm) < sizeof(key->comm));
+	if (unlikely(!in_task())) {
+		key->flags |= MEMALLOC_SITE_INTERRUPT;
+		return;
+	}
+#ifdef CONFIG_CGROUPS
+	if (likely(owners & MEMALLOC_OWNER_CGROUP))
+		key->cgroup_id = cgroup_id(memalloc_current_cgroup());
+#endif
+	if (likely(owners & MEMALLOC_OWNER_COMMAND))
+		__builtin_memcpy(key->comm, current->comm, sizeof(key->comm));
+}
+
+#endif /* MEMALLOC_TRACKER_ATTRIBUTION_H */

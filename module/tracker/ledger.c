@@ -1,0 +1,217 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Makes the tables as one set, keeps them growing, and frees them. */
+#include <linux/module.h>
+
+#include "base/budget.h"
+#include "tables/roles.h"
+#include "tracker/ledger.h"
+
+/* Context: the growth worker. The cheapest to lose comes last. */
+static bool refill_tables(struct memalloc_growth *growth)
+{
+	struct memalloc_ledger *ledger =
+		container_of(growth, struct memalloc_ledger, growth);
+	bool full = memalloc_pages_refill(&ledger->pages);
+
+	full &= memalloc_sites_refill(&ledger->sites);
+	full &= memalloc_arena_refill(&ledger->stacks.arena);
+	full &= memalloc_arena_refill(&ledger->labels.arena);
+	full &= memalloc_pool_refill(&ledger->objects.pool);
+	full &= memalloc_arena_refill(&ledger->unwinder.memos.arena);
+	full &= memalloc_statistics_refill(&ledger->statistics);
+	return full;
+}
+
+static void class_new_pages(struct memalloc_ledger *ledger)
+{
+	const struct memalloc_site *site;
+
+	while (ledger->classed_sites < memalloc_sites_count(&ledger->sites)) {
+		site = memalloc_sites_get(&ledger->sites,
+					  ledger->classed_sites++);
+		if (site->key.allocator == MEMALLOC_PAGE)
+			memalloc_roles_get(&ledger->names, site->key.stack);
+		cond_resched();
+	}
+}
+
+/* Context: the growth worker. */
+static void rehash_tables(struct memalloc_growth *growth)
+{
+	struct memalloc_ledger *ledger =
+		container_of(growth, struct memalloc_ledger, growth);
+	struct memalloc_memos *memos = &ledger->unwinder.memos;
+
+	memalloc_objects_rehash(&ledger->objects);
+	memalloc_hash_grow(&ledger->sites.hash,
+			   2 * memalloc_sites_count(&ledger->sites));
+	memalloc_hash_grow(&ledger->stacks.hash,
+			   READ_ONCE(ledger->stacks.count));
+	memalloc_hash_grow(&ledger->labels.hash,
+			   atomic_read(&ledger->labels.count));
+	if (MEMALLOC_CAN_REMEMBER)
+		memalloc_hash_grow(&memos->hash,
+				   2 * atomic_read(&memos->count));
+	memalloc_statistics_rehash(&ledger->statistics);
+	if (READ_ONCE(ledger->class_pages))
+		class_new_pages(ledger);
+}
+
+/* Context: the task that loads or unloads a module. */
+static int follow_module(struct notifier_block *block, unsigned long state,
+			 void *module)
+{
+	struct memalloc_ledger *ledger =
+		container_of(block, struct memalloc_ledger, module_news);
+	bool retired;
+
+	if (module == THIS_MODULE)
+		return NOTIFY_DONE;
+	retired = memalloc_names_follow_module(&ledger->names, &ledger->stacks,
+					       module, state);
+	/* New code may give a remembered address another frame size. */
+	if (retired || state == MODULE_STATE_COMING)
+		memalloc_unwind_forget(&ledger->unwinder);
+	return NOTIFY_OK;
+}
+
+static int init_cpus(struct memalloc_ledger *ledger)
+{
+	ledger->stats = memalloc_memory_alloc_percpu(sizeof(*ledger->stats));
+	ledger->cpus = memalloc_memory_alloc_percpu(sizeof(*ledger->cpus));
+	return ledger->stats && ledger->cpus ? 0 : -ENOMEM;
+}
+
+static int init_tables(struct memalloc_ledger *ledger, unsigned int depth)
+{
+	struct memalloc_growth *growth = &ledger->growth;
+
+	ledger->unwinder.stacks = &ledger->stacks;
+	ledger->unwinder.stats = ledger->stats;
+	ledger->pages.objects = &ledger->objects;
+	ledger->pages.counters = &ledger->counters;
+	ledger->pages.stats = ledger->stats;
+	ledger->pages.growth = growth;
+	growth->refill = refill_tables;
+	growth->rehash = rehash_tables;
+
+	if (memalloc_growth_start(growth) ||
+	    memalloc_names_init(&ledger->names) ||
+	    memalloc_labels_init(&ledger->labels, growth) ||
+	    memalloc_stacks_init(&ledger->stacks, depth, growth) ||
+	    memalloc_unwind_init(&ledger->unwinder, growth) ||
+	    memalloc_sites_init(&ledger->sites, growth) ||
+	    memalloc_counters_init(&ledger->counters, &ledger->sites) ||
+	    memalloc_objects_init(&ledger->objects, growth))
+		return -ENOMEM;
+	return memalloc_pages_init(&ledger->pages);
+}
+
+/**
+ * memalloc_ledger_create() - make a set of empty tables
+ * @depth: the frames that reports show
+ *
+ * Context: Process. Sleeps. The caller serializes.
+ * Return: A ledger to be retired, or NULL for want of memory.
+ */
+struct memalloc_ledger *memalloc_ledger_create(unsigned int depth)
+{
+	struct memalloc_ledger *ledger = memalloc_memory_alloc(sizeof(*ledger));
+	static u32 generation;
+
+	if (!ledger)
+		return NULL;
+	kref_init(&ledger->users);
+	init_rwsem(&ledger->walk_lock);
+	if (init_cpus(ledger) || init_tables(ledger, depth)) {
+		memalloc_ledger_retire(ledger);
+		return NULL;
+	}
+	ledger->generation = ++generation;
+	ledger->started = jiffies;
+	return ledger;
+}
+
+/**
+ * memalloc_ledger_follow_modules() - keep names and memos right from now on
+ * @ledger: one that is about to get real stacks
+ *
+ * Context: Process, but not a module notifier. May sleep.
+ */
+void memalloc_ledger_follow_modules(struct memalloc_ledger *ledger)
+{
+	ledger->module_news.notifier_call = follow_module;
+	register_module_notifier(&ledger->module_news);
+}
+
+static void release(struct kref *users)
+{
+	struct memalloc_ledger *ledger =
+		container_of(users, struct memalloc_ledger, users);
+
+	if (ledger->module_news.notifier_call)
+		unregister_module_notifier(&ledger->module_news);
+	memalloc_statistics_destroy(&ledger->statistics);
+	memalloc_counters_destroy(&ledger->counters);
+	memalloc_sites_destroy(&ledger->sites);
+	memalloc_unwind_destroy(&ledger->unwinder);
+	memalloc_stacks_destroy(&ledger->stacks);
+	memalloc_labels_destroy(&ledger->labels);
+	memalloc_names_destroy(&ledger->names);
+	memalloc_memory_free_percpu(ledger->cpus, sizeof(*ledger->cpus));
+	memalloc_memory_free_percpu(ledger->stats, sizeof(*ledger->stats));
+	memalloc_memory_free(ledger, sizeof(*ledger));
+}
+
+/**
+ * memalloc_ledger_put() - drop a reference
+ * @ledger: the ledger, or NULL
+ *
+ * Context: Process. May sleep.
+ */
+void memalloc_ledger_put(struct memalloc_ledger *ledger)
+{
+	if (ledger)
+		kref_put(&ledger->users, release);
+}
+
+/**
+ * memalloc_ledger_retire() - free the live objects, and drop the first reference
+ * @ledger: one that no hook can reach any more
+ *
+ * Open reports keep the stacks and names that they are still printing.
+ *
+ * Context: Process. Sleeps.
+ */
+void memalloc_ledger_retire(struct memalloc_ledger *ledger)
+{
+	memalloc_growth_stop(&ledger->growth);
+	down_write(&ledger->walk_lock);
+	ledger->retired = true;
+	memalloc_pages_destroy(&ledger->pages);
+	memalloc_objects_destroy(&ledger->objects);
+	up_write(&ledger->walk_lock);
+	memalloc_ledger_put(ledger);
+}
+
+/**
+ * memalloc_ledger_walk() - visit every live allocation
+ * @ledger: the ledger, which stays in use
+ * @visit: called with each record
+ * @data: passed on
+ *
+ * Context: Process. May sleep.
+ * Return: false if the ledger has been retired, so nothing was visited.
+ */
+bool memalloc_ledger_walk(struct memalloc_ledger *ledger,
+			  memalloc_pool_visit_t *visit, void *data)
+{
+	bool live;
+
+	down_read(&ledger->walk_lock);
+	live = !ledger->retired;
+	if (live)
+		memalloc_pool_walk(&ledger->objects.pool, visit, data);
+	up_read(&ledger->walk_lock);
+	return live;
+}

@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef MEMALLOC_TRACKER_LEDGER_H
+#define MEMALLOC_TRACKER_LEDGER_H
+
+#include <linux/kref.h>
+#include <linux/notifier.h>
+
+#include "tables/growth.h"
+#include "tables/labels.h"
+#include "tables/names.h"
+#include "tables/pages.h"
+#include "tracker/kmem.h"
+#include "unwind/unwind.h"
+
+/* Each CPU's own, under the guard. */
+struct memalloc_ledger_cpu {
+	char path[MEMALLOC_LABEL_MAX];
+};
+
+/**
+ * struct memalloc_ledger - everything recorded between two resets
+ * @stats: losses and other counts
+ * @cpus: room to spell a cgroup's path
+ * @generation: tells it from earlier ledgers
+ * @class_pages: hooks want the class of new page sites, to filter by it
+ * @counters: changes to the sites' totals
+ * @unwinder: finds stacks
+ * @sites: the sites
+ * @objects: live allocations
+ * @pages: runs of live pages
+ * @stacks: the stacks
+ * @labels: cache and cgroup names
+ * @names: frame names
+ * @statistics: what the "statistics" setting counts
+ * @started: when, in jiffies
+ * @classed_sites: sites below this id have their class
+ * @growth: grows all the above
+ * @module_news: keeps names and memos right as modules come and go
+ * @walk_lock: read by walks of @objects, written when those are freed
+ * @retired: @objects and @pages are gone; reports may still use the rest
+ * @users: the tracker, and every open report
+ */
+struct memalloc_ledger {
+	struct memalloc_stats __percpu *stats;
+	struct memalloc_ledger_cpu __percpu *cpus;
+	u32 generation;
+	bool class_pages;
+	struct memalloc_counters counters;
+	struct memalloc_unwinder unwinder;
+	struct memalloc_sites sites;
+	struct memalloc_objects objects;
+	struct memalloc_pages pages;
+	struct memalloc_stacks stacks;
+	struct memalloc_labels labels;
+	struct memalloc_names names;
+	struct memalloc_statistics statistics;
+	unsigned long started;
+	u32 classed_sites;
+	struct memalloc_growth growth;
+	struct notifier_block module_news;
+	struct rw_semaphore walk_lock;
+	bool retired;
+	struct kref users;
+};
+
+struct memalloc_ledger *memalloc_ledger_create(unsigned int depth);
+void memalloc_ledger_follow_modules(struct memalloc_ledger *ledger);
+void memalloc_ledger_retire(struct memalloc_ledger *ledger);
+void memalloc_ledger_put(struct memalloc_ledger *ledger);
+bool memalloc_ledger_walk(struct memalloc_ledger *ledger,
+			  memalloc_pool_visit_t *visit, void *data);
+
+static inline struct memalloc_ledger *
+memalloc_ledger_get(struct memalloc_ledger *ledger)
+{
+	if (ledger)
+		kref_get(&ledger->users);
+	return ledger;
+}
+
+#endif /* MEMALLOC_TRACKER_LEDGER_H */

@@ -1,0 +1,243 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The event path. Sources call it from any context; it never sleeps, allocates
+ * or prints.
+ *
+ * Lock order, outermost first. Each may be skipped.
+ *
+ *   the module's parameter lock
+ *   control_lock
+ *   a ledger's walk_lock, names' lock, mode_lock, resize_lock or offline_lock
+ *   the guard (tables/guard.h)
+ *   a page region's lock
+ *   one bucket of one hash table
+ *   the lock of the stacks, of the sites or of a depot; a site's totals_lock
+ *   an arena's lock
+ */
+#ifndef MEMALLOC_TRACKER_TRACKER_H
+#define MEMALLOC_TRACKER_TRACKER_H
+
+#include <linux/slab.h>
+
+#include "base/allocator.h"
+#include "settings/filter.h"
+#include "tables/guard.h"
+#include "tracker/ledger.h"
+
+/* The most objects that are handled with interrupts off. */
+#define MEMALLOC_BULK_MAX 32UL
+
+/* In the gate, beside each allocator's bit: its hooks need not look at the filter. */
+#define MEMALLOC_GATE_OPEN(allocators) ((allocators) << MEMALLOC_ALLOCATORS)
+/* And above those: they draw samples. */
+#define MEMALLOC_GATE_SAMPLED BIT(2 * MEMALLOC_ALLOCATORS)
+
+/**
+ * struct memalloc_tracker - what hooks read; written under control_lock
+ * @gate: the allocators being recorded
+ * @sample_bytes: the filter's, if hooks may draw before all else; or zero
+ * @filter: never NULL while hooks are attached
+ * @ledger: where records go, or NULL
+ * @tester: a task whose self-test must be recorded, whatever the rest says
+ */
+struct memalloc_tracker {
+	unsigned int gate;
+	u32 sample_bytes;
+	struct memalloc_filter __rcu *filter;
+	struct memalloc_ledger __rcu *ledger;
+	struct task_struct *tester;
+};
+
+extern struct memalloc_tracker memalloc_tracker;
+
+/* The stack of a call, taken at its entry for use at its return. */
+struct memalloc_ticket {
+	struct memalloc_stack *stack;
+	u32 generation;
+};
+
+/**
+ * struct memalloc_event - one allocation
+ * @key: its key in the object table; for pages, the first page frame
+ * @size: the bytes given
+ * @requested: the bytes asked for
+ * @cache: its slab cache, if the hook knows it
+ * @ticket: its stack, or NULL to take the current one
+ * @origin: where the current stack begins; for slab, @hint is the call site
+ * @weight: if above one, its hook has drawn it as a sample of so many
+ * @gfp: its flags
+ * @node: the node asked for; for pages, the migrate type
+ */
+struct memalloc_event {
+	unsigned long key;
+	size_t size;
+	size_t requested;
+	const struct kmem_cache *cache;
+	const struct memalloc_ticket *ticket;
+	struct memalloc_origin origin;
+	u32 weight;
+	gfp_t gfp;
+	int node;
+};
+
+void memalloc_tracker_slab_allocated(unsigned long call_site,
+				     const void *object,
+				     const struct kmem_cache *cache,
+				     size_t requested, u64 weight_and_size,
+				     u64 node_and_gfp);
+void memalloc_tracker_pages_allocated(unsigned long pfn, unsigned int order,
+				      gfp_t gfp, int migrate_type, u32 weight);
+void memalloc_tracker_allocated(enum memalloc_allocator allocator,
+				struct memalloc_event *event);
+void memalloc_tracker_bulk_allocated(struct memalloc_event *event,
+				     void *const *objects, size_t count);
+bool memalloc_tracker_begin(const struct memalloc_origin *origin,
+			    struct memalloc_ticket *ticket);
+void memalloc_tracker_failed(enum memalloc_allocator allocator);
+void memalloc_tracker_pages_failed(unsigned int order);
+void memalloc_tracker_lost(enum memalloc_loss loss, u64 bytes);
+
+void memalloc_tracker_release(unsigned long key,
+			      const struct memalloc_origin *origin);
+void memalloc_tracker_bulk_freed(void *const *objects, size_t count,
+				 const struct memalloc_origin *origin);
+void memalloc_tracker_release_pages(unsigned long pfn, unsigned long count);
+void memalloc_tracker_shrunk(unsigned long key, size_t size);
+void memalloc_tracker_moved(unsigned long from, unsigned long to,
+			    unsigned long count);
+
+size_t memalloc_tracker_recorded(unsigned long key);
+bool memalloc_tracker_is_own(unsigned long key);
+bool memalloc_tracker_is_sampling(void);
+
+/*
+ * Returns the ledger with the guard held, or NULL without it. An event that has
+ * interrupted the guard's holder is counted as that loss.
+ */
+static __always_inline struct memalloc_ledger *
+memalloc_tracker_enter(unsigned long *flags, enum memalloc_loss loss, u64 bytes)
+{
+	struct memalloc_ledger *ledger;
+
+	if (unlikely(!memalloc_guard_try(flags))) {
+		memalloc_tracker_lost(loss, bytes);
+		return NULL;
+	}
+	ledger = rcu_dereference_sched(memalloc_tracker.ledger);
+	if (unlikely(!ledger))
+		memalloc_guard_drop(*flags);
+	return ledger;
+}
+
+static __always_inline bool memalloc_tracker_is_testing(void)
+{
+	return unlikely(READ_ONCE(memalloc_tracker.tester) == current) &&
+	       in_task();
+}
+
+/*
+ * Some kernels fire two events for one kmalloc() of whole pages. Each is drawn as
+ * if it were huge, so that the first always leaves a record to expose the second.
+ */
+static __always_inline size_t memalloc_sampled_size(const void *cache,
+						    size_t size)
+{
+	return !cache && size > KMALLOC_MAX_CACHE_SIZE ? SIZE_MAX : size;
+}
+
+/* Returns how many an allocation stands for, or zero if it is not a sample. */
+static __always_inline u32 memalloc_tracker_draw(size_t size)
+{
+	u32 weight = memalloc_filter_weight(
+		READ_ONCE(memalloc_tracker.sample_bytes), size);
+
+	return memalloc_filter_draw(weight) ? weight : 0;
+}
+
+/*
+ * Turns most unwanted allocations away, with zero; the others get their event's
+ * weight. It makes no call, so the rest of a busy host pays for no frame.
+ */
+static __always_inline u32
+memalloc_tracker_may_want(enum memalloc_allocator allocator, size_t size)
+{
+	unsigned int gate = READ_ONCE(memalloc_tracker.gate);
+	bool maybe = gate & MEMALLOC_GATE_OPEN(BIT(allocator));
+
+	if (!maybe && (gate & BIT(allocator))) {
+		/* Some kernels run probes preemptibly, outside RCU. */
+		preempt_disable_notrace();
+		maybe = memalloc_filter_wants_process(
+			rcu_dereference_sched(memalloc_tracker.filter));
+		preempt_enable_notrace();
+	}
+	if (!maybe)
+		return memalloc_tracker_is_testing();
+	return gate & MEMALLOC_GATE_SAMPLED ? memalloc_tracker_draw(size) : 1;
+}
+
+/* Whether to report the current task's allocations. */
+static __always_inline bool
+memalloc_tracker_wants(enum memalloc_allocator allocator)
+{
+	unsigned int gate = READ_ONCE(memalloc_tracker.gate);
+	bool wanted = false;
+
+	if (gate & MEMALLOC_GATE_OPEN(BIT(allocator)))
+		return true;
+	if (gate & BIT(allocator)) {
+		preempt_disable_notrace();
+		wanted = memalloc_filter_wants_task(
+			rcu_dereference_sched(memalloc_tracker.filter));
+		preempt_enable_notrace();
+	}
+	return wanted || memalloc_tracker_is_testing();
+}
+
+/* Reports a free. @origin is NULL under a tracepoint. */
+static __always_inline void
+memalloc_tracker_freed(unsigned long key, const struct memalloc_origin *origin)
+{
+	struct memalloc_ledger *ledger;
+	bool maybe;
+
+	preempt_disable_notrace();
+	ledger = rcu_dereference_sched(memalloc_tracker.ledger);
+	maybe = ledger && memalloc_hash_may_hold(&ledger->objects.hash, key);
+	preempt_enable_notrace();
+	if (maybe)
+		memalloc_tracker_release(key, origin);
+}
+
+/* Reports the free of a block of pages. */
+static __always_inline void memalloc_tracker_pages_freed(unsigned long pfn,
+							 unsigned int order)
+{
+	struct memalloc_ledger *ledger;
+	bool maybe = false;
+	const u8 *state;
+
+	preempt_disable_notrace();
+	ledger = rcu_dereference_sched(memalloc_tracker.ledger);
+	if (likely(ledger)) {
+		state = memalloc_pages_state(&ledger->pages, pfn);
+		maybe = order || !state || READ_ONCE(*state) ||
+			memalloc_statistics_have_run(&ledger->statistics);
+		if (!maybe)
+			this_cpu_add(ledger->stats->untracked_page_free_bytes,
+				     PAGE_SIZE);
+	}
+	preempt_enable_notrace();
+	if (maybe)
+		memalloc_tracker_release_pages(pfn, 1UL << order);
+}
+
+/* The key of a slab or vmalloc object. Tag-based KASAN uses the top byte. */
+static __always_inline unsigned long memalloc_address_key(const void *object)
+{
+	if (IS_ENABLED(CONFIG_ARM64))
+		return (unsigned long)object | 0xffUL << 56;
+	return (unsigned long)object;
+}
+
+#endif /* MEMALLOC_TRACKER_TRACKER_H */
