@@ -13,7 +13,7 @@
 
 #include "base/alloc.h"
 #include "base/units.h"
-#include "cmd/recorder.h"
+#include "run/recorder.h"
 
 #define DEPTH 16
 #define START_MS 1769874000000ULL

@@ -18,11 +18,11 @@
 
 #include "base/alloc.h"
 #include "base/outfile.h"
-#include "cmd/explain.h"
-#include "kernel/caches.h"
-#include "kernel/sysfile.h"
-#include "process/waiter.h"
-#include "process/workload.h"
+#include "host/caches.h"
+#include "host/explain.h"
+#include "host/sysfile.h"
+#include "run/waiter.h"
+#include "run/workload.h"
 #include "support/capture.h"
 #include "support/scratch.h"
 

@@ -13,8 +13,8 @@
 #include "base/alloc.h"
 #include "base/escape.h"
 #include "base/units.h"
-#include "cmd/run.h"
 #include "kernel/session.h"
+#include "run/run.h"
 #include "support/capture.h"
 
 static struct run_options options;

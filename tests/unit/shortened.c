@@ -18,12 +18,12 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "heap/elf.h"
 #include "heap/plan.h"
 #include "store/recording.h"
 #include "store/writer.h"
 #include "support/capture.h"
 #include "support/scratch.h"
+#include "symbols/elf.h"
 #include "symbols/names.h"
 
 #define FUNCTION "names_demangle"

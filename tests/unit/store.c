@@ -15,8 +15,8 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "cmd/recorder.h"
 #include "output/export.h"
+#include "run/recorder.h"
 #include "store/recording.h"
 #include "store/rotation.h"
 #include "store/writer.h"

@@ -17,11 +17,11 @@
 #include <zlib.h>
 
 #include "base/alloc.h"
-#include "cmd/recorder.h"
 #include "output/comparison.h"
 #include "output/export.h"
 #include "output/text.h"
 #include "output/text_origin.h"
+#include "run/recorder.h"
 #include "store/recording.h"
 #include "support/scratch.h"
 

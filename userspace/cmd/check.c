@@ -12,13 +12,13 @@
 #include "base/alloc.h"
 #include "base/units.h"
 #include "cmd/commands.h"
-#include "cmd/run.h"
-#include "kernel/settle.h"
+#include "host/settle.h"
 #include "kernel/source.h"
 #include "model/survivors.h"
 #include "model/trend.h"
 #include "output/progress.h"
 #include "output/text.h"
+#include "run/run.h"
 
 #define FIELD(name) offsetof(struct check_options, name)
 #define DEFAULT_REPEAT 10

@@ -6,9 +6,9 @@
 
 #include "base/alloc.h"
 #include "cmd/commands.h"
-#include "cmd/destination.h"
 #include "options/moment.h"
 #include "output/comparison.h"
+#include "run/destination.h"
 #include "store/recording.h"
 
 #define DEFAULT_TOP 5

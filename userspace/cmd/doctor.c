@@ -14,12 +14,12 @@
 #include "base/escape.h"
 #include "base/units.h"
 #include "cmd/commands.h"
-#include "kernel/caches.h"
+#include "host/caches.h"
+#include "host/usage.h"
 #include "kernel/modfile.h"
-#include "kernel/usage.h"
 #include "options/options.h"
 #include "output/text.h"
-#include "process/waiter.h"
+#include "run/waiter.h"
 
 #define DEFAULT_DURATION_S 5
 #define SUSPECTS_SHOWN 10

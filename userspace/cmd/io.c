@@ -5,10 +5,10 @@
 #include "base/log.h"
 #include "base/units.h"
 #include "cmd/commands.h"
-#include "cmd/format.h"
 #include "kernel/watch.h"
 #include "output/io.h"
-#include "process/period.h"
+#include "run/format.h"
+#include "run/period.h"
 
 /* How often the listed completions are fetched. */
 #define FETCH_MS 100

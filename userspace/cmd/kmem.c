@@ -7,13 +7,13 @@
 #include "base/alloc.h"
 #include "base/units.h"
 #include "cmd/commands.h"
-#include "cmd/destination.h"
-#include "cmd/format.h"
-#include "cmd/recorder.h"
 #include "kernel/source.h"
 #include "kernel/statistics.h"
 #include "output/kmem.h"
-#include "process/period.h"
+#include "run/destination.h"
+#include "run/format.h"
+#include "run/period.h"
+#include "run/recorder.h"
 #include "store/recording.h"
 
 #define SAVE_STEP_MS 1000

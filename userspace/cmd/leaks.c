@@ -6,13 +6,13 @@
 #include "base/alloc.h"
 #include "base/units.h"
 #include "cmd/commands.h"
-#include "cmd/explain.h"
-#include "cmd/recorder.h"
-#include "cmd/run.h"
-#include "kernel/settle.h"
+#include "host/explain.h"
+#include "host/settle.h"
 #include "model/trend.h"
 #include "output/progress.h"
 #include "output/text.h"
+#include "run/recorder.h"
+#include "run/run.h"
 
 #define FIELD(name) offsetof(struct leaks_options, name)
 #define DEFAULT_DURATION_S 30

@@ -10,12 +10,12 @@
 #include "base/outfile.h"
 #include "base/units.h"
 #include "cmd/commands.h"
-#include "cmd/format.h"
 #include "kernel/watch.h"
 #include "options/options.h"
 #include "output/peak.h"
-#include "process/waiter.h"
-#include "process/workload.h"
+#include "run/format.h"
+#include "run/waiter.h"
+#include "run/workload.h"
 
 /* How often finished rows are fetched. The figures do not depend on it. */
 #define FETCH_MS 250

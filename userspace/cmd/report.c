@@ -8,12 +8,12 @@
 
 #include "base/alloc.h"
 #include "cmd/commands.h"
-#include "cmd/destination.h"
-#include "cmd/run.h"
 #include "options/moment.h"
 #include "output/export.h"
 #include "output/text.h"
 #include "output/text_origin.h"
+#include "run/destination.h"
+#include "run/run.h"
 #include "store/recording.h"
 
 #define TOP_UNSET UINT64_MAX

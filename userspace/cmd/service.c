@@ -11,11 +11,11 @@
 #include "base/alloc.h"
 #include "base/outfile.h"
 #include "cmd/commands.h"
-#include "cmd/recorder.h"
 #include "kernel/source.h"
 #include "options/options.h"
 #include "output/export.h"
-#include "process/waiter.h"
+#include "run/recorder.h"
+#include "run/waiter.h"
 #include "store/rotation.h"
 
 /* How often it looks whether it has lost the tracking, or can have it back. */

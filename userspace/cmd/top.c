@@ -8,8 +8,8 @@
 #include "base/log.h"
 #include "base/units.h"
 #include "cmd/commands.h"
-#include "cmd/run.h"
 #include "output/text.h"
+#include "run/run.h"
 
 #define FIELD(name) offsetof(struct top_options, name)
 

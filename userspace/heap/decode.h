@@ -5,7 +5,7 @@
 #ifndef HEAP_DECODE_H
 #define HEAP_DECODE_H
 
-#include "heap/elf.h"
+#include "symbols/elf.h"
 
 enum flow {
 	FLOW_NEXT,

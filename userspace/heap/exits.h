@@ -7,7 +7,7 @@
 
 #include <memalloc/heap.h>
 
-#include "heap/functions.h"
+#include "symbols/functions.h"
 
 struct exit {
 	uint64_t address;

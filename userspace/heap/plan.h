@@ -5,7 +5,7 @@
 #ifndef HEAP_PLAN_H
 #define HEAP_PLAN_H
 
-#include "heap/rules.h"
+#include "symbols/rules.h"
 
 #define PLAN_NAME_MAX 64
 

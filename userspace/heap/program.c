@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "heap/elf.h"
+#include "symbols/elf.h"
 
 /* The kernel's limits: on a "#!" line, and on scripts, program and loader. */
 #define SCRIPT_LINE_MAX 256

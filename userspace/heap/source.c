@@ -19,8 +19,8 @@
 #include "heap/decode.h"
 #include "heap/gaps.h"
 #include "heap/stacks.h"
+#include "host/family.h"
 #include "kernel/loader.h"
-#include "process/family.h"
 
 #define COST_PERIOD_S 1
 

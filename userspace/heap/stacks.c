@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "heap/elf.h"
+#include "symbols/elf.h"
 #include "symbols/names.h"
 
 /* What is kept open of an image, from the first time that a stack names it. */

@@ -16,7 +16,7 @@
 #include "base/alloc.h"
 #include "base/libkmod.h"
 #include "base/mapped.h"
-#include "kernel/sysfile.h"
+#include "host/sysfile.h"
 
 #define IDLE_PARAMETERS "start=0"
 #define REBUILD "build it with 'make && make install', or install memalloc-dkms"

@@ -14,7 +14,7 @@
 
 #include "base/alloc.h"
 #include "base/units.h"
-#include "kernel/caches.h"
+#include "host/caches.h"
 #include "kernel/loader.h"
 #include "kernel/session.h"
 #include "kernel/snapshot.h"

@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * One-line files in /proc and /sys.
+ */
+#include "host/sysfile.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+const char *sysfile_read(const char *path, char *line, size_t size)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	ssize_t length = 0;
+
+	if (fd >= 0) {
+		length = read(fd, line, size - 1);
+		close(fd);
+	}
+	line[length > 0 ? length : 0] = '\0';
+	*strchrnul(line, '\n') = '\0';
+	return line;
+}
+
+bool sysfile_is(const char *path, const char *wanted)
+{
+	char line[64];
+
+	return !strcmp(sysfile_read(path, line, sizeof(line)), wanted);
+}
+
+int sysfile_write(const char *path, const char *text)
+{
+	int fd = open(path, O_WRONLY | O_CLOEXEC);
+	ssize_t written;
+
+	if (fd < 0)
+		return -1;
+	written = write(fd, text, strlen(text));
+	close(fd);
+	return written < 0 ? -1 : 0;
+}

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * One-line files in /proc and /sys. Nothing here logs: many are optional.
+ */
+#ifndef HOST_SYSFILE_H
+#define HOST_SYSFILE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* The first line, without its newline; "" if the file cannot be read. */
+const char *sysfile_read(const char *path, char *line, size_t size);
+
+bool sysfile_is(const char *path, const char *wanted);
+
+/* Returns -1 and sets errno on failure. */
+int sysfile_write(const char *path, const char *text);
+
+#endif /* HOST_SYSFILE_H */

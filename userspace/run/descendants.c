@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Decides whether a run outlasts its process, and says who went unwatched.
+ */
+#include "run/descendants.h"
+
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "host/family.h"
+
+/* A daemon leaves its session only after its parent has ended. */
+#define GRACE_STEPS 20
+#define GRACE_STEP_US 50000
+
+static void note(struct descendants *descendants, struct pids *pids,
+		 const char *state, const char *advice)
+{
+	char *before = descendants->note, *names;
+
+	if (!pids->count)
+		return;
+	names = family_describe(pids);
+	descendants->note = alloc_printf("%s%s%zu %s (%s); %s", before ?: "",
+					 before ? ". " : "", pids->count, state,
+					 names, advice);
+	free(names);
+	free(before);
+}
+
+void descendants_open(struct descendants *descendants,
+		      const struct tracking *tracking, bool await_all)
+{
+	struct pids unwatched = {};
+
+	*descendants = (struct descendants){
+		.awaited = tracking->pid,
+		.session = getsid(tracking->pid),
+		.await_all = await_all,
+	};
+	if (tracking->pid && !tracking->children)
+		unwatched = family_descendants(tracking->pid);
+	note(descendants, &unwatched, "not watched", "add --children");
+	free(unwatched.items);
+}
+
+void descendants_close(struct descendants *descendants)
+{
+	free(descendants->note);
+}
+
+static pid_t choose_heir(const struct descendants *descendants,
+			 const struct pids *running, struct waiter *waiter)
+{
+	for (size_t i = 0; i < running->count; i++) {
+		pid_t pid = running->items[i];
+
+		if ((descendants->await_all ||
+		     getsid(pid) != descendants->session) &&
+		    waiter_try_watch(waiter, pid))
+			return pid;
+	}
+	return 0;
+}
+
+bool descendants_succeed(struct descendants *descendants, struct source *source,
+			 struct waiter *waiter)
+{
+	struct pids running = {};
+	pid_t heir = 0;
+
+	for (int step = 0; source->ops->running && step < GRACE_STEPS; step++) {
+		free(running.items);
+		running = source->ops->running(source);
+		heir = choose_heir(descendants, &running, waiter);
+		if (heir || !running.count)
+			break;
+		usleep(GRACE_STEP_US);
+	}
+	if (!heir)
+		note(descendants, &running, "still running",
+		     "add --children to wait");
+	else if (!descendants->await_all)
+		log_warning(
+			"pid %d has ended; following its daemon, pid %d, until that ends or Ctrl+C",
+			descendants->awaited, heir);
+	descendants->awaited = heir ?: descendants->awaited;
+	free(running.items);
+	return heir;
+}

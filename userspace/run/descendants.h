@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Decides whether a run outlasts its process, and says who went unwatched.
+ */
+#ifndef RUN_DESCENDANTS_H
+#define RUN_DESCENDANTS_H
+
+#include "model/source.h"
+#include "run/waiter.h"
+
+struct descendants {
+	/* The process whose end would end the run. */
+	pid_t awaited;
+	/* The first process's. A descendant that has left it is a daemon. */
+	pid_t session;
+	/* Wait for every descendant, and not for daemons alone. */
+	bool await_all;
+	/* The blind spot, or NULL. */
+	char *note;
+};
+
+/* Call it just before the source is opened. */
+void descendants_open(struct descendants *descendants,
+		      const struct tracking *tracking, bool await_all);
+void descendants_close(struct descendants *descendants);
+
+/* The awaited process has ended. True if the waiter now watches another. */
+bool descendants_succeed(struct descendants *descendants, struct source *source,
+			 struct waiter *waiter);
+
+#endif /* RUN_DESCENDANTS_H */

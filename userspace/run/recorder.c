@@ -1,0 +1,321 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Makes a package: the database, and the reports that are drawn from it.
+ */
+#include "run/recorder.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/escape.h"
+#include "base/outfile.h"
+#include "output/export.h"
+#include "output/text.h"
+#include "store/pack.h"
+#include "store/recording.h"
+#include "store/schema.h"
+#include "store/writer.h"
+
+#define TEXT_TOP 20
+/* Of a longer text, only the end is packed. */
+#define TEXT_MAX_BYTES (256 * (off_t)MIB)
+#define ADDRESS_DIGITS 16
+
+struct recorder {
+	struct writer *writer;
+	char *package;
+	char *database;
+	struct place database_place;
+	/* The command that reads it. */
+	const char *reader;
+	bool addresses;
+	FILE *text;
+	char *gap;
+};
+
+static void strip_suffix(char *name, const char *suffix)
+{
+	size_t length = strlen(name), suffix_length = strlen(suffix);
+
+	if (length > suffix_length &&
+	    !strcmp(name + length - suffix_length, suffix))
+		name[length - suffix_length] = '\0';
+}
+
+static void set_names(struct recorder *recorder, const char *name, int number)
+{
+	char *stem = number > 1 ? alloc_printf("%s-%d", name, number) :
+				  alloc_string(name);
+
+	free(recorder->package);
+	free(recorder->database);
+	recorder->package = alloc_printf("%s" RECORDER_PACKAGE_SUFFIX, stem);
+	recorder->database = alloc_printf("%s" RECORDER_DATABASE_SUFFIX, stem);
+	free(stem);
+}
+
+/* A name that the user did not choose never replaces a file. */
+static void choose_names(struct recorder *recorder, const char *output)
+{
+	char *name = outfile_name(output, "");
+	bool chosen = output && !strcmp(name, output);
+	int number = 0;
+
+	strip_suffix(name, RECORDER_PACKAGE_SUFFIX);
+	do {
+		set_names(recorder, name, ++number);
+	} while (!chosen && (!access(recorder->package, F_OK) ||
+			     !access(recorder->database, F_OK)));
+	free(name);
+}
+
+/* A file without a name, on the package's disk. */
+static FILE *open_scratch(const struct recorder *recorder)
+{
+	char *path = alloc_printf("%s-XXXXXX", recorder->database);
+	int fd = mkostemp(path, O_CLOEXEC);
+
+	if (fd < 0)
+		log_error("cannot write %s: %m", recorder->package);
+	else
+		unlink(path);
+	free(path);
+	return fd < 0 ? NULL : alloc_check(fdopen(fd, "w+"));
+}
+
+static void free_recorder(struct recorder *recorder)
+{
+	if (recorder->text)
+		fclose(recorder->text);
+	free(recorder->package);
+	free(recorder->database);
+	place_close(&recorder->database_place);
+	free(recorder->gap);
+	free(recorder);
+}
+
+/* The package's name may be a link to the database's, which now exists. */
+static int try_package(struct recorder *recorder)
+{
+	struct outfile trial;
+
+	if (outfile_open(&trial, recorder->package) ||
+	    outfile_spare(&trial, recorder->database))
+		return -1;
+	outfile_discard(&trial);
+	recorder->text = open_scratch(recorder);
+	return recorder->text ? 0 : -1;
+}
+
+struct recorder *recorder_open(const char *output, const char *command,
+			       bool addresses)
+{
+	struct recorder *recorder = alloc_zeroed(1, sizeof(*recorder));
+
+	pack_prepare();
+	recorder->reader = strcmp(command, RECORDING_KMEM) ? "report" :
+							     "kmem -i";
+	recorder->addresses = addresses;
+	choose_names(recorder, output);
+	if (!place_find(&recorder->database_place, recorder->database))
+		recorder->writer =
+			writer_open(recorder->database, command, addresses);
+	if (!recorder->writer)
+		free_recorder(recorder);
+	else if (try_package(recorder))
+		recorder_discard(recorder);
+	else
+		return recorder;
+	return NULL;
+}
+
+FILE *recorder_text(struct recorder *recorder)
+{
+	return recorder ? recorder->text : NULL;
+}
+
+int recorder_add(struct recorder *recorder, const struct profile *profile)
+{
+	int err;
+
+	if (!recorder)
+		return 0;
+	err = writer_add(recorder->writer, profile, recorder->gap);
+	recorder_mark_gap(recorder, NULL);
+	return err;
+}
+
+void recorder_mark_gap(struct recorder *recorder, const char *reason)
+{
+	if (!recorder)
+		return;
+	free(recorder->gap);
+	recorder->gap = reason ? alloc_string(reason) : NULL;
+}
+
+int recorder_attach(struct recorder *recorder, const char *name,
+		    const char *text)
+{
+	return recorder ? writer_attach(recorder->writer, name, text) : 0;
+}
+
+uint64_t recorder_bytes(const struct recorder *recorder)
+{
+	struct stat status;
+
+	if (!recorder || stat(recorder->database, &status))
+		return 0;
+	return status.st_size;
+}
+
+/* The text report gives a frame's address first on an indented line. */
+static void hide_address(char *line)
+{
+	char *word = line + strspn(line, " ");
+
+	if (word != line && !strncmp(word, "0x", 2) &&
+	    strspn(word + 2, "0123456789abcdef") == ADDRESS_DIGITS)
+		memset(word + 2, '0', ADDRESS_DIGITS);
+}
+
+static void copy_text(struct recorder *recorder, FILE *out)
+{
+	off_t excess = ftello(recorder->text) - TEXT_MAX_BYTES;
+	char *line = NULL;
+	size_t size = 0;
+
+	fseeko(recorder->text, excess > 0 ? excess : 0, SEEK_SET);
+	if (excess > 0 && getline(&line, &size, recorder->text) > 0)
+		fputs("(The earlier reports are in " MEMBER_DATABASE ".)\n",
+		      out);
+	while (getline(&line, &size, recorder->text) > 0) {
+		if (!recorder->addresses)
+			hide_address(line);
+		fputs(line, out);
+	}
+	free(line);
+}
+
+/* Reading the database back also proves it, before its own file is removed. */
+static int draw_reports(struct recorder *recorder, FILE *page, FILE *text)
+{
+	struct recording *recording = recording_open_own(recorder->database);
+	struct profile *profile = profile_new();
+	struct history history = {};
+	struct origin origin = {};
+	struct report report = { profile, &origin, &history };
+	char *attached = NULL;
+	int err = recording ? 0 : -1;
+
+	if (!err) {
+		attached = recording_attachment(recording, MEMBER_TEXT);
+		if (recording_has_intervals(recording))
+			err = recording_read(recording, (struct selection){},
+					     profile, &origin, &history);
+	}
+	if (!err && origin.interval)
+		err = page_export(page, &report);
+
+	if (attached) {
+		fputs(attached, text);
+	} else if (ftello(recorder->text) > 0) {
+		copy_text(recorder, text);
+	} else if (!err && origin.interval) {
+		text_heading(text, profile, origin.interval);
+		text_report(text, profile, BY_STACK, TEXT_TOP);
+	}
+	free(attached);
+	history_free(&history);
+	profile_free(profile);
+	recording_close(recording);
+	return err;
+}
+
+static int flush_scratch(const struct recorder *recorder, FILE *file)
+{
+	if (!fflush(file) && !ferror(file))
+		return 0;
+	return log_error("cannot write %s: the disk is full or failing",
+			 recorder->package);
+}
+
+static int pack_members(struct recorder *recorder, FILE *page, FILE *text)
+{
+	FILE *database = fopen(recorder->database, "re");
+	/* The page stops reading at its member, so that comes first. */
+	const struct member members[] = {
+		{ MEMBER_PAGE, ftello(page) > 0 ? page : NULL },
+		{ MEMBER_TEXT, text },
+		{ MEMBER_DATABASE, database },
+	};
+	int err;
+
+	if (!database)
+		return log_error("cannot read %s: %m", recorder->database);
+	err = pack_write(recorder->package, members, ARRAY_SIZE(members));
+	fclose(database);
+	return err;
+}
+
+static int pack(struct recorder *recorder)
+{
+	FILE *page = open_scratch(recorder);
+	FILE *text = page ? open_scratch(recorder) : NULL;
+	bool failed = !text || flush_scratch(recorder, recorder->text) ||
+		      draw_reports(recorder, page, text) ||
+		      flush_scratch(recorder, page) ||
+		      flush_scratch(recorder, text) ||
+		      pack_members(recorder, page, text);
+
+	if (page)
+		fclose(page);
+	if (text)
+		fclose(text);
+	return failed ? -1 : 0;
+}
+
+static void leave_database(const struct recorder *recorder, bool empty)
+{
+	const struct place *place = &recorder->database_place;
+
+	if (empty)
+		unlinkat(place->folder, place->name, 0);
+	else
+		log_warning(
+			"what was recorded stays in %s; memalloc %s reads it",
+			recorder->database, recorder->reader);
+}
+
+int recorder_finish(struct recorder *recorder)
+{
+	bool empty;
+	int err;
+
+	if (!recorder)
+		return 0;
+	empty = writer_is_empty(recorder->writer);
+	err = writer_close(recorder->writer, true) ?: pack(recorder);
+	leave_database(recorder, empty || !err);
+	if (!err) {
+		fputs("Package: ", stderr);
+		escape_print(stderr, recorder->package);
+		fputc('\n', stderr);
+	}
+	free_recorder(recorder);
+	return err;
+}
+
+void recorder_discard(struct recorder *recorder)
+{
+	bool empty;
+
+	if (!recorder)
+		return;
+	empty = writer_is_empty(recorder->writer);
+	writer_close(recorder->writer, false);
+	leave_database(recorder, empty);
+	free_recorder(recorder);
+}

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * --package: records into NAME.db while a command runs, and packs NAME.tar.gz
+ * at its end. The calls that take a recorder take NULL too, and do nothing.
+ */
+#ifndef RUN_RECORDER_H
+#define RUN_RECORDER_H
+
+#include <stdio.h>
+
+#include "model/origin.h"
+
+#define RECORDER_PACKAGE_SUFFIX ".tar.gz"
+#define RECORDER_DATABASE_SUFFIX ".db"
+
+struct recorder;
+
+/*
+ * @output is -o's value, or NULL. Unless @addresses, frames' addresses are
+ * left out, of the text too. Fails now if the package could not be written.
+ */
+struct recorder *recorder_open(const char *output, const char *command,
+			       bool addresses);
+
+/* For the package's text report. Left empty, that shows the last reading. */
+FILE *recorder_text(struct recorder *recorder);
+
+int recorder_add(struct recorder *recorder, const struct profile *profile);
+
+/* Say why nothing is tracked from now until the next recorder_add(). */
+void recorder_mark_gap(struct recorder *recorder, const char *reason);
+
+/*
+ * Keep a text for recording_attachment(). "summary" is shown on the browser
+ * page, and "report.txt" stands in for the text report.
+ */
+int recorder_attach(struct recorder *recorder, const char *name,
+		    const char *text);
+
+/* The size of the database so far. */
+uint64_t recorder_bytes(const struct recorder *recorder);
+
+/* Pack, say where, and free. After any failure, NAME.db stays. */
+int recorder_finish(struct recorder *recorder);
+
+/* Free without packing. NAME.db stays only if it holds something. */
+void recorder_discard(struct recorder *recorder);
+
+#endif /* RUN_RECORDER_H */

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Runs a command, holding it back until the tracking is ready for its pid.
+ */
+#ifndef RUN_WORKLOAD_H
+#define RUN_WORKLOAD_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+/* All zeroes is no workload. */
+struct workload {
+	pid_t pid;
+	char *const *argv;
+	/* To the child while it is held. */
+	int socket;
+	bool held;
+	bool ended;
+	/* As from waitpid(), once ended. */
+	int wait_status;
+};
+
+/* Fork a child that waits. Do it before opening the module's files. */
+int workload_fork(struct workload *workload, char *const *argv);
+
+/* Let the child exec, and return when it has. If it cannot, errno says why. */
+int workload_release(struct workload *workload);
+
+/* Reap the child if it has ended, and say whether it has. */
+bool workload_poll(struct workload *workload);
+
+/* Wait for the end. Returns the status as a shell would: 128 + a signal. */
+int workload_wait(struct workload *workload);
+
+/* End it if it still runs: SIGTERM, and SIGKILL two seconds later. */
+void workload_end(struct workload *workload);
+
+#endif /* RUN_WORKLOAD_H */

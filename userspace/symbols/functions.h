@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The pieces of code that .eh_frame describes, which a stripped file has too.
+ */
+#ifndef SYMBOLS_FUNCTIONS_H
+#define SYMBOLS_FUNCTIONS_H
+
+#include "symbols/cursor.h"
+#include "symbols/elf.h"
+
+/* What functions share: DWARF's common information entry. */
+struct function_kind {
+	struct cursor program;
+	uint64_t code_alignment;
+	uint64_t data_alignment;
+	uint64_t return_register;
+	uint8_t address_encoding;
+	bool has_augmentation;
+	bool is_signal;
+};
+
+struct function {
+	uint64_t start;
+	uint64_t end;
+	struct cursor program;
+	/* An index into kinds. */
+	uint32_t kind;
+	/* MEMALLOC_HEAP_PROBED and the like, for its rules. */
+	uint8_t flags;
+};
+
+/* Sorted, and without overlaps. The programs point into the file. */
+struct functions {
+	struct function *items;
+	size_t count;
+	struct function_kind *kinds;
+	size_t kind_count;
+	/* Flags for all of the file's code, described or not. */
+	uint8_t flags;
+};
+
+/* Entries that make no sense are left out. */
+void functions_read(struct functions *functions, const struct elf_file *file);
+void functions_free(struct functions *functions);
+
+/* The one that holds an address, or NULL. */
+struct function *functions_find(const struct functions *functions,
+				uint64_t address);
+
+#endif /* SYMBOLS_FUNCTIONS_H */
