@@ -11,7 +11,7 @@
 #include <cmocka.h>
 
 #include "base/log.h"
-#include "kernel/statistics.h"
+#include "kernel/kmem.h"
 #include "output/kmem.h"
 
 struct fixture {
@@ -28,7 +28,7 @@ static int set_up(void **state)
 	assert_true(getdelim(&f->text, &size, '\0', file) > 0);
 	fclose(file);
 	*state = f;
-	return statistics_parse(f->text, "test", &f->kmem);
+	return kmem_parse(f->text, "test", &f->kmem);
 }
 
 static int tear_down(void **state)
@@ -153,10 +153,10 @@ static void callers_stay_apart_without_addresses(void **state)
 {
 	struct fixture *f = *state;
 
-	statistics_hide_ips(f->text);
+	kmem_hide_ips(f->text);
 	assert_null(strstr(f->text, "0xffffffffc"));
 	kmem_clear(&f->kmem);
-	assert_int_equal(statistics_parse(f->text, "test", &f->kmem), 0);
+	assert_int_equal(kmem_parse(f->text, "test", &f->kmem), 0);
 	assert_int_equal(f->kmem.slab.callers.count, 3);
 }
 
@@ -178,7 +178,7 @@ static void damaged_text_is_refused(void **state)
 		memcpy(strstr(text, damage[i][0]), damage[i][1],
 		       strlen(damage[i][1]));
 		kmem_clear(&f->kmem);
-		assert_int_equal(statistics_parse(text, "test", &f->kmem), -1);
+		assert_int_equal(kmem_parse(text, "test", &f->kmem), -1);
 		free(text);
 	}
 }

@@ -142,7 +142,7 @@ static void write_everything(const struct report *report)
 	struct diff diff;
 
 	assert_json(json_export, report);
-	assert_json(page_export, report);
+	assert_json(history_json_export, report);
 	assert_int_equal(folded_export(out, report), 0);
 	assert_int_equal(pprof_export(out, report), 0);
 	assert_int_equal(prometheus_export(out, report), 0);

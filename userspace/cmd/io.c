@@ -5,7 +5,7 @@
 #include "base/log.h"
 #include "base/units.h"
 #include "cmd/commands.h"
-#include "kernel/watch.h"
+#include "kernel/meter.h"
 #include "output/io.h"
 #include "run/format.h"
 #include "run/period.h"
@@ -58,7 +58,7 @@ static void list_events(struct io_run *run)
 	io_forget_events(&run->io);
 }
 
-static int follow(struct io_run *run, struct watch *watch)
+static int follow(struct io_run *run, struct meter *meter)
 {
 	uint64_t step_ms = run->events ? FETCH_MS : WAIT_FOREVER;
 	int going;
@@ -66,12 +66,12 @@ static int follow(struct io_run *run, struct watch *watch)
 	if (period_start(&run->period, run->duration_s * MS_PER_SECOND))
 		return -1;
 	while ((going = period_wait(&run->period, step_ms)) > 0) {
-		if (watch_read(watch))
+		if (meter_read(meter))
 			return -1;
 		list_events(run);
 	}
 	run->io.elapsed_ms = units_monotonic_ms() - run->period.start_ms;
-	if (going || watch_finish(watch))
+	if (going || meter_finish(meter))
 		return -1;
 	list_events(run);
 	return 0;
@@ -79,9 +79,9 @@ static int follow(struct io_run *run, struct watch *watch)
 
 static int measure(struct io_run *run, char **command)
 {
-	struct watch watch = {
+	struct meter meter = {
 		.name = "io",
-		.parse = watch_parse_io,
+		.parse = meter_parse_io,
 		.target = &run->io,
 		.records = run->events ? run->buffer : 0,
 	};
@@ -89,13 +89,13 @@ static int measure(struct io_run *run, char **command)
 
 	if (period_open(&run->period, command, 0))
 		return -1;
-	err = watch_open(&watch);
+	err = meter_open(&meter);
 	if (!err) {
 		if (!*command && !run->duration_s)
 			fputs("Watching block devices, Ctrl+C to quit.\n",
 			      stderr);
-		err = follow(run, &watch);
-		watch_close(&watch);
+		err = follow(run, &meter);
+		meter_close(&meter);
 	}
 	period_close(&run->period);
 	return err;

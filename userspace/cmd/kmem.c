@@ -7,8 +7,8 @@
 #include "base/alloc.h"
 #include "base/units.h"
 #include "cmd/commands.h"
+#include "kernel/kmem.h"
 #include "kernel/source.h"
-#include "kernel/statistics.h"
 #include "output/kmem.h"
 #include "run/destination.h"
 #include "run/format.h"
@@ -150,14 +150,14 @@ static int check_tracked(const struct kmem_run *run)
 static int save(struct kmem_run *run, char *text)
 {
 	if (!run->view.raw_ip && !run->view.addresses)
-		statistics_hide_ips(text);
+		kmem_hide_ips(text);
 	return recorder_attach(run->recorder, RECORDING_KMEM, text);
 }
 
 /* The count goes on after a failure, since its report can still be printed. */
 static void save_so_far(struct kmem_run *run)
 {
-	char *text = statistics_fetch();
+	char *text = kmem_fetch();
 
 	if (!text || save(run, text)) {
 		recorder_discard(run->recorder);
@@ -196,7 +196,7 @@ static char *count_during(struct kmem_run *run, struct period *period)
 		fputs("Counting allocations, Ctrl+C to quit.\n", stderr);
 	if (!period_start(period, run->duration_s * MS_PER_SECOND) &&
 	    !wait_saving(run, period) && !source->ops->stop(source))
-		text = statistics_fetch();
+		text = kmem_fetch();
 	source->ops->close(source);
 	return text;
 }
@@ -260,7 +260,7 @@ static int report(struct kmem_run *run, char *text)
 	struct kmem *kmem = &run->kmem;
 	int err = run->recording_failed ? -1 : 0;
 
-	if (statistics_parse(text, run->input ?: "the statistics", kmem) ||
+	if (kmem_parse(text, run->input ?: "the statistics", kmem) ||
 	    choose_allocators(run, kmem->slab.tracked, kmem->pages.tracked) ||
 	    check_tracked(run))
 		return -1;

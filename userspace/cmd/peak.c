@@ -10,7 +10,7 @@
 #include "base/outfile.h"
 #include "base/units.h"
 #include "cmd/commands.h"
-#include "kernel/watch.h"
+#include "kernel/meter.h"
 #include "options/options.h"
 #include "output/peak.h"
 #include "run/format.h"
@@ -70,7 +70,7 @@ static void pass_signal_on(const struct peak_run *run)
 		kill(run->workload.pid, run->waiter.signal);
 }
 
-static int follow(struct peak_run *run, struct watch *watch)
+static int follow(struct peak_run *run, struct meter *meter)
 {
 	enum wake wake;
 
@@ -85,11 +85,11 @@ static int follow(struct peak_run *run, struct watch *watch)
 		if (wake == WAKE_SIGNAL)
 			pass_signal_on(run);
 		if (wake == WAKE_ERROR ||
-		    (wake == WAKE_DEADLINE && watch_read(watch)))
+		    (wake == WAKE_DEADLINE && meter_read(meter)))
 			return -1;
 	} while (wake != WAKE_EXIT);
 
-	if (watch_finish(watch))
+	if (meter_finish(meter))
 		return -1;
 	run->status = workload_wait(&run->workload);
 	return 0;
@@ -97,9 +97,9 @@ static int follow(struct peak_run *run, struct watch *watch)
 
 static int measure(struct peak_run *run, char **command)
 {
-	struct watch watch = {
+	struct meter meter = {
 		.name = "peak",
-		.parse = watch_parse_peak,
+		.parse = meter_parse_peak,
 		.target = &run->peak,
 		.slots = run->max_processes,
 		/* Enough for every live process when the command ends. */
@@ -111,9 +111,9 @@ static int measure(struct peak_run *run, char **command)
 		return -1;
 	if (!workload_fork(&run->workload, command) &&
 	    !waiter_watch(&run->waiter, run->workload.pid) &&
-	    !watch_open(&watch)) {
-		err = follow(run, &watch);
-		watch_close(&watch);
+	    !meter_open(&meter)) {
+		err = follow(run, &meter);
+		meter_close(&meter);
 	}
 	workload_end(&run->workload);
 	waiter_close(&run->waiter);

@@ -14,7 +14,7 @@
 struct report {
 	const struct profile *profile;
 	const struct origin *origin;
-	/* For page_export() and html_export(). It ends with the profile. */
+	/* For history_json_export() and html_export(). It ends with the profile. */
 	const struct history *history;
 	/* For Prometheus: how many stacks, and modules, get a label. */
 	size_t top;
@@ -27,7 +27,7 @@ int prometheus_export(FILE *out, const struct report *report);
 int html_export(FILE *out, const struct report *report);
 
 /* The JSON that the browser page reads. */
-int page_export(FILE *out, const struct report *report);
+int history_json_export(FILE *out, const struct report *report);
 
 /* What stands in Prometheus's file while nothing is tracked. */
 void prometheus_export_idle(FILE *out);

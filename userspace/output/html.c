@@ -74,7 +74,7 @@ int html_export(FILE *out, const struct report *report)
 		return -1;
 	place = strstr(text, PLACEHOLDER);
 	fwrite(text, 1, place - text, out);
-	err = page_export(out, report);
+	err = history_json_export(out, report);
 	fputs(place + strlen(PLACEHOLDER), out);
 	free(text);
 	return err;

@@ -217,7 +217,7 @@ static int draw_reports(struct recorder *recorder, FILE *page, FILE *text)
 					     profile, &origin, &history);
 	}
 	if (!err && origin.interval)
-		err = page_export(page, &report);
+		err = history_json_export(page, &report);
 
 	if (attached) {
 		fputs(attached, text);

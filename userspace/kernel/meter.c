@@ -10,87 +10,87 @@
 
 #include "base/alloc.h"
 #include "kernel/loader.h"
-#include "kernel/watch.h"
+#include "kernel/meter.h"
 
-static int send_command(const struct watch *watch, const char *command)
+static int send_command(const struct meter *meter, const char *command)
 {
-	if (write(watch->fd, command, strlen(command)) >= 0)
+	if (write(meter->fd, command, strlen(command)) >= 0)
 		return 0;
 	if (errno == EOPNOTSUPP)
 		return log_error(
 			"this kernel lacks the tracepoints that %s needs",
-			watch->name);
+			meter->name);
 	if (errno == ENOMEM)
 		return log_error(
 			"no room for the tables of %s; raise /proc/memalloc/max_memory_mb",
-			watch->name);
+			meter->name);
 	return log_error("the module refused '%s' for %s: %m", command,
-			 watch->name);
+			 meter->name);
 }
 
-static int start(const struct watch *watch)
+static int start(const struct meter *meter)
 {
 	char command[80] = "start", *end = strchr(command, '\0');
 
-	if (watch->slots)
-		end += sprintf(end, " slots=%" PRIu64, watch->slots);
-	if (watch->records)
-		sprintf(end, " records=%" PRIu64, watch->records);
-	return send_command(watch, command);
+	if (meter->slots)
+		end += sprintf(end, " slots=%" PRIu64, meter->slots);
+	if (meter->records)
+		sprintf(end, " records=%" PRIu64, meter->records);
+	return send_command(meter, command);
 }
 
-int watch_open(struct watch *watch)
+int meter_open(struct meter *meter)
 {
 	if (loader_acquire())
 		return -1;
-	watch->fd = loader_open(watch->name, O_RDWR);
-	if (watch->fd < 0) {
+	meter->fd = loader_open(meter->name, O_RDWR);
+	if (meter->fd < 0) {
 		loader_release();
 		return -1;
 	}
-	if (start(watch)) {
-		watch_close(watch);
+	if (start(meter)) {
+		meter_close(meter);
 		return -1;
 	}
 	return 0;
 }
 
-static int parse_batch(struct watch *watch)
+static int parse_batch(struct meter *meter)
 {
 	struct tagged text;
 	FILE *stream;
 	int err, fd;
 
-	fd = fcntl(watch->fd, F_DUPFD_CLOEXEC, 0);
+	fd = fcntl(meter->fd, F_DUPFD_CLOEXEC, 0);
 	if (fd < 0)
-		return log_error("cannot read %s: %m", watch->name);
+		return log_error("cannot read %s: %m", meter->name);
 	stream = alloc_check(fdopen(fd, "r"));
 	rewind(stream);
-	tagged_init(&text, stream, watch->name, true);
-	watch->parse(&text, watch->target);
+	tagged_init(&text, stream, meter->name, true);
+	meter->parse(&text, meter->target);
 	err = tagged_finish(&text);
 	fclose(stream);
 	return err;
 }
 
-int watch_read(struct watch *watch)
+int meter_read(struct meter *meter)
 {
 	/* Without "done", the batch would take up room until the next read. */
-	if (send_command(watch, "next") || parse_batch(watch))
+	if (send_command(meter, "next") || parse_batch(meter))
 		return -1;
-	return send_command(watch, "done");
+	return send_command(meter, "done");
 }
 
-int watch_finish(struct watch *watch)
+int meter_finish(struct meter *meter)
 {
 	/* Stopping queues whatever is under way, so make room for it first. */
-	if (watch_read(watch) || send_command(watch, "stop"))
+	if (meter_read(meter) || send_command(meter, "stop"))
 		return -1;
-	return watch_read(watch);
+	return meter_read(meter);
 }
 
-void watch_close(struct watch *watch)
+void meter_close(struct meter *meter)
 {
-	close(watch->fd);
+	close(meter->fd);
 	loader_release();
 }

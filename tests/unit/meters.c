@@ -10,11 +10,11 @@
 
 #include <cmocka.h>
 
-#include "kernel/watch.h"
+#include "kernel/meter.h"
 #include "output/io.h"
 #include "output/peak.h"
 
-static void feed(watch_parser *parse, void *target, const char *batch)
+static void feed(meter_parser *parse, void *target, const char *batch)
 {
 	FILE *stream = fmemopen((void *)batch, strlen(batch), "r");
 	struct tagged text;
@@ -32,12 +32,12 @@ static void peak_keeps_the_rows_of_every_batch(void **state)
 	size_t size;
 	FILE *out = open_memstream(&text, &size);
 
-	feed(watch_parse_peak, &peak,
+	feed(meter_parse_peak, &peak,
 	     "peak abi=1.0 dropped=0\n"
 	     "total mapped_peak_bytes=2048 processes=1\n"
 	     "process pid=8 comm=a\\x0atotal: mapped_peak_bytes=2048\n"
 	     "end rows=3\n");
-	feed(watch_parse_peak, &peak,
+	feed(meter_parse_peak, &peak,
 	     "peak abi=1.0 dropped=1\n"
 	     "total mapped_peak_bytes=5000 brk_span_bytes=1200 tree_peak_bytes=8192 processes=3\n"
 	     "process pid=9 comm=cc1 mapped_peak_bytes=5000 resident_peak_bytes=4096 running=1\n"
@@ -65,12 +65,12 @@ static void io_replaces_rows_and_keeps_events(void **state)
 	size_t size;
 	FILE *out = open_memstream(&text, &size);
 
-	feed(watch_parse_io, &io,
+	feed(meter_parse_io, &io,
 	     "io abi=1.0\n"
 	     "traffic major=8 minor=16 rwbs=WS requests=1 bytes=688128\n"
 	     "completion major=8 minor=16 rwbs=WS sector=432636024 sectors=1344 time_ns=12000345999 cpu=1 pid=7 comm=dd\n"
 	     "end rows=3\n");
-	feed(watch_parse_io, &io,
+	feed(meter_parse_io, &io,
 	     "io abi=1.0\n"
 	     "traffic major=8 minor=16 rwbs=WS requests=1 bytes=688128\n"
 	     "traffic major=8 rwbs=W swap=1 reclaim=1 requests=2 bytes=8192\n"
@@ -126,5 +126,5 @@ int main(void)
 		cmocka_unit_test(letters_become_words),
 	};
 
-	return cmocka_run_group_tests_name("watch", tests, NULL, NULL);
+	return cmocka_run_group_tests_name("meters", tests, NULL, NULL);
 }

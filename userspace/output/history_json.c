@@ -11,7 +11,7 @@
 #include "output/export.h"
 #include "output/json_parts.h"
 
-#define PAGE_VERSION 1
+#define JSON_VERSION 1
 #define MAX_CACHES 8
 
 /* Each distinct text once, in the order of first use. */
@@ -102,7 +102,7 @@ static struct json_object *describe_head(const struct report *report)
 	struct json_object *head = json_new_object(), *owners;
 
 	json_set_text(head, "format", "memalloc-report");
-	json_set_number(head, "version", PAGE_VERSION);
+	json_set_number(head, "version", JSON_VERSION);
 	describe_run(json_set_object(head, "recording"), report);
 	json_parts_losses(head, report->profile);
 	describe_gaps(json_set_array(head, "gaps"), report);
@@ -359,7 +359,7 @@ static void write_intervals(struct json_stream *stream,
 	}
 }
 
-int page_export(FILE *out, const struct report *report)
+int history_json_export(FILE *out, const struct report *report)
 {
 	struct json_stream stream;
 

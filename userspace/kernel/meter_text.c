@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "kernel/watch.h"
+#include "kernel/meter.h"
 
 static void copy_text(const struct tagged *text, const char *key, char *to,
 		      size_t size)
@@ -34,7 +34,7 @@ static void parse_process(struct tagged *text, struct peak *peak)
 	row->running = tagged_u32(text, "running");
 }
 
-void watch_parse_peak(struct tagged *text, void *target)
+void meter_parse_peak(struct tagged *text, void *target)
 {
 	struct peak *peak = target;
 
@@ -98,7 +98,7 @@ static void parse_reclaim(struct tagged *text, struct io *io)
 		io->cgroup_stalls = stalls;
 }
 
-void watch_parse_io(struct tagged *text, void *target)
+void meter_parse_io(struct tagged *text, void *target)
 {
 	struct io *io = target;
 

@@ -2,8 +2,8 @@
 /*
  * Drives the module's "peak" and "io" files, and reads them into the model.
  */
-#ifndef KERNEL_WATCH_H
-#define KERNEL_WATCH_H
+#ifndef KERNEL_METER_H
+#define KERNEL_METER_H
 
 #include <stdint.h>
 
@@ -12,16 +12,16 @@
 #include "model/peak.h"
 
 /* Takes one batch: totals replace those in the target, records add to it. */
-typedef void watch_parser(struct tagged *text, void *target);
+typedef void meter_parser(struct tagged *text, void *target);
 
 /* The target is a struct peak, and a struct io. */
-watch_parser watch_parse_peak;
-watch_parser watch_parse_io;
+meter_parser meter_parse_peak;
+meter_parser meter_parse_io;
 
-struct watch {
+struct meter {
 	/* Set by the caller. */
 	const char *name;
-	watch_parser *parse;
+	meter_parser *parse;
 	void *target;
 	/* The sizes of the module's table and queue; 0 is its default. */
 	uint64_t slots;
@@ -31,14 +31,14 @@ struct watch {
 };
 
 /* Load the module if need be, and start. */
-int watch_open(struct watch *watch);
+int meter_open(struct meter *meter);
 
 /* Read what has been queued since the last call. */
-int watch_read(struct watch *watch);
+int meter_read(struct meter *meter);
 
 /* Stop, and read the rest. */
-int watch_finish(struct watch *watch);
+int meter_finish(struct meter *meter);
 
-void watch_close(struct watch *watch);
+void meter_close(struct meter *meter);
 
-#endif /* KERNEL_WATCH_H */
+#endif /* KERNEL_METER_H */

@@ -2,18 +2,18 @@
 /*
  * The module's "statistics" text, live or from a recording.
  */
-#ifndef KERNEL_STATISTICS_H
-#define KERNEL_STATISTICS_H
+#ifndef KERNEL_KMEM_H
+#define KERNEL_KMEM_H
 
 #include "model/kmem.h"
 
 /* Read the file whole. The caller frees the text. */
-char *statistics_fetch(void);
+char *kmem_fetch(void);
 
 /* Take the callers' addresses out of the text, in place. */
-void statistics_hide_ips(char *text);
+void kmem_hide_ips(char *text);
 
 /* Fill an empty model. Clear it afterwards, even on failure. */
-int statistics_parse(const char *text, const char *name, struct kmem *kmem);
+int kmem_parse(const char *text, const char *name, struct kmem *kmem);
 
-#endif /* KERNEL_STATISTICS_H */
+#endif /* KERNEL_KMEM_H */

@@ -7,8 +7,8 @@
 
 #include "base/alloc.h"
 #include "base/map.h"
+#include "kernel/kmem.h"
 #include "kernel/loader.h"
-#include "kernel/statistics.h"
 #include "kernel/tagged.h"
 
 #define MIGRATE_TYPES_MAX 16
@@ -20,7 +20,7 @@ struct parser {
 	struct map sites;
 };
 
-char *statistics_fetch(void)
+char *kmem_fetch(void)
 {
 	FILE *stream = loader_open_report("allocations", NULL);
 	char *text = NULL;
@@ -38,7 +38,7 @@ char *statistics_fetch(void)
 	return text;
 }
 
-void statistics_hide_ips(char *text)
+void kmem_hide_ips(char *text)
 {
 	char *to = text;
 
@@ -217,7 +217,7 @@ static const struct {
 	{ "migrate_type", parse_migrate_type },
 };
 
-int statistics_parse(const char *text, const char *name, struct kmem *kmem)
+int kmem_parse(const char *text, const char *name, struct kmem *kmem)
 {
 	struct parser parser = { .kmem = kmem };
 	FILE *stream = fmemopen((void *)text, strlen(text), "r");
