@@ -123,6 +123,27 @@ static void test_owner_names_stay_text(void **state)
 	assert_contains(report(BY_COMMAND, 5), "4096B  (none)\n");
 }
 
+#define IN_INTERRUPT                                      \
+	"stack id=9 depth=0 module=kernel interrupt=1\n"  \
+	"site id=4 stack=9 allocator=slab size_class=6\n" \
+	"count site=4 bytes=64 objects=1 allocs=1\n"
+
+static void test_owners_are_named_as_the_module_names_them(void **state)
+{
+	begin("setting name=owners value=cgroup,command\n" IN_INTERRUPT);
+	assert_contains(report(BY_COMMAND, 5), " 0B  (interrupt)\n");
+	assert_contains(report(BY_CGROUP, 5), " 0B  (interrupt)\n");
+	assert_contains(report(BY_COMMAND, 5), "4096B  (other)\n");
+	/* A slab whose cache has no name, and a page, which has no cache. */
+	assert_contains(report(BY_CACHE, 5), " 0B  (other)\n");
+	assert_contains(report(BY_CACHE, 5), "4096B  (none)\n");
+
+	begin("setting name=owners value=cgroup\n" IN_INTERRUPT);
+	assert_contains(report(BY_COMMAND, 5), " 0B  (interrupt)\n");
+	assert_contains(report(BY_COMMAND, 5), "4096B  (not kept)\n");
+	assert_contains(report(BY_CGROUP, 5), "4096B  (other)\n");
+}
+
 static void test_losses_are_loud(void **state)
 {
 	begin("loss name=stacks count=2 bytes=0\nblind name=f reason=not\\x20here\n");
@@ -265,6 +286,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_layout),
 		cmocka_unit_test(test_owner_names_stay_text),
+		cmocka_unit_test(
+			test_owners_are_named_as_the_module_names_them),
 		cmocka_unit_test(test_losses_are_loud),
 		cmocka_unit_test(test_errors_add_as_squares),
 		cmocka_unit_test(test_a_new_generation_forgets),

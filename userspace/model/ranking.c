@@ -8,19 +8,38 @@
 
 #include "base/alloc.h"
 
-static const char *owner_name(const struct site *site, enum grouping grouping)
-{
-	static const char none[] = "(none)";
+static const char no_owner[] = "(none)";
+/* The owner's name did not fit in the module's tables. */
+static const char no_room[] = "(other)";
 
+/* Why a site has no cgroup or command. A heap's has no "owners" setting. */
+static const char *why_no_task(const struct profile *profile,
+			       const struct site *site, enum grouping grouping)
+{
+	const char *kept = notes_find(&profile->settings, "owners");
+
+	if (site->stack->interrupt)
+		return "(interrupt)";
+	if (!kept)
+		return no_owner;
+	return strstr(kept, grouping_name(grouping)) ? no_room : "(not kept)";
+}
+
+/* Every report names owners here, in the words of the module's own files. */
+static const char *owner_name(const struct profile *profile,
+			      const struct site *site, enum grouping grouping)
+{
 	switch (grouping) {
 	case BY_MODULE:
-		return *site->stack->module ? site->stack->module : none;
+		return *site->stack->module ? site->stack->module : no_owner;
 	case BY_CACHE:
-		return site->cache ?: none;
+		if (site->cache)
+			return site->cache;
+		return site->allocator == ALLOCATOR_SLAB ? no_room : no_owner;
 	case BY_CGROUP:
-		return site->cgroup ?: none;
+		return site->cgroup ?: why_no_task(profile, site, grouping);
 	case BY_COMMAND:
-		return site->comm ?: none;
+		return site->comm ?: why_no_task(profile, site, grouping);
 	case BY_ALLOCATOR:
 		return allocator_name(site->allocator);
 	default:
@@ -29,7 +48,8 @@ static const char *owner_name(const struct site *site, enum grouping grouping)
 }
 
 /* Names are interned, so the address of one stands for it. */
-static uint64_t row_key(const struct site *site, enum grouping grouping)
+static uint64_t row_key(const struct site *site, enum grouping grouping,
+			const char *name)
 {
 	if (grouping == BY_STACK)
 		return site->stack->index;
@@ -37,20 +57,22 @@ static uint64_t row_key(const struct site *site, enum grouping grouping)
 		return site->stack->identity;
 	if (grouping == BY_NAMES)
 		return site->stack->name_identity;
-	return (uintptr_t)owner_name(site, grouping);
+	return (uintptr_t)name;
 }
 
 static void add_site(struct ranking *ranking, struct map *row_map,
 		     const struct site *site)
 {
-	uint64_t key = row_key(site, ranking->grouping);
+	const char *name =
+		owner_name(ranking->profile, site, ranking->grouping);
+	uint64_t key = row_key(site, ranking->grouping, name);
 	uint32_t i = map_get(row_map, key);
 	struct row *row;
 
 	if (i == MAP_NONE) {
 		map_set(row_map, key, ranking->row_count);
 		row = ARRAY_APPEND(ranking->rows, ranking->row_count);
-		row->name = owner_name(site, ranking->grouping);
+		row->name = name;
 		row->first_site = MAP_NONE;
 	} else {
 		row = &ranking->rows[i];

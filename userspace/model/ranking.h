@@ -10,7 +10,7 @@
 struct row {
 	/* By stack: the stack, and of merged ones the newest. Else NULL. */
 	struct stack *stack;
-	/* By owner: its name, or "(none)". Else NULL. */
+	/* By owner: its name, or in brackets why it has none. Else NULL. */
 	const char *name;
 	/* A bit for each enum allocator and enum memory_class in the row. */
 	unsigned int allocators;
