@@ -2,17 +2,22 @@
 /*
  * "peak" and "io": their batches of tagged text, and their reports.
  */
+#include <fcntl.h>
+#include <memalloc/abi.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include <cmocka.h>
 
+#include "kernel/loader.h"
 #include "kernel/meter.h"
 #include "output/io.h"
 #include "output/peak.h"
+#include "support/capture.h"
 
 static void feed(meter_parser *parse, void *target, const char *batch)
 {
@@ -118,12 +123,32 @@ static void letters_become_words(void **state)
 	}
 }
 
+static void a_missing_part_names_its_switch(void **state)
+{
+	static const char *const cases[][2] = {
+		{ "heap", "MEMALLOC_HEAP=y" },
+		{ "peak", "MEMALLOC_PEAK=y" },
+		{ "io", "MEMALLOC_IO=y" },
+		{ "snapshot", "from one release" },
+	};
+
+	/* With no module loaded, every one of its files is missing. */
+	if (!access(MEMALLOC_PROC_DIR, F_OK))
+		skip();
+	for (size_t i = 0; i < sizeof(cases) / sizeof(*cases); i++) {
+		capture_begin();
+		assert_int_equal(loader_open(cases[i][0], O_RDONLY), -1);
+		assert_contains(capture_end(), cases[i][1]);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(peak_keeps_the_rows_of_every_batch),
 		cmocka_unit_test(io_replaces_rows_and_keeps_events),
 		cmocka_unit_test(letters_become_words),
+		cmocka_unit_test(a_missing_part_names_its_switch),
 	};
 
 	return cmocka_run_group_tests_name("meters", tests, NULL, NULL);

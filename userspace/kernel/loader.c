@@ -32,8 +32,26 @@ static int open_file(const char *name, int flags)
 	return open(path, flags | O_CLOEXEC);
 }
 
+/* The parts that a build of the module can leave out. Each has one file. */
+static const struct part {
+	const char *file;
+	const char *name;
+	const char *kbuild_switch;
+} parts[] = {
+	{ "heap", "heap tracking", "MEMALLOC_HEAP" },
+	{ "peak", "the peak meter", "MEMALLOC_PEAK" },
+	{ "io", "the io meter", "MEMALLOC_IO" },
+	{},
+};
+
 static int refuse_file(const char *name)
 {
+	for (const struct part *part = parts; part->file; part++) {
+		if (errno == ENOENT && !strcmp(name, part->file))
+			return log_error(
+				"the loaded module was built without %s; build it with %s=y, and load it again",
+				part->name, part->kbuild_switch);
+	}
 	if (errno == EACCES || errno == EPERM)
 		return log_error(
 			"cannot open " MEMALLOC_PROC_DIR
