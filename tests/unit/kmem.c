@@ -13,6 +13,7 @@
 #include "base/log.h"
 #include "kernel/kmem.h"
 #include "output/kmem.h"
+#include "support/capture.h"
 
 struct fixture {
 	char *text;
@@ -160,6 +161,43 @@ static void callers_stay_apart_without_addresses(void **state)
 	assert_int_equal(f->kmem.slab.callers.count, 3);
 }
 
+static void assert_in_json(const struct kmem *kmem, const char *part)
+{
+	char text[4096];
+	FILE *out = fmemopen(text, sizeof(text), "w");
+
+	kmem_print_json(out, kmem, &(struct kmem_view){});
+	fclose(out);
+	assert_contains(text, part);
+}
+
+static void losses_and_blind_spots_are_shown(void **state)
+{
+	static const char text[] = "allocations abi=1.1 slab=1\n"
+				   "blind name=some_call reason=not\\x20here\n"
+				   "loss name=missed_calls count=2 bytes=96\n"
+				   "end rows=3\n";
+	struct kmem *kmem = &((struct fixture *)*state)->kmem;
+	struct kmem_view view = { .slab = true };
+
+	kmem_clear(kmem);
+	assert_int_equal(kmem_parse(text, "test", kmem), 0);
+	assert_printed(kmem, view, "\nBlind spot: some_call: not here\n");
+	assert_printed(kmem, view, "Lost events: 2.\n  missed_calls: 2\n");
+	assert_in_json(kmem, "\"reason\": \"not here\"");
+	assert_in_json(kmem, "\"missed_calls\": 2");
+	assert_in_json(kmem, "\"bytes\": 96");
+}
+
+static void older_text_has_no_blind_spots(void **state)
+{
+	struct kmem *kmem = &((struct fixture *)*state)->kmem;
+
+	assert_printed(kmem, (struct kmem_view){ .slab = true },
+		       "\n\nCounted for 1.5 s.");
+	assert_in_json(kmem, "\"address_rows\": 3");
+}
+
 static void damaged_text_is_refused(void **state)
 {
 	static const char *const damage[][2] = {
@@ -193,6 +231,8 @@ int main(void)
 		TEST(bad_keys_are_refused),
 		TEST(the_text_has_perfs_columns),
 		TEST(callers_stay_apart_without_addresses),
+		TEST(losses_and_blind_spots_are_shown),
+		TEST(older_text_has_no_blind_spots),
 		TEST(damaged_text_is_refused),
 	};
 

@@ -9,7 +9,7 @@
 #include "base/map.h"
 #include "kernel/kmem.h"
 #include "kernel/loader.h"
-#include "kernel/tagged.h"
+#include "kernel/snapshot.h"
 
 #define MIGRATE_TYPES_MAX 16
 
@@ -70,15 +70,6 @@ static void parse_header(struct parser *parser)
 	kmem->slab.tracked = number_of(parser, "slab");
 	kmem->pages.tracked = number_of(parser, "page");
 	kmem->has_addresses = number_of(parser, "addresses");
-}
-
-static void parse_loss(struct parser *parser)
-{
-	struct kmem *kmem = parser->kmem;
-	struct kmem_loss *loss = ARRAY_APPEND(kmem->losses, kmem->loss_count);
-
-	loss->name = alloc_string(text_of(parser, "name"));
-	loss->count = number_of(parser, "count");
 }
 
 static void parse_slab_total(struct parser *parser)
@@ -211,7 +202,6 @@ static const struct {
 	{ "slab", parse_slab },
 	{ "pages", parse_pages },
 	{ "allocations", parse_header },
-	{ "loss", parse_loss },
 	{ "slab_total", parse_slab_total },
 	{ "page_total", parse_page_total },
 	{ "migrate_type", parse_migrate_type },
@@ -225,8 +215,10 @@ int kmem_parse(const char *text, const char *name, struct kmem *kmem)
 
 	if (!stream)
 		return log_error("cannot read %s: %m", name);
+	kmem->profile = profile_new();
 	tagged_init(&parser.text, stream, name, true);
 	while (tagged_next(&parser.text)) {
+		snapshot_parse_loss(&parser.text, kmem->profile);
 		for (size_t i = 0; i < ARRAY_SIZE(records); i++) {
 			if (tagged_is(&parser.text, records[i].tag)) {
 				records[i].parse(&parser);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The module's "statistics" text, live or from a recording.
+ * The text of the module's "allocations" file, live or from a recording.
  */
 #ifndef KERNEL_KMEM_H
 #define KERNEL_KMEM_H

@@ -7,7 +7,6 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "kernel/tagged.h"
 
 struct parser {
 	struct tagged text;
@@ -64,20 +63,6 @@ static void parse_setting(struct parser *parser)
 {
 	profile_add_note(parser->profile, &parser->profile->settings,
 			 keep_text(parser, "name"), keep_text(parser, "value"));
-}
-
-static void parse_blind(struct parser *parser)
-{
-	profile_add_note(parser->profile, &parser->profile->blind_spots,
-			 keep_text(parser, "name"),
-			 keep_text(parser, "reason"));
-}
-
-static void parse_loss(struct parser *parser)
-{
-	profile_add_loss(parser->profile, keep_text(parser, "name"),
-			 tagged_u64(&parser->text, "count"),
-			 tagged_u64(&parser->text, "bytes"));
 }
 
 static void parse_untracked(struct parser *parser)
@@ -204,9 +189,20 @@ static const struct {
 	{ "frame", parse_frame },	  { "count", parse_count },
 	{ "site", parse_site },		  { "stack", parse_stack },
 	{ "freed", parse_freed },	  { "setting", parse_setting },
-	{ "loss", parse_loss },		  { "blind", parse_blind },
 	{ "untracked", parse_untracked }, { "holder", parse_holder },
 };
+
+void snapshot_parse_loss(struct tagged *text, struct profile *profile)
+{
+	const char *name = tagged_text(text, "name") ?: "";
+
+	if (tagged_is(text, "loss"))
+		profile_add_loss(profile, name, tagged_u64(text, "count"),
+				 tagged_u64(text, "bytes"));
+	else if (tagged_is(text, "blind"))
+		profile_add_note(profile, &profile->blind_spots, name,
+				 tagged_text(text, "reason"));
+}
 
 static void parse_record(struct parser *parser)
 {
@@ -219,6 +215,7 @@ static void parse_record(struct parser *parser)
 			records[i].parse(parser);
 		return;
 	}
+	snapshot_parse_loss(&parser->text, parser->profile);
 }
 
 int snapshot_parse(FILE *stream, const char *name, struct profile *profile,

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <sys/types.h>
 
+#include "kernel/tagged.h"
 #include "model/profile.h"
 
 /* What a snapshot tells beside the profile. Zero it before the first. */
@@ -26,5 +27,8 @@ struct snapshot_state {
 /* Update the profile and the state. The name is for messages. */
 int snapshot_parse(FILE *stream, const char *name, struct profile *profile,
 		   struct snapshot_state *state);
+
+/* If the present record is a loss or a blind spot, add it to the profile. */
+void snapshot_parse_loss(struct tagged *text, struct profile *profile);
 
 #endif /* KERNEL_SNAPSHOT_H */

@@ -250,11 +250,9 @@ void kmem_clear(struct kmem *kmem)
 	}
 	for (size_t i = 0; i < kmem->pages.migrate_type_count; i++)
 		free(kmem->pages.migrate_types[i]);
-	for (size_t i = 0; i < kmem->loss_count; i++)
-		free(kmem->losses[i].name);
 	free(kmem->sites);
 	free(kmem->pages.migrate_types);
-	free(kmem->losses);
+	profile_free(kmem->profile);
 	free(kmem->slab.callers.rows);
 	free(kmem->slab.addresses.rows);
 	free(kmem->pages.ever.callers.rows);

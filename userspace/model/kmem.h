@@ -5,9 +5,7 @@
 #ifndef MODEL_KMEM_H
 #define MODEL_KMEM_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "model/profile.h"
 
 #define KMEM_ORDERS 20
 
@@ -83,11 +81,6 @@ struct kmem_pages {
 	size_t migrate_type_count;
 };
 
-struct kmem_loss {
-	char *name;
-	uint64_t count;
-};
-
 struct kmem {
 	uint64_t elapsed_ms;
 	bool has_addresses;
@@ -95,8 +88,8 @@ struct kmem {
 	size_t site_count;
 	struct kmem_slab slab;
 	struct kmem_pages pages;
-	struct kmem_loss *losses;
-	size_t loss_count;
+	/* Holds only the losses and the blind spots. */
+	struct profile *profile;
 };
 
 enum kmem_key {

@@ -2,7 +2,7 @@
 /*
  * Prints allocator statistics as JSON. Addresses are hexadecimal strings.
  */
-#include "output/json.h"
+#include "output/json_parts.h"
 #include "output/kmem.h"
 
 struct writer {
@@ -139,6 +139,7 @@ int kmem_print_json(FILE *out, const struct kmem *kmem,
 		    const struct kmem_view *view)
 {
 	const struct writer writer = { kmem, view };
+	const struct profile *profile = kmem->profile;
 	struct json_object *root = json_new_object(), *lost;
 
 	json_set_number(root, "elapsed_ms", kmem->elapsed_ms);
@@ -148,8 +149,9 @@ int kmem_print_json(FILE *out, const struct kmem *kmem,
 	if (view->pages)
 		add_pages(&writer, json_set_object(root, "page"));
 	lost = json_set_object(root, "lost");
-	for (size_t i = 0; i < kmem->loss_count; i++)
-		json_set_number(lost, kmem->losses[i].name,
-				kmem->losses[i].count);
+	for (size_t i = 0; i < profile->loss_count; i++)
+		json_set_number(lost, profile->losses[i].name,
+				profile->losses[i].count);
+	json_parts_losses(root, profile);
 	return json_print(out, root);
 }

@@ -8,6 +8,7 @@
 #include "base/escape.h"
 #include "base/units.h"
 #include "output/kmem.h"
+#include "output/text.h"
 
 #define RULE_WIDTH 105
 #define CALLER_WIDTH 34
@@ -227,18 +228,18 @@ static void print_pages(const struct printer *p)
 
 static void print_losses(FILE *out, const struct kmem *kmem)
 {
-	uint64_t lost = 0;
+	const struct profile *profile = kmem->profile;
+	uint64_t lost = profile_lost_events(profile);
 
-	for (size_t i = 0; i < kmem->loss_count; i++)
-		lost += kmem->losses[i].count;
+	text_blind_spots(out, profile);
 	fprintf(out, "Counted for %s. Lost events: %" PRIu64 ".\n",
 		units_time(kmem->elapsed_ms).text, lost);
-	for (size_t i = 0; i < kmem->loss_count; i++) {
-		if (!kmem->losses[i].count)
+	for (size_t i = 0; i < profile->loss_count; i++) {
+		if (!profile->losses[i].count)
 			continue;
 		fputs("  ", out);
-		escape_print(out, kmem->losses[i].name);
-		fprintf(out, ": %" PRIu64 "\n", kmem->losses[i].count);
+		escape_print(out, profile->losses[i].name);
+		fprintf(out, ": %" PRIu64 "\n", profile->losses[i].count);
 	}
 	if (lost)
 		fputs("Figures are lower bounds. More memory helps: --max-memory.\n",

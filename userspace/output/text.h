@@ -30,6 +30,8 @@ void text_frames(FILE *out, const struct stack *stack);
 void text_cache(FILE *out, const struct profile *profile, const char *cache);
 /* The table of a ranking by owner: */
 void text_owners(FILE *out, const struct ranking *ranking, size_t top);
+/* A line for each blind spot: */
+void text_blind_spots(FILE *out, const struct profile *profile);
 /* Backing, blind spots, losses and the closing line: */
 void text_closing(FILE *out, const struct profile *profile);
 

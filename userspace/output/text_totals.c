@@ -63,8 +63,10 @@ void text_owners(FILE *out, const struct ranking *ranking, size_t top)
 	fputc('\n', out);
 }
 
-static void print_blind_spots(FILE *out, const struct notes *blind_spots)
+void text_blind_spots(FILE *out, const struct profile *profile)
 {
+	const struct notes *blind_spots = &profile->blind_spots;
+
 	for (size_t i = 0; i < blind_spots->count; i++) {
 		fputs("Blind spot: ", out);
 		escape_print(out, blind_spots->items[i].name);
@@ -107,7 +109,7 @@ void text_closing(FILE *out, const struct profile *profile)
 		fprintf(out,
 			"Sampled: these are estimates. The total's standard deviation is %s.\n",
 			units_size(counts_error_bytes(&ranking.total)).text);
-	print_blind_spots(out, &profile->blind_spots);
+	text_blind_spots(out, profile);
 	print_losses(out, profile);
 	fprintf(out,
 		"Outstanding: %s%s in %" PRIu64
