@@ -26,7 +26,7 @@ static char **parse(const char *text)
 		{ run_output_options, &options },
 		{ run_subject_options, &options },
 		{ pid_options, &options.tracking },
-		{ tracking_options, &options.tracking },
+		{ tracking_options(), &options.tracking },
 		{},
 	};
 	const struct command_line line = { .usage = "", .groups = groups };
@@ -137,6 +137,19 @@ static void test_only_given_settings_are_sent(void **state)
 	free(command);
 }
 
+static void test_strict_tracking_sends_the_defaults(void **state)
+{
+	struct tracking tracking = { .strict = true,
+				     .no_user_pages = true,
+				     .yield = true };
+	char *command = session_start_command(&tracking);
+
+	assert_string_equal(
+		command,
+		"start yield=1 pid=-1 min_size=0 max_size=0 allocators=slab,page,vmalloc,percpu cache= cgroup= comm= user_pages=0 sample_bytes=0");
+	free(command);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -146,6 +159,7 @@ int main(void)
 		cmocka_unit_test(test_a_workload_keeps_its_options),
 		cmocka_unit_test(test_refusals),
 		cmocka_unit_test(test_only_given_settings_are_sent),
+		cmocka_unit_test(test_strict_tracking_sends_the_defaults),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -339,7 +339,7 @@ int cmd_check(int argc, char **argv)
 	const struct option_group groups[] = {
 		{ check_specs, &options },
 		{ run_output_options, &options.run },
-		{ tracking_options, &options.run.tracking },
+		{ tracking_options(), &options.run.tracking },
 		{},
 	};
 	const struct command_line line = { "check", usage, groups };

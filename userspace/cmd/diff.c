@@ -6,6 +6,7 @@
 
 #include "base/alloc.h"
 #include "cmd/commands.h"
+#include "model/tracking.h"
 #include "options/moment.h"
 #include "output/comparison.h"
 #include "run/destination.h"
@@ -53,7 +54,7 @@ static const char *filter_value(const struct profile *profile, const char *name)
 {
 	struct note note = { name, notes_find(&profile->settings, name) };
 
-	return note.text && origin_is_filter(&note) ? note.text : NULL;
+	return note.text && tracking_is_filter(&note) ? note.text : NULL;
 }
 
 /* A pid is expected to differ from run to run. */
@@ -64,7 +65,7 @@ static const char *find_lone_filter(const struct profile *a,
 		const struct note *setting = &a->settings.items[i];
 		const char *other = filter_value(b, setting->name);
 
-		if (origin_is_filter(setting) &&
+		if (tracking_is_filter(setting) &&
 		    (!other || (strcmp(setting->name, "pid") != 0 &&
 				strcmp(setting->text, other) != 0)))
 			return setting->name;

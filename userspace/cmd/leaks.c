@@ -295,7 +295,7 @@ int cmd_leaks(int argc, char **argv)
 		{ run_output_options, &options.run },
 		{ pid_options, &options.run.tracking },
 		{ run_subject_options, &options.run },
-		{ tracking_options, &options.run.tracking },
+		{ tracking_options(), &options.run.tracking },
 		{},
 	};
 	const struct command_line line = { "leaks", usage, groups };

@@ -106,14 +106,12 @@ static const struct format *format_for(const char *output)
 
 static bool needs_tracking(const struct request *request)
 {
-	const struct tracking *tracking = &request->run.tracking;
-
-	return request->seconds || request->run.kernel || tracking->pid ||
-	       tracking->min_size || tracking->max_size ||
-	       tracking->min_age_ms || tracking->sample_bytes ||
-	       tracking->max_memory_bytes || tracking->depth ||
-	       tracking->allocators || tracking->cache || tracking->cgroup ||
-	       tracking->comm;
+	for (const struct setting *s = settings; s->key; s++) {
+		if (tracking_has(&request->run.tracking, s) &&
+		    strcmp(s->key, "module") != 0)
+			return true;
+	}
+	return request->seconds || request->run.kernel;
 }
 
 static int check_request(const struct request *request)
@@ -256,7 +254,7 @@ int cmd_report(int argc, char **argv)
 	const struct option_group groups[] = {
 		{ specs, &request },
 		{ pid_options, &request.run.tracking },
-		{ tracking_options, &request.run.tracking },
+		{ tracking_options(), &request.run.tracking },
 		{},
 	};
 	const struct command_line line = { "report", usage, groups, true };

@@ -284,7 +284,7 @@ int cmd_service(int argc, char **argv)
 	};
 	const struct option_group groups[] = {
 		{ specs, &service },
-		{ tracking_options, &service.tracking },
+		{ tracking_options(), &service.tracking },
 		{},
 	};
 	const struct command_line line = { "service", usage, groups, true };

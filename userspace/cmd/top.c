@@ -108,7 +108,7 @@ int cmd_top(int argc, char **argv, const char *usage)
 		{ run_output_options, &options.run },
 		{ pid_options, &options.run.tracking },
 		{ run_subject_options, &options.run },
-		{ tracking_options, &options.run.tracking },
+		{ tracking_options(), &options.run.tracking },
 		{ last_options, &options },
 		{},
 	};

@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
@@ -114,18 +113,8 @@ static int take_row(struct heap_source *heap, struct profile *profile,
 	return 0;
 }
 
-static void add_setting(struct profile *profile, const char *name,
-			uint64_t value)
-{
-	char text[24];
-
-	snprintf(text, sizeof(text), "%" PRIu64, value);
-	profile_add_note(profile, &profile->settings, name, text);
-}
-
 static void describe_run(struct heap_source *heap, struct profile *profile)
 {
-	const struct tracking *tracking = &heap->tracking;
 	struct utsname host;
 
 	uname(&host);
@@ -138,10 +127,7 @@ static void describe_run(struct heap_source *heap, struct profile *profile)
 
 	profile_add_note(profile, &profile->settings, "allocators",
 			 "heap,mmap");
-	add_setting(profile, "pid", tracking->pid);
-	add_setting(profile, "min_size", tracking->min_size);
-	add_setting(profile, "max_size", tracking->max_size);
-	add_setting(profile, "min_age_ms", tracking->min_age_ms);
+	tracking_note(&heap->tracking, SETTING_HEAP | SETTING_FILTER, profile);
 }
 
 static int heap_read(struct source *source, struct profile *profile, bool ages)

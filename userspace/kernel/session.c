@@ -5,49 +5,13 @@
 #include "kernel/session.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "base/units.h"
 #include "kernel/tagged.h"
 
 #define SESSION_PATH MEMALLOC_PROC_DIR "/session"
-
-/* A setting that is not sent agrees with any tracking under way. */
-static void put_number(FILE *out, const char *name, uint64_t value, bool always)
-{
-	if (value || always)
-		fprintf(out, " %s=%" PRIu64, name, value);
-}
-
-static void put_text(FILE *out, const char *name, const char *value,
-		     const char *otherwise)
-{
-	if (value || otherwise)
-		tagged_write_field(out, name, value ?: otherwise);
-}
-
-static void put_filters(FILE *out, const struct tracking *tracking)
-{
-	bool strict = tracking->strict;
-	const char *nothing = strict ? "" : NULL;
-
-	if (tracking->pid || strict)
-		fprintf(out, " pid=%d", tracking->pid ?: -1);
-	put_number(out, "children", tracking->children, false);
-	put_number(out, "min_size", tracking->min_size, strict);
-	put_number(out, "max_size", tracking->max_size, strict);
-	put_number(out, "sample_bytes", tracking->sample_bytes, strict);
-	put_text(out, "allocators", tracking->allocators,
-		 strict ? "all" : NULL);
-	put_text(out, "cgroup", tracking->cgroup, nothing);
-	put_text(out, "comm", tracking->comm, nothing);
-	put_text(out, "cache", tracking->cache, nothing);
-	if (tracking->no_user_pages)
-		fputs(" user_pages=0", out);
-}
 
 char *session_start_command(const struct tracking *tracking)
 {
@@ -56,14 +20,16 @@ char *session_start_command(const struct tracking *tracking)
 	FILE *out = alloc_check(open_memstream(&command, &length));
 
 	fputs("start", out);
-	put_number(out, "yield", tracking->yield, false);
-	put_filters(out, tracking);
-	put_number(out, "depth", tracking->depth, false);
-	put_number(out, "max_memory_mb", tracking->max_memory_bytes / MIB,
-		   false);
-	put_text(out, "owners", tracking->owners, NULL);
-	put_text(out, "frees_of", tracking->frees_of, NULL);
-	put_text(out, "statistics", tracking->statistics, NULL);
+	/* A setting that is not sent agrees with any tracking under way. */
+	for (const struct setting *s = settings; s->key; s++) {
+		char *value = tracking_value(tracking, s);
+
+		if (value && !(s->flags & SETTING_LOCAL))
+			tagged_write_field(out, s->key, value);
+		else if (tracking->strict && s->flags & SETTING_STRICT)
+			tagged_write_field(out, s->key, s->neutral);
+		free(value);
+	}
 	fclose(out);
 	return alloc_check(command);
 }

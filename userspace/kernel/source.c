@@ -112,28 +112,16 @@ static int refuse_command(struct kernel_source *kernel, int err)
 /* A guest sees only what the holder's filters let through, so name them. */
 static void announce_joining(const struct glance *glance)
 {
-	static const struct note defaults[] = {
-		{ "pid", "-1" },
-		{ "min_size", "0" },
-		{ "max_size", "0" },
-		{ "cgroup", "" },
-		{ "comm", "" },
-		{ "cache", "" },
-		{ "user_pages", "1" },
-		{ "sample_bytes", "0" },
-		{ "min_age_ms", "0" },
-		{ "allocators", "slab,page,vmalloc,percpu" },
-	};
 	char *filters;
 	size_t length;
 	FILE *out = alloc_check(open_memstream(&filters, &length));
 
-	for (size_t i = 0; i < ARRAY_SIZE(defaults); i++) {
-		const char *value = notes_find(&glance->profile->settings,
-					       defaults[i].name);
+	for (const struct setting *s = settings; s->key; s++) {
+		const char *value =
+			notes_find(&glance->profile->settings, s->key);
 
-		if (value && strcmp(value, defaults[i].text) != 0)
-			fprintf(out, " %s=%s", defaults[i].name, value);
+		if (value && s->neutral && strcmp(value, s->neutral) != 0)
+			fprintf(out, " %s=%s", s->key, value);
 	}
 	if (glance->state.stopped)
 		fputs(" state=stopped", out);
@@ -211,8 +199,6 @@ static void describe_host(struct kernel_source *kernel, struct profile *profile)
 static void apply_own_filters(const struct tracking *tracking,
 			      struct profile *profile)
 {
-	char age[24];
-
 	for (size_t i = 0; tracking->no_user_pages && i < profile->site_count;
 	     i++) {
 		struct site *site = profile->sites[i];
@@ -221,16 +207,9 @@ static void apply_own_filters(const struct tracking *tracking,
 		    site->class == CLASS_PAGE_CACHE)
 			site->counts = (struct counts){};
 	}
-	if (tracking->module) {
+	if (tracking->module)
 		profile_keep_module(profile, tracking->module);
-		profile_add_note(profile, &profile->settings, "module",
-				 tracking->module);
-	}
-	if (tracking->min_age_ms) {
-		snprintf(age, sizeof(age), "%" PRIu64, tracking->min_age_ms);
-		profile_add_note(profile, &profile->settings, "min_age_ms",
-				 age);
-	}
+	tracking_note(tracking, SETTING_LOCAL, profile);
 }
 
 int kernel_source_read_before(struct source *source, struct profile *profile,

@@ -4,10 +4,7 @@
  */
 #include "model/origin.h"
 
-#include <string.h>
 #include <time.h>
-
-#include "base/alloc.h"
 
 struct unit_text origin_date(uint64_t time_ms)
 {
@@ -18,30 +15,6 @@ struct unit_text origin_date(uint64_t time_ms)
 	if (localtime_r(&seconds, &local))
 		strftime(date.text, sizeof(date.text), "%F %T", &local);
 	return date;
-}
-
-bool origin_is_filter(const struct note *setting)
-{
-	/* Each filter, and the value that lets everything through. */
-	static const struct note filters[] = {
-		{ "pid", "-1" },
-		{ "children", "0" },
-		{ "min_size", "0" },
-		{ "max_size", "0" },
-		{ "min_age_ms", "0" },
-		{ "allocators", "slab,page,vmalloc,percpu" },
-		{ "user_pages", "1" },
-		{ "cgroup", "" },
-		{ "comm", "" },
-		{ "cache", "" },
-		{ "module", "" },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(filters); i++) {
-		if (!strcmp(setting->name, filters[i].name))
-			return strcmp(setting->text, filters[i].text) != 0;
-	}
-	return false;
 }
 
 uint64_t origin_sample_bytes(const struct profile *profile)

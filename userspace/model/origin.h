@@ -44,9 +44,6 @@ struct moment {
 /* "2026-01-31 15:40:43", in local time. */
 struct unit_text origin_date(uint64_t time_ms);
 
-/* Whether this setting, with this value, leaves some memory out. */
-bool origin_is_filter(const struct note *setting);
-
 /* The mean bytes between samples; 0 if the figures are exact. */
 uint64_t origin_sample_bytes(const struct profile *profile);
 

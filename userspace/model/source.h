@@ -5,40 +5,7 @@
 #ifndef MODEL_SOURCE_H
 #define MODEL_SOURCE_H
 
-#include <sys/types.h>
-
-#include "model/profile.h"
-
-/* What to track. Zero and NULL mean that the user did not say. */
-struct tracking {
-	pid_t pid;
-	bool children;
-	/* The pid is a workload, forked and held before it runs this command. */
-	char *const *workload;
-	uint64_t min_size;
-	uint64_t max_size;
-	uint64_t min_age_ms;
-	uint64_t sample_bytes;
-	uint64_t max_memory_bytes;
-	uint64_t depth;
-
-	/* The rest is for the kernel alone; docs/interface.md has the values. */
-	const char *allocators;
-	const char *module;
-	const char *cache;
-	const char *cgroup;
-	const char *comm;
-	const char *owners;
-	const char *frees_of;
-	const char *statistics;
-	bool no_user_pages;
-	/* Ask for the defaults too, and so never read along with a filter. */
-	bool strict;
-	/* Fail if someone else stops the recording, which would hide growth. */
-	bool must_record;
-	/* Give way to anyone who needs other settings. */
-	bool yield;
-};
+#include "model/tracking.h"
 
 /* The owner frees the array. */
 struct pids {

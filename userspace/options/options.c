@@ -10,7 +10,6 @@
 #include "base/alloc.h"
 #include "base/status.h"
 
-#define OPTIONS_MAX 64
 #define HELP_COLUMN 26
 /* getopt's value for the option at index 0; above every letter. */
 #define FIRST_CODE 256

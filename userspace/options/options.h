@@ -9,6 +9,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* Of one command. */
+#define OPTIONS_MAX 64
+
 struct option_spec;
 
 /* Stores the text's value in the field, or logs why not and returns -1. */
@@ -69,7 +72,7 @@ option_parser option_pid;
 option_parser option_grouping;
 
 /* The target of both is a struct tracking. */
-extern const struct option_spec tracking_options[];
+const struct option_spec *tracking_options(void);
 extern const struct option_spec pid_options[];
 
 struct tracking;

@@ -1,16 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The options that say what to track.
+ * Makes the options that say what to track from the table of settings.
  */
 #include <inttypes.h>
 #include <string.h>
 
 #include "base/alloc.h"
-#include "base/units.h"
-#include "model/source.h"
+#include "model/tracking.h"
 #include "options/options.h"
-
-#define FIELD(name) offsetof(struct tracking, name)
 
 static int option_allocators(const struct option_spec *spec, const char *text,
 			     void *field)
@@ -28,35 +25,38 @@ static int option_allocators(const struct option_spec *spec, const char *text,
 	return err ?: option_text(spec, text, field);
 }
 
-const struct option_spec tracking_options[] = {
-	{ 'z', "min-size", "BYTES", "only allocations of at least this size",
-	  option_size, FIELD(min_size), 1 },
-	{ 'Z', "max-size", "BYTES", "only allocations of at most this size",
-	  option_size, FIELD(max_size), 2 },
-	{ 0, "min-age", "MS", "only allocations at least this old",
-	  option_milliseconds, FIELD(min_age_ms) },
-	{ 0, "allocators", "LIST", "only these of slab,page,vmalloc,percpu",
-	  option_allocators, FIELD(allocators) },
-	{ 0, "module", "NAME", "only memory that this module holds",
-	  option_text, FIELD(module) },
-	{ 0, "cache", "NAME", "only this slab cache", option_text,
-	  FIELD(cache) },
-	{ 0, "cgroup", "PATH", "only tasks in or below this cgroup",
-	  option_text, FIELD(cgroup) },
-	{ 0, "comm", "NAME", "only tasks of this name", option_text,
-	  FIELD(comm) },
-	{ 0, "sample-bytes", "N", "sample once in N bytes, on average",
-	  option_size, FIELD(sample_bytes) },
-	{ 0, "max-memory", "SIZE", "cap memalloc's own memory (5% of RAM)",
-	  option_size, FIELD(max_memory_bytes), MIB },
-	{ 0, "depth", "N", "kernel frames to keep (32)", option_number,
-	  FIELD(depth), 1, MEMALLOC_DEPTH_MAX },
-	{},
+static option_parser *const parsers[] = {
+	[SETTING_TEXT] = option_text,
+	[SETTING_ALLOCATORS] = option_allocators,
+	[SETTING_NUMBER] = option_number,
+	[SETTING_MS] = option_milliseconds,
+	[SETTING_BYTES] = option_size,
+	[SETTING_MIB] = option_size,
+	[SETTING_PID] = option_pid,
+	[SETTING_ON] = option_flag,
+	[SETTING_OFF] = option_flag,
 };
+
+const struct option_spec *tracking_options(void)
+{
+	static struct option_spec specs[OPTIONS_MAX];
+	struct option_spec *spec = specs;
+
+	for (const struct setting *s = settings; s->key; s++) {
+		if (s->option.name)
+			*spec++ = (struct option_spec){
+				s->option.letter, s->option.name,
+				s->option.value,  s->option.help,
+				parsers[s->type], s->offset,
+				s->option.min,	  s->option.max,
+			};
+	}
+	return specs;
+}
 
 const struct option_spec pid_options[] = {
 	{ 'p', "pid", "PID", "this process; -1 is the whole kernel", option_pid,
-	  FIELD(pid) },
+	  offsetof(struct tracking, pid) },
 	{},
 };
 

@@ -2,6 +2,7 @@
 /*
  * Describes a run and a stack in JSON.
  */
+#include "model/tracking.h"
 #include "output/json_parts.h"
 
 #include <inttypes.h>
@@ -36,7 +37,7 @@ void json_parts_filters(struct json_object *object,
 	for (size_t i = 0; i < profile->settings.count; i++) {
 		const struct note *setting = &profile->settings.items[i];
 
-		if (origin_is_filter(setting))
+		if (tracking_is_filter(setting))
 			json_set_text(filters, setting->name, setting->text);
 	}
 }

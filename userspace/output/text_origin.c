@@ -7,6 +7,7 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
+#include "model/tracking.h"
 
 static void print_filters(FILE *out, const struct profile *profile)
 {
@@ -15,7 +16,7 @@ static void print_filters(FILE *out, const struct profile *profile)
 	for (size_t i = 0; i < profile->settings.count; i++) {
 		const struct note *setting = &profile->settings.items[i];
 
-		if (!origin_is_filter(setting))
+		if (!tracking_is_filter(setting))
 			continue;
 		fprintf(out, "%s %s=", any ? "" : "  Filters:", setting->name);
 		escape_print(out, setting->text);

@@ -85,43 +85,34 @@ static int open_outputs(struct run *run, const char *command)
 	return err;
 }
 
-/* The first option given that means nothing for a heap, or NULL. */
-static const char *kernel_only_option(const struct run_options *options)
+static int refuse_for_heap(const char *option, const char *value)
 {
-	const struct tracking *tracking = &options->tracking;
-	const struct {
-		bool given;
-		const char *name;
-	} all[] = {
-		{ tracking->allocators, "--allocators" },
-		{ tracking->cache, "--cache" },
-		{ tracking->cgroup, "--cgroup" },
-		{ tracking->comm, "--comm" },
-		{ tracking->module, "--module" },
-		{ tracking->depth, "--depth" },
-		{ tracking->sample_bytes, "--sample-bytes" },
-		{ tracking->frees_of || options->frees_of, "--frees-of" },
-		{ options->grouping == BY_CACHE, "--by cache" },
-		{ options->grouping == BY_CGROUP, "--by cgroup" },
-		{ options->grouping == BY_COMMAND, "--by command" },
-	};
+	return log_error("--%s%s is for kernel memory; add --kernel", option,
+			 value);
+}
 
-	for (size_t i = 0; i < ARRAY_SIZE(all); i++)
-		if (all[i].given)
-			return all[i].name;
-	return NULL;
+static int check_heap_options(const struct run_options *options)
+{
+	for (const struct setting *s = settings; s->key; s++) {
+		if (s->option.name && !(s->flags & SETTING_HEAP) &&
+		    tracking_has(&options->tracking, s))
+			return refuse_for_heap(s->option.name, "");
+	}
+	if (options->tracking.frees_of || options->frees_of)
+		return refuse_for_heap("frees-of", "");
+	if (options->grouping >= BY_CACHE && options->grouping <= BY_COMMAND)
+		return refuse_for_heap("by ", grouping_name(options->grouping));
+	return 0;
 }
 
 static int open_source(struct run *run, char **workload)
 {
 	struct tracking *tracking = &run->options.tracking;
-	const char *misfit = kernel_only_option(&run->options);
 	bool await_all = tracking->children || run->options.has_duration;
 
 	run->is_heap = (tracking->pid || workload) && !run->options.kernel;
-	if (run->is_heap && misfit)
-		return log_error("%s is for kernel memory; add --kernel",
-				 misfit);
+	if (run->is_heap && check_heap_options(&run->options))
+		return -1;
 	if (workload) {
 		if (workload_fork(&run->workload, workload))
 			return -1;
