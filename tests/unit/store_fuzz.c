@@ -17,11 +17,11 @@
 #include <zlib.h>
 
 #include "base/alloc.h"
-#include "cmd/recorder.h"
 #include "output/comparison.h"
 #include "output/export.h"
 #include "output/text.h"
 #include "output/text_origin.h"
+#include "run/recorder.h"
 #include "store/recording.h"
 #include "support/scratch.h"
 
@@ -142,7 +142,7 @@ static void write_everything(const struct report *report)
 	struct diff diff;
 
 	assert_json(json_export, report);
-	assert_json(page_export, report);
+	assert_json(history_json_export, report);
 	assert_int_equal(folded_export(out, report), 0);
 	assert_int_equal(pprof_export(out, report), 0);
 	assert_int_equal(prometheus_export(out, report), 0);

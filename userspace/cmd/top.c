@@ -8,8 +8,8 @@
 #include "base/log.h"
 #include "base/units.h"
 #include "cmd/commands.h"
-#include "cmd/run.h"
 #include "output/text.h"
+#include "run/run.h"
 
 #define FIELD(name) offsetof(struct top_options, name)
 
@@ -108,7 +108,7 @@ int cmd_top(int argc, char **argv, const char *usage)
 		{ run_output_options, &options.run },
 		{ pid_options, &options.run.tracking },
 		{ run_subject_options, &options.run },
-		{ tracking_options, &options.run.tracking },
+		{ tracking_options(), &options.run.tracking },
 		{ last_options, &options },
 		{},
 	};
