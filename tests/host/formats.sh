@@ -69,8 +69,8 @@ done
 check_eq "prometheus: objects" "$objects" \
 	"$(sum_metric memalloc_outstanding_objects run.prom)"
 check_eq "prometheus: 20 stacks and other" 21 "$(grep -c '^memalloc_stack_' run.prom)"
-check_eq "prometheus: no timestamps" "" \
-	"$(grep -Ev '^#|^[a-z_]+(\{.*\})? [0-9]+$' run.prom)"
+check_eq "prometheus: no timestamps" "$(<run.prom)" \
+	"$(grep -E '^#|^[a-z_]+(\{.*\})? [0-9]+$' run.prom)"
 check "prometheus: losses" \
 	grep -qx 'memalloc_lost_events_total{reason="stacks"} 3' run.prom
 inode=$(stat -c %i run.prom)

@@ -57,17 +57,25 @@ skip() {
 
 # check NAME COMMAND...
 check() {
-	if "${@:2}"; then pass "$1"; else fail "$1" "failed: ${*:2}"; fi
+	if [ $# -gt 1 ] && "${@:2}"; then
+		pass "$1"
+	else
+		fail "$1" "failed: ${*:2}"
+	fi
 }
 
-# check_eq NAME WANT GOT
+# check_eq NAME WANT GOT: two commands that print nothing do not agree.
 check_eq() {
-	if [ "$2" = "$3" ]; then pass "$1"; else fail "$1" "want: $2" "got:  $3"; fi
+	if [[ $2 = *[![:space:]]* && $2 = "$3" ]]; then
+		pass "$1"
+	else
+		fail "$1" "want: $2" "got:  $3"
+	fi
 }
 
 # check_match NAME REGEX TEXT
 check_match() {
-	if grep -Eq -- "$2" <<<"$3"; then
+	if [[ $2 && $3 ]] && grep -Eq -- "$2" <<<"$3"; then
 		pass "$1"
 	else
 		fail "$1" "no line matches: $2" "$3"

@@ -171,4 +171,4 @@ for file in "$SRC"/tests/data/recording-v*.tar.gz; do
 		"$("$MEMALLOC" report "$file" --format json |
 			jq -r '.stacks[0] | "\(.module) \(.trend.verdict)"')"
 done
-check_eq "no temporary file is left" "" "$(ls -A "$TMPDIR")"
+check_eq "no temporary file is left" "$TMPDIR" "$(find "$TMPDIR")"

@@ -26,7 +26,7 @@ kernel_names() {
 
 # select_kernel NAME: set KERNEL, its folder and its row of the matrix.
 select_kernel() {
-	read -r KERNEL KERNEL_ARCH KERNEL_SUITE KERNEL_PACKAGE < <(
+	read -r KERNEL KERNEL_ARCH KERNEL_SUITE KERNEL_PACKAGE KERNEL_VARIES < <(
 		awk -v name="$1" '/^[^#]/ && $1 "" == name' "$VM/kernels") ||
 		die "no kernel '$1'; choose from: $(kernel_names | xargs)"
 	KERNEL_DIR=$CACHE/kernels/$KERNEL

@@ -3,6 +3,8 @@
 #
 # What a guest case calls. docs/testing.md describes cases and their variables.
 # Verdicts go to a file, so they count in subshells and pipelines too.
+#
+# A command that breaks tends to print nothing, so no check passes on blank text.
 
 verdict() {
 	echo "$1 $CASE: ${2//$'\n'/ }" >>/run/verdicts
@@ -27,27 +29,31 @@ skip() {
 	verdict skip "$1 (${2:?a skip needs a reason})"
 }
 
+is_blank() {
+	[[ $1 != *[![:space:]]* ]]
+}
+
 # check NAME COMMAND...: the command succeeds.
 check() {
-	if "${@:2}"; then
+	if [ $# -gt 1 ] && "${@:2}"; then
 		pass "$1"
 	else
 		fail "$1" "status $? from: ${*:2}"
 	fi
 }
 
-# check_fails NAME COMMAND...: the command runs, and fails.
+# check_fails NAME COMMAND...: the command runs, and fails without a signal.
 check_fails() {
 	"${@:2}"
 	case $? in
-	0 | 126 | 127) fail "$1" "status $? from: ${*:2}" ;;
+	0 | 12[6-9] | 1[3-8]?) fail "$1" "status $? from: ${*:2}" ;;
 	*) pass "$1" ;;
 	esac
 }
 
 # check_eq NAME WANT GOT
 check_eq() {
-	if [ $# = 3 ] && [ "$2" = "$3" ]; then
+	if [ $# = 3 ] && ! is_blank "$2" && [ "$2" = "$3" ]; then
 		pass "$1"
 	else
 		fail "$1" "want: $2" "got:  ${*:3}"
@@ -56,21 +62,42 @@ check_eq() {
 
 # check_match NAME REGEX TEXT: some line of TEXT matches the extended REGEX.
 check_match() {
-	if grep -Eq -- "$2" <<<"$3"; then
+	if [ "$2" ] && ! is_blank "$3" && grep -Eq -- "$2" <<<"$3"; then
 		pass "$1"
 	else
 		fail "$1" "no line matches: $2" "$(head -n 60 <<<"$3")"
 	fi
 }
 
-# check_no_match NAME REGEX TEXT: no line of TEXT matches.
+# check_no_match NAME REGEX TEXT: TEXT has lines, and none matches.
 check_no_match() {
 	local found
 
-	found=$(grep -E -m 20 -- "$2" <<<"$3")
+	! is_blank "$3" || fail "$1" "there is no text to search" || return
+	found=$(grep -aE -m 20 -- "$2" <<<"$3")
 	case $? in
 	1) pass "$1" ;;
 	*) fail "$1" "lines match: $2" "$found" ;;
+	esac
+}
+
+# check_empty NAME FILE: the file can be read, and is blank.
+check_empty() {
+	local text
+
+	if text=$(cat "$2") && is_blank "$text"; then
+		pass "$1"
+	else
+		fail "$1" "$2 is not empty:" "$(head -n 60 <<<"$text")"
+	fi
+}
+
+# by_length SHORT USUAL SOAK: print the one for this run.
+by_length() {
+	case $LENGTH in
+	short) echo "$1" ;;
+	soak) echo "$3" ;;
+	*) echo "$2" ;;
 	esac
 }
 

@@ -1,41 +1,23 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-or-later
 #
-# Usage: run.sh [--all | --tag TAG] [--no-build] KERNEL [CASE...]
+# Usage: run.sh [--all | --tag TAG] [--no-build] [--resume] KERNEL [CASE...]
 #
 # Builds for KERNEL, boots it and runs the cases: names in cases/, or paths of
 # scripts. With none, it runs all that fit the kernel but those tagged "long";
 # --all adds these, and --tag picks among the rest by tag, or picks these.
-# The last line is the total.
+# --resume skips the cases that have passed with the same inputs. The last line
+# is the total.
 #
 # SMP, MEM, APPEND, ICOUNT, PARALLEL and LIMIT override the cases' header lines.
+# LENGTH is "short" or "soak", for the cases that can run at either.
 set -euo pipefail
 # shellcheck source=tests/vm/common.sh
 . "$(dirname "$0")/common.sh"
 # shellcheck source=tests/vm/qemu.sh
 . "$VM/qemu.sh"
-
-# header SCRIPT KEY [DEFAULT]: the value of the script's "# KEY: value" line.
-header() {
-	local line
-
-	while read -r line && [[ $line == \#* || -z $line ]]; do
-		if [[ $line == "# $2: "* ]]; then
-			echo "${line#*: }"
-			return
-		fi
-	done <"$1"
-	echo "${3-}"
-}
-
-has_tag() {
-	[[ " $(header "$1" tags) " == *[\ ,]$2[\ ,]* ]]
-}
-
-is_for_kernel() {
-	[[ " $(header "$1" kernels "$KERNEL") " == *" $KERNEL "* ]] &&
-		{ [ "$KERNEL" = debug ] || ! has_tag "$1" debug; }
-}
+# shellcheck source=tests/vm/cases.sh
+. "$VM/cases.sh"
 
 default_cases() {
 	local script
@@ -63,13 +45,6 @@ find_case() {
 	else
 		die "no case '$1' in $VM/cases"
 	fi
-}
-
-# Cases with equal settings share a boot.
-settings_of() {
-	echo "${SMP:-$(header "$1" smp 2)}|${MEM:-$(header "$1" mem 2G)}|$(
-		header "$1" append)${APPEND:+ $APPEND}|${ICOUNT:-$(header "$1" icount)}|${PARALLEL:-$(
-		header "$1" parallel)}"
 }
 
 limit_of() {
@@ -103,9 +78,21 @@ write_job() {
 	USERLAND=$(userland)
 	mkdir "$job/out"
 	for name in SRC CACHE KERNEL KERNEL_DIR USERLAND BUILD MODULES PROGRAMS \
-		MEMALLOC MEMALLOC_MODULE OUT ICOUNT ${GUEST_ENV-}; do
+		MEMALLOC MEMALLOC_MODULE OUT ICOUNT LENGTH ${GUEST_ENV-}; do
 		echo "export $name=${!name@Q}"
 	done >"$job/environment"
+}
+
+# Runs while the guest does, so that an interruption loses only one case.
+record_results() {
+	local job=$1 finished script
+
+	mapfile -t finished <"$job/finished"
+	for script in "${finished[@]:RECORDED}"; do
+		[ -z "${INPUTS[$script]-}" ] ||
+			record_result "$script" "${INPUTS[$script]}" "$job/verdicts"
+	done
+	RECORDED=${#finished[@]}
 }
 
 # Stops the guest when a case, or the start-up before it, passes its limit.
@@ -113,6 +100,7 @@ watch_guest() {
 	local job=$1 current=0 deadline=$((SECONDS + 120)) started steps
 
 	while kill -0 "$GUEST" 2>/dev/null; do
+		record_results "$job"
 		mapfile -t started <"$job/started"
 		mapfile -t steps <"$job/progress"
 		if ((${#started[@]} && ${#started[@]} + ${#steps[@]} != current)); then
@@ -128,7 +116,7 @@ watch_guest() {
 }
 
 run_guest() (
-	local job=$1
+	local job=$1 RECORDED=0
 
 	IFS='|' read -r SMP MEM APPEND ICOUNT PARALLEL <<<"$2"
 	take_guest_lock
@@ -136,6 +124,7 @@ run_guest() (
 	trap 'kill "$GUEST" 2>/dev/null || true' EXIT
 	tail -n +1 -f -s 0.1 --pid "$GUEST" "$job/output" 7<&- 8>&- &
 	watch_guest "$job" 2>/dev/null
+	record_results "$job"
 	wait
 )
 
@@ -177,11 +166,16 @@ run_cases() {
 	local -A groups=()
 
 	for script; do
+		# What any other script reads is not known.
+		[[ $script != "$VM"/cases/* ]] || INPUTS[$script]=$(inputs_of "$script")
 		if ! is_for_kernel "$script"; then
 			host_verdict skip "$script" "it is for another kernel"
-		elif [ "$KERNEL_ARCH" != amd64 ] && has_tag "$script" host-tools; then
+		elif ! has_its_tools "$script"; then
 			host_verdict skip "$script" "it runs the host's x86-64 programs"
+		elif [ "$RESUME" ] && has_passed "$script" "${INPUTS[$script]-none}"; then
+			host_verdict skip "$script" "unchanged since it passed"
 		else
+			rm -f "$(record_of "$script")"
 			key=$(settings_of "$script")
 			! has_tag "$script" alone || key=$script
 			[ "${groups[$key]-}" ] || order+=("$key")
@@ -207,18 +201,21 @@ print_total() {
 		}' "$RESULTS/verdicts"
 }
 
-SELECTION='' BOOTS=0 build=yes scripts=()
+declare -A INPUTS=()
+SELECTION='' RESUME='' LENGTH=${LENGTH-} BOOTS=0 build=yes scripts=()
 while [[ ${1-} == -* ]]; do
 	case $1 in
 	--all) SELECTION=--all ;;
 	--tag) SELECTION=${2:?--tag needs a tag} && shift ;;
 	--no-build) build= ;;
+	--resume) RESUME=yes ;;
 	*) die "unknown option $1" ;;
 	esac
 	shift
 done
 [ $# -ge 1 ] ||
-	die "usage: run.sh [--all | --tag TAG] [--no-build] KERNEL [CASE...]"
+	die "usage: run.sh [--all | --tag TAG] [--no-build] [--resume] KERNEL [CASE...]"
+[[ $LENGTH =~ ^(short|soak|)$ ]] || die "LENGTH is short or soak"
 select_kernel "$1"
 shift
 for name; do
@@ -234,5 +231,6 @@ find "$WORK/runs" -mindepth 1 -maxdepth 1 -mtime +1 -exec rm -rf {} +
 RESULTS=${RESULTS:-$(mktemp -d "$WORK/runs/$KERNEL.XXXXXX")}
 ln -sfn "$RESULTS" "$WORK/last"
 touch "$RESULTS/verdicts"
+digest_inputs 2>/dev/null || true
 run_cases "${scripts[@]}"
 print_total

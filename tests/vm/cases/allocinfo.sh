@@ -7,7 +7,7 @@
 
 echo 1 >/proc/sys/vm/mem_profiling
 insmod "$MODULES/known_leaks.ko"
-load_memalloc top=0 unwinder=verify
+load_with_unwinder top=0
 echo leak >/proc/known_leaks
 rows >ours
 grep -F '[known_leaks]' /proc/allocinfo >theirs
@@ -21,7 +21,7 @@ for each in slab:{kmalloc,kmalloc_node,kmalloc_large,cache_alloc,bulk,single_the
 	check_eq "allocinfo counts $name alike" "$count" "$ours"
 done
 check_nothing_lost
-check_unwinders_agree
+check_unwinder
 # Profiling must see the frees of what it saw allocated.
 unload_memalloc
 rmmod known_leaks

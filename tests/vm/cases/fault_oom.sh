@@ -11,13 +11,14 @@ expect_log 'Out of memory: Killed process [0-9]+ \(busybox\)|Call [Tt]race:'
 # The hog can ask for one more page before it dies.
 expect_log 'busybox: page allocation failure: order:0, .*GFP_HIGHUSER_MOVABLE'
 
-load_memalloc module=named_cache
+load_memalloc module=named_cache statistics=slab,page
 insmod "$MODULES/named_cache.ko" name=survivor
 # Run from tmpfs. While reclaim can evict a running program, the guest may thrash
 # for minutes instead of killing.
 cp /bin/busybox .
 echo 1 >/proc/sys/vm/overcommit_memory
-./busybox sh -c "while :; do ./busybox cat $FILES/top $FILES/snapshot
+./busybox sh -c "while :; do ./busybox cat $FILES/top $FILES/snapshot \
+	$FILES/allocations
 	./busybox sleep 0.5; done" >/dev/null &
 reader=$!
 

@@ -46,8 +46,13 @@ run_killer() {
 	wait_until grep -qx sleep /proc/$victim/comm
 	echo "$1" >/sys/module/oom_hazards/parameters/run || status=1
 	wait $victim 2>/dev/null
+	[ $? = 137 ] || fail "the OOM killer ends its victim"
 	dump=$(new_kernel_log | sed -n 's/^.*\] memalloc: //p')
 	return $status
+}
+
+check_no_dump() {
+	check_eq "$1" nothing "${dump:-nothing}"
 }
 
 # Prints "BYTES FUNCTION" for the two largest stacks.
@@ -90,17 +95,17 @@ check_match "the total leaves out the pages under slabs" \
 
 set_scene oom_dump=0
 run_killer none
-check_eq "oom_dump=0 prints nothing" "" "$dump"
+check_no_dump "oom_dump=0 prints nothing"
 echo 1 >$SWITCH
 run_killer none
 check_dump "it can be turned on while tracking"
 run_killer none
-check_eq "a second kill soon after prints nothing" "" "$dump"
+check_no_dump "a second kill soon after prints nothing"
 
 set_scene
 echo 0 >$SWITCH
 run_killer none
-check_eq "it can be turned off while tracking" "" "$dump"
+check_no_dump "it can be turned off while tracking"
 
 set_scene comm=insmod allocators=page min_size=$((2 * PAGE)) max_size=$((2 * PAGE))
 insmod "$MODULES/first_tenant.ko"

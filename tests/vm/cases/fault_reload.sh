@@ -1,15 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# tags: long host-tools alone
+# tags: long soak host-tools alone
 # limit: 300
 #
-# Loads and unloads the module 100 times under stress-ng, while its files are
-# read, its filters change, it is reset, and CPUs come and go. The soak runs it
-# with another number of RELOADS.
+# Loads and unloads the module many times under stress-ng, while its files are
+# read, its filters change, it is reset, and CPUs come and go. soak.sh runs it
+# with its own number of RELOADS.
 # shellcheck source=tests/vm/helpers/safety.sh
 . "$SRC/tests/vm/helpers/safety.sh"
 
-ROUNDS=${RELOADS:-100}
+ROUNDS=${RELOADS:-$(by_length 5 5 100)}
 GROUP=/sys/fs/cgroup/stress
 
 # Starting sleep(1) so often would take much of an emulated guest's time.

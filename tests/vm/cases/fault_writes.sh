@@ -10,7 +10,7 @@ load_memalloc min_size=64 max_size=1M comm=kept
 before=$(describe_settings)
 
 for dir in $FILES $DEBUGFS_FILES; do
-	[ -d "$dir" ] || continue
+	[ "$dir" = $FILES ] || kernel_has CONFIG_DEBUG_FS || continue
 	mapfile -t writable < <(find "$dir" -type f -perm -u+w)
 	check "$dir has files to write" test ${#writable[@]} -gt 20
 	check "each refuses every bad write" "$PROGRAMS/bad_writes" "${writable[@]}"

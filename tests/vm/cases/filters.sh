@@ -88,7 +88,8 @@ leak_ten
 put min_age_ms 3600000
 check_held "min_age_ms hides the young" 0 0
 put min_age_ms 1
-sleep 0.1
+all_are_old() { [ "$(held page run_pages)" = "$((10 * PAGE)) 10" ]; }
+wait_until all_are_old
 check_held "and shows the old" 10 10
 put min_age_ms 0
 put module situations

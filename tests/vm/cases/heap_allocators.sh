@@ -20,7 +20,7 @@ for name in jemalloc.so.2 tcmalloc_minimal.so.4; do
 	fi
 	track env LD_PRELOAD="$library" "$PROGRAMS/heap_calls" family
 	check_owners "$name: each call counts once" "$FAMILY"
-	check_eq "$name: its own mappings do not" "" "$(owners ' mmap$')"
+	check_no_match "$name: its own mappings do not" ' mmap ' "$(owners .)"
 	check_match "$name is what was called" \
 		"^stack_name .*\[lib${name%%.*}" "$(<report)"
 	track env LD_PRELOAD="$library" "$PROGRAMS/heap_leaks" throw

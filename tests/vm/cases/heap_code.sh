@@ -13,7 +13,7 @@ leak_mapping mmap 65536 1 main"
 # check_tracked NAME OUTPUT [BLIND SPOT] [LEAKS]
 check_tracked() {
 	check_eq "$1: the target survives" survived "$2"
-	check_eq "$1: its blind spots" "${3-}" "$(blind_spots)"
+	check_eq "$1: its blind spots" "${3:-none}" "$(blind_spots)"
 	check_owners "$1: the rest is tracked" "${4-$LEAKS}"
 }
 

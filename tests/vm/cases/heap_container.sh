@@ -41,5 +41,5 @@ for COPY_UP in "" yes; do
 
 	track "${CONTAINER[@]}" family
 	check_owners "launched, in the $layer layer" "$FAMILY"
-	check_eq "with no blind spot" "" "$(blind_spots)"
+	check_eq "with no blind spot" none "$(blind_spots)"
 done

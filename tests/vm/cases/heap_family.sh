@@ -22,7 +22,7 @@ start_server "$FIXTURE" workers 2
 watch_workers --children
 check_owners "--children covers those that already run" \
 	"leak_in_worker heap 6000 6 main"
-check_eq "and leaves no blind spot" "" "$(blind_spots)"
+check_eq "and leaves no blind spot" none "$(blind_spots)"
 
 workers=$(pidof heap_family | tr ' ' '\n' | grep -vx "$SERVER_PID" | sort -n |
 	xargs)

@@ -34,7 +34,8 @@ kill $holder
 wait $holder
 end_server
 wait "$TRACKER"
-check_eq "a target that seldom allocates gets no warning" "" "$(<errors)"
+check_owners "its leaks count" "leak_on_request heap 100000 100 main"
+check_empty "a target that seldom allocates gets no warning" errors
 
 "$PROGRAMS/heap_family" busy &
 attach $!

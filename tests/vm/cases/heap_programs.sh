@@ -33,7 +33,7 @@ compare() {
 		difference=$((${difference#-} - 32768))
 	fi
 	check "$name is within 1% of valgrind" \
-		test $((100 * ${difference#-})) -le $((theirs))
+		test $((100 * ${difference#-})) -le $((theirs)) -a $((theirs)) -gt 0
 	check_match "$name loses nothing" 'Lost events: 0\.$' "$(<report)"
 	check_no_match "$name has whole stacks" '^truncated' "$(<report)"
 }

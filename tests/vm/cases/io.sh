@@ -54,7 +54,7 @@ check_eq "swap traffic agrees with vmstat" \
 	"[$(((in - in_before) * PAGE)),$(((out - out_before) * PAGE))]" \
 	"$(io_value '.totals | [.swap_in.bytes, .swap_out.bytes]')"
 check_eq "direct reclaim wrote all of it" true \
-	"$(io_value '.totals | .direct_reclaim == .swap_out')"
+	"$(io_value '.totals | .direct_reclaim == .swap_out and .swap_out.bytes > 0')"
 check_eq "its stalls are counted, and nothing is lost" true "$(io_value \
 	'(.stalls.cgroup | .count > 0 and .time_ns > 0) and (.lost | add) == 0')"
 

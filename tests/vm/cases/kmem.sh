@@ -52,8 +52,8 @@ check_match "movable pages are called so" \
 	'^load_movable 7 14 1 Movable GFP_KERNEL\|__GFP_MOVABLE$' "$pages"
 check_match "and reclaimable ones" \
 	'^load_reclaimable 3 96 5 Reclaimable GFP_KERNEL\|__GFP_RECLAIMABLE$' "$pages"
-check_eq "no flag is left as a number" '[]' \
-	"$(jq -c '[.page.callers[].gfp | select(test("0x|^$"))]' ever.json)"
+check_no_match "no flag is left as a number" '0x|^""$' \
+	"$(jq '.page.callers[].gfp' ever.json)"
 check_eq "--live leaves what is held, of a split block too" \
 	"load_pages 2 20 load_split 3 3" \
 	"$(held callers .order ".bytes / $PAGE" | xargs)"

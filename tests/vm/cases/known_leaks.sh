@@ -8,8 +8,8 @@
 
 needs_function_hooks
 insmod "$MODULES/known_leaks.ko"
-load_memalloc top=0 unwinder=verify
-check_eq "there is no blind spot" "" "$(status_of blind_spot)"
+load_with_unwinder top=0
+check_no_match "there is no blind spot" '^blind_spot:' "$(<$FILES/status)"
 
 # Prints "NAME ALLOCATOR BYTES COUNT" for what each case holds. Page tables and
 # the debugging tools' pages are real memory of another kind, and are left out.
@@ -52,7 +52,7 @@ put control stop
 echo free >/proc/known_leaks
 read_cases left $FILES/top
 
-twice='' misread=''
+twice='' misread='' tried=0
 while read -r name allocator count bytes; do
 	if [ "$count" = 0 ]; then
 		skip "$name" "the kernel refused the allocation"
@@ -61,14 +61,16 @@ while read -r name allocator count bytes; do
 		: "${slot[$bytes]:=$(slot_size "$bytes")}"
 		bytes=$((count * slot[$bytes]))
 	fi
+	tried=$((tried + 1))
 	check_eq "$name leaks, then is clean" "$bytes $count, none" \
 		"${leaked[$name $allocator]-none}, ${left[$name $allocator]-none}"
 	[ "${reader[$name $allocator]-}" = "$bytes $count" ] || misread+=" $name"
 	[ "$allocator" = page ] || twice+=${leaked[$name page]:+ $name}
 done </proc/known_leaks
-check_eq "the reader gives the same bytes" "" "$misread"
-check_eq "no object's pages are ranked beside it" "" "$twice"
+check "the fixture has leaked" test $tried -gt 30
+check_eq "the reader gives the same bytes" none "${misread:-none}"
+check_eq "no object's pages are ranked beside it" none "${twice:-none}"
 check_no_match "no frame is the tracer's" \
 	'\[memalloc\]|traceiter|ftrace_(regs_)?call|ftrace_ops|__builtin|k(ret)?probe|rethook|trampoline|\[unknown\]' "$(<leaking)"
 check_nothing_lost
-check_unwinders_agree
+check_unwinder

@@ -48,4 +48,4 @@ tar -xzf hunt.tar.gz
 check_eq "the text is what was printed, less the addresses" \
 	"$(sed -E 's/^    0x[0-9a-f]{16}/    0x0000000000000000/' live.txt)" "$(<report.txt)"
 check_eq "the database has no address" 0 \
-	"$(sqlite3 memalloc.db 'SELECT count(*) FROM frames WHERE address OR offset >> 32')"
+	"$(sqlite3 memalloc.db 'SELECT sum(ifnull(address OR offset >> 32, 0)) FROM frames')"

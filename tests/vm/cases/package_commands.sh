@@ -14,8 +14,9 @@ check_eq "its verdict travels" growing \
 	"$("$MEMALLOC" report leaks.tar.gz --format json | jq -r "$LEAK.trend.verdict")"
 check_eq "and reaches the page" growing "$(tar -xzOf leaks.tar.gz report.json |
 	jq -r '[.stacks[] | select(.module == "leaky_driver").verdict] | first')"
+summary=$(head -n 1 leaks.txt)
 check "so does its summary" \
-	grep -qF "$(head -n 1 leaks.txt)" <("$MEMALLOC" report leaks.tar.gz)
+	grep -qF "${summary:-no summary}" <("$MEMALLOC" report leaks.tar.gz)
 check_eq "diff names the driver" leaky_driver "$("$MEMALLOC" diff leaks.tar.gz \
 	--by module --format json | jq -r '.rows[0].name')"
 

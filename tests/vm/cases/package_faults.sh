@@ -9,7 +9,7 @@ lost_at_most_one() {
 
 	printed=$(grep -c '^Memory Allocate' "$3")
 	stored=$("$MEMALLOC" report "$2" --format json | jq .recording.interval)
-	check_match "$1" '^[01]$' $((printed - ${stored:-999}))
+	check_match "$1" '^[1-9][0-9]* [01]$' "$stored $((printed - stored))"
 }
 
 "$MEMALLOC" --package -o killed --allocators percpu >killed.txt &
@@ -64,7 +64,7 @@ check_eq "kmem's counts outlast kill -9" 100 "$(hits counts.db)"
 check_match "kmem says that they were cut short" 'cut short' \
 	"$("$MEMALLOC" kmem -i counts.db)"
 check_eq "they hold no address" 0 \
-	"$(sqlite3 counts.db "SELECT count(*) FROM attachments WHERE text LIKE '% ip=%'")"
+	"$(sqlite3 counts.db "SELECT sum(text LIKE '% ip=%') FROM attachments")"
 rmmod kmem_load
 
 mount -t tmpfs -o size=8M none disk

@@ -26,7 +26,7 @@ check_ending "the end of the process ends it"
 start_reader -i 60 --kernel -- bash -c 'echo $$ >workload; exec sleep 600'
 wait_until test -s workload
 end_reader TERM
-check "a workload ends with the reader" test ! -e "/proc/$(<workload)"
+check "a workload ends with the reader" test -s workload -a ! -e "/proc/$(<workload)"
 
 "$MEMALLOC" -i 60 2>pipe.err | read -r _
 check_eq "a closed pipe ends it quietly" "0 " "${PIPESTATUS[0]} $(<pipe.err)"

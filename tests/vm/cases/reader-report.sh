@@ -32,8 +32,8 @@ check_match "the owner is the fixture's function" \
 kb=$((large / 1024))
 check_eq "the sizes are distributed" "${kb}KB-$((2 * kb))KB  7" \
 	"$(field alloc_distribution hunt_large)"
-check "the largest stack comes first" \
-	sort -c -rn <(sed -n 's/^alloc_size *//p' <<<"$out")
+sizes=$(sed -n 's/^alloc_size *//p' <<<"$out")
+check_eq "the largest stack comes first" "$(sort -rn <<<"$sizes")" "$sizes"
 check "-o writes the same text under the default name" \
 	cmp reader.out folder/memalloc-[0-9]*-[0-9]*.txt
 
@@ -54,5 +54,6 @@ fill="printf '%1000000s' x >"
 reader -i 60 --kernel -- bash -c "$fill first"
 check_match "a file's pages are marked" '^class +(page_cache|user)$' "$out"
 reader -i 60 -t 1000 --no-user-pages --kernel -- bash -c "$fill second"
+check_status "--no-user-pages runs" 0
 check_no_match "--no-user-pages leaves them out" \
 	'^class +.*(page_cache|user)' "$out"

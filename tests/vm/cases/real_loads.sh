@@ -6,7 +6,7 @@
 . "$SRC/tests/vm/helpers/module.sh"
 
 needs_function_hooks
-load_memalloc top=0 unwinder=verify
+load_with_unwinder top=0
 tracker=$(awk '$3 == "memalloc_tracker" { print $1 }' /proc/kallsyms)
 if [ -z "$tracker" ]; then
 	skip "records match the kernel" "kallsyms has no data symbols"
@@ -34,11 +34,12 @@ check "there are records to check" test "$checked" -gt 100
 check_eq "no record is of free memory" 0 "$free" || dmesg | grep -m 20 audit:
 
 cat $FILES/caches >caches
-check_eq "no cache holds more records than slabinfo has objects" "" "$(awk '
+check_no_match "no cache holds more records than slabinfo has objects" ' over ' "$(awk '
 	FILENAME == "/proc/slabinfo" { active[$1] = $2; next }
-	$3 in active && $2 > active[$3] { print $3, $2, active[$3] }' /proc/slabinfo caches)"
+	$3 in active { print $3, $2, ($2 > active[$3] ? "over" : "within"), active[$3] }
+	' /proc/slabinfo caches)"
 check_eq "no address was reused with its record still there" 0 "$(status_of lost_missed_frees)"
 check_eq "everything fitted" "0 0" "$(status_of lost_objects) $(status_of lost_stacks)"
-check_unwinders_agree
+check_unwinder
 grep -E '^(unwind|lost_missed_calls)' $FILES/status
 rmmod audit

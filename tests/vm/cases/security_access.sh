@@ -21,6 +21,8 @@ shopt -s nullglob
 files=("$FILES"/* "$DEBUGFS_FILES"/*)
 before=$(describe_settings)
 
+check_eq "the safety cases know every report" "$REPORTS" \
+	"$(find $FILES -type f ! -perm -u+w -printf '%P\n' | sort | xargs)"
 check_match "root opens the files" "read $FILES/top .*tried" "$(opened_by env)"
 check_eq "another user opens none" tried "$(opened_by "${NOBODY[@]}")"
 check_eq "root without CAP_SYS_ADMIN opens none" tried \
@@ -32,6 +34,7 @@ else
 	skip "root of a user namespace opens none" "no user namespaces"
 fi
 files=(/sys/module/memalloc/parameters/*)
+check_match "root opens the parameters" "^read .*tried" "$(opened_by env)"
 check_eq "another user opens no parameter" tried \
 	"$(opened_by "${NOBODY[@]}")"
 

@@ -40,10 +40,10 @@ check_match "debugfs reports them too" '^alloc_count +100$' \
 	"$(<$DEBUGFS_FILES/top)"
 
 echo confidentiality >$LOCKDOWN
-readable=$(cd $FILES && for name in *; do
-	! { true <"$name"; } 2>/dev/null || echo "$name"
+states=$(cd $FILES && for name in *; do
+	{ true <"$name"; } 2>/dev/null && echo "$name opens" || echo "$name is closed"
 done)
-check_eq "confidentiality lockdown closes every file" "" "$readable"
+check_no_match "confidentiality lockdown closes every file" ' opens$' "$states"
 unload_memalloc
 new_kernel_log >/dev/null
 check_fails "it keeps the module out" insmod memalloc.ko 2>/dev/null

@@ -11,8 +11,8 @@ CGROUP=$'/sys/fs/cgroup/g\rFORGED bytes=9\t\e[2J\xff'
 CACHE_NAME='c\nFORGED\x20bytes=9\e[2J'
 
 check_report() {
-	check_eq "$1 has no forged line and no control code" "" \
-		"$(LC_ALL=C grep -aE '^FORGED|[[:cntrl:]]' <<<"$2" | cat -v)"
+	LC_ALL=C check_no_match "$1 has no forged line and no control code" \
+		'^FORGED|[[:cntrl:]]' "$2"
 }
 
 load_memalloc top=0 statistics=slab,page

@@ -31,7 +31,7 @@ check_match "a reader that reads along is told with whom" \
 "$MEMALLOC" --allocators percpu >reader.txt &
 reader=$!
 check "it gives way" wait_until metric_is tracking 0
-check_fails "and publishes no one else's figures" grep -q outstanding state/memalloc.prom
+check_no_match "and publishes no one else's figures" outstanding "$(<state/memalloc.prom)"
 check_eq "the reader has exact tracking" 0 "$(</proc/memalloc/sample_bytes)"
 kill -TERM $reader
 check "the reader ends well" wait $reader

@@ -36,5 +36,5 @@ unreadable=
 for file in disk/service-*; do
 	"$MEMALLOC" report "$file" >/dev/null || unreadable+=" $file"
 done
-check_eq "every file that it left opens" "" "$unreadable"
+check_eq "every file that it left opens" none "${unreadable:-none}"
 umount disk

@@ -10,7 +10,11 @@ load_memalloc start=0 top=0
 
 check_eq "start=0 loads it idle" "idle none 0" "$(status_of state) $(status_of holder) $(status_of memory_bytes)"
 check_match "top says so, not only zeros" '^Nothing is being tracked' "$(<$FILES/top)"
-check_eq "debugfs has the same files" "$(ls $FILES)" "$(ls /sys/kernel/debug/memalloc 2>/dev/null || ls $FILES)"
+if kernel_has CONFIG_DEBUG_FS; then
+	check_eq "debugfs has the same files" "$(ls $FILES)" "$(ls /sys/kernel/debug/memalloc)"
+else
+	skip "debugfs has the same files" "this kernel has no debugfs"
+fi
 
 exec 3<>$FILES/session 4<>$FILES/session 5<>$FILES/session
 echo 'start yield=1 sample_bytes=4K' >&3
@@ -45,7 +49,7 @@ check_eq "the snapshot counts its lines" "end rows=$(($(wc -l <<<"$snapshot") - 
 
 exec 3<&- 5<&-
 check_eq "the last to close ends it" "idle 0" "$(status_of state) $(status_of memory_bytes)"
-check_eq "and the module's own settings return" "" "$(<$FILES/cache)"
+check_empty "and the module's own settings return" $FILES/cache
 
 put control start
 if [ -e /sys/devices/system/cpu/cpu1/online ]; then

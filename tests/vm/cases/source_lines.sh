@@ -18,4 +18,4 @@ check_match "the owner has the line of its call" \
 check_match "the inlined allocator has a frame" \
 	' _*kzalloc.* \(inlined\) .*slab\.h:[0-9]+$' "$(<report)"
 check_no_match "the module's debug information is found" leaky_driver \
-	"$(<errors)"
+	"errors: $(<errors)"

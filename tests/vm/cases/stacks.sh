@@ -7,7 +7,7 @@
 
 insmod "$MODULES/situations.ko"
 slot=$(slot_size situations)
-load_memalloc top=0 depth=48 unwinder=verify
+load_with_unwinder top=0 depth=48
 
 # Path N holds N + 1 objects, and its turns spell N from the lowest bit outwards.
 situation chains 256
@@ -52,7 +52,7 @@ check_eq "each holds its own pages" "$PAGE 1, $((2 * PAGE)) 1, $PAGE 1, $((2 * P
 check_match "modules lists the leftovers" "^ *$((3 * PAGE)) +2  first_tenant \\(unloaded\\)$" "$(<$FILES/modules)"
 check_match "the reader marks them too" '\[first_tenant, unloaded\]' "$("$MEMALLOC" -d 1 -t 1000)"
 check_nothing_lost
-check_unwinders_agree
+check_unwinder
 
 put control stop
 put control reset

@@ -75,11 +75,12 @@ check_owners() {
 		"$(owners "${3-}"); Lost ${closing##* Lost }"
 }
 
-# The blind spots of the last report.
+# The blind spots of the last report, or "none". Without a report, nothing.
 blind_spots() {
 	awk '/^Memory Allocate/ { spots = "" }
 		sub(/^Blind spot: /, "") { spots = spots $0 "\n" }
-		END { printf "%s", spots }' report
+		/^Outstanding: / { whole = 1 }
+		END { if (whole) printf "%s", spots ? spots : "none" }' report
 }
 
 # start_server COMMAND...: start "heap_calls serve" as $SERVER_PID.

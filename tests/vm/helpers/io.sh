@@ -22,6 +22,7 @@ watch_disk() {
 	for i in "${!after[@]}"; do
 		want+=($((after[i] - before[i])))
 	done
+	[[ ${want[*]} == *[1-9]* ]] || fail "$disk has had requests"
 	check_eq "$disk agrees with diskstats (${want[*]})" "${want[*]}" \
 		"$(jq -r --arg disk "$disk" '
 		def sum(kind; field):

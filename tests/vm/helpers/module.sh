@@ -4,8 +4,11 @@
 # Reads the module's own reports, as a script of a user's would.
 
 FILES=/proc/memalloc
+# An accuracy case runs as the module ships. Its twin NAME_verify sets this.
+: "${UNWINDER:=}"
 
 # Print "ALLOCATOR BYTES COUNT CLASS FUNCTION..." for each stack of a report.
+# One that is cut short fails the case, or it would read as nothing held.
 # shellcheck disable=SC2120
 rows() {
 	awk '
@@ -17,7 +20,9 @@ rows() {
 	$1 == "class" { class = $2 }
 	$1 == "stack_info:" { row = allocator " " bytes " " count " " class }
 	$1 ~ /^0x/ { sub(/[+.].*/, "", $2); row = row " " $2 }
-	END { finish() }' "${1:-$FILES/top}"
+	$1 == "Outstanding:" { whole = 1 }
+	END { finish(); exit !whole }' "${1:-$FILES/top}" ||
+		fail "the report in ${1:-top} is whole"
 }
 
 # sum_rows ALLOCATOR REGEX: print "BYTES COUNT" of the rows that match, on input.
@@ -37,8 +42,11 @@ status_of() {
 	local key value
 
 	while read -r key value; do
-		[ "$key" != "$1:" ] || echo "$value"
+		[ "$key" = "$1:" ] || continue
+		echo "$value"
+		return
 	done <$FILES/status
+	fail "status has $1"
 }
 
 # put FILE VALUE
@@ -56,10 +64,20 @@ check_nothing_lost() {
 		grep '^lost_' $FILES/status
 }
 
-# For a module that was loaded with unwinder=verify.
-check_unwinders_agree() {
+# load_with_unwinder [PARAMETER...]
+load_with_unwinder() {
+	load_memalloc "$@" ${UNWINDER:+"unwinder=$UNWINDER"}
+}
+
+check_unwinder() {
 	if ! kernel_has CONFIG_UNWINDER_ORC && ! kernel_has CONFIG_ARM64; then
-		skip "the two unwinders agree" "this kernel's stacks are not remembered"
+		skip "remembered stacks are right" "this kernel's stacks are not remembered"
+		return
+	fi
+	check "stacks were recalled" test "$(status_of unwind_hits)" -gt 0
+	if [ -z "$UNWINDER" ]; then
+		check_eq "by the default unwinder alone" "remember 0" \
+			"$(<$FILES/unwinder) $(status_of unwind_compared)"
 		return
 	fi
 	check "the two unwinders were compared" test "$(status_of unwind_compared)" -gt 0

@@ -19,7 +19,7 @@ check_random_load() {
 	local allocator count bytes
 
 	needs_function_hooks
-	load_memalloc top=0 unwinder=verify
+	load_with_unwinder top=0
 	insmod "$MODULES/random_load.ko" "steps=$1" "seed=$2"
 	while read -r allocator count bytes; do
 		[[ $bytes == [0-9]* ]] || bytes=$((count * $(slot_size "$bytes")))
@@ -38,7 +38,8 @@ check_random_load() {
 
 	put control stop
 	rmmod random_load
-	check_eq "nothing is left once it has freed all" "" "$(random_rows)"
+	check_eq "nothing is left once it has freed all" "0 0" \
+		"$(random_rows | sum_rows '.*' .)"
 	check_nothing_lost
-	check_unwinders_agree
+	check_unwinder
 }

@@ -5,16 +5,16 @@
 
 FILES=/proc/memalloc
 DEBUGFS_FILES=/sys/kernel/debug/memalloc
-REPORTS="top status modules caches cgroups commands slab pages snapshot"
-SETTINGS="pid children min_size max_size allocators cgroup comm cache user_pages
-	owners sample_bytes sample_seed frees_of statistics depth max_stacks
-	max_memory_mb unwinder top_count min_age_ms module"
+# Every read-only file. security_access holds this list against the module.
+REPORTS="allocations caches cgroups commands modules pages slab snapshot status top"
 
 # Prints all that a write could change.
-describe_settings() {
-	# shellcheck disable=SC2086 # one word a file
-	(cd $FILES && grep -a '' $SETTINGS && grep -E '^(state|holder):' status)
-}
+describe_settings() (
+	cd $FILES || exit
+	find . -type f -perm -u+w -printf '%P\n' | sort |
+		grep -Evx 'control|session|peak|io|heap' | xargs grep -a '' &&
+		grep -E '^(state|holder):' status
+)
 
 # vmalloc names the caller of each area, and cannot name one that is unloaded.
 # On the debug kernel, allocation profiling also warns of slab objects and pages

@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# tags: long host-tools
-# limit: 2400
+# tags: long soak host-tools
 #
-# A hundred checks of clean commands raise no alarm, on tmpfs and on a disk.
+# Checks of clean commands raise no alarm, on tmpfs and on a disk.
 # shellcheck source=tests/vm/helpers/reader.sh
 . "$SRC/tests/vm/helpers/reader.sh"
 
+rounds=$(by_length 4 4 100)
 folders=(. .)
 if modprobe ext4 && mkfs.ext4 -q /dev/vda && mkdir disk &&
 	mount /dev/vda disk; then
@@ -15,7 +15,8 @@ fi
 
 load_memalloc start=0
 clean=0
-for ((round = 0; round < 100; round++)); do
+for ((round = 0; round < rounds; round++)); do
+	progress "check $round"
 	folder=${folders[round % 2]}
 	if ((round % 4 < 2)); then
 		reader check -- "$PROGRAMS/chores" "$folder"
@@ -28,5 +29,5 @@ for ((round = 0; round < 100; round++)); do
 		check_status "check $round is clean" 0
 	fi
 done
-check_eq "all 100 checks are clean" 100 "$clean"
+check_eq "all $rounds checks are clean" "$rounds" "$clean"
 [ "${folders[1]}" = . ] || umount disk
