@@ -21,7 +21,8 @@ static int __init memalloc_init(void)
 		pr_err("refusing to load under confidentiality lockdown: reports would reveal kernel addresses\n");
 		return -EPERM;
 	}
-	memalloc_memory_set_cap(memalloc_memory_default_cap());
+	memalloc_budget_set_cap(&memalloc_budget,
+				memalloc_budget_default_cap());
 	err = memalloc_parameters_start();
 	if (err)
 		return err;

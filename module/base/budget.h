@@ -1,32 +1,57 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The calls of budget.h, on the kernel tracker's budget. */
 #ifndef MEMALLOC_BASE_BUDGET_H
 #define MEMALLOC_BASE_BUDGET_H
 
+#include <linux/atomic.h>
+#include <linux/gfp.h>
 #include <linux/percpu.h>
 
-#include "base/quota.h"
+/* A table that cannot grow counts a loss. It never wakes the OOM killer. */
+#define MEMALLOC_TABLE_GFP \
+	(GFP_KERNEL | __GFP_ZERO | __GFP_NORETRY | __GFP_NOWARN)
 
-extern struct memalloc_budget memalloc_memory;
+struct memalloc_budget {
+	atomic_long_t used_bytes;
+	size_t cap_bytes;
+};
 
-#define memalloc_memory_set_cap(bytes) \
-	memalloc_budget_set_cap(&memalloc_memory, bytes)
-#define memalloc_memory_cap() memalloc_budget_cap(&memalloc_memory)
-#define memalloc_memory_used() memalloc_budget_used(&memalloc_memory)
-#define memalloc_memory_has_slack() memalloc_budget_has_slack(&memalloc_memory)
-#define memalloc_memory_charge(bytes) \
-	memalloc_budget_charge(&memalloc_memory, bytes)
-#define memalloc_memory_uncharge(bytes) \
-	memalloc_budget_uncharge(&memalloc_memory, bytes)
-#define memalloc_memory_alloc(bytes) \
-	memalloc_budget_alloc(&memalloc_memory, bytes)
-#define memalloc_memory_alloc_reserved(bytes) \
-	memalloc_budget_alloc_reserved(&memalloc_memory, bytes)
-#define memalloc_memory_free(memory, bytes) \
-	memalloc_budget_free(&memalloc_memory, memory, bytes)
+/* Of the kernel tracker and the meters. Each heap session has its own. */
+extern struct memalloc_budget memalloc_budget;
 
-size_t memalloc_memory_default_cap(void);
-void __percpu *memalloc_memory_alloc_percpu(size_t bytes);
-void memalloc_memory_free_percpu(void __percpu *memory, size_t bytes);
+/* Memory already held above the new cap is kept. */
+static inline void memalloc_budget_set_cap(struct memalloc_budget *budget,
+					   size_t bytes)
+{
+	WRITE_ONCE(budget->cap_bytes, bytes);
+}
+
+static inline size_t memalloc_budget_cap(const struct memalloc_budget *budget)
+{
+	return READ_ONCE(budget->cap_bytes);
+}
+
+static inline size_t memalloc_budget_used(const struct memalloc_budget *budget)
+{
+	return atomic_long_read(&budget->used_bytes);
+}
+
+static inline void memalloc_budget_uncharge(struct memalloc_budget *budget,
+					    size_t bytes)
+{
+	atomic_long_sub(bytes, &budget->used_bytes);
+}
+
+size_t memalloc_budget_default_cap(void);
+bool memalloc_budget_has_slack(const struct memalloc_budget *budget);
+bool memalloc_budget_charge(struct memalloc_budget *budget, size_t bytes);
+void *memalloc_budget_alloc(struct memalloc_budget *budget, size_t bytes);
+void *memalloc_budget_alloc_reserved(struct memalloc_budget *budget,
+				     size_t bytes);
+void memalloc_budget_free(struct memalloc_budget *budget, const void *memory,
+			  size_t bytes);
+void __percpu *memalloc_budget_alloc_percpu(struct memalloc_budget *budget,
+					    size_t bytes);
+void memalloc_budget_free_percpu(struct memalloc_budget *budget,
+				 void __percpu *memory, size_t bytes);
 
 #endif /* MEMALLOC_BASE_BUDGET_H */

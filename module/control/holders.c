@@ -9,7 +9,7 @@
 
 /* Guards everything below, the sources, and writes to the tracker. */
 static DEFINE_MUTEX(control_lock);
-static struct memalloc_engine engine;
+static struct memalloc_lifecycle lifecycle;
 static struct memalloc_error last_error;
 
 /* Those that hold the tracking if @own_settings is set; otherwise guests. */
@@ -26,11 +26,11 @@ static void end_tracking(void)
 	struct memalloc_error unused;
 
 	lockdep_assert_held(&control_lock);
-	memalloc_engine_end(&engine);
+	memalloc_lifecycle_end(&lifecycle);
 	while (!list_empty(&sessions))
 		list_del_init(sessions.next);
 	if (own_settings)
-		memalloc_engine_apply(&engine, own_settings, &unused);
+		memalloc_lifecycle_apply(&lifecycle, own_settings, &unused);
 	memalloc_settings_put(own_settings);
 	own_settings = NULL;
 }
@@ -40,7 +40,7 @@ static struct memalloc_holder holder(void)
 {
 	const struct memalloc_session *session, *chosen = NULL;
 
-	if (engine.state == MEMALLOC_IDLE)
+	if (lifecycle.state == MEMALLOC_IDLE)
 		return (struct memalloc_holder){ .kind = "none" };
 	if (!own_settings)
 		return (struct memalloc_holder){ .kind = starter };
@@ -56,12 +56,12 @@ static int run(enum memalloc_command command, struct memalloc_error *error)
 	int err = 0;
 
 	if (command == MEMALLOC_START)
-		err = memalloc_engine_start(&engine, error);
+		err = memalloc_lifecycle_start(&lifecycle, error);
 	else if (command == MEMALLOC_STOP)
-		memalloc_engine_stop(&engine);
+		memalloc_lifecycle_stop(&lifecycle);
 	else
-		err = memalloc_engine_reset(&engine, error);
-	if (engine.state == MEMALLOC_IDLE)
+		err = memalloc_lifecycle_reset(&lifecycle, error);
+	if (lifecycle.state == MEMALLOC_IDLE)
 		end_tracking();
 	return err;
 }
@@ -82,7 +82,7 @@ int memalloc_control_init(struct memalloc_settings *settings, bool start,
 
 	mutex_lock(&control_lock);
 	starter = "load";
-	err = memalloc_engine_apply(&engine, settings, error);
+	err = memalloc_lifecycle_apply(&lifecycle, settings, error);
 	if (!err && start)
 		err = run(MEMALLOC_START, error);
 	mutex_unlock(&control_lock);
@@ -93,8 +93,8 @@ void memalloc_control_exit(void)
 {
 	mutex_lock(&control_lock);
 	end_tracking();
-	memalloc_settings_put(engine.settings);
-	engine.settings = NULL;
+	memalloc_settings_put(lifecycle.settings);
+	lifecycle.settings = NULL;
 	mutex_unlock(&control_lock);
 }
 
@@ -103,7 +103,7 @@ static void take_over(void)
 {
 	if (holder().yields)
 		end_tracking();
-	if (engine.state == MEMALLOC_IDLE || own_settings)
+	if (lifecycle.state == MEMALLOC_IDLE || own_settings)
 		starter = "control";
 	memalloc_settings_put(own_settings);
 	own_settings = NULL;
@@ -135,7 +135,7 @@ static int commit(struct memalloc_settings *settings, int err,
 	if (!err)
 		err = memalloc_settings_seal(settings, error);
 	if (!err)
-		err = memalloc_engine_apply(&engine, settings, error);
+		err = memalloc_lifecycle_apply(&lifecycle, settings, error);
 	memalloc_settings_put(settings);
 	return err;
 }
@@ -159,7 +159,7 @@ int memalloc_control_set(const char *name, const char *value)
 	int err;
 
 	mutex_lock(&control_lock);
-	settings = memalloc_settings_copy(engine.settings);
+	settings = memalloc_settings_copy(lifecycle.settings);
 	if (settings)
 		err = memalloc_settings_change(settings, name, value,
 					       &last_error);
@@ -188,10 +188,10 @@ int memalloc_control_refuse(int err, const char *reason)
 void memalloc_control_status(struct memalloc_status *status)
 {
 	mutex_lock(&control_lock);
-	status->state = engine.state;
+	status->state = lifecycle.state;
 	status->holder = holder();
-	status->settings = memalloc_settings_get(engine.settings);
-	status->ledger = memalloc_ledger_get(engine.ledger);
+	status->settings = memalloc_settings_get(lifecycle.settings);
+	status->ledger = memalloc_ledger_get(lifecycle.ledger);
 	status->coverage = *memalloc_sources_coverage();
 	status->last_error = last_error;
 	mutex_unlock(&control_lock);
@@ -209,7 +209,7 @@ struct memalloc_settings *memalloc_control_settings(void)
 	struct memalloc_settings *settings;
 
 	mutex_lock(&control_lock);
-	settings = memalloc_settings_get(engine.settings);
+	settings = memalloc_settings_get(lifecycle.settings);
 	mutex_unlock(&control_lock);
 	return settings;
 }
@@ -220,7 +220,7 @@ size_t memalloc_control_own_cap(void)
 	size_t megabytes;
 
 	mutex_lock(&control_lock);
-	megabytes = (own_settings ?: engine.settings)->max_memory_mb;
+	megabytes = (own_settings ?: lifecycle.settings)->max_memory_mb;
 	mutex_unlock(&control_lock);
 	return megabytes << 20;
 }
@@ -274,7 +274,7 @@ static int check_agreement(const struct memalloc_settings *wanted,
 	for_each_set_bit(i, &given, MEMALLOC_SETTING_COUNT) {
 		setting = &memalloc_setting_table[i];
 		setting->format(setting, wanted, ours);
-		setting->format(setting, engine.settings, theirs);
+		setting->format(setting, lifecycle.settings, theirs);
 		if ((setting->flags & MEMALLOC_SETTING_REPORT) ||
 		    !strcmp(ours, theirs))
 			continue;
@@ -293,8 +293,8 @@ static int start_for_sessions(struct memalloc_settings *settings,
 	if (err)
 		return err;
 	end_tracking();
-	own_settings = memalloc_settings_get(engine.settings);
-	memalloc_engine_apply(&engine, settings, error);
+	own_settings = memalloc_settings_get(lifecycle.settings);
+	memalloc_lifecycle_apply(&lifecycle, settings, error);
 	return run(MEMALLOC_START, error);
 }
 
@@ -308,11 +308,12 @@ static int start_or_join(struct memalloc_session *session, char *fields,
 
 	if (!list_empty(&session->link))
 		return memalloc_fail(error, -EALREADY, "already started");
-	settings = memalloc_settings_defaults(own_settings ?: engine.settings);
+	settings =
+		memalloc_settings_defaults(own_settings ?: lifecycle.settings);
 	err = read_fields(settings, fields, &given, &self.yields, error);
-	if (!err && engine.state != MEMALLOC_IDLE)
+	if (!err && lifecycle.state != MEMALLOC_IDLE)
 		err = check_agreement(settings, given, error);
-	if ((!err && engine.state == MEMALLOC_IDLE) ||
+	if ((!err && lifecycle.state == MEMALLOC_IDLE) ||
 	    (err == -EBUSY && holder().yields && !self.yields))
 		err = start_for_sessions(settings, error);
 	memalloc_settings_put(settings);
@@ -349,7 +350,7 @@ int memalloc_session_start(struct memalloc_session *session, char *fields,
 static int check_sole_holder(const struct memalloc_session *session,
 			     struct memalloc_error *error)
 {
-	if (engine.state == MEMALLOC_IDLE)
+	if (lifecycle.state == MEMALLOC_IDLE)
 		return memalloc_fail(error, -EBUSY, "nothing is being tracked");
 	if (!own_settings || list_empty(&session->link) ||
 	    !list_is_singular(&sessions))
@@ -368,7 +369,7 @@ int memalloc_session_set(struct memalloc_session *session, char *fields,
 	mutex_lock(&control_lock);
 	err = check_sole_holder(session, error);
 	if (!err) {
-		settings = memalloc_settings_copy(engine.settings);
+		settings = memalloc_settings_copy(lifecycle.settings);
 		err = read_fields(settings, fields, &given, NULL, error);
 		err = commit(settings, err, error);
 	}
@@ -408,7 +409,7 @@ const char *memalloc_session_role(struct memalloc_session *session,
 	mutex_lock(&control_lock);
 	if (!list_empty(&session->link))
 		role = own_settings ? "holder" : "guest";
-	*generation = engine.ledger ? engine.ledger->generation : 0;
+	*generation = lifecycle.ledger ? lifecycle.ledger->generation : 0;
 	mutex_unlock(&control_lock);
 	return role;
 }

@@ -8,15 +8,15 @@
 #include "sources/sources.h"
 #include "tracker/tracker.h"
 
-static void set_gate(const struct memalloc_engine *engine)
+static void set_gate(const struct memalloc_lifecycle *lifecycle)
 {
-	const struct memalloc_settings *settings = engine->settings;
+	const struct memalloc_settings *settings = lifecycle->settings;
 	const struct memalloc_filter *filter = &settings->filter;
 	/* With a cache filter, draw after it, so that a seed fixes the draws. */
 	u32 sample_bytes = filter->caches[0] ? 0 : filter->sample_bytes;
 	unsigned int gate = 0;
 
-	if (engine->state == MEMALLOC_TRACKING)
+	if (lifecycle->state == MEMALLOC_TRACKING)
 		gate = settings->allocators &
 		       memalloc_sources_coverage()->working;
 	if (!memalloc_filter_by_task(filter))
@@ -27,10 +27,10 @@ static void set_gate(const struct memalloc_engine *engine)
 	WRITE_ONCE(memalloc_tracker.gate, gate);
 }
 
-static void tune_ledger(const struct memalloc_engine *engine)
+static void tune_ledger(const struct memalloc_lifecycle *lifecycle)
 {
-	const struct memalloc_settings *settings = engine->settings;
-	struct memalloc_ledger *ledger = engine->ledger;
+	const struct memalloc_settings *settings = lifecycle->settings;
+	struct memalloc_ledger *ledger = lifecycle->ledger;
 
 	WRITE_ONCE(ledger->stacks.limit, settings->max_stacks);
 	WRITE_ONCE(ledger->class_pages, !settings->filter.user_pages);
@@ -48,13 +48,12 @@ static int attach(u32 allocators, struct memalloc_error *error)
 	return 0;
 }
 
-static int prepare_statistics(struct memalloc_ledger *ledger,
-			      const struct memalloc_settings *settings,
-			      struct memalloc_error *error)
+static int prepare_kmem(struct memalloc_ledger *ledger,
+			const struct memalloc_settings *settings,
+			struct memalloc_error *error)
 {
-	if (memalloc_statistics_prepare(&ledger->statistics,
-					settings->filter.statistics,
-					&ledger->growth))
+	if (memalloc_kmem_prepare(&ledger->kmem, settings->filter.statistics,
+				  &ledger->growth))
 		return memalloc_fail(
 			error, -ENOMEM,
 			"no memory for statistics, within max_memory_mb=%u",
@@ -62,166 +61,170 @@ static int prepare_statistics(struct memalloc_ledger *ledger,
 	return 0;
 }
 
-static int check_running(const struct memalloc_engine *engine,
+static int check_running(const struct memalloc_lifecycle *lifecycle,
 			 const struct memalloc_settings *settings,
 			 struct memalloc_error *error)
 {
-	size_t used_mb = DIV_ROUND_UP(memalloc_memory_used(), SZ_1M);
+	size_t used_mb =
+		DIV_ROUND_UP(memalloc_budget_used(&memalloc_budget), SZ_1M);
 
-	if (settings->depth != engine->settings->depth)
+	if (settings->depth != lifecycle->settings->depth)
 		return memalloc_fail(
 			error, -EBUSY,
 			"depth is fixed while tracking: stop and reset first");
-	if (settings->max_memory_mb < engine->settings->max_memory_mb &&
+	if (settings->max_memory_mb < lifecycle->settings->max_memory_mb &&
 	    settings->max_memory_mb < used_mb)
 		return memalloc_fail(
 			error, -EBUSY,
 			"%zu MB are in use already: stop and reset first",
 			used_mb);
-	return prepare_statistics(engine->ledger, settings, error) ?:
+	return prepare_kmem(lifecycle->ledger, settings, error) ?:
 		       attach(settings->allocators, error);
 }
 
 /**
- * memalloc_engine_apply() - put settings into effect, all or none
- * @engine: the engine
- * @settings: sealed; the engine takes a reference of its own
+ * memalloc_lifecycle_apply() - put settings into effect, all or none
+ * @lifecycle: the lifecycle
+ * @settings: sealed; the lifecycle takes a reference of its own
  * @error: set on failure
  *
  * Context: Process. Sleeps.
  * Return: 0, or a negative errno; while idle, always 0.
  */
-int memalloc_engine_apply(struct memalloc_engine *engine,
-			  struct memalloc_settings *settings,
-			  struct memalloc_error *error)
+int memalloc_lifecycle_apply(struct memalloc_lifecycle *lifecycle,
+			     struct memalloc_settings *settings,
+			     struct memalloc_error *error)
 {
-	struct memalloc_settings *old = engine->settings;
-	int err = engine->ledger ? check_running(engine, settings, error) : 0;
+	struct memalloc_settings *old = lifecycle->settings;
+	int err = lifecycle->ledger ?
+			  check_running(lifecycle, settings, error) :
+			  0;
 
 	if (err)
 		return err;
-	engine->settings = memalloc_settings_get(settings);
-	memalloc_memory_set_cap((size_t)settings->max_memory_mb * SZ_1M);
+	lifecycle->settings = memalloc_settings_get(settings);
+	memalloc_budget_set_cap(&memalloc_budget,
+				(size_t)settings->max_memory_mb * SZ_1M);
 	rcu_assign_pointer(memalloc_tracker.filter, &settings->filter);
-	set_gate(engine);
-	if (engine->ledger) {
-		tune_ledger(engine);
+	set_gate(lifecycle);
+	if (lifecycle->ledger) {
+		tune_ledger(lifecycle);
 		synchronize_rcu();
 	}
 	memalloc_settings_put(old);
 	return 0;
 }
 
-static int open_ledger(struct memalloc_engine *engine,
+static int open_ledger(struct memalloc_lifecycle *lifecycle,
 		       struct memalloc_error *error)
 {
-	const struct memalloc_settings *settings = engine->settings;
+	const struct memalloc_settings *settings = lifecycle->settings;
 
-	engine->ledger = memalloc_ledger_create(settings->depth);
-	if (!engine->ledger)
+	lifecycle->ledger = memalloc_ledger_create(settings->depth);
+	if (!lifecycle->ledger)
 		return memalloc_fail(
 			error, -ENOMEM,
 			"no memory for the tables, within max_memory_mb=%u",
 			settings->max_memory_mb);
-	if (prepare_statistics(engine->ledger, settings, error))
+	if (prepare_kmem(lifecycle->ledger, settings, error))
 		return -ENOMEM;
-	tune_ledger(engine);
-	memalloc_ledger_follow_modules(engine->ledger);
+	tune_ledger(lifecycle);
+	memalloc_ledger_follow_modules(lifecycle->ledger);
 	memalloc_filter_seed(settings->sample_seed);
 	memalloc_sources_forget_misses();
-	memalloc_oom_watch(engine->ledger);
-	rcu_assign_pointer(memalloc_tracker.ledger, engine->ledger);
+	memalloc_oom_watch(lifecycle->ledger);
+	rcu_assign_pointer(memalloc_tracker.ledger, lifecycle->ledger);
 	return 0;
 }
 
-static void close_ledger(struct memalloc_engine *engine)
+static void close_ledger(struct memalloc_lifecycle *lifecycle)
 {
-	if (!engine->ledger)
+	if (!lifecycle->ledger)
 		return;
 	RCU_INIT_POINTER(memalloc_tracker.ledger, NULL);
 	memalloc_oom_unwatch();
 	synchronize_rcu();
-	memalloc_ledger_retire(engine->ledger);
-	engine->ledger = NULL;
+	memalloc_ledger_retire(lifecycle->ledger);
+	lifecycle->ledger = NULL;
 }
 
 /**
- * memalloc_engine_end() - detach, and forget everything
- * @engine: in any state
+ * memalloc_lifecycle_end() - detach, and forget everything
+ * @lifecycle: in any state
  *
  * Context: Process. Sleeps.
  */
-void memalloc_engine_end(struct memalloc_engine *engine)
+void memalloc_lifecycle_end(struct memalloc_lifecycle *lifecycle)
 {
-	bool attached = engine->ledger || engine->state != MEMALLOC_IDLE;
+	bool attached = lifecycle->ledger || lifecycle->state != MEMALLOC_IDLE;
 
-	engine->state = MEMALLOC_IDLE;
-	set_gate(engine);
+	lifecycle->state = MEMALLOC_IDLE;
+	set_gate(lifecycle);
 	if (attached)
 		memalloc_sources_detach();
-	close_ledger(engine);
+	close_ledger(lifecycle);
 }
 
 /**
- * memalloc_engine_start() - start tracking, or go on after a stop
- * @engine: in any state
+ * memalloc_lifecycle_start() - start tracking, or go on after a stop
+ * @lifecycle: in any state
  * @error: set on failure, which leaves it idle
  *
  * Context: Process. Sleeps.
  * Return: 0 or -ENOMEM.
  */
-int memalloc_engine_start(struct memalloc_engine *engine,
-			  struct memalloc_error *error)
+int memalloc_lifecycle_start(struct memalloc_lifecycle *lifecycle,
+			     struct memalloc_error *error)
 {
 	int err = 0;
 
 	/* The gate opens last, so no allocation is seen before its free can be. */
-	if (engine->state == MEMALLOC_IDLE)
-		err = open_ledger(engine, error) ?:
-			      attach(engine->settings->allocators, error);
+	if (lifecycle->state == MEMALLOC_IDLE)
+		err = open_ledger(lifecycle, error) ?:
+			      attach(lifecycle->settings->allocators, error);
 	if (err) {
-		memalloc_engine_end(engine);
+		memalloc_lifecycle_end(lifecycle);
 		return err;
 	}
-	engine->state = MEMALLOC_TRACKING;
-	set_gate(engine);
+	lifecycle->state = MEMALLOC_TRACKING;
+	set_gate(lifecycle);
 	return 0;
 }
 
 /**
- * memalloc_engine_stop() - record nothing new, but go on seeing frees
- * @engine: in any state
+ * memalloc_lifecycle_stop() - record nothing new, but go on seeing frees
+ * @lifecycle: in any state
  *
  * Context: Process. Sleeps.
  */
-void memalloc_engine_stop(struct memalloc_engine *engine)
+void memalloc_lifecycle_stop(struct memalloc_lifecycle *lifecycle)
 {
-	if (engine->state != MEMALLOC_TRACKING)
+	if (lifecycle->state != MEMALLOC_TRACKING)
 		return;
-	engine->state = MEMALLOC_STOPPED;
-	set_gate(engine);
+	lifecycle->state = MEMALLOC_STOPPED;
+	set_gate(lifecycle);
 }
 
 /**
- * memalloc_engine_reset() - forget everything; unless tracking, also detach
- * @engine: in any state
+ * memalloc_lifecycle_reset() - forget everything; unless tracking, also detach
+ * @lifecycle: in any state
  * @error: set on failure, which leaves it idle
  *
  * Context: Process. Sleeps.
  * Return: 0 or -ENOMEM.
  */
-int memalloc_engine_reset(struct memalloc_engine *engine,
-			  struct memalloc_error *error)
+int memalloc_lifecycle_reset(struct memalloc_lifecycle *lifecycle,
+			     struct memalloc_error *error)
 {
 	int err = 0;
 
-	if (engine->state == MEMALLOC_TRACKING) {
+	if (lifecycle->state == MEMALLOC_TRACKING) {
 		/* One after the other: the cap may not have room for both. */
-		close_ledger(engine);
-		err = open_ledger(engine, error);
+		close_ledger(lifecycle);
+		err = open_ledger(lifecycle, error);
 		if (!err)
 			return 0;
 	}
-	memalloc_engine_end(engine);
+	memalloc_lifecycle_end(lifecycle);
 	return err;
 }

@@ -23,7 +23,7 @@ static size_t cap_of(const struct memalloc_heap_start *options)
 		return (size_t)options->max_memory_mb * SZ_1M;
 	/* A reader of version 1 asks by changing the kernel tracker's cap. */
 	if (options->version == 1)
-		return memalloc_memory_cap();
+		return memalloc_budget_cap(&memalloc_budget);
 	return memalloc_control_own_cap();
 }
 

@@ -7,7 +7,7 @@
 #include <linux/pid.h>
 #include <linux/wait.h>
 
-#include "base/quota.h"
+#include "base/budget.h"
 #include "heap/losses.h"
 
 /* Either an image to load, or the path that a thread is about to exec. */

@@ -8,7 +8,7 @@
 #include <memalloc/abi.h>
 #include <memalloc/heap.h>
 
-#include "base/quota.h"
+#include "base/budget.h"
 
 /* A stack as it was just unwound. */
 struct heap_trace {

@@ -17,95 +17,96 @@
 /* A place in the file that is neither the totals nor a record. */
 #define END_TOKEN ((void *)2)
 
-static void *record_at(const struct memalloc_watch *watch, u64 number)
+static void *record_at(const struct memalloc_meter *meter, u64 number)
 {
-	return watch->records +
-	       number % watch->capacity * watch->kind->record_bytes;
+	return meter->records +
+	       number % meter->capacity * meter->kind->record_bytes;
 }
 
 /**
- * memalloc_watch_queue() - keep a record for the reader, or count it as dropped
- * @watch: the watch
+ * memalloc_meter_queue() - keep a record for the reader, or count it as dropped
+ * @meter: the meter
  * @record: copied
  *
- * Context: Any, under the watch's lock.
+ * Context: Any, under the meter's lock.
  */
-void memalloc_watch_queue(struct memalloc_watch *watch, const void *record)
+void memalloc_meter_queue(struct memalloc_meter *meter, const void *record)
 {
-	lockdep_assert_held(&watch->lock);
-	if (watch->queued - watch->released == watch->capacity)
-		watch->dropped++;
+	lockdep_assert_held(&meter->lock);
+	if (meter->queued - meter->released == meter->capacity)
+		meter->dropped++;
 	else
-		memcpy(record_at(watch, watch->queued++), record,
-		       watch->kind->record_bytes);
+		memcpy(record_at(meter, meter->queued++), record,
+		       meter->kind->record_bytes);
 }
 
 /**
- * memalloc_watch_pid() - a pid as the watch's owner sees it
- * @watch: a watch that has started
+ * memalloc_meter_pid() - a pid as the meter's owner sees it
+ * @meter: a meter that has started
  * @pid: the pid, or NULL
  *
  * Context: Any.
  * Return: Its number, or 0 if it is outside the owner's namespace.
  */
-pid_t memalloc_watch_pid(const struct memalloc_watch *watch, struct pid *pid)
+pid_t memalloc_meter_pid(const struct memalloc_meter *meter, struct pid *pid)
 {
-	return pid_nr_ns(pid, ns_of_pid(watch->owner));
+	return pid_nr_ns(pid, ns_of_pid(meter->owner));
 }
 
-static void set_state(struct memalloc_watch *watch,
-		      enum memalloc_watch_state state)
+static void set_state(struct memalloc_meter *meter,
+		      enum memalloc_meter_state state)
 {
-	raw_spin_lock_irq(&watch->lock);
-	watch->state = state;
-	raw_spin_unlock_irq(&watch->lock);
+	raw_spin_lock_irq(&meter->lock);
+	meter->state = state;
+	raw_spin_unlock_irq(&meter->lock);
 }
 
-static void detach_hooks(struct memalloc_watch *watch)
+static void detach_hooks(struct memalloc_meter *meter)
 {
-	unsigned int i = MEMALLOC_WATCH_HOOKS;
+	unsigned int i = MEMALLOC_METER_HOOKS;
 
 	while (i--)
-		memalloc_tracepoint_detach(&watch->hooks[i]);
+		memalloc_tracepoint_detach(&meter->hooks[i]);
 }
 
-static int attach_hooks(struct memalloc_watch *watch)
+static int attach_hooks(struct memalloc_meter *meter)
 {
 	unsigned int i;
 	int err = -EOPNOTSUPP;
 
-	watch->kind->get_hooks(watch->hooks);
-	for (i = 0; i < MEMALLOC_WATCH_HOOKS && watch->hooks[i].name; i++) {
-		err = memalloc_tracepoint_attach(&watch->hooks[i], watch);
+	meter->kind->get_hooks(meter->hooks);
+	for (i = 0; i < MEMALLOC_METER_HOOKS && meter->hooks[i].name; i++) {
+		err = memalloc_tracepoint_attach(&meter->hooks[i], meter);
 		if (err)
 			break;
 	}
 	return err == -ENOENT ? -EOPNOTSUPP : err;
 }
 
-static void free_tables(struct memalloc_watch *watch)
+static void free_tables(struct memalloc_meter *meter)
 {
-	memalloc_slots_destroy(&watch->slots);
-	memalloc_memory_free(watch->records,
-			     watch->capacity * watch->kind->record_bytes);
-	watch->records = NULL;
-	watch->capacity = 0;
+	memalloc_slots_destroy(&meter->slots);
+	memalloc_budget_free(&memalloc_budget, meter->records,
+			     meter->capacity * meter->kind->record_bytes);
+	meter->records = NULL;
+	meter->capacity = 0;
 }
 
-static int allocate_tables(struct memalloc_watch *watch, unsigned int slots,
+static int allocate_tables(struct memalloc_meter *meter, unsigned int slots,
 			   unsigned int records)
 {
-	const struct memalloc_watch_kind *kind = watch->kind;
-	int err = memalloc_slots_init(&watch->slots, slots, kind->slot_bytes);
+	const struct memalloc_meter_kind *kind = meter->kind;
+	int err = memalloc_slots_init(&meter->slots, slots, kind->slot_bytes);
 
 	if (err || !records)
 		return err;
-	watch->records = memalloc_memory_alloc(records * kind->record_bytes);
-	if (!watch->records) {
-		free_tables(watch);
+	meter->records = memalloc_budget_alloc(&memalloc_budget,
+					       records * kind->record_bytes);
+	if (!meter->records) {
+		free_tables(meter);
 		return -ENOMEM;
 	}
-	watch->capacity = records;
+	meter->capacity = records;
 	return 0;
 }
 
@@ -129,84 +130,84 @@ static int parse_sizes(char *options, unsigned int *slots,
 	return found;
 }
 
-static int start(struct memalloc_watch *watch, char *options)
+static int start(struct memalloc_meter *meter, char *options)
 {
-	unsigned int records = watch->kind->default_records;
-	unsigned int slots = watch->kind->default_slots;
+	unsigned int records = meter->kind->default_records;
+	unsigned int slots = meter->kind->default_slots;
 	int err;
 
-	if (watch->state != MEMALLOC_WATCH_IDLE)
+	if (meter->state != MEMALLOC_METER_IDLE)
 		return -EBUSY;
 	err = parse_sizes(options, &slots, &records) ?:
-		      allocate_tables(watch, slots, records);
+		      allocate_tables(meter, slots, records);
 	if (err)
 		return err;
 
-	watch->owner = get_pid(task_tgid(current));
-	set_state(watch, MEMALLOC_WATCH_RUNNING);
-	err = attach_hooks(watch);
+	meter->owner = get_pid(task_tgid(current));
+	set_state(meter, MEMALLOC_METER_RUNNING);
+	err = attach_hooks(meter);
 	if (err) {
 		/* Probes may have run, so this file cannot start afresh. */
-		detach_hooks(watch);
-		set_state(watch, MEMALLOC_WATCH_STOPPED);
+		detach_hooks(meter);
+		set_state(meter, MEMALLOC_METER_STOPPED);
 	}
 	return err;
 }
 
-static int stop(struct memalloc_watch *watch)
+static int stop(struct memalloc_meter *meter)
 {
-	if (watch->state != MEMALLOC_WATCH_RUNNING)
+	if (meter->state != MEMALLOC_METER_RUNNING)
 		return -EINVAL;
 	/* A probe that is still running sees the state, so none is awaited. */
-	set_state(watch, MEMALLOC_WATCH_STOPPED);
-	detach_hooks(watch);
-	if (watch->kind->stop)
-		watch->kind->stop(watch);
+	set_state(meter, MEMALLOC_METER_STOPPED);
+	detach_hooks(meter);
+	if (meter->kind->stop)
+		meter->kind->stop(meter);
 	return 0;
 }
 
-static int release_batch(struct memalloc_watch *watch)
+static int release_batch(struct memalloc_meter *meter)
 {
-	raw_spin_lock_irq(&watch->lock);
-	watch->released = watch->batch_end;
-	raw_spin_unlock_irq(&watch->lock);
+	raw_spin_lock_irq(&meter->lock);
+	meter->released = meter->batch_end;
+	raw_spin_unlock_irq(&meter->lock);
 	return 0;
 }
 
-static int next_batch(struct memalloc_watch *watch)
+static int next_batch(struct memalloc_meter *meter)
 {
-	raw_spin_lock_irq(&watch->lock);
-	watch->released = watch->batch_end;
-	watch->batch_end = watch->queued;
-	raw_spin_unlock_irq(&watch->lock);
+	raw_spin_lock_irq(&meter->lock);
+	meter->released = meter->batch_end;
+	meter->batch_end = meter->queued;
+	raw_spin_unlock_irq(&meter->lock);
 	return 0;
 }
 
-static int obey(struct memalloc_watch *watch, char *line)
+static int obey(struct memalloc_meter *meter, char *line)
 {
 	const char *command = strsep(&line, " ");
 
 	if (!strcmp(command, "start"))
-		return start(watch, line);
+		return start(meter, line);
 	if (!strcmp(command, "stop") && !line)
-		return stop(watch);
+		return stop(meter);
 	if (!strcmp(command, "next") && !line)
-		return next_batch(watch);
+		return next_batch(meter);
 	if (!strcmp(command, "done") && !line)
-		return release_batch(watch);
+		return release_batch(meter);
 	return -EINVAL;
 }
 
 /**
- * memalloc_watch_write() - take one command
- * @file: a file from memalloc_watch_open()
+ * memalloc_meter_write() - take one command
+ * @file: a file from memalloc_meter_open()
  * @data: "start [slots=N] [records=N]", "next", "done" or "stop"
  * @size: its length
  *
  * Context: Process. May sleep.
  * Return: @size, or an error.
  */
-ssize_t memalloc_watch_write(struct file *file, const char __user *data,
+ssize_t memalloc_meter_write(struct file *file, const char __user *data,
 			     size_t size)
 {
 	struct seq_file *seq = file->private_data;
@@ -225,13 +226,13 @@ ssize_t memalloc_watch_write(struct file *file, const char __user *data,
 /* Probes never write to the batch, so it is read without the lock. */
 static void *seek_item(struct seq_file *out, loff_t *position)
 {
-	const struct memalloc_watch *watch = out->private;
-	u64 batch = watch->batch_end - watch->released;
+	const struct memalloc_meter *meter = out->private;
+	u64 batch = meter->batch_end - meter->released;
 
 	if (!*position)
 		return SEQ_START_TOKEN;
 	if (*position <= batch)
-		return record_at(watch, watch->released + *position - 1);
+		return record_at(meter, meter->released + *position - 1);
 	return *position == batch + 1 ? END_TOKEN : NULL;
 }
 
@@ -245,31 +246,31 @@ static void stop_reading(struct seq_file *out, void *item)
 {
 }
 
-static void show_totals(struct seq_file *out, struct memalloc_watch *watch)
+static void show_totals(struct seq_file *out, struct memalloc_meter *meter)
 {
 	static const char *const states[] = {
-		[MEMALLOC_WATCH_IDLE] = "idle",
-		[MEMALLOC_WATCH_RUNNING] = "running",
-		[MEMALLOC_WATCH_STOPPED] = "stopped",
+		[MEMALLOC_METER_IDLE] = "idle",
+		[MEMALLOC_METER_RUNNING] = "running",
+		[MEMALLOC_METER_STOPPED] = "stopped",
 	};
 
 	seq_printf(out, "%s abi=%d.%d state=%s dropped=%llu\n",
-		   watch->kind->name, MEMALLOC_ABI_MAJOR, MEMALLOC_ABI_MINOR,
-		   states[watch->state], READ_ONCE(watch->dropped));
-	watch->total_rows = 1 + watch->kind->show_totals(out, watch);
+		   meter->kind->name, MEMALLOC_ABI_MAJOR, MEMALLOC_ABI_MINOR,
+		   states[meter->state], READ_ONCE(meter->dropped));
+	meter->total_rows = 1 + meter->kind->show_totals(out, meter);
 }
 
 static int show_item(struct seq_file *out, void *item)
 {
-	struct memalloc_watch *watch = out->private;
-	u64 batch = watch->batch_end - watch->released;
+	struct memalloc_meter *meter = out->private;
+	u64 batch = meter->batch_end - meter->released;
 
 	if (item == SEQ_START_TOKEN)
-		show_totals(out, watch);
+		show_totals(out, meter);
 	else if (item == END_TOKEN)
-		seq_printf(out, "end rows=%llu\n", watch->total_rows + batch);
+		seq_printf(out, "end rows=%llu\n", meter->total_rows + batch);
 	else
-		watch->kind->show_record(out, item);
+		meter->kind->show_record(out, item);
 	return 0;
 }
 
@@ -281,51 +282,53 @@ static const struct seq_operations operations = {
 };
 
 /**
- * memalloc_watch_open() - give a file an idle watch
+ * memalloc_meter_open() - give a file an idle meter
  * @kind: what it will measure
  * @file: the file being opened
  *
  * Context: Process. May sleep.
  * Return: 0 or -ENOMEM.
  */
-int memalloc_watch_open(const struct memalloc_watch_kind *kind,
+int memalloc_meter_open(const struct memalloc_meter_kind *kind,
 			struct file *file)
 {
-	struct memalloc_watch *watch;
+	struct memalloc_meter *meter;
 	int err;
 
-	watch = memalloc_memory_alloc(kind->session_bytes);
-	if (!watch)
+	meter = memalloc_budget_alloc(&memalloc_budget, kind->session_bytes);
+	if (!meter)
 		return -ENOMEM;
-	watch->kind = kind;
-	raw_spin_lock_init(&watch->lock);
+	meter->kind = kind;
+	raw_spin_lock_init(&meter->lock);
 
 	err = seq_open(file, &operations);
 	if (err)
-		memalloc_memory_free(watch, kind->session_bytes);
+		memalloc_budget_free(&memalloc_budget, meter,
+				     kind->session_bytes);
 	else
-		((struct seq_file *)file->private_data)->private = watch;
+		((struct seq_file *)file->private_data)->private = meter;
 	return err;
 }
 
 /**
- * memalloc_watch_release() - end a watch with its file
+ * memalloc_meter_release() - end a meter with its file
  * @inode: the file's inode
- * @file: a file from memalloc_watch_open()
+ * @file: a file from memalloc_meter_open()
  *
- * Context: Process. Sleeps until no probe of this watch is running.
+ * Context: Process. Sleeps until no probe of this meter is running.
  * Return: 0.
  */
-int memalloc_watch_release(struct inode *inode, struct file *file)
+int memalloc_meter_release(struct inode *inode, struct file *file)
 {
-	struct memalloc_watch *watch = memalloc_file_private(file);
+	struct memalloc_meter *meter = memalloc_file_private(file);
 
-	if (watch->state != MEMALLOC_WATCH_IDLE) {
-		detach_hooks(watch);
+	if (meter->state != MEMALLOC_METER_IDLE) {
+		detach_hooks(meter);
 		memalloc_tracepoint_quiesce();
-		free_tables(watch);
-		put_pid(watch->owner);
+		free_tables(meter);
+		put_pid(meter->owner);
 	}
-	memalloc_memory_free(watch, watch->kind->session_bytes);
+	memalloc_budget_free(&memalloc_budget, meter,
+			     meter->kind->session_bytes);
 	return seq_release(inode, file);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A watch is a measurement that one open file holds, apart from kernel tracking
- * and from every other watch. It has its own probes, a table of what is under
+ * A meter is a measurement that one open file holds, apart from kernel tracking
+ * and from every other meter. It has its own probes, a table of what is under
  * way, and a bounded queue of finished records that its reader takes in batches.
  */
 #ifndef MEMALLOC_METERS_METER_H
@@ -14,14 +14,14 @@
 #include "hooks/tracepoint.h"
 #include "meters/slots.h"
 
-#define MEMALLOC_WATCH_HOOKS 8
+#define MEMALLOC_METER_HOOKS 8
 
-struct memalloc_watch;
+struct memalloc_meter;
 
 /**
- * struct memalloc_watch_kind - what one file measures
+ * struct memalloc_meter_kind - what one file measures
  * @name: the tag of its first line
- * @session_bytes: the size of its state, which starts with the watch
+ * @session_bytes: the size of its state, which starts with the meter
  * @slot_bytes: the size of one thing under way
  * @record_bytes: the size of one queued record
  * @default_slots: the size of the table, unless the user gives one
@@ -31,7 +31,7 @@ struct memalloc_watch;
  * @show_totals: writes the lines before the records, and returns their number
  * @show_record: writes one record as one line
  */
-struct memalloc_watch_kind {
+struct memalloc_meter_kind {
 	const char *name;
 	size_t session_bytes;
 	size_t slot_bytes;
@@ -39,20 +39,20 @@ struct memalloc_watch_kind {
 	unsigned int default_slots;
 	unsigned int default_records;
 	void (*get_hooks)(struct memalloc_tracepoint *hooks);
-	void (*stop)(struct memalloc_watch *watch);
+	void (*stop)(struct memalloc_meter *meter);
 	unsigned int (*show_totals)(struct seq_file *out,
-				    struct memalloc_watch *watch);
+				    struct memalloc_meter *meter);
 	void (*show_record)(struct seq_file *out, const void *record);
 };
 
-enum memalloc_watch_state {
-	MEMALLOC_WATCH_IDLE,
-	MEMALLOC_WATCH_RUNNING,
-	MEMALLOC_WATCH_STOPPED,
+enum memalloc_meter_state {
+	MEMALLOC_METER_IDLE,
+	MEMALLOC_METER_RUNNING,
+	MEMALLOC_METER_STOPPED,
 };
 
 /**
- * struct memalloc_watch - the state behind one open file; each probe's data
+ * struct memalloc_meter - the state behind one open file; each probe's data
  * @kind: what it measures
  * @owner: the process that started it, whose namespace numbers the pids
  * @hooks: its probes
@@ -70,14 +70,14 @@ enum memalloc_watch_state {
  *
  * The seq_file's mutex keeps commands and reads apart.
  */
-struct memalloc_watch {
-	const struct memalloc_watch_kind *kind;
+struct memalloc_meter {
+	const struct memalloc_meter_kind *kind;
 	struct pid *owner;
-	struct memalloc_tracepoint hooks[MEMALLOC_WATCH_HOOKS];
+	struct memalloc_tracepoint hooks[MEMALLOC_METER_HOOKS];
 
 	raw_spinlock_t lock; /* see above */
 	struct memalloc_slots slots;
-	enum memalloc_watch_state state;
+	enum memalloc_meter_state state;
 	u64 queued;
 	u64 released;
 	u64 dropped;
@@ -88,13 +88,13 @@ struct memalloc_watch {
 	unsigned int total_rows;
 };
 
-int memalloc_watch_open(const struct memalloc_watch_kind *kind,
+int memalloc_meter_open(const struct memalloc_meter_kind *kind,
 			struct file *file);
-ssize_t memalloc_watch_write(struct file *file, const char __user *data,
+ssize_t memalloc_meter_write(struct file *file, const char __user *data,
 			     size_t size);
-int memalloc_watch_release(struct inode *inode, struct file *file);
+int memalloc_meter_release(struct inode *inode, struct file *file);
 
-void memalloc_watch_queue(struct memalloc_watch *watch, const void *record);
-pid_t memalloc_watch_pid(const struct memalloc_watch *watch, struct pid *pid);
+void memalloc_meter_queue(struct memalloc_meter *meter, const void *record);
+pid_t memalloc_meter_pid(const struct memalloc_meter *meter, struct pid *pid);
 
 #endif /* MEMALLOC_METERS_METER_H */

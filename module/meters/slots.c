@@ -28,8 +28,10 @@ int memalloc_slots_init(struct memalloc_slots *slots, unsigned int capacity,
 	slots->capacity = capacity;
 	slots->entry_bytes = entry_bytes;
 	slots->bucket_bits = order_base_2(capacity) ?: 1;
-	slots->buckets = memalloc_memory_alloc(bucket_bytes(slots));
-	slots->entries = memalloc_memory_alloc(capacity * entry_bytes);
+	slots->buckets =
+		memalloc_budget_alloc(&memalloc_budget, bucket_bytes(slots));
+	slots->entries =
+		memalloc_budget_alloc(&memalloc_budget, capacity * entry_bytes);
 	if (slots->buckets && slots->entries)
 		return 0;
 	memalloc_slots_destroy(slots);
@@ -44,8 +46,9 @@ int memalloc_slots_init(struct memalloc_slots *slots, unsigned int capacity,
  */
 void memalloc_slots_destroy(struct memalloc_slots *slots)
 {
-	memalloc_memory_free(slots->buckets, bucket_bytes(slots));
-	memalloc_memory_free(slots->entries,
+	memalloc_budget_free(&memalloc_budget, slots->buckets,
+			     bucket_bytes(slots));
+	memalloc_budget_free(&memalloc_budget, slots->entries,
 			     slots->capacity * slots->entry_bytes);
 	memset(slots, 0, sizeof(*slots));
 }

@@ -9,7 +9,7 @@ const char *memalloc_summary_loss_name(unsigned int loss)
 		return "caller_rows";
 	if (loss == MEMALLOC_LOST_ADDRESS_ROWS)
 		return "address_rows";
-	return memalloc_stats_loss_name(loss);
+	return memalloc_loss_name(loss);
 }
 
 /* The kernel's own list is not exported. */
@@ -68,8 +68,7 @@ static void add_sites(struct memalloc_summary *summary)
 			add_page_site(summary, site);
 			continue;
 		}
-		tally = memalloc_tallies_find(&ledger->statistics.slab_sites,
-					      id);
+		tally = memalloc_tallies_find(&ledger->kmem.slab_sites, id);
 		/* A tally that began late sees the frees of earlier objects. */
 		tally.sums.freed_bytes =
 			min(tally.sums.freed_bytes, tally.sums.bytes);
@@ -107,15 +106,15 @@ static void add_page_events(struct memalloc_volume *pages,
 
 static void read_losses(struct memalloc_summary *summary)
 {
-	struct memalloc_statistics *statistics = &summary->ledger->statistics;
-	struct memalloc_stats stats;
+	struct memalloc_kmem *kmem = &summary->ledger->kmem;
+	struct memalloc_losses losses;
 
-	memalloc_stats_sum(summary->ledger->stats, &stats);
-	memcpy(summary->lost, stats.lost_count, sizeof(stats.lost_count));
+	memalloc_losses_sum(summary->ledger->losses, &losses);
+	memcpy(summary->lost, losses.lost_count, sizeof(losses.lost_count));
 	summary->lost[MEMALLOC_LOST_CALLER_ROWS] =
-		atomic_long_read(&statistics->slab_sites.dropped);
+		atomic_long_read(&kmem->slab_sites.dropped);
 	summary->lost[MEMALLOC_LOST_ADDRESS_ROWS] =
-		atomic_long_read(&statistics->addresses.dropped);
+		atomic_long_read(&kmem->addresses.dropped);
 }
 
 /* A setting that asks for statistics is not enough: they must be recorded. */
@@ -128,9 +127,9 @@ static u32 counted_kinds(const struct memalloc_status *status)
 	if (!status->ledger || settings->filter.sample_bytes)
 		return 0;
 	if (!(allocators & BIT(MEMALLOC_SLAB)))
-		kinds &= ~MEMALLOC_STATISTICS_SLAB;
+		kinds &= ~MEMALLOC_KMEM_SLAB;
 	if (!(allocators & BIT(MEMALLOC_PAGE)))
-		kinds &= ~MEMALLOC_STATISTICS_PAGE;
+		kinds &= ~MEMALLOC_KMEM_PAGE;
 	return kinds;
 }
 
@@ -153,20 +152,20 @@ static void find_ledger(struct memalloc_summary *summary)
  */
 void memalloc_summary_take(struct memalloc_summary *summary)
 {
-	struct memalloc_statistics *statistics;
+	struct memalloc_kmem *kmem;
 	int cpu;
 
 	find_ledger(summary);
 	if (!summary->kinds)
 		return;
-	statistics = &summary->ledger->statistics;
-	summary->elapsed_ms = jiffies64_to_msecs(jiffies - statistics->started);
+	kmem = &summary->ledger->kmem;
+	summary->elapsed_ms = jiffies64_to_msecs(jiffies - kmem->started);
 
 	memalloc_counters_flush(&summary->ledger->counters);
 	summary->sites = memalloc_sites_count(&summary->ledger->sites);
 	add_sites(summary);
 	for_each_possible_cpu(cpu)
 		add_page_events(summary->pages,
-				per_cpu_ptr(statistics->page_events, cpu));
+				per_cpu_ptr(kmem->page_events, cpu));
 	read_losses(summary);
 }

@@ -26,7 +26,7 @@ enum {
 /**
  * struct memalloc_summary - the totals of the statistics at one time
  * @ledger: where they came from, with a reference; NULL if @kinds is zero
- * @kinds: the MEMALLOC_STATISTICS_* that are really being counted
+ * @kinds: the MEMALLOC_KMEM_* that are really being counted
  * @sites: the ids below this are summed
  * @elapsed_ms: since counting began
  * @slab: all slab sites together

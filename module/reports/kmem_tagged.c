@@ -92,9 +92,9 @@ static unsigned int show_header(struct seq_file *out,
 	seq_printf(out, "allocations abi=%d.%d elapsed_ms=%llu",
 		   MEMALLOC_ABI_MAJOR, MEMALLOC_ABI_MINOR, summary->elapsed_ms);
 	seq_printf(out, " slab=%d page=%d addresses=%d\n",
-		   !!(summary->kinds & MEMALLOC_STATISTICS_SLAB),
-		   !!(summary->kinds & MEMALLOC_STATISTICS_PAGE),
-		   !!(summary->kinds & MEMALLOC_STATISTICS_ADDRESSES));
+		   !!(summary->kinds & MEMALLOC_KMEM_SLAB),
+		   !!(summary->kinds & MEMALLOC_KMEM_PAGE),
+		   !!(summary->kinds & MEMALLOC_KMEM_ADDRESSES));
 	for (i = 0; i < MEMALLOC_SUMMARY_LOSSES; i++)
 		seq_printf(out, "loss name=%s count=%llu\n",
 			   memalloc_summary_loss_name(i), summary->lost[i]);
@@ -136,7 +136,7 @@ static void show_slab_site(struct seq_file *out, struct reading *reading,
 			   const struct memalloc_site *site)
 {
 	struct memalloc_tally tally = memalloc_tallies_find(
-		&reading->summary.ledger->statistics.slab_sites, site->id);
+		&reading->summary.ledger->kmem.slab_sites, site->id);
 
 	seq_printf(out, "slab site=%u", site->id);
 	show_caller(out, reading, site->key.stack, tally.latest);
@@ -269,8 +269,7 @@ static bool search_section(struct memalloc_ledger *ledger,
 /* Moves the cursor to the first run of pages that starts at or after it. */
 static bool find_run(struct reading *reading)
 {
-	const u32 needed = MEMALLOC_STATISTICS_PAGE |
-			   MEMALLOC_STATISTICS_ADDRESSES;
+	const u32 needed = MEMALLOC_KMEM_PAGE | MEMALLOC_KMEM_ADDRESSES;
 	struct memalloc_ledger *ledger = reading->summary.ledger;
 
 	if ((reading->summary.kinds & needed) != needed)
@@ -359,9 +358,9 @@ static int open_allocations(const struct memalloc_file *entry,
 	summary = &reading->summary;
 	memalloc_summary_take(summary);
 	reading->shows_addresses = memalloc_text_shows_addresses();
-	if (summary->kinds & MEMALLOC_STATISTICS_ADDRESSES)
+	if (summary->kinds & MEMALLOC_KMEM_ADDRESSES)
 		reading->newest = memalloc_tallies_newest(
-			&summary->ledger->statistics.addresses);
+			&summary->ledger->kmem.addresses);
 	return 0;
 }
 

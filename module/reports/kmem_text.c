@@ -90,7 +90,7 @@ static int show(struct seq_file *out, void *item)
 {
 	const struct reading *reading = out->private;
 	const struct memalloc_summary *summary = &reading->summary;
-	bool is_slab = reading->kind == MEMALLOC_STATISTICS_SLAB;
+	bool is_slab = reading->kind == MEMALLOC_KMEM_SLAB;
 	unsigned int i;
 	u64 lost = 0;
 
@@ -141,9 +141,8 @@ static int open_summary(const struct memalloc_file *entry, struct file *file)
 	reading = __seq_open_private(file, &operations, sizeof(*reading));
 	if (!reading)
 		return -ENOMEM;
-	reading->kind = entry == &memalloc_slab_file ?
-				MEMALLOC_STATISTICS_SLAB :
-				MEMALLOC_STATISTICS_PAGE;
+	reading->kind = entry == &memalloc_slab_file ? MEMALLOC_KMEM_SLAB :
+						       MEMALLOC_KMEM_PAGE;
 	memalloc_summary_take(&reading->summary);
 	memalloc_ledger_put(reading->summary.ledger);
 	reading->summary.ledger = NULL;

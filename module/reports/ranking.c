@@ -90,7 +90,7 @@ void memalloc_ranking_free(struct memalloc_ranking *ranking)
 }
 
 static void show_losses(struct seq_file *out,
-			const struct memalloc_stats *stats)
+			const struct memalloc_losses *losses)
 {
 	static const char *const meanings[MEMALLOC_LOSSES] = {
 		[MEMALLOC_LOST_OBJECTS] =
@@ -107,11 +107,11 @@ static void show_losses(struct seq_file *out,
 	enum memalloc_loss loss;
 
 	for (loss = 0; loss < MEMALLOC_LOSSES; loss++) {
-		if (stats->lost_count[loss])
+		if (losses->lost_count[loss])
 			seq_printf(out, "WARNING: lost %s: %llu (%lluB) %s.\n",
-				   memalloc_stats_loss_name(loss),
-				   stats->lost_count[loss],
-				   stats->lost_bytes[loss], meanings[loss]);
+				   memalloc_loss_name(loss),
+				   losses->lost_count[loss],
+				   losses->lost_bytes[loss], meanings[loss]);
 	}
 }
 
@@ -124,7 +124,7 @@ static void show_caveats(struct seq_file *out,
 	if (snapshot->status.state == MEMALLOC_IDLE)
 		seq_puts(out,
 			 "Nothing is being tracked: write start to control.\n");
-	show_losses(out, &snapshot->stats);
+	show_losses(out, &snapshot->losses);
 	for (i = 0; i < coverage->blind_count; i++)
 		seq_printf(out, "Blind spot: %s: %s, so %s.\n",
 			   coverage->blind[i].name, coverage->blind[i].cause,
@@ -152,7 +152,7 @@ void memalloc_ranking_show_closing(struct seq_file *out,
 				   const struct memalloc_ranking *ranking)
 {
 	const struct memalloc_snapshot *snapshot = ranking->snapshot;
-	const u64 *lost = snapshot->stats.lost_count;
+	const u64 *lost = snapshot->losses.lost_count;
 
 	show_caveats(out, snapshot);
 	seq_puts(out, "Outstanding: ");

@@ -191,7 +191,7 @@ static int read_ledger(struct memalloc_snapshot *snapshot)
 {
 	const struct memalloc_coverage *coverage = &snapshot->status.coverage;
 	struct memalloc_ledger *ledger = snapshot->status.ledger;
-	u64 *lost = snapshot->stats.lost_count;
+	u64 *lost = snapshot->losses.lost_count;
 
 	snapshot->unloads = READ_ONCE(ledger->names.unloads);
 	snapshot->count = memalloc_sites_count(&ledger->sites);
@@ -206,7 +206,7 @@ static int read_ledger(struct memalloc_snapshot *snapshot)
 	count_by_age(snapshot);
 
 	/* After the counters, so that no loss that touched them is left out. */
-	memalloc_stats_sum(ledger->stats, &snapshot->stats);
+	memalloc_losses_sum(ledger->losses, &snapshot->losses);
 	lost[MEMALLOC_LOST_MISSED_CALLS] += coverage->missed_calls;
 	lost[MEMALLOC_LOST_MISSED_FREES] += coverage->missed_frees;
 	add_up(snapshot);
@@ -238,7 +238,7 @@ memalloc_snapshot_take(const struct memalloc_query *query)
 			snapshot->status.settings->min_age_ms;
 	snapshot->sampled = snapshot->status.settings->filter.sample_bytes;
 	snapshot->shows_addresses = memalloc_text_shows_addresses();
-	snapshot->memory_bytes = memalloc_memory_used();
+	snapshot->memory_bytes = memalloc_budget_used(&memalloc_budget);
 
 	if (snapshot->status.ledger && read_ledger(snapshot)) {
 		memalloc_snapshot_free(snapshot);
@@ -264,7 +264,7 @@ u64 memalloc_snapshot_lost(const struct memalloc_snapshot *snapshot)
 	u64 sum = 0;
 
 	for (loss = 0; loss < MEMALLOC_LOSSES; loss++)
-		sum += snapshot->stats.lost_count[loss];
+		sum += snapshot->losses.lost_count[loss];
 	return sum;
 }
 

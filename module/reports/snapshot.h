@@ -57,7 +57,7 @@ struct memalloc_row {
  * struct memalloc_snapshot - a copy of every figure, for one open file
  * @status: the state; its ledger, if any, keeps the stacks and names alive
  * @query: what was counted
- * @stats: the losses and other counts
+ * @losses: the losses and other counts
  * @now: when it was taken, in jiffies
  * @elapsed_ms: since the ledger began
  * @memory_bytes: memalloc's own
@@ -73,7 +73,7 @@ struct memalloc_row {
 struct memalloc_snapshot {
 	struct memalloc_status status;
 	struct memalloc_query query;
-	struct memalloc_stats stats;
+	struct memalloc_losses losses;
 	unsigned long now;
 	u64 elapsed_ms;
 	size_t memory_bytes;

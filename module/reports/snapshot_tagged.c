@@ -60,7 +60,7 @@ static noinline void show_gaps(struct seq_file *out,
 			       const struct memalloc_snapshot *snapshot)
 {
 	const struct memalloc_coverage *coverage = &snapshot->status.coverage;
-	const struct memalloc_stats *stats = &snapshot->stats;
+	const struct memalloc_losses *losses = &snapshot->losses;
 	char reason[160];
 	unsigned int i;
 
@@ -68,7 +68,7 @@ static noinline void show_gaps(struct seq_file *out,
 		seq_printf(out, "allocator name=%s state=%s failures=%llu\n",
 			   memalloc_allocator_name(i),
 			   memalloc_snapshot_allocator_state(snapshot, i),
-			   stats->failures[i]);
+			   losses->failures[i]);
 	for (i = 0; i < coverage->blind_count; i++) {
 		snprintf(reason, sizeof(reason), "%s, so %s",
 			 coverage->blind[i].cause, coverage->blind[i].effect);
@@ -78,10 +78,10 @@ static noinline void show_gaps(struct seq_file *out,
 	}
 	for (i = 0; i < MEMALLOC_LOSSES; i++)
 		seq_printf(out, "loss name=%s count=%llu bytes=%llu\n",
-			   memalloc_stats_loss_name(i), stats->lost_count[i],
-			   stats->lost_bytes[i]);
+			   memalloc_loss_name(i), losses->lost_count[i],
+			   losses->lost_bytes[i]);
 	seq_printf(out, "untracked page_free_bytes=%llu\n",
-		   stats->untracked_page_free_bytes);
+		   losses->untracked_page_free_bytes);
 }
 
 static void show_header(struct seq_file *out,

@@ -43,10 +43,10 @@ static void show_totals(struct seq_file *out,
 			   name,
 			   memalloc_snapshot_allocator_state(snapshot, which),
 			   name, snapshot->allocators[which].bytes, name,
-			   snapshot->stats.failures[which]);
+			   snapshot->losses.failures[which]);
 	}
 	seq_printf(out, "untracked_page_free_bytes: %llu\n",
-		   snapshot->stats.untracked_page_free_bytes);
+		   snapshot->losses.untracked_page_free_bytes);
 }
 
 static void show_gaps(struct seq_file *out,
@@ -58,10 +58,10 @@ static void show_gaps(struct seq_file *out,
 
 	seq_printf(out, "lost: %llu\n", memalloc_snapshot_lost(snapshot));
 	for (i = 0; i < MEMALLOC_LOSSES; i++) {
-		name = memalloc_stats_loss_name(i);
+		name = memalloc_loss_name(i);
 		seq_printf(out, "lost_%s: %llu\nlost_%s_bytes: %llu\n", name,
-			   snapshot->stats.lost_count[i], name,
-			   snapshot->stats.lost_bytes[i]);
+			   snapshot->losses.lost_count[i], name,
+			   snapshot->losses.lost_bytes[i]);
 	}
 	seq_printf(out, "blind_spots: %u\n", coverage->blind_count);
 	for (i = 0; i < coverage->blind_count; i++)
@@ -74,9 +74,9 @@ static void show_workings(struct seq_file *out,
 			  const struct memalloc_snapshot *snapshot)
 {
 	const struct memalloc_ledger *ledger = snapshot->status.ledger;
-	const struct memalloc_stats *stats = &snapshot->stats;
-	u64 unwinds = stats->unwind_hits + stats->unwind_misses;
-	u64 rate = mul_u64_u64_div_u64(stats->unwind_hits, 1000, unwinds ?: 1);
+	const struct memalloc_losses *losses = &snapshot->losses;
+	u64 unwinds = losses->unwind_hits + losses->unwind_misses;
+	u64 rate = mul_u64_u64_div_u64(losses->unwind_hits, 1000, unwinds ?: 1);
 
 	seq_printf(out,
 		   "memory_bytes: %zu\nknown_stacks: %u\nknown_sites: %u\n",
@@ -84,10 +84,10 @@ static void show_workings(struct seq_file *out,
 		   ledger ? READ_ONCE(ledger->stacks.count) : 0,
 		   snapshot->count);
 	seq_printf(out, "unwind_hits: %llu\nunwind_misses: %llu\n",
-		   stats->unwind_hits, stats->unwind_misses);
+		   losses->unwind_hits, losses->unwind_misses);
 	seq_printf(out, "unwind_hit_rate: %llu.%llu%%\n", rate / 10, rate % 10);
 	seq_printf(out, "unwind_compared: %llu\nunwind_disagreements: %llu\n",
-		   stats->unwind_compared, stats->unwind_disagreements);
+		   losses->unwind_compared, losses->unwind_disagreements);
 }
 
 static void show_text(struct seq_file *out, const char *key, const char *text)

@@ -55,8 +55,8 @@ static void release(struct kref *users)
 
 	memalloc_tracepoint_detach(&family->forks);
 	memalloc_tracepoint_quiesce();
-	memalloc_memory_free(family->members, MEMBERS_BYTES);
-	memalloc_memory_free(family, sizeof(*family));
+	memalloc_budget_free(&memalloc_budget, family->members, MEMBERS_BYTES);
+	memalloc_budget_free(&memalloc_budget, family, sizeof(*family));
 }
 
 /**
@@ -70,7 +70,8 @@ struct memalloc_family *memalloc_family_create(const struct pid *root)
 {
 	static const struct memalloc_tracepoint forks =
 		MEMALLOC_TRACEPOINT(sched_process_fork, probe_fork);
-	struct memalloc_family *family = memalloc_memory_alloc(sizeof(*family));
+	struct memalloc_family *family =
+		memalloc_budget_alloc(&memalloc_budget, sizeof(*family));
 	int err = -ENOMEM;
 
 	if (!family)
@@ -78,7 +79,8 @@ struct memalloc_family *memalloc_family_create(const struct pid *root)
 	kref_init(&family->users);
 	family->root = root;
 	family->forks = forks;
-	family->members = memalloc_memory_alloc(MEMBERS_BYTES);
+	family->members =
+		memalloc_budget_alloc(&memalloc_budget, MEMBERS_BYTES);
 	if (family->members)
 		err = memalloc_tracepoint_attach(&family->forks, family);
 	if (err) {

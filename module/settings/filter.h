@@ -24,7 +24,7 @@
  * @min_size: the least bytes
  * @max_size: the most, or zero for no limit
  * @sample_bytes: the mean bytes between samples, or zero
- * @statistics: MEMALLOC_STATISTICS_*, of statistics/statistics.h
+ * @statistics: MEMALLOC_KMEM_*, of tracker/kmem.h
  * @caches: only these: one cache's names, each with a NUL, and then another
  * @owners: MEMALLOC_OWNER_*
  * @user_pages: whether to record page cache and anonymous pages

@@ -29,7 +29,7 @@ memalloc_settings_defaults(const struct memalloc_settings *inherited)
 	settings->allocators = MEMALLOC_ALL_ALLOCATORS;
 	settings->top = 5;
 	settings->depth = 32;
-	settings->max_memory_mb = memalloc_memory_default_cap() / SZ_1M;
+	settings->max_memory_mb = memalloc_budget_default_cap() / SZ_1M;
 	settings->filter.user_pages = 1;
 	settings->filter.owners = MEMALLOC_OWNER_CGROUP |
 				  MEMALLOC_OWNER_COMMAND;

@@ -41,7 +41,7 @@ bool memalloc_arena_refill(struct memalloc_arena *arena)
 	struct memalloc_arena_block *block;
 
 	while (READ_ONCE(arena->spare_bytes) < arena->reserve_bytes) {
-		block = memalloc_memory_alloc(BLOCK_BYTES);
+		block = memalloc_budget_alloc(&memalloc_budget, BLOCK_BYTES);
 		if (!block)
 			return false;
 		add_spare(arena, block);
@@ -74,7 +74,7 @@ static void free_blocks(struct memalloc_arena_block **list)
 	while (*list) {
 		block = *list;
 		*list = block->next;
-		memalloc_memory_free(block, BLOCK_BYTES);
+		memalloc_budget_free(&memalloc_budget, block, BLOCK_BYTES);
 	}
 }
 

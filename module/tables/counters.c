@@ -21,14 +21,14 @@ int memalloc_counters_init(struct memalloc_counters *counters,
 {
 	mutex_init(&counters->offline_lock);
 	counters->sites = sites;
-	counters->caches =
-		memalloc_memory_alloc_percpu(sizeof(*counters->caches));
+	counters->caches = memalloc_budget_alloc_percpu(
+		&memalloc_budget, sizeof(*counters->caches));
 	return counters->caches ? 0 : -ENOMEM;
 }
 
 void memalloc_counters_destroy(struct memalloc_counters *counters)
 {
-	memalloc_memory_free_percpu(counters->caches,
+	memalloc_budget_free_percpu(&memalloc_budget, counters->caches,
 				    sizeof(*counters->caches));
 }
 

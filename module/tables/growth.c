@@ -101,5 +101,5 @@ void memalloc_growth_request(struct memalloc_growth *growth)
  */
 size_t memalloc_growth_reserve(size_t wanted, unsigned int share)
 {
-	return min(wanted, memalloc_memory_cap() / share);
+	return min(wanted, memalloc_budget_cap(&memalloc_budget) / share);
 }

@@ -22,7 +22,8 @@ static struct memalloc_buckets *alloc_buckets(size_t entries)
 	size_t count = roundup_pow_of_two(max_t(size_t, entries, MOVE_BATCH));
 	struct memalloc_buckets *buckets;
 
-	buckets = memalloc_memory_alloc(struct_size(buckets, heads, count));
+	buckets = memalloc_budget_alloc(&memalloc_budget,
+					struct_size(buckets, heads, count));
 	if (buckets)
 		buckets->shift = BITS_PER_LONG - ilog2(count);
 	return buckets;
@@ -31,7 +32,7 @@ static struct memalloc_buckets *alloc_buckets(size_t entries)
 static void free_buckets(struct memalloc_buckets *buckets)
 {
 	if (buckets)
-		memalloc_memory_free(buckets,
+		memalloc_budget_free(&memalloc_budget, buckets,
 				     struct_size(buckets, heads,
 						 bucket_count(buckets)));
 }

@@ -6,7 +6,7 @@
 
 #include "tables/losses.h"
 
-const char *memalloc_stats_loss_name(enum memalloc_loss loss)
+const char *memalloc_loss_name(enum memalloc_loss loss)
 {
 	static const char *const names[] = {
 		[MEMALLOC_LOST_OBJECTS] = "objects",
@@ -21,29 +21,29 @@ const char *memalloc_stats_loss_name(enum memalloc_loss loss)
 }
 
 /**
- * memalloc_stats_lose() - count one lost event
- * @stats: the counters
+ * memalloc_lose() - count one lost event
+ * @losses: the counters
  * @loss: why it was lost
  * @bytes: its size, or zero if that is unknown
  *
  * Context: Any, with or without the guard.
  */
-void memalloc_stats_lose(struct memalloc_stats __percpu *stats,
-			 enum memalloc_loss loss, u64 bytes)
+void memalloc_lose(struct memalloc_losses __percpu *losses,
+		   enum memalloc_loss loss, u64 bytes)
 {
-	this_cpu_inc(stats->lost_count[loss]);
-	this_cpu_add(stats->lost_bytes[loss], bytes);
+	this_cpu_inc(losses->lost_count[loss]);
+	this_cpu_add(losses->lost_bytes[loss], bytes);
 }
 
 /**
- * memalloc_stats_sum() - add up every CPU, offline ones too
- * @stats: the counters
+ * memalloc_losses_sum() - add up every CPU, offline ones too
+ * @losses: the counters
  * @sum: overwritten
  *
  * Context: Any.
  */
-void memalloc_stats_sum(struct memalloc_stats __percpu *stats,
-			struct memalloc_stats *sum)
+void memalloc_losses_sum(struct memalloc_losses __percpu *losses,
+			 struct memalloc_losses *sum)
 {
 	u64 *total = (u64 *)sum;
 	const u64 *part;
@@ -52,7 +52,7 @@ void memalloc_stats_sum(struct memalloc_stats __percpu *stats,
 
 	memset(sum, 0, sizeof(*sum));
 	for_each_possible_cpu(cpu) {
-		part = (const u64 *)per_cpu_ptr(stats, cpu);
+		part = (const u64 *)per_cpu_ptr(losses, cpu);
 		for (i = 0; i < sizeof(*sum) / sizeof(*total); i++)
 			total[i] += READ_ONCE(part[i]);
 	}

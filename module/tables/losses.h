@@ -18,7 +18,7 @@ enum memalloc_loss {
 };
 
 /* Nothing but u64 counters, so that CPUs can be summed as arrays. */
-struct memalloc_stats {
+struct memalloc_losses {
 	u64 unwind_hits;
 	u64 unwind_misses;
 	u64 unwind_compared;
@@ -29,10 +29,10 @@ struct memalloc_stats {
 	u64 lost_bytes[MEMALLOC_LOSSES];
 };
 
-const char *memalloc_stats_loss_name(enum memalloc_loss loss);
-void memalloc_stats_lose(struct memalloc_stats __percpu *stats,
-			 enum memalloc_loss loss, u64 bytes);
-void memalloc_stats_sum(struct memalloc_stats __percpu *stats,
-			struct memalloc_stats *sum);
+const char *memalloc_loss_name(enum memalloc_loss loss);
+void memalloc_lose(struct memalloc_losses __percpu *losses,
+		   enum memalloc_loss loss, u64 bytes);
+void memalloc_losses_sum(struct memalloc_losses __percpu *losses,
+			 struct memalloc_losses *sum);
 
 #endif /* MEMALLOC_TABLES_LOSSES_H */

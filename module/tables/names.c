@@ -30,7 +30,7 @@ struct name {
 int memalloc_names_init(struct memalloc_names *names)
 {
 	mutex_init(&names->lock);
-	names->buckets = memalloc_memory_alloc(BUCKET_BYTES);
+	names->buckets = memalloc_budget_alloc(&memalloc_budget, BUCKET_BYTES);
 	return names->buckets ? 0 : -ENOMEM;
 }
 
@@ -42,9 +42,10 @@ void memalloc_names_destroy(struct memalloc_names *names)
 
 	for (i = 0; names->buckets && i < BIT(BUCKET_BITS); i++) {
 		hlist_for_each_entry_safe(name, next, &names->buckets[i], link)
-			memalloc_memory_free(name, name->bytes);
+			memalloc_budget_free(&memalloc_budget, name,
+					     name->bytes);
 	}
-	memalloc_memory_free(names->buckets, BUCKET_BYTES);
+	memalloc_budget_free(&memalloc_budget, names->buckets, BUCKET_BYTES);
 }
 
 static struct hlist_head *bucket(struct memalloc_names *names,
@@ -80,7 +81,8 @@ static struct name *keep(struct memalloc_names *names, unsigned long address,
 	size_t function = strlen(symbol->name) + 1;
 	size_t module = strlen(symbol->module) + 1;
 	size_t bytes = sizeof(struct name) + function + module;
-	struct name *name = memalloc_memory_alloc_reserved(bytes);
+	struct name *name =
+		memalloc_budget_alloc_reserved(&memalloc_budget, bytes);
 
 	lockdep_assert_held(&names->lock);
 	if (!name)
@@ -152,7 +154,8 @@ void memalloc_names_get(struct memalloc_names *names,
 			struct memalloc_symbol *symbol)
 {
 	/* Half the cap's reserve stays free for names that cannot be redone. */
-	if (resolve(names, stack, frame, symbol) && memalloc_memory_has_slack())
+	if (resolve(names, stack, frame, symbol) &&
+	    memalloc_budget_has_slack(&memalloc_budget))
 		keep(names, stack->frames[frame], symbol);
 }
 

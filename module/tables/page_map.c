@@ -15,7 +15,7 @@ static struct memalloc_page_map *own_map(struct memalloc_pages *pages)
 static void free_directory(struct memalloc_page_map *map)
 {
 	if (map)
-		memalloc_memory_free(map,
+		memalloc_budget_free(&memalloc_budget, map,
 				     struct_size(map, sections, map->count));
 }
 
@@ -32,7 +32,8 @@ static bool extend_directory(struct memalloc_pages *pages)
 	if (old && count <= old->count)
 		return true;
 
-	map = memalloc_memory_alloc(struct_size(map, sections, count));
+	map = memalloc_budget_alloc(&memalloc_budget,
+				    struct_size(map, sections, count));
 	if (!map)
 		return false;
 	map->count = count;
@@ -67,7 +68,8 @@ static bool fill_sections(struct memalloc_page_map *map)
 	while (i--) {
 		if (map->sections[i] || !has_memory(i))
 			continue;
-		section = memalloc_memory_alloc(MEMALLOC_SECTION_PAGES);
+		section = memalloc_budget_alloc(&memalloc_budget,
+						MEMALLOC_SECTION_PAGES);
 		if (!section)
 			return false;
 		/* Its zeroes come before the pointer that hooks load. */
@@ -126,7 +128,8 @@ void memalloc_pages_destroy(struct memalloc_pages *pages)
 	size_t i;
 
 	for (i = 0; map && i < map->count; i++)
-		memalloc_memory_free(map->sections[i], MEMALLOC_SECTION_PAGES);
+		memalloc_budget_free(&memalloc_budget, map->sections[i],
+				     MEMALLOC_SECTION_PAGES);
 	free_directory(map);
 	RCU_INIT_POINTER(pages->map, NULL);
 }

@@ -87,8 +87,8 @@ static void keep_part(struct memalloc_pages *pages, unsigned long pfn,
 			return;
 	}
 	memalloc_counters_release(pages->counters, part);
-	memalloc_stats_lose(pages->stats, MEMALLOC_LOST_OBJECTS,
-			    count << PAGE_SHIFT);
+	memalloc_lose(pages->losses, MEMALLOC_LOST_OBJECTS,
+		      count << PAGE_SHIFT);
 }
 
 /*
@@ -178,8 +178,8 @@ bool memalloc_pages_add(struct memalloc_pages *pages, unsigned long pfn,
 		return false;
 	if (unlikely(any_tracked(state, count))) {
 		stale = cut_range(pages, pfn, state, count, NOWHERE);
-		memalloc_stats_lose(pages->stats, MEMALLOC_LOST_MISSED_FREES,
-				    memalloc_record_size(stale));
+		memalloc_lose(pages->losses, MEMALLOC_LOST_MISSED_FREES,
+			      memalloc_record_size(stale));
 	}
 	set_states(state + 1, RUN_REST, count - 1);
 	return publish_run(pages, pfn, state, record);

@@ -37,7 +37,7 @@ struct memalloc_region_lock {
  * @map_is_short: a page had no byte, as after memory hotplug
  * @objects: holds the runs' records
  * @counters: told of every run that goes or shrinks
- * @stats: told of every run that is lost
+ * @losses: told of every run that is lost
  * @growth: asked to extend the map
  * @regions: a region is one largest buddy block; no run crosses its edge
  */
@@ -46,7 +46,7 @@ struct memalloc_pages {
 	bool map_is_short;
 	struct memalloc_objects *objects;
 	struct memalloc_counters *counters;
-	struct memalloc_stats __percpu *stats;
+	struct memalloc_losses __percpu *losses;
 	struct memalloc_growth *growth;
 	struct memalloc_region_lock regions[MEMALLOC_REGION_LOCKS];
 };

@@ -168,7 +168,7 @@ bool memalloc_pool_refill(struct memalloc_pool *pool)
 	struct memalloc_pool_block *block;
 
 	while (in_depots(pool) < wanted_reserve(pool)) {
-		block = memalloc_memory_alloc(sizeof(*block));
+		block = memalloc_budget_alloc(&memalloc_budget, sizeof(*block));
 		if (!block)
 			return false;
 		stock_block(pool, block);
@@ -194,7 +194,8 @@ int memalloc_pool_init(struct memalloc_pool *pool,
 	for (i = 0; i < MEMALLOC_POOL_DEPOTS; i++)
 		raw_spin_lock_init(&pool->depots[i].lock);
 	pool->growth = growth;
-	pool->hands = memalloc_memory_alloc_percpu(sizeof(*pool->hands));
+	pool->hands = memalloc_budget_alloc_percpu(&memalloc_budget,
+						   sizeof(*pool->hands));
 	return pool->hands && memalloc_pool_refill(pool) ? 0 : -ENOMEM;
 }
 
@@ -211,10 +212,11 @@ void memalloc_pool_destroy(struct memalloc_pool *pool)
 	while (pool->blocks) {
 		block = pool->blocks;
 		pool->blocks = block->next;
-		memalloc_memory_free(block, sizeof(*block));
+		memalloc_budget_free(&memalloc_budget, block, sizeof(*block));
 		cond_resched();
 	}
-	memalloc_memory_free_percpu(pool->hands, sizeof(*pool->hands));
+	memalloc_budget_free_percpu(&memalloc_budget, pool->hands,
+				    sizeof(*pool->hands));
 	pool->hands = NULL;
 }
 

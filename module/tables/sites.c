@@ -27,7 +27,7 @@ bool memalloc_sites_refill(struct memalloc_sites *sites)
 	while (sites->capacity - memalloc_sites_count(sites) < sites->reserve) {
 		if (sites->capacity == MEMALLOC_SITES_MAX)
 			return false;
-		block = memalloc_memory_alloc(BLOCK_BYTES);
+		block = memalloc_budget_alloc(&memalloc_budget, BLOCK_BYTES);
 		if (!block)
 			return false;
 		sites->blocks[sites->capacity / MEMALLOC_SITE_BLOCK] = block;
@@ -53,7 +53,8 @@ int memalloc_sites_init(struct memalloc_sites *sites,
 	sites->growth = growth;
 	sites->reserve = memalloc_growth_reserve(SZ_1M, 16) /
 			 sizeof(struct memalloc_site);
-	sites->blocks = memalloc_memory_alloc(DIRECTORY_BYTES);
+	sites->blocks =
+		memalloc_budget_alloc(&memalloc_budget, DIRECTORY_BYTES);
 	if (!sites->blocks || !memalloc_sites_refill(sites))
 		return -ENOMEM;
 	return memalloc_hash_init(&sites->hash, 2 * sites->reserve);
@@ -64,8 +65,9 @@ void memalloc_sites_destroy(struct memalloc_sites *sites)
 	u32 i;
 
 	for (i = 0; i < sites->capacity / MEMALLOC_SITE_BLOCK; i++)
-		memalloc_memory_free(sites->blocks[i], BLOCK_BYTES);
-	memalloc_memory_free(sites->blocks, DIRECTORY_BYTES);
+		memalloc_budget_free(&memalloc_budget, sites->blocks[i],
+				     BLOCK_BYTES);
+	memalloc_budget_free(&memalloc_budget, sites->blocks, DIRECTORY_BYTES);
 	memalloc_hash_destroy(&sites->hash);
 }
 
@@ -84,7 +86,8 @@ static bool has_room(struct memalloc_sites *sites,
 		memalloc_growth_request(sites->growth);
 	if (key->cgroup_id || key->comm[0])
 		return spare > sites->reserve / 4 &&
-		       count < memalloc_memory_cap() / OWNED_SHARE /
+		       count < memalloc_budget_cap(&memalloc_budget) /
+				       OWNED_SHARE /
 				       sizeof(struct memalloc_site);
 	if (key->stack->shown->depth)
 		return spare > sites->reserve / 8;

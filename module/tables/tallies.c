@@ -116,7 +116,7 @@ static bool is_within_share(const struct memalloc_tallies *tallies)
 	size_t count = atomic_long_read(&tallies->count);
 
 	return count * sizeof(struct memalloc_tally) <
-	       memalloc_memory_cap() / SHARE_OF_CAP;
+	       memalloc_budget_cap(&memalloc_budget) / SHARE_OF_CAP;
 }
 
 static void make(struct memalloc_tallies *tallies, struct memalloc_chain *chain,

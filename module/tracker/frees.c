@@ -32,7 +32,7 @@ static noinline void note_freer(struct memalloc_ledger *ledger,
 		memalloc_counters_allocate(&ledger->counters, site->id,
 					   memalloc_record_size(record));
 	else
-		memalloc_stats_lose(ledger->stats, MEMALLOC_LOST_OWNERS, 0);
+		memalloc_lose(ledger->losses, MEMALLOC_LOST_OWNERS, 0);
 }
 
 static __always_inline void after_free(struct memalloc_ledger *ledger,
@@ -57,9 +57,8 @@ static __always_inline void release(struct memalloc_ledger *ledger,
 		return;
 	memalloc_counters_release(&ledger->counters, record);
 	after_free(ledger, record, origin);
-	if (memalloc_statistics_have_run(&ledger->statistics))
-		memalloc_statistics_freed(&ledger->statistics, &ledger->sites,
-					  key, record);
+	if (memalloc_kmem_has_run(&ledger->kmem))
+		memalloc_kmem_freed(&ledger->kmem, &ledger->sites, key, record);
 }
 
 /**
@@ -129,15 +128,13 @@ void memalloc_tracker_release_pages(unsigned long pfn, unsigned long count)
 		record = memalloc_pages_remove(&ledger->pages, pfn, part);
 		untracked = (part << PAGE_SHIFT) - memalloc_record_size(record);
 		if (untracked)
-			this_cpu_add(ledger->stats->untracked_page_free_bytes,
+			this_cpu_add(ledger->losses->untracked_page_free_bytes,
 				     untracked);
 		if (record.what)
 			after_free(ledger, record, NULL);
-		if (memalloc_statistics_have_run(&ledger->statistics))
-			memalloc_statistics_pages_freed(&ledger->statistics,
-							&ledger->sites,
-							part << PAGE_SHIFT,
-							record);
+		if (memalloc_kmem_has_run(&ledger->kmem))
+			memalloc_kmem_pages_freed(&ledger->kmem, &ledger->sites,
+						  part << PAGE_SHIFT, record);
 		memalloc_guard_drop(flags);
 	}
 }

@@ -15,9 +15,9 @@
 #include "tables/sites.h"
 #include "tables/tallies.h"
 
-#define MEMALLOC_STATISTICS_SLAB BIT(0)
-#define MEMALLOC_STATISTICS_PAGE BIT(1)
-#define MEMALLOC_STATISTICS_ADDRESSES BIT(2)
+#define MEMALLOC_KMEM_SLAB BIT(0)
+#define MEMALLOC_KMEM_PAGE BIT(1)
+#define MEMALLOC_KMEM_ADDRESSES BIT(2)
 
 struct memalloc_volume {
 	u64 count;
@@ -32,15 +32,15 @@ struct memalloc_page_events {
 };
 
 /**
- * struct memalloc_statistics - one ledger's statistics; zeroed until wanted
- * @kinds: each MEMALLOC_STATISTICS_* that has ever been on. Frees count for
+ * struct memalloc_kmem - one ledger's statistics; zeroed until wanted
+ * @kinds: each MEMALLOC_KMEM_* that has ever been on. Frees count for
  *         these, whatever the setting is now
  * @started: when the first came on, in jiffies
  * @page_events: as it says
  * @slab_sites: a tally for each counted slab site, by its id
  * @addresses: a tally for each object address, and each page frame and request
  */
-struct memalloc_statistics {
+struct memalloc_kmem {
 	u32 kinds;
 	unsigned long started;
 	struct memalloc_page_events __percpu *page_events;
@@ -49,7 +49,7 @@ struct memalloc_statistics {
 };
 
 /* One allocation, as far as its site does not describe it. */
-struct memalloc_statistics_event {
+struct memalloc_kmem_event {
 	unsigned long key;
 	unsigned long call_site;
 	size_t bytes;
@@ -57,50 +57,45 @@ struct memalloc_statistics_event {
 	int node;
 };
 
-int memalloc_statistics_prepare(struct memalloc_statistics *statistics,
-				u32 kinds, struct memalloc_growth *growth);
-void memalloc_statistics_destroy(struct memalloc_statistics *statistics);
-bool memalloc_statistics_refill(struct memalloc_statistics *statistics);
-void memalloc_statistics_rehash(struct memalloc_statistics *statistics);
+int memalloc_kmem_prepare(struct memalloc_kmem *kmem, u32 kinds,
+			  struct memalloc_growth *growth);
+void memalloc_kmem_destroy(struct memalloc_kmem *kmem);
+bool memalloc_kmem_refill(struct memalloc_kmem *kmem);
+void memalloc_kmem_rehash(struct memalloc_kmem *kmem);
 
-void memalloc_statistics_allocated(
-	struct memalloc_statistics *statistics, u32 kinds,
-	const struct memalloc_site *site,
-	const struct memalloc_statistics_event *event);
-void memalloc_statistics_freed(struct memalloc_statistics *statistics,
-			       const struct memalloc_sites *sites,
-			       unsigned long key,
+void memalloc_kmem_allocated(struct memalloc_kmem *kmem, u32 kinds,
+			     const struct memalloc_site *site,
+			     const struct memalloc_kmem_event *event);
+void memalloc_kmem_freed(struct memalloc_kmem *kmem,
+			 const struct memalloc_sites *sites, unsigned long key,
+			 struct memalloc_record record);
+void memalloc_kmem_pages_freed(struct memalloc_kmem *kmem,
+			       const struct memalloc_sites *sites, size_t bytes,
 			       struct memalloc_record record);
-void memalloc_statistics_pages_freed(struct memalloc_statistics *statistics,
-				     const struct memalloc_sites *sites,
-				     size_t bytes,
-				     struct memalloc_record record);
-void memalloc_statistics_pages_failed(struct memalloc_statistics *statistics,
-				      size_t bytes);
+void memalloc_kmem_pages_failed(struct memalloc_kmem *kmem, size_t bytes);
 
 /* Whether frees are of any interest. The calls above check it again. */
 static __always_inline bool
-memalloc_statistics_have_run(const struct memalloc_statistics *statistics)
+memalloc_kmem_has_run(const struct memalloc_kmem *kmem)
 {
-	return unlikely(READ_ONCE(statistics->kinds));
+	return unlikely(READ_ONCE(kmem->kinds));
 }
 
-static inline u32
-memalloc_statistics_kinds(const struct memalloc_statistics *statistics)
+static inline u32 memalloc_kmem_kinds(const struct memalloc_kmem *kmem)
 {
-	/* Pairs with the release in memalloc_statistics_prepare(). */
-	return smp_load_acquire(&statistics->kinds);
+	/* Pairs with the release in memalloc_kmem_prepare(). */
+	return smp_load_acquire(&kmem->kinds);
 }
 
 /* Marks the site of an allocation, if @kinds count its allocator. */
 static __always_inline void
-memalloc_statistics_mark(struct memalloc_site_key *key, u32 kinds,
-			 enum memalloc_allocator allocator, gfp_t gfp,
-			 int migrate_type)
+memalloc_kmem_mark(struct memalloc_site_key *key, u32 kinds,
+		   enum memalloc_allocator allocator, gfp_t gfp,
+		   int migrate_type)
 {
-	if (allocator == MEMALLOC_SLAB && (kinds & MEMALLOC_STATISTICS_SLAB))
+	if (allocator == MEMALLOC_SLAB && (kinds & MEMALLOC_KMEM_SLAB))
 		key->flags |= MEMALLOC_SITE_COUNTED;
-	if (allocator == MEMALLOC_PAGE && (kinds & MEMALLOC_STATISTICS_PAGE)) {
+	if (allocator == MEMALLOC_PAGE && (kinds & MEMALLOC_KMEM_PAGE)) {
 		key->flags |= MEMALLOC_SITE_COUNTED;
 		key->request = (u64)(key->size_class - PAGE_SHIFT) << 40 |
 			       (u64)(u8)migrate_type << 32 | (__force u32)gfp;

@@ -18,7 +18,7 @@ static bool refill_tables(struct memalloc_growth *growth)
 	full &= memalloc_arena_refill(&ledger->labels.arena);
 	full &= memalloc_pool_refill(&ledger->objects.pool);
 	full &= memalloc_arena_refill(&ledger->unwinder.memos.arena);
-	full &= memalloc_statistics_refill(&ledger->statistics);
+	full &= memalloc_kmem_refill(&ledger->kmem);
 	return full;
 }
 
@@ -52,7 +52,7 @@ static void rehash_tables(struct memalloc_growth *growth)
 	if (MEMALLOC_CAN_REMEMBER)
 		memalloc_hash_grow(&memos->hash,
 				   2 * atomic_read(&memos->count));
-	memalloc_statistics_rehash(&ledger->statistics);
+	memalloc_kmem_rehash(&ledger->kmem);
 	if (READ_ONCE(ledger->class_pages))
 		class_new_pages(ledger);
 }
@@ -77,9 +77,11 @@ static int follow_module(struct notifier_block *block, unsigned long state,
 
 static int init_cpus(struct memalloc_ledger *ledger)
 {
-	ledger->stats = memalloc_memory_alloc_percpu(sizeof(*ledger->stats));
-	ledger->cpus = memalloc_memory_alloc_percpu(sizeof(*ledger->cpus));
-	return ledger->stats && ledger->cpus ? 0 : -ENOMEM;
+	ledger->losses = memalloc_budget_alloc_percpu(&memalloc_budget,
+						      sizeof(*ledger->losses));
+	ledger->cpus = memalloc_budget_alloc_percpu(&memalloc_budget,
+						    sizeof(*ledger->cpus));
+	return ledger->losses && ledger->cpus ? 0 : -ENOMEM;
 }
 
 static int init_tables(struct memalloc_ledger *ledger, unsigned int depth)
@@ -87,10 +89,10 @@ static int init_tables(struct memalloc_ledger *ledger, unsigned int depth)
 	struct memalloc_growth *growth = &ledger->growth;
 
 	ledger->unwinder.stacks = &ledger->stacks;
-	ledger->unwinder.stats = ledger->stats;
+	ledger->unwinder.losses = ledger->losses;
 	ledger->pages.objects = &ledger->objects;
 	ledger->pages.counters = &ledger->counters;
-	ledger->pages.stats = ledger->stats;
+	ledger->pages.losses = ledger->losses;
 	ledger->pages.growth = growth;
 	growth->refill = refill_tables;
 	growth->rehash = rehash_tables;
@@ -116,7 +118,8 @@ static int init_tables(struct memalloc_ledger *ledger, unsigned int depth)
  */
 struct memalloc_ledger *memalloc_ledger_create(unsigned int depth)
 {
-	struct memalloc_ledger *ledger = memalloc_memory_alloc(sizeof(*ledger));
+	struct memalloc_ledger *ledger =
+		memalloc_budget_alloc(&memalloc_budget, sizeof(*ledger));
 	static u32 generation;
 
 	if (!ledger)
@@ -151,16 +154,18 @@ static void release(struct kref *users)
 
 	if (ledger->module_news.notifier_call)
 		unregister_module_notifier(&ledger->module_news);
-	memalloc_statistics_destroy(&ledger->statistics);
+	memalloc_kmem_destroy(&ledger->kmem);
 	memalloc_counters_destroy(&ledger->counters);
 	memalloc_sites_destroy(&ledger->sites);
 	memalloc_unwind_destroy(&ledger->unwinder);
 	memalloc_stacks_destroy(&ledger->stacks);
 	memalloc_labels_destroy(&ledger->labels);
 	memalloc_names_destroy(&ledger->names);
-	memalloc_memory_free_percpu(ledger->cpus, sizeof(*ledger->cpus));
-	memalloc_memory_free_percpu(ledger->stats, sizeof(*ledger->stats));
-	memalloc_memory_free(ledger, sizeof(*ledger));
+	memalloc_budget_free_percpu(&memalloc_budget, ledger->cpus,
+				    sizeof(*ledger->cpus));
+	memalloc_budget_free_percpu(&memalloc_budget, ledger->losses,
+				    sizeof(*ledger->losses));
+	memalloc_budget_free(&memalloc_budget, ledger, sizeof(*ledger));
 }
 
 /**

@@ -19,7 +19,7 @@ struct memalloc_ledger_cpu {
 
 /**
  * struct memalloc_ledger - everything recorded between two resets
- * @stats: losses and other counts
+ * @losses: losses and other counts
  * @cpus: room to spell a cgroup's path
  * @generation: tells it from earlier ledgers
  * @class_pages: hooks want the class of new page sites, to filter by it
@@ -31,7 +31,7 @@ struct memalloc_ledger_cpu {
  * @stacks: the stacks
  * @labels: cache and cgroup names
  * @names: frame names
- * @statistics: what the "statistics" setting counts
+ * @kmem: what the "statistics" setting counts
  * @started: when, in jiffies
  * @classed_sites: sites below this id have their class
  * @growth: grows all the above
@@ -41,7 +41,7 @@ struct memalloc_ledger_cpu {
  * @users: the tracker, and every open report
  */
 struct memalloc_ledger {
-	struct memalloc_stats __percpu *stats;
+	struct memalloc_losses __percpu *losses;
 	struct memalloc_ledger_cpu __percpu *cpus;
 	u32 generation;
 	bool class_pages;
@@ -53,7 +53,7 @@ struct memalloc_ledger {
 	struct memalloc_stacks stacks;
 	struct memalloc_labels labels;
 	struct memalloc_names names;
-	struct memalloc_statistics statistics;
+	struct memalloc_kmem kmem;
 	unsigned long started;
 	u32 classed_sites;
 	struct memalloc_growth growth;

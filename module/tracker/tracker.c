@@ -23,7 +23,7 @@ void memalloc_tracker_lost(enum memalloc_loss loss, u64 bytes)
 	preempt_disable_notrace();
 	ledger = rcu_dereference_sched(memalloc_tracker.ledger);
 	if (ledger)
-		memalloc_stats_lose(ledger->stats, loss, bytes);
+		memalloc_lose(ledger->losses, loss, bytes);
 	preempt_enable_notrace();
 }
 
@@ -40,7 +40,7 @@ void memalloc_tracker_failed(enum memalloc_allocator allocator)
 	preempt_disable_notrace();
 	ledger = rcu_dereference_sched(memalloc_tracker.ledger);
 	if (ledger)
-		this_cpu_inc(ledger->stats->failures[allocator]);
+		this_cpu_inc(ledger->losses->failures[allocator]);
 	preempt_enable_notrace();
 }
 
@@ -58,8 +58,7 @@ void memalloc_tracker_pages_failed(unsigned int order)
 	preempt_disable_notrace();
 	ledger = rcu_dereference_sched(memalloc_tracker.ledger);
 	if (ledger)
-		memalloc_statistics_pages_failed(&ledger->statistics,
-						 PAGE_SIZE << order);
+		memalloc_kmem_pages_failed(&ledger->kmem, PAGE_SIZE << order);
 	preempt_enable_notrace();
 }
 
@@ -152,11 +151,11 @@ static noinline struct memalloc_site *make_site(struct memalloc_ledger *ledger,
 	find_cache(key->allocator, event);
 	site = memalloc_attribution_make(ledger, key, event->cache);
 	if (!site)
-		memalloc_stats_lose(ledger->stats, MEMALLOC_LOST_OBJECTS,
-				    event->size * key->weight);
+		memalloc_lose(ledger->losses, MEMALLOC_LOST_OBJECTS,
+			      event->size * key->weight);
 	else if (key->flags & MEMALLOC_SITE_CROWDED)
-		memalloc_stats_lose(ledger->stats, MEMALLOC_LOST_OWNERS,
-				    event->size * key->weight);
+		memalloc_lose(ledger->losses, MEMALLOC_LOST_OWNERS,
+			      event->size * key->weight);
 	return site;
 }
 
@@ -191,8 +190,8 @@ find_site(struct memalloc_ledger *ledger, const struct memalloc_filter *filter,
 		key.flags = MEMALLOC_SITE_MOVABLE;
 	if (unlikely(filter->statistics) && !filter->sample_bytes &&
 	    !memalloc_tracker_is_testing())
-		memalloc_statistics_mark(&key, filter->statistics, allocator,
-					 event->gfp, event->node);
+		memalloc_kmem_mark(&key, filter->statistics, allocator,
+				   event->gfp, event->node);
 	memalloc_attribution_owners(&key, filter->owners);
 	return memalloc_sites_find(&ledger->sites, &key) ?:
 		       make_site(ledger, &key, event);
@@ -203,8 +202,8 @@ static noinline void drop_stale(struct memalloc_ledger *ledger, u64 what)
 	struct memalloc_record stale = { .what = what };
 
 	memalloc_counters_release(&ledger->counters, stale);
-	memalloc_stats_lose(ledger->stats, MEMALLOC_LOST_MISSED_FREES,
-			    memalloc_record_size(stale));
+	memalloc_lose(ledger->losses, MEMALLOC_LOST_MISSED_FREES,
+		      memalloc_record_size(stale));
 }
 
 static __always_inline bool store(struct memalloc_ledger *ledger,
@@ -228,11 +227,11 @@ static __always_inline bool store(struct memalloc_ledger *ledger,
 	return true;
 }
 
-static noinline void count_statistics(struct memalloc_ledger *ledger, u32 kinds,
-				      const struct memalloc_site *site,
-				      const struct memalloc_event *event)
+static noinline void count_kmem(struct memalloc_ledger *ledger, u32 kinds,
+				const struct memalloc_site *site,
+				const struct memalloc_event *event)
 {
-	struct memalloc_statistics_event counted = {
+	struct memalloc_kmem_event counted = {
 		.key = event->key,
 		.call_site = event->origin.hint,
 		.bytes = event->size,
@@ -242,8 +241,7 @@ static noinline void count_statistics(struct memalloc_ledger *ledger, u32 kinds,
 
 	if (!counted.asked_bytes && event->cache)
 		counted.asked_bytes = kmem_cache_size((void *)event->cache);
-	memalloc_statistics_allocated(&ledger->statistics, kinds, site,
-				      &counted);
+	memalloc_kmem_allocated(&ledger->kmem, kinds, site, &counted);
 }
 
 /* Whether this is the second event of one large kmalloc(). */
@@ -319,16 +317,16 @@ static __always_inline void record(struct memalloc_ledger *ledger,
 				   const struct memalloc_site *site)
 {
 	if (unlikely(!store(ledger, allocator, event, site->id))) {
-		memalloc_stats_lose(ledger->stats, MEMALLOC_LOST_OBJECTS,
-				    event->size * site->key.weight);
+		memalloc_lose(ledger->losses, MEMALLOC_LOST_OBJECTS,
+			      event->size * site->key.weight);
 		return;
 	}
 	memalloc_counters_allocate(&ledger->counters, site->id, event->size);
 	if (unlikely(memalloc_site_is_counted(site)))
-		count_statistics(ledger, filter->statistics, site, event);
+		count_kmem(ledger, filter->statistics, site, event);
 	if (unlikely(site->key.stack->shown == ledger->stacks.unknown))
-		memalloc_stats_lose(ledger->stats, MEMALLOC_LOST_STACKS,
-				    event->size * site->key.weight);
+		memalloc_lose(ledger->losses, MEMALLOC_LOST_STACKS,
+			      event->size * site->key.weight);
 }
 
 static __always_inline void allocated(enum memalloc_allocator allocator,

@@ -222,9 +222,9 @@ static __always_inline void memalloc_tracker_pages_freed(unsigned long pfn,
 	if (likely(ledger)) {
 		state = memalloc_pages_state(&ledger->pages, pfn);
 		maybe = order || !state || READ_ONCE(*state) ||
-			memalloc_statistics_have_run(&ledger->statistics);
+			memalloc_kmem_has_run(&ledger->kmem);
 		if (!maybe)
-			this_cpu_add(ledger->stats->untracked_page_free_bytes,
+			this_cpu_add(ledger->losses->untracked_page_free_bytes,
 				     PAGE_SIZE);
 	}
 	preempt_enable_notrace();

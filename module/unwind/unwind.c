@@ -7,7 +7,7 @@
 
 /**
  * memalloc_unwind_init() - get ready to unwind, plainly until told otherwise
- * @unwinder: zeroed, but for @stacks and @stats; destroyed even after a failure
+ * @unwinder: zeroed, but for @stacks and @losses; destroyed even after a failure
  * @growth: asked to refill the memos, or NULL
  *
  * Context: Process. May sleep.
@@ -20,8 +20,8 @@ int memalloc_unwind_init(struct memalloc_unwinder *unwinder,
 	unwinder->mode = MEMALLOC_UNWIND_PLAIN;
 	unwinder->depth = max_t(unsigned int, unwinder->stacks->shown_depth,
 				MEMALLOC_CLASS_DEPTH);
-	unwinder->scratch =
-		memalloc_memory_alloc_percpu(sizeof(*unwinder->scratch));
+	unwinder->scratch = memalloc_budget_alloc_percpu(
+		&memalloc_budget, sizeof(*unwinder->scratch));
 	if (!unwinder->scratch)
 		return -ENOMEM;
 	if (!MEMALLOC_CAN_REMEMBER)
@@ -32,7 +32,7 @@ int memalloc_unwind_init(struct memalloc_unwinder *unwinder,
 void memalloc_unwind_destroy(struct memalloc_unwinder *unwinder)
 {
 	memalloc_memos_destroy(&unwinder->memos);
-	memalloc_memory_free_percpu(unwinder->scratch,
+	memalloc_budget_free_percpu(&memalloc_budget, unwinder->scratch,
 				    sizeof(*unwinder->scratch));
 }
 
@@ -112,7 +112,7 @@ unwind_plainly(struct memalloc_unwinder *unwinder,
 {
 	struct memalloc_collector collector;
 
-	this_cpu_inc(unwinder->stats->unwind_misses);
+	this_cpu_inc(unwinder->losses->unwind_misses);
 	collect_plainly(unwinder, origin, &collector);
 	memalloc_collector_finish(&collector);
 	return intern(unwinder->stacks, &collector);
@@ -129,7 +129,7 @@ unwind_and_learn(struct memalloc_unwinder *unwinder,
 	struct memalloc_collector collector;
 	struct memalloc_stack *stack;
 
-	this_cpu_inc(unwinder->stats->unwind_misses);
+	this_cpu_inc(unwinder->losses->unwind_misses);
 	if (MEMALLOC_HAS_ORC) {
 		memalloc_collector_start(&collector, origin, scratch->frames,
 					 unwinder->depth);
@@ -164,10 +164,10 @@ static noinline void verify(struct memalloc_unwinder *unwinder,
 		return;
 	collect_plainly(unwinder, origin, &collector);
 	memalloc_collector_finish(&collector);
-	this_cpu_inc(unwinder->stats->unwind_compared);
+	this_cpu_inc(unwinder->losses->unwind_compared);
 	if (own != collector.own ||
 	    (!own && !memalloc_stacks_equal(stack, &collector.trace)))
-		this_cpu_inc(unwinder->stats->unwind_disagreements);
+		this_cpu_inc(unwinder->losses->unwind_disagreements);
 }
 
 /**
@@ -201,7 +201,7 @@ memalloc_unwind_slowly(struct memalloc_unwinder *unwinder,
 		return unwind_plainly(unwinder, origin);
 	if (memo) {
 		stack = memo->stack;
-		this_cpu_inc(unwinder->stats->unwind_hits);
+		this_cpu_inc(unwinder->losses->unwind_hits);
 	} else {
 		stack = unwind_and_learn(unwinder, origin, base, &fork);
 	}

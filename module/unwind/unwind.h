@@ -29,7 +29,7 @@ struct memalloc_unwind_scratch {
  * @mode: an enum memalloc_unwind_mode
  * @depth: the frames to take
  * @stacks: the table
- * @stats: counts hits, misses and disagreements
+ * @losses: counts hits, misses and disagreements
  * @scratch: each CPU's working space, kept off the allocator's stack
  * @mode_lock: guards changes to @mode, and the clearing of @memos
  * @memos: the stacks that are remembered
@@ -38,7 +38,7 @@ struct memalloc_unwinder {
 	unsigned int mode;
 	unsigned int depth;
 	struct memalloc_stacks *stacks;
-	struct memalloc_stats __percpu *stats;
+	struct memalloc_losses __percpu *losses;
 	struct memalloc_unwind_scratch __percpu *scratch;
 	struct mutex mode_lock; /* Held across a grace period. */
 	struct memalloc_memos memos;
@@ -105,7 +105,7 @@ memalloc_unwind(struct memalloc_unwinder *unwinder,
 			&unwinder->memos, memalloc_unwind_base(unwinder, frame),
 			&fork);
 	if (likely(memo && memo->stack)) {
-		this_cpu_inc(unwinder->stats->unwind_hits);
+		this_cpu_inc(unwinder->losses->unwind_hits);
 		return memo->stack;
 	}
 	stack = memalloc_unwind_slowly(unwinder, origin, frame);

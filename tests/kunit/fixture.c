@@ -18,7 +18,7 @@ int fixture_init(struct kunit *test)
 	test->priv = fixture;
 	prandom_seed_state(&fixture->random, SEED);
 	memalloc_filter_seed(SEED);
-	memalloc_memory_set_cap(SZ_64M);
+	memalloc_budget_set_cap(&memalloc_budget, SZ_64M);
 	fixture->settings = memalloc_settings_defaults(NULL);
 	fixture->ledger = memalloc_ledger_create(32);
 	if (!fixture->settings || !fixture->ledger)
@@ -38,7 +38,7 @@ void fixture_exit(struct kunit *test)
 	if (fixture->ledger)
 		memalloc_ledger_retire(fixture->ledger);
 	memalloc_settings_put(fixture->settings);
-	KUNIT_EXPECT_EQ(test, memalloc_memory_used(), 0);
+	KUNIT_EXPECT_EQ(test, memalloc_budget_used(&memalloc_budget), 0);
 }
 
 u32 fixture_random(struct kunit *test, u32 below)
@@ -99,13 +99,13 @@ struct memalloc_totals fixture_held(struct kunit *test,
 	return sum;
 }
 
-struct memalloc_stats fixture_stats(struct kunit *test)
+struct memalloc_losses fixture_losses(struct kunit *test)
 {
 	struct fixture *fixture = test->priv;
-	struct memalloc_stats stats;
+	struct memalloc_losses losses;
 
-	memalloc_stats_sum(fixture->ledger->stats, &stats);
-	return stats;
+	memalloc_losses_sum(fixture->ledger->losses, &losses);
+	return losses;
 }
 
 /* No hook is attached, so the settings can change in place. */

@@ -26,7 +26,7 @@ void fixture_allocate(struct kunit *test, enum memalloc_allocator allocator,
 		      size_t size);
 struct memalloc_totals fixture_held(struct kunit *test,
 				    const struct memalloc_stack *stack);
-struct memalloc_stats fixture_stats(struct kunit *test);
+struct memalloc_losses fixture_losses(struct kunit *test);
 void fixture_set(struct kunit *test, const char *name, const char *value);
 
 #define FIXTURE_SUITE(title, cases)                 \

@@ -92,7 +92,8 @@ static void refuses_when_full_and_recovers(struct kunit *test)
 	unsigned long count = 0;
 	u64 stale;
 
-	memalloc_memory_set_cap(memalloc_memory_used());
+	memalloc_budget_set_cap(&memalloc_budget,
+				memalloc_budget_used(&memalloc_budget));
 	/* One CPU, so that no record is left in another's hand. */
 	migrate_disable();
 	while (add(objects, 8 * count, 1, &stale))

@@ -93,7 +93,7 @@ static void one_free_takes_many_runs(struct kunit *test)
 	memalloc_tracker_pages_freed(first_pfn(), 2);
 	expect_held(test, 1, 0, 0);
 	expect_held(test, 2, 0, 0);
-	KUNIT_EXPECT_EQ(test, fixture_stats(test).untracked_page_free_bytes,
+	KUNIT_EXPECT_EQ(test, fixture_losses(test).untracked_page_free_bytes,
 			PAGE_SIZE);
 }
 
@@ -114,7 +114,7 @@ static void an_overlap_is_a_missed_free(struct kunit *test)
 	expect_held(test, 1, 3, 2);
 	KUNIT_EXPECT_EQ(
 		test,
-		fixture_stats(test).lost_bytes[MEMALLOC_LOST_MISSED_FREES],
+		fixture_losses(test).lost_bytes[MEMALLOC_LOST_MISSED_FREES],
 		PAGE_SIZE);
 }
 
@@ -123,7 +123,7 @@ static void a_page_outside_the_map_is_counted(struct kunit *test)
 	allocate(test, 1, BIT(40), 2);
 	expect_held(test, 1, 0, 0);
 	KUNIT_EXPECT_EQ(test,
-			fixture_stats(test).lost_bytes[MEMALLOC_LOST_OBJECTS],
+			fixture_losses(test).lost_bytes[MEMALLOC_LOST_OBJECTS],
 			2 * PAGE_SIZE);
 }
 

@@ -49,7 +49,7 @@ static void matches_a_model(struct kunit *test)
 	for (i = 0; i < STACKS; i++)
 		KUNIT_EXPECT_EQ(test, held_bytes(test, i), bytes[i]);
 	for (i = 0; i < MEMALLOC_LOSSES; i++)
-		KUNIT_EXPECT_EQ(test, fixture_stats(test).lost_count[i], 0);
+		KUNIT_EXPECT_EQ(test, fixture_losses(test).lost_count[i], 0);
 }
 
 static void filters_never_gate_frees(struct kunit *test)
@@ -70,7 +70,8 @@ static void a_reused_key_is_a_missed_free(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, held_bytes(test, 2), 32);
 	KUNIT_EXPECT_EQ(
 		test,
-		fixture_stats(test).lost_bytes[MEMALLOC_LOST_MISSED_FREES], 64);
+		fixture_losses(test).lost_bytes[MEMALLOC_LOST_MISSED_FREES],
+		64);
 }
 
 /* Holding the guard is what an NMI that lands in the tracker finds. */
@@ -85,11 +86,11 @@ static void a_nested_event_is_counted(struct kunit *test)
 	memalloc_tracker_freed(8, NULL);
 	memalloc_guard_drop(flags);
 	KUNIT_EXPECT_EQ(test,
-			fixture_stats(test).lost_bytes[MEMALLOC_LOST_OBJECTS],
+			fixture_losses(test).lost_bytes[MEMALLOC_LOST_OBJECTS],
 			32);
 	KUNIT_EXPECT_EQ(
 		test,
-		fixture_stats(test).lost_count[MEMALLOC_LOST_MISSED_FREES], 1);
+		fixture_losses(test).lost_count[MEMALLOC_LOST_MISSED_FREES], 1);
 }
 
 static void a_call_from_before_a_reset_is_dropped(struct kunit *test)
@@ -130,17 +131,18 @@ static void bytes_outlast_owners_and_stacks(struct kunit *test)
 {
 	struct memalloc_ledger *ledger = ((struct fixture *)test->priv)->ledger;
 	u32 count = ledger->sites.capacity + 100, i;
-	struct memalloc_stats stats;
+	struct memalloc_losses losses;
 
-	memalloc_memory_set_cap(memalloc_memory_used());
+	memalloc_budget_set_cap(&memalloc_budget,
+				memalloc_budget_used(&memalloc_budget));
 	for (i = 0; i < count; i++)
 		allocate(test, i, i, 8);
-	stats = fixture_stats(test);
-	KUNIT_EXPECT_GT(test, stats.lost_count[MEMALLOC_LOST_OWNERS], 0);
-	KUNIT_EXPECT_GT(test, stats.lost_count[MEMALLOC_LOST_STACKS], 0);
-	KUNIT_EXPECT_EQ(test, stats.lost_count[MEMALLOC_LOST_OBJECTS], 0);
+	losses = fixture_losses(test);
+	KUNIT_EXPECT_GT(test, losses.lost_count[MEMALLOC_LOST_OWNERS], 0);
+	KUNIT_EXPECT_GT(test, losses.lost_count[MEMALLOC_LOST_STACKS], 0);
+	KUNIT_EXPECT_EQ(test, losses.lost_count[MEMALLOC_LOST_OBJECTS], 0);
 	KUNIT_EXPECT_EQ(test, fixture_held(test, ledger->stacks.unknown).bytes,
-			stats.lost_bytes[MEMALLOC_LOST_STACKS]);
+			losses.lost_bytes[MEMALLOC_LOST_STACKS]);
 }
 
 static struct kunit_case cases[] = {

@@ -31,9 +31,9 @@ static void show_stalls(struct seq_file *out,
 {
 	struct memalloc_io_stalls stalls;
 
-	raw_spin_lock_irq(&traffic->watch.lock);
+	raw_spin_lock_irq(&traffic->meter.lock);
 	stalls = traffic->stalls[scope];
-	raw_spin_unlock_irq(&traffic->watch.lock);
+	raw_spin_unlock_irq(&traffic->meter.lock);
 	seq_printf(out,
 		   "reclaim scope=%s stalls=%llu bytes=%llu time_ns=%llu\n",
 		   name, stalls.count, stalls.pages << PAGE_SHIFT,
@@ -41,9 +41,9 @@ static void show_stalls(struct seq_file *out,
 }
 
 static unsigned int show_totals(struct seq_file *out,
-				struct memalloc_watch *watch)
+				struct memalloc_meter *meter)
 {
-	struct memalloc_io_traffic *traffic = memalloc_traffic_of(watch);
+	struct memalloc_io_traffic *traffic = memalloc_traffic_of(meter);
 	unsigned int i, lines = 1 + MEMALLOC_IO_SCOPES;
 
 	seq_printf(out, "lost completions=%lld notes=%llu\n",
@@ -77,7 +77,7 @@ static void show_event(struct seq_file *out, const void *record)
 	seq_putc(out, '\n');
 }
 
-static const struct memalloc_watch_kind kind = {
+static const struct memalloc_meter_kind kind = {
 	.name = "io",
 	.session_bytes = sizeof(struct memalloc_io_traffic),
 	.slot_bytes = sizeof(struct memalloc_io_note),
@@ -90,12 +90,12 @@ static const struct memalloc_watch_kind kind = {
 
 static int open_io(const struct memalloc_file *entry, struct file *file)
 {
-	return memalloc_watch_open(&kind, file);
+	return memalloc_meter_open(&kind, file);
 }
 
 const struct memalloc_file memalloc_io_file = {
 	.name = "io",
 	.open = open_io,
-	.write = memalloc_watch_write,
-	.release = memalloc_watch_release,
+	.write = memalloc_meter_write,
+	.release = memalloc_meter_release,
 };

@@ -25,9 +25,9 @@ static bool in_direct_reclaim(void)
 }
 
 /* Only now is the submitter known: a completion runs in some other task. */
-static void on_new_request(void *watch, struct bio *bio)
+static void on_new_request(void *meter, struct bio *bio)
 {
-	struct memalloc_io_traffic *traffic = memalloc_traffic_of(watch);
+	struct memalloc_io_traffic *traffic = memalloc_traffic_of(meter);
 	struct memalloc_io_note note = { .reclaim = true };
 
 	if (in_direct_reclaim())
@@ -43,7 +43,7 @@ static struct memalloc_io_note take_notes(struct memalloc_io_traffic *traffic,
 	struct memalloc_io_note all = {}, one;
 	const struct bio *bio;
 
-	if (!READ_ONCE(traffic->watch.slots.used))
+	if (!READ_ONCE(traffic->meter.slots.used))
 		return all;
 	for (bio = request->bio; bio; bio = bio->bi_next) {
 		if (memalloc_traffic_take_note(traffic, bio, &one)) {
@@ -89,7 +89,7 @@ static bool addresses_sectors(struct request *request)
 	       !blk_rq_is_passthrough(request);
 }
 
-static void queue_event(struct memalloc_watch *watch, struct request *request,
+static void queue_event(struct memalloc_meter *meter, struct request *request,
 			struct memalloc_io_event *event)
 {
 	unsigned long flags;
@@ -98,12 +98,12 @@ static void queue_event(struct memalloc_watch *watch, struct request *request,
 						     MEMALLOC_IO_NO_SECTOR;
 	memcpy(event->comm, current->comm, TASK_COMM_LEN - 1);
 
-	raw_spin_lock_irqsave(&watch->lock, flags);
-	event->pid = memalloc_watch_pid(watch, task_pid(current));
+	raw_spin_lock_irqsave(&meter->lock, flags);
+	event->pid = memalloc_meter_pid(meter, task_pid(current));
 	event->cpu = smp_processor_id();
 	event->time_ns = local_clock();
-	memalloc_watch_queue(watch, event);
-	raw_spin_unlock_irqrestore(&watch->lock, flags);
+	memalloc_meter_queue(meter, event);
+	raw_spin_unlock_irqrestore(&meter->lock, flags);
 }
 
 static void on_completion(void *data, struct request *request,
@@ -137,21 +137,21 @@ static void on_completion(void *data, struct request *request,
 	}
 	memalloc_traffic_count(traffic, &event.key, disk ? disk->disk_name : "",
 			       &counts);
-	if (traffic->watch.capacity)
-		queue_event(&traffic->watch, request, &event);
+	if (traffic->meter.capacity)
+		queue_event(&traffic->meter, request, &event);
 }
 
-static void on_reclaim_begin(void *watch)
+static void on_reclaim_begin(void *meter)
 {
 	struct memalloc_io_note note = { .since_ns = ktime_get_ns() };
 
-	memalloc_traffic_note(memalloc_traffic_of(watch), current, &note);
+	memalloc_traffic_note(memalloc_traffic_of(meter), current, &note);
 }
 
-static void end_reclaim(void *watch, enum memalloc_io_scope scope,
+static void end_reclaim(void *meter, enum memalloc_io_scope scope,
 			unsigned long pages)
 {
-	struct memalloc_io_traffic *traffic = memalloc_traffic_of(watch);
+	struct memalloc_io_traffic *traffic = memalloc_traffic_of(meter);
 	struct memalloc_io_note note;
 	u64 time_ns = 0;
 
@@ -160,9 +160,9 @@ static void end_reclaim(void *watch, enum memalloc_io_scope scope,
 	memalloc_traffic_stalled(traffic, scope, pages, time_ns);
 }
 
-static void on_system_reclaim_end(void *watch, unsigned long pages)
+static void on_system_reclaim_end(void *meter, unsigned long pages)
 {
-	end_reclaim(watch, MEMALLOC_IO_SYSTEM, pages);
+	end_reclaim(meter, MEMALLOC_IO_SYSTEM, pages);
 }
 
 COMPAT_GETRQ_PROBE(request_probe, on_new_request);
@@ -170,9 +170,9 @@ COMPAT_RECLAIM_BEGIN_PROBE(begin_probe, on_reclaim_begin);
 COMPAT_RECLAIM_END_PROBE(system_end_probe, on_system_reclaim_end);
 
 #ifdef CONFIG_MEMCG
-static void on_cgroup_reclaim_end(void *watch, unsigned long pages)
+static void on_cgroup_reclaim_end(void *meter, unsigned long pages)
 {
-	end_reclaim(watch, MEMALLOC_IO_CGROUP, pages);
+	end_reclaim(meter, MEMALLOC_IO_CGROUP, pages);
 }
 
 COMPAT_RECLAIM_END_PROBE(cgroup_end_probe, on_cgroup_reclaim_end);
@@ -191,14 +191,14 @@ static const struct memalloc_tracepoint all[] = {
 };
 
 /**
- * memalloc_io_get_hooks() - list the probes of an "io" watch
+ * memalloc_io_get_hooks() - list the probes of an "io" meter
  * @hooks: room for them; left empty if the kernel has no block events
  *
  * Context: Any.
  */
 void memalloc_io_get_hooks(struct memalloc_tracepoint *hooks)
 {
-	BUILD_BUG_ON(ARRAY_SIZE(all) > MEMALLOC_WATCH_HOOKS);
+	BUILD_BUG_ON(ARRAY_SIZE(all) > MEMALLOC_METER_HOOKS);
 	memcpy(hooks, all, sizeof(all));
 }
 

@@ -14,14 +14,14 @@ static void claim_row(struct memalloc_io_traffic *traffic,
 {
 	unsigned long flags;
 
-	raw_spin_lock_irqsave(&traffic->watch.lock, flags);
+	raw_spin_lock_irqsave(&traffic->meter.lock, flags);
 	if (!row->used) {
 		row->key = *key;
 		strscpy(row->name, name, sizeof(row->name));
 		/* Pairs with the acquires in find_row() and show_totals(). */
 		smp_store_release(&row->used, true);
 	}
-	raw_spin_unlock_irqrestore(&traffic->watch.lock, flags);
+	raw_spin_unlock_irqrestore(&traffic->meter.lock, flags);
 }
 
 static struct memalloc_io_row *find_row(struct memalloc_io_traffic *traffic,
@@ -80,13 +80,13 @@ void memalloc_traffic_note(struct memalloc_io_traffic *traffic,
 			   const void *subject,
 			   const struct memalloc_io_note *note)
 {
-	struct memalloc_watch *watch = &traffic->watch;
+	struct memalloc_meter *meter = &traffic->meter;
 	unsigned long flags, key = (unsigned long)subject;
 	struct memalloc_io_note *kept;
 
-	raw_spin_lock_irqsave(&watch->lock, flags);
-	kept = memalloc_slots_find(&watch->slots, key) ?:
-		       memalloc_slots_add(&watch->slots, key);
+	raw_spin_lock_irqsave(&meter->lock, flags);
+	kept = memalloc_slots_find(&meter->slots, key) ?:
+		       memalloc_slots_add(&meter->slots, key);
 	if (kept) {
 		kept->since_ns = note->since_ns;
 		kept->reclaim = note->reclaim;
@@ -94,7 +94,7 @@ void memalloc_traffic_note(struct memalloc_io_traffic *traffic,
 	} else {
 		traffic->lost_notes++;
 	}
-	raw_spin_unlock_irqrestore(&watch->lock, flags);
+	raw_spin_unlock_irqrestore(&meter->lock, flags);
 }
 
 /**
@@ -110,19 +110,19 @@ bool memalloc_traffic_take_note(struct memalloc_io_traffic *traffic,
 				const void *subject,
 				struct memalloc_io_note *note)
 {
-	struct memalloc_watch *watch = &traffic->watch;
+	struct memalloc_meter *meter = &traffic->meter;
 	unsigned long flags, key = (unsigned long)subject;
 	struct memalloc_io_note *kept;
 
-	if (!memalloc_slots_may_hold(&watch->slots, key))
+	if (!memalloc_slots_may_hold(&meter->slots, key))
 		return false;
-	raw_spin_lock_irqsave(&watch->lock, flags);
-	kept = memalloc_slots_find(&watch->slots, key);
+	raw_spin_lock_irqsave(&meter->lock, flags);
+	kept = memalloc_slots_find(&meter->slots, key);
 	if (kept) {
 		*note = *kept;
-		memalloc_slots_remove(&watch->slots, &kept->slot);
+		memalloc_slots_remove(&meter->slots, &kept->slot);
 	}
-	raw_spin_unlock_irqrestore(&watch->lock, flags);
+	raw_spin_unlock_irqrestore(&meter->lock, flags);
 	return kept;
 }
 
@@ -142,9 +142,9 @@ void memalloc_traffic_stalled(struct memalloc_io_traffic *traffic,
 	struct memalloc_io_stalls *stalls = &traffic->stalls[scope];
 	unsigned long flags;
 
-	raw_spin_lock_irqsave(&traffic->watch.lock, flags);
+	raw_spin_lock_irqsave(&traffic->meter.lock, flags);
 	stalls->count++;
 	stalls->pages += pages;
 	stalls->time_ns += time_ns;
-	raw_spin_unlock_irqrestore(&traffic->watch.lock, flags);
+	raw_spin_unlock_irqrestore(&traffic->meter.lock, flags);
 }

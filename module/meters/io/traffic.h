@@ -36,7 +36,7 @@ struct memalloc_io_row {
 	atomic64_t errors;
 };
 
-/* One completion; the watch's record. */
+/* One completion; the meter's record. */
 struct memalloc_io_event {
 	u64 time_ns;
 	u64 sector;
@@ -49,7 +49,7 @@ struct memalloc_io_event {
 };
 
 /**
- * struct memalloc_io_note - a fact about something under way; the watch's slot
+ * struct memalloc_io_note - a fact about something under way; the meter's slot
  * @slot: keyed by the address of a bio, or of a task in direct reclaim
  * @since_ns: for a task, when it began to reclaim
  * @reclaim: for a bio, direct reclaim started its request
@@ -77,14 +77,14 @@ struct memalloc_io_stalls {
 
 /**
  * struct memalloc_io_traffic - the state behind an open "io" file
- * @watch: its lock guards @stalls, @lost_notes and the claiming of rows
+ * @meter: its lock guards @stalls, @lost_notes and the claiming of rows
  * @stalls: direct reclaim, by what was short of memory
- * @lost_notes: facts that did not fit in the watch's table
+ * @lost_notes: facts that did not fit in the meter's table
  * @lost_completions: those that found no room in @rows
  * @rows: an open-addressed table that only grows, read without the lock
  */
 struct memalloc_io_traffic {
-	struct memalloc_watch watch;
+	struct memalloc_meter meter;
 	struct memalloc_io_stalls stalls[MEMALLOC_IO_SCOPES];
 	u64 lost_notes;
 	atomic64_t lost_completions;
@@ -92,9 +92,9 @@ struct memalloc_io_traffic {
 };
 
 static inline struct memalloc_io_traffic *
-memalloc_traffic_of(struct memalloc_watch *watch)
+memalloc_traffic_of(struct memalloc_meter *meter)
 {
-	return container_of(watch, struct memalloc_io_traffic, watch);
+	return container_of(meter, struct memalloc_io_traffic, meter);
 }
 
 void memalloc_traffic_count(struct memalloc_io_traffic *traffic,

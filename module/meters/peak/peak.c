@@ -15,47 +15,47 @@
 #include "meters/peak/peak.h"
 #include "meters/peak/tree.h"
 
-static struct memalloc_peak_tree *tree_of(struct memalloc_watch *watch)
+static struct memalloc_peak_tree *tree_of(struct memalloc_meter *meter)
 {
-	return container_of(watch, struct memalloc_peak_tree, watch);
+	return container_of(meter, struct memalloc_peak_tree, meter);
 }
 
 /* By the time of the exit and exec events, the old memory may be gone. */
-static void on_call(void *watch, struct pt_regs *regs, long number)
+static void on_call(void *meter, struct pt_regs *regs, long number)
 {
 	if (memalloc_syscalls_ends_program(regs))
-		memalloc_tree_called(tree_of(watch), NULL);
+		memalloc_tree_called(tree_of(meter), NULL);
 }
 
-static void on_signal(void *watch, int signal, struct kernel_siginfo *info,
+static void on_signal(void *meter, int signal, struct kernel_siginfo *info,
 		      struct k_sigaction *action)
 {
-	memalloc_tree_called(tree_of(watch), NULL);
+	memalloc_tree_called(tree_of(meter), NULL);
 }
 
-static void on_return(void *watch, struct pt_regs *regs, long result)
+static void on_return(void *meter, struct pt_regs *regs, long result)
 {
 	struct memalloc_mapping_call call;
 
 	if (memalloc_syscalls_decode(regs, &call))
-		memalloc_tree_called(tree_of(watch), &call);
+		memalloc_tree_called(tree_of(meter), &call);
 }
 
-static void on_fork(void *watch, struct task_struct *parent,
+static void on_fork(void *meter, struct task_struct *parent,
 		    struct task_struct *child)
 {
-	memalloc_tree_forked(tree_of(watch), child);
+	memalloc_tree_forked(tree_of(meter), child);
 }
 
-static void on_exec(void *watch, struct task_struct *task, pid_t old_pid,
+static void on_exec(void *meter, struct task_struct *task, pid_t old_pid,
 		    struct linux_binprm *program)
 {
-	memalloc_tree_executed(tree_of(watch));
+	memalloc_tree_executed(tree_of(meter));
 }
 
-static void on_exit(void *watch)
+static void on_exit(void *meter)
 {
-	memalloc_tree_exited(tree_of(watch));
+	memalloc_tree_exited(tree_of(meter));
 }
 
 COMPAT_PROCESS_EXIT_PROBE(exit_probe, on_exit);
@@ -72,23 +72,23 @@ static void get_hooks(struct memalloc_tracepoint *hooks)
 		MEMALLOC_TRACEPOINT(sched_process_exec, on_exec),
 	};
 
-	BUILD_BUG_ON(ARRAY_SIZE(all) > MEMALLOC_WATCH_HOOKS);
+	BUILD_BUG_ON(ARRAY_SIZE(all) > MEMALLOC_METER_HOOKS);
 	memcpy(hooks, all, sizeof(all));
 }
 
-static void stop(struct memalloc_watch *watch)
+static void stop(struct memalloc_meter *meter)
 {
-	memalloc_tree_abandon(tree_of(watch));
+	memalloc_tree_abandon(tree_of(meter));
 }
 
 static unsigned int show_totals(struct seq_file *out,
-				struct memalloc_watch *watch)
+				struct memalloc_meter *meter)
 {
 	struct memalloc_peak_totals totals;
 
-	raw_spin_lock_irq(&watch->lock);
-	totals = tree_of(watch)->totals;
-	raw_spin_unlock_irq(&watch->lock);
+	raw_spin_lock_irq(&meter->lock);
+	totals = tree_of(meter)->totals;
+	raw_spin_unlock_irq(&meter->lock);
 
 	seq_printf(out, "total mapped_peak_bytes=%llu brk_span_bytes=%llu",
 		   totals.mapped_peak_bytes, totals.brk_span_bytes);
@@ -109,7 +109,7 @@ static void show_row(struct seq_file *out, const void *record)
 		   row->resident_peak_bytes, row->running);
 }
 
-static const struct memalloc_watch_kind kind = {
+static const struct memalloc_meter_kind kind = {
 	.name = "peak",
 	.session_bytes = sizeof(struct memalloc_peak_tree),
 	.slot_bytes = sizeof(struct memalloc_peak_process),
@@ -124,12 +124,12 @@ static const struct memalloc_watch_kind kind = {
 
 static int open_peak(const struct memalloc_file *entry, struct file *file)
 {
-	return memalloc_watch_open(&kind, file);
+	return memalloc_meter_open(&kind, file);
 }
 
 const struct memalloc_file memalloc_peak_file = {
 	.name = "peak",
 	.open = open_peak,
-	.write = memalloc_watch_write,
-	.release = memalloc_watch_release,
+	.write = memalloc_meter_write,
+	.release = memalloc_meter_release,
 };

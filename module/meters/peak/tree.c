@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Follows a tree of processes and keeps their sums. Its roots are the programs
- * that the watch's owner starts, each from its exec.
+ * that the meter's owner starts, each from its exec.
  */
 #include <linux/mm.h>
 #include <linux/rcupdate.h>
@@ -15,18 +15,18 @@ static void raise_to(u64 *peak, u64 value)
 		*peak = value;
 }
 
-static struct memalloc_peak_process *find_current(struct memalloc_watch *watch)
+static struct memalloc_peak_process *find_current(struct memalloc_meter *meter)
 {
-	lockdep_assert_held(&watch->lock);
-	if (watch->state != MEMALLOC_WATCH_RUNNING)
+	lockdep_assert_held(&meter->lock);
+	if (meter->state != MEMALLOC_METER_RUNNING)
 		return NULL;
-	return memalloc_slots_find(&watch->slots, current->tgid);
+	return memalloc_slots_find(&meter->slots, current->tgid);
 }
 
 /* Keeps the rest of the machine off the lock. */
-static bool may_be_followed(const struct memalloc_watch *watch)
+static bool may_be_followed(const struct memalloc_meter *meter)
 {
-	return memalloc_slots_may_hold(&watch->slots, current->tgid);
+	return memalloc_slots_may_hold(&meter->slots, current->tgid);
 }
 
 static struct memalloc_peak_process *follow(struct memalloc_peak_tree *tree,
@@ -34,13 +34,13 @@ static struct memalloc_peak_process *follow(struct memalloc_peak_tree *tree,
 {
 	struct memalloc_peak_process *process;
 
-	process = memalloc_slots_add(&tree->watch.slots, task->tgid);
+	process = memalloc_slots_add(&tree->meter.slots, task->tgid);
 	if (!process) {
 		tree->totals.missed++;
 		return NULL;
 	}
 	tree->totals.processes++;
-	process->row.pid = memalloc_watch_pid(&tree->watch, task_tgid(task));
+	process->row.pid = memalloc_meter_pid(&tree->meter, task_tgid(task));
 	INIT_LIST_HEAD(&process->sharers);
 	return process;
 }
@@ -102,24 +102,24 @@ static void add_child(struct memalloc_peak_tree *tree,
 void memalloc_tree_forked(struct memalloc_peak_tree *tree,
 			  struct task_struct *child)
 {
-	struct memalloc_watch *watch = &tree->watch;
+	struct memalloc_meter *meter = &tree->meter;
 	struct memalloc_peak_process *parent;
 	unsigned long flags;
 
-	if (same_thread_group(child, current) || !may_be_followed(watch))
+	if (same_thread_group(child, current) || !may_be_followed(meter))
 		return;
-	raw_spin_lock_irqsave(&watch->lock, flags);
-	parent = find_current(watch);
+	raw_spin_lock_irqsave(&meter->lock, flags);
+	parent = find_current(meter);
 	if (parent)
 		add_child(tree, parent, child);
-	raw_spin_unlock_irqrestore(&watch->lock, flags);
+	raw_spin_unlock_irqrestore(&meter->lock, flags);
 }
 
 static void begin_program(struct memalloc_peak_tree *tree,
 			  struct memalloc_peak_process *process)
 {
 	if (process->has_run)
-		memalloc_watch_queue(&tree->watch, &process->row);
+		memalloc_meter_queue(&tree->meter, &process->row);
 	leave_space(tree, process);
 
 	process->row = (struct memalloc_peak_row){ .pid = process->row.pid };
@@ -131,13 +131,13 @@ static void begin_program(struct memalloc_peak_tree *tree,
 	measure(tree, process, current->mm);
 }
 
-static bool is_child_of_owner(const struct memalloc_watch *watch)
+static bool is_child_of_owner(const struct memalloc_meter *meter)
 {
 	bool is_child;
 
 	rcu_read_lock();
 	is_child = task_tgid(rcu_dereference(current->real_parent)) ==
-		   watch->owner;
+		   meter->owner;
 	rcu_read_unlock();
 	return is_child;
 }
@@ -150,20 +150,20 @@ static bool is_child_of_owner(const struct memalloc_watch *watch)
  */
 void memalloc_tree_executed(struct memalloc_peak_tree *tree)
 {
-	struct memalloc_watch *watch = &tree->watch;
-	bool is_root = is_child_of_owner(watch);
+	struct memalloc_meter *meter = &tree->meter;
+	bool is_root = is_child_of_owner(meter);
 	struct memalloc_peak_process *process;
 	unsigned long flags;
 
-	if (!is_root && !may_be_followed(watch))
+	if (!is_root && !may_be_followed(meter))
 		return;
-	raw_spin_lock_irqsave(&watch->lock, flags);
-	process = find_current(watch);
-	if (!process && is_root && watch->state == MEMALLOC_WATCH_RUNNING)
+	raw_spin_lock_irqsave(&meter->lock, flags);
+	process = find_current(meter);
+	if (!process && is_root && meter->state == MEMALLOC_METER_RUNNING)
 		process = follow(tree, current);
 	if (process)
 		begin_program(tree, process);
-	raw_spin_unlock_irqrestore(&watch->lock, flags);
+	raw_spin_unlock_irqrestore(&meter->lock, flags);
 }
 
 static void apply(struct memalloc_peak_totals *totals,
@@ -197,28 +197,28 @@ static void apply(struct memalloc_peak_totals *totals,
 void memalloc_tree_called(struct memalloc_peak_tree *tree,
 			  const struct memalloc_mapping_call *call)
 {
-	struct memalloc_watch *watch = &tree->watch;
+	struct memalloc_meter *meter = &tree->meter;
 	struct memalloc_peak_process *process;
 	unsigned long flags;
 
-	if (!may_be_followed(watch))
+	if (!may_be_followed(meter))
 		return;
-	raw_spin_lock_irqsave(&watch->lock, flags);
-	process = find_current(watch);
+	raw_spin_lock_irqsave(&meter->lock, flags);
+	process = find_current(meter);
 	if (process) {
 		if (call)
 			apply(&tree->totals, process, call);
 		measure(tree, process, current->mm);
 	}
-	raw_spin_unlock_irqrestore(&watch->lock, flags);
+	raw_spin_unlock_irqrestore(&meter->lock, flags);
 }
 
 static void retire(struct memalloc_peak_tree *tree,
 		   struct memalloc_peak_process *process)
 {
-	memalloc_watch_queue(&tree->watch, &process->row);
+	memalloc_meter_queue(&tree->meter, &process->row);
 	leave_space(tree, process);
-	memalloc_slots_remove(&tree->watch.slots, &process->slot);
+	memalloc_slots_remove(&tree->meter.slots, &process->slot);
 }
 
 /**
@@ -229,40 +229,40 @@ static void retire(struct memalloc_peak_tree *tree,
  */
 void memalloc_tree_exited(struct memalloc_peak_tree *tree)
 {
-	struct memalloc_watch *watch = &tree->watch;
+	struct memalloc_meter *meter = &tree->meter;
 	struct memalloc_peak_process *process;
 	unsigned long flags;
 
 	/* Several threads may see none left. Only the first finds the entry. */
-	if (atomic_read(&current->signal->live) || !may_be_followed(watch))
+	if (atomic_read(&current->signal->live) || !may_be_followed(meter))
 		return;
-	raw_spin_lock_irqsave(&watch->lock, flags);
-	process = find_current(watch);
+	raw_spin_lock_irqsave(&meter->lock, flags);
+	process = find_current(meter);
 	if (process)
 		retire(tree, process);
-	raw_spin_unlock_irqrestore(&watch->lock, flags);
+	raw_spin_unlock_irqrestore(&meter->lock, flags);
 }
 
 /**
- * memalloc_tree_abandon() - give the processes that outlive the watch a row
- * @tree: a tree whose watch has stopped
+ * memalloc_tree_abandon() - give the processes that outlive the meter a row
+ * @tree: a tree whose meter has stopped
  *
  * Context: Process. May sleep.
  */
 void memalloc_tree_abandon(struct memalloc_peak_tree *tree)
 {
-	struct memalloc_watch *watch = &tree->watch;
+	struct memalloc_meter *meter = &tree->meter;
 	struct memalloc_peak_process *process;
 	unsigned int i;
 
-	for (i = 0; i < watch->slots.touched; i++) {
-		raw_spin_lock_irq(&watch->lock);
-		process = memalloc_slots_at(&watch->slots, i);
+	for (i = 0; i < meter->slots.touched; i++) {
+		raw_spin_lock_irq(&meter->lock);
+		process = memalloc_slots_at(&meter->slots, i);
 		if (process) {
 			process->row.running = true;
 			retire(tree, process);
 		}
-		raw_spin_unlock_irq(&watch->lock);
+		raw_spin_unlock_irq(&meter->lock);
 		cond_resched();
 	}
 }

@@ -7,7 +7,7 @@
 #include "meters/meter.h"
 #include "meters/peak/syscalls.h"
 
-/* The figures of one program that one process ran; the watch's record. */
+/* The figures of one program that one process ran; the meter's record. */
 struct memalloc_peak_row {
 	u64 mapped_peak_bytes;
 	u64 brk_span_bytes;
@@ -18,7 +18,7 @@ struct memalloc_peak_row {
 };
 
 /**
- * struct memalloc_peak_process - a live process of the tree; the watch's slot
+ * struct memalloc_peak_process - a live process of the tree; the meter's slot
  * @slot: keyed by the thread group's id
  * @row: its figures so far
  * @sharers: a ring of the processes with this address space, as after vfork()
@@ -58,9 +58,9 @@ struct memalloc_peak_totals {
 	u64 missed;
 };
 
-/* The watch's lock guards the totals and every process. */
+/* The meter's lock guards the totals and every process. */
 struct memalloc_peak_tree {
-	struct memalloc_watch watch;
+	struct memalloc_meter meter;
 	struct memalloc_peak_totals totals;
 };
 
