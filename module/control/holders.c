@@ -181,7 +181,7 @@ int memalloc_control_refuse(int err, const char *reason)
 
 /**
  * memalloc_control_status() - say how things stand
- * @status: overwritten; to be given to memalloc_control_status_put()
+ * @status: zeroed; to be given to memalloc_control_status_put()
  *
  * Context: Process. May sleep.
  */
@@ -271,12 +271,12 @@ static int check_agreement(const struct memalloc_settings *wanted,
 	unsigned int i;
 
 	lockdep_assert_held(&control_lock);
+	BUILD_BUG_ON(MEMALLOC_SETTING_COUNT > BITS_PER_LONG);
 	for_each_set_bit(i, &given, MEMALLOC_SETTING_COUNT) {
 		setting = &memalloc_setting_table[i];
 		setting->format(setting, wanted, ours);
 		setting->format(setting, lifecycle.settings, theirs);
-		if ((setting->flags & MEMALLOC_SETTING_REPORT) ||
-		    !strcmp(ours, theirs))
+		if (setting->report_only || !strcmp(ours, theirs))
 			continue;
 		snprintf(ours, sizeof(ours), ", with %s=%.100s", setting->name,
 			 theirs);

@@ -75,49 +75,11 @@ static const struct kernel_param_ops setting_ops = {
 
 module_param(start, bool, 0400);
 MODULE_PARM_DESC(start, "0 loads the module idle");
-module_param_cb(pid, &setting_ops, "pid", 0600);
-MODULE_PARM_DESC(pid, "Only this process; -1 is the whole kernel");
-module_param_cb(children, &setting_ops, "children", 0600);
-MODULE_PARM_DESC(children, "With pid, its descendants too");
-module_param_cb(min_size, &setting_ops, "min_size", 0600);
-MODULE_PARM_DESC(min_size, "Only allocations of at least these bytes");
-module_param_cb(max_size, &setting_ops, "max_size", 0600);
-MODULE_PARM_DESC(max_size, "Only allocations of at most these bytes");
-module_param_cb(allocators, &setting_ops, "allocators", 0600);
-MODULE_PARM_DESC(allocators, "Comma list of slab, page, vmalloc, percpu");
-module_param_cb(cgroup, &setting_ops, "cgroup", 0600);
-MODULE_PARM_DESC(cgroup, "Only tasks in or below this cgroup");
-module_param_cb(comm, &setting_ops, "comm", 0600);
-MODULE_PARM_DESC(comm, "Only tasks of this name");
-module_param_cb(cache, &setting_ops, "cache", 0600);
-MODULE_PARM_DESC(cache, "Only this slab cache");
-module_param_cb(user_pages, &setting_ops, "user_pages", 0600);
-MODULE_PARM_DESC(user_pages, "0 leaves out page cache and anonymous pages");
-module_param_cb(owners, &setting_ops, "owners", 0600);
-MODULE_PARM_DESC(owners, "Task owners to keep: cgroup, command or none");
-module_param_cb(sample_bytes, &setting_ops, "sample_bytes", 0600);
-MODULE_PARM_DESC(sample_bytes, "Mean bytes between samples; 0 is exact");
-module_param_cb(sample_seed, &setting_ops, "sample_seed", 0600);
-MODULE_PARM_DESC(sample_seed, "Seed for sampling; 0 is random");
-module_param_cb(frees_of, &setting_ops, "frees_of", 0600);
-MODULE_PARM_DESC(frees_of, "Record who frees for these stack ids, or all");
-module_param_cb(statistics, &setting_ops, "statistics", 0600);
-MODULE_PARM_DESC(statistics, "Comma list of slab, page, addresses");
-module_param_cb(depth, &setting_ops, "depth", 0600);
-MODULE_PARM_DESC(depth, "Kernel frames kept");
-module_param_cb(max_stacks, &setting_ops, "max_stacks", 0600);
-MODULE_PARM_DESC(max_stacks, "Cap on stacks; 0 is by memory");
-module_param_cb(max_memory_mb, &setting_ops, "max_memory_mb", 0600);
-MODULE_PARM_DESC(max_memory_mb,
-		 "Cap on memalloc's own memory; 5% of RAM if unset");
-module_param_cb(unwinder, &setting_ops, "unwinder", 0600);
-MODULE_PARM_DESC(unwinder, "One of remember, plain, verify");
-module_param_cb(top, &setting_ops, "top", 0600);
-MODULE_PARM_DESC(top, "Stacks in the report; 0 is all");
-module_param_cb(min_age_ms, &setting_ops, "min_age_ms", 0600);
-MODULE_PARM_DESC(min_age_ms, "Report only allocations at least this old");
-module_param_cb(module, &setting_ops, "module", 0600);
-MODULE_PARM_DESC(module, "Report only this module's memory");
+
+#define SETTING(name, member, kind, help, ...)            \
+	module_param_cb(name, &setting_ops, #name, 0600); \
+	MODULE_PARM_DESC(name, help);
+#include "settings/list.h"
 
 static int read_values(struct memalloc_settings *settings,
 		       struct memalloc_error *error)

@@ -4,7 +4,6 @@
 #include <linux/slab.h>
 #include <linux/string.h>
 
-#include "base/allocator.h"
 #include "base/budget.h"
 #include "settings/settings.h"
 
@@ -19,28 +18,13 @@ struct memalloc_settings *
 memalloc_settings_defaults(const struct memalloc_settings *inherited)
 {
 	struct memalloc_settings *settings;
-	const struct memalloc_setting *setting = memalloc_setting_table;
 
 	settings = kzalloc(sizeof(*settings), GFP_KERNEL);
 	if (!settings)
 		return NULL;
 	kref_init(&settings->users);
-	settings->pid = -1;
-	settings->allocators = MEMALLOC_ALL_ALLOCATORS;
-	settings->top = 5;
-	settings->depth = 32;
 	settings->max_memory_mb = memalloc_budget_default_cap() / SZ_1M;
-	settings->filter.user_pages = 1;
-	settings->filter.owners = MEMALLOC_OWNER_CGROUP |
-				  MEMALLOC_OWNER_COMMAND;
-
-	for (; setting < memalloc_setting_table + MEMALLOC_SETTING_COUNT;
-	     setting++) {
-		if (inherited && (setting->flags & MEMALLOC_SETTING_KEPT))
-			memcpy((void *)settings + setting->offset,
-			       (const void *)inherited + setting->offset,
-			       setting->width);
-	}
+	memalloc_settings_initialize(settings, inherited);
 	return settings;
 }
 
@@ -88,11 +72,11 @@ void memalloc_settings_put(struct memalloc_settings *settings)
 /* Context: Any. Returns NULL if there is no such setting. */
 const struct memalloc_setting *memalloc_settings_find(const char *name)
 {
-	unsigned int i;
+	const struct memalloc_setting *setting;
 
-	for (i = 0; i < MEMALLOC_SETTING_COUNT; i++) {
-		if (!strcmp(memalloc_setting_table[i].name, name))
-			return &memalloc_setting_table[i];
+	memalloc_for_each_setting(setting) {
+		if (!strcmp(setting->name, name))
+			return setting;
 	}
 	return NULL;
 }

@@ -7,7 +7,12 @@
 #include "base/error.h"
 #include "settings/filter.h"
 
-#define MEMALLOC_SETTING_COUNT 21
+enum {
+#define SETTING(name, ...) MEMALLOC_SETTING_##name,
+#include "settings/list.h"
+#undef SETTING
+	MEMALLOC_SETTING_COUNT
+};
 
 /* The longest value, with its NUL. */
 #define MEMALLOC_VALUE_MAX 512
@@ -34,11 +39,6 @@ struct memalloc_settings {
 	char cgroup[MEMALLOC_VALUE_MAX];
 };
 
-/* Flags of a setting. */
-#define MEMALLOC_SETTING_KEPT BIT(0) /* A session inherits it. */
-#define MEMALLOC_SETTING_REPORT \
-	BIT(1) /* It does not affect what is recorded. */
-
 /**
  * struct memalloc_setting - how to read and write one setting
  * @name: the parameter
@@ -46,10 +46,12 @@ struct memalloc_settings {
  * @format: writes it as text, of MEMALLOC_VALUE_MAX at most
  * @offset: of its field in struct memalloc_settings
  * @width: of that field, in bytes
+ * @initial: the default of a number, flag, choice or list
  * @least: the least number
  * @most: the greatest
  * @words: the choices, ended by NULL
- * @flags: MEMALLOC_SETTING_*
+ * @inherited: a session keeps its present value, and not the default
+ * @report_only: it does not affect what is recorded
  */
 struct memalloc_setting {
 	const char *name;
@@ -60,14 +62,24 @@ struct memalloc_setting {
 		       const struct memalloc_settings *settings, char *text);
 	size_t offset;
 	size_t width;
+	u64 initial;
 	u64 least;
 	u64 most;
 	const char *const *words;
-	unsigned int flags;
+	bool inherited;
+	bool report_only;
 };
 
 extern const struct memalloc_setting
 	memalloc_setting_table[MEMALLOC_SETTING_COUNT];
+
+#define memalloc_for_each_setting(setting)                                \
+	for ((setting) = memalloc_setting_table;                          \
+	     (setting) < memalloc_setting_table + MEMALLOC_SETTING_COUNT; \
+	     (setting)++)
+
+void memalloc_settings_initialize(struct memalloc_settings *settings,
+				  const struct memalloc_settings *inherited);
 
 struct memalloc_settings *
 memalloc_settings_defaults(const struct memalloc_settings *inherited);

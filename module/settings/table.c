@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Lists the settings, and turns each kind to and from text. */
+/* Makes the table of settings, and turns each kind to and from text. */
 #include <linux/ctype.h>
 #include <linux/sizes.h>
 #include <linux/string.h>
@@ -131,6 +131,15 @@ static void format_choice(const struct memalloc_setting *setting,
 		MEMALLOC_VALUE_MAX);
 }
 
+static u64 all_words(const struct memalloc_setting *setting)
+{
+	unsigned int count = 0;
+
+	while (setting->words[count])
+		count++;
+	return BIT(count) - 1;
+}
+
 /* A list may be empty unless its least value says otherwise. */
 static int parse_list(const struct memalloc_setting *setting,
 		      struct memalloc_settings *settings, char *text,
@@ -146,7 +155,7 @@ static int parse_list(const struct memalloc_setting *setting,
 		if (found >= 0)
 			chosen |= BIT(found);
 		else if (!strcmp(word, "all"))
-			chosen = setting->most;
+			chosen = all_words(setting);
 		else if (setting->least || strcmp(word, "none"))
 			return refuse_word(setting, word, error);
 	}
@@ -292,55 +301,36 @@ static void format_stack_ids(const struct memalloc_setting *setting,
 				    "%s%u", length ? "," : "", *id);
 }
 
-static const char *const allocators[] = { MEMALLOC_ALLOCATOR_NAMES, NULL };
-static const char *const owners[] = { "cgroup", "command", NULL };
-static const char *const statistics[] = { "slab", "page", "addresses", NULL };
-static const char *const unwinders[] = { "remember", "plain", "verify", NULL };
+#define format_size format_number
+#define format_flag format_number
+#define format_module format_name
+#define format_cache format_name
+#define format_cgroup format_name
 
-#define SETTING(label, member, reader, writer, ...)                      \
-	{                                                                \
-		.name = (label), .parse = (reader), .format = (writer),  \
-		.offset = offsetof(struct memalloc_settings, member),    \
-		.width = sizeof_field(struct memalloc_settings, member), \
-		__VA_ARGS__                                              \
-	}
+#define WORDS(...) .words = ((const char *const[]){ __VA_ARGS__, NULL })
+#define SETTING(label, member, kind, help, ...)                    \
+	{ .name = #label,                                          \
+	  .parse = parse_##kind,                                   \
+	  .format = format_##kind,                                 \
+	  .offset = offsetof(struct memalloc_settings, member),    \
+	  .width = sizeof_field(struct memalloc_settings, member), \
+	  __VA_ARGS__ },
 
 const struct memalloc_setting memalloc_setting_table[] = {
-	SETTING("pid", pid, parse_pid, format_pid),
-	SETTING("children", children, parse_flag, format_number),
-	SETTING("min_size", filter.min_size, parse_size, format_number,
-		.most = U64_MAX),
-	SETTING("max_size", filter.max_size, parse_size, format_number,
-		.most = U64_MAX),
-	SETTING("allocators", allocators, parse_list, format_list,
-		.words = allocators, .least = 1,
-		.most = MEMALLOC_ALL_ALLOCATORS),
-	SETTING("cgroup", cgroup, parse_cgroup, format_name),
-	SETTING("comm", filter.comm, parse_name, format_name),
-	SETTING("cache", cache, parse_cache, format_name),
-	SETTING("user_pages", filter.user_pages, parse_flag, format_number),
-	SETTING("owners", filter.owners, parse_list, format_list,
-		.words = owners, .most = BIT(ARRAY_SIZE(owners) - 1) - 1),
-	SETTING("sample_bytes", filter.sample_bytes, parse_size, format_number,
-		.most = SZ_64M),
-	SETTING("sample_seed", sample_seed, parse_number, format_number,
-		.most = U64_MAX, .flags = MEMALLOC_SETTING_KEPT),
-	SETTING("frees_of", filter.frees_of, parse_stack_ids, format_stack_ids),
-	SETTING("statistics", filter.statistics, parse_list, format_list,
-		.words = statistics,
-		.most = BIT(ARRAY_SIZE(statistics) - 1) - 1),
-	SETTING("depth", depth, parse_number, format_number, .least = 1,
-		.most = MEMALLOC_DEPTH_MAX, .flags = MEMALLOC_SETTING_KEPT),
-	SETTING("max_stacks", max_stacks, parse_number, format_number,
-		.most = U32_MAX, .flags = MEMALLOC_SETTING_KEPT),
-	SETTING("max_memory_mb", max_memory_mb, parse_number, format_number,
-		.least = 1, .most = U32_MAX, .flags = MEMALLOC_SETTING_KEPT),
-	SETTING("unwinder", unwinder, parse_choice, format_choice,
-		.words = unwinders, .flags = MEMALLOC_SETTING_KEPT),
-	SETTING("top", top, parse_number, format_number, .most = U32_MAX,
-		.flags = MEMALLOC_SETTING_REPORT),
-	SETTING("min_age_ms", min_age_ms, parse_number, format_number,
-		.most = S64_MAX, .flags = MEMALLOC_SETTING_REPORT),
-	SETTING("module", module, parse_module, format_name,
-		.flags = MEMALLOC_SETTING_REPORT),
+#include "settings/list.h"
 };
+
+/* Context: Any. Gives zeroed settings their defaults. @inherited may be NULL. */
+void memalloc_settings_initialize(struct memalloc_settings *settings,
+				  const struct memalloc_settings *inherited)
+{
+	const struct memalloc_setting *setting;
+
+	memalloc_for_each_setting(setting) {
+		if (inherited && setting->inherited)
+			memcpy(field(setting, settings),
+			       field(setting, inherited), setting->width);
+		else if (setting->initial)
+			store(setting, settings, setting->initial);
+	}
+}
