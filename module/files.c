@@ -13,7 +13,6 @@
 #include "heap/heap.h"
 #include "meters/io/io.h"
 #include "meters/peak/peak.h"
-#include "reports/kmem_files.h"
 #include "reports/reports.h"
 
 static const struct memalloc_file *const files[] = {
@@ -23,8 +22,15 @@ static const struct memalloc_file *const files[] = {
 	&memalloc_commands_file, &memalloc_slab_file,
 	&memalloc_pages_file,	 &memalloc_allocations_file,
 	&memalloc_session_file,	 &memalloc_snapshot_file,
-	&memalloc_peak_file,	 &memalloc_io_file,
+#ifdef MEMALLOC_PEAK
+	&memalloc_peak_file,
+#endif
+#ifdef MEMALLOC_IO
+	&memalloc_io_file,
+#endif
+#ifdef MEMALLOC_HEAP
 	&memalloc_heap_file,
+#endif
 };
 
 static struct proc_dir_entry *proc_folder;

@@ -39,7 +39,8 @@ static void __exit memalloc_exit(void)
 {
 	memalloc_parameters_connect(false);
 	memalloc_files_remove();
-	memalloc_heap_exit();
+	if (IS_ENABLED(MEMALLOC_HEAP))
+		memalloc_heap_exit();
 	memalloc_control_exit();
 }
 

@@ -9,7 +9,7 @@
 
 /* New tags and keys raise the minor. A changed meaning raises the major. */
 #define MEMALLOC_ABI_MAJOR 1
-#define MEMALLOC_ABI_MINOR 0
+#define MEMALLOC_ABI_MINOR 1
 
 #define MEMALLOC_NAME "memalloc"
 #define MEMALLOC_PROC_DIR "/proc/" MEMALLOC_NAME
@@ -22,6 +22,11 @@
 
 /* The stack that stands for every stack that did not fit. */
 #define MEMALLOC_UNKNOWN_STACK 0
+
+/* What every report prints for a cgroup, command or cache that it lacks. */
+#define MEMALLOC_OWNER_INTERRUPT "(interrupt)"
+#define MEMALLOC_OWNER_NO_ROOM "(other)"
+#define MEMALLOC_OWNER_NOT_KEPT "(not kept)"
 
 /* Size class N holds the sizes from 2^N up to, but not including, 2^(N+1). */
 #define MEMALLOC_SIZE_CLASSES 48

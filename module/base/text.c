@@ -23,30 +23,13 @@ static void put_escaped(struct seq_file *out, const char *text, u8 lowest)
 	}
 }
 
-/**
- * memalloc_text_field() - write " key=value", with the value escaped
- * @out: the file
- * @key: a plain word
- * @value: any text
- *
- * Context: Process.
- */
-void memalloc_text_field(struct seq_file *out, const char *key,
-			 const char *value)
+/* Context: Process. Writes any text as one word, with its spaces escaped too. */
+void memalloc_text_word(struct seq_file *out, const char *text)
 {
-	seq_putc(out, ' ');
-	seq_puts(out, key);
-	seq_putc(out, '=');
-	put_escaped(out, value, '!');
+	put_escaped(out, text, '!');
 }
 
-/**
- * memalloc_text_name() - write a name for people: escaped, but with its spaces
- * @out: the file
- * @name: any text
- *
- * Context: Process.
- */
+/* Context: Process. Writes a name for people: escaped, but with its spaces. */
 void memalloc_text_name(struct seq_file *out, const char *name)
 {
 	put_escaped(out, name, ' ');

@@ -4,8 +4,7 @@
 
 #include <linux/seq_file.h>
 
-void memalloc_text_field(struct seq_file *out, const char *key,
-			 const char *value);
+void memalloc_text_word(struct seq_file *out, const char *text);
 void memalloc_text_name(struct seq_file *out, const char *name);
 void memalloc_text_size(struct seq_file *out, u64 bytes);
 bool memalloc_text_shows_addresses(void);

@@ -39,6 +39,7 @@ struct memalloc_status {
 	struct memalloc_ledger *ledger;
 	struct memalloc_coverage coverage;
 	struct memalloc_error last_error;
+	struct memalloc_losses losses; /* Zero until memalloc_gaps_take(). */
 };
 
 /* All of these run in process context, and sleep. */

@@ -2,8 +2,8 @@
 /* The file through which a program holds tracking for as long as it lives. */
 #include <linux/slab.h>
 #include <linux/string.h>
-#include <memalloc/abi.h>
 
+#include "base/tagged.h"
 #include "base/text.h"
 #include "control/control.h"
 #include "control/holders.h"
@@ -21,10 +21,10 @@ static int show_session(struct seq_file *out, void *unused)
 	u32 generation;
 
 	role = memalloc_session_role(&state->session, &generation);
-	seq_printf(out, "session abi=%d.%d role=%s generation=%u",
-		   MEMALLOC_ABI_MAJOR, MEMALLOC_ABI_MINOR, role, generation);
+	memalloc_tagged_begin(out, "session");
+	seq_printf(out, " role=%s generation=%u", role, generation);
 	mutex_lock(&state->lock);
-	memalloc_text_field(out, "error", state->error.text);
+	memalloc_tagged_text(out, "error", state->error.text);
 	mutex_unlock(&state->lock);
 	seq_putc(out, '\n');
 	return 0;

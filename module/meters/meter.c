@@ -5,7 +5,6 @@
 #include <linux/sizes.h>
 #include <linux/slab.h>
 #include <linux/string.h>
-#include <memalloc/abi.h>
 
 #include "base/budget.h"
 #include "base/file.h"
@@ -13,9 +12,6 @@
 #include "meters/meter.h"
 
 #define MOST_ENTRIES SZ_16M
-
-/* A place in the file that is neither the totals nor a record. */
-#define END_TOKEN ((void *)2)
 
 static void *record_at(const struct memalloc_meter *meter, u64 number)
 {
@@ -223,27 +219,12 @@ ssize_t memalloc_meter_write(struct file *file, const char __user *data,
 	return err ? err : (ssize_t)size;
 }
 
-/* Probes never write to the batch, so it is read without the lock. */
-static void *seek_item(struct seq_file *out, loff_t *position)
+/* The steps are the totals, and each record of the batch. */
+static int find_step(void *file, loff_t step)
 {
-	const struct memalloc_meter *meter = out->private;
-	u64 batch = meter->batch_end - meter->released;
+	const struct memalloc_meter *meter = file;
 
-	if (!*position)
-		return SEQ_START_TOKEN;
-	if (*position <= batch)
-		return record_at(meter, meter->released + *position - 1);
-	return *position == batch + 1 ? END_TOKEN : NULL;
-}
-
-static void *next_item(struct seq_file *out, void *item, loff_t *position)
-{
-	++*position;
-	return seek_item(out, position);
-}
-
-static void stop_reading(struct seq_file *out, void *item)
-{
+	return step <= meter->batch_end - meter->released;
 }
 
 static void show_totals(struct seq_file *out, struct memalloc_meter *meter)
@@ -254,32 +235,23 @@ static void show_totals(struct seq_file *out, struct memalloc_meter *meter)
 		[MEMALLOC_METER_STOPPED] = "stopped",
 	};
 
-	seq_printf(out, "%s abi=%d.%d state=%s dropped=%llu\n",
-		   meter->kind->name, MEMALLOC_ABI_MAJOR, MEMALLOC_ABI_MINOR,
-		   states[meter->state], READ_ONCE(meter->dropped));
-	meter->total_rows = 1 + meter->kind->show_totals(out, meter);
+	memalloc_tagged_begin(out, meter->kind->name);
+	seq_printf(out, " state=%s dropped=%llu\n", states[meter->state],
+		   READ_ONCE(meter->dropped));
+	meter->kind->show_totals(out, meter);
 }
 
-static int show_item(struct seq_file *out, void *item)
+/* Probes never write to the batch, so it is read without the lock. */
+static void show_step(struct seq_file *out, loff_t step)
 {
 	struct memalloc_meter *meter = out->private;
-	u64 batch = meter->batch_end - meter->released;
 
-	if (item == SEQ_START_TOKEN)
-		show_totals(out, meter);
-	else if (item == END_TOKEN)
-		seq_printf(out, "end rows=%llu\n", meter->total_rows + batch);
+	if (step)
+		meter->kind->show_record(
+			out, record_at(meter, meter->released + step - 1));
 	else
-		meter->kind->show_record(out, item);
-	return 0;
+		show_totals(out, meter);
 }
-
-static const struct seq_operations operations = {
-	.start = seek_item,
-	.next = next_item,
-	.stop = stop_reading,
-	.show = show_item,
-};
 
 /**
  * memalloc_meter_open() - give a file an idle meter
@@ -298,10 +270,12 @@ int memalloc_meter_open(const struct memalloc_meter_kind *kind,
 	meter = memalloc_budget_alloc(&memalloc_budget, kind->session_bytes);
 	if (!meter)
 		return -ENOMEM;
+	meter->tagged.find = find_step;
+	meter->tagged.show = show_step;
 	meter->kind = kind;
 	raw_spin_lock_init(&meter->lock);
 
-	err = seq_open(file, &operations);
+	err = seq_open(file, &memalloc_tagged_operations);
 	if (err)
 		memalloc_budget_free(&memalloc_budget, meter,
 				     kind->session_bytes);

@@ -8,9 +8,9 @@
 #define MEMALLOC_METERS_METER_H
 
 #include <linux/pid.h>
-#include <linux/seq_file.h>
 #include <linux/spinlock.h>
 
+#include "base/tagged.h"
 #include "hooks/tracepoint.h"
 #include "meters/slots.h"
 
@@ -28,7 +28,7 @@ struct memalloc_meter;
  * @default_records: the same for the queue
  * @get_hooks: fills in the probes, in the order in which they are attached
  * @stop: optional; called once, when the probes are off
- * @show_totals: writes the lines before the records, and returns their number
+ * @show_totals: writes the lines before the records
  * @show_record: writes one record as one line
  */
 struct memalloc_meter_kind {
@@ -40,8 +40,7 @@ struct memalloc_meter_kind {
 	unsigned int default_records;
 	void (*get_hooks)(struct memalloc_tracepoint *hooks);
 	void (*stop)(struct memalloc_meter *meter);
-	unsigned int (*show_totals)(struct seq_file *out,
-				    struct memalloc_meter *meter);
+	void (*show_totals)(struct seq_file *out, struct memalloc_meter *meter);
 	void (*show_record)(struct seq_file *out, const void *record);
 };
 
@@ -53,6 +52,7 @@ enum memalloc_meter_state {
 
 /**
  * struct memalloc_meter - the state behind one open file; each probe's data
+ * @tagged: the writer of its text
  * @kind: what it measures
  * @owner: the process that started it, whose namespace numbers the pids
  * @hooks: its probes
@@ -66,11 +66,11 @@ enum memalloc_meter_state {
  * @batch_end: a read shows the records from @released up to this one
  * @capacity: the room in @records
  * @records: the queue, a ring
- * @total_rows: the lines that the last read put before the records
  *
  * The seq_file's mutex keeps commands and reads apart.
  */
 struct memalloc_meter {
+	struct memalloc_tagged tagged;
 	const struct memalloc_meter_kind *kind;
 	struct pid *owner;
 	struct memalloc_tracepoint hooks[MEMALLOC_METER_HOOKS];
@@ -85,7 +85,6 @@ struct memalloc_meter {
 	u64 batch_end;
 	unsigned int capacity;
 	void *records;
-	unsigned int total_rows;
 };
 
 int memalloc_meter_open(const struct memalloc_meter_kind *kind,

@@ -1,16 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Adds the statistics of every counted site up. */
-#include "control/holders.h"
 #include "reports/kmem_summary.h"
-
-const char *memalloc_summary_loss_name(unsigned int loss)
-{
-	if (loss == MEMALLOC_LOST_CALLER_ROWS)
-		return "caller_rows";
-	if (loss == MEMALLOC_LOST_ADDRESS_ROWS)
-		return "address_rows";
-	return memalloc_loss_name(loss);
-}
 
 /* The kernel's own list is not exported. */
 const char *memalloc_summary_migrate_name(unsigned int migrate_type)
@@ -54,7 +44,7 @@ static void add_page_site(struct memalloc_summary *summary,
 
 static void add_sites(struct memalloc_summary *summary)
 {
-	struct memalloc_ledger *ledger = summary->ledger;
+	struct memalloc_ledger *ledger = summary->status.ledger;
 	struct memalloc_site *site;
 	struct memalloc_tally tally;
 	u32 id;
@@ -104,19 +94,6 @@ static void add_page_events(struct memalloc_volume *pages,
 		   failures.bytes);
 }
 
-static void read_losses(struct memalloc_summary *summary)
-{
-	struct memalloc_kmem *kmem = &summary->ledger->kmem;
-	struct memalloc_losses losses;
-
-	memalloc_losses_sum(summary->ledger->losses, &losses);
-	memcpy(summary->lost, losses.lost_count, sizeof(losses.lost_count));
-	summary->lost[MEMALLOC_LOST_CALLER_ROWS] =
-		atomic_long_read(&kmem->slab_sites.dropped);
-	summary->lost[MEMALLOC_LOST_ADDRESS_ROWS] =
-		atomic_long_read(&kmem->addresses.dropped);
-}
-
 /* A setting that asks for statistics is not enough: they must be recorded. */
 static u32 counted_kinds(const struct memalloc_status *status)
 {
@@ -133,20 +110,9 @@ static u32 counted_kinds(const struct memalloc_status *status)
 	return kinds;
 }
 
-static void find_ledger(struct memalloc_summary *summary)
-{
-	struct memalloc_status status;
-
-	memalloc_control_status(&status);
-	summary->kinds = counted_kinds(&status);
-	if (summary->kinds)
-		summary->ledger = memalloc_ledger_get(status.ledger);
-	memalloc_control_status_put(&status);
-}
-
 /**
  * memalloc_summary_take() - sum the statistics of the tracking under way
- * @summary: zeroed; the caller puts its ledger
+ * @summary: zeroed; the caller puts its status
  *
  * Context: Process. May sleep.
  */
@@ -155,17 +121,20 @@ void memalloc_summary_take(struct memalloc_summary *summary)
 	struct memalloc_kmem *kmem;
 	int cpu;
 
-	find_ledger(summary);
+	memalloc_control_status(&summary->status);
+	summary->kinds = counted_kinds(&summary->status);
 	if (!summary->kinds)
 		return;
-	kmem = &summary->ledger->kmem;
+	kmem = &summary->status.ledger->kmem;
 	summary->elapsed_ms = jiffies64_to_msecs(jiffies - kmem->started);
 
-	memalloc_counters_flush(&summary->ledger->counters);
-	summary->sites = memalloc_sites_count(&summary->ledger->sites);
+	memalloc_counters_flush(&summary->status.ledger->counters);
+	summary->sites = memalloc_sites_count(&summary->status.ledger->sites);
 	add_sites(summary);
 	for_each_possible_cpu(cpu)
 		add_page_events(summary->pages,
 				per_cpu_ptr(kmem->page_events, cpu));
-	read_losses(summary);
+	memalloc_gaps_take(&summary->status);
+	summary->lost_caller_rows = atomic_long_read(&kmem->slab_sites.dropped);
+	summary->lost_address_rows = atomic_long_read(&kmem->addresses.dropped);
 }

@@ -2,7 +2,7 @@
 #ifndef MEMALLOC_REPORTS_KMEM_SUMMARY_H
 #define MEMALLOC_REPORTS_KMEM_SUMMARY_H
 
-#include "tracker/ledger.h"
+#include "reports/gaps.h"
 
 #define MEMALLOC_ORDERS (const_ilog2(MAX_ORDER_NR_PAGES) + 1)
 
@@ -16,37 +16,31 @@ enum memalloc_page_total {
 	MEMALLOC_PAGE_TOTALS
 };
 
-/* The tracker's losses, and then these. */
-enum {
-	MEMALLOC_LOST_CALLER_ROWS = MEMALLOC_LOSSES,
-	MEMALLOC_LOST_ADDRESS_ROWS,
-	MEMALLOC_SUMMARY_LOSSES
-};
-
 /**
  * struct memalloc_summary - the totals of the statistics at one time
- * @ledger: where they came from, with a reference; NULL if @kinds is zero
+ * @status: the state, with the losses and the ledger that they came from
  * @kinds: the MEMALLOC_KMEM_* that are really being counted
  * @sites: the ids below this are summed
  * @elapsed_ms: since counting began
  * @slab: all slab sites together
  * @pages: the lines of the page summary
  * @orders: page allocations by order and migrate type
- * @lost: events by each kind of loss
+ * @lost_caller_rows: events that found no room for a tally of their caller
+ * @lost_address_rows: or of their address
  */
 struct memalloc_summary {
-	struct memalloc_ledger *ledger;
+	struct memalloc_status status;
 	u32 kinds;
 	u32 sites;
 	u64 elapsed_ms;
 	struct memalloc_sums slab;
 	struct memalloc_volume pages[MEMALLOC_PAGE_TOTALS];
 	u64 orders[MEMALLOC_ORDERS][MIGRATE_TYPES];
-	u64 lost[MEMALLOC_SUMMARY_LOSSES];
+	u64 lost_caller_rows;
+	u64 lost_address_rows;
 };
 
 void memalloc_summary_take(struct memalloc_summary *summary);
-const char *memalloc_summary_loss_name(unsigned int loss);
 const char *memalloc_summary_migrate_name(unsigned int migrate_type);
 
 #endif /* MEMALLOC_REPORTS_KMEM_SUMMARY_H */

@@ -5,11 +5,10 @@
  * There can be millions, so they are read in place, by a cursor that only moves
  * on. Each row is coherent; the totals are those of the moment of opening.
  */
-#include <memalloc/abi.h>
-
+#include "base/tagged.h"
 #include "base/text.h"
-#include "reports/kmem_files.h"
 #include "reports/kmem_summary.h"
+#include "reports/reports.h"
 #include "tables/guard.h"
 #include "tables/roles.h"
 
@@ -18,12 +17,12 @@ enum part {
 	SITES,
 	ADDRESSES,
 	LIVE_FRAMES,
-	END,
-	DONE
+	END
 };
 
 /**
  * struct reading - an open file
+ * @tagged: the writer
  * @summary: the totals, and the ledger
  * @shows_addresses: whether the opener may see them
  * @newest: the newest tally of an address at opening
@@ -31,11 +30,10 @@ enum part {
  * @index: there, a site's id or a page frame
  * @tally: or an address's tally
  * @run: the record of the page frame
- * @lines: how many the item at the cursor took
- * @rows: how many came before it
  * @symbol: room to name a caller
  */
 struct reading {
+	struct memalloc_tagged tagged;
 	struct memalloc_summary summary;
 	bool shows_addresses;
 	const struct memalloc_tally *newest;
@@ -43,8 +41,6 @@ struct reading {
 	unsigned long index;
 	const struct memalloc_tally *tally;
 	struct memalloc_record run;
-	unsigned int lines;
-	u64 rows;
 	struct memalloc_symbol symbol;
 };
 
@@ -61,8 +57,8 @@ static void show_sums(struct seq_file *out, const struct memalloc_sums *sums)
 		   READ_ONCE(sums->hits), READ_ONCE(sums->cross_cpu_frees));
 }
 
-static unsigned int show_page_totals(struct seq_file *out,
-				     const struct memalloc_summary *summary)
+static void show_page_totals(struct seq_file *out,
+			     const struct memalloc_summary *summary)
 {
 	static const char *const names[MEMALLOC_PAGE_TOTALS] = {
 		[MEMALLOC_PAGE_REQUESTS] = "allocation_requests",
@@ -81,36 +77,34 @@ static unsigned int show_page_totals(struct seq_file *out,
 		seq_printf(out, "page_total name=%s count=%llu bytes=%llu\n",
 			   names[i], summary->pages[i].count,
 			   summary->pages[i].bytes);
-	return MIGRATE_TYPES + MEMALLOC_PAGE_TOTALS;
 }
 
-static unsigned int show_header(struct seq_file *out,
-				const struct memalloc_summary *summary)
+static void show_header(struct seq_file *out,
+			const struct memalloc_summary *summary)
 {
-	unsigned int i;
-
-	seq_printf(out, "allocations abi=%d.%d elapsed_ms=%llu",
-		   MEMALLOC_ABI_MAJOR, MEMALLOC_ABI_MINOR, summary->elapsed_ms);
-	seq_printf(out, " slab=%d page=%d addresses=%d\n",
-		   !!(summary->kinds & MEMALLOC_KMEM_SLAB),
+	memalloc_tagged_begin(out, "allocations");
+	seq_printf(out, " elapsed_ms=%llu slab=%d page=%d addresses=%d\n",
+		   summary->elapsed_ms, !!(summary->kinds & MEMALLOC_KMEM_SLAB),
 		   !!(summary->kinds & MEMALLOC_KMEM_PAGE),
 		   !!(summary->kinds & MEMALLOC_KMEM_ADDRESSES));
-	for (i = 0; i < MEMALLOC_SUMMARY_LOSSES; i++)
-		seq_printf(out, "loss name=%s count=%llu\n",
-			   memalloc_summary_loss_name(i), summary->lost[i]);
+	memalloc_gaps_show_tagged(out, &summary->status);
+	seq_printf(out, "loss name=caller_rows count=%llu\n",
+		   summary->lost_caller_rows);
+	seq_printf(out, "loss name=address_rows count=%llu\n",
+		   summary->lost_address_rows);
 
 	seq_puts(out, "slab_total");
 	show_sums(out, &summary->slab);
 	seq_printf(out, " freed=%llu cross_node=%llu\n",
 		   summary->slab.freed_bytes, summary->slab.cross_node_hits);
-	return 2 + MEMALLOC_SUMMARY_LOSSES + show_page_totals(out, summary);
+	show_page_totals(out, summary);
 }
 
 /* Named as a frame of the stack, it keeps its name when its module is gone. */
 static void show_caller(struct seq_file *out, struct reading *reading,
 			struct memalloc_stack *stack, unsigned long call_site)
 {
-	struct memalloc_names *names = &reading->summary.ledger->names;
+	struct memalloc_names *names = &reading->summary.status.ledger->names;
 	struct memalloc_symbol *symbol = &reading->symbol;
 	unsigned int frame = 0;
 
@@ -125,18 +119,14 @@ static void show_caller(struct seq_file *out, struct reading *reading,
 	memalloc_names_get(names, stack, frame, symbol);
 	mutex_unlock(&names->lock);
 	seq_printf(out, " ip=0x%lx", revealed(reading, stack->frames[frame]));
-	memalloc_text_field(out, "symbol", symbol->name);
-	seq_printf(out, " offset=0x%x", symbol->offset);
-	memalloc_text_field(out, "module",
-			    symbol->module[0] ? symbol->module : "kernel");
-	seq_printf(out, " unloaded=%d", symbol->unloaded);
+	memalloc_tagged_symbol(out, symbol);
 }
 
 static void show_slab_site(struct seq_file *out, struct reading *reading,
 			   const struct memalloc_site *site)
 {
 	struct memalloc_tally tally = memalloc_tallies_find(
-		&reading->summary.ledger->kmem.slab_sites, site->id);
+		&reading->summary.status.ledger->kmem.slab_sites, site->id);
 
 	seq_printf(out, "slab site=%u", site->id);
 	show_caller(out, reading, site->key.stack, tally.latest);
@@ -173,74 +163,66 @@ static struct memalloc_site *listed_site(const struct reading *reading,
 
 	if (id >= reading->summary.sites)
 		return NULL;
-	site = memalloc_sites_get(&reading->summary.ledger->sites, id);
+	site = memalloc_sites_get(&reading->summary.status.ledger->sites, id);
 	return memalloc_site_is_counted(site) ? site : NULL;
 }
 
-static unsigned int show_site(struct seq_file *out, struct reading *reading)
+static void show_site(struct seq_file *out, struct reading *reading)
 {
 	struct memalloc_site *site = listed_site(reading, reading->index);
 
 	if (!site)
-		return 0;
+		return;
 	if (site->key.allocator == MEMALLOC_PAGE)
 		show_page_site(out, reading, site);
 	else
 		show_slab_site(out, reading, site);
-	return 1;
 }
 
-static unsigned int show_address(struct seq_file *out,
-				 const struct reading *reading)
+static void show_address(struct seq_file *out, const struct reading *reading)
 {
 	const struct memalloc_tally *tally = reading->tally;
 	const struct memalloc_site *site =
 		listed_site(reading, READ_ONCE(tally->latest));
 
 	if (!site)
-		return 0;
+		return;
 	if (site->key.allocator == MEMALLOC_PAGE) {
 		seq_printf(out, "frame at=%lu site=%u bytes=%llu hits=%llu\n",
 			   revealed(reading, MEMALLOC_KEY_PFN(tally->node.key)),
 			   site->id, READ_ONCE(tally->sums.bytes),
 			   READ_ONCE(tally->sums.hits));
-		return 1;
+		return;
 	}
 	seq_printf(out, "object at=0x%lx site=%u",
 		   revealed(reading, tally->node.key), site->id);
 	show_sums(out, &tally->sums);
 	seq_putc(out, '\n');
-	return 1;
 }
 
-static unsigned int show_live_frame(struct seq_file *out,
-				    const struct reading *reading)
+static void show_live_frame(struct seq_file *out, const struct reading *reading)
 {
 	u32 site = memalloc_record_site(reading->run);
 
 	if (!listed_site(reading, site))
-		return 0;
+		return;
 	seq_printf(out, "live_frame at=%lu site=%u bytes=%zu hits=1\n",
 		   revealed(reading, reading->index), site,
 		   memalloc_record_size(reading->run));
-	return 1;
 }
 
-static int show(struct seq_file *out, void *item)
+static void show_step(struct seq_file *out, loff_t step)
 {
-	struct reading *reading = item;
+	struct reading *reading = out->private;
 
 	if (reading->part == HEADER)
-		reading->lines = show_header(out, &reading->summary);
+		show_header(out, &reading->summary);
 	else if (reading->part == SITES)
-		reading->lines = show_site(out, reading);
+		show_site(out, reading);
 	else if (reading->part == ADDRESSES)
-		reading->lines = show_address(out, reading);
-	else if (reading->part == LIVE_FRAMES)
-		reading->lines = show_live_frame(out, reading);
+		show_address(out, reading);
 	else
-		seq_printf(out, "end rows=%llu\n", reading->rows);
-	return 0;
+		show_live_frame(out, reading);
 }
 
 /* Looks through the rest of one section of the map. False past the last. */
@@ -270,7 +252,7 @@ static bool search_section(struct memalloc_ledger *ledger,
 static bool find_run(struct reading *reading)
 {
 	const u32 needed = MEMALLOC_KMEM_PAGE | MEMALLOC_KMEM_ADDRESSES;
-	struct memalloc_ledger *ledger = reading->summary.ledger;
+	struct memalloc_ledger *ledger = reading->summary.status.ledger;
 
 	if ((reading->summary.kinds & needed) != needed)
 		return false;
@@ -297,12 +279,8 @@ static bool has_item(struct reading *reading)
 	}
 }
 
-static void *next(struct seq_file *out, void *item, loff_t *position)
+static void move_on(struct reading *reading)
 {
-	struct reading *reading = item;
-
-	++*position;
-	reading->rows += reading->lines;
 	if (reading->part == SITES)
 		reading->index++;
 	else if (reading->part == ADDRESSES)
@@ -317,34 +295,21 @@ static void *next(struct seq_file *out, void *item, loff_t *position)
 		reading->part++;
 		reading->index = 0;
 	}
-	cond_resched();
-	return reading->part == DONE ? NULL : reading;
 }
 
-/* seq_file either resumes where it left off, or goes back to the start. */
-static void *start(struct seq_file *out, loff_t *position)
+static int find_step(void *file, loff_t step)
 {
-	struct reading *reading = out->private;
+	struct reading *reading = file;
 
-	if (!*position) {
+	if (!step) {
 		reading->part = HEADER;
 		reading->index = 0;
 		reading->tally = reading->newest;
-		reading->rows = 0;
+	} else if (step != reading->tagged.step) {
+		move_on(reading);
 	}
-	return reading->part == DONE ? NULL : reading;
+	return reading->part != END;
 }
-
-static void stop(struct seq_file *out, void *item)
-{
-}
-
-static const struct seq_operations operations = {
-	.start = start,
-	.next = next,
-	.stop = stop,
-	.show = show,
-};
 
 static int open_allocations(const struct memalloc_file *entry,
 			    struct file *file)
@@ -352,15 +317,18 @@ static int open_allocations(const struct memalloc_file *entry,
 	struct memalloc_summary *summary;
 	struct reading *reading;
 
-	reading = __seq_open_private(file, &operations, sizeof(*reading));
+	reading = __seq_open_private(file, &memalloc_tagged_operations,
+				     sizeof(*reading));
 	if (!reading)
 		return -ENOMEM;
+	reading->tagged.find = find_step;
+	reading->tagged.show = show_step;
 	summary = &reading->summary;
 	memalloc_summary_take(summary);
 	reading->shows_addresses = memalloc_text_shows_addresses();
 	if (summary->kinds & MEMALLOC_KMEM_ADDRESSES)
 		reading->newest = memalloc_tallies_newest(
-			&summary->ledger->kmem.addresses);
+			&summary->status.ledger->kmem.addresses);
 	return 0;
 }
 
@@ -368,7 +336,7 @@ static int release_allocations(struct inode *inode, struct file *file)
 {
 	struct reading *reading = memalloc_file_private(file);
 
-	memalloc_ledger_put(reading->summary.ledger);
+	memalloc_control_status_put(&reading->summary.status);
 	return seq_release_private(inode, file);
 }
 

@@ -4,8 +4,8 @@
 #include <linux/sizes.h>
 #include <memalloc/abi.h>
 
-#include "reports/kmem_files.h"
 #include "reports/kmem_summary.h"
+#include "reports/reports.h"
 
 struct reading {
 	u32 kind;
@@ -91,21 +91,23 @@ static int show(struct seq_file *out, void *item)
 	const struct reading *reading = out->private;
 	const struct memalloc_summary *summary = &reading->summary;
 	bool is_slab = reading->kind == MEMALLOC_KMEM_SLAB;
-	unsigned int i;
-	u64 lost = 0;
 
 	if (!is_counted(reading)) {
 		show_refusal(out, is_slab ? "slab" : "page");
+		memalloc_gaps_show_text(out, &summary->status);
 		return 0;
 	}
 	if (is_slab)
 		show_slab(out, &summary->slab);
 	else
 		show_pages(out, summary);
-	for (i = 0; i < MEMALLOC_SUMMARY_LOSSES; i++)
-		lost += summary->lost[i];
-	seq_printf(out, "\nCounted for %llu ms. Lost events: %llu.\n",
-		   summary->elapsed_ms, lost);
+	seq_putc(out, '\n');
+	memalloc_gaps_show_text(out, &summary->status);
+	seq_printf(out, "Counted for %llu ms. Lost events: %llu.\n",
+		   summary->elapsed_ms,
+		   memalloc_gaps_lost(&summary->status) +
+			   summary->lost_caller_rows +
+			   summary->lost_address_rows);
 	return 0;
 }
 
@@ -144,8 +146,8 @@ static int open_summary(const struct memalloc_file *entry, struct file *file)
 	reading->kind = entry == &memalloc_slab_file ? MEMALLOC_KMEM_SLAB :
 						       MEMALLOC_KMEM_PAGE;
 	memalloc_summary_take(&reading->summary);
-	memalloc_ledger_put(reading->summary.ledger);
-	reading->summary.ledger = NULL;
+	/* Only the copies are shown, so an open file need not pin the tables. */
+	memalloc_control_status_put(&reading->summary.status);
 	return 0;
 }
 

@@ -3,6 +3,7 @@
 #include <linux/mm.h>
 #include <linux/slab.h>
 #include <linux/sort.h>
+#include <memalloc/abi.h>
 
 #include "base/text.h"
 #include "reports/ranking.h"
@@ -34,8 +35,9 @@ static const char *name_of(const struct owner *owner)
 static const char *why_no_task(const struct memalloc_site_key *key)
 {
 	if (key->flags & MEMALLOC_SITE_INTERRUPT)
-		return "(interrupt)";
-	return key->flags & MEMALLOC_SITE_CROWDED ? "(other)" : "(not kept)";
+		return MEMALLOC_OWNER_INTERRUPT;
+	return key->flags & MEMALLOC_SITE_CROWDED ? MEMALLOC_OWNER_NO_ROOM :
+						    MEMALLOC_OWNER_NOT_KEPT;
 }
 
 static void name_module(const struct memalloc_snapshot *snapshot,
@@ -64,7 +66,7 @@ static bool name_owner(const struct owners_file *report,
 	else if (report->entry == &memalloc_commands_file)
 		owner->label = why_no_task(key);
 	else if (key->allocator == MEMALLOC_SLAB)
-		owner->label = site->facts.cache ?: "(other)";
+		owner->label = site->facts.cache ?: MEMALLOC_OWNER_NO_ROOM;
 	else
 		return false;
 	return true;

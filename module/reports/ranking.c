@@ -89,46 +89,13 @@ void memalloc_ranking_free(struct memalloc_ranking *ranking)
 	memalloc_snapshot_free(ranking->snapshot);
 }
 
-static void show_losses(struct seq_file *out,
-			const struct memalloc_losses *losses)
-{
-	static const char *const meanings[MEMALLOC_LOSSES] = {
-		[MEMALLOC_LOST_OBJECTS] =
-			"allocations did not fit and are not counted; raise max_memory_mb or set sample_bytes",
-		[MEMALLOC_LOST_STACKS] =
-			"allocations went to the unknown stack; raise max_stacks or max_memory_mb",
-		[MEMALLOC_LOST_OWNERS] =
-			"allocations lack their owners; raise max_memory_mb",
-		[MEMALLOC_LOST_MISSED_CALLS] =
-			"allocating calls were skipped by their probe",
-		[MEMALLOC_LOST_MISSED_FREES] =
-			"frees were missed, so some memory may look leaked",
-	};
-	enum memalloc_loss loss;
-
-	for (loss = 0; loss < MEMALLOC_LOSSES; loss++) {
-		if (losses->lost_count[loss])
-			seq_printf(out, "WARNING: lost %s: %llu (%lluB) %s.\n",
-				   memalloc_loss_name(loss),
-				   losses->lost_count[loss],
-				   losses->lost_bytes[loss], meanings[loss]);
-	}
-}
-
 static void show_caveats(struct seq_file *out,
 			 const struct memalloc_snapshot *snapshot)
 {
-	const struct memalloc_coverage *coverage = &snapshot->status.coverage;
-	unsigned int i;
-
 	if (snapshot->status.state == MEMALLOC_IDLE)
 		seq_puts(out,
 			 "Nothing is being tracked: write start to control.\n");
-	show_losses(out, &snapshot->losses);
-	for (i = 0; i < coverage->blind_count; i++)
-		seq_printf(out, "Blind spot: %s: %s, so %s.\n",
-			   coverage->blind[i].name, coverage->blind[i].cause,
-			   coverage->blind[i].effect);
+	memalloc_gaps_show_text(out, &snapshot->status);
 	if (snapshot->sampled)
 		seq_printf(
 			out,
@@ -152,7 +119,7 @@ void memalloc_ranking_show_closing(struct seq_file *out,
 				   const struct memalloc_ranking *ranking)
 {
 	const struct memalloc_snapshot *snapshot = ranking->snapshot;
-	const u64 *lost = snapshot->losses.lost_count;
+	const u64 *lost = snapshot->status.losses.lost_count;
 
 	show_caveats(out, snapshot);
 	seq_puts(out, "Outstanding: ");
@@ -162,5 +129,5 @@ void memalloc_ranking_show_closing(struct seq_file *out,
 	seq_printf(out,
 		   " in %llu allocations from %u stacks. Lost events: %llu.\n",
 		   snapshot->outstanding.objects, ranking->count,
-		   memalloc_snapshot_lost(snapshot));
+		   memalloc_gaps_lost(&snapshot->status));
 }

@@ -12,5 +12,8 @@ extern const struct memalloc_file memalloc_caches_file;
 extern const struct memalloc_file memalloc_cgroups_file;
 extern const struct memalloc_file memalloc_commands_file;
 extern const struct memalloc_file memalloc_snapshot_file;
+extern const struct memalloc_file memalloc_slab_file;
+extern const struct memalloc_file memalloc_pages_file;
+extern const struct memalloc_file memalloc_allocations_file;
 
 #endif /* MEMALLOC_REPORTS_REPORTS_H */

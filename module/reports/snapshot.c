@@ -189,9 +189,7 @@ static void add_up(struct memalloc_snapshot *snapshot)
 
 static int read_ledger(struct memalloc_snapshot *snapshot)
 {
-	const struct memalloc_coverage *coverage = &snapshot->status.coverage;
 	struct memalloc_ledger *ledger = snapshot->status.ledger;
-	u64 *lost = snapshot->losses.lost_count;
 
 	snapshot->unloads = READ_ONCE(ledger->names.unloads);
 	snapshot->count = memalloc_sites_count(&ledger->sites);
@@ -204,11 +202,7 @@ static int read_ledger(struct memalloc_snapshot *snapshot)
 		jiffies64_to_msecs(snapshot->now - ledger->started);
 	copy_counters(snapshot);
 	count_by_age(snapshot);
-
-	/* After the counters, so that no loss that touched them is left out. */
-	memalloc_losses_sum(ledger->losses, &snapshot->losses);
-	lost[MEMALLOC_LOST_MISSED_CALLS] += coverage->missed_calls;
-	lost[MEMALLOC_LOST_MISSED_FREES] += coverage->missed_frees;
+	memalloc_gaps_take(&snapshot->status);
 	add_up(snapshot);
 	return 0;
 }
@@ -255,17 +249,6 @@ void memalloc_snapshot_free(struct memalloc_snapshot *snapshot)
 	kvfree(snapshot->rows);
 	memalloc_control_status_put(&snapshot->status);
 	kfree(snapshot);
-}
-
-/* The sum of the loss counters. */
-u64 memalloc_snapshot_lost(const struct memalloc_snapshot *snapshot)
-{
-	enum memalloc_loss loss;
-	u64 sum = 0;
-
-	for (loss = 0; loss < MEMALLOC_LOSSES; loss++)
-		sum += snapshot->losses.lost_count[loss];
-	return sum;
 }
 
 const char *memalloc_snapshot_state(const struct memalloc_snapshot *snapshot)

@@ -4,7 +4,7 @@
 
 #include <linux/overflow.h>
 
-#include "control/holders.h"
+#include "reports/gaps.h"
 #include "tables/roles.h"
 
 /* In place of an age: as the setting says. */
@@ -57,7 +57,6 @@ struct memalloc_row {
  * struct memalloc_snapshot - a copy of every figure, for one open file
  * @status: the state; its ledger, if any, keeps the stacks and names alive
  * @query: what was counted
- * @losses: the losses and other counts
  * @now: when it was taken, in jiffies
  * @elapsed_ms: since the ledger began
  * @memory_bytes: memalloc's own
@@ -73,7 +72,6 @@ struct memalloc_row {
 struct memalloc_snapshot {
 	struct memalloc_status status;
 	struct memalloc_query query;
-	struct memalloc_losses losses;
 	unsigned long now;
 	u64 elapsed_ms;
 	size_t memory_bytes;
@@ -102,7 +100,6 @@ void memalloc_snapshot_frame(const struct memalloc_snapshot *snapshot,
 void memalloc_snapshot_module(const struct memalloc_snapshot *snapshot,
 			      struct memalloc_stack *stack,
 			      struct memalloc_symbol *symbol);
-u64 memalloc_snapshot_lost(const struct memalloc_snapshot *snapshot);
 const char *memalloc_snapshot_state(const struct memalloc_snapshot *snapshot);
 const char *
 memalloc_snapshot_allocator_state(const struct memalloc_snapshot *snapshot,

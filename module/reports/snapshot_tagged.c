@@ -3,12 +3,11 @@
 #include <linux/bitmap.h>
 #include <linux/mm.h>
 #include <linux/slab.h>
-#include <memalloc/abi.h>
 
+#include "base/tagged.h"
 #include "base/text.h"
 #include "reports/reports.h"
 #include "reports/snapshot.h"
-#include "reports/steps.h"
 
 /* What the reader asks for, and what it says that it has already. */
 struct request {
@@ -18,25 +17,19 @@ struct request {
 	u64 known_unloads;
 };
 
-/* @lines is what the step last wrote, so repeating a step changes nothing. */
-struct step_plan {
-	u16 lines;
-	bool with_stack;
-};
-
-/* The steps are the header, each site, and the end. The seq_file's lock guards it. */
+/* The steps are the header and each site. The seq_file's lock guards it. */
 struct tagged_file {
-	struct memalloc_steps steps;
+	struct memalloc_tagged tagged;
 	struct request request;
 	struct memalloc_snapshot *snapshot;
-	struct step_plan *plans;
+	bool *with_stack; /* For each site: its stack is described before it. */
 };
 
 static void show_holder(struct seq_file *out,
 			const struct memalloc_holder *holder)
 {
 	seq_printf(out, "holder kind=%s pid=%d", holder->kind, holder->pid);
-	memalloc_text_field(out, "comm", holder->comm);
+	memalloc_tagged_text(out, "comm", holder->comm);
 	seq_printf(out, " yield=%d\n", holder->yields);
 }
 
@@ -45,23 +38,19 @@ static noinline void show_settings(struct seq_file *out,
 {
 	const struct memalloc_setting *setting;
 	char text[MEMALLOC_VALUE_MAX];
-	unsigned int i;
 
-	for (i = 0; i < MEMALLOC_SETTING_COUNT; i++) {
-		setting = &memalloc_setting_table[i];
+	memalloc_for_each_setting(setting) {
 		setting->format(setting, settings, text);
 		seq_printf(out, "setting name=%s", setting->name);
-		memalloc_text_field(out, "value", text);
+		memalloc_tagged_text(out, "value", text);
 		seq_putc(out, '\n');
 	}
 }
 
-static noinline void show_gaps(struct seq_file *out,
-			       const struct memalloc_snapshot *snapshot)
+static void show_allocators(struct seq_file *out,
+			    const struct memalloc_snapshot *snapshot)
 {
-	const struct memalloc_coverage *coverage = &snapshot->status.coverage;
-	const struct memalloc_losses *losses = &snapshot->losses;
-	char reason[160];
+	const struct memalloc_losses *losses = &snapshot->status.losses;
 	unsigned int i;
 
 	for (i = 0; i < MEMALLOC_ALLOCATORS; i++)
@@ -69,17 +58,7 @@ static noinline void show_gaps(struct seq_file *out,
 			   memalloc_allocator_name(i),
 			   memalloc_snapshot_allocator_state(snapshot, i),
 			   losses->failures[i]);
-	for (i = 0; i < coverage->blind_count; i++) {
-		snprintf(reason, sizeof(reason), "%s, so %s",
-			 coverage->blind[i].cause, coverage->blind[i].effect);
-		seq_printf(out, "blind name=%s", coverage->blind[i].name);
-		memalloc_text_field(out, "reason", reason);
-		seq_putc(out, '\n');
-	}
-	for (i = 0; i < MEMALLOC_LOSSES; i++)
-		seq_printf(out, "loss name=%s count=%llu bytes=%llu\n",
-			   memalloc_loss_name(i), losses->lost_count[i],
-			   losses->lost_bytes[i]);
+	memalloc_gaps_show_tagged(out, &snapshot->status);
 	seq_printf(out, "untracked page_free_bytes=%llu\n",
 		   losses->untracked_page_free_bytes);
 }
@@ -89,8 +68,8 @@ static void show_header(struct seq_file *out,
 {
 	const struct memalloc_ledger *ledger = snapshot->status.ledger;
 
-	seq_printf(out, "memalloc abi=%d.%d generation=%u state=%s",
-		   MEMALLOC_ABI_MAJOR, MEMALLOC_ABI_MINOR,
+	memalloc_tagged_begin(out, "memalloc");
+	seq_printf(out, " generation=%u state=%s",
 		   ledger ? ledger->generation : 0,
 		   memalloc_snapshot_state(snapshot));
 	seq_printf(out, " elapsed_ms=%llu page_size=%lu cpus=%u sites=%u",
@@ -101,7 +80,7 @@ static void show_header(struct seq_file *out,
 		   snapshot->sampled);
 	show_holder(out, &snapshot->status.holder);
 	show_settings(out, snapshot->status.settings);
-	show_gaps(out, snapshot);
+	show_allocators(out, snapshot);
 }
 
 static noinline void show_stack(struct seq_file *out,
@@ -116,7 +95,7 @@ static noinline void show_stack(struct seq_file *out,
 	memalloc_snapshot_module(snapshot, stack, &symbol);
 	seq_printf(out, "stack id=%u depth=%u owner=%u", stack->id,
 		   role->depth - role->first, role->owner - role->first);
-	memalloc_text_field(out, "module", memalloc_symbol_module(&symbol));
+	memalloc_tagged_text(out, "module", memalloc_symbol_module(&symbol));
 	seq_printf(out, " interrupt=%d truncated=%d\n",
 		   !!(stack->flags & MEMALLOC_STACK_INTERRUPT),
 		   memalloc_roles_truncated(stack));
@@ -125,11 +104,8 @@ static noinline void show_stack(struct seq_file *out,
 		memalloc_snapshot_frame(snapshot, stack, i, &symbol);
 		seq_printf(out, "frame address=0x%lx",
 			   snapshot->shows_addresses ? stack->frames[i] : 0);
-		memalloc_text_field(out, "symbol", symbol.name);
-		seq_printf(out, " offset=0x%x", symbol.offset);
-		memalloc_text_field(out, "module",
-				    memalloc_symbol_module(&symbol));
-		seq_printf(out, " unloaded=%d\n", symbol.unloaded);
+		memalloc_tagged_symbol(out, &symbol);
+		seq_putc(out, '\n');
 	}
 }
 
@@ -144,12 +120,12 @@ static void show_site(struct seq_file *out, const struct memalloc_row *row)
 		   memalloc_allocator_name(site->key.allocator),
 		   memalloc_roles_class_name(row->class), site->key.size_class);
 	if (site->facts.cache)
-		memalloc_text_field(out, "cache", site->facts.cache);
+		memalloc_tagged_text(out, "cache", site->facts.cache);
 	if (site->facts.cgroup)
-		memalloc_text_field(out, "cgroup", site->facts.cgroup);
+		memalloc_tagged_text(out, "cgroup", site->facts.cgroup);
 	memcpy(comm, site->key.comm, sizeof(site->key.comm));
 	if (*comm)
-		memalloc_text_field(out, "comm", comm);
+		memalloc_tagged_text(out, "comm", comm);
 	seq_putc(out, '\n');
 }
 
@@ -186,7 +162,7 @@ static void show_row(struct seq_file *out, const struct tagged_file *report,
 
 	if (is_own(snapshot, row))
 		return;
-	if (report->plans[id + 1].with_stack)
+	if (report->with_stack[id])
 		show_stack(out, snapshot, key->stack->shown);
 	if (row->kind == MEMALLOC_ROW_FREES) {
 		seq_printf(out,
@@ -202,36 +178,14 @@ static void show_row(struct seq_file *out, const struct tagged_file *report,
 		show_count(out, snapshot, row);
 }
 
-static void show_end(struct seq_file *out, const struct tagged_file *report)
-{
-	u64 lines = 0;
-	loff_t step;
-
-	for (step = 0; step < report->steps.count - 1; step++)
-		lines += report->plans[step].lines;
-	seq_printf(out, "end rows=%llu\n", lines);
-}
-
-static int show_tagged(struct seq_file *out, void *position)
+static void show_step(struct seq_file *out, loff_t step)
 {
 	const struct tagged_file *report = out->private;
-	loff_t step = memalloc_steps_number(position);
-	size_t written = out->count;
-	u16 lines = 0;
 
-	if (!step)
-		show_header(out, report->snapshot);
-	else if (step < report->steps.count - 1)
+	if (step)
 		show_row(out, report, step - 1);
 	else
-		show_end(out, report);
-
-	/* After an overflow the buffer's end is stale, but the step is redone. */
-	for (; !seq_has_overflowed(out) && written < out->count; written++)
-		lines += out->buf[written] == '\n';
-	report->plans[step].lines = lines;
-	cond_resched();
-	return 0;
+		show_header(out, report->snapshot);
 }
 
 /* Gives each stack to the first new site that needs it. */
@@ -256,8 +210,7 @@ static int plan_stacks(struct tagged_file *report)
 		if (!is_own(snapshot, row) &&
 		    !__test_and_set_bit(row->site->key.stack->shown->id,
 					described))
-			report->plans[id + 1].with_stack = id >=
-							   request->known_sites;
+			report->with_stack[id] = id >= request->known_sites;
 	}
 	kvfree(described);
 	return 0;
@@ -265,9 +218,9 @@ static int plan_stacks(struct tagged_file *report)
 
 static void drop_snapshot(struct tagged_file *report)
 {
-	kvfree(report->plans);
+	kvfree(report->with_stack);
 	memalloc_snapshot_free(report->snapshot);
-	report->plans = NULL;
+	report->with_stack = NULL;
 	report->snapshot = NULL;
 }
 
@@ -276,10 +229,9 @@ static int take_snapshot(struct tagged_file *report)
 	report->snapshot = memalloc_snapshot_take(&report->request.query);
 	if (!report->snapshot)
 		return -ENOMEM;
-	report->steps.count = report->snapshot->count + 2;
-	report->plans = memalloc_snapshot_array(report->steps.count,
-						sizeof(*report->plans));
-	if (report->plans &&
+	report->with_stack =
+		memalloc_snapshot_array(report->snapshot->count, sizeof(bool));
+	if (report->with_stack &&
 	    (!report->snapshot->status.ledger || !plan_stacks(report)))
 		return 0;
 	drop_snapshot(report);
@@ -287,12 +239,12 @@ static int take_snapshot(struct tagged_file *report)
 }
 
 /* The first read takes the snapshot, so that options can come before it. */
-static void *start_tagged(struct seq_file *out, loff_t *step)
+static int find_step(void *file, loff_t step)
 {
-	struct tagged_file *report = out->private;
+	struct tagged_file *report = file;
 	int err = report->snapshot ? 0 : take_snapshot(report);
 
-	return err ? ERR_PTR(err) : memalloc_steps_start(out, step);
+	return err ?: step <= report->snapshot->count;
 }
 
 static int read_option(struct request *request, const char *key,
@@ -349,17 +301,14 @@ static ssize_t write_tagged(struct file *file, const char __user *data,
 static int open_tagged(const struct memalloc_file *entry, struct file *file)
 {
 	static const struct memalloc_query as_set = MEMALLOC_DEFAULT_QUERY;
-	static const struct seq_operations steps = {
-		.start = start_tagged,
-		.next = memalloc_steps_next,
-		.stop = memalloc_steps_stop,
-		.show = show_tagged,
-	};
 	struct tagged_file *report;
 
-	report = __seq_open_private(file, &steps, sizeof(*report));
+	report = __seq_open_private(file, &memalloc_tagged_operations,
+				    sizeof(*report));
 	if (!report)
 		return -ENOMEM;
+	report->tagged.find = find_step;
+	report->tagged.show = show_step;
 	report->request.query = as_set;
 	return 0;
 }

@@ -43,10 +43,10 @@ static void show_totals(struct seq_file *out,
 			   name,
 			   memalloc_snapshot_allocator_state(snapshot, which),
 			   name, snapshot->allocators[which].bytes, name,
-			   snapshot->losses.failures[which]);
+			   snapshot->status.losses.failures[which]);
 	}
 	seq_printf(out, "untracked_page_free_bytes: %llu\n",
-		   snapshot->losses.untracked_page_free_bytes);
+		   snapshot->status.losses.untracked_page_free_bytes);
 }
 
 static void show_gaps(struct seq_file *out,
@@ -56,12 +56,12 @@ static void show_gaps(struct seq_file *out,
 	const char *name;
 	unsigned int i;
 
-	seq_printf(out, "lost: %llu\n", memalloc_snapshot_lost(snapshot));
+	seq_printf(out, "lost: %llu\n", memalloc_gaps_lost(&snapshot->status));
 	for (i = 0; i < MEMALLOC_LOSSES; i++) {
 		name = memalloc_loss_name(i);
 		seq_printf(out, "lost_%s: %llu\nlost_%s_bytes: %llu\n", name,
-			   snapshot->losses.lost_count[i], name,
-			   snapshot->losses.lost_bytes[i]);
+			   snapshot->status.losses.lost_count[i], name,
+			   snapshot->status.losses.lost_bytes[i]);
 	}
 	seq_printf(out, "blind_spots: %u\n", coverage->blind_count);
 	for (i = 0; i < coverage->blind_count; i++)
@@ -74,7 +74,7 @@ static void show_workings(struct seq_file *out,
 			  const struct memalloc_snapshot *snapshot)
 {
 	const struct memalloc_ledger *ledger = snapshot->status.ledger;
-	const struct memalloc_losses *losses = &snapshot->losses;
+	const struct memalloc_losses *losses = &snapshot->status.losses;
 	u64 unwinds = losses->unwind_hits + losses->unwind_misses;
 	u64 rate = mul_u64_u64_div_u64(losses->unwind_hits, 1000, unwinds ?: 1);
 
@@ -103,14 +103,12 @@ static int show_status(struct seq_file *out, void *unused)
 	const struct memalloc_status *status = &ranking->snapshot->status;
 	const struct memalloc_setting *setting;
 	char text[MEMALLOC_VALUE_MAX];
-	unsigned int i;
 
 	show_state(out, ranking->snapshot);
 	show_totals(out, ranking);
 	show_gaps(out, ranking->snapshot);
 	show_workings(out, ranking->snapshot);
-	for (i = 0; i < MEMALLOC_SETTING_COUNT; i++) {
-		setting = &memalloc_setting_table[i];
+	memalloc_for_each_setting(setting) {
 		setting->format(setting, status->settings, text);
 		show_text(out, setting->name, text);
 	}

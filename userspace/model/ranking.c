@@ -9,8 +9,6 @@
 #include "base/alloc.h"
 
 static const char no_owner[] = "(none)";
-/* The owner's name did not fit in the module's tables. */
-static const char no_room[] = "(other)";
 
 /* Why a site has no cgroup or command. A heap's has no "owners" setting. */
 static const char *why_no_task(const struct profile *profile,
@@ -19,10 +17,11 @@ static const char *why_no_task(const struct profile *profile,
 	const char *kept = notes_find(&profile->settings, "owners");
 
 	if (site->stack->interrupt)
-		return "(interrupt)";
+		return MEMALLOC_OWNER_INTERRUPT;
 	if (!kept)
 		return no_owner;
-	return strstr(kept, grouping_name(grouping)) ? no_room : "(not kept)";
+	return strstr(kept, grouping_name(grouping)) ? MEMALLOC_OWNER_NO_ROOM :
+						       MEMALLOC_OWNER_NOT_KEPT;
 }
 
 /* Every report names owners here, in the words of the module's own files. */
@@ -35,7 +34,9 @@ static const char *owner_name(const struct profile *profile,
 	case BY_CACHE:
 		if (site->cache)
 			return site->cache;
-		return site->allocator == ALLOCATOR_SLAB ? no_room : no_owner;
+		return site->allocator == ALLOCATOR_SLAB ?
+			       MEMALLOC_OWNER_NO_ROOM :
+			       no_owner;
 	case BY_CGROUP:
 		return site->cgroup ?: why_no_task(profile, site, grouping);
 	case BY_COMMAND:

@@ -3,7 +3,7 @@
 #include <linux/fs.h>
 #include <linux/mm.h>
 
-#include "base/text.h"
+#include "base/tagged.h"
 #include "meters/io/io.h"
 #include "meters/io/probes.h"
 #include "meters/io/traffic.h"
@@ -19,7 +19,7 @@ static void show_row(struct seq_file *out, const struct memalloc_io_row *row)
 {
 	seq_puts(out, "traffic");
 	show_key(out, &row->key);
-	memalloc_text_field(out, "name", row->name);
+	memalloc_tagged_text(out, "name", row->name);
 	seq_printf(out, " requests=%lld bytes=%lld errors=%lld\n",
 		   atomic64_read(&row->requests), atomic64_read(&row->bytes),
 		   atomic64_read(&row->errors));
@@ -40,11 +40,10 @@ static void show_stalls(struct seq_file *out,
 		   stalls.time_ns);
 }
 
-static unsigned int show_totals(struct seq_file *out,
-				struct memalloc_meter *meter)
+static void show_totals(struct seq_file *out, struct memalloc_meter *meter)
 {
 	struct memalloc_io_traffic *traffic = memalloc_traffic_of(meter);
-	unsigned int i, lines = 1 + MEMALLOC_IO_SCOPES;
+	unsigned int i;
 
 	seq_printf(out, "lost completions=%lld notes=%llu\n",
 		   atomic64_read(&traffic->lost_completions),
@@ -54,12 +53,9 @@ static unsigned int show_totals(struct seq_file *out,
 
 	for (i = 0; i < MEMALLOC_IO_ROWS; i++) {
 		/* Pairs with the release in claim_row(). */
-		if (smp_load_acquire(&traffic->rows[i].used)) {
+		if (smp_load_acquire(&traffic->rows[i].used))
 			show_row(out, &traffic->rows[i]);
-			lines++;
-		}
 	}
-	return lines;
 }
 
 static void show_event(struct seq_file *out, const void *record)
@@ -73,7 +69,7 @@ static void show_event(struct seq_file *out, const void *record)
 	seq_printf(out, " sectors=%u error=%d time_ns=%llu cpu=%d pid=%d",
 		   event->sectors, event->error, event->time_ns, event->cpu,
 		   event->pid);
-	memalloc_text_field(out, "comm", event->comm);
+	memalloc_tagged_text(out, "comm", event->comm);
 	seq_putc(out, '\n');
 }
 

@@ -10,7 +10,7 @@
 #include <trace/events/signal.h>
 #include <trace/events/syscalls.h>
 
-#include "base/text.h"
+#include "base/tagged.h"
 #include "compat/events.h"
 #include "meters/peak/peak.h"
 #include "meters/peak/tree.h"
@@ -81,8 +81,7 @@ static void stop(struct memalloc_meter *meter)
 	memalloc_tree_abandon(tree_of(meter));
 }
 
-static unsigned int show_totals(struct seq_file *out,
-				struct memalloc_meter *meter)
+static void show_totals(struct seq_file *out, struct memalloc_meter *meter)
 {
 	struct memalloc_peak_totals totals;
 
@@ -94,7 +93,6 @@ static unsigned int show_totals(struct seq_file *out,
 		   totals.mapped_peak_bytes, totals.brk_span_bytes);
 	seq_printf(out, " tree_peak_bytes=%llu processes=%llu missed=%llu\n",
 		   totals.tree_peak_bytes, totals.processes, totals.missed);
-	return 1;
 }
 
 static void show_row(struct seq_file *out, const void *record)
@@ -102,7 +100,7 @@ static void show_row(struct seq_file *out, const void *record)
 	const struct memalloc_peak_row *row = record;
 
 	seq_printf(out, "process pid=%d", row->pid);
-	memalloc_text_field(out, "comm", row->comm);
+	memalloc_tagged_text(out, "comm", row->comm);
 	seq_printf(out, " mapped_peak_bytes=%llu brk_span_bytes=%llu",
 		   row->mapped_peak_bytes, row->brk_span_bytes);
 	seq_printf(out, " resident_peak_bytes=%llu running=%d\n",
