@@ -14,7 +14,7 @@
 #include "base/escape.h"
 #include "base/units.h"
 #include "kernel/session.h"
-#include "run/run.h"
+#include "run/stacks.h"
 #include "support/capture.h"
 
 static struct run_options options;

@@ -8,6 +8,7 @@
  * those times. Frees that are merely late thus never count.
  */
 #include <inttypes.h>
+#include <sys/param.h>
 
 #include "base/alloc.h"
 #include "base/units.h"
@@ -18,9 +19,9 @@
 #include "model/trend.h"
 #include "output/progress.h"
 #include "output/text.h"
-#include "run/run.h"
+#include "run/stacks.h"
 
-#define FIELD(name) offsetof(struct check_options, name)
+#define FIELD(name) offsetof(struct check, name)
 #define DEFAULT_REPEAT 10
 #define DEFAULT_WARM_UP 2
 /* Lazy RCU callbacks may wait for ten seconds. */
@@ -31,17 +32,12 @@
 /* Dropped dentries release inodes, and those their pages and buffers. */
 #define CACHE_DROPS 3
 
-struct check_options {
-	struct run_options run;
+struct check {
+	struct run run;
 	uint64_t repeat;
 	uint64_t warm_up;
 	uint64_t settle_s;
 	bool keep_caches;
-};
-
-struct check {
-	struct run run;
-	const struct check_options *options;
 	char **command;
 	uint64_t runs_done;
 	/* By the module's clock. Batch 0 is the warm-up. */
@@ -90,7 +86,8 @@ static int run_command(struct check *check)
 	int status;
 
 	if (workload_fork(&run->workload, check->command) ||
-	    waiter_watch(&run->waiter, run->workload.pid) || run_release(run) ||
+	    waiter_watch(&run->waiter, run->workload.pid) ||
+	    workload_release(&run->workload) ||
 	    wait_until(check, WAIT_FOREVER) || waiter_watch(&run->waiter, 0))
 		return -1;
 	check->runs_done++;
@@ -104,13 +101,12 @@ static int run_command(struct check *check)
 
 static int run_batches(struct check *check)
 {
-	const struct check_options *options = check->options;
 	unsigned int count = check->survivors.batch_count;
 	struct run *run = &check->run;
 
 	for (unsigned int batch = 0; batch <= count; batch++) {
 		uint64_t last_run =
-			options->warm_up + options->repeat * batch / count;
+			check->warm_up + check->repeat * batch / count;
 
 		while (check->runs_done < last_run) {
 			if (run_command(check))
@@ -190,7 +186,7 @@ static int judge(struct check *check)
 static int settle(struct check *check)
 {
 	uint64_t end_ms =
-		units_monotonic_ms() + check->options->settle_s * MS_PER_SECOND;
+		units_monotonic_ms() + check->settle_s * MS_PER_SECOND;
 
 	for (int round = 0;; round++) {
 		bool is_last = round >= CACHE_DROPS &&
@@ -203,7 +199,7 @@ static int settle(struct check *check)
 			return 0;
 		progress_show("Waiting for late frees: %zu stacks still grow.",
 			      check->leaks + check->doubts);
-		if (round < CACHE_DROPS && !check->options->keep_caches)
+		if (round < CACHE_DROPS && !check->keep_caches)
 			check->dropped_caches = !settle_caches();
 		if (pause_for(check, round < CACHE_DROPS ? BATCH_GAP_MS :
 							   SETTLE_STEP_MS))
@@ -214,7 +210,7 @@ static int settle(struct check *check)
 static int print_verdict(const struct check *check, FILE *out)
 {
 	uint64_t lost = profile_lost_events(check->run.profile);
-	uint64_t runs = check->options->repeat;
+	uint64_t runs = check->repeat;
 
 	if (lost) {
 		fprintf(out, "Inconclusive: %" PRIu64 " events were lost.\n",
@@ -274,44 +270,18 @@ static int report(struct check *check)
 {
 	size_t shown = check->leaks + check->doubts;
 	struct run *run = &check->run;
-	int status = print_verdict(check, run->text);
+	int status = print_verdict(check, run->sink.out);
 
 	if (shown > run->options.top)
 		shown = run->options.top;
-	fputc('\n', run->text);
+	fputc('\n', run->sink.out);
 	run_add_lines(run, &check->ranking, shown);
 	for (size_t i = 0; i < shown; i++)
-		text_stack(run->text, &check->ranking, &check->ranking.rows[i],
-			   i + 1);
-	print_excuses(check, run->text);
-	text_closing(run->text, run->profile);
-	return run_print(run) || run_record(run) ? STATUS_ERROR : status;
-}
-
-static int check_command(const struct check_options *options, char **command)
-{
-	struct check check = {
-		.options = options,
-		.command = command,
-		.survivors.run_count = options->repeat,
-		.survivors.batch_count = options->repeat <
-							 SURVIVORS_BATCHES_MAX ?
-						 options->repeat :
-						 SURVIVORS_BATCHES_MAX,
-	};
-	int status = STATUS_ERROR;
-	int err = run_open(&check.run, "check", &options->run, NULL) ||
-		  outfile_spare_program(&check.run.file, command);
-
-	/* The exit status is the verdict, whether or not anyone reads on. */
-	check.run.waiter.watch_stdout = false;
-	if (!err && !run_batches(&check) && !settle(&check)) {
-		progress_clear();
-		status = report(&check);
-	}
-	ranking_free(&check.ranking);
-	survivors_clear(&check.survivors);
-	return run_close(&check.run, status);
+		text_stack(run->sink.out, &check->ranking,
+			   &check->ranking.rows[i], i + 1);
+	print_excuses(check, run->sink.out);
+	text_closing(run->sink.out, run->profile);
+	return run_publish(run) ? STATUS_ERROR : status;
 }
 
 static int check_arguments(const struct tracking *tracking, char **command)
@@ -327,25 +297,41 @@ static int check_arguments(const struct tracking *tracking, char **command)
 
 int cmd_check(int argc, char **argv)
 {
-	struct check_options options = {
-		.run.tracking = { .strict = true,
-				  .no_user_pages = true,
-				  .must_record = true },
-		.run.source_lines = true,
+	struct check check = {
+		.run.options = {
+			.sink.echoes = true,
+			.tracking = { .strict = true, .no_user_pages = true, .must_record = true },
+			/* The status is the verdict, whoever reads on. */
+			.outlasts_pipe = true,
+			.source_lines = true,
+		},
 		.repeat = DEFAULT_REPEAT,
 		.warm_up = DEFAULT_WARM_UP,
 		.settle_s = DEFAULT_SETTLE_S,
 	};
+	struct run *run = &check.run;
 	const struct option_group groups[] = {
-		{ check_specs, &options },
-		{ run_output_options, &options.run },
-		{ tracking_options(), &options.run.tracking },
+		{ check_specs, &check },
+		{ run_output_options, &run->options },
+		{ tracking_options(), &run->options.tracking },
 		{},
 	};
 	const struct command_line line = { "check", usage, groups };
-	char **command = options_parse(&line, argc, argv);
+	int status = STATUS_ERROR;
 
-	if (!command || check_arguments(&options.run.tracking, command))
+	check.command = options_parse(&line, argc, argv);
+	if (!check.command ||
+	    check_arguments(&run->options.tracking, check.command))
 		return STATUS_ERROR;
-	return check_command(&options, command);
+	check.survivors.run_count = check.repeat;
+	check.survivors.batch_count = MIN(check.repeat, SURVIVORS_BATCHES_MAX);
+	if (!run_track(run, "check", NULL) &&
+	    !outfile_spare_program(&run->sink.file, check.command) &&
+	    !run_batches(&check) && !settle(&check)) {
+		progress_clear();
+		status = report(&check);
+	}
+	ranking_free(&check.ranking);
+	survivors_clear(&check.survivors);
+	return run_close(run, status);
 }

@@ -9,7 +9,7 @@
 #include "model/tracking.h"
 #include "options/moment.h"
 #include "output/comparison.h"
-#include "run/destination.h"
+#include "run/sink.h"
 #include "store/recording.h"
 
 #define DEFAULT_TOP 5
@@ -25,8 +25,7 @@ struct request {
 	struct side old, new;
 	enum grouping grouping;
 	uint64_t top;
-	const char *format;
-	const char *output;
+	struct sink_options sink;
 };
 
 static const struct option_spec specs[] = {
@@ -38,9 +37,10 @@ static const struct option_spec specs[] = {
 	  option_moment, FIELD(old.moment) },
 	{ 0, "to", "TIME", "the time in NEW", option_moment,
 	  FIELD(new.moment) },
-	{ 0, "format", "FORMAT", "text or json", option_text, FIELD(format) },
+	{ 0, "format", "FORMAT", "text or json", option_format,
+	  FIELD(sink.format), 0, FORMAT_JSON },
 	{ 'o', "output", "FILE", "write to this file", option_text,
-	  FIELD(output) },
+	  FIELD(sink.output) },
 	{},
 };
 
@@ -92,7 +92,7 @@ static int load(struct side *side, const char *path)
 			      NULL);
 }
 
-static int compare(struct request *request, char **paths, bool json, FILE *out)
+static int compare(struct request *request, char **paths, FILE *out)
 {
 	struct side *old = &request->old, *new = &request->new;
 	struct diff diff;
@@ -103,7 +103,7 @@ static int compare(struct request *request, char **paths, bool json, FILE *out)
 		return -1;
 	warn_if_unlike(old->profile, new->profile);
 	diff_build(&diff, old->profile, new->profile, request->grouping);
-	if (json)
+	if (request->sink.format == FORMAT_JSON)
 		comparison_json(out, &diff, &old->origin, &new->origin);
 	else
 		comparison_text(out, &diff, &old->origin, &new->origin,
@@ -114,33 +114,24 @@ static int compare(struct request *request, char **paths, bool json, FILE *out)
 
 int cmd_diff(int argc, char **argv)
 {
-	struct request request = { .top = DEFAULT_TOP, .format = "text" };
+	struct request request = { .top = DEFAULT_TOP };
 	const struct option_group groups[] = { { specs, &request }, {} };
 	const struct command_line line = { "diff", usage, groups, true };
 	char **paths = options_parse(&line, argc, argv);
-	bool json = !strcmp(request.format, "json");
-	struct destination destination;
+	struct sink sink;
 	int err;
 
 	if (!paths)
 		return STATUS_ERROR;
-	if (!paths[0] || (paths[1] && paths[2]))
-		err = log_error(
-			"diff takes two recordings, OLD and NEW, or one");
-	else if (!json && strcmp(request.format, "text") != 0)
-		err = log_error("--format takes text or json, not '%s'",
-				request.format);
-	else
-		err = destination_open(&destination, request.output,
-				       json ? ".json" : ".txt", AUDIENCE_OWNER,
-				       paths);
-	if (err)
+	if (!paths[0] || (paths[1] && paths[2])) {
+		log_error("diff takes two recordings, OLD and NEW, or one");
 		return STATUS_ERROR;
-
+	}
 	request.old.profile = profile_new();
 	request.new.profile = profile_new();
-	err = compare(&request, paths, json, destination.stream);
+	err = sink_open(&sink, &request.sink, "diff", paths) ?:
+		      compare(&request, paths, sink.out);
 	profile_free(request.old.profile);
 	profile_free(request.new.profile);
-	return destination_close(&destination, err);
+	return sink_close(&sink, err) ? STATUS_ERROR : STATUS_OK;
 }

@@ -4,7 +4,6 @@
  * is growing, and which command to run next.
  */
 #include <ctype.h>
-#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 #include <sys/utsname.h>
@@ -19,7 +18,7 @@
 #include "kernel/modfile.h"
 #include "options/options.h"
 #include "output/text.h"
-#include "run/waiter.h"
+#include "run/run.h"
 
 #define DEFAULT_DURATION_S 5
 #define SUSPECTS_SHOWN 10
@@ -34,6 +33,12 @@ enum reading {
 	MIDDLE,
 	LAST,
 	READINGS
+};
+
+struct doctor {
+	struct run run;
+	struct usage readings[READINGS];
+	enum reading next;
 };
 
 struct suspect {
@@ -64,7 +69,7 @@ static const char usage[] =
 
 static const struct option_spec doctor_specs[] = {
 	{ 'd', "duration", "SEC", "how long to watch /proc (5)", option_seconds,
-	  0, 1 },
+	  offsetof(struct run_options, duration_s), 1 },
 	{},
 };
 
@@ -110,25 +115,20 @@ static bool print_module(void)
 	return usable;
 }
 
-static int take_readings(struct usage *readings, uint64_t duration_s)
+static int take_reading(void *context)
 {
-	uint64_t start_ms = units_monotonic_ms();
-	enum wake wake = WAKE_DEADLINE;
-	struct waiter waiter;
-	int err = waiter_open(&waiter);
+	struct doctor *doctor = context;
+	struct usage *reading = &doctor->readings[doctor->next];
+	struct run *run = &doctor->run;
 
-	for (int i = FIRST; i < READINGS && !err; i++) {
-		wake = waiter_wait(
-			&waiter,
-			start_ms + duration_s * MS_PER_SECOND * i / LAST, -1);
-		if (wake == WAKE_SIGNAL)
-			log_error("interrupted");
-		err = wake != WAKE_DEADLINE ||
-		      usage_read_kernel(&readings[i], "");
-		usage_read_processes(&readings[i], "");
-	}
-	waiter_close(&waiter);
-	return err ? -1 : 0;
+	if (run->wake == WAKE_SIGNAL)
+		return log_error("interrupted");
+	run->is_last = doctor->next++ == LAST;
+	run->due_ms += run->options.duration_s * MS_PER_SECOND / LAST;
+	if (usage_read_kernel(reading, ""))
+		return -1;
+	usage_read_processes(reading, "");
+	return 0;
 }
 
 static const char *watched_arguments(const struct gauge *gauge)
@@ -277,15 +277,19 @@ static void print_next(const struct gauge *gauge, bool usable)
 			       "");
 }
 
-static int examine(struct usage *readings, uint64_t duration_s)
+static int examine(struct doctor *doctor)
 {
+	const struct usage *readings = doctor->readings;
+	struct run *run = &doctor->run;
 	bool usable = print_module();
 	struct suspect *suspects;
 	size_t count;
 
-	printf("\nWatching /proc for %" PRIu64 " s.\n", duration_s);
+	printf("\nWatching /proc for %" PRIu64 " s.\n",
+	       run->options.duration_s);
 	fflush(stdout);
-	if (take_readings(readings, duration_s))
+	run->due_ms = units_monotonic_ms();
+	if (run_loop(run, WAIT_FOREVER, 0, take_reading, doctor))
 		return -1;
 	suspects = alloc_zeroed(readings[LAST].count, sizeof(*suspects));
 	count = find_suspects(readings, suspects);
@@ -293,29 +297,29 @@ static int examine(struct usage *readings, uint64_t duration_s)
 	print_levels(&readings[LAST]);
 	print_next(count ? suspects[0].gauge : NULL, usable);
 	free(suspects);
-	if (fflush(stdout) && errno != EPIPE)
-		return log_error("cannot write to standard output: %m");
 	return 0;
 }
 
 int cmd_doctor(int argc, char **argv)
 {
-	uint64_t duration_s = DEFAULT_DURATION_S;
+	struct doctor doctor = { .run.options = { .duration_s =
+							  DEFAULT_DURATION_S,
+						  .outlasts_pipe = true } };
 	const struct option_group groups[] = {
-		{ doctor_specs, &duration_s },
+		{ doctor_specs, &doctor.run.options },
 		{},
 	};
 	const struct command_line line = { "doctor", usage, groups };
 	char **operands = options_parse(&line, argc, argv);
-	struct usage readings[READINGS] = {};
 	int err;
 
 	if (!operands)
 		return STATUS_ERROR;
-	err = *operands ? log_error("doctor takes no operand, not '%s'",
-				    *operands) :
-			  examine(readings, duration_s);
+	if (*operands)
+		err = log_error("doctor takes no operand, not '%s'", *operands);
+	else
+		err = run_open(&doctor.run, "doctor", NULL) ?: examine(&doctor);
 	for (int i = FIRST; i < READINGS; i++)
-		usage_free(&readings[i]);
-	return err ? STATUS_ERROR : STATUS_OK;
+		usage_free(&doctor.readings[i]);
+	return run_close(&doctor.run, err ? STATUS_ERROR : STATUS_OK);
 }

@@ -2,18 +2,16 @@
 /*
  * "memalloc kmem": statistics of the slab and page allocators, live or recorded.
  */
-#include <stdlib.h>
+#include <sys/param.h>
 
 #include "base/alloc.h"
 #include "base/units.h"
 #include "cmd/commands.h"
 #include "kernel/kmem.h"
 #include "kernel/source.h"
+#include "options/options.h"
 #include "output/kmem.h"
-#include "run/destination.h"
-#include "run/format.h"
-#include "run/period.h"
-#include "run/recorder.h"
+#include "run/run.h"
 #include "store/recording.h"
 
 #define SAVE_STEP_MS 1000
@@ -23,17 +21,14 @@
 #define FIELD(name) offsetof(struct kmem_run, name)
 
 struct kmem_run {
+	struct run run;
 	struct kmem_view view;
 	struct kmem_order order;
-	struct tracking tracking;
-	uint64_t duration_s;
 	const char *input;
-	const char *output;
-	bool package;
-	bool json;
-
-	struct outfile file;
-	struct recorder *recorder;
+	/* The value of the setting. */
+	char statistics[32];
+	/* The statistics, as the module or the recording last gave them. */
+	char *text;
 	bool recording_failed;
 	struct kmem kmem;
 };
@@ -62,19 +57,19 @@ static const struct option_spec kmem_options[] = {
 	{ 0, "raw-ip", NULL, "show callers as addresses", option_flag,
 	  FIELD(view.raw_ip) },
 	{ 'd', "duration", "SEC", "stop after this long", option_seconds,
-	  FIELD(duration_s), 1 },
+	  FIELD(run.options.duration_s), 1 },
 	{ 'p', "pid", "PID", "only this process's allocations", option_pid,
-	  FIELD(tracking.pid) },
+	  FIELD(run.options.tracking.pid) },
 	{ 0, "max-memory", "SIZE", "cap memalloc's own memory (5% of RAM)",
-	  option_size, FIELD(tracking.max_memory_bytes), MIB },
+	  option_size, FIELD(run.options.tracking.max_memory_bytes), MIB },
 	{ 'i', "input", "PACKAGE", "print a recording, and track nothing",
 	  option_text, FIELD(input) },
 	{ 0, "package", NULL, "also keep the statistics in a package",
-	  option_flag, FIELD(package) },
+	  option_flag, FIELD(run.options.sink.package) },
 	{ 'o', "output", "FILE", "also write the report, or the package, here",
-	  option_text, FIELD(output) },
-	{ 0, "format", "FORMAT", "text or json", option_text_or_json,
-	  FIELD(json) },
+	  option_text, FIELD(run.options.sink.output) },
+	{ 0, "format", "FORMAT", "text or json", option_format,
+	  FIELD(run.options.sink.format), 0, FORMAT_JSON },
 	{},
 };
 
@@ -84,36 +79,39 @@ static const char usage[] =
 	"runs, or until Ctrl+C. The sort keys are callsite, bytes and hit; for slab\n"
 	"ptr, pingpong and frag; for pages page, order, migtype and gfp.";
 
-static int check_options(const struct kmem_run *run, char *const *command)
+static int check_options(const struct kmem_run *count, char *const *command)
 {
-	if (run->input && (*command || run->duration_s || run->package ||
-			   run->tracking.pid || run->tracking.max_memory_bytes))
+	const struct run_options *options = &count->run.options;
+
+	if (count->input &&
+	    (*command || options->duration_s || options->sink.package ||
+	     options->tracking.pid || options->tracking.max_memory_bytes))
 		return log_error(
 			"--input tracks nothing, so it takes no command, -d, -p, --max-memory or --package");
-	if (run->view.live && run->view.slab && !run->view.pages)
+	if (count->view.live && count->view.slab && !count->view.pages)
 		return log_error("--live is about pages; add --page");
 	return 0;
 }
 
 /* With neither --slab nor --page, show whichever there is. */
-static int choose_allocators(struct kmem_run *run, bool slab, bool pages)
+static int choose_allocators(struct kmem_run *count, bool slab, bool pages)
 {
-	struct kmem_view *view = &run->view;
+	struct kmem_view *view = &count->view;
 
 	if (!view->slab && !view->pages) {
 		view->slab = slab;
 		view->pages = pages || view->live;
 	}
-	return kmem_order_check(&run->order, view->slab, view->pages);
+	return kmem_order_check(&count->order, view->slab, view->pages);
 }
 
-static int refuse_untracked(const struct kmem_run *run, const char *what,
+static int refuse_untracked(const struct kmem_run *count, const char *what,
 			    const char *option)
 {
-	if (!run->input)
+	if (!count->input)
 		return log_error("the tracking was changed, and has no %s",
 				 what);
-	return log_error("%s holds no %s; record again with %s", run->input,
+	return log_error("%s holds no %s; record again with %s", count->input,
 			 what, option);
 }
 
@@ -126,186 +124,148 @@ static bool has_ips(const struct kmem *kmem)
 	return !kmem->site_count;
 }
 
-static int check_tracked(const struct kmem_run *run)
+static int check_tracked(const struct kmem_run *count)
 {
-	const struct kmem_view *view = &run->view;
-	const struct kmem *kmem = &run->kmem;
+	const struct kmem_view *view = &count->view;
+	const struct kmem *kmem = &count->kmem;
 
 	if (view->slab && !kmem->slab.tracked)
-		return refuse_untracked(run, "slab statistics", "--slab");
+		return refuse_untracked(count, "slab statistics", "--slab");
 	if (view->pages && !kmem->pages.tracked)
-		return refuse_untracked(run, "page statistics", "--page");
+		return refuse_untracked(count, "page statistics", "--page");
 	if (view->addresses && !kmem->has_addresses)
-		return refuse_untracked(run, "rows by address", "--alloc");
+		return refuse_untracked(count, "rows by address", "--alloc");
 	if (has_ips(kmem))
 		return 0;
-	if (run->input && view->raw_ip)
-		return refuse_untracked(run, "callers' addresses", "--raw-ip");
-	if (!run->input && (view->raw_ip || view->addresses))
+	if (count->input && view->raw_ip)
+		return refuse_untracked(count, "callers' addresses",
+					"--raw-ip");
+	if (!count->input && (view->raw_ip || view->addresses))
 		log_warning(
 			"kernel.kptr_restrict hides addresses: they read 0");
 	return 0;
 }
 
-static int save(struct kmem_run *run, char *text)
-{
-	if (!run->view.raw_ip && !run->view.addresses)
-		kmem_hide_ips(text);
-	return recorder_attach(run->recorder, RECORDING_KMEM, text);
-}
-
 /* The count goes on after a failure, since its report can still be printed. */
-static void save_so_far(struct kmem_run *run)
+static void save(struct kmem_run *count, char *text)
 {
-	char *text = kmem_fetch();
+	struct sink *sink = &count->run.sink;
 
-	if (!text || save(run, text)) {
-		recorder_discard(run->recorder);
-		run->recorder = NULL;
-		run->recording_failed = true;
-	}
-	free(text);
+	if (text && !sink->options.addresses)
+		kmem_hide_ips(text);
+	if (text && !recorder_attach(sink->recorder, RECORDING_KMEM, text))
+		return;
+	recorder_discard(sink->recorder);
+	sink->recorder = NULL;
+	count->recording_failed = true;
 }
 
-static int wait_saving(struct kmem_run *run, struct period *period)
+static int fetch(void *context)
 {
-	uint64_t step_ms = SAVE_STEP_MS;
+	uint64_t start_ms = units_monotonic_ms(), now_ms;
+	struct kmem_run *count = context;
+	struct run *run = &count->run;
 
-	while (run->recorder) {
-		int goes_on = period_wait(period, step_ms);
-		uint64_t start_ms = units_monotonic_ms();
+	if (run->is_last && run->source->ops->stop(run->source))
+		return -1;
+	free(count->text);
+	count->text = kmem_fetch();
+	if (run->is_last)
+		return count->text ? 0 : -1;
 
-		if (goes_on <= 0)
-			return goes_on;
-		save_so_far(run);
-		step_ms = (units_monotonic_ms() - start_ms) * SAVE_PAUSE_FACTOR;
-		if (step_ms < SAVE_STEP_MS)
-			step_ms = SAVE_STEP_MS;
-	}
-	return period_wait(period, WAIT_FOREVER);
-}
-
-static char *count_during(struct kmem_run *run, struct period *period)
-{
-	struct source *source = kernel_source_open(&run->tracking);
-	char *text = NULL;
-
-	if (!source)
-		return NULL;
-	if (!period->workload.pid && !run->duration_s)
-		fputs("Counting allocations, Ctrl+C to quit.\n", stderr);
-	if (!period_start(period, run->duration_s * MS_PER_SECOND) &&
-	    !wait_saving(run, period) && !source->ops->stop(source))
-		text = kmem_fetch();
-	source->ops->close(source);
-	return text;
-}
-
-static char *count(struct kmem_run *run, char *const *command)
-{
-	const struct kmem_view *view = &run->view;
-	bool both = view->slab && view->pages;
-	const char *kinds = both ? "slab,page" : view->slab ? "slab" : "page";
-	struct period period;
-	char setting[32];
-	char *text;
-
-	snprintf(setting, sizeof(setting), "%s%s", kinds,
-		 view->addresses ? ",addresses" : "");
-	run->tracking.statistics = setting;
-	run->tracking.allocators = both ? NULL : kinds;
-	if (period_open(&period, command, run->tracking.pid))
-		return NULL;
-	text = count_during(run, &period);
-	period_close(&period);
-	run->tracking.statistics = NULL;
-	return text;
-}
-
-static char *load(struct kmem_run *run)
-{
-	struct recording *recording = recording_open(run->input);
-	bool complete;
-	char *text;
-
-	if (!recording)
-		return NULL;
-	text = recording_statistics(recording, &complete);
-	run->view.cut_short = !complete;
-	recording_close(recording);
-	return text;
-}
-
-static int print(const struct kmem_run *run, FILE *out)
-{
-	if (run->json)
-		return kmem_print_json(out, &run->kmem, &run->view);
-	kmem_print_text(out, &run->kmem, &run->view);
+	save(count, count->text);
+	now_ms = units_monotonic_ms();
+	run->due_ms = now_ms + MAX((now_ms - start_ms) * SAVE_PAUSE_FACTOR,
+				   SAVE_STEP_MS);
+	if (!run->sink.recorder)
+		run->due_ms = WAIT_FOREVER;
 	return 0;
 }
 
-static int record(struct kmem_run *run, char *text)
+static int track(struct kmem_run *count, char *const *command)
 {
-	struct recorder *recorder = run->recorder;
+	const struct kmem_view *view = &count->view;
+	bool both = view->slab && view->pages;
+	const char *kinds = both ? "slab,page" : view->slab ? "slab" : "page";
+	struct run_options *options = &count->run.options;
+	struct run *run = &count->run;
 
-	if (save(run, text))
+	snprintf(count->statistics, sizeof(count->statistics), "%s%s", kinds,
+		 view->addresses ? ",addresses" : "");
+	options->tracking.statistics = count->statistics;
+	options->tracking.allocators = both ? NULL : kinds;
+	options->sink.addresses = view->raw_ip || view->addresses;
+	if (run_open(run, RECORDING_KMEM, command))
 		return -1;
-	kmem_print_text(recorder_text(recorder), &run->kmem, &run->view);
-	run->recorder = NULL;
-	return recorder_finish(recorder);
+	run->source = kernel_source_open(&options->tracking);
+	if (!run->source)
+		return -1;
+	if (!*command && !options->duration_s)
+		fputs("Counting allocations, Ctrl+C to quit.\n", stderr);
+	if (run->sink.recorder)
+		run->due_ms = units_monotonic_ms() + SAVE_STEP_MS;
+	return run_loop(run, run_deadline(run), 0, fetch, count);
 }
 
-static int report(struct kmem_run *run, char *text)
+static int load(struct kmem_run *count)
 {
-	struct kmem *kmem = &run->kmem;
-	int err = run->recording_failed ? -1 : 0;
+	char *const inputs[] = { (char *)count->input, NULL };
+	struct recording *recording;
+	bool complete;
 
-	if (kmem_parse(text, run->input ?: "the statistics", kmem) ||
-	    choose_allocators(run, kmem->slab.tracked, kmem->pages.tracked) ||
-	    check_tracked(run))
+	if (sink_open(&count->run.sink, &count->run.options.sink,
+		      RECORDING_KMEM, inputs))
 		return -1;
-	kmem_sort(kmem, &run->order);
-	if (run->recorder)
-		err = record(run, text);
-	else if (run->file.stream)
-		err = print(run, run->file.stream) ?:
-						     outfile_commit(&run->file);
-	return print(run, stdout) ?: format_flush(stdout) ?: err;
+	recording = recording_open(count->input);
+	if (!recording)
+		return -1;
+	count->text = recording_statistics(recording, &complete);
+	count->view.cut_short = !complete;
+	recording_close(recording);
+	return count->text ? 0 : -1;
 }
 
-static int open_outputs(struct kmem_run *run, char *const *command)
+static int report(struct kmem_run *count)
 {
-	if (!run->package) {
-		if (format_open_output(&run->file, run->output, run->json,
-				       AUDIENCE_OWNER, command))
-			return -1;
-		return run->input ? destination_spare(&run->file, run->input) :
-				    0;
+	struct sink *sink = &count->run.sink;
+	struct kmem *kmem = &count->kmem;
+
+	run_end(&count->run);
+	if (kmem_parse(count->text, count->input ?: "the statistics", kmem) ||
+	    choose_allocators(count, kmem->slab.tracked, kmem->pages.tracked) ||
+	    check_tracked(count))
+		return -1;
+	kmem_sort(kmem, &count->order);
+	if (sink->recorder)
+		save(count, count->text);
+	if (sink->options.format == FORMAT_TEXT) {
+		kmem_print_text(sink->out, kmem, &count->view);
+		return 0;
 	}
-	run->recorder = recorder_open(run->output, RECORDING_KMEM,
-				      run->view.raw_ip || run->view.addresses);
-	return run->recorder ? 0 : -1;
+	if (sink->recorder)
+		kmem_print_text(recorder_text(sink->recorder), kmem,
+				&count->view);
+	return kmem_print_json(sink->out, kmem, &count->view);
 }
 
 int cmd_kmem(int argc, char **argv)
 {
-	struct kmem_run run = {};
-	const struct option_group groups[] = { { kmem_options, &run }, {} };
+	struct kmem_run count = { .run.options.sink.echoes = true };
+	const struct option_group groups[] = { { kmem_options, &count }, {} };
 	const struct command_line line = { "kmem", usage, groups };
 	char **command = options_parse(&line, argc, argv);
-	char *text;
-	int err;
+	int err, status;
 
-	if (!command || check_options(&run, command) ||
-	    (!run.input && choose_allocators(&run, true, true)) ||
-	    open_outputs(&run, command))
+	if (!command || check_options(&count, command))
 		return STATUS_ERROR;
-
-	text = run.input ? load(&run) : count(&run, command);
-	err = text ? report(&run, text) : -1;
-	free(text);
-	recorder_discard(run.recorder);
-	outfile_discard(&run.file);
-	kmem_clear(&run.kmem);
-	return err ? STATUS_ERROR : STATUS_OK;
+	if (count.input)
+		err = load(&count);
+	else
+		err = choose_allocators(&count, true, true) ?:
+			      track(&count, command);
+	status = run_close(&count.run,
+			   err || report(&count) ? STATUS_ERROR : STATUS_OK);
+	free(count.text);
+	kmem_clear(&count.kmem);
+	return count.recording_failed ? STATUS_ERROR : status;
 }

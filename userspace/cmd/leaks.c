@@ -11,10 +11,9 @@
 #include "model/trend.h"
 #include "output/progress.h"
 #include "output/text.h"
-#include "run/recorder.h"
-#include "run/run.h"
+#include "run/stacks.h"
 
-#define FIELD(name) offsetof(struct leaks_options, name)
+#define FIELD(name) offsetof(struct hunt, name)
 #define DEFAULT_DURATION_S 30
 /* kfree_rcu() may hold a batch for five seconds. */
 #define DEFAULT_SETTLE_S 6
@@ -23,16 +22,10 @@
 #define READING_GAP_MAX_MS (10 * MS_PER_SECOND)
 #define SETTLE_STEP_MS 500
 
-struct leaks_options {
-	struct run_options run;
-	uint64_t duration_s;
-	uint64_t settle_s;
-	bool user_pages;
-};
-
 struct hunt {
 	struct run run;
-	const struct leaks_options *options;
+	uint64_t settle_s;
+	bool user_pages;
 	struct trend_log log;
 	/* Of the latest reading, with its verdicts counted. */
 	struct ranking ranking;
@@ -53,7 +46,7 @@ static const char usage[] =
 static const struct option_spec leaks_specs[] = {
 	{ 'd', "duration", "SEC",
 	  "how long to watch (30, or while the workload runs)", option_seconds,
-	  FIELD(duration_s), 1 },
+	  FIELD(run.options.duration_s), 1 },
 	{ 0, "settle", "SEC", "the longest wait for late frees (6)",
 	  option_seconds, FIELD(settle_s) },
 	{ 0, "user-pages", NULL, "count page cache and anonymous pages too",
@@ -131,9 +124,11 @@ static int follow_growing_stacks(struct hunt *hunt)
 	return run_follow_frees(&hunt->run, stacks, count);
 }
 
-static int watch_once(struct hunt *hunt)
+static int watch_once(void *context)
 {
+	struct hunt *hunt = context;
 	uint64_t elapsed_ms = units_monotonic_ms() - hunt->start_ms;
+	uint64_t due_ms, latest_ms;
 	struct balance balance;
 	bool is_first;
 
@@ -154,60 +149,55 @@ static int watch_once(struct hunt *hunt)
 		units_time(elapsed_ms).text,
 		units_size(hunt->ranking.total.bytes).text,
 		hunt->verdicts[VERDICT_GROWING]);
+
+	due_ms = hunt->start_ms + trend_log_due_ms(&hunt->log);
+	latest_ms = units_monotonic_ms() + READING_GAP_MAX_MS;
+	hunt->run.due_ms = due_ms < latest_ms ? due_ms : latest_ms;
 	return follow_growing_stacks(hunt) ?: run_record(&hunt->run);
 }
 
 static int watch(struct hunt *hunt)
 {
-	uint64_t duration_ms = hunt->options->duration_s * MS_PER_SECOND;
-	uint64_t end_ms = WAIT_FOREVER;
-	enum wake wake;
+	uint64_t end_ms = run_deadline(&hunt->run);
 
 	hunt->start_ms = units_monotonic_ms();
-	if (duration_ms)
-		end_ms = hunt->start_ms + duration_ms;
-	if (watch_once(hunt) || run_release(&hunt->run))
-		return -1;
-	do {
-		uint64_t next_ms =
-			hunt->start_ms + trend_log_due_ms(&hunt->log);
-		uint64_t latest_ms = units_monotonic_ms() + READING_GAP_MAX_MS;
+	return watch_once(hunt) ?:
+		       run_loop(&hunt->run, end_ms, 0, watch_once, hunt);
+}
 
-		if (latest_ms > end_ms)
-			latest_ms = end_ms;
-		wake = run_wait(&hunt->run,
-				next_ms < latest_ms ? next_ms : latest_ms);
-		if (wake == WAKE_ERROR || watch_once(hunt))
-			return -1;
-	} while (wake == WAKE_DEADLINE && units_monotonic_ms() < end_ms);
-	return 0;
+static void hasten_frees(struct run *run)
+{
+	progress_show("Waiting for late frees. Ctrl+C ends early.");
+	if (!run->is_heap)
+		settle_rcu();
+	run->due_ms = units_monotonic_ms() + SETTLE_STEP_MS;
 }
 
 /* Waiting can clear a growing stack, or drain the churn that hides one. */
+static int settle_once(void *context)
+{
+	struct hunt *hunt = context;
+
+	if (take_reading(hunt, true))
+		return -1;
+	judge(hunt);
+	hunt->run.is_last |= !hunt->verdicts[VERDICT_GROWING];
+	if (!hunt->run.is_last)
+		hasten_frees(&hunt->run);
+	return 0;
+}
+
 static int settle(struct hunt *hunt)
 {
 	struct run *run = &hunt->run;
-	uint64_t end_ms, now_ms;
-	enum wake wake;
 
 	if (run->source->ops->stop(run->source) ||
 	    waiter_watch(&run->waiter, 0))
 		return -1;
 	hunt->stop_ms = units_monotonic_ms();
-	end_ms = hunt->stop_ms + hunt->options->settle_s * MS_PER_SECOND;
-	do {
-		progress_show("Waiting for late frees. Ctrl+C ends early.");
-		if (!run->is_heap)
-			settle_rcu();
-		now_ms = units_monotonic_ms();
-		wake = run_wait(run, now_ms < end_ms ? now_ms + SETTLE_STEP_MS :
-						       now_ms);
-		if (wake == WAKE_ERROR || take_reading(hunt, true))
-			return -1;
-		judge(hunt);
-	} while (wake == WAKE_DEADLINE && hunt->verdicts[VERDICT_GROWING] &&
-		 units_monotonic_ms() < end_ms);
-	return 0;
+	hasten_frees(run);
+	return run_loop(run, hunt->stop_ms + hunt->settle_s * MS_PER_SECOND, 0,
+			settle_once, hunt);
 }
 
 static void print_rows(struct hunt *hunt)
@@ -216,16 +206,16 @@ static void print_rows(struct hunt *hunt)
 	size_t top = run->options.top;
 
 	if (run->options.grouping != BY_STACK) {
-		text_report(run->text, run->profile, run->options.grouping,
+		text_report(run->sink.out, run->profile, run->options.grouping,
 			    top);
 		return;
 	}
-	fprintf(run->text, "Top %zu stacks by growth:\n\n", top);
+	fprintf(run->sink.out, "Top %zu stacks by growth:\n\n", top);
 	run_add_lines(run, &hunt->ranking, top);
 	for (size_t i = 0; i < top && i < hunt->ranking.row_count; i++)
-		text_stack(run->text, &hunt->ranking, &hunt->ranking.rows[i],
-			   i + 1);
-	text_closing(run->text, run->profile);
+		text_stack(run->sink.out, &hunt->ranking,
+			   &hunt->ranking.rows[i], i + 1);
+	text_closing(run->sink.out, run->profile);
 }
 
 /* Growth proves nothing where the frees are not all seen. */
@@ -247,59 +237,58 @@ static int report(struct hunt *hunt)
 	bool too_short = hunt->log.point_count < TREND_POINTS_MIN;
 	struct run *run = &hunt->run;
 
-	fprintf(run->text, "%s\nWatched %s for %s", summary,
+	fprintf(run->sink.out, "%s\nWatched %s for %s", summary,
 		run->source->subject,
 		units_time(hunt->stop_ms - hunt->start_ms).text);
-	recorder_attach(run->recorder, ORIGIN_SUMMARY, summary);
+	recorder_attach(run->sink.recorder, ORIGIN_SUMMARY, summary);
 	free(summary);
 	for (int i = VERDICT_GROWING; i > VERDICT_NONE; i--)
-		fprintf(run->text, "%s %zu %s",
+		fprintf(run->sink.out, "%s %zu %s",
 			i == VERDICT_GROWING ? ":" : ",", hunt->verdicts[i],
 			verdict_name(i));
 	fputs(too_short ? ". That is too short to show a trend.\n\n" : ".\n\n",
-	      run->text);
+	      run->sink.out);
 	print_rows(hunt);
 
-	if (run_print(run) || run_record(run))
+	if (run_publish(run))
 		return STATUS_ERROR;
 	if (too_short || profile_lost_events(run->profile))
 		return STATUS_INCONCLUSIVE;
 	return status_of_growth(hunt);
 }
 
-static int hunt_leaks(struct leaks_options *options, char **workload)
+int cmd_leaks(int argc, char **argv)
 {
-	struct hunt hunt = { .options = options, .log.step_ms = FIRST_STEP_MS };
+	struct hunt hunt = {
+		.run.options = { .sink.echoes = true,
+				 .tracking.must_record = true },
+		.settle_s = DEFAULT_SETTLE_S,
+		.log.step_ms = FIRST_STEP_MS,
+	};
+	struct run_options *options = &hunt.run.options;
+	const struct option_group groups[] = {
+		{ leaks_specs, &hunt },
+		{ run_output_options, options },
+		{ pid_options, &options->tracking },
+		{ run_subject_options, options },
+		{ tracking_options(), &options->tracking },
+		{},
+	};
+	const struct command_line line = { "leaks", usage, groups };
+	char **workload = options_parse(&line, argc, argv);
 	int status = STATUS_ERROR;
 
+	if (!workload)
+		return STATUS_ERROR;
 	if (!options->duration_s && !*workload)
 		options->duration_s = DEFAULT_DURATION_S;
-	options->run.has_duration = options->duration_s;
-	options->run.tracking.no_user_pages = !options->user_pages;
-	options->run.tracking.must_record = true;
-	if (!run_open(&hunt.run, "leaks", &options->run, workload) &&
-	    !watch(&hunt) && !settle(&hunt)) {
+	options->tracking.no_user_pages = !hunt.user_pages;
+	if (!run_track(&hunt.run, "leaks", workload) && !watch(&hunt) &&
+	    !settle(&hunt)) {
 		progress_clear();
 		status = report(&hunt);
 	}
 	ranking_free(&hunt.ranking);
 	trend_log_free(&hunt.log);
 	return run_close(&hunt.run, status);
-}
-
-int cmd_leaks(int argc, char **argv)
-{
-	struct leaks_options options = { .settle_s = DEFAULT_SETTLE_S };
-	const struct option_group groups[] = {
-		{ leaks_specs, &options },
-		{ run_output_options, &options.run },
-		{ pid_options, &options.run.tracking },
-		{ run_subject_options, &options.run },
-		{ tracking_options(), &options.run.tracking },
-		{},
-	};
-	const struct command_line line = { "leaks", usage, groups };
-	char **workload = options_parse(&line, argc, argv);
-
-	return workload ? hunt_leaks(&options, workload) : STATUS_ERROR;
 }

@@ -7,15 +7,11 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "base/outfile.h"
-#include "base/units.h"
 #include "cmd/commands.h"
 #include "kernel/meter.h"
 #include "options/options.h"
 #include "output/peak.h"
-#include "run/format.h"
-#include "run/waiter.h"
-#include "run/workload.h"
+#include "run/run.h"
 
 /* How often finished rows are fetched. The figures do not depend on it. */
 #define FETCH_MS 250
@@ -23,26 +19,21 @@
 #define DEFAULT_PROCESSES 8192
 #define STATUS_CANNOT_RUN 126
 #define STATUS_NOT_FOUND 127
+#define FIELD(name) offsetof(struct peak_run, name)
 
 struct peak_run {
-	const char *output;
-	bool json;
-	uint64_t max_processes;
-
-	struct outfile file;
-	struct waiter waiter;
-	struct workload workload;
+	struct run run;
+	struct meter meter;
 	struct peak peak;
-	int status;
 };
 
 static const struct option_spec peak_options[] = {
 	{ 'o', "output", "FILE", "also write the report to this file",
-	  option_text, offsetof(struct peak_run, output) },
+	  option_text, FIELD(run.options.sink.output) },
 	{ 0, "format", "FORMAT", "text, or json on standard output or in FILE",
-	  option_text_or_json, offsetof(struct peak_run, json) },
+	  option_format, FIELD(run.options.sink.format), 0, FORMAT_JSON },
 	{ 0, "max-processes", "N", "processes alive at one time (8192)",
-	  option_number, offsetof(struct peak_run, max_processes), 1, 1 << 22 },
+	  option_number, FIELD(meter.slots), 1, 1 << 22 },
 	{},
 };
 
@@ -63,107 +54,77 @@ static bool is_in_foreground(void)
 	return foreground;
 }
 
-/* The command decides whether a signal ends it. A terminal has told it. */
-static void pass_signal_on(const struct peak_run *run)
+static int fetch(void *context)
 {
-	if (run->waiter.signal != SIGINT || !is_in_foreground())
+	struct peak_run *tree = context;
+	struct run *run = &tree->run;
+
+	run->is_last = run->wake == WAKE_EXIT;
+	/* The command decides whether a signal ends it. A terminal has told it. */
+	if (run->wake == WAKE_SIGNAL &&
+	    (run->waiter.signal != SIGINT || !is_in_foreground()))
 		kill(run->workload.pid, run->waiter.signal);
+	return run->is_last ? meter_finish(&tree->meter) :
+			      meter_read(&tree->meter);
 }
 
-static int follow(struct peak_run *run, struct meter *meter)
+static int measure(struct peak_run *tree, char **command)
 {
-	enum wake wake;
+	int err;
 
-	if (workload_release(&run->workload)) {
-		run->status = errno == ENOENT ? STATUS_NOT_FOUND :
-						STATUS_CANNOT_RUN;
+	if (!*command)
+		return log_error(
+			"peak needs a command, as in: memalloc peak -- make");
+	/* Enough for every live process when the command ends. */
+	tree->meter.records = tree->meter.slots + DEFAULT_PROCESSES;
+	if (run_open(&tree->run, "peak", command) || meter_open(&tree->meter))
 		return -1;
-	}
-	do {
-		wake = waiter_wait(&run->waiter,
-				   units_monotonic_ms() + FETCH_MS, -1);
-		if (wake == WAKE_SIGNAL)
-			pass_signal_on(run);
-		if (wake == WAKE_ERROR ||
-		    (wake == WAKE_DEADLINE && meter_read(meter)))
-			return -1;
-	} while (wake != WAKE_EXIT);
-
-	if (meter_finish(meter))
-		return -1;
-	run->status = workload_wait(&run->workload);
-	return 0;
-}
-
-static int measure(struct peak_run *run, char **command)
-{
-	struct meter meter = {
-		.name = "peak",
-		.parse = meter_parse_peak,
-		.target = &run->peak,
-		.slots = run->max_processes,
-		/* Enough for every live process when the command ends. */
-		.records = run->max_processes + DEFAULT_PROCESSES,
-	};
-	int err = -1;
-
-	if (waiter_open(&run->waiter))
-		return -1;
-	if (!workload_fork(&run->workload, command) &&
-	    !waiter_watch(&run->waiter, run->workload.pid) &&
-	    !meter_open(&meter)) {
-		err = follow(run, &meter);
-		meter_close(&meter);
-	}
-	workload_end(&run->workload);
-	waiter_close(&run->waiter);
+	err = run_loop(&tree->run, WAIT_FOREVER, FETCH_MS, fetch, tree);
+	meter_close(&tree->meter);
 	return err;
 }
 
-static int report(struct peak_run *run)
+/* Closes the run, and returns the exit status. */
+static int report(struct run *run, struct peak *peak)
 {
-	FILE *file = run->file.stream;
-	int err = 0;
+	bool json = run->options.sink.format == FORMAT_JSON;
+	int status = workload_wait(&run->workload);
 
-	peak_sort(&run->peak);
-	if (run->json)
-		err = peak_print_json(file ?: stdout, &run->peak, run->status);
-	else if (file)
-		peak_print_text(file, &run->peak);
-	if (!err)
-		err = file ? outfile_commit(&run->file) : format_flush(stdout);
+	peak_sort(peak);
+	if (json)
+		peak_print_json(run->sink.out, peak, status);
+	else if (run->options.sink.output)
+		peak_print_text(run->sink.out, peak);
+	status = run_close(run, STATUS_OK) ?: status;
 
 	/* Scripts read the last line of standard error, whatever else is. */
-	if (run->json)
-		peak_print_total(stderr, &run->peak);
+	if (json)
+		peak_print_total(stderr, peak);
 	else
-		peak_print_text(stderr, &run->peak);
-	return err;
+		peak_print_text(stderr, peak);
+	return status;
 }
 
 int cmd_peak(int argc, char **argv)
 {
-	struct peak_run run = {
-		.max_processes = DEFAULT_PROCESSES,
-		.status = STATUS_ERROR,
+	struct peak_run tree = {
+		.run.options = { .sink.is_public = true,
+				 .outlasts_pipe = true,
+				 .tells_status = true },
+		.meter = { "peak", meter_parse_peak, &tree.peak,
+			   DEFAULT_PROCESSES },
 	};
-	const struct option_group groups[] = { { peak_options, &run }, {} };
+	const struct option_group groups[] = { { peak_options, &tree }, {} };
 	const struct command_line line = { "peak", usage, groups };
 	char **command = options_parse(&line, argc, argv);
+	int status;
 
-	if (!command)
-		return STATUS_ERROR;
-	if (!*command) {
-		log_error("peak needs a command, as in: memalloc peak -- make");
-		return STATUS_ERROR;
-	}
-	if (format_open_output(&run.file, run.output, run.json, AUDIENCE_ALL,
-			       command))
-		return STATUS_ERROR;
-
-	if (!measure(&run, command) && report(&run))
-		run.status = STATUS_ERROR;
-	outfile_discard(&run.file);
-	peak_clear(&run.peak);
-	return run.status;
+	if (!command || measure(&tree, command))
+		status = run_close(&tree.run, STATUS_ERROR);
+	else
+		status = report(&tree.run, &tree.peak);
+	peak_clear(&tree.peak);
+	if (tree.run.workload.exec_error == ENOENT)
+		return STATUS_NOT_FOUND;
+	return tree.run.workload.exec_error ? STATUS_CANNOT_RUN : status;
 }

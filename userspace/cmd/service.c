@@ -9,13 +9,10 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "base/outfile.h"
 #include "cmd/commands.h"
 #include "kernel/source.h"
 #include "options/options.h"
-#include "output/export.h"
-#include "run/recorder.h"
-#include "run/waiter.h"
+#include "run/run.h"
 #include "store/rotation.h"
 
 /* How often it looks whether it has lost the tracking, or can have it back. */
@@ -31,6 +28,7 @@
 #define FIELD(name) offsetof(struct service, name)
 
 struct service {
+	struct run run;
 	const char *folder;
 	const char *prometheus;
 	uint64_t interval_seconds;
@@ -38,10 +36,8 @@ struct service {
 	uint64_t max_disk_bytes;
 	uint64_t top;
 	bool user_pages;
-	struct tracking tracking;
 
-	struct source *source;
-	struct profile *profile;
+	uint64_t read_at_ms;
 	/* NULL from a failure to write until the next interval. */
 	struct recorder *recorder;
 	uint64_t rotate_at_ms;
@@ -74,7 +70,7 @@ static const char usage[] =
 
 static int write_metrics(const struct service *service)
 {
-	struct report report = { .profile = service->profile,
+	struct report report = { .profile = service->run.profile,
 				 .top = service->top };
 	struct outfile file;
 
@@ -135,7 +131,7 @@ static void record(struct service *service)
 {
 	if (!service->recorder && begin_recording(service))
 		return;
-	if (recorder_add(service->recorder, service->profile)) {
+	if (recorder_add(service->recorder, service->run.profile)) {
 		end_recording(service);
 		return;
 	}
@@ -150,8 +146,9 @@ static void record(struct service *service)
 /* Notice that the tracking was taken, or take it back. */
 static int watch(struct service *service)
 {
-	int role = service->gave_way ? kernel_source_restart(service->source) :
-				       kernel_source_role(service->source);
+	int role = service->gave_way ?
+			   kernel_source_restart(service->run.source) :
+			   kernel_source_role(service->run.source);
 	bool lost = role == KERNEL_ROLE_NONE;
 
 	if (role < 0)
@@ -175,8 +172,8 @@ static int take_reading(struct service *service)
 	if (service->gave_way)
 		return 0;
 	/* A reading is someone else's if the tracking was taken meanwhile. */
-	if (service->source->ops->read(service->source, service->profile,
-				       false) ||
+	if (service->run.source->ops->read(service->run.source,
+					   service->run.profile, false) ||
 	    watch(service))
 		return -1;
 	if (!service->gave_way) {
@@ -186,29 +183,26 @@ static int take_reading(struct service *service)
 	return 0;
 }
 
-static int serve(struct service *service, struct waiter *waiter)
+static int serve(void *context)
 {
-	uint64_t interval_ms = service->interval_seconds * MS_PER_SECOND;
-	uint64_t read_at_ms = units_monotonic_ms();
-	enum wake wake = WAKE_DEADLINE;
+	struct service *service = context;
+	/* A new recording should not stand empty for an interval. */
+	bool due = units_monotonic_ms() >= service->read_at_ms ||
+		   (service->recorder && !service->has_readings);
+	uint64_t now_ms;
 
-	while (wake == WAKE_DEADLINE) {
-		uint64_t now_ms = units_monotonic_ms();
-		/* A new recording should not stand empty for an interval. */
-		bool due = now_ms >= read_at_ms ||
-			   (service->recorder && !service->has_readings);
-
-		if (watch(service) || (due && take_reading(service)))
-			return -1;
-		now_ms = units_monotonic_ms();
-		while (read_at_ms <= now_ms && !service->gave_way)
-			read_at_ms += interval_ms;
-		if (service->gave_way || read_at_ms > now_ms + WATCH_MS)
-			wake = waiter_wait(waiter, now_ms + WATCH_MS, -1);
-		else
-			wake = waiter_wait(waiter, read_at_ms, -1);
-	}
-	return wake == WAKE_ERROR ? -1 : take_reading(service);
+	if (service->run.is_last)
+		return take_reading(service);
+	if (watch(service) || (due && take_reading(service)))
+		return -1;
+	now_ms = units_monotonic_ms();
+	while (service->read_at_ms <= now_ms && !service->gave_way)
+		service->read_at_ms +=
+			service->interval_seconds * MS_PER_SECOND;
+	service->run.due_ms = now_ms + WATCH_MS;
+	if (!service->gave_way && service->read_at_ms < service->run.due_ms)
+		service->run.due_ms = service->read_at_ms;
+	return 0;
 }
 
 static int try_metrics(const struct service *service, int lock)
@@ -224,17 +218,19 @@ static int try_metrics(const struct service *service, int lock)
 	return err;
 }
 
-static int track(struct service *service, struct waiter *waiter)
+static int track(struct service *service)
 {
+	struct run *run = &service->run;
 	int err;
 
-	service->source = kernel_source_open(&service->tracking);
-	if (!service->source)
+	run->profile = profile_new();
+	run->source = kernel_source_open(&run->options.tracking);
+	if (!run->source)
 		return -1;
-	service->profile = profile_new();
-	err = begin_recording(service) ?: serve(service, waiter);
-	service->source->ops->close(service->source);
-	profile_free(service->profile);
+	service->read_at_ms = units_monotonic_ms();
+	err = begin_recording(service) || serve(service) ||
+	      run_loop(run, WAIT_FOREVER, 0, serve, service);
+	run_end(run);
 
 	/* Old figures must not pass for present ones. */
 	service->gave_way = true;
@@ -245,20 +241,15 @@ static int track(struct service *service, struct waiter *waiter)
 	return err;
 }
 
-static int run(struct service *service)
+static int lock_and_track(struct service *service)
 {
 	int lock = rotation_lock(service->folder), err;
 	char *metrics = alloc_printf("%s/memalloc.prom", service->folder);
-	struct waiter waiter;
 
 	service->prometheus = service->prometheus ?: metrics;
-	service->tracking.no_user_pages = !service->user_pages;
-	err = lock < 0 || try_metrics(service, lock) ? -1 :
-						       waiter_open(&waiter);
-	if (!err) {
-		err = track(service, &waiter);
-		waiter_close(&waiter);
-	}
+	service->run.options.tracking.no_user_pages = !service->user_pages;
+	err = lock < 0 || try_metrics(service, lock) ||
+	      run_open(&service->run, "service", NULL) || track(service);
 	if (lock >= 0)
 		close(lock);
 	free(metrics);
@@ -273,7 +264,8 @@ int cmd_service(int argc, char **argv)
 		.rotate_seconds = 86400,
 		.max_disk_bytes = GIB,
 		.top = 20,
-		.tracking = {
+		.run.options.outlasts_pipe = true,
+		.run.options.tracking = {
 			.sample_bytes = 512 * KIB,
 			.max_memory_bytes = 64 * MIB,
 			/* Short-lived cgroups would fill the sites in time. */
@@ -284,17 +276,18 @@ int cmd_service(int argc, char **argv)
 	};
 	const struct option_group groups[] = {
 		{ specs, &service },
-		{ tracking_options(), &service.tracking },
+		{ tracking_options(), &service.run.options.tracking },
 		{},
 	};
 	const struct command_line line = { "service", usage, groups, true };
 	char **operands = options_parse(&line, argc, argv);
 
-	if (!operands || tracking_options_check(&service.tracking))
+	if (!operands || tracking_options_check(&service.run.options.tracking))
 		return STATUS_ERROR;
 	if (*operands) {
 		log_error("service takes only options, not '%s'", *operands);
 		return STATUS_ERROR;
 	}
-	return run(&service) ? STATUS_ERROR : STATUS_OK;
+	return run_close(&service.run,
+			 lock_and_track(&service) ? STATUS_ERROR : STATUS_OK);
 }

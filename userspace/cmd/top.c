@@ -9,14 +9,14 @@
 #include "base/units.h"
 #include "cmd/commands.h"
 #include "output/text.h"
-#include "run/run.h"
+#include "run/stacks.h"
 
-#define FIELD(name) offsetof(struct top_options, name)
+#define FIELD(name) offsetof(struct top, name)
 
-struct top_options {
-	struct run_options run;
-	uint64_t duration_s;
+struct top {
+	struct run run;
 	uint64_t interval_s;
+	unsigned int reports;
 };
 
 static int print_version(const struct option_spec *spec, const char *text,
@@ -29,7 +29,7 @@ static int print_version(const struct option_spec *spec, const char *text,
 static const struct option_spec time_options[] = {
 	{ 'd', "duration", "SEC",
 	  "stop after this long (until the end or Ctrl+C)", option_seconds,
-	  FIELD(duration_s), 1 },
+	  FIELD(run.options.duration_s), 1 },
 	{ 'i', "interval", "SEC", "time between reports, 1 to 60 (1)",
 	  option_seconds, FIELD(interval_s), 1, 60 },
 	{},
@@ -37,14 +37,17 @@ static const struct option_spec time_options[] = {
 
 static const struct option_spec last_options[] = {
 	{ 0, "no-user-pages", NULL, "leave out page cache and anonymous pages",
-	  option_flag, FIELD(run.tracking.no_user_pages) },
+	  option_flag, FIELD(run.options.tracking.no_user_pages) },
 	{ 'V', "version", NULL, "show the version", print_version },
 	{},
 };
 
-static int report(struct run *run, unsigned int number)
+static int report(void *context)
 {
+	struct top *top = context;
+	struct run *run = &top->run;
 	const struct run_options *options = &run->options;
+	FILE *out = run->sink.out;
 	struct ranking ranking;
 
 	if (run_read(run, false))
@@ -54,79 +57,53 @@ static int report(struct run *run, unsigned int number)
 		run_add_lines(run, &ranking, options->top);
 		ranking_free(&ranking);
 	}
-	if (number > 1)
-		fputc('\n', run->text);
-	text_heading(run->text, run->profile, number);
-	text_report(run->text, run->profile, options->grouping, options->top);
-	return run_print(run) ?: run_record(run);
-}
-
-static int report_until_the_end(struct run *run,
-				const struct top_options *options)
-{
-	uint64_t interval_ms = options->interval_s * MS_PER_SECOND;
-	uint64_t next_ms = units_monotonic_ms(), end_ms = WAIT_FOREVER;
-
-	if (options->duration_s)
-		end_ms = next_ms + options->duration_s * MS_PER_SECOND;
-
-	for (unsigned int number = 1;; number++) {
-		enum wake wake;
-
-		/* Skip the times that a slow reader made us miss. */
-		do
-			next_ms += interval_ms;
-		while (next_ms <= units_monotonic_ms());
-
-		wake = run_wait(run, next_ms < end_ms ? next_ms : end_ms);
-		if (wake == WAKE_ERROR || report(run, number))
-			return -1;
-		if (wake != WAKE_DEADLINE || next_ms >= end_ms ||
-		    run->pipe_closed)
-			return 0;
-	}
-}
-
-static int track(struct run *run, const struct top_options *options)
-{
-	fprintf(run->text, "Attaching to %s, Ctrl+C to quit.\n",
-		run->source->subject);
-	if (run_print(run) || run_release(run) ||
-	    report_until_the_end(run, options))
+	if (top->reports++)
+		fputc('\n', out);
+	text_heading(out, run->profile, top->reports);
+	text_report(out, run->profile, options->grouping, options->top);
+	if (run_publish(run))
 		return -1;
-	if (workload_poll(&run->workload) && workload_wait(&run->workload))
-		log_warning("%s ended with status %d", run->workload.argv[0],
-			    workload_wait(&run->workload));
+	run->is_last |= run->sink.pipe_closed;
 	return 0;
+}
+
+static int track(struct top *top, char **workload)
+{
+	uint64_t duration_s = top->run.options.duration_s;
+	struct run *run = &top->run;
+
+	if (duration_s && top->interval_s > duration_s)
+		return log_error("--interval (%" PRIu64
+				 " s) must not be above --duration (%" PRIu64
+				 " s)",
+				 top->interval_s, duration_s);
+	if (run_track(run, "top", workload))
+		return -1;
+	fprintf(run->sink.out, "Attaching to %s, Ctrl+C to quit.\n",
+		run->source->subject);
+	/* The old file is given up only for a report, not a greeting. */
+	if (sink_flush(&run->sink, false))
+		return -1;
+	return run_loop(run, run_deadline(run), top->interval_s * MS_PER_SECOND,
+			report, top);
 }
 
 int cmd_top(int argc, char **argv, const char *usage)
 {
-	struct top_options options = { .interval_s = 1 };
+	struct top top = { .run.options.sink.echoes = true, .interval_s = 1 };
+	struct run_options *options = &top.run.options;
 	const struct option_group groups[] = {
-		{ time_options, &options },
-		{ run_output_options, &options.run },
-		{ pid_options, &options.run.tracking },
-		{ run_subject_options, &options.run },
-		{ tracking_options(), &options.run.tracking },
-		{ last_options, &options },
+		{ time_options, &top },
+		{ run_output_options, options },
+		{ pid_options, &options->tracking },
+		{ run_subject_options, options },
+		{ tracking_options(), &options->tracking },
+		{ last_options, &top },
 		{},
 	};
 	const struct command_line line = { .usage = usage, .groups = groups };
 	char **workload = options_parse(&line, argc, argv);
-	struct run run;
+	bool failed = !workload || track(&top, workload);
 
-	if (!workload)
-		return STATUS_ERROR;
-	if (options.duration_s && options.interval_s > options.duration_s) {
-		log_error("--interval (%" PRIu64
-			  " s) must not be above --duration (%" PRIu64 " s)",
-			  options.interval_s, options.duration_s);
-		return STATUS_ERROR;
-	}
-	options.run.has_duration = options.duration_s;
-	if (run_open(&run, "top", &options.run, workload) ||
-	    track(&run, &options))
-		return run_close(&run, STATUS_ERROR);
-	return run_close(&run, STATUS_OK);
+	return run_close(&top.run, failed ? STATUS_ERROR : STATUS_OK);
 }

@@ -70,6 +70,8 @@ option_parser option_milliseconds;
 option_parser option_pid;
 /* The field is an enum grouping. */
 option_parser option_grouping;
+/* The field is an enum format_id. A max of FORMAT_JSON allows only the first two. */
+option_parser option_format;
 
 /* The target of both is a struct tracking. */
 const struct option_spec *tracking_options(void);

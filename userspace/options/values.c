@@ -11,6 +11,7 @@
 #include "base/units.h"
 #include "model/kinds.h"
 #include "options/options.h"
+#include "output/export.h"
 
 /* Ten years. Any time below it can be added to a clock without overflow. */
 #define TIME_MAX_MS (3650ULL * 86400 * MS_PER_SECOND)
@@ -115,4 +116,15 @@ int option_grouping(const struct option_spec *spec, const char *text,
 			"stack, module, cache, cgroup, command or allocator");
 	*(enum grouping *)field = grouping;
 	return 0;
+}
+
+int option_format(const struct option_spec *spec, const char *text, void *field)
+{
+	for (uint64_t i = 0; i <= (spec->max ?: FORMAT_COUNT - 1); i++) {
+		if (!strcmp(text, formats[i].name)) {
+			*(enum format_id *)field = i;
+			return 0;
+		}
+	}
+	return refuse(spec, text, spec->max ? "text or json" : spec->help);
 }

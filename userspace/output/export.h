@@ -20,6 +20,30 @@ struct report {
 	size_t top;
 };
 
+enum format_id {
+	FORMAT_TEXT,
+	FORMAT_JSON,
+	FORMAT_FOLDED,
+	FORMAT_PPROF,
+	FORMAT_PROMETHEUS,
+	FORMAT_HTML,
+	FORMAT_COUNT
+};
+
+struct format {
+	const char *name;
+	const char *suffix;
+	/* NULL for text. */
+	int (*write)(FILE *out, const struct report *report);
+	/* It never holds an address, so anyone may read its file. */
+	bool is_public;
+};
+
+extern const struct format formats[FORMAT_COUNT];
+
+/* By the suffix of the path, which may be NULL; text if there is no other. */
+enum format_id format_of_file(const char *path);
+
 int json_export(FILE *out, const struct report *report);
 int folded_export(FILE *out, const struct report *report);
 int pprof_export(FILE *out, const struct report *report);

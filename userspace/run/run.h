@@ -1,31 +1,31 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * What the main command, leaks and check share: a source, perhaps a workload,
- * and the places where reports go.
+ * The run of any command that measures: it starts, takes a step at intervals,
+ * and ends at a time, at a signal or with a process, after one last step.
  */
 #ifndef RUN_RUN_H
 #define RUN_RUN_H
 
-#include "base/outfile.h"
 #include "model/ranking.h"
-#include "model/source.h"
-#include "options/options.h"
 #include "run/descendants.h"
-#include "run/waiter.h"
+#include "run/sink.h"
 #include "run/workload.h"
 
-#define RUN_DEFAULT_TOP 5
 /* The module records who frees for this many stacks. */
 #define RUN_FOLLOWED_MAX 16
 
 struct run_options {
+	struct sink_options sink;
 	struct tracking tracking;
+	/* 0 is no limit. */
+	uint64_t duration_s;
+	/* Go on when nobody reads standard output any more. */
+	bool outlasts_pipe;
+	/* The command tells how the workload ended, so the run does not. */
+	bool tells_status;
+
+	/* The rest is for run/stacks.h. */
 	uint64_t top;
-	const char *output;
-	/* The run has a limit in time, so waiting for descendants is safe. */
-	bool has_duration;
-	bool package;
-	bool addresses;
 	bool source_lines;
 	/* With a process: the kernel memory that it causes, not its heap. */
 	bool kernel;
@@ -34,58 +34,54 @@ struct run_options {
 	const char *frees_of;
 };
 
-/* The target of both is a struct run_options. */
-extern const struct option_spec run_output_options[];
-extern const struct option_spec run_subject_options[];
-
+/* All zeroes but for the options, until it is opened. */
 struct run {
 	struct run_options options;
+	struct sink sink;
 	struct waiter waiter;
 	struct workload workload;
 	struct descendants descendants;
+	/* Optional. The run serves it while it waits, and closes it. */
 	struct source *source;
+
+	/* For a step: why it was called, and whether another follows. */
+	enum wake wake;
+	bool is_last;
+	/* When the next step is due, by units_monotonic_ms(). */
+	uint64_t due_ms;
+
+	/* The rest is for run/stacks.h. */
 	bool is_heap;
 	struct profile *profile;
-	struct outfile file;
-	struct recorder *recorder;
 	struct kernel_lines *lines;
 	/* The present value of the setting frees_of. */
 	char followed[RUN_FOLLOWED_MAX * 11];
-	/* A report is written here, and run_print() passes it on whole. */
-	FILE *text;
-	char *text_buffer;
-	size_t text_length;
-	bool pipe_closed;
 };
 
-/*
- * Check the options, open the outputs and start tracking. A workload, if the
- * list is not empty, is then held. Call run_close() after a failure too.
- */
-int run_open(struct run *run, const char *command,
-	     const struct run_options *options, char **workload);
+/* It may change is_last and due_ms. Returns 0, or -1 to fail the run. */
+typedef int run_step(void *context);
 
-/* Let the workload run, if there is one. */
-int run_release(struct run *run);
+/*
+ * Open the outputs, and fork and hold the @workload, which may be NULL or empty.
+ * Call it before the module is loaded, and run_close() after a failure too.
+ */
+int run_open(struct run *run, const char *command, char *const *workload);
+
+/* When the run's duration would end, if it began now. */
+uint64_t run_deadline(const struct run *run);
+
+/*
+ * Let a held workload go, and take steps until @end_ms at the latest. With an
+ * @interval_ms of 0, the caller and its steps set due_ms themselves.
+ */
+int run_loop(struct run *run, uint64_t end_ms, uint64_t interval_ms,
+	     run_step *step, void *context);
 
 /* As waiter_wait(), serving the source meanwhile. */
 enum wake run_wait(struct run *run, uint64_t deadline_ms);
 
-/* Bring run->profile up to date. */
-int run_read(struct run *run, bool ages);
-
-/* With --package, record the profile as it stands. */
-int run_record(struct run *run);
-
-/* With --source, give the first rows' stacks their files and lines. */
-void run_add_lines(struct run *run, const struct ranking *ranking, size_t rows);
-
-/* Record who frees for the first of these stacks, if the tracking allows. */
-int run_follow_frees(struct run *run, struct stack *const *stacks,
-		     size_t count);
-
-/* Send what was written to run->text to every output. */
-int run_print(struct run *run);
+/* End the workload and the tracking, ahead of a report that may take long. */
+void run_end(struct run *run);
 
 /* End everything. Returns the status, or STATUS_ERROR if an output failed. */
 int run_close(struct run *run, int status);

@@ -53,18 +53,17 @@ int waiter_open(struct waiter *waiter)
 	has_first_mask = true;
 
 	waiter->signal_fd = signalfd(-1, &wanted, SFD_CLOEXEC | SFD_NONBLOCK);
-	if (waiter->signal_fd < 0)
-		return log_error("cannot wait for signals: %m");
-	return 0;
+	waiter->is_open = waiter->signal_fd >= 0;
+	return waiter->is_open ? 0 : log_error("cannot wait for signals: %m");
 }
 
 /* The signals stay blocked: a late one must not cut the clean-up short. */
 void waiter_close(struct waiter *waiter)
 {
+	if (!waiter->is_open)
+		return;
 	waiter_watch(waiter, 0);
-	if (waiter->signal_fd >= 0)
-		close(waiter->signal_fd);
-	waiter->signal_fd = -1;
+	close(waiter->signal_fd);
 }
 
 void waiter_restore_signals(void)

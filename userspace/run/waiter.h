@@ -24,7 +24,9 @@ enum wake {
 	WAKE_PIPE_CLOSED,
 };
 
+/* All zeroes is a closed one. */
 struct waiter {
+	bool is_open;
 	int signal_fd;
 	int pid_fd;
 	int signal;

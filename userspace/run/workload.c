@@ -85,7 +85,7 @@ int workload_release(struct workload *workload)
 	if (!err)
 		return 0;
 	workload_wait(workload);
-	errno = err;
+	workload->exec_error = err;
 	return log_error("cannot run %s: %s; check its %s", workload->argv[0],
 			 strerror(err),
 			 err == ENOENT ? "name and PATH" :

@@ -18,12 +18,14 @@ struct workload {
 	bool ended;
 	/* As from waitpid(), once ended. */
 	int wait_status;
+	/* Why it could not be run, as an errno. */
+	int exec_error;
 };
 
 /* Fork a child that waits. Do it before opening the module's files. */
 int workload_fork(struct workload *workload, char *const *argv);
 
-/* Let the child exec, and return when it has. If it cannot, errno says why. */
+/* Let the child exec, and return when it has. */
 int workload_release(struct workload *workload);
 
 /* Reap the child if it has ended, and say whether it has. */

@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Where every command's report goes: standard output, a file, or a package.
+ */
+#ifndef RUN_SINK_H
+#define RUN_SINK_H
+
+#include "base/outfile.h"
+#include "output/export.h"
+#include "run/recorder.h"
+
+struct sink_options {
+	/* -o: a file, a folder, or the package's name. */
+	const char *output;
+	enum format_id format;
+	bool package;
+	/* Keep frames' addresses in the package. */
+	bool addresses;
+	/* Standard output gets the report as well as the file or package. */
+	bool echoes;
+	/* The report never holds an address, whatever its format. */
+	bool is_public;
+};
+
+struct sink {
+	struct sink_options options;
+	/* Write the report here. */
+	FILE *out;
+	struct outfile file;
+	/* NULL without --package. */
+	struct recorder *recorder;
+	bool pipe_closed;
+	/* If it echoes: what was written since the last flush. */
+	char *held;
+	size_t held_length;
+};
+
+/*
+ * Fails now if the report could not be written, or would replace one of the
+ * @recordings. These end with NULL, or are NULL. Close it after a failure too.
+ */
+int sink_open(struct sink *sink, const struct sink_options *options,
+	      const char *command, char *const *recordings);
+
+/*
+ * If it echoes, pass on what was written, whole. With @keep, that replaces the
+ * old file now, and not only at the close.
+ */
+int sink_flush(struct sink *sink, bool keep);
+
+/* Unless @err, complete the outputs. Returns nonzero after any failure. */
+int sink_close(struct sink *sink, int err);
+
+#endif /* RUN_SINK_H */

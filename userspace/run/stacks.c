@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Starts the tracking of stacks for a run, and reads it.
+ */
+#include "run/stacks.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+#include "heap/source.h"
+#include "kernel/source.h"
+#include "symbols/kernel.h"
+
+#define FIELD(name) offsetof(struct run_options, name)
+
+const struct option_spec run_output_options[] = {
+	{ 't', "top", "N", "rows to show, 1 to 1000 (5)", option_number,
+	  FIELD(top), 1, 1000 },
+	{ 'o', "output", "FILE",
+	  "also write the report here; or name the package", option_text,
+	  FIELD(sink.output) },
+	{ 0, "package", NULL, "record every stack into NAME.tar.gz",
+	  option_flag, FIELD(sink.package) },
+	{ 0, "addresses", NULL, "keep frames' addresses in the package",
+	  option_flag, FIELD(sink.addresses) },
+	{ 0, "source", NULL, "give kernel frames their files and lines",
+	  option_flag, FIELD(source_lines) },
+	{},
+};
+
+const struct option_spec run_subject_options[] = {
+	{ 0, "kernel", NULL, "with a process: the kernel memory that it causes",
+	  option_flag, FIELD(kernel) },
+	{ 0, "children", NULL, "with --pid: its descendants too", option_flag,
+	  FIELD(tracking.children) },
+	{ 0, "by", "OWNER",
+	  "sum by module, cache, cgroup, command or allocator", option_grouping,
+	  FIELD(grouping) },
+	{ 0, "frees-of", "NAME", "show who frees what this function allocates",
+	  option_text, FIELD(frees_of) },
+	{},
+};
+
+static int settle_options(struct run_options *options, char **workload)
+{
+	struct tracking *tracking = &options->tracking;
+
+	if (tracking->pid && workload)
+		return log_error("give --pid or a workload, not both");
+	if (tracking->children && !tracking->pid && !workload)
+		return log_error("--children needs --pid");
+	if (options->sink.addresses && !options->sink.package)
+		return log_error("--addresses needs --package");
+	if (!options->top)
+		options->top = RUN_DEFAULT_TOP;
+	if (options->grouping == BY_CGROUP || options->grouping == BY_COMMAND)
+		tracking->owners = "cgroup,command";
+	if (options->frees_of && !strcmp(options->frees_of, "all")) {
+		tracking->frees_of = options->frees_of;
+		options->frees_of = NULL;
+	}
+	return tracking_options_check(tracking);
+}
+
+static int refuse_for_heap(const char *option, const char *value)
+{
+	return log_error("--%s%s is for kernel memory; add --kernel", option,
+			 value);
+}
+
+static int check_heap_options(const struct run_options *options)
+{
+	for (const struct setting *s = settings; s->key; s++) {
+		if (s->option.name && !(s->flags & SETTING_HEAP) &&
+		    tracking_has(&options->tracking, s))
+			return refuse_for_heap(s->option.name, "");
+	}
+	if (options->tracking.frees_of || options->frees_of)
+		return refuse_for_heap("frees-of", "");
+	if (options->grouping >= BY_CACHE && options->grouping <= BY_COMMAND)
+		return refuse_for_heap("by ", grouping_name(options->grouping));
+	return 0;
+}
+
+int run_track(struct run *run, const char *command, char **workload)
+{
+	struct run_options *options = &run->options;
+	struct tracking *tracking = &options->tracking;
+	bool await_all = tracking->children || options->duration_s;
+
+	if (workload && !*workload)
+		workload = NULL;
+	run->profile = profile_new();
+	run->is_heap = (tracking->pid || workload) && !options->kernel;
+	if (settle_options(options, workload) ||
+	    (run->is_heap && check_heap_options(options)) ||
+	    run_open(run, command, workload))
+		return -1;
+	/* check adds lines unasked, so it does not complain of their lack. */
+	if (options->source_lines)
+		run->lines = kernel_lines_open(strcmp(command, "check") ?
+						       LOG_LEVEL_WARNING :
+						       LOG_LEVEL_INFO);
+	if (workload) {
+		tracking->pid = run->workload.pid;
+		tracking->children = true;
+		tracking->workload = workload;
+	}
+	descendants_open(&run->descendants, tracking, await_all);
+	run->source = run->is_heap ? heap_source_open(tracking) :
+				     kernel_source_open(tracking);
+	return run->source ? 0 : -1;
+}
+
+int run_follow_frees(struct run *run, struct stack *const *stacks, size_t count)
+{
+	char ids[sizeof(run->followed)] = "";
+	size_t length = 0;
+	int err;
+
+	for (size_t i = 0; i < count && i < RUN_FOLLOWED_MAX; i++)
+		length += snprintf(ids + length, sizeof(ids) - length, "%s%u",
+				   i ? "," : "", stacks[i]->id);
+	if (!count || !strcmp(ids, run->followed))
+		return 0;
+	memcpy(run->followed, ids, sizeof(ids));
+	err = kernel_source_set(run->source, "frees_of", ids);
+	if (err > 0 && run->options.frees_of)
+		return log_error(
+			"--frees-of cannot change shared tracking; write %s to %s",
+			ids, MEMALLOC_PROC_DIR "/frees_of");
+	return err < 0 ? -1 : 0;
+}
+
+static int follow_function(struct run *run, const char *function)
+{
+	struct stack *stacks[RUN_FOLLOWED_MAX];
+	struct ranking ranking;
+	size_t count = 0;
+
+	ranking_build(&ranking, run->profile, BY_STACK);
+	for (size_t i = 0; i < ranking.row_count; i++) {
+		if (count < RUN_FOLLOWED_MAX &&
+		    stack_has_function(ranking.rows[i].stack, function))
+			stacks[count++] = ranking.rows[i].stack;
+	}
+	ranking_free(&ranking);
+	return run_follow_frees(run, stacks, count);
+}
+
+int run_read(struct run *run, bool ages)
+{
+	if (run->source->ops->read(run->source, run->profile, ages))
+		return -1;
+	if (run->descendants.note)
+		profile_add_note(run->profile, &run->profile->blind_spots,
+				 "descendants", run->descendants.note);
+	if (run->options.frees_of)
+		return follow_function(run, run->options.frees_of);
+	return 0;
+}
+
+int run_record(struct run *run)
+{
+	return recorder_add(run->sink.recorder, run->profile);
+}
+
+int run_publish(struct run *run)
+{
+	return sink_flush(&run->sink, true) ?: run_record(run);
+}
+
+void run_add_lines(struct run *run, const struct ranking *ranking, size_t rows)
+{
+	/* A heap's frames always have their lines. */
+	if (run->is_heap || !run->lines)
+		return;
+	for (size_t i = 0; i < rows && i < ranking->row_count; i++)
+		if (ranking->rows[i].stack)
+			kernel_lines_add(run->lines, run->profile,
+					 ranking->rows[i].stack);
+}

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * A run that tracks stacks, of the kernel or of a heap, into run->profile.
+ */
+#ifndef RUN_STACKS_H
+#define RUN_STACKS_H
+
+#include "options/options.h"
+#include "run/run.h"
+
+#define RUN_DEFAULT_TOP 5
+
+/* The target of both is a struct run_options. */
+extern const struct option_spec run_output_options[];
+extern const struct option_spec run_subject_options[];
+
+/* As run_open(), but check the options first, and start tracking. */
+int run_track(struct run *run, const char *command, char **workload);
+
+/* Bring run->profile up to date. */
+int run_read(struct run *run, bool ages);
+
+/* With --package, record the profile as it stands. */
+int run_record(struct run *run);
+
+/* Pass on the report that was written, and record its profile. */
+int run_publish(struct run *run);
+
+/* With --source, give the first rows' stacks their files and lines. */
+void run_add_lines(struct run *run, const struct ranking *ranking, size_t rows);
+
+/* Record who frees for the first of these stacks, if the tracking allows. */
+int run_follow_frees(struct run *run, struct stack *const *stacks,
+		     size_t count);
+
+#endif /* RUN_STACKS_H */
