@@ -40,6 +40,20 @@ char *alloc_printf(const char *format, ...)
 	return alloc_check(text);
 }
 
+void alloc_append(char **text, const char *format, ...)
+{
+	char *before = *text, *more;
+	va_list args;
+
+	va_start(args, format);
+	if (vasprintf(&more, format, args) < 0)
+		more = NULL;
+	va_end(args);
+	*text = alloc_printf("%s%s", before ?: "", (char *)alloc_check(more));
+	free(before);
+	free(more);
+}
+
 /* The capacity is implied: it doubles when the count is a power of two. */
 void *alloc_grow(void *array, size_t count, size_t size)
 {

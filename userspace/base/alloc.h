@@ -19,6 +19,8 @@ __attribute__((returns_nonnull)) void *alloc_check(void *memory);
 __attribute__((returns_nonnull)) void *alloc_zeroed(size_t count, size_t size);
 __attribute__((returns_nonnull)) char *alloc_string(const char *text);
 __printf(1, 2) char *alloc_printf(const char *format, ...);
+/* Lengthen an allocated text, or begin one where there is NULL. */
+__printf(2, 3) void alloc_append(char **text, const char *format, ...);
 
 /* Make room for one more element, zeroed, in an array that only this grows. */
 __attribute__((returns_nonnull)) void *alloc_grow(void *array, size_t count,

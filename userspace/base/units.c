@@ -130,11 +130,6 @@ struct unit_text units_size_class(unsigned int size_class)
 	return out;
 }
 
-unsigned int units_size_class_of(uint64_t bytes)
-{
-	return bytes ? 63 - __builtin_clzll(bytes) : 0;
-}
-
 static uint64_t read_clock_ms(clockid_t clock)
 {
 	struct timespec now;

@@ -34,9 +34,6 @@ struct unit_text units_time(uint64_t ms);
 /* "256B-512B", "64KB-128KB" */
 struct unit_text units_size_class(unsigned int size_class);
 
-/* The power of two at or below bytes; 0 for 0. */
-unsigned int units_size_class_of(uint64_t bytes);
-
 uint64_t units_monotonic_ms(void);
 uint64_t units_wall_clock_ms(void);
 

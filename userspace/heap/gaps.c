@@ -23,8 +23,8 @@ static unsigned int released_by(enum memalloc_heap_role role)
 }
 
 /* A return that goes unseen is counted as a missed call instead. */
-static unsigned int print_gaps(FILE *out, const struct image *image,
-			       const struct memalloc_heap_gaps *found)
+static unsigned int describe_gaps(char **text, const struct image *image,
+				  const struct memalloc_heap_gaps *found)
 {
 	unsigned int missed = 0;
 
@@ -34,13 +34,14 @@ static unsigned int print_gaps(FILE *out, const struct image *image,
 
 		if (gap == MEMALLOC_HEAP_NO_GAP)
 			continue;
-		fprintf(out, "%s%s %s", ftell(out) ? "; " : "", entry->name,
-			gap == MEMALLOC_HEAP_PATCHED ?
-				"was patched by the program" :
-				"has no breakpoint in some process");
+		alloc_append(text, "%s%s %s", **text ? "; " : "", entry->name,
+			     gap == MEMALLOC_HEAP_PATCHED ?
+				     "was patched by the program" :
+				     "has no breakpoint in some process");
 		if (released_by(entry->role))
-			fputs(", so what it releases may be shown as held",
-			      out);
+			alloc_append(
+				text,
+				", so what it releases may be shown as held");
 		missed |= released_by(entry->role);
 	}
 	return missed;
@@ -53,19 +54,15 @@ unsigned int gaps_note(struct server *server, struct profile *profile)
 	for (uint32_t id = 0; id < server_image_count(server); id++) {
 		const struct image *image = server_image(server, id);
 		struct memalloc_heap_gaps found = { .image = id };
-		size_t length;
 		char *text;
-		FILE *out;
 
 		if (!image)
 			continue;
-		out = alloc_check(open_memstream(&text, &length));
-		fputs(image->blind_spot ?: "", out);
+		text = alloc_string(image->blind_spot ?: "");
 		if (image->has_probes &&
 		    !ioctl(server->fd, MEMALLOC_HEAP_GAPS, &found))
-			missed |= print_gaps(out, image, &found);
-		fclose(out);
-		if (length)
+			missed |= describe_gaps(&text, image, &found);
+		if (*text)
 			profile_add_note(profile, &profile->blind_spots,
 					 image->name, text);
 		free(text);

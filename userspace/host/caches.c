@@ -53,18 +53,13 @@ static size_t read_links(const char *folder, struct link **result)
 static void note_aliases(struct profile *profile, const struct link *group,
 			 size_t count, const struct link *self)
 {
-	const char *separator = "";
-	size_t length;
-	char *names;
-	FILE *out = alloc_check(open_memstream(&names, &length));
+	char *names = NULL;
 
 	for (const struct link *link = group; link < group + count; link++) {
-		if (link == self)
-			continue;
-		fprintf(out, "%s%s", separator, link->name);
-		separator = ",";
+		if (link != self)
+			alloc_append(&names, "%s%s", names ? "," : "",
+				     link->name);
 	}
-	fclose(out);
 	profile_add_note(profile, &profile->cache_aliases, self->name, names);
 	free(names);
 }

@@ -50,21 +50,23 @@ int explain_measure(struct balance *balance, const struct profile *profile,
 }
 
 /* The stacks can gain more than /proc shows, as older memory is freed too. */
-static void compare(FILE *out, int64_t tracked, int64_t used, const char *what)
+static void compare(char **sentence, int64_t tracked, int64_t used,
+		    const char *what)
 {
 	if (used <= 0)
-		fprintf(out, "no growth (%s) in %s, though they gained %s",
-			units_change(used).text, what,
-			units_change(tracked).text);
+		alloc_append(sentence,
+			     "no growth (%s) in %s, though they gained %s",
+			     units_change(used).text, what,
+			     units_change(tracked).text);
 	else if (tracked >= used)
-		fprintf(out, "100%% of the %s in %s", units_change(used).text,
-			what);
+		alloc_append(sentence, "100%% of the %s in %s",
+			     units_change(used).text, what);
 	else
-		fprintf(out, "%d%% of the %s in %s",
-			tracked > 0 ?
-				(int)(100 * (double)tracked / (double)used) :
-				0,
-			units_change(used).text, what);
+		alloc_append(sentence, "%d%% of the %s in %s",
+			     tracked > 0 ? (int)(100 * (double)tracked /
+						 (double)used) :
+					   0,
+			     units_change(used).text, what);
 }
 
 char *explain_change(const struct balance *before, const struct balance *after,
@@ -72,8 +74,6 @@ char *explain_change(const struct balance *before, const struct balance *after,
 {
 	int64_t tracked = after->tracked - before->tracked;
 	char *sentence, what[64] = "kernel memory (/proc/meminfo)";
-	size_t length;
-	FILE *out;
 
 	if (!before->has_used || !after->has_used)
 		return alloc_printf(
@@ -83,16 +83,14 @@ char *explain_change(const struct balance *before, const struct balance *after,
 		snprintf(what, sizeof(what),
 			 "anonymous memory (/proc/%d/status)", pid);
 
-	out = alloc_check(open_memstream(&sentence, &length));
-	fputs("The stacks explain ", out);
-	compare(out, tracked, after->used - before->used, what);
+	sentence = alloc_string("The stacks explain ");
+	compare(&sentence, tracked, after->used - before->used, what);
 	if (before->has_slab && after->has_slab) {
-		fputs(", and ", out);
-		compare(out, after->tracked_slab - before->tracked_slab,
+		alloc_append(&sentence, ", and ");
+		compare(&sentence, after->tracked_slab - before->tracked_slab,
 			after->used_slab - before->used_slab,
 			"slab objects (/proc/slabinfo)");
 	}
-	fputc('.', out);
-	fclose(out);
-	return alloc_check(sentence);
+	alloc_append(&sentence, ".");
+	return sentence;
 }

@@ -77,15 +77,12 @@ static int compare_pids(const void *left, const void *right)
 
 char *family_describe(struct pids *pids)
 {
-	size_t length;
-	char *text;
-	FILE *out = alloc_check(open_memstream(&text, &length));
+	char *text = NULL;
 
 	qsort(pids->items, pids->count, sizeof(*pids->items), compare_pids);
 	for (size_t i = 0; i < pids->count && i < NAMED_MAX; i++)
-		fprintf(out, "%s%d", i ? ", " : "pid ", pids->items[i]);
+		alloc_append(&text, "%s%d", i ? ", " : "pid ", pids->items[i]);
 	if (pids->count > NAMED_MAX)
-		fputs(", ...", out);
-	fclose(out);
-	return alloc_check(text);
+		alloc_append(&text, ", ...");
+	return text;
 }

@@ -112,23 +112,20 @@ static int refuse_command(struct kernel_source *kernel, int err)
 /* A guest sees only what the holder's filters let through, so name them. */
 static void announce_joining(const struct glance *glance)
 {
-	char *filters;
-	size_t length;
-	FILE *out = alloc_check(open_memstream(&filters, &length));
+	char *filters = NULL;
 
 	for (const struct setting *s = settings; s->key; s++) {
 		const char *value =
 			notes_find(&glance->profile->settings, s->key);
 
 		if (value && s->neutral && strcmp(value, s->neutral) != 0)
-			fprintf(out, " %s=%s", s->key, value);
+			alloc_append(&filters, " %s=%s", s->key, value);
 	}
 	if (glance->state.stopped)
-		fputs(" state=stopped", out);
-	fclose(out);
-	log_message(length ? LOG_LEVEL_WARNING : LOG_LEVEL_INFO,
+		alloc_append(&filters, " state=stopped");
+	log_message(filters ? LOG_LEVEL_WARNING : LOG_LEVEL_INFO,
 		    "reading along with %s%s%s", glance->holder,
-		    length ? ", whose tracking has" : "", filters);
+		    filters ? ", whose tracking has" : "", filters ?: "");
 	free(filters);
 }
 
@@ -218,20 +215,18 @@ int kernel_source_read_before(struct source *source, struct profile *profile,
 	struct kernel_source *kernel = to_kernel(source);
 	const struct tracking *tracking = &kernel->tracking;
 	const struct snapshot_state *state = &kernel->state;
-	char *request;
-	size_t length;
-	FILE *out = alloc_check(open_memstream(&request, &length));
+	char *request = NULL;
 	int err;
 
-	fprintf(out,
-		"known_sites=%" PRIu64 " generation=%" PRIu64
-		" known_unloads=%" PRIu64 " ages=%d",
-		state->sites, state->generation, state->unloads, ages);
+	alloc_append(&request,
+		     "known_sites=%" PRIu64 " generation=%" PRIu64
+		     " known_unloads=%" PRIu64 " ages=%d",
+		     state->sites, state->generation, state->unloads, ages);
 	if (tracking->min_age_ms || tracking->strict)
-		fprintf(out, " min_age_ms=%" PRIu64, tracking->min_age_ms);
+		alloc_append(&request, " min_age_ms=%" PRIu64,
+			     tracking->min_age_ms);
 	if (elapsed_ms)
-		fprintf(out, " before_ms=%" PRIu64, elapsed_ms);
-	fclose(out);
+		alloc_append(&request, " before_ms=%" PRIu64, elapsed_ms);
 	err = read_snapshot(request, profile, &kernel->state);
 	free(request);
 	if (err)

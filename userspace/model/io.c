@@ -47,20 +47,17 @@ char *io_explain(const char *rwbs)
 	bool flush_first = rwbs[0] == 'F' && rwbs[1] &&
 			   strchr("RWDFZN", rwbs[1]);
 	const char *words;
-	char *text;
-	size_t size;
-	FILE *out = alloc_check(open_memstream(&text, &size));
+	char *text = NULL;
 
 	if (flush_first && *++rwbs != 'F')
-		fputs("cache flush, then ", out);
+		alloc_append(&text, "cache flush, then ");
 	words = take(operations, &rwbs);
-	fputs(words ?: "unknown", out);
+	alloc_append(&text, "%s", words ?: "unknown");
 	while (words && *rwbs) {
 		words = take(modifiers, &rwbs);
-		fprintf(out, ", %s", words ?: "unknown flag");
+		alloc_append(&text, ", %s", words ?: "unknown flag");
 	}
-	fclose(out);
-	return alloc_check(text);
+	return text;
 }
 
 static void add(struct io_counts *sum, const struct io_counts *counts)

@@ -16,16 +16,15 @@
 static void note(struct descendants *descendants, struct pids *pids,
 		 const char *state, const char *advice)
 {
-	char *before = descendants->note, *names;
+	char *names;
 
 	if (!pids->count)
 		return;
 	names = family_describe(pids);
-	descendants->note = alloc_printf("%s%s%zu %s (%s); %s", before ?: "",
-					 before ? ". " : "", pids->count, state,
-					 names, advice);
+	alloc_append(&descendants->note, "%s%zu %s (%s); %s",
+		     descendants->note ? ". " : "", pids->count, state, names,
+		     advice);
 	free(names);
-	free(before);
 }
 
 void descendants_open(struct descendants *descendants,

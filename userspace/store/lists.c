@@ -9,23 +9,6 @@
 /* Large enough for any real rate, and small enough to print as an integer. */
 #define MAX_RATE 0x1p62
 
-static uint64_t hash_some_notes(uint64_t hash, const struct notes *notes)
-{
-	for (size_t i = 0; i < notes->count; i++) {
-		hash = hash_text(hash, notes->items[i].name);
-		hash = hash_text(hash, notes->items[i].text);
-	}
-	return hash_number(hash, notes->count);
-}
-
-static uint64_t hash_notes(const struct profile *profile)
-{
-	uint64_t hash = hash_some_notes(HASH_START, &profile->settings);
-
-	hash = hash_some_notes(hash, &profile->blind_spots);
-	return hash_some_notes(hash, &profile->cache_aliases);
-}
-
 static void write_notes(struct statement *insert, uint64_t interval,
 			const struct profile *profile)
 {
@@ -84,18 +67,6 @@ static void read_notes(struct statement *select, struct profile *profile)
 	}
 }
 
-static uint64_t hash_losses(const struct profile *profile)
-{
-	uint64_t hash = HASH_START;
-
-	for (size_t i = 0; i < profile->loss_count; i++) {
-		hash = hash_text(hash, profile->losses[i].name);
-		hash = hash_number(hash, profile->losses[i].count);
-		hash = hash_number(hash, profile->losses[i].bytes);
-	}
-	return hash;
-}
-
 static void write_losses(struct statement *insert, uint64_t interval,
 			 const struct profile *profile)
 {
@@ -119,34 +90,6 @@ static void read_losses(struct statement *select, struct profile *profile)
 
 		profile_add_loss(profile, name, count, bytes);
 	}
-}
-
-static uint64_t hash_real(uint64_t hash, double number)
-{
-	uint64_t bits;
-
-	memcpy(&bits, &number, sizeof(bits));
-	return hash_number(hash, bits);
-}
-
-static uint64_t hash_trends(const struct profile *profile)
-{
-	uint64_t hash = HASH_START;
-
-	for (size_t i = 0; i < profile->stack_count; i++) {
-		const struct trend *trend = &profile->stacks[i]->trend;
-
-		if (trend->verdict == VERDICT_NONE)
-			continue;
-		hash = hash_number(hash, i * VERDICT_COUNT + trend->verdict);
-		hash = hash_number(hash, trend->growth_bytes);
-		hash = hash_real(hash, trend->bytes_per_second);
-		hash = hash_real(hash, trend->bytes_per_run);
-		hash = hash_real(hash, trend->objects_per_run);
-		hash = hash_real(hash, trend->share_freed);
-		hash = hash_number(hash, trend->oldest_ms);
-	}
-	return hash;
 }
 
 static void write_trends(struct statement *insert, uint64_t interval,
@@ -205,19 +148,6 @@ static void read_trends(struct statement *select, struct profile *profile)
 	}
 }
 
-static uint64_t hash_freed(const struct profile *profile)
-{
-	uint64_t hash = HASH_START;
-
-	for (size_t i = 0; i < profile->freed_count; i++) {
-		hash = hash_number(hash, profile->freed[i].stack->id);
-		hash = hash_number(hash, profile->freed[i].by->id);
-		hash = hash_number(hash, profile->freed[i].objects);
-		hash = hash_number(hash, profile->freed[i].bytes);
-	}
-	return hash;
-}
-
 static void write_freed(struct statement *insert, uint64_t interval,
 			const struct profile *profile)
 {
@@ -249,7 +179,6 @@ static void read_freed(struct statement *select, struct profile *profile)
 
 const struct list_ops lists[LIST_COUNT] = {
 	[LIST_NOTES] = {
-		.hash = hash_notes,
 		.insert = "INSERT INTO notes VALUES (?,?,?,?,?)",
 		.write = write_notes,
 		.select = "SELECT position, kind, name, text FROM notes\n"
@@ -257,7 +186,6 @@ const struct list_ops lists[LIST_COUNT] = {
 		.read = read_notes,
 	},
 	[LIST_LOSSES] = {
-		.hash = hash_losses,
 		.insert = "INSERT INTO losses VALUES (?,?,?,?,?)",
 		.write = write_losses,
 		.select = "SELECT position, name, count, bytes FROM losses\n"
@@ -265,7 +193,6 @@ const struct list_ops lists[LIST_COUNT] = {
 		.read = read_losses,
 	},
 	[LIST_TRENDS] = {
-		.hash = hash_trends,
 		.insert = "INSERT INTO trends VALUES (?,?,?,?,?,?,?,?,?)",
 		.write = write_trends,
 		.select = "SELECT stack, verdict, growth_bytes,\n"
@@ -275,7 +202,6 @@ const struct list_ops lists[LIST_COUNT] = {
 		.read = read_trends,
 	},
 	[LIST_FREED] = {
-		.hash = hash_freed,
 		.insert = "INSERT INTO freed VALUES (?,?,?,?,?,?)",
 		.write = write_freed,
 		.select = "SELECT position, stack, by_stack, objects, bytes\n"

@@ -10,8 +10,6 @@
 #include "store/sql.h"
 
 struct list_ops {
-	/* Differs whenever the list does. */
-	uint64_t (*hash)(const struct profile *profile);
 	const char *insert;
 	void (*write)(struct statement *insert, uint64_t interval,
 		      const struct profile *profile);

@@ -8,24 +8,18 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/map.h"
 #include "base/mapped.h"
 
 static char *uri_of(const char *path, const char *options)
 {
-	char *uri;
-	size_t size;
-	FILE *out = alloc_check(open_memstream(&uri, &size));
+	char *uri = alloc_string(*path == '/' ? "file://" : "file:./");
 
-	fputs(*path == '/' ? "file://" : "file:./", out);
-	for (const unsigned char *c = (const void *)path; *c; c++) {
-		if (isalnum(*c) || *c == '/')
-			fputc(*c, out);
-		else
-			fprintf(out, "%%%02x", *c);
-	}
-	fprintf(out, "?%s", options);
-	fclose(out);
-	return alloc_check(uri);
+	for (const unsigned char *c = (const void *)path; *c; c++)
+		alloc_append(&uri, isalnum(*c) || *c == '/' ? "%c" : "%%%02x",
+			     *c);
+	alloc_append(&uri, "?%s", options);
+	return uri;
 }
 
 int sql_open(struct database *database, const char *path, int flags,
@@ -111,24 +105,34 @@ void sql_finish(struct statement *statement)
 
 void sql_put_number(struct statement *statement, uint64_t number)
 {
-	if (!statement->database->failed &&
-	    sqlite3_bind_int64(statement->handle, ++statement->column,
-			       (int64_t)number))
+	if (!statement->database)
+		statement->hash = hash_number(statement->hash, number);
+	else if (!statement->database->failed &&
+		 sqlite3_bind_int64(statement->handle, ++statement->column,
+				    (int64_t)number))
 		sql_fail(statement->database);
 }
 
 void sql_put_real(struct statement *statement, double number)
 {
-	if (!statement->database->failed &&
-	    sqlite3_bind_double(statement->handle, ++statement->column, number))
+	uint64_t bits;
+
+	memcpy(&bits, &number, sizeof(bits));
+	if (!statement->database)
+		statement->hash = hash_number(statement->hash, bits);
+	else if (!statement->database->failed &&
+		 sqlite3_bind_double(statement->handle, ++statement->column,
+				     number))
 		sql_fail(statement->database);
 }
 
 void sql_put_text(struct statement *statement, const char *text)
 {
-	if (!statement->database->failed &&
-	    sqlite3_bind_text(statement->handle, ++statement->column, text, -1,
-			      SQLITE_STATIC))
+	if (!statement->database)
+		statement->hash = hash_text(statement->hash, text);
+	else if (!statement->database->failed &&
+		 sqlite3_bind_text(statement->handle, ++statement->column, text,
+				   -1, SQLITE_STATIC))
 		sql_fail(statement->database);
 }
 
@@ -137,7 +141,7 @@ bool sql_next(struct statement *statement)
 	int result;
 
 	statement->column = 0;
-	if (statement->database->failed)
+	if (!statement->database || statement->database->failed)
 		return false;
 	result = sqlite3_step(statement->handle);
 	if (result == SQLITE_ROW)

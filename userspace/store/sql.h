@@ -18,11 +18,15 @@ struct database {
 	bool failed;
 };
 
-/* Parameters are put, and columns got, from left to right. */
+/*
+ * Parameters are put, and columns got, from left to right. One without a
+ * database stores nothing: it only hashes what is put.
+ */
 struct statement {
 	struct database *database;
 	sqlite3_stmt *handle;
 	int column;
+	uint64_t hash;
 };
 
 /* Any path is a file's name here, never a URI. @options is "" or "key=value". */

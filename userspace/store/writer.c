@@ -328,13 +328,15 @@ static void write_interval(struct writer *writer, const struct profile *profile,
 	sql_put_number(insert, profile->has_ages);
 	sql_put_text(insert, gap);
 	for (int i = 0; i < LIST_COUNT; i++) {
-		uint64_t hash = lists[i].hash(profile);
-		bool changed = new_epoch || hash != writer->list_hashes[i];
+		struct statement trial = { .hash = HASH_START };
+		bool changed;
 
+		lists[i].write(&trial, 0, profile);
+		changed = new_epoch || trial.hash != writer->list_hashes[i];
 		if (changed)
 			lists[i].write(&writer->lists[i], writer->interval,
 				       profile);
-		writer->list_hashes[i] = hash;
+		writer->list_hashes[i] = trial.hash;
 		sql_put_number(insert, changed);
 	}
 	sql_next(insert);
