@@ -15,25 +15,19 @@
 
 static void print_stack(FILE *out, const struct diff_row *row, size_t rank)
 {
-	const struct frame *owner = stack_owner(row->stack);
 	uint64_t error_bytes = diff_error_bytes(&row->old, &row->new);
 
 	text_stack_title(out, rank);
-	fputs("owner               ", out);
-	if (owner)
-		text_frame(out, owner);
-	else
-		fputs("unknown stack", out);
-	fprintf(out, "\nidentity            %016" PRIx64 "\n",
-		row->stack->name_identity);
-	fprintf(out,
-		"growth              %+" PRId64 "B\n"
-		"alloc_size          %" PRIu64 "B -> %" PRIu64 "B\n"
-		"alloc_count         %" PRIu64 " -> %" PRIu64 "\n",
-		diff_bytes(&row->old, &row->new), row->old.bytes,
-		row->new.bytes, row->old.objects, row->new.objects);
+	text_frame_field(out, "owner", stack_owner(row->stack));
+	text_field(out, "identity", "%016" PRIx64, row->stack->name_identity);
+	text_field(out, "growth", "%+" PRId64 "B",
+		   diff_bytes(&row->old, &row->new));
+	text_field(out, "alloc_size", "%" PRIu64 "B -> %" PRIu64 "B",
+		   row->old.bytes, row->new.bytes);
+	text_field(out, "alloc_count", "%" PRIu64 " -> %" PRIu64,
+		   row->old.objects, row->new.objects);
 	if (error_bytes)
-		fprintf(out, "sampling_error      %" PRIu64 "B\n", error_bytes);
+		text_field(out, "sampling_error", "%" PRIu64 "B", error_bytes);
 	fputs("stack_info:\n", out);
 	text_frames(out, row->stack);
 	fputc('\n', out);

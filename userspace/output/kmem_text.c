@@ -32,13 +32,6 @@ static const char *const page_total_labels[KMEM_PAGE_TOTALS] = {
 	[KMEM_FAILURES] = "Total allocation failures",
 };
 
-static void print_rule(FILE *out)
-{
-	for (int i = 0; i < RULE_WIDTH; i++)
-		fputc('-', out);
-	fputc('\n', out);
-}
-
 static void pad(FILE *out, int used, int width)
 {
 	fprintf(out, "%*s", used < width ? width - used : 0, "");
@@ -70,7 +63,7 @@ static void print_table_end(const struct printer *p,
 		fprintf(p->out, " ... %zu more\n", hidden);
 	if (!table->count)
 		fputs(" No allocations.\n", p->out);
-	print_rule(p->out);
+	text_rule(p->out, "-", RULE_WIDTH);
 	fputc('\n', p->out);
 }
 
@@ -82,11 +75,11 @@ static void print_slab_table(const struct printer *p,
 
 	for (size_t i = 0; i < shown && !by_address && !p->view->raw_ip; i++)
 		widen(&width, p->kmem->sites[table->rows[i].site].caller);
-	print_rule(p->out);
+	text_rule(p->out, "-", RULE_WIDTH);
 	fprintf(p->out, " %-*s | %-17s | %-17s | %-8s | %-9s | Frag\n", width,
 		by_address ? "Alloc Ptr" : "Callsite", "Total_alloc/Per",
 		"Total_req/Per", "Hit", "Ping-pong");
-	print_rule(p->out);
+	text_rule(p->out, "-", RULE_WIDTH);
 	for (size_t i = 0; i < shown; i++) {
 		const struct kmem_row *row = &table->rows[i];
 
@@ -158,13 +151,13 @@ static void print_page_table(const struct printer *p,
 	widen(&width, "GFP flags");
 	for (size_t i = 0; i < shown; i++)
 		widen(&width, p->kmem->sites[table->rows[i].site].gfp_names);
-	print_rule(p->out);
+	text_rule(p->out, "-", RULE_WIDTH);
 	if (by_frame)
 		fprintf(p->out, " %-12s |", "PFN");
 	fprintf(p->out, " %5s alloc (KB) | %-9s | Order | %-11s | %-*s | %s\n",
 		p->view->live ? "Live" : "Total", "Hits", "Mig.type", width,
 		"GFP flags", "Callsite");
-	print_rule(p->out);
+	text_rule(p->out, "-", RULE_WIDTH);
 	for (size_t i = 0; i < shown; i++) {
 		if (by_frame)
 			fprintf(p->out, " %12" PRIu64 " |",

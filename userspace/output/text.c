@@ -19,7 +19,7 @@
 #define RULE_WIDTH 65
 #define FREERS_SHOWN 3
 
-static void print_rule(FILE *out, const char *piece, int width)
+void text_rule(FILE *out, const char *piece, int width)
 {
 	while (width--)
 		fputs(piece, out);
@@ -31,8 +31,7 @@ static void print_label(FILE *out, const char *label)
 	fprintf(out, "%-*s", LABEL_WIDTH, label);
 }
 
-static __printf(3, 4) void print_field(FILE *out, const char *label,
-				       const char *format, ...)
+void text_field(FILE *out, const char *label, const char *format, ...)
 {
 	va_list args;
 
@@ -54,10 +53,10 @@ void text_heading(FILE *out, const struct profile *profile, unsigned int number)
 	if (localtime_r(&seconds, &local))
 		strftime(stamp, sizeof(stamp), "%Y/%m/%d %H:%M:%S", &local);
 	fprintf(out, "%-*sTime:%s\n", TITLE_WIDTH, title, stamp);
-	print_rule(out, "=", HEADING_WIDTH);
+	text_rule(out, "=", HEADING_WIDTH);
 }
 
-void text_frame(FILE *out, const struct frame *frame)
+static void print_frame(FILE *out, const struct frame *frame)
 {
 	escape_print(out, frame->symbol);
 	if (!frame->inlined)
@@ -80,17 +79,16 @@ void text_frames(FILE *out, const struct stack *stack)
 	for (uint32_t i = 0; i < stack->depth; i++) {
 		fprintf(out, "    0x%016" PRIx64 " ",
 			stack->frames[i]->address);
-		text_frame(out, stack->frames[i]);
+		print_frame(out, stack->frames[i]);
 		fputc('\n', out);
 	}
 }
 
-static void print_frame_field(FILE *out, const char *label,
-			      const struct frame *frame)
+void text_frame_field(FILE *out, const char *label, const struct frame *frame)
 {
 	print_label(out, label);
 	if (frame)
-		text_frame(out, frame);
+		print_frame(out, frame);
 	else
 		fputs("unknown stack", out);
 	fputc('\n', out);
@@ -157,8 +155,8 @@ static void print_distribution(FILE *out, const struct ranking *ranking,
 	for (unsigned int i = 0; i < MEMALLOC_SIZE_CLASSES; i++) {
 		if (!objects[i])
 			continue;
-		print_field(out, label, "%s  %" PRIu64,
-			    units_size_class(i).text, objects[i]);
+		text_field(out, label, "%s  %" PRIu64, units_size_class(i).text,
+			   objects[i]);
 		label = "";
 	}
 }
@@ -167,15 +165,15 @@ static void print_trend(FILE *out, const struct trend *trend)
 {
 	if (trend->verdict == VERDICT_NONE)
 		return;
-	print_field(out, "verdict", "%s", verdict_name(trend->verdict));
-	print_field(out, "growth", "%" PRId64 "B", trend->growth_bytes);
+	text_field(out, "verdict", "%s", verdict_name(trend->verdict));
+	text_field(out, "growth", "%" PRId64 "B", trend->growth_bytes);
 	if (trend->objects_per_run > 0)
-		print_field(out, "per_run", "%.0fB in %.4g allocations",
-			    trend->bytes_per_run, trend->objects_per_run);
+		text_field(out, "per_run", "%.0fB in %.4g allocations",
+			   trend->bytes_per_run, trend->objects_per_run);
 	else
-		print_field(out, "rate", "%.0fB/s", trend->bytes_per_second);
-	print_field(out, "share_freed", "%.1f%%", 100 * trend->share_freed);
-	print_field(out, "oldest_age", "%s", units_time(trend->oldest_ms).text);
+		text_field(out, "rate", "%.0fB/s", trend->bytes_per_second);
+	text_field(out, "share_freed", "%.1f%%", 100 * trend->share_freed);
+	text_field(out, "oldest_age", "%s", units_time(trend->oldest_ms).text);
 }
 
 static int compare_freed(const void *left, const void *right)
@@ -212,22 +210,22 @@ static void print_freers(FILE *out, const struct profile *profile,
 	if (count)
 		qsort(freers, count, sizeof(*freers), compare_freed);
 	for (size_t i = 0; i < count && i < FREERS_SHOWN; i++) {
-		print_frame_field(out, "freed_by", consumer(freers[i].by));
-		print_field(out, "freed_size", "%" PRIu64 "B", freers[i].bytes);
-		print_field(out, "freed_count", "%" PRIu64, freers[i].objects);
+		text_frame_field(out, "freed_by", consumer(freers[i].by));
+		text_field(out, "freed_size", "%" PRIu64 "B", freers[i].bytes);
+		text_field(out, "freed_count", "%" PRIu64, freers[i].objects);
 		fputs("freed_stack:\n", out);
 		text_frames(out, freers[i].by);
 	}
 	if (count > FREERS_SHOWN)
-		print_field(out, "freed_by_others", "%zu stacks",
-			    count - FREERS_SHOWN);
+		text_field(out, "freed_by_others", "%zu stacks",
+			   count - FREERS_SHOWN);
 	free(freers);
 }
 
 void text_stack_title(FILE *out, size_t rank)
 {
 	fprintf(out, "Top %zu stack\n", rank);
-	print_rule(out, "─", RULE_WIDTH);
+	text_rule(out, "─", RULE_WIDTH);
 }
 
 void text_stack(FILE *out, const struct ranking *ranking, const struct row *row,
@@ -236,23 +234,23 @@ void text_stack(FILE *out, const struct ranking *ranking, const struct row *row,
 	const struct stack *stack = row->stack;
 
 	text_stack_title(out, rank);
-	print_frame_field(out, "stack_name",
-			  stack->depth ? stack->frames[0] : NULL);
-	print_field(out, "stack_id", "%u", stack->id);
+	text_frame_field(out, "stack_name",
+			 stack->depth ? stack->frames[0] : NULL);
+	text_field(out, "stack_id", "%u", stack->id);
 	print_allocators(out, row);
-	print_frame_field(out, "owner", stack_owner(stack));
-	print_field(out, "alloc_size", "%" PRIu64 "B", row->counts.bytes);
-	print_field(out, "alloc_count", "%" PRIu64, row->counts.objects);
+	text_frame_field(out, "owner", stack_owner(stack));
+	text_field(out, "alloc_size", "%" PRIu64 "B", row->counts.bytes);
+	text_field(out, "alloc_count", "%" PRIu64, row->counts.objects);
 	print_distribution(out, ranking, row);
 	if (ranking->profile->sampled)
-		print_field(out, "sampling_error", "%" PRIu64 "B",
-			    counts_error_bytes(&row->counts));
+		text_field(out, "sampling_error", "%" PRIu64 "B",
+			   counts_error_bytes(&row->counts));
 	print_classes(out, row);
 	print_cache(out, ranking, row);
 	if (stack->interrupt)
-		print_field(out, "context", "interrupt");
+		text_field(out, "context", "interrupt");
 	if (stack->truncated)
-		print_field(out, "truncated", "yes");
+		text_field(out, "truncated", "yes");
 	print_trend(out, &stack->trend);
 	fputs("stack_info:\n", out);
 	text_frames(out, stack);

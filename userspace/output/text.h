@@ -5,8 +5,7 @@
 #ifndef OUTPUT_TEXT_H
 #define OUTPUT_TEXT_H
 
-#include <stdio.h>
-
+#include "base/log.h"
 #include "model/ranking.h"
 
 /* "Memory Allocate Summary Report-N", the profile's time, and a rule. */
@@ -22,8 +21,12 @@ void text_stack(FILE *out, const struct ranking *ranking, const struct row *row,
 		size_t rank);
 /* Its first two lines: */
 void text_stack_title(FILE *out, size_t rank);
-/* "symbol+0x34 [module]", with no newline: */
-void text_frame(FILE *out, const struct frame *frame);
+/* One of its lines, and one whose value is a frame, or NULL: */
+__printf(3, 4) void text_field(FILE *out, const char *label, const char *format,
+			       ...);
+void text_frame_field(FILE *out, const char *label, const struct frame *frame);
+/* A line of so many pieces: */
+void text_rule(FILE *out, const char *piece, int width);
 /* The indented lines under "stack_info:": */
 void text_frames(FILE *out, const struct stack *stack);
 /* A slab cache and its aliases, with no newline: */
