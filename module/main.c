@@ -39,8 +39,9 @@ static void __exit memalloc_exit(void)
 {
 	memalloc_parameters_connect(false);
 	memalloc_files_remove();
-	if (IS_ENABLED(MEMALLOC_HEAP))
-		memalloc_heap_exit();
+#ifdef MEMALLOC_HEAP
+	memalloc_heap_exit();
+#endif
 	memalloc_control_exit();
 }
 

@@ -11,7 +11,7 @@
 
 #define HEAP_SHARD_BITS 4
 
-/* A serial that no block has passed. */
+/* Above every block's serial, so it matches them all. */
 #define HEAP_ANY_SERIAL U64_MAX
 
 struct heap_block {

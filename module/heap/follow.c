@@ -102,7 +102,7 @@ static int follow_task(struct heap_session *session, struct task_struct *task,
 	struct heap_process *process;
 	struct mm_struct *mm_now;
 
-	/* It would wait for itself. */
+	/* A reader that followed itself would wait for its own answers. */
 	if (mm == current->mm)
 		return -EDEADLK;
 	flush_work(&session->processes.refill);

@@ -48,7 +48,7 @@ static int start(struct heap_session *session, const void __user *argument)
 		WRITE_ONCE(session->start_jiffies, jiffies);
 		memalloc_heap_hints_start(&session->hints, &session->processes);
 		err = memalloc_heap_follow_start(session);
-		/* With no hook to end its records, no probe may use them. */
+		/* Without the exit hook, records would outlive their tasks. */
 		if (err)
 			memalloc_heap_requests_hang_up(&session->requests);
 	}
@@ -129,7 +129,7 @@ static int offer(struct heap_session *session, unsigned int fd)
 
 	if (!file)
 		return -EBADF;
-	/* That leaves out this very file, which would never be closed again. */
+	/* This rejects the heap file itself, which would then pin itself. */
 	if (S_ISREG(file_inode(file)->i_mode) && (file->f_mode & FMODE_READ) &&
 	    i_size_read(file_inode(file))) {
 		image = memalloc_heap_images_get(

@@ -30,7 +30,7 @@ static DEFINE_MUTEX(keepers_lock);
 static LIST_HEAD(keepers);
 static DECLARE_DELAYED_WORK(dismissal, dismiss_keepers);
 
-/* Says no to every new breakpoint, and yes when asked whether to keep one. */
+/* Lets the kernel insert no breakpoint, and remove none from this process. */
 static bool filter(COMPAT_UPROBE_FILTER_ARGUMENTS)
 {
 	struct keeper *keeper =

@@ -67,13 +67,13 @@ struct heap_call {
 	u64 serial;
 };
 
-/* A thread that has called an allocator. Past the keys, it is the only user. */
+/* A thread that has called an allocator. Only it uses the fields from @calls. */
 struct heap_thread {
 	struct hlist_node by_task;
 	struct llist_node in_queue;
 	const struct task_struct *task;
 	struct heap_process *process;
-	/* The second is that of a signal handler. */
+	/* A signal handler can begin a second call during the first. */
 	struct heap_call calls[2];
 	struct heap_meter meter;
 	struct heap_unwinder unwinder;

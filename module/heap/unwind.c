@@ -80,7 +80,7 @@ find_place(struct heap_unwinder *unwinder, struct heap_images *images,
 	return learn(images, set, address) ? &set[0] : NULL;
 }
 
-/* The dynamic loader's entry code has no rules, but its place gives it away. */
+/* The loader's entry code has no unwind rules, but runs at the stack's start. */
 static bool is_process_entry(u64 sp)
 {
 	return current->mm->start_stack - sp <= ENTRY_SLACK;

@@ -259,7 +259,7 @@ bool memalloc_filter_wants_cache(struct memalloc_filter *filter,
 		token, ilog2(MEMALLOC_CACHE_VERDICTS))];
 	unsigned long verdict = READ_ONCE(*slot);
 
-	/* One word holds question and answer, so racing CPUs do no harm. */
+	/* The cache and its verdict share a word, so CPUs need no lock. */
 	if ((verdict & ~1UL) != token) {
 		verdict = token | names_cache(filter->caches,
 					      memalloc_cache_name(cache));

@@ -93,7 +93,7 @@ memalloc_filter_wants_task(const struct memalloc_filter *filter)
 static inline bool
 memalloc_filter_wants_size(const struct memalloc_filter *filter, size_t size)
 {
-	/* Less one, a limit of zero is the largest. */
+	/* A max_size of 0 means no limit: less one, it wraps to the maximum. */
 	return size >= filter->min_size && size - 1 <= filter->max_size - 1;
 }
 

@@ -221,7 +221,7 @@ static struct memalloc_entry_hook migrate_hook = {
 
 #endif /* CONFIG_MIGRATION */
 
-/* Frees a block in two halves, as only range-aware records get right. */
+/* Frees a block in two halves, to test that a partial free is followed. */
 static int self_test(void)
 {
 	struct page *page = alloc_pages(GFP_KERNEL, TEST_ORDER);

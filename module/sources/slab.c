@@ -286,7 +286,7 @@ static int self_test(void)
 	size = recorded(object);
 	cache = memalloc_cache_of(object);
 	kfree(object);
-	/* The event's size vouches for the field that was found in the cache. */
+	/* Equal sizes prove that we read the right field of the cache. */
 	if (size < TEST_BYTES || memalloc_tracker_is_own(key) || !cache ||
 	    memalloc_cache_slot_size(cache) != size)
 		return -EPROTO;

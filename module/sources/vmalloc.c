@@ -81,7 +81,7 @@ static struct memalloc_entry_hook free_atomic_hook = {
 	.handler = enter_free,
 };
 
-/* Within its own file, as from vrealloc(), vfree() can be entered halfway. */
+/* vrealloc() can call a partly inlined vfree(), which skips that one's hook. */
 static struct memalloc_entry_hook remove_hook = {
 	.names = { "remove_vm_area" },
 	.purpose = "areas moved by vrealloc() can look leaked",

@@ -115,7 +115,7 @@ static bool resolve(struct memalloc_names *names,
 	} else {
 		memalloc_symbol_lookup_return(stack->frames[frame], symbol);
 	}
-	/* No name is better than that of whatever module came after. */
+	/* Another module may have this address now, so give no name. */
 	if (READ_ONCE(stack->names_lost) && current_code && symbol->module[0])
 		memset(symbol, 0, sizeof(*symbol));
 	return !name && symbol->name[0];
@@ -134,7 +134,7 @@ void memalloc_names_peek(struct memalloc_names *names,
 			 const struct memalloc_stack *stack, unsigned int frame,
 			 struct memalloc_symbol *symbol)
 {
-	/* Code whose name is not kept yet is then not replaced meanwhile. */
+	/* RCU keeps a module from being unloaded while its frame is named. */
 	rcu_read_lock();
 	resolve(names, stack, frame, symbol);
 	rcu_read_unlock();

@@ -38,7 +38,7 @@ static const char *const subdividers[] = { "alloc_from_new_slab",
 					   "vzalloc*",
 					   NULL };
 
-/* The slab allocator's own records, made on behalf of whoever happens by. */
+/* The slab allocator's own records, which any caller may trigger. */
 static const char *const slab_bookkeepers[] = { "alloc_empty_sheaf",
 						"alloc_full_sheaf",
 						"alloc_slab_obj_exts",

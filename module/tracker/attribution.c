@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Makes the site for an event: copies its owners' names, or settles for less. */
+/* Makes the site for an event. Without room, it leaves the owners' names out. */
 #include <linux/string.h>
 
 #include "slab/caches.h"

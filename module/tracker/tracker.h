@@ -1,18 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The event path. Sources call it from any context; it never sleeps, allocates
- * or prints.
- *
- * Lock order, outermost first. Each may be skipped.
- *
- *   the module's parameter lock
- *   control_lock
- *   a ledger's walk_lock, names' lock, mode_lock, resize_lock or offline_lock
- *   the guard (tables/guard.h)
- *   a page region's lock
- *   one bucket of one hash table
- *   the lock of the stacks, of the sites or of a depot; a site's totals_lock
- *   an arena's lock
+ * or prints. docs/internals.md has the lock order.
  */
 #ifndef MEMALLOC_TRACKER_TRACKER_H
 #define MEMALLOC_TRACKER_TRACKER_H

@@ -191,7 +191,7 @@ void memalloc_collector_finish(struct memalloc_collector *collector)
 
 	if (collector->trace.depth || !origin->function)
 		return;
-	/* It never got past the machinery, but the hook knows two frames. */
+	/* The unwinder saw only tracing code; use the hook's two frames. */
 	append(collector, origin->function + 1);
 	append(collector, origin->caller);
 	collector->trace.flags |= MEMALLOC_STACK_TRUNCATED;

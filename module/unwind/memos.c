@@ -62,7 +62,7 @@ void memalloc_memos_add(struct memalloc_memos *memos,
 	struct memalloc_chain chain;
 	unsigned int i;
 
-	/* A list that does not lead to this fork would make the tree lie. */
+	/* Checks that do not lead to this fork would name the wrong stack. */
 	if (fork->passed > count ||
 	    (fork->passed && checks[fork->passed - 1].value != fork->value))
 		return;
@@ -79,7 +79,7 @@ void memalloc_memos_add(struct memalloc_memos *memos,
 		memo->stack = stack;
 		for (i = 0; i < count; i++)
 			memo->checks[i] = checks[i];
-		/* Offset zero is a return address, so never holds zero. */
+		/* The last check always fails: a return address is never 0. */
 		memo->checks[count] =
 			(struct memalloc_check){ .kind = MEMALLOC_CHECK_END };
 		memalloc_hash_link(&chain, &memo->node, key);

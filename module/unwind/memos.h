@@ -119,7 +119,7 @@ memalloc_memos_slot(const struct memalloc_check *check, const void *base)
 {
 	const unsigned long *slot = base + check->offset;
 
-	/* These are other functions' frames, which only a sanitizer minds. */
+	/* A sanitizer would report this read of another function's frame. */
 	if (IS_ENABLED(CONFIG_KASAN) || IS_ENABLED(CONFIG_KMSAN))
 		return READ_ONCE_NOCHECK(*slot);
 	return *slot;

@@ -7,7 +7,7 @@
 
 #include "unwind/orc.h"
 
-/* On no stack, so a step that depends on the frame pointer fails quietly. */
+/* An address outside every stack: a step that uses it fails without a warning. */
 #define NO_FRAME_POINTER 0x10UL
 
 /* From an interrupt stack's last frame to its entry code, which never varies. */

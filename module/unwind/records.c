@@ -70,7 +70,7 @@ void memalloc_records_learn(const unsigned long *copy,
 		i++;
 	lesson->whole = count && i == count &&
 			(complete || copy[i] == MEMALLOC_RECORDS_END);
-	/* The word at which they part, or the end, is checked too. */
+	/* Also check the first word that differs, or the end mark. */
 	lesson->count = lesson->whole && complete ? i : i + 1;
 	for (i = 0; i < lesson->count; i++)
 		lesson->checks[i] = (struct memalloc_check){

@@ -13,7 +13,7 @@
 #define MEMALLOC_HAS_RECORDS \
 	(IS_ENABLED(CONFIG_ARM64) && IS_ENABLED(CONFIG_VMAP_STACK))
 
-/* Ends a copy. It is no address, and not the zero that ends a memo. */
+/* Ends a copy. It differs from every address, and from a memo's closing 0. */
 #define MEMALLOC_RECORDS_END 1UL
 
 const unsigned long *memalloc_records_copy(const void *first,

@@ -109,7 +109,7 @@ memalloc_unwind(struct memalloc_unwinder *unwinder,
 		return memo->stack;
 	}
 	stack = memalloc_unwind_slowly(unwinder, origin, frame);
-	/* A tail call would take the frame away. */
+	/* No tail call: the callee reads this function's frame. */
 	barrier();
 	return stack;
 }

@@ -177,7 +177,7 @@ static int put_in_place(struct outfile *file)
 	if (fflush(file->stream))
 		return -1;
 	if (ferror(file->stream)) {
-		/* stdio forgets why; a file that is lost anyway can be asked. */
+		/* stdio keeps no errno, so write once more to get it. */
 		if (!is_ours(file) || write(fileno(file->stream), "", 1) >= 0)
 			errno = EIO;
 		return -1;

@@ -50,7 +50,7 @@ static bool may_be_planted(const struct stat *entry, const struct stat *folder)
 {
 	if (is_trusted(folder->st_uid) && !(folder->st_mode & 0022))
 		return false;
-	/* These lead elsewhere, and a hard link does not tell who made it. */
+	/* These redirect a write, and a hard link does not show who made it. */
 	if (!S_ISREG(entry->st_mode) && !S_ISDIR(entry->st_mode))
 		return !is_trusted(entry->st_uid) || entry->st_nlink > 1;
 	return (folder->st_mode & (0002 | S_ISVTX)) &&
@@ -108,7 +108,7 @@ static int follow_name(struct walk *walk, const char *name)
 		return refuse(walk, errno);
 	is_link = S_ISLNK(place->status.st_mode);
 
-	/* Nobody plants these, and one to a pipe has no path to follow. */
+	/* Only the kernel makes these links, and a pipe's has no path. */
 	place->is_proc_link = is_link && system.f_type == PROC_SUPER_MAGIC;
 	if (place->is_proc_link)
 		return open_entry(walk, 0);

@@ -25,7 +25,7 @@ struct instruction {
 	size_t size;
 	enum flow flow;
 	uint64_t target;
-	/* The kernel does its work for it, which saves a probe a second trap. */
+	/* The kernel emulates it, which saves a probe a second trap. */
 	bool emulated;
 	/* Newer kernels turn a probe here into a system call. */
 	bool is_padding;

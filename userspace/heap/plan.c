@@ -132,7 +132,7 @@ static void hook_call(struct planner *planner, const struct elf_symbol *symbol,
 	    role != MEMALLOC_HEAP_FREE) {
 		add_blind_spot(planner->plan, symbol->name,
 			       "has an instruction that cannot be probed");
-		/* What it releases must not pass for a leak. */
+		/* Without its probe, the blocks that it frees would look leaked. */
 		if (role == MEMALLOC_HEAP_REALLOC ||
 		    role == MEMALLOC_HEAP_REALLOCARRAY)
 			add_entry(planner, exits.entry, symbol,

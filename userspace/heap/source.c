@@ -251,7 +251,7 @@ static int check_something_is_probed(struct heap_source *heap)
 	if (blind)
 		return log_error("cannot track the heap of %s: %s", blind->name,
 				 blind->blind_spot);
-	/* Let its exec say what is wrong with a command. */
+	/* If the command is bad, its exec will give the error. */
 	if (heap->tracking.workload)
 		return 0;
 	return log_error("pid %d has no malloc that can be probed",

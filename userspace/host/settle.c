@@ -63,14 +63,14 @@ const char *settle_excuse(const struct stack *stack, uint64_t objects)
 		"alloc_slab_obj_exts",		"alloc_empty_sheaf",
 		"__alloc_empty_sheaf",		NULL,
 	};
-	/* The socket's remains, and the records that reserve its port. */
+	/* A closed socket's state, and the records that reserve its port. */
 	static const char *const time_wait[] = {
 		"inet_twsk_alloc",     "__inet_hash_connect",
 		"__inet_inherit_port", "__inet_bhash2_update_saddr",
 		"inet_csk_get_port",   NULL,
 	};
 
-	/* These two hide no leak: what they keep track of is reported itself. */
+	/* These are bookkeeping: a leak of what they describe is still reported. */
 	if (stack_has_function(stack, "alloc_vmap_area"))
 		return "records of vmalloc addresses, which are purged lazily";
 	if (has_any(stack, slab_metadata))

@@ -12,7 +12,7 @@ struct meaning {
 	const char *words;
 };
 
-/* Each stands before its own prefixes. */
+/* Longer codes come before their prefixes, as the first match wins. */
 static const struct meaning operations[] = {
 	{ "R", "read" },	 { "WZ", "write zeroes" },
 	{ "W", "write" },	 { "DE", "secure erase" },

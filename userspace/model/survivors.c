@@ -54,7 +54,7 @@ struct survival survivors_judge(const struct survivors *survivors,
 	struct survival survival = {};
 	uint64_t bytes = 0;
 
-	/* Whatever was noted may have been freed since. */
+	/* An object counted for an earlier batch may have been freed since. */
 	if (at == MAP_NONE || !row->counts.objects)
 		return survival;
 	left = &survivors->stacks[at];

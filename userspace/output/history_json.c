@@ -234,7 +234,7 @@ static struct counts describe_sites(struct json_object *object,
 	return sum;
 }
 
-/* Where leaks or check has spoken, its silence on a stack stands too. */
+/* After leaks or check, a stack without a verdict must not get one here. */
 static struct samples sample_unless_judged(const struct report *report)
 {
 	for (size_t i = 0; i < report->profile->stack_count; i++) {
@@ -259,7 +259,7 @@ static bool rose_clear_of_noise(const uint64_t *bytes, size_t count)
 	return true;
 }
 
-/* Nothing has settled, as it has for leaks, so growth needs more proof. */
+/* Unlike leaks, this did not wait for late frees, so it needs more proof. */
 static enum verdict judge(const struct report *report,
 			  const struct samples *samples, size_t series,
 			  const struct counts *counts)

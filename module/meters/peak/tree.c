@@ -23,7 +23,7 @@ static struct memalloc_peak_process *find_current(struct memalloc_meter *meter)
 	return memalloc_slots_find(&meter->slots, current->tgid);
 }
 
-/* Keeps the rest of the machine off the lock. */
+/* A lockless test, so that other processes never take the lock. */
 static bool may_be_followed(const struct memalloc_meter *meter)
 {
 	return memalloc_slots_may_hold(&meter->slots, current->tgid);
