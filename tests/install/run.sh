@@ -132,8 +132,14 @@ try_dkms() {
 	clone_project &&
 		step "its source installs" \
 			inside "$make -j $(nproc) install-dkms install-reader" &&
-		step "DKMS installs it" inside "dkms install $name -k $RELEASE" || return
+		step "DKMS installs the tracker alone" inside "
+			echo 'MAKE[0]+=\" MEMALLOC_HEAP=n MEMALLOC_PEAK=n MEMALLOC_IO=n\"' \
+				>/etc/dkms/memalloc.conf
+			dkms install $name -k $RELEASE
+			rm /etc/dkms/memalloc.conf" || return
 	step "DKMS has built and installed the module" dkms_has_installed
+	step "it has no other part" inside "nm \$(modinfo -k $RELEASE -n memalloc) |
+		grep -Eo 'memalloc_(top|heap|peak|io)_file' | xargs | grep -x memalloc_top_file"
 	step "it is removed" inside "dkms remove $name --all; rm -r /usr/src/memalloc-*
 		$make uninstall KDIR=/lib/modules/$RELEASE/build"
 }

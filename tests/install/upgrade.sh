@@ -10,8 +10,6 @@ set -euo pipefail
 # shellcheck source=tests/vm/common.sh
 . "$(dirname "$0")/../vm/common.sh"
 
-RELEASE_COMMIT=12d9499
-
 quietly() {
 	"$@" >"$WORK/upgrade.log" 2>&1 || {
 		tail -n 40 "$WORK/upgrade.log"
@@ -29,11 +27,7 @@ build_packages() {
 build_release() {
 	local format
 
-	if [ ! -d "$OLD_PACKAGES/source" ]; then
-		mkdir -p "$OLD_PACKAGES/source.new"
-		git -C "$SRC" archive $RELEASE_COMMIT | tar -x -C "$OLD_PACKAGES/source.new"
-		mv "$OLD_PACKAGES"/source{.new,}
-	fi
+	unpack_release "$OLD_PACKAGES/source"
 	for format; do
 		[ -d "$OLD_PACKAGES/$format" ] ||
 			build_packages "$OLD_PACKAGES/source" "$format" "$OLD_PACKAGES/$format"
@@ -42,19 +36,19 @@ build_release() {
 
 [ $# -gt 0 ] || set -- deb rpm
 [[ "$* " =~ ^((deb|rpm) )+$ ]] || die "usage: upgrade.sh [deb|rpm]..."
-if ! git -C "$SRC" cat-file -e $RELEASE_COMMIT 2>/dev/null; then
+if ! has_release; then
 	echo "skip upgrade: this checkout's history lacks the last release"
 	exit 0
 fi
 select_kernel "${KERNEL:-6.1}"
 mkdir -p "$WORK"
-export OLD_PACKAGES=$CACHE/releases/$RELEASE_COMMIT NEW_PACKAGES=$WORK/packages
-export OLD_BUILD DKMS_PACKAGES
+export OLD_PACKAGES=$RELEASE_DIR NEW_PACKAGES=$WORK/packages
+export OLD_BUILD=$RELEASE_DIR/$KERNEL DKMS_PACKAGES
 export GUEST_ENV="OLD_PACKAGES NEW_PACKAGES OLD_BUILD DKMS_PACKAGES"
 
 DKMS_PACKAGES=$("$SRC/tests/tool.sh" dkms)
 locked "release-$RELEASE_COMMIT" build_release "$@"
-OLD_BUILD=$("$OLD_PACKAGES/source/tests/vm/build.sh" "$KERNEL" modules)
+"$VM/build.sh" "$KERNEL" release >/dev/null
 cases=()
 for format; do
 	build_packages "$SRC" "$format" "$NEW_PACKAGES/$format"

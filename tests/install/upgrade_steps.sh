@@ -95,8 +95,8 @@ step "it is removed" remove_both
 check_eq "that stops it, and unloads the module" "inactive  unloaded" "$(state)"
 check_eq "without a failure" "5 0" "$(history_of_unit)"
 check_eq "systemd has forgotten the unit" not-found "$(unit LoadState)"
-check_eq "no link or module is left" "" \
-	"$(find /etc/systemd /lib/modules/ /var/lib/dkms -name '*memalloc*')"
+check_no_match "no link or module is left" memalloc \
+	"$(find /etc/systemd /lib/modules/ /var/lib/dkms)"
 check_eq "every recording is packed, and kept" "5 tar.gz" \
 	"$(find /var/lib/memalloc -name 'service-*' -printf '%f\n' |
 		cut -d . -f 2- | sort | uniq -c | xargs)"
@@ -109,5 +109,5 @@ check_runs "once enabled again" "$NEW_VERSION" 6
 # The files of "make install PREFIX=/usr" are those of the package.
 step "make uninstall runs" make -C "$SRC" uninstall PREFIX=/usr
 check_eq "that stops it too" "inactive  unloaded" "$(state)"
-check_eq "and leaves no link" "" "$(find /etc/systemd -name '*memalloc*')"
+check_no_match "and leaves no link" memalloc "$(find /etc/systemd)"
 systemctl stop memalloc 2>/dev/null

@@ -1,10 +1,11 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-or-later
 #
-# Usage: build.sh KERNEL [modules|reader|programs|bench]...
+# Usage: build.sh KERNEL [modules|reader|programs|tracker|release|bench]...
 #
-# Builds what a guest of that kernel runs, outside the checkout: by default, all
-# but the benchmark. Prints the folder that holds the modules.
+# Builds what a guest of that kernel runs, outside the checkout: by default, the
+# first three. "tracker" is the module without its optional parts, and "release"
+# is both halves of the last release. Prints the folder that holds the modules.
 set -euo pipefail
 # shellcheck source=tests/vm/common.sh
 . "$(dirname "$0")/common.sh"
@@ -21,21 +22,38 @@ mirror_sources() {
 		--exclude='*' "$SRC/" "$1/"
 }
 
-# Even a kbuild run with nothing to do takes seconds.
+# Even a kbuild run with nothing to do takes seconds. Debug information would
+# take a quarter of the time, so only the fixture that needs it asks for it.
 kbuild_if_changed() {
 	local tree=$1
 
+	shift
 	if [ -e "$tree/.built" ] && [ -z "$(find "$tree" "$KERNEL_DIR/config" \
 		-newer "$tree/.built" -print -quit)" ]; then
 		return 0
 	fi
-	"$VM/kbuild.sh" "$KERNEL" "$tree" MEMALLOC_TESTS=1 W=1 KCFLAGS=-Werror
+	"$VM/kbuild.sh" "$KERNEL" "$tree" W=1 "KCFLAGS=-Werror -g0" "$@"
 	touch "$tree/.built"
 }
 
 build_modules() {
 	mirror_sources "$WORK/$KERNEL"
-	[ ! -e "$SRC/Kbuild" ] || kbuild_if_changed "$WORK/$KERNEL"
+	kbuild_if_changed "$WORK/$KERNEL" MEMALLOC_TESTS=1
+}
+
+build_tracker() {
+	mirror_sources "$WORK/tracker-$KERNEL"
+	kbuild_if_changed "$WORK/tracker-$KERNEL" MEMALLOC_{HEAP,PEAK,IO}=n
+}
+
+build_release() {
+	local tree=$RELEASE_DIR/$KERNEL
+
+	has_release || return 0
+	unpack_release "$tree"
+	[ -e "$tree/.built" ] ||
+		make -s -j "${JOBS:-$(nproc)}" -C "$tree/userspace" CFLAGS=-O0
+	kbuild_if_changed "$tree"
 }
 
 build_bench() {
@@ -64,7 +82,7 @@ PKG_CONFIG_LIBDIR=$root/usr/lib/$triplet/pkgconfig pkg-config")
 	make -s -j "${JOBS:-$(nproc)}" -C "$SRC/$1" "O=$out" "${tools[@]}"
 }
 
-[ $# -ge 1 ] || die "usage: build.sh KERNEL [modules|reader|programs|bench]..."
+[ $# -ge 1 ] || die "usage: build.sh KERNEL [modules|reader|programs|tracker|release|bench]..."
 select_kernel "$1"
 shift
 [ $# -gt 0 ] || set -- modules reader programs
@@ -79,6 +97,8 @@ for part; do
 	modules) locked "$lock-$KERNEL" build_modules ;;
 	reader) locked "$lock" make_userland userspace reader ;;
 	programs) locked "$lock" make_userland tests/fixtures/programs programs ;;
+	tracker) locked "$lock-$KERNEL" build_tracker ;;
+	release) locked "release-$KERNEL" build_release ;;
 	bench) locked "$lock" build_bench ;;
 	*) die "cannot build '$part'" ;;
 	esac >&2

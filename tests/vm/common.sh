@@ -10,6 +10,9 @@ mkdir -p "$CACHE/locks"
 CACHE=$(realpath "$CACHE")
 # Each checkout builds in a folder of its own, outside the checkout.
 WORK=$CACHE/work/${SRC##*/}-$(md5sum <<<"$SRC" | cut -c 1-8)
+# The last release, and where it is built.
+RELEASE_COMMIT=12d9499
+RELEASE_DIR=$CACHE/releases/$RELEASE_COMMIT
 PATH=$PATH:/usr/sbin:/sbin
 # Huge pages for malloc spare the compiler most of its page faults.
 export GLIBC_TUNABLES=${GLIBC_TUNABLES:-glibc.malloc.hugetlb=1}
@@ -41,6 +44,19 @@ locked() {
 		flock 9
 		"$@"
 	) 9>"$lock"
+}
+
+# A tarball or a shallow clone lacks it.
+has_release() {
+	git -C "$SRC" cat-file -e $RELEASE_COMMIT 2>/dev/null
+}
+
+# unpack_release DIR: unless it is there.
+unpack_release() {
+	[ ! -d "$1" ] || return 0
+	mkdir -p "$1.new"
+	git -C "$SRC" archive $RELEASE_COMMIT | tar -x -C "$1.new"
+	mv "$1.new" "$1"
 }
 
 # userland: print the root that the selected kernel's guests run on.

@@ -1,0 +1,35 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=bash
+# builds: release
+#
+# A guest script, for each release: records packages with the release's own
+# halves, and what its reader prints of them. docs/testing.md says where they go.
+
+export MEMALLOC_MODULE=$RELEASE/memalloc.ko MEMALLOC_DEBUG_PATH=$PROGRAMS/heap_debug
+export PATH=$RELEASE/userspace:$PATH TZ=UTC
+busybox hostname guest
+# Built here, so that the package holds no path of the host's.
+cp "$SRC/tests/fixtures/programs/heap_calls.c" .
+gcc -g -w -D_GNU_SOURCE -o heap_calls heap_calls.c
+
+exec >/dev/null
+insmod "$MODULES/leaky_driver.ko"
+memalloc leaks -d 4 --settle 1 -z 512 -Z 1024 --package -o leaks
+memalloc -d 3 --sample-bytes 16K -z 512 -Z 1024 --addresses --package -o sampled
+memalloc -z 1000 -Z 1024 --package -o killed >killed.txt &
+wait_until grep -q Report-3 killed.txt
+kill -KILL $!
+wait
+rmmod leaky_driver memalloc
+memalloc --package -o heap -- ./heap_calls family
+insmod "$MODULES/hunts.ko"
+memalloc check -n 3 --settle 0 --module hunts --package -o check -- \
+	sh -c "echo small 1 >/sys/module/hunts/parameters/run"
+memalloc kmem --package -o kmem -- true
+
+while read -r name arguments; do
+	# shellcheck disable=SC2086 # one word an argument
+	check "$name is written" memalloc $arguments >"$name"
+done <"$SRC/tests/data/releases/commands"
+rm heap_calls{,.c} killed.txt
+cp ./* "$OUT"
