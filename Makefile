@@ -83,8 +83,7 @@ lint:
 	@tests/lint.sh
 
 soak:
-	@tests/packages.sh reader guest soak
-	@tests/vm/soak.sh $(SOAK_FLAGS)
+	@tests/run.sh --soak
 
 bench:
 	@tests/packages.sh reader guest bench $(if $(filter arm64%,$(KERNEL)),arm64)

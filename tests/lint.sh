@@ -135,6 +135,8 @@ lint_checkpatch() {
 	local layout=OPEN_ENDED_LINE,PARENTHESIS_ALIGNMENT
 	# Iterators and table rows must name an argument twice.
 	layout+=,MACRO_ARG_REUSE
+	# One that expands the rows of a list must end their statements.
+	layout+=,TRAILING_SEMICOLON
 	# Advice to use what only the kernel has, and libraries' own names.
 	local kernel_only=PREFER_KERNEL_TYPES,BIT_MACRO,PREFER_PRINTF,PREFER_PACKED
 	kernel_only+=,PREFER_DEFINED_ATTRIBUTE_MACRO,PREFER_FALLTHROUGH,ARRAY_SIZE

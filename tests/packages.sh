@@ -22,7 +22,6 @@ PACKAGES[web]="nodejs npm"
 PACKAGES[browser]="chromium fonts-dejavu-core"
 PACKAGES[arm64]="g++-aarch64-linux-gnu gcc-aarch64-linux-gnu
 	libc6-dev-arm64-cross qemu-system-arm"
-PACKAGES[soak]="procps stress-ng"
 PACKAGES[bench]="bpfcc-tools"
 PACKAGES[deb]="build-essential debhelper dh-dkms git patch"
 PACKAGES[rpm]="git rpm"

@@ -1,11 +1,10 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-or-later
 #
-# Usage: run.sh [--smoke | --all]
+# Usage: run.sh [--ci | --all | --soak]
 #
-# Runs lint, the tests that need no guest, the guest cases on 6.1, and those for
-# the debug kernel. --smoke adds the cases so tagged on the other kernels, and
-# --all runs every case on every kernel. The last line is the grand total.
+# Runs lint, the tests that need no guest, and guest cases; docs/testing.md says
+# which, for each mode. The last line is the grand total.
 set -uo pipefail
 # shellcheck source=tests/vm/common.sh
 . "$(dirname "$0")/vm/common.sh"
@@ -31,7 +30,22 @@ step() {
 			if (!failed && (status || passed + skipped == 0))
 				failed = 1
 			print passed + 0, failed + 0, skipped + 0, time, name
+			exit failed > 0
 		}' "$log" >>"$LOGS/counts"
+}
+
+# resumed_step NAME COMMAND...: unless it has passed with this very checkout.
+resumed_step() {
+	local record=$WORK/passed/${1// /-} inputs
+
+	inputs=$(find . \( -name .git -o -name node_modules -o -name docs \) -prune \
+		-o -type f -print0 | sort -z | xargs -0 md5sum | md5sum)
+	if [ "$(cat "$record" 2>/dev/null)" = "$inputs" ]; then
+		step "$1" echo "skip $1: unchanged since it passed"
+	elif step "$@"; then
+		mkdir -p "${record%/*}"
+		echo "$inputs" >"$record"
+	fi
 }
 
 make_reader() {
@@ -40,7 +54,7 @@ make_reader() {
 }
 
 host_steps() {
-	local script promtool
+	local script promtool way
 
 	renice -n 5 $BASHPID >/dev/null
 	step "unit tests" make_reader check
@@ -51,28 +65,72 @@ host_steps() {
 	done
 	step "browser tests" make -s -C userspace check-web
 	step lint tests/lint.sh
+	[ "$MODE" != --all ] || for way in deb rpm source dkms prebuilt; do
+		resumed_step "install $way" tests/install/run.sh $way
+	done
+}
+
+# guest KERNEL [OPTION...]
+guest() {
+	step "guest $1" "$VM/run.sh" "${@:2}" "$1"
+}
+
+# The kernels that must first be built come last.
+other_kernels() {
+	kernel_names | grep -vxF -e $MAIN_KERNEL -e debug -e bare
+}
+
+bare_guest() {
+	step "guest bare" "$VM/run.sh" "$@" bare guest bare_kernel security_access
 }
 
 guest_steps() {
-	local kernel
+	local kernel way
 
-	if [ "$MODE" = --all ]; then
-		for kernel in $(kernel_names); do
-			[ "$kernel" = bare ] ||
-				step "guest $kernel" "$VM/run.sh" --all "$kernel"
+	case $MODE in
+	'')
+		guest $MAIN_KERNEL
+		step "guest debug" "$VM/run.sh" debug kunit allocinfo security_lockdown
+		;;
+	--ci)
+		export LENGTH=short
+		guest $MAIN_KERNEL --all
+		for kernel in $(other_kernels); do
+			guest "$kernel" --tag smoke
 		done
-		step "guest bare" "$VM/run.sh" bare guest bare_kernel security_access
-		step install tests/install/run.sh
-		return
-	fi
-	step "guest $MAIN_KERNEL" "$VM/run.sh" $MAIN_KERNEL
-	[ -z "$MODE" ] || for kernel in $(kernel_names); do
-		case $kernel in
-		"$MAIN_KERNEL" | debug | bare) ;;
-		*) step "guest $kernel" "$VM/run.sh" --tag smoke "$kernel" ;;
-		esac
+		guest debug --tag debug
+		bare_guest
+		;;
+	--all)
+		export LENGTH=short
+		for kernel in $MAIN_KERNEL $(other_kernels) debug; do
+			guest "$kernel" --resume --differing
+		done
+		bare_guest --resume
+		for way in deb rpm; do
+			resumed_step "upgrade $way" tests/install/upgrade.sh $way
+		done
+		;;
+	--soak)
+		export LENGTH=soak
+		for kernel in $MAIN_KERNEL $(other_kernels) debug; do
+			guest "$kernel" --resume --all
+		done
+		step reloads "$VM/soak.sh"
+		step mutants tests/mutants.sh
+		;;
+	esac
+}
+
+# Runs beside the guests, so that each finds its kernel built for. A step tries
+# a failed build again, and shows why it failed.
+build_ahead() {
+	local kernel kernels=debug
+
+	[ -z "$MODE" ] || kernels="$(other_kernels) debug bare"
+	for kernel in $kernels; do
+		JOBS=1 "$VM/build.sh" "$kernel"
 	done
-	step "guest debug" "$VM/run.sh" --tag debug debug
 }
 
 print_totals() {
@@ -95,9 +153,9 @@ MODE=${1-}
 groups=(reader guest test web browser)
 case $MODE in
 '') ;;
---smoke) groups+=(arm64) ;;
+--ci | --soak) groups+=(arm64) ;;
 --all) groups+=(arm64 deb rpm) ;;
-*) die "usage: run.sh [--smoke | --all]" ;;
+*) die "usage: run.sh [--ci | --all | --soak]" ;;
 esac
 cd "$SRC" || exit
 unset MAKEFLAGS MAKELEVEL MFLAGS
@@ -105,10 +163,11 @@ tests/packages.sh "${groups[@]}" || die "cannot install the packages"
 mkdir -p "$WORK/runs"
 LOGS=$(mktemp -d "$WORK/runs/test.XXXXXX")
 
-# The debug kernel's build takes the CPU time that the rest leaves. If it fails,
-# its step tries again and shows why.
-"$VM/kernel.sh" debug >"$LOGS/debug-kernel.log" 2>&1 &
+# A kernel's build takes the CPU time that the rest leaves.
+"$VM/kernel.sh" debug ${MODE:+bare} >"$LOGS/kernels.log" 2>&1 &
 { make_reader web && make_reader all; } || die "cannot build the reader"
+"$VM/build.sh" $MAIN_KERNEL >/dev/null || die "cannot build for $MAIN_KERNEL"
+build_ahead >"$LOGS/builds.log" 2>&1 &
 host_steps >"$LOGS/host" 2>&1 &
 guest_steps
 wait

@@ -104,7 +104,7 @@ static void test_a_workload_that_cannot_run(void **state)
 	assert_int_equal(workload_fork(&workload, argv), 0);
 	capture_begin();
 	assert_int_equal(workload_release(&workload), -1);
-	assert_int_equal(errno, ENOENT);
+	assert_int_equal(workload.exec_error, ENOENT);
 	assert_contains(capture_end(), "cannot run /absent: No such file");
 	assert_true(workload.ended);
 }

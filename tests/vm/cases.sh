@@ -33,7 +33,8 @@ has_its_tools() {
 # Whether this kernel can show what the main one cannot. A case that does not
 # say what it depends on depends on everything.
 can_differ() {
-	[[ " $(header "$1" depends "$KERNEL_VARIES") " == *" $KERNEL_VARIES "* ]]
+	[ "$KERNEL_VARIES" = main ] ||
+		[[ " $(header "$1" depends "$KERNEL_VARIES") " == *" $KERNEL_VARIES "* ]]
 }
 
 # Cases with equal settings share a boot.
@@ -82,6 +83,8 @@ inputs_of() {
 		echo "$text $COMMON_DIGEST ${LENGTH-} $(settings_of "$1")"
 		[[ ! $text =~ MEMALLOC([^_]|$) ]] || echo "$READER_DIGEST"
 		[[ $text != *PROGRAMS* ]] || echo "$PROGRAMS_DIGEST"
+		[[ $text != *TRACKER_MODULE* ]] || digest "$WORK/tracker-$KERNEL/memalloc.ko"
+		[[ $text != *RELEASE* ]] || echo "$RELEASE_COMMIT"
 		for name in ${GUEST_ENV-}; do
 			echo "$name=${!name}"
 		done

@@ -10,12 +10,11 @@ BOOT_LIMIT_S=400
 
 # Waits for this process's turn, which lasts until its subshell ends. flock
 # alone wakes waiters in any order, so each waits for the one before it.
-# Guests with another LANE wait only for each other.
 take_guest_lock() {
-	local queue=$CACHE/locks/queue${LANE:+-$LANE} ticket previous
+	local queue=$CACHE/locks/queue ticket previous
 
 	ticket=$(mktemp "$queue.XXXXXX")
-	exec 7<"$ticket" 8>"$CACHE/locks/guest${LANE:+-$LANE}" 9>>"$queue"
+	exec 7<"$ticket" 8>"$CACHE/locks/guest" 9>>"$queue"
 	flock 7
 	flock 9
 	previous=$(<"$queue")

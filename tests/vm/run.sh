@@ -1,13 +1,13 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-or-later
 #
-# Usage: run.sh [--all | --tag TAG] [--no-build] [--resume] KERNEL [CASE...]
+# Usage: run.sh [--all | --differing | --tag TAG] [--no-build] [--resume] KERNEL [CASE...]
 #
 # Builds for KERNEL, boots it and runs the cases: names in cases/, or paths of
-# scripts. With none, it runs all that fit the kernel but those tagged "long";
-# --all adds these, and --tag picks among the rest by tag, or picks these.
-# --resume skips the cases that have passed with the same inputs. The last line
-# is the total.
+# scripts. With none, it runs all that fit the kernel but those tagged "long".
+# --all adds these, --differing takes those that depend on what sets this kernel
+# apart, and --tag those with a tag. --resume skips the cases that have passed
+# with the same inputs. The last line is the total.
 #
 # SMP, MEM, APPEND, ICOUNT, PARALLEL and LIMIT override the cases' header lines.
 # LENGTH is "short" or "soak", for the cases that can run at either.
@@ -27,11 +27,8 @@ default_cases() {
 		case $SELECTION in
 		--all) ;;
 		'') ! has_tag "$script" long || continue ;;
-		long) has_tag "$script" long || continue ;;
-		*)
-			has_tag "$script" "$SELECTION" || continue
-			! has_tag "$script" long || continue
-			;;
+		--differing) can_differ "$script" || continue ;;
+		*) has_tag "$script" "$SELECTION" || continue ;;
 		esac
 		echo "$script"
 	done
@@ -75,10 +72,12 @@ write_job() {
 	local BUILD=$WORK/$KERNEL MEMALLOC_MODULE=$WORK/$KERNEL/memalloc.ko
 	local MEMALLOC=$WORK/reader-$KERNEL_ARCH/memalloc OUT=/job/out
 	local PROGRAMS=$WORK/programs-$KERNEL_ARCH
+	local TRACKER_MODULE=$WORK/tracker-$KERNEL/memalloc.ko
+	local RELEASE=$RELEASE_DIR/$KERNEL
 	USERLAND=$(userland)
 	mkdir "$job/out"
 	for name in SRC CACHE KERNEL KERNEL_DIR USERLAND BUILD MODULES PROGRAMS \
-		MEMALLOC MEMALLOC_MODULE OUT ICOUNT LENGTH ${GUEST_ENV-}; do
+		MEMALLOC MEMALLOC_MODULE TRACKER_MODULE RELEASE OUT ICOUNT LENGTH ${GUEST_ENV-}; do
 		echo "export $name=${!name@Q}"
 	done >"$job/environment"
 }
@@ -205,7 +204,7 @@ declare -A INPUTS=()
 SELECTION='' RESUME='' LENGTH=${LENGTH-} BOOTS=0 build=yes scripts=()
 while [[ ${1-} == -* ]]; do
 	case $1 in
-	--all) SELECTION=--all ;;
+	--all | --differing) SELECTION=$1 ;;
 	--tag) SELECTION=${2:?--tag needs a tag} && shift ;;
 	--no-build) build= ;;
 	--resume) RESUME=yes ;;
@@ -213,8 +212,7 @@ while [[ ${1-} == -* ]]; do
 	esac
 	shift
 done
-[ $# -ge 1 ] ||
-	die "usage: run.sh [--all | --tag TAG] [--no-build] [--resume] KERNEL [CASE...]"
+[ $# -ge 1 ] || die "usage: run.sh [OPTION...] KERNEL [CASE...]"
 [[ $LENGTH =~ ^(short|soak|)$ ]] || die "LENGTH is short or soak"
 select_kernel "$1"
 shift
@@ -225,7 +223,9 @@ done
 [ ${#scripts[@]} -gt 0 ] || die "no case is selected"
 
 "$VM/kernel.sh" "$KERNEL" >/dev/null
-[ -z "$build" ] || "$VM/build.sh" "$KERNEL" >/dev/null
+# shellcheck disable=SC2046 # one word a part
+[ -z "$build" ] || "$VM/build.sh" "$KERNEL" modules reader programs $(
+	for script in "${scripts[@]}"; do header "$script" builds; done) >/dev/null
 mkdir -p "$WORK/runs"
 find "$WORK/runs" -mindepth 1 -maxdepth 1 -mtime +1 -exec rm -rf {} +
 RESULTS=${RESULTS:-$(mktemp -d "$WORK/runs/$KERNEL.XXXXXX")}

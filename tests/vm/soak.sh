@@ -43,13 +43,14 @@ for ((first = 1; first <= cycles; first += RELOADS)); do
 	dir=$soak/$first
 	[ -s "$dir/result" ] || run_guest "$dir"
 	result=$(<"$dir/result")
-	echo "$(date -r "$dir/result" +%T) cycles $first to" \
-		"$((first + RELOADS - 1)) $result"
+	name="cycles $first to $((first + RELOADS - 1))"
 	if [ "$result" = passed ]; then
+		echo "ok - $name"
 		passed=$((passed + 1))
 	else
 		failed=$((failed + 1))
-		cat "$dir/log"
+		echo "not ok - $name"
+		sed 's/^/# /' "$dir/log"
 	fi
 done
 echo "$passed passed, $failed failed"

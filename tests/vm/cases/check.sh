@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
+# depends: version arch
 #
 # memalloc check: a leak, a clean command, lost events and an error.
 # shellcheck source=tests/vm/helpers/reader.sh

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
 # tags: long
+# depends: preemption
 # mem: 384M
 #
 # Tracking goes on while the OOM killer runs.

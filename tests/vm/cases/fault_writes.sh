@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
+# depends: sanitizers
 #
 # Random bytes, overlong lines and partial writes are refused by every file that
 # can be written, and change nothing.

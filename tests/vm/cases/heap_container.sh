@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
+# depends: version arch
 #
 # A target in an overlay root, with its own mounts and pids, is tracked.
 # shellcheck source=tests/vm/helpers/heap.sh
@@ -31,7 +32,7 @@ for COPY_UP in "" yes; do
 	layer=${COPY_UP:+upper}
 
 	start_server "${CONTAINER[@]}" serve
-	attach "$(pidof server)"
+	attach "$(busybox pidof server)"
 	ask_server 3
 	end_server
 	wait "$TRACKER"

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
+# depends: version
 # limit: 300
 #
 # Descendants are watched, or the report says that they are not.
@@ -24,7 +25,7 @@ check_owners "--children covers those that already run" \
 	"leak_in_worker heap 6000 6 main"
 check_eq "and leaves no blind spot" none "$(blind_spots)"
 
-workers=$(pidof heap_family | tr ' ' '\n' | grep -vx "$SERVER_PID" | sort -n |
+workers=$(busybox pidof heap_family | tr ' ' '\n' | grep -vx "$SERVER_PID" | sort -n |
 	xargs)
 unwatched="descendants: 3 not watched (pid ${workers// /, }); add --children"
 watch_workers

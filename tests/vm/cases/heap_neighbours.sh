@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
+# depends: nothing
 #
 # A heap's tracking has a budget of its own, and says when it slows its target.
 # shellcheck source=tests/vm/helpers/heap.sh

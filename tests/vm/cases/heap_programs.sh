@@ -2,13 +2,13 @@
 # shellcheck shell=bash
 # tags: long host-tools
 # kernels: 6.1
-# limit: 900
+# limit: 400
 #
 # Real programs hold at exit what valgrind says that they hold.
 # shellcheck source=tests/vm/helpers/heap.sh
 . "$SRC/tests/vm/helpers/heap.sh"
 
-if ! command -v valgrind >/dev/null; then
+if [ ! -e "$PROGRAMS/in_use_at_exit" ]; then
 	skip "comparing with valgrind" "it is not installed"
 	exit 0
 fi
@@ -21,10 +21,7 @@ compare() {
 	shift
 	track -- "$@"
 	ours=$(owners ' heap$' | awk '{ sum += $(NF - 2) } END { print sum }')
-	# By default valgrind has the C and C++ libraries free their own memory.
-	theirs=$(valgrind --run-libc-freeres=no --run-cxx-freeres=no \
-		--undef-value-errors=no "$@" 2>&1 |
-		awk '/in use at exit/ { gsub(",", ""); print $6 }')
+	theirs=$(sed -n "s/^$name //p" "$PROGRAMS/in_use_at_exit")
 	echo "$name: memalloc $ours bytes, valgrind $theirs"
 	difference=$((ours - theirs))
 	# cc1 has a 32 KiB table for each 16 MiB region that its mappings touch,
@@ -38,7 +35,5 @@ compare() {
 	check_no_match "$name has whole stacks" '^truncated' "$(<report)"
 }
 
-echo 'int twice(int x) { return 2 * x; }' >small.c
-compare sqlite3 sqlite3 :memory: 'create table t(x); insert into t values(1)'
-compare python3 /usr/bin/python3 -I -S -c pass
-compare cc1 "$(gcc -print-prog-name=cc1)" -quiet -nostdinc -O2 small.c -o small.s
+# shellcheck source=tests/fixtures/programs/real_programs.sh
+. "$SRC/tests/fixtures/programs/real_programs.sh"

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
+# depends: version arch
 #
 # Hunts that failed with other tools, each solved as a user would.
 # shellcheck source=tests/vm/helpers/reader.sh

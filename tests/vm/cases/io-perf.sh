@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
 # tags: host-tools long
+# depends: nothing
 #
 # "memalloc io" lists what perf does.
 

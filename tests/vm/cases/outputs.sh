@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
+# depends: nothing
 #
 # The commands that need the module keep to the rules for output files, which
 # tests/host/outputs.sh tries in detail.

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# tags: smoke
+# depends: version arch
 #
 # --package with the main command, every format of it, and a live report.
 

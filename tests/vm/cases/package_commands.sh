@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
 # tags: long
+# depends: nothing
 # limit: 400
 #
 # --package with leaks, check and kmem; --addresses; diff; and live reports.

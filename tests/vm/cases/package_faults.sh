@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
+# depends: nothing
 #
 # A recording outlasts kill -9 and a full disk.
 

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
 # tags: host-tools long
+# depends: nothing
 # limit: 400
 #
 # "memalloc peak" agrees with strace on a real compile, and follows "make -j".

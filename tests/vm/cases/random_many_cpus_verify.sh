@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
 # tags: long soak
+# depends: arch
 # smp: 8
 # parallel: yes
 # limit: 1200

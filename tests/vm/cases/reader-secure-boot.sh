@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
+# depends: version
 # append: lockdown=integrity
 #
 # Secure Boot locks the kernel down, and then it takes only signed modules.

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
+# depends: nothing
 #
 # A reader reads along with tracking under way, and never changes it.
 # shellcheck source=tests/vm/helpers/reader.sh

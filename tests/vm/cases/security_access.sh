@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
+# depends: version
 #
 # Only root, with CAP_SYS_ADMIN, can read or change anything.
 # shellcheck source=tests/vm/helpers/safety.sh
@@ -22,7 +23,7 @@ files=("$FILES"/* "$DEBUGFS_FILES"/*)
 before=$(describe_settings)
 
 check_eq "the safety cases know every report" "$REPORTS" \
-	"$(find $FILES -type f ! -perm -u+w -printf '%P\n' | sort | xargs)"
+	"$(find $FILES -type f ! -name heap \( ! -perm -u+w -o -name snapshot \) -printf '%P\n' | sort | xargs)"
 check_match "root opens the files" "read $FILES/top .*tried" "$(opened_by env)"
 check_eq "another user opens none" tried "$(opened_by "${NOBODY[@]}")"
 check_eq "root without CAP_SYS_ADMIN opens none" tried \

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
+# depends: version arch
 #
 # Hidden kernel addresses stay hidden, and the reader needs no debugfs.
 # shellcheck source=tests/vm/helpers/safety.sh

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
+# depends: sanitizers
 #
 # A task, cache or cgroup cannot forge a line or a field with its name.
 # shellcheck source=tests/vm/helpers/safety.sh

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
+# depends: nothing
 #
 # The service records, gives way, resumes, marks the gap, and bounds its disk.
 

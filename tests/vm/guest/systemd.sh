@@ -15,6 +15,7 @@ done
 # Packages expect /lib to be a link. Nothing dynamic runs while it is missing.
 rm -rf /usr/lib/modules
 mv /lib/modules /usr/lib/
+# shellcheck disable=SC2114 # the guest's own, on tmpfs
 rm -r /lib
 busybox ln -s usr/lib /lib
 

@@ -1,7 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# tags: long
-# limit: 900
 #
 # Real programs give the same output and status untraced, launched and attached.
 # shellcheck source=tests/vm/helpers/heap.sh
@@ -86,7 +84,10 @@ export -f wait_until job_{git,gcc,python3,perl,sqlite3,redis,nginx}
 export LIBC
 load_memalloc start=0
 
-for name in git gcc python3 perl sqlite3 redis nginx; do
+# check_unchanged NAME
+check_unchanged() {
+	local name=$1 job want
+
 	job="job_$name >result 2>&1; echo status \$? >>result"
 	bash -c "$job"
 	want=$(<result)
@@ -104,4 +105,4 @@ for name in git gcc python3 perl sqlite3 redis nginx; do
 	end_server
 	wait "$TRACKER"
 	check_eq "$name, attached" "$want" "$(<result)"
-done
+}

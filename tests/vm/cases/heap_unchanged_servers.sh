@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=bash
+# tags: long
+# depends: arch
+# limit: 400
+#
+# These give the same output and status untraced, launched and attached.
+# shellcheck source=tests/vm/helpers/unchanged.sh
+. "$SRC/tests/vm/helpers/unchanged.sh"
+
+for name in redis nginx; do
+	check_unchanged $name
+done
