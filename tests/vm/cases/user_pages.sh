@@ -8,15 +8,15 @@
 needs_function_hooks
 mkdir small huge
 mount -t tmpfs tmpfs small
-load_memalloc top=0 "pid=$BASHPID" children=1
+load_memalloc top=0 "pid=$BASHPID" children=1 statistics=page,addresses
 
 # The page cache that write() has filled.
 cached() {
 	rows | sum_rows page "page_cache .*(generic_perform_write|shmem_write_begin) "
 }
 
-migrated() {
-	awk '$1 == "pgmigrate_success" { print $2 }' /proc/vmstat
+frames() {
+	awk '$1 == "live_frame" { print $2 }' $FILES/allocations
 }
 
 # Two files that take turns page by page: without one, the other is full of holes.
@@ -33,9 +33,14 @@ check_eq "a file's pages are page cache" "$((1000 * PAGE)) 1000" "$(cached)"
 check_match "anonymous pages are marked" '^page [0-9]+ [0-9]+ user .* _*handle_mm_fault ' "$(rows)"
 
 if kernel_has CONFIG_COMPACTION; then
-	before=$(migrated)
+	# Pages move only into holes above them, and the per-CPU lists hide the first
+	# few thousand of those.
+	perl -e 'open $a, ">small/filler"; open $b, ">small/holes"; $block = "x" x 65536;
+		syswrite($a, $block), syswrite($b, $block) for 1 .. 1000'
+	rm small/holes
+	frames >before
 	echo 1 >/proc/sys/vm/compact_memory
-	check "compaction moves pages" test "$(migrated)" -gt $((before + 100))
+	check "compaction moves hundreds of them" test "$(frames | grep -cvxFf before)" -gt 200
 	check_eq "they keep their stack" "$((1000 * PAGE)) 1000" "$(cached)"
 else
 	skip "pages keep their stack when they move" "this kernel has no compaction"
