@@ -16,7 +16,10 @@ run_test() {
 	local build
 
 	build=$("$COPY/tests/vm/build.sh" 6.1 2>&1) || die "$build"
-	if [[ $1 == */* ]]; then
+	if [[ $1 == tests/unit/* ]]; then
+		make -s -j "$(nproc)" -C "$COPY/userspace" "O=${build%/*}/reader-amd64" check \
+			"SUITES=$(basename "$1" .c)"
+	elif [[ $1 == */* ]]; then
 		MEMALLOC=${build%/*}/reader-amd64/memalloc bash "$COPY/$1"
 	else
 		"$COPY/tests/vm/run.sh" --no-build 6.1 "$1"

@@ -149,6 +149,28 @@ static void only_changes_are_stored(void **state)
 	profile_free(profile);
 }
 
+static void later_frees_and_losses_are_stored(void **state)
+{
+	struct writer *writer = writer_open(DATABASE, "top", false);
+	struct profile *profile = profile_new();
+	struct site *site = add_site(profile, 1, "a", 32);
+	struct origin origin;
+
+	profile_add_loss(profile, "objects", 0, 0);
+	add_reading(writer, profile, NULL);
+	site->counts.bytes = 0;
+	site->counts.objects = 0;
+	profile->losses[0].count = 3;
+	add_reading(writer, profile, NULL);
+	writer_close(writer, true);
+	profile_free(profile);
+
+	profile = load(DATABASE, 0, &origin, NULL);
+	assert_int_equal(profile->sites[0]->counts.bytes, 0);
+	assert_int_equal(profile_lost_events(profile), 3);
+	profile_free(profile);
+}
+
 static void a_stack_can_be_described_anew(void **state)
 {
 	struct writer *writer = writer_open(DATABASE, "top", false);
@@ -342,6 +364,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		scratch_test(everything_comes_back),
 		scratch_test(only_changes_are_stored),
+		scratch_test(later_frees_and_losses_are_stored),
 		scratch_test(a_stack_can_be_described_anew),
 		scratch_test(ids_may_be_reused_after_a_gap),
 		scratch_test(a_reader_only_delays_the_writer),
