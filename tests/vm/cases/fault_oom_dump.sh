@@ -91,8 +91,11 @@ fi
 
 set_scene allocators=page
 run_killer none
+# The shell may have copied a few pages of its own meanwhile.
+others=$(awk '/^Top [2-5] stack/ { sum += $4 } END { print sum + 0 }' <<<"$dump")
 check_match "the total leaves out the pages under slabs" \
-	"^out of memory with $((4000 * PAGE))B outstanding" "$dump"
+	"^out of memory with $((4000 * PAGE + others))B outstanding" "$dump"
+check_no_match "and so do the stacks" run_burst "$dump"
 
 set_scene oom_dump=0
 run_killer none

@@ -53,7 +53,11 @@ patched="libc.so.6: munmap was patched by the program, so what it releases may b
 launched "a launched program patches munmap" "$patched" munmap write check leak
 attached "munmap is patched before the attach" "$patched" munmap write wait
 attached "munmap is patched after the attach" "$patched" wait munmap write
-attached "munmap is patched through /proc" "$patched" munmap poke wait
+if "$CODE" munmap poke &>/dev/null; then
+	attached "munmap is patched through /proc" "$patched" munmap poke wait
+else
+	skip "munmap is patched through /proc" "this kernel lets only a debugger do that"
+fi
 launched "munmap is left writable" "$patched" munmap unlock check leak
 
 # The kernel takes any 0xcc at a probe's place for the probe's own.

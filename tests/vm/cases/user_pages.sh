@@ -8,6 +8,16 @@
 needs_function_hooks
 mkdir small huge
 mount -t tmpfs tmpfs small
+
+# make_holes NAME: two files that take turns, of which one will be removed.
+make_holes() {
+	perl -e 'open $a, ">small/$ARGV[0]"; open $b, ">small/$ARGV[0].holes";
+		$block = "x" x 65536; syswrite($a, $block), syswrite($b, $block) for 1 .. 200' "$1"
+}
+
+# A page moves only into a hole above it, and kernels differ in which end of
+# memory they use first.
+make_holes earlier
 load_memalloc top=0 "pid=$BASHPID" children=1 statistics=page,addresses
 
 # The page cache that write() has filled.
@@ -33,11 +43,12 @@ check_eq "a file's pages are page cache" "$((1000 * PAGE)) 1000" "$(cached)"
 check_match "anonymous pages are marked" '^page [0-9]+ [0-9]+ user .* _*handle_mm_fault ' "$(rows)"
 
 if kernel_has CONFIG_COMPACTION; then
-	# Pages move only into holes above them, and the per-CPU lists hide the first
-	# few thousand of those.
-	perl -e 'open $a, ">small/filler"; open $b, ">small/holes"; $block = "x" x 65536;
-		syswrite($a, $block), syswrite($b, $block) for 1 .. 1000'
-	rm small/holes
+	make_holes later
+	# Compaction cannot use the holes that stay on the per-CPU lists.
+	fraction=(/proc/sys/vm/percpu_pagelist_*fraction)
+	echo 100000 >"${fraction[0]}"
+	rm small/*.holes
+	echo 0 >"${fraction[0]}"
 	frames >before
 	echo 1 >/proc/sys/vm/compact_memory
 	check "compaction moves hundreds of them" test "$(frames | grep -cvxFf before)" -gt 200
