@@ -75,9 +75,18 @@ guest() {
 	step "guest $1" "$VM/run.sh" "${@:2}" "$1"
 }
 
-# The kernels that must first be built come last.
+# The stock kernels but the main one.
 other_kernels() {
 	kernel_names | grep -vxF -e $MAIN_KERNEL -e debug -e bare
+}
+
+# every_guest SELECTION: debug comes last, as it must first be built.
+every_guest() {
+	local kernel
+
+	for kernel in $MAIN_KERNEL $(other_kernels) debug; do
+		guest "$kernel" --resume "$1"
+	done
 }
 
 bare_guest() {
@@ -103,9 +112,7 @@ guest_steps() {
 		;;
 	--all)
 		export LENGTH=short
-		for kernel in $MAIN_KERNEL $(other_kernels) debug; do
-			guest "$kernel" --resume --differing
-		done
+		every_guest --differing
 		bare_guest --resume
 		for way in deb rpm; do
 			resumed_step "upgrade $way" tests/install/upgrade.sh $way
@@ -113,9 +120,7 @@ guest_steps() {
 		;;
 	--soak)
 		export LENGTH=soak
-		for kernel in $MAIN_KERNEL $(other_kernels) debug; do
-			guest "$kernel" --resume --all
-		done
+		every_guest --all
 		step reloads "$VM/soak.sh"
 		step mutants tests/mutants.sh
 		;;

@@ -22,8 +22,8 @@ mirror_sources() {
 		--exclude='*' "$SRC/" "$1/"
 }
 
-# Even a kbuild run with nothing to do takes seconds. Debug information would
-# take a quarter of the time, so only the fixture that needs it asks for it.
+# Even a kbuild run with nothing to do takes seconds. Debug information slows
+# the build, so only the fixture that needs it asks for it.
 kbuild_if_changed() {
 	local tree=$1
 

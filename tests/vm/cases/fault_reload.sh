@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# tags: long soak host-tools alone
+# tags: long host-tools alone
 # depends: version preemption sanitizers
 # limit: 300
 #
