@@ -99,7 +99,7 @@ guest_steps() {
 	case $MODE in
 	'')
 		guest $MAIN_KERNEL
-		step "guest debug" "$VM/run.sh" debug kunit allocinfo security_lockdown
+		step "guest debug" "$VM/run.sh" debug kunit allocinfo{,_verify} security_lockdown
 		;;
 	--ci)
 		export LENGTH=short
