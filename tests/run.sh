@@ -10,6 +10,8 @@ set -uo pipefail
 . "$(dirname "$0")/vm/common.sh"
 
 MAIN_KERNEL=6.1
+# The oldest, the newest and the other architecture. debug and bare are 6.12.
+SMOKE_KERNELS="5.10 7.3 arm64"
 TOTAL_LINE='^[0-9]+ passed, [0-9]+ failed(, [0-9]+ skipped)?$'
 
 # step NAME COMMAND...: run a command that prints TAP or the rig's verdicts, and
@@ -104,7 +106,7 @@ guest_steps() {
 	--ci)
 		export LENGTH=short
 		guest $MAIN_KERNEL --all
-		for kernel in $(other_kernels); do
+		for kernel in $SMOKE_KERNELS; do
 			guest "$kernel" --tag smoke
 		done
 		guest debug --tag debug
@@ -132,7 +134,10 @@ guest_steps() {
 build_ahead() {
 	local kernel kernels=debug
 
-	[ -z "$MODE" ] || kernels="$(other_kernels) debug bare"
+	case $MODE in
+	--ci) kernels="$SMOKE_KERNELS debug bare" ;;
+	--*) kernels="$(other_kernels) debug bare" ;;
+	esac
 	for kernel in $kernels; do
 		JOBS=1 "$VM/build.sh" "$kernel"
 	done
