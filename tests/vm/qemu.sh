@@ -60,7 +60,7 @@ kvm_is_usable() {
 			-monitor stdio <<<quit >/dev/null 2>&1
 }
 
-# Sets MACHINE, the arguments that a saved guest depends on, and ACCELERATOR.
+# Sets ACCELERATOR, and MACHINE: the arguments that a saved guest depends on.
 describe_machine() {
 	local arguments="panic=-1 oops=panic quiet log_buf_len=4M"
 
@@ -84,7 +84,7 @@ describe_machine() {
 		arguments+=" sysctl.vm.mem_profiling=0"
 	fi
 	[ -z "$ICOUNT" ] || MACHINE+=(-icount "shift=0,sleep=off")
-	MACHINE+=(-accel "$ACCELERATOR" -smp "$SMP" -m "$MEM" -nodefaults
+	MACHINE+=(-smp "$SMP" -m "$MEM" -nodefaults
 		-display none -no-reboot -kernel "$KERNEL_DIR/vmlinuz"
 		-append "$arguments $APPEND")
 }
@@ -101,7 +101,7 @@ exec_qemu() {
 		devices+=(-device "virtio-blk-pci,drive=$disk,serial=$serial" -drive
 			"if=none,id=$disk,format=raw,cache=unsafe,file=$job/disk-$disk")
 	done
-	exec "${MACHINE[@]}" "${devices[@]}" -initrd "$INITRD" \
+	exec "${MACHINE[@]}" -accel "$ACCELERATOR" "${devices[@]}" -initrd "$INITRD" \
 		-serial "file:$job/console" \
 		-virtfs "$share,mount_tag=host,path=/,readonly=on,multidevs=remap" \
 		-virtfs "$share,mount_tag=job,path=$job" "$@" 2>"$job/qemu.log"
@@ -126,8 +126,9 @@ save_once_booted() {
 	done
 }
 
+# Always on one thread: a kernel patches much of its code as it boots.
 save_booted_guest() {
-	local job=$1 state=$2
+	local job=$1 state=$2 ACCELERATOR=tcg,thread=single
 
 	rm -f "$job"/{console,ended}
 	find "${state%/*}" -type f -mtime +7 -name '*.state' -delete
@@ -155,9 +156,7 @@ start_guest() {
 			declare -f exec_qemu
 			"${MACHINE[0]}" --version
 		} | md5sum | cut -c 1-12).state
-		# QEMU's stale breakpoint can end a boot, before anything of ours has run.
-		[ -e "$state" ] || save_booted_guest "$job" "$state" ||
-			save_booted_guest "$job" "$state" || return
+		[ -e "$state" ] || save_booted_guest "$job" "$state" || return
 		touch "$state"
 		restore=(-incoming "exec:cat '$state'")
 	fi
