@@ -35,6 +35,14 @@ static inline size_t memalloc_budget_used(const struct memalloc_budget *budget)
 	return atomic_long_read(&budget->used_bytes);
 }
 
+/* Whether tables should give back what they could do without. */
+static inline bool
+memalloc_budget_is_tight(const struct memalloc_budget *budget)
+{
+	return memalloc_budget_used(budget) >
+	       memalloc_budget_cap(budget) / 4 * 3;
+}
+
 static inline void memalloc_budget_uncharge(struct memalloc_budget *budget,
 					    size_t bytes)
 {

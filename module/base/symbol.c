@@ -37,6 +37,16 @@ void memalloc_symbol_lookup(unsigned long address,
 	}
 }
 
+/* Context: Any. Unwinders that cannot see past a return probe stop at these. */
+bool memalloc_symbol_is_trampoline(const struct memalloc_symbol *symbol)
+{
+	static const char *const names[] = { "arch_rethook_trampoline",
+					     "kretprobe_trampoline",
+					     "return_to_handler", NULL };
+
+	return memalloc_symbol_is(symbol, names);
+}
+
 /**
  * memalloc_symbol_lookup_return() - name the function that a frame is in
  * @address: a return address, which can lie just past that function's end
@@ -47,6 +57,10 @@ void memalloc_symbol_lookup(unsigned long address,
 void memalloc_symbol_lookup_return(unsigned long address,
 				   struct memalloc_symbol *symbol)
 {
+	memalloc_symbol_lookup(address, symbol);
+	if (symbol->offset || memalloc_symbol_is_trampoline(symbol))
+		return;
+	/* No call returns to a function's start: it ended the one before. */
 	memalloc_symbol_lookup(address - 1, symbol);
 	if (symbol->name[0])
 		symbol->offset++;
@@ -84,22 +98,22 @@ static bool matches(const char *name, const char *pattern)
 }
 
 /**
- * memalloc_symbol_is() - whether this is one of some functions of the kernel
- * @symbol: the name
+ * memalloc_symbol_is_named() - whether a function has one of some names
+ * @symbol: the function
  * @patterns: ended by NULL; one that ends in '*' is a prefix
  *
  * Leading underscores, "_noprof" and a compiler's ".isra.0" do not count, as
  * they come and go between versions and builds.
  *
  * Context: Any.
- * Return: true on a match; never for a module's function.
+ * Return: true on a match.
  */
-bool memalloc_symbol_is(const struct memalloc_symbol *symbol,
-			const char *const *patterns)
+bool memalloc_symbol_is_named(const struct memalloc_symbol *symbol,
+			      const char *const *patterns)
 {
 	const char *name = symbol->name + strspn(symbol->name, "_");
 
-	for (; !symbol->module[0] && *patterns; patterns++) {
+	for (; *patterns; patterns++) {
 		if (matches(name, *patterns))
 			return true;
 	}

@@ -27,10 +27,18 @@ void memalloc_symbol_lookup(unsigned long address,
 			    struct memalloc_symbol *symbol);
 void memalloc_symbol_lookup_return(unsigned long address,
 				   struct memalloc_symbol *symbol);
+bool memalloc_symbol_is_trampoline(const struct memalloc_symbol *symbol);
 const char *memalloc_symbol_format(const struct memalloc_symbol *symbol,
 				   char *text);
-bool memalloc_symbol_is(const struct memalloc_symbol *symbol,
-			const char *const *patterns);
+bool memalloc_symbol_is_named(const struct memalloc_symbol *symbol,
+			      const char *const *patterns);
+
+/* Whether it is one of some functions of the kernel itself. */
+static inline bool memalloc_symbol_is(const struct memalloc_symbol *symbol,
+				      const char *const *patterns)
+{
+	return !symbol->module[0] && memalloc_symbol_is_named(symbol, patterns);
+}
 
 static inline const char *
 memalloc_symbol_module(const struct memalloc_symbol *symbol)

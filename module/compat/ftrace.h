@@ -28,17 +28,11 @@
 	regs_get_kernel_argument(compat_ftrace_pt_regs(regs), n)
 #endif
 
-#ifdef CONFIG_KRETPROBES
-/* NULL once the probe has been unregistered. */
-static inline struct kretprobe *
-compat_kretprobe_of(struct kretprobe_instance *instance)
-{
-#ifdef HAVE_GET_KRETPROBE
-	return get_kretprobe(instance);
+/* Each CPU has a ring that could hold all of a kretprobe's instances. */
+#ifdef HAVE_OBJPOOL
+#define COMPAT_KRETPROBE_HAS_RINGS true
 #else
-	return instance->rp;
-#endif
-}
+#define COMPAT_KRETPROBE_HAS_RINGS false
 #endif
 
 #endif /* MEMALLOC_COMPAT_FTRACE_H */

@@ -88,4 +88,11 @@ static inline void compat_page_bulk_targets(const unsigned long *arguments,
 		void *base, int offset, void __percpu *cookie
 #endif
 
+/* Otherwise kmem_cache_alloc() gives the same event as kmalloc(), with sizes. */
+#ifdef HAVE_SLAB_EVENTS_CACHE
+#define COMPAT_EVENTS_NAME_CACHES true
+#else
+#define COMPAT_EVENTS_NAME_CACHES false
+#endif
+
 #endif /* MEMALLOC_COMPAT_MM_H */

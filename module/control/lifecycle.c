@@ -129,7 +129,7 @@ static int open_ledger(struct memalloc_lifecycle *lifecycle,
 	if (prepare_kmem(lifecycle->ledger, settings, error))
 		return -ENOMEM;
 	tune_ledger(lifecycle);
-	memalloc_ledger_follow_modules(lifecycle->ledger);
+	memalloc_ledger_go_live(lifecycle->ledger);
 	memalloc_filter_seed(settings->sample_seed);
 	memalloc_sources_forget_misses();
 	memalloc_oom_watch(lifecycle->ledger);

@@ -30,37 +30,41 @@ static struct memalloc_ledger *watched;
 /* Leaves each stack's share of @total in it. Returns false if time ran out. */
 static bool add_up(struct memalloc_ledger *ledger, u64 *total)
 {
-	u32 count = memalloc_sites_count(&ledger->sites), id;
-	struct memalloc_stack *stack = memalloc_stacks_newest(&ledger->stacks);
 	unsigned long deadline = jiffies + TIME_ALLOWED;
+	struct memalloc_stack *stack;
 	struct memalloc_site *site;
+	enum memalloc_class class;
 	u64 bytes;
+	u32 slot;
 
-	for (; stack; stack = stack->older)
+	memalloc_for_each_stack(stack, &ledger->stacks)
 		stack->oom_bytes = 0;
 	ledger->stacks.unknown->oom_bytes = 0;
 
-	for (id = 0; id < count && time_before(jiffies, deadline); id++) {
-		site = memalloc_sites_get(&ledger->sites, id);
+	memalloc_for_each_site(site, &ledger->sites, slot, MEMALLOC_NO_SITE) {
+		if (time_after(jiffies, deadline))
+			return false;
 		if (site->key.flags & MEMALLOC_SITE_FREES)
 			continue;
 		bytes = memalloc_counters_peek(&ledger->counters, site) *
 			site->key.weight;
-		if (!bytes || memalloc_roles_peek_class(&ledger->names, site) ==
-				      MEMALLOC_CLASS_BACKING)
+		if (!bytes)
+			continue;
+		class = memalloc_roles_peek_class(&ledger->names, site);
+		if (class == MEMALLOC_CLASS_BACKING ||
+		    class == MEMALLOC_CLASS_GIVEN_UP)
 			continue;
 		site->key.stack->shown->oom_bytes += bytes;
 		*total += bytes;
 	}
-	return id == count;
+	return true;
 }
 
 static struct memalloc_stack *largest(struct memalloc_ledger *ledger)
 {
-	struct memalloc_stack *stack = memalloc_stacks_newest(&ledger->stacks);
-	struct memalloc_stack *best = ledger->stacks.unknown;
+	struct memalloc_stack *best = ledger->stacks.unknown, *stack;
 
-	for (; stack; stack = stack->older) {
+	memalloc_for_each_stack(stack, &ledger->stacks) {
 		if (stack->oom_bytes > best->oom_bytes)
 			best = stack;
 	}
@@ -95,6 +99,7 @@ static int report(struct notifier_block *block, unsigned long unused,
 
 	if (!READ_ONCE(oom_dump) || !__ratelimit(&limit))
 		return NOTIFY_DONE;
+	rcu_read_lock(); /* Keeps what a sweep is taking away. */
 	whole = add_up(watched, &total);
 	pr_info("out of memory with %lluB outstanding since tracking began\n",
 		total);
@@ -107,6 +112,7 @@ static int report(struct notifier_block *block, unsigned long unused,
 		print_stack(watched, stack, rank);
 		stack->oom_bytes = 0;
 	}
+	rcu_read_unlock();
 	return NOTIFY_OK;
 }
 

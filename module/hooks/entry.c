@@ -10,24 +10,36 @@
 
 #include "compat/ftrace.h"
 #include "hooks/function.h"
+#include "hooks/switches.h"
 
 /* Read by the callback without a lock: hooks are only added, then all go. */
 static struct memalloc_entry_hook *attached_hooks;
 
 #ifdef CONFIG_KPROBES
-/* The one way for a module to name a function that is not exported. */
-static int register_by_name(struct memalloc_entry_hook *hook,
-			    kprobe_pre_handler_t handler)
+/**
+ * memalloc_kprobe_register() - put a kprobe on the first function that exists
+ * @kprobe: an unused one
+ * @names: a hook's
+ * @handler: or NULL, for a disabled probe that only finds the function
+ *
+ * This is the one way for a module to name a function that is not exported.
+ *
+ * Context: Process. Sleeps.
+ * Return: 0, or why not.
+ */
+int memalloc_kprobe_register(struct kprobe *kprobe, const char *const *names,
+			     kprobe_pre_handler_t handler)
 {
 	int err = -ENOENT;
 	unsigned int i;
 
-	for (i = 0; i < MEMALLOC_HOOK_NAMES && hook->names[i]; i++) {
-		memset(&hook->kprobe, 0, sizeof(hook->kprobe));
-		hook->kprobe.symbol_name = hook->names[i];
-		hook->kprobe.pre_handler = handler;
-		hook->kprobe.flags = handler ? 0 : KPROBE_FLAG_DISABLED;
-		err = register_kprobe(&hook->kprobe);
+	for (i = 0; i < MEMALLOC_HOOK_NAMES && names[i]; i++) {
+		memset(kprobe, 0, sizeof(*kprobe));
+		kprobe->symbol_name = names[i];
+		kprobe->pre_handler = handler;
+		kprobe->flags = handler ? 0 : KPROBE_FLAG_DISABLED;
+		err = register_kprobe(kprobe);
+		/* Kernels differ in which of these an unknown name gives. */
 		if (err != -ENOENT && err != -EINVAL)
 			break;
 	}
@@ -66,7 +78,7 @@ static struct ftrace_ops entry_ops;
 static int find_address(struct memalloc_entry_hook *hook)
 {
 #ifdef CONFIG_KPROBES
-	int err = register_by_name(hook, NULL);
+	int err = memalloc_kprobe_register(&hook->kprobe, hook->names, NULL);
 
 	if (err)
 		return err;
@@ -100,6 +112,9 @@ static int arm(struct memalloc_entry_hook *hook)
 				   FTRACE_OPS_FL_PERMANENT;
 		err = register_ftrace_function(&entry_ops);
 		registered = !err;
+		/* The only reason that a permanent one is refused as busy. */
+		if (err == -EBUSY)
+			return MEMALLOC_FTRACE_IS_OFF;
 	}
 	return err;
 }
@@ -138,7 +153,7 @@ static int on_kprobe(struct kprobe *kprobe, struct pt_regs *regs)
 
 static int arm(struct memalloc_entry_hook *hook)
 {
-	return register_by_name(hook, on_kprobe);
+	return memalloc_kprobe_register(&hook->kprobe, hook->names, on_kprobe);
 }
 
 static void disarm_all(void)
@@ -221,4 +236,14 @@ unsigned long memalloc_entry_missed(void)
 	for (hook = attached_hooks; hook; hook = hook->next)
 		count += missed(hook);
 	return count;
+}
+
+/* Context: Any. If so, entry hooks stop when kprobes are switched off. */
+bool memalloc_entry_uses_kprobes(void)
+{
+#ifdef COMPAT_FTRACE_FLAGS
+	return false;
+#else
+	return true;
+#endif
 }

@@ -8,6 +8,7 @@
 #define MEMALLOC_HOOK_NAMES 3
 #define MEMALLOC_ENTRY_ARGUMENTS 3
 #define MEMALLOC_RETURN_ARGUMENTS 6
+#define MEMALLOC_RETURN_DATA_MAX 128
 
 /* A hook, and the frame that it leaves, lie this close to a function's start. */
 #define MEMALLOC_ENTRY_BYTES 16
@@ -30,6 +31,7 @@ struct memalloc_call {
  * struct memalloc_entry_hook - runs when a function is entered
  * @names: the function's name, in each form that kernels have given it
  * @purpose: what goes unseen without this hook
+ * @frees: without this hook, freed memory would look held
  * @address: the function, if it is exported; otherwise found at attach
  * @handler: runs in the caller's context, maybe preemptible; may never sleep
  * @attached: whether it is in place
@@ -39,6 +41,7 @@ struct memalloc_call {
 struct memalloc_entry_hook {
 	const char *names[MEMALLOC_HOOK_NAMES];
 	const char *purpose;
+	bool frees;
 	void *address;
 	void (*handler)(const struct memalloc_call *call);
 	bool attached;
@@ -52,12 +55,12 @@ struct memalloc_entry_hook {
  * struct memalloc_return_hook - runs when a function is entered, and returns
  * @names: the function's name, in each form that kernels have given it
  * @purpose: what goes unseen without this hook
- * @data_size: bytes kept from entry to return
+ * @data_size: bytes kept from entry to return, by copying them
  * @enter: returns false if this call is of no interest; preemption is off
  * @leave: gets the returned register; preemption is off
  * @attached: whether it is in place
  * @next: the hook attached before it
- * @kretprobe: the probe
+ * @kprobe: at the entry
  */
 struct memalloc_return_hook {
 	const char *names[MEMALLOC_HOOK_NAMES];
@@ -68,18 +71,29 @@ struct memalloc_return_hook {
 	bool attached;
 	struct memalloc_return_hook *next;
 #ifdef CONFIG_KRETPROBES
-	struct kretprobe kretprobe;
+	struct kprobe kprobe;
 #endif
 };
+
+/* For a return hook's initializer: the size of its data, which must fit. */
+#define MEMALLOC_RETURN_DATA(type) \
+	(sizeof(type) +            \
+	 BUILD_BUG_ON_ZERO(sizeof(type) > MEMALLOC_RETURN_DATA_MAX))
 
 /* The caller serializes all of these. */
 int memalloc_entry_attach(struct memalloc_entry_hook *hook);
 void memalloc_entry_detach_all(void);
 unsigned long memalloc_entry_missed(void);
+bool memalloc_entry_uses_kprobes(void);
 
 int memalloc_return_attach(struct memalloc_return_hook *hook);
 void memalloc_return_detach_all(void);
 unsigned long memalloc_return_missed(void);
+
+#ifdef CONFIG_KPROBES
+int memalloc_kprobe_register(struct kprobe *kprobe, const char *const *names,
+			     kprobe_pre_handler_t handler);
+#endif
 
 /* Where a function that a kprobe has just stopped will return to. */
 static inline unsigned long memalloc_call_return_address(struct pt_regs *regs)

@@ -1,8 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Hooks function returns with kretprobes. */
+/*
+ * Hooks function returns.
+ *
+ * A kretprobe of its own for each function would cost too much on a large host.
+ * Every call, wanted or not, takes an instance, from one list that all CPUs share;
+ * or, on newer kernels, from rings whose size is the CPUs times the instances.
+ *
+ * So a hook is a plain kprobe. Only for a call that it wants does it run the entry
+ * half of a kretprobe, which diverts the return of whatever function is being
+ * entered. These kretprobes serve all hooks, and stay disabled: their own function
+ * is only an address to register them at.
+ */
 #include <linux/errno.h>
+#include <linux/log2.h>
+#include <linux/mm.h>
 #include <linux/string.h>
 
+#include "base/budget.h"
 #include "compat/ftrace.h"
 #include "hooks/function.h"
 
@@ -11,27 +25,39 @@
 /* The most hooks that are taken off in one grace period. */
 #define DETACH_BATCH 8
 
+/* Without a ring for each CPU, the CPUs are spread over this many lists. */
+#define SHARDS_MAX (COMPAT_KRETPROBE_HAS_RINGS ? 1U : 16U)
+
+/* For each shard. The functions sleep, so calls can far outnumber CPUs. */
+#define INSTANCES_MAX 1024U
+#define INSTANCES_MIN 32U
+#define SHARE_OF_CAP 8
+
+/* What an instance carries from entry to return. */
+struct pending {
+	const struct memalloc_return_hook *hook;
+	u64 data[MEMALLOC_RETURN_DATA_MAX / sizeof(u64)];
+};
+
 static struct memalloc_return_hook *attached_hooks;
+static struct kretprobe shards[SHARDS_MAX];
+static unsigned int shard_count;
+static size_t charged_bytes;
 
-static struct memalloc_return_hook *hook_of(struct kretprobe_instance *instance)
-{
-	struct kretprobe *probe = compat_kretprobe_of(instance);
-
-	if (!probe)
-		return NULL;
-	return container_of(probe, struct memalloc_return_hook, kretprobe);
-}
+/* Kprobes do not nest, so only one call on a CPU is being entered. */
+static DEFINE_PER_CPU(struct pending, entering);
 
 /* Context: that of the hooked function, with preemption off. */
-static int on_enter(struct kretprobe_instance *instance, struct pt_regs *regs)
+static int on_enter(struct kprobe *kprobe, struct pt_regs *regs)
 {
-	struct memalloc_return_hook *hook = hook_of(instance);
+	const struct memalloc_return_hook *hook =
+		container_of(kprobe, struct memalloc_return_hook, kprobe);
+	struct pending *pending = this_cpu_ptr(&entering);
 	struct memalloc_call call;
+	struct kprobe *diverter;
 
-	if (!hook)
-		return 1;
-	call.function = (unsigned long)hook->kretprobe.kp.addr;
-	call.name = hook->kretprobe.kp.symbol_name;
+	call.function = (unsigned long)kprobe->addr;
+	call.name = kprobe->symbol_name;
 	call.caller = memalloc_call_return_address(regs);
 	call.arguments[0] = regs_get_kernel_argument(regs, 0);
 	call.arguments[1] = regs_get_kernel_argument(regs, 1);
@@ -39,32 +65,94 @@ static int on_enter(struct kretprobe_instance *instance, struct pt_regs *regs)
 	call.arguments[3] = regs_get_kernel_argument(regs, 3);
 	call.arguments[4] = regs_get_kernel_argument(regs, 4);
 	call.arguments[5] = regs_get_kernel_argument(regs, 5);
-	/* Anything but zero leaves the return address alone. */
-	return !hook->enter(&call, instance->data);
+	if (!hook->enter(&call, pending->data))
+		return 0;
+	pending->hook = hook;
+	diverter =
+		&shards[SHARDS_MAX > 1 ? smp_processor_id() % shard_count : 0]
+			 .kp;
+	return diverter->pre_handler(diverter, regs);
 }
 
-/* Context: the same, though perhaps on another CPU. */
-static int on_leave(struct kretprobe_instance *instance, struct pt_regs *regs)
+/* Context: within on_enter(), if there is an instance to spare. */
+static int fill_instance(struct kretprobe_instance *instance,
+			 struct pt_regs *regs)
 {
-	struct memalloc_return_hook *hook = hook_of(instance);
+	const struct pending *pending = this_cpu_ptr(&entering);
 
-	if (hook)
-		hook->leave(regs_return_value(regs), instance->data);
+	memcpy(instance->data, pending,
+	       offsetof(struct pending, data) + pending->hook->data_size);
 	return 0;
 }
 
-static int register_as(struct memalloc_return_hook *hook, const char *name)
+/* Context: that of the hooked function, though perhaps on another CPU. */
+static int on_leave(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
-	struct kretprobe *probe = &hook->kretprobe;
+	struct pending *pending = (void *)instance->data;
 
-	memset(probe, 0, sizeof(*probe));
-	probe->kp.symbol_name = name;
-	probe->entry_handler = on_enter;
-	probe->handler = on_leave;
-	probe->data_size = hook->data_size;
-	/* These functions sleep, so there can be far more calls than CPUs. */
-	probe->maxactive = 256 + 4 * num_possible_cpus();
-	return register_kretprobe(probe);
+	pending->hook->leave(regs_return_value(regs), pending->data);
+	return 0;
+}
+
+/* What the kernel allocates for one kretprobe, rounded up as it would be. */
+static size_t shard_bytes(unsigned int instances)
+{
+	size_t each =
+		sizeof(struct kretprobe_instance) + sizeof(struct pending);
+	size_t ring = (roundup_pow_of_two(instances) + 2) * sizeof(void *);
+	unsigned int cpus = num_possible_cpus();
+
+	if (!COMPAT_KRETPROBE_HAS_RINGS)
+		return instances * roundup_pow_of_two(each);
+	return cpus * PAGE_ALIGN(ring + DIV_ROUND_UP(instances, cpus) * each);
+}
+
+static void remove_shards(void)
+{
+	struct kretprobe *probes[SHARDS_MAX];
+	unsigned int i;
+
+	for (i = 0; i < shard_count; i++)
+		probes[i] = &shards[i];
+	unregister_kretprobes(probes, shard_count);
+	memset(shards, 0, sizeof(shards));
+	shard_count = 0;
+	memalloc_budget_uncharge(&memalloc_budget, charged_bytes);
+	charged_bytes = 0;
+}
+
+static int make_shards(void)
+{
+	size_t share = memalloc_budget_cap(&memalloc_budget) / SHARE_OF_CAP;
+	unsigned int count = min(num_possible_cpus(), SHARDS_MAX);
+	unsigned int instances =
+		min(256 + 4 * num_possible_cpus() / count, INSTANCES_MAX);
+	int err = 0;
+
+	while (instances / 2 >= INSTANCES_MIN &&
+	       count * shard_bytes(instances) > share &&
+	       shard_bytes(instances / 2) < shard_bytes(instances))
+		instances /= 2;
+	if (!memalloc_budget_charge(&memalloc_budget,
+				    count * shard_bytes(instances)))
+		return -ENOMEM;
+	charged_bytes = count * shard_bytes(instances);
+
+	while (!err && shard_count < count) {
+		shards[shard_count] = (struct kretprobe){
+			.kp.addr = (void *)memalloc_return_missed,
+			.kp.flags = KPROBE_FLAG_DISABLED,
+			.entry_handler = fill_instance,
+			.handler = on_leave,
+			.data_size = sizeof(struct pending),
+			.maxactive = instances,
+		};
+		err = register_kretprobe(&shards[shard_count]);
+		shard_count += !err;
+	}
+	if (err)
+		remove_shards();
+	return err;
 }
 
 /**
@@ -76,15 +164,11 @@ static int register_as(struct memalloc_return_hook *hook, const char *name)
  */
 int memalloc_return_attach(struct memalloc_return_hook *hook)
 {
-	int err = -ENOENT;
-	unsigned int i;
+	int err = shard_count ? 0 : make_shards();
 
-	for (i = 0; i < MEMALLOC_HOOK_NAMES && hook->names[i]; i++) {
-		err = register_as(hook, hook->names[i]);
-		/* Kernels differ in which of these an unknown name gives. */
-		if (err != -ENOENT && err != -EINVAL)
-			break;
-	}
+	if (!err)
+		err = memalloc_kprobe_register(&hook->kprobe, hook->names,
+					       on_enter);
 	if (err)
 		return err;
 	hook->attached = true;
@@ -102,17 +186,18 @@ int memalloc_return_attach(struct memalloc_return_hook *hook)
  */
 void memalloc_return_detach_all(void)
 {
-	struct kretprobe *probes[DETACH_BATCH];
+	struct kprobe *probes[DETACH_BATCH];
 	unsigned int count;
 
 	while (attached_hooks) {
 		for (count = 0; attached_hooks && count < DETACH_BATCH;
 		     attached_hooks = attached_hooks->next) {
 			attached_hooks->attached = false;
-			probes[count++] = &attached_hooks->kretprobe;
+			probes[count++] = &attached_hooks->kprobe;
 		}
-		unregister_kretprobes(probes, count);
+		unregister_kprobes(probes, count);
 	}
+	remove_shards();
 }
 
 /**
@@ -125,10 +210,12 @@ unsigned long memalloc_return_missed(void)
 {
 	const struct memalloc_return_hook *hook;
 	unsigned long count = 0;
+	unsigned int i;
 
 	for (hook = attached_hooks; hook; hook = hook->next)
-		count += READ_ONCE(hook->kretprobe.nmissed) +
-			 READ_ONCE(hook->kretprobe.kp.nmissed);
+		count += READ_ONCE(hook->kprobe.nmissed);
+	for (i = 0; i < SHARDS_MAX; i++)
+		count += READ_ONCE(shards[i].nmissed);
 	return count;
 }
 

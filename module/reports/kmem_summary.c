@@ -47,21 +47,18 @@ static void add_sites(struct memalloc_summary *summary)
 	struct memalloc_ledger *ledger = summary->status.ledger;
 	struct memalloc_site *site;
 	struct memalloc_tally tally;
-	u32 id;
+	u32 slot;
 
-	for (id = 0; id < summary->sites; id++) {
+	memalloc_for_each_site(site, &ledger->sites, slot,
+			       summary->view.end_id) {
 		cond_resched();
-		site = memalloc_sites_get(&ledger->sites, id);
 		if (!memalloc_site_is_counted(site))
 			continue;
 		if (site->key.allocator == MEMALLOC_PAGE) {
 			add_page_site(summary, site);
 			continue;
 		}
-		tally = memalloc_tallies_find(&ledger->kmem.slab_sites, id);
-		/* A tally that began late sees the frees of earlier objects. */
-		tally.sums.freed_bytes =
-			min(tally.sums.freed_bytes, tally.sums.bytes);
+		tally = memalloc_kmem_site_tally(&ledger->kmem, site);
 		memalloc_sums_add(&summary->slab, &tally.sums);
 	}
 }
@@ -112,12 +109,13 @@ static u32 counted_kinds(const struct memalloc_status *status)
 
 /**
  * memalloc_summary_take() - sum the statistics of the tracking under way
- * @summary: zeroed; the caller puts its status
+ * @summary: zeroed; to be put
  *
  * Context: Process. May sleep.
  */
 void memalloc_summary_take(struct memalloc_summary *summary)
 {
+	struct memalloc_ledger *ledger;
 	struct memalloc_kmem *kmem;
 	int cpu;
 
@@ -125,16 +123,24 @@ void memalloc_summary_take(struct memalloc_summary *summary)
 	summary->kinds = counted_kinds(&summary->status);
 	if (!summary->kinds)
 		return;
-	kmem = &summary->status.ledger->kmem;
+	ledger = summary->status.ledger;
+	kmem = &ledger->kmem;
 	summary->elapsed_ms = jiffies64_to_msecs(jiffies - kmem->started);
 
-	memalloc_counters_flush(&summary->status.ledger->counters);
-	summary->sites = memalloc_sites_count(&summary->status.ledger->sites);
+	memalloc_counters_flush(&ledger->counters);
+	memalloc_view_open(&summary->view, &ledger->views, &ledger->sites);
 	add_sites(summary);
 	for_each_possible_cpu(cpu)
 		add_page_events(summary->pages,
 				per_cpu_ptr(kmem->page_events, cpu));
 	memalloc_gaps_take(&summary->status);
-	summary->lost_caller_rows = atomic_long_read(&kmem->slab_sites.dropped);
-	summary->lost_address_rows = atomic_long_read(&kmem->addresses.dropped);
+	summary->lost_caller_rows = memalloc_tallies_dropped(&kmem->slab_sites);
+	summary->lost_address_rows = memalloc_tallies_dropped(&kmem->addresses);
+}
+
+/* Context: Process. May sleep. */
+void memalloc_summary_put(struct memalloc_summary *summary)
+{
+	memalloc_view_close(&summary->view);
+	memalloc_control_status_put(&summary->status);
 }

@@ -20,7 +20,7 @@ enum memalloc_page_total {
  * struct memalloc_summary - the totals of the statistics at one time
  * @status: the state, with the losses and the ledger that they came from
  * @kinds: the MEMALLOC_KMEM_* that are really being counted
- * @sites: the ids below this are summed
+ * @view: the sites that are summed
  * @elapsed_ms: since counting began
  * @slab: all slab sites together
  * @pages: the lines of the page summary
@@ -31,7 +31,7 @@ enum memalloc_page_total {
 struct memalloc_summary {
 	struct memalloc_status status;
 	u32 kinds;
-	u32 sites;
+	struct memalloc_view view;
 	u64 elapsed_ms;
 	struct memalloc_sums slab;
 	struct memalloc_volume pages[MEMALLOC_PAGE_TOTALS];
@@ -41,6 +41,7 @@ struct memalloc_summary {
 };
 
 void memalloc_summary_take(struct memalloc_summary *summary);
+void memalloc_summary_put(struct memalloc_summary *summary);
 const char *memalloc_summary_migrate_name(unsigned int migrate_type);
 
 #endif /* MEMALLOC_REPORTS_KMEM_SUMMARY_H */

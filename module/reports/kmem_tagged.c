@@ -3,14 +3,20 @@
  * The "allocations" file: every row of the statistics, as tagged text.
  *
  * There can be millions, so they are read in place, by a cursor that only moves
- * on. Each row is coherent; the totals are those of the moment of opening.
+ * on. Only the live pages are copied first, since their records can move. Each row
+ * is coherent; the totals are those of the moment of opening.
  */
+#include <linux/mm.h>
+#include <linux/slab.h>
+
 #include "base/tagged.h"
 #include "base/text.h"
 #include "reports/kmem_summary.h"
 #include "reports/reports.h"
-#include "tables/guard.h"
-#include "tables/roles.h"
+#include "reports/snapshot.h"
+
+/* Room for the runs that are made between two walks, beside an eighth more. */
+#define RUNS_SLACK 4096
 
 enum part {
 	HEADER,
@@ -20,27 +26,36 @@ enum part {
 	END
 };
 
+struct run {
+	unsigned long pfn;
+	u64 what;
+};
+
 /**
  * struct reading - an open file
  * @tagged: the writer
  * @summary: the totals, and the ledger
  * @shows_addresses: whether the opener may see them
- * @newest: the newest tally of an address at opening
+ * @runs: the counted runs of pages that were live at opening
+ * @run_count: how many
+ * @run_room: how many fit
  * @part: where the cursor is
- * @index: there, a site's id or a page frame
- * @tally: or an address's tally
- * @run: the record of the page frame
+ * @index: there, the next slot of a site, or the next of @runs
+ * @site: the site that it is at
+ * @addresses: or the tally
  * @symbol: room to name a caller
  */
 struct reading {
 	struct memalloc_tagged tagged;
 	struct memalloc_summary summary;
 	bool shows_addresses;
-	const struct memalloc_tally *newest;
+	struct run *runs;
+	size_t run_count;
+	size_t run_room;
 	enum part part;
-	unsigned long index;
-	const struct memalloc_tally *tally;
-	struct memalloc_record run;
+	u32 index;
+	struct memalloc_site *site;
+	struct memalloc_tally_cursor addresses;
 	struct memalloc_symbol symbol;
 };
 
@@ -125,10 +140,10 @@ static void show_caller(struct seq_file *out, struct reading *reading,
 static void show_slab_site(struct seq_file *out, struct reading *reading,
 			   const struct memalloc_site *site)
 {
-	struct memalloc_tally tally = memalloc_tallies_find(
-		&reading->summary.status.ledger->kmem.slab_sites, site->id);
+	struct memalloc_tally tally = memalloc_kmem_site_tally(
+		&reading->summary.status.ledger->kmem, site);
 
-	seq_printf(out, "slab site=%u", site->id);
+	seq_printf(out, "slab site=%llu", site->id);
 	show_caller(out, reading, site->key.stack, tally.latest);
 	show_sums(out, &tally.sums);
 	seq_putc(out, '\n');
@@ -140,7 +155,7 @@ static void show_page_site(struct seq_file *out, struct reading *reading,
 	struct memalloc_totals totals = memalloc_counters_read(site);
 	gfp_t gfp = memalloc_site_gfp(site);
 
-	seq_printf(out, "pages site=%u", site->id);
+	seq_printf(out, "pages site=%llu", site->id);
 	show_caller(out, reading, site->key.stack, 0);
 	seq_printf(out, " order=%u migrate_type=%u gfp=0x%x",
 		   memalloc_site_order(site), memalloc_site_migrate_type(site),
@@ -155,23 +170,21 @@ static void show_page_site(struct seq_file *out, struct reading *reading,
 		   max_t(s64, totals.bytes, 0), max_t(s64, totals.objects, 0));
 }
 
-/* NULL unless the file describes that site. */
-static struct memalloc_site *listed_site(const struct reading *reading,
-					 unsigned long id)
+/* For the slot of a counted site. NULL if that is too new for the file. */
+static const struct memalloc_site *listed_site(const struct reading *reading,
+					       u32 slot)
 {
-	struct memalloc_site *site;
+	const struct memalloc_site *site = memalloc_sites_get(
+		&reading->summary.status.ledger->sites, slot);
 
-	if (id >= reading->summary.sites)
-		return NULL;
-	site = memalloc_sites_get(&reading->summary.status.ledger->sites, id);
-	return memalloc_site_is_counted(site) ? site : NULL;
+	return site->id < reading->summary.view.end_id ? site : NULL;
 }
 
 static void show_site(struct seq_file *out, struct reading *reading)
 {
-	struct memalloc_site *site = listed_site(reading, reading->index);
+	struct memalloc_site *site = reading->site;
 
-	if (!site)
+	if (!memalloc_site_is_counted(site))
 		return;
 	if (site->key.allocator == MEMALLOC_PAGE)
 		show_page_site(out, reading, site);
@@ -181,20 +194,20 @@ static void show_site(struct seq_file *out, struct reading *reading)
 
 static void show_address(struct seq_file *out, const struct reading *reading)
 {
-	const struct memalloc_tally *tally = reading->tally;
+	const struct memalloc_tally *tally = reading->addresses.tally;
 	const struct memalloc_site *site =
 		listed_site(reading, READ_ONCE(tally->latest));
 
 	if (!site)
 		return;
 	if (site->key.allocator == MEMALLOC_PAGE) {
-		seq_printf(out, "frame at=%lu site=%u bytes=%llu hits=%llu\n",
+		seq_printf(out, "frame at=%lu site=%llu bytes=%llu hits=%llu\n",
 			   revealed(reading, MEMALLOC_KEY_PFN(tally->node.key)),
 			   site->id, READ_ONCE(tally->sums.bytes),
 			   READ_ONCE(tally->sums.hits));
 		return;
 	}
-	seq_printf(out, "object at=0x%lx site=%u",
+	seq_printf(out, "object at=0x%lx site=%llu",
 		   revealed(reading, tally->node.key), site->id);
 	show_sums(out, &tally->sums);
 	seq_putc(out, '\n');
@@ -202,13 +215,13 @@ static void show_address(struct seq_file *out, const struct reading *reading)
 
 static void show_live_frame(struct seq_file *out, const struct reading *reading)
 {
-	u32 site = memalloc_record_site(reading->run);
+	const struct run *run = &reading->runs[reading->index - 1];
+	const struct memalloc_record record = { .what = run->what };
 
-	if (!listed_site(reading, site))
-		return;
-	seq_printf(out, "live_frame at=%lu site=%u bytes=%zu hits=1\n",
-		   revealed(reading, reading->index), site,
-		   memalloc_record_size(reading->run));
+	seq_printf(out, "live_frame at=%lu site=%llu bytes=%zu hits=1\n",
+		   revealed(reading, run->pfn),
+		   listed_site(reading, memalloc_record_site(record))->id,
+		   memalloc_record_size(record));
 }
 
 static void show_step(struct seq_file *out, loff_t step)
@@ -225,75 +238,30 @@ static void show_step(struct seq_file *out, loff_t step)
 		show_live_frame(out, reading);
 }
 
-/* Looks through the rest of one section of the map. False past the last. */
-static bool search_section(struct memalloc_ledger *ledger,
-			   struct reading *reading)
+/* Moves to the next item of the present part. Returns false past its last. */
+static bool next_item(struct reading *reading)
 {
-	unsigned long left = MEMALLOC_SECTION_PAGES -
-			     reading->index % MEMALLOC_SECTION_PAGES;
-	unsigned long flags = memalloc_guard_take();
-	const u8 *state = memalloc_pages_state(&ledger->pages, reading->index);
-	const u8 *tracked = state ? memchr_inv(state, 0, left) : NULL;
-	bool in_map = reading->index >> MEMALLOC_SECTION_SHIFT <
-		      rcu_dereference_sched(ledger->pages.map)->count;
+	const struct memalloc_summary *summary = &reading->summary;
+	struct memalloc_ledger *ledger = summary->status.ledger;
 
-	if (tracked) {
-		reading->index += tracked - state;
-		reading->run = memalloc_objects_find(
-			&ledger->objects, MEMALLOC_KEY_PAGE(reading->index));
-		left = !reading->run.what;
-	}
-	memalloc_guard_drop(flags);
-	reading->index += left;
-	return in_map;
-}
-
-/* Moves the cursor to the first run of pages that starts at or after it. */
-static bool find_run(struct reading *reading)
-{
-	const u32 needed = MEMALLOC_KMEM_PAGE | MEMALLOC_KMEM_ADDRESSES;
-	struct memalloc_ledger *ledger = reading->summary.status.ledger;
-
-	if ((reading->summary.kinds & needed) != needed)
-		return false;
-	reading->run.what = 0;
-	down_read(&ledger->walk_lock);
-	while (!ledger->retired && !reading->run.what &&
-	       search_section(ledger, reading))
-		cond_resched();
-	up_read(&ledger->walk_lock);
-	return reading->run.what;
-}
-
-static bool has_item(struct reading *reading)
-{
 	switch (reading->part) {
+	case HEADER:
+		return false;
 	case SITES:
-		return reading->index < reading->summary.sites;
+		reading->site = !summary->kinds ?
+					NULL :
+					memalloc_sites_next(
+						&ledger->sites, &reading->index,
+						summary->view.end_id);
+		return reading->site;
 	case ADDRESSES:
-		return reading->tally;
+		return (summary->kinds & MEMALLOC_KMEM_ADDRESSES) &&
+		       memalloc_tallies_next(&ledger->kmem.addresses,
+					     &reading->addresses);
 	case LIVE_FRAMES:
-		return find_run(reading);
+		return reading->index++ < reading->run_count;
 	default:
 		return true;
-	}
-}
-
-static void move_on(struct reading *reading)
-{
-	if (reading->part == SITES)
-		reading->index++;
-	else if (reading->part == ADDRESSES)
-		reading->tally = reading->tally->older;
-	else if (reading->part == LIVE_FRAMES)
-		reading->index +=
-			memalloc_record_size(reading->run) / PAGE_SIZE;
-	else
-		reading->part++;
-
-	while (!has_item(reading)) {
-		reading->part++;
-		reading->index = 0;
 	}
 }
 
@@ -303,32 +271,59 @@ static int find_step(void *file, loff_t step)
 
 	if (!step) {
 		reading->part = HEADER;
-		reading->index = 0;
-		reading->tally = reading->newest;
+		reading->addresses = (struct memalloc_tally_cursor){};
 	} else if (step != reading->tagged.step) {
-		move_on(reading);
+		while (!next_item(reading)) {
+			reading->part++;
+			reading->index = 0;
+		}
 	}
 	return reading->part != END;
 }
 
-static int open_allocations(const struct memalloc_file *entry,
-			    struct file *file)
+/* The record may be gone by now, and an uncounted site with it. */
+static bool is_counted_run(const struct reading *reading, unsigned long key,
+			   struct memalloc_record record)
 {
-	struct memalloc_summary *summary;
-	struct reading *reading;
+	const struct memalloc_site *site;
 
-	reading = __seq_open_private(file, &memalloc_tagged_operations,
-				     sizeof(*reading));
-	if (!reading)
+	if (!MEMALLOC_KEY_IS_PAGE(key))
+		return false;
+	site = memalloc_sites_find_slot(&reading->summary.status.ledger->sites,
+					memalloc_record_site(record),
+					reading->summary.view.end_id);
+	return site && memalloc_site_is_counted(site);
+}
+
+static void copy_run(void *data, unsigned long key,
+		     struct memalloc_record record)
+{
+	struct reading *reading = data;
+
+	if (!is_counted_run(reading, key, record))
+		return;
+	if (!reading->runs)
+		reading->run_room++;
+	else if (reading->run_count < reading->run_room)
+		reading->runs[reading->run_count++] =
+			(struct run){ MEMALLOC_KEY_PFN(key), record.what };
+}
+
+/* One walk counts them, and another copies them. */
+static int copy_runs(struct reading *reading)
+{
+	const u32 needed = MEMALLOC_KMEM_PAGE | MEMALLOC_KMEM_ADDRESSES;
+	struct memalloc_ledger *ledger = reading->summary.status.ledger;
+
+	if ((reading->summary.kinds & needed) != needed)
+		return 0;
+	memalloc_ledger_walk(ledger, copy_run, reading);
+	reading->run_room += reading->run_room / 8 + RUNS_SLACK;
+	reading->runs = memalloc_snapshot_array(reading->run_room,
+						sizeof(*reading->runs));
+	if (!reading->runs)
 		return -ENOMEM;
-	reading->tagged.find = find_step;
-	reading->tagged.show = show_step;
-	summary = &reading->summary;
-	memalloc_summary_take(summary);
-	reading->shows_addresses = memalloc_text_shows_addresses();
-	if (summary->kinds & MEMALLOC_KMEM_ADDRESSES)
-		reading->newest = memalloc_tallies_newest(
-			&summary->status.ledger->kmem.addresses);
+	memalloc_ledger_walk(ledger, copy_run, reading);
 	return 0;
 }
 
@@ -336,8 +331,29 @@ static int release_allocations(struct inode *inode, struct file *file)
 {
 	struct reading *reading = memalloc_file_private(file);
 
-	memalloc_control_status_put(&reading->summary.status);
+	kvfree(reading->runs);
+	memalloc_summary_put(&reading->summary);
 	return seq_release_private(inode, file);
+}
+
+static int open_allocations(const struct memalloc_file *entry,
+			    struct file *file)
+{
+	struct reading *reading;
+	int err;
+
+	reading = __seq_open_private(file, &memalloc_tagged_operations,
+				     sizeof(*reading));
+	if (!reading)
+		return -ENOMEM;
+	reading->tagged.find = find_step;
+	reading->tagged.show = show_step;
+	memalloc_summary_take(&reading->summary);
+	reading->shows_addresses = memalloc_text_shows_addresses();
+	err = copy_runs(reading);
+	if (err)
+		release_allocations(file_inode(file), file);
+	return err;
 }
 
 const struct memalloc_file memalloc_allocations_file = {

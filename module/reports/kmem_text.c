@@ -147,7 +147,7 @@ static int open_summary(const struct memalloc_file *entry, struct file *file)
 						       MEMALLOC_KMEM_PAGE;
 	memalloc_summary_take(&reading->summary);
 	/* Only the copies are shown, so an open file need not pin the tables. */
-	memalloc_control_status_put(&reading->summary.status);
+	memalloc_summary_put(&reading->summary);
 	return 0;
 }
 

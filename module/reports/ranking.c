@@ -3,6 +3,7 @@
 #include <linux/mm.h>
 #include <linux/slab.h>
 #include <linux/sort.h>
+#include <linux/xarray.h>
 
 #include "base/text.h"
 #include "reports/ranking.h"
@@ -12,28 +13,46 @@ static bool is_ranked(const struct memalloc_row *row)
 	return row->kind == MEMALLOC_ROW_RANKED && row->held.objects;
 }
 
-static void group_rows(struct memalloc_ranking *ranking, u32 stack_ids)
+static struct memalloc_group *find_group(struct memalloc_ranking *ranking,
+					 struct xarray *by_stack_id,
+					 struct memalloc_stack *stack)
+{
+	struct memalloc_group *group = xa_load(by_stack_id, stack->id);
+
+	if (group)
+		return group;
+	group = &ranking->groups[ranking->count++];
+	group->stack = stack;
+	group->first_row = MEMALLOC_NO_ROW;
+	if (xa_insert(by_stack_id, stack->id, group, GFP_KERNEL | __GFP_NOWARN))
+		return NULL;
+	return group;
+}
+
+static int group_rows(struct memalloc_ranking *ranking)
 {
 	const struct memalloc_snapshot *snapshot = ranking->snapshot;
 	const struct memalloc_row *row;
 	struct memalloc_group *group;
-	u32 id;
+	struct xarray by_stack_id;
+	u32 i;
 
-	for (id = 0; id < snapshot->count; id++) {
-		row = &snapshot->rows[id];
+	xa_init(&by_stack_id);
+	for (i = 0; i < snapshot->count; i++) {
+		row = &snapshot->rows[i];
 		if (!is_ranked(row))
 			continue;
-		group = &ranking->groups[row->site->key.stack->shown->id];
-		ranking->next_row[id] = group->stack ? group->first_row :
-						       MEMALLOC_NO_ROW;
-		group->first_row = id;
-		group->stack = row->site->key.stack->shown;
+		group = find_group(ranking, &by_stack_id,
+				   row->site->key.stack->shown);
+		if (!group)
+			break;
+		ranking->next_row[i] = group->first_row;
+		group->first_row = i;
 		memalloc_amount_add(&group->held, &row->held);
+		cond_resched();
 	}
-	for (id = 0; id < stack_ids; id++) {
-		if (ranking->groups[id].stack)
-			ranking->groups[ranking->count++] = ranking->groups[id];
-	}
+	xa_destroy(&by_stack_id);
+	return i < snapshot->count ? -ENOMEM : 0;
 }
 
 /**
@@ -46,7 +65,7 @@ static void group_rows(struct memalloc_ranking *ranking, u32 stack_ids)
 int memalloc_ranking_take(struct memalloc_ranking *ranking)
 {
 	struct memalloc_snapshot *snapshot = memalloc_snapshot_take(NULL);
-	u32 stack_ids;
+	u32 stacks;
 
 	ranking->snapshot = snapshot;
 	if (!snapshot)
@@ -54,15 +73,15 @@ int memalloc_ranking_take(struct memalloc_ranking *ranking)
 	if (!snapshot->status.ledger)
 		return 0;
 
-	stack_ids = READ_ONCE(snapshot->status.ledger->stacks.count) + 1;
+	/* Those of the snapshot are all still there, beside the unknown stack. */
+	stacks = READ_ONCE(snapshot->status.ledger->stacks.count) + 1;
 	ranking->next_row =
 		memalloc_snapshot_array(snapshot->count, sizeof(u32));
 	ranking->groups =
-		memalloc_snapshot_array(stack_ids, sizeof(*ranking->groups));
+		memalloc_snapshot_array(stacks, sizeof(*ranking->groups));
 	if (!ranking->next_row || !ranking->groups)
 		return -ENOMEM;
-	group_rows(ranking, stack_ids);
-	return 0;
+	return group_rows(ranking);
 }
 
 static int compare_groups(const void *left, const void *right)

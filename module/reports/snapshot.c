@@ -54,6 +54,8 @@ void memalloc_snapshot_module(const struct memalloc_snapshot *snapshot,
 			      struct memalloc_stack *stack,
 			      struct memalloc_symbol *symbol)
 {
+	const struct memalloc_patches *patches =
+		&snapshot->status.ledger->names.patches;
 	const struct memalloc_role *role =
 		memalloc_snapshot_role(snapshot, stack);
 
@@ -63,6 +65,11 @@ void memalloc_snapshot_module(const struct memalloc_snapshot *snapshot,
 		memalloc_snapshot_frame(snapshot, stack, 0, symbol);
 	else
 		memset(symbol, 0, sizeof(*symbol));
+	memalloc_patch_undo(memalloc_patches_find(patches, symbol->module),
+			    symbol);
+	/* What is left of a patch here is a helper of the kernel's own code. */
+	if (role->module == role->depth)
+		symbol->module[0] = '\0';
 }
 
 static bool in_wanted_module(const struct memalloc_snapshot *snapshot,
@@ -88,6 +95,7 @@ static enum memalloc_row_kind sort_out(struct memalloc_snapshot *snapshot,
 	row->class = memalloc_roles_class(row->site);
 
 	if (key->stack == snapshot->status.ledger->stacks.own ||
+	    row->class == MEMALLOC_CLASS_GIVEN_UP ||
 	    (memalloc_class_is_users(row->class) &&
 	     !snapshot->status.settings->filter.user_pages) ||
 	    !in_wanted_module(snapshot, key->stack))
@@ -100,13 +108,13 @@ static void copy_counters(struct memalloc_snapshot *snapshot)
 {
 	struct memalloc_ledger *ledger = snapshot->status.ledger;
 	struct memalloc_totals totals;
-	struct memalloc_row *row;
-	u32 id;
+	struct memalloc_row *row = snapshot->rows;
+	u32 slot = 0;
 
 	memalloc_counters_flush(&ledger->counters);
-	for (id = 0; id < snapshot->count; id++) {
-		row = &snapshot->rows[id];
-		row->site = memalloc_sites_get(&ledger->sites, id);
+	for (; row < snapshot->rows + snapshot->count; row++) {
+		row->site = memalloc_sites_next(&ledger->sites, &slot,
+						snapshot->view.end_id);
 		totals = memalloc_counters_read(row->site);
 		row->held.bytes = totals.bytes;
 		row->held.objects = totals.objects;
@@ -116,19 +124,28 @@ static void copy_counters(struct memalloc_snapshot *snapshot)
 	}
 }
 
-static void count_object(void *data, struct memalloc_record record)
+/* @row_of_slot has NULL for a slot whose site is newer than the snapshot. */
+struct age_count {
+	const struct memalloc_snapshot *snapshot;
+	struct memalloc_row **row_of_slot;
+	u32 slots;
+};
+
+static void count_object(void *data, unsigned long key,
+			 struct memalloc_record record)
 {
-	struct memalloc_snapshot *snapshot = data;
+	const struct age_count *count = data;
+	const struct memalloc_snapshot *snapshot = count->snapshot;
 	u64 age = memalloc_record_age(record, snapshot->now);
 	u64 age_ms = jiffies64_to_msecs(age);
-	u32 id = memalloc_record_site(record);
-	struct memalloc_row *row;
+	u32 slot = memalloc_record_site(record);
+	struct memalloc_row *row =
+		slot < count->slots ? count->row_of_slot[slot] : NULL;
 
-	if (id >= snapshot->count || age_ms < snapshot->query.min_age_ms ||
+	if (!row || age_ms < snapshot->query.min_age_ms ||
 	    snapshot->elapsed_ms - min(age_ms, snapshot->elapsed_ms) >=
 		    snapshot->query.before_ms)
 		return;
-	row = &snapshot->rows[id];
 	if (!row->held.objects || age_ms < row->newest_ms)
 		row->newest_ms = age_ms;
 	row->oldest_ms = max(row->oldest_ms, age_ms);
@@ -137,16 +154,26 @@ static void count_object(void *data, struct memalloc_record record)
 }
 
 /* Counters know no ages, so count the objects themselves instead. */
-static void count_by_age(struct memalloc_snapshot *snapshot)
+static int count_by_age(struct memalloc_snapshot *snapshot)
 {
 	const struct memalloc_query *query = &snapshot->query;
-	u32 id;
+	struct memalloc_row *row = snapshot->rows + snapshot->count;
+	struct age_count count = { .snapshot = snapshot };
 
-	if (!query->ages && !query->min_age_ms && query->before_ms == U64_MAX)
-		return;
-	for (id = 0; id < snapshot->count; id++)
-		snapshot->rows[id].held = (struct memalloc_amount){};
-	memalloc_ledger_walk(snapshot->status.ledger, count_object, snapshot);
+	if (!snapshot->count ||
+	    (!query->ages && !query->min_age_ms && query->before_ms == U64_MAX))
+		return 0;
+	count.slots = row[-1].site->slot + 1;
+	count.row_of_slot = memalloc_snapshot_array(count.slots, sizeof(row));
+	if (!count.row_of_slot)
+		return -ENOMEM;
+	while (row-- != snapshot->rows) {
+		row->held = (struct memalloc_amount){};
+		count.row_of_slot[row->site->slot] = row;
+	}
+	memalloc_ledger_walk(snapshot->status.ledger, count_object, &count);
+	kvfree(count.row_of_slot);
+	return 0;
 }
 
 /* A sample of s bytes, taken one time in w, has variance s * s * w * (w - 1). */
@@ -192,7 +219,8 @@ static int read_ledger(struct memalloc_snapshot *snapshot)
 	struct memalloc_ledger *ledger = snapshot->status.ledger;
 
 	snapshot->unloads = READ_ONCE(ledger->names.unloads);
-	snapshot->count = memalloc_sites_count(&ledger->sites);
+	memalloc_view_open(&snapshot->view, &ledger->views, &ledger->sites);
+	snapshot->count = snapshot->view.count;
 	snapshot->rows = memalloc_snapshot_array(snapshot->count,
 						 sizeof(*snapshot->rows));
 	if (!snapshot->rows)
@@ -201,7 +229,8 @@ static int read_ledger(struct memalloc_snapshot *snapshot)
 	snapshot->elapsed_ms =
 		jiffies64_to_msecs(snapshot->now - ledger->started);
 	copy_counters(snapshot);
-	count_by_age(snapshot);
+	if (count_by_age(snapshot))
+		return -ENOMEM;
 	memalloc_gaps_take(&snapshot->status);
 	add_up(snapshot);
 	return 0;
@@ -247,6 +276,7 @@ void memalloc_snapshot_free(struct memalloc_snapshot *snapshot)
 	if (!snapshot)
 		return;
 	kvfree(snapshot->rows);
+	memalloc_view_close(&snapshot->view);
 	memalloc_control_status_put(&snapshot->status);
 	kfree(snapshot);
 }

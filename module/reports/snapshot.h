@@ -55,7 +55,8 @@ struct memalloc_row {
 
 /**
  * struct memalloc_snapshot - a copy of every figure, for one open file
- * @status: the state; its ledger, if any, keeps the stacks and names alive
+ * @status: the state, and the ledger if there is one
+ * @view: keeps the sites, with their stacks and names
  * @query: what was counted
  * @now: when it was taken, in jiffies
  * @elapsed_ms: since the ledger began
@@ -67,10 +68,11 @@ struct memalloc_row {
  * @outstanding: all the ranked rows
  * @backing: all the backing rows
  * @count: how many @rows there are
- * @rows: one for each site, by id
+ * @rows: one for each site of @view, by slot
  */
 struct memalloc_snapshot {
 	struct memalloc_status status;
+	struct memalloc_view view;
 	struct memalloc_query query;
 	unsigned long now;
 	u64 elapsed_ms;

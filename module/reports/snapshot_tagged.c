@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The snapshot file, for programs. docs/interface.md has its grammar. */
-#include <linux/bitmap.h>
 #include <linux/mm.h>
 #include <linux/slab.h>
+#include <linux/xarray.h>
 
 #include "base/tagged.h"
 #include "base/text.h"
@@ -17,12 +17,16 @@ struct request {
 	u64 known_unloads;
 };
 
+/* The stacks of a site that are described before it. */
+#define WITH_STACK BIT(0)
+#define WITH_FREED_STACK BIT(1)
+
 /* The steps are the header and each site. The seq_file's lock guards it. */
 struct tagged_file {
 	struct memalloc_tagged tagged;
 	struct request request;
 	struct memalloc_snapshot *snapshot;
-	bool *with_stack; /* For each site: its stack is described before it. */
+	u8 *plan; /* For each row, its WITH_*. */
 };
 
 static void show_holder(struct seq_file *out,
@@ -54,10 +58,13 @@ static void show_allocators(struct seq_file *out,
 	unsigned int i;
 
 	for (i = 0; i < MEMALLOC_ALLOCATORS; i++)
-		seq_printf(out, "allocator name=%s state=%s failures=%llu\n",
-			   memalloc_allocator_name(i),
-			   memalloc_snapshot_allocator_state(snapshot, i),
-			   losses->failures[i]);
+		seq_printf(
+			out,
+			"allocator name=%s state=%s failures=%llu unseen_frees=%d\n",
+			memalloc_allocator_name(i),
+			memalloc_snapshot_allocator_state(snapshot, i),
+			losses->failures[i],
+			!!(snapshot->status.coverage.unseen_frees & BIT(i)));
 	memalloc_gaps_show_tagged(out, &snapshot->status);
 	seq_printf(out, "untracked page_free_bytes=%llu\n",
 		   losses->untracked_page_free_bytes);
@@ -72,12 +79,13 @@ static void show_header(struct seq_file *out,
 	seq_printf(out, " generation=%u state=%s",
 		   ledger ? ledger->generation : 0,
 		   memalloc_snapshot_state(snapshot));
-	seq_printf(out, " elapsed_ms=%llu page_size=%lu cpus=%u sites=%u",
+	seq_printf(out, " elapsed_ms=%llu page_size=%lu cpus=%u sites=%llu",
 		   snapshot->elapsed_ms, PAGE_SIZE, num_possible_cpus(),
+		   snapshot->view.end_id);
+	seq_printf(out,
+		   " unloads=%u memory_bytes=%zu sampled=%d live_sites=%u\n",
+		   snapshot->unloads, snapshot->memory_bytes, snapshot->sampled,
 		   snapshot->count);
-	seq_printf(out, " unloads=%u memory_bytes=%zu sampled=%d\n",
-		   snapshot->unloads, snapshot->memory_bytes,
-		   snapshot->sampled);
 	show_holder(out, &snapshot->status.holder);
 	show_settings(out, snapshot->status.settings);
 	show_allocators(out, snapshot);
@@ -115,7 +123,7 @@ static void show_site(struct seq_file *out, const struct memalloc_row *row)
 	char comm[sizeof(site->key.comm) + 1] = {};
 
 	seq_printf(out,
-		   "site id=%u stack=%u allocator=%s class=%s size_class=%u",
+		   "site id=%llu stack=%u allocator=%s class=%s size_class=%u",
 		   site->id, site->key.stack->shown->id,
 		   memalloc_allocator_name(site->key.allocator),
 		   memalloc_roles_class_name(row->class), site->key.size_class);
@@ -135,7 +143,7 @@ static void show_count(struct seq_file *out,
 {
 	seq_printf(
 		out,
-		"count site=%u bytes=%llu objects=%llu allocs=%llu alloc_bytes=%llu",
+		"count site=%llu bytes=%llu objects=%llu allocs=%llu alloc_bytes=%llu",
 		row->site->id, row->held.bytes, row->held.objects, row->allocs,
 		row->alloc_bytes);
 	if (row->held.variance)
@@ -154,16 +162,18 @@ static bool is_own(const struct memalloc_snapshot *snapshot,
 }
 
 static void show_row(struct seq_file *out, const struct tagged_file *report,
-		     u32 id)
+		     u32 index)
 {
 	const struct memalloc_snapshot *snapshot = report->snapshot;
-	const struct memalloc_row *row = &snapshot->rows[id];
+	const struct memalloc_row *row = &snapshot->rows[index];
 	const struct memalloc_site_key *key = &row->site->key;
 
 	if (is_own(snapshot, row))
 		return;
-	if (report->with_stack[id])
+	if (report->plan[index] & WITH_STACK)
 		show_stack(out, snapshot, key->stack->shown);
+	if (report->plan[index] & WITH_FREED_STACK)
+		show_stack(out, snapshot, key->freed_stack);
 	if (row->kind == MEMALLOC_ROW_FREES) {
 		seq_printf(out,
 			   "freed stack=%u by=%u objects=%llu bytes=%llu\n",
@@ -171,7 +181,7 @@ static void show_row(struct seq_file *out, const struct tagged_file *report,
 			   row->allocs, row->alloc_bytes);
 		return;
 	}
-	if (id >= report->request.known_sites)
+	if (row->site->id >= report->request.known_sites)
 		show_site(out, row);
 	if (row->kind != MEMALLOC_ROW_HIDDEN &&
 	    (row->allocs || row->held.objects))
@@ -188,39 +198,65 @@ static void show_step(struct seq_file *out, loff_t step)
 		show_header(out, report->snapshot);
 }
 
-/* Gives each stack to the first new site that needs it. */
+/* Returns @with if the stack is not in @described yet, 0 if it is, or -ENOMEM. */
+static int claim(struct xarray *described, struct memalloc_stack *stack,
+		 int with)
+{
+	int err = xa_insert(described, stack->id, stack,
+			    GFP_KERNEL | __GFP_NOWARN);
+
+	return err == -EBUSY ? 0 : err ?: with;
+}
+
+/* Gives each stack to the first row that needs it, of the known or of the new. */
+static int plan_rows(struct tagged_file *report, struct xarray *described,
+		     bool known)
+{
+	const struct memalloc_snapshot *snapshot = report->snapshot;
+	const struct memalloc_site *site;
+	bool is_known;
+	int with;
+	u32 i;
+
+	for (i = 0; i < snapshot->count; i++) {
+		site = snapshot->rows[i].site;
+		is_known = site->id < report->request.known_sites;
+		if (is_known != known || is_own(snapshot, &snapshot->rows[i]))
+			continue;
+		with = claim(described, site->key.stack->shown, WITH_STACK);
+		if (site->key.flags & MEMALLOC_SITE_FREES)
+			with |= claim(described, site->key.freed_stack,
+				      WITH_FREED_STACK);
+		if (with < 0)
+			return -ENOMEM;
+		report->plan[i] = known ? 0 : with;
+		cond_resched();
+	}
+	return 0;
+}
+
 static int plan_stacks(struct tagged_file *report)
 {
 	const struct memalloc_snapshot *snapshot = report->snapshot;
-	const struct memalloc_ledger *ledger = snapshot->status.ledger;
 	struct request *request = &report->request;
-	const struct memalloc_row *row;
-	unsigned long *described;
-	u32 id;
+	struct xarray described;
+	int err;
 
-	if (request->generation != ledger->generation ||
+	if (request->generation != snapshot->status.ledger->generation ||
 	    request->known_unloads != snapshot->unloads)
 		request->known_sites = 0;
-	described = memalloc_snapshot_array(
-		BITS_TO_LONGS(READ_ONCE(ledger->stacks.count)), sizeof(long));
-	if (!described)
-		return -ENOMEM;
-	for (id = 0; id < snapshot->count; id++) {
-		row = &snapshot->rows[id];
-		if (!is_own(snapshot, row) &&
-		    !__test_and_set_bit(row->site->key.stack->shown->id,
-					described))
-			report->with_stack[id] = id >= request->known_sites;
-	}
-	kvfree(described);
-	return 0;
+	xa_init(&described);
+	err = plan_rows(report, &described, true) ?:
+		      plan_rows(report, &described, false);
+	xa_destroy(&described);
+	return err;
 }
 
 static void drop_snapshot(struct tagged_file *report)
 {
-	kvfree(report->with_stack);
+	kvfree(report->plan);
 	memalloc_snapshot_free(report->snapshot);
-	report->with_stack = NULL;
+	report->plan = NULL;
 	report->snapshot = NULL;
 }
 
@@ -229,9 +265,9 @@ static int take_snapshot(struct tagged_file *report)
 	report->snapshot = memalloc_snapshot_take(&report->request.query);
 	if (!report->snapshot)
 		return -ENOMEM;
-	report->with_stack =
-		memalloc_snapshot_array(report->snapshot->count, sizeof(bool));
-	if (report->with_stack &&
+	report->plan =
+		memalloc_snapshot_array(report->snapshot->count, sizeof(u8));
+	if (report->plan &&
 	    (!report->snapshot->status.ledger || !plan_stacks(report)))
 		return 0;
 	drop_snapshot(report);

@@ -234,10 +234,27 @@ bool memalloc_filter_wants_owner(const struct memalloc_filter *filter)
 	return !filter->cgroup || in_cgroup(filter->cgroup);
 }
 
+/*
+ * A hardened kernel spreads kmalloc() over copies of each cache, which it names
+ * like kmalloc-rnd-07-64. The plain name stands for them all.
+ */
+static bool is_copy_of(const char *name, const char *plain)
+{
+	size_t prefix = str_has_prefix(plain, "kmalloc-");
+	size_t kind;
+
+	if (!prefix || strncmp(name, plain, prefix))
+		return false;
+	name += prefix;
+	kind = str_has_prefix(name, "rnd-") ?: str_has_prefix(name, "part-");
+	name = kind ? strchr(name + kind, '-') : NULL;
+	return name && !strcmp(name + 1, plain + prefix);
+}
+
 static bool names_cache(const char *names, const char *name)
 {
 	for (; *names; names += strlen(names) + 1) {
-		if (!strcmp(names, name))
+		if (!strcmp(names, name) || is_copy_of(name, names))
 			return true;
 	}
 	return false;

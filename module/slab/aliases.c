@@ -8,7 +8,7 @@
 #include <linux/slab.h>
 #include <linux/string.h>
 
-#include "compat/fs.h"
+#include "base/folder.h"
 #include "slab/aliases.h"
 
 #define SLAB_FOLDER "/sys/kernel/slab/"
@@ -21,23 +21,9 @@ struct link {
 };
 
 struct memalloc_aliases {
-	struct dir_context listing;
 	size_t count;
 	struct link links[LINKS_MAX];
 };
-
-static compat_filldir_result note_link(struct dir_context *listing,
-				       const char *name, int length,
-				       loff_t offset, u64 inode,
-				       unsigned int type)
-{
-	struct memalloc_aliases *aliases =
-		container_of(listing, struct memalloc_aliases, listing);
-
-	if (type == DT_LNK && length < NAME_BYTES && aliases->count < LINKS_MAX)
-		memcpy(aliases->links[aliases->count++].name, name, length);
-	return COMPAT_FILLDIR_CONTINUE;
-}
 
 static void follow_link(struct link *link)
 {
@@ -60,22 +46,21 @@ static void follow_link(struct link *link)
  */
 struct memalloc_aliases *memalloc_aliases_read(void)
 {
-	struct memalloc_aliases *aliases;
-	struct file *folder;
-	size_t i;
+	char *names = memalloc_folder_list(SLAB_FOLDER, DT_LNK), *name;
+	struct memalloc_aliases *aliases = NULL;
+	struct link *link;
 
-	aliases = kvzalloc(sizeof(*aliases), GFP_KERNEL | __GFP_NOWARN);
-	if (!aliases)
-		return NULL;
-	folder = filp_open(SLAB_FOLDER, O_RDONLY | O_DIRECTORY, 0);
-	if (IS_ERR(folder))
-		return aliases;
-	aliases->listing.actor = note_link;
-	iterate_dir(folder, &aliases->listing);
-	filp_close(folder, NULL);
-
-	for (i = 0; i < aliases->count; i++)
-		follow_link(&aliases->links[i]);
+	if (names)
+		aliases = kvzalloc(sizeof(*aliases), GFP_KERNEL | __GFP_NOWARN);
+	memalloc_for_each_name(name, aliases ? names : NULL) {
+		link = &aliases->links[aliases->count];
+		if (strscpy(link->name, name, sizeof(link->name)) < 0)
+			continue;
+		follow_link(link);
+		if (++aliases->count == LINKS_MAX)
+			break;
+	}
+	kvfree(names);
 	return aliases;
 }
 

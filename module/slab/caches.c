@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Finds a slab cache's fields by making two caches and looking for what they
+ * Finds a slab cache's fields by making three caches and looking for what they
  * were given. The layout varies with version and configuration, and newer
  * kernels keep it out of their headers.
  */
@@ -18,6 +18,7 @@
 #define LARGE_BYTES 3000
 #define SMALL_NAME "memalloc_small"
 #define LARGE_NAME "memalloc_large"
+#define TWIN_NAME "memalloc_twin"
 
 struct memalloc_cache_layout memalloc_cache_layout __read_mostly = {
 	.size = -1,
@@ -60,14 +61,15 @@ static int find_size(const void *small, const void *large)
 	return -1;
 }
 
-static int find_flags(const void *small, const void *large)
+/* Of one size, since SLAB sets flags of its own by size. */
+static int find_flags(const void *small, const void *twin)
 {
 	const u32 flag = (__force u32)SLAB_RECLAIM_ACCOUNT;
 	int offset;
 
 	for (offset = 0; flag && offset < SEARCH_BYTES; offset += sizeof(u32)) {
 		if (!(read_u32(small, offset) & flag) &&
-		    read_u32(large, offset) == (read_u32(small, offset) | flag))
+		    read_u32(twin, offset) == (read_u32(small, offset) | flag))
 			return offset;
 	}
 	return -1;
@@ -113,7 +115,8 @@ static int find_owner(const struct kmem_cache *cache, const void *object)
 	return -1;
 }
 
-static int examine(struct kmem_cache *small, struct kmem_cache *large)
+static int examine(struct kmem_cache *small, struct kmem_cache *large,
+		   struct kmem_cache *twin)
 {
 	void *object = kmem_cache_alloc(small, GFP_KERNEL);
 	struct memalloc_cache_layout found;
@@ -122,7 +125,7 @@ static int examine(struct kmem_cache *small, struct kmem_cache *large)
 		return -ENOMEM;
 	found.size = find_size(small, large);
 	found.name = find_name(small, large);
-	found.flags = find_flags(small, large);
+	found.flags = find_flags(small, twin);
 	found.owner = find_owner(small, object);
 	kmem_cache_free(small, object);
 
@@ -140,7 +143,7 @@ static int examine(struct kmem_cache *small, struct kmem_cache *large)
  */
 int memalloc_caches_learn(void)
 {
-	struct kmem_cache *small, *large = NULL;
+	struct kmem_cache *small, *large = NULL, *twin = NULL;
 	int err = -ENOMEM;
 
 	if (memalloc_cache_layout.size >= 0)
@@ -149,9 +152,13 @@ int memalloc_caches_learn(void)
 				  construct);
 	if (small)
 		large = kmem_cache_create(LARGE_NAME, LARGE_BYTES, PROBE_ALIGN,
-					  SLAB_RECLAIM_ACCOUNT, construct);
+					  0, construct);
 	if (large)
-		err = examine(small, large);
+		twin = kmem_cache_create(TWIN_NAME, SMALL_BYTES, PROBE_ALIGN,
+					 SLAB_RECLAIM_ACCOUNT, construct);
+	if (twin)
+		err = examine(small, large, twin);
+	kmem_cache_destroy(twin);
 	kmem_cache_destroy(large);
 	kmem_cache_destroy(small);
 	return err;

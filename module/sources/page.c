@@ -12,6 +12,9 @@
 
 #define TEST_ORDER 1
 
+/* The last page that fired the tracepoint on each CPU. */
+static DEFINE_PER_CPU(const struct page *, last_traced);
+
 static noinline void report_failure(unsigned int order)
 {
 	if (memalloc_tracker_wants(MEMALLOC_PAGE))
@@ -27,6 +30,7 @@ static void probe_alloc(void *data, struct page *page, unsigned int order,
 		report_failure(order);
 		return;
 	}
+	this_cpu_write(last_traced, page);
 	weight = memalloc_tracker_may_want(MEMALLOC_PAGE, PAGE_SIZE << order);
 	if (weight)
 		memalloc_tracker_pages_allocated(page_to_pfn(page), order, gfp,
@@ -118,8 +122,12 @@ static void report_bulk_page(const struct bulk_call *made, struct page *page,
 {
 	unsigned long pfn = page_to_pfn(page);
 
-	/* A lone page is the call's fallback, which has fired the tracepoint. */
-	if (alone && (memalloc_tracker_is_sampling() ||
+	/*
+	 * A lone page may be the call's fallback, which fires the tracepoint. If it
+	 * was not drawn as a sample there, it must not get a second chance.
+	 */
+	if (alone && ((memalloc_tracker_is_sampling() &&
+		       this_cpu_read(last_traced) == page) ||
 		      memalloc_tracker_recorded(MEMALLOC_KEY_PAGE(pfn))))
 		return;
 	report_returned(&made->ticket, pfn, 1, made->gfp);
@@ -157,7 +165,7 @@ static void leave_bulk(unsigned long result, void *data)
 static struct memalloc_return_hook bulk_hook = {
 	.names = COMPAT_PAGE_BULK_NAMES,
 	.purpose = "pages allocated in bulk are not seen",
-	.data_size = sizeof(struct bulk_call),
+	.data_size = MEMALLOC_RETURN_DATA(struct bulk_call),
 	.enter = enter_bulk,
 	.leave = leave_bulk,
 };
@@ -194,7 +202,7 @@ static void leave_contig(unsigned long result, void *data)
 static struct memalloc_return_hook contig_hook = {
 	.names = COMPAT_CONTIG_NAMES,
 	.purpose = "contiguous and CMA allocations are not seen",
-	.data_size = sizeof(struct contig_call),
+	.data_size = MEMALLOC_RETURN_DATA(struct contig_call),
 	.enter = enter_contig,
 	.leave = leave_contig,
 };
@@ -209,6 +217,9 @@ static void enter_migrate(const struct memalloc_call *call)
 	struct page *to = (void *)call->arguments[0];
 	struct page *from = (void *)call->arguments[1];
 
+	/* A device's memory is not ours to count. The old page will be freed. */
+	if (is_zone_device_page(to))
+		return;
 	memalloc_tracker_moved(page_to_pfn(from), page_to_pfn(to),
 			       compound_nr(from));
 }

@@ -114,7 +114,7 @@ static void leave_alloc_bulk(unsigned long result, void *data)
 static struct memalloc_return_hook alloc_bulk_hook = {
 	.names = COMPAT_SLAB_BULK_NAMES,
 	.purpose = "objects allocated in bulk are not seen",
-	.data_size = sizeof(struct slab_call),
+	.data_size = MEMALLOC_RETURN_DATA(struct slab_call),
 	.enter = enter_alloc_bulk,
 	.leave = leave_alloc_bulk,
 };
@@ -135,6 +135,7 @@ static void enter_free_bulk(const struct memalloc_call *call)
 static struct memalloc_entry_hook free_bulk_hook = {
 	.names = { "kmem_cache_free_bulk" },
 	.purpose = "objects freed in bulk look leaked",
+	.frees = true,
 	.address = kmem_cache_free_bulk,
 	.handler = enter_free_bulk,
 };
@@ -152,6 +153,7 @@ static void enter_free_rcu(const struct memalloc_call *call)
 static struct memalloc_entry_hook free_rcu_hook = {
 	.names = { "kvfree_call_rcu" },
 	.purpose = "objects freed by kfree_rcu() can look leaked",
+	.frees = true,
 	.address = kvfree_call_rcu,
 	.handler = enter_free_rcu,
 };
@@ -177,6 +179,7 @@ static void enter_cache_free(const struct memalloc_call *call)
 static struct memalloc_entry_hook cache_free_hook = {
 	.names = { "kmem_cache_free" },
 	.purpose = "frees to a cache are not seen",
+	.frees = true,
 	.address = kmem_cache_free,
 	.handler = enter_cache_free,
 };
@@ -212,7 +215,7 @@ static void leave_alloc_nolock(unsigned long result, void *data)
 static struct memalloc_return_hook alloc_nolock_hook = {
 	.names = COMPAT_KMALLOC_NOLOCK_NAMES,
 	.purpose = "kmalloc_nolock() is not seen",
-	.data_size = sizeof(struct slab_call),
+	.data_size = MEMALLOC_RETURN_DATA(struct slab_call),
 	.enter = enter_alloc_nolock,
 	.leave = leave_alloc_nolock,
 };
@@ -225,6 +228,7 @@ static void enter_free_nolock(const struct memalloc_call *call)
 static struct memalloc_entry_hook free_nolock_hook = {
 	.names = { "kfree_nolock" },
 	.purpose = "objects freed by kfree_nolock() look leaked",
+	.frees = true,
 	.address = kfree_nolock,
 	.handler = enter_free_nolock,
 };
@@ -234,6 +238,7 @@ static struct memalloc_entry_hook free_nolock_hook = {
 static struct memalloc_entry_hook free_rcu_nolock_hook = {
 	.names = { "kfree_call_rcu_nolock" },
 	.purpose = "objects freed by kfree_rcu_nolock() look leaked",
+	.frees = true,
 	.address = kfree_call_rcu_nolock,
 	.handler = enter_free_rcu,
 };
@@ -249,7 +254,8 @@ static int test_bulk(struct kmem_cache *cache, size_t size)
 	void *objects[TEST_BULK], *last;
 	bool right;
 
-	if (!alloc_bulk_hook.attached || !free_bulk_hook.attached)
+	if (!alloc_bulk_hook.attached || !free_bulk_hook.attached ||
+	    memalloc_switches_kprobes_off())
 		return 0;
 	if (!kmem_cache_alloc_bulk(cache, GFP_KERNEL, TEST_BULK, objects))
 		return -ENOMEM;

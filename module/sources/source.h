@@ -4,6 +4,7 @@
 #define MEMALLOC_SOURCES_SOURCE_H
 
 #include "hooks/function.h"
+#include "hooks/switches.h"
 #include "hooks/tracepoint.h"
 #include "tracker/tracker.h"
 

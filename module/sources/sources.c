@@ -10,7 +10,9 @@ static const struct memalloc_source *const sources[MEMALLOC_ALLOCATORS] = {
 	[MEMALLOC_PERCPU] = &memalloc_percpu_source,
 };
 
+/* As the hooks were attached. Kprobes can be switched off at any time after. */
 static struct memalloc_coverage coverage;
+static bool ftrace_was_off;
 
 /* The hooks' own counts, when the present ledger began. */
 static unsigned long old_missed_calls, old_missed_frees;
@@ -24,7 +26,11 @@ static const char *explain(int err)
 	case -EINVAL:
 		return "this kernel has no such event or traceable function";
 	case -EBUSY:
-		return "tracing is switched off, or another user has the function";
+		return "another user has the function";
+	case MEMALLOC_FTRACE_IS_OFF:
+		return "function tracing was switched off (sysctl kernel.ftrace_enabled)";
+	case MEMALLOC_KPROBES_ARE_OFF:
+		return "kprobes were switched off (/sys/kernel/debug/kprobes/enabled)";
 	case -EPROTO:
 		return "known allocations did not read back right";
 	default:
@@ -32,16 +38,33 @@ static const char *explain(int err)
 	}
 }
 
+static void add_blind_spot(struct memalloc_coverage *to, int err,
+			   const char *name, const char *effect)
+{
+	if (to->blind_count < MEMALLOC_BLIND_SPOTS_MAX)
+		to->blind[to->blind_count++] =
+			(struct memalloc_blind_spot){ name, explain(err),
+						      effect };
+}
+
 /* Returns -ENOMEM, which a retry may cure. Anything else is a blind spot. */
 static int note(int err, const char *name, const char *effect)
 {
 	if (!err || err == -ENOMEM)
 		return err;
-	if (coverage.blind_count < MEMALLOC_BLIND_SPOTS_MAX)
-		coverage.blind[coverage.blind_count++] =
-			(struct memalloc_blind_spot){ name, explain(err),
-						      effect };
+	ftrace_was_off |= err == MEMALLOC_FTRACE_IS_OFF;
+	add_blind_spot(&coverage, err, name, effect);
 	return 0;
+}
+
+/* Returns zero if they have always fired. */
+static int why_kprobes_failed(void)
+{
+	if (!memalloc_switches_kprobes_off())
+		return 0;
+	if (ftrace_was_off && IS_ENABLED(CONFIG_KPROBES_ON_FTRACE))
+		return MEMALLOC_FTRACE_IS_OFF;
+	return MEMALLOC_KPROBES_ARE_OFF;
 }
 
 static int attach_tracepoints(const struct memalloc_source *source)
@@ -64,7 +87,7 @@ static int attach_functions(const struct memalloc_source *source)
 {
 	struct memalloc_entry_hook *const *entry = source->entries;
 	struct memalloc_return_hook *const *leave = source->returns;
-	int err = 0;
+	int err = entry || leave ? memalloc_switches_watch() : 0;
 
 	for (; !err && entry && *entry; entry++) {
 		if (!(*entry)->attached)
@@ -92,6 +115,10 @@ static int attach(enum memalloc_allocator allocator)
 		WRITE_ONCE(memalloc_tracker.tester, current);
 		err = source->self_test();
 		WRITE_ONCE(memalloc_tracker.tester, NULL);
+		if (err == -EPROTO && (source->entries || source->returns))
+			err = ftrace_was_off	   ? MEMALLOC_FTRACE_IS_OFF :
+			      why_kprobes_failed() ?:
+						     err;
 	}
 	if (!err)
 		coverage.working |= BIT(allocator);
@@ -140,7 +167,9 @@ void memalloc_sources_detach(void)
 	}
 	memalloc_return_detach_all();
 	memalloc_entry_detach_all();
+	memalloc_switches_unwatch();
 	memalloc_tracepoint_quiesce();
+	ftrace_was_off = false;
 	memset(&coverage, 0, sizeof(coverage));
 	memalloc_sources_forget_misses();
 }
@@ -148,14 +177,48 @@ void memalloc_sources_detach(void)
 /* Context: Process. Skipped calls are counted from here on. */
 void memalloc_sources_forget_misses(void)
 {
+	memalloc_switches_forget();
 	old_missed_calls = memalloc_return_missed();
 	old_missed_frees = memalloc_entry_missed();
+}
+
+/* @off is why the allocator's kprobes have not always fired, or zero. */
+static void add_silent_hooks(struct memalloc_coverage *to,
+			     enum memalloc_allocator allocator, int off)
+{
+	struct memalloc_entry_hook *const *entry = sources[allocator]->entries;
+	struct memalloc_return_hook *const *leave = sources[allocator]->returns;
+	bool silent;
+
+	for (; entry && *entry; entry++) {
+		silent = off && (*entry)->attached &&
+			 memalloc_entry_uses_kprobes();
+		if (silent)
+			add_blind_spot(to, off, (*entry)->names[0],
+				       (*entry)->purpose);
+		if ((*entry)->frees && (silent || !(*entry)->attached))
+			to->unseen_frees |= BIT(allocator);
+	}
+	for (; off && leave && *leave; leave++) {
+		if ((*leave)->attached)
+			add_blind_spot(to, off, (*leave)->names[0],
+				       (*leave)->purpose);
+	}
 }
 
 /* Context: Process. The result is good until the next call here. */
 const struct memalloc_coverage *memalloc_sources_coverage(void)
 {
-	coverage.missed_calls = memalloc_return_missed() - old_missed_calls;
-	coverage.missed_frees = memalloc_entry_missed() - old_missed_frees;
-	return &coverage;
+	static struct memalloc_coverage now;
+	enum memalloc_allocator allocator;
+	int off = why_kprobes_failed();
+
+	now = coverage;
+	now.missed_calls = memalloc_return_missed() - old_missed_calls;
+	now.missed_frees = memalloc_entry_missed() - old_missed_frees;
+	for (allocator = 0; allocator < MEMALLOC_ALLOCATORS; allocator++) {
+		if (now.working & BIT(allocator))
+			add_silent_hooks(&now, allocator, off);
+	}
+	return &now;
 }

@@ -17,6 +17,7 @@ struct memalloc_blind_spot {
  * struct memalloc_coverage - what the hooks see
  * @tried: the allocators whose hooks have been attached, as far as they go
  * @working: those of them that passed their self-test
+ * @unseen_frees: those of them that free in a way whose hook does not run
  * @missed_calls: allocating calls that a return probe skipped
  * @missed_frees: freeing calls that a kprobe skipped
  * @blind_count: how many of @blind are filled in
@@ -25,6 +26,7 @@ struct memalloc_blind_spot {
 struct memalloc_coverage {
 	unsigned int tried;
 	unsigned int working;
+	unsigned int unseen_frees;
 	u64 missed_calls;
 	u64 missed_frees;
 	unsigned int blind_count;

@@ -57,7 +57,7 @@ static void leave_alloc(unsigned long result, void *data)
 static struct memalloc_return_hook alloc_hook = {
 	.names = COMPAT_VMALLOC_NAMES,
 	.purpose = "vmalloc is not seen",
-	.data_size = sizeof(struct vmalloc_call),
+	.data_size = MEMALLOC_RETURN_DATA(struct vmalloc_call),
 	.enter = enter_alloc,
 	.leave = leave_alloc,
 };
@@ -71,6 +71,7 @@ static void enter_free(const struct memalloc_call *call)
 static struct memalloc_entry_hook free_hook = {
 	.names = { "vfree" },
 	.purpose = "vfree() is not seen",
+	.frees = true,
 	.address = vfree,
 	.handler = enter_free,
 };
@@ -78,6 +79,7 @@ static struct memalloc_entry_hook free_hook = {
 static struct memalloc_entry_hook free_atomic_hook = {
 	.names = { "vfree_atomic" },
 	.purpose = "areas freed by vfree_atomic() can look leaked",
+	.frees = true,
 	.handler = enter_free,
 };
 
@@ -85,6 +87,7 @@ static struct memalloc_entry_hook free_atomic_hook = {
 static struct memalloc_entry_hook remove_hook = {
 	.names = { "remove_vm_area" },
 	.purpose = "areas moved by vrealloc() can look leaked",
+	.frees = true,
 	.handler = enter_free,
 };
 
@@ -116,7 +119,7 @@ static void leave_realloc(unsigned long result, void *data)
 static struct memalloc_return_hook realloc_hook = {
 	.names = COMPAT_VREALLOC_NAMES,
 	.purpose = "areas shrunk by vrealloc() keep their old size",
-	.data_size = sizeof(struct vrealloc_call),
+	.data_size = MEMALLOC_RETURN_DATA(struct vrealloc_call),
 	.enter = enter_realloc,
 	.leave = leave_realloc,
 };

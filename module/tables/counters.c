@@ -35,7 +35,7 @@ void memalloc_counters_destroy(struct memalloc_counters *counters)
 /* Not a raw_spinlock_t, whose debugging fields would double a site. */
 static bool trylock_totals(struct memalloc_site *site)
 {
-	return !atomic_xchg_acquire(&site->totals_lock, 1);
+	return !xchg_acquire(&site->totals_lock, 1);
 }
 
 static void lock_totals(struct memalloc_site *site)
@@ -46,7 +46,8 @@ static void lock_totals(struct memalloc_site *site)
 
 static void unlock_totals(struct memalloc_site *site)
 {
-	atomic_set_release(&site->totals_lock, 0);
+	/* Pairs with the acquire in trylock_totals(). */
+	smp_store_release(&site->totals_lock, 0);
 }
 
 /**
@@ -70,6 +71,7 @@ void memalloc_counters_evict(struct memalloc_counters *counters,
 	site->totals.objects += change->objects;
 	site->totals.alloc_bytes += change->alloc_bytes;
 	site->totals.allocs += change->allocs;
+	site->touched = true;
 	/* Under the lock, or memalloc_counters_peek() could count it twice. */
 	*change = (struct memalloc_totals){};
 	unlock_totals(site);
@@ -140,6 +142,45 @@ struct memalloc_totals memalloc_counters_read(struct memalloc_site *site)
 }
 
 /**
+ * memalloc_counters_is_idle() - whether a site holds nothing, and is not in use
+ * @site: the site
+ *
+ * Context: A sweep, after a flush.
+ * Return: true if it is empty, and no change has reached it since the last call.
+ */
+bool memalloc_counters_is_idle(struct memalloc_site *site)
+{
+	unsigned long flags = memalloc_guard_take();
+	bool idle;
+
+	lock_totals(site);
+	idle = !site->touched && !site->totals.objects && !site->totals.bytes;
+	site->touched = false;
+	unlock_totals(site);
+	memalloc_guard_drop(flags);
+	return idle;
+}
+
+/**
+ * memalloc_counters_bequeath() - add what an idle site once allocated to another
+ * @heir: the other
+ * @site: the idle one
+ *
+ * Context: A sweep.
+ */
+void memalloc_counters_bequeath(struct memalloc_site *heir,
+				const struct memalloc_site *site)
+{
+	unsigned long flags = memalloc_guard_take();
+
+	lock_totals(heir);
+	heir->totals.alloc_bytes += site->totals.alloc_bytes;
+	heir->totals.allocs += site->totals.allocs;
+	unlock_totals(heir);
+	memalloc_guard_drop(flags);
+}
+
+/**
  * memalloc_counters_peek() - read the bytes that a site holds, without waiting
  * @counters: the caches
  * @site: the site
@@ -162,8 +203,8 @@ u64 memalloc_counters_peek(struct memalloc_counters *counters,
 
 	for_each_possible_cpu(cpu) {
 		slot = &per_cpu_ptr(counters->caches, cpu)
-				->slots[site->id % MEMALLOC_COUNTER_SLOTS];
-		if (READ_ONCE(slot->site) == site->id)
+				->slots[site->slot % MEMALLOC_COUNTER_SLOTS];
+		if (READ_ONCE(slot->site) == site->slot)
 			bytes += READ_ONCE(slot->change.bytes);
 	}
 	if (locked)
@@ -196,9 +237,9 @@ memalloc_counters_hold_part(struct memalloc_counters *counters,
 		site = memalloc_sites_intern(counters->sites, &key, &site->facts) ?:
 			       site;
 
-	change = memalloc_counters_change(counters, site->id);
+	change = memalloc_counters_change(counters, site->slot);
 	change->bytes += size;
 	change->objects++;
-	whole.what = memalloc_record_what(size, site->id);
+	whole.what = memalloc_record_what(size, site->slot);
 	return whole;
 }

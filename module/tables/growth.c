@@ -8,6 +8,7 @@
 #include "tables/guard.h"
 
 #define RETRY_JIFFIES (HZ / 4)
+#define TIDY_JIFFIES HZ
 
 DEFINE_PER_CPU(bool, memalloc_guard_busy);
 
@@ -31,15 +32,16 @@ static void run_refill(struct work_struct *work)
 	else
 		queue_delayed_work(growth->queue, &growth->refill_work,
 				   RETRY_JIFFIES);
-	queue_work(growth->queue, &growth->rehash_work);
+	mod_delayed_work(growth->queue, &growth->tidy_work, 0);
 }
 
-static void run_rehash(struct work_struct *work)
+static void run_tidy(struct work_struct *work)
 {
-	struct memalloc_growth *growth =
-		container_of(work, struct memalloc_growth, rehash_work);
+	struct memalloc_growth *growth = container_of(
+		to_delayed_work(work), struct memalloc_growth, tidy_work);
 
-	growth->rehash(growth);
+	growth->tidy(growth);
+	queue_delayed_work(growth->queue, &growth->tidy_work, TIDY_JIFFIES);
 }
 
 /**
@@ -53,7 +55,7 @@ int memalloc_growth_start(struct memalloc_growth *growth)
 {
 	init_irq_work(&growth->wakeup, wake_worker);
 	INIT_DELAYED_WORK(&growth->refill_work, run_refill);
-	INIT_WORK(&growth->rehash_work, run_rehash);
+	INIT_DELAYED_WORK(&growth->tidy_work, run_tidy);
 	/* High priority: it must outrun the task whose burst woke it. */
 	growth->queue =
 		alloc_workqueue(MEMALLOC_NAME, WQ_UNBOUND | WQ_HIGHPRI, 0);
@@ -72,7 +74,7 @@ void memalloc_growth_stop(struct memalloc_growth *growth)
 		return;
 	irq_work_sync(&growth->wakeup);
 	cancel_delayed_work_sync(&growth->refill_work);
-	cancel_work_sync(&growth->rehash_work);
+	cancel_delayed_work_sync(&growth->tidy_work);
 	destroy_workqueue(growth->queue);
 	growth->queue = NULL;
 }

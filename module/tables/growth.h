@@ -11,18 +11,18 @@
  * @wakeup: leaves the hook's context, where even queueing work may deadlock
  * @queue: runs the two work items
  * @refill_work: calls @refill; delayed only to retry a failure
- * @rehash_work: calls @rehash, which is slow and must not hold up a refill
+ * @tidy_work: calls @tidy after a refill, and from then on every second
  * @refill: tops up every reserve; returns false if memory was refused
- * @rehash: widens the hash tables that have filled up
+ * @tidy: resizes the tables; it is slow, and must not hold up a refill
  */
 struct memalloc_growth {
 	bool requested;
 	struct irq_work wakeup;
 	struct workqueue_struct *queue;
 	struct delayed_work refill_work;
-	struct work_struct rehash_work;
+	struct delayed_work tidy_work;
 	bool (*refill)(struct memalloc_growth *growth);
-	void (*rehash)(struct memalloc_growth *growth);
+	void (*tidy)(struct memalloc_growth *growth);
 };
 
 int memalloc_growth_start(struct memalloc_growth *growth);

@@ -13,6 +13,7 @@
 
 #include <linux/irqflags.h>
 #include <linux/percpu.h>
+#include <linux/spinlock.h>
 
 DECLARE_PER_CPU(bool, memalloc_guard_busy);
 
@@ -45,6 +46,23 @@ static __always_inline void memalloc_guard_drop(unsigned long flags)
 	barrier();
 	__this_cpu_write(memalloc_guard_busy, false);
 	local_irq_restore(flags);
+}
+
+/* For tasks: the guard, and then a lock that hooks take. */
+static inline unsigned long memalloc_guard_lock(raw_spinlock_t *lock)
+	__acquires(lock)
+{
+	unsigned long flags = memalloc_guard_take();
+
+	raw_spin_lock(lock);
+	return flags;
+}
+
+static inline void memalloc_guard_unlock(raw_spinlock_t *lock,
+					 unsigned long flags) __releases(lock)
+{
+	raw_spin_unlock(lock);
+	memalloc_guard_drop(flags);
 }
 
 #endif /* MEMALLOC_TABLES_GUARD_H */

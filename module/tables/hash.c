@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Makes, widens and frees the bucket arrays of a hash table. */
+/* Makes, resizes and frees the bucket arrays of a hash table. */
 #include <linux/log2.h>
 #include <linux/overflow.h>
 #include <linux/sched.h>
@@ -56,6 +56,7 @@ int memalloc_hash_init(struct memalloc_hash *hash, size_t entries)
 	struct memalloc_buckets *buckets = alloc_buckets(entries);
 
 	mutex_init(&hash->resize_lock);
+	hash->least_entries = max_t(size_t, entries, MOVE_BATCH);
 	RCU_INIT_POINTER(hash->buckets, buckets);
 	return buckets ? 0 : -ENOMEM;
 }
@@ -72,23 +73,29 @@ void memalloc_hash_destroy(struct memalloc_hash *hash)
 	RCU_INIT_POINTER(hash->buckets, NULL);
 }
 
-static void move_bucket(atomic_long_t *from, struct memalloc_buckets *to)
+static struct memalloc_chain lock_head(atomic_long_t *head)
 {
-	struct memalloc_node *node, *next;
-	atomic_long_t *head;
 	long first;
 
 	do {
-		first = atomic_long_read(from) & ~MEMALLOC_BUCKET_LOCKED;
+		first = atomic_long_read(head) & ~MEMALLOC_BUCKET_LOCKED;
 	} while (!atomic_long_try_cmpxchg_acquire(
-		from, &first, first | MEMALLOC_BUCKET_LOCKED));
+		head, &first, first | MEMALLOC_BUCKET_LOCKED));
+	return (struct memalloc_chain){ head, (void *)first };
+}
 
-	/* Nobody reaches the new buckets before the mark, so they need no lock. */
-	for (node = (void *)first; node; node = next) {
+static void move_bucket(atomic_long_t *from, struct memalloc_buckets *to)
+{
+	struct memalloc_node *node, *next;
+	struct memalloc_chain chain;
+
+	/* In a narrower array, users of other old buckets are there already. */
+	for (node = lock_head(from).first; node; node = next) {
 		next = node->next;
-		head = memalloc_hash_head(to, node->key);
-		WRITE_ONCE(node->next, (void *)atomic_long_read(head));
-		atomic_long_set(head, (long)node);
+		chain = lock_head(memalloc_hash_head(to, node->key));
+		WRITE_ONCE(node->next, chain.first);
+		chain.first = node;
+		memalloc_hash_unlock(&chain);
 	}
 	atomic_long_set_release(from, MEMALLOC_BUCKET_MOVED);
 }
@@ -111,7 +118,7 @@ static void move_buckets(struct memalloc_buckets *from,
 }
 
 /**
- * memalloc_hash_grow() - widen a table, if it has fewer buckets than entries
+ * memalloc_hash_fit() - resize a table that has too few buckets, or far too many
  * @hash: the table, which stays in use
  * @entries: how many nodes to expect
  *
@@ -119,21 +126,60 @@ static void move_buckets(struct memalloc_buckets *from,
  *
  * Context: Process. Sleeps.
  */
-void memalloc_hash_grow(struct memalloc_hash *hash, size_t entries)
+void memalloc_hash_fit(struct memalloc_hash *hash, size_t entries)
 {
-	struct memalloc_buckets *old, *wider = NULL;
+	struct memalloc_buckets *old, *new = NULL;
 
+	entries = max(entries, hash->least_entries);
 	mutex_lock(&hash->resize_lock);
 	old = locked_buckets(hash);
-	if (entries > bucket_count(old))
-		wider = alloc_buckets(entries);
-	if (wider) {
-		move_buckets(old, wider);
-		rcu_assign_pointer(hash->buckets, wider);
+	if (entries > bucket_count(old) || entries <= bucket_count(old) / 4)
+		new = alloc_buckets(entries);
+	if (new) {
+		move_buckets(old, new);
+		rcu_assign_pointer(hash->buckets, new);
 		synchronize_rcu();
 		free_buckets(old);
 	}
 	mutex_unlock(&hash->resize_lock);
+}
+
+/**
+ * memalloc_hash_remove() - take a node out, while hooks may be walking over it
+ * @hash: the table
+ * @node: one that is in it; it must stay as it is for a grace period
+ *
+ * Context: Process.
+ */
+void memalloc_hash_remove(struct memalloc_hash *hash,
+			  struct memalloc_node *node)
+{
+	unsigned long flags = memalloc_guard_take();
+	struct memalloc_chain chain = memalloc_hash_lock(hash, node->key);
+	struct memalloc_node **link = memalloc_hash_link_to(&chain, node);
+
+	if (link)
+		WRITE_ONCE(*link, node->next);
+	memalloc_hash_unlock(&chain);
+	memalloc_guard_drop(flags);
+}
+
+/**
+ * memalloc_hash_restore() - put back a node, a grace period after its removal
+ * @hash: the table
+ * @node: the node; it hides any equal one that was added meanwhile
+ *
+ * Context: Process.
+ */
+void memalloc_hash_restore(struct memalloc_hash *hash,
+			   struct memalloc_node *node)
+{
+	unsigned long flags = memalloc_guard_take();
+	struct memalloc_chain chain = memalloc_hash_lock(hash, node->key);
+
+	memalloc_hash_link(&chain, node, node->key);
+	memalloc_hash_unlock(&chain);
+	memalloc_guard_drop(flags);
 }
 
 /**

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A chained hash table that grows while hooks use it.
+ * A chained hash table that is resized while hooks use it.
  *
- * Each bucket is one word: its first node, with a lock in the low bit. Growing
- * empties one bucket at a time into a wider array and leaves a mark that sends
+ * Each bucket is one word: its first node, with a lock in the low bit. Resizing
+ * empties one bucket at a time into a new array and leaves a mark that sends
  * users there, so nobody waits for more than one chain. rhashtable does not
  * fit: its inserts may allocate and queue work, and it is not safe in an NMI.
  *
@@ -34,6 +34,7 @@ struct memalloc_buckets {
 
 struct memalloc_hash {
 	struct memalloc_buckets __rcu *buckets;
+	size_t least_entries;
 	struct mutex resize_lock; /* Guards the replacement of @buckets. */
 };
 
@@ -45,7 +46,11 @@ struct memalloc_chain {
 
 int memalloc_hash_init(struct memalloc_hash *hash, size_t entries);
 void memalloc_hash_destroy(struct memalloc_hash *hash);
-void memalloc_hash_grow(struct memalloc_hash *hash, size_t entries);
+void memalloc_hash_fit(struct memalloc_hash *hash, size_t entries);
+void memalloc_hash_remove(struct memalloc_hash *hash,
+			  struct memalloc_node *node);
+void memalloc_hash_restore(struct memalloc_hash *hash,
+			   struct memalloc_node *node);
 void memalloc_hash_clear(struct memalloc_hash *hash);
 
 /* Folds one more word into a key. The table does the final mixing. */
@@ -58,7 +63,7 @@ static inline unsigned long memalloc_hash_mix(unsigned long key,
 static inline atomic_long_t *
 memalloc_hash_head(struct memalloc_buckets *buckets, unsigned long key)
 {
-	/* The top bits, so that an old bucket alone feeds its new ones. */
+	/* The top bits are the best mixed. */
 	return &buckets->heads[key * GOLDEN_RATIO_64 >> buckets->shift];
 }
 
@@ -88,8 +93,8 @@ memalloc_hash_first(struct memalloc_hash *hash, unsigned long key)
 }
 
 /*
- * Walks a chain without its lock, in a table that never removes nodes. During
- * growth it can miss a node, so a miss must be confirmed under the lock.
+ * Walks a chain without its lock, in a table whose nodes outlast their removal.
+ * A resize can hide a node, so a miss must be confirmed under the lock.
  */
 #define memalloc_hash_for_each(node, first) \
 	for ((node) = (first); (node); (node) = READ_ONCE((node)->next))
@@ -127,6 +132,18 @@ static inline void memalloc_hash_link(struct memalloc_chain *chain,
 	node->key = key;
 	node->next = chain->first;
 	chain->first = node;
+}
+
+/* What points to @wanted in a locked chain, or NULL. @wanted is not read. */
+static inline struct memalloc_node **
+memalloc_hash_link_to(struct memalloc_chain *chain,
+		      const struct memalloc_node *wanted)
+{
+	struct memalloc_node **link = &chain->first;
+
+	while (*link && *link != wanted)
+		link = &(*link)->next;
+	return *link ? link : NULL;
 }
 
 static inline void memalloc_hash_unlock(const struct memalloc_chain *chain)

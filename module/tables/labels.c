@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Keeps one copy of each cache and cgroup name, to outlive its bearer. */
 #include <linux/jhash.h>
+#include <linux/sched.h>
 #include <linux/sizes.h>
 #include <linux/string.h>
 
@@ -9,6 +10,8 @@
 
 struct label {
 	struct memalloc_node node;
+	struct llist_node link;
+	bool needed;
 	char text[];
 };
 
@@ -35,6 +38,20 @@ void memalloc_labels_destroy(struct memalloc_labels *labels)
 	memalloc_arena_destroy(&labels->arena);
 }
 
+static const char *search(struct memalloc_node *first, unsigned long key,
+			  const char *text, size_t length)
+{
+	const struct label *label;
+	struct memalloc_node *node;
+
+	memalloc_hash_for_each(node, first) {
+		label = container_of(node, struct label, node);
+		if (node->key == key && !memcmp(label->text, text, length))
+			return label->text;
+	}
+	return NULL;
+}
+
 /**
  * memalloc_labels_intern() - get the lasting copy of a name
  * @labels: the table
@@ -48,24 +65,74 @@ const char *memalloc_labels_intern(struct memalloc_labels *labels,
 {
 	size_t length = strnlen(text, MEMALLOC_LABEL_MAX - 1);
 	unsigned long key = (u64)length << 32 | jhash(text, length, 0);
-	struct memalloc_chain chain = memalloc_hash_lock(&labels->hash, key);
-	struct memalloc_node *node;
+	size_t bytes = sizeof(struct label) + length + 1;
+	struct memalloc_chain chain;
 	struct label *label;
+	const char *found;
 
-	memalloc_hash_for_each(node, chain.first) {
-		label = container_of(node, struct label, node);
-		if (node->key == key && !memcmp(label->text, text, length))
-			goto unlock;
-	}
-	label = memalloc_arena_alloc(&labels->arena,
-				     sizeof(*label) + length + 1);
+	found = search(memalloc_hash_first(&labels->hash, key), key, text,
+		       length);
+	if (found || !memalloc_arena_has_room(&labels->arena, bytes))
+		return found;
+
+	chain = memalloc_hash_lock(&labels->hash, key);
+	found = search(chain.first, key, text, length);
+	label = found ? NULL : memalloc_arena_alloc(&labels->arena, bytes);
 	if (label) {
-		memcpy(label->text, text, length);
+		label->needed = false;
+		found = memcpy(label->text, text, length);
 		label->text[length] = '\0';
 		memalloc_hash_link(&chain, &label->node, key);
+	}
+	memalloc_hash_unlock(&chain);
+	if (label) {
+		llist_add(&label->link, &labels->findable);
 		atomic_inc(&labels->count);
 	}
-unlock:
-	memalloc_hash_unlock(&chain);
-	return label ? label->text : NULL;
+	return found;
+}
+
+/* Context: A sweep. Takes a label's text, or NULL. */
+void memalloc_labels_need(const char *text)
+{
+	if (text)
+		((struct label *)(text - offsetof(struct label, text)))->needed =
+			true;
+}
+
+/* Context: A sweep. Hides from hooks the labels that nothing needs. */
+void memalloc_labels_doom(struct memalloc_labels *labels)
+{
+	struct llist_node *all = llist_del_all(&labels->findable);
+	struct label *label, *next;
+
+	llist_for_each_entry_safe(label, next, all, link) {
+		if (!label->needed)
+			memalloc_hash_remove(&labels->hash, &label->node);
+		llist_add(&label->link,
+			  label->needed ? &labels->findable : &labels->doomed);
+		cond_resched();
+	}
+}
+
+/* Context: A sweep. Frees the doomed labels that still nothing needs. */
+void memalloc_labels_reap(struct memalloc_labels *labels)
+{
+	struct llist_node *doomed = llist_del_all(&labels->doomed);
+	struct label *label, *next;
+
+	llist_for_each_entry_safe(label, next, doomed, link) {
+		if (label->needed) {
+			memalloc_hash_restore(&labels->hash, &label->node);
+			llist_add(&label->link, &labels->findable);
+		} else {
+			memalloc_arena_free(&labels->arena, label);
+			atomic_dec(&labels->count);
+		}
+		cond_resched();
+	}
+	/* Hooks only add in front, so the rest of the list holds still. */
+	llist_for_each_entry(label, READ_ONCE(labels->findable.first), link)
+		label->needed = false;
+	memalloc_arena_trim(&labels->arena);
 }

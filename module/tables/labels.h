@@ -2,15 +2,27 @@
 #ifndef MEMALLOC_TABLES_LABELS_H
 #define MEMALLOC_TABLES_LABELS_H
 
+#include <linux/llist.h>
+
 #include "tables/arena.h"
 #include "tables/hash.h"
 
 /* The longest label, with its NUL. Longer text is cut. */
 #define MEMALLOC_LABEL_MAX 512
 
+/**
+ * struct memalloc_labels - the names of caches and cgroups
+ * @hash: finds a label by its text
+ * @arena: holds them
+ * @findable: those in @hash
+ * @doomed: those that a sweep has taken out of it
+ * @count: how many there are
+ */
 struct memalloc_labels {
 	struct memalloc_hash hash;
 	struct memalloc_arena arena;
+	struct llist_head findable;
+	struct llist_head doomed;
 	atomic_t count;
 };
 
@@ -19,5 +31,10 @@ int memalloc_labels_init(struct memalloc_labels *labels,
 void memalloc_labels_destroy(struct memalloc_labels *labels);
 const char *memalloc_labels_intern(struct memalloc_labels *labels,
 				   const char *text);
+
+/* For a sweep: need those in use, doom, wait for hooks, need again, and reap. */
+void memalloc_labels_need(const char *text);
+void memalloc_labels_doom(struct memalloc_labels *labels);
+void memalloc_labels_reap(struct memalloc_labels *labels);
 
 #endif /* MEMALLOC_TABLES_LABELS_H */

@@ -19,17 +19,20 @@
 /* @text is the function's name and then the module's, each with its NUL. */
 struct name {
 	struct hlist_node link;
+	struct name *next_removed;
 	unsigned long address;
 	u32 last_stack;
 	u32 offset;
 	u16 bytes;
 	bool unloaded;
+	bool needed;
 	char text[];
 };
 
 int memalloc_names_init(struct memalloc_names *names)
 {
 	mutex_init(&names->lock);
+	mutex_init(&names->patches.lock);
 	names->buckets = memalloc_budget_alloc(&memalloc_budget, BUCKET_BYTES);
 	return names->buckets ? 0 : -ENOMEM;
 }
@@ -46,6 +49,7 @@ void memalloc_names_destroy(struct memalloc_names *names)
 					     name->bytes);
 	}
 	memalloc_budget_free(&memalloc_budget, names->buckets, BUCKET_BYTES);
+	memalloc_patches_destroy(&names->patches);
 }
 
 static struct hlist_head *bucket(struct memalloc_names *names,
@@ -215,13 +219,15 @@ static bool is_changing(unsigned long address, const struct module *module,
  */
 bool memalloc_names_follow_module(struct memalloc_names *names,
 				  struct memalloc_stacks *stacks,
-				  const struct module *module,
+				  struct module *module,
 				  enum module_state state)
 {
 	struct memalloc_stack *newest, *stack;
 	bool retired = false;
 	unsigned int i;
 
+	if (state == MODULE_STATE_LIVE && is_livepatch_module(module))
+		memalloc_patches_read(&names->patches);
 	mutex_lock(&names->lock);
 	newest = memalloc_stacks_newest(stacks);
 	for (stack = newest; stack; stack = stack->older) {
@@ -239,4 +245,60 @@ bool memalloc_names_follow_module(struct memalloc_names *names,
 		WRITE_ONCE(names->unloads, names->unloads + 1);
 	mutex_unlock(&names->lock);
 	return retired;
+}
+
+static void mark_needed(struct memalloc_names *names,
+			const struct memalloc_stack *stack)
+{
+	struct name *name;
+	unsigned int i;
+
+	for (i = 0; i < stack->depth; i++) {
+		name = find(names, stack->frames[i], stack->id);
+		if (name)
+			name->needed = true;
+	}
+}
+
+/**
+ * memalloc_names_prune() - free the names that no stack has any more
+ * @names: the table, not locked
+ * @stacks: the stacks
+ *
+ * Context: A sweep.
+ */
+void memalloc_names_prune(struct memalloc_names *names,
+			  struct memalloc_stacks *stacks)
+{
+	struct name *name, *removed = NULL;
+	struct memalloc_stack *stack;
+	struct hlist_node *next;
+	unsigned int i;
+
+	mutex_lock(&names->lock);
+	memalloc_for_each_stack(stack, stacks) {
+		mark_needed(names, stack);
+		cond_resched();
+	}
+	for (i = 0; i < BIT(BUCKET_BITS); i++) {
+		hlist_for_each_entry_safe(name, next, &names->buckets[i],
+					  link) {
+			if (!name->needed) {
+				hlist_del_rcu(&name->link);
+				name->next_removed = removed;
+				removed = name;
+			}
+			name->needed = false;
+		}
+	}
+	mutex_unlock(&names->lock);
+
+	if (removed)
+		synchronize_rcu();
+	while (removed) {
+		name = removed;
+		removed = name->next_removed;
+		memalloc_budget_free(&memalloc_budget, name, name->bytes);
+		cond_resched();
+	}
 }

@@ -5,20 +5,22 @@
 #include <linux/list.h>
 #include <linux/mutex.h>
 
-#include "base/symbol.h"
+#include "tables/patches.h"
 #include "tables/stacks.h"
 
 /**
  * struct memalloc_names - the names of frames, kept past their module's life
- * @lock: guards changes to the rest, and to each stack's role and names_lost.
- *	Its holder may be deep in reclaim.
- * @buckets: names by address. None is removed, so searching needs no lock.
+ * @lock: guards changes to the next two, to each stack's role and names_lost, and
+ *	removals from the list of stacks. Its holder may be deep in reclaim.
+ * @buckets: names by address. RCU is enough for a search.
  * @unloads: how often known frames have been marked as unloaded
+ * @patches: what the functions of live patches stand in for
  */
 struct memalloc_names {
 	struct mutex lock; /* The OOM dump must not take it. */
 	struct hlist_head *buckets;
 	u32 unloads;
+	struct memalloc_patches patches;
 };
 
 int memalloc_names_init(struct memalloc_names *names);
@@ -31,7 +33,9 @@ void memalloc_names_get(struct memalloc_names *names,
 			struct memalloc_symbol *symbol);
 bool memalloc_names_follow_module(struct memalloc_names *names,
 				  struct memalloc_stacks *stacks,
-				  const struct module *module,
+				  struct module *module,
 				  enum module_state state);
+void memalloc_names_prune(struct memalloc_names *names,
+			  struct memalloc_stacks *stacks);
 
 #endif /* MEMALLOC_TABLES_NAMES_H */

@@ -1,24 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Sets up and widens the table of live allocations. */
+/* Sets up and resizes the table of live allocations. */
 #include "tables/objects.h"
 
 /**
  * memalloc_objects_init() - make an empty table
  * @objects: zeroed; to be destroyed even after a failure
+ * @reserve_bytes: the least to keep in stock, given a generous cap
  * @growth: asked to refill the pool and to rehash, or NULL
  *
  * Context: Process. May sleep.
  * Return: 0 or -ENOMEM.
  */
 int memalloc_objects_init(struct memalloc_objects *objects,
-			  struct memalloc_growth *growth)
+			  size_t reserve_bytes, struct memalloc_growth *growth)
 {
-	int err = memalloc_pool_init(&objects->pool, growth);
+	int err = memalloc_pool_init(&objects->pool, reserve_bytes, growth);
 
 	if (err)
 		return err;
-	return memalloc_hash_init(&objects->hash,
-				  objects->pool.capacity / 4 * 3);
+	return memalloc_hash_init(
+		&objects->hash, memalloc_pool_capacity(&objects->pool) / 4 * 3);
 }
 
 /**
@@ -41,7 +42,12 @@ void memalloc_objects_destroy(struct memalloc_objects *objects)
  */
 void memalloc_objects_rehash(struct memalloc_objects *objects)
 {
-	memalloc_hash_grow(&objects->hash, memalloc_pool_used(&objects->pool));
+	const struct memalloc_pool *pool = &objects->pool;
+
+	/* A burst can use up the stock before the next rehash. */
+	memalloc_hash_fit(&objects->hash,
+			  max(memalloc_pool_used(pool),
+			      memalloc_pool_capacity(pool) / 2));
 }
 
 /**

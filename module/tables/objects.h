@@ -13,6 +13,7 @@
  */
 #define MEMALLOC_KEY_PERCPU(address) ((unsigned long)(address) | 1)
 #define MEMALLOC_KEY_PAGE(pfn) ((pfn) << 2 | 2)
+#define MEMALLOC_KEY_IS_PAGE(key) ((key) % 4 == 2)
 #define MEMALLOC_KEY_PFN(key) ((key) >> 2)
 
 struct memalloc_objects {
@@ -21,7 +22,7 @@ struct memalloc_objects {
 };
 
 int memalloc_objects_init(struct memalloc_objects *objects,
-			  struct memalloc_growth *growth);
+			  size_t reserve_bytes, struct memalloc_growth *growth);
 void memalloc_objects_destroy(struct memalloc_objects *objects);
 void memalloc_objects_rehash(struct memalloc_objects *objects);
 struct memalloc_record memalloc_objects_find(struct memalloc_objects *objects,

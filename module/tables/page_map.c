@@ -1,135 +1,190 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Gives every page frame that has memory its byte in the page map. */
-#include <linux/mm.h>
-#include <linux/overflow.h>
+/* Marks and finds tracked page frames, one group at a time. */
+#include <linux/bitops.h>
+#include <linux/mmzone.h>
 
-#include "base/budget.h"
-#include "tables/pages.h"
+#include "tables/page_map.h"
 
-/* Only the refill changes the map, and it never runs beside itself. */
-static struct memalloc_page_map *own_map(struct memalloc_pages *pages)
+#define GROUP_PAGES BIT(MEMALLOC_GROUP_ORDER)
+
+/* A group, with its bucket locked. @link points to its record, or to NULL. */
+struct group {
+	struct memalloc_chain chain;
+	struct memalloc_node **link;
+	u64 tracked;
+	u64 starts;
+};
+
+static __always_inline void open_group(struct memalloc_objects *map,
+				       unsigned long pfn, struct group *group)
 {
-	return rcu_dereference_protected(pages->map, true);
+	unsigned long key = pfn >> MEMALLOC_GROUP_ORDER;
+	struct memalloc_record record = {};
+
+	group->chain = memalloc_hash_lock(&map->hash, key);
+	group->link = &group->chain.first;
+	while (*group->link && (*group->link)->key != key)
+		group->link = &(*group->link)->next;
+	if (*group->link)
+		record = memalloc_object_of(*group->link)->record;
+	group->tracked = record.what;
+	group->starts = record.when;
 }
 
-static void free_directory(struct memalloc_page_map *map)
+/* Stores the bitmaps. Returns false if a new group found no room. */
+static __always_inline bool close_group(struct memalloc_objects *map,
+					unsigned long pfn, struct group *group)
 {
-	if (map)
-		memalloc_budget_free(&memalloc_budget, map,
-				     struct_size(map, sections, map->count));
-}
+	struct memalloc_object *object = NULL;
 
-static bool extend_directory(struct memalloc_pages *pages)
-{
-	struct memalloc_page_map *old = own_map(pages), *map;
-	unsigned long end_pfn = 0;
-	size_t count, i;
-	int node;
-
-	for_each_online_node(node)
-		end_pfn = max(end_pfn, node_end_pfn(node));
-	count = DIV_ROUND_UP(end_pfn, MEMALLOC_SECTION_PAGES);
-	if (old && count <= old->count)
-		return true;
-
-	map = memalloc_budget_alloc(&memalloc_budget,
-				    struct_size(map, sections, count));
-	if (!map)
-		return false;
-	map->count = count;
-	for (i = 0; old && i < old->count; i++)
-		map->sections[i] = old->sections[i];
-	rcu_assign_pointer(pages->map, map);
-	if (old) {
-		synchronize_rcu();
-		free_directory(old);
+	if (*group->link) {
+		object = memalloc_object_of(*group->link);
+	} else if (group->tracked) {
+		object = memalloc_pool_get(&map->pool);
+		if (object)
+			memalloc_hash_link(&group->chain, &object->node,
+					   pfn >> MEMALLOC_GROUP_ORDER);
 	}
-	return true;
+	if (object && group->tracked) {
+		WRITE_ONCE(object->record.what, group->tracked);
+		object->record.when = group->starts;
+	} else if (object) {
+		*group->link = object->node.next;
+		memalloc_pool_put(&map->pool, object);
+	}
+	memalloc_hash_unlock(&group->chain);
+	return object || !group->tracked;
 }
 
-static bool has_memory(size_t section)
+static __always_inline u64 bit_of(unsigned long pfn)
 {
-	unsigned long pfn = section << MEMALLOC_SECTION_SHIFT;
-	unsigned long end = pfn + MEMALLOC_SECTION_PAGES;
-
-	for (; pfn < end; pfn += MAX_ORDER_NR_PAGES / 4) {
-		if (pfn_valid(pfn))
-			return true;
-	}
-	return false;
+	return BIT_ULL(pfn % GROUP_PAGES);
 }
 
-static bool fill_sections(struct memalloc_page_map *map)
+static __always_inline unsigned long next_group(unsigned long pfn)
 {
-	size_t i = map->count;
-	u8 *section;
+	return round_down(pfn, GROUP_PAGES) + GROUP_PAGES;
+}
 
-	/* From the top, where pages come from first, should the cap be tiny. */
-	while (i--) {
-		if (map->sections[i] || !has_memory(i))
-			continue;
-		section = memalloc_budget_alloc(&memalloc_budget,
-						MEMALLOC_SECTION_PAGES);
-		if (!section)
-			return false;
-		/* Its zeroes come before the pointer that hooks load. */
-		smp_store_release(&map->sections[i], section);
-		cond_resched();
-	}
-	return true;
+/* The frames from @pfn up to @end, or up to the end of its group. */
+static __always_inline u64 bits_of(unsigned long pfn, unsigned long end)
+{
+	return (end < next_group(pfn) ? bit_of(end) : 0) - bit_of(pfn);
 }
 
 /**
- * memalloc_pages_refill() - extend the map, if a page was found outside it
- * @pages: the table, which stays in use; one refill at a time
- *
- * Context: Process. May sleep.
- * Return: false if memory was refused.
+ * memalloc_page_map_clear() - mark a range as untracked
+ * @map: the map
+ * @pfn: the first page
+ * @count: how many
  */
-bool memalloc_pages_refill(struct memalloc_pages *pages)
+void memalloc_page_map_clear(struct memalloc_objects *map, unsigned long pfn,
+			     unsigned long count)
 {
-	if (!READ_ONCE(pages->map_is_short))
-		return true;
-	WRITE_ONCE(pages->map_is_short, false);
-	return extend_directory(pages) && fill_sections(own_map(pages));
+	unsigned long end = pfn + count;
+	struct group group;
+
+	for (; pfn < end; pfn = next_group(pfn)) {
+		open_group(map, pfn, &group);
+		group.tracked &= ~bits_of(pfn, end);
+		group.starts &= group.tracked;
+		close_group(map, pfn, &group);
+	}
 }
 
 /**
- * memalloc_pages_init() - make a table with no runs
- * @pages: zeroed, but for the four tables that it points to
+ * memalloc_page_map_claim() - mark a range as one run, all of it or none
+ * @map: the map
+ * @pfn: the first page
+ * @count: how many
  *
- * If the cap has no room for the whole map, pages outside it count as lost.
- *
- * Context: Process. May sleep.
- * Return: 0 or -ENOMEM.
+ * Return: 0, -EEXIST if some page is tracked already, or -ENOMEM.
  */
-int memalloc_pages_init(struct memalloc_pages *pages)
+int memalloc_page_map_claim(struct memalloc_objects *map, unsigned long pfn,
+			    unsigned long count)
 {
-	unsigned int i;
+	unsigned long end = pfn + count, at;
+	struct group group;
+	bool taken;
 
-	BUILD_BUG_ON(MAX_ORDER_NR_PAGES > MEMALLOC_SECTION_PAGES);
-	for (i = 0; i < MEMALLOC_REGION_LOCKS; i++)
-		raw_spin_lock_init(&pages->regions[i].lock);
-	if (!extend_directory(pages))
-		return -ENOMEM;
-	fill_sections(own_map(pages));
+	for (at = pfn; at < end; at = next_group(at)) {
+		open_group(map, at, &group);
+		taken = group.tracked & bits_of(at, end);
+		if (likely(!taken)) {
+			group.tracked |= bits_of(at, end);
+			group.starts |= at == pfn ? bit_of(pfn) : 0;
+		}
+		if (unlikely(!close_group(map, at, &group) || taken)) {
+			memalloc_page_map_clear(map, pfn, at - pfn);
+			return taken ? -EEXIST : -ENOMEM;
+		}
+	}
 	return 0;
 }
 
 /**
- * memalloc_pages_destroy() - free the map
- * @pages: a table that nobody uses, or a zeroed one
- *
- * Context: Process. May sleep.
+ * memalloc_page_map_split() - let a new run start at a tracked page
+ * @map: the map
+ * @pfn: the page
  */
-void memalloc_pages_destroy(struct memalloc_pages *pages)
+void memalloc_page_map_split(struct memalloc_objects *map, unsigned long pfn)
 {
-	struct memalloc_page_map *map = own_map(pages);
-	size_t i;
+	struct group group;
 
-	for (i = 0; map && i < map->count; i++)
-		memalloc_budget_free(&memalloc_budget, map->sections[i],
-				     MEMALLOC_SECTION_PAGES);
-	free_directory(map);
-	RCU_INIT_POINTER(pages->map, NULL);
+	open_group(map, pfn, &group);
+	group.starts |= bit_of(pfn) & group.tracked;
+	close_group(map, pfn, &group);
+}
+
+static struct memalloc_record read_group(struct memalloc_objects *map,
+					 unsigned long pfn)
+{
+	if (!memalloc_page_map_may_hold(map, pfn, 0))
+		return (struct memalloc_record){};
+	return memalloc_objects_find(map, pfn >> MEMALLOC_GROUP_ORDER);
+}
+
+/**
+ * memalloc_page_map_next() - find the first tracked page of a range
+ * @map: the map
+ * @pfn: the first page
+ * @end: the page after the last
+ *
+ * Return: That page, or @end.
+ */
+unsigned long memalloc_page_map_next(struct memalloc_objects *map,
+				     unsigned long pfn, unsigned long end)
+{
+	u64 tracked;
+
+	for (; pfn < end; pfn = next_group(pfn)) {
+		tracked = read_group(map, pfn).what & bits_of(pfn, end);
+		if (tracked)
+			return round_down(pfn, GROUP_PAGES) + __ffs(tracked);
+	}
+	return end;
+}
+
+/**
+ * memalloc_page_map_start_of() - find where a tracked page's run starts
+ * @map: the map
+ * @pfn: the page
+ *
+ * Return: The nearest start at or below @pfn; at the least, its region's first
+ * page.
+ */
+unsigned long memalloc_page_map_start_of(struct memalloc_objects *map,
+					 unsigned long pfn)
+{
+	u64 starts;
+
+	BUILD_BUG_ON(MAX_ORDER_NR_PAGES < GROUP_PAGES);
+	for (;; pfn--) {
+		starts = read_group(map, pfn).when & (2 * bit_of(pfn) - 1);
+		pfn = round_down(pfn, GROUP_PAGES);
+		if (starts)
+			return pfn + __fls(starts);
+		if (IS_ALIGNED(pfn, MAX_ORDER_NR_PAGES))
+			return pfn;
+	}
 }

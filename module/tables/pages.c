@@ -4,19 +4,14 @@
  *
  * Whoever allocates or frees a whole run owns all of its pages, so needs no
  * lock. Parts of one run can be freed on several CPUs at once: cutting takes the
- * region's lock, and settles a piece's bytes in the map before it publishes the
+ * region's lock, and settles a piece's bits in the map before it publishes the
  * piece's record, since from then on the piece's owner may free it whole.
  */
-#include <linux/string.h>
+#include <linux/sizes.h>
 
-#include "tables/growth.h"
 #include "tables/pages.h"
 
-enum page_state {
-	UNTRACKED,
-	RUN_START,
-	RUN_REST
-};
+#define MAP_RESERVE_BYTES SZ_1M
 
 /* In place of a page frame to move to. */
 #define NOWHERE ULONG_MAX
@@ -26,33 +21,36 @@ static unsigned long run_length(struct memalloc_record record)
 	return memalloc_record_size(record) >> PAGE_SHIFT;
 }
 
-static __always_inline void set_states(u8 *state, enum page_state value,
-				       unsigned long count)
+/**
+ * memalloc_pages_init() - make a table with no runs
+ * @pages: zeroed, but for the three tables that it points to; its map is to be
+ *	destroyed even after a failure
+ * @growth: asked to refill and rehash the map, or NULL
+ *
+ * Context: Process. May sleep.
+ * Return: 0 or -ENOMEM.
+ */
+int memalloc_pages_init(struct memalloc_pages *pages,
+			struct memalloc_growth *growth)
 {
-	if (count == 1)
-		WRITE_ONCE(*state, value);
-	else if (count)
-		memset(state, value, count);
+	unsigned int i;
+
+	for (i = 0; i < MEMALLOC_REGION_LOCKS; i++)
+		raw_spin_lock_init(&pages->regions[i].lock);
+	return memalloc_objects_init(&pages->map, MAP_RESERVE_BYTES, growth);
 }
 
-static __always_inline bool any_tracked(const u8 *state, unsigned long count)
-{
-	return READ_ONCE(*state) ||
-	       (count > 1 && memchr_inv(state, UNTRACKED, count));
-}
-
-/* Publishes a run whose bytes after the first already say RUN_REST. */
+/* Publishes a run that the map shows already. */
 static __always_inline bool publish_run(struct memalloc_pages *pages,
-					unsigned long pfn, u8 *state,
+					unsigned long pfn,
 					struct memalloc_record record)
 {
 	struct memalloc_record stale = {};
 
-	WRITE_ONCE(*state, RUN_START);
 	if (unlikely(!memalloc_objects_add(pages->objects,
 					   MEMALLOC_KEY_PAGE(pfn), record,
 					   &stale.what))) {
-		set_states(state, UNTRACKED, run_length(record));
+		memalloc_page_map_clear(&pages->map, pfn, run_length(record));
 		return false;
 	}
 	if (unlikely(stale.what))
@@ -60,35 +58,28 @@ static __always_inline bool publish_run(struct memalloc_pages *pages,
 	return true;
 }
 
-static u8 *state_for_new_run(struct memalloc_pages *pages, unsigned long pfn)
-{
-	u8 *state = memalloc_pages_state(pages, pfn);
-
-	if (unlikely(!state)) {
-		WRITE_ONCE(pages->map_is_short, true);
-		memalloc_growth_request(pages->growth);
-	}
-	return state;
-}
-
-/* Keeps @count pages of a released run, which now lie at @pfn. */
+/* Keeps @count pages of a released run, which the map shows as a run at @pfn. */
 static void keep_part(struct memalloc_pages *pages, unsigned long pfn,
 		      unsigned long count, struct memalloc_record whole)
 {
-	u8 *state = state_for_new_run(pages, pfn);
-	struct memalloc_record part;
+	struct memalloc_record part = memalloc_counters_hold_part(
+		pages->counters, whole, count << PAGE_SHIFT);
 
-	part = memalloc_counters_hold_part(pages->counters, whole,
-					   count << PAGE_SHIFT);
-	if (state) {
-		if (READ_ONCE(*state) == UNTRACKED)
-			set_states(state + 1, RUN_REST, count - 1);
-		if (publish_run(pages, pfn, state, part))
-			return;
-	}
+	if (publish_run(pages, pfn, part))
+		return;
 	memalloc_counters_release(pages->counters, part);
 	memalloc_lose(pages->losses, MEMALLOC_LOST_OBJECTS,
 		      count << PAGE_SHIFT);
+}
+
+static void keep_moved_part(struct memalloc_pages *pages, unsigned long to,
+			    unsigned long count, struct memalloc_record whole)
+{
+	if (memalloc_page_map_claim(&pages->map, to, count))
+		memalloc_lose(pages->losses, MEMALLOC_LOST_OBJECTS,
+			      count << PAGE_SHIFT);
+	else
+		keep_part(pages, to, count, whole);
 }
 
 /*
@@ -96,34 +87,34 @@ static void keep_part(struct memalloc_pages *pages, unsigned long pfn,
  * Returns a record for the pages that were cut, which lie at @to if anywhere.
  */
 static struct memalloc_record cut_run(struct memalloc_pages *pages,
-				      unsigned long pfn, u8 *state,
-				      unsigned long count, unsigned long to)
+				      unsigned long pfn, unsigned long count,
+				      unsigned long to)
 {
-	unsigned long before = 0, rest;
+	unsigned long start = memalloc_page_map_start_of(&pages->map, pfn);
+	unsigned long before = pfn - start, rest;
 	struct memalloc_record run;
 
-	while (READ_ONCE(*(state - before)) == RUN_REST &&
-	       before < pfn % MAX_ORDER_NR_PAGES)
-		before++;
-	run = memalloc_objects_take(pages->objects,
-				    MEMALLOC_KEY_PAGE(pfn - before), 0);
+	run = memalloc_objects_take(pages->objects, MEMALLOC_KEY_PAGE(start),
+				    0);
 	if (run.what)
 		memalloc_counters_release(pages->counters, run);
 	/* Only a double free gets here. It must not take us out of bounds. */
 	if (run_length(run) <= before) {
-		WRITE_ONCE(*state, UNTRACKED);
+		memalloc_page_map_clear(&pages->map, pfn, 1);
 		return (struct memalloc_record){};
 	}
 
 	rest = run_length(run) - before;
 	count = min(count, rest);
-	set_states(state, UNTRACKED, count);
+	memalloc_page_map_clear(&pages->map, pfn, count);
 	if (before)
-		keep_part(pages, pfn - before, before, run);
-	if (rest > count)
+		keep_part(pages, start, before, run);
+	if (rest > count) {
+		memalloc_page_map_split(&pages->map, pfn + count);
 		keep_part(pages, pfn + count, rest - count, run);
+	}
 	if (to != NOWHERE)
-		keep_part(pages, to, count, run);
+		keep_moved_part(pages, to, count, run);
 	run.what = memalloc_record_what(count << PAGE_SHIFT,
 					memalloc_record_site(run));
 	return run;
@@ -131,28 +122,29 @@ static struct memalloc_record cut_run(struct memalloc_pages *pages,
 
 /* Returns the first run met, with the size of all that was cut. */
 static noinline struct memalloc_record cut_range(struct memalloc_pages *pages,
-						 unsigned long pfn, u8 *state,
+						 unsigned long pfn,
 						 unsigned long count,
 						 unsigned long to)
 {
-	unsigned long region = pfn / MAX_ORDER_NR_PAGES, done = 0;
+	unsigned long region = pfn / MAX_ORDER_NR_PAGES, end = pfn + count;
+	unsigned long at = memalloc_page_map_next(&pages->map, pfn, end);
 	raw_spinlock_t *lock =
 		&pages->regions[region % MEMALLOC_REGION_LOCKS].lock;
 	struct memalloc_record all = {}, cut;
 
+	if (at == end)
+		return all;
 	raw_spin_lock(lock);
-	while (done < count) {
-		cut.what = 0;
-		if (READ_ONCE(state[done]))
-			cut = cut_run(pages, pfn + done, state + done,
-				      count - done,
-				      to == NOWHERE ? to : to + done);
+	/* Again, since the lock's last holder may have lost these pages. */
+	while ((at = memalloc_page_map_next(&pages->map, at, end)) < end) {
+		cut = cut_run(pages, at, end - at,
+			      to == NOWHERE ? to : to + (at - pfn));
 		if (all.what)
 			all.what += memalloc_record_what(
 				memalloc_record_size(cut), 0);
 		else if (cut.what)
 			all = cut;
-		done += run_length(cut) ?: 1;
+		at += run_length(cut) ?: 1;
 	}
 	raw_spin_unlock(lock);
 	return all;
@@ -171,18 +163,16 @@ bool memalloc_pages_add(struct memalloc_pages *pages, unsigned long pfn,
 			struct memalloc_record record)
 {
 	unsigned long count = run_length(record);
-	u8 *state = state_for_new_run(pages, pfn);
+	int err = memalloc_page_map_claim(&pages->map, pfn, count);
 	struct memalloc_record stale;
 
-	if (unlikely(!state))
-		return false;
-	if (unlikely(any_tracked(state, count))) {
-		stale = cut_range(pages, pfn, state, count, NOWHERE);
+	if (unlikely(err == -EEXIST)) {
+		stale = cut_range(pages, pfn, count, NOWHERE);
 		memalloc_lose(pages->losses, MEMALLOC_LOST_MISSED_FREES,
 			      memalloc_record_size(stale));
+		err = memalloc_page_map_claim(&pages->map, pfn, count);
 	}
-	set_states(state + 1, RUN_REST, count - 1);
-	return publish_run(pages, pfn, state, record);
+	return !err && publish_run(pages, pfn, record);
 }
 
 /**
@@ -198,18 +188,15 @@ struct memalloc_record memalloc_pages_remove(struct memalloc_pages *pages,
 					     unsigned long pfn,
 					     unsigned long count)
 {
-	u8 *state = memalloc_pages_state(pages, pfn);
+	unsigned long key = MEMALLOC_KEY_PAGE(pfn);
 	struct memalloc_record run = {};
 
-	if (!state || !any_tracked(state, count))
-		return run;
-	if (likely(READ_ONCE(*state) == RUN_START))
-		run = memalloc_objects_take(pages->objects,
-					    MEMALLOC_KEY_PAGE(pfn),
+	if (memalloc_hash_may_hold(&pages->objects->hash, key))
+		run = memalloc_objects_take(pages->objects, key,
 					    count << PAGE_SHIFT);
-	if (unlikely(!run.what))
-		return cut_range(pages, pfn, state, count, NOWHERE);
-	set_states(state, UNTRACKED, count);
+	if (!run.what)
+		return cut_range(pages, pfn, count, NOWHERE);
+	memalloc_page_map_clear(&pages->map, pfn, count);
 	memalloc_counters_release(pages->counters, run);
 	return run;
 }
@@ -226,9 +213,6 @@ struct memalloc_record memalloc_pages_remove(struct memalloc_pages *pages,
 void memalloc_pages_move(struct memalloc_pages *pages, unsigned long from,
 			 unsigned long to, unsigned long count)
 {
-	u8 *state = memalloc_pages_state(pages, from);
-
 	memalloc_pages_remove(pages, to, count);
-	if (state && any_tracked(state, count))
-		cut_range(pages, from, state, count, to);
+	cut_range(pages, from, count, to);
 }

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Keeps enough object records in stock, and moves them between CPUs. */
 #include <linux/sched.h>
-#include <linux/sizes.h>
 #include <linux/smp.h>
 
 #include "base/budget.h"
@@ -9,18 +8,8 @@
 #include "tables/guard.h"
 #include "tables/pool.h"
 
-/* One batch short of 128 KiB, which leaves room for the link. */
-#define BLOCK_BATCHES 63
-#define BLOCK_OBJECTS (BLOCK_BATCHES * MEMALLOC_POOL_BATCH)
-
-/* The reserve is this much, or this share of the records in use if more. */
-#define RESERVE_BYTES SZ_4M
+/* The reserve grows to this share of the records in use. */
 #define RESERVE_SHARE 8
-
-struct memalloc_pool_block {
-	struct memalloc_object objects[BLOCK_OBJECTS];
-	struct memalloc_pool_block *next;
-};
 
 static void deposit(struct memalloc_pool_depot *depot,
 		    struct memalloc_node *batch)
@@ -32,16 +21,27 @@ static void deposit(struct memalloc_pool_depot *depot,
 	raw_spin_unlock(&depot->lock);
 }
 
-static struct memalloc_node *withdraw(struct memalloc_pool_depot *depot)
+/**
+ * memalloc_pool_withdraw() - take a batch from a depot
+ * @depot: the depot
+ * @only_unsifted: for compaction, which wants no batch twice
+ *
+ * Context: Any, under the guard.
+ * Return: The batch, or NULL.
+ */
+struct memalloc_node *memalloc_pool_withdraw(struct memalloc_pool_depot *depot,
+					     bool only_unsifted)
 {
-	struct memalloc_node *batch;
+	struct memalloc_node **list = &depot->unsifted, *batch;
 
 	if (!READ_ONCE(depot->count))
 		return NULL;
 	raw_spin_lock(&depot->lock);
-	batch = depot->batches;
+	if (depot->batches && !only_unsifted)
+		list = &depot->batches;
+	batch = *list;
 	if (batch) {
-		depot->batches = (void *)batch->key;
+		*list = (void *)batch->key;
 		WRITE_ONCE(depot->count, depot->count - MEMALLOC_POOL_BATCH);
 	}
 	raw_spin_unlock(&depot->lock);
@@ -65,7 +65,7 @@ static struct memalloc_node *fetch_batch(struct memalloc_pool *pool)
 	struct memalloc_node *batch = NULL;
 
 	for (i = 0; !batch && i < MEMALLOC_POOL_DEPOTS; i++)
-		batch = withdraw(&pool->depots[home ^ i]);
+		batch = memalloc_pool_withdraw(&pool->depots[home ^ i], false);
 	/* Read the others' counts only once the home depot is below its share. */
 	if (READ_ONCE(pool->depots[home].count) <=
 		    low_water / MEMALLOC_POOL_DEPOTS &&
@@ -113,17 +113,21 @@ void memalloc_pool_unload(struct memalloc_pool *pool,
 static void stock_block(struct memalloc_pool *pool,
 			struct memalloc_pool_block *block)
 {
-	size_t turn = pool->capacity / MEMALLOC_POOL_BATCH;
+	size_t turn = memalloc_pool_capacity(pool) / MEMALLOC_POOL_BATCH;
 	struct memalloc_object *batch;
 	unsigned long flags;
 	unsigned int i;
 
+	mutex_lock(&pool->blocks_lock);
 	block->next = pool->blocks;
 	/* Pairs with the acquire in memalloc_pool_walk(). */
 	smp_store_release(&pool->blocks, block);
-	WRITE_ONCE(pool->capacity, pool->capacity + BLOCK_OBJECTS);
+	mutex_unlock(&pool->blocks_lock);
+	atomic_long_add(MEMALLOC_POOL_BLOCK, &pool->capacity);
+	WRITE_ONCE(pool->grown, jiffies);
 
-	for (batch = block->objects; batch < block->objects + BLOCK_OBJECTS;
+	for (batch = block->objects;
+	     batch < block->objects + MEMALLOC_POOL_BLOCK;
 	     batch += MEMALLOC_POOL_BATCH) {
 		for (i = 0; i + 1 < MEMALLOC_POOL_BATCH; i++)
 			batch[i].node.next = &batch[i + 1].node;
@@ -143,17 +147,25 @@ static void stock_block(struct memalloc_pool *pool,
  */
 size_t memalloc_pool_used(const struct memalloc_pool *pool)
 {
-	size_t spare = in_depots(pool), capacity = READ_ONCE(pool->capacity);
+	size_t spare = in_depots(pool), capacity = memalloc_pool_capacity(pool);
 
 	return capacity - min(spare, capacity);
 }
 
-static size_t wanted_reserve(const struct memalloc_pool *pool)
+/**
+ * memalloc_pool_reserve() - how many records a refill leaves in the depots
+ * @pool: the pool
+ *
+ * Context: Any.
+ * Return: The count, which lets every CPU take a batch at once.
+ */
+size_t memalloc_pool_reserve(const struct memalloc_pool *pool)
 {
-	size_t least = memalloc_growth_reserve(RESERVE_BYTES, 16) /
-		       sizeof(struct memalloc_object);
+	const size_t record = sizeof(struct memalloc_object);
+	size_t hands = num_online_cpus() * MEMALLOC_POOL_BATCH * record;
+	size_t least = memalloc_growth_reserve(pool->reserve_bytes + hands, 16);
 
-	return max(least, memalloc_pool_used(pool) / RESERVE_SHARE);
+	return max(least / record, memalloc_pool_used(pool) / RESERVE_SHARE);
 }
 
 /**
@@ -167,12 +179,13 @@ bool memalloc_pool_refill(struct memalloc_pool *pool)
 {
 	struct memalloc_pool_block *block;
 
-	while (in_depots(pool) < wanted_reserve(pool)) {
+	while (in_depots(pool) < memalloc_pool_reserve(pool)) {
 		block = memalloc_budget_alloc(&memalloc_budget, sizeof(*block));
 		if (!block)
 			return false;
 		stock_block(pool, block);
-		WRITE_ONCE(pool->low_water, wanted_reserve(pool) / 8 * 7);
+		WRITE_ONCE(pool->low_water,
+			   memalloc_pool_reserve(pool) / 8 * 7);
 		cond_resched();
 	}
 	return true;
@@ -181,18 +194,21 @@ bool memalloc_pool_refill(struct memalloc_pool *pool)
 /**
  * memalloc_pool_init() - make a pool and fill its reserve
  * @pool: zeroed; to be destroyed even after a failure
+ * @reserve_bytes: the least to keep in stock, given a generous cap
  * @growth: asked to call memalloc_pool_refill(), or NULL
  *
  * Context: Process. May sleep.
  * Return: 0 or -ENOMEM.
  */
-int memalloc_pool_init(struct memalloc_pool *pool,
+int memalloc_pool_init(struct memalloc_pool *pool, size_t reserve_bytes,
 		       struct memalloc_growth *growth)
 {
 	unsigned int i;
 
 	for (i = 0; i < MEMALLOC_POOL_DEPOTS; i++)
 		raw_spin_lock_init(&pool->depots[i].lock);
+	mutex_init(&pool->blocks_lock);
+	pool->reserve_bytes = reserve_bytes;
 	pool->growth = growth;
 	pool->hands = memalloc_budget_alloc_percpu(&memalloc_budget,
 						   sizeof(*pool->hands));
@@ -222,7 +238,7 @@ void memalloc_pool_destroy(struct memalloc_pool *pool)
 
 /**
  * memalloc_pool_walk() - visit every record in use
- * @pool: the pool, which stays in use
+ * @pool: the pool, which stays in use but is not being compacted
  * @visit: called with a copy of each
  * @data: passed on
  *
@@ -235,20 +251,21 @@ void memalloc_pool_walk(struct memalloc_pool *pool,
 			memalloc_pool_visit_t *visit, void *data)
 {
 	const struct memalloc_pool_block *block;
-	const struct memalloc_record *shared;
+	const struct memalloc_object *shared;
 	struct memalloc_record record;
 	unsigned int i;
 
 	/* Pairs with the release in stock_block(). */
 	for (block = smp_load_acquire(&pool->blocks); block;
 	     block = block->next) {
-		for (i = 0; i < BLOCK_OBJECTS; i++) {
-			shared = &block->objects[i].record;
+		for (i = 0; i < MEMALLOC_POOL_BLOCK; i++) {
+			shared = &block->objects[i];
 			/* Pairs with the release in memalloc_objects_add(). */
-			record.what = smp_load_acquire(&shared->what);
-			record.when = READ_ONCE(shared->when);
+			record.what = smp_load_acquire(&shared->record.what);
+			record.when = READ_ONCE(shared->record.when);
 			if (record.what)
-				visit(data, record);
+				visit(data, READ_ONCE(shared->node.key),
+				      record);
 		}
 		cond_resched();
 	}

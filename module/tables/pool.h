@@ -8,6 +8,7 @@
 #ifndef MEMALLOC_TABLES_POOL_H
 #define MEMALLOC_TABLES_POOL_H
 
+#include <linux/mutex.h>
 #include <linux/percpu.h>
 #include <linux/spinlock.h>
 
@@ -17,13 +18,20 @@
 #define MEMALLOC_POOL_BATCH 64
 #define MEMALLOC_POOL_DEPOTS 16 /* A power of two. */
 
+/* One batch short of 128 KiB, which leaves room for the link. */
+#define MEMALLOC_POOL_BLOCK (63 * MEMALLOC_POOL_BATCH)
+
 struct memalloc_growth;
-struct memalloc_pool_block;
 
 /* While unused, @node.next links a batch and @node.key links the batches. */
 struct memalloc_object {
 	struct memalloc_node node;
 	struct memalloc_record record;
+};
+
+struct memalloc_pool_block {
+	struct memalloc_object objects[MEMALLOC_POOL_BLOCK];
+	struct memalloc_pool_block *next;
 };
 
 /* One CPU's records: a batch in use, of @count, and maybe a full one. */
@@ -33,17 +41,22 @@ struct memalloc_pool_hand {
 	struct memalloc_node *full;
 };
 
+/* @unsifted are batches that compaction has yet to look through. */
 struct memalloc_pool_depot {
-	raw_spinlock_t lock; /* Guards @batches, and changes to @count. */
+	raw_spinlock_t lock; /* Guards both lists, and changes to @count. */
 	struct memalloc_node *batches;
+	struct memalloc_node *unsifted;
 	size_t count;
 } ____cacheline_aligned;
 
 /**
  * struct memalloc_pool - all object records, used or not
  * @hands: each CPU's own
- * @blocks: where the records live; only ever added to, by the refill
- * @capacity: records in all the blocks
+ * @blocks: where the records live. The refill adds; compaction removes.
+ * @blocks_lock: guards changes to @blocks
+ * @capacity: records in all the blocks, but for those that compaction has retired
+ * @reserve_bytes: the least to keep in the depots, given a generous cap
+ * @grown: when a block was last added, in jiffies
  * @low_water: with fewer records than this in the depots, a refill is due
  * @growth: who is asked
  * @depots: full batches
@@ -51,25 +64,37 @@ struct memalloc_pool_depot {
 struct memalloc_pool {
 	struct memalloc_pool_hand __percpu *hands;
 	struct memalloc_pool_block *blocks;
-	size_t capacity;
+	struct mutex blocks_lock; /* Never held across an allocation. */
+	atomic_long_t capacity;
+	size_t reserve_bytes;
+	unsigned long grown;
 	size_t low_water;
 	struct memalloc_growth *growth;
 	struct memalloc_pool_depot depots[MEMALLOC_POOL_DEPOTS];
 };
 
-typedef void memalloc_pool_visit_t(void *data, struct memalloc_record record);
+typedef void memalloc_pool_visit_t(void *data, unsigned long key,
+				   struct memalloc_record record);
 
-int memalloc_pool_init(struct memalloc_pool *pool,
+int memalloc_pool_init(struct memalloc_pool *pool, size_t reserve_bytes,
 		       struct memalloc_growth *growth);
 void memalloc_pool_destroy(struct memalloc_pool *pool);
 bool memalloc_pool_refill(struct memalloc_pool *pool);
 size_t memalloc_pool_used(const struct memalloc_pool *pool);
+size_t memalloc_pool_reserve(const struct memalloc_pool *pool);
+struct memalloc_node *memalloc_pool_withdraw(struct memalloc_pool_depot *depot,
+					     bool only_unsifted);
 void memalloc_pool_walk(struct memalloc_pool *pool,
 			memalloc_pool_visit_t *visit, void *data);
 bool memalloc_pool_load(struct memalloc_pool *pool,
 			struct memalloc_pool_hand *hand);
 void memalloc_pool_unload(struct memalloc_pool *pool,
 			  struct memalloc_pool_hand *hand);
+
+static inline size_t memalloc_pool_capacity(const struct memalloc_pool *pool)
+{
+	return atomic_long_read(&pool->capacity);
+}
 
 /* Under the guard. Returns NULL if the reserve has run out. */
 static inline struct memalloc_object *

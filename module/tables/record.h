@@ -12,7 +12,7 @@
 
 /**
  * struct memalloc_record - an allocation, without its address
- * @what: its size, above its site's id; zero in an unused record
+ * @what: its size, above its site's slot; zero in an unused record
  * @when: its birth in jiffies, above the 16-bit number of the CPU that made it
  */
 struct memalloc_record {

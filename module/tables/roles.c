@@ -12,8 +12,6 @@ static const char *const subdividers[] = { "alloc_from_new_slab",
 					   "alloc_percpu*",
 					   "alloc_slab_page",
 					   "allocate_slab",
-					   "cache_alloc_refill",
-					   "cache_grow_begin",
 					   "do_kmalloc*",
 					   "do_krealloc",
 					   "kmalloc*",
@@ -42,6 +40,9 @@ static const char *const subdividers[] = { "alloc_from_new_slab",
 static const char *const slab_bookkeepers[] = { "alloc_empty_sheaf",
 						"alloc_full_sheaf",
 						"alloc_slab_obj_exts",
+						"alloc_slabmgmt",
+						"cache_alloc_refill",
+						"cache_grow_begin",
 						"kfree_rcu_sheaf",
 						"kmalloc_flags",
 						"memcg_alloc_page_obj_cgroups",
@@ -93,23 +94,31 @@ static const char *const page_cache_owners[] = {
 
 /* They ask for movable pages, but no process maps them as its own. */
 static const char *const pool_owners[] = {
-	"alloc_buddy_*",	  "alloc_fresh_huge*", "alloc_gigantic_*",
-	"alloc_pool_huge_*",	  "alloc_zspage",      "balloon_page_alloc",
-	"only_alloc_fresh_huge*", "zs_malloc",	       NULL
+	"alloc_buddy_*",    "alloc_fresh_huge*",
+	"alloc_gigantic_*", "alloc_pool_huge_*",
+	"alloc_zspage",	    "only_alloc_fresh_huge*",
+	"zs_malloc",	    NULL
 };
+
+/* They take pages only to hand them to the hypervisor. Most are in modules. */
+static const char *const balloons[] = { "alloc_balloon_pages",
+					"balloon_*",
+					"decrease_reservation",
+					"fill_balloon",
+					"update_balloon_size_func",
+					"virtio_mem_*",
+					"vmballoon_*",
+					NULL };
 
 /* A kernel built for size does not inline these into the allocators. */
 static const char *const event_stubs[] = { "do_trace_*", "trace_*", NULL };
-
-/* Unwinders that cannot see past a return probe stop at one of these. */
-static const char *const trampolines[] = { "arch_rethook_trampoline",
-					   "kretprobe_trampoline",
-					   "return_to_handler", NULL };
 
 static enum memalloc_purpose owner_purpose(const struct memalloc_symbol *owner)
 {
 	if (memalloc_symbol_is(owner, page_cache_owners))
 		return MEMALLOC_PURPOSE_PAGE_CACHE;
+	if (memalloc_symbol_is_named(owner, balloons))
+		return MEMALLOC_PURPOSE_GIVEN_UP;
 	if (owner->module[0] || memalloc_symbol_is(owner, pool_owners))
 		return MEMALLOC_PURPOSE_OTHER;
 	return MEMALLOC_PURPOSE_USER_IF_MOVABLE;
@@ -142,12 +151,45 @@ enum reading {
 	PEEK_AT_PURPOSE, /* The first few frames tell; the rest is not set. */
 };
 
+/**
+ * struct holder - the search for the innermost frame in a module
+ * @found: whether there is one so far
+ * @frame: that frame
+ * @patch: the live patch that it is in, while it may yet prove to be a helper of
+ *	one of the patch's replacements
+ */
+struct holder {
+	bool found;
+	unsigned int frame;
+	const struct memalloc_patch *patch;
+};
+
+/* Also names a live patch's frame as what it replaces. */
+static void note_module(const struct memalloc_patches *patches,
+			struct memalloc_symbol *symbol, unsigned int frame,
+			struct holder *holder)
+{
+	const struct memalloc_patch *patch =
+		memalloc_patches_find(patches, symbol->module);
+
+	if (patch != holder->patch)
+		holder->patch = NULL;
+	if (memalloc_patch_undo(patch, symbol)) {
+		if (holder->patch)
+			*holder = (struct holder){};
+		patch = NULL;
+	}
+	if (!holder->found && symbol->module[0])
+		*holder = (struct holder){ true, frame, patch };
+}
+
 static void work_out(struct memalloc_names *names,
 		     const struct memalloc_stack *stack, enum reading reading,
 		     struct memalloc_role *role)
 {
-	bool in_allocators = true, in_kernel = true;
 	struct memalloc_symbol symbol;
+	struct holder holder = {};
+	bool in_allocators = true;
 	unsigned int i;
 
 	for (i = 0; i < stack->depth; i++) {
@@ -157,8 +199,9 @@ static void work_out(struct memalloc_names *names,
 			memalloc_names_get(names, stack, i, &symbol);
 		else
 			memalloc_names_peek(names, stack, i, &symbol);
-		if (memalloc_symbol_is(&symbol, trampolines))
+		if (memalloc_symbol_is_trampoline(&symbol))
 			break;
+		note_module(&names->patches, &symbol, i, &holder);
 		if (i == role->first && i + 1 < stack->depth &&
 		    memalloc_symbol_is(&symbol, event_stubs)) {
 			role->first++;
@@ -166,9 +209,8 @@ static void work_out(struct memalloc_names *names,
 			role->owner = i;
 			in_allocators = note_allocator(&symbol, &role->purpose);
 		}
-		in_kernel = in_kernel && !symbol.module[0];
-		role->module += in_kernel;
 	}
+	role->module = holder.found ? holder.frame : i;
 	role->depth = i;
 }
 
@@ -238,6 +280,8 @@ static enum memalloc_class class_of(const struct memalloc_site *site,
 		return MEMALLOC_CLASS_OTHER;
 	if (purpose == MEMALLOC_PURPOSE_BACKING)
 		return MEMALLOC_CLASS_BACKING;
+	if (purpose == MEMALLOC_PURPOSE_GIVEN_UP)
+		return MEMALLOC_CLASS_GIVEN_UP;
 	if (purpose == MEMALLOC_PURPOSE_PAGE_CACHE)
 		return MEMALLOC_CLASS_PAGE_CACHE;
 	if (purpose == MEMALLOC_PURPOSE_USER_IF_MOVABLE &&
@@ -284,6 +328,8 @@ const char *memalloc_roles_class_name(enum memalloc_class class)
 		[MEMALLOC_CLASS_BACKING] = "backing",
 		[MEMALLOC_CLASS_PAGE_CACHE] = "page_cache",
 		[MEMALLOC_CLASS_USER] = "user",
+		[MEMALLOC_CLASS_GIVEN_UP] =
+			"other", /* It has no counts to show. */
 	};
 
 	return names[class];

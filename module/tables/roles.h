@@ -12,6 +12,7 @@ enum memalloc_purpose {
 	MEMALLOC_PURPOSE_BACKING,
 	MEMALLOC_PURPOSE_PAGE_CACHE,
 	MEMALLOC_PURPOSE_USER_IF_MOVABLE,
+	MEMALLOC_PURPOSE_GIVEN_UP,
 };
 
 enum memalloc_class {
@@ -20,6 +21,7 @@ enum memalloc_class {
 	MEMALLOC_CLASS_BACKING,
 	MEMALLOC_CLASS_PAGE_CACHE,
 	MEMALLOC_CLASS_USER,
+	MEMALLOC_CLASS_GIVEN_UP, /* To the hypervisor: no longer this kernel's. */
 };
 
 const struct memalloc_role *memalloc_roles_get(struct memalloc_names *names,

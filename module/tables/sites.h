@@ -3,10 +3,14 @@
  * A site is everything that a group of allocations has in common: stack,
  * allocator, size class, sampling weight and owners. Counters belong to sites,
  * so every report is a sum over sites and none needs to walk the objects.
+ *
+ * Records name a site by its slot, which is used again once the site has been
+ * swept away. Reports name it by its id, which never is.
  */
 #ifndef MEMALLOC_TABLES_SITES_H
 #define MEMALLOC_TABLES_SITES_H
 
+#include <linux/bitmap.h>
 #include <linux/sched.h>
 
 #include "tables/hash.h"
@@ -14,7 +18,12 @@
 #include "tables/stacks.h"
 
 #define MEMALLOC_SITE_BLOCK_SHIFT 9
-#define MEMALLOC_SITE_BLOCK BIT(MEMALLOC_SITE_BLOCK_SHIFT)
+#define MEMALLOC_SITE_BLOCKS (MEMALLOC_SITES_MAX >> MEMALLOC_SITE_BLOCK_SHIFT)
+/* The room of a block's last slot holds the block's own state. */
+#define MEMALLOC_SITE_BLOCK (BIT(MEMALLOC_SITE_BLOCK_SHIFT) - 1)
+
+/* The id of an empty slot. */
+#define MEMALLOC_NO_SITE U64_MAX
 
 #define MEMALLOC_SITE_INTERRUPT BIT(0) /* No task owns it. */
 #define MEMALLOC_SITE_MOVABLE BIT(1) /* Pages asked for with __GFP_MOVABLE. */
@@ -65,7 +74,7 @@ struct memalloc_site_facts {
 	const char *cache;
 	const char *cgroup;
 	bool reclaimable;
-};
+} __packed;
 
 /* What is held now, and what was ever allocated, before scaling by weight. */
 struct memalloc_totals {
@@ -75,58 +84,138 @@ struct memalloc_totals {
 	u64 allocs;
 };
 
-/* The first cache line never changes. @totals_lock guards @totals. */
-struct memalloc_site {
-	struct memalloc_node node;
-	struct memalloc_site_key key;
-	u32 id;
-	atomic_t totals_lock;
-	struct memalloc_totals totals;
-	struct memalloc_site_facts facts;
+enum memalloc_site_state {
+	MEMALLOC_SITE_FINDABLE,
+	MEMALLOC_SITE_DOOMED, /* A sweep has taken it out of the hash. */
+	MEMALLOC_SITE_HEIR, /* It only keeps what swept sites once allocated. */
 };
 
 /**
- * struct memalloc_sites - every site seen
+ * struct memalloc_site - one site; the first cache line is only read by hooks
+ * @node: in the hash; or else links empty slots, or the heirs of one stack
+ * @key: its identity
+ * @id: rises with each new site
+ * @totals: as far as the CPUs have passed their changes on
+ * @facts: what follows from @key
+ * @totals_lock: guards @totals and @touched
+ * @touched: @totals have changed since the last sweep
+ * @state: an enum memalloc_site_state; only sweeps use it
+ * @slot: its place in the table
+ */
+struct memalloc_site {
+	struct memalloc_node node;
+	struct memalloc_site_key key;
+	u64 id;
+	struct memalloc_totals totals;
+	struct memalloc_site_facts facts;
+	u8 totals_lock;
+	bool touched;
+	u8 state;
+	u32 slot;
+};
+
+struct memalloc_site_block {
+	struct memalloc_site sites[MEMALLOC_SITE_BLOCK];
+	struct memalloc_node *empty;
+	struct memalloc_site_block *next_removed;
+	u32 used;
+};
+
+/**
+ * struct memalloc_sites - the sites
  * @hash: finds a site by its key
- * @blocks: find a site by its id
- * @lock: guards @count while a site is added
- * @count: ids below this are in use
- * @capacity: ids below this have memory
- * @reserve: how many unused sites a refill leaves
+ * @blocks: find a site by its slot. One that goes outlasts a grace period.
+ * @reserve: how many empty slots a refill leaves
  * @growth: told when a quarter of those are gone
+ * @lock: guards changes to @blocks, to which slots are empty, and to the rest
+ * @count: slots in use
+ * @capacity: slots that have memory
+ * @next_id: of the next site
+ * @have_room: the blocks that have an empty slot
  */
 struct memalloc_sites {
 	struct memalloc_hash hash;
-	struct memalloc_site **blocks;
-	raw_spinlock_t lock;
-	u32 count;
-	u32 capacity;
+	struct memalloc_site_block **blocks;
 	u32 reserve;
 	struct memalloc_growth *growth;
+	raw_spinlock_t lock ____cacheline_aligned;
+	u32 count;
+	u32 capacity;
+	u64 next_id;
+	DECLARE_BITMAP(have_room, MEMALLOC_SITE_BLOCKS);
 };
 
 int memalloc_sites_init(struct memalloc_sites *sites,
 			struct memalloc_growth *growth);
 void memalloc_sites_destroy(struct memalloc_sites *sites);
 bool memalloc_sites_refill(struct memalloc_sites *sites);
+void memalloc_sites_trim(struct memalloc_sites *sites);
+bool memalloc_sites_have_room(struct memalloc_sites *sites,
+			      const struct memalloc_site_key *key);
 struct memalloc_site *
 memalloc_sites_intern(struct memalloc_sites *sites,
 		      const struct memalloc_site_key *key,
 		      const struct memalloc_site_facts *facts);
+void memalloc_sites_renumber(struct memalloc_sites *sites,
+			     struct memalloc_site *site);
+void memalloc_sites_vacate(struct memalloc_sites *sites,
+			   struct memalloc_site *site);
 
-/* Sites with lower ids are complete, and stay as long as the table. */
 static inline u32 memalloc_sites_count(const struct memalloc_sites *sites)
 {
-	/* Pairs with the release in enrol(). */
-	return smp_load_acquire(&sites->count);
+	return READ_ONCE(sites->count);
 }
 
+/* For a slot that is known to be in use, such as a record's. */
 static inline struct memalloc_site *
-memalloc_sites_get(const struct memalloc_sites *sites, u32 id)
+memalloc_sites_get(const struct memalloc_sites *sites, u32 slot)
 {
-	return &sites->blocks[id >> MEMALLOC_SITE_BLOCK_SHIFT]
-			     [id & (MEMALLOC_SITE_BLOCK - 1)];
+	return &sites->blocks[slot >> MEMALLOC_SITE_BLOCK_SHIFT]
+			->sites[slot & MEMALLOC_SITE_BLOCK];
 }
+
+/*
+ * The site in any slot, if its id is below @end_id; or NULL. Only a view, or RCU,
+ * keeps the site from being swept.
+ */
+static inline struct memalloc_site *
+memalloc_sites_find_slot(const struct memalloc_sites *sites, u32 slot,
+			 u64 end_id)
+{
+	u32 i = slot & MEMALLOC_SITE_BLOCK;
+	struct memalloc_site_block *block;
+	struct memalloc_site *site = NULL;
+
+	rcu_read_lock();
+	block = READ_ONCE(sites->blocks[slot >> MEMALLOC_SITE_BLOCK_SHIFT]);
+	if (block && i < MEMALLOC_SITE_BLOCK) {
+		/* Pairs with the release in give_id(). */
+		if (smp_load_acquire(&block->sites[i].id) < end_id)
+			site = &block->sites[i];
+	}
+	rcu_read_unlock();
+	return site;
+}
+
+/* The same, for the first such site from *@slot on. It leaves *@slot after it. */
+static inline struct memalloc_site *
+memalloc_sites_next(const struct memalloc_sites *sites, u32 *slot, u64 end_id)
+{
+	struct memalloc_site *site = NULL;
+
+	for (; !site && *slot < MEMALLOC_SITES_MAX; ++*slot) {
+		if (READ_ONCE(
+			    sites->blocks[*slot >> MEMALLOC_SITE_BLOCK_SHIFT]))
+			site = memalloc_sites_find_slot(sites, *slot, end_id);
+		else
+			*slot |= MEMALLOC_SITE_BLOCK;
+	}
+	return site;
+}
+
+#define memalloc_for_each_site(site, sites, slot, end_id) \
+	for ((slot) = 0;                                  \
+	     ((site) = memalloc_sites_next(sites, &(slot), end_id));)
 
 static __always_inline unsigned long
 memalloc_sites_hash(const struct memalloc_site_key *key)

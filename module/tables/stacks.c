@@ -115,32 +115,53 @@ static struct memalloc_stack *search(struct memalloc_node *first,
 	return NULL;
 }
 
-static bool at_limit(const struct memalloc_stacks *stacks)
+static struct memalloc_arena *arena_for(struct memalloc_stacks *stacks,
+					unsigned int flags)
 {
+	return flags & MEMALLOC_STACK_STUB ? &stacks->stub_arena :
+					     &stacks->arena;
+}
+
+/* It takes no lock, which a full table would fight over. */
+static bool has_room(struct memalloc_stacks *stacks,
+		     const struct memalloc_trace *trace)
+{
+	const struct memalloc_stack *newest = memalloc_stacks_newest(stacks);
 	u32 limit = READ_ONCE(stacks->limit);
 
-	return limit &&
-	       READ_ONCE(stacks->count) - READ_ONCE(stacks->stubs) >= limit;
+	if (newest && newest->id == MEMALLOC_STACK_ID_MAX)
+		return false;
+	if (limit && !(trace->flags & MEMALLOC_STACK_STUB) &&
+	    READ_ONCE(stacks->count) - READ_ONCE(stacks->stubs) >= limit)
+		return false;
+	return memalloc_arena_has_room(arena_for(stacks, trace->flags),
+				       struct_size(newest, frames,
+						   trace->depth));
+}
+
+static void count_stack(struct memalloc_stacks *stacks,
+			const struct memalloc_stack *stack, int change)
+{
+	lockdep_assert_held(&stacks->lock);
+	WRITE_ONCE(stacks->count, stacks->count + change);
+	if (stack->flags & MEMALLOC_STACK_STUB)
+		WRITE_ONCE(stacks->stubs, stacks->stubs + change);
 }
 
 static struct memalloc_stack *enrol(struct memalloc_stacks *stacks,
 				    const struct memalloc_trace *trace,
 				    struct memalloc_stack *shown)
 {
-	bool stub = trace->flags & MEMALLOC_STACK_STUB;
 	struct memalloc_stack *stack = NULL;
 
 	raw_spin_lock(&stacks->lock);
-	if (stub)
-		stack = make_stack(&stacks->stub_arena, trace);
-	else if (!at_limit(stacks))
-		stack = make_stack(&stacks->arena, trace);
+	if (has_room(stacks, trace))
+		stack = make_stack(arena_for(stacks, trace->flags), trace);
 	if (stack) {
 		stack->shown = shown ?: stack;
-		stack->id = stacks->count + 1;
 		stack->older = stacks->newest;
-		WRITE_ONCE(stacks->count, stack->id);
-		WRITE_ONCE(stacks->stubs, stacks->stubs + stub);
+		stack->id = stack->older ? stack->older->id + 1 : 1;
+		count_stack(stacks, stack, 1);
 		/* Pairs with the acquire in memalloc_stacks_newest(). */
 		smp_store_release(&stacks->newest, stack);
 	}
@@ -157,12 +178,12 @@ static struct memalloc_stack *intern(struct memalloc_stacks *stacks,
 	struct memalloc_chain chain;
 
 	stack = search(memalloc_hash_first(&stacks->hash, key), key, trace);
-	if (stack)
+	if (stack || !has_room(stacks, trace))
 		return stack;
 
 	chain = memalloc_hash_lock(&stacks->hash, key);
 	stack = search(chain.first, key, trace);
-	if (!stack && (!at_limit(stacks) || shown == stacks->unknown)) {
+	if (!stack) {
 		stack = enrol(stacks, trace, shown);
 		if (stack)
 			memalloc_hash_link(&chain, &stack->node, key);
@@ -216,4 +237,46 @@ struct memalloc_stack *memalloc_stacks_stub(struct memalloc_stacks *stacks,
 	};
 
 	return intern(stacks, &stub, stacks->unknown) ?: stacks->unknown;
+}
+
+/**
+ * memalloc_stacks_still_has() - whether a stack has outlived a sweep
+ * @stacks: the table
+ * @stack: where it was; it may have been freed
+ * @key: its key in the hash
+ * @id: its id
+ *
+ * Context: Any, under the guard.
+ * Return: true if @stack can be used.
+ */
+bool memalloc_stacks_still_has(struct memalloc_stacks *stacks,
+			       const struct memalloc_stack *stack,
+			       unsigned long key, u32 id)
+{
+	struct memalloc_chain chain;
+	bool found;
+
+	if (stack == stacks->own || stack == stacks->unknown)
+		return true;
+	chain = memalloc_hash_lock(&stacks->hash, key);
+	found = memalloc_hash_link_to(&chain, &stack->node) && stack->id == id;
+	memalloc_hash_unlock(&chain);
+	return found;
+}
+
+/**
+ * memalloc_stacks_free() - give back a stack's room
+ * @stacks: the table
+ * @stack: one that left the hash and the list a grace period ago
+ *
+ * Context: A sweep.
+ */
+void memalloc_stacks_free(struct memalloc_stacks *stacks,
+			  struct memalloc_stack *stack)
+{
+	unsigned long flags = memalloc_guard_lock(&stacks->lock);
+
+	count_stack(stacks, stack, -1);
+	memalloc_guard_unlock(&stacks->lock, flags);
+	memalloc_arena_free(arena_for(stacks, stack->flags), stack);
 }

@@ -10,6 +10,9 @@
 /* Frames that suffice to tell a backing page, or memalloc's own memory. */
 #define MEMALLOC_CLASS_DEPTH 12
 
+/* Ids are never used again. The names keep the one above for themselves. */
+#define MEMALLOC_STACK_ID_MAX (U32_MAX - 1)
+
 /* Flags of a trace and of a stack. They are part of its identity. */
 #define MEMALLOC_STACK_INTERRUPT BIT(0) /* Taken in an interrupt. */
 #define MEMALLOC_STACK_TRUNCATED BIT(1) /* There were more frames. */
@@ -43,13 +46,17 @@ struct memalloc_role {
 /**
  * struct memalloc_stack - an interned stack
  * @node: in the table, keyed by a hash of the frames
- * @older: the stack made before it
+ * @older: the next older stack
+ * @heirs: the sites that keep what its swept sites once allocated
  * @shown: the stack that reports use for it: itself, a shorter one, or unknown
  * @id: rises with each new stack
  * @depth: the length of @frames
  * @flags: MEMALLOC_STACK_*
  * @retired: some frame's code is gone, so equal addresses make a new stack
  * @names_lost: it was retired when its names could not be kept
+ * @of_pages: it has a site of pages
+ * @needed: a sweep has found a use for it
+ * @doomed: a sweep has taken it out of the hash
  * @role: filled in when a report first needs it
  * @oom_bytes: scratch for the out-of-memory report, which cannot allocate
  * @frames: return addresses, innermost first
@@ -57,25 +64,29 @@ struct memalloc_role {
 struct memalloc_stack {
 	struct memalloc_node node;
 	struct memalloc_stack *older;
+	struct memalloc_node *heirs;
 	struct memalloc_stack *shown;
 	u32 id;
 	u8 depth;
 	u8 flags;
 	bool retired;
 	bool names_lost;
+	bool of_pages;
+	bool needed;
+	bool doomed;
 	struct memalloc_role role;
 	u64 oom_bytes;
 	unsigned long frames[];
 };
 
 /**
- * struct memalloc_stacks - every stack seen
+ * struct memalloc_stacks - the stacks
  * @hash: finds a stack by its frames
  * @arena: holds them
  * @stub_arena: holds the stubs, which must fit when nothing else does
- * @lock: guards @newest, @count and @stubs while a stack is added
+ * @lock: guards changes to @newest, @count and @stubs
  * @newest: the head of the list of all stacks
- * @count: how many there are, which is also the highest id
+ * @count: how many there are
  * @stubs: how many of them are stubs
  * @limit: the most stacks to keep, stubs aside; zero for no limit
  * @shown_depth: the frames that reports show
@@ -104,15 +115,27 @@ memalloc_stacks_intern(struct memalloc_stacks *stacks,
 		       const struct memalloc_trace *trace);
 struct memalloc_stack *memalloc_stacks_stub(struct memalloc_stacks *stacks,
 					    const struct memalloc_trace *trace);
+bool memalloc_stacks_still_has(struct memalloc_stacks *stacks,
+			       const struct memalloc_stack *stack,
+			       unsigned long key, u32 id);
+void memalloc_stacks_free(struct memalloc_stacks *stacks,
+			  struct memalloc_stack *stack);
 bool memalloc_stacks_equal(const struct memalloc_stack *stack,
 			   const struct memalloc_trace *trace);
 
-/* The newest stack. The list behind it never changes. */
+/*
+ * The newest stack. A sweep leaves it, but takes others out of the list under the
+ * names' lock, and frees them after a grace period.
+ */
 static inline struct memalloc_stack *
 memalloc_stacks_newest(struct memalloc_stacks *stacks)
 {
 	/* Pairs with the release in enrol(). */
 	return smp_load_acquire(&stacks->newest);
 }
+
+#define memalloc_for_each_stack(stack, stacks)                  \
+	for ((stack) = memalloc_stacks_newest(stacks); (stack); \
+	     (stack) = READ_ONCE((stack)->older))
 
 #endif /* MEMALLOC_TABLES_STACKS_H */

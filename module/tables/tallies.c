@@ -7,6 +7,10 @@
 /* Tallies are never freed, so they must leave the live objects their room. */
 #define SHARE_OF_CAP 2
 
+/* The tallies that a CPU takes at once. Three such fill a block of the arena. */
+#define HANDFUL 15
+#define HANDFUL_BYTES (HANDFUL * sizeof(struct memalloc_tally))
+
 /**
  * memalloc_tallies_init() - make an empty table, unless it is made already
  * @tallies: the table, at first zeroed
@@ -23,10 +27,12 @@ int memalloc_tallies_init(struct memalloc_tallies *tallies,
 
 	if (tallies->ready)
 		return 0;
-	if (memalloc_hash_init(&tallies->hash, expected) ||
+	reserve_bytes += num_online_cpus() * HANDFUL_BYTES;
+	tallies->hands = memalloc_budget_alloc_percpu(&memalloc_budget,
+						      sizeof(*tallies->hands));
+	if (!tallies->hands || memalloc_hash_init(&tallies->hash, expected) ||
 	    memalloc_arena_init(&tallies->arena, reserve_bytes, growth)) {
 		memalloc_tallies_destroy(tallies);
-		memset(&tallies->arena, 0, sizeof(tallies->arena));
 		return -ENOMEM;
 	}
 	/* Pairs with the acquire in is_ready(). */
@@ -44,6 +50,9 @@ void memalloc_tallies_destroy(struct memalloc_tallies *tallies)
 {
 	memalloc_hash_destroy(&tallies->hash);
 	memalloc_arena_destroy(&tallies->arena);
+	memalloc_budget_free_percpu(&memalloc_budget, tallies->hands,
+				    sizeof(*tallies->hands));
+	tallies->hands = NULL;
 }
 
 static bool is_ready(const struct memalloc_tallies *tallies)
@@ -73,8 +82,9 @@ bool memalloc_tallies_refill(struct memalloc_tallies *tallies)
 void memalloc_tallies_rehash(struct memalloc_tallies *tallies)
 {
 	if (is_ready(tallies))
-		memalloc_hash_grow(&tallies->hash,
-				   atomic_long_read(&tallies->count));
+		memalloc_hash_fit(&tallies->hash,
+				  memalloc_arena_used(&tallies->arena) /
+					  sizeof(struct memalloc_tally));
 }
 
 /**
@@ -111,66 +121,101 @@ static struct memalloc_tally *search(const struct memalloc_chain *chain,
 	return NULL;
 }
 
-static bool is_within_share(const struct memalloc_tallies *tallies)
+static struct memalloc_tally *take_unused(struct memalloc_tallies *tallies,
+					  struct memalloc_tally_hand *hand)
 {
-	size_t count = atomic_long_read(&tallies->count);
-
-	return count * sizeof(struct memalloc_tally) <
-	       memalloc_budget_cap(&memalloc_budget) / SHARE_OF_CAP;
+	if (!hand->left) {
+		if (memalloc_arena_used(&tallies->arena) >=
+		    memalloc_budget_cap(&memalloc_budget) / SHARE_OF_CAP)
+			return NULL;
+		hand->unused =
+			memalloc_arena_alloc(&tallies->arena, HANDFUL_BYTES);
+		if (!hand->unused)
+			return NULL;
+		hand->left = HANDFUL;
+	}
+	return &hand->unused[--hand->left];
 }
 
 static void make(struct memalloc_tallies *tallies, struct memalloc_chain *chain,
 		 const struct memalloc_tally *wanted)
 {
-	struct memalloc_tally *tally = NULL;
+	struct memalloc_tally_hand *hand = this_cpu_ptr(tallies->hands);
+	struct memalloc_tally *tally = take_unused(tallies, hand);
 
-	if (is_within_share(tallies))
-		tally = memalloc_arena_alloc(&tallies->arena, sizeof(*tally));
 	if (!tally) {
-		atomic_long_inc(&tallies->dropped);
+		WRITE_ONCE(hand->dropped, hand->dropped + 1);
 		return;
 	}
 	*tally = *wanted;
+	tally->older = hand->newest;
 	memalloc_hash_link(chain, &tally->node, wanted->node.key);
-	do {
-		tally->older = READ_ONCE(tallies->newest);
-	} while (cmpxchg(&tallies->newest, tally->older, tally) !=
-		 tally->older);
-	atomic_long_inc(&tallies->count);
+	/* Pairs with the acquire in memalloc_tallies_next(). */
+	smp_store_release(&hand->newest, tally);
 }
 
 /**
  * memalloc_tallies_add() - count allocations or frees
  * @tallies: the table, made
- * @key: the site or address
- * @variant: which of its tallies
- * @latest: kept, if @sums has a hit
- * @sums: what to add; only a hit can start a tally
+ * @change: the key, the variant and what to add; with a hit, its latest is kept
+ * @may_start: make the tally, if there is none
  *
  * Context: Any, under the guard.
  */
-void memalloc_tallies_add(struct memalloc_tallies *tallies, unsigned long key,
-			  unsigned long variant, unsigned long latest,
-			  const struct memalloc_sums *sums)
+void memalloc_tallies_add(struct memalloc_tallies *tallies,
+			  const struct memalloc_tally *change, bool may_start)
 {
+	unsigned long key = change->node.key;
 	struct memalloc_chain chain = memalloc_hash_lock(&tallies->hash, key);
-	struct memalloc_tally *tally = search(&chain, key, variant);
+	struct memalloc_tally *tally = search(&chain, key, change->variant);
 
 	if (tally) {
-		memalloc_sums_add(&tally->sums, sums);
-		if (sums->hits)
-			WRITE_ONCE(tally->latest, latest);
-	} else if (sums->hits) {
-		const struct memalloc_tally wanted = {
-			.node.key = key,
-			.variant = variant,
-			.latest = latest,
-			.sums = *sums,
-		};
-
-		make(tallies, &chain, &wanted);
+		memalloc_sums_add(&tally->sums, &change->sums);
+		if (change->sums.hits)
+			WRITE_ONCE(tally->latest, change->latest);
+	} else if (may_start) {
+		make(tallies, &chain, change);
 	}
 	memalloc_hash_unlock(&chain);
+}
+
+/**
+ * memalloc_tallies_next() - move to the next tally
+ * @tallies: the table, made
+ * @cursor: the place
+ *
+ * Context: Any.
+ * Return: false after the last.
+ */
+bool memalloc_tallies_next(const struct memalloc_tallies *tallies,
+			   struct memalloc_tally_cursor *cursor)
+{
+	const struct memalloc_tally_hand *hand;
+
+	if (cursor->tally)
+		cursor->tally = cursor->tally->older;
+	for (; !cursor->tally && cursor->cpus_done < nr_cpu_ids;
+	     cursor->cpus_done++) {
+		if (!cpu_possible(cursor->cpus_done))
+			continue;
+		hand = per_cpu_ptr(tallies->hands, cursor->cpus_done);
+		/* Pairs with the release in make(). */
+		cursor->tally = smp_load_acquire(&hand->newest);
+	}
+	return cursor->tally;
+}
+
+/* Context: Any. Returns how many events found no room for their tally. */
+u64 memalloc_tallies_dropped(const struct memalloc_tallies *tallies)
+{
+	u64 sum = 0;
+	int cpu;
+
+	if (!is_ready(tallies))
+		return 0;
+	for_each_possible_cpu(cpu)
+		sum += READ_ONCE(per_cpu_ptr(tallies->hands, cpu)->dropped);
+	return sum;
 }
 
 /**

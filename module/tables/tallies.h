@@ -19,7 +19,7 @@ struct memalloc_sums {
  * struct memalloc_tally - the sums of one site or one address
  * @node: keyed by that
  * @variant: tells tallies of one key apart
- * @older: the tally made before it
+ * @older: the tally that its CPU made before it
  * @latest: of its latest allocation: the call site, or for an address the site
  * @sums: changed under the bucket's lock, and read without it
  */
@@ -32,21 +32,37 @@ struct memalloc_tally {
 };
 
 /**
+ * struct memalloc_tally_hand - one CPU's part, so that it rarely takes a lock
+ * @unused: tallies that it has taken from the arena ahead of need
+ * @left: how many
+ * @newest: the head of the list of those that it made
+ * @dropped: allocations that found no room for their tally
+ */
+struct memalloc_tally_hand {
+	struct memalloc_tally *unused;
+	unsigned int left;
+	struct memalloc_tally *newest;
+	u64 dropped;
+};
+
+/**
  * struct memalloc_tallies - a table that only grows
  * @hash: finds a tally
- * @arena: holds them
- * @newest: the head of the list of all
- * @count: how many there are
- * @dropped: allocations that found no room for their tally
+ * @hands: each CPU's own
  * @ready: it has been initialised
+ * @arena: holds the tallies
  */
 struct memalloc_tallies {
 	struct memalloc_hash hash;
-	struct memalloc_arena arena;
-	struct memalloc_tally *newest;
-	atomic_long_t count;
-	atomic_long_t dropped;
+	struct memalloc_tally_hand __percpu *hands;
 	bool ready;
+	struct memalloc_arena arena;
+};
+
+/* A place in a walk of all tallies. Zero it to begin. */
+struct memalloc_tally_cursor {
+	unsigned int cpus_done;
+	const struct memalloc_tally *tally;
 };
 
 int memalloc_tallies_init(struct memalloc_tallies *tallies,
@@ -55,20 +71,14 @@ void memalloc_tallies_destroy(struct memalloc_tallies *tallies);
 bool memalloc_tallies_refill(struct memalloc_tallies *tallies);
 void memalloc_tallies_rehash(struct memalloc_tallies *tallies);
 
-void memalloc_tallies_add(struct memalloc_tallies *tallies, unsigned long key,
-			  unsigned long variant, unsigned long latest,
-			  const struct memalloc_sums *sums);
+void memalloc_tallies_add(struct memalloc_tallies *tallies,
+			  const struct memalloc_tally *change, bool may_start);
 struct memalloc_tally memalloc_tallies_find(struct memalloc_tallies *tallies,
 					    unsigned long key);
+bool memalloc_tallies_next(const struct memalloc_tallies *tallies,
+			   struct memalloc_tally_cursor *cursor);
+u64 memalloc_tallies_dropped(const struct memalloc_tallies *tallies);
 void memalloc_sums_add(struct memalloc_sums *to,
 		       const struct memalloc_sums *sums);
-
-/* The newest tally. The list behind it never changes. */
-static inline const struct memalloc_tally *
-memalloc_tallies_newest(const struct memalloc_tallies *tallies)
-{
-	/* Pairs with the cmpxchg() in make(). */
-	return smp_load_acquire(&tallies->newest);
-}
 
 #endif /* MEMALLOC_TABLES_TALLIES_H */

@@ -40,6 +40,9 @@ static struct memalloc_site *intern(struct memalloc_ledger *ledger,
 				    const struct memalloc_site_key *key,
 				    struct memalloc_site_facts facts)
 {
+	/* While owners are crowded out, every event comes this way. */
+	if (!memalloc_sites_have_room(&ledger->sites, key))
+		return memalloc_sites_find(&ledger->sites, key);
 	if (key->cgroup_id) {
 		facts.cgroup = memalloc_labels_intern(
 			&ledger->labels,
@@ -48,6 +51,16 @@ static struct memalloc_site *intern(struct memalloc_ledger *ledger,
 			return NULL;
 	}
 	return memalloc_sites_intern(&ledger->sites, key, &facts);
+}
+
+static void ask_for_class(struct memalloc_ledger *ledger,
+			  struct memalloc_stack *stack)
+{
+	WRITE_ONCE(stack->of_pages, true);
+	/* Pairs with the xchg() in class_new_pages(). */
+	smp_store_release(&ledger->unclassed, true);
+	if (READ_ONCE(ledger->class_pages))
+		memalloc_growth_request(&ledger->growth);
 }
 
 /**
@@ -72,8 +85,6 @@ struct memalloc_site *memalloc_attribution_make(struct memalloc_ledger *ledger,
 			&ledger->labels, memalloc_cache_name(cache));
 		facts.reclaimable = memalloc_cache_is_reclaimable(cache);
 	}
-	if (key->allocator == MEMALLOC_PAGE && READ_ONCE(ledger->class_pages))
-		memalloc_growth_request(&ledger->growth);
 
 	site = intern(ledger, key, facts);
 	if (!site && (key->cgroup_id || key->comm[0])) {
@@ -93,5 +104,7 @@ struct memalloc_site *memalloc_attribution_make(struct memalloc_ledger *ledger,
 		key->stack = ledger->stacks.unknown;
 		site = intern(ledger, key, facts);
 	}
+	if (key->allocator == MEMALLOC_PAGE && !READ_ONCE(key->stack->of_pages))
+		ask_for_class(ledger, key->stack);
 	return site;
 }

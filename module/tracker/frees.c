@@ -29,7 +29,7 @@ static noinline void note_freer(struct memalloc_ledger *ledger,
 	key.stack = memalloc_unwind(&ledger->unwinder, origin ?: &tracepoint);
 	site = memalloc_sites_intern(&ledger->sites, &key, &no_facts);
 	if (site)
-		memalloc_counters_allocate(&ledger->counters, site->id,
+		memalloc_counters_allocate(&ledger->counters, site->slot,
 					   memalloc_record_size(record));
 	else
 		memalloc_lose(ledger->losses, MEMALLOC_LOST_OWNERS, 0);

@@ -75,6 +75,44 @@ void memalloc_kmem_rehash(struct memalloc_kmem *kmem)
 	memalloc_tallies_rehash(&kmem->addresses);
 }
 
+/* Each CPU has its own tally of a site, or all would write to a busy one. */
+static unsigned long site_key(u32 slot, unsigned int cpu)
+{
+	return (unsigned long)cpu << MEMALLOC_SITE_BITS | slot;
+}
+
+static void count_at_site(struct memalloc_kmem *kmem, u32 slot,
+			  struct memalloc_tally *change)
+{
+	change->node.key = site_key(slot, raw_smp_processor_id());
+	memalloc_tallies_add(&kmem->slab_sites, change, true);
+}
+
+/**
+ * memalloc_kmem_site_tally() - add up a counted slab site's tallies
+ * @kmem: the ledger's
+ * @site: the site
+ *
+ * Context: Process.
+ * Return: The sums, and a call site.
+ */
+struct memalloc_tally memalloc_kmem_site_tally(struct memalloc_kmem *kmem,
+					       const struct memalloc_site *site)
+{
+	struct memalloc_tally all = {}, part;
+	int cpu;
+
+	for_each_possible_cpu(cpu) {
+		part = memalloc_tallies_find(&kmem->slab_sites,
+					     site_key(site->slot, cpu));
+		memalloc_sums_add(&all.sums, &part.sums);
+		all.latest = all.latest ?: part.latest;
+	}
+	/* A tally that began late sees the frees of earlier objects. */
+	all.sums.freed_bytes = min(all.sums.freed_bytes, all.sums.bytes);
+	return all;
+}
+
 /**
  * memalloc_kmem_allocated() - count an allocation that was recorded
  * @kmem: the ledger's
@@ -88,23 +126,25 @@ void memalloc_kmem_allocated(struct memalloc_kmem *kmem, u32 kinds,
 			     const struct memalloc_site *site,
 			     const struct memalloc_kmem_event *event)
 {
-	struct memalloc_sums sums = { .hits = 1, .bytes = event->bytes };
-	unsigned long key = event->key, variant = 0;
+	struct memalloc_tally change = { .sums.hits = 1,
+					 .sums.bytes = event->bytes };
+	unsigned long key = event->key;
 
 	kinds &= memalloc_kmem_kinds(kmem);
 	if (site->key.allocator == MEMALLOC_PAGE) {
 		key = MEMALLOC_KEY_PAGE(key);
-		variant = site->key.request;
+		change.variant = site->key.request;
 	} else if (kinds & MEMALLOC_KMEM_SLAB) {
-		sums.asked_bytes = min(event->asked_bytes, event->bytes);
-		sums.cross_node_hits = event->node != NUMA_NO_NODE &&
-				       event->node != numa_node_id();
-		memalloc_tallies_add(&kmem->slab_sites, site->id, 0,
-				     event->call_site, &sums);
+		change.latest = event->call_site;
+		change.sums.asked_bytes = min(event->asked_bytes, event->bytes);
+		change.sums.cross_node_hits = event->node != NUMA_NO_NODE &&
+					      event->node != numa_node_id();
+		count_at_site(kmem, site->slot, &change);
 	}
+	change.node.key = key;
+	change.latest = site->slot;
 	if (kinds & MEMALLOC_KMEM_ADDRESSES)
-		memalloc_tallies_add(&kmem->addresses, key, variant, site->id,
-				     &sums);
+		memalloc_tallies_add(&kmem->addresses, &change, true);
 }
 
 static bool was_counted(const struct memalloc_sites *sites,
@@ -128,18 +168,18 @@ void memalloc_kmem_freed(struct memalloc_kmem *kmem,
 			 struct memalloc_record record)
 {
 	u32 kinds = memalloc_kmem_kinds(kmem);
-	const struct memalloc_sums sums = {
-		.freed_bytes = memalloc_record_size(record),
-		.cross_cpu_frees = memalloc_record_cpu(record) !=
-				   (u16)raw_smp_processor_id(),
+	struct memalloc_tally change = {
+		.sums.freed_bytes = memalloc_record_size(record),
+		.sums.cross_cpu_frees = memalloc_record_cpu(record) !=
+					(u16)raw_smp_processor_id(),
 	};
 
 	if (!(kinds & MEMALLOC_KMEM_SLAB) || !was_counted(sites, record))
 		return;
-	memalloc_tallies_add(&kmem->slab_sites, memalloc_record_site(record), 0,
-			     0, &sums);
+	count_at_site(kmem, memalloc_record_site(record), &change);
+	change.node.key = key;
 	if (kinds & MEMALLOC_KMEM_ADDRESSES)
-		memalloc_tallies_add(&kmem->addresses, key, 0, 0, &sums);
+		memalloc_tallies_add(&kmem->addresses, &change, false);
 }
 
 static void count_volume(struct memalloc_volume __percpu *volume, size_t bytes)

@@ -37,7 +37,7 @@ struct memalloc_page_events {
  *         these, whatever the setting is now
  * @started: when the first came on, in jiffies
  * @page_events: as it says
- * @slab_sites: a tally for each counted slab site, by its id
+ * @slab_sites: a tally for each counted slab site on each CPU
  * @addresses: a tally for each object address, and each page frame and request
  */
 struct memalloc_kmem {
@@ -63,6 +63,9 @@ void memalloc_kmem_destroy(struct memalloc_kmem *kmem);
 bool memalloc_kmem_refill(struct memalloc_kmem *kmem);
 void memalloc_kmem_rehash(struct memalloc_kmem *kmem);
 
+struct memalloc_tally
+memalloc_kmem_site_tally(struct memalloc_kmem *kmem,
+			 const struct memalloc_site *site);
 void memalloc_kmem_allocated(struct memalloc_kmem *kmem, u32 kinds,
 			     const struct memalloc_site *site,
 			     const struct memalloc_kmem_event *event);

@@ -1,61 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Makes the tables as one set, keeps them growing, and frees them. */
+/* Makes the tables as one set, and frees them. */
 #include <linux/module.h>
 
 #include "base/budget.h"
-#include "tables/roles.h"
-#include "tracker/ledger.h"
+#include "tracker/upkeep.h"
 
-/* Context: the growth worker. The cheapest to lose comes last. */
-static bool refill_tables(struct memalloc_growth *growth)
-{
-	struct memalloc_ledger *ledger =
-		container_of(growth, struct memalloc_ledger, growth);
-	bool full = memalloc_pages_refill(&ledger->pages);
-
-	full &= memalloc_sites_refill(&ledger->sites);
-	full &= memalloc_arena_refill(&ledger->stacks.arena);
-	full &= memalloc_arena_refill(&ledger->labels.arena);
-	full &= memalloc_pool_refill(&ledger->objects.pool);
-	full &= memalloc_arena_refill(&ledger->unwinder.memos.arena);
-	full &= memalloc_kmem_refill(&ledger->kmem);
-	return full;
-}
-
-static void class_new_pages(struct memalloc_ledger *ledger)
-{
-	const struct memalloc_site *site;
-
-	while (ledger->classed_sites < memalloc_sites_count(&ledger->sites)) {
-		site = memalloc_sites_get(&ledger->sites,
-					  ledger->classed_sites++);
-		if (site->key.allocator == MEMALLOC_PAGE)
-			memalloc_roles_get(&ledger->names, site->key.stack);
-		cond_resched();
-	}
-}
-
-/* Context: the growth worker. */
-static void rehash_tables(struct memalloc_growth *growth)
-{
-	struct memalloc_ledger *ledger =
-		container_of(growth, struct memalloc_ledger, growth);
-	struct memalloc_memos *memos = &ledger->unwinder.memos;
-
-	memalloc_objects_rehash(&ledger->objects);
-	memalloc_hash_grow(&ledger->sites.hash,
-			   2 * memalloc_sites_count(&ledger->sites));
-	memalloc_hash_grow(&ledger->stacks.hash,
-			   READ_ONCE(ledger->stacks.count));
-	memalloc_hash_grow(&ledger->labels.hash,
-			   atomic_read(&ledger->labels.count));
-	if (MEMALLOC_CAN_REMEMBER)
-		memalloc_hash_grow(&memos->hash,
-				   2 * atomic_read(&memos->count));
-	memalloc_kmem_rehash(&ledger->kmem);
-	if (READ_ONCE(ledger->class_pages))
-		class_new_pages(ledger);
-}
+#define OBJECTS_RESERVE_BYTES SZ_4M
 
 /* Context: the task that loads or unloads a module. */
 static int follow_module(struct notifier_block *block, unsigned long state,
@@ -93,9 +43,8 @@ static int init_tables(struct memalloc_ledger *ledger, unsigned int depth)
 	ledger->pages.objects = &ledger->objects;
 	ledger->pages.counters = &ledger->counters;
 	ledger->pages.losses = ledger->losses;
-	ledger->pages.growth = growth;
-	growth->refill = refill_tables;
-	growth->rehash = rehash_tables;
+	growth->refill = memalloc_upkeep_refill;
+	growth->tidy = memalloc_upkeep_tidy;
 
 	if (memalloc_growth_start(growth) ||
 	    memalloc_names_init(&ledger->names) ||
@@ -104,9 +53,10 @@ static int init_tables(struct memalloc_ledger *ledger, unsigned int depth)
 	    memalloc_unwind_init(&ledger->unwinder, growth) ||
 	    memalloc_sites_init(&ledger->sites, growth) ||
 	    memalloc_counters_init(&ledger->counters, &ledger->sites) ||
-	    memalloc_objects_init(&ledger->objects, growth))
+	    memalloc_objects_init(&ledger->objects, OBJECTS_RESERVE_BYTES,
+				  growth))
 		return -ENOMEM;
-	return memalloc_pages_init(&ledger->pages);
+	return memalloc_pages_init(&ledger->pages, growth);
 }
 
 /**
@@ -126,25 +76,29 @@ struct memalloc_ledger *memalloc_ledger_create(unsigned int depth)
 		return NULL;
 	kref_init(&ledger->users);
 	init_rwsem(&ledger->walk_lock);
+	memalloc_views_init(&ledger->views);
 	if (init_cpus(ledger) || init_tables(ledger, depth)) {
 		memalloc_ledger_retire(ledger);
 		return NULL;
 	}
 	ledger->generation = ++generation;
 	ledger->started = jiffies;
+	ledger->last_sweep.when = ledger->started;
 	return ledger;
 }
 
 /**
- * memalloc_ledger_follow_modules() - keep names and memos right from now on
+ * memalloc_ledger_go_live() - from now on, follow modules and give memory back
  * @ledger: one that is about to get real stacks
  *
  * Context: Process, but not a module notifier. May sleep.
  */
-void memalloc_ledger_follow_modules(struct memalloc_ledger *ledger)
+void memalloc_ledger_go_live(struct memalloc_ledger *ledger)
 {
 	ledger->module_news.notifier_call = follow_module;
 	register_module_notifier(&ledger->module_news);
+	memalloc_patches_read(&ledger->names.patches);
+	WRITE_ONCE(ledger->live, true);
 }
 
 static void release(struct kref *users)
@@ -152,7 +106,7 @@ static void release(struct kref *users)
 	struct memalloc_ledger *ledger =
 		container_of(users, struct memalloc_ledger, users);
 
-	if (ledger->module_news.notifier_call)
+	if (ledger->live)
 		unregister_module_notifier(&ledger->module_news);
 	memalloc_kmem_destroy(&ledger->kmem);
 	memalloc_counters_destroy(&ledger->counters);
@@ -193,7 +147,7 @@ void memalloc_ledger_retire(struct memalloc_ledger *ledger)
 	memalloc_growth_stop(&ledger->growth);
 	down_write(&ledger->walk_lock);
 	ledger->retired = true;
-	memalloc_pages_destroy(&ledger->pages);
+	memalloc_objects_destroy(&ledger->pages.map);
 	memalloc_objects_destroy(&ledger->objects);
 	up_write(&ledger->walk_lock);
 	memalloc_ledger_put(ledger);

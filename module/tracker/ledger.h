@@ -9,6 +9,7 @@
 #include "tables/labels.h"
 #include "tables/names.h"
 #include "tables/pages.h"
+#include "tables/views.h"
 #include "tracker/kmem.h"
 #include "unwind/unwind.h"
 
@@ -18,10 +19,27 @@ struct memalloc_ledger_cpu {
 };
 
 /**
+ * struct memalloc_last_sweep - what decides when the next is due
+ * @when: it ended, in jiffies
+ * @rest: the jiffies until another, should room be short
+ * @bytes: of the sites, stacks and labels that it left
+ * @lost_stacks: the stacks that had been lost by then
+ * @lost_others: and the objects and owners
+ */
+struct memalloc_last_sweep {
+	unsigned long when;
+	unsigned long rest;
+	size_t bytes;
+	u64 lost_stacks;
+	u64 lost_others;
+};
+
+/**
  * struct memalloc_ledger - everything recorded between two resets
  * @losses: losses and other counts
  * @cpus: room to spell a cgroup's path
  * @generation: tells it from earlier ledgers
+ * @stack_sweeps: how many sweeps have doomed a stack
  * @class_pages: hooks want the class of new page sites, to filter by it
  * @counters: changes to the sites' totals
  * @unwinder: finds stacks
@@ -33,10 +51,14 @@ struct memalloc_ledger_cpu {
  * @names: frame names
  * @kmem: what the "statistics" setting counts
  * @started: when, in jiffies
- * @classed_sites: sites below this id have their class
- * @growth: grows all the above
+ * @unclassed: some stack of pages may lack its role
+ * @live: it gets real stacks, and not a test's
+ * @views: of open reports
+ * @swept_stack_id: the newest stack at the last sweep; newer ones stay
+ * @last_sweep: only the growth worker uses it
+ * @growth: grows and shrinks all the above
  * @module_news: keeps names and memos right as modules come and go
- * @walk_lock: read by walks of @objects, written when those are freed
+ * @walk_lock: read by walks of @objects, written to move or free those
  * @retired: @objects and @pages are gone; reports may still use the rest
  * @users: the tracker, and every open report
  */
@@ -44,6 +66,7 @@ struct memalloc_ledger {
 	struct memalloc_losses __percpu *losses;
 	struct memalloc_ledger_cpu __percpu *cpus;
 	u32 generation;
+	u32 stack_sweeps;
 	bool class_pages;
 	struct memalloc_counters counters;
 	struct memalloc_unwinder unwinder;
@@ -55,7 +78,11 @@ struct memalloc_ledger {
 	struct memalloc_names names;
 	struct memalloc_kmem kmem;
 	unsigned long started;
-	u32 classed_sites;
+	bool unclassed;
+	bool live;
+	struct memalloc_views views;
+	u32 swept_stack_id;
+	struct memalloc_last_sweep last_sweep;
 	struct memalloc_growth growth;
 	struct notifier_block module_news;
 	struct rw_semaphore walk_lock;
@@ -64,7 +91,7 @@ struct memalloc_ledger {
 };
 
 struct memalloc_ledger *memalloc_ledger_create(unsigned int depth);
-void memalloc_ledger_follow_modules(struct memalloc_ledger *ledger);
+void memalloc_ledger_go_live(struct memalloc_ledger *ledger);
 void memalloc_ledger_retire(struct memalloc_ledger *ledger);
 void memalloc_ledger_put(struct memalloc_ledger *ledger);
 bool memalloc_ledger_walk(struct memalloc_ledger *ledger,

@@ -2,6 +2,7 @@
 /* Records allocations: filters and samples them, and finds stack and site. */
 #include <linux/log2.h>
 
+#include "compat/mm.h"
 #include "slab/caches.h"
 #include "tables/roles.h"
 #include "tracker/attribution.h"
@@ -91,7 +92,11 @@ bool memalloc_tracker_begin(const struct memalloc_origin *origin,
 	if (unlikely(!ledger))
 		return false;
 	ticket->generation = ledger->generation;
+	/* Pairs with the release in memalloc_sweep(). */
+	ticket->stack_sweeps = smp_load_acquire(&ledger->stack_sweeps);
 	ticket->stack = memalloc_unwind(&ledger->unwinder, origin);
+	ticket->key = ticket->stack->node.key;
+	ticket->id = ticket->stack->id;
 	wanted = wants_stack(ledger, ticket->stack);
 	memalloc_guard_drop(flags);
 	return wanted;
@@ -134,12 +139,18 @@ static __always_inline u32 weigh(struct memalloc_filter *filter,
 static __always_inline struct memalloc_stack *
 find_stack(struct memalloc_ledger *ledger, const struct memalloc_event *event)
 {
-	if (likely(!event->ticket))
+	const struct memalloc_ticket *ticket = event->ticket;
+
+	if (likely(!ticket))
 		return memalloc_unwind(&ledger->unwinder, &event->origin);
 	/* A call that began before a reset is older than this ledger. */
-	if (event->ticket->generation != ledger->generation)
+	if (ticket->generation != ledger->generation)
 		return NULL;
-	return event->ticket->stack;
+	if (likely(ticket->stack_sweeps == READ_ONCE(ledger->stack_sweeps)) ||
+	    memalloc_stacks_still_has(&ledger->stacks, ticket->stack,
+				      ticket->key, ticket->id))
+		return ticket->stack;
+	return ledger->stacks.unknown;
 }
 
 static noinline struct memalloc_site *make_site(struct memalloc_ledger *ledger,
@@ -303,6 +314,8 @@ admit_event(struct memalloc_ledger *ledger, struct memalloc_filter *filter,
 	stack = find_stack(ledger, event);
 	if (unlikely(!stack || !wants_stack(ledger, stack)))
 		return NULL;
+	if (!COMPAT_EVENTS_NAME_CACHES)
+		find_cache(allocator, event);
 	site = find_site(ledger, filter, allocator, event, stack, weight);
 	if (allocator == MEMALLOC_PAGE && unlikely(!filter->user_pages) &&
 	    site && memalloc_class_is_users(memalloc_roles_class(site)))
@@ -316,12 +329,12 @@ static __always_inline void record(struct memalloc_ledger *ledger,
 				   const struct memalloc_event *event,
 				   const struct memalloc_site *site)
 {
-	if (unlikely(!store(ledger, allocator, event, site->id))) {
+	if (unlikely(!store(ledger, allocator, event, site->slot))) {
 		memalloc_lose(ledger->losses, MEMALLOC_LOST_OBJECTS,
 			      event->size * site->key.weight);
 		return;
 	}
-	memalloc_counters_allocate(&ledger->counters, site->id, event->size);
+	memalloc_counters_allocate(&ledger->counters, site->slot, event->size);
 	if (unlikely(memalloc_site_is_counted(site)))
 		count_kmem(ledger, filter->statistics, site, event);
 	if (unlikely(site->key.stack->shown == ledger->stacks.unknown))

@@ -39,10 +39,20 @@ struct memalloc_tracker {
 
 extern struct memalloc_tracker memalloc_tracker;
 
-/* The stack of a call, taken at its entry for use at its return. */
+/**
+ * struct memalloc_ticket - a call's stack, taken at entry for use at its return
+ * @stack: the stack, which can be swept meanwhile
+ * @generation: the ledger's
+ * @stack_sweeps: the ledger's; if they have changed, the rest finds @stack again
+ * @key: the stack's
+ * @id: the stack's
+ */
 struct memalloc_ticket {
 	struct memalloc_stack *stack;
 	u32 generation;
+	u32 stack_sweeps;
+	unsigned long key;
+	u32 id;
 };
 
 /**
@@ -204,17 +214,16 @@ static __always_inline void memalloc_tracker_pages_freed(unsigned long pfn,
 {
 	struct memalloc_ledger *ledger;
 	bool maybe = false;
-	const u8 *state;
 
 	preempt_disable_notrace();
 	ledger = rcu_dereference_sched(memalloc_tracker.ledger);
 	if (likely(ledger)) {
-		state = memalloc_pages_state(&ledger->pages, pfn);
-		maybe = order || !state || READ_ONCE(*state) ||
+		maybe = memalloc_page_map_may_hold(&ledger->pages.map, pfn,
+						   order) ||
 			memalloc_kmem_has_run(&ledger->kmem);
 		if (!maybe)
 			this_cpu_add(ledger->losses->untracked_page_free_bytes,
-				     PAGE_SIZE);
+				     PAGE_SIZE << order);
 	}
 	preempt_enable_notrace();
 	if (maybe)

@@ -171,9 +171,9 @@ bool memalloc_collector_offer(struct memalloc_collector *collector,
 	/* Step into the function, as a return address would. */
 	if (!depth && address == origin->function)
 		address++;
-	/* A breakpoint at the entry comes before the caller is on the stack. */
-	if (IS_ENABLED(CONFIG_ARM64) && depth == 1 && origin->function &&
-	    address != origin->caller)
+	/* At a function's entry, no frame pointer leads to its caller yet. */
+	if (!IS_ENABLED(CONFIG_UNWINDER_ORC) && depth == 1 &&
+	    origin->function && address != origin->caller)
 		more = append(collector, origin->caller);
 	collector->complete = !more || !append(collector, address);
 	return !collector->complete;

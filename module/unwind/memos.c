@@ -30,7 +30,7 @@ void memalloc_memos_destroy(struct memalloc_memos *memos)
 }
 
 /**
- * memalloc_memos_clear() - forget every memo, but keep the memory
+ * memalloc_memos_clear() - forget every memo
  * @memos: a table that no hook is using
  *
  * Context: Process. May sleep.
@@ -68,6 +68,9 @@ void memalloc_memos_add(struct memalloc_memos *memos,
 		return;
 	checks += fork->passed;
 	count -= fork->passed;
+	if (!memalloc_arena_has_room(&memos->arena,
+				     struct_size(memo, checks, count + 1)))
+		return;
 
 	chain = memalloc_hash_lock(&memos->hash, key);
 	if (!memalloc_memos_search(chain.first, fork->check, fork->value))

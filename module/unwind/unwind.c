@@ -55,7 +55,7 @@ void memalloc_unwind_set_mode(struct memalloc_unwinder *unwinder,
 }
 
 /**
- * memalloc_unwind_forget() - drop every memo, because some code has changed
+ * memalloc_unwind_forget() - drop every memo, as its code or its stack is going
  * @unwinder: the unwinder, which stays in use
  *
  * Context: Process. Sleeps.

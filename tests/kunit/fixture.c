@@ -63,13 +63,21 @@ struct memalloc_stack *fixture_stack(struct kunit *test, unsigned long number)
 	return stack;
 }
 
+struct memalloc_ticket fixture_ticket(struct kunit *test,
+				      struct memalloc_stack *stack)
+{
+	const struct memalloc_ledger *ledger = fixture_ledger(test);
+
+	return (struct memalloc_ticket){ stack, ledger->generation,
+					 ledger->stack_sweeps, stack->node.key,
+					 stack->id };
+}
+
 void fixture_allocate(struct kunit *test, enum memalloc_allocator allocator,
 		      struct memalloc_stack *stack, unsigned long key,
 		      size_t size)
 {
-	struct fixture *fixture = test->priv;
-	const struct memalloc_ticket ticket = { stack,
-						fixture->ledger->generation };
+	const struct memalloc_ticket ticket = fixture_ticket(test, stack);
 	struct memalloc_event event = { .key = key,
 					.size = size,
 					.ticket = &ticket };
@@ -81,14 +89,13 @@ void fixture_allocate(struct kunit *test, enum memalloc_allocator allocator,
 struct memalloc_totals fixture_held(struct kunit *test,
 				    const struct memalloc_stack *stack)
 {
-	struct memalloc_ledger *ledger = ((struct fixture *)test->priv)->ledger;
+	struct memalloc_ledger *ledger = fixture_ledger(test);
 	struct memalloc_totals sum = {}, part;
 	struct memalloc_site *site;
-	u32 id;
+	u32 slot;
 
 	memalloc_counters_flush(&ledger->counters);
-	for (id = 0; id < memalloc_sites_count(&ledger->sites); id++) {
-		site = memalloc_sites_get(&ledger->sites, id);
+	memalloc_for_each_site(site, &ledger->sites, slot, MEMALLOC_NO_SITE) {
 		if (site->key.stack->shown != stack)
 			continue;
 		part = memalloc_counters_read(site);

@@ -21,6 +21,8 @@ void fixture_exit(struct kunit *test);
 
 u32 fixture_random(struct kunit *test, u32 below);
 struct memalloc_stack *fixture_stack(struct kunit *test, unsigned long number);
+struct memalloc_ticket fixture_ticket(struct kunit *test,
+				      struct memalloc_stack *stack);
 void fixture_allocate(struct kunit *test, enum memalloc_allocator allocator,
 		      struct memalloc_stack *stack, unsigned long key,
 		      size_t size);
@@ -28,6 +30,11 @@ struct memalloc_totals fixture_held(struct kunit *test,
 				    const struct memalloc_stack *stack);
 struct memalloc_losses fixture_losses(struct kunit *test);
 void fixture_set(struct kunit *test, const char *name, const char *value);
+
+static inline struct memalloc_ledger *fixture_ledger(struct kunit *test)
+{
+	return ((struct fixture *)test->priv)->ledger;
+}
 
 #define FIXTURE_SUITE(title, cases)                 \
 	static struct kunit_suite title##_suite = { \

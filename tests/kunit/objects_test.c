@@ -4,6 +4,7 @@
 
 #include "base/budget.h"
 #include "fixture.h"
+#include "tables/compaction.h"
 
 #define KEYS 4096
 
@@ -33,7 +34,8 @@ static u64 take(struct memalloc_objects *objects, unsigned long key,
 	return what;
 }
 
-static void sum_record(void *sum, struct memalloc_record record)
+static void sum_record(void *sum, unsigned long key,
+		       struct memalloc_record record)
 {
 	*(u64 *)sum += record.what;
 }
@@ -41,7 +43,7 @@ static void sum_record(void *sum, struct memalloc_record record)
 static void widen(struct memalloc_objects *objects, unsigned int times)
 {
 	while (times--)
-		memalloc_hash_grow(
+		memalloc_hash_fit(
 			&objects->hash,
 			2UL << (BITS_PER_LONG -
 				rcu_dereference_raw(objects->hash.buckets)
@@ -98,7 +100,7 @@ static void refuses_when_full_and_recovers(struct kunit *test)
 	migrate_disable();
 	while (add(objects, 8 * count, 1, &stale))
 		count++;
-	KUNIT_EXPECT_EQ(test, count, objects->pool.capacity);
+	KUNIT_EXPECT_EQ(test, count, memalloc_pool_capacity(&objects->pool));
 	KUNIT_EXPECT_EQ(test, take(objects, 0, 0), 1);
 	KUNIT_EXPECT_TRUE(test, add(objects, 8 * count, 1, &stale));
 	migrate_enable();
@@ -143,6 +145,46 @@ static void loses_nothing_while_it_grows(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, churn.wrong, 0);
 }
 
+/* One record in a thousand outlives the burst, so nearly every block has one. */
+static void gives_a_burst_back_while_in_use(struct kunit *test)
+{
+	const unsigned long burst = 400000, first = 8 * KEYS;
+	struct churn churn = { .objects = table_of(test) };
+	struct memalloc_objects *objects = churn.objects;
+	size_t before = memalloc_pool_capacity(&objects->pool);
+	struct task_struct *thread;
+	unsigned long i, wrong = 0;
+	u64 stale;
+
+	/* This test is the only refill, so that it never runs out. */
+	objects->pool.growth = NULL;
+	for (i = 0; i < burst; i++) {
+		wrong += !add(objects, first + 8 * i, i + 1, &stale);
+		if (i % KEYS == 0)
+			memalloc_pool_refill(&objects->pool);
+	}
+	for (i = 0; i < burst; i++) {
+		if (i % 1000)
+			take(objects, first + 8 * i, 0);
+	}
+	KUNIT_EXPECT_GT(test, memalloc_pool_capacity(&objects->pool), burst);
+
+	init_completion(&churn.started);
+	thread = kthread_run(churn_keys, &churn, "memalloc_churn");
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, thread);
+	wait_for_completion(&churn.started);
+	memalloc_objects_rehash(objects);
+	memalloc_compact(objects);
+	memalloc_hash_fit(&objects->hash, 0);
+	kthread_stop(thread);
+
+	for (i = 0; i < burst; i += 1000)
+		wrong += take(objects, first + 8 * i, 0) != i + 1;
+	KUNIT_EXPECT_EQ(test, wrong + churn.wrong, 0);
+	KUNIT_EXPECT_LT(test, memalloc_pool_capacity(&objects->pool),
+			2 * before);
+}
+
 static void packs_records(struct kunit *test)
 {
 	struct memalloc_record record = {
@@ -162,6 +204,8 @@ static struct kunit_case cases[] = { KUNIT_CASE(matches_a_model),
 				     KUNIT_CASE(leaves_another_size),
 				     KUNIT_CASE(refuses_when_full_and_recovers),
 				     KUNIT_CASE(loses_nothing_while_it_grows),
+				     KUNIT_CASE(
+					     gives_a_burst_back_while_in_use),
 				     KUNIT_CASE(packs_records),
 				     {} };
 

@@ -1,15 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Runs of pages, against an array that names each page's stack. */
+#include <linux/sizes.h>
+
+#include "base/budget.h"
 #include "fixture.h"
 
 #define PAGES 256
 #define STACKS 4
 
-/* Any page frames that have memory will do: none is touched. */
+/* Any page frames will do: none is touched. */
 static unsigned long first_pfn(void)
 {
-	return round_down(page_to_pfn(virt_to_page(current)),
-			  MAX_ORDER_NR_PAGES);
+	return MAX_ORDER_NR_PAGES;
 }
 
 static void allocate(struct kunit *test, unsigned int stack, unsigned long page,
@@ -50,7 +52,7 @@ static void matches_a_model(struct kunit *test)
 	u8 model[PAGES] = {};
 
 	for (step = 1; step <= 10000; step++) {
-		count = BIT(fixture_random(test, 6));
+		count = BIT(fixture_random(test, 8));
 		page = round_down(fixture_random(test, PAGES), count);
 		to = round_down(fixture_random(test, PAGES), count);
 		stack = fixture_random(test, 2 * STACKS + 2);
@@ -118,23 +120,53 @@ static void an_overlap_is_a_missed_free(struct kunit *test)
 		PAGE_SIZE);
 }
 
-static void a_page_outside_the_map_is_counted(struct kunit *test)
+/* Samples from all over 4 TB, and one from where a GPU's memory would be. */
+static void costs_the_same_on_any_host(struct kunit *test)
 {
+	const unsigned long samples = 4096, step = (SZ_4G >> PAGE_SHIFT) / 4;
+	size_t before = memalloc_budget_used(&memalloc_budget);
+	unsigned long i;
+
+	for (i = 0; i < samples; i++)
+		allocate(test, 1, i * step, 1);
 	allocate(test, 1, BIT(40), 2);
-	expect_held(test, 1, 0, 0);
-	KUNIT_EXPECT_EQ(test,
-			fixture_losses(test).lost_bytes[MEMALLOC_LOST_OBJECTS],
-			2 * PAGE_SIZE);
+	expect_held(test, 1, samples + 2, samples + 1);
+	KUNIT_EXPECT_LT(test, memalloc_budget_used(&memalloc_budget),
+			before + SZ_1M);
+	for (i = 0; i < samples; i++)
+		memalloc_tracker_pages_freed(first_pfn() + i * step, 0);
+	expect_held(test, 1, 2, 1);
 }
 
-static struct kunit_case cases[] = {
-	KUNIT_CASE(matches_a_model),
-	KUNIT_CASE(a_hole_makes_two_runs),
-	KUNIT_CASE(one_free_takes_many_runs),
-	KUNIT_CASE(a_move_replaces_the_movers_record),
-	KUNIT_CASE(an_overlap_is_a_missed_free),
-	KUNIT_CASE(a_page_outside_the_map_is_counted),
-	{}
-};
+static void a_full_map_loses_a_whole_run(struct kunit *test)
+{
+	struct memalloc_objects *map = &fixture_ledger(test)->pages.map;
+	unsigned long groups = memalloc_pool_capacity(&map->pool), i;
+
+	memalloc_budget_set_cap(&memalloc_budget,
+				memalloc_budget_used(&memalloc_budget));
+	/* One CPU, so that no record is left in another's hand. */
+	migrate_disable();
+	for (i = 1; i < groups; i++)
+		allocate(test, 1, PAGES + (i << MEMALLOC_GROUP_ORDER), 1);
+	allocate(test, 2, 0, 128);
+	allocate(test, 3, 0, 64);
+	migrate_enable();
+	expect_held(test, 2, 0, 0);
+	expect_held(test, 3, 64, 1);
+	KUNIT_EXPECT_EQ(test,
+			fixture_losses(test).lost_bytes[MEMALLOC_LOST_OBJECTS],
+			128 * PAGE_SIZE);
+}
+
+static struct kunit_case cases[] = { KUNIT_CASE(matches_a_model),
+				     KUNIT_CASE(a_hole_makes_two_runs),
+				     KUNIT_CASE(one_free_takes_many_runs),
+				     KUNIT_CASE(
+					     a_move_replaces_the_movers_record),
+				     KUNIT_CASE(an_overlap_is_a_missed_free),
+				     KUNIT_CASE(costs_the_same_on_any_host),
+				     KUNIT_CASE(a_full_map_loses_a_whole_run),
+				     {} };
 
 FIXTURE_SUITE(pages, cases);

@@ -4,11 +4,6 @@
 
 #define PATHS 1024
 
-static struct memalloc_ledger *ledger_of(struct kunit *test)
-{
-	return ((struct fixture *)test->priv)->ledger;
-}
-
 static struct memalloc_stack *intern(struct kunit *test,
 				     const unsigned long *frames,
 				     unsigned int depth, unsigned int kind)
@@ -17,7 +12,7 @@ static struct memalloc_stack *intern(struct kunit *test,
 	unsigned long flags = memalloc_guard_take();
 	struct memalloc_stack *stack;
 
-	stack = memalloc_stacks_intern(&ledger_of(test)->stacks, &trace);
+	stack = memalloc_stacks_intern(&fixture_ledger(test)->stacks, &trace);
 	memalloc_guard_drop(flags);
 	return stack;
 }
@@ -62,7 +57,7 @@ static void tells_equal_hashes_apart(struct kunit *test)
 
 static void keeps_to_its_limit(struct kunit *test)
 {
-	struct memalloc_stacks *stacks = &ledger_of(test)->stacks;
+	struct memalloc_stacks *stacks = &fixture_ledger(test)->stacks;
 
 	stacks->limit = 2;
 	KUNIT_EXPECT_EQ(test, fixture_stack(test, 1)->shown->id, 1);
@@ -78,7 +73,7 @@ static void shows_only_the_depth_asked_for(struct kunit *test)
 	const unsigned long one[] = { 1, 2, 3 }, other[] = { 1, 2, 4 };
 	struct memalloc_stack *first, *second;
 
-	ledger_of(test)->stacks.shown_depth = 2;
+	fixture_ledger(test)->stacks.shown_depth = 2;
 	first = intern(test, one, 3, 0);
 	second = intern(test, other, 3, 0);
 	KUNIT_EXPECT_PTR_NE(test, first, second);
@@ -90,7 +85,7 @@ static void retires_a_departing_modules_stacks(struct kunit *test)
 {
 	const unsigned long frames[] = { (unsigned long)fixture_init + 1 };
 	struct memalloc_stack *old = intern(test, frames, 1, 0), *new;
-	struct memalloc_ledger *ledger = ledger_of(test);
+	struct memalloc_ledger *ledger = fixture_ledger(test);
 	struct memalloc_symbol before, after;
 
 	KUNIT_ASSERT_TRUE(test, memalloc_names_follow_module(
@@ -110,7 +105,7 @@ static void retires_a_departing_modules_stacks(struct kunit *test)
 
 static void keeps_one_copy_of_a_label(struct kunit *test)
 {
-	struct memalloc_labels *labels = &ledger_of(test)->labels;
+	struct memalloc_labels *labels = &fixture_ledger(test)->labels;
 	unsigned long flags = memalloc_guard_take();
 	const char *first = memalloc_labels_intern(labels, "dentry");
 	const char *prefix = memalloc_labels_intern(labels, "dent");

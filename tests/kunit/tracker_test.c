@@ -105,9 +105,8 @@ static void a_call_from_before_a_reset_is_dropped(struct kunit *test)
 /* As when the rate changes between a hook's look at it and the tracker's. */
 static void a_sample_weighs_what_it_was_drawn_at(struct kunit *test)
 {
-	const struct fixture *fixture = test->priv;
-	const struct memalloc_ticket ticket = { fixture_stack(test, 1),
-						fixture->ledger->generation };
+	const struct memalloc_ticket ticket =
+		fixture_ticket(test, fixture_stack(test, 1));
 	struct memalloc_event event = {
 		.key = 8, .size = 64, .ticket = &ticket, .weight = 3
 	};

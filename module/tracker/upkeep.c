@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What the growth worker does for a ledger's tables, and when. */
+#include "base/budget.h"
+#include "tables/compaction.h"
+#include "tables/roles.h"
+#include "tracker/sweep.h"
+#include "tracker/upkeep.h"
+
+/* Tables that have stopped growing may still have emptied. */
+#define QUIET_SWEEP_JIFFIES (600 * HZ)
+
+/* While room is short, sweeps that find nothing slow down to this. */
+#define LONGEST_REST_JIFFIES (8 * HZ)
+
+/* Above this share of the cap, stacks that hold nothing are not kept. */
+#define STACKS_SHARE 4
+
+/* Context: the growth worker. The cheapest to lose comes last. */
+bool memalloc_upkeep_refill(struct memalloc_growth *growth)
+{
+	struct memalloc_ledger *ledger =
+		container_of(growth, struct memalloc_ledger, growth);
+	bool full = memalloc_sites_refill(&ledger->sites);
+
+	full &= memalloc_arena_refill(&ledger->stacks.arena);
+	full &= memalloc_arena_refill(&ledger->labels.arena);
+	full &= memalloc_pool_refill(&ledger->pages.map.pool);
+	full &= memalloc_pool_refill(&ledger->objects.pool);
+	full &= memalloc_arena_refill(&ledger->unwinder.memos.arena);
+	full &= memalloc_kmem_refill(&ledger->kmem);
+	return full;
+}
+
+static void rehash(struct memalloc_ledger *ledger)
+{
+	struct memalloc_memos *memos = &ledger->unwinder.memos;
+
+	memalloc_objects_rehash(&ledger->objects);
+	memalloc_objects_rehash(&ledger->pages.map);
+	memalloc_hash_fit(&ledger->sites.hash,
+			  2 * memalloc_sites_count(&ledger->sites));
+	memalloc_hash_fit(&ledger->stacks.hash,
+			  READ_ONCE(ledger->stacks.count));
+	memalloc_hash_fit(&ledger->labels.hash,
+			  atomic_read(&ledger->labels.count));
+	if (MEMALLOC_CAN_REMEMBER)
+		memalloc_hash_fit(&memos->hash, 2 * atomic_read(&memos->count));
+	memalloc_kmem_rehash(&ledger->kmem);
+}
+
+/* Only this worker sweeps, so the list of stacks needs no lock here. */
+static void class_new_pages(struct memalloc_ledger *ledger)
+{
+	struct memalloc_stack *stack;
+
+	if (!READ_ONCE(ledger->class_pages) || !xchg(&ledger->unclassed, false))
+		return;
+	memalloc_for_each_stack(stack, &ledger->stacks) {
+		if (READ_ONCE(stack->of_pages))
+			memalloc_roles_get(&ledger->names, stack);
+		cond_resched();
+	}
+}
+
+static void compact(struct memalloc_ledger *ledger,
+		    struct memalloc_objects *objects)
+{
+	if (!memalloc_compaction_is_due(objects))
+		return;
+	down_write(&ledger->walk_lock);
+	memalloc_compact(objects);
+	up_write(&ledger->walk_lock);
+}
+
+static size_t sweepable_bytes(const struct memalloc_ledger *ledger)
+{
+	return memalloc_sites_count(&ledger->sites) *
+		       sizeof(struct memalloc_site) +
+	       memalloc_arena_used(&ledger->stacks.arena) +
+	       memalloc_arena_used(&ledger->labels.arena);
+}
+
+static bool is_due(const struct memalloc_last_sweep *last, size_t bytes,
+		   bool pressed)
+{
+	size_t step = memalloc_growth_reserve(SZ_8M, 32);
+	unsigned long since = jiffies - last->when;
+
+	return bytes > last->bytes + max(step, last->bytes / 8) ||
+	       (pressed && since >= last->rest) ||
+	       (bytes > step && since >= QUIET_SWEEP_JIFFIES);
+}
+
+static void sweep_if_due(struct memalloc_ledger *ledger)
+{
+	size_t stacks_share =
+		memalloc_budget_cap(&memalloc_budget) / STACKS_SHARE;
+	struct memalloc_last_sweep *last = &ledger->last_sweep;
+	struct memalloc_losses losses;
+	u64 lost_stacks, lost_others;
+	bool short_of_room;
+
+	memalloc_losses_sum(ledger->losses, &losses);
+	lost_stacks = losses.lost_count[MEMALLOC_LOST_STACKS];
+	lost_others = losses.lost_count[MEMALLOC_LOST_OBJECTS] +
+		      losses.lost_count[MEMALLOC_LOST_OWNERS];
+	short_of_room = lost_stacks != last->lost_stacks ||
+			memalloc_budget_is_tight(&memalloc_budget) ||
+			memalloc_arena_used(&ledger->stacks.arena) >
+				stacks_share;
+	if (!is_due(last, sweepable_bytes(ledger),
+		    short_of_room || lost_others != last->lost_others))
+		return;
+
+	if (memalloc_sweep(ledger, short_of_room))
+		last->rest = HZ;
+	else
+		last->rest = clamp(2 * last->rest, 1UL * HZ,
+				   1UL * LONGEST_REST_JIFFIES);
+	last->when = jiffies;
+	last->bytes = sweepable_bytes(ledger);
+	last->lost_stacks = lost_stacks;
+	last->lost_others = lost_others;
+}
+
+/* Context: the growth worker. */
+void memalloc_upkeep_tidy(struct memalloc_growth *growth)
+{
+	struct memalloc_ledger *ledger =
+		container_of(growth, struct memalloc_ledger, growth);
+
+	rehash(ledger);
+	class_new_pages(ledger);
+	if (!READ_ONCE(ledger->live))
+		return;
+	compact(ledger, &ledger->objects);
+	compact(ledger, &ledger->pages.map);
+	sweep_if_due(ledger);
+}
