@@ -25,7 +25,7 @@ MAKEFLAGS += --no-print-directory
 
 .PHONY: all module reader web headers clean install install-module \
 	install-reader install-dkms uninstall demo test test-all lint soak bench \
-	deb rpm
+	deb rpm portable
 
 all: module reader
 
@@ -92,6 +92,9 @@ bench:
 deb rpm:
 	@tests/packages.sh reader web $@
 	@packaging/build.sh $@ build
+
+portable:
+	@packaging/portable.sh build
 
 clean:
 	[ ! -e $(KDIR)/Makefile ] || $(MAKE) -C $(KDIR) M=$(CURDIR) clean

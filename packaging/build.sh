@@ -40,8 +40,8 @@ build_rpm() {
 	[ ! -e /etc/debian_version ] || options=(--nodeps)
 	mkdir "$SCRATCH/SOURCES"
 	tar -cz -C "$SCRATCH" -f "$SCRATCH/SOURCES/${TREE##*/}.tar.gz" "${TREE##*/}"
-	rpmbuild -ba "${options[@]}" --define "_topdir $SCRATCH" \
-		--define "memalloc_version $VERSION" "$TREE/packaging/memalloc.spec"
+	sed "s/@VERSION@/$VERSION/" "$TREE/packaging/memalloc.spec" >"$SCRATCH/memalloc.spec"
+	rpmbuild -ba "${options[@]}" --define "_topdir $SCRATCH" "$SCRATCH/memalloc.spec"
 	find "$SCRATCH" -name '*.rpm' -exec cp -v {} "$OUT" \;
 }
 

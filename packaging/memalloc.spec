@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# build.sh makes the tarball, and passes the version that dkms.conf gives.
+# build.sh makes the tarball, and writes in the version that dkms.conf gives, so
+# that the source RPM builds with no options.
 
 %{!?_unitdir:%global _unitdir /usr/lib/systemd/system}
 
@@ -12,7 +13,7 @@
 %global restart_once ! rm %{restart_flag} 2>/dev/null || systemctl try-restart %{name}.service || :
 
 Name:           memalloc
-Version:        %{memalloc_version}
+Version:        @VERSION@
 Release:        1%{?dist}
 Summary:        Find which code holds memory, and whether it leaks
 # The browser report embeds uPlot, d3-flame-graph and parts of d3.

@@ -5,6 +5,7 @@
 #   O=DIR             put everything that is built in DIR
 #   CC=, PKG_CONFIG=  the tools, for a cross build
 #   DESTDIR=, PREFIX= where to install
+#   PORTABLE=1        link in the libraries that a host may lack
 #   SUITES=           the unit tests that check runs; all by default
 
 PREFIX ?= /usr/local
@@ -38,10 +39,21 @@ $(error libraries are missing; on Debian: apt install pkg-config $(MISSING))
 endif
 LIBRARY_FLAGS := $(patsubst -I%,-isystem %,\
 	$(shell $(PKG_CONFIG) --cflags $(LIBRARIES)))
-LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -ldl -lm
+LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES))
+ifdef PORTABLE
+CPPFLAGS += -DMEMALLOC_PORTABLE
+LIBS := -Wl,-Bstatic,--start-group $(filter-out -ldl -lm -lpthread -lkmod -lstdc++,\
+	$(shell $(PKG_CONFIG) --static --libs $(filter-out libkmod,$(LIBRARIES)) \
+	$(if $(findstring x86_64,$(shell $(CC) -dumpmachine)),capstone))) \
+	-Wl,--end-group,-Bdynamic
+# Nothing here writes xar, which would bring in an XML library and all of ICU.
+LIBS := -Wl,--defsym=archive_write_set_format_xar=archive_write_set_format_pax $(LIBS)
+endif
+LIBS += -pthread -ldl -lm
 endif
 
-BASE_FLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
+BASE_FLAGS = -std=gnu11 -pthread -D_GNU_SOURCE \
+	-D_FILE_OFFSET_BITS=64 \
 	-DMEMALLOC_DATADIR='"$(DATADIR)/memalloc"' \
 	-I. -I../include $(LIBRARY_FLAGS) \
 	-Wall -Wextra -Wshadow -Wformat=2 -Wmissing-prototypes \

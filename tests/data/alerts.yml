@@ -14,6 +14,8 @@ tests:
         values: 0+60x900
       - series: memalloc_lost_events_total{instance="a",reason="objects"}
         values: 0+0x800 5+0x100
+      - series: memalloc_lost_events_total{instance="a",reason="missed_calls"}
+        values: 0+3x900
     alert_rule_test:
       - eval_time: 11h
         alertname: KernelMemoryGrowing

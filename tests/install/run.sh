@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-or-later
 #
-# Usage: run.sh [deb|rpm|source|dkms|prebuilt]...
+# Usage: run.sh [deb|rpm|source|dkms|prebuilt|portable]...
 #
 # Installs memalloc each way in a chroot, boots a guest on that root to get a
 # report, and removes it again. The chroot is the host's root under an overlay
@@ -111,6 +111,27 @@ try_deb() {
 try_rpm() {
 	try_package "rpm -i --nodeps '$PACKAGES'/*.{x86_64,noarch}.rpm" \
 		"rpm -e --nodeps memalloc memalloc-dkms"
+	step "the source RPM knows its version" inside "cd /tmp &&
+		rpm2cpio '$PACKAGES'/*.src.rpm | busybox cpio -i memalloc.spec &&
+		rpmspec -q --srpm --qf '%{version}' memalloc.spec | grep -Ex '[0-9.]+'"
+}
+
+# portable_needs REGEX ALLOWED: of what the reader asks for, all that matches is allowed.
+portable_needs() {
+	local found
+
+	found=$(objdump -p "$PACKAGES/memalloc" | grep -oE "$1") && ! grep -vxE "$2" <<<"$found"
+}
+
+use_portable_in_guest() {
+	GUEST_ENV=PORTABLE PORTABLE=$PACKAGES/memalloc "$VM/run.sh" "$KERNEL" "$SRC/tests/install/portable.sh"
+}
+
+try_portable() {
+	step "make portable builds it" "$SRC/packaging/portable.sh" "$PACKAGES" || return
+	step "it needs only the C library" portable_needs 'NEEDED.*' 'NEEDED +(lib(c|m|dl|pthread)|ld-.*)\.so.*'
+	step "of version 2.29" portable_needs 'GLIBC_.*' 'GLIBC_2\.[12]?[0-9](\..*)?'
+	step "a guest gets reports" use_portable_in_guest
 }
 
 try_source() {
@@ -176,11 +197,11 @@ if [ "${1-}" = --inside ]; then
 	try_in_namespace "$2" "$3"
 	exit
 fi
-[ $# -gt 0 ] || set -- deb rpm source dkms prebuilt
+[ $# -gt 0 ] || set -- deb rpm source dkms prebuilt portable
 status=0
 for way; do
-	[[ $way =~ ^(deb|rpm|source|dkms|prebuilt)$ ]] ||
-		die "usage: run.sh [deb|rpm|source|dkms|prebuilt]..."
+	[[ $way =~ ^(deb|rpm|source|dkms|prebuilt|portable)$ ]] ||
+		die "usage: run.sh [deb|rpm|source|dkms|prebuilt|portable]..."
 	if [ "$EUID" != 0 ]; then
 		echo "ok - $way # SKIP an overlay of the root needs root"
 		continue

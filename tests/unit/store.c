@@ -20,6 +20,7 @@
 #include "store/recording.h"
 #include "store/rotation.h"
 #include "store/writer.h"
+#include "support/capture.h"
 #include "support/scratch.h"
 
 #define DATABASE "test.db"
@@ -119,7 +120,7 @@ static void everything_comes_back(void **state)
 	after = as_json(copy, &origin);
 	assert_string_equal(before, after);
 	assert_string_equal(notes_find(&copy->cache_aliases, "cache"), "x,y");
-	assert_string_equal(profile_find_site(copy, 9)->comm, "\xff\n");
+	assert_string_equal(copy->sites[0]->comm, "\xff\n");
 	assert_int_equal(copy->frames[0]->address, ADDRESS);
 	assert_string_equal(origin.command, "leaks");
 	assert_true(origin.complete);
@@ -221,6 +222,63 @@ static void ids_may_be_reused_after_a_gap(void **state)
 	assert_int_equal(history.gaps[0].to_ms, 2000);
 	assert_string_equal(history.gaps[0].reason, "gave way");
 	history_free(&history);
+	profile_free(profile);
+}
+
+static void steps_of_the_clock_leave_the_axis_alone(void **state)
+{
+	const int64_t hour = 3600 * MS_PER_SECOND,
+		      steps[] = { 0, 0, hour, 0, -5 * hour, 0 };
+	struct writer *writer = writer_open(DATABASE, "service", false);
+	struct profile *profile = profile_new();
+	struct site *site = add_site(profile, 1, "a", 0);
+	struct selection by_date = { { MOMENT_SINCE_1970, 11 * hour + 4000 } };
+	struct history history = {};
+	struct origin origin;
+
+	profile->time_ms = 10 * hour;
+	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
+		profile->time_ms += steps[i];
+		site->counts.bytes = i + 1;
+		add_reading(writer, profile, NULL);
+	}
+	writer_close(writer, true);
+	profile_free(profile);
+
+	for (size_t i = 1; i <= ARRAY_SIZE(steps); i++) {
+		profile_free(load(DATABASE, i * 1000, &origin, NULL));
+		assert_int_equal(origin.interval, i);
+	}
+	profile_free(load(DATABASE, 0, &origin, &history));
+	for (size_t i = 0; i < ARRAY_SIZE(steps); i++)
+		assert_int_equal(history.points[i].time_ms - origin.start_ms,
+				 (i + 1) * 1000);
+	history_free(&history);
+
+	profile = profile_new();
+	assert_int_equal(
+		recording_load(DATABASE, by_date, profile, &origin, NULL), 0);
+	assert_int_equal(origin.interval, 4);
+	profile_free(profile);
+}
+
+static void site_ids_may_outgrow_the_format(void **state)
+{
+	struct writer *writer = writer_open(DATABASE, "top", false);
+	struct profile *profile = profile_new();
+	struct site late = *add_site(profile, 1, "a", 100);
+	struct origin origin;
+
+	late.id += 1ULL << 32;
+	late.counts.bytes = 7;
+	profile_add_site(profile, &late);
+	add_reading(writer, profile, NULL);
+	writer_close(writer, true);
+	profile_free(profile);
+
+	profile = load(DATABASE, 0, &origin, NULL);
+	assert_int_equal(profile->site_count, 2);
+	assert_int_equal(profile->sites[1]->counts.bytes, 7);
 	profile_free(profile);
 }
 
@@ -359,6 +417,21 @@ static void pruning_takes_only_its_own_oldest(void **state)
 		assert_int_equal(!access(files[i].name, F_OK), files[i].stays);
 }
 
+static void what_cannot_be_packed_is_kept(void **state)
+{
+	FILE *file = fopen("service-20260101T000000Z.db", "w");
+	int lock = rotation_lock(".");
+
+	fputs("not a database", file);
+	fclose(file);
+	capture_begin();
+	rotation_salvage(lock, ".", recorder_salvage);
+	assert_contains(capture_end(),
+			"is now service-20260101T000000Z.db.old");
+	assert_int_equal(access("service-20260101T000000Z.db.old", F_OK), 0);
+	close(lock);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -367,12 +440,15 @@ int main(void)
 		scratch_test(later_frees_and_losses_are_stored),
 		scratch_test(a_stack_can_be_described_anew),
 		scratch_test(ids_may_be_reused_after_a_gap),
+		scratch_test(steps_of_the_clock_leave_the_axis_alone),
+		scratch_test(site_ids_may_outgrow_the_format),
 		scratch_test(a_reader_only_delays_the_writer),
 		scratch_test(attachments_travel_without_intervals),
 		scratch_test(a_planted_journal_is_not_written),
 		scratch_test(a_planted_log_is_not_written),
 		scratch_test(a_failed_start_leaves_nothing),
 		scratch_test(pruning_takes_only_its_own_oldest),
+		scratch_test(what_cannot_be_packed_is_kept),
 		cmocka_unit_test(history_thins_and_still_adds_up),
 	};
 

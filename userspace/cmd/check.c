@@ -47,6 +47,8 @@ struct check {
 	/* Of the latest reading: the leaks and doubts come first. */
 	struct ranking ranking;
 	size_t leaks, doubts;
+	/* Would be leaks, if all their frees could be seen. */
+	size_t unproven;
 };
 
 static const char usage[] =
@@ -128,7 +130,7 @@ static int read_batch(struct check *check, unsigned int batch, bool ages)
 	if (kernel_source_read_before(run->source, run->profile,
 				      check->batch_end_ms[batch], ages))
 		return -1;
-	if (run->profile->epoch)
+	if (run->source->was_reset)
 		return log_error(
 			"the tracking was reset by its holder; run memalloc check again");
 	ranking_build(&check->ranking, run->profile, BY_IDENTITY);
@@ -224,6 +226,10 @@ static int print_verdict(const struct check *check, FILE *out)
 			runs);
 		return STATUS_LEAK;
 	}
+	if (check->unproven) {
+		fputs("Inconclusive: some frees are not seen.\n", out);
+		return STATUS_INCONCLUSIVE;
+	}
 	if (check->doubts) {
 		fprintf(out,
 			"Inconclusive: %zu %s with some of %" PRIu64
@@ -270,11 +276,16 @@ static int report(struct check *check)
 {
 	size_t shown = check->leaks + check->doubts;
 	struct run *run = &check->run;
-	int status = print_verdict(check, run->sink.out);
+	int status;
 
+	check->unproven =
+		trend_withdraw(&check->ranking, run->source->missed_frees);
+	check->leaks -= check->unproven;
+	status = print_verdict(check, run->sink.out);
 	if (shown > run->options.top)
 		shown = run->options.top;
 	fputc('\n', run->sink.out);
+	text_unproven(run->sink.out, check->unproven);
 	run_add_lines(run, &check->ranking, shown);
 	for (size_t i = 0; i < shown; i++)
 		text_stack(run->sink.out, &check->ranking,

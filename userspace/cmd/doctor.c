@@ -14,6 +14,7 @@
 #include "base/units.h"
 #include "cmd/commands.h"
 #include "host/caches.h"
+#include "host/sysfile.h"
 #include "host/usage.h"
 #include "kernel/modfile.h"
 #include "options/options.h"
@@ -113,6 +114,25 @@ static bool print_module(void)
 	free(obstacle);
 	free(path);
 	return usable;
+}
+
+static void print_switches(void)
+{
+	static const struct {
+		const char *name, *path, *effect;
+	} switches[] = {
+		{ "Kprobes", "/sys/kernel/debug/kprobes/enabled",
+		  "vmalloc and bulk allocations would not be seen" },
+		{ "Function tracing", "/proc/sys/kernel/ftrace_enabled",
+		  "vmalloc and some frees would not be seen" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(switches); i++) {
+		if (sysfile_is(switches[i].path, "0"))
+			printf("%s: switched off, so %s; write 1 to %s.\n",
+			       switches[i].name, switches[i].effect,
+			       switches[i].path);
+	}
 }
 
 static int take_reading(void *context)
@@ -285,6 +305,7 @@ static int examine(struct doctor *doctor)
 	struct suspect *suspects;
 	size_t count;
 
+	print_switches();
 	printf("\nWatching /proc for %" PRIu64 " s.\n",
 	       run->options.duration_s);
 	fflush(stdout);

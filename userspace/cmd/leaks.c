@@ -61,12 +61,10 @@ static pid_t heap_pid(const struct hunt *hunt)
 
 static int take_reading(struct hunt *hunt, bool ages)
 {
-	uint64_t epoch = hunt->run.profile->epoch;
-
 	ranking_free(&hunt->ranking);
 	if (run_read(&hunt->run, ages))
 		return -1;
-	if (hunt->run.profile->epoch != epoch && !hunt->run.is_heap)
+	if (hunt->run.source->was_reset)
 		return log_error(
 			"the tracking was reset by its holder; run memalloc leaks again");
 	ranking_build(&hunt->ranking, hunt->run.profile, BY_IDENTITY);
@@ -235,8 +233,14 @@ static int report(struct hunt *hunt)
 	char *summary =
 		explain_change(&hunt->before, &hunt->after, heap_pid(hunt));
 	bool too_short = hunt->log.point_count < TREND_POINTS_MIN;
+	int status = status_of_growth(hunt);
 	struct run *run = &hunt->run;
+	size_t unproven = 0;
 
+	if (!run->is_heap)
+		unproven = trend_withdraw(&hunt->ranking,
+					  run->source->missed_frees);
+	hunt->verdicts[VERDICT_GROWING] -= unproven;
 	fprintf(run->sink.out, "%s\nWatched %s for %s", summary,
 		run->source->subject,
 		units_time(hunt->stop_ms - hunt->start_ms).text);
@@ -248,13 +252,14 @@ static int report(struct hunt *hunt)
 			verdict_name(i));
 	fputs(too_short ? ". That is too short to show a trend.\n\n" : ".\n\n",
 	      run->sink.out);
+	text_unproven(run->sink.out, unproven);
 	print_rows(hunt);
 
 	if (run_publish(run))
 		return STATUS_ERROR;
 	if (too_short || profile_lost_events(run->profile))
 		return STATUS_INCONCLUSIVE;
-	return status_of_growth(hunt);
+	return status;
 }
 
 int cmd_leaks(int argc, char **argv)

@@ -10,6 +10,7 @@
 
 #include "base/alloc.h"
 #include "cmd/commands.h"
+#include "host/sysfile.h"
 #include "kernel/source.h"
 #include "options/options.h"
 #include "run/run.h"
@@ -24,6 +25,10 @@
  */
 #define DISK_SHARES 16
 #define WORKING_SHARES 3
+
+#define LEAST_CAP (64 * MIB)
+#define CAP_PER_CPU (32 * KIB)
+#define RAM_PER_CAP 32768
 
 #define FIELD(name) offsetof(struct service, name)
 
@@ -66,7 +71,8 @@ static const struct option_spec specs[] = {
 static const char usage[] =
 	"Usage: memalloc service [OPTION...]\n"
 	"Track the kernel until stopped, as memalloc.service does. Here\n"
-	"--sample-bytes is 512K and --max-memory is 64M unless given.\n";
+	"--sample-bytes is 512K unless given, and --max-memory is 64M, or more\n"
+	"on a large host.\n";
 
 static int write_metrics(const struct service *service)
 {
@@ -218,11 +224,12 @@ static int try_metrics(const struct service *service, int lock)
 	return err;
 }
 
-static int track(struct service *service)
+static int track(struct service *service, int lock)
 {
 	struct run *run = &service->run;
 	int err;
 
+	rotation_salvage(lock, service->folder, recorder_salvage);
 	run->profile = profile_new();
 	run->source = kernel_source_open(&run->options.tracking);
 	if (!run->source)
@@ -249,11 +256,21 @@ static int lock_and_track(struct service *service)
 	service->prometheus = service->prometheus ?: metrics;
 	service->run.options.tracking.no_user_pages = !service->user_pages;
 	err = lock < 0 || try_metrics(service, lock) ||
-	      run_open(&service->run, "service", NULL) || track(service);
+	      run_open(&service->run, "service", NULL) || track(service, lock);
 	if (lock >= 0)
 		close(lock);
 	free(metrics);
 	return err;
+}
+
+/* Each possible CPU has tables of its own, and more RAM holds more samples. */
+static uint64_t default_cap(void)
+{
+	uint64_t page = sysconf(_SC_PAGESIZE);
+	uint64_t more = sysfile_possible_cpus() * (CAP_PER_CPU + page) +
+			sysconf(_SC_PHYS_PAGES) * page / RAM_PER_CAP;
+
+	return LEAST_CAP + more / MIB * MIB;
 }
 
 int cmd_service(int argc, char **argv)
@@ -267,8 +284,8 @@ int cmd_service(int argc, char **argv)
 		.run.options.outlasts_pipe = true,
 		.run.options.tracking = {
 			.sample_bytes = 512 * KIB,
-			.max_memory_bytes = 64 * MIB,
-			/* Short-lived cgroups would fill the sites in time. */
+			.max_memory_bytes = default_cap(),
+			/* They multiply the sites, and the size of a recording. */
 			.owners = "none",
 			.strict = true,
 			.yield = true,

@@ -14,7 +14,14 @@
 #define LIBRARY_OF(major) "libcapstone.so." TEXT_OF(major)
 #define LIBRARY LIBRARY_OF(CS_API_MAJOR)
 
+#ifdef MEMALLOC_PORTABLE
+/* It is linked in, and dlopen() of no name gives the program itself. */
+#define LIBRARY_FILE NULL
+#define LOOK_UP(library, name) (name)
+#else
+#define LIBRARY_FILE LIBRARY
 #define LOOK_UP(library, name) ((typeof(name) *)dlsym(library, #name))
+#endif
 
 /* Only the thread that loads images decodes. */
 static struct {
@@ -29,7 +36,7 @@ const char *decode_prepare(void)
 
 	if (capstone.decoded)
 		return NULL;
-	library = dlopen(LIBRARY, RTLD_LAZY);
+	library = dlopen(LIBRARY_FILE, RTLD_LAZY);
 	if (!library)
 		return LIBRARY " is not installed";
 	if (LOOK_UP(library, cs_open)(CS_ARCH_X86, CS_MODE_64,

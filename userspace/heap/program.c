@@ -3,13 +3,12 @@
 #include "heap/program.h"
 
 #include <fcntl.h>
-#include <linux/openat2.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/syscalls.h"
 #include "symbols/elf.h"
 
 /* The kernel's limits: on a "#!" line, and on scripts, program and loader. */

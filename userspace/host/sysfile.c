@@ -5,6 +5,7 @@
 #include "host/sysfile.h"
 
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -39,4 +40,16 @@ int sysfile_write(const char *path, const char *text)
 	written = write(fd, text, strlen(text));
 	close(fd);
 	return written < 0 ? -1 : 0;
+}
+
+/* The file holds "0" or a range, like "0-254". */
+unsigned long sysfile_possible_cpus(void)
+{
+	char line[64];
+	const char *dash =
+		strrchr(sysfile_read("/sys/devices/system/cpu/possible", line,
+				     sizeof(line)),
+			'-');
+
+	return dash ? strtoul(dash + 1, NULL, 10) + 1 : 1;
 }

@@ -13,6 +13,9 @@ const char *sysfile_read(const char *path, char *line, size_t size);
 
 bool sysfile_is(const char *path, const char *wanted);
 
+/* The CPUs that could ever be online, which per-CPU memory is made for. */
+unsigned long sysfile_possible_cpus(void);
+
 /* Returns -1 and sets errno on failure. */
 int sysfile_write(const char *path, const char *text);
 

@@ -4,6 +4,7 @@
  */
 #include "kernel/snapshot.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/alloc.h"
@@ -39,6 +40,10 @@ static void parse_header(struct parser *parser)
 	*state = (struct snapshot_state){
 		.generation = generation,
 		.sites = tagged_u64(text, "sites"),
+		/* A module that does not say so keeps all that it has made. */
+		.live_sites = tagged_u64(text, tagged_text(text, "live_sites") ?
+						       "live_sites" :
+						       "sites"),
 		.unloads = tagged_u64(text, "unloads"),
 		.idle = !strcmp(now, "idle"),
 		.stopped = !strcmp(now, "stopped"),
@@ -63,6 +68,14 @@ static void parse_setting(struct parser *parser)
 {
 	profile_add_note(parser->profile, &parser->profile->settings,
 			 keep_text(parser, "name"), keep_text(parser, "value"));
+}
+
+static void parse_allocator(struct parser *parser)
+{
+	const char *name = tagged_text(&parser->text, "name");
+
+	if (tagged_u64(&parser->text, "unseen_frees"))
+		parser->state->unseen_frees |= 1U << allocator_from_name(name);
 }
 
 static void parse_untracked(struct parser *parser)
@@ -129,7 +142,7 @@ static void parse_site(struct parser *parser)
 {
 	struct tagged *text = &parser->text;
 	struct site site = {
-		.id = tagged_u32(text, "id"),
+		.id = tagged_u64(text, "id"),
 		.stack = find_stack(parser, "stack"),
 		.allocator =
 			allocator_from_name(tagged_text(text, "allocator")),
@@ -147,12 +160,12 @@ static void parse_site(struct parser *parser)
 static void parse_count(struct parser *parser)
 {
 	struct tagged *text = &parser->text;
-	uint32_t id = tagged_u32(text, "site");
+	uint64_t id = tagged_u64(text, "site");
 	struct site *site = profile_find_site(parser->profile, id);
 	double error = (double)tagged_u64(text, "error_bytes");
 
 	if (!site) {
-		tagged_fail(text, "site %u was never described", id);
+		tagged_fail(text, "site %" PRIu64 " was never described", id);
 		return;
 	}
 	site->counts = (struct counts){
@@ -190,6 +203,7 @@ static const struct {
 	{ "site", parse_site },		  { "stack", parse_stack },
 	{ "freed", parse_freed },	  { "setting", parse_setting },
 	{ "untracked", parse_untracked }, { "holder", parse_holder },
+	{ "allocator", parse_allocator },
 };
 
 void snapshot_parse_loss(struct tagged *text, struct profile *profile)

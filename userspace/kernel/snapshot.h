@@ -14,8 +14,12 @@
 /* What a snapshot tells beside the profile. Zero it before the first. */
 struct snapshot_state {
 	uint64_t generation;
+	/* The id of the module's next site, and how many it has now. */
 	uint64_t sites;
+	uint64_t live_sites;
 	uint64_t unloads;
+	/* A bit for each allocator that frees in some way that is not seen. */
+	unsigned int unseen_frees;
 	bool idle;
 	bool stopped;
 	/* Strings of the profile. */

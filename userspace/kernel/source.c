@@ -22,6 +22,8 @@
 #define SNAPSHOT_PATH MEMALLOC_PROC_DIR "/snapshot"
 #define CONTROL_PATH MEMALLOC_PROC_DIR "/control"
 #define ALIASES_LIFETIME_MS (10 * MS_PER_SECOND)
+/* Fewer sites than this are not worth describing the rest again. */
+#define SWEPT_SITES_MIN 16384
 
 struct kernel_source {
 	struct source source;
@@ -209,15 +211,29 @@ static void apply_own_filters(const struct tracking *tracking,
 	tracking_note(tracking, SETTING_LOCAL, profile);
 }
 
+/* A profile only grows, so it begins anew once most of its sites are gone. */
+static void drop_swept_sites(struct kernel_source *kernel,
+			     struct profile *profile)
+{
+	if (profile->site_count <
+	    2 * kernel->state.live_sites + SWEPT_SITES_MIN)
+		return;
+	profile_renew(profile);
+	kernel->state.sites = 0;
+	kernel->aliases_expire_ms = 0;
+}
+
 int kernel_source_read_before(struct source *source, struct profile *profile,
 			      uint64_t elapsed_ms, bool ages)
 {
 	struct kernel_source *kernel = to_kernel(source);
 	const struct tracking *tracking = &kernel->tracking;
 	const struct snapshot_state *state = &kernel->state;
+	uint64_t generation = state->generation;
 	char *request = NULL;
 	int err;
 
+	drop_swept_sites(kernel, profile);
 	alloc_append(&request,
 		     "known_sites=%" PRIu64 " generation=%" PRIu64
 		     " known_unloads=%" PRIu64 " ages=%d",
@@ -238,6 +254,8 @@ int kernel_source_read_before(struct source *source, struct profile *profile,
 		return log_error(
 			"the tracking was stopped by its holder; to end it, write reset to %s",
 			CONTROL_PATH);
+	source->was_reset |= generation && generation != state->generation;
+	source->missed_frees = state->unseen_frees;
 	describe_host(kernel, profile);
 	apply_own_filters(tracking, profile);
 	return 0;

@@ -127,7 +127,7 @@ static void add_point(struct history *history, const struct profile *profile)
 	struct series *now = alloc_zeroed(history->series_count, sizeof(*now));
 	struct counts total = {};
 
-	point->time_ms = history->last_time_ms;
+	point->time_ms = history->clock.now_ms;
 	point->lost_events = profile_lost_events(profile);
 	for (size_t i = 0; i < profile->site_count; i++) {
 		const struct counts *counts = &profile->sites[i]->counts;
@@ -221,20 +221,21 @@ static void renew_stacks(struct history *history, const struct profile *profile)
 void history_add(struct history *history, const struct profile *profile,
 		 const char *gap, bool last)
 {
-	uint64_t before_ms = history->last_time_ms;
+	uint64_t before_ms = history->clock.now_ms;
 	uint64_t reading = history->readings++;
 
 	if (!reading) {
 		history->names = profile_new();
 		keep_first_owners(history, profile);
 	}
-	/* The clock may have been set back. */
-	if (profile->time_ms > before_ms)
-		history->last_time_ms = profile->time_ms;
+	steady_clock_advance(&history->clock, profile->time_ms,
+			     profile->elapsed_ms,
+			     !gap && history->offered_epoch == profile->epoch);
+	history->offered_epoch = profile->epoch;
 	if (gap)
 		*ARRAY_APPEND(history->gaps, history->gap_count) = (struct gap){
 			.from_ms = before_ms,
-			.to_ms = history->last_time_ms,
+			.to_ms = history->clock.now_ms,
 			.reason = profile_intern(history->names, gap),
 		};
 	if (!last && reading % (1ULL << history->halvings))

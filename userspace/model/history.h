@@ -6,6 +6,7 @@
 #ifndef MODEL_HISTORY_H
 #define MODEL_HISTORY_H
 
+#include "model/clock.h"
 #include "model/profile.h"
 
 #define HISTORY_MAX_POINTS 4096
@@ -57,10 +58,12 @@ struct history {
 	size_t gap_count;
 	/* One reading in 2^halvings is kept. */
 	unsigned int halvings;
+	/* The times of the points and gaps are this one's. */
+	struct steady_clock clock;
 
 	/* Private. */
 	uint64_t readings;
-	uint64_t last_time_ms;
+	uint64_t offered_epoch;
 	uint64_t epoch;
 	struct map series_map;
 	uint32_t *site_series;

@@ -34,10 +34,8 @@ void profile_forget(struct profile *profile)
 	profile->epoch++;
 }
 
-void profile_free(struct profile *profile)
+void profile_renew(struct profile *profile)
 {
-	if (!profile)
-		return;
 	profile_forget(profile);
 	while (profile->string_count)
 		free(profile->strings[--profile->string_count]);
@@ -52,6 +50,13 @@ void profile_free(struct profile *profile)
 	free(profile->settings.items);
 	free(profile->blind_spots.items);
 	free(profile->cache_aliases.items);
+	*profile = (struct profile){ .epoch = profile->epoch };
+}
+
+void profile_free(struct profile *profile)
+{
+	if (profile)
+		profile_renew(profile);
 	free(profile);
 }
 
@@ -250,7 +255,7 @@ struct stack *profile_find_stack(const struct profile *profile, uint32_t id)
 	return i == MAP_NONE ? NULL : profile->stacks[i];
 }
 
-struct site *profile_find_site(const struct profile *profile, uint32_t id)
+struct site *profile_find_site(const struct profile *profile, uint64_t id)
 {
 	uint32_t i = map_get(&profile->site_map, id);
 

@@ -87,7 +87,7 @@ struct counts {
 
 /* One stack, allocator, size class and set of owners. */
 struct site {
-	uint32_t id;
+	uint64_t id;
 	/* The place in profile->sites. */
 	uint32_t index;
 	struct stack *stack;
@@ -174,6 +174,9 @@ void profile_free(struct profile *profile);
 /* Drop every frame, stack and site, and begin a new epoch. */
 void profile_forget(struct profile *profile);
 
+/* The same, but nothing at all is kept: no string, and nothing of the machine. */
+void profile_renew(struct profile *profile);
+
 /* Zero the counts; empty the losses, frees, settings and blind spots. */
 void profile_begin_reading(struct profile *profile);
 
@@ -199,7 +202,7 @@ void profile_add_note(struct profile *profile, struct notes *notes,
 
 /* Each returns NULL if there is none. */
 struct stack *profile_find_stack(const struct profile *profile, uint32_t id);
-struct site *profile_find_site(const struct profile *profile, uint32_t id);
+struct site *profile_find_site(const struct profile *profile, uint64_t id);
 const char *notes_find(const struct notes *notes, const char *name);
 const struct frame *stack_owner(const struct stack *stack);
 

@@ -37,6 +37,8 @@ struct source {
 	int fd;
 	/* A bit for each allocator whose frees may have been missed. */
 	unsigned int missed_frees;
+	/* Someone else has made the counting begin again. */
+	bool was_reset;
 };
 
 #endif /* MODEL_SOURCE_H */

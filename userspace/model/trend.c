@@ -178,6 +178,22 @@ void trend_assign(const struct ranking *ranking, const struct row *row,
 		site->stack->trend = *trend;
 }
 
+size_t trend_withdraw(const struct ranking *ranking, unsigned int allocators)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < ranking->row_count; i++) {
+		const struct row *row = &ranking->rows[i];
+
+		if (row->stack->trend.verdict != VERDICT_GROWING ||
+		    row->allocators & ~allocators)
+			continue;
+		trend_assign(ranking, row, &(struct trend){});
+		count++;
+	}
+	return count;
+}
+
 void trend_log_judge(const struct trend_log *log, const struct ranking *ranking,
 		     uint64_t duration_ms, uint64_t settle_ms)
 {

@@ -52,6 +52,12 @@ void trend_log_free(struct trend_log *log);
 void trend_assign(const struct ranking *ranking, const struct row *row,
 		  const struct trend *trend);
 
+/*
+ * Take the verdict from each growing row that has only these allocators, a bit
+ * for each, since their frees are not all seen. Returns how many rows that was.
+ */
+size_t trend_withdraw(const struct ranking *ranking, unsigned int allocators);
+
 /* Put growing rows first, and then order by growth. */
 void trend_sort(struct ranking *ranking);
 

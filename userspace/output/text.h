@@ -38,4 +38,7 @@ void text_blind_spots(FILE *out, const struct profile *profile);
 /* Backing, blind spots, losses and the closing line: */
 void text_closing(FILE *out, const struct profile *profile);
 
+/* Unless @count is 0, say why so many stacks have no verdict. */
+void text_unproven(FILE *out, size_t count);
+
 #endif /* OUTPUT_TEXT_H */

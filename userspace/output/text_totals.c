@@ -119,3 +119,11 @@ void text_closing(FILE *out, const struct profile *profile)
 		ranking.live_count, profile_lost_events(profile));
 	ranking_free(&ranking);
 }
+
+void text_unproven(FILE *out, size_t count)
+{
+	if (count)
+		fprintf(out,
+			"No verdict on %zu %s: the memory may have been freed unseen. The blind spots say why.\n\n",
+			count, count == 1 ? "stack" : "stacks");
+}

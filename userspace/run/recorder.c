@@ -200,22 +200,19 @@ static void copy_text(struct recorder *recorder, FILE *out)
 }
 
 /* Reading the database back also proves it, before its own file is removed. */
-static int draw_reports(struct recorder *recorder, FILE *page, FILE *text)
+static int draw_reports(struct recorder *recorder, struct recording *recording,
+			FILE *page, FILE *text)
 {
-	struct recording *recording = recording_open_own(recorder->database);
 	struct profile *profile = profile_new();
 	struct history history = {};
 	struct origin origin = {};
 	struct report report = { profile, &origin, &history };
-	char *attached = NULL;
-	int err = recording ? 0 : -1;
+	char *attached = recording_attachment(recording, MEMBER_TEXT);
+	int err = 0;
 
-	if (!err) {
-		attached = recording_attachment(recording, MEMBER_TEXT);
-		if (recording_has_intervals(recording))
-			err = recording_read(recording, (struct selection){},
-					     profile, &origin, &history);
-	}
+	if (recording_has_intervals(recording))
+		err = recording_read(recording, (struct selection){}, profile,
+				     &origin, &history);
 	if (!err && origin.interval)
 		err = history_json_export(page, &report);
 
@@ -230,7 +227,6 @@ static int draw_reports(struct recorder *recorder, FILE *page, FILE *text)
 	free(attached);
 	history_free(&history);
 	profile_free(profile);
-	recording_close(recording);
 	return err;
 }
 
@@ -242,38 +238,38 @@ static int flush_scratch(const struct recorder *recorder, FILE *file)
 			 recorder->package);
 }
 
-static int pack_members(struct recorder *recorder, FILE *page, FILE *text)
+static int pack_members(struct recorder *recorder, FILE *page, FILE *text,
+			FILE *database)
 {
-	FILE *database = fopen(recorder->database, "re");
 	/* The page stops reading at its member, so that comes first. */
 	const struct member members[] = {
 		{ MEMBER_PAGE, ftello(page) > 0 ? page : NULL },
 		{ MEMBER_TEXT, text },
 		{ MEMBER_DATABASE, database },
 	};
-	int err;
 
 	if (!database)
-		return log_error("cannot read %s: %m", recorder->database);
-	err = pack_write(recorder->package, members, ARRAY_SIZE(members));
-	fclose(database);
-	return err;
+		return -1;
+	return pack_write(recorder->package, members, ARRAY_SIZE(members));
 }
 
-static int pack(struct recorder *recorder)
+/* Closes the recording, which is NULL if it failed to open. */
+static int pack(struct recorder *recorder, struct recording *recording)
 {
-	FILE *page = open_scratch(recorder);
+	FILE *page = recording ? open_scratch(recorder) : NULL;
 	FILE *text = page ? open_scratch(recorder) : NULL;
-	bool failed = !text || flush_scratch(recorder, recorder->text) ||
-		      draw_reports(recorder, page, text) ||
-		      flush_scratch(recorder, page) ||
-		      flush_scratch(recorder, text) ||
-		      pack_members(recorder, page, text);
+	bool failed =
+		!text || flush_scratch(recorder, recorder->text) ||
+		draw_reports(recorder, recording, page, text) ||
+		flush_scratch(recorder, page) ||
+		flush_scratch(recorder, text) ||
+		pack_members(recorder, page, text, recording_file(recording));
 
 	if (page)
 		fclose(page);
 	if (text)
 		fclose(text);
+	recording_close(recording);
 	return failed ? -1 : 0;
 }
 
@@ -297,7 +293,8 @@ int recorder_finish(struct recorder *recorder)
 	if (!recorder)
 		return 0;
 	empty = writer_is_empty(recorder->writer);
-	err = writer_close(recorder->writer, true) ?: pack(recorder);
+	err = writer_close(recorder->writer, true) ?:
+		      pack(recorder, recording_open_own(recorder->database));
 	leave_database(recorder, empty || !err);
 	if (!err) {
 		fputs("Package: ", stderr);
@@ -318,4 +315,24 @@ void recorder_discard(struct recorder *recorder)
 	writer_close(recorder->writer, false);
 	leave_database(recorder, empty);
 	free_recorder(recorder);
+}
+
+int recorder_salvage(const char *name)
+{
+	struct recorder *recorder = alloc_zeroed(1, sizeof(*recorder));
+	struct recording *recording;
+	int err = -1;
+
+	pack_prepare();
+	set_names(recorder, name, 1);
+	recording = recording_open(recorder->database);
+	if (recording && !recording_has_intervals(recording)) {
+		err = 0;
+	} else if (recording && !try_package(recorder)) {
+		err = pack(recorder, recording);
+		recording = NULL;
+	}
+	recording_close(recording);
+	free_recorder(recorder);
+	return err;
 }

@@ -46,4 +46,7 @@ int recorder_finish(struct recorder *recorder);
 /* Free without packing. NAME.db stays only if it holds something. */
 void recorder_discard(struct recorder *recorder);
 
+/* Pack NAME.db, whose writer was killed, unless it is empty. It is left there. */
+int recorder_salvage(const char *name);
+
 #endif /* RUN_RECORDER_H */

@@ -9,10 +9,10 @@
 #include <poll.h>
 #include <signal.h>
 #include <sys/signalfd.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/syscalls.h"
 #include "base/units.h"
 
 enum slot {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * libarchive, loaded at its first call.
+ * libarchive, loaded at its first call, unless it is linked in.
  */
 #ifndef STORE_LIBARCHIVE_H
 #define STORE_LIBARCHIVE_H
@@ -9,6 +9,8 @@
 #include <archive_entry.h>
 
 #include "base/library.h"
+
+#ifndef MEMALLOC_PORTABLE
 
 #define LIBARCHIVE "libarchive.so.13"
 
@@ -48,5 +50,7 @@
 	LIBRARY_CALL(LIBARCHIVE, archive_write_set_format_pax_restricted)
 #define archive_write_set_options \
 	LIBRARY_CALL(LIBARCHIVE, archive_write_set_options)
+
+#endif /* MEMALLOC_PORTABLE */
 
 #endif /* STORE_LIBARCHIVE_H */

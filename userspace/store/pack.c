@@ -59,7 +59,7 @@ static int write_archive(struct archive *archive, int fd,
 
 void pack_prepare(void)
 {
-	library_function(LIBARCHIVE, "archive_write_new");
+	archive_write_free(archive_write_new());
 }
 
 int pack_write(const char *path, const struct member *members, size_t count)

@@ -5,6 +5,7 @@
 #include "store/recording.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/alloc.h"
 #include "store/recover.h"
@@ -18,6 +19,8 @@
 
 struct recording {
 	struct database database;
+	/* Its file, if it has had to be rolled back into one or asked for. */
+	FILE *file;
 };
 
 /* Nothing that the file defines may run. */
@@ -70,7 +73,7 @@ static struct recording *open_with(int (*opener)(struct database *database),
 		goto fail;
 	result = begin_reading(database);
 	if (result == SQLITE_READONLY_ROLLBACK) {
-		if (recover_database(database))
+		if (recover_database(database, &recording->file))
 			goto fail;
 		result = begin_reading(database);
 	}
@@ -109,7 +112,18 @@ void recording_close(struct recording *recording)
 	if (!recording)
 		return;
 	sql_close(&recording->database);
+	if (recording->file)
+		fclose(recording->file);
 	free(recording);
+}
+
+FILE *recording_file(struct recording *recording)
+{
+	if (!recording->file)
+		recording->file = fopen(recording->database.name, "re");
+	if (!recording->file)
+		log_error("cannot read %s: %m", recording->database.name);
+	return recording->file;
 }
 
 char *recording_attachment(struct recording *recording, const char *name)
@@ -177,44 +191,74 @@ static uint64_t distance(uint64_t a, uint64_t b)
 	return a > b ? a - b : b - a;
 }
 
-/* Returns the interval's number, or 0 after logging why there is none. */
+/* The search for the interval that is nearest to a time. */
+struct search {
+	uint64_t wanted_ms;
+	uint64_t best;
+	uint64_t best_distance_ms;
+	/* The recording reaches from the first of these to the second. */
+	uint64_t earliest_ms, latest_ms;
+};
+
+static void consider(struct search *search, uint64_t id, uint64_t time_ms,
+		     uint64_t step_ms)
+{
+	if (distance(time_ms, search->wanted_ms) <= search->best_distance_ms) {
+		search->best_distance_ms = distance(time_ms, search->wanted_ms);
+		search->best = id;
+	}
+	search->earliest_ms = MIN(search->earliest_ms, time_ms);
+	search->latest_ms = MAX(search->latest_ms, time_ms + step_ms);
+}
+
+/*
+ * Returns the interval's number, or 0 after logging why there is none. A date is
+ * what the wall clock showed, as in the host's logs. A duration ignores its steps.
+ */
 static uint64_t find_interval(struct database *database, struct moment moment,
 			      uint64_t start_ms)
 {
 	struct statement select = sql_prepare(
-		database, "SELECT id, time_ms FROM intervals ORDER BY id");
-	uint64_t wanted_ms = moment.ms, best_ms = UINT64_MAX, best = 0;
-	uint64_t last_ms = start_ms, step_ms = 0;
+		database,
+		"SELECT id, epoch, time_ms, elapsed_ms, gap FROM intervals ORDER BY id");
+	bool is_date = moment.kind == MOMENT_SINCE_1970;
+	struct search search = { .wanted_ms =
+					 moment.ms + (is_date ? 0 : start_ms),
+				 .best_distance_ms = UINT64_MAX,
+				 .earliest_ms = start_ms };
+	uint64_t id = 0, last_epoch = 0, last_ms = start_ms;
+	struct steady_clock clock = {};
 
-	if (moment.kind == MOMENT_SINCE_START)
-		wanted_ms += start_ms;
-	for (uint64_t id = 1; sql_next(&select); id++) {
-		uint64_t time_ms;
+	while (sql_next(&select)) {
+		uint64_t epoch, wall_ms, elapsed_ms;
 
-		if (sql_get_number(&select) != id)
+		if (sql_get_number(&select) != ++id)
 			sql_damaged(database, "an interval is missing");
-		time_ms = sql_get_bounded(&select, REPLAY_MAX_TIME_MS);
-		if (moment.kind == MOMENT_LAST ||
-		    distance(time_ms, wanted_ms) <= best_ms) {
-			best_ms = distance(time_ms, wanted_ms);
-			best = id;
-		}
-		step_ms = distance(time_ms, last_ms);
-		last_ms = time_ms;
+		epoch = sql_get_number(&select);
+		wall_ms = sql_get_bounded(&select, REPLAY_MAX_TIME_MS);
+		elapsed_ms = sql_get_bounded(&select, REPLAY_MAX_TIME_MS);
+		steady_clock_advance(&clock, wall_ms, elapsed_ms,
+				     !sql_get_text(&select) &&
+					     epoch == last_epoch);
+		consider(&search, id, is_date ? wall_ms : clock.now_ms,
+			 distance(clock.now_ms, last_ms));
+		last_ms = clock.now_ms;
+		last_epoch = epoch;
 	}
 	sql_finish(&select);
 	if (database->failed)
 		return 0;
-	if (moment.kind != MOMENT_LAST &&
-	    (wanted_ms + MS_PER_SECOND < start_ms ||
-	     wanted_ms > last_ms + step_ms + MS_PER_SECOND)) {
+	if (moment.kind == MOMENT_LAST)
+		return id;
+	if (search.wanted_ms + MS_PER_SECOND < search.earliest_ms ||
+	    search.wanted_ms > search.latest_ms + MS_PER_SECOND) {
 		log_error("%s does not reach that time: it covers %s from %s",
 			  database->name,
 			  units_time(distance(last_ms, start_ms)).text,
 			  origin_date(start_ms).text);
 		return 0;
 	}
-	return best;
+	return search.best;
 }
 
 static bool is_of_kmem(const struct origin *origin)
@@ -299,7 +343,8 @@ int recording_read(struct recording *recording, struct selection selection,
 		bool last = replay.interval + 1 == origin->interval;
 
 		if (last && has_settled(origin, selection.moment))
-			origin->stopped_ms = profile->time_ms;
+			origin->stopped_ms = history ? history->clock.now_ms :
+						       profile->time_ms;
 		if (!replay_next(&replay)) {
 			sql_damaged(database, "an interval is missing");
 			return -1;

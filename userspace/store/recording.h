@@ -5,6 +5,8 @@
 #ifndef STORE_RECORDING_H
 #define STORE_RECORDING_H
 
+#include <stdio.h>
+
 #include "model/history.h"
 #include "model/origin.h"
 
@@ -25,6 +27,9 @@ struct recording *recording_open(const char *path);
 /* For a database that was just written and closed: no journal belongs to it. */
 struct recording *recording_open_own(const char *path);
 void recording_close(struct recording *recording);
+
+/* For a bare database: its bytes, which need no journal. The close closes it. */
+FILE *recording_file(struct recording *recording);
 
 /* The caller frees the text. Returns NULL if there is none of this name. */
 char *recording_attachment(struct recording *recording, const char *name);

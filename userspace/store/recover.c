@@ -38,7 +38,7 @@ static int copy_file(const char *from, const char *to, int padding)
 	return good ? 0 : -1;
 }
 
-static int open_copy(struct database *database, const char *folder)
+static int open_copy(struct database *database, const char *folder, FILE **file)
 {
 	const char *opened = sqlite3_db_filename(database->handle, "main");
 	char *journal = alloc_printf("%s-journal", opened);
@@ -57,6 +57,8 @@ static int open_copy(struct database *database, const char *folder)
 	}
 	if (!database->failed)
 		sql_open(database, copy, SQLITE_OPEN_READONLY, "immutable=1");
+	if (!database->failed)
+		*file = alloc_check(fopen(copy, "re"));
 	unlink(journal_copy);
 	unlink(copy);
 	free(journal_copy);
@@ -65,13 +67,13 @@ static int open_copy(struct database *database, const char *folder)
 	return database->failed ? -1 : 0;
 }
 
-int recover_database(struct database *database)
+int recover_database(struct database *database, FILE **copy)
 {
 	char *folder = alloc_printf("%s/memalloc-XXXXXX", scratch_folder());
 	int err;
 
 	if (mkdtemp(folder)) {
-		err = open_copy(database, folder);
+		err = open_copy(database, folder, copy);
 		rmdir(folder);
 	} else {
 		err = log_error(

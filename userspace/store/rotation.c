@@ -11,6 +11,7 @@
 #include <stdbool.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -59,37 +60,12 @@ int rotation_lock(const char *folder)
 			 folder);
 }
 
-static bool is_taken(const char *stem)
-{
-	char *package = alloc_printf("%s.tar.gz", stem);
-	char *database = alloc_printf("%s.db", stem);
-	bool taken = !access(package, F_OK) || !access(database, F_OK);
-
-	free(package);
-	free(database);
-	return taken;
-}
-
-char *rotation_next_name(const char *folder)
-{
-	for (time_t seconds = time(NULL);; seconds++) {
-		char name[NAME_LENGTH + 1], *stem;
-		struct tm utc;
-
-		strftime(name, sizeof(name), NAME_FORMAT,
-			 gmtime_r(&seconds, &utc));
-		stem = alloc_printf("%s/%s", folder, name);
-		if (!is_taken(stem))
-			return stem;
-		free(stem);
-	}
-}
-
 /* A killed service leaves a database, its journal, or half a package. */
 static bool is_our_name(const char *name)
 {
-	return !fnmatch("service-????????T??????Z.@(tar.gz|db|db-journal)",
-			name, FNM_EXTMATCH) ||
+	return !fnmatch(
+		       "service-????????T??????Z.@(tar.gz|db?(.old)?(-journal))",
+		       name, FNM_EXTMATCH) ||
 	       !fnmatch(".memalloc-??????", name, 0);
 }
 
@@ -106,6 +82,77 @@ static int is_recording(const struct dirent *entry)
 	return is_our_name(entry->d_name);
 }
 
+/* Returns how many there are, oldest first. The caller frees each, and the list. */
+static int list_recordings(int fd, const char *folder, struct dirent ***entries)
+{
+	int count = scandirat(fd, folder, entries, is_recording, alphasort);
+
+	if (count >= 0)
+		return count;
+	log_warning("cannot list the recordings: %m");
+	*entries = NULL;
+	return 0;
+}
+
+/* After the newest, or a clock that was set back would get it pruned first. */
+char *rotation_next_name(const char *folder)
+{
+	struct dirent **entries;
+	int count = list_recordings(AT_FDCWD, folder, &entries);
+	time_t seconds = time(NULL);
+	char name[NAME_LENGTH + 1];
+	struct tm utc = {};
+
+	while (count-- > 0) {
+		if (strptime(entries[count]->d_name, NAME_FORMAT, &utc))
+			seconds = MAX(seconds, timegm(&utc) + 1);
+		free(entries[count]);
+	}
+	free(entries);
+	strftime(name, sizeof(name), NAME_FORMAT, gmtime_r(&seconds, &utc));
+	return alloc_printf("%s/%s", folder, name);
+}
+
+/* Removes STEM.db or its journal; or, to keep it, takes it out of "*.db". */
+static void clear_away(int lock, const char *stem, const char *end, bool keep)
+{
+	char *name = alloc_printf("%s.db%s", stem, end);
+	char *kept = alloc_printf("%s.db.old%s", stem, end);
+
+	if (!keep)
+		unlinkat(lock, name, 0);
+	else if (!renameat(lock, name, lock, kept) && !*end)
+		log_warning("%s could not be packed, and is now %s", name,
+			    kept);
+	free(name);
+	free(kept);
+}
+
+void rotation_salvage(int lock, const char *folder,
+		      int (*pack)(const char *name))
+{
+	struct dirent **entries;
+	int count = list_recordings(lock, ".", &entries);
+
+	for (int i = 0; i < count; i++) {
+		char *stem = entries[i]->d_name, *suffix = strchr(stem, '.');
+
+		if (!strcmp(suffix, ".db")) {
+			char *path;
+			bool keep;
+
+			*suffix = '\0';
+			path = alloc_printf("%s/%s", folder, stem);
+			keep = pack(path);
+			clear_away(lock, stem, "", keep);
+			clear_away(lock, stem, "-journal", keep);
+			free(path);
+		}
+		free(entries[i]);
+	}
+	free(entries);
+}
+
 void rotation_prune(const char *folder, uint64_t max_bytes)
 {
 	int fd = open_folder(folder), count;
@@ -114,9 +161,7 @@ void rotation_prune(const char *folder, uint64_t max_bytes)
 
 	if (fd < 0)
 		return;
-	count = scandirat(fd, ".", &entries, is_recording, alphasort);
-	if (count < 0)
-		log_warning("cannot list %s: %m", folder);
+	count = list_recordings(fd, ".", &entries);
 	while (count-- > 0) {
 		const char *name = entries[count]->d_name;
 		struct stat status;

@@ -19,6 +19,13 @@ char *rotation_next_name(const char *folder);
 bool rotation_owns(int lock, const struct place *place);
 
 /*
+ * Clear away each database that a killed service left in the locked folder.
+ * @pack gets its name without a suffix; if that fails, the file is only renamed.
+ */
+void rotation_salvage(int lock, const char *folder,
+		      int (*pack)(const char *name));
+
+/*
  * Delete the oldest recordings until the rest fit in @max_bytes. Only files
  * that the service names count, or are touched.
  */

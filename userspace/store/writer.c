@@ -264,12 +264,13 @@ static bool same_counts(const struct counts *a, const struct counts *b)
 	       a->newest_ms == b->newest_ms;
 }
 
+/* Under its index, since the module's ids can outgrow the format's. */
 static void write_site(struct writer *writer, const struct site *site)
 {
 	struct statement *insert = &writer->site;
 
 	sql_put_number(insert, writer->epoch);
-	sql_put_number(insert, site->id);
+	sql_put_number(insert, site->index);
 	sql_put_number(insert, site->stack->id);
 	sql_put_text(insert, allocator_name(site->allocator));
 	sql_put_text(insert, class_name(site->class));
@@ -285,7 +286,7 @@ static void write_counts(struct writer *writer, const struct site *site)
 	struct statement *insert = &writer->counts;
 
 	sql_put_number(insert, writer->interval);
-	sql_put_number(insert, site->id);
+	sql_put_number(insert, site->index);
 	sql_put_number(insert, site->counts.bytes);
 	sql_put_number(insert, site->counts.objects);
 	sql_put_number(insert, site->counts.allocs);
