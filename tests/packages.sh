@@ -17,7 +17,7 @@ PACKAGES[test]="linux-perf bc bison flex libssl-dev openssl
 	clang-format clang-tidy codespell git mandoc perl shellcheck sparse
 	golang-go jq libcmocka-dev procps python3 sqlite3 strace stress-ng
 	libjemalloc2 libtcmalloc-minimal4 musl-tools redis-tools valgrind
-	ccache"
+	ccache zstd"
 PACKAGES[web]="nodejs npm"
 PACKAGES[browser]="chromium fonts-dejavu-core"
 PACKAGES[arm64]="g++-aarch64-linux-gnu gcc-aarch64-linux-gnu

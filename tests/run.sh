@@ -67,7 +67,7 @@ host_steps() {
 	done
 	step "browser tests" make -s -C userspace check-web
 	step lint tests/lint.sh
-	[ "$MODE" != --all ] || for way in deb rpm source dkms prebuilt; do
+	[ "$MODE" != --all ] || for way in deb rpm source dkms prebuilt portable; do
 		resumed_step "install $way" tests/install/run.sh $way
 	done
 }
@@ -79,7 +79,11 @@ guest() {
 
 # The stock kernels but the main one.
 other_kernels() {
-	kernel_names | grep -vxF -e $MAIN_KERNEL -e debug -e bare
+	awk '/^[^#]/ && $4 ~ /^linux-image-/ && $5 != "main" { print $1 }' "$VM/kernels"
+}
+
+distribution_kernels() {
+	kernel_names | grep '^like-'
 }
 
 # every_guest SELECTION: debug comes last, as it must first be built.
@@ -88,6 +92,9 @@ every_guest() {
 
 	for kernel in $MAIN_KERNEL $(other_kernels) debug; do
 		guest "$kernel" --resume "$1"
+	done
+	for kernel in $(distribution_kernels); do
+		guest "$kernel" --resume --tag distribution
 	done
 }
 
@@ -136,7 +143,7 @@ build_ahead() {
 
 	case $MODE in
 	--ci) kernels="$SMOKE_KERNELS debug bare" ;;
-	--*) kernels="$(other_kernels) debug bare" ;;
+	--*) kernels="$(other_kernels) debug $(distribution_kernels) bare" ;;
 	esac
 	for kernel in $kernels; do
 		JOBS=1 "$VM/build.sh" "$kernel"

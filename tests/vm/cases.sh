@@ -41,7 +41,7 @@ can_differ() {
 settings_of() {
 	echo "${SMP:-$(header "$1" smp 2)}|${MEM:-$(header "$1" mem 2G)}|$(
 		header "$1" append)${APPEND:+ $APPEND}|${ICOUNT:-$(header "$1" icount)}|${PARALLEL:-$(
-		header "$1" parallel)}"
+		header "$1" parallel)}|$(header "$1" qemu)"
 }
 
 # text_of SCRIPT: the script, and all that it sources.

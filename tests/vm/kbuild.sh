@@ -48,6 +48,7 @@ shift 2
 unset MAKEFLAGS MAKELEVEL MFLAGS
 cross=
 [ "$KERNEL_ARCH" = amd64 ] || cross=aarch64-linux-gnu-
+export ARCH=${KERNEL_ARCH/amd64/x86}
 make=(make -s -j "${JOBS:-$(nproc)}" -C "$KERNEL_DIR/build"
 	"CROSS_COMPILE=$cross" CONFIG_DEBUG_INFO_BTF_MODULES=
 	CONFIG_PAHOLE_VERSION=0 PAHOLE=/nonexistent "$@")

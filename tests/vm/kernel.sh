@@ -60,8 +60,13 @@ fetch_stock_kernel() {
 	fi
 }
 
+# Of two lines for one option, the later holds.
 wanted_options() {
-	grep -h '^CONFIG_\|^# CONFIG_' "$VM"/configs/{base,"$KERNEL"}.config
+	local layers=(base "$KERNEL")
+
+	[ "$KERNEL_VARIES" != distribution ] || layers=(base distribution "$KERNEL")
+	(cd "$VM/configs" && grep -h '^CONFIG_\|^# CONFIG_' "${layers[@]/%/.config}") |
+		tac | awk -F '[ =]' '!seen[$1 == "#" ? $2 : $1]++' | tac
 }
 
 # Kconfig drops an option whose dependencies are unmet, and says nothing.
@@ -77,6 +82,12 @@ verify_options() {
 }
 
 build_kernel() {
+	local image=x86/boot/bzImage
+
+	if [ "$KERNEL_ARCH" = arm64 ]; then
+		image=arm64/boot/Image
+		export ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu-
+	fi
 	echo "Building the $KERNEL kernel, once. This takes many minutes."
 	debian_kernel_source "${KERNEL_PACKAGE#linux-source-}" build \
 		--exclude='*/drivers/gpu/drm/amd/include'
@@ -86,8 +97,8 @@ build_kernel() {
 		>/dev/null
 	make -s -C build olddefconfig
 	verify_options
-	nice make -s -C build -j "${JOBS:-$(nproc)}" bzImage modules
-	ln -s build/arch/x86/boot/bzImage vmlinuz
+	nice make -s -C build -j "${JOBS:-$(nproc)}" "${image##*/}" modules
+	ln -s "build/arch/$image" vmlinuz
 	cp build/include/config/kernel.release release
 }
 

@@ -117,6 +117,12 @@ progress() {
 	echo "$1" >>/job/progress
 }
 
+# ask_qemu COMMAND: send it to the monitor. The answer is not waited for.
+ask_qemu() {
+	echo "$1" >/job/ask.new && mv /job/ask.new /job/ask &&
+		wait_until test ! -e /job/ask
+}
+
 # expect_log REGEX: kernel complaints that match are part of this case.
 expect_log() {
 	echo "$1" >>/run/expected
@@ -145,6 +151,11 @@ PAGE=$(awk '$1 == "KernelPageSize:" { print $2 * 1024; exit }' /proc/self/smaps)
 slot_size() {
 	local cache=$1
 
+	# SLAB has no folder in sysfs.
+	if [ ! -d /sys/kernel/slab ]; then
+		awk -v cache="$cache" '$1 == cache { print $4 }' /proc/slabinfo
+		return
+	fi
 	# Where DMA needs it, the small kmalloc caches are left out.
 	[[ $cache != kmalloc-* || -e /sys/kernel/slab/$cache ]] || cache=kmalloc-128
 	echo "$(<"/sys/kernel/slab/$cache/slab_size")"

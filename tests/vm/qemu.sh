@@ -87,6 +87,8 @@ describe_machine() {
 	MACHINE+=(-smp "$SMP" -m "$MEM" -nodefaults
 		-display none -no-reboot -kernel "$KERNEL_DIR/vmlinuz"
 		-append "$arguments $APPEND")
+	# shellcheck disable=SC2206 # one word an argument
+	MACHINE+=($QEMU_ARGUMENTS)
 }
 
 # exec_qemu JOB SERIAL [ARGUMENT...]: init waits until SERIAL is "run".
@@ -150,7 +152,8 @@ start_guest() {
 	INITRD=$dir/$(md5sum <"$VM/guest/init.sh" | cut -c 1-12).initrd
 	[ -e "$INITRD" ] || make_initrd "$INITRD"
 	describe_machine
-	if [[ $ACCELERATOR == tcg* ]]; then
+	# Saving a machine reads all of its memory, and not every device can be saved.
+	if [[ $ACCELERATOR == tcg* && -z $QEMU_ARGUMENTS ]]; then
 		state=$dir/$({
 			echo "${MACHINE[*]} $INITRD"
 			declare -f exec_qemu

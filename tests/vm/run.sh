@@ -94,12 +94,20 @@ record_results() {
 	RECORDED=${#finished[@]}
 }
 
+# Passes on what a case has asked of QEMU's monitor, with ask_qemu.
+relay_to_monitor() {
+	[ -e "$1/ask" ] || return 0
+	cat "$1/ask" 1<>"$MONITOR.in"
+	rm "$1/ask"
+}
+
 # Stops the guest when a case, or the start-up before it, passes its limit.
 watch_guest() {
-	local job=$1 current=0 deadline=$((SECONDS + 120)) started steps
+	local job=$1 current=0 deadline=$((SECONDS + BOOT_LIMIT_S)) started steps
 
 	while kill -0 "$GUEST" 2>/dev/null; do
 		record_results "$job"
+		relay_to_monitor "$job"
 		mapfile -t started <"$job/started"
 		mapfile -t steps <"$job/progress"
 		if ((${#started[@]} && ${#started[@]} + ${#steps[@]} != current)); then
@@ -117,7 +125,7 @@ watch_guest() {
 run_guest() (
 	local job=$1 RECORDED=0
 
-	IFS='|' read -r SMP MEM APPEND ICOUNT PARALLEL <<<"$2"
+	IFS='|' read -r SMP MEM APPEND ICOUNT PARALLEL QEMU_ARGUMENTS <<<"$2"
 	take_guest_lock
 	start_guest "$job" || exit 0
 	trap 'kill "$GUEST" 2>/dev/null || true' EXIT

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# tags: smoke
+# tags: smoke distribution
 #
 # The guest is the machine that the other cases take it for.
 

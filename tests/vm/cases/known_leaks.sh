@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# tags: smoke
+# tags: smoke distribution
 # A known leak through every allocation call reads back to the byte, once, and
 # is gone after its free.
 # shellcheck source=tests/vm/helpers/module.sh
