@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# depends: version arch preemption sanitizers
+# depends: arch preemption sanitizers
 #
 # The dump at an OOM kill is exact, waits for nothing, and can be turned off.
 # shellcheck source=tests/vm/helpers/module.sh

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
 # tags: long host-tools alone
-# depends: version preemption sanitizers
+# depends: preemption sanitizers
 # limit: 300
 #
 # Loads and unloads the module many times under stress-ng, while its files are

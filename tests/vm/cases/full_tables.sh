@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
+# depends: sanitizers page-size
 # What does not fit is counted exactly, and every report says so.
 # shellcheck source=tests/vm/helpers/module.sh
 . "$SRC/tests/vm/helpers/module.sh"

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# depends: version arch
+# depends: version uprobes arch
 #
 # A target in an overlay root, with its own mounts and pids, is tracked.
 # shellcheck source=tests/vm/helpers/heap.sh

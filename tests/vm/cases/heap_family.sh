@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# depends: version
+# depends: version uprobes
 # limit: 300
 #
 # Descendants are watched, or the report says that they are not.

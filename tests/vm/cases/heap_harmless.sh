@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# depends: version arch preemption sanitizers
+# depends: version uprobes arch preemption
 #
 # A target survives whatever it does inside the allocator, and whatever becomes
 # of the reader.

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# depends: version arch sanitizers
+# depends: version sanitizers
 #
 # A heap is followed through fork, exec and dlopen, and joined with -p.
 # shellcheck source=tests/vm/helpers/heap.sh

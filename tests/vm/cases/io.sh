@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
+# depends: version preemption
 #
 # "memalloc io" counts real requests: plain, flushed, swapped and failed.
 # shellcheck source=tests/vm/helpers/io.sh

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
+# depends: version page-size sanitizers
 #
 # "memalloc kmem" gives the exact statistics of a known run of allocations.
 

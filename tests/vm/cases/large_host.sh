@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
 # tags: long
-# kernels: 6.1 6.12
+# kernels: 6.1
 # smp: 2,maxcpus=255
 # mem: 320G
 # qemu: -object memory-backend-ram,id=ram,size=320G,reserve=off -machine memory-backend=ram

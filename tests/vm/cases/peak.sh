@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash disable=SC2016 # jq's variables
+# depends: version arch page-size
 #
 # "memalloc peak" gives the exact figures of known mappings.
 

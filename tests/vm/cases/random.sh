@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
+# depends: preemption sanitizers
 # parallel: yes
 # Mixed allocations and frees, on every CPU and in every context.
 # shellcheck source=tests/vm/helpers/random.sh

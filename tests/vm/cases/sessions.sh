@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
+# depends: preemption sanitizers
 # Who holds the tracking, who gives way, and what a slow reader sees.
 # shellcheck source=tests/vm/helpers/module.sh
 . "$SRC/tests/vm/helpers/module.sh"

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# depends: version arch preemption page-size
+# depends: version arch
 # Stacks are whole, distinct, cut at interrupts, and named after their module goes.
 # shellcheck source=tests/vm/helpers/module.sh
 . "$SRC/tests/vm/helpers/module.sh"

@@ -53,11 +53,16 @@ echo 0 >$FTRACE
 check_match "doctor sees that ftrace is off" "^Function tracing: switched off.* $FTRACE" \
 	"$("$MEMALLOC" doctor -d 1)"
 load_memalloc top=0
+slab=$(status_of slab)
 check_match "reports name that switch" \
 	"^Blind spot: kmem_cache_free_bulk: .*kernel.ftrace_enabled" "$(<$FILES/top)"
 check_no_match "and no other cause" 'kprobes were|read back|another user' "$(<$FILES/top)"
 unload_memalloc
 
+if [ "$slab" = blind ]; then
+	skip "missed frees are no leak" "without ftrace, this kernel's slab is not tracked"
+	exit 0
+fi
 # Without their hooks, objects that are freed in bulk seem to stay.
 echo 0 >$KPROBES
 reader check --repeat 3 --settle 1 --cache situations -- \

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
+# depends: sanitizers
 #
 # The files for programs count their rows rightly, however they are read.
 # shellcheck source=tests/vm/helpers/module.sh

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
 # tags: alone
+# depends: version arch page-size
 #
 # Page cache and anonymous pages are marked, and keep their stack when they are
 # moved or split. Thread stacks count as vmalloc.
