@@ -67,8 +67,13 @@ host_steps() {
 	done
 	step "browser tests" make -s -C userspace check-web
 	step lint tests/lint.sh
-	[ "$MODE" != --all ] || for way in deb rpm source dkms prebuilt portable; do
+	[ "$MODE" = --all ] || return 0
+	# Mostly builds, which the guests need not wait for.
+	for way in deb rpm source dkms prebuilt portable; do
 		resumed_step "install $way" tests/install/run.sh $way
+	done
+	for way in deb rpm; do
+		resumed_step "upgrade $way" tests/install/upgrade.sh $way
 	done
 }
 
@@ -103,7 +108,7 @@ bare_guest() {
 }
 
 guest_steps() {
-	local kernel way
+	local kernel
 
 	case $MODE in
 	'')
@@ -123,9 +128,6 @@ guest_steps() {
 		export LENGTH=short
 		every_guest --differing
 		bare_guest --resume
-		for way in deb rpm; do
-			resumed_step "upgrade $way" tests/install/upgrade.sh $way
-		done
 		;;
 	--soak)
 		export LENGTH=soak
