@@ -56,7 +56,7 @@ struct memalloc_pool_depot {
  * @blocks_lock: guards changes to @blocks
  * @capacity: records in all the blocks, but for those that compaction has retired
  * @reserve_bytes: the least to keep in the depots, given a generous cap
- * @grown: when a block was last added, in jiffies
+ * @grown: when a block was last added, in jiffies; compaction sets it back
  * @low_water: with fewer records than this in the depots, a refill is due
  * @growth: who is asked
  * @depots: full batches

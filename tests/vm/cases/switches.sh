@@ -49,7 +49,11 @@ check_fails "ftrace cannot be switched off during a watch" \
 	bash -c "echo 0 2>/dev/null >$FTRACE"
 unload_memalloc
 
-echo 0 >$FTRACE
+echo 0 2>/dev/null >$FTRACE
+if [ "$(<$FTRACE)" != 0 ]; then
+	skip "ftrace is switched off" "this kernel no longer allows it"
+	exit 0
+fi
 check_match "doctor sees that ftrace is off" "^Function tracing: switched off.* $FTRACE" \
 	"$("$MEMALLOC" doctor -d 1)"
 load_memalloc top=0
