@@ -127,16 +127,17 @@ static int make_shards(void)
 	unsigned int count = min(num_possible_cpus(), SHARDS_MAX);
 	unsigned int instances =
 		min(256 + 4 * num_possible_cpus() / count, INSTANCES_MAX);
+	size_t bytes;
 	int err = 0;
 
 	while (instances / 2 >= INSTANCES_MIN &&
 	       count * shard_bytes(instances) > share &&
 	       shard_bytes(instances / 2) < shard_bytes(instances))
 		instances /= 2;
-	if (!memalloc_budget_charge(&memalloc_budget,
-				    count * shard_bytes(instances)))
+	bytes = count * shard_bytes(instances);
+	if (!memalloc_budget_charge(&memalloc_budget, bytes))
 		return -ENOMEM;
-	charged_bytes = count * shard_bytes(instances);
+	charged_bytes = bytes;
 
 	while (!err && shard_count < count) {
 		shards[shard_count] = (struct kretprobe){

@@ -67,6 +67,16 @@ static int why_kprobes_failed(void)
 	return MEMALLOC_KPROBES_ARE_OFF;
 }
 
+/* A switch is the real cause, if the source has hooks that it stops. */
+static int why_test_failed(const struct memalloc_source *source)
+{
+	if (!source->entries && !source->returns)
+		return -EPROTO;
+	if (ftrace_was_off)
+		return MEMALLOC_FTRACE_IS_OFF;
+	return why_kprobes_failed() ?: -EPROTO;
+}
+
 static int attach_tracepoints(const struct memalloc_source *source)
 {
 	struct memalloc_tracepoint *hook = source->tracepoints;
@@ -115,10 +125,8 @@ static int attach(enum memalloc_allocator allocator)
 		WRITE_ONCE(memalloc_tracker.tester, current);
 		err = source->self_test();
 		WRITE_ONCE(memalloc_tracker.tester, NULL);
-		if (err == -EPROTO && (source->entries || source->returns))
-			err = ftrace_was_off	   ? MEMALLOC_FTRACE_IS_OFF :
-			      why_kprobes_failed() ?:
-						     err;
+		if (err == -EPROTO)
+			err = why_test_failed(source);
 	}
 	if (!err)
 		coverage.working |= BIT(allocator);

@@ -299,5 +299,5 @@ void memalloc_compact(struct memalloc_objects *objects)
 	free_blocks(&job);
 	/* The burst may be only partly over. The rest need not wait either. */
 	WRITE_ONCE(pool->grown, jiffies - LINGER_JIFFIES);
-	WRITE_ONCE(pool->low_water, memalloc_pool_reserve(pool) / 8 * 7);
+	memalloc_pool_set_low_water(pool);
 }

@@ -45,7 +45,7 @@ static void add_function(struct memalloc_patch *patch, const char *object,
 	if (strcmp(object, "vmlinux"))
 		strscpy(new.module, object, sizeof(new.module));
 	strscpy(new.function, folder, sizeof(new.function));
-	/* Nor does a compiler's ".isra.0" count. */
+	/* Drop the number, and a compiler's ".isra.0". */
 	new.function[strcspn(new.function, ",.")] = '\0';
 	for (known = patch->newest; known; known = known->older) {
 		if (!strcmp(known->function, new.function) &&

@@ -184,8 +184,7 @@ bool memalloc_pool_refill(struct memalloc_pool *pool)
 		if (!block)
 			return false;
 		stock_block(pool, block);
-		WRITE_ONCE(pool->low_water,
-			   memalloc_pool_reserve(pool) / 8 * 7);
+		memalloc_pool_set_low_water(pool);
 		cond_resched();
 	}
 	return true;

@@ -96,6 +96,12 @@ static inline size_t memalloc_pool_capacity(const struct memalloc_pool *pool)
 	return atomic_long_read(&pool->capacity);
 }
 
+/* After the pool has grown or shrunk. */
+static inline void memalloc_pool_set_low_water(struct memalloc_pool *pool)
+{
+	WRITE_ONCE(pool->low_water, memalloc_pool_reserve(pool) / 8 * 7);
+}
+
 /* Under the guard. Returns NULL if the reserve has run out. */
 static inline struct memalloc_object *
 memalloc_pool_get(struct memalloc_pool *pool)

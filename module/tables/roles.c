@@ -152,13 +152,13 @@ enum reading {
 };
 
 /**
- * struct holder - the search for the innermost frame in a module
+ * struct module_search - the search for the innermost frame in a module
  * @found: whether there is one so far
  * @frame: that frame
  * @patch: the live patch that it is in, while it may yet prove to be a helper of
  *	one of the patch's replacements
  */
-struct holder {
+struct module_search {
 	bool found;
 	unsigned int frame;
 	const struct memalloc_patch *patch;
@@ -167,20 +167,20 @@ struct holder {
 /* Also names a live patch's frame as what it replaces. */
 static void note_module(const struct memalloc_patches *patches,
 			struct memalloc_symbol *symbol, unsigned int frame,
-			struct holder *holder)
+			struct module_search *search)
 {
 	const struct memalloc_patch *patch =
 		memalloc_patches_find(patches, symbol->module);
 
-	if (patch != holder->patch)
-		holder->patch = NULL;
+	if (patch != search->patch)
+		search->patch = NULL;
 	if (memalloc_patch_undo(patch, symbol)) {
-		if (holder->patch)
-			*holder = (struct holder){};
+		if (search->patch)
+			*search = (struct module_search){};
 		patch = NULL;
 	}
-	if (!holder->found && symbol->module[0])
-		*holder = (struct holder){ true, frame, patch };
+	if (!search->found && symbol->module[0])
+		*search = (struct module_search){ true, frame, patch };
 }
 
 static void work_out(struct memalloc_names *names,
@@ -188,7 +188,7 @@ static void work_out(struct memalloc_names *names,
 		     struct memalloc_role *role)
 {
 	struct memalloc_symbol symbol;
-	struct holder holder = {};
+	struct module_search search = {};
 	bool in_allocators = true;
 	unsigned int i;
 
@@ -201,7 +201,7 @@ static void work_out(struct memalloc_names *names,
 			memalloc_names_peek(names, stack, i, &symbol);
 		if (memalloc_symbol_is_trampoline(&symbol))
 			break;
-		note_module(&names->patches, &symbol, i, &holder);
+		note_module(&names->patches, &symbol, i, &search);
 		if (i == role->first && i + 1 < stack->depth &&
 		    memalloc_symbol_is(&symbol, event_stubs)) {
 			role->first++;
@@ -210,7 +210,7 @@ static void work_out(struct memalloc_names *names,
 			in_allocators = note_allocator(&symbol, &role->purpose);
 		}
 	}
-	role->module = holder.found ? holder.frame : i;
+	role->module = search.found ? search.frame : i;
 	role->depth = i;
 }
 

@@ -40,10 +40,10 @@ static struct memalloc_site *intern(struct memalloc_ledger *ledger,
 				    const struct memalloc_site_key *key,
 				    struct memalloc_site_facts facts)
 {
-	/* While owners are crowded out, every event comes this way. */
-	if (!memalloc_sites_have_room(&ledger->sites, key))
-		return memalloc_sites_find(&ledger->sites, key);
 	if (key->cgroup_id) {
+		/* Spell no label for a site that cannot be made. */
+		if (!memalloc_sites_have_room(&ledger->sites, key))
+			return memalloc_sites_find(&ledger->sites, key);
 		facts.cgroup = memalloc_labels_intern(
 			&ledger->labels,
 			spell_cgroup(this_cpu_ptr(ledger->cpus)->path));

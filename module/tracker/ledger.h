@@ -52,7 +52,7 @@ struct memalloc_last_sweep {
  * @kmem: what the "statistics" setting counts
  * @started: when, in jiffies
  * @unclassed: some stack of pages may lack its role
- * @live: it gets real stacks, and not a test's
+ * @live: it follows modules, and gives memory back
  * @views: of open reports
  * @swept_stack_id: the newest stack at the last sweep; newer ones stay
  * @last_sweep: only the growth worker uses it

@@ -10,7 +10,6 @@
  * than it does. So a site leaves those figures to an heir: a site of the same
  * stack, size and cache, with no owners, that hooks never find.
  */
-#include "tables/guard.h"
 #include "tracker/sweep.h"
 
 /**
