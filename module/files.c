@@ -22,6 +22,7 @@ static const struct memalloc_file *const files[] = {
 	&memalloc_commands_file, &memalloc_slab_file,
 	&memalloc_pages_file,	 &memalloc_allocations_file,
 	&memalloc_session_file,	 &memalloc_snapshot_file,
+	&memalloc_layout_file,	 &memalloc_records_file,
 #ifdef MEMALLOC_PEAK
 	&memalloc_peak_file,
 #endif

@@ -31,4 +31,21 @@
 /* Size class N holds the sizes from 2^N up to, but not including, 2^(N+1). */
 #define MEMALLOC_SIZE_CLASSES 48
 
+/*
+ * A cohort is what was allocated in one step of a watch. They count from 1, and
+ * cohort 0 is all that came before the watch.
+ */
+#define MEMALLOC_COHORTS 33
+
+static inline unsigned int memalloc_cohort(unsigned long long born_ms,
+					   unsigned long long start_ms,
+					   unsigned long long step_ms)
+{
+	if (born_ms < start_ms)
+		return 0;
+	if ((born_ms - start_ms) / step_ms >= MEMALLOC_COHORTS - 1)
+		return MEMALLOC_COHORTS - 1;
+	return 1 + (born_ms - start_ms) / step_ms;
+}
+
 #endif /* MEMALLOC_ABI_H */

@@ -13,7 +13,7 @@
 
 #define MEMALLOC_HEAP_FILE "heap"
 /* The module serves readers of every version up to its own. */
-#define MEMALLOC_HEAP_VERSION 2
+#define MEMALLOC_HEAP_VERSION 3
 
 #define MEMALLOC_HEAP_DEPTH 128
 #define MEMALLOC_HEAP_PATH_MAX 4096
@@ -47,20 +47,36 @@ enum memalloc_heap_role {
 	MEMALLOC_HEAP_POSIX_MEMALIGN, /* (result, alignment, size) */
 	/* The last chance to look for gaps in a process. */
 	MEMALLOC_HEAP_EXIT,
+	MEMALLOC_HEAP_SHMDT, /* (address) */
+	MEMALLOC_HEAP_BRK, /* (new break) */
+	MEMALLOC_HEAP_SHMAT,
+	/* (struct memalloc_question), in the preloaded library. */
+	MEMALLOC_HEAP_ASK,
 	MEMALLOC_HEAP_ROLES
 };
+
+/* Added to a role: the preloaded library sees these calls, where it is at work. */
+#define MEMALLOC_HEAP_WRAPPED 0x100
+/* Or: it is to have no breakpoint, but a patch there is a gap. */
+#define MEMALLOC_HEAP_WATCHED 0x200
 
 /**
  * struct memalloc_heap_probe - one breakpoint
  * @offset: its place
  * @function: the start of its function, which names a stack's first frame
- * @role: an enum memalloc_heap_role
+ * @role: an enum memalloc_heap_role, and perhaps one of its flags
  */
 struct memalloc_heap_probe {
 	__u32 offset;
 	__u32 function;
 	__u32 role;
 };
+
+static inline __u32
+memalloc_heap_role_of(const struct memalloc_heap_probe *probe)
+{
+	return probe->role & ~(MEMALLOC_HEAP_WRAPPED | MEMALLOC_HEAP_WATCHED);
+}
 
 /* What an offset in an unwind rule is added to. */
 enum memalloc_heap_base {
@@ -251,6 +267,70 @@ struct memalloc_heap_cost {
 	__u64 trap_ns;
 };
 
+/**
+ * struct memalloc_heap_lives - the live blocks by their birth, and what has ended
+ * @objects: an array to fill, of MEMALLOC_COHORTS __u32 for each site
+ * @start_ms: when cohort 1 began, after the start
+ * @step_ms: how long each cohort is
+ * @min_age_ms: count only older blocks
+ * @old_frees: out: frees of heap blocks that had no record
+ * @site_count: how many sites @objects has room for; later ones are left out
+ * @wait_status: out: of the last to end of the processes whose blocks are kept,
+ *	as from waitpid(); or -1
+ */
+struct memalloc_heap_lives {
+	__u64 objects;
+	__u64 start_ms;
+	__u64 step_ms;
+	__u64 min_age_ms;
+	__u64 old_frees;
+	__u32 site_count;
+	__s32 wait_status;
+};
+
+struct memalloc_heap_habit {
+	/* What the site held when all heap blocks together were at their most. */
+	__u64 peak_bytes;
+	/* Blocks whose free was the next thing that their process did to its heap. */
+	__u64 temporaries;
+};
+
+/**
+ * struct memalloc_heap_habits - the peak, and what is known of the calls
+ * @sites: an array of struct memalloc_heap_habit to fill
+ * @site_count: its length, which may be 0
+ * @running_bytes: out: the heap blocks of the processes that still run
+ * @peak_ms: out: when that was highest, after the start
+ * @preloaded: out: some process has reported through the preloaded library
+ * @trapped: out: some heap block has been seen by a breakpoint
+ */
+struct memalloc_heap_habits {
+	__u64 sites;
+	__u64 site_count;
+	__u64 running_bytes;
+	__u64 peak_ms;
+	__u32 preloaded;
+	__u32 trapped;
+};
+
+/* A sampled heap block is recorded one time in so many, and stands for that many. */
+static inline __u32 memalloc_heap_weight(__u32 sample_bytes, __u64 size)
+{
+	return size >= sample_bytes ? 1 : sample_bytes / ((__u32)size ?: 1);
+}
+
+/* The next random number. The state must be odd. */
+static inline __u32 memalloc_heap_random(__u64 *state)
+{
+	*state *= 0xd1342543de82ef95ULL;
+	return *state >> 32;
+}
+
+static inline int memalloc_heap_is_drawn(__u32 random, __u32 weight)
+{
+	return !((__u64)random * weight >> 32);
+}
+
 #define MEMALLOC_HEAP_IOCTL 0xb7
 
 /* Follow a process and its descendants until the file is closed. Once only. */
@@ -286,5 +366,15 @@ struct memalloc_heap_cost {
 	_IOWR(MEMALLOC_HEAP_IOCTL, 0xeb, struct memalloc_heap_gaps)
 #define MEMALLOC_HEAP_COST \
 	_IOR(MEMALLOC_HEAP_IOCTL, 0xec, struct memalloc_heap_cost)
+#define MEMALLOC_HEAP_LIVES \
+	_IOWR(MEMALLOC_HEAP_IOCTL, 0xed, struct memalloc_heap_lives)
+
+/* And these with version 3. */
+
+/* Before the start: sample heap blocks once in this many bytes. */
+#define MEMALLOC_HEAP_SAMPLE _IO(MEMALLOC_HEAP_IOCTL, 0xee)
+/* With no sites, it first counts what waits in the rings, which dates those blocks. */
+#define MEMALLOC_HEAP_HABITS \
+	_IOWR(MEMALLOC_HEAP_IOCTL, 0xef, struct memalloc_heap_habits)
 
 #endif /* MEMALLOC_HEAP_H */

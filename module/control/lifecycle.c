@@ -23,6 +23,10 @@ static void set_gate(const struct memalloc_lifecycle *lifecycle)
 		gate |= MEMALLOC_GATE_OPEN(gate);
 	if (sample_bytes)
 		gate |= MEMALLOC_GATE_SAMPLED;
+	/* What these leave out has no record either, and would pass for old. */
+	if (gate && filter->old_frees && !filter->sample_bytes &&
+	    !memalloc_filter_by_task(filter))
+		gate |= MEMALLOC_GATE_OLD_FREES;
 	WRITE_ONCE(memalloc_tracker.sample_bytes, sample_bytes);
 	WRITE_ONCE(memalloc_tracker.gate, gate);
 }

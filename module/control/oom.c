@@ -44,7 +44,7 @@ static bool add_up(struct memalloc_ledger *ledger, u64 *total)
 	memalloc_for_each_site(site, &ledger->sites, slot, MEMALLOC_NO_SITE) {
 		if (time_after(jiffies, deadline))
 			return false;
-		if (site->key.flags & MEMALLOC_SITE_FREES)
+		if (site->key.flags & MEMALLOC_SITE_FREER)
 			continue;
 		bytes = memalloc_counters_peek(&ledger->counters, site) *
 			site->key.weight;

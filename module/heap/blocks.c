@@ -14,10 +14,42 @@ static struct heap_block *block_of(struct rb_node *node)
 	return rb_entry_safe(node, struct heap_block, node);
 }
 
-static void count_block(const struct heap_block *block, int sign)
+enum change {
+	ALLOCATED,
+	FREED,
+	/* Neither is a call: a mapping is split, or a process has ended. */
+	ADDED,
+	DROPPED,
+};
+
+static __always_inline void count_block(struct heap_blocks *blocks,
+					const struct heap_block *block,
+					enum change change)
 {
-	atomic64_add(sign * (s64)block->size, &block->site->bytes);
-	atomic64_add(sign, &block->site->objects);
+	s64 objects =
+		heap_sites_weight(blocks->sites, block->site, block->size);
+	struct heap_tally *tally = &blocks->sites->tally;
+	struct heap_counts *counts = &block->site->counts;
+	s64 bytes;
+
+	if (change == FREED || change == DROPPED)
+		objects = -objects;
+	bytes = objects * block->size;
+	spin_lock(&tally->lock);
+	counts->bytes += bytes;
+	counts->objects += objects;
+	if (change == ALLOCATED) {
+		counts->allocs += objects;
+		counts->alloc_bytes += bytes;
+	}
+	if (block->site->allocator == MEMALLOC_HEAP_BLOCKS &&
+	    !blocks->has_ended) {
+		heap_tally_change(tally, counts, bytes);
+		counts->temporaries += change == FREED &&
+				       block == blocks->newest;
+		blocks->newest = change == ALLOCATED ? block : NULL;
+	}
+	spin_unlock(&tally->lock);
 }
 
 /* The lowest block at or above @address. */
@@ -42,9 +74,10 @@ static struct heap_block *find_from(struct heap_tree *tree, u64 address)
 	return found;
 }
 
-static void drop_block(struct heap_blocks *blocks, struct heap_block *block)
+static void drop_block(struct heap_blocks *blocks, struct heap_block *block,
+		       enum change change)
 {
-	count_block(block, -1);
+	count_block(blocks, block, change);
 	memalloc_budget_free(blocks->sites->budget, block, sizeof(*block));
 }
 
@@ -55,14 +88,13 @@ static void insert_block(struct heap_blocks *blocks, struct heap_tree *tree,
 	struct rb_node **link = &tree->root.rb_node, *parent = NULL;
 
 	lockdep_assert_held(&tree->lock);
-	count_block(block, 1);
 	while (*link) {
 		struct heap_block *other = block_of(*link);
 
 		if (other->address == block->address) {
 			rb_replace_node(&other->node, &block->node,
 					&tree->root);
-			drop_block(blocks, other);
+			drop_block(blocks, other, DROPPED);
 			return;
 		}
 		parent = *link;
@@ -99,12 +131,13 @@ static struct heap_block *new_block(struct heap_blocks *blocks,
  * @allocator: an enum memalloc_heap_allocator
  * @address: where; for a mapping, nothing recorded may overlap it
  * @size: the bytes asked
+ * @serial: its place in its process's ring, or HEAP_NEXT_SERIAL
  *
  * Context: Process. May sleep.
  */
 void memalloc_heap_blocks_add(struct heap_blocks *blocks,
 			      struct heap_stack *stack, unsigned int allocator,
-			      u64 address, u64 size)
+			      u64 address, u64 size, u64 serial)
 {
 	struct heap_tree *tree = heap_blocks_tree(blocks, allocator, address);
 	struct heap_block *block = new_block(blocks, stack, allocator, size);
@@ -113,12 +146,11 @@ void memalloc_heap_blocks_add(struct heap_blocks *blocks,
 		return;
 	block->address = address;
 	block->born_jiffies = jiffies;
-	atomic64_inc(&block->site->allocs);
-	atomic64_add(size, &block->site->alloc_bytes);
+	count_block(blocks, block, ALLOCATED);
 
 	mutex_lock(&tree->lock);
-	block->serial = tree->serial + 1;
-	WRITE_ONCE(tree->serial, block->serial);
+	WRITE_ONCE(tree->serial, tree->serial + 1);
+	block->serial = serial ?: tree->serial;
 	insert_block(blocks, tree, block);
 	mutex_unlock(&tree->lock);
 }
@@ -130,21 +162,25 @@ void memalloc_heap_blocks_add(struct heap_blocks *blocks,
  * @serial: its tree's serial when the call began
  *
  * Context: Process. May sleep.
+ * Return: false if there was no record at that address.
  */
-void memalloc_heap_blocks_remove(struct heap_blocks *blocks, u64 address,
+bool memalloc_heap_blocks_remove(struct heap_blocks *blocks, u64 address,
 				 u64 serial)
 {
 	struct heap_tree *tree;
 	struct heap_block *block;
+	bool found;
 
 	tree = heap_blocks_tree(blocks, MEMALLOC_HEAP_BLOCKS, address);
 	mutex_lock(&tree->lock);
 	block = find_from(tree, address);
-	if (block && block->address == address && block->serial <= serial) {
+	found = block && block->address == address;
+	if (found && block->serial <= serial) {
 		rb_erase(&block->node, &tree->root);
-		drop_block(blocks, block);
+		drop_block(blocks, block, FREED);
 	}
 	mutex_unlock(&tree->lock);
+	return found;
 }
 
 /* Keeps a part of a mapping as a block of its own, in its own size class. */
@@ -162,6 +198,7 @@ static void keep_part(struct heap_blocks *blocks,
 	part->address = start;
 	part->serial = whole->serial;
 	part->born_jiffies = whole->born_jiffies;
+	count_block(blocks, part, ADDED);
 	insert_block(blocks, &blocks->mappings, part);
 }
 
@@ -201,7 +238,7 @@ void memalloc_heap_blocks_unmap(struct heap_blocks *blocks, u64 address,
 		rb_erase(&block->node, &tree->root);
 		keep_part(blocks, block, block->address, address);
 		keep_part(blocks, block, end, block->address + block->size);
-		drop_block(blocks, block);
+		drop_block(blocks, block, DROPPED);
 	}
 	mutex_unlock(&tree->lock);
 }
@@ -244,6 +281,33 @@ void memalloc_heap_blocks_visit(struct heap_blocks *blocks,
 	visit_tree(&blocks->mappings, visit, data);
 }
 
+static void leave_the_running(const struct heap_block *block, void *data)
+{
+	struct heap_sites *sites = data;
+	s64 weight = heap_sites_weight(sites, block->site, block->size);
+
+	spin_lock(&sites->tally.lock);
+	heap_tally_change(&sites->tally, &block->site->counts,
+			  -weight * block->size);
+	spin_unlock(&sites->tally.lock);
+}
+
+/**
+ * memalloc_heap_blocks_end() - keep its blocks out of later peaks
+ * @blocks: an address space in which nothing runs any more
+ *
+ * Context: Process. May sleep.
+ */
+void memalloc_heap_blocks_end(struct heap_blocks *blocks)
+{
+	unsigned int i;
+
+	for (i = 0; !blocks->has_ended && i < ARRAY_SIZE(blocks->shards); i++)
+		visit_tree(&blocks->shards[i], leave_the_running,
+			   blocks->sites);
+	blocks->has_ended = true;
+}
+
 /**
  * memalloc_heap_blocks_empty() - whether nothing is held
  * @blocks: an address space that nobody else is using
@@ -266,7 +330,7 @@ static void clear_tree(struct heap_blocks *blocks, struct heap_tree *tree)
 	struct heap_block *block, *next;
 
 	rbtree_postorder_for_each_entry_safe(block, next, &tree->root, node) {
-		drop_block(blocks, block);
+		drop_block(blocks, block, DROPPED);
 		cond_resched();
 	}
 	tree->root = RB_ROOT;

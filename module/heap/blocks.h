@@ -13,6 +13,8 @@
 
 /* Above every block's serial, so it matches them all. */
 #define HEAP_ANY_SERIAL U64_MAX
+/* For a new block: the next of its tree. */
+#define HEAP_NEXT_SERIAL 0
 
 struct heap_block {
 	struct rb_node node;
@@ -39,12 +41,22 @@ struct heap_tree {
 	u64 serial;
 };
 
-/* What one address space holds. Shards keep its threads from contending. */
+/**
+ * struct heap_blocks - what one address space holds
+ * @shards: its heap blocks, parted so that its threads do not contend
+ * @mappings: its mappings
+ * @sites: the session's
+ * @losses: the session's
+ * @newest: the block of the last event, if that allocated it; guarded by the tally's lock
+ * @has_ended: no process runs in it, so its blocks are no part of a peak
+ */
 struct heap_blocks {
 	struct heap_tree shards[1 << HEAP_SHARD_BITS];
 	struct heap_tree mappings;
 	struct heap_sites *sites;
 	struct heap_losses *losses;
+	const struct heap_block *newest;
+	bool has_ended;
 };
 
 typedef void heap_block_visitor(const struct heap_block *block, void *data);
@@ -62,11 +74,12 @@ void memalloc_heap_blocks_init(struct heap_blocks *blocks,
 			       struct heap_sites *sites,
 			       struct heap_losses *losses);
 bool memalloc_heap_blocks_empty(const struct heap_blocks *blocks);
+void memalloc_heap_blocks_end(struct heap_blocks *blocks);
 void memalloc_heap_blocks_clear(struct heap_blocks *blocks);
 void memalloc_heap_blocks_add(struct heap_blocks *blocks,
 			      struct heap_stack *stack, unsigned int allocator,
-			      u64 address, u64 size);
-void memalloc_heap_blocks_remove(struct heap_blocks *blocks, u64 address,
+			      u64 address, u64 size, u64 serial);
+bool memalloc_heap_blocks_remove(struct heap_blocks *blocks, u64 address,
 				 u64 serial);
 void memalloc_heap_blocks_unmap(struct heap_blocks *blocks, u64 address,
 				u64 size, u64 serial);

@@ -6,13 +6,14 @@
  * program that then throws, switches stacks or filters its system calls. The
  * reader finds each function's return instructions instead, and a call is
  * matched to its return by where it returns to. Nothing here writes to the
- * target's memory or registers.
+ * target's registers, nor to any memory but the preloaded library's own.
  */
 #include <linux/mman.h>
 #include <linux/overflow.h>
 #include <linux/sched/clock.h>
 #include <linux/slab.h>
 
+#include "heap/answers.h"
 #include "heap/calls.h"
 #include "heap/registers.h"
 #include "heap/survey.h"
@@ -21,10 +22,36 @@
 
 static unsigned int allocator_of(enum memalloc_heap_role role)
 {
-	if (role == MEMALLOC_HEAP_MMAP || role == MEMALLOC_HEAP_MUNMAP ||
-	    role == MEMALLOC_HEAP_MREMAP)
+	switch (role) {
+	case MEMALLOC_HEAP_MMAP:
+	case MEMALLOC_HEAP_MUNMAP:
+	case MEMALLOC_HEAP_MREMAP:
+	case MEMALLOC_HEAP_SHMAT:
+	case MEMALLOC_HEAP_SHMDT:
+	case MEMALLOC_HEAP_BRK:
 		return MEMALLOC_HEAP_MAPPINGS;
-	return MEMALLOC_HEAP_BLOCKS;
+	default:
+		return MEMALLOC_HEAP_BLOCKS;
+	}
+}
+
+static bool only_unmaps(enum memalloc_heap_role role)
+{
+	return role == MEMALLOC_HEAP_MUNMAP || role == MEMALLOC_HEAP_SHMDT;
+}
+
+/* The calls on a shared segment do not say how large it is. */
+static u64 segment_size(u64 address)
+{
+	struct vm_area_struct *vma;
+	u64 size = 0;
+
+	mmap_read_lock(current->mm);
+	vma = find_vma(current->mm, address);
+	if (vma && vma->vm_start == address && vma->vm_file)
+		size = PAGE_ALIGN(i_size_read(file_inode(vma->vm_file)));
+	mmap_read_unlock(current->mm);
+	return size;
 }
 
 /* A product that overflows makes the call fail, so any large value will do. */
@@ -32,6 +59,16 @@ static u64 product(const struct pt_regs *regs, unsigned int first)
 {
 	return array_size(heap_argument(regs, first),
 			  heap_argument(regs, first + 1));
+}
+
+/* Makes the call one that maps, or unmaps, what lies between the two breaks. */
+static void read_break(struct heap_call *call)
+{
+	u64 old = READ_ONCE(current->mm->brk), new = call->pointer ?: old;
+
+	call->pointer = min(old, new);
+	call->old_size = old - call->pointer;
+	call->size = new - call->pointer;
 }
 
 static void read_arguments(struct heap_call *call, const struct pt_regs *regs)
@@ -59,18 +96,39 @@ static void read_arguments(struct heap_call *call, const struct pt_regs *regs)
 			call->old_size = heap_argument(regs, 1);
 		call->size = heap_argument(regs, 2);
 		break;
+	case MEMALLOC_HEAP_SHMDT:
+		call->old_size = segment_size(call->pointer);
+		break;
+	case MEMALLOC_HEAP_SHMAT:
+		break;
+	case MEMALLOC_HEAP_BRK:
+		read_break(call);
+		break;
 	default:
 		call->size = heap_argument(regs, 1);
 	}
 }
 
-static bool is_wanted(const struct heap_session *session,
+static bool is_wanted(struct heap_session *session, struct heap_thread *thread,
 		      const struct heap_call *call)
 {
-	return call->probe->role != MEMALLOC_HEAP_MUNMAP &&
-	       !READ_ONCE(session->stopped) &&
-	       call->size >= session->options.min_size &&
-	       call->size <= session->options.max_size;
+	enum memalloc_heap_role role = call->probe->role;
+	u32 sample_bytes = session->sites.tally.sample_bytes;
+
+	if (only_unmaps(role) || (role == MEMALLOC_HEAP_BRK && !call->size))
+		return false;
+	if (role == MEMALLOC_HEAP_SHMAT)
+		return true;
+	if (!heap_intake_wants(&session->intake, call->size))
+		return false;
+	if (allocator_of(role) == MEMALLOC_HEAP_MAPPINGS)
+		return true;
+	if (unlikely(!READ_ONCE(session->intake.trapped)))
+		WRITE_ONCE(session->intake.trapped, true);
+	return !sample_bytes ||
+	       memalloc_heap_is_drawn(memalloc_heap_random(&thread->random),
+				      memalloc_heap_weight(sample_bytes,
+							   call->size));
 }
 
 /* The call under way that will return to @caller, if there is one. */
@@ -143,7 +201,7 @@ static void on_entry(struct heap_thread *thread, const struct heap_probe *probe,
 	if (outer && outer->probe != probe)
 		return;
 
-	wanted = is_wanted(session, &call);
+	wanted = is_wanted(session, thread, &call);
 	if (!wanted && !thread->calls[0].probe) {
 		begin_call(thread, &thread->calls[0], &call);
 		return;
@@ -162,15 +220,26 @@ static void on_entry(struct heap_thread *thread, const struct heap_probe *probe,
 }
 
 /* Each of these returns false if the call failed. */
-static bool end_mapping_call(struct heap_blocks *blocks,
-			     const struct heap_call *call, u64 result)
+static bool end_mapping_call(struct heap_blocks *blocks, struct heap_call *call,
+			     u64 result)
 {
-	bool is_munmap = call->probe->role == MEMALLOC_HEAP_MUNMAP;
+	enum memalloc_heap_role role = call->probe->role;
 
-	if (is_munmap && (int)result)
+	if (only_unmaps(role) && (int)result)
 		return true;
-	if (!is_munmap && result == MAP_FAILED)
+	if (role == MEMALLOC_HEAP_BRK) {
+		if (READ_ONCE(current->mm->brk) != call->pointer + call->size)
+			return false;
+		result = call->pointer;
+	}
+	if (!only_unmaps(role) && result == MAP_FAILED)
 		return false;
+	if (role == MEMALLOC_HEAP_SHMAT) {
+		call->size = segment_size(result);
+		if (!heap_intake_wants(&call->probe->session->intake,
+				       call->size))
+			call->stack = NULL;
+	}
 	memalloc_heap_blocks_unmap(blocks, call->pointer, call->old_size,
 				   call->serial);
 	/* A mapping replaces whatever was there. */
@@ -178,8 +247,15 @@ static bool end_mapping_call(struct heap_blocks *blocks,
 	if (call->stack)
 		memalloc_heap_blocks_add(blocks, call->stack,
 					 MEMALLOC_HEAP_MAPPINGS, result,
-					 call->size);
+					 call->size, HEAP_NEXT_SERIAL);
 	return true;
+}
+
+static void release(struct heap_session *session, struct heap_blocks *blocks,
+		    u64 address, u64 serial)
+{
+	if (!memalloc_heap_blocks_remove(blocks, address, serial))
+		atomic64_inc(&session->intake.old_frees);
 }
 
 static bool end_heap_call(struct heap_blocks *blocks,
@@ -194,8 +270,8 @@ static bool end_heap_call(struct heap_blocks *blocks,
 	case MEMALLOC_HEAP_REALLOCARRAY:
 		/* A size of 0 frees the block, and may return NULL. */
 		if (call->pointer && (result || !call->size))
-			memalloc_heap_blocks_remove(blocks, call->pointer,
-						    call->serial);
+			release(call->probe->session, blocks, call->pointer,
+				call->serial);
 		break;
 	default:
 		break;
@@ -203,7 +279,7 @@ static bool end_heap_call(struct heap_blocks *blocks,
 	if (result && call->stack)
 		memalloc_heap_blocks_add(blocks, call->stack,
 					 MEMALLOC_HEAP_BLOCKS, result,
-					 call->size);
+					 call->size, HEAP_NEXT_SERIAL);
 	return result || !call->size;
 }
 
@@ -234,7 +310,10 @@ static void on_return(struct heap_thread *thread,
 static void on_loader(struct heap_session *session,
 		      struct heap_process *process)
 {
-	atomic_inc(&process->owner->generation);
+	struct heap_process *owner = process->owner;
+
+	memalloc_heap_ring_tell(&owner->ring,
+				atomic_inc_return(&owner->generation));
 	memalloc_heap_images_scan(&session->images, current->mm);
 	memalloc_heap_requests_await(&session->requests);
 }
@@ -270,8 +349,8 @@ static void on_hit(struct heap_process *process, struct heap_thread *thread,
 		break;
 	case MEMALLOC_HEAP_FREE:
 		if (argument)
-			memalloc_heap_blocks_remove(&process->owner->blocks,
-						    argument, HEAP_ANY_SERIAL);
+			release(session, &process->owner->blocks, argument,
+				HEAP_ANY_SERIAL);
 		break;
 	case MEMALLOC_HEAP_LOADER:
 		on_loader(session, process);
@@ -287,7 +366,10 @@ static void on_hit(struct heap_process *process, struct heap_thread *thread,
 		if (!thread)
 			thread = memalloc_heap_processes_add_thread(
 				&session->processes, process);
-		if (thread)
+		if (probe->role == MEMALLOC_HEAP_ASK)
+			memalloc_heap_answer(session, process, thread,
+					     u64_to_user_ptr(argument));
+		else if (thread)
 			on_entry(thread, probe, regs);
 		else
 			heap_lose(&session->losses, MEMALLOC_HEAP_LOST_CALLS,
@@ -301,10 +383,10 @@ static void on_hit(struct heap_process *process, struct heap_thread *thread,
  * @regs: the current thread's user registers
  *
  * Context: A uprobe's handler. May sleep.
- * Return: false if the current process is not followed.
+ * Return: Whether the current process has a use for the breakpoint.
  */
-bool memalloc_heap_calls_hit(const struct heap_probe *probe,
-			     struct pt_regs *regs)
+enum heap_hit memalloc_heap_calls_hit(const struct heap_probe *probe,
+				      struct pt_regs *regs)
 {
 	struct heap_session *session = probe->session;
 	struct heap_processes *followed = &session->processes;
@@ -315,13 +397,17 @@ bool memalloc_heap_calls_hit(const struct heap_probe *probe,
 	process = thread ? thread->process :
 			   memalloc_heap_processes_current(followed);
 	if (!process)
-		return false;
+		return HEAP_HIT_STRANGER;
+	if (probe->is_watched ||
+	    (probe->is_wrapped && READ_ONCE(process->owner->is_preloaded)))
+		return HEAP_HIT_NEEDLESS;
 
-	if (thread && heap_meter_is_due(&thread->meter))
+	if (thread && probe->role != MEMALLOC_HEAP_ASK &&
+	    heap_meter_is_due(&thread->meter))
 		start_ns = local_clock();
 	on_hit(process, thread, probe, regs);
 	if (unlikely(start_ns))
 		memalloc_heap_cost_add(&session->cost, &thread->meter,
 				       probe->role, start_ns);
-	return true;
+	return HEAP_HIT_HANDLED;
 }

@@ -9,6 +9,7 @@
 #include "heap/survey.h"
 
 struct census {
+	struct heap_sites *sites;
 	struct memalloc_heap_site *rows;
 	u32 count;
 	u64 min_age_ms;
@@ -24,34 +25,40 @@ static void count_block(const struct heap_block *block, void *data)
 	u64 age_ms = ms_since(block->born_jiffies);
 	const struct census *census = data;
 	struct memalloc_heap_site *row;
+	u32 weight;
 
 	if (block->site->id >= census->count || age_ms < census->min_age_ms)
 		return;
 	row = &census->rows[block->site->id];
 	row->oldest_ms = max(row->oldest_ms, age_ms);
 	row->newest_ms = row->objects ? min(row->newest_ms, age_ms) : age_ms;
-	row->bytes += block->size;
-	row->objects++;
+	weight = heap_sites_weight(census->sites, block->site, block->size);
+	row->bytes += block->size * weight;
+	row->objects += weight;
 }
 
-static void describe_site(struct memalloc_heap_site *row,
+static void describe_site(struct heap_tally *tally,
+			  struct memalloc_heap_site *row,
 			  const struct heap_site *site, bool with_holdings)
 {
 	row->stack = site->stack->id;
 	row->allocator = site->allocator;
 	row->size_class = site->size_class;
+	spin_lock(&tally->lock);
 	if (with_holdings) {
-		row->bytes = atomic64_read(&site->bytes);
-		row->objects = atomic64_read(&site->objects);
+		row->bytes = site->counts.bytes;
+		row->objects = site->counts.objects;
 	}
-	row->allocs = atomic64_read(&site->allocs);
-	row->alloc_bytes = atomic64_read(&site->alloc_bytes);
+	row->allocs = site->counts.allocs;
+	row->alloc_bytes = site->counts.alloc_bytes;
+	spin_unlock(&tally->lock);
 }
 
 static int copy_sites(struct heap_session *session,
 		      const struct memalloc_heap_counts *counts)
 {
-	struct census census = { NULL, counts->site_count, counts->min_age_ms };
+	struct census census = { &session->sites, NULL, counts->site_count,
+				 counts->min_age_ms };
 	bool walks = counts->ages || counts->min_age_ms;
 	int err = 0;
 	u32 id;
@@ -65,7 +72,7 @@ static int copy_sites(struct heap_session *session,
 		memalloc_heap_processes_visit(&session->processes, count_block,
 					      &census);
 	for (id = 0; id < census.count; id++) {
-		describe_site(&census.rows[id],
+		describe_site(&session->sites.tally, &census.rows[id],
 			      xa_load(&session->sites.sites, id), !walks);
 		cond_resched();
 	}
@@ -93,8 +100,7 @@ int memalloc_heap_counts_read(struct heap_session *session,
 
 	if (copy_from_user(&counts, argument, sizeof(counts)))
 		return -EFAULT;
-	/* What an exec or an exit has released must be gone from the counts. */
-	flush_work(&session->processes.reap);
+	memalloc_heap_processes_drain(&session->processes);
 	memalloc_heap_survey_all(session);
 	counts.site_count = memalloc_heap_sites_count(&session->sites);
 	if (counts.site_count <= counts.capacity) {
@@ -110,6 +116,111 @@ int memalloc_heap_counts_read(struct heap_session *session,
 		counts.lost_bytes[i] = atomic64_read(&session->losses.bytes[i]);
 	}
 	return copy_to_user(argument, &counts, sizeof(counts)) ? -EFAULT : 0;
+}
+
+struct births {
+	struct memalloc_heap_lives lives;
+	unsigned long start_jiffies;
+	u32 (*objects)[MEMALLOC_COHORTS];
+};
+
+static void count_birth(const struct heap_block *block, void *data)
+{
+	const struct births *births = data;
+	const struct memalloc_heap_lives *lives = &births->lives;
+	u64 born_ms =
+		jiffies64_to_msecs(block->born_jiffies - births->start_jiffies);
+	unsigned int cohort =
+		memalloc_cohort(born_ms, lives->start_ms, lives->step_ms);
+
+	if (block->site->id < lives->site_count &&
+	    ms_since(block->born_jiffies) >= lives->min_age_ms)
+		births->objects[block->site->id][cohort]++;
+}
+
+/**
+ * memalloc_heap_counts_lives() - serve MEMALLOC_HEAP_LIVES
+ * @session: the session
+ * @argument: the ioctl's
+ *
+ * Context: Process. Sleeps.
+ * Return: 0, -EFAULT, -EINVAL or -ENOMEM.
+ */
+int memalloc_heap_counts_lives(struct heap_session *session,
+			       void __user *argument)
+{
+	struct births births = { .start_jiffies =
+					 READ_ONCE(session->start_jiffies) };
+	struct memalloc_heap_lives *lives = &births.lives;
+	int err = 0;
+
+	if (copy_from_user(lives, argument, sizeof(*lives)))
+		return -EFAULT;
+	if (!lives->step_ms ||
+	    lives->site_count > memalloc_heap_sites_count(&session->sites))
+		return -EINVAL;
+	births.objects = kvcalloc(lives->site_count, sizeof(*births.objects),
+				  GFP_KERNEL | __GFP_NOWARN);
+	if (!births.objects)
+		return -ENOMEM;
+	memalloc_heap_processes_visit(&session->processes, count_birth,
+				      &births);
+	lives->old_frees = atomic64_read(&session->intake.old_frees);
+	lives->wait_status = READ_ONCE(session->wait_status);
+	if (copy_to_user(u64_to_user_ptr(lives->objects), births.objects,
+			 array_size(lives->site_count,
+				    sizeof(*births.objects))) ||
+	    copy_to_user(argument, lives, sizeof(*lives)))
+		err = -EFAULT;
+	kvfree(births.objects);
+	return err;
+}
+
+static int copy_habit(struct heap_sites *sites, u32 id,
+		      struct memalloc_heap_habit __user *to)
+{
+	const struct heap_site *site = xa_load(&sites->sites, id);
+	struct memalloc_heap_habit habit;
+
+	spin_lock(&sites->tally.lock);
+	habit.peak_bytes = heap_tally_at_peak(&sites->tally, &site->counts);
+	habit.temporaries = site->counts.temporaries;
+	spin_unlock(&sites->tally.lock);
+	cond_resched();
+	return copy_to_user(to, &habit, sizeof(habit)) ? -EFAULT : 0;
+}
+
+/* Context: Process. Sleeps. Serves MEMALLOC_HEAP_HABITS; 0, -EFAULT or -EINVAL. */
+int memalloc_heap_counts_habits(struct heap_session *session,
+				void __user *argument)
+{
+	struct heap_tally *tally = &session->sites.tally;
+	struct memalloc_heap_habit __user *rows;
+	struct memalloc_heap_habits habits;
+	u32 id;
+
+	if (copy_from_user(&habits, argument, sizeof(habits)))
+		return -EFAULT;
+	if (habits.site_count > memalloc_heap_sites_count(&session->sites))
+		return -EINVAL;
+	if (!habits.site_count)
+		memalloc_heap_processes_drain(&session->processes);
+	rows = u64_to_user_ptr(habits.sites);
+	for (id = 0; id < habits.site_count; id++)
+		if (copy_habit(&session->sites, id, &rows[id]))
+			return -EFAULT;
+
+	spin_lock(&tally->lock);
+	habits.running_bytes = tally->running_bytes;
+	habits.peak_ms =
+		tally->peak_bytes ?
+			jiffies64_to_msecs(tally->peak_jiffies -
+					   READ_ONCE(session->start_jiffies)) :
+			0;
+	spin_unlock(&tally->lock);
+	habits.preloaded = READ_ONCE(session->intake.preloaded);
+	habits.trapped = READ_ONCE(session->intake.trapped);
+	return copy_to_user(argument, &habits, sizeof(habits)) ? -EFAULT : 0;
 }
 
 /* Context: Process. Serves MEMALLOC_HEAP_PIDS; 0, -EFAULT or -ENOMEM. */

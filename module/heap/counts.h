@@ -6,6 +6,10 @@
 
 int memalloc_heap_counts_read(struct heap_session *session,
 			      struct memalloc_heap_counts __user *argument);
+int memalloc_heap_counts_lives(struct heap_session *session,
+			       void __user *argument);
+int memalloc_heap_counts_habits(struct heap_session *session,
+				void __user *argument);
 int memalloc_heap_counts_pids(struct heap_session *session,
 			      void __user *argument);
 int memalloc_heap_counts_stack(struct heap_session *session,

@@ -26,9 +26,12 @@ static void on_fork(void *data, struct task_struct *task,
 	process = memalloc_heap_processes_add(
 		&session->processes, child, child->mm,
 		child->mm == task->mm ? parent : NULL);
-	if (!IS_ERR(process))
-		process->keep = session->options.flags &
-				MEMALLOC_HEAP_KEEP_EXITED;
+	if (IS_ERR(process))
+		return;
+	process->keep = session->options.flags & MEMALLOC_HEAP_KEEP_EXITED;
+	process->is_preloaded = READ_ONCE(parent->owner->is_preloaded);
+	atomic_set(&process->generation,
+		   atomic_read(&parent->owner->generation));
 }
 
 static void on_exec(void *data, struct task_struct *task, pid_t old_pid,
@@ -64,10 +67,20 @@ static void on_exec(void *data, struct task_struct *task, pid_t old_pid,
 
 static void end_task(struct heap_session *session)
 {
+	struct signal_struct *signal = current->signal;
+	struct heap_process *process;
+
 	memalloc_heap_processes_end_thread(&session->processes);
-	if (!atomic_read(&current->signal->live))
-		memalloc_heap_processes_end(&session->processes,
-					    current->signal, true);
+	if (atomic_read(&signal->live))
+		return;
+	/* Another exiting thread may end the record; this keeps it from the reaper. */
+	rcu_read_lock();
+	process = memalloc_heap_processes_current(&session->processes);
+	/* The code is 0 unless the group ended as one, as by exit() or a signal. */
+	if (process && process->keep)
+		WRITE_ONCE(session->wait_status, signal->group_exit_code);
+	rcu_read_unlock();
+	memalloc_heap_processes_end(&session->processes, signal, true);
 }
 
 COMPAT_PROCESS_EXIT_PROBE(on_exit, end_task)
@@ -181,6 +194,7 @@ int memalloc_heap_follow_start(struct heap_session *session)
 
 	BUILD_BUG_ON(sizeof(hooks) != sizeof(session->hooks));
 	memcpy(session->hooks, hooks, sizeof(hooks));
+	WRITE_ONCE(session->wait_status, -1);
 	for (i = 0; !err && i < ARRAY_SIZE(hooks); i++)
 		err = memalloc_tracepoint_attach(&session->hooks[i], session);
 	if (!err)

@@ -44,6 +44,8 @@ static int start(struct heap_session *session, const void __user *argument)
 	if (!session->started) {
 		session->started = true;
 		session->options = options;
+		session->intake.min_size = options.min_size;
+		session->intake.max_size = options.max_size;
 		memalloc_budget_set_cap(&session->budget, cap_of(&options));
 		WRITE_ONCE(session->start_jiffies, jiffies);
 		memalloc_heap_hints_start(&session->hints, &session->processes);
@@ -51,6 +53,21 @@ static int start(struct heap_session *session, const void __user *argument)
 		/* Without the exit hook, records would outlive their tasks. */
 		if (err)
 			memalloc_heap_requests_hang_up(&session->requests);
+	}
+	mutex_unlock(&session->lock);
+	return err;
+}
+
+static int sample(struct heap_session *session, unsigned long bytes)
+{
+	int err = -EBUSY;
+
+	if (bytes > U32_MAX)
+		return -EINVAL;
+	mutex_lock(&session->lock);
+	if (!session->started) {
+		session->sites.tally.sample_bytes = bytes;
+		err = 0;
 	}
 	mutex_unlock(&session->lock);
 	return err;
@@ -202,7 +219,8 @@ static long heap_ioctl(struct file *file, unsigned int command,
 		memalloc_heap_requests_hang_up(&session->requests);
 		return 0;
 	case MEMALLOC_HEAP_STOP:
-		WRITE_ONCE(session->stopped, true);
+		memalloc_heap_processes_drain(&session->processes);
+		WRITE_ONCE(session->intake.stopped, true);
 		return 0;
 	case MEMALLOC_HEAP_FOLLOW:
 		return follow(session, argument);
@@ -210,8 +228,14 @@ static long heap_ioctl(struct file *file, unsigned int command,
 		return memalloc_heap_counts_pids(session, pointer);
 	case MEMALLOC_HEAP_GAPS:
 		return memalloc_heap_survey_gaps(session, pointer);
+	case MEMALLOC_HEAP_LIVES:
+		return memalloc_heap_counts_lives(session, pointer);
 	case MEMALLOC_HEAP_COST:
 		return memalloc_heap_cost_read(&session->cost, pointer);
+	case MEMALLOC_HEAP_SAMPLE:
+		return sample(session, argument);
+	case MEMALLOC_HEAP_HABITS:
+		return memalloc_heap_counts_habits(session, pointer);
 	default:
 		return -ENOTTY;
 	}
@@ -258,7 +282,8 @@ static int heap_open(const struct memalloc_file *entry, struct file *file)
 	memalloc_heap_images_init(&session->images, &session->requests,
 				  &session->losses);
 	memalloc_heap_processes_init(&session->processes, &session->images,
-				     &session->sites, &session->losses);
+				     &session->sites, &session->losses,
+				     &session->intake);
 
 	err = single_open(file, heap_show, session);
 	if (err)

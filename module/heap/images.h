@@ -9,7 +9,7 @@
 #include "compat/uprobes.h"
 #include "heap/losses.h"
 #include "heap/requests.h"
-#include "heap/table.h"
+#include <memalloc/unwind.h>
 
 #define HEAP_IMAGE_BUCKET_BITS 6
 

@@ -50,7 +50,7 @@ static bool filter(COMPAT_UPROBE_FILTER_ARGUMENTS)
 	unsigned long address;
 
 	/* In a file that was overwritten, the offset could be anywhere. */
-	if (!heap_image_is_current(probe->image) ||
+	if (probe->is_watched || !heap_image_is_current(probe->image) ||
 	    !memalloc_heap_processes_use(&session->processes, mm))
 		return false;
 
@@ -60,7 +60,7 @@ static bool filter(COMPAT_UPROBE_FILTER_ARGUMENTS)
 		/* Another user is leaving, and nothing will be written. */
 		if (mm != current->mm)
 			return true;
-		/* The unlocked call: it was a stranger a moment ago. */
+		/* The unlocked call: a moment ago it had no use for this one. */
 		if (syscall_get_nr(current, current_pt_regs()) < 0)
 			return false;
 		process = memalloc_heap_processes_current(&session->processes);
@@ -73,11 +73,13 @@ static bool filter(COMPAT_UPROBE_FILTER_ARGUMENTS)
 static int handler(COMPAT_UPROBE_HANDLER_ARGUMENTS)
 {
 	const struct heap_probe *probe = probe_of(consumer);
+	enum heap_hit hit = memalloc_heap_calls_hit(probe, regs);
 
-	if (likely(memalloc_heap_calls_hit(probe, regs)))
+	if (likely(hit == HEAP_HIT_HANDLED))
 		return 0;
 	/* A stranger may share the address space of a followed process. */
-	if (memalloc_heap_processes_use(&probe->session->processes,
+	if (hit == HEAP_HIT_STRANGER &&
+	    memalloc_heap_processes_use(&probe->session->processes,
 					current->mm))
 		return 0;
 	return UPROBE_HANDLER_REMOVE;
@@ -89,9 +91,10 @@ static bool are_valid(const struct memalloc_heap_probe *wanted, u32 count,
 	u32 i;
 
 	for (i = 0; i < count; i++)
-		if (wanted[i].role >= MEMALLOC_HEAP_ROLES ||
+		if (memalloc_heap_role_of(&wanted[i]) >= MEMALLOC_HEAP_ROLES ||
 		    wanted[i].offset >= i_size_read(inode) ||
-		    (i && wanted[i].role < wanted[i - 1].role))
+		    (i && memalloc_heap_role_of(&wanted[i]) <
+				  memalloc_heap_role_of(&wanted[i - 1])))
 			return false;
 	return true;
 }
@@ -113,7 +116,9 @@ static int prepare_probe(struct heap_session *session, struct heap_image *image,
 {
 	probe->session = session;
 	probe->image = image;
-	probe->role = wanted->role;
+	probe->role = memalloc_heap_role_of(wanted);
+	probe->is_wrapped = wanted->role & MEMALLOC_HEAP_WRAPPED;
+	probe->is_watched = wanted->role & MEMALLOC_HEAP_WATCHED;
 	probe->frame = heap_frame_key(image, wanted->function);
 	probe->uprobe.inode = image->inode;
 	probe->uprobe.offset = wanted->offset;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Keeps the records of the processes and threads that a session follows. */
+#include <linux/random.h>
 #include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
 
@@ -22,6 +23,8 @@ static void refill_spares(struct work_struct *work)
 			return;
 		memalloc_heap_blocks_init(&process->blocks, followed->sites,
 					  followed->losses);
+		memalloc_heap_ring_init(&process->ring, &process->blocks,
+					followed->intake);
 		raw_spin_lock(&followed->lock);
 		list_add_rcu(&process->in_all, &followed->all);
 		llist_add(&process->in_queue, &followed->spares);
@@ -40,9 +43,16 @@ static void free_process(struct heap_processes *followed,
 	if (process->mm)
 		mmdrop(process->mm);
 	put_pid(process->pid);
+	memalloc_heap_ring_close(&process->ring);
 	memalloc_heap_blocks_clear(&process->blocks);
 	memalloc_budget_free(followed->sites->budget, process,
 			     sizeof(*process));
+}
+
+static void close_books(struct heap_process *owner)
+{
+	memalloc_heap_ring_close(&owner->ring);
+	memalloc_heap_blocks_end(&owner->blocks);
 }
 
 static void reap_process(struct heap_processes *followed,
@@ -54,8 +64,10 @@ static void reap_process(struct heap_processes *followed,
 	process->mm = NULL;
 	if (owner != process)
 		free_process(followed, process);
-	if (refcount_dec_and_test(&owner->users) &&
-	    (!owner->keep || memalloc_heap_blocks_empty(&owner->blocks)))
+	if (!refcount_dec_and_test(&owner->users))
+		return;
+	close_books(owner);
+	if (!owner->keep || memalloc_heap_blocks_empty(&owner->blocks))
 		free_process(followed, owner);
 }
 
@@ -98,6 +110,10 @@ static void reap_ended(struct work_struct *work)
 	scan_unseen(followed);
 	processes = llist_del_all(&followed->ended_processes);
 	threads = llist_del_all(&followed->ended_threads);
+	/* At once, or they would add to the peak of the next program to run. */
+	llist_for_each_entry(process, processes, in_queue)
+		if (refcount_read(&process->owner->users) == 1)
+			close_books(process->owner);
 	synchronize_rcu();
 	llist_for_each_entry_safe(thread, next_thread, threads, in_queue)
 		memalloc_budget_free(followed->sites->budget, thread,
@@ -175,6 +191,7 @@ memalloc_heap_processes_add_thread(struct heap_processes *followed,
 		return NULL;
 	thread->task = current;
 	thread->process = process;
+	thread->random = get_random_u64() | 1;
 	raw_spin_lock(&followed->lock);
 	hash_add_rcu(followed->threads, &thread->by_task,
 		     (unsigned long)current);
@@ -309,6 +326,34 @@ bool memalloc_heap_processes_use(struct heap_processes *followed,
 	return used;
 }
 
+/* Context: Task. Whether the preloaded library is at work in @mm. */
+bool memalloc_heap_processes_is_preloaded(struct heap_processes *followed,
+					  const struct mm_struct *mm)
+{
+	struct heap_process *process;
+	bool preloaded = false;
+	unsigned int bucket;
+
+	rcu_read_lock();
+	hash_for_each_rcu(followed->processes, bucket, process, by_signal)
+		preloaded |= process->mm == mm &&
+			     READ_ONCE(process->owner->is_preloaded);
+	rcu_read_unlock();
+	return preloaded;
+}
+
+/* Context: Process. Sleeps. Brings the counts up to date with the rings and exits. */
+void memalloc_heap_processes_drain(struct heap_processes *followed)
+{
+	struct heap_process *process;
+
+	flush_work(&followed->reap);
+	mutex_lock(&followed->walk_lock);
+	list_for_each_entry_lockless(process, &followed->all, in_all)
+		memalloc_heap_ring_drain(&process->ring);
+	mutex_unlock(&followed->walk_lock);
+}
+
 /**
  * memalloc_heap_processes_visit() - look at the blocks of every process
  * @followed: the session's processes
@@ -384,13 +429,15 @@ void memalloc_heap_processes_list(struct heap_processes *followed,
  * @images: the session's
  * @sites: the session's
  * @losses: the session's
+ * @intake: the session's
  *
  * Context: Process. May sleep.
  */
 void memalloc_heap_processes_init(struct heap_processes *followed,
 				  struct heap_images *images,
 				  struct heap_sites *sites,
-				  struct heap_losses *losses)
+				  struct heap_losses *losses,
+				  struct heap_intake *intake)
 {
 	raw_spin_lock_init(&followed->lock);
 	mutex_init(&followed->walk_lock);
@@ -400,6 +447,7 @@ void memalloc_heap_processes_init(struct heap_processes *followed,
 	followed->images = images;
 	followed->sites = sites;
 	followed->losses = losses;
+	followed->intake = intake;
 	refill_spares(&followed->refill);
 }
 

@@ -9,6 +9,7 @@
 
 #include "heap/blocks.h"
 #include "heap/cost.h"
+#include "heap/ring.h"
 #include "heap/unwind.h"
 
 /**
@@ -26,8 +27,10 @@
  * @keep: its blocks stay in the report when it exits
  * @announced: it has told the reader what it is about to exec
  * @needs_scan: nobody has looked at its mappings
+ * @is_preloaded: the preloaded library reports its calls of the C library's heap
  * @generation: counts the dynamic loader's changes
  * @blocks: what it holds
+ * @ring: through which that library reports
  */
 struct heap_process {
 	struct hlist_node by_signal;
@@ -43,8 +46,10 @@ struct heap_process {
 	bool keep;
 	bool announced;
 	bool needs_scan;
+	bool is_preloaded;
 	atomic_t generation;
 	struct heap_blocks blocks;
+	struct heap_ring ring;
 };
 
 /**
@@ -75,6 +80,7 @@ struct heap_thread {
 	struct heap_process *process;
 	/* A signal handler can begin a second call during the first. */
 	struct heap_call calls[2];
+	u64 random;
 	struct heap_meter meter;
 	struct heap_unwinder unwinder;
 };
@@ -95,6 +101,7 @@ struct heap_thread {
  * @images: the session's
  * @sites: the session's
  * @losses: the session's
+ * @intake: the session's
  */
 struct heap_processes {
 	raw_spinlock_t lock;
@@ -111,12 +118,14 @@ struct heap_processes {
 	struct heap_images *images;
 	struct heap_sites *sites;
 	struct heap_losses *losses;
+	struct heap_intake *intake;
 };
 
 void memalloc_heap_processes_init(struct heap_processes *followed,
 				  struct heap_images *images,
 				  struct heap_sites *sites,
-				  struct heap_losses *losses);
+				  struct heap_losses *losses,
+				  struct heap_intake *intake);
 void memalloc_heap_processes_destroy(struct heap_processes *followed);
 struct heap_process *
 memalloc_heap_processes_add(struct heap_processes *followed,
@@ -136,6 +145,9 @@ memalloc_heap_processes_add_thread(struct heap_processes *followed,
 				   struct heap_process *process);
 bool memalloc_heap_processes_use(struct heap_processes *followed,
 				 const struct mm_struct *mm);
+bool memalloc_heap_processes_is_preloaded(struct heap_processes *followed,
+					  const struct mm_struct *mm);
+void memalloc_heap_processes_drain(struct heap_processes *followed);
 void memalloc_heap_processes_visit(struct heap_processes *followed,
 				   heap_block_visitor *visit, void *data);
 void memalloc_heap_processes_visit_mms(struct heap_processes *followed,

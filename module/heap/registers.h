@@ -6,7 +6,7 @@
 #include <linux/ptrace.h>
 #include <linux/uaccess.h>
 
-#include "heap/table.h"
+#include <memalloc/unwind.h>
 
 /*
  * This may fault: a stack's page can be swapped out, or made inaccessible for

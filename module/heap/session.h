@@ -3,8 +3,8 @@
  * Everything that one open heap file holds. Sessions share nothing.
  *
  * Lock order: session.lock, processes.walk_lock, an mmap lock, images.lock,
- * requests.lock; and processes.walk_lock, a tree's lock, sites.lock.
- * processes.lock and cost.lock are leaves.
+ * requests.lock; and processes.walk_lock, a ring's lock, a tree's lock,
+ * sites.lock. processes.lock, tally.lock and cost.lock are leaves.
  */
 #ifndef MEMALLOC_HEAP_SESSION_H
 #define MEMALLOC_HEAP_SESSION_H
@@ -23,6 +23,8 @@
  * @image: its file
  * @frame: the first frame of the stacks that begin at it
  * @role: what it stands on
+ * @is_wrapped: as MEMALLOC_HEAP_WRAPPED
+ * @is_watched: as MEMALLOC_HEAP_WATCHED
  * @gap: an enum memalloc_heap_gap
  * @lookalike_in: the last address space found with HEAP_CODE_LOOKALIKE here
  * @code: what the file has around it
@@ -33,6 +35,8 @@ struct heap_probe {
 	struct heap_image *image;
 	u64 frame;
 	enum memalloc_heap_role role;
+	bool is_wrapped;
+	bool is_watched;
 	u8 gap;
 	const struct mm_struct *lookalike_in;
 	struct heap_code code;
@@ -42,10 +46,11 @@ struct heap_probe {
  * struct heap_session - the tracking of one process and its descendants
  * @lock: guards @started, and the loading of images
  * @started: @options is fixed
- * @stopped: nothing new is recorded
  * @options: what the reader asked for
  * @start_jiffies: when it did
  * @failures: allocations that failed
+ * @intake: what is recorded
+ * @wait_status: as in struct memalloc_heap_lives
  * @hooks: exit, exec and fork
  * @hints: which mapping is about to be probed
  * @cost: what the breakpoints cost the target
@@ -59,10 +64,11 @@ struct heap_probe {
 struct heap_session {
 	struct mutex lock; /* guards starting and loading */
 	bool started;
-	bool stopped;
 	struct memalloc_heap_start options;
 	unsigned long start_jiffies;
 	atomic64_t failures;
+	struct heap_intake intake;
+	int wait_status;
 	struct memalloc_tracepoint hooks[3];
 	struct heap_hints hints;
 	struct heap_cost cost;

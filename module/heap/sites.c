@@ -259,6 +259,7 @@ int memalloc_heap_sites_init(struct heap_sites *sites,
 	int err;
 
 	mutex_init(&sites->lock);
+	spin_lock_init(&sites->tally.lock);
 	xa_init(&sites->stacks);
 	xa_init(&sites->sites);
 	sites->budget = budget;

@@ -2,13 +2,13 @@
 #ifndef MEMALLOC_HEAP_SITES_H
 #define MEMALLOC_HEAP_SITES_H
 
-#include <linux/atomic.h>
 #include <linux/mutex.h>
 #include <linux/xarray.h>
 #include <memalloc/abi.h>
 #include <memalloc/heap.h>
 
 #include "base/budget.h"
+#include "heap/tally.h"
 
 /* A stack as it was just unwound. */
 struct heap_trace {
@@ -33,10 +33,7 @@ struct heap_site {
 	u32 id;
 	u16 allocator;
 	u16 size_class;
-	atomic64_t bytes;
-	atomic64_t objects;
-	atomic64_t allocs;
-	atomic64_t alloc_bytes;
+	struct heap_counts counts;
 };
 
 /**
@@ -49,6 +46,7 @@ struct heap_site {
  * @site_count: ids given out
  * @unknown: stack 0, which has every site from the start
  * @budget: the session's
+ * @tally: the sum of the sites
  */
 struct heap_sites {
 	struct mutex lock; /* guards additions */
@@ -59,7 +57,17 @@ struct heap_sites {
 	u32 site_count;
 	struct heap_stack *unknown;
 	struct memalloc_budget *budget;
+	struct heap_tally tally;
 };
+
+/* How many blocks one of this site and size stands for. Mappings are all recorded. */
+static inline u32 heap_sites_weight(const struct heap_sites *sites,
+				    const struct heap_site *site, u64 size)
+{
+	if (site->allocator == MEMALLOC_HEAP_MAPPINGS)
+		return 1;
+	return memalloc_heap_weight(sites->tally.sample_bytes, size);
+}
 
 int memalloc_heap_sites_init(struct heap_sites *sites,
 			     struct memalloc_budget *budget);

@@ -6,22 +6,21 @@
 #include "heap/keepers.h"
 #include "heap/survey.h"
 
-static void survey_probe(struct heap_probe *probe, struct vm_area_struct *vma)
+static void survey_probe(struct heap_probe *probe, struct vm_area_struct *vma,
+			 bool is_preloaded)
 {
-	switch (memalloc_heap_code_state(&probe->code, vma)) {
-	case HEAP_CODE_INTACT:
-		if (!READ_ONCE(probe->gap))
-			WRITE_ONCE(probe->gap, MEMALLOC_HEAP_UNARMED);
-		break;
-	case HEAP_CODE_LOOKALIKE:
+	enum heap_code_state state =
+		memalloc_heap_code_state(&probe->code, vma);
+
+	if (state == HEAP_CODE_LOOKALIKE)
 		WRITE_ONCE(probe->lookalike_in, vma->vm_mm);
-		fallthrough;
-	case HEAP_CODE_PATCHED:
+	if (is_preloaded ? probe->is_wrapped : probe->is_watched)
+		return;
+	if (state == HEAP_CODE_LOOKALIKE || state == HEAP_CODE_PATCHED)
 		WRITE_ONCE(probe->gap, MEMALLOC_HEAP_PATCHED);
-		break;
-	default:
-		break;
-	}
+	else if (state == HEAP_CODE_INTACT && !probe->is_watched &&
+		 !READ_ONCE(probe->gap))
+		WRITE_ONCE(probe->gap, MEMALLOC_HEAP_UNARMED);
 }
 
 /**
@@ -33,6 +32,8 @@ static void survey_probe(struct heap_probe *probe, struct vm_area_struct *vma)
  */
 void memalloc_heap_survey(struct heap_session *session, struct mm_struct *mm)
 {
+	bool is_preloaded =
+		memalloc_heap_processes_is_preloaded(&session->processes, mm);
 	struct vm_area_struct *vma;
 	struct heap_image *image;
 	u32 count, i;
@@ -46,7 +47,8 @@ void memalloc_heap_survey(struct heap_session *session, struct mm_struct *mm)
 		count = image ? heap_image_placed(image) : 0;
 		for (i = 0; i < count; i++)
 			if (memalloc_heap_code_in(&image->probes[i].code, vma))
-				survey_probe(&image->probes[i], vma);
+				survey_probe(&image->probes[i], vma,
+					     is_preloaded);
 	}
 	mmap_read_unlock(mm);
 }

@@ -127,6 +127,25 @@ static bool walk(struct heap_unwinder *unwinder, struct heap_images *images,
 	return false;
 }
 
+static void forget_old_places(struct heap_unwinder *unwinder,
+			      unsigned int generation)
+{
+	if (likely(unwinder->generation == generation))
+		return;
+	memset(unwinder->places, 0, sizeof(unwinder->places));
+	unwinder->generation = generation;
+}
+
+/* Context: As below. NULL if it is no code; else good until the next call here. */
+const struct heap_place *
+memalloc_heap_unwind_place(struct heap_unwinder *unwinder,
+			   struct heap_images *images, unsigned int generation,
+			   u64 address)
+{
+	forget_old_places(unwinder, generation);
+	return find_place(unwinder, images, address);
+}
+
 /**
  * memalloc_heap_unwind() - find the stack of a call that is just beginning
  * @unwinder: the current thread's, which receives the results
@@ -141,10 +160,7 @@ void memalloc_heap_unwind(struct heap_unwinder *unwinder,
 			  struct heap_images *images, unsigned int generation,
 			  u64 function, struct heap_frame frame)
 {
-	if (unlikely(unwinder->generation != generation)) {
-		memset(unwinder->places, 0, sizeof(unwinder->places));
-		unwinder->generation = generation;
-	}
+	forget_old_places(unwinder, generation);
 	unwinder->caller_flags = 0;
 	unwinder->nested = false;
 	unwinder->in_signal = false;

@@ -38,6 +38,10 @@ static inline u64 heap_frame_key(const struct heap_image *image, u64 offset)
 	       (offset & MEMALLOC_HEAP_OFFSET_MASK);
 }
 
+const struct heap_place *
+memalloc_heap_unwind_place(struct heap_unwinder *unwinder,
+			   struct heap_images *images, unsigned int generation,
+			   u64 address);
 void memalloc_heap_unwind(struct heap_unwinder *unwinder,
 			  struct heap_images *images, unsigned int generation,
 			  u64 function, struct heap_frame frame);

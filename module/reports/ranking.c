@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Sums a snapshot by stack, and writes the lines that close every report. */
+#include <linux/jhash.h>
 #include <linux/mm.h>
 #include <linux/slab.h>
 #include <linux/sort.h>
-#include <linux/xarray.h>
 
 #include "base/text.h"
 #include "reports/ranking.h"
@@ -13,46 +13,81 @@ static bool is_ranked(const struct memalloc_row *row)
 	return row->kind == MEMALLOC_ROW_RANKED && row->held.objects;
 }
 
+/* A module that is loaded again has new stacks, which read the same. */
+static u64 identity(const struct memalloc_snapshot *snapshot,
+		    struct memalloc_stack *stack)
+{
+	const struct memalloc_role *role =
+		memalloc_snapshot_role(snapshot, stack);
+	struct memalloc_symbol symbol;
+	u64 hash = 0;
+	unsigned int i;
+
+	if (!snapshot->unloads || role->module == role->depth)
+		return stack->id;
+	for (i = role->first; i < role->depth; i++) {
+		memalloc_snapshot_frame(snapshot, stack, i, &symbol);
+		hash = memalloc_hash_mix(
+			hash, (u64)jhash(symbol.module, strlen(symbol.module),
+					 0) << 32 |
+				      jhash(symbol.name, strlen(symbol.name),
+					    symbol.offset));
+	}
+	/* Above every id. */
+	return hash | BIT_ULL(63);
+}
+
+/* An open hash table of 2^@bits slots, which is never more than half full. */
+struct group_index {
+	struct memalloc_group **slots;
+	unsigned int bits;
+};
+
 static struct memalloc_group *find_group(struct memalloc_ranking *ranking,
-					 struct xarray *by_stack_id,
+					 const struct group_index *index,
 					 struct memalloc_stack *stack)
 {
-	struct memalloc_group *group = xa_load(by_stack_id, stack->id);
+	u64 key = identity(ranking->snapshot, stack);
+	u32 slot = hash_64(key, index->bits);
+	struct memalloc_group *group;
 
-	if (group)
-		return group;
-	group = &ranking->groups[ranking->count++];
-	group->stack = stack;
-	group->first_row = MEMALLOC_NO_ROW;
-	if (xa_insert(by_stack_id, stack->id, group, GFP_KERNEL | __GFP_NOWARN))
-		return NULL;
+	while ((group = index->slots[slot]) && group->identity != key)
+		slot = (slot + 1) % BIT(index->bits);
+	if (!group) {
+		group = &ranking->groups[ranking->count++];
+		group->identity = key;
+		group->first_row = MEMALLOC_NO_ROW;
+		index->slots[slot] = group;
+	}
+	if (!group->stack || stack->id > group->stack->id)
+		group->stack = stack;
 	return group;
 }
 
-static int group_rows(struct memalloc_ranking *ranking)
+static int group_rows(struct memalloc_ranking *ranking, u32 stacks)
 {
 	const struct memalloc_snapshot *snapshot = ranking->snapshot;
+	struct group_index index = { .bits = order_base_2(stacks) + 1 };
 	const struct memalloc_row *row;
 	struct memalloc_group *group;
-	struct xarray by_stack_id;
 	u32 i;
 
-	xa_init(&by_stack_id);
+	index.slots = memalloc_snapshot_array(BIT(index.bits), sizeof(group));
+	if (!index.slots)
+		return -ENOMEM;
 	for (i = 0; i < snapshot->count; i++) {
 		row = &snapshot->rows[i];
 		if (!is_ranked(row))
 			continue;
-		group = find_group(ranking, &by_stack_id,
+		group = find_group(ranking, &index,
 				   row->site->key.stack->shown);
-		if (!group)
-			break;
 		ranking->next_row[i] = group->first_row;
 		group->first_row = i;
 		memalloc_amount_add(&group->held, &row->held);
 		cond_resched();
 	}
-	xa_destroy(&by_stack_id);
-	return i < snapshot->count ? -ENOMEM : 0;
+	kvfree(index.slots);
+	return 0;
 }
 
 /**
@@ -81,7 +116,7 @@ int memalloc_ranking_take(struct memalloc_ranking *ranking)
 		memalloc_snapshot_array(stacks, sizeof(*ranking->groups));
 	if (!ranking->next_row || !ranking->groups)
 		return -ENOMEM;
-	return group_rows(ranking);
+	return group_rows(ranking, stacks);
 }
 
 static int compare_groups(const void *left, const void *right)

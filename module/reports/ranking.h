@@ -12,6 +12,7 @@
 /* What one stack holds. @first_row starts the chain of its rows. */
 struct memalloc_group {
 	struct memalloc_stack *stack;
+	u64 identity;
 	struct memalloc_amount held;
 	u32 first_row;
 };

@@ -15,5 +15,7 @@ extern const struct memalloc_file memalloc_snapshot_file;
 extern const struct memalloc_file memalloc_slab_file;
 extern const struct memalloc_file memalloc_pages_file;
 extern const struct memalloc_file memalloc_allocations_file;
+extern const struct memalloc_file memalloc_layout_file;
+extern const struct memalloc_file memalloc_records_file;
 
 #endif /* MEMALLOC_REPORTS_REPORTS_H */

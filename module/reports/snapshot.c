@@ -6,22 +6,7 @@
 
 #include "base/budget.h"
 #include "base/text.h"
-#include "reports/snapshot.h"
-
-/**
- * memalloc_snapshot_array() - get zeroed memory for a report, to kvfree()
- * @count: elements; may be zero
- * @size: the bytes of each
- *
- * It is outside the cap, since a full table must not stop its own report.
- *
- * Context: Process. May sleep.
- * Return: The memory, or NULL.
- */
-void *memalloc_snapshot_array(size_t count, size_t size)
-{
-	return kvcalloc(count + 1, size, GFP_KERNEL | __GFP_NOWARN);
-}
+#include "reports/ages.h"
 
 const struct memalloc_role *
 memalloc_snapshot_role(const struct memalloc_snapshot *snapshot,
@@ -89,15 +74,15 @@ static enum memalloc_row_kind sort_out(struct memalloc_snapshot *snapshot,
 {
 	const struct memalloc_site_key *key = &row->site->key;
 
-	if (key->flags & MEMALLOC_SITE_FREES)
+	if (key->flags & MEMALLOC_SITE_FREER)
 		return MEMALLOC_ROW_FREES;
 	memalloc_snapshot_role(snapshot, key->stack);
 	row->class = memalloc_roles_class(row->site);
 
 	if (key->stack == snapshot->status.ledger->stacks.own ||
 	    row->class == MEMALLOC_CLASS_GIVEN_UP ||
-	    (memalloc_class_is_users(row->class) &&
-	     !snapshot->status.settings->filter.user_pages) ||
+	    !memalloc_filter_wants_class(&snapshot->status.settings->filter,
+					 row->class) ||
 	    !in_wanted_module(snapshot, key->stack))
 		return MEMALLOC_ROW_HIDDEN;
 	return row->class == MEMALLOC_CLASS_BACKING ? MEMALLOC_ROW_BACKING :
@@ -120,60 +105,9 @@ static void copy_counters(struct memalloc_snapshot *snapshot)
 		row->held.objects = totals.objects;
 		row->alloc_bytes = totals.alloc_bytes;
 		row->allocs = totals.allocs;
+		row->kind = sort_out(snapshot, row);
 		cond_resched();
 	}
-}
-
-/* @row_of_slot has NULL for a slot whose site is newer than the snapshot. */
-struct age_count {
-	const struct memalloc_snapshot *snapshot;
-	struct memalloc_row **row_of_slot;
-	u32 slots;
-};
-
-static void count_object(void *data, unsigned long key,
-			 struct memalloc_record record)
-{
-	const struct age_count *count = data;
-	const struct memalloc_snapshot *snapshot = count->snapshot;
-	u64 age = memalloc_record_age(record, snapshot->now);
-	u64 age_ms = jiffies64_to_msecs(age);
-	u32 slot = memalloc_record_site(record);
-	struct memalloc_row *row =
-		slot < count->slots ? count->row_of_slot[slot] : NULL;
-
-	if (!row || age_ms < snapshot->query.min_age_ms ||
-	    snapshot->elapsed_ms - min(age_ms, snapshot->elapsed_ms) >=
-		    snapshot->query.before_ms)
-		return;
-	if (!row->held.objects || age_ms < row->newest_ms)
-		row->newest_ms = age_ms;
-	row->oldest_ms = max(row->oldest_ms, age_ms);
-	row->held.bytes += memalloc_record_size(record);
-	row->held.objects++;
-}
-
-/* Counters know no ages, so count the objects themselves instead. */
-static int count_by_age(struct memalloc_snapshot *snapshot)
-{
-	const struct memalloc_query *query = &snapshot->query;
-	struct memalloc_row *row = snapshot->rows + snapshot->count;
-	struct age_count count = { .snapshot = snapshot };
-
-	if (!snapshot->count ||
-	    (!query->ages && !query->min_age_ms && query->before_ms == U64_MAX))
-		return 0;
-	count.slots = row[-1].site->slot + 1;
-	count.row_of_slot = memalloc_snapshot_array(count.slots, sizeof(row));
-	if (!count.row_of_slot)
-		return -ENOMEM;
-	while (row-- != snapshot->rows) {
-		row->held = (struct memalloc_amount){};
-		count.row_of_slot[row->site->slot] = row;
-	}
-	memalloc_ledger_walk(snapshot->status.ledger, count_object, &count);
-	kvfree(count.row_of_slot);
-	return 0;
 }
 
 /* A sample of s bytes, taken one time in w, has variance s * s * w * (w - 1). */
@@ -197,7 +131,6 @@ static void add_up(struct memalloc_snapshot *snapshot)
 	struct memalloc_row *row = snapshot->rows;
 
 	for (; row < snapshot->rows + snapshot->count; row++) {
-		row->kind = sort_out(snapshot, row);
 		if (row->site->key.weight > 1) {
 			scale(row);
 			snapshot->sampled |= !!row->held.bytes;
@@ -229,7 +162,7 @@ static int read_ledger(struct memalloc_snapshot *snapshot)
 	snapshot->elapsed_ms =
 		jiffies64_to_msecs(snapshot->now - ledger->started);
 	copy_counters(snapshot);
-	if (count_by_age(snapshot))
+	if (memalloc_ages_count(snapshot))
 		return -ENOMEM;
 	memalloc_gaps_take(&snapshot->status);
 	add_up(snapshot);
@@ -275,6 +208,7 @@ void memalloc_snapshot_free(struct memalloc_snapshot *snapshot)
 {
 	if (!snapshot)
 		return;
+	kvfree(snapshot->cohorts);
 	kvfree(snapshot->rows);
 	memalloc_view_close(&snapshot->view);
 	memalloc_control_status_put(&snapshot->status);

@@ -2,9 +2,13 @@
 #ifndef MEMALLOC_REPORTS_SNAPSHOT_H
 #define MEMALLOC_REPORTS_SNAPSHOT_H
 
+#include <linux/mm.h>
 #include <linux/overflow.h>
+#include <linux/slab.h>
+#include <memalloc/abi.h>
 
 #include "reports/gaps.h"
+#include "reports/pins.h"
 #include "tables/roles.h"
 
 /* In place of an age: as the setting says. */
@@ -14,11 +18,15 @@
  * struct memalloc_query - which allocations a snapshot counts
  * @min_age_ms: only those at least this old
  * @before_ms: only those made earlier than this after the start; or U64_MAX
+ * @cohort_start_ms: when cohort 1 began, after the start
+ * @cohort_ms: how long each cohort is; or 0 to count none
  * @ages: also find each site's oldest and newest
  */
 struct memalloc_query {
 	u64 min_age_ms;
 	u64 before_ms;
+	u64 cohort_start_ms;
+	u64 cohort_ms;
 	bool ages;
 };
 
@@ -41,6 +49,20 @@ enum memalloc_row_kind {
 	MEMALLOC_ROW_FREES,
 };
 
+/**
+ * struct memalloc_cohorts - a site's records by their birth, not scaled by weight
+ * @check: if the site is a cache's, only what this finds held is counted
+ * @bytes: of all that is counted
+ * @dirty_bytes: of what is not, the part that must first be written
+ * @objects: in each cohort
+ */
+struct memalloc_cohorts {
+	enum memalloc_pin (*check)(unsigned long key);
+	u64 bytes;
+	u64 dirty_bytes;
+	u32 objects[MEMALLOC_COHORTS];
+};
+
 /* One site, as it stood. */
 struct memalloc_row {
 	struct memalloc_site *site;
@@ -49,6 +71,7 @@ struct memalloc_row {
 	u64 allocs;
 	u64 oldest_ms;
 	u64 newest_ms;
+	struct memalloc_cohorts *cohorts;
 	enum memalloc_row_kind kind;
 	enum memalloc_class class;
 };
@@ -69,6 +92,7 @@ struct memalloc_row {
  * @backing: all the backing rows
  * @count: how many @rows there are
  * @rows: one for each site of @view, by slot
+ * @cohorts: what @rows point to, if the query has cohorts
  */
 struct memalloc_snapshot {
 	struct memalloc_status status;
@@ -85,12 +109,21 @@ struct memalloc_snapshot {
 	struct memalloc_amount backing;
 	u32 count;
 	struct memalloc_row *rows;
+	struct memalloc_cohorts *cohorts;
 };
 
 struct memalloc_snapshot *
 memalloc_snapshot_take(const struct memalloc_query *query);
 void memalloc_snapshot_free(struct memalloc_snapshot *snapshot);
-void *memalloc_snapshot_array(size_t count, size_t size);
+
+/*
+ * Zeroed memory for a report, to kvfree(); @count may be zero. It is outside the
+ * cap, since a full table must not stop its own report. May sleep.
+ */
+static inline void *memalloc_snapshot_array(size_t count, size_t size)
+{
+	return kvcalloc(count + 1, size, GFP_KERNEL | __GFP_NOWARN);
+}
 
 const struct memalloc_role *
 memalloc_snapshot_role(const struct memalloc_snapshot *snapshot,

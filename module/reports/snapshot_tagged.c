@@ -10,7 +10,7 @@
 #include "reports/snapshot.h"
 
 /* What the reader asks for, and what it says that it has already. */
-struct request {
+struct snapshot_request {
 	struct memalloc_query query;
 	u64 known_sites;
 	u64 generation;
@@ -24,7 +24,7 @@ struct request {
 /* The steps are the header and each site. The seq_file's lock guards it. */
 struct tagged_file {
 	struct memalloc_tagged tagged;
-	struct request request;
+	struct snapshot_request request;
 	struct memalloc_snapshot *snapshot;
 	u8 *plan; /* For each row, its WITH_*. */
 };
@@ -155,6 +155,39 @@ static void show_count(struct seq_file *out,
 	seq_putc(out, '\n');
 }
 
+static void show_cohorts(struct seq_file *out, const struct memalloc_row *row)
+{
+	const struct memalloc_cohorts *cohorts = row->cohorts;
+	u64 weight = row->site->key.weight;
+	unsigned int i;
+
+	seq_printf(out, "cohorts site=%llu weight=%llu", row->site->id, weight);
+	if (cohorts->check)
+		seq_printf(out, " pinned_bytes=%llu dirty_bytes=%llu",
+			   cohorts->bytes * weight,
+			   cohorts->dirty_bytes * weight);
+	for (i = 0; i < MEMALLOC_COHORTS; i++) {
+		if (cohorts->objects[i])
+			seq_printf(out, " %u=%u", i, cohorts->objects[i]);
+	}
+	seq_putc(out, '\n');
+}
+
+static void show_frees(struct seq_file *out, const struct memalloc_row *row)
+{
+	const struct memalloc_site_key *key = &row->site->key;
+
+	if (key->flags & MEMALLOC_SITE_FREES)
+		seq_printf(out, "freed stack=%u", key->freed_stack->id);
+	else
+		seq_printf(out, "old_freed allocator=%s",
+			   memalloc_allocator_name(key->allocator));
+	if (row->site->facts.cache)
+		memalloc_tagged_text(out, "cache", row->site->facts.cache);
+	seq_printf(out, " by=%u objects=%llu bytes=%llu\n",
+		   key->stack->shown->id, row->allocs, row->alloc_bytes);
+}
+
 static bool is_own(const struct memalloc_snapshot *snapshot,
 		   const struct memalloc_row *row)
 {
@@ -175,10 +208,7 @@ static void show_row(struct seq_file *out, const struct tagged_file *report,
 	if (report->plan[index] & WITH_FREED_STACK)
 		show_stack(out, snapshot, key->freed_stack);
 	if (row->kind == MEMALLOC_ROW_FREES) {
-		seq_printf(out,
-			   "freed stack=%u by=%u objects=%llu bytes=%llu\n",
-			   key->freed_stack->id, key->stack->shown->id,
-			   row->allocs, row->alloc_bytes);
+		show_frees(out, row);
 		return;
 	}
 	if (row->site->id >= report->request.known_sites)
@@ -186,6 +216,8 @@ static void show_row(struct seq_file *out, const struct tagged_file *report,
 	if (row->kind != MEMALLOC_ROW_HIDDEN &&
 	    (row->allocs || row->held.objects))
 		show_count(out, snapshot, row);
+	if (row->cohorts && row->held.objects)
+		show_cohorts(out, row);
 }
 
 static void show_step(struct seq_file *out, loff_t step)
@@ -238,7 +270,7 @@ static int plan_rows(struct tagged_file *report, struct xarray *described,
 static int plan_stacks(struct tagged_file *report)
 {
 	const struct memalloc_snapshot *snapshot = report->snapshot;
-	struct request *request = &report->request;
+	struct snapshot_request *request = &report->request;
 	struct xarray described;
 	int err;
 
@@ -283,7 +315,7 @@ static int find_step(void *file, loff_t step)
 	return err ?: step <= report->snapshot->count;
 }
 
-static int read_option(struct request *request, const char *key,
+static int read_option(struct snapshot_request *request, const char *key,
 		       const char *value)
 {
 	if (!strcmp(key, "known_sites"))
@@ -296,6 +328,10 @@ static int read_option(struct request *request, const char *key,
 		return kstrtou64(value, 10, &request->query.min_age_ms);
 	if (!strcmp(key, "before_ms"))
 		return kstrtou64(value, 10, &request->query.before_ms);
+	if (!strcmp(key, "cohort_start_ms"))
+		return kstrtou64(value, 10, &request->query.cohort_start_ms);
+	if (!strcmp(key, "cohort_ms"))
+		return kstrtou64(value, 10, &request->query.cohort_ms);
 	if (!strcmp(key, "ages"))
 		return kstrtobool(value, &request->query.ages);
 	return -EINVAL;
@@ -303,7 +339,7 @@ static int read_option(struct request *request, const char *key,
 
 static int read_options(struct tagged_file *report, char *line)
 {
-	struct request request = report->request;
+	struct snapshot_request request = report->request;
 	char *key, *value;
 	int found;
 

@@ -30,7 +30,9 @@ static struct cgroup *find_cgroup(const char *path)
 
 static bool in_cgroup(struct cgroup *cgroup)
 {
-	return cgroup_is_descendant(memalloc_current_cgroup(), cgroup);
+	struct cgroup *owner = memalloc_owning_cgroup();
+
+	return owner && cgroup_is_descendant(owner, cgroup);
 }
 #else
 static void hold_cgroup(struct cgroup *cgroup)
@@ -222,11 +224,11 @@ void memalloc_filter_seed(u64 seed)
  * @filter: one that goes by task
  *
  * Context: Any, with preemption off.
- * Return: true on a match; never in an interrupt, which belongs to no task.
+ * Return: true on a match. An interrupt has no task, but may charge a cgroup.
  */
 bool memalloc_filter_wants_owner(const struct memalloc_filter *filter)
 {
-	if (!in_task())
+	if (!in_task() && (filter->pid || filter->comm[0]))
 		return false;
 	if (filter->comm[0] &&
 	    strncmp(current->comm, filter->comm, TASK_COMM_LEN))

@@ -5,7 +5,9 @@
 #include <linux/cgroup.h>
 #include <linux/sched/signal.h>
 
+#include "compat/memcg.h"
 #include "settings/family.h"
+#include "tables/roles.h"
 
 #define MEMALLOC_OWNER_CGROUP BIT(0)
 #define MEMALLOC_OWNER_COMMAND BIT(1)
@@ -28,6 +30,8 @@
  * @caches: only these: one cache's names, each with a NUL, and then another
  * @owners: MEMALLOC_OWNER_*
  * @user_pages: whether to record page cache and anonymous pages
+ * @page_cache: whether to record page cache, even without @user_pages
+ * @old_frees: whether to count the frees of what has no record
  * @frees_of: record who frees the objects of these stacks; ended by zero
  * @cache_verdicts: recent answers about @caches
  *
@@ -45,6 +49,8 @@ struct memalloc_filter {
 	u32 statistics;
 	u32 owners;
 	u32 user_pages;
+	u32 page_cache;
+	u32 old_frees;
 	u32 frees_of[MEMALLOC_FREES_OF_MAX + 1];
 	char caches[1024];
 	unsigned long cache_verdicts[MEMALLOC_CACHE_VERDICTS];
@@ -97,6 +103,15 @@ memalloc_filter_wants_size(const struct memalloc_filter *filter, size_t size)
 	return size >= filter->min_size && size - 1 <= filter->max_size - 1;
 }
 
+static inline bool
+memalloc_filter_wants_class(const struct memalloc_filter *filter,
+			    enum memalloc_class class)
+{
+	if (class == MEMALLOC_CLASS_PAGE_CACHE)
+		return filter->user_pages || filter->page_cache;
+	return filter->user_pages || class != MEMALLOC_CLASS_USER;
+}
+
 /*
  * One allocation in N is taken and stands for N, where N is the mean distance
  * over its size. Each draw is independent, so estimates are unbiased whatever the
@@ -122,9 +137,17 @@ static __always_inline bool memalloc_filter_draw(u32 weight)
 }
 
 #ifdef CONFIG_CGROUPS
-/* With preemption off. The usual accessor wants rcu_read_lock() itself. */
-static inline struct cgroup *memalloc_current_cgroup(void)
+/*
+ * With preemption off: the cgroup that the kernel is charging on behalf of, or
+ * else the task's own. NULL in any other interrupt.
+ */
+static __always_inline struct cgroup *memalloc_owning_cgroup(void)
 {
+	struct cgroup *charged = compat_charged_cgroup();
+
+	if (unlikely(charged || !in_task()))
+		return charged;
+	/* The usual accessor wants rcu_read_lock() itself. */
 	return rcu_dereference_sched(current->cgroups)->dfl_cgrp;
 }
 #endif

@@ -21,6 +21,7 @@ SETTING(comm, filter.comm, name, "Only tasks of this name")
 SETTING(cache, cache, cache, "Only this slab cache")
 SETTING(user_pages, filter.user_pages, flag,
 	"0 leaves out page cache and anonymous pages", .initial = 1)
+SETTING(page_cache, filter.page_cache, flag, "1 keeps page cache in spite of user_pages=0")
 SETTING(owners, filter.owners, list, "Task owners to keep: cgroup, command or none",
 	WORDS("cgroup", "command"), .initial = MEMALLOC_OWNER_CGROUP | MEMALLOC_OWNER_COMMAND)
 SETTING(sample_bytes, filter.sample_bytes, size,
@@ -28,6 +29,7 @@ SETTING(sample_bytes, filter.sample_bytes, size,
 SETTING(sample_seed, sample_seed, number, "Seed for sampling; 0 is random",
 	.most = U64_MAX, .inherited = true)
 SETTING(frees_of, filter.frees_of, stack_ids, "Record who frees for these stack ids, or all")
+SETTING(old_frees, filter.old_frees, flag, "Count the frees of what is older than the tracking")
 SETTING(statistics, filter.statistics, list, "Comma list of slab, page, addresses",
 	WORDS("slab", "page", "addresses"))
 SETTING(depth, depth, number, "Kernel frames kept",

@@ -61,12 +61,14 @@ void memalloc_objects_rehash(struct memalloc_objects *objects)
 struct memalloc_record memalloc_objects_find(struct memalloc_objects *objects,
 					     unsigned long key)
 {
-	struct memalloc_chain chain = memalloc_hash_lock(&objects->hash, key);
+	unsigned long stored = MEMALLOC_DISGUISE(key);
+	struct memalloc_chain chain =
+		memalloc_hash_lock(&objects->hash, stored);
 	struct memalloc_record record = {};
 	struct memalloc_node *node;
 
 	memalloc_hash_for_each(node, chain.first) {
-		if (node->key == key)
+		if (node->key == stored)
 			record = memalloc_object_of(node)->record;
 	}
 	memalloc_hash_unlock(&chain);

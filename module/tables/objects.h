@@ -34,6 +34,13 @@ memalloc_object_of(struct memalloc_node *node)
 	return container_of(node, struct memalloc_object, node);
 }
 
+/* With preemption off: false only if no record has this key. */
+static inline bool memalloc_objects_may_hold(struct memalloc_objects *objects,
+					     unsigned long key)
+{
+	return memalloc_hash_may_hold(&objects->hash, MEMALLOC_DISGUISE(key));
+}
+
 /**
  * memalloc_objects_add() - store a record under a key
  * @objects: the table
@@ -48,11 +55,13 @@ static __always_inline bool
 memalloc_objects_add(struct memalloc_objects *objects, unsigned long key,
 		     struct memalloc_record record, u64 *stale)
 {
-	struct memalloc_chain chain = memalloc_hash_lock(&objects->hash, key);
+	unsigned long stored = MEMALLOC_DISGUISE(key);
+	struct memalloc_chain chain =
+		memalloc_hash_lock(&objects->hash, stored);
 	struct memalloc_node *node = chain.first;
 	struct memalloc_object *object;
 
-	while (node && node->key != key)
+	while (node && node->key != stored)
 		node = node->next;
 	if (unlikely(node)) {
 		object = memalloc_object_of(node);
@@ -61,7 +70,7 @@ memalloc_objects_add(struct memalloc_objects *objects, unsigned long key,
 		*stale = 0;
 		object = memalloc_pool_get(&objects->pool);
 		if (likely(object))
-			memalloc_hash_link(&chain, &object->node, key);
+			memalloc_hash_link(&chain, &object->node, stored);
 	}
 	if (likely(object)) {
 		WRITE_ONCE(object->record.when, record.when);
@@ -85,11 +94,13 @@ static __always_inline struct memalloc_record
 memalloc_objects_take(struct memalloc_objects *objects, unsigned long key,
 		      size_t size)
 {
-	struct memalloc_chain chain = memalloc_hash_lock(&objects->hash, key);
+	unsigned long stored = MEMALLOC_DISGUISE(key);
+	struct memalloc_chain chain =
+		memalloc_hash_lock(&objects->hash, stored);
 	struct memalloc_node *node = chain.first, *before = NULL;
 	struct memalloc_record record = {};
 
-	while (node && node->key != key) {
+	while (node && node->key != stored) {
 		before = node;
 		node = node->next;
 	}

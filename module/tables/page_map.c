@@ -15,10 +15,15 @@ struct group {
 	u64 starts;
 };
 
+static __always_inline unsigned long key_of(unsigned long pfn)
+{
+	return MEMALLOC_DISGUISE(pfn >> MEMALLOC_GROUP_ORDER);
+}
+
 static __always_inline void open_group(struct memalloc_objects *map,
 				       unsigned long pfn, struct group *group)
 {
-	unsigned long key = pfn >> MEMALLOC_GROUP_ORDER;
+	unsigned long key = key_of(pfn);
 	struct memalloc_record record = {};
 
 	group->chain = memalloc_hash_lock(&map->hash, key);
@@ -43,7 +48,7 @@ static __always_inline bool close_group(struct memalloc_objects *map,
 		object = memalloc_pool_get(&map->pool);
 		if (object)
 			memalloc_hash_link(&group->chain, &object->node,
-					   pfn >> MEMALLOC_GROUP_ORDER);
+					   key_of(pfn));
 	}
 	if (object && group->tracked) {
 		WRITE_ONCE(object->record.what, group->tracked);

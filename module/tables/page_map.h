@@ -31,7 +31,7 @@ memalloc_page_map_may_hold(struct memalloc_objects *map, unsigned long pfn,
 			   unsigned int order)
 {
 	return order > MEMALLOC_GROUP_ORDER ||
-	       memalloc_hash_may_hold(&map->hash, pfn >> MEMALLOC_GROUP_ORDER);
+	       memalloc_objects_may_hold(map, pfn >> MEMALLOC_GROUP_ORDER);
 }
 
 #endif /* MEMALLOC_TABLES_PAGE_MAP_H */

@@ -191,7 +191,7 @@ struct memalloc_record memalloc_pages_remove(struct memalloc_pages *pages,
 	unsigned long key = MEMALLOC_KEY_PAGE(pfn);
 	struct memalloc_record run = {};
 
-	if (memalloc_hash_may_hold(&pages->objects->hash, key))
+	if (memalloc_objects_may_hold(pages->objects, key))
 		run = memalloc_objects_take(pages->objects, key,
 					    count << PAGE_SHIFT);
 	if (!run.what)

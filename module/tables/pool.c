@@ -263,7 +263,9 @@ void memalloc_pool_walk(struct memalloc_pool *pool,
 			record.what = smp_load_acquire(&shared->record.what);
 			record.when = READ_ONCE(shared->record.when);
 			if (record.what)
-				visit(data, READ_ONCE(shared->node.key),
+				visit(data,
+				      MEMALLOC_DISGUISE(
+					      READ_ONCE(shared->node.key)),
 				      record);
 		}
 		cond_resched();

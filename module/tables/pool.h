@@ -23,6 +23,12 @@
 
 struct memalloc_growth;
 
+/*
+ * A record's node has its key in this form, and the same gives the key back.
+ * Or a scan for lost objects would find a pointer to each of them here.
+ */
+#define MEMALLOC_DISGUISE(key) (-(unsigned long)(key))
+
 /* While unused, @node.next links a batch and @node.key links the batches. */
 struct memalloc_object {
 	struct memalloc_node node;

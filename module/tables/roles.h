@@ -40,10 +40,4 @@ static inline bool memalloc_roles_truncated(const struct memalloc_stack *stack)
 	       stack->role.depth < stack->depth;
 }
 
-static inline bool memalloc_class_is_users(enum memalloc_class class)
-{
-	return class == MEMALLOC_CLASS_USER ||
-	       class == MEMALLOC_CLASS_PAGE_CACHE;
-}
-
 #endif /* MEMALLOC_TABLES_ROLES_H */

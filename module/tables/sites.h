@@ -30,6 +30,9 @@
 #define MEMALLOC_SITE_CROWDED BIT(2) /* Its task owners did not fit. */
 #define MEMALLOC_SITE_FREES BIT(3) /* Counts the frees of @freed_stack. */
 #define MEMALLOC_SITE_COUNTED BIT(4) /* Made while statistics were on. */
+#define MEMALLOC_SITE_OLD_FREES BIT(5) /* Counts frees that found no record. */
+/* Sites that hold no memory: their stack is one that frees. */
+#define MEMALLOC_SITE_FREER (MEMALLOC_SITE_FREES | MEMALLOC_SITE_OLD_FREES)
 
 /**
  * struct memalloc_site_key - a site's identity, compared as plain words

@@ -8,13 +8,13 @@
 #ifdef CONFIG_CGROUPS
 /*
  * cgroup_path() takes a lock that the caller may hold. None is needed: version 2
- * cgroups cannot be renamed, and the current task keeps these alive.
+ * cgroups cannot be renamed, and whoever allocates keeps these alive.
  */
 static const char *spell_cgroup(char *buffer)
 {
 	static const char cut[] = "...";
 	char *start = buffer + MEMALLOC_LABEL_MAX - 1;
-	struct cgroup *cgroup = memalloc_current_cgroup();
+	struct cgroup *cgroup = memalloc_owning_cgroup();
 	const char *name;
 	size_t length;
 

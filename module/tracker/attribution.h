@@ -14,15 +14,17 @@ static __always_inline void
 memalloc_attribution_owners(struct memalloc_site_key *key, u32 owners)
 {
 	BUILD_BUG_ON(sizeof(current->comm) < sizeof(key->comm));
-	if (unlikely(!in_task())) {
-		key->flags |= MEMALLOC_SITE_INTERRUPT;
-		return;
-	}
 #ifdef CONFIG_CGROUPS
-	if (likely(owners & MEMALLOC_OWNER_CGROUP))
-		key->cgroup_id = cgroup_id(memalloc_current_cgroup());
+	if (likely(owners & MEMALLOC_OWNER_CGROUP)) {
+		struct cgroup *cgroup = memalloc_owning_cgroup();
+
+		if (likely(cgroup))
+			key->cgroup_id = cgroup_id(cgroup);
+	}
 #endif
-	if (likely(owners & MEMALLOC_OWNER_COMMAND))
+	if (unlikely(!in_task()))
+		key->flags |= MEMALLOC_SITE_INTERRUPT;
+	else if (likely(owners & MEMALLOC_OWNER_COMMAND))
 		__builtin_memcpy(key->comm, current->comm, sizeof(key->comm));
 }
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Follows recorded allocations as they are freed, shrunk and moved. */
+#include "tracker/old_frees.h"
 #include "tracker/tracker.h"
 
 static __always_inline struct memalloc_ledger *enter(unsigned long *flags)
@@ -53,8 +54,11 @@ static __always_inline void release(struct memalloc_ledger *ledger,
 	struct memalloc_record record =
 		memalloc_objects_take(&ledger->objects, key, 0);
 
-	if (unlikely(!record.what))
+	if (unlikely(!record.what)) {
+		if (memalloc_tracker_wants_old_frees())
+			memalloc_old_object_freed(ledger, key, origin);
 		return;
+	}
 	memalloc_counters_release(&ledger->counters, record);
 	after_free(ledger, record, origin);
 	if (memalloc_kmem_has_run(&ledger->kmem))
@@ -100,7 +104,8 @@ void memalloc_tracker_bulk_freed(void *const *objects, size_t count,
 		return;
 	while (count--) {
 		key = memalloc_address_key(*objects++);
-		if (memalloc_hash_may_hold(&ledger->objects.hash, key))
+		if (memalloc_objects_may_hold(&ledger->objects, key) ||
+		    memalloc_tracker_wants_old_frees())
 			release(ledger, key, origin);
 	}
 	memalloc_guard_drop(flags);
@@ -132,6 +137,8 @@ void memalloc_tracker_release_pages(unsigned long pfn, unsigned long count)
 				     untracked);
 		if (record.what)
 			after_free(ledger, record, NULL);
+		else if (memalloc_tracker_wants_old_frees())
+			memalloc_old_pages_freed(ledger, pfn, untracked);
 		if (memalloc_kmem_has_run(&ledger->kmem))
 			memalloc_kmem_pages_freed(&ledger->kmem, &ledger->sites,
 						  part << PAGE_SHIFT, record);

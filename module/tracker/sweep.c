@@ -54,7 +54,7 @@ static bool may_go(const struct sweep *sweep, struct memalloc_site *site)
 {
 	return site->state == MEMALLOC_SITE_FINDABLE &&
 	       !(site->key.flags &
-		 (MEMALLOC_SITE_COUNTED | MEMALLOC_SITE_FREES)) &&
+		 (MEMALLOC_SITE_COUNTED | MEMALLOC_SITE_FREER)) &&
 	       memalloc_counters_is_idle(site) && site->id >= sweep->held_below;
 }
 

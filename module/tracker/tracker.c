@@ -318,7 +318,8 @@ admit_event(struct memalloc_ledger *ledger, struct memalloc_filter *filter,
 		find_cache(allocator, event);
 	site = find_site(ledger, filter, allocator, event, stack, weight);
 	if (allocator == MEMALLOC_PAGE && unlikely(!filter->user_pages) &&
-	    site && memalloc_class_is_users(memalloc_roles_class(site)))
+	    site &&
+	    !memalloc_filter_wants_class(filter, memalloc_roles_class(site)))
 		return NULL;
 	return site;
 }

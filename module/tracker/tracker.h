@@ -20,6 +20,8 @@
 #define MEMALLOC_GATE_OPEN(allocators) ((allocators) << MEMALLOC_ALLOCATORS)
 /* And above those: they draw samples. */
 #define MEMALLOC_GATE_SAMPLED BIT(2 * MEMALLOC_ALLOCATORS)
+/* A free that finds no record is of an older allocation, and is to be counted. */
+#define MEMALLOC_GATE_OLD_FREES (MEMALLOC_GATE_SAMPLED << 1)
 
 /**
  * struct memalloc_tracker - what hooks read; written under control_lock
@@ -193,6 +195,12 @@ memalloc_tracker_wants(enum memalloc_allocator allocator)
 	return wanted || memalloc_tracker_is_testing();
 }
 
+static __always_inline bool memalloc_tracker_wants_old_frees(void)
+{
+	return unlikely(READ_ONCE(memalloc_tracker.gate) &
+			MEMALLOC_GATE_OLD_FREES);
+}
+
 /* Reports a free. @origin is NULL under a tracepoint. */
 static __always_inline void
 memalloc_tracker_freed(unsigned long key, const struct memalloc_origin *origin)
@@ -202,9 +210,9 @@ memalloc_tracker_freed(unsigned long key, const struct memalloc_origin *origin)
 
 	preempt_disable_notrace();
 	ledger = rcu_dereference_sched(memalloc_tracker.ledger);
-	maybe = ledger && memalloc_hash_may_hold(&ledger->objects.hash, key);
+	maybe = ledger && memalloc_objects_may_hold(&ledger->objects, key);
 	preempt_enable_notrace();
-	if (maybe)
+	if (maybe || memalloc_tracker_wants_old_frees())
 		memalloc_tracker_release(key, origin);
 }
 
@@ -220,7 +228,8 @@ static __always_inline void memalloc_tracker_pages_freed(unsigned long pfn,
 	if (likely(ledger)) {
 		maybe = memalloc_page_map_may_hold(&ledger->pages.map, pfn,
 						   order) ||
-			memalloc_kmem_has_run(&ledger->kmem);
+			memalloc_kmem_has_run(&ledger->kmem) ||
+			memalloc_tracker_wants_old_frees();
 		if (!maybe)
 			this_cpu_add(ledger->losses->untracked_page_free_bytes,
 				     PAGE_SIZE << order);

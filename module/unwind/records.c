@@ -7,18 +7,52 @@
 
 #include "unwind/records.h"
 
-/* Set in every address of kernel code, unless they hold a signature. */
-#define SIGNATURE_BITS GENMASK(63, VA_BITS_MIN)
-
 struct linked_frame {
 	unsigned long next;
 	unsigned long address;
 };
 
+#ifdef CONFIG_ARM64
+/* Set in every address of kernel code, unless they hold a signature. */
+#define SIGNATURE_BITS GENMASK(63, VA_BITS_MIN)
+
+/* Lists a record's address, and returns the next record; or 0. */
+static __always_inline unsigned long step(const struct linked_frame *record,
+					  unsigned long **to)
+{
+	unsigned long next = READ_ONCE_NOCHECK(record->next);
+
+	if (next)
+		*(*to)++ = READ_ONCE_NOCHECK(record->address) | SIGNATURE_BITS;
+	return next;
+}
+#else
+/*
+ * An exception links its saved registers, plus 1, in place of a record. The same
+ * frames lead to a program's page fault and to the kernel's, so go on through it.
+ */
+static __always_inline unsigned long step(const struct linked_frame *record,
+					  unsigned long **to)
+{
+	unsigned long next = READ_ONCE_NOCHECK(record->next);
+	const struct pt_regs *regs = (const void *)(next - 1);
+
+	*(*to)++ = READ_ONCE_NOCHECK(record->address);
+	if (likely(!(next & 1)))
+		return next;
+	if (!object_is_on_stack(record) ||
+	    (const void *)regs <= (const void *)record ||
+	    regs >= task_pt_regs(current))
+		return 0;
+	*(*to)++ = READ_ONCE_NOCHECK(regs->ip);
+	return READ_ONCE_NOCHECK(regs->bp) & ~7UL;
+}
+#endif
+
 /**
  * memalloc_records_copy() - list the return addresses on the current stack
  * @first: the caller's frame record
- * @copy: room for @limit addresses, and the end
+ * @copy: room for @limit addresses, and two more
  * @limit: the most to list
  *
  * It never leaves the stack that it starts on.
@@ -36,10 +70,7 @@ const unsigned long *memalloc_records_copy(const void *first,
 	unsigned long *to = copy, next;
 
 	while (to < copy + limit) {
-		next = READ_ONCE_NOCHECK(record->next);
-		if (!next)
-			break;
-		*to++ = READ_ONCE_NOCHECK(record->address) | SIGNATURE_BITS;
+		next = step(record, &to);
 		if (next <= (unsigned long)record || next > last)
 			break;
 		record = (const void *)next;

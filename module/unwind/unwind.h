@@ -18,7 +18,7 @@ enum memalloc_unwind_mode {
 
 struct memalloc_unwind_scratch {
 	unsigned long
-		records[MEMALLOC_HAS_RECORDS ? MEMALLOC_RAW_DEPTH_MAX + 1 : 1];
+		records[MEMALLOC_HAS_RECORDS ? MEMALLOC_RAW_DEPTH_MAX + 2 : 1];
 	unsigned long raw[MEMALLOC_RAW_DEPTH_MAX];
 	unsigned long frames[MEMALLOC_DEPTH_MAX];
 	struct memalloc_lesson lesson;

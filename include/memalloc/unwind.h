@@ -1,11 +1,12 @@
-/* SPDX-License-Identifier: GPL-2.0 */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * An image's unwind table: checking it, searching it, and applying one rule.
  * This is all that interprets what the reader loads. It needs nothing of the
- * kernel, so that the unit tests can fuzz it; the includer supplies bool.
+ * kernel, so that the preloaded library shares it and the unit tests can fuzz it;
+ * the includer supplies bool and NULL.
  */
-#ifndef MEMALLOC_HEAP_TABLE_H
-#define MEMALLOC_HEAP_TABLE_H
+#ifndef MEMALLOC_UNWIND_H
+#define MEMALLOC_UNWIND_H
 
 #include <memalloc/heap.h>
 
@@ -112,4 +113,4 @@ heap_frame_step(struct heap_frame *frame, const struct memalloc_heap_rule *rule,
 	return true;
 }
 
-#endif /* MEMALLOC_HEAP_TABLE_H */
+#endif /* MEMALLOC_UNWIND_H */

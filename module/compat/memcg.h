@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The cgroup that a worker or an interrupt allocates for. */
+#ifndef MEMALLOC_COMPAT_MEMCG_H
+#define MEMALLOC_COMPAT_MEMCG_H
+
+#include <linux/cgroup.h>
+#include <linux/memcontrol.h>
+#include <linux/sched/mm.h>
+
+/*
+ * With preemption off. NULL unless the caller has named a version 2 cgroup, which
+ * it keeps alive. The root is charged nothing, so it does not count.
+ */
+static __always_inline struct cgroup *compat_charged_cgroup(void)
+{
+#ifdef CONFIG_MEMCG
+	struct mem_cgroup *memcg = NULL;
+
+	if (likely(in_task()))
+		memcg = current->active_memcg;
+#ifdef HAVE_INTERRUPT_MEMCG
+	else
+		memcg = this_cpu_read(int_active_memcg);
+#endif
+	if (unlikely(memcg) && memcg->css.parent &&
+	    cgroup_subsys_on_dfl(memory_cgrp_subsys))
+		return memcg->css.cgroup;
+#endif
+	return NULL;
+}
+
+#endif /* MEMALLOC_COMPAT_MEMCG_H */

@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The two files for a reader that looks at memory itself, through /proc/kcore.
+ * They show addresses whatever kptr_restrict says, so they ask for the same
+ * capability as that file does.
+ */
+#include <linux/capability.h>
+#include <linux/mm.h>
+#include <linux/uaccess.h>
+#include <memalloc/records.h>
+
+#include "base/tagged.h"
+#include "control/holders.h"
+#include "reports/reports.h"
+#include "tracker/ledger.h"
+
+/* It shows where the modules' per-CPU variables lie, which follow the kernel's. */
+static DEFINE_PER_CPU(char, landmark);
+
+/* The seq_file's private pointer is the address that was written last. */
+static int show_layout(struct seq_file *out, void *unused)
+{
+	struct memalloc_symbol symbol;
+	int cpu;
+
+	memalloc_tagged_begin(out, "layout");
+	seq_printf(out, " nodes=%u percpu=%#lx\n", nr_node_ids,
+		   (__force unsigned long)&landmark);
+	if (!out->private) {
+		for_each_possible_cpu(cpu)
+			seq_printf(out, "cpu offset=%#lx\n",
+				   (unsigned long)per_cpu_ptr(
+					   (char __percpu *)NULL, cpu));
+		return 0;
+	}
+	memalloc_symbol_lookup((unsigned long)out->private, &symbol);
+	seq_printf(out, "name size=%u", symbol.size);
+	memalloc_tagged_symbol(out, &symbol);
+	seq_putc(out, '\n');
+	return 0;
+}
+
+static int open_layout(const struct memalloc_file *entry, struct file *file)
+{
+	return capable(CAP_SYS_RAWIO) ? single_open(file, show_layout, NULL) :
+					-EPERM;
+}
+
+static ssize_t write_layout(struct file *file, const char __user *data,
+			    size_t size)
+{
+	struct seq_file *out = file->private_data;
+	unsigned long address;
+	int err = kstrtoul_from_user(data, size, 0, &address);
+
+	if (err)
+		return err;
+	mutex_lock(&out->lock);
+	out->private = (void *)address;
+	mutex_unlock(&out->lock);
+	return size;
+}
+
+const struct memalloc_file memalloc_layout_file = {
+	.name = "layout",
+	.open = open_layout,
+	.write = write_layout,
+	.release = single_release,
+};
+
+struct copy {
+	struct memalloc_records_request request;
+	struct memalloc_ledger *ledger;
+	unsigned long now;
+	int err;
+};
+
+static void copy_record(void *data, unsigned long key,
+			struct memalloc_record record)
+{
+	struct memalloc_live_record live = {
+		.address = key,
+		.size = min_t(size_t, memalloc_record_size(record), U32_MAX),
+	};
+	struct memalloc_live_record __user *records;
+	const struct memalloc_site *site;
+	struct copy *copy = data;
+
+	if (copy->request.count++ >= copy->request.capacity || copy->err)
+		return;
+	if (MEMALLOC_KEY_IS_PAGE(key))
+		live.address =
+			(unsigned long)__va(PFN_PHYS(MEMALLOC_KEY_PFN(key)));
+	live.age_ms = min_t(
+		u64, U32_MAX,
+		jiffies64_to_msecs(memalloc_record_age(record, copy->now)));
+	rcu_read_lock();
+	site = memalloc_sites_find_slot(&copy->ledger->sites,
+					memalloc_record_site(record),
+					MEMALLOC_NO_SITE);
+	live.site = site ? READ_ONCE(site->id) : MEMALLOC_NO_SITE;
+	rcu_read_unlock();
+
+	records = u64_to_user_ptr(copy->request.records);
+	if (copy_to_user(records + copy->request.count - 1, &live,
+			 sizeof(live)))
+		copy->err = -EFAULT;
+}
+
+static long read_records(struct file *file, unsigned int command,
+			 unsigned long argument)
+{
+	struct copy copy = { .now = jiffies };
+	void __user *request = (void __user *)argument;
+	struct memalloc_status status = {};
+
+	if (command != MEMALLOC_RECORDS_READ)
+		return -ENOTTY;
+	if (copy_from_user(&copy.request, request, sizeof(copy.request)))
+		return -EFAULT;
+	copy.request.count = 0;
+	memalloc_control_status(&status);
+	copy.ledger = status.ledger;
+	if (copy.ledger)
+		memalloc_ledger_walk(copy.ledger, copy_record, &copy);
+	memalloc_control_status_put(&status);
+	if (copy_to_user(request, &copy.request, sizeof(copy.request)))
+		return -EFAULT;
+	return copy.err;
+}
+
+static int show_records(struct seq_file *out, void *unused)
+{
+	memalloc_tagged_begin(out, "records");
+	seq_putc(out, '\n');
+	return 0;
+}
+
+static int open_records(const struct memalloc_file *entry, struct file *file)
+{
+	return capable(CAP_SYS_RAWIO) ? single_open(file, show_records, NULL) :
+					-EPERM;
+}
+
+const struct memalloc_file memalloc_records_file = {
+	.name = MEMALLOC_RECORDS_FILE,
+	.open = open_records,
+	.ioctl = read_records,
+	.release = single_release,
+};
