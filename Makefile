@@ -63,7 +63,7 @@ uninstall: headers
 	rm -f $(MODULE_FILE) $(UNIT_FILE) $(DESTDIR)$(PREFIX)/sbin/memalloc \
 		$(SHARE)/man/man8/memalloc.8 \
 		$(SHARE)/bash-completion/completions/memalloc
-	rm -rf $(SHARE)/memalloc
+	rm -rf $(SHARE)/memalloc $(DESTDIR)$(PREFIX)/lib/memalloc
 	$(if $(LIVE_UNIT),systemctl daemon-reload)
 	$(DEPMOD)
 

@@ -10,6 +10,7 @@
 
 PREFIX ?= /usr/local
 SBINDIR ?= $(PREFIX)/sbin
+LIBDIR ?= $(PREFIX)/lib
 DATADIR ?= $(PREFIX)/share
 PKG_CONFIG ?= pkg-config
 CLANG_TIDY ?= clang-tidy
@@ -17,13 +18,15 @@ CFLAGS ?= -O2 -g
 
 BUILD := $(or $(O),build)
 PROGRAM := $(or $(O),.)/memalloc
-SOURCES := $(wildcard *.c) $(filter-out web/%,$(wildcard */*.c))
+PRELOAD := $(or $(O),.)/libmemalloc_heap.so
+PRELOAD_SOURCES := $(wildcard preload/*.c)
+SOURCES := $(wildcard *.c) $(filter-out web/% preload/%,$(wildcard */*.c)) preload/suits.c
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 
 # Each is a pkg-config name and the Debian package that has it.
 NEEDS := libkmod:libkmod-dev libdw:libdw-dev libelf:libelf-dev \
 	sqlite3:libsqlite3-dev libarchive:libarchive-dev \
-	json-c:libjson-c-dev zlib:zlib1g-dev
+	json-c:libjson-c-dev libbpf:libbpf-dev zlib:zlib1g-dev
 library = $(firstword $(subst :, ,$1))
 missing = $(strip $(foreach need,$1,$(shell $(PKG_CONFIG) --exists \
 	$(call library,$(need)) || echo $(lastword $(subst :, ,$(need))))))
@@ -33,7 +36,9 @@ ifneq ($(filter-out clean web check-web,$(or $(MAKECMDGOALS),all)),)
 ifneq ($(filter check,$(MAKECMDGOALS)),)
 NEEDS += cmocka:libcmocka-dev
 endif
-MISSING := $(call missing,$(NEEDS))
+# libiberty, which demangles, has no file for pkg-config.
+MISSING := $(strip $(call missing,$(NEEDS)) $(if $(filter /%,\
+	$(shell $(CC) -print-file-name=libiberty.a)),,libiberty-dev))
 ifneq ($(MISSING),)
 $(error libraries are missing; on Debian: apt install pkg-config $(MISSING))
 endif
@@ -49,29 +54,48 @@ LIBS := -Wl,-Bstatic,--start-group $(filter-out -ldl -lm -lpthread -lkmod -lstdc
 # Nothing here writes xar, which would bring in an XML library and all of ICU.
 LIBS := -Wl,--defsym=archive_write_set_format_xar=archive_write_set_format_pax $(LIBS)
 endif
-LIBS += -pthread -ldl -lm
+LIBS += -liberty -pthread -ldl -lm
 endif
 
 BASE_FLAGS = -std=gnu11 -pthread -D_GNU_SOURCE \
 	-D_FILE_OFFSET_BITS=64 \
 	-DMEMALLOC_DATADIR='"$(DATADIR)/memalloc"' \
+	-DMEMALLOC_LIBDIR='"$(LIBDIR)/memalloc"' \
 	-I. -I../include $(LIBRARY_FLAGS) \
 	-Wall -Wextra -Wshadow -Wformat=2 -Wmissing-prototypes \
 	-Wstrict-prototypes -Wno-unused-parameter \
 	-Wno-missing-field-initializers
 
-.PHONY: all install check tidy web check-web clean
+PRELOAD_FLAGS = $(if $(findstring x86_64,$(shell $(CC) -dumpmachine)),-mcx16)
+
+.PHONY: all install check tidy web check-web clean FORCE
 .DELETE_ON_ERROR:
-all: $(PROGRAM)
+all: $(PROGRAM) $(PRELOAD)
 
 $(PROGRAM): $(OBJECTS)
 	$(CC) $(CFLAGS) -Wl,--as-needed $(LDFLAGS) -o $@ $^ $(LIBS)
+
+# Whatever CFLAGS says, its tail calls must be jumps and its exchanges instructions.
+# Any other model of thread-local variables would call malloc().
+$(PRELOAD): $(PRELOAD_SOURCES) $(wildcard preload/*.h ../include/memalloc/*.h)
+	@mkdir -p $(@D)
+	$(CC) $(BASE_FLAGS) $(CPPFLAGS) $(CFLAGS) $(PRELOAD_FLAGS) -O2 -fPIC -fno-plt \
+		-ftls-model=initial-exec -fvisibility=hidden \
+		-fno-builtin -fno-stack-protector -flto -shared \
+		$(LDFLAGS) -Wl,-z,now,--as-needed -o $@ $(PRELOAD_SOURCES) -ldl
 
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(BASE_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
-install: $(PROGRAM)
+# Where the reader looks for its files. PREFIX may first be given to make install.
+$(BUILD)/heap/preload.o $(BUILD)/output/html.o: $(BUILD)/folders
+$(BUILD)/folders: FORCE
+	@mkdir -p $(@D)
+	@[ "$$(cat $@ 2>&1)" = '$(DATADIR) $(LIBDIR)' ] || echo '$(DATADIR) $(LIBDIR)' >$@
+
+install: $(PROGRAM) $(PRELOAD)
+	install -D -m 755 -t $(DESTDIR)$(LIBDIR)/memalloc $(PRELOAD)
 	install -D -m 755 $(PROGRAM) $(DESTDIR)$(SBINDIR)/memalloc
 	install -D -m 644 memalloc.8 $(DESTDIR)$(DATADIR)/man/man8/memalloc.8
 	install -D -m 644 ../packaging/memalloc.bash \
@@ -115,7 +139,8 @@ check: $(SUITES:%=$(CHECK)/%.test)
 	done; exit $$status
 
 tidy:
-	$(CLANG_TIDY) --quiet $(or $(TIDY_SOURCES),$(SOURCES)) -- $(BASE_FLAGS)
+	$(CLANG_TIDY) --quiet $(or $(TIDY_SOURCES),$(sort $(SOURCES) $(PRELOAD_SOURCES))) \
+		-- $(BASE_FLAGS) $(PRELOAD_FLAGS)
 
 web:
 	$(MAKE) -C web
@@ -124,6 +149,6 @@ check-web:
 	$(MAKE) -C web check
 
 clean:
-	rm -rf $(PROGRAM) $(OBJECTS) $(OBJECTS:.o=.d) $(CHECK) build
+	rm -rf $(PROGRAM) $(PRELOAD) $(OBJECTS) $(OBJECTS:.o=.d) $(CHECK) build
 
 -include $(OBJECTS:.o=.d) $(CHECK_OBJECTS:.o=.d) $(SUITES:%=$(CHECK)/unit/%.d)

@@ -19,12 +19,14 @@ static const struct command commands[] = {
 	  "rank stacks by growth, and say which are leaks" },
 	{ "check", cmd_check, "fail if a command leaks kernel memory" },
 	{ "doctor", cmd_doctor, "say what is growing, and what to run next" },
+	{ "census", cmd_census, "name the memory that is there already" },
 	{ "kmem", cmd_kmem, "statistics of the slab and page allocators" },
 	{ "peak", cmd_peak, "the exact peak memory of a process tree" },
 	{ "io", cmd_io, "block traffic, with swap and direct reclaim apart" },
 	{ "report", cmd_report, "export a recording, or the live tracking" },
 	{ "diff", cmd_diff, "rank what grew between two recordings" },
 	{ "service", cmd_service, "track for good, as memalloc.service does" },
+	{ "cost", cmd_cost, "measure what tracking costs on this host" },
 	{},
 };
 

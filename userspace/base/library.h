@@ -7,10 +7,13 @@
 #define BASE_LIBRARY_H
 
 /* The function @name of the library @soname, with its declared type. */
-#define LIBRARY_CALL(soname, name) \
-	((typeof(name) *)library_function(soname, #name))
+#define LIBRARY_CALL(soname, name)                                           \
+	({                                                                   \
+		static void *looked_up;                                      \
+		(typeof(name) *)library_function(&looked_up, soname, #name); \
+	})
 
-/* If either is missing, it says so and exits. */
-void *library_function(const char *soname, const char *name);
+/* Keeps the answer in @known. If either is missing, it says so and exits. */
+void *library_function(void **known, const char *soname, const char *name);
 
 #endif /* BASE_LIBRARY_H */

@@ -11,10 +11,16 @@
 
 static enum log_level threshold = LOG_LEVEL_WARNING;
 static FILE *log_stream;
+static bool quiet;
 
 void log_set_level(enum log_level level)
 {
 	threshold = level;
+}
+
+void log_set_quiet(bool is_quiet)
+{
+	quiet = is_quiet;
 }
 
 void log_set_stream(FILE *stream)
@@ -35,6 +41,8 @@ void log_message(enum log_level level, const char *format, ...)
 	char text[8192];
 	va_list args;
 
+	if (quiet)
+		level = LOG_LEVEL_DEBUG;
 	if (level < threshold)
 		return;
 	va_start(args, format);

@@ -8,6 +8,7 @@
 #ifndef BASE_LOG_H
 #define BASE_LOG_H
 
+#include <stdbool.h>
 #include <stdio.h>
 
 #ifndef __printf
@@ -22,6 +23,9 @@ enum log_level {
 };
 
 void log_set_level(enum log_level level);
+
+/* While the caller can do without what it tries, every message is for debugging. */
+void log_set_quiet(bool is_quiet);
 
 /* Send messages elsewhere; NULL is standard error. */
 void log_set_stream(FILE *stream);

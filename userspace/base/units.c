@@ -13,6 +13,8 @@
 
 #include "base/alloc.h"
 
+#define FRACTION_SCALE_MAX 1000000000
+
 /* Returns what follows the digits, or NULL. */
 static const char *parse_digits(const char *text, uint64_t *number)
 {
@@ -51,23 +53,64 @@ bool units_parse_size(const char *text, uint64_t *bytes)
 	return !__builtin_mul_overflow(*bytes, unit, bytes);
 }
 
+static const struct {
+	const char *name;
+	uint64_t ms;
+} time_units[] = {
+	{ "d", MS_PER_SECOND * 86400 }, { "h", MS_PER_SECOND * 3600 },
+	{ "min", MS_PER_SECOND * 60 },	{ "m", MS_PER_SECOND * 60 },
+	{ "s", MS_PER_SECOND },		{ "ms", 1 },
+};
+
+/* Adds one number and its unit to *@ms. Returns what follows, or NULL. */
+static const char *parse_time_part(const char *text, uint64_t *unit_ms,
+				   uint64_t *ms)
+{
+	uint64_t whole, fraction = 0, scale = 1, part;
+	size_t length;
+
+	text = parse_digits(text, &whole);
+	if (text && *text == '.' && isdigit((unsigned char)text[1])) {
+		for (text++; isdigit((unsigned char)*text) &&
+			     scale < FRACTION_SCALE_MAX;
+		     scale *= 10)
+			fraction = 10 * fraction + (*text++ - '0');
+	}
+	if (!text)
+		return NULL;
+	text += strspn(text, " ");
+	length = strspn(text, "dhimns");
+	if (length || *text)
+		*unit_ms = 0;
+	for (size_t i = 0; i < ARRAY_SIZE(time_units); i++) {
+		if (strlen(time_units[i].name) == length &&
+		    !strncmp(text, time_units[i].name, length))
+			*unit_ms = time_units[i].ms;
+	}
+	if (!*unit_ms || __builtin_mul_overflow(whole, *unit_ms, &part) ||
+	    __builtin_add_overflow(*ms, part, ms) ||
+	    __builtin_add_overflow(
+		    *ms, (fraction * *unit_ms + scale / 2) / scale, ms))
+		return NULL;
+	return text + length + strspn(text + length, " ");
+}
+
+/* Of several parts each needs its unit, and those must get smaller. */
 bool units_parse_time(const char *text, uint64_t bare_unit_ms, uint64_t *ms)
 {
-	const struct {
-		const char *name;
-		uint64_t ms;
-	} units[] = {
-		{ "", bare_unit_ms },	       { "ms", 1 },
-		{ "s", MS_PER_SECOND },	       { "m", MS_PER_SECOND * 60 },
-		{ "h", MS_PER_SECOND * 3600 }, { "d", MS_PER_SECOND * 86400 },
-	};
-	const char *rest = parse_digits(text, ms);
+	uint64_t unit_ms = bare_unit_ms;
 
-	for (size_t i = 0; rest && i < ARRAY_SIZE(units); i++) {
-		if (!strcmp(rest, units[i].name))
-			return !__builtin_mul_overflow(*ms, units[i].ms, ms);
+	*ms = 0;
+	text = parse_time_part(text, &unit_ms, ms);
+	while (text && *text) {
+		uint64_t before_ms = unit_ms;
+
+		unit_ms = 0;
+		text = parse_time_part(text, &unit_ms, ms);
+		if (unit_ms >= before_ms)
+			return false;
 	}
-	return false;
+	return text;
 }
 
 static struct unit_text format_size(const char *sign, uint64_t bytes)

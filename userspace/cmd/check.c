@@ -12,37 +12,43 @@
 
 #include "base/alloc.h"
 #include "base/units.h"
+#include "cmd/check_heap.h"
 #include "cmd/commands.h"
 #include "host/settle.h"
 #include "kernel/source.h"
+#include "model/excuses.h"
 #include "model/survivors.h"
 #include "model/trend.h"
 #include "output/progress.h"
 #include "output/text.h"
+#include "run/proof.h"
 #include "run/stacks.h"
 
 #define FIELD(name) offsetof(struct check, name)
 #define DEFAULT_REPEAT 10
+/* Fewer runs show no growth. */
+#define REPEAT_FOR_GROWTH 3
 #define DEFAULT_WARM_UP 2
 /* Lazy RCU callbacks may wait for ten seconds. */
-#define DEFAULT_SETTLE_S 12
+#define DEFAULT_SETTLE_MS (12 * MS_PER_SECOND)
 /* Keeps a batch's end clear of its runs, whatever the clock's resolution. */
 #define BATCH_GAP_MS 25
 #define SETTLE_STEP_MS 500
-/* Dropped dentries release inodes, and those their pages and buffers. */
-#define CACHE_DROPS 3
 
 struct check {
 	struct run run;
 	uint64_t repeat;
 	uint64_t warm_up;
-	uint64_t settle_s;
+	uint64_t settle_ms;
 	bool keep_caches;
+	bool heap;
+	const char *suppressions;
 	char **command;
 	uint64_t runs_done;
 	/* By the module's clock. Batch 0 is the warm-up. */
 	uint64_t batch_end_ms[SURVIVORS_BATCHES_MAX + 1];
 	struct survivors survivors;
+	struct proof proof;
 	bool dropped_caches;
 	/* Of the latest reading: the leaks and doubts come first. */
 	struct ranking ranking;
@@ -54,17 +60,23 @@ struct check {
 static const char usage[] =
 	"Usage: memalloc check [OPTION...] [--] COMMAND...\n"
 	"Repeat a command, and show the kernel memory that grows with each run.\n"
+	"With --heap, run it once, and show the blocks that it never freed.\n"
 	"Exit status: 0 clean, 1 leak, 2 error, 3 inconclusive.\n";
 
 static const struct option_spec check_specs[] = {
 	{ 'n', "repeat", "N", "runs to measure (10)", option_number,
-	  FIELD(repeat), 3, 1000000 },
+	  FIELD(repeat), 1, 1000000 },
 	{ 0, "warm-up", "N", "runs before those (2)", option_number,
 	  FIELD(warm_up), 0, 1000000 },
 	{ 0, "settle", "SEC", "the longest wait for late frees (12)",
-	  option_seconds, FIELD(settle_s) },
+	  option_seconds, FIELD(settle_ms) },
 	{ 0, "keep-caches", NULL, "never drop the kernel's caches", option_flag,
 	  FIELD(keep_caches) },
+	{ 0, "heap", NULL, "check the command's heap, not the kernel",
+	  option_flag, FIELD(heap) },
+	{ 0, "suppressions", "FILE",
+	  "heap: leave out what its leak: lines match", option_text,
+	  FIELD(suppressions) },
 	{},
 };
 
@@ -87,7 +99,7 @@ static int run_command(struct check *check)
 	struct run *run = &check->run;
 	int status;
 
-	if (workload_fork(&run->workload, check->command) ||
+	if (workload_fork(&run->workload, check->command, NULL) ||
 	    waiter_watch(&run->waiter, run->workload.pid) ||
 	    workload_release(&run->workload) ||
 	    wait_until(check, WAIT_FOREVER) || waiter_watch(&run->waiter, 0))
@@ -143,10 +155,16 @@ static struct survival judge_row(const struct check *check,
 	struct survival survival = survivors_judge(&check->survivors, row);
 
 	*excuse = NULL;
+	if (check->repeat < REPEAT_FOR_GROWTH || row->counts.lost_objects)
+		return (struct survival){ .finding = FINDING_CLEAN };
 	if (survival.finding != FINDING_CLEAN)
-		*excuse = settle_excuse(row->stack, survival.objects);
+		*excuse = excuses_find(row->stack, &row->counts,
+				       check->run.profile->cpus);
 	if (survival.finding == FINDING_CLEAN || *excuse)
 		return (struct survival){ .finding = FINDING_CLEAN };
+	/* Growth proves nothing where the frees are not all seen. */
+	if (!(row->allocators & ~check->run.source->missed_frees))
+		return (struct survival){ .finding = FINDING_UNPROVEN };
 	if (row->classes & 1U << CLASS_RECLAIMABLE && !check->dropped_caches) {
 		survival.finding = FINDING_DOUBT;
 		survival.trend.verdict = VERDICT_RECLAIMABLE;
@@ -171,6 +189,7 @@ static int judge(struct check *check)
 
 	check->leaks = 0;
 	check->doubts = 0;
+	check->unproven = 0;
 	for (size_t i = 0; i < ranking->row_count; i++) {
 		const char *excuse;
 		struct survival survival =
@@ -178,6 +197,7 @@ static int judge(struct check *check)
 
 		check->leaks += survival.finding == FINDING_LEAK;
 		check->doubts += survival.finding == FINDING_DOUBT;
+		check->unproven += survival.finding == FINDING_UNPROVEN;
 		trend_assign(ranking, &ranking->rows[i], &survival.trend);
 	}
 	trend_sort(ranking);
@@ -187,11 +207,10 @@ static int judge(struct check *check)
 /* A clean command is cleared at once; only a suspect costs time and caches. */
 static int settle(struct check *check)
 {
-	uint64_t end_ms =
-		units_monotonic_ms() + check->settle_s * MS_PER_SECOND;
+	uint64_t end_ms = units_monotonic_ms() + check->settle_ms;
 
 	for (int round = 0;; round++) {
-		bool is_last = round >= CACHE_DROPS &&
+		bool is_last = round >= SETTLE_CACHE_DROPS &&
 			       units_monotonic_ms() >= end_ms;
 
 		settle_rcu();
@@ -201,10 +220,11 @@ static int settle(struct check *check)
 			return 0;
 		progress_show("Waiting for late frees: %zu stacks still grow.",
 			      check->leaks + check->doubts);
-		if (round < CACHE_DROPS && !check->keep_caches)
+		if (round < SETTLE_CACHE_DROPS && !check->keep_caches)
 			check->dropped_caches = !settle_caches();
-		if (pause_for(check, round < CACHE_DROPS ? BATCH_GAP_MS :
-							   SETTLE_STEP_MS))
+		if (pause_for(check, round < SETTLE_CACHE_DROPS ?
+					     BATCH_GAP_MS :
+					     SETTLE_STEP_MS))
 			return -1;
 	}
 }
@@ -213,7 +233,11 @@ static int print_verdict(const struct check *check, FILE *out)
 {
 	uint64_t lost = profile_lost_events(check->run.profile);
 	uint64_t runs = check->repeat;
+	int status = proof_status(&check->proof, &check->ranking, STATUS_OK);
 
+	text_proof(out, &check->ranking, check->proof.is_incomplete);
+	if (status == STATUS_LEAK || (status && !check->leaks))
+		return status;
 	if (lost) {
 		fprintf(out, "Inconclusive: %" PRIu64 " events were lost.\n",
 			lost);
@@ -240,10 +264,21 @@ static int print_verdict(const struct check *check, FILE *out)
 			check->dropped_caches ? "" : ", or may be reclaimable");
 		return STATUS_INCONCLUSIVE;
 	}
+	if (check->run.profile->blind_spots.count) {
+		text_blindness(out, check->run.profile);
+		return STATUS_INCONCLUSIVE;
+	}
+	if (runs < REPEAT_FOR_GROWTH) {
+		fprintf(out,
+			"Clean: no object is lost. To see what piles up and is still held, it takes --repeat %d.\n",
+			REPEAT_FOR_GROWTH);
+		return STATUS_OK;
+	}
 	fprintf(out,
-		"Clean: no kernel memory grows with each of %" PRIu64
+		"Clean: no kernel memory grows with each of %" PRIu64 " runs.\n"
+		"The rarest leak that this could have found is one allocation in %" PRIu64
 		" runs.\n",
-		runs);
+		runs, 2 * runs / check->survivors.batch_count);
 	return STATUS_OK;
 }
 
@@ -278,14 +313,15 @@ static int report(struct check *check)
 	struct run *run = &check->run;
 	int status;
 
-	check->unproven =
-		trend_withdraw(&check->ranking, run->source->missed_frees);
-	check->leaks -= check->unproven;
 	status = print_verdict(check, run->sink.out);
+	for (size_t i = 0; i < check->ranking.row_count; i++)
+		shown += check->ranking.rows[i].counts.lost_objects &&
+			 !check->ranking.rows[i].stack->trend.verdict;
 	if (shown > run->options.top)
 		shown = run->options.top;
 	fputc('\n', run->sink.out);
 	text_unproven(run->sink.out, check->unproven);
+	sink_keep_verdict(&run->sink);
 	run_add_lines(run, &check->ranking, shown);
 	for (size_t i = 0; i < shown; i++)
 		text_stack(run->sink.out, &check->ranking,
@@ -295,9 +331,25 @@ static int report(struct check *check)
 	return run_publish(run) ? STATUS_ERROR : status;
 }
 
-static int check_arguments(const struct tracking *tracking, char **command)
+static int check_arguments(const struct check *check)
 {
-	if (!*command)
+	const struct tracking *tracking = &check->run.options.tracking;
+
+	if (check->suppressions && !check->heap)
+		return log_error("--suppressions needs --heap");
+	if (check->heap &&
+	    (check->proof.is_wanted || check->keep_caches ||
+	     check->warm_up != DEFAULT_WARM_UP ||
+	     check->settle_ms != DEFAULT_SETTLE_MS ||
+	     (check->repeat != DEFAULT_REPEAT && check->repeat != 1)))
+		return log_error(
+			"--heap runs the command once; leave out --repeat, --warm-up, --settle, --keep-caches and --scan");
+	if (check->repeat < REPEAT_FOR_GROWTH && !check->proof.is_wanted &&
+	    !check->heap)
+		return log_error(
+			"--repeat takes %d or more to show growth; with --scan, 1 is enough",
+			REPEAT_FOR_GROWTH);
+	if (!*check->command)
 		return log_error(
 			"check needs a command, as in 'memalloc check -- ./test.sh'");
 	if (tracking->sample_bytes || tracking->min_age_ms)
@@ -318,12 +370,14 @@ int cmd_check(int argc, char **argv)
 		},
 		.repeat = DEFAULT_REPEAT,
 		.warm_up = DEFAULT_WARM_UP,
-		.settle_s = DEFAULT_SETTLE_S,
+		.settle_ms = DEFAULT_SETTLE_MS,
 	};
 	struct run *run = &check.run;
 	const struct option_group groups[] = {
 		{ check_specs, &check },
+		{ proof_options, &check.proof },
 		{ run_output_options, &run->options },
+		{ run_heap_options, &run->options },
 		{ tracking_options(), &run->options.tracking },
 		{},
 	};
@@ -331,18 +385,22 @@ int cmd_check(int argc, char **argv)
 	int status = STATUS_ERROR;
 
 	check.command = options_parse(&line, argc, argv);
-	if (!check.command ||
-	    check_arguments(&run->options.tracking, check.command))
+	if (!check.command || check_arguments(&check))
 		return STATUS_ERROR;
+	if (check.heap)
+		return run_close(run, check_heap(run, check.command,
+						 check.suppressions));
 	check.survivors.run_count = check.repeat;
 	check.survivors.batch_count = MIN(check.repeat, SURVIVORS_BATCHES_MAX);
-	if (!run_track(run, "check", NULL) &&
+	if (!proof_open(&check.proof, run) && !run_track(run, "check", NULL) &&
 	    !outfile_spare_program(&run->sink.file, check.command) &&
-	    !run_batches(&check) && !settle(&check)) {
+	    !run_batches(&check) && !settle(&check) &&
+	    !proof_make(&check.proof, run, &check.ranking, 0)) {
 		progress_clear();
 		status = report(&check);
 	}
 	ranking_free(&check.ranking);
 	survivors_clear(&check.survivors);
+	proof_close(&check.proof);
 	return run_close(run, status);
 }

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * memalloc doctor: without the module, says whether it could be loaded, what
- * is growing, and which command to run next.
+ * is growing or abnormally large, and which command to run next.
  */
-#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 #include <sys/utsname.h>
@@ -14,14 +13,15 @@
 #include "base/units.h"
 #include "cmd/commands.h"
 #include "host/caches.h"
+#include "host/levels.h"
 #include "host/sysfile.h"
-#include "host/usage.h"
 #include "kernel/modfile.h"
 #include "options/options.h"
+#include "output/census.h"
 #include "output/text.h"
 #include "run/run.h"
 
-#define DEFAULT_DURATION_S 5
+#define DEFAULT_DURATION_MS (5 * MS_PER_SECOND)
 #define SUSPECTS_SHOWN 10
 /* /proc counts in slabs and per-CPU batches, so less than this is noise. */
 #define GROWTH_MIN_BYTES ((int64_t)(256 * KIB))
@@ -40,6 +40,8 @@ struct doctor {
 	struct run run;
 	struct usage readings[READINGS];
 	enum reading next;
+	/* Of the last reading. */
+	struct census levels;
 };
 
 struct suspect {
@@ -59,18 +61,19 @@ static const struct {
 	{ "Percpu", "leaks --allocators percpu" },
 	{ "PageTables", "--by command --allocators page -d 30 -i 30" },
 	{ "KernelStack", "--by command --no-user-pages -d 30 -i 30" },
-	{ "Shmem", "leaks --user-pages --by command" },
+	{ "Shmem", "leaks --allocators page" },
 	{ USAGE_UNACCOUNTED, "leaks --allocators page" },
-	{ USAGE_DYING_CGROUPS, "leaks --allocators percpu --by cgroup" },
+	{ USAGE_DYING_CGROUPS, "census --cgroups" },
 };
 
 static const char usage[] =
 	"Usage: memalloc doctor [-d SEC]\n"
-	"Say whether the module can be loaded, what is growing, and what to run next.\n";
+	"Say whether the module can be loaded, what is growing or too large, and what to\n"
+	"run next.\n";
 
 static const struct option_spec doctor_specs[] = {
 	{ 'd', "duration", "SEC", "how long to watch /proc (5)", option_seconds,
-	  offsetof(struct run_options, duration_s), 1 },
+	  offsetof(struct run_options, duration_ms), 1 },
 	{},
 };
 
@@ -144,7 +147,7 @@ static int take_reading(void *context)
 	if (run->wake == WAKE_SIGNAL)
 		return log_error("interrupted");
 	run->is_last = doctor->next++ == LAST;
-	run->due_ms += run->options.duration_s * MS_PER_SECOND / LAST;
+	run->due_ms += run->options.duration_ms / LAST;
 	if (usage_read_kernel(reading, ""))
 		return -1;
 	usage_read_processes(reading, "");
@@ -235,18 +238,15 @@ static void print_suspect(const struct suspect *suspect,
 	putchar('\n');
 }
 
-static void print_suspects(const struct suspect *suspects, size_t count)
+static void print_suspects(const struct suspect *suspects, size_t count,
+			   const struct profile *aliases)
 {
-	struct profile *aliases = profile_new();
-
-	caches_find_aliases(aliases, CACHES_FOLDER);
 	if (count)
 		printf("%12s %12s  growing\n", "change", "now");
 	else
 		puts("Nothing grew steadily.");
 	for (size_t i = 0; i < count && i < SUSPECTS_SHOWN; i++)
 		print_suspect(&suspects[i], aliases);
-	profile_free(aliases);
 }
 
 static void print_levels(const struct usage *now)
@@ -268,63 +268,67 @@ static void print_levels(const struct usage *now)
 		puts("Slab caches: not watched, as /proc/slabinfo needs root.");
 }
 
-/* The line is meant to be pasted into a shell. */
-static bool is_plain_word(const char *word)
+static const char *choose_next(struct census *levels, const struct gauge *gauge)
 {
-	while (*word &&
-	       (isalnum((unsigned char)*word) || strchr("_-.:", *word)))
-		word++;
-	return !*word;
+	const char *arguments;
+
+	if (!gauge)
+		return levels->next;
+	if (gauge->kind == GAUGE_PROCESS)
+		return census_text(levels, "leaks -p %d", gauge->pid);
+	if (gauge->kind != GAUGE_CACHE)
+		return watched_arguments(gauge);
+	arguments = levels_command(levels, "leaks --cache", gauge->name,
+				   "leaks --allocators slab");
+	if (gauge->value > SAMPLE_ABOVE_BYTES)
+		return census_text(levels, "%s --sample-bytes 64K", arguments);
+	return arguments;
 }
 
-static void print_next(const struct gauge *gauge, bool usable)
+static void print_next(const char *arguments, bool usable)
 {
-	printf("\nNext%s: %smemalloc ",
+	/* A census needs no module. */
+	usable |= !strncmp(arguments, "census", strlen("census"));
+	printf("\nNext%s: %smemalloc %s\n",
 	       usable ? "" : ", once the module can be loaded",
-	       geteuid() ? "sudo " : "");
-	if (!gauge)
-		puts("leaks -d 10m");
-	else if (gauge->kind == GAUGE_PROCESS)
-		printf("leaks -p %d\n", gauge->pid);
-	else if (gauge->kind != GAUGE_CACHE)
-		puts(watched_arguments(gauge));
-	else if (!is_plain_word(gauge->name))
-		puts("leaks --allocators slab");
-	else
-		printf("leaks --cache %s%s\n", gauge->name,
-		       gauge->value > SAMPLE_ABOVE_BYTES ?
-			       " --sample-bytes 64K" :
-			       "");
+	       geteuid() ? "sudo " : "", arguments);
 }
 
 static int examine(struct doctor *doctor)
 {
 	const struct usage *readings = doctor->readings;
 	struct run *run = &doctor->run;
+	struct census *levels = &doctor->levels;
 	bool usable = print_module();
 	struct suspect *suspects;
 	size_t count;
 
+	run->profile = profile_new();
+	levels->profile = run->profile;
 	print_switches();
-	printf("\nWatching /proc for %" PRIu64 " s.\n",
-	       run->options.duration_s);
+	printf("\nWatching /proc for %g s.\n",
+	       (double)run->options.duration_ms / MS_PER_SECOND);
 	fflush(stdout);
 	run->due_ms = units_monotonic_ms();
 	if (run_loop(run, WAIT_FOREVER, 0, take_reading, doctor))
 		return -1;
 	suspects = alloc_zeroed(readings[LAST].count, sizeof(*suspects));
 	count = find_suspects(readings, suspects);
-	print_suspects(suspects, count);
+	caches_find_aliases(levels->profile, CACHES_FOLDER);
+	levels_read(levels, &readings[LAST]);
+	print_suspects(suspects, count, levels->profile);
 	print_levels(&readings[LAST]);
-	print_next(count ? suspects[0].gauge : NULL, usable);
+	census_print_abnormal(stdout, levels);
+	print_next(choose_next(levels, count ? suspects[0].gauge : NULL),
+		   usable);
 	free(suspects);
 	return 0;
 }
 
 int cmd_doctor(int argc, char **argv)
 {
-	struct doctor doctor = { .run.options = { .duration_s =
-							  DEFAULT_DURATION_S,
+	struct doctor doctor = { .run.options = { .duration_ms =
+							  DEFAULT_DURATION_MS,
 						  .outlasts_pipe = true } };
 	const struct option_group groups[] = {
 		{ doctor_specs, &doctor.run.options },
@@ -342,5 +346,6 @@ int cmd_doctor(int argc, char **argv)
 		err = run_open(&doctor.run, "doctor", NULL) ?: examine(&doctor);
 	for (int i = FIRST; i < READINGS; i++)
 		usage_free(&doctor.readings[i]);
+	census_free(&doctor.levels);
 	return run_close(&doctor.run, err ? STATUS_ERROR : STATUS_OK);
 }

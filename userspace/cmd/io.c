@@ -26,7 +26,7 @@ struct io_run {
 
 static const struct option_spec io_options[] = {
 	{ 'd', "duration", "SEC", "stop after this long", option_seconds,
-	  FIELD(run.options.duration_s), 1 },
+	  FIELD(run.options.duration_ms), 1 },
 	{ 0, "events", NULL, "also list each completion", option_flag,
 	  FIELD(events) },
 	{ 0, "buffer", "N", "completions that can wait to be listed (65536)",
@@ -68,7 +68,7 @@ static int measure(struct io_run *count, char **command)
 	count->meter.records = count->events ? count->buffer : 0;
 	if (run_open(run, "io", command) || meter_open(&count->meter))
 		return -1;
-	if (!*command && !run->options.duration_s)
+	if (!*command && !run->options.duration_ms)
 		fputs("Watching block devices, Ctrl+C to quit.\n", stderr);
 	count->start_ms = units_monotonic_ms();
 	err = run_loop(run, run_deadline(run), count->events ? FETCH_MS : 0,

@@ -57,7 +57,7 @@ static const struct option_spec kmem_options[] = {
 	{ 0, "raw-ip", NULL, "show callers as addresses", option_flag,
 	  FIELD(view.raw_ip) },
 	{ 'd', "duration", "SEC", "stop after this long", option_seconds,
-	  FIELD(run.options.duration_s), 1 },
+	  FIELD(run.options.duration_ms), 1 },
 	{ 'p', "pid", "PID", "only this process's allocations", option_pid,
 	  FIELD(run.options.tracking.pid) },
 	{ 0, "max-memory", "SIZE", "cap memalloc's own memory (5% of RAM)",
@@ -84,7 +84,7 @@ static int check_options(const struct kmem_run *count, char *const *command)
 	const struct run_options *options = &count->run.options;
 
 	if (count->input &&
-	    (*command || options->duration_s || options->sink.package ||
+	    (*command || options->duration_ms || options->sink.package ||
 	     options->tracking.pid || options->tracking.max_memory_bytes))
 		return log_error(
 			"--input tracks nothing, so it takes no command, -d, -p, --max-memory or --package");
@@ -200,7 +200,7 @@ static int track(struct kmem_run *count, char *const *command)
 	run->source = kernel_source_open(&options->tracking);
 	if (!run->source)
 		return -1;
-	if (!*command && !options->duration_s)
+	if (!*command && !options->duration_ms)
 		fputs("Counting allocations, Ctrl+C to quit.\n", stderr);
 	if (run->sink.recorder)
 		run->due_ms = units_monotonic_ms() + SAVE_STEP_MS;

@@ -3,39 +3,43 @@
  * memalloc leaks: watches, stops recording, lets the frees settle, and ranks
  * the stacks by growth, with a verdict on each.
  */
+#include <string.h>
+#include <sys/param.h>
+
 #include "base/alloc.h"
 #include "base/units.h"
 #include "cmd/commands.h"
-#include "host/explain.h"
 #include "host/settle.h"
+#include "kernel/source.h"
 #include "model/trend.h"
 #include "output/progress.h"
 #include "output/text.h"
+#include "output/text_leaks.h"
+#include "run/observer.h"
+#include "run/proof.h"
 #include "run/stacks.h"
+#include "store/evidence.h"
+#include "store/schema.h"
 
 #define FIELD(name) offsetof(struct hunt, name)
-#define DEFAULT_DURATION_S 30
+#define DEFAULT_DURATION_MS (30 * MS_PER_SECOND)
 /* kfree_rcu() may hold a batch for five seconds. */
-#define DEFAULT_SETTLE_S 6
-#define FIRST_STEP_MS 250
+#define DEFAULT_SETTLE_MS (6 * MS_PER_SECOND)
 /* The steps keep doubling, but progress and a recording should not starve. */
 #define READING_GAP_MAX_MS (10 * MS_PER_SECOND)
+/* A reading visits every record, so the reader rests this many times as long. */
+#define REST_PER_READING 2
 #define SETTLE_STEP_MS 500
 
 struct hunt {
 	struct run run;
-	uint64_t settle_s;
-	bool user_pages;
-	struct trend_log log;
-	/* Of the latest reading, with its verdicts counted. */
+	uint64_t settle_ms;
+	bool reclaim;
+	struct observer observer;
+	struct proof proof;
+	/* Of the latest reading. */
+	struct judgement judgement;
 	struct ranking ranking;
-	size_t verdicts[VERDICT_COUNT];
-	struct balance before, after;
-	/* The process that those two were read from. */
-	pid_t measured;
-	uint64_t start_ms;
-	/* 0 until the recording stops. */
-	uint64_t stop_ms;
 };
 
 static const char usage[] =
@@ -46,61 +50,53 @@ static const char usage[] =
 static const struct option_spec leaks_specs[] = {
 	{ 'd', "duration", "SEC",
 	  "how long to watch (30, or while the workload runs)", option_seconds,
-	  FIELD(run.options.duration_s), 1 },
+	  FIELD(run.options.duration_ms), 1 },
 	{ 0, "settle", "SEC", "the longest wait for late frees (6)",
-	  option_seconds, FIELD(settle_s) },
+	  option_seconds, FIELD(settle_ms) },
+	{ 0, "reclaim", NULL,
+	  "at the end, drop the kernel's caches to test them", option_flag,
+	  FIELD(reclaim) },
 	{ 0, "user-pages", NULL, "count page cache and anonymous pages too",
-	  option_flag, FIELD(user_pages) },
+	  option_flag, FIELD(run.options.tracking.needs_user_pages) },
 	{},
 };
 
-static pid_t heap_pid(const struct hunt *hunt)
-{
-	return hunt->run.is_heap ? hunt->run.descendants.awaited : 0;
-}
-
-static int take_reading(struct hunt *hunt, bool ages)
-{
-	ranking_free(&hunt->ranking);
-	if (run_read(&hunt->run, ages))
-		return -1;
-	if (hunt->run.source->was_reset)
-		return log_error(
-			"the tracking was reset by its holder; run memalloc leaks again");
-	ranking_build(&hunt->ranking, hunt->run.profile, BY_IDENTITY);
-	return 0;
-}
-
-/* What the kernel frees in its own time would pass for a leak. */
-static void excuse_late_frees(const struct ranking *ranking)
-{
-	for (size_t i = 0; i < ranking->row_count; i++) {
-		const struct row *row = &ranking->rows[i];
-		struct trend trend = row->stack->trend;
-
-		if (trend.verdict != VERDICT_GROWING ||
-		    !settle_excuse(row->stack, row->counts.objects))
-			continue;
-		trend.verdict = VERDICT_CHURN;
-		trend_assign(ranking, row, &trend);
-	}
-}
-
 static void judge(struct hunt *hunt)
 {
-	uint64_t now_ms = units_monotonic_ms();
-	uint64_t stop_ms = hunt->stop_ms ?: now_ms;
-	struct ranking *ranking = &hunt->ranking;
+	ranking_free(&hunt->ranking);
+	judgement_free(&hunt->judgement);
+	ranking_build(&hunt->ranking, hunt->run.profile, BY_IDENTITY);
+	judgement_make(&hunt->judgement, &hunt->observer.watch);
+	judgement_assign(&hunt->judgement, &hunt->ranking);
+	trend_sort(&hunt->ranking);
+}
 
-	trend_log_judge(&hunt->log, ranking, stop_ms - hunt->start_ms,
-			now_ms - stop_ms);
-	if (!hunt->run.is_heap)
-		excuse_late_frees(ranking);
-	trend_sort(ranking);
-	for (int i = 0; i < VERDICT_COUNT; i++)
-		hunt->verdicts[i] = 0;
-	for (size_t i = 0; i < ranking->row_count; i++)
-		hunt->verdicts[ranking->rows[i].stack->trend.verdict]++;
+static int take_reading(struct hunt *hunt)
+{
+	struct watch *watch = &hunt->observer.watch;
+	struct run *run = &hunt->run;
+	struct profile *profile = run->profile;
+
+	observer_prepare(&hunt->observer, run->source);
+	if (run_read(run, watch->has_stopped))
+		return -1;
+	if (run->source->was_reset)
+		return log_error(
+			"the tracking was reset by its holder; run memalloc leaks again");
+	for (size_t i = 0; !watch->has_begun && i < profile->site_count; i++)
+		profile->sites[i]->first_bytes =
+			(int64_t)profile->sites[i]->counts.bytes;
+	watch->is.has_ended = run->has_ended;
+	profile->has_exited = run->is_heap && run->has_ended;
+	if (observer_add(&hunt->observer, run, !watch->has_stopped))
+		return -1;
+	/* A package on tmpfs grows, and has now had its share of /proc's growth. */
+	for (size_t i = 0; i < profile->site_count; i++) {
+		if (watch_is_own(watch, profile->sites[i]))
+			site_hide(profile->sites[i]);
+	}
+	judge(hunt);
+	return 0;
 }
 
 /* If a growing stack's other objects are freed, the fault may lie there. */
@@ -113,10 +109,11 @@ static int follow_growing_stacks(struct hunt *hunt)
 	if (hunt->run.is_heap || options->frees_of ||
 	    options->tracking.frees_of)
 		return 0;
-	for (size_t i = 0; i < hunt->verdicts[VERDICT_GROWING]; i++) {
+	for (size_t i = 0; i < hunt->ranking.row_count; i++) {
 		struct stack *stack = hunt->ranking.rows[i].stack;
 
-		if (count < RUN_FOLLOWED_MAX && stack->trend.share_freed > 0)
+		if (count < RUN_FOLLOWED_MAX && stack->trend.confidence &&
+		    stack->trend.share_freed > 0)
 			stacks[count++] = stack;
 	}
 	return run_follow_frees(&hunt->run, stacks, count);
@@ -124,43 +121,38 @@ static int follow_growing_stacks(struct hunt *hunt)
 
 static int watch_once(void *context)
 {
+	uint64_t begun_ms = units_monotonic_ms(), now_ms, due_ms;
 	struct hunt *hunt = context;
-	uint64_t elapsed_ms = units_monotonic_ms() - hunt->start_ms;
-	uint64_t due_ms, latest_ms;
-	struct balance balance;
-	bool is_first;
 
-	if (take_reading(hunt, false) ||
-	    explain_measure(&balance, hunt->run.profile, heap_pid(hunt)))
+	if (take_reading(hunt))
 		return -1;
-	is_first = !hunt->log.point_count || hunt->measured != heap_pid(hunt);
-	if (is_first)
-		hunt->before = balance;
-	if (is_first || balance.has_used)
-		hunt->after = balance;
-	hunt->measured = heap_pid(hunt);
-	if (elapsed_ms >= trend_log_due_ms(&hunt->log))
-		trend_log_add(&hunt->log, &hunt->ranking);
-	judge(hunt);
 	progress_show(
 		"Watched for %s: %s outstanding, %zu growing. Ctrl+C ends early.",
-		units_time(elapsed_ms).text,
+		units_time(hunt->observer.watch.is.duration_ms).text,
 		units_size(hunt->ranking.total.bytes).text,
-		hunt->verdicts[VERDICT_GROWING]);
+		hunt->judgement.leaks);
 
-	due_ms = hunt->start_ms + trend_log_due_ms(&hunt->log);
-	latest_ms = units_monotonic_ms() + READING_GAP_MAX_MS;
-	hunt->run.due_ms = due_ms < latest_ms ? due_ms : latest_ms;
+	now_ms = units_monotonic_ms();
+	due_ms = MIN(observer_step_end_ms(&hunt->observer),
+		     now_ms + READING_GAP_MAX_MS);
+	hunt->run.due_ms =
+		MAX(due_ms, now_ms + REST_PER_READING * (now_ms - begun_ms));
+	if (hunt->run.is_last)
+		return 0;
 	return follow_growing_stacks(hunt) ?: run_record(&hunt->run);
 }
 
 static int watch(struct hunt *hunt)
 {
-	uint64_t end_ms = run_deadline(&hunt->run);
+	struct run *run = &hunt->run;
+	uint64_t end_ms;
 
-	hunt->start_ms = units_monotonic_ms();
-	return watch_once(hunt) ?:
-		       run_loop(&hunt->run, end_ms, 0, watch_once, hunt);
+	if (!run->is_heap && kernel_source_gather_evidence(run->source))
+		return -1;
+	observer_init(&hunt->observer, run->options.duration_ms,
+		      WATCH_STEP_MIN_MS);
+	end_ms = run_deadline(run);
+	return watch_once(hunt) ?: run_loop(run, end_ms, 0, watch_once, hunt);
 }
 
 static void hasten_frees(struct run *run)
@@ -171,41 +163,72 @@ static void hasten_frees(struct run *run)
 	run->due_ms = units_monotonic_ms() + SETTLE_STEP_MS;
 }
 
-/* Waiting can clear a growing stack, or drain the churn that hides one. */
+static int drop_caches(struct hunt *hunt)
+{
+	progress_show("Dropping the kernel's caches.");
+	for (int i = 0; i < SETTLE_CACHE_DROPS; i++) {
+		if (settle_caches())
+			return log_error(
+				"cannot drop the kernel's caches: %m; leave out --reclaim");
+		settle_rcu();
+	}
+	hunt->observer.watch.is.reclaimed = true;
+	return 0;
+}
+
+/* Waiting can clear a growing stack. */
 static int settle_once(void *context)
 {
 	struct hunt *hunt = context;
 
-	if (take_reading(hunt, true))
+	if (take_reading(hunt))
 		return -1;
-	judge(hunt);
-	hunt->run.is_last |= !hunt->verdicts[VERDICT_GROWING];
+	hunt->run.is_last |= !hunt->judgement.leaks && !hunt->judgement.doubts;
+	hunt->run.is_last |= hunt->run.profile->has_exited;
 	if (!hunt->run.is_last)
 		hasten_frees(&hunt->run);
 	return 0;
+}
+
+static bool has_growing_buffer(const struct judgement *judgement)
+{
+	for (size_t i = 0; i < judgement->count; i++) {
+		if (judgement->opinions[i].confidence &&
+		    judgement->opinions[i].is_resized)
+			return true;
+	}
+	return false;
 }
 
 static int settle(struct hunt *hunt)
 {
 	struct run *run = &hunt->run;
 
+	/* Once recording stops, a buffer that is replaced would look freed. */
+	if (!run->has_ended && has_growing_buffer(&hunt->judgement)) {
+		if (hunt->reclaim && (drop_caches(hunt) || take_reading(hunt)))
+			return -1;
+		return run_record(run);
+	}
+	hunt->observer.watch.has_stopped = true;
 	if (run->source->ops->stop(run->source) ||
-	    waiter_watch(&run->waiter, 0))
+	    waiter_watch(&run->waiter, 0) || run_record(run) ||
+	    (hunt->reclaim && drop_caches(hunt)))
 		return -1;
-	hunt->stop_ms = units_monotonic_ms();
 	hasten_frees(run);
-	return run_loop(run, hunt->stop_ms + hunt->settle_s * MS_PER_SECOND, 0,
+	return run_loop(run, units_monotonic_ms() + hunt->settle_ms, 0,
 			settle_once, hunt);
 }
 
 static void print_rows(struct hunt *hunt)
 {
 	struct run *run = &hunt->run;
+	enum grouping grouping = run->options.grouping;
 	size_t top = run->options.top;
 
-	if (run->options.grouping != BY_STACK) {
-		text_report(run->sink.out, run->profile, run->options.grouping,
-			    top);
+	if (grouping != BY_STACK) {
+		text_leaks_owners(run->sink.out, run->profile, grouping, top);
+		text_report(run->sink.out, run->profile, grouping, top);
 		return;
 	}
 	fprintf(run->sink.out, "Top %zu stacks by growth:\n\n", top);
@@ -216,50 +239,49 @@ static void print_rows(struct hunt *hunt)
 	text_closing(run->sink.out, run->profile);
 }
 
-/* Growth proves nothing where the frees are not all seen. */
-static int status_of_growth(const struct hunt *hunt)
+static void attach_evidence(struct hunt *hunt)
 {
-	size_t growing = hunt->verdicts[VERDICT_GROWING];
+	char *text = evidence_text(&hunt->observer.watch);
 
-	for (size_t i = 0; i < growing; i++)
-		if (hunt->ranking.rows[i].allocators &
-		    ~hunt->run.source->missed_frees)
-			return STATUS_LEAK;
-	return growing ? STATUS_INCONCLUSIVE : STATUS_OK;
+	if (strlen(text) <= LIMIT_ATTACHMENT_BYTES)
+		recorder_attach(hunt->run.sink.recorder, EVIDENCE_NAME, text);
+	free(text);
 }
 
 static int report(struct hunt *hunt)
 {
-	char *summary =
-		explain_change(&hunt->before, &hunt->after, heap_pid(hunt));
-	bool too_short = hunt->log.point_count < TREND_POINTS_MIN;
-	int status = status_of_growth(hunt);
+	const struct observer *observer = &hunt->observer;
+	char *balance =
+		text_leaks_balance(&observer->watch, observer->gauges.pid);
 	struct run *run = &hunt->run;
-	size_t unproven = 0;
 
-	if (!run->is_heap)
-		unproven = trend_withdraw(&hunt->ranking,
-					  run->source->missed_frees);
-	hunt->verdicts[VERDICT_GROWING] -= unproven;
-	fprintf(run->sink.out, "%s\nWatched %s for %s", summary,
-		run->source->subject,
-		units_time(hunt->stop_ms - hunt->start_ms).text);
-	recorder_attach(run->sink.recorder, ORIGIN_SUMMARY, summary);
-	free(summary);
-	for (int i = VERDICT_GROWING; i > VERDICT_NONE; i--)
-		fprintf(run->sink.out, "%s %zu %s",
-			i == VERDICT_GROWING ? ":" : ",", hunt->verdicts[i],
-			verdict_name(i));
-	fputs(too_short ? ". That is too short to show a trend.\n\n" : ".\n\n",
-	      run->sink.out);
-	text_unproven(run->sink.out, unproven);
+	fprintf(run->sink.out, "%s\n", balance);
+	recorder_attach(run->sink.recorder, ORIGIN_SUMMARY, balance);
+	free(balance);
+	if (run->sink.recorder)
+		attach_evidence(hunt);
+	text_leaks_summary(
+		run->sink.out,
+		&(struct leaks_report){ &hunt->judgement, &observer->gauges,
+					&hunt->ranking, run->source->subject,
+					!run->is_heap && !hunt->proof.is_wanted,
+					hunt->proof.is_incomplete });
+	sink_keep_verdict(&run->sink);
 	print_rows(hunt);
+	return run_publish(run) ? STATUS_ERROR :
+				  proof_status(&hunt->proof, &hunt->ranking,
+					       hunt->judgement.status);
+}
 
-	if (run_publish(run))
-		return STATUS_ERROR;
-	if (too_short || profile_lost_events(run->profile))
-		return STATUS_INCONCLUSIVE;
-	return status;
+static int check_arguments(const struct hunt *hunt, char **workload)
+{
+	const struct run_options *options = &hunt->run.options;
+
+	if ((hunt->reclaim || hunt->proof.is_wanted) && !options->kernel &&
+	    (options->tracking.pid || *workload))
+		return log_error("--%s is for kernel memory; add --kernel",
+				 hunt->reclaim ? "reclaim" : "scan");
+	return 0;
 }
 
 int cmd_leaks(int argc, char **argv)
@@ -267,15 +289,16 @@ int cmd_leaks(int argc, char **argv)
 	struct hunt hunt = {
 		.run.options = { .sink.echoes = true,
 				 .tracking.must_record = true },
-		.settle_s = DEFAULT_SETTLE_S,
-		.log.step_ms = FIRST_STEP_MS,
+		.settle_ms = DEFAULT_SETTLE_MS,
 	};
 	struct run_options *options = &hunt.run.options;
 	const struct option_group groups[] = {
 		{ leaks_specs, &hunt },
+		{ proof_options, &hunt.proof },
 		{ run_output_options, options },
 		{ pid_options, &options->tracking },
 		{ run_subject_options, options },
+		{ run_heap_options, options },
 		{ tracking_options(), &options->tracking },
 		{},
 	};
@@ -283,17 +306,21 @@ int cmd_leaks(int argc, char **argv)
 	char **workload = options_parse(&line, argc, argv);
 	int status = STATUS_ERROR;
 
-	if (!workload)
+	if (!workload || check_arguments(&hunt, workload))
 		return STATUS_ERROR;
-	if (!options->duration_s && !*workload)
-		options->duration_s = DEFAULT_DURATION_S;
-	options->tracking.no_user_pages = !hunt.user_pages;
-	if (!run_track(&hunt.run, "leaks", workload) && !watch(&hunt) &&
-	    !settle(&hunt)) {
+	if (!options->duration_ms && !*workload)
+		options->duration_ms = DEFAULT_DURATION_MS;
+	options->tracking.no_user_pages = !options->tracking.needs_user_pages;
+	if (!proof_open(&hunt.proof, &hunt.run) &&
+	    !run_track(&hunt.run, "leaks", workload) && !watch(&hunt) &&
+	    !settle(&hunt) &&
+	    !proof_make(&hunt.proof, &hunt.run, &hunt.ranking, options->top)) {
 		progress_clear();
 		status = report(&hunt);
 	}
 	ranking_free(&hunt.ranking);
-	trend_log_free(&hunt.log);
+	judgement_free(&hunt.judgement);
+	observer_free(&hunt.observer);
+	proof_close(&hunt.proof);
 	return run_close(&hunt.run, status);
 }

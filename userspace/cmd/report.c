@@ -8,11 +8,14 @@
 
 #include "base/alloc.h"
 #include "cmd/commands.h"
+#include "model/trend.h"
 #include "options/moment.h"
+#include "output/json.h"
 #include "output/text.h"
 #include "output/text_origin.h"
 #include "run/stacks.h"
 #include "store/recording.h"
+#include "store/schema.h"
 
 #define TOP_UNSET UINT64_MAX
 #define FORMAT_UNSET FORMAT_COUNT
@@ -31,11 +34,14 @@ struct request {
 	struct origin origin;
 	/* Only the page shows one. */
 	struct history history;
+	/* What the recorded command printed, if it printed once; and a census's JSON. */
+	char *printed, *census_json;
+	struct selection selection;
 };
 
 static const struct option_spec specs[] = {
 	{ 0, "format", "FORMAT",
-	  "text, json, folded, pprof, prometheus or html", option_format,
+	  "text, json, folded, pprof, prometheus, html or paste", option_format,
 	  FIELD(run.options.sink.format) },
 	{ 'o', "output", "FILE", "write here; its suffix can name the format",
 	  option_text, FIELD(run.options.sink.output) },
@@ -46,8 +52,10 @@ static const struct option_spec specs[] = {
 	{ 0, "by", "OWNER",
 	  "text by module, cache, cgroup, command or allocator",
 	  option_grouping, FIELD(run.options.grouping) },
+	{ 0, "source", NULL, "give frames their files and lines", option_flag,
+	  FIELD(run.options.source_lines) },
 	{ 'd', "duration", "SEC", "live: track for this long first",
-	  option_seconds, FIELD(run.options.duration_s), 1 },
+	  option_seconds, FIELD(run.options.duration_ms), 1 },
 	{ 0, "kernel", NULL, "with --pid: the kernel memory that it causes",
 	  option_flag, FIELD(run.options.kernel) },
 	{},
@@ -56,16 +64,18 @@ static const struct option_spec specs[] = {
 static const char usage[] =
 	"Usage: memalloc report [OPTION...] [PACKAGE]\n"
 	"Write the outstanding memory of a recording or, without one, of the\n"
-	"tracking under way. Of the filters, only --module applies to a recording.\n";
+	"tracking under way. Of the filters, only --module and --cgroup apply to a\n"
+	"recording.\n";
 
 static bool needs_tracking(const struct run_options *options)
 {
 	for (const struct setting *s = settings; s->key; s++) {
 		if (tracking_has(&options->tracking, s) &&
-		    strcmp(s->key, "module") != 0)
+		    strcmp(s->key, "module") != 0 &&
+		    strcmp(s->key, "cgroup") != 0)
 			return true;
 	}
-	return options->duration_s || options->kernel;
+	return options->duration_ms || options->kernel;
 }
 
 static int check_request(const struct request *request, char **operands)
@@ -78,12 +88,15 @@ static int check_request(const struct request *request, char **operands)
 			"report takes one recording; memalloc diff takes two");
 	if (request->package && needs_tracking(options))
 		return log_error(
-			"a recording cannot be tracked anew; of the tracking options, it takes only --module");
+			"a recording cannot be tracked anew; of the tracking options, it takes only --module and --cgroup");
 	if (!request->package && request->moment.kind != MOMENT_LAST)
 		return log_error("--at needs a recording");
 	if (format != FORMAT_TEXT && options->grouping != BY_STACK)
 		return log_error(
 			"--by is for --format text; json has every owner");
+	if (format != FORMAT_TEXT && options->order)
+		return log_error(
+			"--sort is for --format text; json has every figure");
 	if (format == FORMAT_PPROF && !options->sink.output &&
 	    isatty(STDOUT_FILENO))
 		return log_error(
@@ -105,26 +118,89 @@ static void warn_of_losses(const struct profile *profile)
 			    profile->blind_spots.count);
 }
 
+static size_t rows_wanted(const struct request *request)
+{
+	enum format_id format = request->run.options.sink.format;
+
+	if (request->top != TOP_UNSET)
+		return format == FORMAT_TEXT ? request->top :
+		       request->top	     ?:
+					       SIZE_MAX;
+	if (format == FORMAT_TEXT)
+		return RUN_DEFAULT_TOP;
+	return format == FORMAT_PASTE ? 1 : PROMETHEUS_TOP;
+}
+
+static bool asks_for_what_was_printed(const struct request *request)
+{
+	const struct run_options *options = &request->run.options;
+
+	return request->printed && request->top == TOP_UNSET &&
+	       selection_is_whole(request->selection) &&
+	       options->grouping == BY_STACK && !options->order &&
+	       !options->source_lines;
+}
+
+static void write_text(const struct request *request)
+{
+	const struct run_options *options = &request->run.options;
+	const struct profile *profile = request->run.profile;
+	size_t top = rows_wanted(request);
+	FILE *out = request->run.sink.out;
+
+	text_origin(out, request->package ? "Recording" : "Live", profile,
+		    &request->origin);
+	text_heading(out, profile, request->origin.interval);
+	if (asks_for_what_was_printed(request)) {
+		text_stored(out, request->printed);
+		return;
+	}
+	text_stored(out, request->origin.verdict ?: "");
+	if (options->order)
+		text_heap_report(out, profile, options->order, top);
+	else if (options->grouping == BY_STACK && trend_is_judged(profile))
+		text_growth_report(out, profile, top);
+	else
+		text_report(out, profile, options->grouping, top);
+}
+
 static int write_report(const struct request *request)
 {
 	const struct run *run = &request->run;
 	struct report report = { run->profile, &request->origin,
-				 &request->history };
+				 &request->history,
+				 .top = rows_wanted(request) };
 	enum format_id format = run->options.sink.format;
-	bool unset = request->top == TOP_UNSET;
-	FILE *out = run->sink.out;
 
+	if (run_check_order(&run->options, run->profile->sampled))
+		return -1;
+	if (run->options.order && !run->profile->heap.count)
+		return log_error(
+			"--sort needs a heap's peak and calls, and this recording has none");
 	if (format == FORMAT_FOLDED || format == FORMAT_PPROF)
 		warn_of_losses(run->profile);
-	if (format != FORMAT_TEXT) {
-		report.top = unset ? PROMETHEUS_TOP : request->top ?: SIZE_MAX;
-		return formats[format].write(out, &report);
-	}
-	text_origin(out, request->package ? "Recording" : "Live", run->profile,
-		    &request->origin);
-	text_heading(out, run->profile, request->origin.interval);
-	text_report(out, run->profile, run->options.grouping,
-		    unset ? RUN_DEFAULT_TOP : request->top);
+	if (format != FORMAT_TEXT)
+		return formats[format].write(run->sink.out, &report);
+	write_text(request);
+	return 0;
+}
+
+static int write_census(const struct request *request)
+{
+	enum format_id format = request->run.options.sink.format;
+	FILE *out = request->run.sink.out;
+
+	if (format == FORMAT_JSON)
+		return json_reprint(out, request->census_json);
+	if (format == FORMAT_HTML)
+		return html_export(
+			out,
+			&(struct report){ .census = request->census_json });
+	if (format != FORMAT_TEXT)
+		return log_error(
+			"%s holds a census, which has no stacks; its formats are text, json and html",
+			request->package);
+	text_stored(out, request->printed ?: "");
 	return 0;
 }
 
@@ -138,14 +214,29 @@ static struct history *wanted_history(struct request *request)
 static int load(struct request *request, char **operands)
 {
 	struct run *run = &request->run;
-	struct selection selection = { request->moment,
-				       run->options.tracking.module };
+	const struct tracking *tracking = &run->options.tracking;
+	struct recording *recording;
+	int err = 0;
 
+	if (run->options.source_lines)
+		run->lines = lines_open(LOG_LEVEL_WARNING);
+	request->selection = (struct selection){ request->moment,
+						 tracking->module,
+						 tracking->cgroup, run->lines };
 	run->profile = profile_new();
 	if (sink_open(&run->sink, &run->options.sink, "report", operands))
 		return -1;
-	return recording_load(request->package, selection, run->profile,
-			      &request->origin, wanted_history(request));
+	recording = recording_open(request->package);
+	if (!recording)
+		return -1;
+	request->census_json = recording_attachment(recording, MEMBER_PAGE);
+	request->printed = recording_attachment(recording, MEMBER_TEXT);
+	if (!request->census_json)
+		err = recording_read(recording, request->selection,
+				     run->profile, &request->origin,
+				     wanted_history(request));
+	recording_close(recording);
+	return err;
 }
 
 /* Tracking that began before this command has something to show at once. */
@@ -155,7 +246,7 @@ static int choose_duration(struct run *run, uint64_t opened_ms)
 		return -1;
 	if (run->profile->elapsed_ms > units_monotonic_ms() - opened_ms)
 		return 0;
-	run->options.duration_s = DEFAULT_SECONDS;
+	run->options.duration_ms = DEFAULT_SECONDS * MS_PER_SECOND;
 	log_warning(
 		"nothing was being tracked, so tracking for %d s; -d sets the time",
 		DEFAULT_SECONDS);
@@ -169,6 +260,9 @@ static int take_reading(void *context)
 
 	if (run_read(run, false))
 		return -1;
+	if (run->is_last && run->lines)
+		lines_add(run->lines, run->profile, run->profile->stacks,
+			  run->profile->stack_count);
 	if (wanted_history(request))
 		history_add(&request->history, run->profile, NULL,
 			    run->is_last);
@@ -188,10 +282,10 @@ static int watch(struct request *request)
 		.complete = true,
 	};
 	if (run_track(run, "report", NULL) ||
-	    (!run->options.duration_s && choose_duration(run, opened_ms)))
+	    (!run->options.duration_ms && choose_duration(run, opened_ms)))
 		return -1;
 	/* Only a history needs the readings on the way. */
-	return run_loop(run, run->options.duration_s ? run_deadline(run) : 0,
+	return run_loop(run, run->options.duration_ms ? run_deadline(run) : 0,
 			wanted_history(request) ? MS_PER_SECOND : 0,
 			take_reading, request);
 }
@@ -202,6 +296,7 @@ int cmd_report(int argc, char **argv)
 	struct run_options *options = &request.run.options;
 	const struct option_group groups[] = {
 		{ specs, &request },
+		{ run_order_options, options },
 		{ pid_options, &options->tracking },
 		{ tracking_options(), &options->tracking },
 		{},
@@ -220,7 +315,10 @@ int cmd_report(int argc, char **argv)
 	failed = check_request(&request, operands) ||
 		 (request.package ? load(&request, operands) :
 				    watch(&request)) ||
-		 write_report(&request);
+		 (request.census_json ? write_census(&request) :
+					write_report(&request));
+	free(request.census_json);
+	free(request.printed);
 	history_free(&request.history);
 	return run_close(&request.run, failed ? STATUS_ERROR : STATUS_OK);
 }

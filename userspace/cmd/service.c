@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * memalloc service: sampled tracking for good, with rotated recordings and a
+ * memalloc service: sampled tracking in shifts, with rotated recordings and a
  * file for Prometheus. It gives way to any reader that needs other settings.
  *
  * Once it has started, a file that cannot be written does not end it: the
@@ -11,9 +11,12 @@
 #include "base/alloc.h"
 #include "cmd/commands.h"
 #include "host/sysfile.h"
+#include "host/usage.h"
 #include "kernel/source.h"
+#include "model/judgement.h"
+#include "model/shifts.h"
 #include "options/options.h"
-#include "run/run.h"
+#include "run/observer.h"
 #include "store/rotation.h"
 
 /* How often it looks whether it has lost the tracking, or can have it back. */
@@ -26,28 +29,50 @@
 #define DISK_SHARES 16
 #define WORKING_SHARES 3
 
+#define DAY_MS (86400 * MS_PER_SECOND)
 #define LEAST_CAP (64 * MIB)
 #define CAP_PER_CPU (32 * KIB)
-#define RAM_PER_CAP 32768
+/* Room for an eighth of RAM, at this much for each sample. */
+#define CAP_PER_SAMPLE 128
+#define RAM_PER_TRACKED 8
+/* For more RAM than this many samples cover, they get sparser. */
+#define SAMPLES_IN_RAM (8 * MIB)
+#define SPARSEST_SAMPLE_BYTES (512 * KIB)
+
+/* A sample of 0 bytes is exact tracking. */
+#define NOT_GIVEN UINT64_MAX
 
 #define FIELD(name) offsetof(struct service, name)
+
+enum state {
+	TRACKING,
+	RESTING,
+	/* It has given way to another user of the module, or has ended. */
+	ABSENT,
+};
 
 struct service {
 	struct run run;
 	const char *folder;
 	const char *prometheus;
-	uint64_t interval_seconds;
-	uint64_t rotate_seconds;
+	uint64_t interval_ms;
+	uint64_t rotate_ms;
 	uint64_t max_disk_bytes;
+	uint64_t window_ms;
 	uint64_t top;
 	bool user_pages;
+	bool always;
 
+	enum state state;
+	struct shifts shifts;
 	uint64_t read_at_ms;
+	uint64_t step_end_ms;
+	struct observer observer;
+	struct judgement judgement;
 	/* NULL from a failure to write until the next interval. */
 	struct recorder *recorder;
 	uint64_t rotate_at_ms;
 	bool has_readings;
-	bool gave_way;
 };
 
 static const struct option_spec specs[] = {
@@ -56,11 +81,15 @@ static const struct option_spec specs[] = {
 	{ 0, "prometheus", "FILE", "keep metrics here (DIR/memalloc.prom)",
 	  option_text, FIELD(prometheus) },
 	{ 'i', "interval", "SEC", "time between readings (60)", option_seconds,
-	  FIELD(interval_seconds), 1, 3600 },
+	  FIELD(interval_ms), 1, 3600 },
 	{ 0, "rotate", "SEC", "start a new recording this often (1d)",
-	  option_seconds, FIELD(rotate_seconds), 1, 366 * 86400ULL },
+	  option_seconds, FIELD(rotate_ms), 1, 366 * 86400ULL },
 	{ 0, "max-disk", "SIZE", "room for all the recordings (1G)",
 	  option_size, FIELD(max_disk_bytes), 16 * MIB },
+	{ 0, "window", "SEC", "judge growth over at most this long (1d)",
+	  option_seconds, FIELD(window_ms), 1, 366 * 86400ULL },
+	{ 0, "always", NULL, "track all the time, instead of in shifts",
+	  option_flag, FIELD(always) },
 	{ 't', "top", "N", "stacks and modules that get a label (20)",
 	  option_number, FIELD(top), 1, 1000 },
 	{ 0, "user-pages", NULL, "also track page cache and anonymous pages",
@@ -70,9 +99,9 @@ static const struct option_spec specs[] = {
 
 static const char usage[] =
 	"Usage: memalloc service [OPTION...]\n"
-	"Track the kernel until stopped, as memalloc.service does. Here\n"
-	"--sample-bytes is 512K unless given, and --max-memory is 64M, or more\n"
-	"on a large host.\n";
+	"Watch the kernel until stopped, as memalloc.service does. It tracks for\n"
+	"about a sixth of the time, and whenever memory grows. Here --sample-bytes\n"
+	"is 64K and --max-memory is 64M, or more on a large host.\n";
 
 static int write_metrics(const struct service *service)
 {
@@ -80,12 +109,14 @@ static int write_metrics(const struct service *service)
 				 .top = service->top };
 	struct outfile file;
 
+	if (service->judgement.watch)
+		report.judgement = &service->judgement;
 	if (outfile_open_for(&file, service->prometheus, AUDIENCE_ALL))
 		return -1;
-	if (service->gave_way)
-		prometheus_export_idle(file.stream);
-	else
+	if (service->state == TRACKING)
 		prometheus_export(file.stream, &report);
+	else
+		prometheus_export_idle(file.stream, service->state == RESTING);
 	return outfile_commit(&file);
 }
 
@@ -107,8 +138,7 @@ static int begin_recording(struct service *service)
 	prune(service);
 	name = rotation_next_name(service->folder);
 	service->recorder = recorder_open(name, "service", false);
-	service->rotate_at_ms =
-		units_monotonic_ms() + service->rotate_seconds * MS_PER_SECOND;
+	service->rotate_at_ms = units_monotonic_ms() + service->rotate_ms;
 	service->has_readings = false;
 	free(name);
 	return service->recorder ? 0 : -1;
@@ -149,43 +179,132 @@ static void record(struct service *service)
 	}
 }
 
+static void pause_for(struct service *service, enum state state,
+		      const char *reason)
+{
+	if (service->state != state)
+		log_message(state == RESTING ? LOG_LEVEL_INFO :
+					       LOG_LEVEL_WARNING,
+			    "%s", reason);
+	service->state = state;
+	recorder_mark_gap(service->recorder, reason);
+	write_metrics(service);
+}
+
 /* Notice that the tracking was taken, or take it back. */
 static int watch(struct service *service)
 {
-	int role = service->gave_way ?
-			   kernel_source_restart(service->run.source) :
-			   kernel_source_role(service->run.source);
-	bool lost = role == KERNEL_ROLE_NONE;
+	struct source *source = service->run.source;
+	int role = service->state == TRACKING ? kernel_source_role(source) :
+						kernel_source_restart(source);
 
 	if (role < 0)
 		return -1;
-	if (service->gave_way == lost)
-		return 0;
-	service->gave_way = lost;
-	if (service->gave_way) {
-		log_warning("gave way to another user of the module");
-		recorder_mark_gap(service->recorder,
-				  "gave way to another user of the module");
-		write_metrics(service);
-	} else {
+	if (role == KERNEL_ROLE_NONE && service->state != ABSENT)
+		pause_for(service, ABSENT,
+			  "gave way to another user of the module");
+	if (role != KERNEL_ROLE_NONE && service->state == ABSENT)
 		log_warning("tracking again, from zero");
+	if (role != KERNEL_ROLE_NONE)
+		service->state = TRACKING;
+	return 0;
+}
+
+static void begin_watch(struct service *service)
+{
+	struct watch *watch = &service->observer.watch;
+
+	observer_free(&service->observer);
+	observer_init(&service->observer, service->window_ms,
+		      service->interval_ms);
+	watch->step_max_ms = service->window_ms / (WATCH_STEPS - 1);
+	service->run.source->was_reset = false;
+	shifts_begin(&service->shifts, units_monotonic_ms());
+}
+
+/* Only firm verdicts are kept: a recording stores them all whenever one changes. */
+static int judge(struct service *service)
+{
+	struct observer *observer = &service->observer;
+	const struct profile *profile = service->run.profile;
+	/* /proc/slabinfo is dear on a large host, and is needed once a step. */
+	bool is_new_step = !observer->watch.has_begun ||
+			   units_monotonic_ms() >= service->step_end_ms;
+	struct ranking ranking;
+
+	if (observer_add(observer, &service->run, is_new_step))
+		return -1;
+	service->step_end_ms = observer_step_end_ms(observer);
+	judgement_free(&service->judgement);
+	judgement_make(&service->judgement, &observer->watch);
+	if (service->judgement.leaks)
+		shifts_note_leak(&service->shifts, units_monotonic_ms());
+	ranking_build(&ranking, profile, BY_IDENTITY);
+	judgement_assign(&service->judgement, &ranking);
+	ranking_free(&ranking);
+	for (size_t i = 0; i < profile->stack_count; i++) {
+		if (profile->stacks[i]->trend.confidence != CONFIDENCE_HIGH)
+			profile->stacks[i]->trend = (struct trend){};
 	}
 	return 0;
 }
 
 static int take_reading(struct service *service)
 {
-	if (service->gave_way)
+	struct source *source = service->run.source;
+
+	if (service->state != TRACKING)
 		return 0;
+	observer_prepare(&service->observer, source);
 	/* A reading is someone else's if the tracking was taken meanwhile. */
-	if (service->run.source->ops->read(service->run.source,
-					   service->run.profile, false) ||
+	if (source->ops->read(source, service->run.profile, false) ||
 	    watch(service))
 		return -1;
-	if (!service->gave_way) {
-		write_metrics(service);
-		record(service);
+	if (service->state != TRACKING)
+		return 0;
+	if (source->was_reset) {
+		begin_watch(service);
+		return take_reading(service);
 	}
+	if (source->has_cohorts && judge(service))
+		return -1;
+	write_metrics(service);
+	record(service);
+	return 0;
+}
+
+static int note_size(struct service *service)
+{
+	struct usage totals = {};
+	int64_t bytes;
+
+	if (usage_read_totals(&totals, ""))
+		return -1;
+	bytes = usage_value(&totals, GAUGE_DERIVED, USAGE_KERNEL) -
+		usage_value(&totals, GAUGE_MEMINFO, "KReclaimable");
+	if (service->state == TRACKING)
+		bytes -= (int64_t)service->run.profile->memory_bytes;
+	shifts_note_size(&service->shifts, units_monotonic_ms(), bytes);
+	usage_free(&totals);
+	return 0;
+}
+
+/* While another has the tracking, its tables would pass for growth. */
+static int change_shifts(struct service *service)
+{
+	if (service->always || service->state == ABSENT)
+		return 0;
+	if (note_size(service))
+		return -1;
+	if (shifts_is_on(&service->shifts, units_monotonic_ms(), drand48()))
+		return service->state == RESTING &&
+		       (watch(service) || take_reading(service));
+	if (service->has_readings && is_due_to_rotate(service))
+		end_recording(service);
+	if (service->state == TRACKING &&
+	    kernel_source_leave(service->run.source))
+		return -1;
+	pause_for(service, RESTING, "resting between two shifts");
 	return 0;
 }
 
@@ -199,14 +318,16 @@ static int serve(void *context)
 
 	if (service->run.is_last)
 		return take_reading(service);
-	if (watch(service) || (due && take_reading(service)))
+	if ((service->state != RESTING && watch(service)) ||
+	    (due && (take_reading(service) || change_shifts(service))))
 		return -1;
 	now_ms = units_monotonic_ms();
-	while (service->read_at_ms <= now_ms && !service->gave_way)
-		service->read_at_ms +=
-			service->interval_seconds * MS_PER_SECOND;
+	while (service->read_at_ms <= now_ms && service->state != ABSENT)
+		service->read_at_ms += service->interval_ms;
 	service->run.due_ms = now_ms + WATCH_MS;
-	if (!service->gave_way && service->read_at_ms < service->run.due_ms)
+	if (service->state == RESTING ||
+	    (service->state == TRACKING &&
+	     service->read_at_ms < service->run.due_ms))
 		service->run.due_ms = service->read_at_ms;
 	return 0;
 }
@@ -224,6 +345,11 @@ static int try_metrics(const struct service *service, int lock)
 	return err;
 }
 
+static uint64_t ram_bytes(void)
+{
+	return (uint64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+}
+
 static int track(struct service *service, int lock)
 {
 	struct run *run = &service->run;
@@ -234,13 +360,19 @@ static int track(struct service *service, int lock)
 	run->source = kernel_source_open(&run->options.tracking);
 	if (!run->source)
 		return -1;
+	service->shifts.window_ms = service->window_ms;
+	service->shifts.ram_bytes = ram_bytes();
+	srand48((long)units_wall_clock_ms());
+	begin_watch(service);
 	service->read_at_ms = units_monotonic_ms();
 	err = begin_recording(service) || serve(service) ||
 	      run_loop(run, WAIT_FOREVER, 0, serve, service);
 	run_end(run);
+	judgement_free(&service->judgement);
+	observer_free(&service->observer);
 
 	/* Old figures must not pass for present ones. */
-	service->gave_way = true;
+	service->state = ABSENT;
 	write_metrics(service);
 	if (end_recording(service))
 		err = -1;
@@ -263,28 +395,36 @@ static int lock_and_track(struct service *service)
 	return err;
 }
 
-/* Each possible CPU has tables of its own, and more RAM holds more samples. */
-static uint64_t default_cap(void)
+/* A shift is short, so its samples are dense, as far as their number allows. */
+static void choose_defaults(struct tracking *tracking, bool always)
 {
-	uint64_t page = sysconf(_SC_PAGESIZE);
-	uint64_t more = sysfile_possible_cpus() * (CAP_PER_CPU + page) +
-			sysconf(_SC_PHYS_PAGES) * page / RAM_PER_CAP;
+	uint64_t bytes = always ? SPARSEST_SAMPLE_BYTES : SERVICE_SAMPLE_BYTES;
+	/* Each possible CPU has tables of its own. */
+	uint64_t more =
+		sysfile_possible_cpus() * (CAP_PER_CPU + sysconf(_SC_PAGESIZE));
 
-	return LEAST_CAP + more / MIB * MIB;
+	while (bytes < SPARSEST_SAMPLE_BYTES &&
+	       ram_bytes() / bytes > SAMPLES_IN_RAM)
+		bytes *= 2;
+	more += ram_bytes() / RAM_PER_TRACKED / bytes * CAP_PER_SAMPLE;
+	if (tracking->sample_bytes == NOT_GIVEN)
+		tracking->sample_bytes = bytes;
+	if (!tracking->max_memory_bytes)
+		tracking->max_memory_bytes = LEAST_CAP + more / MIB * MIB;
 }
 
 int cmd_service(int argc, char **argv)
 {
 	struct service service = {
 		.folder = "/var/lib/memalloc",
-		.interval_seconds = 60,
-		.rotate_seconds = 86400,
+		.interval_ms = 60 * MS_PER_SECOND,
+		.rotate_ms = DAY_MS,
 		.max_disk_bytes = GIB,
+		.window_ms = DAY_MS,
 		.top = 20,
 		.run.options.outlasts_pipe = true,
 		.run.options.tracking = {
-			.sample_bytes = 512 * KIB,
-			.max_memory_bytes = default_cap(),
+			.sample_bytes = NOT_GIVEN,
 			/* They multiply the sites, and the size of a recording. */
 			.owners = "none",
 			.strict = true,
@@ -299,6 +439,7 @@ int cmd_service(int argc, char **argv)
 	const struct command_line line = { "service", usage, groups, true };
 	char **operands = options_parse(&line, argc, argv);
 
+	choose_defaults(&service.run.options.tracking, service.always);
 	if (!operands || tracking_options_check(&service.run.options.tracking))
 		return STATUS_ERROR;
 	if (*operands) {

@@ -2,7 +2,6 @@
 /*
  * The main command: a report of the largest stacks at every interval.
  */
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/log.h"
@@ -15,7 +14,7 @@
 
 struct top {
 	struct run run;
-	uint64_t interval_s;
+	uint64_t interval_ms;
 	unsigned int reports;
 };
 
@@ -29,9 +28,9 @@ static int print_version(const struct option_spec *spec, const char *text,
 static const struct option_spec time_options[] = {
 	{ 'd', "duration", "SEC",
 	  "stop after this long (until the end or Ctrl+C)", option_seconds,
-	  FIELD(run.options.duration_s), 1 },
+	  FIELD(run.options.duration_ms), 1 },
 	{ 'i', "interval", "SEC", "time between reports, 1 to 60 (1)",
-	  option_seconds, FIELD(interval_s), 1, 60 },
+	  option_seconds, FIELD(interval_ms), 1, 60 },
 	{},
 };
 
@@ -53,14 +52,18 @@ static int report(void *context)
 	if (run_read(run, false))
 		return -1;
 	if (options->source_lines) {
-		ranking_build(&ranking, run->profile, BY_STACK);
+		ranking_build(&ranking, run->profile, BY_IDENTITY);
 		run_add_lines(run, &ranking, options->top);
 		ranking_free(&ranking);
 	}
 	if (top->reports++)
 		fputc('\n', out);
 	text_heading(out, run->profile, top->reports);
-	text_report(out, run->profile, options->grouping, options->top);
+	if (options->order)
+		text_heap_report(out, run->profile, options->order,
+				 options->top);
+	else
+		text_report(out, run->profile, options->grouping, options->top);
 	if (run_publish(run))
 		return -1;
 	run->is_last |= run->sink.pipe_closed;
@@ -69,14 +72,14 @@ static int report(void *context)
 
 static int track(struct top *top, char **workload)
 {
-	uint64_t duration_s = top->run.options.duration_s;
+	uint64_t duration_ms = top->run.options.duration_ms;
 	struct run *run = &top->run;
 
-	if (duration_s && top->interval_s > duration_s)
-		return log_error("--interval (%" PRIu64
-				 " s) must not be above --duration (%" PRIu64
-				 " s)",
-				 top->interval_s, duration_s);
+	if (duration_ms && top->interval_ms > duration_ms)
+		return log_error(
+			"--interval (%g s) must not be above --duration (%g s)",
+			(double)top->interval_ms / MS_PER_SECOND,
+			(double)duration_ms / MS_PER_SECOND);
 	if (run_track(run, "top", workload))
 		return -1;
 	fprintf(run->sink.out, "Attaching to %s, Ctrl+C to quit.\n",
@@ -84,19 +87,21 @@ static int track(struct top *top, char **workload)
 	/* The old file is given up only for a report, not a greeting. */
 	if (sink_flush(&run->sink, false))
 		return -1;
-	return run_loop(run, run_deadline(run), top->interval_s * MS_PER_SECOND,
-			report, top);
+	return run_loop(run, run_deadline(run), top->interval_ms, report, top);
 }
 
 int cmd_top(int argc, char **argv, const char *usage)
 {
-	struct top top = { .run.options.sink.echoes = true, .interval_s = 1 };
+	struct top top = { .run.options.sink.echoes = true,
+			   .interval_ms = MS_PER_SECOND };
 	struct run_options *options = &top.run.options;
 	const struct option_group groups[] = {
 		{ time_options, &top },
 		{ run_output_options, options },
 		{ pid_options, &options->tracking },
 		{ run_subject_options, options },
+		{ run_heap_options, options },
+		{ run_order_options, options },
 		{ tracking_options(), &options->tracking },
 		{ last_options, &top },
 		{},

@@ -29,7 +29,7 @@ bool cost_warn(const struct memalloc_heap_cost *before,
 	if (share < LARGE_SHARE)
 		return false;
 	log_warning(
-		"tracking takes about %.0f%% or more of the CPU time of the threads that allocate. --min-size can save up to %.0f%% of that; otherwise watch briefly (--duration), or only one worker (--pid)",
+		"tracking takes about %.0f%% or more of the CPU time of the threads that allocate. --sample-bytes or --min-size can save up to %.0f%% of that; otherwise watch briefly (--duration), or only one worker (--pid)",
 		100 * share, 100 * handler_ns / spent_ns);
 	return true;
 }

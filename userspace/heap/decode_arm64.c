@@ -8,6 +8,8 @@
 
 #include "base/alloc.h"
 
+#define CALL 0x94000000
+#define CALL_MASK 0xfc000000
 #define BTI_C 0xd503245fU
 #define ADRP_X16 0x90000010U
 #define ADRP_MASK 0x9f00001fU
@@ -97,6 +99,18 @@ bool decode_stub(const struct elf_file *file, uint64_t address, uint64_t *slot)
 	pages = signed_field(page, 5, 19) << 2 | (page >> 29 & 3);
 	*slot = ((address >> 12) + pages) << 12 | (load >> 10 & 0x1ffULL) << 3;
 	return true;
+}
+
+bool decode_import_call(const struct elf_file *file, uint64_t after,
+			uint64_t *slot)
+{
+	uint64_t address = after - sizeof(uint32_t);
+	uint32_t word;
+
+	return read_word(file, address, &word) && (word & CALL_MASK) == CALL &&
+	       decode_stub(file,
+			   address + signed_field(word, 0, 26) * sizeof(word),
+			   slot);
 }
 
 #endif /* !__x86_64__ */

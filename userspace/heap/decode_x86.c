@@ -9,6 +9,12 @@
 
 #include <capstone/capstone.h>
 #include <dlfcn.h>
+#include <string.h>
+
+/* Each is followed by a distance of 32 bits. */
+#define CALL_DIRECT 0xe8
+#define CALL_THROUGH "\xff\x15"
+#define CALL_BYTES_MAX 6
 
 #define TEXT_OF(number) #number
 #define LIBRARY_OF(major) "libcapstone.so." TEXT_OF(major)
@@ -23,8 +29,8 @@
 #define LOOK_UP(library, name) ((typeof(name) *)dlsym(library, #name))
 #endif
 
-/* Only the thread that loads images decodes. */
-static struct {
+/* A handle is not to be shared between threads. */
+static __thread struct {
 	csh handle;
 	cs_insn *decoded;
 	typeof(cs_disasm_iter) *next;
@@ -80,13 +86,15 @@ static void describe_jump(const cs_insn *decoded,
 bool decode_instruction(const struct elf_file *file, uint64_t address,
 			struct instruction *instruction)
 {
-	const cs_insn *decoded = capstone.decoded;
+	const cs_insn *decoded;
 	size_t size;
 	const uint8_t *code = elf_file_code(file, address, &size);
 
-	if (!code || !capstone.next(capstone.handle, &code, &size, &address,
-				    capstone.decoded))
+	if (!code || decode_prepare() ||
+	    !capstone.next(capstone.handle, &code, &size, &address,
+			   capstone.decoded))
 		return false;
+	decoded = capstone.decoded;
 	*instruction = (struct instruction){ .size = decoded->size };
 	switch (decoded->id) {
 	case X86_INS_RET:
@@ -126,6 +134,25 @@ bool decode_stub(const struct elf_file *file, uint64_t address, uint64_t *slot)
 		return false;
 	*slot = instruction.target;
 	return instruction.flow == FLOW_JUMP_THROUGH;
+}
+
+bool decode_import_call(const struct elf_file *file, uint64_t after,
+			uint64_t *slot)
+{
+	size_t size;
+	const uint8_t *code =
+		elf_file_code(file, after - CALL_BYTES_MAX, &size);
+	int32_t distance;
+
+	if (!code || size < CALL_BYTES_MAX)
+		return false;
+	memcpy(&distance, code + CALL_BYTES_MAX - sizeof(distance),
+	       sizeof(distance));
+	*slot = after + distance;
+	if (!memcmp(code, CALL_THROUGH, strlen(CALL_THROUGH)))
+		return true;
+	return code[1] == CALL_DIRECT &&
+	       decode_stub(file, after + distance, slot);
 }
 
 #endif /* __x86_64__ */

@@ -16,6 +16,8 @@ static unsigned int released_by(enum memalloc_heap_role role)
 		return 1U << ALLOCATOR_HEAP;
 	case MEMALLOC_HEAP_MUNMAP:
 	case MEMALLOC_HEAP_MREMAP:
+	case MEMALLOC_HEAP_SHMDT:
+	case MEMALLOC_HEAP_BRK:
 		return 1U << ALLOCATOR_MMAP;
 	default:
 		return 0;

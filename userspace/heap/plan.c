@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#include <memalloc/preload.h>
+
 #include "base/alloc.h"
 #include "heap/exits.h"
 
@@ -30,10 +32,44 @@ static const struct hook heap_hooks[] = {
 	{ "memalign", MEMALLOC_HEAP_MEMALIGN },
 	{ "aligned_alloc", MEMALLOC_HEAP_MEMALIGN },
 	{ "posix_memalign", MEMALLOC_HEAP_POSIX_MEMALIGN },
+	/* Redis has added these to its jemalloc. */
+	{ "free_with_usize", MEMALLOC_HEAP_FREE },
+	{ "realloc_with_usize", MEMALLOC_HEAP_REALLOC },
+	{ "malloc_with_usize", MEMALLOC_HEAP_MALLOC },
+	{ "calloc_with_usize", MEMALLOC_HEAP_CALLOC },
+	/* mimalloc's. */
+	{ "free_size", MEMALLOC_HEAP_FREE },
+	{ "free_aligned", MEMALLOC_HEAP_FREE },
+	{ "free_size_aligned", MEMALLOC_HEAP_FREE },
+	{ "realloc_aligned", MEMALLOC_HEAP_REALLOC },
+	{ "rezalloc", MEMALLOC_HEAP_REALLOC },
+	{ "reallocn", MEMALLOC_HEAP_REALLOCARRAY },
+	{ "recalloc", MEMALLOC_HEAP_REALLOCARRAY },
+	{ "zalloc", MEMALLOC_HEAP_MALLOC },
+	{ "malloc_small", MEMALLOC_HEAP_MALLOC },
+	{ "zalloc_small", MEMALLOC_HEAP_MALLOC },
+	{ "malloc_aligned", MEMALLOC_HEAP_MALLOC },
+	{ "zalloc_aligned", MEMALLOC_HEAP_MALLOC },
+	{ "mallocn", MEMALLOC_HEAP_CALLOC },
+	{ "calloc_aligned", MEMALLOC_HEAP_CALLOC },
 };
 
-/* Programs that embed jemalloc or tcmalloc call them by these names. */
-static const char *const heap_prefixes[] = { "", "je_", "_rjem_", "tc_" };
+/* Programs that embed jemalloc, tcmalloc or mimalloc call them by these names. */
+static const char *const heap_prefixes[] = { "", "je_", "_rjem_", "tc_",
+					     "mi_" };
+
+/* Allocators that are not tracked, by a function of theirs. */
+static const char *const foreign_functions[] = {
+	"rpmalloc",	   "sn_malloc",	  "dlmalloc",
+	"scalable_malloc", "tlsf_malloc", "GC_malloc",
+};
+
+/* Those that would be, by a message that stripping leaves in them. */
+static const char *const allocator_marks[][2] = {
+	{ "jemalloc", "<jemalloc>: Error" },
+	{ "tcmalloc", "tcmalloc: large alloc" },
+	{ "mimalloc", "mimalloc: warning" },
+};
 
 /* new, new[], delete and delete[]; their variants differ in what follows. */
 static const struct hook operator_hooks[] = {
@@ -53,9 +89,16 @@ static const char *const operator_suffixes[] = {
 };
 
 static const struct hook system_hooks[] = {
-	{ "munmap", MEMALLOC_HEAP_MUNMAP }, { "mremap", MEMALLOC_HEAP_MREMAP },
-	{ "mmap", MEMALLOC_HEAP_MMAP },	    { "mmap64", MEMALLOC_HEAP_MMAP },
-	{ "execve", MEMALLOC_HEAP_EXEC },   { "_exit", MEMALLOC_HEAP_EXIT },
+	{ "munmap", MEMALLOC_HEAP_MUNMAP },
+	{ "mremap", MEMALLOC_HEAP_MREMAP },
+	{ "mmap", MEMALLOC_HEAP_MMAP },
+	{ "mmap64", MEMALLOC_HEAP_MMAP },
+	{ "execve", MEMALLOC_HEAP_EXEC },
+	{ "_exit", MEMALLOC_HEAP_EXIT },
+	{ "shmdt", MEMALLOC_HEAP_SHMDT },
+	{ "shmat", MEMALLOC_HEAP_SHMAT },
+	/* sbrk() calls it. */
+	{ "brk", MEMALLOC_HEAP_BRK },
 };
 
 struct planner {
@@ -64,6 +107,8 @@ struct planner {
 	struct functions functions;
 	/* Addresses that are hooked already, under another name perhaps. */
 	struct map entries, exits;
+	/* For the roles of the probes that are being added; or 0. */
+	uint32_t flag;
 };
 
 static bool defines(const struct planner *planner, const char *name)
@@ -94,7 +139,7 @@ static void add_probe(struct planner *planner, uint64_t address,
 		(struct memalloc_heap_probe){
 			.offset = code - file->bytes,
 			.function = code - file->bytes - (address - function),
-			.role = role,
+			.role = role | planner->flag,
 		};
 }
 
@@ -107,7 +152,8 @@ static void add_entry(struct planner *planner, uint64_t address,
 	struct entry *entry;
 
 	add_probe(planner, address, symbol->address, role);
-	if (plan->probe_count == probe || role == MEMALLOC_HEAP_EXIT)
+	if (plan->probe_count == probe || role == MEMALLOC_HEAP_EXIT ||
+	    role == MEMALLOC_HEAP_ASK)
 		return;
 	entry = ARRAY_APPEND(plan->entries, plan->entry_count);
 	snprintf(entry->name, sizeof(entry->name), "%s", symbol->name);
@@ -168,7 +214,8 @@ static bool hook(struct planner *planner, const char *prefix,
 		add_blind_spot(planner->plan, name, "is chosen at run time");
 	else if (what->role == MEMALLOC_HEAP_LOADER ||
 		 what->role == MEMALLOC_HEAP_EXEC ||
-		 what->role == MEMALLOC_HEAP_EXIT)
+		 what->role == MEMALLOC_HEAP_EXIT ||
+		 what->role == MEMALLOC_HEAP_ASK)
 		add_entry(planner, symbol->address, symbol, what->role);
 	else
 		hook_call(planner, symbol, what->role);
@@ -208,6 +255,24 @@ static bool has_rules(const struct planner *planner)
 	return symbol && functions_find(&planner->functions, symbol->address);
 }
 
+static void note_stripped_heaps(struct planner *planner)
+{
+	Elf_Scn *section = elf_file_section(&planner->file, ".rodata");
+	Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
+
+	/* Python has a mimalloc that it does not use unless it is told to. */
+	if (!data || !data->d_buf || defines(planner, "Py_Initialize"))
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(allocator_marks); i++) {
+		const char *mark = allocator_marks[i][1];
+
+		if (memmem(data->d_buf, data->d_size, mark, strlen(mark)))
+			add_blind_spot(
+				planner->plan, allocator_marks[i][0],
+				"seems to be inside it, but has no symbols that memalloc knows");
+	}
+}
+
 static void note_other_heaps(struct planner *planner, bool has_heap)
 {
 	const struct elf_file *file = &planner->file;
@@ -218,9 +283,34 @@ static void note_other_heaps(struct planner *planner, bool has_heap)
 	else if (!has_heap && !file->interpreter && file->is_program)
 		add_blind_spot(planner->plan, "it",
 			       "is linked statically and has no symbol malloc");
+	else if (!has_heap)
+		note_stripped_heaps(planner);
+	for (size_t i = 0; i < ARRAY_SIZE(foreign_functions); i++) {
+		if (defines(planner, foreign_functions[i]))
+			add_blind_spot(planner->plan, foreign_functions[i],
+				       "is an allocator that is not tracked");
+	}
 }
 
-static void choose_probes(struct planner *planner)
+/* A program that patches malloc() finds this one's. */
+static void hook_own_library(struct planner *planner)
+{
+	static const struct hook ask = { MEMALLOC_ASK_FUNCTION,
+					 MEMALLOC_HEAP_ASK };
+
+	hook(planner, "", &ask, "");
+	planner->flag = MEMALLOC_HEAP_WATCHED;
+	for (size_t i = 0; i < ARRAY_SIZE(heap_hooks); i++) {
+		const struct elf_symbol *symbol =
+			elf_file_symbol(&planner->file, heap_hooks[i].name);
+
+		if (symbol && is_new(&planner->entries, symbol->address))
+			add_entry(planner, symbol->address, symbol,
+				  heap_hooks[i].role);
+	}
+}
+
+static void choose_probes(struct planner *planner, bool preloads)
 {
 	static const struct hook loader = { "_dl_debug_state",
 					    MEMALLOC_HEAP_LOADER };
@@ -233,7 +323,17 @@ static void choose_probes(struct planner *planner)
 		planner->plan->is_runtime = true;
 		return;
 	}
+	/* memalloc's own library may be there for another reader. */
+	if (defines(planner, MEMALLOC_ASK_FUNCTION)) {
+		planner->plan->is_runtime = true;
+		if (preloads)
+			hook_own_library(planner);
+		return;
+	}
+	if (is_library && defines(planner, "gnu_get_libc_version"))
+		planner->flag = MEMALLOC_HEAP_WRAPPED;
 	has_heap = hook_heap(planner);
+	planner->flag = 0;
 	is_allocator = has_heap && is_library &&
 		       !defines(planner, "__libc_start_main");
 	/* Any other operator new ends in malloc(), and is seen there. */
@@ -255,7 +355,7 @@ static int compare_roles(const void *left, const void *right)
 {
 	const struct memalloc_heap_probe *a = left, *b = right;
 
-	return (int)a->role - (int)b->role;
+	return (int)memalloc_heap_role_of(a) - (int)memalloc_heap_role_of(b);
 }
 
 static void sort_probes(struct plan *plan)
@@ -266,12 +366,13 @@ static void sort_probes(struct plan *plan)
 		struct entry *entry = &plan->entries[i];
 
 		while (plan->probes[entry->probe].offset != entry->offset ||
-		       plan->probes[entry->probe].role != entry->role)
+		       memalloc_heap_role_of(&plan->probes[entry->probe]) !=
+			       entry->role)
 			entry->probe++;
 	}
 }
 
-void plan_make(struct plan *plan, int fd)
+void plan_make(struct plan *plan, int fd, bool preloads)
 {
 	struct planner planner = { plan };
 
@@ -281,7 +382,7 @@ void plan_make(struct plan *plan, int fd)
 	if (planner.file.native) {
 		elf_file_read_symbols(&planner.file);
 		functions_read(&planner.functions, &planner.file);
-		choose_probes(&planner);
+		choose_probes(&planner, preloads);
 		rules_compile(&plan->table, &planner.file, &planner.functions);
 	} else {
 		add_blind_spot(plan, "it",

@@ -31,7 +31,7 @@ struct plan {
 };
 
 /* Any file gives a plan, if only an empty one. Needs decode_prepare(). */
-void plan_make(struct plan *plan, int fd);
+void plan_make(struct plan *plan, int fd, bool preloads);
 void plan_free(struct plan *plan);
 
 #endif /* HEAP_PLAN_H */

@@ -63,7 +63,7 @@ static void load_image(struct server *server, uint32_t id, int fd)
 		plan.blind_spot = alloc_printf("a file cannot be opened: %s",
 					       strerror(-fd));
 	else
-		plan_make(&plan, fd);
+		plan_make(&plan, fd, server->preloads);
 	image->is_runtime = plan.is_runtime;
 	image->entries = plan.entries;
 	image->entry_count = plan.entry_count;

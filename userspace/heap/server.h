@@ -32,6 +32,8 @@ struct image {
 struct server {
 	/* The heap file, borrowed. */
 	int fd;
+	/* The preloaded library is this session's to answer. */
+	bool preloads;
 	pthread_t thread;
 	bool running;
 	/* Guards the array, which is indexed by id and may have gaps. */

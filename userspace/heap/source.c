@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Starts a heap session, and reads its counts into the model. */
+/* Starts a heap session, and looks after it. */
 #include "heap/source.h"
 
 #include <errno.h>
@@ -9,151 +9,27 @@
 #include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/timerfd.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/units.h"
 #include "heap/cost.h"
 #include "heap/decode.h"
-#include "heap/gaps.h"
-#include "heap/stacks.h"
+#include "heap/reading.h"
 #include "host/family.h"
 #include "kernel/loader.h"
 
-#define COST_PERIOD_S 1
-
-struct heap_source {
-	struct source source;
-	struct tracking tracking;
-	int fd;
-	struct server server;
-	struct stacks *stacks;
-	struct memalloc_heap_site *rows;
-	size_t row_capacity;
-	/* At the last tick of the timer, which is source.fd. */
-	struct memalloc_heap_cost cost;
-};
-
-static const char *const loss_names[MEMALLOC_HEAP_LOSSES] = {
-	[MEMALLOC_HEAP_LOST_OBJECTS] = "objects",
-	[MEMALLOC_HEAP_LOST_STACKS] = "stacks",
-	[MEMALLOC_HEAP_LOST_CALLS] = "missed_calls",
-	[MEMALLOC_HEAP_LOST_PROCESSES] = "processes",
-	[MEMALLOC_HEAP_LOST_IMAGES] = "files",
-	[MEMALLOC_HEAP_LOST_LATE] = "late_files",
-};
+#define TICK_MS 100
+#define COST_PERIOD_MS 1000
 
 static struct heap_source *to_heap(struct source *source)
 {
 	return (struct heap_source *)source;
 }
 
-static int read_counts(struct heap_source *heap,
-		       struct memalloc_heap_counts *counts)
-{
-	for (;;) {
-		counts->sites = (uintptr_t)heap->rows;
-		counts->capacity = heap->row_capacity;
-		if (ioctl(heap->fd, MEMALLOC_HEAP_COUNTS, counts))
-			return log_error("cannot read the heap's counts: %m");
-		if (counts->site_count <= heap->row_capacity)
-			return 0;
-		free(heap->rows);
-		heap->row_capacity = 2 * counts->site_count;
-		heap->rows =
-			alloc_zeroed(heap->row_capacity, sizeof(*heap->rows));
-	}
-}
-
-static struct site *add_site(struct heap_source *heap, struct profile *profile,
-			     uint32_t id)
-{
-	const struct memalloc_heap_site *row = &heap->rows[id];
-	struct site site = {
-		.id = id,
-		.stack = profile_find_stack(profile, row->stack),
-		.allocator = row->allocator == MEMALLOC_HEAP_MAPPINGS ?
-				     ALLOCATOR_MMAP :
-				     ALLOCATOR_HEAP,
-		.size_class = row->size_class,
-	};
-
-	if (!site.stack) {
-		struct memalloc_heap_stack raw = { .id = row->stack };
-
-		if (ioctl(heap->fd, MEMALLOC_HEAP_STACK, &raw)) {
-			log_error("cannot read stack %u: %m", row->stack);
-			return NULL;
-		}
-		site.stack = stacks_add(heap->stacks, profile, &raw);
-	}
-	return profile_add_site(profile, &site);
-}
-
-static int take_row(struct heap_source *heap, struct profile *profile,
-		    uint32_t id)
-{
-	const struct memalloc_heap_site *row = &heap->rows[id];
-	struct site *site;
-
-	if (!row->allocs && !row->objects)
-		return 0;
-	site = profile_find_site(profile, id) ?: add_site(heap, profile, id);
-	if (!site)
-		return -1;
-	site->counts = (struct counts){
-		.bytes = row->bytes,
-		.objects = row->objects,
-		.allocs = row->allocs,
-		.alloc_bytes = row->alloc_bytes,
-		.oldest_ms = row->oldest_ms,
-		.newest_ms = row->newest_ms,
-	};
-	return 0;
-}
-
-static void describe_run(struct heap_source *heap, struct profile *profile)
-{
-	struct utsname host;
-
-	uname(&host);
-	profile->kernel_release = profile_intern(profile, host.release);
-	profile->hostname = profile_intern(profile, host.nodename);
-	profile->machine = profile_intern(profile, host.machine);
-	profile->page_size = sysconf(_SC_PAGESIZE);
-	profile->cpus = sysconf(_SC_NPROCESSORS_CONF);
-	profile->time_ms = units_wall_clock_ms();
-
-	profile_add_note(profile, &profile->settings, "allocators",
-			 "heap,mmap");
-	tracking_note(&heap->tracking, SETTING_HEAP | SETTING_FILTER, profile);
-}
-
 static int heap_read(struct source *source, struct profile *profile, bool ages)
 {
-	struct heap_source *heap = to_heap(source);
-	struct memalloc_heap_counts counts = {
-		.ages = ages,
-		.min_age_ms = heap->tracking.min_age_ms,
-	};
-
-	if (read_counts(heap, &counts))
-		return -1;
-	profile_begin_reading(profile);
-	describe_run(heap, profile);
-	source->missed_frees = gaps_note(&heap->server, profile);
-	profile->elapsed_ms = counts.elapsed_ms;
-	profile->memory_bytes = counts.memory_bytes;
-	profile->has_ages = ages;
-	for (size_t i = 0; i < ARRAY_SIZE(loss_names); i++)
-		profile_add_loss(profile, loss_names[i], counts.lost[i],
-				 counts.lost_bytes[i]);
-	log_debug("%llu allocations have failed", counts.failures);
-	for (uint32_t id = 0; id < counts.site_count; id++)
-		if (take_row(heap, profile, id))
-			return -1;
-	return 0;
+	return reading_take(to_heap(source), profile, ages);
 }
 
 static int heap_stop(struct source *source)
@@ -163,31 +39,30 @@ static int heap_stop(struct source *source)
 	return 0;
 }
 
-/* One warning is enough, so the timer stops after it. */
 static int heap_service(struct source *source)
 {
 	struct heap_source *heap = to_heap(source);
 	struct memalloc_heap_cost before = heap->cost;
 	uint64_t ticks;
 
-	if (read(source->fd, &ticks, sizeof(ticks)) < 0 ||
-	    ioctl(heap->fd, MEMALLOC_HEAP_COST, &heap->cost))
-		return log_error("cannot read the cost of the tracking: %m");
-	if (cost_warn(&before, &heap->cost,
-		      ticks * COST_PERIOD_S * MS_PER_SECOND))
-		timerfd_settime(source->fd, 0, &(struct itimerspec){}, NULL);
-	return 0;
+	if (read(source->fd, &ticks, sizeof(ticks)) < 0)
+		return log_error("cannot read a timer: %m");
+	heap->ticks += ticks;
+	/* One warning is enough. */
+	if (!heap->has_warned && heap->ticks * TICK_MS >= COST_PERIOD_MS) {
+		if (ioctl(heap->fd, MEMALLOC_HEAP_COST, &heap->cost))
+			return log_error(
+				"cannot read the cost of the tracking: %m");
+		heap->has_warned =
+			cost_warn(&before, &heap->cost, heap->ticks * TICK_MS);
+		heap->ticks = 0;
+	}
+	return reading_glance(heap);
 }
 
 static struct pids heap_running(struct source *source)
 {
-	struct memalloc_heap_pids list = {};
-	struct pids running = {};
-
-	ioctl(to_heap(source)->fd, MEMALLOC_HEAP_PIDS, &list);
-	for (size_t i = 0; i < list.count && i < ARRAY_SIZE(list.pids); i++)
-		*ARRAY_APPEND(running.items, running.count) = list.pids[i];
-	return running;
+	return reading_pids(to_heap(source));
 }
 
 static void heap_close(struct source *source)
@@ -284,8 +159,8 @@ static int follow_descendants(struct heap_source *heap)
 
 static int start_timer(struct source *source)
 {
-	const struct itimerspec period = { { COST_PERIOD_S },
-					   { COST_PERIOD_S } };
+	const struct timespec tick = { .tv_nsec = TICK_MS * 1000000L };
+	const struct itimerspec period = { tick, tick };
 
 	source->fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
 	if (source->fd < 0 || timerfd_settime(source->fd, 0, &period, NULL))
@@ -308,6 +183,10 @@ static int start(struct heap_source *heap)
 	if (tracking->workload)
 		options.flags = MEMALLOC_HEAP_AT_EXEC |
 				MEMALLOC_HEAP_KEEP_EXITED;
+	else
+		footprint_begin(&heap->footprint, tracking->pid);
+	/* A module that lacks the first call refuses the second. */
+	ioctl(heap->fd, MEMALLOC_HEAP_SAMPLE, tracking->sample_bytes);
 	if (ioctl(heap->fd, MEMALLOC_HEAP_START, &options))
 		return refuse_start(tracking->pid);
 	if (tracking->workload)
@@ -358,13 +237,17 @@ struct source *heap_source_open(const struct tracking *tracking)
 	if (loader_acquire())
 		return NULL;
 	heap = alloc_zeroed(1, sizeof(*heap));
-	heap->source = (struct source){ .ops = &heap_ops, .fd = -1 };
+	heap->source = (struct source){ .ops = &heap_ops,
+					.fd = -1,
+					.has_cohorts = true,
+					.wait_status = -1 };
 	snprintf(heap->source.subject, sizeof(heap->source.subject), "pid %d",
 		 tracking->pid);
 	heap->tracking = *tracking;
 	heap->fd = -1;
 	server_init(&heap->server, -1);
-	heap->stacks = stacks_new(&heap->server);
+	heap->stacks = stacks_new(&heap->server, tracking->wrappers);
+	heap->server.preloads = tracking->is_preloaded;
 	raise_file_limit();
 	if (open_file(heap) || start(heap)) {
 		heap_close(&heap->source);

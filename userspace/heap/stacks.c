@@ -5,6 +5,9 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "heap/decode.h"
+#include "heap/wrappers.h"
+#include "symbols/builds.h"
 #include "symbols/elf.h"
 #include "symbols/names.h"
 
@@ -20,10 +23,13 @@ struct named {
 	struct frame frame;
 	/* It only passes a request for memory on. */
 	bool is_helper;
+	/* What it calls, if that has been asked; "" if it is not known. */
+	const char *callee;
 };
 
 struct stacks {
 	struct server *server;
+	const char *wrappers;
 	struct opened *opened;
 	size_t opened_count;
 	struct named *named;
@@ -32,19 +38,12 @@ struct stacks {
 	struct map runs;
 };
 
-/* Mangled: the operators new, and the namespaces of the C++ library. */
-static const char *const helper_prefixes[] = {
-	"_Znw", "_Zna", "_ZSt", "_ZNSt", "_ZNKSt", "_ZNSa", "_ZN9__gnu_cxx",
-};
-
-/* For a static program, in which the C library is not a file of its own. */
-static const char *const helper_names[] = { "strdup", "strndup" };
-
-struct stacks *stacks_new(struct server *server)
+struct stacks *stacks_new(struct server *server, const char *wrappers)
 {
 	struct stacks *stacks = alloc_zeroed(1, sizeof(*stacks));
 
 	stacks->server = server;
+	stacks->wrappers = wrappers;
 	return stacks;
 }
 
@@ -60,8 +59,8 @@ void stacks_free(struct stacks *stacks)
 	free(stacks);
 }
 
-static struct opened *open_image(struct stacks *stacks, uint32_t id,
-				 const struct image *image)
+static struct opened *open_image(struct stacks *stacks, struct profile *profile,
+				 uint32_t id, const struct image *image)
 {
 	struct opened *opened;
 
@@ -72,20 +71,11 @@ static struct opened *open_image(struct stacks *stacks, uint32_t id,
 	if (!opened->tried && !mapped_has_changed(&image->seen) &&
 	    elf_file_open(&opened->file, image->fd))
 		opened->names = names_open(image->fd, image->name);
+	if (!opened->tried && opened->names)
+		builds_note(profile, image->name,
+			    builds_id_of_file(opened->names));
 	opened->tried = true;
 	return opened;
-}
-
-static bool is_helper(const char *name, const char *file)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(helper_prefixes); i++)
-		if (!strncmp(name, helper_prefixes[i],
-			     strlen(helper_prefixes[i])))
-			return true;
-	for (size_t i = 0; i < ARRAY_SIZE(helper_names); i++)
-		if (!strcmp(name, helper_names[i]))
-			return true;
-	return file && strstr(file, "/include/c++/");
 }
 
 static void add_scope(struct stacks *stacks, struct profile *profile,
@@ -98,7 +88,7 @@ static void add_scope(struct stacks *stacks, struct profile *profile,
 	named.frame.file = profile_intern(profile, scope->file);
 	named.frame.line = scope->line;
 	named.frame.inlined = scope->name;
-	named.is_helper |= is_helper(name, scope->file);
+	named.is_helper |= wrappers_have(&named.frame, name, stacks->wrappers);
 	*ARRAY_APPEND(stacks->named, stacks->named_count) = named;
 	free(readable);
 }
@@ -110,7 +100,8 @@ static void add_run(struct stacks *stacks, struct profile *profile,
 	uint32_t id = raw->frames[depth] >> MEMALLOC_HEAP_OFFSET_BITS;
 	uint64_t offset = raw->frames[depth] & MEMALLOC_HEAP_OFFSET_MASK;
 	const struct image *image = server_image(stacks->server, id);
-	struct opened *opened = image ? open_image(stacks, id, image) : NULL;
+	struct opened *opened = image ? open_image(stacks, profile, id, image) :
+					NULL;
 	struct scope scopes[NAMES_SCOPES_MAX] = {};
 	const struct symbol *symbol = NULL;
 	uint64_t before = depth > 0, address;
@@ -151,17 +142,49 @@ static uint32_t find_run(struct stacks *stacks, struct profile *profile,
 	return start;
 }
 
+static bool frame_is_in_libc(const struct frame *frame)
+{
+	return !strncmp(frame->module, "libc.so", strlen("libc.so"));
+}
+
+/* The function may have jumped on, to one of which its library has no name. */
+static const char *find_callee(struct stacks *stacks, struct profile *profile,
+			       uint64_t frame)
+{
+	uint64_t id = frame >> MEMALLOC_HEAP_OFFSET_BITS, address, slot;
+	const struct opened *opened =
+		id < stacks->opened_count ? &stacks->opened[id] : NULL;
+
+	if (!opened || !opened->names || elf_file_has_changed(&opened->file) ||
+	    !elf_file_address(&opened->file,
+			      (frame & MEMALLOC_HEAP_OFFSET_MASK) - 1,
+			      &address) ||
+	    !decode_import_call(&opened->file, address + 1, &slot))
+		return "";
+	return profile_intern(profile,
+			      elf_file_slot_name(&opened->file, slot) ?: "");
+}
+
 struct stack *stacks_add(struct stacks *stacks, struct profile *profile,
 			 const struct memalloc_heap_stack *raw)
 {
 	struct stack stack = { .id = raw->id, .truncated = raw->truncated };
 	struct frame *frames = NULL;
+	bool is_in_libc = true;
 	struct stack *added;
 
 	for (uint32_t depth = 0; depth < raw->depth; depth++) {
 		uint32_t run = find_run(stacks, profile, raw, depth);
-		const struct named *named = &stacks->named[run];
+		struct named *named = &stacks->named[run];
 
+		if (is_in_libc && !frame_is_in_libc(&named->frame) &&
+		    depth > 1) {
+			named->callee = named->callee ?:
+						find_callee(stacks, profile,
+							    raw->frames[depth]);
+			stack.callee = named->callee;
+		}
+		is_in_libc &= frame_is_in_libc(&named->frame);
 		do {
 			if (!stack.owner && !named->is_helper)
 				stack.owner = stack.depth;

@@ -12,7 +12,8 @@
 
 struct stacks;
 
-struct stacks *stacks_new(struct server *server);
+/* @wrappers are as in struct tracking, and are borrowed. */
+struct stacks *stacks_new(struct server *server, const char *wrappers);
 void stacks_free(struct stacks *stacks);
 
 /* The profile must be the same one, in the same epoch, every time. */

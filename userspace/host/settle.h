@@ -1,20 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Hurries the frees that the kernel puts off, and knows those that cannot be
- * hurried.
+ * Hurries the frees that the kernel puts off.
  */
 #ifndef HOST_SETTLE_H
 #define HOST_SETTLE_H
 
-#include "model/profile.h"
+/* Dropped dentries release inodes, and those their pages and buffers. */
+#define SETTLE_CACHE_DROPS 3
 
 /* Wait for RCU callbacks, as far as this kernel lets a program. */
 void settle_rcu(void);
 
 /* Write back, and drop the page cache and reclaimable slab. Logs nothing. */
 int settle_caches(void);
-
-/* Why the kernel keeps these objects for now by design, or NULL. */
-const char *settle_excuse(const struct stack *stack, uint64_t objects);
 
 #endif /* HOST_SETTLE_H */

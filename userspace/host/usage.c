@@ -73,9 +73,17 @@ const struct gauge *usage_find(const struct usage *usage, enum gauge_kind kind,
 	return find(usage, gauge_key(kind, name, 0));
 }
 
+int64_t usage_value(const struct usage *usage, enum gauge_kind kind,
+		    const char *name)
+{
+	const struct gauge *gauge = usage_find(usage, kind, name);
+
+	return gauge ? gauge->value : 0;
+}
+
 /* Caches may share a name; they are summed. */
-static void add(struct usage *usage, enum gauge_kind kind, const char *name,
-		pid_t pid, int64_t value)
+static struct gauge *add(struct usage *usage, enum gauge_kind kind,
+			 const char *name, pid_t pid, int64_t value)
 {
 	struct gauge new = { .kind = kind, .pid = pid }, *gauge;
 	uint64_t key;
@@ -89,36 +97,40 @@ static void add(struct usage *usage, enum gauge_kind kind, const char *name,
 		*gauge = new;
 	}
 	gauge->value += value;
+	return gauge;
 }
 
 static int64_t sum_meminfo(const struct usage *usage, const char *const *names)
 {
 	int64_t sum = 0;
 
-	for (; *names; names++) {
-		const struct gauge *line =
-			usage_find(usage, GAUGE_MEMINFO, *names);
-
-		sum += line ? line->value : 0;
-	}
+	for (; *names; names++)
+		sum += usage_value(usage, GAUGE_MEMINFO, *names);
 	return sum;
 }
 
-/* Free pages on the per-CPU lists are missing from MemFree. */
-static int64_t per_cpu_free_bytes(const char *root)
+static void read_zoneinfo(struct usage *usage, const char *root)
 {
+	static const char *const gauges[][2] = {
+		{ "present", USAGE_PRESENT },
+		/* These are missing from MemFree. */
+		{ "count", USAGE_FREE_ON_CPUS },
+		{ "nr_zspages", USAGE_COMPRESSED },
+	};
 	FILE *file = open_under(root, "/proc/zoneinfo");
 	struct words words;
-	int64_t pages = 0;
 
 	while (next_words(file, &words)) {
-		if (!strcmp(words.word[0], "count"))
-			pages += number_at(&words, 1);
+		for (size_t i = 0; i < ARRAY_SIZE(gauges); i++) {
+			if (!strcmp(words.word[0], gauges[i][0]))
+				add(usage, GAUGE_DERIVED, gauges[i][1], 0,
+				    number_at(&words, 1) *
+					    sysconf(_SC_PAGESIZE));
+		}
 	}
-	return pages * sysconf(_SC_PAGESIZE);
 }
 
-static void derive_totals(struct usage *usage, const char *root)
+static void derive_totals(struct usage *usage)
 {
 	static const char *const total[] = { "MemTotal", NULL };
 	static const char *const not_kernel[] = {
@@ -131,7 +143,7 @@ static void derive_totals(struct usage *usage, const char *root)
 	};
 	int64_t kernel = sum_meminfo(usage, total) -
 			 sum_meminfo(usage, not_kernel) -
-			 per_cpu_free_bytes(root);
+			 usage_value(usage, GAUGE_DERIVED, USAGE_FREE_ON_CPUS);
 
 	add(usage, GAUGE_DERIVED, USAGE_KERNEL, 0, kernel);
 	add(usage, GAUGE_DERIVED, USAGE_UNACCOUNTED, 0,
@@ -149,7 +161,8 @@ static void read_slabinfo(struct usage *usage, const char *root)
 
 		if (!number_at(&words, 3) || !strcmp(words.word[0], "slabinfo"))
 			continue;
-		add(usage, GAUGE_CACHE, words.word[0], 0, bytes);
+		add(usage, GAUGE_CACHE, words.word[0], 0, bytes)->count +=
+			number_at(&words, 1);
 		add(usage, GAUGE_DERIVED, USAGE_SLAB_OBJECTS, 0, bytes);
 	}
 }
@@ -168,7 +181,7 @@ static void read_dying_cgroups(struct usage *usage, const char *root)
 	}
 }
 
-int usage_read_kernel(struct usage *usage, const char *root)
+int usage_read_totals(struct usage *usage, const char *root)
 {
 	FILE *file = open_under(root, "/proc/meminfo");
 	struct words words;
@@ -180,7 +193,15 @@ int usage_read_kernel(struct usage *usage, const char *root)
 			add(usage, GAUGE_MEMINFO, words.word[0], 0,
 			    number_at(&words, 1) * (int64_t)KIB);
 	}
-	derive_totals(usage, root);
+	read_zoneinfo(usage, root);
+	derive_totals(usage);
+	return 0;
+}
+
+int usage_read_kernel(struct usage *usage, const char *root)
+{
+	if (usage_read_totals(usage, root))
+		return -1;
 	read_slabinfo(usage, root);
 	read_dying_cgroups(usage, root);
 	return 0;
@@ -198,6 +219,7 @@ void usage_read_process(struct usage *usage, const char *root, pid_t pid)
 		if (!strcmp(words.word[0], "Name"))
 			snprintf(name, sizeof(name), "%s", words.word[1]);
 		else if (!strcmp(words.word[0], "RssAnon") ||
+			 !strcmp(words.word[0], "RssShmem") ||
 			 !strcmp(words.word[0], "VmSwap"))
 			add(usage, GAUGE_PROCESS, name, pid,
 			    number_at(&words, 1) * (int64_t)KIB);

@@ -16,9 +16,9 @@ enum gauge_kind {
 	GAUGE_MEMINFO,
 	/* The objects in use of a cache in /proc/slabinfo. */
 	GAUGE_CACHE,
-	/* A process's anonymous memory, resident or swapped. */
+	/* A process's anonymous and shared memory, resident or swapped. */
 	GAUGE_PROCESS,
-	/* One of the four below. */
+	/* One of those below. */
 	GAUGE_DERIVED,
 };
 
@@ -28,6 +28,10 @@ enum gauge_kind {
 #define USAGE_UNACCOUNTED "unaccounted memory"
 /* The sum of the caches; absent if /proc/slabinfo cannot be read. */
 #define USAGE_SLAB_OBJECTS "slab objects"
+/* From /proc/zoneinfo: all RAM, what the CPUs keep free, and zram's and zswap's. */
+#define USAGE_PRESENT "present"
+#define USAGE_FREE_ON_CPUS "free on CPUs"
+#define USAGE_COMPRESSED "compressed"
 /* A count, where every other gauge is in bytes. */
 #define USAGE_DYING_CGROUPS "dying cgroups"
 
@@ -37,6 +41,8 @@ struct gauge {
 	/* Of a process; otherwise 0. */
 	pid_t pid;
 	int64_t value;
+	/* Of a cache: its objects. */
+	int64_t count;
 };
 
 /* All zeroes is empty. */
@@ -51,11 +57,18 @@ int usage_read_kernel(struct usage *usage, const char *root);
 void usage_read_process(struct usage *usage, const char *root, pid_t pid);
 void usage_read_processes(struct usage *usage, const char *root);
 
+/* The cheap part of usage_read_kernel(), without caches and cgroups. */
+int usage_read_totals(struct usage *usage, const char *root);
+
 /* Another reading of the same gauge, or NULL. */
 const struct gauge *usage_match(const struct usage *usage,
 				const struct gauge *gauge);
 const struct gauge *usage_find(const struct usage *usage, enum gauge_kind kind,
 			       const char *name);
+
+/* 0 if there is no such gauge. */
+int64_t usage_value(const struct usage *usage, enum gauge_kind kind,
+		    const char *name);
 
 void usage_free(struct usage *usage);
 

@@ -9,15 +9,21 @@
 #include <fcntl.h>
 #include <memalloc/abi.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "host/sysfile.h"
 #include "kernel/modfile.h"
 
 /* Another reader may be loading or unloading it at this very moment. */
 #define LOAD_TRIES 50
 #define LOAD_RETRY_US 100000
+
+/* Says which load of the module was a reader's, so that the last of them unloads it. */
+#define LOAD_MARK "/run/" MEMALLOC_NAME ".loaded"
 
 static unsigned int users;
 static bool loaded_here;
@@ -65,6 +71,27 @@ static int refuse_file(const char *name)
 	return log_error("cannot open " MEMALLOC_PROC_DIR "/%s: %m", name);
 }
 
+/* Its folder in sysfs has another number each time. */
+static const char *present_load(char *text, size_t size)
+{
+	struct stat status = {};
+
+	stat("/sys/module/" MEMALLOC_NAME, &status);
+	snprintf(text, size, "%ju", (uintmax_t)status.st_ino);
+	return text;
+}
+
+static void mark_load(void)
+{
+	FILE *mark = fopen(LOAD_MARK, "we");
+	char load[32];
+
+	if (!mark)
+		return;
+	fputs(present_load(load, sizeof(load)), mark);
+	fclose(mark);
+}
+
 static int pin_module(void)
 {
 	for (int tries = 0; tries < LOAD_TRIES; tries++) {
@@ -79,7 +106,9 @@ static int pin_module(void)
 		if (inserted < 0)
 			return -1;
 		loaded_here = inserted;
-		if (!inserted)
+		if (inserted)
+			mark_load();
+		else
 			usleep(LOAD_RETRY_US);
 	}
 	errno = ENOENT;
@@ -87,37 +116,47 @@ static int pin_module(void)
 }
 
 /* Tracking that was started through the control file is not ours to end. */
-static bool is_idle(void)
+static bool is_held_by_a_person(void)
 {
 	FILE *status = fopen(MEMALLOC_PROC_DIR "/status", "re");
-	bool idle = true;
+	bool is_held = false;
 	char line[256];
 
 	if (!status)
-		return true;
+		return false;
 	while (fgets(line, sizeof(line), status)) {
-		if (!strncmp(line, "state:", strlen("state:")))
-			idle = strstr(line, "idle");
+		if (!strncmp(line, "holder:", strlen("holder:")))
+			is_held = !strstr(line, "none") && !strstr(line, "pid");
 	}
 	fclose(status);
-	return idle;
+	return is_held;
 }
 
 static void undo_loading(void)
 {
+	char load[32];
 	int err;
 
-	if (!loaded_here)
+	if (!loaded_here &&
+	    !sysfile_is(LOAD_MARK, present_load(load, sizeof(load))))
 		return;
 	loaded_here = false;
-	err = is_idle() ? modfile_remove() : -EBUSY;
-	if (err == -EBUSY || err == -EAGAIN)
+	if (is_held_by_a_person()) {
+		unlink(LOAD_MARK);
 		log_warning(
 			"the module is still in use and stays loaded; remove it later with 'rmmod memalloc'");
-	else if (err && err != -ENOENT)
+		return;
+	}
+	err = modfile_remove();
+	if (err == -EBUSY || err == -EAGAIN) {
+		log_info(
+			"the module is in use, and the last reader will unload it");
+	} else if (err && err != -ENOENT) {
 		log_warning("cannot unload the module: %s", strerror(-err));
-	else
+	} else {
+		unlink(LOAD_MARK);
 		log_info("unloaded the module");
+	}
 }
 
 int loader_acquire(void)

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/units.h"
 
 struct parser {
 	struct tagged text;
@@ -157,17 +158,25 @@ static void parse_site(struct parser *parser)
 		profile_add_site(parser->profile, &site);
 }
 
+static struct site *find_site(struct parser *parser)
+{
+	uint64_t id = tagged_u64(&parser->text, "site");
+	struct site *site = profile_find_site(parser->profile, id);
+
+	if (!site)
+		tagged_fail(&parser->text,
+			    "site %" PRIu64 " was never described", id);
+	return site;
+}
+
 static void parse_count(struct parser *parser)
 {
 	struct tagged *text = &parser->text;
-	uint64_t id = tagged_u64(text, "site");
-	struct site *site = profile_find_site(parser->profile, id);
+	struct site *site = find_site(parser);
 	double error = (double)tagged_u64(text, "error_bytes");
 
-	if (!site) {
-		tagged_fail(text, "site %" PRIu64 " was never described", id);
+	if (!site)
 		return;
-	}
 	site->counts = (struct counts){
 		.bytes = tagged_u64(text, "bytes"),
 		.objects = tagged_u64(text, "objects"),
@@ -179,6 +188,48 @@ static void parse_count(struct parser *parser)
 	};
 	if (tagged_text(text, "oldest_ms"))
 		parser->profile->has_ages = true;
+}
+
+static void parse_cohorts(struct parser *parser)
+{
+	struct tagged *text = &parser->text;
+	struct site *site = find_site(parser);
+	struct cohorts *cohorts;
+
+	if (!site)
+		return;
+	cohorts = site_cohorts(site);
+	cohorts->weight = tagged_u64(text, "weight");
+	cohorts->checked = tagged_text(text, "pinned_bytes");
+	cohorts->pinned_bytes = tagged_u64(text, "pinned_bytes");
+	cohorts->dirty_bytes = tagged_u64(text, "dirty_bytes");
+	if (cohorts->checked && site->counts.bytes > cohorts->pinned_bytes)
+		cohorts->cached_bytes =
+			site->counts.bytes - cohorts->pinned_bytes;
+	for (size_t i = 0; i < text->field_count; i++) {
+		const char *key = text->fields[i].key;
+		uint64_t cohort;
+
+		if (units_parse_number(key, &cohort) &&
+		    cohort < MEMALLOC_COHORTS)
+			cohorts->objects[cohort] = tagged_u32(text, key);
+	}
+}
+
+static void parse_old_freed(struct parser *parser)
+{
+	struct profile *profile = parser->profile;
+	struct tagged *text = &parser->text;
+	struct old_freed freed = {
+		.allocator =
+			allocator_from_name(tagged_text(text, "allocator")),
+		.cache = profile_intern(profile, tagged_text(text, "cache")),
+		.by = find_stack(parser, "by"),
+		.objects = tagged_u64(text, "objects"),
+		.bytes = tagged_u64(text, "bytes"),
+	};
+
+	*ARRAY_APPEND(profile->old_freed, profile->old_freed_count) = freed;
 }
 
 static void parse_freed(struct parser *parser)
@@ -200,6 +251,7 @@ static const struct {
 	void (*parse)(struct parser *parser);
 } records[] = {
 	{ "frame", parse_frame },	  { "count", parse_count },
+	{ "cohorts", parse_cohorts },	  { "old_freed", parse_old_freed },
 	{ "site", parse_site },		  { "stack", parse_stack },
 	{ "freed", parse_freed },	  { "setting", parse_setting },
 	{ "untracked", parse_untracked }, { "holder", parse_holder },

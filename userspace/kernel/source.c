@@ -15,9 +15,12 @@
 #include "base/alloc.h"
 #include "base/units.h"
 #include "host/caches.h"
+#include "host/cgroups.h"
 #include "kernel/loader.h"
 #include "kernel/session.h"
 #include "kernel/snapshot.h"
+#include "model/ranking.h"
+#include "symbols/builds.h"
 
 #define SNAPSHOT_PATH MEMALLOC_PROC_DIR "/snapshot"
 #define CONTROL_PATH MEMALLOC_PROC_DIR "/control"
@@ -34,6 +37,11 @@ struct kernel_source {
 	/* If not 0, stands in for a stop that the tracking's sharers forbid. */
 	uint64_t stopped_at_ms;
 	uint64_t aliases_expire_ms;
+	/* The frames of this epoch whose builds have been noted. */
+	uint64_t noted_epoch;
+	size_t noted_frames;
+	/* The module can filter only by a cgroup that exists, so this is done here. */
+	const char *removed_cgroup;
 };
 
 /* The settings and the holder of the tracking under way. */
@@ -165,6 +173,15 @@ int kernel_source_restart(struct source *source)
 	return kernel_source_role(source);
 }
 
+int kernel_source_leave(struct source *source)
+{
+	struct kernel_source *kernel = to_kernel(source);
+
+	close(kernel->session_fd);
+	kernel->session_fd = loader_open("session", O_RDWR);
+	return kernel->session_fd < 0 ? -1 : 0;
+}
+
 int kernel_source_set(struct source *source, const char *name,
 		      const char *value)
 {
@@ -176,6 +193,20 @@ int kernel_source_set(struct source *source, const char *name,
 	if (err == -EBUSY)
 		return 1;
 	return err ? refuse_command(kernel, err) : 0;
+}
+
+int kernel_source_gather_evidence(struct source *source)
+{
+	static const char *const names[] = { "old_frees", "page_cache" };
+
+	if (!source->has_cohorts)
+		return log_error(
+			"the loaded module is of an older release, and cannot tell ages apart; rmmod memalloc");
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		if (kernel_source_set(source, names[i], "1") < 0)
+			return -1;
+	}
+	return 0;
 }
 
 static void describe_host(struct kernel_source *kernel, struct profile *profile)
@@ -194,7 +225,41 @@ static void describe_host(struct kernel_source *kernel, struct profile *profile)
 	profile->machine = profile_intern(profile, host.machine);
 }
 
-/* These filter the report alone, so they never disturb a holder. */
+/* Now, since a module may be gone by the end, or be another build. */
+static void note_builds(struct kernel_source *kernel, struct profile *profile)
+{
+	struct map seen = {};
+
+	if (kernel->noted_epoch != profile->epoch)
+		kernel->noted_frames = 0;
+	kernel->noted_epoch = profile->epoch;
+	while (kernel->noted_frames < profile->frame_count) {
+		const struct frame *frame =
+			profile->frames[kernel->noted_frames++];
+
+		if (frame->unloaded ||
+		    map_get(&seen, (uintptr_t)frame->module) != MAP_NONE)
+			continue;
+		map_set(&seen, (uintptr_t)frame->module, 0);
+		builds_note(profile, frame->module,
+			    builds_id_of_running(frame->module));
+	}
+	map_clear(&seen);
+}
+
+static bool counts_old_frees(const struct profile *profile)
+{
+	return !strcmp(notes_find(&profile->settings, "old_frees") ?: "",
+		       "1") &&
+	       !profile->sampled && !tracking_filters_by(profile, "pid") &&
+	       !tracking_filters_by(profile, "cgroup") &&
+	       !tracking_filters_by(profile, "comm");
+}
+
+/*
+ * These filter the report alone, so they never disturb a holder. Page cache that
+ * is known to be pinned is no mere cache, and stays.
+ */
 static void apply_own_filters(const struct tracking *tracking,
 			      struct profile *profile)
 {
@@ -202,8 +267,13 @@ static void apply_own_filters(const struct tracking *tracking,
 	     i++) {
 		struct site *site = profile->sites[i];
 
-		if (site->class == CLASS_USER ||
-		    site->class == CLASS_PAGE_CACHE)
+		if (site->class == CLASS_PAGE_CACHE && site->cohorts &&
+		    site->cohorts->checked)
+			counts_keep_pinned(&site->counts, site->cohorts);
+		else if (site->class == CLASS_USER ||
+			 site->class == CLASS_PAGE_CACHE)
+			site_hide(site);
+		if (site->class == CLASS_PAGE_CACHE && !site->counts.objects)
 			site->counts = (struct counts){};
 	}
 	if (tracking->module)
@@ -243,6 +313,10 @@ int kernel_source_read_before(struct source *source, struct profile *profile,
 			     tracking->min_age_ms);
 	if (elapsed_ms)
 		alloc_append(&request, " before_ms=%" PRIu64, elapsed_ms);
+	if (source->cohort_ms && source->has_cohorts)
+		alloc_append(&request,
+			     " cohort_start_ms=%" PRIu64 " cohort_ms=%" PRIu64,
+			     source->cohort_start_ms, source->cohort_ms);
 	err = read_snapshot(request, profile, &kernel->state);
 	free(request);
 	if (err)
@@ -256,8 +330,16 @@ int kernel_source_read_before(struct source *source, struct profile *profile,
 			CONTROL_PATH);
 	source->was_reset |= generation && generation != state->generation;
 	source->missed_frees = state->unseen_frees;
+	profile->has_old_frees = counts_old_frees(profile);
 	describe_host(kernel, profile);
+	note_builds(kernel, profile);
 	apply_own_filters(tracking, profile);
+	if (kernel->removed_cgroup) {
+		profile_keep_cgroup(profile, kernel->removed_cgroup);
+		profile_add_note(profile, &profile->settings, "cgroup",
+				 kernel->removed_cgroup);
+	}
+	cgroups_note_removed(profile);
 	return 0;
 }
 
@@ -299,6 +381,24 @@ static const struct source_ops kernel_ops = {
 	.close = kernel_close,
 };
 
+/* Only the tracking under way can know of one; any other name is a mistake. */
+static void look_for_removed_cgroup(struct kernel_source *kernel,
+				    const struct glance *glance)
+{
+	const char *path = kernel->tracking.cgroup;
+	struct ranking ranking;
+
+	if (!path || !glance->profile || !cgroups_is_removed(path))
+		return;
+	profile_keep_cgroup(glance->profile, path);
+	ranking_build(&ranking, glance->profile, BY_CGROUP);
+	if (ranking.row_count) {
+		kernel->removed_cgroup = path;
+		kernel->tracking.cgroup = NULL;
+	}
+	ranking_free(&ranking);
+}
+
 static int start_or_join(struct kernel_source *kernel)
 {
 	struct session_status before, after;
@@ -309,9 +409,11 @@ static int start_or_join(struct kernel_source *kernel)
 	/* Reading first refuses another release before anything starts. */
 	if (fd < 0 || session_read_status(fd, &before))
 		return -1;
+	kernel->source.has_cohorts = before.has_cohorts;
 	/* Look first: once it joins the service, this reader is the holder. */
 	if (before.generation && take_glance(&glance))
 		goto out;
+	look_for_removed_cgroup(kernel, &glance);
 	if (kernel_source_restart(&kernel->source) < 0 ||
 	    session_read_status(fd, &after))
 		goto out;
@@ -338,6 +440,7 @@ struct source *kernel_source_open(const struct tracking *tracking)
 		.ops = &kernel_ops,
 		.subject = "kernel allocators",
 		.fd = -1,
+		.wait_status = -1,
 	};
 	if (tracking->pid)
 		snprintf(source->subject, sizeof(source->subject),

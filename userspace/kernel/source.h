@@ -23,9 +23,15 @@ int kernel_source_role(struct source *source);
 /* Try to start again after giving way. Returns as kernel_source_role(). */
 int kernel_source_restart(struct source *source);
 
+/* Give the tracking up, which ends it unless it is shared. */
+int kernel_source_leave(struct source *source);
+
 /* Read, counting only what was allocated before this profile->elapsed_ms. */
 int kernel_source_read_before(struct source *source, struct profile *profile,
 			      uint64_t elapsed_ms, bool ages);
+
+/* Have the tracking keep what verdicts need, unless it is someone else's. */
+int kernel_source_gather_evidence(struct source *source);
 
 /* Change one setting. Returns 1, quietly, unless this is the sole holder. */
 int kernel_source_set(struct source *source, const char *name,

@@ -15,6 +15,8 @@ static uint64_t owner_key(enum grouping grouping, const char *owner)
 static void keep_first_owners(struct history *history,
 			      const struct profile *profile)
 {
+	map_clear(&history->owner_map);
+	history->owner_count = 0;
 	for (enum grouping by = BY_MODULE; by <= BY_COMMAND; by++) {
 		struct ranking ranking;
 
@@ -39,20 +41,20 @@ uint64_t history_first_bytes(const struct history *history,
 	return i == MAP_NONE ? 0 : history->first_owner_bytes[i];
 }
 
-static void copy_stack(struct history *history, uint32_t series,
-		       const struct stack *stack)
+static const struct stack *copy_stack(struct history *history, uint32_t id,
+				      const struct stack *stack)
 {
 	struct frame *frames = alloc_zeroed(stack->depth, sizeof(*frames));
-	struct stack copy = *stack;
+	struct stack copy = *stack, *added;
 
 	for (uint32_t i = 0; i < stack->depth; i++) {
 		frames[i] = *stack->frames[i];
 		frames[i].address = 0;
 	}
-	copy.id = series;
-	history->series[series].stack =
-		profile_add_stack(history->names, &copy, frames);
+	copy.id = id;
+	added = profile_add_stack(history->names, &copy, frames);
 	free(frames);
+	return added;
 }
 
 static uint32_t find_series(struct history *history, const struct site *site)
@@ -71,7 +73,7 @@ static uint32_t find_series(struct history *history, const struct site *site)
 	series = ARRAY_APPEND(history->series, history->series_count);
 	series->allocator = site->allocator;
 	series->class = site->class;
-	copy_stack(history, i, site->stack);
+	series->stack = copy_stack(history, i, site->stack);
 	return i;
 }
 
@@ -128,6 +130,9 @@ static void add_point(struct history *history, const struct profile *profile)
 	struct counts total = {};
 
 	point->time_ms = history->clock.now_ms;
+	point->elapsed_ms = profile->elapsed_ms;
+	point->is_restart = history->has_restarted;
+	history->has_restarted = false;
 	point->lost_events = profile_lost_events(profile);
 	for (size_t i = 0; i < profile->site_count; i++) {
 		const struct counts *counts = &profile->sites[i]->counts;
@@ -186,8 +191,10 @@ static void halve(struct history *history)
 		struct point point = history->points[i];
 
 		run += point.change_count;
-		if (i % 2 && i + 1 < count)
+		if (i % 2 && i + 1 < count) {
+			history->points[i + 1].is_restart |= point.is_restart;
 			continue;
+		}
 		point.change_count =
 			merge_changes(history->changes + history->change_count,
 				      from, run, places);
@@ -218,16 +225,41 @@ static void renew_stacks(struct history *history, const struct profile *profile)
 	}
 }
 
+/* Their ids count down, apart from those of the series. */
+static void copy_freers(struct history *history, const struct profile *profile)
+{
+	struct map freed = {};
+
+	for (size_t i = 0; i < profile->freed_count; i++)
+		map_set(&freed, profile->freed[i].stack->identity, 0);
+	for (size_t i = 0; i < history->series_count; i++) {
+		struct series *series = &history->series[i];
+		const struct freed *most;
+
+		if (map_get(&freed, series->stack->identity) == MAP_NONE)
+			continue;
+		most = profile_main_freer(profile, series->stack);
+		series->freer =
+			copy_stack(history, UINT32_MAX - 1 - i, most->by);
+		series->freed_objects = most->objects;
+	}
+	map_clear(&freed);
+}
+
 void history_add(struct history *history, const struct profile *profile,
 		 const char *gap, bool last)
 {
 	uint64_t before_ms = history->clock.now_ms;
 	uint64_t reading = history->readings++;
+	bool is_restart = reading &&
+			  (gap || profile->elapsed_ms < history->elapsed_ms);
 
-	if (!reading) {
+	if (!reading)
 		history->names = profile_new();
+	if (!reading || is_restart)
 		keep_first_owners(history, profile);
-	}
+	history->has_restarted |= is_restart;
+	history->elapsed_ms = profile->elapsed_ms;
 	steady_clock_advance(&history->clock, profile->time_ms,
 			     profile->elapsed_ms,
 			     !gap && history->offered_epoch == profile->epoch);
@@ -247,16 +279,16 @@ void history_add(struct history *history, const struct profile *profile,
 		halve(history);
 	if (last && reading)
 		renew_stacks(history, profile);
+	if (last)
+		copy_freers(history, profile);
 }
 
 static size_t first_point_after_gaps(const struct history *history)
 {
-	size_t first = 0;
+	size_t first = history->point_count - 1;
 
-	while (history->gap_count && first + 1 < history->point_count &&
-	       history->points[first].time_ms <
-		       history->gaps[history->gap_count - 1].to_ms)
-		first++;
+	while (first && !history->points[first].is_restart)
+		first--;
 	return first;
 }
 
@@ -268,8 +300,6 @@ struct samples history_sample(const struct history *history, size_t max_count)
 	struct samples samples = {
 		.count = last - first < max_count ? last - first + 1 :
 						    max_count,
-		.duration_ms = history->points[last].time_ms -
-			       history->points[first].time_ms,
 	};
 	size_t steps = samples.count > 1 ? samples.count - 1 : 1;
 

@@ -18,6 +18,9 @@ struct series {
 	const struct stack *stack;
 	enum allocator allocator;
 	enum memory_class class;
+	/* At the last reading: what has freed most of its others, or NULL. */
+	const struct stack *freer;
+	uint64_t freed_objects;
 	/* At the latest point. */
 	uint64_t bytes;
 	uint64_t objects;
@@ -32,6 +35,9 @@ struct change {
 /* A reading that was kept. Its changes follow those of the point before. */
 struct point {
 	uint64_t time_ms;
+	/* Since the counting began, which it may have done again since the point before. */
+	uint64_t elapsed_ms;
+	bool is_restart;
 	size_t change_count;
 	uint64_t backing_bytes;
 	uint64_t lost_events;
@@ -63,6 +69,8 @@ struct history {
 
 	/* Private. */
 	uint64_t readings;
+	uint64_t elapsed_ms;
+	bool has_restarted;
 	uint64_t offered_epoch;
 	uint64_t epoch;
 	struct map series_map;
@@ -90,12 +98,11 @@ struct samples {
 	/* A row of @count for each series. The caller frees it. */
 	uint64_t *bytes;
 	size_t count;
-	uint64_t duration_ms;
 };
 
 struct samples history_sample(const struct history *history, size_t max_count);
 
-/* What a module, cache, cgroup or command held at the first reading. */
+/* What a module, cache, cgroup or command held at the first reading since the last restart. */
 uint64_t history_first_bytes(const struct history *history,
 			     enum grouping grouping, const char *owner);
 

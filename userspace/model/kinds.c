@@ -29,11 +29,24 @@ static const char *const verdicts[VERDICT_COUNT] = {
 	[VERDICT_GROWING] = "growing",
 };
 
+static const char *const confidences[] = {
+	[CONFIDENCE_NONE] = "none",
+	[CONFIDENCE_LOW] = "low",
+	[CONFIDENCE_HIGH] = "high",
+};
+
 static const char *const groupings[] = {
 	[BY_STACK] = "stack",	  [BY_MODULE] = "module",
 	[BY_CACHE] = "cache",	  [BY_CGROUP] = "cgroup",
 	[BY_COMMAND] = "command", [BY_ALLOCATOR] = "allocator",
 	[BY_IDENTITY] = "stack",  [BY_NAMES] = "stack",
+};
+
+static const char *const orders[] = {
+	[ORDER_SIZE] = "size",
+	[ORDER_PEAK] = "peak",
+	[ORDER_CALLS] = "calls",
+	[ORDER_TEMPORARIES] = "temporaries",
 };
 
 static int find_name(const char *const *names, size_t count, const char *name,
@@ -61,6 +74,11 @@ const char *verdict_name(enum verdict verdict)
 	return verdicts[verdict];
 }
 
+const char *confidence_name(enum confidence confidence)
+{
+	return confidences[confidence];
+}
+
 const char *grouping_name(enum grouping grouping)
 {
 	return groupings[grouping];
@@ -84,4 +102,9 @@ enum verdict verdict_from_name(const char *name)
 int grouping_from_name(const char *name)
 {
 	return find_name(groupings, ARRAY_SIZE(groupings), name, -1);
+}
+
+int order_from_name(const char *name)
+{
+	return find_name(orders, ARRAY_SIZE(orders), name, -1);
 }

@@ -37,6 +37,15 @@ enum verdict {
 	VERDICT_COUNT,
 };
 
+/* In a verdict of growing. */
+enum confidence {
+	CONFIDENCE_NONE,
+	/* Enough for status 3. */
+	CONFIDENCE_LOW,
+	/* Enough for status 1. */
+	CONFIDENCE_HIGH,
+};
+
 enum grouping {
 	BY_STACK,
 	BY_MODULE,
@@ -50,9 +59,18 @@ enum grouping {
 	BY_NAMES,
 };
 
+/* What a heap's stacks can be ranked by. */
+enum order {
+	ORDER_SIZE,
+	ORDER_PEAK,
+	ORDER_CALLS,
+	ORDER_TEMPORARIES,
+};
+
 const char *allocator_name(enum allocator allocator);
 const char *class_name(enum memory_class class);
 const char *verdict_name(enum verdict verdict);
+const char *confidence_name(enum confidence confidence);
 const char *grouping_name(enum grouping grouping);
 
 /* An unknown name gives ALLOCATOR_OTHER, CLASS_OTHER, VERDICT_NONE or -1. */
@@ -60,5 +78,6 @@ enum allocator allocator_from_name(const char *name);
 enum memory_class class_from_name(const char *name);
 enum verdict verdict_from_name(const char *name);
 int grouping_from_name(const char *name);
+int order_from_name(const char *name);
 
 #endif /* MODEL_KINDS_H */

@@ -4,7 +4,10 @@
  */
 #include "model/origin.h"
 
+#include <string.h>
 #include <time.h>
+
+#include "base/alloc.h"
 
 struct unit_text origin_date(uint64_t time_ms)
 {
@@ -23,6 +26,23 @@ uint64_t origin_sample_bytes(const struct profile *profile)
 	uint64_t bytes;
 
 	return text && units_parse_size(text, &bytes) ? bytes : 0;
+}
+
+char *origin_finding(const struct origin *origin)
+{
+	static const char *const starts[] = { "Leak:", "Likely leak:",
+					      "Inconclusive", "Clean:" };
+
+	for (const char *line = origin->verdict; line;
+	     line = strchr(line, '\n')) {
+		line += *line == '\n';
+		for (size_t i = 0; i < ARRAY_SIZE(starts); i++) {
+			if (!strncmp(line, starts[i], strlen(starts[i])))
+				return alloc_check(
+					strndup(line, strcspn(line, "\n")));
+		}
+	}
+	return NULL;
 }
 
 const char *origin_scope(const struct profile *profile)

@@ -8,8 +8,14 @@
 #include "base/units.h"
 #include "model/profile.h"
 
-/* The attachment that holds origin->summary. */
+/* The attachments that hold the texts of the same names below. */
 #define ORIGIN_SUMMARY "summary"
+#define ORIGIN_VERDICT "verdict"
+#define ORIGIN_ENDING "ending"
+#define ORIGIN_STATUS "status"
+#define ORIGIN_COMMAND_LINE "host/command_line"
+#define ORIGIN_TAINT "host/taint"
+#define ORIGIN_MODULES "host/modules"
 
 /* Its strings are the profile's, and may be NULL. */
 struct origin {
@@ -19,6 +25,12 @@ struct origin {
 	const char *version;
 	/* What the command concluded, in a sentence. */
 	const char *summary;
+	/* The lines that leaks or check printed above its stacks. */
+	const char *verdict;
+	/* How the workload ended, and the command's own exit status. */
+	const char *ending, *status;
+	/* The taint is the number from the start. The modules have a line each. */
+	const char *command_line, *taint, *modules;
 	/* Since 1970. */
 	uint64_t start_ms;
 	/* When allocations ceased to be recorded, if they did; else 0. */
@@ -46,6 +58,9 @@ struct unit_text origin_date(uint64_t time_ms);
 
 /* The mean bytes between samples; 0 if the figures are exact. */
 uint64_t origin_sample_bytes(const struct profile *profile);
+
+/* The line of the verdict that gives the status, to be freed; or NULL. */
+char *origin_finding(const struct origin *origin);
 
 /* "heap" or "kernel" */
 const char *origin_scope(const struct profile *profile);

@@ -7,6 +7,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/alloc.h"
 
@@ -17,8 +18,12 @@ struct profile *profile_new(void)
 
 void profile_forget(struct profile *profile)
 {
-	while (profile->site_count)
-		free(profile->sites[--profile->site_count]);
+	while (profile->site_count) {
+		struct site *site = profile->sites[--profile->site_count];
+
+		free(site->cohorts);
+		free(site);
+	}
 	while (profile->stack_count) {
 		struct stack *stack = profile->stacks[--profile->stack_count];
 
@@ -31,6 +36,7 @@ void profile_forget(struct profile *profile)
 	map_clear(&profile->stack_map);
 	map_clear(&profile->frame_map);
 	profile->freed_count = 0;
+	profile->old_freed_count = 0;
 	profile->epoch++;
 }
 
@@ -47,9 +53,14 @@ void profile_renew(struct profile *profile)
 	free(profile->sites);
 	free(profile->losses);
 	free(profile->freed);
+	free(profile->old_freed);
 	free(profile->settings.items);
 	free(profile->blind_spots.items);
 	free(profile->cache_aliases.items);
+	free(profile->removed_cgroups.items);
+	free(profile->scan.items);
+	free(profile->heap.items);
+	free(profile->build_ids.items);
 	*profile = (struct profile){ .epoch = profile->epoch };
 }
 
@@ -63,11 +74,14 @@ void profile_free(struct profile *profile)
 void profile_begin_reading(struct profile *profile)
 {
 	for (size_t i = 0; i < profile->site_count; i++)
-		profile->sites[i]->counts = (struct counts){};
+		site_hide(profile->sites[i]);
 	profile->loss_count = 0;
 	profile->freed_count = 0;
+	profile->old_freed_count = 0;
 	profile->settings.count = 0;
 	profile->blind_spots.count = 0;
+	profile->scan.count = 0;
+	profile->heap.count = 0;
 	profile->has_ages = false;
 }
 
@@ -88,6 +102,14 @@ const char *profile_intern(struct profile *profile, const char *text)
 	map_set(&profile->string_map, key, profile->string_count);
 	*ARRAY_APPEND(profile->strings, profile->string_count) = copy;
 	return copy;
+}
+
+const char *profile_adopt(struct profile *profile, char *text)
+{
+	const char *kept = profile_intern(profile, text);
+
+	free(text);
+	return kept;
 }
 
 static bool same_frame(const struct frame *a, const struct frame *b)
@@ -179,6 +201,8 @@ struct site *profile_add_site(struct profile *profile, const struct site *site)
 	if (stored) {
 		copy.index = stored->index;
 		copy.counts = stored->counts;
+		copy.first_bytes = stored->first_bytes;
+		copy.cohorts = stored->cohorts;
 	} else {
 		copy.index = profile->site_count;
 		stored = alloc_zeroed(1, sizeof(*stored));
@@ -192,6 +216,20 @@ struct site *profile_add_site(struct profile *profile, const struct site *site)
 	copy.comm = profile_intern(profile, copy.comm);
 	*stored = copy;
 	return stored;
+}
+
+struct cohorts *site_cohorts(struct site *site)
+{
+	if (!site->cohorts)
+		site->cohorts = alloc_zeroed(1, sizeof(*site->cohorts));
+	return site->cohorts;
+}
+
+void site_hide(struct site *site)
+{
+	site->counts = (struct counts){};
+	if (site->cohorts)
+		*site->cohorts = (struct cohorts){};
 }
 
 void profile_add_loss(struct profile *profile, const char *name, uint64_t count,
@@ -270,6 +308,21 @@ const struct frame *stack_owner(const struct stack *stack)
 							   stack->depth - 1];
 }
 
+const struct freed *profile_main_freer(const struct profile *profile,
+				       const struct stack *stack)
+{
+	const struct freed *most = NULL;
+
+	for (size_t i = 0; i < profile->freed_count; i++) {
+		const struct freed *freed = &profile->freed[i];
+
+		if (freed->stack->identity == stack->identity &&
+		    (!most || freed->bytes > most->bytes))
+			most = freed;
+	}
+	return most;
+}
+
 bool stack_has_function(const struct stack *stack, const char *name)
 {
 	size_t length = strlen(name);
@@ -279,6 +332,15 @@ bool stack_has_function(const struct stack *stack, const char *name)
 
 		if (!strncmp(symbol, name, length) &&
 		    (!symbol[length] || symbol[length] == '.'))
+			return true;
+	}
+	return false;
+}
+
+bool stack_has_any(const struct stack *stack, const char *const *names)
+{
+	for (; *names; names++) {
+		if (stack_has_function(stack, *names))
 			return true;
 	}
 	return false;
@@ -299,7 +361,27 @@ void profile_keep_module(struct profile *profile, const char *module)
 		struct site *site = profile->sites[i];
 
 		if (!same_module(site->stack->module, module))
-			site->counts = (struct counts){};
+			site_hide(site);
+	}
+}
+
+void profile_keep_cgroup(struct profile *profile, const char *path)
+{
+	static const char mount[] = "/sys/fs/cgroup";
+	const char *wanted = path;
+	size_t length;
+
+	if (!strncmp(wanted, mount, strlen(mount)))
+		wanted += strlen(mount);
+	wanted += strspn(wanted, "/");
+	for (length = strlen(wanted); length && wanted[length - 1] == '/';)
+		length--;
+	for (size_t i = 0; i < profile->site_count; i++) {
+		const char *own = profile->sites[i]->cgroup;
+
+		if (!own || !*own++ || strncmp(own, wanted, length) != 0 ||
+		    (length && own[length] && own[length] != '/'))
+			site_hide(profile->sites[i]);
 	}
 }
 
@@ -312,16 +394,32 @@ uint64_t profile_lost_events(const struct profile *profile)
 	return sum;
 }
 
-bool profile_is_lower_bound(const struct profile *profile)
+uint64_t profile_loss(const struct profile *profile, const char *name)
 {
 	for (size_t i = 0; i < profile->loss_count; i++) {
-		const struct loss *loss = &profile->losses[i];
-
-		if (loss->count && (!strcmp(loss->name, "objects") ||
-				    !strcmp(loss->name, "missed_calls")))
-			return true;
+		if (!strcmp(profile->losses[i].name, name))
+			return profile->losses[i].count;
 	}
-	return false;
+	return 0;
+}
+
+bool profile_is_lower_bound(const struct profile *profile)
+{
+	return profile_loss(profile, "objects") ||
+	       profile_loss(profile, "missed_calls");
+}
+
+void counts_keep_pinned(struct counts *counts, const struct cohorts *cohorts)
+{
+	uint64_t objects = 0;
+
+	for (unsigned int i = 0; i < MEMALLOC_COHORTS; i++)
+		objects += cohorts->objects[i] * cohorts->weight;
+	counts->allocs -= MIN(counts->allocs, counts->objects - objects);
+	counts->alloc_bytes -=
+		MIN(counts->alloc_bytes, counts->bytes - cohorts->pinned_bytes);
+	counts->objects = objects;
+	counts->bytes = cohorts->pinned_bytes;
 }
 
 void counts_add(struct counts *sum, const struct counts *more)
@@ -337,6 +435,11 @@ void counts_add(struct counts *sum, const struct counts *more)
 	sum->allocs += more->allocs;
 	sum->alloc_bytes += more->alloc_bytes;
 	sum->variance += more->variance;
+	sum->lost_bytes += more->lost_bytes;
+	sum->lost_objects += more->lost_objects;
+	sum->doubtful_objects += more->doubtful_objects;
+	sum->peak_bytes += more->peak_bytes;
+	sum->temporaries += more->temporaries;
 }
 
 double counts_share_freed(const struct counts *counts)
@@ -351,4 +454,24 @@ uint64_t counts_error_bytes(const struct counts *counts)
 	double error = round(sqrt(counts->variance));
 
 	return error < 0x1p64 ? (uint64_t)error : UINT64_MAX;
+}
+
+bool profile_cache_goes_by(const struct profile *profile, const char *cache,
+			   const char *wanted)
+{
+	const char *aliases = notes_find(&profile->cache_aliases, cache);
+	char *names = alloc_printf(",%s,%s,", cache, aliases ?: "");
+	char *name = alloc_printf(",%s,", wanted);
+	bool found = strstr(names, name);
+	int stem = 0;
+
+	free(names);
+	free(name);
+	/* A hardened kernel has copies of each, such as kmalloc-rnd-07-64. */
+	if (!found && sscanf(cache, "kmalloc-%*[a-z]-%*u%n", &stem) == 0 &&
+	    stem)
+		found = !strncmp(wanted, "kmalloc-", strlen("kmalloc-")) &&
+			cache[stem] &&
+			!strcmp(cache + stem, wanted + strlen("kmalloc"));
+	return found;
 }

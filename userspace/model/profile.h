@@ -48,6 +48,23 @@ struct trend {
 	/* Of the bytes that were allocated, from 0 to 1. */
 	double share_freed;
 	uint64_t oldest_ms;
+
+	/* From a scan, or NULL: the way to its objects, and why some are doubtful. */
+	const char *held_by;
+	const char *doubt;
+
+	/* The rest is from leaks alone. */
+	enum confidence confidence;
+	/* The separate times at which it kept memory for too long. */
+	uint32_t events;
+	/* Growing stacks with one cause have one number, from 1. */
+	uint32_t finding;
+	/* The one that stands for its finding. */
+	bool leads;
+	/* What is older than this has outlived the stack's usual lifetime. */
+	uint64_t overdue_ms;
+	/* Why the figures alone would suggest another verdict; or NULL. */
+	const char *reason;
 };
 
 struct stack {
@@ -62,6 +79,8 @@ struct stack {
 	uint32_t owner;
 	/* The module or library that the memory belongs to. */
 	const char *module;
+	/* Of a live heap, or NULL: the function of the C library that allocated. */
+	const char *callee;
 	bool interrupt;
 	bool truncated;
 	/* Symbols, offsets and modules: outlasts a reload and a reboot. */
@@ -83,6 +102,28 @@ struct counts {
 	/* Only if profile->has_ages. */
 	uint64_t oldest_ms;
 	uint64_t newest_ms;
+	/* After a scan, and never scaled: nothing points to these. */
+	uint64_t lost_bytes;
+	uint64_t lost_objects;
+	/* Nor to these, but the kernel may know them by something else. */
+	uint64_t doubtful_objects;
+	/* Of a heap: held when its blocks together were at their most. */
+	uint64_t peak_bytes;
+	/* Freed by their process's very next call. Not known of samples. */
+	uint64_t temporaries;
+};
+
+/* A site's live records by their birth; see MEMALLOC_COHORTS. */
+struct cohorts {
+	uint32_t objects[MEMALLOC_COHORTS];
+	/* How many allocations each stands for. */
+	uint64_t weight;
+	/* The site is a cache's, and only what reclaim cannot free is counted. */
+	bool checked;
+	uint64_t pinned_bytes;
+	/* Of the rest: all, and what must first be written. */
+	uint64_t cached_bytes;
+	uint64_t dirty_bytes;
 };
 
 /* One stack, allocator, size class and set of owners. */
@@ -100,6 +141,10 @@ struct site {
 	const char *cgroup;
 	const char *comm;
 	struct counts counts;
+	/* For leaks: what it held when the watch began. */
+	int64_t first_bytes;
+	/* NULL until a reading has had some. */
+	struct cohorts *cohorts;
 };
 
 struct loss {
@@ -124,6 +169,17 @@ struct freed {
 	const struct stack *stack;
 	const struct stack *by;
 	uint64_t objects;
+	uint64_t bytes;
+};
+
+/* What a stack freed of the memory that is older than the tracking. */
+struct old_freed {
+	enum allocator allocator;
+	const char *cache;
+	/* NULL for a heap. */
+	const struct stack *by;
+	uint64_t objects;
+	/* 0 if unknown. */
 	uint64_t bytes;
 };
 
@@ -157,10 +213,25 @@ struct profile {
 	size_t loss_count;
 	struct freed *freed;
 	size_t freed_count;
+	bool has_old_frees;
+	struct old_freed *old_freed;
+	size_t old_freed_count;
+	/* Of a heap: no process runs any more, so what is left was never freed. */
+	bool has_exited;
+	/* How the workload or process ended, if it did and not well; or NULL. */
+	const char *failure;
 	struct notes settings;
 	struct notes blind_spots;
 	/* A slab cache, and its other names parted by commas. */
 	struct notes cache_aliases;
+	/* Of the cgroups that hold memory, some or all of those that are gone. */
+	struct notes removed_cgroups;
+	/* After a scan: what it found, and what it could not prove, in sentences. */
+	struct notes scan;
+	/* Of a heap: the facts that model/heap_facts.h names. */
+	struct notes heap;
+	/* The frames' modules or files, and in hexadecimal what builds they were. */
+	struct notes build_ids;
 
 	/* Private: how the add and find calls look things up. */
 	char **strings;
@@ -182,6 +253,8 @@ void profile_begin_reading(struct profile *profile);
 
 /* The profile's own copy: equal texts have one address. NULL stays NULL. */
 const char *profile_intern(struct profile *profile, const char *text);
+/* The same for an allocated text, which it frees. */
+const char *profile_adopt(struct profile *profile, char *text);
 
 /*
  * The add calls copy what they are given, strings too, and set the index and
@@ -196,6 +269,8 @@ void profile_add_loss(struct profile *profile, const char *name, uint64_t count,
 		      uint64_t bytes);
 /* Adds to what the same pair of stacks has. */
 void profile_add_freed(struct profile *profile, const struct freed *freed);
+/* The site's cohorts, which are made if need be. */
+struct cohorts *site_cohorts(struct site *site);
 /* Replaces a note of the same name. */
 void profile_add_note(struct profile *profile, struct notes *notes,
 		      const char *name, const char *text);
@@ -206,18 +281,38 @@ struct site *profile_find_site(const struct profile *profile, uint64_t id);
 const char *notes_find(const struct notes *notes, const char *name);
 const struct frame *stack_owner(const struct stack *stack);
 
+/* The stack that has freed most of this one's, or NULL. */
+const struct freed *profile_main_freer(const struct profile *profile,
+				       const struct stack *stack);
+
 /* Also finds the copies that the compiler made, such as NAME.isra.0. */
 bool stack_has_function(const struct stack *stack, const char *name);
+
+/* The same for any of a list that ends with NULL. */
+bool stack_has_any(const struct stack *stack, const char *const *names);
+
+/* Zero a site's counts and cohorts. */
+void site_hide(struct site *site);
 
 /* Zero the counts of all that another module holds. "-" matches "_". */
 void profile_keep_module(struct profile *profile, const char *module);
 
-/* The sum of the loss counters. */
+/* The same for all but a cgroup and those below it. */
+void profile_keep_cgroup(struct profile *profile, const char *path);
+
+/* Whether a filter on the name @wanted takes in this cache. */
+bool profile_cache_goes_by(const struct profile *profile, const char *cache,
+			   const char *wanted);
+
+/* One loss counter, and the sum of them all. */
+uint64_t profile_loss(const struct profile *profile, const char *name);
 uint64_t profile_lost_events(const struct profile *profile);
 /* Allocations went unrecorded, so totals should say "at least". */
 bool profile_is_lower_bound(const struct profile *profile);
 
 void counts_add(struct counts *sum, const struct counts *more);
+/* Leave only what reclaim cannot free, as if the rest had never been. */
+void counts_keep_pinned(struct counts *counts, const struct cohorts *cohorts);
 /* Of the bytes that were allocated, from 0 to 1. */
 double counts_share_freed(const struct counts *counts);
 /* One standard deviation of counts->bytes. */

@@ -93,6 +93,8 @@ static int compare_rows(const void *left, const void *right)
 {
 	const struct row *a = left, *b = right;
 
+	if (a->counts.lost_bytes != b->counts.lost_bytes)
+		return a->counts.lost_bytes < b->counts.lost_bytes ? 1 : -1;
 	if (a->counts.bytes != b->counts.bytes)
 		return a->counts.bytes < b->counts.bytes ? 1 : -1;
 	if (a->counts.objects != b->counts.objects)
@@ -136,6 +138,39 @@ void ranking_build(struct ranking *ranking, const struct profile *profile,
 		ranking->live_count++;
 }
 
+static uint64_t figure_of(const struct row *row, enum order order)
+{
+	switch (order) {
+	case ORDER_PEAK:
+		return row->counts.peak_bytes;
+	case ORDER_CALLS:
+		return row->counts.allocs;
+	case ORDER_TEMPORARIES:
+		return row->counts.temporaries;
+	default:
+		return row->counts.bytes;
+	}
+}
+
+static int compare_figures(const void *left, const void *right, void *order)
+{
+	uint64_t a = figure_of(left, *(enum order *)order);
+	uint64_t b = figure_of(right, *(enum order *)order);
+
+	return (a < b) - (a > b) ?: compare_rows(left, right);
+}
+
+void ranking_sort(struct ranking *ranking, enum order order)
+{
+	if (ranking->row_count)
+		qsort_r(ranking->rows, ranking->row_count, sizeof(struct row),
+			compare_figures, &order);
+	ranking->live_count = 0;
+	while (ranking->live_count < ranking->row_count &&
+	       figure_of(&ranking->rows[ranking->live_count], order))
+		ranking->live_count++;
+}
+
 void ranking_free(struct ranking *ranking)
 {
 	free(ranking->rows);
@@ -158,6 +193,38 @@ const struct site *ranking_next_site(const struct ranking *ranking,
 				     const struct site *site)
 {
 	return site_at(ranking, ranking->next_site[site->index]);
+}
+
+static const char *holder_of(const struct site *site, enum grouping grouping)
+{
+	return grouping == BY_COMMAND ? site->comm : site->cgroup;
+}
+
+/* Boyer and Moore's vote finds the only one that can have a majority. */
+const char *ranking_main_holder(const struct ranking *ranking,
+				const struct row *row, enum grouping grouping)
+{
+	const struct site *first = ranking_first_site(ranking, row), *site;
+	const char *holder = NULL;
+	uint64_t lead = 0, held = 0;
+
+	for (site = first; site; site = ranking_next_site(ranking, site)) {
+		uint64_t bytes = site->counts.bytes;
+
+		if (holder_of(site, grouping) == holder) {
+			lead += bytes;
+		} else if (bytes <= lead) {
+			lead -= bytes;
+		} else {
+			holder = holder_of(site, grouping);
+			lead = bytes - lead;
+		}
+	}
+	for (site = first; site; site = ranking_next_site(ranking, site))
+		held += holder_of(site, grouping) == holder ?
+				site->counts.bytes :
+				0;
+	return held > row->counts.bytes / 2 ? holder : NULL;
 }
 
 void ranking_sizes(const struct ranking *ranking, const struct row *row,

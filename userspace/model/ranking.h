@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * A profile's sites, summed by stack or by owner, largest first.
+ * A profile's sites, summed by stack or by owner: largest first, but
+ * those with lost objects before all others.
  */
 #ifndef MODEL_RANKING_H
 #define MODEL_RANKING_H
@@ -40,11 +41,18 @@ void ranking_build(struct ranking *ranking, const struct profile *profile,
 		   enum grouping grouping);
 void ranking_free(struct ranking *ranking);
 
+/* Sort by another figure. live_count is then of the rows that have some of it. */
+void ranking_sort(struct ranking *ranking, enum order order);
+
 /* Walk the sites of a row. Both return NULL at the end. */
 const struct site *ranking_first_site(const struct ranking *ranking,
 				      const struct row *row);
 const struct site *ranking_next_site(const struct ranking *ranking,
 				     const struct site *site);
+
+/* BY_COMMAND or BY_CGROUP: the one that holds over half of the row; or NULL. */
+const char *ranking_main_holder(const struct ranking *ranking,
+				const struct row *row, enum grouping grouping);
 
 /* The row's live objects in each size class. */
 void ranking_sizes(const struct ranking *ranking, const struct row *row,

@@ -16,6 +16,8 @@ enum finding {
 	/* Half of the batches or more left something, but not nearly all. */
 	FINDING_DOUBT,
 	FINDING_LEAK,
+	/* One of those two, but the frees are not all seen. */
+	FINDING_UNPROVEN,
 };
 
 /* Set the first two fields, and zero the rest. */

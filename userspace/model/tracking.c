@@ -45,8 +45,9 @@ const struct setting settings[] = {
 	  { 0, "comm", "NAME", "only tasks of this name" } },
 	{ "user_pages", FIELD(no_user_pages), SETTING_OFF, "1",
 	  SETTING_FILTER },
+	{ "user_pages", FIELD(needs_user_pages), SETTING_ON },
 	{ "sample_bytes", FIELD(sample_bytes), SETTING_BYTES, "0",
-	  SETTING_STRICT,
+	  SETTING_STRICT | SETTING_HEAP,
 	  { 0, "sample-bytes", "N", "sample once in N bytes, on average" } },
 	{ "max_memory_mb", FIELD(max_memory_bytes), SETTING_MIB, NULL,
 	  SETTING_HEAP,
@@ -121,4 +122,11 @@ bool tracking_is_filter(const struct note *note)
 			return strcmp(note->text, s->neutral) != 0;
 	}
 	return false;
+}
+
+bool tracking_filters_by(const struct profile *profile, const char *key)
+{
+	struct note note = { key, notes_find(&profile->settings, key) };
+
+	return note.text && tracking_is_filter(&note);
 }

@@ -22,6 +22,11 @@ struct tracking {
 	uint64_t max_memory_bytes;
 	uint64_t depth;
 
+	/* For a heap alone: patterns of more functions that own nothing, by commas. */
+	const char *wrappers;
+	/* The workload has been given the preloaded library. */
+	bool is_preloaded;
+
 	/* The rest is for the kernel alone; docs/interface.md has the values. */
 	const char *allocators;
 	const char *module;
@@ -32,6 +37,8 @@ struct tracking {
 	const char *frees_of;
 	const char *statistics;
 	bool no_user_pages;
+	/* Never join a tracking that leaves them out. */
+	bool needs_user_pages;
 	/* Send the defaults too, so as never to join a filtered tracking. */
 	bool strict;
 	/* Fail if someone else stops the recording, which would hide growth. */
@@ -101,5 +108,8 @@ void tracking_note(const struct tracking *tracking, unsigned int flags,
 
 /* Whether this one of profile->settings leaves some memory out. */
 bool tracking_is_filter(const struct note *note);
+
+/* Whether the profile's setting of this name does. */
+bool tracking_filters_by(const struct profile *profile, const char *key);
 
 #endif /* MODEL_TRACKING_H */

@@ -4,6 +4,7 @@
  */
 #include "options/moment.h"
 
+#include <string.h>
 #include <time.h>
 
 #include "base/alloc.h"
@@ -11,6 +12,23 @@
 
 /* Short of any overflow, and beyond any recording. */
 #define MAX_OFFSET_MS (1ULL << 48)
+
+/* @zone is what follows the time: perhaps a fraction, and then Z, +01:00 or nothing. */
+static bool to_seconds(struct tm *date, const char *zone, time_t *seconds)
+{
+	struct tm offset = {};
+
+	if (*zone == '.')
+		zone += 1 + strspn(zone + 1, "0123456789");
+	zone += strspn(zone, " ");
+	if (!*zone) {
+		*seconds = mktime(date);
+		return true;
+	}
+	zone = strcmp(zone, "UTC") ? strptime(zone, "%z", &offset) : "";
+	*seconds = timegm(date) - offset.tm_gmtoff;
+	return zone && !*zone;
+}
 
 static bool parse_date(const char *text, uint64_t *ms)
 {
@@ -25,9 +43,8 @@ static bool parse_date(const char *text, uint64_t *ms)
 		const char *rest = strptime(text, forms[i], &date);
 		time_t seconds;
 
-		if (!rest || (*rest && (*rest != 'Z' || rest[1])))
+		if (!rest || !to_seconds(&date, rest, &seconds))
 			continue;
-		seconds = *rest ? timegm(&date) : mktime(&date);
 		/* A report drops the fraction, so aim at the second's middle. */
 		*ms = seconds * MS_PER_SECOND + MS_PER_SECOND / 2;
 		return seconds >= 0;

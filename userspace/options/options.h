@@ -70,6 +70,8 @@ option_parser option_milliseconds;
 option_parser option_pid;
 /* The field is an enum grouping. */
 option_parser option_grouping;
+/* enum order */
+option_parser option_heap_order;
 /* The field is an enum format_id. A max of FORMAT_JSON allows only the first two. */
 option_parser option_format;
 

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/types.h>
 
 #include "base/log.h"
@@ -75,11 +76,15 @@ int option_seconds(const struct option_spec *spec, const char *text,
 {
 	uint64_t ms;
 
-	if (!units_parse_time(text, MS_PER_SECOND, &ms) || ms % MS_PER_SECOND ||
-	    ms > TIME_MAX_MS)
+	if (!units_parse_time(text, MS_PER_SECOND, &ms) || ms > TIME_MAX_MS)
 		return refuse(spec, text,
-			      "whole seconds, such as 30, 5m or 2h");
-	return store_in_range(spec, text, ms / MS_PER_SECOND, " s", field);
+			      "a time such as 30, 1.5s, 5m or 1h30m");
+	/* The limits are in seconds. */
+	if (store_in_range(spec, text, ms / MS_PER_SECOND, " s", field) ||
+	    store_in_range(spec, text, howmany(ms, MS_PER_SECOND), " s", field))
+		return -1;
+	*(uint64_t *)field = ms;
+	return 0;
 }
 
 int option_milliseconds(const struct option_spec *spec, const char *text,
@@ -115,6 +120,17 @@ int option_grouping(const struct option_spec *spec, const char *text,
 			spec, text,
 			"stack, module, cache, cgroup, command or allocator");
 	*(enum grouping *)field = grouping;
+	return 0;
+}
+
+int option_heap_order(const struct option_spec *spec, const char *text,
+		      void *field)
+{
+	int order = order_from_name(text);
+
+	if (order < 0)
+		return refuse(spec, text, "size, peak, calls or temporaries");
+	*(enum order *)field = order;
 	return 0;
 }
 

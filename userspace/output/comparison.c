@@ -17,7 +17,7 @@ static void print_stack(FILE *out, const struct diff_row *row, size_t rank)
 {
 	uint64_t error_bytes = diff_error_bytes(&row->old, &row->new);
 
-	text_stack_title(out, rank);
+	text_title(out, rank, "stack");
 	text_frame_field(out, "owner", stack_owner(row->stack));
 	text_field(out, "identity", "%016" PRIx64, row->stack->name_identity);
 	text_field(out, "growth", "%+" PRId64 "B",

@@ -9,6 +9,7 @@
 #include <stdio.h>
 
 #include "model/history.h"
+#include "model/judgement.h"
 #include "model/origin.h"
 
 struct report {
@@ -16,8 +17,12 @@ struct report {
 	const struct origin *origin;
 	/* For history_json_export() and html_export(). It ends with the profile. */
 	const struct history *history;
-	/* For Prometheus: how many stacks, and modules, get a label. */
+	/* For html_export(): a census's JSON, in place of all the rest; or NULL. */
+	const char *census;
+	/* How many stacks are pasted; or how many, and modules, get a label. */
 	size_t top;
+	/* For Prometheus, from the service; or NULL. The stacks have its trends. */
+	const struct judgement *judgement;
 };
 
 enum format_id {
@@ -27,6 +32,7 @@ enum format_id {
 	FORMAT_PPROF,
 	FORMAT_PROMETHEUS,
 	FORMAT_HTML,
+	FORMAT_PASTE,
 	FORMAT_COUNT
 };
 
@@ -48,13 +54,14 @@ int json_export(FILE *out, const struct report *report);
 int folded_export(FILE *out, const struct report *report);
 int pprof_export(FILE *out, const struct report *report);
 int prometheus_export(FILE *out, const struct report *report);
+int paste_export(FILE *out, const struct report *report);
 int html_export(FILE *out, const struct report *report);
 
 /* The JSON that the browser page reads. */
 int history_json_export(FILE *out, const struct report *report);
 
 /* What stands in Prometheus's file while nothing is tracked. */
-void prometheus_export_idle(FILE *out);
+void prometheus_export_idle(FILE *out, bool resting);
 
 /* Fails if html_export() would, because the page was not built. */
 int html_check(void);

@@ -4,6 +4,7 @@
  */
 #include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/alloc.h"
 #include "model/ranking.h"
@@ -12,7 +13,7 @@
 
 struct line {
 	const struct stack *stack;
-	uint64_t bytes;
+	uint64_t bytes, lost_bytes;
 };
 
 static char **name_frames(const struct profile *profile)
@@ -37,16 +38,29 @@ static uint64_t line_key(const struct stack *stack, char **names)
 	return key;
 }
 
-static void print_line(FILE *out, const struct line *line, char **names)
+static void print_line(FILE *out, const struct stack *stack, char **names,
+		       const char *leaf, uint64_t bytes)
 {
-	if (!line->stack->depth)
+	if (!stack->depth)
 		fputs(NAMES_UNKNOWN_STACK, out);
-	for (uint32_t i = line->stack->depth; i--;) {
-		fputs(names[line->stack->frames[i]->index], out);
+	for (uint32_t i = stack->depth; i--;) {
+		fputs(names[stack->frames[i]->index], out);
 		if (i)
 			fputc(';', out);
 	}
-	fprintf(out, " %" PRIu64 "\n", line->bytes);
+	fprintf(out, "%s %" PRIu64 "\n", leaf, bytes);
+}
+
+/* The format has no other place for what is lost than a frame of its own. */
+static void print_lines(FILE *out, const struct line *line, char **names)
+{
+	uint64_t lost_bytes = MIN(line->lost_bytes, line->bytes);
+
+	if (lost_bytes)
+		print_line(out, line->stack, names, ";[lost]", lost_bytes);
+	if (!lost_bytes || lost_bytes < line->bytes)
+		print_line(out, line->stack, names, "",
+			   line->bytes - lost_bytes);
 }
 
 int folded_export(FILE *out, const struct report *report)
@@ -70,9 +84,10 @@ int folded_export(FILE *out, const struct report *report)
 			lines[line].stack = row->stack;
 		}
 		lines[line].bytes += row->counts.bytes;
+		lines[line].lost_bytes += row->counts.lost_bytes;
 	}
 	for (size_t i = 0; i < line_map.count; i++)
-		print_line(out, &lines[i], names);
+		print_lines(out, &lines[i], names);
 
 	for (size_t i = 0; i < report->profile->frame_count; i++)
 		free(names[i]);

@@ -14,18 +14,20 @@ const struct format formats[FORMAT_COUNT] = {
 	[FORMAT_PROMETHEUS] = { "prometheus", ".prom", prometheus_export,
 				true },
 	[FORMAT_HTML] = { "html", ".html", html_export },
+	[FORMAT_PASTE] = { "paste", ".paste", paste_export, true },
 };
+
+static bool ends_with(const char *path, const char *suffix)
+{
+	return strlen(path) > strlen(suffix) &&
+	       !strcasecmp(path + strlen(path) - strlen(suffix), suffix);
+}
 
 enum format_id format_of_file(const char *path)
 {
-	size_t length = path ? strlen(path) : 0;
-
 	for (int i = 0; path && i < FORMAT_COUNT; i++) {
-		size_t suffix_length = strlen(formats[i].suffix);
-
-		if (length > suffix_length &&
-		    !strcmp(path + length - suffix_length, formats[i].suffix))
+		if (ends_with(path, formats[i].suffix))
 			return i;
 	}
-	return FORMAT_TEXT;
+	return path && ends_with(path, ".htm") ? FORMAT_HTML : FORMAT_TEXT;
 }

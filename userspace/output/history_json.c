@@ -7,12 +7,16 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "model/heap_facts.h"
+#include "model/judgement.h"
+#include "model/outline.h"
 #include "model/trend.h"
 #include "output/export.h"
 #include "output/json_parts.h"
 
 #define JSON_VERSION 1
-#define MAX_CACHES 8
+#define FRAME_INLINED 1
+#define FRAME_UNLOADED 2
 
 /* Each distinct text once, in the order of first use. */
 struct name_table {
@@ -39,6 +43,8 @@ static void describe_run(struct json_object *run, const struct report *report)
 {
 	const struct profile *profile = report->profile;
 	const struct origin *origin = report->origin;
+	char *facts = heap_facts_describe(profile);
+	struct json_object *notes;
 
 	json_set_text(run, "host", profile->hostname ?: "");
 	json_set_text(run, "kernel", profile->kernel_release ?: "");
@@ -54,9 +60,11 @@ static void describe_run(struct json_object *run, const struct report *report)
 	json_set_flag(run, "complete", origin->complete);
 	json_set_flag(run, "lower_bound", profile_is_lower_bound(profile));
 	json_parts_filters(run, profile);
-	if (origin->summary)
-		json_append(json_set_array(run, "notes"),
-			    json_text(origin->summary));
+	json_parts_context(run, profile, origin);
+	notes = json_set_array(run, "notes");
+	json_parts_lines(notes, origin->summary);
+	json_parts_lines(notes, facts);
+	free(facts);
 }
 
 static void describe_gaps(struct json_object *gaps, const struct report *report)
@@ -132,18 +140,24 @@ static void write_frames(struct json_stream *stream,
 	json_stream_array(stream, "frames");
 	for (size_t i = 0; i < names->frame_count; i++) {
 		const struct frame *frame = names->frames[i];
+		unsigned int flags = frame->inlined * FRAME_INLINED +
+				     frame->unloaded * FRAME_UNLOADED;
 		struct json_object *fields = json_new_array();
 
 		json_append(fields, name_index(&table, frame->symbol));
 		json_append(fields, name_index(&table, frame->module));
 		json_append(fields, json_number(frame->offset));
-		if (frame->file) {
-			char *source =
-				alloc_printf("%s:%u", frame->file, frame->line);
+		if (frame->file || flags) {
+			char *source = frame->file ? alloc_printf("%s:%u",
+								  frame->file,
+								  frame->line) :
+						     NULL;
 
-			json_append(fields, name_index(&table, source));
+			json_append(fields, name_index(&table, source ?: ""));
 			free(source);
 		}
+		if (flags)
+			json_append(fields, json_number(flags));
 		json_stream_add(stream, fields);
 	}
 	json_stream_array(stream, "names");
@@ -154,18 +168,10 @@ static void write_frames(struct json_stream *stream,
 	profile_free(table.texts);
 }
 
-static void describe_stack(struct json_object *object,
-			   const struct series *series)
+static void set_frames(struct json_object *object, const struct stack *stack)
 {
-	const struct stack *stack = series->stack;
 	struct json_object *frames;
 
-	json_set_hex(object, "id", stack->name_identity);
-	json_set_text(object, "allocator", allocator_name(series->allocator));
-	json_set_text(object, "class", class_name(series->class));
-	json_set_text(object, "module", stack->module);
-	if (stack->owner < stack->depth)
-		json_set_number(object, "owner", stack->owner);
 	if (stack->truncated)
 		json_set_flag(object, "truncated", true);
 	if (stack->interrupt)
@@ -173,6 +179,25 @@ static void describe_stack(struct json_object *object,
 	frames = json_set_array(object, "frames");
 	for (uint32_t i = 0; i < stack->depth; i++)
 		json_append(frames, json_number(stack->frames[i]->index));
+}
+
+static void describe_stack(struct json_object *object,
+			   const struct series *series)
+{
+	const struct stack *stack = series->stack;
+
+	json_set_hex(object, "id", stack->name_identity);
+	json_set_text(object, "allocator", allocator_name(series->allocator));
+	json_set_text(object, "class", class_name(series->class));
+	json_set_text(object, "module", stack->module);
+	if (stack->owner < stack->depth)
+		json_set_number(object, "owner", stack->owner);
+	set_frames(object, stack);
+	if (!series->freer)
+		return;
+	object = json_set_object(object, "freed_stack");
+	json_set_number(object, "objects", series->freed_objects);
+	set_frames(object, series->freer);
 }
 
 static void set_sizes(struct json_object *object, const uint64_t *objects)
@@ -191,16 +216,51 @@ static void set_sizes(struct json_object *object, const uint64_t *objects)
 	}
 }
 
-static void add_cache(struct json_object *list, const char **seen,
-		      const char *cache)
+/* Each name once. Names are interned, so the address of one stands for it. */
+static void list_names(struct json_object *object, const char *key,
+		       size_t offset, const struct profile *profile,
+		       uint32_t first, const uint32_t *next)
 {
-	for (int i = 0; cache && i < MAX_CACHES && seen[i] != cache; i++) {
-		if (!seen[i]) {
-			seen[i] = cache;
-			json_append(list, json_text(cache));
-			return;
-		}
+	struct json_object *list = json_set_array(object, key);
+	struct map seen = {};
+
+	for (uint32_t i = first; i != MAP_NONE; i = next[i]) {
+		const char *name =
+			*(const char **)((char *)profile->sites[i] + offset);
+
+		if (!name || map_get(&seen, (uintptr_t)name) != MAP_NONE ||
+		    (offset != offsetof(struct site, cache) &&
+		     !profile->sites[i]->counts.objects))
+			continue;
+		map_set(&seen, (uintptr_t)name, 0);
+		json_append(list, json_text(name));
 	}
+	map_clear(&seen);
+}
+
+static void list_stack_ids(struct json_object *object,
+			   const struct profile *profile, uint32_t first,
+			   const uint32_t *next)
+{
+	struct json_object *list = json_set_array(object, "stack_ids");
+	struct map seen = {};
+
+	for (uint32_t i = first; i != MAP_NONE; i = next[i]) {
+		uint32_t id = profile->sites[i]->stack->id;
+
+		if (map_get(&seen, id) == MAP_NONE)
+			json_append(list, json_number(id));
+		map_set(&seen, id, 0);
+	}
+	map_clear(&seen);
+}
+
+/* The page gives this one as it is, since it would round another way. */
+static void describe_trend(struct json_object *object,
+			   const struct trend *trend)
+{
+	json_parts_trend(object, trend);
+	json_set_signed(object, "rate", trend_rate(trend));
 }
 
 /* Returns their sum, and in @verdict the worst that their stacks were given. */
@@ -209,9 +269,8 @@ static struct counts describe_sites(struct json_object *object,
 				    uint32_t first, const uint32_t *next,
 				    enum verdict *verdict)
 {
-	struct json_object *caches = json_set_array(object, "caches");
 	uint64_t sizes[MEMALLOC_SIZE_CLASSES] = {};
-	const char *seen[MAX_CACHES] = {};
+	const struct stack *judged = NULL;
 	struct counts sum = {};
 
 	for (uint32_t i = first; i != MAP_NONE; i = next[i]) {
@@ -219,11 +278,20 @@ static struct counts describe_sites(struct json_object *object,
 
 		counts_add(&sum, &site->counts);
 		sizes[site->size_class] += site->counts.objects;
-		add_cache(caches, seen, site->cache);
-		if (site->stack->trend.verdict > *verdict)
-			*verdict = site->stack->trend.verdict;
+		if (!judged ||
+		    site->stack->trend.verdict > judged->trend.verdict)
+			judged = site->stack;
 	}
+	list_names(object, "caches", offsetof(struct site, cache), profile,
+		   first, next);
+	list_names(object, "commands", offsetof(struct site, comm), profile,
+		   first, next);
+	list_names(object, "cgroups", offsetof(struct site, cgroup), profile,
+		   first, next);
+	list_stack_ids(object, profile, first, next);
 	set_sizes(object, sizes);
+	json_parts_proof(object, profile, &sum, judged);
+	json_parts_habits(object, profile, &sum);
 	json_set_number(object, "allocs", sum.allocs);
 	json_set_number(object, "alloc_bytes", sum.alloc_bytes);
 	if (profile->sampled)
@@ -231,52 +299,20 @@ static struct counts describe_sites(struct json_object *object,
 				counts_error_bytes(&sum));
 	if (profile->has_ages && sum.objects)
 		json_set_number(object, "oldest_ms", sum.oldest_ms);
+	*verdict = judged ? judged->trend.verdict : VERDICT_NONE;
+	if (*verdict != VERDICT_NONE)
+		describe_trend(json_set_object(object, "trend"),
+			       &judged->trend);
 	return sum;
 }
 
 /* After leaks or check, a stack without a verdict must not get one here. */
 static struct samples sample_unless_judged(const struct report *report)
 {
-	for (size_t i = 0; i < report->profile->stack_count; i++) {
-		if (report->profile->stacks[i]->trend.verdict != VERDICT_NONE)
-			return (struct samples){};
-	}
-	if (report->origin->command &&
-	    !strcmp(report->origin->command, "check"))
+	if (trend_is_judged(report->profile) ||
+	    !strcmp(report->origin->command ?: "", "check"))
 		return (struct samples){};
-	return history_sample(report->history, TREND_POINTS_MAX);
-}
-
-/* Whether all of the last quarter lies above all of the first half. */
-static bool rose_clear_of_noise(const uint64_t *bytes, size_t count)
-{
-	for (size_t late = (count - 1) * 3 / 4; late < count; late++) {
-		for (size_t early = 0; early < count / 2; early++) {
-			if (bytes[late] <= bytes[early])
-				return false;
-		}
-	}
-	return true;
-}
-
-/* Unlike leaks, this did not wait for late frees, so it needs more proof. */
-static enum verdict judge(const struct report *report,
-			  const struct samples *samples, size_t series,
-			  const struct counts *counts)
-{
-	struct evidence evidence = {
-		.bytes = samples->bytes + series * samples->count,
-		.count = samples->count,
-		.duration_ms = samples->duration_ms,
-		.settled = *counts,
-		.classes = 1U << report->history->series[series].class,
-	};
-	enum verdict verdict = trend_judge(&evidence).verdict;
-
-	if (verdict == VERDICT_GROWING &&
-	    !rose_clear_of_noise(evidence.bytes, evidence.count))
-		return VERDICT_NONE;
-	return verdict;
+	return history_sample(report->history, OUTLINE_POINTS_MAX);
 }
 
 static struct members find_members(const struct report *report)
@@ -318,8 +354,15 @@ static void write_stacks(struct json_stream *stream,
 		counts = describe_sites(object, report->profile,
 					members.first[i], members.next,
 					&verdict);
-		if (samples.count >= TREND_POINTS_MIN)
-			verdict = judge(report, &samples, i, &counts);
+		if (samples.count >= OUTLINE_POINTS_MIN)
+			verdict = outline_judge(&(struct outline){
+				samples.bytes + i * samples.count,
+				samples.count, counts,
+				report->history->series[i].class });
+		/* That may be true of its stack, of which this is a part. */
+		if (verdict == VERDICT_CHURN && counts.objects &&
+		    counts_share_freed(&counts) < JUDGEMENT_CHURN_SHARE)
+			verdict = VERDICT_LEVELLED_OFF;
 		if (verdict != VERDICT_NONE)
 			json_set_text(object, "verdict", verdict_name(verdict));
 		json_stream_add(stream, object);
@@ -344,10 +387,11 @@ static void write_intervals(struct json_stream *stream,
 		fprintf(stream->out,
 			"{\"time_ms\":%" PRIu64 ",\"backing_bytes\":%" PRIu64
 			",\"lost\":%" PRIu64 ",\"error_bytes\":%" PRIu64
-			",\"changes\":[",
+			",\"elapsed_ms\":%" PRIu64 "%s,\"changes\":[",
 			since_start(report, point->time_ms),
 			point->backing_bytes, point->lost_events,
-			point->error_bytes);
+			point->error_bytes, point->elapsed_ms,
+			point->is_restart ? ",\"restart\":true" : "");
 		for (size_t j = 0; j < point->change_count; j++) {
 			const struct change *change = &history->changes[next++];
 

@@ -3,32 +3,22 @@
  * --format html: the browser page, with its data inside it.
  */
 #include <string.h>
-#include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/home.h"
 #include "output/export.h"
+#include "output/json.h"
 
 #define PLACEHOLDER "@MEMALLOC_DATA@"
 #define TEMPLATE "report.html"
 
-/* A reader that runs where it was built prefers the page that is built there. */
 static char *template_path(void)
 {
 	const char *named = getenv("MEMALLOC_WEB_TEMPLATE");
-	char *program, *path = NULL;
 
 	if (named && *named)
 		return alloc_string(named);
-	program = realpath("/proc/self/exe", NULL);
-	if (program) {
-		*strrchr(program, '/') = '\0';
-		path = alloc_printf("%s/web/dist/" TEMPLATE, program);
-		free(program);
-	}
-	if (path && !access(path, F_OK))
-		return path;
-	free(path);
-	return alloc_string(MEMALLOC_DATADIR "/" TEMPLATE);
+	return home_find("web/dist/" TEMPLATE, MEMALLOC_DATADIR "/" TEMPLATE);
 }
 
 static char *read_template(void)
@@ -74,7 +64,8 @@ int html_export(FILE *out, const struct report *report)
 		return -1;
 	place = strstr(text, PLACEHOLDER);
 	fwrite(text, 1, place - text, out);
-	err = history_json_export(out, report);
+	err = report->census ? json_reprint(out, report->census) :
+			       history_json_export(out, report);
 	fputs(place + strlen(PLACEHOLDER), out);
 	free(text);
 	return err;

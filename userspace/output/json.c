@@ -151,6 +151,14 @@ int json_print(FILE *out, struct json_object *root)
 	return ferror(out) ? -1 : 0;
 }
 
+int json_reprint(FILE *out, const char *text)
+{
+	struct json_object *root = json_tokener_parse(text);
+
+	return root ? json_print(out, root) :
+		      log_error("the recording's JSON is damaged");
+}
+
 void json_stream_begin(struct json_stream *stream, FILE *out,
 		       struct json_object *head)
 {

@@ -45,6 +45,9 @@ struct json_object *json_append_object(struct json_object *array);
 /* Print a document and a newline, and release it. Returns -1 on ferror(). */
 int json_print(FILE *out, struct json_object *root);
 
+/* Print a document that came from elsewhere, as json_print() would. */
+int json_reprint(FILE *out, const char *text);
+
 /*
  * A document with arrays too long to build in memory: the members of @head,
  * which may not be empty, then each array, with an element on each line.

@@ -15,6 +15,7 @@ static void set_counts(struct json_object *object,
 	json_set_number(object, "objects", counts->objects);
 	json_set_number(object, "allocs", counts->allocs);
 	json_set_number(object, "alloc_bytes", counts->alloc_bytes);
+	json_parts_habits(object, profile, counts);
 	if (profile->sampled)
 		json_set_number(object, "error_bytes",
 				counts_error_bytes(counts));
@@ -42,16 +43,6 @@ static void set_sizes(struct json_object *object, const struct ranking *ranking,
 	}
 }
 
-static void set_trend(struct json_object *object, const struct trend *trend)
-{
-	json_set_text(object, "verdict", verdict_name(trend->verdict));
-	json_set_signed(object, "growth_bytes", trend->growth_bytes);
-	json_set_real(object, "bytes_per_second", trend->bytes_per_second);
-	json_set_real(object, "bytes_per_run", trend->bytes_per_run);
-	json_set_real(object, "objects_per_run", trend->objects_per_run);
-	json_set_real(object, "share_freed", trend->share_freed);
-}
-
 static struct json_object *describe_row(const struct ranking *ranking,
 					const struct row *row)
 {
@@ -65,8 +56,10 @@ static struct json_object *describe_row(const struct ranking *ranking,
 			json_append(classes, json_text(class_name(i)));
 	}
 	set_sizes(object, ranking, row);
+	json_parts_proof(object, ranking->profile, &row->counts, row->stack);
 	if (row->stack->trend.verdict != VERDICT_NONE)
-		set_trend(json_set_object(object, "trend"), &row->stack->trend);
+		json_parts_trend(json_set_object(object, "trend"),
+				 &row->stack->trend);
 	json_parts_stack(object, row->stack, row->allocators);
 	return object;
 }
@@ -83,7 +76,12 @@ static void write_owners(struct json_stream *stream,
 		struct json_object *object = json_new_object();
 
 		json_set_text(object, "name", ranking.rows[i].name);
+		if (grouping == BY_CGROUP &&
+		    notes_find(&profile->removed_cgroups, ranking.rows[i].name))
+			json_set_flag(object, "removed", true);
 		set_counts(object, profile, &ranking.rows[i].counts);
+		json_parts_proof(object, profile, &ranking.rows[i].counts,
+				 NULL);
 		json_stream_add(stream, object);
 	}
 	ranking_free(&ranking);

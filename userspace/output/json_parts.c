@@ -2,10 +2,14 @@
 /*
  * Describes a run and a stack in JSON.
  */
+#include "model/heap_facts.h"
 #include "model/tracking.h"
 #include "output/json_parts.h"
 
 #include <inttypes.h>
+#include <string.h>
+
+#include "base/alloc.h"
 
 void json_parts_losses(struct json_object *object,
 		       const struct profile *profile)
@@ -27,6 +31,56 @@ void json_parts_losses(struct json_object *object,
 		json_set_text(spot, "name", note->name);
 		json_set_text(spot, "reason", note->text);
 	}
+	if (profile->scan.count) {
+		struct json_object *scan = json_set_array(object, "scan");
+
+		for (size_t i = 0; i < profile->scan.count; i++)
+			json_append(scan,
+				    json_text(profile->scan.items[i].text));
+	}
+}
+
+void json_parts_proof(struct json_object *object, const struct profile *profile,
+		      const struct counts *counts, const struct stack *stack)
+{
+	if (!profile->scan.count)
+		return;
+	json_set_number(object, "lost_size", counts->lost_bytes);
+	json_set_number(object, "lost_count", counts->lost_objects);
+	json_set_number(object, "doubtful_count", counts->doubtful_objects);
+	if (!stack)
+		return;
+	json_set_text(object, "held_by", stack->trend.held_by);
+	json_set_text(object, "doubt", stack->trend.doubt);
+}
+
+void json_parts_habits(struct json_object *object,
+		       const struct profile *profile,
+		       const struct counts *counts)
+{
+	if (profile->heap.count)
+		json_set_number(object, "peak_bytes", counts->peak_bytes);
+	if (heap_facts_has_temporaries(profile))
+		json_set_number(object, "temporaries", counts->temporaries);
+}
+
+static void describe_heap(struct json_object *heap,
+			  const struct profile *profile)
+{
+	static const char *const numbers[] = {
+		HEAP_PEAK_MS,	      HEAP_RESIDENT_PID,
+		HEAP_RESIDENT_BLOCKS, HEAP_RESIDENT_SLACK,
+		HEAP_RESIDENT_FILES,  HEAP_RESIDENT_SHARED,
+		HEAP_RESIDENT_STACKS, NULL,
+	};
+
+	json_set_text(heap, HEAP_METHOD,
+		      notes_find(&profile->heap, HEAP_METHOD));
+	for (const char *const *name = numbers; *name; name++) {
+		if (notes_find(&profile->heap, *name))
+			json_set_signed(heap, *name,
+					heap_facts_get(profile, *name));
+	}
 }
 
 void json_parts_filters(struct json_object *object,
@@ -40,6 +94,66 @@ void json_parts_filters(struct json_object *object,
 		if (tracking_is_filter(setting))
 			json_set_text(filters, setting->name, setting->text);
 	}
+}
+
+void json_parts_lines(struct json_object *array, const char *text)
+{
+	char *copy = alloc_string(text ?: ""), *rest = copy, *line;
+
+	while ((line = strsep(&rest, "\n"))) {
+		if (*line)
+			json_append(array, json_text(line));
+	}
+	free(copy);
+}
+
+void json_parts_context(struct json_object *run, const struct profile *profile,
+			const struct origin *origin)
+{
+	char *finding = origin_finding(origin);
+	struct json_object *ids;
+
+	json_set_text(run, "finding", finding);
+	free(finding);
+	json_set_text(run, "command_line", origin->command_line);
+	json_set_text(run, "ending", origin->ending ?: profile->failure);
+	if (origin->status)
+		json_set_number(run, "status",
+				strtoul(origin->status, NULL, 10));
+	if (origin->taint)
+		json_set_number(run, "taint", strtoul(origin->taint, NULL, 10));
+	if (origin->verdict)
+		json_parts_lines(json_set_array(run, "verdict"),
+				 origin->verdict);
+	if (origin->modules)
+		json_parts_lines(json_set_array(run, "modules"),
+				 origin->modules);
+	ids = profile->build_ids.count ? json_set_array(run, "build_ids") :
+					 NULL;
+	for (size_t i = 0; i < profile->build_ids.count; i++) {
+		struct json_object *build = json_append_object(ids);
+
+		json_set_text(build, "module",
+			      profile->build_ids.items[i].name);
+		json_set_text(build, "id", profile->build_ids.items[i].text);
+	}
+}
+
+void json_parts_trend(struct json_object *object, const struct trend *trend)
+{
+	json_set_text(object, "verdict", verdict_name(trend->verdict));
+	json_set_signed(object, "growth_bytes", trend->growth_bytes);
+	json_set_real(object, "bytes_per_second", trend->bytes_per_second);
+	json_set_real(object, "bytes_per_run", trend->bytes_per_run);
+	json_set_real(object, "objects_per_run", trend->objects_per_run);
+	json_set_real(object, "share_freed", trend->share_freed);
+	json_set_text(object, "reason", trend->reason);
+	if (!trend->confidence)
+		return;
+	json_set_text(object, "confidence", confidence_name(trend->confidence));
+	json_set_number(object, "events", trend->events);
+	json_set_number(object, "finding", trend->finding);
+	json_set_flag(object, "leads", trend->leads);
 }
 
 static void describe_run(struct json_object *run, const struct profile *profile,
@@ -58,6 +172,7 @@ static void describe_run(struct json_object *run, const struct profile *profile,
 	json_set_flag(run, "complete", origin->complete);
 	json_set_number(run, "sample_bytes", origin_sample_bytes(profile));
 	json_parts_filters(run, profile);
+	json_parts_context(run, profile, origin);
 }
 
 void json_parts_summary(struct json_object *object,
@@ -78,6 +193,10 @@ void json_parts_summary(struct json_object *object,
 	json_set_number(total, "backing_bytes", ranking->backing.bytes);
 	json_set_number(total, "lost_events", profile_lost_events(profile));
 	json_set_flag(total, "lower_bound", profile_is_lower_bound(profile));
+	json_parts_proof(total, profile, &ranking->total, NULL);
+	json_parts_habits(total, profile, &ranking->total);
+	if (profile->heap.count)
+		describe_heap(json_set_object(object, "heap"), profile);
 	json_parts_losses(object, profile);
 }
 

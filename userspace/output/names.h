@@ -20,4 +20,7 @@ char *names_escape(const char *text, const char *reserved);
 /* The symbol or, without one, "[module]". Not yet repaired. */
 char *names_function(const struct frame *frame);
 
+/* A long name loses what its innermost brackets hold, and in the end its middle. */
+char *names_shorten(const char *symbol);
+
 #endif /* OUTPUT_NAMES_H */

@@ -163,6 +163,10 @@ static void add_sample(struct pprof *pprof, const struct profile *profile,
 	protobuf_varint(&pprof->part, site->counts.alloc_bytes);
 	protobuf_varint(&pprof->part, site->counts.objects);
 	protobuf_varint(&pprof->part, site->counts.bytes);
+	if (profile->scan.count) {
+		protobuf_varint(&pprof->part, site->counts.lost_objects);
+		protobuf_varint(&pprof->part, site->counts.lost_bytes);
+	}
 	protobuf_nest(&pprof->item, SAMPLE_VALUE, &pprof->part);
 
 	add_label(pprof, "allocator", allocator_name(site->allocator));
@@ -171,6 +175,7 @@ static void add_sample(struct pprof *pprof, const struct profile *profile,
 	add_label(pprof, "cache", site->cache);
 	add_label(pprof, "cgroup", site->cgroup);
 	add_label(pprof, "command", site->comm);
+	add_label(pprof, "held_by", stack->trend.held_by);
 	add_label(pprof, "host", profile->hostname);
 	protobuf_nest(&pprof->profile, PROFILE_SAMPLE, &pprof->item);
 }
@@ -202,6 +207,12 @@ static void add_header(struct pprof *pprof, const struct profile *profile)
 	add_value_type(pprof, PROFILE_SAMPLE_TYPE, "alloc_space", "bytes");
 	add_value_type(pprof, PROFILE_SAMPLE_TYPE, "inuse_objects", "count");
 	add_value_type(pprof, PROFILE_SAMPLE_TYPE, "inuse_space", "bytes");
+	if (profile->scan.count) {
+		add_value_type(pprof, PROFILE_SAMPLE_TYPE, "lost_objects",
+			       "count");
+		add_value_type(pprof, PROFILE_SAMPLE_TYPE, "lost_space",
+			       "bytes");
+	}
 	protobuf_number(&pprof->profile, PROFILE_DEFAULT_SAMPLE_TYPE,
 			string_id(pprof, "inuse_space"));
 	add_value_type(pprof, PROFILE_PERIOD_TYPE, "space", "bytes");

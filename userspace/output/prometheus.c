@@ -5,6 +5,7 @@
  */
 #include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/alloc.h"
 #include "model/ranking.h"
@@ -94,17 +95,53 @@ static void write_modules(FILE *out, const struct report *report)
 	ranking_free(&ranking);
 }
 
-static void stack_sample(FILE *out, const char *stack, const char *owner,
-			 const char *module, uint64_t bytes)
+static void stack_sample(FILE *out, const char *name, const char *stack,
+			 const char *owner, const char *module,
+			 const char *held_by, uint64_t value)
 {
 	char *short_owner = alloc_check(strndup(owner, MAX_OWNER_BYTES));
 
-	fprintf(out, "memalloc_stack_outstanding_bytes{stack=\"%s\",", stack);
+	fprintf(out, "memalloc_%s{stack=\"%s\",", name, stack);
 	label(out, "owner", short_owner);
 	fputc(',', out);
 	label(out, "module", module);
-	fprintf(out, "} %" PRIu64 "\n", bytes);
+	if (held_by) {
+		fputc(',', out);
+		label(out, "held_by", held_by);
+	}
+	fprintf(out, "} %" PRIu64 "\n", value);
 	free(short_owner);
+}
+
+static void named_stack_sample(FILE *out, const char *name,
+			       const struct stack *stack, uint64_t value)
+{
+	const struct frame *frame = stack_owner(stack);
+	char *owner = frame ? names_function(frame) :
+			      alloc_string(NAMES_UNKNOWN_STACK);
+	char identity[17];
+
+	snprintf(identity, sizeof(identity), "%016" PRIx64,
+		 stack->name_identity);
+	stack_sample(out, name, identity, owner, stack->module,
+		     stack->trend.held_by, value);
+	free(owner);
+}
+
+static void write_proof(FILE *out, const struct ranking *ranking, size_t top)
+{
+	top = MIN(top, ranking->live_count);
+	family(out, "stack_lost_size_bytes", "gauge",
+	       "What a scan found nothing to point to.");
+	for (size_t i = 0; i < top; i++)
+		named_stack_sample(out, "stack_lost_size_bytes",
+				   ranking->rows[i].stack,
+				   ranking->rows[i].counts.lost_bytes);
+	family(out, "stack_lost_objects", "gauge", "The same in objects.");
+	for (size_t i = 0; i < top; i++)
+		named_stack_sample(out, "stack_lost_objects",
+				   ranking->rows[i].stack,
+				   ranking->rows[i].counts.lost_objects);
 }
 
 static void write_stacks(FILE *out, const struct report *report)
@@ -118,20 +155,67 @@ static void write_stacks(FILE *out, const struct report *report)
 	       "Outstanding memory of the largest stacks, and of all others.");
 	for (size_t i = 0; i < ranking.live_count && i < report->top; i++) {
 		const struct row *row = &ranking.rows[i];
-		const struct frame *frame = stack_owner(row->stack);
-		char *owner = frame ? names_function(frame) :
-				      alloc_string(NAMES_UNKNOWN_STACK);
-		char identity[17];
 
-		snprintf(identity, sizeof(identity), "%016" PRIx64,
-			 row->stack->name_identity);
-		stack_sample(out, identity, owner, row->stack->module,
-			     row->counts.bytes);
+		named_stack_sample(out, "stack_outstanding_bytes", row->stack,
+				   row->counts.bytes);
 		rest -= row->counts.bytes;
-		free(owner);
 	}
-	stack_sample(out, OTHER, OTHER, OTHER, rest);
+	stack_sample(out, "stack_outstanding_bytes", OTHER, OTHER, OTHER, NULL,
+		     rest);
+	if (report->profile->scan.count)
+		write_proof(out, &ranking, report->top);
 	ranking_free(&ranking);
+}
+
+static uint64_t per_hour(double bytes, const struct circumstances *is)
+{
+	return (uint64_t)(MAX(bytes, 0) * 3600 * MS_PER_SECOND /
+			  (double)MAX(is->duration_ms, 1));
+}
+
+static double gain_of_finding(const struct judgement *judgement,
+			      uint32_t finding)
+{
+	double bytes = 0;
+
+	for (size_t i = 0; i < judgement->count; i++) {
+		const struct life *life = judgement->opinions[i].life;
+
+		if (judgement->opinions[i].finding == finding)
+			bytes += (double)life->counts.bytes -
+				 (double)life->bytes[0];
+	}
+	return bytes;
+}
+
+static void write_verdicts(FILE *out, const struct report *report)
+{
+	const struct judgement *judgement = report->judgement;
+	const struct circumstances *is = &judgement->watch->is;
+	struct map named = {};
+
+	gauge(out, "judged_seconds", is->duration_ms / MS_PER_SECOND,
+	      "The time that the verdicts cover.");
+	gauge(out, "leaks", judgement->leaks, "Findings of high confidence.");
+	gauge(out, "doubts", judgement->doubts, "Findings of low confidence.");
+	gauge(out, "least_leak_bytes_per_hour",
+	      per_hour((double)is->sample_bytes * judgement->events_for_leak,
+		       is),
+	      "The slowest leak that sampling could have proved.");
+	family(out, "leak_bytes_per_hour", "gauge",
+	       "The growth of each finding of high confidence, by its largest stack.");
+	for (size_t i = 0; i < judgement->leaks && i < report->top; i++) {
+		const struct stack *stack = judgement->opinions[i].life->stack;
+
+		/* Two that differ only in offsets would have the same labels. */
+		if (map_get(&named, stack->name_identity) != MAP_NONE)
+			continue;
+		map_set(&named, stack->name_identity, 0);
+		named_stack_sample(out, "leak_bytes_per_hour", stack,
+				   per_hour(gain_of_finding(judgement, i + 1),
+					    is));
+	}
+	map_clear(&named);
 }
 
 static void write_losses(FILE *out, const struct profile *profile)
@@ -150,22 +234,24 @@ static void write_losses(FILE *out, const struct profile *profile)
 	      "Allocation calls that memalloc cannot see on this kernel.");
 }
 
-static void write_tracking(FILE *out, bool tracking)
+static void write_tracking(FILE *out, bool tracking, bool resting)
 {
 	gauge(out, "tracking", tracking,
 	      "1, or 0 while the service is stopped or has given way.");
+	gauge(out, "resting", resting,
+	      "1 while the service is stopped between two shifts.");
 }
 
-void prometheus_export_idle(FILE *out)
+void prometheus_export_idle(FILE *out, bool resting)
 {
-	write_tracking(out, false);
+	write_tracking(out, false, resting);
 }
 
 int prometheus_export(FILE *out, const struct report *report)
 {
 	const struct profile *profile = report->profile;
 
-	write_tracking(out, true);
+	write_tracking(out, true, false);
 	gauge(out, "tracked_seconds", profile->elapsed_ms / MS_PER_SECOND,
 	      "Time since tracking began.");
 	gauge(out, "own_memory_bytes", profile->memory_bytes,
@@ -173,6 +259,8 @@ int prometheus_export(FILE *out, const struct report *report)
 	write_allocators(out, profile);
 	write_modules(out, report);
 	write_stacks(out, report);
+	if (report->judgement)
+		write_verdicts(out, report);
 	write_losses(out, profile);
 	return 0;
 }

@@ -12,6 +12,9 @@
 #include "base/alloc.h"
 #include "base/escape.h"
 #include "base/units.h"
+#include "model/heap_facts.h"
+#include "model/trend.h"
+#include "output/names.h"
 
 #define LABEL_WIDTH 20
 #define HEADING_WIDTH 80
@@ -26,7 +29,7 @@ void text_rule(FILE *out, const char *piece, int width)
 	fputc('\n', out);
 }
 
-static void print_label(FILE *out, const char *label)
+void text_label(FILE *out, const char *label)
 {
 	fprintf(out, "%-*s", LABEL_WIDTH, label);
 }
@@ -35,7 +38,7 @@ void text_field(FILE *out, const char *label, const char *format, ...)
 {
 	va_list args;
 
-	print_label(out, label);
+	text_label(out, label);
 	va_start(args, format);
 	vfprintf(out, format, args);
 	va_end(args);
@@ -56,9 +59,9 @@ void text_heading(FILE *out, const struct profile *profile, unsigned int number)
 	text_rule(out, "=", HEADING_WIDTH);
 }
 
-static void print_frame(FILE *out, const struct frame *frame)
+void text_frame(FILE *out, const struct frame *frame, const char *symbol)
 {
-	escape_print(out, frame->symbol);
+	escape_print(out, symbol);
 	if (!frame->inlined)
 		fprintf(out, "%s0x%" PRIx64, *frame->symbol ? "+" : "?+",
 			frame->offset);
@@ -74,6 +77,14 @@ static void print_frame(FILE *out, const struct frame *frame)
 	}
 }
 
+static void print_frame(FILE *out, const struct frame *frame)
+{
+	char *symbol = names_shorten(frame->symbol);
+
+	text_frame(out, frame, symbol);
+	free(symbol);
+}
+
 void text_frames(FILE *out, const struct stack *stack)
 {
 	for (uint32_t i = 0; i < stack->depth; i++) {
@@ -86,7 +97,7 @@ void text_frames(FILE *out, const struct stack *stack)
 
 void text_frame_field(FILE *out, const char *label, const struct frame *frame)
 {
-	print_label(out, label);
+	text_label(out, label);
 	if (frame)
 		print_frame(out, frame);
 	else
@@ -98,7 +109,7 @@ static void print_allocators(FILE *out, const struct row *row)
 {
 	const char *separator = "";
 
-	print_label(out, "allocator");
+	text_label(out, "allocator");
 	for (int i = 0; i < ALLOCATOR_COUNT; i++) {
 		if (row->allocators & 1U << i) {
 			fprintf(out, "%s%s", separator, allocator_name(i));
@@ -114,7 +125,7 @@ static void print_classes(FILE *out, const struct row *row)
 
 	if (row->classes == 1U << CLASS_OTHER)
 		return;
-	print_label(out, "class");
+	text_label(out, "class");
 	for (int i = 0; i < CLASS_COUNT; i++) {
 		if (row->classes & 1U << i) {
 			fprintf(out, "%s%s", separator, class_name(i));
@@ -140,7 +151,7 @@ static void print_cache(FILE *out, const struct ranking *ranking,
 	}
 	if (!cache)
 		return;
-	print_label(out, "cache");
+	text_label(out, "cache");
 	text_cache(out, ranking->profile, cache);
 	fputc('\n', out);
 }
@@ -161,11 +172,53 @@ static void print_distribution(FILE *out, const struct ranking *ranking,
 	}
 }
 
+static void print_name(FILE *out, const char *label, const char *name)
+{
+	if (!name)
+		return;
+	text_label(out, label);
+	escape_print(out, name);
+	fputc('\n', out);
+}
+
+static void print_proof(FILE *out, const struct row *row)
+{
+	text_field(out, "lost_size", "%" PRIu64 "B", row->counts.lost_bytes);
+	text_field(out, "lost_count", "%" PRIu64, row->counts.lost_objects);
+	if (row->counts.doubtful_objects) {
+		text_field(out, "doubtful_count", "%" PRIu64,
+			   row->counts.doubtful_objects);
+		print_name(out, "doubt", row->stack->trend.doubt);
+	}
+	print_name(out, "held_by", row->stack->trend.held_by);
+}
+
+static void print_habits(FILE *out, const struct profile *profile,
+			 const struct row *row)
+{
+	if (!profile->heap.count)
+		return;
+	text_field(out, "calls", "%" PRIu64, row->counts.allocs);
+	if (!(row->allocators & 1U << ALLOCATOR_HEAP))
+		return;
+	if (heap_facts_has_temporaries(profile))
+		text_field(out, "temporaries", "%" PRIu64,
+			   row->counts.temporaries);
+	text_field(out, "peak_size", "%" PRIu64 "B", row->counts.peak_bytes);
+}
+
 static void print_trend(FILE *out, const struct trend *trend)
 {
 	if (trend->verdict == VERDICT_NONE)
 		return;
 	text_field(out, "verdict", "%s", verdict_name(trend->verdict));
+	if (trend->confidence) {
+		text_field(out, "confidence", "%s",
+			   confidence_name(trend->confidence));
+		text_field(out, "events", "%u", trend->events);
+		text_field(out, "finding", "%u", trend->finding);
+	}
+	print_name(out, "reason", trend->reason);
 	text_field(out, "growth", "%" PRId64 "B", trend->growth_bytes);
 	if (trend->objects_per_run > 0)
 		text_field(out, "per_run", "%.0fB in %.4g allocations",
@@ -174,6 +227,14 @@ static void print_trend(FILE *out, const struct trend *trend)
 		text_field(out, "rate", "%.0fB/s", trend->bytes_per_second);
 	text_field(out, "share_freed", "%.1f%%", 100 * trend->share_freed);
 	text_field(out, "oldest_age", "%s", units_time(trend->oldest_ms).text);
+}
+
+/* The command or cgroup that holds most of a row, if one does. */
+static void print_holder(FILE *out, const struct ranking *ranking,
+			 const struct row *row, enum grouping grouping)
+{
+	print_name(out, grouping_name(grouping),
+		   ranking_main_holder(ranking, row, grouping));
 }
 
 static int compare_freed(const void *left, const void *right)
@@ -204,7 +265,7 @@ static void print_freers(FILE *out, const struct profile *profile,
 	size_t count = 0;
 
 	for (size_t i = 0; i < profile->freed_count; i++) {
-		if (profile->freed[i].stack == stack)
+		if (profile->freed[i].stack->identity == stack->identity)
 			*ARRAY_APPEND(freers, count) = profile->freed[i];
 	}
 	if (count)
@@ -222,9 +283,9 @@ static void print_freers(FILE *out, const struct profile *profile,
 	free(freers);
 }
 
-void text_stack_title(FILE *out, size_t rank)
+void text_title(FILE *out, size_t rank, const char *noun)
 {
-	fprintf(out, "Top %zu stack\n", rank);
+	fprintf(out, "Top %zu %s\n", rank, noun);
 	text_rule(out, "─", RULE_WIDTH);
 }
 
@@ -233,7 +294,7 @@ void text_stack(FILE *out, const struct ranking *ranking, const struct row *row,
 {
 	const struct stack *stack = row->stack;
 
-	text_stack_title(out, rank);
+	text_title(out, rank, "stack");
 	text_frame_field(out, "stack_name",
 			 stack->depth ? stack->frames[0] : NULL);
 	text_field(out, "stack_id", "%u", stack->id);
@@ -245,13 +306,24 @@ void text_stack(FILE *out, const struct ranking *ranking, const struct row *row,
 	if (ranking->profile->sampled)
 		text_field(out, "sampling_error", "%" PRIu64 "B",
 			   counts_error_bytes(&row->counts));
+	print_habits(out, ranking->profile, row);
 	print_classes(out, row);
 	print_cache(out, ranking, row);
 	if (stack->interrupt)
 		text_field(out, "context", "interrupt");
 	if (stack->truncated)
 		text_field(out, "truncated", "yes");
+	if (stack->trend.confidence || row->counts.lost_objects) {
+		print_holder(out, ranking, row, BY_COMMAND);
+		print_holder(out, ranking, row, BY_CGROUP);
+	}
 	print_trend(out, &stack->trend);
+	if (ranking->profile->scan.count)
+		print_proof(out, row);
+	if (ranking->profile->has_exited && row->counts.objects)
+		text_field(out, "never_freed",
+			   "%" PRIu64 " of %" PRIu64 " blocks",
+			   row->counts.objects, row->counts.allocs);
 	fputs("stack_info:\n", out);
 	text_frames(out, stack);
 	print_freers(out, ranking->profile, stack);
@@ -263,12 +335,15 @@ void text_report(FILE *out, const struct profile *profile,
 {
 	struct ranking ranking;
 
+	/* Each load of a module has its own stacks, which read the same. */
+	if (grouping == BY_STACK)
+		grouping = BY_IDENTITY;
 	ranking_build(&ranking, profile, grouping);
 	if (!top)
 		top = ranking.live_count;
 	fprintf(out, "Top %zu %ss with outstanding allocations:\n\n", top,
 		grouping_name(grouping));
-	if (grouping == BY_STACK || grouping == BY_IDENTITY) {
+	if (grouping == BY_IDENTITY) {
 		for (size_t i = 0; i < top && i < ranking.live_count; i++)
 			text_stack(out, &ranking, &ranking.rows[i], i + 1);
 	} else {
@@ -276,4 +351,66 @@ void text_report(FILE *out, const struct profile *profile,
 	}
 	ranking_free(&ranking);
 	text_closing(out, profile);
+}
+
+void text_heap_report(FILE *out, const struct profile *profile,
+		      enum order order, size_t top)
+{
+	static const char *const titles[] = {
+		[ORDER_SIZE] = "with outstanding allocations",
+		[ORDER_PEAK] = "at the heap's peak",
+		[ORDER_CALLS] = "by calls",
+		[ORDER_TEMPORARIES] = "by temporary allocations",
+	};
+	struct ranking ranking;
+
+	ranking_build(&ranking, profile, BY_IDENTITY);
+	ranking_sort(&ranking, order);
+	top = top ?: ranking.live_count;
+	fprintf(out, "Top %zu stacks %s:\n\n", top, titles[order]);
+	for (size_t i = 0; i < top && i < ranking.live_count; i++)
+		text_stack(out, &ranking, &ranking.rows[i], i + 1);
+	ranking_free(&ranking);
+	text_closing(out, profile);
+}
+
+void text_growth_report(FILE *out, const struct profile *profile, size_t top)
+{
+	struct ranking ranking;
+	size_t shown = 0;
+
+	ranking_build(&ranking, profile, BY_IDENTITY);
+	trend_sort(&ranking);
+	fprintf(out, "Top %zu stacks by growth:\n\n",
+		top ?: ranking.live_count);
+	for (size_t i = 0; i < ranking.row_count && (!top || shown < top);
+	     i++) {
+		if (top || ranking.rows[i].counts.objects)
+			text_stack(out, &ranking, &ranking.rows[i], ++shown);
+	}
+	ranking_free(&ranking);
+	text_closing(out, profile);
+}
+
+void text_line(FILE *out, const char *prefix, const char *text)
+{
+	if (!text)
+		return;
+	fputs(prefix, out);
+	escape_print(out, text);
+	fputc('\n', out);
+}
+
+void text_stored(FILE *out, const char *text)
+{
+	while (*text) {
+		size_t length = strcspn(text, "\\\n");
+		char *part = alloc_check(strndup(text, length));
+
+		escape_print(out, part);
+		free(part);
+		text += length;
+		if (*text)
+			fputc(*text++, out);
+	}
 }

@@ -8,6 +8,7 @@
 
 #include "base/escape.h"
 #include "model/tracking.h"
+#include "output/text.h"
 
 static void print_filters(FILE *out, const struct profile *profile)
 {
@@ -48,9 +49,11 @@ void text_origin(FILE *out, const char *label, const struct profile *profile,
 	if (!origin->complete)
 		fputs("  The recording was cut short, or is still being written.\n",
 		      out);
-	if (origin->summary) {
-		fputs("  ", out);
-		escape_print(out, origin->summary);
-		fputc('\n', out);
-	}
+	text_line(out, "  Command: ", origin->command_line);
+	text_line(out, "  Workload: ", origin->ending);
+	text_line(out, "  Exit status: ", origin->status);
+	text_line(out, "  Taint: ", origin->taint);
+	/* A verdict begins with it. */
+	if (!origin->verdict)
+		text_line(out, "  ", origin->summary);
 }

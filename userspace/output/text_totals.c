@@ -4,8 +4,10 @@
  */
 #include <inttypes.h>
 
+#include "base/alloc.h"
 #include "base/escape.h"
 #include "base/units.h"
+#include "model/heap_facts.h"
 #include "output/text.h"
 
 void text_cache(FILE *out, const struct profile *profile, const char *cache)
@@ -42,6 +44,8 @@ void text_owners(FILE *out, const struct ranking *ranking, size_t top)
 		"reclaimable");
 	if (profile->sampled)
 		fprintf(out, " %14s", "sampling_error");
+	if (profile->scan.count)
+		fprintf(out, " %14s %12s", "lost_size", "lost_count");
 	fprintf(out, "  %s\n", grouping_name(ranking->grouping));
 
 	for (size_t i = 0; i < top && i < ranking->live_count; i++) {
@@ -53,12 +57,25 @@ void text_owners(FILE *out, const struct ranking *ranking, size_t top)
 		if (profile->sampled)
 			fprintf(out, " %13" PRIu64 "B",
 				counts_error_bytes(&row->counts));
+		if (profile->scan.count)
+			fprintf(out, " %13" PRIu64 "B %12" PRIu64,
+				row->counts.lost_bytes,
+				row->counts.lost_objects);
 		fputs("  ", out);
 		if (ranking->grouping == BY_CACHE)
 			text_cache(out, profile, row->name);
 		else
 			escape_print(out, row->name);
 		fputc('\n', out);
+	}
+	/* Scripts take the rest of a row for the name, so these stand apart. */
+	for (size_t i = 0; i < top && i < ranking->live_count; i++) {
+		if (ranking->grouping != BY_CGROUP ||
+		    !notes_find(&profile->removed_cgroups,
+				ranking->rows[i].name))
+			continue;
+		escape_print(out, ranking->rows[i].name);
+		fputs(" (removed)\n", out);
 	}
 	fputc('\n', out);
 }
@@ -98,9 +115,12 @@ static void print_losses(FILE *out, const struct profile *profile)
 
 void text_closing(FILE *out, const struct profile *profile)
 {
+	char *facts = heap_facts_describe(profile);
 	struct ranking ranking;
 
-	ranking_build(&ranking, profile, BY_STACK);
+	fputs(facts ?: "", out);
+	free(facts);
+	ranking_build(&ranking, profile, BY_IDENTITY);
 	if (ranking.backing.bytes)
 		fprintf(out,
 			"Backing: %s of pages under other objects, not counted again.\n",
@@ -109,6 +129,15 @@ void text_closing(FILE *out, const struct profile *profile)
 		fprintf(out,
 			"Sampled: these are estimates. The total's standard deviation is %s.\n",
 			units_size(counts_error_bytes(&ranking.total)).text);
+	if (profile->failure) {
+		fputs("Ended: ", out);
+		escape_print(out, profile->failure);
+		fputs(".\n", out);
+	}
+	for (size_t i = 0; i < profile->scan.count; i++) {
+		escape_print(out, profile->scan.items[i].text);
+		fputc('\n', out);
+	}
 	text_blind_spots(out, profile);
 	print_losses(out, profile);
 	fprintf(out,
@@ -120,10 +149,38 @@ void text_closing(FILE *out, const struct profile *profile)
 	ranking_free(&ranking);
 }
 
+void text_blindness(FILE *out, const struct profile *profile)
+{
+	const struct notes *spots = &profile->blind_spots;
+
+	if (!spots->count)
+		return;
+	fputs("Inconclusive: a leak could hide in a blind spot (", out);
+	for (size_t i = 0; i < spots->count; i++) {
+		fputs(i ? ", " : "", out);
+		escape_print(out, spots->items[i].name);
+	}
+	fputs("). Next: see the reasons below, and memalloc doctor.\n", out);
+}
+
 void text_unproven(FILE *out, size_t count)
 {
 	if (count)
 		fprintf(out,
 			"No verdict on %zu %s: the memory may have been freed unseen. The blind spots say why.\n\n",
 			count, count == 1 ? "stack" : "stacks");
+}
+
+void text_proof(FILE *out, const struct ranking *ranking, bool is_incomplete)
+{
+	const struct counts *total = &ranking->total;
+
+	if (total->lost_objects)
+		fprintf(out, "Leak: nothing points to %" PRIu64 " %s, of %s.\n",
+			total->lost_objects,
+			total->lost_objects == 1 ? "object" : "objects",
+			units_size(total->lost_bytes).text);
+	else if (is_incomplete)
+		fputs("Inconclusive: the scan did not cover all of the kernel's memory.\n",
+		      out);
 }

@@ -12,6 +12,7 @@
 #include "base/alloc.h"
 #include "base/escape.h"
 #include "base/outfile.h"
+#include "host/context.h"
 #include "output/export.h"
 #include "output/text.h"
 #include "store/pack.h"
@@ -23,6 +24,7 @@
 /* Of a longer text, only the end is packed. */
 #define TEXT_MAX_BYTES (256 * (off_t)MIB)
 #define ADDRESS_DIGITS 16
+#define MAIN_MEMBERS 3
 
 struct recorder {
 	struct writer *writer;
@@ -34,6 +36,9 @@ struct recorder {
 	bool addresses;
 	FILE *text;
 	char *gap;
+	/* Of the start. They wait until there is something else to keep. */
+	char *context[CONTEXT_PARTS];
+	bool has_verdict;
 };
 
 static void strip_suffix(char *name, const char *suffix)
@@ -94,6 +99,8 @@ static void free_recorder(struct recorder *recorder)
 	free(recorder->database);
 	place_close(&recorder->database_place);
 	free(recorder->gap);
+	for (int i = 0; i < CONTEXT_PARTS; i++)
+		free(recorder->context[i]);
 	free(recorder);
 }
 
@@ -110,6 +117,26 @@ static int try_package(struct recorder *recorder)
 	return recorder->text ? 0 : -1;
 }
 
+static void read_context(struct recorder *recorder, bool is_start)
+{
+	for (int i = 0; i < CONTEXT_PARTS; i++) {
+		if (context_parts[i].is_of_start == is_start)
+			recorder->context[i] = context_read(&context_parts[i]);
+	}
+}
+
+/* The writer remembers a failure. */
+static void store_context(struct recorder *recorder)
+{
+	for (int i = 0; i < CONTEXT_PARTS; i++) {
+		if (recorder->context[i])
+			writer_attach(recorder->writer, context_parts[i].name,
+				      recorder->context[i]);
+		free(recorder->context[i]);
+		recorder->context[i] = NULL;
+	}
+}
+
 struct recorder *recorder_open(const char *output, const char *command,
 			       bool addresses)
 {
@@ -119,6 +146,7 @@ struct recorder *recorder_open(const char *output, const char *command,
 	recorder->reader = strcmp(command, RECORDING_KMEM) ? "report" :
 							     "kmem -i";
 	recorder->addresses = addresses;
+	read_context(recorder, true);
 	choose_names(recorder, output);
 	if (!place_find(&recorder->database_place, recorder->database))
 		recorder->writer =
@@ -145,6 +173,8 @@ int recorder_add(struct recorder *recorder, const struct profile *profile)
 		return 0;
 	err = writer_add(recorder->writer, profile, recorder->gap);
 	recorder_mark_gap(recorder, NULL);
+	if (!err)
+		store_context(recorder);
 	return err;
 }
 
@@ -159,7 +189,10 @@ void recorder_mark_gap(struct recorder *recorder, const char *reason)
 int recorder_attach(struct recorder *recorder, const char *name,
 		    const char *text)
 {
-	return recorder ? writer_attach(recorder->writer, name, text) : 0;
+	if (!recorder)
+		return 0;
+	recorder->has_verdict |= !strcmp(name, ORIGIN_VERDICT);
+	return writer_attach(recorder->writer, name, text);
 }
 
 uint64_t recorder_bytes(const struct recorder *recorder)
@@ -199,6 +232,23 @@ static void copy_text(struct recorder *recorder, FILE *out)
 	free(line);
 }
 
+/* A verdict is printed once, and memalloc report is to print the same. */
+static void attach_printed(struct recorder *recorder)
+{
+	FILE *copy;
+	char *text;
+	size_t size;
+
+	if (!recorder->has_verdict ||
+	    ftello(recorder->text) > (off_t)LIMIT_ATTACHMENT_BYTES)
+		return;
+	copy = alloc_check(open_memstream(&text, &size));
+	copy_text(recorder, copy);
+	fclose(copy);
+	writer_attach(recorder->writer, MEMBER_TEXT, alloc_check(text));
+	free(text);
+}
+
 /* Reading the database back also proves it, before its own file is removed. */
 static int draw_reports(struct recorder *recorder, struct recording *recording,
 			FILE *page, FILE *text)
@@ -208,8 +258,12 @@ static int draw_reports(struct recorder *recorder, struct recording *recording,
 	struct origin origin = {};
 	struct report report = { profile, &origin, &history };
 	char *attached = recording_attachment(recording, MEMBER_TEXT);
+	char *census = recording_attachment(recording, MEMBER_PAGE);
 	int err = 0;
 
+	if (census)
+		fputs(census, page);
+	free(census);
 	if (recording_has_intervals(recording))
 		err = recording_read(recording, (struct selection){}, profile,
 				     &origin, &history);
@@ -238,19 +292,29 @@ static int flush_scratch(const struct recorder *recorder, FILE *file)
 			 recorder->package);
 }
 
-static int pack_members(struct recorder *recorder, FILE *page, FILE *text,
-			FILE *database)
+static int pack_members(struct recorder *recorder, struct recording *recording,
+			FILE *page, FILE *text)
 {
+	FILE *database = recording_file(recording);
 	/* The page stops reading at its member, so that comes first. */
-	const struct member members[] = {
+	struct member members[MAIN_MEMBERS + CONTEXT_PARTS] = {
 		{ MEMBER_PAGE, ftello(page) > 0 ? page : NULL },
 		{ MEMBER_TEXT, text },
 		{ MEMBER_DATABASE, database },
-	};
+	}, *context = members + MAIN_MEMBERS;
+	int err;
 
 	if (!database)
 		return -1;
-	return pack_write(recorder->package, members, ARRAY_SIZE(members));
+	for (int i = 0; i < CONTEXT_PARTS; i++) {
+		context[i].name = context_parts[i].name;
+		context[i].text =
+			recording_attachment(recording, context[i].name);
+	}
+	err = pack_write(recorder->package, members, ARRAY_SIZE(members));
+	for (int i = 0; i < CONTEXT_PARTS; i++)
+		free(context[i].text);
+	return err;
 }
 
 /* Closes the recording, which is NULL if it failed to open. */
@@ -258,12 +322,11 @@ static int pack(struct recorder *recorder, struct recording *recording)
 {
 	FILE *page = recording ? open_scratch(recorder) : NULL;
 	FILE *text = page ? open_scratch(recorder) : NULL;
-	bool failed =
-		!text || flush_scratch(recorder, recorder->text) ||
-		draw_reports(recorder, recording, page, text) ||
-		flush_scratch(recorder, page) ||
-		flush_scratch(recorder, text) ||
-		pack_members(recorder, page, text, recording_file(recording));
+	bool failed = !text || flush_scratch(recorder, recorder->text) ||
+		      draw_reports(recorder, recording, page, text) ||
+		      flush_scratch(recorder, page) ||
+		      flush_scratch(recorder, text) ||
+		      pack_members(recorder, recording, page, text);
 
 	if (page)
 		fclose(page);
@@ -293,6 +356,9 @@ int recorder_finish(struct recorder *recorder)
 	if (!recorder)
 		return 0;
 	empty = writer_is_empty(recorder->writer);
+	read_context(recorder, false);
+	store_context(recorder);
+	attach_printed(recorder);
 	err = writer_close(recorder->writer, true) ?:
 		      pack(recorder, recording_open_own(recorder->database));
 	leave_database(recorder, empty || !err);

@@ -32,7 +32,7 @@ void recorder_mark_gap(struct recorder *recorder, const char *reason);
 
 /*
  * Keep a text for recording_attachment(). "summary" is shown on the browser
- * page, and "report.txt" stands in for the text report.
+ * page. "report.txt" and "report.json" stand in for those members.
  */
 int recorder_attach(struct recorder *recorder, const char *name,
 		    const char *text);

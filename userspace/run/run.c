@@ -4,11 +4,11 @@
  */
 #include "run/run.h"
 
-#include "base/log.h"
+#include "base/alloc.h"
 #include "base/status.h"
 #include "base/units.h"
 #include "output/progress.h"
-#include "symbols/kernel.h"
+#include "symbols/lines.h"
 
 int run_open(struct run *run, const char *command, char *const *workload)
 {
@@ -18,7 +18,8 @@ int run_open(struct run *run, const char *command, char *const *workload)
 	if (waiter_open(&run->waiter) ||
 	    sink_open(&run->sink, &options->sink, command, NULL) ||
 	    outfile_spare_program(&run->sink.file, workload) ||
-	    (workload && *workload && workload_fork(&run->workload, workload)))
+	    (workload && *workload &&
+	     workload_fork(&run->workload, workload, run->preload)))
 		return -1;
 	run->waiter.watch_stdout = !options->outlasts_pipe;
 	return waiter_watch(&run->waiter,
@@ -27,9 +28,9 @@ int run_open(struct run *run, const char *command, char *const *workload)
 
 uint64_t run_deadline(const struct run *run)
 {
-	if (!run->options.duration_s)
+	if (!run->options.duration_ms)
 		return WAIT_FOREVER;
-	return units_monotonic_ms() + run->options.duration_s * MS_PER_SECOND;
+	return units_monotonic_ms() + run->options.duration_ms;
 }
 
 enum wake run_wait(struct run *run, uint64_t deadline_ms)
@@ -49,6 +50,7 @@ enum wake run_wait(struct run *run, uint64_t deadline_ms)
 		    descendants_succeed(&run->descendants, source,
 					&run->waiter))
 			continue;
+		run->has_ended |= wake == WAKE_EXIT;
 		if (wake != WAKE_READABLE || !serves)
 			return wake;
 		if (source->ops->service(source))
@@ -58,7 +60,7 @@ enum wake run_wait(struct run *run, uint64_t deadline_ms)
 
 static void warn_of_failure(struct workload *workload)
 {
-	if (workload->ended || !workload_poll(workload) ||
+	if (workload->exec_error || !workload_poll(workload) ||
 	    !workload_wait(workload))
 		return;
 	progress_clear();
@@ -87,6 +89,8 @@ int run_loop(struct run *run, uint64_t end_ms, uint64_t interval_ms,
 
 	if (!run->options.tells_status)
 		warn_of_failure(&run->workload);
+	/* Once is enough, however many loops follow. */
+	run->options.tells_status |= run->workload.ended;
 	return 0;
 }
 
@@ -98,16 +102,38 @@ void run_end(struct run *run)
 	run->source = NULL;
 }
 
+static void record_ending(struct run *run, int status)
+{
+	struct workload *workload = &run->workload;
+	char *text = alloc_printf("%d", status);
+
+	recorder_attach(run->sink.recorder, ORIGIN_STATUS, text);
+	free(text);
+	if (!workload->pid)
+		return;
+	if (!workload->was_stopped)
+		text = workload_describe_end(workload->argv[0],
+					     workload->wait_status);
+	else
+		text = alloc_printf("%s still ran, and memalloc stopped it",
+				    workload->argv[0]);
+	recorder_attach(run->sink.recorder, ORIGIN_ENDING, text);
+	free(text);
+}
+
 int run_close(struct run *run, int status)
 {
 	if (run->options.frees_of && !*run->followed && status != STATUS_ERROR)
 		log_warning("no stack has a function named %s",
 			    run->options.frees_of);
 	run_end(run);
+	if (run->sink.recorder && status != STATUS_ERROR)
+		record_ending(run, status);
 	if (sink_close(&run->sink, status == STATUS_ERROR))
 		status = STATUS_ERROR;
 	descendants_close(&run->descendants);
-	kernel_lines_close(run->lines);
+	lines_close(run->lines);
+	free(run->preload);
 	profile_free(run->profile);
 	waiter_close(&run->waiter);
 	return status;

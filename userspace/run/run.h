@@ -18,7 +18,7 @@ struct run_options {
 	struct sink_options sink;
 	struct tracking tracking;
 	/* 0 is no limit. */
-	uint64_t duration_s;
+	uint64_t duration_ms;
 	/* Go on when nobody reads standard output any more. */
 	bool outlasts_pipe;
 	/* The command tells how the workload ended, so the run does not. */
@@ -29,7 +29,10 @@ struct run_options {
 	bool source_lines;
 	/* With a process: the kernel memory that it causes, not its heap. */
 	bool kernel;
+	/* With a workload's heap: preload nothing. */
+	bool uprobes;
 	enum grouping grouping;
+	enum order order;
 	/* A function's name, or "all". */
 	const char *frees_of;
 };
@@ -47,13 +50,17 @@ struct run {
 	/* For a step: why it was called, and whether another follows. */
 	enum wake wake;
 	bool is_last;
+	/* The workload or process has ended, and no descendant is awaited. */
+	bool has_ended;
 	/* When the next step is due, by units_monotonic_ms(). */
 	uint64_t due_ms;
 
 	/* The rest is for run/stacks.h. */
 	bool is_heap;
+	/* For workload_fork(). */
+	char *preload;
 	struct profile *profile;
-	struct kernel_lines *lines;
+	struct lines *lines;
 	/* The present value of the setting frees_of. */
 	char followed[RUN_FOLLOWED_MAX * 11];
 };

@@ -116,6 +116,16 @@ int sink_flush(struct sink *sink, bool keep)
 	return print(sink) ?: err;
 }
 
+void sink_keep_verdict(struct sink *sink)
+{
+	char *text;
+
+	fflush(sink->out);
+	text = alloc_check(strndup(sink->held, sink->held_length));
+	recorder_attach(sink->recorder, ORIGIN_VERDICT, text);
+	free(text);
+}
+
 int sink_close(struct sink *sink, int err)
 {
 	if (err) {

@@ -48,6 +48,9 @@ int sink_open(struct sink *sink, const struct sink_options *options,
  */
 int sink_flush(struct sink *sink, bool keep);
 
+/* With --package, keep what has been written since the last flush as the verdict. */
+void sink_keep_verdict(struct sink *sink);
+
 /* Unless @err, complete the outputs. Returns nonzero after any failure. */
 int sink_close(struct sink *sink, int err);
 

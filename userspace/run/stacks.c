@@ -7,9 +7,10 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "heap/preload.h"
 #include "heap/source.h"
 #include "kernel/source.h"
-#include "symbols/kernel.h"
+#include "symbols/lines.h"
 
 #define FIELD(name) offsetof(struct run_options, name)
 
@@ -38,6 +39,20 @@ const struct option_spec run_subject_options[] = {
 	  FIELD(grouping) },
 	{ 0, "frees-of", "NAME", "show who frees what this function allocates",
 	  option_text, FIELD(frees_of) },
+	{},
+};
+
+const struct option_spec run_heap_options[] = {
+	{ 0, "wrappers", "NAMES", "heap: these functions only pass requests on",
+	  option_text, FIELD(tracking.wrappers) },
+	{ 0, "uprobes", NULL, "heap: preload nothing into the workload",
+	  option_flag, FIELD(uprobes) },
+	{},
+};
+
+const struct option_spec run_order_options[] = {
+	{ 0, "sort", "KEY", "heap: rank by size, peak, calls or temporaries",
+	  option_heap_order, FIELD(order) },
 	{},
 };
 
@@ -75,6 +90,8 @@ static int check_heap_options(const struct run_options *options)
 		    tracking_has(&options->tracking, s))
 			return refuse_for_heap(s->option.name, "");
 	}
+	if (options->tracking.sample_bytes > UINT32_MAX)
+		return log_error("for a heap, --sample-bytes must be below 4G");
 	if (options->tracking.frees_of || options->frees_of)
 		return refuse_for_heap("frees-of", "");
 	if (options->grouping >= BY_CACHE && options->grouping <= BY_COMMAND)
@@ -82,25 +99,48 @@ static int check_heap_options(const struct run_options *options)
 	return 0;
 }
 
+static int check_kernel_options(const struct run_options *options)
+{
+	if (options->tracking.wrappers || options->uprobes || options->order)
+		return log_error(
+			"--wrappers, --uprobes and --sort are for a process's heap, not for kernel memory");
+	return 0;
+}
+
+int run_check_order(const struct run_options *options, bool is_sampled)
+{
+	if (options->order && options->grouping != BY_STACK)
+		return log_error("--sort ranks stacks; leave out --by");
+	if (options->order == ORDER_TEMPORARIES && is_sampled)
+		return log_error(
+			"samples cannot show which blocks are temporary; track without --sample-bytes");
+	return 0;
+}
+
 int run_track(struct run *run, const char *command, char **workload)
 {
 	struct run_options *options = &run->options;
 	struct tracking *tracking = &options->tracking;
-	bool await_all = tracking->children || options->duration_s;
+	bool await_all = tracking->children || options->duration_ms;
 
 	if (workload && !*workload)
 		workload = NULL;
 	run->profile = profile_new();
 	run->is_heap = (tracking->pid || workload) && !options->kernel;
+	if (run->is_heap && workload && !options->uprobes)
+		run->preload = preload_variable_for(*workload);
+	tracking->is_preloaded = run->preload;
 	if (settle_options(options, workload) ||
-	    (run->is_heap && check_heap_options(options)) ||
+	    run_check_order(options, tracking->sample_bytes) ||
+	    (run->is_heap ? check_heap_options(options) :
+			    check_kernel_options(options)) ||
 	    run_open(run, command, workload))
 		return -1;
 	/* check adds lines unasked, so it does not complain of their lack. */
 	if (options->source_lines)
-		run->lines = kernel_lines_open(strcmp(command, "check") ?
-						       LOG_LEVEL_WARNING :
-						       LOG_LEVEL_INFO);
+		run->lines = lines_open(strcmp(command, "check") ?
+						LOG_LEVEL_WARNING :
+						LOG_LEVEL_INFO);
 	if (workload) {
 		tracking->pid = run->workload.pid;
 		tracking->children = true;
@@ -148,10 +188,42 @@ static int follow_function(struct run *run, const char *function)
 	return run_follow_frees(run, stacks, count);
 }
 
+/* For the caller to free; NULL unless the run's process has ended badly. */
+static char *describe_failure(struct run *run)
+{
+	struct workload *workload = &run->workload;
+	int status = run->source->wait_status;
+	pid_t pid = run->descendants.awaited;
+	char name[32];
+
+	if (workload_poll(workload) && workload->wait_status)
+		return workload_describe_end(workload->argv[0],
+					     workload->wait_status);
+	/* Only a verdict has to know of any other. */
+	if (!run->has_ended || !run->source->cohort_ms || pid == workload->pid)
+		return NULL;
+	snprintf(name, sizeof(name), "pid %d", pid);
+	if (status < 0)
+		return alloc_printf("%s ended, and only its parent knows how",
+				    name);
+	return status ? workload_describe_end(name, status) : NULL;
+}
+
+static void note_failure(struct run *run)
+{
+	/* Ctrl+C reaches the workload too, and that is no failure of its own. */
+	if (!run->descendants.awaited || run->waiter.signal ||
+	    run->profile->failure)
+		return;
+	run->profile->failure =
+		profile_adopt(run->profile, describe_failure(run));
+}
+
 int run_read(struct run *run, bool ages)
 {
 	if (run->source->ops->read(run->source, run->profile, ages))
 		return -1;
+	note_failure(run);
 	if (run->descendants.note)
 		profile_add_note(run->profile, &run->profile->blind_spots,
 				 "descendants", run->descendants.note);
@@ -172,11 +244,18 @@ int run_publish(struct run *run)
 
 void run_add_lines(struct run *run, const struct ranking *ranking, size_t rows)
 {
+	struct stack **stacks = NULL;
+	size_t count = 0;
+
 	/* A heap's frames always have their lines. */
 	if (run->is_heap || !run->lines)
 		return;
-	for (size_t i = 0; i < rows && i < ranking->row_count; i++)
-		if (ranking->rows[i].stack)
-			kernel_lines_add(run->lines, run->profile,
-					 ranking->rows[i].stack);
+	for (size_t i = 0; i < rows && i < ranking->row_count; i++) {
+		struct stack *stack = ranking->rows[i].stack;
+
+		if (stack)
+			*ARRAY_APPEND(stacks, count) = stack;
+	}
+	lines_add(run->lines, run->profile, stacks, count);
+	free(stacks);
 }

@@ -10,9 +10,14 @@
 
 #define RUN_DEFAULT_TOP 5
 
-/* The target of both is a struct run_options. */
+/* The target of each is a struct run_options. */
 extern const struct option_spec run_output_options[];
 extern const struct option_spec run_subject_options[];
+extern const struct option_spec run_heap_options[];
+extern const struct option_spec run_order_options[];
+
+/* Refuse a --sort that cannot be had. */
+int run_check_order(const struct run_options *options, bool is_sampled);
 
 /* As run_open(), but check the options first, and start tracking. */
 int run_track(struct run *run, const char *command, char **workload);

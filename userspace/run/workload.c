@@ -15,19 +15,23 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/log.h"
+#include "base/alloc.h"
+#include "preload/suits.h"
 #include "run/waiter.h"
 
 #define CANNOT_RUN 127
 #define GRACE_STEPS 200
 #define GRACE_STEP_US 10000
 
-static void __attribute__((noreturn)) run_child(int fd, char *const *argv)
+static void __attribute__((noreturn))
+run_child(int fd, char *const *argv, const char *preload)
 {
 	char go;
 	int err;
 
 	waiter_restore_signals();
+	if (preload)
+		setenv(PRELOAD_VARIABLE, preload, 1);
 	if (recv(fd, &go, sizeof(go), 0) == sizeof(go)) {
 		execvp(argv[0], argv);
 		err = errno;
@@ -36,7 +40,8 @@ static void __attribute__((noreturn)) run_child(int fd, char *const *argv)
 	_exit(CANNOT_RUN);
 }
 
-int workload_fork(struct workload *workload, char *const *argv)
+int workload_fork(struct workload *workload, char *const *argv,
+		  const char *preload)
 {
 	int ends[2];
 	pid_t pid;
@@ -49,7 +54,7 @@ int workload_fork(struct workload *workload, char *const *argv)
 	pid = fork();
 	if (!pid) {
 		close(ends[0]);
-		run_child(ends[1], argv);
+		run_child(ends[1], argv, preload);
 	}
 	if (pid < 0) {
 		log_error("cannot run %s: %m", argv[0]);
@@ -113,11 +118,22 @@ int workload_wait(struct workload *workload)
 	return WEXITSTATUS(workload->wait_status);
 }
 
+char *workload_describe_end(const char *name, int wait_status)
+{
+	if (WIFSIGNALED(wait_status))
+		return alloc_printf("%s was killed by signal %d (%s)", name,
+				    WTERMSIG(wait_status),
+				    strsignal(WTERMSIG(wait_status)));
+	return alloc_printf("%s exited with status %d", name,
+			    WEXITSTATUS(wait_status));
+}
+
 void workload_end(struct workload *workload)
 {
 	let_go(workload);
 	if (!workload->pid || workload_poll(workload))
 		return;
+	workload->was_stopped = true;
 	kill(workload->pid, SIGTERM);
 	for (int step = 0; step < GRACE_STEPS; step++) {
 		if (workload_poll(workload))

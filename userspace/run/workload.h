@@ -16,14 +16,20 @@ struct workload {
 	int socket;
 	bool held;
 	bool ended;
+	/* By workload_end(). */
+	bool was_stopped;
 	/* As from waitpid(), once ended. */
 	int wait_status;
 	/* Why it could not be run, as an errno. */
 	int exec_error;
 };
 
-/* Fork a child that waits. Do it before opening the module's files. */
-int workload_fork(struct workload *workload, char *const *argv);
+/*
+ * Fork a child that waits. Do it before opening the module's files. Unless NULL,
+ * @preload is its list of libraries to preload.
+ */
+int workload_fork(struct workload *workload, char *const *argv,
+		  const char *preload);
 
 /* Let the child exec, and return when it has. */
 int workload_release(struct workload *workload);
@@ -33,6 +39,9 @@ bool workload_poll(struct workload *workload);
 
 /* Wait for the end. Returns the status as a shell would: 128 + a signal. */
 int workload_wait(struct workload *workload);
+
+/* "NAME exited with status 3", for the caller to free. */
+char *workload_describe_end(const char *name, int wait_status);
 
 /* End it if it still runs: SIGTERM, and SIGKILL two seconds later. */
 void workload_end(struct workload *workload);

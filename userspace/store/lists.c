@@ -12,6 +12,7 @@
 static void write_notes(struct statement *insert, uint64_t interval,
 			const struct profile *profile)
 {
+	struct note failure = { "", profile->failure };
 	const struct {
 		const char *kind;
 		const struct notes *notes;
@@ -19,6 +20,12 @@ static void write_notes(struct statement *insert, uint64_t interval,
 		{ NOTE_SETTING, &profile->settings },
 		{ NOTE_BLIND_SPOT, &profile->blind_spots },
 		{ NOTE_CACHE_ALIASES, &profile->cache_aliases },
+		{ NOTE_REMOVED_CGROUP, &profile->removed_cgroups },
+		{ NOTE_SCAN, &profile->scan },
+		{ NOTE_HEAP, &profile->heap },
+		{ NOTE_BUILD_ID, &profile->build_ids },
+		{ NOTE_FAILURE, &(struct notes){ &failure, !!profile->failure } },
+		{ NOTE_EXITED, &(struct notes){ &(struct note){ "", "" }, profile->has_exited } },
 		{},
 	}, *group;
 	uint64_t position = 0;
@@ -50,6 +57,12 @@ static void read_notes(struct statement *select, struct profile *profile)
 	profile->settings.count = 0;
 	profile->blind_spots.count = 0;
 	profile->cache_aliases.count = 0;
+	profile->removed_cgroups.count = 0;
+	profile->scan.count = 0;
+	profile->heap.count = 0;
+	profile->build_ids.count = 0;
+	profile->failure = NULL;
+	profile->has_exited = false;
 	for (uint64_t i = 0; next_item(select, i, LIMIT_LIST); i++) {
 		const char *kind = sql_get_text(select) ?: "";
 		const char *name = sql_get_text(select) ?: "";
@@ -62,6 +75,18 @@ static void read_notes(struct statement *select, struct profile *profile)
 			notes = &profile->blind_spots;
 		else if (!strcmp(kind, NOTE_CACHE_ALIASES))
 			notes = &profile->cache_aliases;
+		else if (!strcmp(kind, NOTE_REMOVED_CGROUP))
+			notes = &profile->removed_cgroups;
+		else if (!strcmp(kind, NOTE_SCAN))
+			notes = &profile->scan;
+		else if (!strcmp(kind, NOTE_HEAP))
+			notes = &profile->heap;
+		else if (!strcmp(kind, NOTE_BUILD_ID))
+			notes = &profile->build_ids;
+		else if (!strcmp(kind, NOTE_FAILURE))
+			profile->failure = profile_intern(profile, text);
+		else if (!strcmp(kind, NOTE_EXITED))
+			profile->has_exited = true;
 		if (notes)
 			profile_add_note(profile, notes, name, text);
 	}
@@ -98,7 +123,8 @@ static void write_trends(struct statement *insert, uint64_t interval,
 	for (size_t i = 0; i < profile->stack_count; i++) {
 		const struct trend *trend = &profile->stacks[i]->trend;
 
-		if (trend->verdict == VERDICT_NONE)
+		if (trend->verdict == VERDICT_NONE && !trend->held_by &&
+		    !trend->doubt)
 			continue;
 		sql_put_number(insert, interval);
 		sql_put_number(insert, profile->stacks[i]->id);
@@ -109,6 +135,13 @@ static void write_trends(struct statement *insert, uint64_t interval,
 		sql_put_real(insert, trend->objects_per_run);
 		sql_put_real(insert, trend->share_freed);
 		sql_put_number(insert, trend->oldest_ms);
+		sql_put_text(insert, trend->held_by);
+		sql_put_text(insert, trend->doubt);
+		sql_put_number(insert, trend->confidence);
+		sql_put_number(insert, trend->events);
+		sql_put_number(insert, trend->finding);
+		sql_put_number(insert, trend->leads);
+		sql_put_text(insert, trend->reason);
 		sql_next(insert);
 	}
 }
@@ -124,6 +157,18 @@ static struct stack *get_stack(struct statement *select,
 	return stack;
 }
 
+static void read_evidence(struct statement *select, struct profile *profile,
+			  struct trend *trend)
+{
+	trend->held_by = profile_intern(profile, sql_get_text(select));
+	trend->doubt = profile_intern(profile, sql_get_text(select));
+	trend->confidence = sql_get_bounded(select, CONFIDENCE_HIGH);
+	trend->events = sql_get_bounded(select, UINT32_MAX);
+	trend->finding = sql_get_bounded(select, UINT32_MAX);
+	trend->leads = sql_get_number(select);
+	trend->reason = profile_intern(profile, sql_get_text(select));
+}
+
 static void read_trends(struct statement *select, struct profile *profile)
 {
 	for (size_t i = 0; i < profile->stack_count; i++)
@@ -132,6 +177,8 @@ static void read_trends(struct statement *select, struct profile *profile)
 		struct stack *stack = get_stack(select, profile);
 		struct trend trend = {};
 
+		/* The key comes once more. */
+		select->column += 2;
 		trend.verdict = verdict_from_name(sql_get_text(select));
 		trend.growth_bytes = (int64_t)sql_get_number(select);
 		trend.bytes_per_second =
@@ -141,6 +188,8 @@ static void read_trends(struct statement *select, struct profile *profile)
 			sql_get_real(select, -MAX_RATE, MAX_RATE);
 		trend.share_freed = sql_get_real(select, -MAX_RATE, MAX_RATE);
 		trend.oldest_ms = sql_get_number(select);
+		if (sql_has_more(select))
+			read_evidence(select, profile, &trend);
 		if (rows > profile->stack_count)
 			sql_damaged(select->database, "a trend comes twice");
 		if (stack)
@@ -193,12 +242,10 @@ const struct list_ops lists[LIST_COUNT] = {
 		.read = read_losses,
 	},
 	[LIST_TRENDS] = {
-		.insert = "INSERT INTO trends VALUES (?,?,?,?,?,?,?,?,?)",
+		.insert = "INSERT INTO trends VALUES\n"
+			  "(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
 		.write = write_trends,
-		.select = "SELECT stack, verdict, growth_bytes,\n"
-			  "bytes_per_second, bytes_per_run, objects_per_run,\n"
-			  "share_freed, oldest_ms FROM trends\n"
-			  "WHERE interval = ?",
+		.select = "SELECT stack, * FROM trends WHERE interval = ?",
 		.read = read_trends,
 	},
 	[LIST_FREED] = {

@@ -7,30 +7,44 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 
 #include "base/alloc.h"
 #include "base/outfile.h"
 #include "store/libarchive.h"
 
-static int write_member(struct archive *archive, const struct member *member)
+static int write_header(struct archive *archive, const char *name, off_t size)
 {
-	struct archive_entry *entry;
+	struct archive_entry *entry = alloc_check(archive_entry_new());
+	int result;
+
+	archive_entry_set_pathname(entry, name);
+	archive_entry_set_mode(entry, AE_IFREG | 0600);
+	archive_entry_set_size(entry, size);
+	archive_entry_set_mtime(entry, time(NULL), 0);
+	result = archive_write_header(archive, entry);
+	archive_entry_free(entry);
+	return result;
+}
+
+static int write_text(struct archive *archive, const struct member *member)
+{
+	size_t length = strlen(member->text);
+
+	return write_header(archive, member->name, (off_t)length) ||
+	       archive_write_data(archive, member->text, length) !=
+		       (la_ssize_t)length;
+}
+
+static int write_file(struct archive *archive, const struct member *member)
+{
 	struct stat status;
 	char block[65536];
 	size_t length;
-	int result;
 
 	if (fseek(member->contents, 0, SEEK_SET) ||
-	    fstat(fileno(member->contents), &status))
-		return -1;
-	entry = alloc_check(archive_entry_new());
-	archive_entry_set_pathname(entry, member->name);
-	archive_entry_set_mode(entry, AE_IFREG | 0600);
-	archive_entry_set_size(entry, status.st_size);
-	archive_entry_set_mtime(entry, status.st_mtime, 0);
-	result = archive_write_header(archive, entry);
-	archive_entry_free(entry);
-	if (result)
+	    fstat(fileno(member->contents), &status) ||
+	    write_header(archive, member->name, status.st_size))
 		return -1;
 	while ((length = fread(block, 1, sizeof(block), member->contents))) {
 		if (archive_write_data(archive, block, length) !=
@@ -51,7 +65,8 @@ static int write_archive(struct archive *archive, int fd,
 	    archive_write_open_fd(archive, fd))
 		return -1;
 	for (size_t i = 0; i < count; i++) {
-		if (members[i].contents && write_member(archive, &members[i]))
+		if ((members[i].contents && write_file(archive, &members[i])) ||
+		    (members[i].text && write_text(archive, &members[i])))
 			return -1;
 	}
 	return archive_write_close(archive) ? -1 : 0;

@@ -10,8 +10,9 @@
 
 struct member {
 	const char *name;
-	/* A regular file, packed from its start. NULL leaves the member out. */
+	/* A regular file, packed from its start; or a text. Neither leaves it out. */
 	FILE *contents;
+	char *text;
 };
 
 /* Exits now, rather than after a long recording, if libarchive is missing. */

@@ -270,8 +270,13 @@ static int refuse_empty(struct recording *recording)
 {
 	struct database *database = &recording->database;
 	char *statistics = recording_attachment(recording, RECORDING_KMEM);
+	char *census = recording_attachment(recording, MEMBER_PAGE);
 
-	if (statistics)
+	if (census)
+		log_error(
+			"%s holds a census, and no stacks; read it with memalloc report",
+			database->name);
+	else if (statistics)
 		log_error(
 			"%s holds allocator statistics; read it with memalloc kmem -i",
 			database->name);
@@ -280,6 +285,7 @@ static int refuse_empty(struct recording *recording)
 			"%s ended before its first interval; record for longer",
 			database->name);
 	free(statistics);
+	free(census);
 	return -1;
 }
 
@@ -306,10 +312,18 @@ char *recording_statistics(struct recording *recording, bool *complete)
 	return text;
 }
 
-static void keep_module(struct profile *profile, const char *module)
+static void apply_filters(struct profile *profile, struct selection selection)
 {
-	profile_keep_module(profile, module);
-	profile_add_note(profile, &profile->settings, "module", module);
+	if (selection.module) {
+		profile_keep_module(profile, selection.module);
+		profile_add_note(profile, &profile->settings, "module",
+				 selection.module);
+	}
+	if (selection.cgroup) {
+		profile_keep_cgroup(profile, selection.cgroup);
+		profile_add_note(profile, &profile->settings, "cgroup",
+				 selection.cgroup);
+	}
 }
 
 /* The last reading of a whole run of leaks follows its wait for late frees. */
@@ -319,17 +333,67 @@ static bool has_settled(const struct origin *origin, struct moment moment)
 	       origin->command && !strcmp(origin->command, "leaks");
 }
 
+static void read_texts(struct recording *recording, struct profile *profile,
+		       struct origin *origin)
+{
+	const struct {
+		const char *name;
+		const char **text;
+	} texts[] = {
+		{ ORIGIN_SUMMARY, &origin->summary },
+		{ ORIGIN_VERDICT, &origin->verdict },
+		{ ORIGIN_ENDING, &origin->ending },
+		{ ORIGIN_STATUS, &origin->status },
+		{ ORIGIN_COMMAND_LINE, &origin->command_line },
+		{ ORIGIN_TAINT, &origin->taint },
+		{ ORIGIN_MODULES, &origin->modules },
+	};
+
+	*origin = (struct origin){};
+	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
+		*texts[i].text = profile_adopt(
+			profile,
+			recording_attachment(recording, texts[i].name));
+}
+
+static uint64_t total_bytes(const struct profile *profile)
+{
+	uint64_t bytes = 0;
+
+	for (size_t i = 0; i < profile->site_count; i++) {
+		if (profile->sites[i]->class != CLASS_BACKING)
+			bytes += profile->sites[i]->counts.bytes;
+	}
+	return bytes;
+}
+
+/* What the command concluded is about all of its memory, at its end. */
+static void withdraw_conclusions(struct profile *profile, struct origin *origin,
+				 uint64_t whole_bytes)
+{
+	bool had_summary = origin->summary;
+
+	origin->verdict = NULL;
+	origin->summary = NULL;
+	if (had_summary && whole_bytes)
+		origin->summary = profile_adopt(
+			profile,
+			alloc_printf(
+				"What is shown is %.1f%% of the %s that were outstanding then.",
+				100 * (double)total_bytes(profile) /
+					(double)whole_bytes,
+				units_size(whole_bytes).text));
+}
+
 int recording_read(struct recording *recording, struct selection selection,
 		   struct profile *profile, struct origin *origin,
 		   struct history *history)
 {
 	struct database *database = &recording->database;
-	char *summary = recording_attachment(recording, ORIGIN_SUMMARY);
+	uint64_t whole_bytes = 0;
 	struct replay replay;
 
-	*origin =
-		(struct origin){ .summary = profile_intern(profile, summary) };
-	free(summary);
+	read_texts(recording, profile, origin);
 	read_about(database, profile, origin);
 	if (!recording_has_intervals(recording))
 		return refuse_empty(recording);
@@ -349,12 +413,19 @@ int recording_read(struct recording *recording, struct selection selection,
 			sql_damaged(database, "an interval is missing");
 			return -1;
 		}
-		if (selection.module && (last || history))
-			keep_module(profile, selection.module);
+		if (last && (selection.module || selection.cgroup))
+			whole_bytes = total_bytes(profile);
+		if (last || history)
+			apply_filters(profile, selection);
+		if (last && selection.lines)
+			lines_add(selection.lines, profile, profile->stacks,
+				  profile->stack_count);
 		if (history)
 			history_add(history, profile, replay.gap, last);
 		origin->gap_count += !!replay.gap;
 	}
+	if (!selection_is_whole(selection))
+		withdraw_conclusions(profile, origin, whole_bytes);
 	return 0;
 }
 

@@ -9,6 +9,7 @@
 
 #include "model/history.h"
 #include "model/origin.h"
+#include "symbols/lines.h"
 
 /* The command that records statistics, and their attachment. */
 #define RECORDING_KMEM "kmem"
@@ -18,7 +19,17 @@ struct selection {
 	struct moment moment;
 	/* Unless NULL, only the memory that this module holds. */
 	const char *module;
+	/* The same for this cgroup, and those below it. */
+	const char *cgroup;
+	/* Unless NULL, it gives the frames their files and lines. */
+	struct lines *lines;
 };
+
+static inline bool selection_is_whole(struct selection selection)
+{
+	return selection.moment.kind == MOMENT_LAST && !selection.module &&
+	       !selection.cgroup;
+}
 
 struct recording;
 

@@ -42,9 +42,8 @@ void replay_begin(struct replay *replay, struct database *database,
 		"SELECT id, stack, allocator, class, size_class, cache,\n"
 		"cgroup, comm FROM sites WHERE epoch = ? ORDER BY id");
 	replay->counts = sql_prepare(
-		database, "SELECT site, bytes, objects, allocs, alloc_bytes,\n"
-			  "variance, oldest_ms, newest_ms FROM counts\n"
-			  "WHERE interval = ? ORDER BY site");
+		database,
+		"SELECT site, * FROM counts WHERE interval = ? ORDER BY site");
 	for (int i = 0; i < LIST_COUNT; i++)
 		replay->lists[i] = sql_prepare(database, lists[i].select);
 }
@@ -212,6 +211,8 @@ static void read_counts(struct replay *replay)
 			sql_damaged(replay->database, "a site is missing");
 			return;
 		}
+		/* The key comes once more. */
+		select->column += 2;
 		site->counts.bytes = sql_get_number(select);
 		site->counts.objects = sql_get_number(select);
 		site->counts.allocs = sql_get_number(select);
@@ -219,6 +220,13 @@ static void read_counts(struct replay *replay)
 		site->counts.variance = sql_get_real(select, 0, MAX_VARIANCE);
 		site->counts.oldest_ms = sql_get_number(select);
 		site->counts.newest_ms = sql_get_number(select);
+		if (!sql_has_more(select))
+			continue;
+		site->counts.lost_bytes = sql_get_number(select);
+		site->counts.lost_objects = sql_get_number(select);
+		site->counts.doubtful_objects = sql_get_number(select);
+		site->counts.peak_bytes = sql_get_number(select);
+		site->counts.temporaries = sql_get_number(select);
 	}
 }
 

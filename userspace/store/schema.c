@@ -33,6 +33,8 @@ const char schema_tables[] =
 	"CREATE TABLE counts (\n"
 	"  interval INT, site INT, bytes INT, objects INT, allocs INT,\n"
 	"  alloc_bytes INT, variance REAL, oldest_ms INT, newest_ms INT,\n"
+	"  lost_bytes INT, lost_objects INT, doubtful_objects INT,\n"
+	"  peak_bytes INT, temporaries INT,\n"
 	"  PRIMARY KEY (interval, site)) WITHOUT ROWID;"
 
 	"CREATE TABLE notes (\n"
@@ -46,7 +48,8 @@ const char schema_tables[] =
 	"CREATE TABLE trends (\n"
 	"  interval INT, stack INT, verdict TEXT, growth_bytes INT,\n"
 	"  bytes_per_second REAL, bytes_per_run REAL, objects_per_run REAL,\n"
-	"  share_freed REAL, oldest_ms INT,\n"
+	"  share_freed REAL, oldest_ms INT, held_by TEXT, doubt TEXT,\n"
+	"  confidence INT, events INT, finding INT, leads INT, reason TEXT,\n"
 	"  PRIMARY KEY (interval, stack)) WITHOUT ROWID;"
 
 	"CREATE TABLE freed (\n"

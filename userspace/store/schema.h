@@ -46,6 +46,12 @@ enum schema_list {
 #define NOTE_SETTING "setting"
 #define NOTE_BLIND_SPOT "blind_spot"
 #define NOTE_CACHE_ALIASES "cache_aliases"
+#define NOTE_REMOVED_CGROUP "removed_cgroup"
+#define NOTE_BUILD_ID "build_id"
+#define NOTE_FAILURE "failure"
+#define NOTE_EXITED "exited"
+#define NOTE_HEAP "heap"
+#define NOTE_SCAN "scan"
 
 extern const char schema_tables[];
 

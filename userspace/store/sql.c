@@ -162,6 +162,11 @@ static void bad_value(struct statement *statement)
 	free(reason);
 }
 
+bool sql_has_more(const struct statement *statement)
+{
+	return statement->column < sqlite3_column_count(statement->handle);
+}
+
 uint64_t sql_get_number(struct statement *statement)
 {
 	sqlite3_value *value =

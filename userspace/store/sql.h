@@ -52,6 +52,9 @@ void sql_put_text(struct statement *statement, const char *text);
 /* Step to the next row. After the last, the statement can be used again. */
 bool sql_next(struct statement *statement);
 
+/* Whether a column is left: a file of an earlier release lacks the later ones. */
+bool sql_has_more(const struct statement *statement);
+
 uint64_t sql_get_number(struct statement *statement);
 /* A value above @max fails the database and gives 0. */
 uint64_t sql_get_bounded(struct statement *statement, uint64_t max);

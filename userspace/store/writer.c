@@ -106,7 +106,7 @@ static void create_tables(struct writer *writer)
 	writer->site = sql_prepare(
 		db, "REPLACE INTO sites VALUES (?,?,?,?,?,?,?,?,?)");
 	writer->counts = sql_prepare(
-		db, "INSERT INTO counts VALUES (?,?,?,?,?,?,?,?,?)");
+		db, "INSERT INTO counts VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?)");
 	for (int i = 0; i < LIST_COUNT; i++)
 		writer->lists[i] = sql_prepare(db, lists[i].insert);
 }
@@ -261,7 +261,11 @@ static bool same_counts(const struct counts *a, const struct counts *b)
 	return a->bytes == b->bytes && a->objects == b->objects &&
 	       a->allocs == b->allocs && a->alloc_bytes == b->alloc_bytes &&
 	       a->variance == b->variance && a->oldest_ms == b->oldest_ms &&
-	       a->newest_ms == b->newest_ms;
+	       a->newest_ms == b->newest_ms && a->lost_bytes == b->lost_bytes &&
+	       a->lost_objects == b->lost_objects &&
+	       a->doubtful_objects == b->doubtful_objects &&
+	       a->peak_bytes == b->peak_bytes &&
+	       a->temporaries == b->temporaries;
 }
 
 /* Under its index, since the module's ids can outgrow the format's. */
@@ -294,6 +298,11 @@ static void write_counts(struct writer *writer, const struct site *site)
 	sql_put_real(insert, site->counts.variance);
 	sql_put_number(insert, site->counts.oldest_ms);
 	sql_put_number(insert, site->counts.newest_ms);
+	sql_put_number(insert, site->counts.lost_bytes);
+	sql_put_number(insert, site->counts.lost_objects);
+	sql_put_number(insert, site->counts.doubtful_objects);
+	sql_put_number(insert, site->counts.peak_bytes);
+	sql_put_number(insert, site->counts.temporaries);
 	sql_next(insert);
 }
 

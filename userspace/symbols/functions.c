@@ -3,9 +3,9 @@
 #include "symbols/functions.h"
 
 #include <dwarf.h>
-#include <elfutils/libdw.h>
 
 #include "base/alloc.h"
+#include "symbols/libdw.h"
 
 #define FORMAT_MASK 0x0f
 

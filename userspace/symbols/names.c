@@ -3,23 +3,20 @@
 #include "symbols/names.h"
 
 #include <dwarf.h>
-#include <elfutils/libdwfl.h>
 #include <fcntl.h>
 #include <search.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "base/library.h"
 #include "base/mapped.h"
+#include "symbols/debuglink.h"
+#include "symbols/libdw.h"
 
 #define DEBUG_PATH "/usr/lib/debug"
 
 /* Bounds the recursion that a crafted file can cause. */
 #define NESTING_MAX 128
-
-/* From libstdc++, whose header is for C++ alone. */
-char *__cxa_demangle(const char *name, char *buffer, size_t *size, int *status);
 
 struct names {
 	char *name;
@@ -28,6 +25,8 @@ struct names {
 	/* By address. libdw's own lookup reads the whole table each time. */
 	struct symbol *symbols;
 	size_t symbol_count;
+	/* Their names demangled, once one has been looked up by name. */
+	char **readable;
 	/* A tree of the scopes' strings. None that goes out points into a file. */
 	void *strings;
 	/* The file, then its debug files. The first descriptor may be borrowed. */
@@ -66,7 +65,7 @@ static bool is_intact(struct names *names, unsigned int lost_pages)
 	return !names->has_changed;
 }
 
-/* By build id alone: that is never another build, and never the network. */
+/* libdw's own search by name would go on to the network. */
 static int find_debug_file(Dwfl_Module *module, void **names, const char *name,
 			   Dwarf_Addr base, const char *file, const char *link,
 			   GElf_Word checksum, char **found)
@@ -74,6 +73,9 @@ static int find_debug_file(Dwfl_Module *module, void **names, const char *name,
 	int fd = dwfl_build_id_find_debuginfo(module, names, name, base, file,
 					      link, checksum, found);
 
+	if (fd < 0 && link && checksum)
+		fd = debuglink_open(((struct names *)*names)->files->fd, link,
+				    checksum, debug_path, found);
 	if (fd >= 0)
 		add_file(*names, fcntl(fd, F_DUPFD_CLOEXEC, 0));
 	return fd;
@@ -81,13 +83,13 @@ static int find_debug_file(Dwfl_Module *module, void **names, const char *name,
 
 static struct names *begin(int fd, const char *name)
 {
-	static const Dwfl_Callbacks callbacks = {
+	static Dwfl_Callbacks callbacks = {
 		.find_debuginfo = find_debug_file,
-		.section_address = dwfl_offline_section_address,
 		.debuginfo_path = &debug_path,
 	};
 	struct names *names = alloc_zeroed(1, sizeof(*names));
 
+	callbacks.section_address = dwfl_offline_section_address;
 	mapped_guard();
 	add_file(names, fd);
 	names->name = alloc_string(name);
@@ -171,6 +173,18 @@ struct names *names_open(int fd, const char *name)
 	return finish(names, lost_pages);
 }
 
+struct names *names_open_program(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	struct names *names = fd < 0 ? NULL : names_open(fd, path);
+
+	if (names)
+		names->is_borrowed = false;
+	else if (fd >= 0)
+		close(fd);
+	return names;
+}
+
 struct names *names_open_path(const char *path)
 {
 	unsigned int lost_pages = mapped_lost_pages();
@@ -193,6 +207,9 @@ void names_close(struct names *names)
 		close(names->files[i].fd);
 	for (size_t i = 0; i < names->symbol_count; i++)
 		free((char *)names->symbols[i].name);
+	for (size_t i = 0; names->readable && i < names->symbol_count; i++)
+		free(names->readable[i]);
+	free(names->readable);
 	tdestroy(names->strings, free);
 	free(names->files);
 	free(names->symbols);
@@ -242,8 +259,16 @@ const struct symbol *names_symbol_called(struct names *names, const char *name,
 {
 	size_t i = after ? after - names->symbols + 1 : 0;
 
+	if (!names->readable) {
+		names->readable =
+			alloc_zeroed(names->symbol_count, sizeof(char *));
+		for (size_t j = 0; j < names->symbol_count; j++)
+			names->readable[j] =
+				names_demangle(names->symbols[j].name);
+	}
 	for (; i < names->symbol_count; i++)
-		if (!strcmp(names->symbols[i].name, name))
+		if (!strcmp(names->readable[i], name) ||
+		    !strcmp(names->symbols[i].name, name))
 			return &names->symbols[i];
 	return NULL;
 }
@@ -390,19 +415,4 @@ size_t names_scopes_at(struct names *names, uint64_t address,
 		return count;
 	scopes[0] = (struct scope){};
 	return 1;
-}
-
-char *names_demangle(const char *name)
-{
-	char *plain = alloc_check(strndup(name, plain_length(name)));
-	char *demangled = NULL;
-
-	/* Otherwise a function called "f" would come back as "float". */
-	if (!strncmp(plain, "_Z", 2))
-		demangled = LIBRARY_CALL("libstdc++.so.6", __cxa_demangle)(
-			plain, NULL, NULL, NULL);
-	if (!demangled)
-		return plain;
-	free(plain);
-	return demangled;
 }

@@ -36,7 +36,8 @@ struct names;
  * The descriptor is borrowed until names_close().
  */
 struct names *names_open(int fd, const char *name);
-/* This one also takes a kernel module, compressed or not. */
+struct names *names_open_program(const char *path);
+/* This one takes the kernel or a module, compressed or not. */
 struct names *names_open_path(const char *path);
 /* Every string that it has given out ends here. */
 void names_close(struct names *names);
@@ -50,7 +51,7 @@ bool names_have_lines(struct names *names);
 
 /* The function that holds an address, by its plainest name; or NULL. */
 const struct symbol *names_symbol_at(struct names *names, uint64_t address);
-/* The next function of this name after the given one, or the first. */
+/* The next function of this name, mangled or not, after the given one, or the first. */
 const struct symbol *names_symbol_called(struct names *names, const char *name,
 					 const struct symbol *after);
 
@@ -58,7 +59,7 @@ const struct symbol *names_symbol_called(struct names *names, const char *name,
 size_t names_scopes_at(struct names *names, uint64_t address,
 		       struct scope scopes[NAMES_SCOPES_MAX]);
 
-/* A name for people, to be freed: demangled, and without a version. */
+/* A name for people, to be freed: demangled from C++ or Rust, and without a version. */
 char *names_demangle(const char *name);
 
 #endif /* SYMBOLS_NAMES_H */

@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * A reader that runs where it was built prefers the files that are built there.
+ */
+#include "base/home.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+
+char *home_find(const char *beside, const char *installed)
+{
+	char *program = realpath("/proc/self/exe", NULL), *path = NULL;
+
+	if (program) {
+		*strrchr(program, '/') = '\0';
+		path = alloc_printf("%s/%s", program, beside);
+		free(program);
+	}
+	if (path && !access(path, F_OK))
+		return path;
+	free(path);
+	return alloc_string(installed);
+}

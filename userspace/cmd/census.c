@@ -1,0 +1,300 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * memalloc census: names the memory that was there before anyone looked.
+ */
+#include <inttypes.h>
+#include <string.h>
+#include <sys/utsname.h>
+
+#include "cmd/commands.h"
+#include "host/caches.h"
+#include "host/levels.h"
+#include "host/pageflags.h"
+#include "inspect/cgroups.h"
+#include "inspect/page_pools.h"
+#include "inspect/shapes.h"
+#include "kernel/loader.h"
+#include "options/options.h"
+#include "output/census.h"
+#include "output/progress.h"
+#include "run/machine.h"
+#include "run/newcomers.h"
+#include "store/schema.h"
+
+#define FIELD(name) offsetof(struct count, name)
+#define DEFAULT_TOP 5
+
+struct count {
+	struct run run;
+	const char *cache;
+	bool pages, cgroups;
+	struct usage usage;
+	struct machine machine;
+	struct newcomers newcomers;
+	struct census census;
+};
+
+static const char usage[] =
+	"Usage: memalloc census [--cache NAME | --pages | --cgroups] [OPTION...]\n"
+	"Say what is in the kernel's memory now, however long ago it was allocated.\n"
+	"It loads the module only with -d.\n";
+
+static const struct option_spec specs[] = {
+	{ 0, "cache", "NAME", "what fills this slab cache, and who holds it",
+	  option_text, FIELD(cache) },
+	{ 0, "pages", NULL, "the same for pages of no known kind", option_flag,
+	  FIELD(pages) },
+	{ 0, "cgroups", NULL, "what pins the dying cgroups", option_flag,
+	  FIELD(cgroups) },
+	{ 'd', "duration", "SEC",
+	  "first track for this long, to find the stacks", option_seconds,
+	  FIELD(run.options.duration_ms), 1 },
+	{ 't', "top", "N", "caches, callers or shapes to show (5)",
+	  option_number, FIELD(run.options.top), 1, 1000 },
+	{ 'o', "output", "FILE",
+	  "also write the report here; or name the package", option_text,
+	  FIELD(run.options.sink.output) },
+	{ 0, "format", "FORMAT", "text or json", option_format,
+	  FIELD(run.options.sink.format), 0, FORMAT_JSON },
+	{ 0, "package", NULL, "keep the results in NAME.tar.gz", option_flag,
+	  FIELD(run.options.sink.package) },
+	{},
+};
+
+static int count_all(struct count *count)
+{
+	struct census *census = &count->census;
+	struct memory *memory = &count->machine.memory;
+
+	/* The kernel's memory only makes this faster. */
+	log_set_quiet(true);
+	machine_open(&count->machine);
+	log_set_quiet(false);
+	if (pageflags_read(memory, false))
+		return -1;
+	census->was_interrupted = memory->was_interrupted;
+	levels_sum_kinds(census, &count->usage, &memory->pages);
+	levels_read(census, &count->usage);
+	if (usage_find(&count->usage, GAUGE_DERIVED, USAGE_DYING_CGROUPS))
+		census_note(census, "Dying cgroups: %" PRId64 ".",
+			    usage_value(&count->usage, GAUGE_DERIVED,
+					USAGE_DYING_CGROUPS));
+	return 0;
+}
+
+static void note_cache(struct count *count, const struct sampling *sampling)
+{
+	uint64_t used = sampling->bytes + sampling->skipped_bytes;
+	struct census *census = &count->census;
+
+	census_note(
+		census,
+		"%s has %s in use. The %zu samples cover %.0f%% of that; the rest is in slabs that a CPU has taken.",
+		count->cache, units_size(used).text, sampling->count,
+		used ? 100 * (double)sampling->bytes / (double)used : 100);
+	if (sampling->hole_bytes > used)
+		census_note(
+			census,
+			"It is mostly holes: another %s is in free slots, of slabs that a few objects keep.",
+			units_size(sampling->hole_bytes).text);
+}
+
+static void find_shapes(struct count *count, struct atlas *atlas)
+{
+	struct census *census = &count->census;
+	struct sampling sampling = {};
+	bool has_stack = false;
+
+	if (count->cache) {
+		sampling_of_cache(&sampling, atlas, count->cache);
+		note_cache(count, &sampling);
+	} else {
+		page_pools_count(census, atlas);
+		sampling_of_pages(&sampling, atlas);
+		census_note(
+			census,
+			"%s is in pages of no known kind, with large kmalloc. %zu were sampled.",
+			units_size(sampling.bytes).text, sampling.count);
+	}
+	newcomers_join(&count->newcomers, &sampling, atlas);
+	shapes_find(census, atlas, &sampling);
+	free(sampling.items);
+
+	for (size_t i = 0; i < census->shape_count; i++)
+		has_stack |= !!census->shapes[i].likely_stack;
+	if (count->run.options.duration_ms && !has_stack)
+		census_note(
+			census,
+			"No new allocation looked like these. The leak may have stopped, or be slower than the watch.");
+	if (census->shape_count && !census->shapes->likely_stack &&
+	    !count->run.options.duration_ms)
+		census->next = count->pages ?
+				       "census --pages -d 60" :
+				       levels_command(census,
+						      "census -d 60 --cache",
+						      count->cache, NULL);
+}
+
+/* Under kptr_restrict=2 the module names addresses, so it stays after its tracking. */
+static int track_and_find_names(struct count *count)
+{
+	struct tracking *tracking = &count->run.options.tracking;
+	bool tracks = count->run.options.duration_ms;
+	int err = 0;
+
+	if (tracks && loader_acquire())
+		return -1;
+	machine_find_names(&count->machine);
+	if (!tracks)
+		return 0;
+	*tracking =
+		(struct tracking){ .cache = count->cache,
+				   .allocators = count->pages ? "page" : "slab",
+				   .no_user_pages = true,
+				   .owners = "none",
+				   .strict = true };
+	err = newcomers_gather(&count->newcomers, &count->run);
+	loader_release();
+	return err;
+}
+
+static int look_into_memory(struct count *count)
+{
+	struct memory *memory = &count->machine.memory;
+	struct census *census = &count->census;
+	struct atlas atlas = {};
+	int err;
+
+	if (machine_open(&count->machine) ||
+	    (!count->cgroups && track_and_find_names(count)))
+		return -1;
+	if (!count->cgroups && !count->machine.namer)
+		census_note(
+			census,
+			"Symbols are missing: kernel.kptr_restrict hides their addresses. With the module loaded, they have names: modprobe memalloc start=0");
+	err = machine_survey(&count->machine, &atlas, census->profile);
+	if (!err && count->cgroups)
+		err = cgroups_explain(census, &atlas);
+	else if (!err)
+		find_shapes(count, &atlas);
+	atlas_close(&atlas);
+	census->was_interrupted = memory->was_interrupted;
+	return err;
+}
+
+static int check_cache(const struct count *count)
+{
+	const struct usage *now = &count->usage;
+
+	for (size_t i = 0; i < now->count; i++) {
+		if (now->gauges[i].kind == GAUGE_CACHE &&
+		    profile_cache_goes_by(count->census.profile,
+					  now->gauges[i].name, count->cache))
+			return 0;
+	}
+	/* Without root there is no list, and the lack of root is the better message. */
+	if (!usage_find(now, GAUGE_DERIVED, USAGE_SLAB_OBJECTS))
+		return 0;
+	return log_error(
+		"there is no slab cache named '%s'; /proc/slabinfo lists them",
+		count->cache);
+}
+
+static int take_census(struct count *count)
+{
+	struct profile *profile = count->census.profile;
+	struct utsname host;
+
+	uname(&host);
+	profile->hostname = profile_intern(profile, host.nodename);
+	profile->kernel_release = profile_intern(profile, host.release);
+	profile->time_ms = units_wall_clock_ms();
+	caches_find_aliases(profile, CACHES_FOLDER);
+	if (usage_read_kernel(&count->usage, "") ||
+	    (count->cache && check_cache(count)))
+		return -1;
+	if (count->cache || count->pages || count->cgroups ?
+		    look_into_memory(count) :
+		    count_all(count))
+		return -1;
+	if (count->census.was_interrupted)
+		census_note(
+			&count->census,
+			"Interrupted: this is only what was known by then.");
+	return 0;
+}
+
+static int attach(struct count *count, const char *name, bool is_json)
+{
+	size_t length;
+	char *text;
+	FILE *out = alloc_check(open_memstream(&text, &length));
+	int err = 0;
+
+	if (is_json)
+		err = census_print_json(out, &count->census);
+	else
+		census_print_text(out, &count->census, count->run.options.top);
+	fclose(out);
+	err = err ?: recorder_attach(count->run.sink.recorder, name, text);
+	free(text);
+	return err;
+}
+
+static int report(struct count *count)
+{
+	struct sink *sink = &count->run.sink;
+	struct profile *profile = count->census.profile;
+
+	progress_clear();
+	/* The frames' addresses would be the only ones in it. */
+	for (size_t i = 0; i < profile->frame_count; i++)
+		profile->frames[i]->address = 0;
+	if (sink->recorder && (attach(count, MEMBER_PAGE, true) ||
+			       attach(count, MEMBER_TEXT, false)))
+		return -1;
+	if (sink->options.format == FORMAT_JSON)
+		return census_print_json(sink->out, &count->census);
+	census_print_text(sink->out, &count->census, count->run.options.top);
+	return 0;
+}
+
+static int check_arguments(const struct count *count, char **operands)
+{
+	if (*operands)
+		return log_error(
+			"census takes only options, not '%s'; a cache is named with --cache",
+			*operands);
+	if (!!count->cache + count->pages + count->cgroups > 1)
+		return log_error(
+			"give only one of --cache, --pages and --cgroups");
+	if (count->run.options.duration_ms && !count->cache && !count->pages)
+		return log_error("--duration needs --cache or --pages");
+	return 0;
+}
+
+int cmd_census(int argc, char **argv)
+{
+	struct count count = { .run.options = { .sink.echoes = true,
+						.outlasts_pipe = true,
+						.top = DEFAULT_TOP } };
+	const struct option_group groups[] = { { specs, &count }, {} };
+	const struct command_line line = { "census", usage, groups, true };
+	char **operands = options_parse(&line, argc, argv);
+	int status = STATUS_ERROR;
+
+	if (!operands || check_arguments(&count, operands))
+		return STATUS_ERROR;
+	count.run.profile = profile_new();
+	count.census.profile = count.run.profile;
+	machine_init(&count.machine, &count.run.waiter);
+	if (!run_open(&count.run, "census", NULL) && !take_census(&count) &&
+	    !report(&count))
+		status = count.census.was_interrupted ? STATUS_INCONCLUSIVE :
+							STATUS_OK;
+	machine_close(&count.machine);
+	free(count.newcomers.items);
+	census_free(&count.census);
+	usage_free(&count.usage);
+	return run_close(&count.run, status);
+}

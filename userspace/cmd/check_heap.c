@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The counts are the module's, so they hold however the command ends.
+ */
+#include "cmd/check_heap.h"
+
+#include <inttypes.h>
+
+#include "base/escape.h"
+#include "base/status.h"
+#include "base/units.h"
+#include "model/suppressions.h"
+#include "output/text.h"
+#include "run/stacks.h"
+
+static int load(struct suppressions *suppressions, const char *path)
+{
+	FILE *file = fopen(path, "re");
+	int err;
+
+	if (!file)
+		return log_error("cannot read %s: %m", path);
+	err = suppressions_read(suppressions, file, path);
+	fclose(file);
+	return err;
+}
+
+static int read_at_end(void *context)
+{
+	struct run *run = context;
+
+	if (!run->has_ended)
+		return log_error("interrupted; there is no verdict");
+	run->profile->has_exited = true;
+	return run_read(run, false);
+}
+
+static const char *blocks(const struct counts *counts)
+{
+	return counts->objects == 1 ? "block" : "blocks";
+}
+
+/* A block that is known to be left is a leak, whatever else went unseen. */
+static int print_verdict(const struct run *run, const struct ranking *ranking)
+{
+	const struct profile *profile = run->profile;
+	const struct counts *total = &ranking->total;
+	bool is_sure = !(run->source->missed_frees & 1U << ALLOCATOR_HEAP) &&
+		       !run->descendants.note &&
+		       !profile_loss(profile, "missed_calls") &&
+		       !profile_loss(profile, "stacks");
+	FILE *out = run->sink.out;
+
+	if (total->objects) {
+		fprintf(out,
+			"%s: %" PRIu64 " %s never freed, of %s, from %zu %s.\n",
+			is_sure ? "Leak" : "Inconclusive, as not all was seen",
+			total->objects, blocks(total),
+			units_size(total->bytes).text, ranking->live_count,
+			ranking->live_count == 1 ? "stack" : "stacks");
+		return is_sure ? STATUS_LEAK : STATUS_INCONCLUSIVE;
+	}
+	if (profile->failure) {
+		fputs("Inconclusive: ", out);
+		escape_print(out, profile->failure);
+		fputs(", so it may not have got as far as its leak.\n", out);
+	} else if (profile_lost_events(profile)) {
+		fprintf(out, "Inconclusive: %" PRIu64 " events were lost.\n",
+			profile_lost_events(profile));
+	} else if (profile->blind_spots.count) {
+		text_blindness(out, profile);
+	} else {
+		fputs("Clean: every block that counts was freed.\n", out);
+		return STATUS_OK;
+	}
+	return STATUS_INCONCLUSIVE;
+}
+
+static void print_excuse(FILE *out, const struct counts *counts,
+			 const char *reason, const char *pattern)
+{
+	if (!counts->objects)
+		return;
+	fprintf(out, "Not counted: %" PRIu64 " %s, of %s, %s", counts->objects,
+		blocks(counts), units_size(counts->bytes).text, reason);
+	escape_print(out, pattern);
+	fputc('\n', out);
+}
+
+static int report(struct run *run, struct suppressions *suppressions)
+{
+	FILE *out = run->sink.out;
+	struct ranking ranking;
+	int status;
+
+	suppressions_apply(suppressions, run->profile);
+	ranking_build(&ranking, run->profile, BY_IDENTITY);
+	status = print_verdict(run, &ranking);
+	fputc('\n', out);
+	sink_keep_verdict(&run->sink);
+	for (size_t i = 0; i < ranking.live_count && i < run->options.top; i++)
+		text_stack(out, &ranking, &ranking.rows[i], i + 1);
+	ranking_free(&ranking);
+	print_excuse(out, &suppressions->of_runtime, "that the runtime keeps.",
+		     "");
+	for (size_t i = 0; i < suppressions->count; i++)
+		print_excuse(out, &suppressions->items[i].counts,
+			     "by leak:", suppressions->items[i].text);
+	text_closing(out, run->profile);
+	return run_publish(run) ? STATUS_ERROR : status;
+}
+
+int check_heap(struct run *run, char **command, const char *path)
+{
+	struct suppressions suppressions = {};
+	int status = STATUS_ERROR;
+
+	run->options.tracking.no_user_pages = false;
+	run->options.source_lines = false;
+	run->options.tells_status = true;
+	/* What a child still holds was not left. */
+	run->options.tracking.children = true;
+	if (!(path && load(&suppressions, path)) &&
+	    !run_track(run, "check", command) &&
+	    !(path && outfile_spare(&run->sink.file, path)) &&
+	    !run_loop(run, WAIT_FOREVER, 0, read_at_end, run))
+		status = report(run, &suppressions);
+	suppressions_free(&suppressions);
+	return status;
+}

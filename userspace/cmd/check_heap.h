@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * memalloc check --heap: runs a command once, and reports what it never freed.
+ */
+#ifndef CMD_CHECK_HEAP_H
+#define CMD_CHECK_HEAP_H
+
+#include "run/run.h"
+
+/* @path has suppressions, or is NULL. Returns the status; the caller closes the run. */
+int check_heap(struct run *run, char **command, const char *path);
+
+#endif /* CMD_CHECK_HEAP_H */

@@ -1,0 +1,231 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * memalloc cost: times three loads on this host, with and without tracking. The
+ * ways take turns, so that whatever else the host does falls on them alike.
+ */
+#include <inttypes.h>
+#include <net/if.h>
+#include <sched.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/units.h"
+#include "cmd/commands.h"
+#include "host/loads.h"
+#include "host/sysfile.h"
+#include "kernel/loader.h"
+#include "kernel/source.h"
+#include "options/options.h"
+#include "output/progress.h"
+#include "run/run.h"
+
+#define DEFAULT_DURATION_MS (45 * MS_PER_SECOND)
+#define TURNS 5
+#define ROUNDS_PER_CALL 10
+#define WARM_UP_SHARE 4
+#define FOLDER "/dev/shm"
+
+enum way {
+	UNTRACED,
+	EXACT,
+	SAMPLED,
+	WAYS
+};
+
+static const struct {
+	const char *name;
+	int (*run)(long rounds);
+} loads[] = {
+	{ "fork", load_processes },
+	{ "files", load_files },
+	{ "tcp", load_connections },
+};
+
+struct trial {
+	struct run run;
+	/* Microseconds for one round. */
+	double times[ARRAY_SIZE(loads)][WAYS][TURNS];
+	uint64_t lost_events;
+};
+
+static const char usage[] =
+	"Usage: memalloc cost [-d SEC]\n"
+	"Measure what tracking costs on this host, on work that is all the kernel's.\n";
+
+static const struct option_spec specs[] = {
+	{ 'd', "duration", "SEC", "about how long to measure (45)",
+	  option_seconds, offsetof(struct run_options, duration_ms), 1, 3600 },
+	{},
+};
+
+/* So that the loads use none of the host's ports, and pass no firewall. */
+static int leave_the_network(void)
+{
+	struct ifreq loopback = { .ifr_name = "lo", .ifr_flags = IFF_UP };
+	int fd = -1, err = 0;
+
+	if (!unshare(CLONE_NEWNET))
+		fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	if (fd < 0 || ioctl(fd, SIOCSIFFLAGS, &loopback))
+		err = log_error(
+			"cannot give the loads a network namespace: %m");
+	if (fd >= 0)
+		close(fd);
+	return err;
+}
+
+static int time_load(size_t load, uint64_t duration_ms, double *round_us)
+{
+	uint64_t begun_ms = units_monotonic_ms(), spent_ms, rounds = 0;
+
+	do {
+		if (loads[load].run(ROUNDS_PER_CALL))
+			return log_error("the load %s failed: %m",
+					 loads[load].name);
+		rounds += ROUNDS_PER_CALL;
+		spent_ms = units_monotonic_ms() - begun_ms;
+	} while (spent_ms <= duration_ms);
+	*round_us = 1000 * (double)spent_ms / (double)rounds;
+	return 0;
+}
+
+static int time_loads(struct trial *trial, enum way way, int turn)
+{
+	struct run *run = &trial->run;
+	uint64_t duration_ms =
+		run->options.duration_ms / (ARRAY_SIZE(loads) * WAYS * TURNS);
+
+	for (size_t i = 0; i < ARRAY_SIZE(loads); i++) {
+		double *round_us = &trial->times[i][way][turn];
+
+		if (run_wait(run, 0) == WAKE_SIGNAL)
+			return log_error("interrupted; there are no figures");
+		if (time_load(i, duration_ms / WARM_UP_SHARE, round_us) ||
+		    time_load(i, duration_ms, round_us))
+			return -1;
+	}
+	return 0;
+}
+
+static int take_turn(struct trial *trial, enum way way, int turn)
+{
+	struct tracking tracking = { .strict = true };
+	struct profile *profile;
+	struct source *source;
+	char state[64];
+	int err;
+
+	progress_show("Measuring, turn %d of %d.", turn + 1, TURNS);
+	if (!strstr(sysfile_read(MEMALLOC_PROC_DIR "/status", state,
+				 sizeof(state)),
+		    " idle"))
+		return log_error(
+			"the kernel is being tracked, so there is nothing to compare with; stop the service or the other reader");
+	if (way == UNTRACED)
+		return time_loads(trial, way, turn);
+	if (way == SAMPLED)
+		tracking =
+			(struct tracking){ .sample_bytes = SERVICE_SAMPLE_BYTES,
+					   .owners = "none",
+					   .no_user_pages = true,
+					   .strict = true };
+	source = kernel_source_open(&tracking);
+	if (!source)
+		return -1;
+	profile = profile_new();
+	err = time_loads(trial, way, turn) ?:
+		      source->ops->read(source, profile, false);
+	trial->lost_events += profile_lost_events(profile);
+	profile_free(profile);
+	source->ops->close(source);
+	return err;
+}
+
+static int compare_reals(const void *left, const void *right)
+{
+	double a = *(const double *)left, b = *(const double *)right;
+
+	return (a > b) - (a < b);
+}
+
+static void print_load(FILE *out, const char *name, double times[WAYS][TURNS])
+{
+	double added[WAYS][TURNS];
+
+	for (int way = EXACT; way < WAYS; way++) {
+		for (int turn = 0; turn < TURNS; turn++)
+			added[way][turn] =
+				100 *
+				(times[way][turn] / times[UNTRACED][turn] - 1);
+		qsort(added[way], TURNS, sizeof(double), compare_reals);
+	}
+	qsort(times[UNTRACED], TURNS, sizeof(double), compare_reals);
+	fprintf(out, "%-6s %10.1f us", name, times[UNTRACED][TURNS / 2]);
+	for (int way = EXACT; way < WAYS; way++)
+		fprintf(out, "  %+6.1f%% (%+6.1f to %+6.1f)",
+			added[way][TURNS / 2], added[way][0],
+			added[way][TURNS - 1]);
+	fputc('\n', out);
+}
+
+static int measure(struct trial *trial)
+{
+	FILE *out = trial->run.sink.out;
+
+	for (int i = 0; i < TURNS * WAYS; i++) {
+		if (take_turn(trial, i % WAYS, i / WAYS))
+			return STATUS_ERROR;
+	}
+	progress_clear();
+	fprintf(out,
+		"The time that tracking adds: the median of %d turns, and their range.\n\n",
+		TURNS);
+	fprintf(out, "%-6s %13s  %-26s  %s\n", "load", "untraced", "exact",
+		"in a shift of the service");
+	for (size_t i = 0; i < ARRAY_SIZE(loads); i++)
+		print_load(out, loads[i].name, trial->times[i]);
+	if (!trial->lost_events)
+		return STATUS_OK;
+	fprintf(out,
+		"\nInconclusive: %" PRIu64
+		" events were lost, which is cheaper than recording them.\n",
+		trial->lost_events);
+	return STATUS_INCONCLUSIVE;
+}
+
+static int measure_in_folder(struct trial *trial)
+{
+	char folder[] = FOLDER "/memalloc-XXXXXX";
+	int status = STATUS_ERROR;
+
+	if (mkdtemp(folder) && !chdir(folder))
+		status = measure(trial);
+	else
+		log_error("cannot make a folder in " FOLDER ": %m");
+	rmdir(folder);
+	return status;
+}
+
+int cmd_cost(int argc, char **argv)
+{
+	struct trial trial = { .run.options.duration_ms = DEFAULT_DURATION_MS };
+	const struct option_group groups[] = { { specs, &trial.run.options },
+					       {} };
+	const struct command_line line = { "cost", usage, groups, true };
+	char **operands = options_parse(&line, argc, argv);
+	int status = STATUS_ERROR;
+
+	if (operands && *operands)
+		log_error("cost takes only options, not '%s'", *operands);
+	if (!operands || *operands)
+		return STATUS_ERROR;
+	if (!run_open(&trial.run, "cost", NULL) && !loader_acquire()) {
+		if (!leave_the_network())
+			status = measure_in_folder(&trial);
+		loader_release();
+	}
+	return run_close(&trial.run, status);
+}

@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Looks cgroups up in their file system.
+ */
+#include "host/cgroups.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "model/ranking.h"
+
+/* A recording stores the whole list whenever it changes. */
+#define NOTED_MAX 256
+
+/* Where version 2's true root is mounted, or NULL. Only that lacks cgroup.type. */
+static const char *find_root(void)
+{
+	if (!access("/sys/fs/cgroup/cgroup.controllers", F_OK))
+		return access("/sys/fs/cgroup/cgroup.type", F_OK) ?
+			       "/sys/fs/cgroup" :
+			       NULL;
+	if (!access("/sys/fs/cgroup/unified/cgroup.controllers", F_OK))
+		return access("/sys/fs/cgroup/unified/cgroup.type", F_OK) ?
+			       "/sys/fs/cgroup/unified" :
+			       NULL;
+	return NULL;
+}
+
+static bool is_missing(const char *root, const char *path)
+{
+	char *whole = alloc_printf("%s/%s", root, path);
+	bool missing = access(whole, F_OK) && errno == ENOENT;
+
+	free(whole);
+	return missing;
+}
+
+bool cgroups_is_removed(const char *path)
+{
+	const char *root = find_root();
+
+	return root && is_missing(root, path);
+}
+
+void cgroups_note_removed(struct profile *profile)
+{
+	struct notes *removed = &profile->removed_cgroups;
+	const char *root = find_root();
+	struct ranking ranking;
+
+	removed->count = 0;
+	if (!root)
+		return;
+	ranking_build(&ranking, profile, BY_CGROUP);
+	for (size_t i = 0; i < ranking.live_count && removed->count < NOTED_MAX;
+	     i++) {
+		const char *path = ranking.rows[i].name;
+
+		/* The others are reasons in brackets, or paths that were cut short. */
+		if (*path == '/' && is_missing(root, path))
+			profile_add_note(profile, removed, path, NULL);
+	}
+	ranking_free(&ranking);
+}

@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Reads those files, and leaves their addresses out.
+ */
+#include "host/context.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "model/origin.h"
+
+#define PLAIN_SIGNS "%+,-./:=@_"
+
+static bool is_plain(const char *word)
+{
+	for (const char *c = word; *c; c++) {
+		if (!isalnum((unsigned char)*c) && !strchr(PLAIN_SIGNS, *c))
+			return false;
+	}
+	return *word;
+}
+
+/* So that a shell would run the same command. */
+static char *quote_words(char *words, size_t length)
+{
+	char *line = alloc_string("");
+
+	for (char *word = words; word < words + length;
+	     word += strlen(word) + 1) {
+		const char *quote = is_plain(word) ? "" : "'";
+
+		alloc_append(&line, "%s%s", word == words ? "" : " ", quote);
+		for (const char *rest = word; *rest;) {
+			int run = (int)strcspn(rest, "'");
+
+			alloc_append(&line, "%.*s%s", run, rest,
+				     rest[run] ? "'\\''" : "");
+			rest += run + !!rest[run];
+		}
+		alloc_append(&line, "%s", quote);
+	}
+	return line;
+}
+
+static char *first_line(char *text, size_t length)
+{
+	return alloc_check(strndup(text, strcspn(text, "\n")));
+}
+
+/* A line is: name, size, users, their names, state, address, and perhaps the taint. */
+static char *drop_addresses(char *text, size_t length)
+{
+	char *list = alloc_string(""), *line;
+
+	while ((line = strsep(&text, "\n")) && text) {
+		const char *taint = strstr(line, " (");
+
+		alloc_append(&list, "%.*s%s\n", (int)strcspn(line, " "), line,
+			     taint ?: "");
+	}
+	return list;
+}
+
+const struct context_part context_parts[CONTEXT_PARTS] = {
+	{ ORIGIN_COMMAND_LINE, true, "/proc/self/cmdline", quote_words },
+	{ ORIGIN_TAINT, true, "/proc/sys/kernel/tainted", first_line },
+	{ "host/meminfo.start", true, "/proc/meminfo" },
+	{ "host/slabinfo.start", true, "/proc/slabinfo" },
+	{ "host/meminfo.end", false, "/proc/meminfo" },
+	{ "host/slabinfo.end", false, "/proc/slabinfo" },
+	{ ORIGIN_MODULES, false, "/proc/modules", drop_addresses },
+};
+
+char *context_read(const struct context_part *part)
+{
+	FILE *file = fopen(part->path, "re"), *copy;
+	char *text, *edited;
+	size_t length;
+
+	if (!file)
+		return NULL;
+	copy = alloc_check(open_memstream(&text, &length));
+	for (int byte; (byte = getc_unlocked(file)) != EOF;)
+		putc_unlocked(byte, copy);
+	fclose(file);
+	fclose(copy);
+	if (!part->edit)
+		return text;
+	edited = part->edit(alloc_check(text), length);
+	free(text);
+	return edited;
+}

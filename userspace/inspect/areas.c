@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Tells apart the pages that no flag describes: those of vmalloc and of per-CPU
+ * memory, those that a CPU keeps free, and the rest. It needs no symbol: the
+ * areas are found among the slab objects that describe them.
+ */
+#include <sys/param.h>
+
+#include "base/alloc.h"
+#include "inspect/atlas.h"
+
+#define POINTER_BATCH 512
+
+struct page_list {
+	uint64_t address, count;
+};
+
+struct finder {
+	struct atlas *atlas;
+	struct field start, vm, address, size, pages, page_count, caller;
+	struct field links, references, chunk, chunk_base;
+	/* The areas that have no list of their pages, as per-CPU memory's. */
+	struct map bare_areas;
+	/* A long one lies in an area itself, so all areas must be known first. */
+	struct page_list *lists;
+	size_t list_count;
+};
+
+static void mark_pages(struct memory *memory, uint64_t array, uint64_t count)
+{
+	uint64_t batch[POINTER_BATCH];
+
+	for (uint64_t done = 0; done < count; done += POINTER_BATCH) {
+		uint64_t part = MIN(count - done, POINTER_BATCH);
+
+		if (!memory_read(memory, array + done * WORD, batch,
+				 part * WORD))
+			return;
+		for (uint64_t i = 0; i < part; i++)
+			pages_refine(&memory->pages,
+				     memory_pfn_of_struct(memory, batch[i]),
+				     PAGE_VMALLOC);
+	}
+}
+
+static void add_area(struct finder *finder, uint64_t record)
+{
+	struct atlas *atlas = finder->atlas;
+	struct memory *memory = atlas->memory;
+	uint64_t vm = memory_get(memory, record, finder->vm), start, count,
+		 pages;
+
+	if (!is_kernel_address(vm))
+		return;
+	/* The cache may be merged with others, whose objects do not pass this. */
+	start = memory_get(memory, record, finder->start);
+	if (!is_kernel_address(start) || start % memory->page_size ||
+	    memory_pfn_at(memory, start) < pages_end(&memory->pages) ||
+	    memory_get(memory, vm, finder->address) != start)
+		return;
+	count = memory_get(memory, vm, finder->page_count);
+	if (count > pages_end(&memory->pages))
+		return;
+	pages = memory_get(memory, vm, finder->pages);
+	map_set(&atlas->bookkeeping, record, 0);
+	map_set(&atlas->bookkeeping, vm, 0);
+	if (!count)
+		map_set(&finder->bare_areas, start, 0);
+	if (!count ||
+	    count > memory_get(memory, vm, finder->size) / memory->page_size)
+		return;
+	map_set(&atlas->bookkeeping, pages, 0);
+	*ARRAY_APPEND(memory->areas, memory->area_count) =
+		(struct area){ start, count * memory->page_size,
+			       memory_get(memory, vm, finder->caller) };
+	*ARRAY_APPEND(finder->lists, finder->list_count) =
+		(struct page_list){ pages, count };
+}
+
+static void visit_slab(void *context, const struct slab *slab)
+{
+	struct finder *finder = context;
+
+	for (uint32_t slot = 0; slot < slab->slots; slot++)
+		add_area(finder,
+			 slab_object(&finder->atlas->slabs, slab, slot));
+}
+
+static bool is_percpu(struct finder *finder, const void *page)
+{
+	struct memory *memory = finder->atlas->memory;
+	uint64_t chunk = field_value(page, finder->chunk);
+
+	return pages_kind(&memory->pages, memory_pfn_at(memory, chunk)) ==
+		       PAGE_SLAB &&
+	       map_get(&finder->bare_areas,
+		       memory_get(memory, chunk, finder->chunk_base)) !=
+		       MAP_NONE;
+}
+
+/*
+ * A page that nobody counts is on a CPU's list of free pages, or else continues
+ * the block before it: only the first page of a plain block has a count.
+ */
+static void sort_page(void *context, uint64_t pfn, const void *page)
+{
+	struct finder *finder = context;
+	struct memory *memory = finder->atlas->memory;
+	uint64_t links = memory_struct_of(memory, pfn) + finder->links.offset;
+	uint64_t next = field_value(page, finder->links);
+	struct pages *pages = &memory->pages;
+
+	if (field_value(page, finder->references)) {
+		if (is_percpu(finder, page))
+			pages_refine(pages, pfn, PAGE_PERCPU);
+	} else if (!(pages_get(pages, pfn + 1) & PAGE_TAIL)) {
+		bool is_listed = next != links &&
+				 memory_word(memory, next + WORD) == links;
+		bool continues = !is_listed &&
+				 pages_kind(pages, pfn - 1) == PAGE_OTHER;
+
+		pages_refine(pages, pfn,
+			     continues ? PAGE_OTHER | PAGE_TAIL : PAGE_FREE);
+	}
+}
+
+static int compare_areas(const void *left, const void *right)
+{
+	const struct area *a = left, *b = right;
+
+	return (a->start > b->start) - (a->start < b->start);
+}
+
+void areas_find(struct atlas *atlas)
+{
+	struct memory *memory = atlas->memory;
+	struct finder finder = {
+		.atlas = atlas,
+		.start = memory_field(memory, "vmap_area.va_start"),
+		.vm = memory_field(memory, "vmap_area.vm"),
+		.address = memory_field(memory, "vm_struct.addr"),
+		.size = memory_field(memory, "vm_struct.size"),
+		.pages = memory_field(memory, "vm_struct.pages"),
+		.page_count = memory_field(memory, "vm_struct.nr_pages"),
+		.caller = memory_field(memory, "vm_struct.caller"),
+		.links = memory_field(memory, "page.lru.next"),
+		.references = memory_field(memory, "page._refcount"),
+		.chunk = memory_field(memory, "page.index|page.private"),
+		.chunk_base = memory_field(memory, "pcpu_chunk.base_addr"),
+	};
+
+	slabs_visit(&atlas->slabs, "vmap_area", visit_slab, &finder);
+	if (memory->area_count)
+		qsort(memory->areas, memory->area_count, sizeof(*memory->areas),
+		      compare_areas);
+	for (size_t i = 0; i < finder.list_count; i++)
+		mark_pages(memory, finder.lists[i].address,
+			   finder.lists[i].count);
+	memory_visit_pages(memory, 1U << PAGE_OTHER, sort_page, &finder);
+	map_clear(&finder.bare_areas);
+	free(finder.lists);
+}

@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Says what lies at any address of the kernel's.
+ */
+#ifndef INSPECT_ATLAS_H
+#define INSPECT_ATLAS_H
+
+#include "inspect/slabs.h"
+
+enum spot_kind {
+	SPOT_NONE,
+	/* A variable or function of the kernel's or of a module's. */
+	SPOT_STATIC,
+	SPOT_OBJECT,
+	SPOT_AREA,
+	/* A block of pages of no known kind. */
+	SPOT_PAGES,
+	SPOT_PAGE_STRUCT,
+	/* Where one thing ends and the next begins is not known in these. */
+	SPOT_BOOT,
+	SPOT_PERCPU,
+	SPOT_STACK,
+};
+
+struct spot {
+	enum spot_kind kind;
+	uint64_t start, size;
+	/* Interned: "foo_ops [foo]", "kmalloc-64", "vmalloc by foo_init [foo]". */
+	const char *name;
+};
+
+struct atlas {
+	struct memory *memory;
+	struct profile *names;
+	struct slabs slabs;
+
+	/* The addresses of vmalloc's records. */
+	struct map bookkeeping;
+
+	/* Private. */
+	struct map slab_caches, static_map;
+	struct spot *static_spots;
+	size_t static_count;
+};
+
+/* Also refines the kinds of the memory's pages. Close it after a failure too. */
+int atlas_open(struct atlas *atlas, struct memory *memory,
+	       struct profile *names);
+void atlas_close(struct atlas *atlas);
+
+struct spot atlas_locate(struct atlas *atlas, uint64_t address);
+
+/* Whether an object has been freed since it was located. */
+bool atlas_is_free(struct atlas *atlas, const struct spot *spot);
+
+/*
+ * Whether its pointers hold nothing. vmalloc's records point to every area, and the
+ * reader's own task has saved registers, with whatever it was looking for.
+ */
+bool atlas_is_bookkeeping(const struct atlas *atlas, const struct spot *spot);
+
+/* Whether a task has the name of this program. */
+bool atlas_is_own_task(const struct atlas *atlas, uint64_t task);
+
+/* Its name, and the symbol that says most about it among those that it points to. */
+const char *atlas_describe(struct atlas *atlas, const struct spot *spot);
+
+/* For atlas.c: find the areas, and refine the pages' kinds. */
+void areas_find(struct atlas *atlas);
+
+#endif /* INSPECT_ATLAS_H */

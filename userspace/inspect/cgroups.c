@@ -1,0 +1,352 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Walks the tree of cgroups, where the dying still hang, and then looks for the
+ * pages and the sockets that name them. Any socket leads to that tree.
+ */
+#include "inspect/cgroups.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* Of a device number, as the kernel keeps it. */
+#define MINOR_BITS 20
+#define CGROUPS_MAX 4000000
+#define DEPTH_MAX 64
+#define NAME_BYTES 256
+#define CSS_ONLINE_FLAG 2
+/* A page's pointer to its cgroup has flags in its low bits. */
+#define CHARGE_FLAGS 7ULL
+
+/* A cgroup counts under the last that it has: the one that is hardest to be rid of. */
+enum cause {
+	CAUSE_UNEXPLAINED,
+	CAUSE_CHILDREN,
+	CAUSE_PAGE_CACHE,
+	CAUSE_ANONYMOUS,
+	CAUSE_SHMEM,
+	CAUSE_SOCKETS,
+};
+
+static const char *const cause_names[] = {
+	[CAUSE_UNEXPLAINED] = "unexplained",
+	[CAUSE_CHILDREN] = "dying children",
+	[CAUSE_PAGE_CACHE] = "page cache",
+	[CAUSE_ANONYMOUS] = "anonymous pages",
+	[CAUSE_SHMEM] = "tmpfs and shared memory",
+	[CAUSE_SOCKETS] = "sockets",
+};
+
+struct dying {
+	uint64_t cgroup;
+	enum cause cause;
+	/* Of that cause: a struct page or a socket. */
+	uint64_t example;
+	uint64_t charged_bytes;
+};
+
+struct inquest {
+	struct atlas *atlas;
+	struct memory *memory;
+	uint64_t root;
+	struct dying *dying;
+	size_t count;
+	struct map by_cgroup;
+	/* What each value of a page's charge stands for: a place in @dying, from 1. */
+	struct map by_charge;
+	struct field charge, sock, socket, sock_cgroup, sock_charge;
+	/* Absent where the socket comes first. */
+	struct field socket_in_slot;
+};
+
+typedef void socket_visitor(struct inquest *inquest, uint64_t socket,
+			    uint64_t sock);
+
+struct socket_walk {
+	struct inquest *inquest;
+	socket_visitor *visit;
+};
+
+static void visit_socket_slab(void *context, const struct slab *slab)
+{
+	const struct socket_walk *walk = context;
+	struct inquest *inquest = walk->inquest;
+
+	for (uint32_t slot = 0; slot < slab->slots; slot++) {
+		uint64_t socket =
+			slab_object(&inquest->atlas->slabs, slab, slot) +
+			inquest->socket_in_slot.offset;
+		uint64_t sock =
+			memory_get(inquest->memory, socket, inquest->sock);
+
+		if (memory_get(inquest->memory, sock, inquest->socket) ==
+		    socket)
+			walk->visit(inquest, socket, sock);
+	}
+}
+
+static void visit_sockets(struct inquest *inquest, socket_visitor *visit)
+{
+	slabs_visit(&inquest->atlas->slabs, "sock_inode_cache",
+		    visit_socket_slab, &(struct socket_walk){ inquest, visit });
+}
+
+/* A cgroup begins with a state of its own, which points to it. */
+static bool is_cgroup(struct memory *memory, uint64_t cgroup)
+{
+	return cgroup &&
+	       memory_follow(memory, cgroup, "cgroup.self.cgroup") == cgroup;
+}
+
+static void find_root(struct inquest *inquest, uint64_t socket, uint64_t sock)
+{
+	uint64_t cgroup =
+		memory_get(inquest->memory, sock, inquest->sock_cgroup);
+
+	for (int depth = 0; !inquest->root && depth < DEPTH_MAX &&
+			    is_cgroup(inquest->memory, cgroup);
+	     depth++) {
+		uint64_t parent = memory_follow(inquest->memory, cgroup,
+						"cgroup.self.parent");
+
+		if (!parent)
+			inquest->root = cgroup;
+		cgroup = parent;
+	}
+}
+
+static struct dying *blame(struct inquest *inquest, uint64_t cgroup,
+			   enum cause cause, uint64_t example)
+{
+	uint32_t i = map_get(&inquest->by_cgroup, cgroup);
+
+	if (i == MAP_NONE)
+		return NULL;
+	if (cause > inquest->dying[i].cause) {
+		inquest->dying[i].cause = cause;
+		inquest->dying[i].example = example;
+	}
+	return &inquest->dying[i];
+}
+
+static void find_dying(struct inquest *inquest)
+{
+	struct memory *memory = inquest->memory;
+	struct field children = memory_field(memory, "cgroup.self.children");
+	struct field sibling = memory_field(memory, "cgroup.self.sibling");
+	struct field flags = memory_field(memory, "cgroup.self.flags");
+	struct map seen = {};
+	uint64_t *queue = NULL;
+	size_t count = 0;
+
+	*ARRAY_APPEND(queue, count) = inquest->root;
+	for (size_t i = 0;
+	     i < count && memory_goes_on(memory, "Walking the cgroups",
+					 (double)i / (double)count);
+	     i++) {
+		uint64_t head = queue[i] + children.offset,
+			 link = memory_word(memory, head);
+
+		if (!(memory_get(memory, queue[i], flags) & CSS_ONLINE_FLAG) &&
+		    i) {
+			map_set(&inquest->by_cgroup, queue[i], inquest->count);
+			ARRAY_APPEND(inquest->dying, inquest->count)->cgroup =
+				queue[i];
+			if (link != head)
+				blame(inquest, queue[i], CAUSE_CHILDREN, 0);
+		}
+		for (; link != head && count < CGROUPS_MAX;
+		     link = memory_word(memory, link)) {
+			uint64_t child = link - sibling.offset;
+
+			if (!is_cgroup(memory, child) ||
+			    map_get(&seen, child) != MAP_NONE)
+				break;
+			map_set(&seen, child, 0);
+			*ARRAY_APPEND(queue, count) = child;
+		}
+	}
+	map_clear(&seen);
+	free(queue);
+}
+
+static uint64_t cgroup_of_memcg(struct inquest *inquest, uint64_t memcg)
+{
+	return memory_follow(inquest->memory, memcg, "mem_cgroup.css.cgroup");
+}
+
+static void blame_socket(struct inquest *inquest, uint64_t socket,
+			 uint64_t sock)
+{
+	struct memory *memory = inquest->memory;
+	uint64_t memcg = memory_get(memory, sock, inquest->sock_charge) &
+			 ~CHARGE_FLAGS;
+
+	blame(inquest, memory_get(memory, sock, inquest->sock_cgroup),
+	      CAUSE_SOCKETS, socket);
+	if (memcg)
+		blame(inquest, cgroup_of_memcg(inquest, memcg), CAUSE_SOCKETS,
+		      socket);
+}
+
+/* A kernel whose pages name an obj_cgroup moves them to the parent, and they match none. */
+static void blame_page(void *context, uint64_t pfn, const void *page)
+{
+	static const enum cause causes[PAGE_KINDS] = {
+		[PAGE_CACHE] = CAUSE_PAGE_CACHE,
+		[PAGE_ANONYMOUS] = CAUSE_ANONYMOUS,
+		[PAGE_SHMEM] = CAUSE_SHMEM,
+	};
+	struct inquest *inquest = context;
+	const struct memory *memory = inquest->memory;
+	uint64_t charge = field_value(page, inquest->charge) & ~CHARGE_FLAGS;
+	uint32_t place = map_get(&inquest->by_charge, charge);
+
+	if (place == MAP_NONE) {
+		place = map_get(&inquest->by_cgroup,
+				cgroup_of_memcg(inquest, charge)) +
+			1;
+		map_set(&inquest->by_charge, charge, place);
+	}
+	if (!place)
+		return;
+	blame(inquest, inquest->dying[place - 1].cgroup,
+	      causes[pages_kind(&memory->pages, pfn)],
+	      memory_struct_of(memory, pfn))
+		->charged_bytes +=
+		pages_in_block(&memory->pages, pfn) * memory->page_size;
+}
+
+/* Spells a path from its last part, given how to get a part's name and its parent. */
+static char *spell_path(struct memory *memory, uint64_t part,
+			const char *name_paths, const char *parent_paths)
+{
+	char *path = alloc_string(""), *longer, name[NAME_BYTES];
+
+	for (int depth = 0; depth < DEPTH_MAX; depth++) {
+		uint64_t parent = memory_follow(memory, part, parent_paths);
+		bool is_top = !parent || parent == part;
+
+		if (is_top && depth)
+			break;
+		memory_name(memory, memory_follow(memory, part, name_paths),
+			    name, sizeof(name));
+		longer = alloc_printf("%s%s%s", is_top ? "" : "/", name, path);
+		free(path);
+		path = longer;
+		part = parent;
+	}
+	return path;
+}
+
+static char *describe_file(struct memory *memory, uint64_t page)
+{
+	uint64_t inode = memory_follow(
+		memory, memory_follow(memory, page, "page.mapping"),
+		"address_space.host");
+	uint64_t alias = memory_follow(memory, inode, "inode.i_dentry");
+	uint64_t dentry =
+		alias -
+		memory_field(memory, "dentry.d_u.d_alias|dentry.d_alias").offset;
+	uint64_t super = memory_follow(memory, inode, "inode.i_sb");
+	char device[32], *path, *text;
+
+	if (memory_follow(memory, super, "super_block.s_type") == 0)
+		return NULL;
+	memory_name(memory,
+		    super + memory_field(memory, "super_block.s_id").offset,
+		    device, sizeof(device));
+	if (!strcmp(device, "bdev")) {
+		uint64_t number = memory_follow(memory, inode, "inode.i_rdev");
+
+		return alloc_printf("block device %" PRIu64 ":%" PRIu64,
+				    number >> MINOR_BITS,
+				    number % (1 << MINOR_BITS));
+	}
+	if (!alias || memory_follow(memory, dentry, "dentry.d_inode") != inode)
+		return alloc_printf("inode %" PRIu64 " on %s",
+				    memory_follow(memory, inode, "inode.i_ino"),
+				    device);
+	path = spell_path(memory, dentry, "dentry.d_name.name",
+			  "dentry.d_parent");
+	text = alloc_printf("%s on %s", path, device);
+	free(path);
+	return text;
+}
+
+static char *describe_socket(struct inquest *inquest, uint64_t socket)
+{
+	struct memory *memory = inquest->memory;
+	uint64_t sock = memory_get(memory, socket, inquest->sock);
+	uint64_t protocol =
+		memory_follow(memory, sock, "sock.__sk_common.skc_prot");
+	char name[32];
+
+	memory_name(memory,
+		    protocol + memory_field(memory, "proto.name").offset, name,
+		    sizeof(name));
+	return alloc_printf("%s socket:[%" PRIu64 "]", name,
+			    memory_follow(memory, socket,
+					  "socket_alloc.vfs_inode.i_ino"));
+}
+
+static const char *describe(struct census *census, struct inquest *inquest,
+			    const struct dying *dying)
+{
+	struct memory *memory = inquest->memory;
+	char *path = spell_path(
+		memory, memory_follow(memory, dying->cgroup, "cgroup.kn"),
+		"kernfs_node.name", "kernfs_node.parent|kernfs_node.__parent");
+	char *example = NULL;
+	const char *text;
+
+	if (dying->cause == CAUSE_SOCKETS)
+		example = describe_socket(inquest, dying->example);
+	else if (dying->cause == CAUSE_PAGE_CACHE ||
+		 dying->cause == CAUSE_SHMEM)
+		example = describe_file(memory, dying->example);
+	text = census_text(census, "such as %s%s%s", path,
+			   example ? ", by " : "", example ?: "");
+	free(path);
+	free(example);
+	return text;
+}
+
+int cgroups_explain(struct census *census, struct atlas *atlas)
+{
+	struct memory *memory = atlas->memory;
+	struct inquest inquest = {
+		.atlas = atlas,
+		.memory = memory,
+		.charge =
+			memory_field(memory, "page.memcg_data|page.mem_cgroup"),
+		.sock = memory_field(memory, "socket.sk"),
+		.socket = memory_field(memory, "sock.sk_socket"),
+		.sock_cgroup = memory_field(memory, "sock.sk_cgrp_data"),
+		.sock_charge = memory_field(memory, "sock.sk_memcg"),
+		.socket_in_slot = memory_field(memory, "sockfs_inode.socket"),
+	};
+
+	visit_sockets(&inquest, find_root);
+	if (!inquest.root && !memory->was_interrupted)
+		return log_error(
+			"cannot find this kernel's cgroups: its sockets do not name them");
+	find_dying(&inquest);
+	visit_sockets(&inquest, blame_socket);
+	memory_visit_pages(memory,
+			   1U << PAGE_CACHE | 1U << PAGE_SHMEM |
+				   1U << PAGE_ANONYMOUS,
+			   blame_page, &inquest);
+	for (size_t i = 0; i < inquest.count; i++) {
+		const struct dying *dying = &inquest.dying[i];
+		struct census_row *row = census_add(census, TABLE_DYING_CGROUPS,
+						    cause_names[dying->cause],
+						    dying->charged_bytes, 1);
+
+		row->note = row->note ?: describe(census, &inquest, dying);
+	}
+	census_note(census, "Dying cgroups: %zu.", inquest.count);
+	map_clear(&inquest.by_cgroup);
+	map_clear(&inquest.by_charge);
+	free(inquest.dying);
+	return 0;
+}

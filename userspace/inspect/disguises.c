@@ -1,0 +1,252 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The lists of functions follow the kernel's own calls of kmemleak_not_leak() and
+ * kmemleak_ignore(), and add the users of pages, which kmemleak does not track.
+ */
+#include "inspect/disguises.h"
+
+#include <fnmatch.h>
+
+#include "base/alloc.h"
+#include "base/units.h"
+
+#define ADDRESS_MASK ((1ULL << 48) - 1)
+/* An entry of a page table has these bits set, and few others below its address. */
+#define ENTRY_BITS 3
+#define ENTRY_FLAGS_MAX 0x200
+#define SERIES_WORDS 256
+#define SEGMENT_MAX_BYTES (4 * MIB)
+
+#define BY_NUMBER "it is known by a frame number or a physical address"
+
+static const struct {
+	const char *reason;
+	const char *const *functions;
+} known[] = {
+	{ BY_NUMBER, (const char *const[]){ "__pte_alloc_kernel",
+					    "pte_alloc_one_kernel",
+					    "__pmd_alloc",
+					    "__pud_alloc",
+					    "__p4d_alloc",
+					    "__change_page_attr",
+					    "__change_page_attr_set_clr",
+					    "alloc_low_pages",
+					    "spp_getpage",
+					    "pgd_pgtable_alloc",
+					    "vmemmap_alloc_block",
+					    "kasan_populate_vmalloc",
+					    "kasan_mem_notifier",
+					    "kasan_alloc_module_shadow",
+					    "kimage_alloc_pages",
+					    "iommu_map",
+					    "__iommu_map",
+					    "iommu_alloc_pages_node_sz",
+					    "alloc_pgtable_page",
+					    "__arm_lpae_alloc_pages",
+					    "__arm_v7s_alloc_table",
+					    "alloc_lv2entry",
+					    "alloc_pt",
+					    "msm_iommu_pagetable_alloc_pt",
+					    "gicv5_irs_init_ist_linear",
+					    "gicv5_irs_iste_alloc",
+					    "hsc_msg_alloc",
+					    NULL } },
+	{ "a device or the firmware may have its address",
+	  (const char *const[]){ "dma_alloc_attrs", "dma_alloc_pages",
+				 "am65_cpsw_nuss_common_open",
+				 "am65_cpsw_nuss_rx_packets",
+				 "am65_cpsw_nuss_rx_poll", "optee_handle_rpc",
+				 "efivarfs_create",
+				 "acpi_ut_create_internal_object_dbg", NULL } },
+	{ "its pointer is kept in an encoded form",
+	  (const char *const[]){ "init_section_page_ext", "sparse_add_section",
+				 "z3fold_zpool_malloc", "iova_magazine_alloc",
+				 NULL } },
+	{ "its pointer is kept in the page cache",
+	  (const char *const[]){ "nfs_readdir_xdr_to_array",
+				 "nfs_readdir_page_filler",
+				 "nfs_readdir_folio_filler", NULL } },
+};
+
+const char *disguises_of_stack(const struct site *site)
+{
+	static const char *const forks[] = { "dup_task_struct", "copy_process",
+					     NULL };
+
+	if (site->allocator == ALLOCATOR_VMALLOC &&
+	    stack_has_any(site->stack, forks))
+		return "the kernel keeps the stacks of some tasks that have ended";
+	for (size_t i = 0; i < ARRAY_SIZE(known); i++) {
+		if (stack_has_any(site->stack, known[i].functions))
+			return known[i].reason;
+	}
+	return site->stack->depth ? NULL : "its stack is not known";
+}
+
+const char *disguises_of_page(struct memory *memory, uint64_t address)
+{
+	uint64_t pfn = memory_pfn_at(memory, address);
+	uint64_t page = memory_struct_of(memory, pfn);
+
+	/* That count shares its place with a type, and is -1 with neither. */
+	if (pages_kind(&memory->pages, pfn) == PAGE_TABLE ||
+	    memory_follow(memory, page, "page._mapcount") != UINT32_MAX)
+		return BY_NUMBER;
+	return NULL;
+}
+
+bool disguises_is_in_use(struct stale *stale, const struct target *target,
+			 enum allocator allocator)
+{
+	struct memory *memory = stale->atlas->memory;
+	enum page_kind kind = pages_kind(&memory->pages,
+					 memory_pfn_at(memory, target->start));
+
+	switch (allocator) {
+	case ALLOCATOR_SLAB:
+		return kind == PAGE_SLAB ? !vacancies_has(&stale->vacancies,
+							  target->start) :
+					   kind == PAGE_OTHER;
+	case ALLOCATOR_PAGE:
+		return kind == PAGE_OTHER || kind == PAGE_TABLE;
+	case ALLOCATOR_VMALLOC:
+		return memory_area_at(memory, target->start);
+	default:
+		return true;
+	}
+}
+
+void disguises_want(const struct memory *memory, struct targets *targets,
+		    const struct target *target)
+{
+	uint64_t pfn = memory_pfn_at(memory, target->start);
+
+	targets_also_want(targets, target->start - memory->direct_map, 1);
+	targets_also_want(
+		targets,
+		memory_struct_of(memory, pages_head(&memory->pages, pfn)), 1);
+	targets_also_want(targets, memory_struct_of(memory, pfn), 1);
+	if (target->size >= memory->page_size)
+		targets_also_want(targets, pfn, 1);
+}
+
+static const struct target *find_start(const struct targets *targets,
+				       uint64_t start, uint64_t least_size)
+{
+	const struct target *target = targets_find(targets, start);
+
+	return target && target->start == start && target->size >= least_size ?
+		       target :
+		       NULL;
+}
+
+/* A scatterlist and a bio have a struct page, then an offset and a length in some order. */
+static const struct target *find_segment(struct memory *memory,
+					 const struct targets *targets,
+					 uint64_t address, uint64_t pfn)
+{
+	uint64_t page = memory_address_of(memory, pfn);
+	uint32_t halves[2];
+
+	memory_read(memory, address + WORD, halves, sizeof(halves));
+	for (int i = 0; i < 2; i++) {
+		const struct target *target =
+			targets_find(targets, page + halves[i]);
+
+		if (target && halves[!i] && halves[!i] <= target->size &&
+		    halves[i] < SEGMENT_MAX_BYTES)
+			return target;
+	}
+	return NULL;
+}
+
+static const struct target *find_number(const struct memory *memory,
+					const struct targets *targets,
+					uint64_t word)
+{
+	uint64_t flags = word % memory->page_size,
+		 end = pages_end(&memory->pages);
+	uint64_t physical = word & ADDRESS_MASK;
+	const struct target *target = NULL;
+
+	if (word < end)
+		target = find_start(targets, memory_address_of(memory, word),
+				    memory->page_size);
+	if (target || physical / memory->page_size >= end)
+		return target;
+	/* Those of the direct map, which has every page, also have the top bit. */
+	if (flags < ENTRY_FLAGS_MAX && (flags & ENTRY_BITS) == ENTRY_BITS &&
+	    (int64_t)word > 0)
+		return find_start(targets,
+				  memory->direct_map + physical - flags,
+				  memory->page_size);
+	return word == physical ?
+		       find_start(targets, memory->direct_map + word, 0) :
+		       NULL;
+}
+
+/* A table that just counts has every number. But blocks can follow each other too. */
+static bool is_in_series(struct memory *memory, uint64_t address,
+			 const struct target *target)
+{
+	uint64_t words[SERIES_WORDS], step,
+		pages = target->size / memory->page_size;
+
+	memory_read(memory, address - address % sizeof(words), words,
+		    sizeof(words));
+	/* Either end may be a header or a link. */
+	step = words[2] - words[1];
+	for (size_t i = 3; i < SERIES_WORDS - 1; i++) {
+		if (words[i] - words[i - 1] != step)
+			return false;
+	}
+	return step && step != pages && step != -pages;
+}
+
+/* Between them, these have every small number: of an inode, a process or a block. */
+static bool is_numbered(struct atlas *atlas, uint64_t address)
+{
+	static const char *const caches[] = { "*inode*", "kernfs_node_cache",
+					      "task_struct", "buffer_head" };
+	struct spot spot = atlas_locate(atlas, address);
+
+	for (size_t i = 0; spot.kind == SPOT_OBJECT && i < ARRAY_SIZE(caches);
+	     i++) {
+		if (!fnmatch(caches[i], spot.name, 0))
+			return true;
+	}
+	return false;
+}
+
+const struct target *disguises_find(struct atlas *atlas,
+				    const struct targets *targets,
+				    uint64_t address, uint64_t word,
+				    const char **reason)
+{
+	struct memory *memory = atlas->memory;
+	uint64_t end = pages_end(&memory->pages);
+	const struct target *target = NULL;
+
+	/* A struct page is full of small numbers, and of links to others. */
+	if (memory_pfn_of_struct(memory, address) < end)
+		return NULL;
+	if (memory_pfn_of_struct(memory, word) < end)
+		return find_segment(memory, targets, address,
+				    memory_pfn_of_struct(memory, word));
+	/* A pointer's top bits can carry a tag. On arm64, any small number would pass for one. */
+	if (word > UINT32_MAX)
+		target = targets_find(targets,
+				      (word & ADDRESS_MASK) |
+					      (memory_address_of(memory, end) &
+					       ~ADDRESS_MASK));
+	/* The kernel's own tables are full of numbers, and its users of frames are known. */
+	if (target || address - memory->image < memory->image_size)
+		return target;
+	*reason = BY_NUMBER;
+	target = find_number(memory, targets, word);
+	if (target && word < end &&
+	    (is_in_series(memory, address, target) ||
+	     is_numbered(atlas, address)))
+		return NULL;
+	return target;
+}

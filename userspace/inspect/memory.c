@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Careful reads of the kernel's memory.
+ */
+#include "inspect/memory.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/alloc.h"
+
+/* How many struct pages are read at once. */
+#define PAGE_BATCH 64
+
+const struct area *memory_area_at(const struct memory *memory, uint64_t address)
+{
+	size_t low = 0, high = memory->area_count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+		const struct area *area = &memory->areas[middle];
+
+		if (address - area->start < area->size)
+			return area;
+		if (address < area->start)
+			high = middle;
+		else
+			low = middle + 1;
+	}
+	return NULL;
+}
+
+/* Some kernels would fault on a mapping of a device's memory, so only known ones are read. */
+static bool may_read(const struct memory *memory, uint64_t address)
+{
+	uint64_t pfn = memory_pfn_at(memory, address),
+		 end = pages_end(&memory->pages);
+
+	if (pfn < end)
+		return pages_kind(&memory->pages, pfn) >= PAGE_SLAB;
+	return memory_pfn_of_struct(memory, address) < end ||
+	       address - memory->image < memory->image_size ||
+	       memory_area_at(memory, address);
+}
+
+bool memory_read(struct memory *memory, uint64_t address, void *buffer,
+		 size_t size)
+{
+	uint64_t offset = address - memory->piece.start;
+
+	if (offset < memory->piece.size &&
+	    size <= memory->piece.size - offset) {
+		memcpy(buffer, (const char *)memory->piece.bytes + offset,
+		       size);
+		return true;
+	}
+	if (may_read(memory, address) &&
+	    memory->ops->read(memory, address, buffer, size))
+		return true;
+	memset(buffer, 0, size);
+	return false;
+}
+
+uint64_t memory_word(struct memory *memory, uint64_t address)
+{
+	uint64_t word;
+
+	memory_read(memory, address, &word, sizeof(word));
+	return word;
+}
+
+struct field memory_field(struct memory *memory, const char *paths)
+{
+	char *copy = alloc_string(paths), *rest = copy;
+	struct field field = {};
+
+	while (rest && !field.size)
+		field = memory->ops->field(memory, strsep(&rest, "|"));
+	free(copy);
+	return field;
+}
+
+/* Both architectures are little-endian. */
+static uint64_t decode(const void *bytes, struct field field)
+{
+	uint64_t value = 0;
+
+	memcpy(&value, bytes, MIN(field.size, sizeof(value)));
+	return field.bits ? value >> field.shift & ((1ULL << field.bits) - 1) :
+			    value;
+}
+
+uint64_t field_value(const void *copy, struct field field)
+{
+	return decode((const char *)copy + field.offset, field);
+}
+
+uint64_t memory_get(struct memory *memory, uint64_t base, struct field field)
+{
+	char bytes[WORD] = {};
+
+	if (field.size)
+		memory_read(memory, base + field.offset, bytes,
+			    MIN(field.size, sizeof(bytes)));
+	return decode(bytes, field);
+}
+
+uint64_t memory_follow(struct memory *memory, uint64_t base, const char *paths)
+{
+	return memory_get(memory, base, memory_field(memory, paths));
+}
+
+char *memory_name(struct memory *memory, uint64_t address, char *name,
+		  size_t size)
+{
+	memory_read(memory, address, name, size);
+	name[size - 1] = '\0';
+	return name;
+}
+
+bool memory_goes_on(struct memory *memory, const char *what, double done)
+{
+	memory->was_interrupted = memory->was_interrupted ||
+				  !memory->ops->goes_on(memory, what, done);
+	return !memory->was_interrupted;
+}
+
+void memory_visit_pages(struct memory *memory, unsigned int kinds,
+			page_visitor *visit, void *context)
+{
+	char *batch = alloc_zeroed(PAGE_BATCH, memory->page_struct_size);
+	const struct pages *pages = &memory->pages;
+	uint64_t first = UINT64_MAX, end = pages_end(pages);
+
+	for (uint64_t pfn = 0; (pfn = pages_next(pages, pfn, kinds)) < end;
+	     pfn++) {
+		if (pages_get(pages, pfn) & PAGE_TAIL)
+			continue;
+		if (pfn - pfn % PAGE_BATCH != first) {
+			if (!memory_goes_on(memory,
+					    "Reading the pages' records",
+					    (double)pfn / (double)end))
+				break;
+			first = pfn - pfn % PAGE_BATCH;
+			memory_read(memory, memory_struct_of(memory, first),
+				    batch,
+				    PAGE_BATCH * memory->page_struct_size);
+		}
+		visit(context, pfn,
+		      batch + (pfn - first) * memory->page_struct_size);
+	}
+	free(batch);
+}

@@ -1,0 +1,143 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The kernel's memory, as all of inspect/ sees it. It keeps changing while it is
+ * read, so nothing in it may be trusted, and every walk needs a limit.
+ */
+#ifndef INSPECT_MEMORY_H
+#define INSPECT_MEMORY_H
+
+#include "inspect/pages.h"
+
+#define WORD 8
+#define SYMBOL_NAME_MAX 192
+#define SYMBOL_MODULE_MAX 64
+
+/* A member of a structure. Its size is 0 if this kernel has no such member. */
+struct field {
+	uint32_t offset;
+	uint32_t size;
+	/* Of a bit field. */
+	uint8_t shift, bits;
+};
+
+struct symbol {
+	/* "" if only the module is known. */
+	char name[SYMBOL_NAME_MAX];
+	/* "" for the kernel itself. */
+	char module[SYMBOL_MODULE_MAX];
+	uint64_t offset;
+};
+
+/* One of vmalloc's, with pages of its own. */
+struct area {
+	uint64_t start, size;
+	uint64_t caller;
+};
+
+struct memory;
+
+struct memory_ops {
+	bool (*read)(struct memory *memory, uint64_t address, void *buffer,
+		     size_t size);
+	/* "page" for a whole structure, or "page.lru.next" for a part. */
+	struct field (*field)(struct memory *memory, const char *path);
+	/* The variable that has an address, or the function that begins there. */
+	bool (*symbol)(struct memory *memory, uint64_t address,
+		       uint64_t not_below, struct symbol *symbol);
+	/* The function that has an address. */
+	bool (*caller)(struct memory *memory, uint64_t address,
+		       struct symbol *symbol);
+	/* Show progress, from 0 to 1. Returns false once the user wants to stop. */
+	bool (*goes_on)(struct memory *memory, const char *what, double done);
+};
+
+/* Embedded in its provider's own state. */
+struct memory {
+	const struct memory_ops *ops;
+	struct pages pages;
+	uint64_t page_size;
+	/* The address of page frame 0 in the direct map, and of its struct page. */
+	uint64_t direct_map, page_structs;
+	uint64_t page_struct_size;
+	/* The kernel's own code and data, and its first page frame. */
+	uint64_t image, image_size, image_pfn;
+	/* By address. An atlas finds them. */
+	struct area *areas;
+	size_t area_count;
+	/* From the module, or none: what to add to a per-CPU pointer for each CPU. */
+	uint64_t *cpu_offsets;
+	size_t cpu_count;
+	/* Such a pointer, to a module's variable. */
+	uint64_t percpu_landmark;
+	unsigned int node_count;
+	/* What a scan has just read. Reads within it cost no call. */
+	struct {
+		uint64_t start, size;
+		const void *bytes;
+	} piece;
+	bool was_interrupted;
+};
+
+static inline bool is_kernel_address(uint64_t word)
+{
+	return word >> 56 == 0xff && word < (uint64_t)-4096;
+}
+
+static inline uint64_t memory_address_of(const struct memory *memory,
+					 uint64_t pfn)
+{
+	return memory->direct_map + pfn * memory->page_size;
+}
+
+static inline uint64_t memory_struct_of(const struct memory *memory,
+					uint64_t pfn)
+{
+	return memory->page_structs + pfn * memory->page_struct_size;
+}
+
+/* Each gives a frame at or past pages_end() for any other address. */
+static inline uint64_t memory_pfn_at(const struct memory *memory,
+				     uint64_t address)
+{
+	return (address - memory->direct_map) / memory->page_size;
+}
+
+static inline uint64_t memory_pfn_of_struct(const struct memory *memory,
+					    uint64_t address)
+{
+	return (address - memory->page_structs) / memory->page_struct_size;
+}
+
+/* NULL if no area has the address. */
+const struct area *memory_area_at(const struct memory *memory,
+				  uint64_t address);
+
+/* Gives zeroes where it fails. It never begins in a user's page, or a device's. */
+bool memory_read(struct memory *memory, uint64_t address, void *buffer,
+		 size_t size);
+uint64_t memory_word(struct memory *memory, uint64_t address);
+
+/* Of paths that are parted by "|", the first that this kernel has. */
+struct field memory_field(struct memory *memory, const char *paths);
+
+/* A number or a pointer, of a structure in memory or of a copy. 0 if it is absent. */
+uint64_t memory_get(struct memory *memory, uint64_t base, struct field field);
+uint64_t field_value(const void *copy, struct field field);
+
+/* The same by its paths, where speed does not matter. */
+uint64_t memory_follow(struct memory *memory, uint64_t base, const char *paths);
+
+/* Only for what the kernel's types say is a name. Returns @name. */
+char *memory_name(struct memory *memory, uint64_t address, char *name,
+		  size_t size);
+
+bool memory_goes_on(struct memory *memory, const char *what, double done);
+
+/* Gets a copy of the struct page of each page that is asked for. */
+typedef void page_visitor(void *context, uint64_t pfn, const void *page);
+
+/* Visit the pages of some kinds, a bit for each, that begin a block. */
+void memory_visit_pages(struct memory *memory, unsigned int kinds,
+			page_visitor *visit, void *context);
+
+#endif /* INSPECT_MEMORY_H */

@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Walks the table of the pages' kinds.
+ */
+#include "inspect/pages.h"
+
+#include <stdlib.h>
+
+void pages_refine(struct pages *pages, uint64_t pfn, uint8_t kind)
+{
+	if (pages_kind(pages, pfn) != PAGE_OTHER)
+		return;
+	pages->chunks[pfn / PAGES_CHUNK][pfn % PAGES_CHUNK] = kind;
+	pages->counts[PAGE_OTHER]--;
+	pages->counts[kind & ~PAGE_TAIL]++;
+}
+
+uint64_t pages_head(const struct pages *pages, uint64_t pfn)
+{
+	while (pfn && pages_get(pages, pfn) & PAGE_TAIL)
+		pfn--;
+	return pfn;
+}
+
+uint64_t pages_in_block(const struct pages *pages, uint64_t head)
+{
+	uint64_t count = 1;
+
+	while (pages_get(pages, head + count) & PAGE_TAIL)
+		count++;
+	return count;
+}
+
+uint64_t pages_next(const struct pages *pages, uint64_t pfn, unsigned int kinds)
+{
+	while (pfn < pages_end(pages) &&
+	       !(kinds & 1U << pages_kind(pages, pfn)))
+		pfn = pages->chunks[pfn / PAGES_CHUNK] ?
+			      pfn + 1 :
+			      (pfn | (PAGES_CHUNK - 1)) + 1;
+	return pfn;
+}
+
+void pages_free(struct pages *pages)
+{
+	while (pages->chunk_count)
+		free(pages->chunks[--pages->chunk_count]);
+	free(pages->chunks);
+	*pages = (struct pages){};
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * A fair sample of a cache's objects, or of the pages of no known kind.
+ */
+#ifndef INSPECT_SAMPLING_H
+#define INSPECT_SAMPLING_H
+
+#include "inspect/atlas.h"
+
+/* A share is then right to 0.8 points, as one standard deviation. */
+#define SAMPLES_WANTED 4000
+
+struct sample {
+	struct spot spot;
+	/* NULL, unless it is a newly tracked object, and so no part of the sample. */
+	const struct stack *stack;
+	/* How many objects of that stack it stands for. */
+	double weight;
+};
+
+struct sampling {
+	struct sample *items;
+	size_t count;
+	/* What they were drawn from, and how many things that was. */
+	uint64_t bytes, population;
+	/* Of a cache: in use but not drawn from, and in slots that are free. */
+	uint64_t skipped_bytes, hole_bytes;
+};
+
+void sampling_of_cache(struct sampling *sampling, struct atlas *atlas,
+		       const char *name);
+void sampling_of_pages(struct sampling *sampling, struct atlas *atlas);
+
+#endif /* INSPECT_SAMPLING_H */

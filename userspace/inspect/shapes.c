@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Sorts the samples by their looks, and then by what the first pass finds to point
+ * to them. The later passes trace a few of each sort, all at once.
+ */
+#include "inspect/shapes.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+#include "inspect/survey.h"
+
+/* So many objects in a row make a chain. */
+#define CHAIN_LENGTH 16
+/* Only the largest flocks are traced and shown. */
+#define FLOCKS_MAX 32
+
+/* The first other object of its cache that an object points to. */
+static struct spot next_in_chain(struct atlas *atlas, const struct spot *spot)
+{
+	size_t count = MIN(spot->size / WORD, LOOK_WORDS);
+	uint64_t words[LOOK_WORDS];
+
+	memory_read(atlas->memory, spot->start, words, count * WORD);
+	for (size_t i = 0; i < count; i++) {
+		struct spot next = atlas_locate(atlas, words[i]);
+
+		if (next.name == spot->name && next.start != spot->start)
+			return next;
+	}
+	return (struct spot){};
+}
+
+/* A list that is linked one way, or is very long, can only be found from its head. */
+static void look_for_chain(struct scan *scan, uint64_t address,
+			   uint64_t pointer)
+{
+	struct survey *survey = (struct survey *)scan;
+	struct atlas *atlas = survey->likeness.atlas;
+	const struct memory *memory = atlas->memory;
+	struct spot spot = {}, first;
+	uint32_t group;
+
+	if (memory_pfn_at(memory, pointer) < pages_end(&memory->pages))
+		spot = atlas_locate(atlas, pointer);
+	if (spot.name != survey->sampling->items->spot.name)
+		return;
+	first = spot;
+	for (int i = 0; i < CHAIN_LENGTH; i++) {
+		spot = next_in_chain(atlas, &spot);
+		if (!spot.kind || spot.start == first.start)
+			return;
+	}
+	group = likeness_group_of(&survey->likeness, &spot);
+	if (!survey->chain_heads[group] &&
+	    group == likeness_group_of(&survey->likeness, &first))
+		survey->chain_heads[group] = atlas_locate(atlas, address).name;
+}
+
+/* Objects with no pointers of their own can only be told apart by their holders. */
+static bool belongs(const struct survey *survey, const struct flock *flock,
+		    uint32_t group, const char *nearest)
+{
+	bool by_holder = group < LIKENESS_GROUPS_MAX &&
+			 look_is_blank(&survey->likeness.models[group]);
+
+	return flock->group == group &&
+	       (by_holder ? flock->nearest == nearest :
+			    !flock->nearest == !nearest);
+}
+
+static void join_flock(struct survey *survey, uint32_t sample)
+{
+	const char *nearest =
+		holders_nearest(&survey->holders, survey->nodes[sample]);
+	bool is_drawn = !survey->sampling->items[sample].stack;
+	uint32_t group = survey->likeness.groups[sample];
+	size_t at = 0;
+
+	while (at < survey->flock_count &&
+	       !belongs(survey, &survey->flocks[at], group, nearest))
+		at++;
+	if (at == survey->flock_count && !is_drawn)
+		return;
+	if (at == survey->flock_count)
+		*ARRAY_APPEND(survey->flocks, survey->flock_count) =
+			(struct flock){ group, nearest };
+	*ARRAY_APPEND(survey->flocks[at].members, survey->flocks[at].count) =
+		sample;
+	survey->flocks[at].drawn += is_drawn;
+	survey->drawn += is_drawn;
+}
+
+static int compare_flocks(const void *left, const void *right)
+{
+	const struct flock *a = left, *b = right;
+
+	return (a->drawn < b->drawn) - (a->drawn > b->drawn) ?:
+		       (int)a->members[0] - (int)b->members[0];
+}
+
+static void form_flocks(struct survey *survey)
+{
+	const struct sampling *sampling = survey->sampling;
+	struct holders *holders = &survey->holders;
+
+	survey->nodes = alloc_zeroed(sampling->count, sizeof(*survey->nodes));
+	for (size_t i = 0; i < sampling->count; i++)
+		survey->nodes[i] =
+			holders_node(holders, &sampling->items[i].spot);
+	holders->scan.found_static = look_for_chain;
+	holders_seek(holders, survey->nodes, sampling->count);
+	holders->scan.found_static = NULL;
+	for (size_t i = 0; i < sampling->count; i++) {
+		/* What was freed meanwhile has no holder, and is no leak. */
+		if (!atlas_is_free(holders->links.atlas,
+				   &sampling->items[i].spot))
+			join_flock(survey, i);
+	}
+	if (survey->flock_count)
+		qsort(survey->flocks, survey->flock_count,
+		      sizeof(*survey->flocks), compare_flocks);
+}
+
+static void trace_flocks(struct survey *survey, size_t flock_count)
+{
+	uint32_t nodes[FLOCKS_MAX * FLOCK_TRACED];
+	size_t count = 0;
+
+	for (size_t i = 0; i < flock_count; i++) {
+		for (size_t j = 0; j < flock_traced_count(&survey->flocks[i]);
+		     j++)
+			nodes[count++] = survey->nodes[flock_traced(
+				&survey->flocks[i], j)];
+	}
+	holders_trace(&survey->holders, nodes, count);
+}
+
+static uint64_t symbols_of(const struct survey *survey,
+			   const struct flock *flock)
+{
+	const struct look *look = &survey->likeness.looks[flock->members[0]];
+	uint64_t hash = (uintptr_t)look->kind;
+
+	for (size_t i = 0; i < LOOK_WORDS; i++)
+		hash = hash_number(hash, look->symbols >> i & 1 ?
+						 (uintptr_t)look->targets[i] :
+						 0);
+	return hash;
+}
+
+/* Flocks that differ only in pointers that come and go, and have one holder, are one. */
+static void add_shape(struct census *census, struct survey *survey,
+		      const struct flock *flock, struct map *known)
+{
+	struct shape shape = portrait_of(survey, flock);
+	uint64_t key = hash_number(symbols_of(survey, flock),
+				   (uintptr_t)shape.held_by[0].way);
+	uint32_t at = map_get(known, key);
+
+	if (at == MAP_NONE) {
+		at = census->shape_count;
+		map_set(known, key, at);
+		*ARRAY_APPEND(census->shapes, census->shape_count) = shape;
+	}
+	census->shapes[at].share +=
+		(double)flock->drawn / (double)survey->drawn;
+	census->shapes[at].likely_stack = census->shapes[at].likely_stack ?:
+						  shape.likely_stack;
+}
+
+static int compare_shapes(const void *left, const void *right)
+{
+	const struct shape *a = left, *b = right;
+
+	return (a->share < b->share) - (a->share > b->share);
+}
+
+static void size_shapes(struct census *census, const struct survey *survey)
+{
+	const struct sampling *sampling = survey->sampling;
+	double drawn = (double)survey->drawn, bytes = (double)sampling->bytes;
+	double undrawn = MAX(1 - drawn / (double)sampling->population, 0);
+
+	for (size_t i = 0; i < census->shape_count; i++) {
+		struct shape *shape = &census->shapes[i];
+		double variance = shape->share * MAX(1 - shape->share, 0) *
+				  undrawn / drawn;
+
+		shape->bytes = (uint64_t)round(shape->share * bytes);
+		shape->error_bytes = (uint64_t)(sqrt(variance) * bytes);
+	}
+	if (census->shape_count)
+		qsort(census->shapes, census->shape_count,
+		      sizeof(*census->shapes), compare_shapes);
+}
+
+void shapes_find(struct census *census, struct atlas *atlas,
+		 const struct sampling *sampling)
+{
+	struct survey *survey = alloc_zeroed(1, sizeof(*survey));
+	struct map known = {};
+	size_t shown;
+
+	survey->holders.links.atlas = atlas;
+	survey->likeness.atlas = atlas;
+	survey->sampling = sampling;
+	likeness_sort(&survey->likeness, sampling);
+	if (sampling->count)
+		form_flocks(survey);
+	shown = MIN(survey->flock_count, FLOCKS_MAX);
+	trace_flocks(survey, shown);
+	for (size_t i = 0; i < shown; i++)
+		add_shape(census, survey, &survey->flocks[i], &known);
+	size_shapes(census, survey);
+	census->passes = survey->holders.passes;
+
+	for (size_t i = 0; i < survey->flock_count; i++)
+		free(survey->flocks[i].members);
+	free(survey->flocks);
+	free(survey->nodes);
+	likeness_free(&survey->likeness);
+	holders_free(&survey->holders);
+	map_clear(&known);
+	free(survey);
+}

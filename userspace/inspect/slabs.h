@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * SLUB's caches and slabs, found from the pages that they have.
+ */
+#ifndef INSPECT_SLABS_H
+#define INSPECT_SLABS_H
+
+#include "inspect/memory.h"
+#include "model/profile.h"
+
+#define SLAB_OBJECTS_MAX 32768
+
+struct cache {
+	/* The profile's. */
+	const char *name;
+	uint64_t address;
+	uint32_t slot_size, object_size;
+	/* Where the first object begins, and where a free one has its link. */
+	uint32_t first_offset, link_offset;
+	bool is_hardened;
+	uint64_t secret;
+};
+
+struct slab {
+	const struct cache *cache;
+	uint64_t pfn;
+	uint32_t slots, in_use;
+	/* A CPU has taken its free slots, so they cannot be told from the others. */
+	bool is_frozen;
+	uint64_t first_free;
+};
+
+struct slabs {
+	struct memory *memory;
+	struct profile *names;
+	struct field cache, slots, in_use, frozen, first_free;
+	struct cache **caches;
+	size_t cache_count;
+	struct map cache_map;
+};
+
+/* Logs why, and returns -1, if this kernel's slabs are not SLUB's. */
+int slabs_open(struct slabs *slabs, struct memory *memory,
+	       struct profile *names);
+void slabs_close(struct slabs *slabs);
+
+/* Returns false if the page begins no slab now. */
+bool slabs_read(struct slabs *slabs, uint64_t pfn, struct slab *slab);
+
+typedef void slab_visitor(void *context, const struct slab *slab);
+
+/* Visit the slabs of the caches that go by a name. */
+void slabs_visit(struct slabs *slabs, const char *name, slab_visitor *visit,
+		 void *context);
+
+uint64_t slab_object(const struct slabs *slabs, const struct slab *slab,
+		     uint32_t slot);
+
+/* Set a flag for each slot on a list of free ones. Returns how many; -1 if it is torn. */
+int slab_follow_list(struct slabs *slabs, const struct slab *slab,
+		     uint64_t object, bool *is_listed);
+
+/* The same for the slab's own list. Returns false if that changed as it was read. */
+bool slab_find_free(struct slabs *slabs, const struct slab *slab,
+		    bool *is_free);
+
+#endif /* INSPECT_SLABS_H */

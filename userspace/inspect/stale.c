@@ -1,0 +1,293 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Knows the leftovers, and the records that point to everything.
+ */
+#include "inspect/stale.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+
+#define MAPPING_IS_ANONYMOUS 1
+#define ENTRY_WORDS 8
+#define USER_CS 0x33
+#define USER_SS 0x2b
+#define SS_AFTER_CS 3
+
+static void note_tasks(void *context, const struct slab *slab)
+{
+	struct stale *stale = context;
+	struct atlas *atlas = stale->atlas;
+
+	stale->task_cache = slab->cache->name;
+	/* KFENCE's pages pass for slabs, but have their object anywhere. */
+	stale->misses_tasks |= slab->slots == 1 && !slab->in_use;
+	for (uint32_t slot = 0; slot < slab->slots; slot++) {
+		uint64_t task = slab_object(&atlas->slabs, slab, slot);
+		const struct area *area = memory_area_at(
+			atlas->memory,
+			memory_get(atlas->memory, task, stale->stack));
+		uint32_t known = area ? map_get(&stale->by_stack, area->start) :
+					MAP_NONE;
+
+		/* A task that is being forked has its parent's stack for a moment. */
+		if (known != MAP_NONE)
+			stale->tasks[known] = 0;
+		if (!area || known != MAP_NONE)
+			continue;
+		map_set(&stale->stack_makers, area->caller, 0);
+		map_set(&stale->by_stack, area->start, stale->task_count);
+		*ARRAY_APPEND(stale->tasks, stale->task_count) = task;
+	}
+}
+
+/* On x86 they fill the rest of the task's slot, and newer kernels name no member. */
+static struct field find_registers(struct memory *memory)
+{
+	struct field field =
+		memory_field(memory, "task_struct.thread.uw.fpsimd_state");
+	struct field appended = memory_field(memory, "fpu.__fpstate");
+
+	if (field.size)
+		return field;
+	field = memory_field(
+		memory,
+		"task_struct.thread.fpu.__fpstate|task_struct.thread.fpu.state");
+	if (!field.size && appended.size)
+		field = (struct field){
+			memory_field(memory, "task_struct").size +
+				appended.offset,
+			1
+		};
+	if (field.size)
+		field.size = UINT32_MAX;
+	return field;
+}
+
+void stale_open(struct stale *stale, struct atlas *atlas)
+{
+	struct memory *memory = atlas->memory;
+
+	stale_close(stale);
+	*stale = (struct stale){
+		.atlas = atlas,
+		.stack = memory_field(memory, "task_struct.stack"),
+		.stack_pointer = memory_field(
+			memory,
+			"task_struct.thread.sp|task_struct.thread.cpu_context.sp"),
+		.on_cpu = memory_field(memory, "task_struct.on_cpu"),
+		.registers = find_registers(memory),
+		.area_start = memory_field(memory, "vmap_area.va_start"),
+		.area_end = memory_field(memory, "vmap_area.va_end"),
+		.area_address = memory_field(memory, "vm_struct.addr"),
+	};
+	vacancies_open(&stale->vacancies, &atlas->slabs);
+	slabs_visit(&atlas->slabs, "task_struct", note_tasks, stale);
+}
+
+void stale_close(struct stale *stale)
+{
+	vacancies_close(&stale->vacancies);
+	map_clear(&stale->by_stack);
+	map_clear(&stale->stack_makers);
+	free(stale->tasks);
+	*stale = (struct stale){};
+}
+
+uint64_t stale_bytes_of_stack(struct stale *stale, const struct area *area)
+{
+	uint32_t i = map_get(&stale->by_stack, area->start);
+	struct memory *memory = stale->atlas->memory;
+	uint64_t task, dead;
+
+	/* The kernel keeps a few stacks of tasks that have ended, as they were. */
+	if (i == MAP_NONE)
+		return !stale->misses_tasks &&
+				       map_get(&stale->stack_makers,
+					       area->caller) != MAP_NONE ?
+			       area->size :
+			       0;
+	task = stale->tasks[i];
+	if (memory_get(memory, task, stale->stack) != area->start)
+		return 0;
+	if (memory_get(memory, task, stale->on_cpu))
+		return atlas_is_own_task(stale->atlas, task) ? area->size : 0;
+	dead = memory_get(memory, task, stale->stack_pointer) - area->start;
+	return dead < area->size ? dead - dead % WORD : 0;
+}
+
+bool stale_is_observer(const char *cache)
+{
+	return cache && (!strcmp(cache, "kmemleak_object") ||
+			 !strcmp(cache, "kmemleak_scan_area") ||
+			 !strcmp(cache, "debug_objects_cache"));
+}
+
+/* Each area has a record of its start, and its neighbours end or begin there. */
+static bool is_bound_of_area(struct stale *stale, uint64_t start,
+			     uint64_t address, uint64_t pointer)
+{
+	struct atlas *atlas = stale->atlas;
+	struct memory *memory = atlas->memory;
+	uint64_t offset = address - start, first, end;
+	struct spot spot;
+
+	if (pointer % memory->page_size ||
+	    (offset != stale->area_start.offset &&
+	     offset != stale->area_end.offset &&
+	     offset != stale->area_address.offset) ||
+	    memory_pfn_at(memory, pointer) < pages_end(&memory->pages))
+		return false;
+	if (map_get(&atlas->bookkeeping, start) != MAP_NONE)
+		return true;
+	first = memory_get(memory, start, stale->area_start);
+	end = memory_get(memory, start, stale->area_end);
+	if (first >= end || (first | end) % memory->page_size)
+		return false;
+	spot = atlas_locate(atlas, start);
+	return spot.kind == SPOT_OBJECT &&
+	       profile_cache_goes_by(atlas->names, spot.name, "vmap_area");
+}
+
+bool stale_word_of(struct stale *stale, uint64_t start, uint64_t address,
+		   uint64_t pointer)
+{
+	return is_bound_of_area(stale, start, address, pointer) ||
+	       vacancies_is_spent_entry(&stale->vacancies, start, address,
+					pointer);
+}
+
+/* The struct pages of a block point to its first, and a free one keeps what it had. */
+static bool is_of_page_struct_stale(const struct memory *memory, uint64_t pfn,
+				    uint64_t pointer)
+{
+	const struct pages *pages = &memory->pages;
+
+	return pages_kind(pages, pfn) <= PAGE_FREE ||
+	       (pages_get(pages, pfn) & PAGE_TAIL &&
+		memory_pfn_of_struct(memory, pointer) ==
+			pages_head(pages, pfn));
+}
+
+/* The struct pages lie in RAM too, where a pass may fail to know them by their looks. */
+static bool is_alias_of_own_link(struct memory *memory, uint64_t address,
+				 uint64_t pointer)
+{
+	uint64_t pfn = memory_pfn_of_struct(memory, pointer), head, first, size,
+		 at;
+
+	/* One that was a slab's still points into its page. */
+	if (pfn >= pages_end(&memory->pages))
+		pfn = memory_pfn_at(memory, pointer);
+	if (pfn >= pages_end(&memory->pages))
+		return false;
+	head = pages_head(&memory->pages, pfn);
+	first = memory_struct_of(memory, head);
+	size = pages_in_block(&memory->pages, head) * memory->page_struct_size;
+	for (at = first + (address - first) % memory->page_size;
+	     at - first < size; at += memory->page_size) {
+		if (memory_word(memory, at) == pointer)
+			return true;
+	}
+	return false;
+}
+
+/* Since the pages were sorted, one may have been freed, or become the reader's own. */
+static bool has_left_the_kernel(struct stale *stale, uint64_t pfn)
+{
+	struct memory *memory = stale->atlas->memory;
+	uint64_t page = memory_struct_of(memory, pfn);
+	uint64_t links = page + memory_field(memory, "page.lru.next").offset;
+	uint64_t next = memory_word(memory, links);
+	int32_t mapped;
+
+	/* A tail has its head's address there, plus 1. */
+	if (next % 2)
+		page = next - 1;
+	mapped = (int32_t)memory_follow(memory, page, "page._mapcount");
+	if (mapped >= 0)
+		return memory_follow(memory, page, "page.mapping") % 4 ==
+		       MAPPING_IS_ANONYMOUS;
+	return mapped == -1 && !(next % 2) && next != links &&
+	       !memory_follow(memory, page, "page._refcount") &&
+	       memory_word(memory, next + WORD) == links;
+}
+
+static bool is_of_plain_page_stale(struct stale *stale, uint64_t pfn)
+{
+	if (stale->plain_pfn != pfn)
+		stale->is_plain_stale = has_left_the_kernel(stale, pfn);
+	stale->plain_pfn = pfn;
+	return stale->is_plain_stale;
+}
+
+/* On x86, each CPU's entry stack keeps a register or two below a program's segments. */
+static bool is_on_entry_stack(struct memory *memory, uint64_t address)
+{
+	uint64_t words[ENTRY_WORDS];
+
+	memory_read(memory, address, words, sizeof(words));
+	for (size_t i = 0; i + SS_AFTER_CS < ENTRY_WORDS; i++) {
+		if (words[i] == USER_CS && words[i + SS_AFTER_CS] == USER_SS)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * SLUB links its slabs, and each CPU points to some, whoever has their objects. A link
+ * lies within the struct page; a scatterlist's flags stay within its first word.
+ */
+static bool is_link_to_slab(const struct memory *memory, enum page_kind source,
+			    uint64_t pointer)
+{
+	uint64_t pfn = memory_pfn_of_struct(memory, pointer);
+
+	return pages_kind(&memory->pages, pfn) == PAGE_SLAB &&
+	       (source == PAGE_RESERVED || source == PAGE_PERCPU ||
+		pointer - memory_struct_of(memory, pfn) >= WORD);
+}
+
+static enum staleness judge_slab_word(struct stale *stale, uint64_t address,
+				      uint64_t pointer)
+{
+	struct spot spot = atlas_locate(stale->atlas, address);
+
+	if (spot.kind != SPOT_OBJECT)
+		return STALE_NOT;
+	/* A program's registers, such as this one's, are no pointers of the kernel's. */
+	if (spot.name == stale->task_cache &&
+	    address - spot.start - stale->registers.offset <
+		    stale->registers.size)
+		return STALE_NOISE;
+	if (stale_is_observer(spot.name) ||
+	    stale_word_of(stale, spot.start, address, pointer))
+		return STALE_NOISE;
+	return vacancies_has(&stale->vacancies, spot.start) ? STALE_FREED :
+							      STALE_NOT;
+}
+
+enum staleness stale_word(struct stale *stale, uint64_t address,
+			  uint64_t pointer)
+{
+	struct memory *memory = stale->atlas->memory;
+	uint64_t described = memory_pfn_of_struct(memory, address);
+	uint64_t pfn = memory_pfn_at(memory, address);
+	enum page_kind kind = pages_kind(&memory->pages, pfn);
+	bool is_noise = false;
+
+	if (described < pages_end(&memory->pages))
+		is_noise =
+			is_of_page_struct_stale(memory, described, pointer) ||
+			is_link_to_slab(memory, PAGE_RESERVED, pointer);
+	else if (is_link_to_slab(memory, kind, pointer))
+		is_noise = true;
+	else if (kind == PAGE_SLAB)
+		return judge_slab_word(stale, address, pointer);
+	else if (kind == PAGE_RESERVED)
+		is_noise = is_alias_of_own_link(memory, address, pointer) ||
+			   is_on_entry_stack(memory, address);
+	else if (kind == PAGE_OTHER)
+		is_noise = is_of_plain_page_stale(stale, pfn);
+	return is_noise ? STALE_NOISE : STALE_NOT;
+}

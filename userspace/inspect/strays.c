@@ -1,0 +1,234 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Keeps the strays from pass to pass. Memory changes as it is read, so a pass can
+ * miss a pointer that moves. But nobody writes to a lost object, or frees it.
+ */
+#include "inspect/strays.h"
+
+#include <string.h>
+#include <sys/param.h>
+#include <zlib.h>
+
+#include "base/alloc.h"
+#include "inspect/disguises.h"
+
+#define SUMMED_BYTES 4096
+
+/* Per-CPU memory goes by a pointer to which each CPU adds its offset. */
+static struct target target_of(const struct memory *memory,
+			       uint64_t least_offset,
+			       const struct memalloc_live_record *record)
+{
+	if (record->address % 2)
+		return (struct target){ record->address - 1 - least_offset,
+					record->size / memory->cpu_count };
+	return (struct target){ record->address, record->size };
+}
+
+static uint64_t find_least_offset(const struct memory *memory)
+{
+	uint64_t least = memory->cpu_offsets[0];
+
+	for (size_t i = 1; i < memory->cpu_count; i++) {
+		if ((int64_t)(memory->cpu_offsets[i] - least) < 0)
+			least = memory->cpu_offsets[i];
+	}
+	return least;
+}
+
+static bool is_judged(const struct site *site)
+{
+	return site && site->counts.objects &&
+	       site->class <= CLASS_RECLAIMABLE &&
+	       !stale_is_observer(site->cache);
+}
+
+void strays_load(struct strays *strays, const struct memory *memory,
+		 struct memalloc_live_record *records, size_t count)
+{
+	struct targets *targets = &strays->scan.targets;
+	uint64_t least_offset = find_least_offset(memory);
+
+	/* A target is smaller than a record, so they can share the array. */
+	for (size_t i = 0; i < count; i++) {
+		const struct site *site =
+			profile_find_site(strays->profile, records[i].site);
+		struct target target =
+			target_of(memory, least_offset, &records[i]);
+
+		if (!is_judged(site) || records[i].size == UINT32_MAX)
+			continue;
+		target.id = site->index;
+		memcpy((char *)records + targets->count++ * sizeof(target),
+		       &target, sizeof(target));
+	}
+	targets->items = alloc_check(reallocarray(records, targets->count + 1,
+						  sizeof(*targets->items)));
+	targets_sort(targets);
+	strays->cpu_count = memory->cpu_count;
+	strays->loaded = targets->count;
+	strays->items = alloc_zeroed(targets->count, sizeof(*strays->items));
+	for (size_t i = 0; i < targets->count; i++)
+		strays->items[i].allocator = strays_site(strays, i)->allocator;
+}
+
+void strays_free(struct strays *strays)
+{
+	scan_free(&strays->scan);
+	free(strays->items);
+	free(strays->sums);
+	map_clear(&strays->changed_stacks);
+	*strays = (struct strays){};
+}
+
+void strays_doubt(struct strays *strays, size_t i, const char *reason)
+{
+	struct site *site = strays_site(strays, i);
+
+	strays->items[i].fate = FATE_DOUBTED;
+	site->counts.doubtful_objects += site->counts.doubtful_objects <
+					 site->counts.objects;
+	site->stack->trend.doubt = site->stack->trend.doubt ?: reason;
+}
+
+static void drop_decided(struct strays *strays)
+{
+	struct targets *targets = &strays->scan.targets;
+	size_t kept = 0;
+
+	targets_unindex(targets);
+	for (size_t i = 0; i < targets->count; i++) {
+		if (strays->items[i].fate) {
+			strays->has_changed = true;
+			if (strays->passes == STRAYS_PASSES_MAX)
+				map_set(&strays->changed_stacks,
+					strays_site(strays, i)->stack->index,
+					0);
+			continue;
+		}
+		if (strays->sums)
+			strays->sums[kept] = strays->sums[i];
+		strays->items[kept] = strays->items[i];
+		targets->items[kept++] = targets->items[i];
+	}
+	targets->count = kept;
+	targets->items = alloc_check(reallocarray(targets->items, kept + 1,
+						  sizeof(*targets->items)));
+	strays->items = alloc_check(
+		reallocarray(strays->items, kept + 1, sizeof(*strays->items)));
+}
+
+/* Of per-CPU memory, the first CPU's copy stands for all. */
+static uint32_t sum_of(struct memory *memory, const struct target *target,
+		       enum allocator allocator)
+{
+	uint32_t size = MIN(target->size, SUMMED_BYTES);
+	uint8_t bytes[SUMMED_BYTES];
+
+	memory_read(memory,
+		    target->start + (allocator == ALLOCATOR_PERCPU ?
+					     memory->cpu_offsets[0] :
+					     0),
+		    bytes, size);
+	return crc32(0, bytes, size);
+}
+
+static void review(struct strays *strays, struct atlas *atlas, size_t i)
+{
+	const struct target *target = &strays->scan.targets.items[i];
+	struct stray *stray = &strays->items[i];
+	const char *reason = NULL;
+	uint32_t sum;
+
+	if (!disguises_is_in_use(&strays->scan.stale, target,
+				 stray->allocator)) {
+		stray->fate = FATE_GONE;
+		return;
+	}
+	sum = sum_of(atlas->memory, target, stray->allocator);
+	if (strays->passes > 1 && sum != strays->sums[i])
+		reason = "its contents still change";
+	if (strays->passes == 1)
+		reason = disguises_of_stack(strays_site(strays, i));
+	if (!reason && stray->allocator == ALLOCATOR_PAGE)
+		reason = disguises_of_page(atlas->memory, target->start);
+	if (reason)
+		strays_doubt(strays, i, reason);
+	strays->sums[i] = sum;
+}
+
+void strays_review(struct strays *strays, struct atlas *atlas)
+{
+	const struct targets *targets = &strays->scan.targets;
+
+	strays->has_changed = false;
+	drop_decided(strays);
+	strays->sums =
+		strays->sums ?:
+			alloc_zeroed(targets->count, sizeof(*strays->sums));
+	for (size_t i = 0;
+	     i < targets->count &&
+	     memory_goes_on(atlas->memory, "Checking what nothing points to",
+			    (double)i / (double)targets->count);
+	     i++)
+		review(strays, atlas, i);
+	drop_decided(strays);
+}
+
+void strays_keep_live(struct strays *strays, const struct memory *memory,
+		      const struct memalloc_live_record *records, size_t count,
+		      uint64_t age_ms)
+{
+	const struct targets *targets = &strays->scan.targets;
+	uint64_t least_offset = find_least_offset(memory);
+
+	for (size_t i = 0; i < targets->count; i++)
+		strays->items[i].fate = FATE_GONE;
+	for (size_t i = 0; i < count; i++) {
+		struct target live =
+			target_of(memory, least_offset, &records[i]);
+		const struct target *target =
+			targets_beginning_at(targets, live.start);
+
+		if (target && target->size == live.size &&
+		    records[i].age_ms >= age_ms &&
+		    strays->profile->sites[target->id]->id == records[i].site)
+			strays->items[target - targets->items].fate = FATE_OPEN;
+	}
+	drop_decided(strays);
+}
+
+/* What has just been cleared may point to others, so it takes a pass that clears none. */
+bool strays_need_pass(const struct strays *strays)
+{
+	return strays->scan.targets.count &&
+	       strays->passes < STRAYS_PASSES_MAX &&
+	       (strays->passes < STRAYS_PASSES_MIN || strays->has_changed);
+}
+
+void strays_conclude(struct strays *strays, unsigned int missed_frees)
+{
+	const struct targets *targets = &strays->scan.targets;
+
+	for (size_t i = 0; i < targets->count; i++) {
+		struct site *site = strays_site(strays, i);
+		struct counts *counts = &site->counts;
+		uint64_t copies = site->allocator == ALLOCATOR_PERCPU ?
+					  strays->cpu_count :
+					  1;
+
+		if (missed_frees & 1U << site->allocator) {
+			strays_doubt(strays, i,
+				     "it may have been freed unseen");
+		} else if (map_get(&strays->changed_stacks,
+				   site->stack->index) != MAP_NONE) {
+			strays_doubt(
+				strays, i,
+				"the last pass still found others of its stack");
+		} else if (counts->lost_objects + counts->doubtful_objects <
+			   counts->objects) {
+			counts->lost_objects++;
+			counts->lost_bytes += copies * targets->items[i].size;
+		}
+	}
+}

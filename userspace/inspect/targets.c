@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * A search begins at the first target of an address's grain. Grains far apart can
+ * share a place in that table, and only then is the whole array searched.
+ */
+#include "inspect/targets.h"
+
+#include <sys/param.h>
+
+#include "base/alloc.h"
+
+#define GRAINS (1U << (32 - TARGETS_GRAIN_SHIFT))
+#define PLACES_MIN (1U << 16)
+#define SHARED UINT32_MAX
+
+static int compare_targets(const void *left, const void *right)
+{
+	const struct target *a = left, *b = right;
+
+	return (a->start > b->start) - (a->start < b->start);
+}
+
+void targets_sort(struct targets *targets)
+{
+	struct target *items = targets->items;
+	uint64_t reached = 0;
+	size_t kept = 0;
+
+	if (targets->count)
+		qsort(items, targets->count, sizeof(*items), compare_targets);
+	for (size_t i = 0; i < targets->count; i++) {
+		uint64_t start = items[i].start, end = start + items[i].size;
+
+		if (start >= reached && start < end &&
+		    (i + 1 == targets->count || end <= items[i + 1].start))
+			items[kept++] = items[i];
+		reached = MAX(reached, end);
+	}
+	targets->count = kept;
+}
+
+const struct target *targets_beginning_at(const struct targets *targets,
+					  uint64_t start)
+{
+	const struct target wanted = { start };
+
+	return bsearch(&wanted, targets->items, targets->count, sizeof(wanted),
+		       compare_targets);
+}
+
+void targets_also_want(struct targets *targets, uint64_t start, uint64_t size)
+{
+	for (uint64_t grain = start >> TARGETS_GRAIN_SHIFT;
+	     grain <= (start + size - 1) >> TARGETS_GRAIN_SHIFT; grain++)
+		targets->sieve[grain % GRAINS] = 1;
+}
+
+void targets_index(struct targets *targets)
+{
+	uint32_t places = PLACES_MIN;
+	uint64_t done = 0;
+
+	targets_unindex(targets);
+	while (places < targets->count && places < GRAINS)
+		places *= 2;
+	targets->mask = places - 1;
+	targets->firsts = alloc_zeroed(places, sizeof(*targets->firsts));
+	targets->sieve = alloc_zeroed(GRAINS, 1);
+	for (size_t i = 0; i < targets->count; i++) {
+		const struct target *target = &targets->items[i];
+		uint64_t last = (target->start + target->size - 1) >>
+				TARGETS_GRAIN_SHIFT;
+
+		for (done = MAX(done, target->start >> TARGETS_GRAIN_SHIFT);
+		     done <= last; done++) {
+			uint32_t *first =
+				&targets->firsts[done & targets->mask];
+
+			*first = *first ? SHARED : i + 1;
+			targets->sieve[done % GRAINS] = 1;
+		}
+	}
+}
+
+static int compare_to_target(const void *key, const void *item)
+{
+	const struct target *target = item;
+	uint64_t address = *(const uint64_t *)key;
+
+	return address < target->start ?
+		       -1 :
+		       address - target->start >= target->size;
+}
+
+const struct target *targets_find(const struct targets *targets,
+				  uint64_t address)
+{
+	uint32_t first =
+		targets->firsts[address >> TARGETS_GRAIN_SHIFT & targets->mask];
+	const struct target *target, *end = targets->items + targets->count;
+
+	if (!first)
+		return NULL;
+	if (first == SHARED)
+		return bsearch(&address, targets->items, targets->count,
+			       sizeof(*target), compare_to_target);
+	target = &targets->items[first - 1];
+	if (address - target->start >=
+	    (uint64_t)target->size + (1 << TARGETS_GRAIN_SHIFT))
+		return NULL;
+	for (; target < end && target->start <= address; target++) {
+		if (address - target->start < target->size)
+			return target;
+	}
+	return NULL;
+}
+
+void targets_unindex(struct targets *targets)
+{
+	free(targets->sieve);
+	free(targets->firsts);
+	*targets = (struct targets){ targets->items, targets->count };
+}
+
+void targets_free(struct targets *targets)
+{
+	targets_unindex(targets);
+	free(targets->items);
+	*targets = (struct targets){};
+}

@@ -1,0 +1,213 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Older kernels give each CPU a slab, whose free slots it lists apart. Newer ones
+ * give it sheaves, arrays of free objects, and keep more of those in a barn.
+ */
+#include "inspect/vacancies.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+
+#define SHEAF_OBJECTS_MAX 1024
+#define BARN_SHEAVES_MAX 64
+
+struct stock {
+	struct map objects;
+	uint64_t piece;
+};
+
+void vacancies_open(struct vacancies *vacancies, struct slabs *slabs)
+{
+	struct memory *memory = slabs->memory;
+
+	*vacancies = (struct vacancies){
+		.slabs = slabs,
+		.is_free = alloc_zeroed(2 * (size_t)SLAB_OBJECTS_MAX,
+					sizeof(bool)),
+		.sheaf_cache = memory_field(memory, "slab_sheaf.cache"),
+		.sheaf_size = memory_field(memory, "slab_sheaf.size"),
+		.sheaf_objects = memory_field(memory, "slab_sheaf.objects"),
+	};
+}
+
+void vacancies_close(struct vacancies *vacancies)
+{
+	while (vacancies->stock_count)
+		map_clear(&vacancies->stocks[--vacancies->stock_count].objects);
+	free(vacancies->stocks);
+	free(vacancies->is_free);
+	map_clear(&vacancies->by_cache);
+	*vacancies = (struct vacancies){};
+}
+
+/* An answer holds for one piece of a scan. Outside a scan, this is 0 and none does. */
+static uint64_t present_piece(const struct memory *memory)
+{
+	return memory->piece.size ? memory->piece.start : 0;
+}
+
+static void add_cpu_list(struct vacancies *vacancies)
+{
+	bool *is_listed = vacancies->is_free + SLAB_OBJECTS_MAX;
+	struct memory *memory = vacancies->slabs->memory;
+	const struct slab *slab = &vacancies->slab;
+	struct field taken =
+		memory_field(memory, "kmem_cache_cpu.slab|kmem_cache_cpu.page");
+	uint64_t hands = memory_follow(memory, slab->cache->address,
+				       "kmem_cache.cpu_slab");
+
+	for (size_t cpu = 0; hands && cpu < memory->cpu_count; cpu++) {
+		uint64_t hand = hands + memory->cpu_offsets[cpu];
+
+		if (memory_get(memory, hand, taken) !=
+			    memory_struct_of(memory, slab->pfn) ||
+		    slab_follow_list(vacancies->slabs, slab,
+				     memory_follow(memory, hand,
+						   "kmem_cache_cpu.freelist"),
+				     is_listed) < 0)
+			continue;
+		for (uint32_t slot = 0; slot < slab->slots; slot++)
+			vacancies->is_free[slot] |= is_listed[slot];
+	}
+}
+
+static bool read_slab(struct vacancies *vacancies, uint64_t pfn)
+{
+	uint64_t piece = present_piece(vacancies->slabs->memory);
+	struct slab *slab = &vacancies->slab;
+
+	if (piece && piece == vacancies->piece && slab->pfn == pfn)
+		return true;
+	vacancies->piece = 0;
+	if (!slabs_read(vacancies->slabs, pfn, slab))
+		return false;
+	vacancies->piece = piece;
+	if (!slab_find_free(vacancies->slabs, slab, vacancies->is_free))
+		memset(vacancies->is_free, 0, slab->slots);
+	if (slab->is_frozen)
+		add_cpu_list(vacancies);
+	return true;
+}
+
+static void add_sheaf(struct vacancies *vacancies, struct stock *stock,
+		      uint64_t sheaf)
+{
+	struct memory *memory = vacancies->slabs->memory;
+	uint64_t objects[SHEAF_OBJECTS_MAX];
+	uint64_t count = memory_get(memory, sheaf, vacancies->sheaf_size);
+
+	if (!count || count > SHEAF_OBJECTS_MAX ||
+	    memory_get(memory, sheaf, vacancies->sheaf_cache) !=
+		    vacancies->slab.cache->address)
+		return;
+	memory_read(memory, sheaf + vacancies->sheaf_objects.offset, objects,
+		    count * WORD);
+	for (uint64_t i = 0; i < count; i++)
+		map_set(&stock->objects, objects[i], 0);
+}
+
+static void add_barn(struct vacancies *vacancies, struct stock *stock,
+		     uint64_t barn)
+{
+	struct memory *memory = vacancies->slabs->memory;
+	uint64_t head =
+		barn + memory_field(memory, "node_barn.sheaves_full").offset;
+	uint64_t link = memory_word(memory, head);
+
+	add_sheaf(vacancies, stock,
+		  memory_follow(memory, barn, "node_barn.sheaf_partial"));
+	for (int i = 0; i < BARN_SHEAVES_MAX && link && link != head; i++) {
+		add_sheaf(vacancies, stock,
+			  link - memory_field(memory, "slab_sheaf.barn_list")
+					  .offset);
+		link = memory_word(memory, link);
+	}
+}
+
+static void take_stock(struct vacancies *vacancies, struct stock *stock)
+{
+	struct memory *memory = vacancies->slabs->memory;
+	uint64_t cache = vacancies->slab.cache->address;
+	uint64_t hands = memory_follow(memory, cache, "kmem_cache.cpu_sheaves");
+	struct field nodes = memory_field(memory, "kmem_cache.per_node");
+	uint64_t step = memory_field(memory, "kmem_cache_per_node_ptrs").size;
+
+	map_clear(&stock->objects);
+	stock->piece = present_piece(memory);
+	for (size_t cpu = 0; hands && cpu < memory->cpu_count; cpu++) {
+		uint64_t hand = hands + memory->cpu_offsets[cpu];
+
+		add_sheaf(vacancies, stock,
+			  memory_follow(memory, hand,
+					"slub_percpu_sheaves.main"));
+		add_sheaf(vacancies, stock,
+			  memory_follow(memory, hand,
+					"slub_percpu_sheaves.spare"));
+	}
+	for (unsigned int node = 0; nodes.size && node < memory->node_count;
+	     node++)
+		add_barn(vacancies, stock,
+			 memory_follow(memory,
+				       cache + nodes.offset + node * step,
+				       "kmem_cache_per_node_ptrs.barn"));
+}
+
+/* Sheaves turn over fast, so an old "yes" is asked again. */
+static bool is_in_sheaf(struct vacancies *vacancies, uint64_t object)
+{
+	uint64_t piece = present_piece(vacancies->slabs->memory);
+	uint64_t cache = vacancies->slab.cache->address;
+	uint32_t i = map_get(&vacancies->by_cache, cache);
+	struct stock *stock;
+
+	if (i == MAP_NONE) {
+		map_set(&vacancies->by_cache, cache, vacancies->stock_count);
+		stock = ARRAY_APPEND(vacancies->stocks, vacancies->stock_count);
+		take_stock(vacancies, stock);
+	} else {
+		stock = &vacancies->stocks[i];
+		if (map_get(&stock->objects, object) != MAP_NONE &&
+		    (!piece || piece != stock->piece))
+			take_stock(vacancies, stock);
+	}
+	return map_get(&stock->objects, object) != MAP_NONE;
+}
+
+static uint64_t slab_at(const struct memory *memory, uint64_t address)
+{
+	return pages_head(&memory->pages, memory_pfn_at(memory, address));
+}
+
+bool vacancies_has(struct vacancies *vacancies, uint64_t object)
+{
+	const struct slab *slab = &vacancies->slab;
+	uint64_t slot;
+
+	if (!read_slab(vacancies, slab_at(vacancies->slabs->memory, object)))
+		return false;
+	slot = (object - slab_object(vacancies->slabs, slab, 0)) /
+	       slab->cache->slot_size;
+	return (slot < slab->slots && vacancies->is_free[slot]) ||
+	       (vacancies->sheaf_cache.size && is_in_sheaf(vacancies, object));
+}
+
+bool vacancies_is_spent_entry(struct vacancies *vacancies, uint64_t start,
+			      uint64_t address, uint64_t pointer)
+{
+	uint64_t entry = (address - start - vacancies->sheaf_objects.offset) /
+			 WORD,
+		 cache;
+	struct memory *memory = vacancies->slabs->memory;
+	struct slab slab;
+
+	if (!vacancies->sheaf_cache.size || entry >= SHEAF_OBJECTS_MAX)
+		return false;
+	cache = memory_get(memory, start, vacancies->sheaf_cache);
+	return map_get(&vacancies->slabs->cache_map, cache) != MAP_NONE &&
+	       entry >= memory_get(memory, start, vacancies->sheaf_size) &&
+	       entry < memory_follow(memory, cache,
+				     "kmem_cache.sheaf_capacity") &&
+	       slabs_read(vacancies->slabs, slab_at(memory, pointer), &slab) &&
+	       slab.cache->address == cache;
+}

@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Reads the module's files layout and records.
+ */
+#include "kernel/addresses.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <memalloc/abi.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "kernel/loader.h"
+#include "kernel/tagged.h"
+
+#define LAYOUT "layout"
+#define RECORDS_SPARE 65536
+
+struct layout {
+	struct namer namer;
+	int fd;
+};
+
+static int open_file(const char *name, int flags)
+{
+	if (!access(MEMALLOC_PROC_DIR "/" LAYOUT, F_OK))
+		return loader_open(name, flags);
+	return log_error(
+		"the loaded module is of an older release, and gives no addresses; rmmod memalloc");
+}
+
+static bool parse_name(struct tagged *text, struct symbol *symbol,
+		       bool *may_end)
+{
+	const char *module = tagged_text(text, "module") ?: "";
+
+	snprintf(symbol->name, sizeof(symbol->name), "%s",
+		 tagged_text(text, "symbol") ?: "");
+	snprintf(symbol->module, sizeof(symbol->module), "%s",
+		 strcmp(module, "kernel") ? module : "");
+	symbol->offset = tagged_u64(text, "offset");
+	*may_end = symbol->offset >= tagged_u64(text, "size");
+	return *symbol->name;
+}
+
+static bool find(struct namer *namer, uint64_t address, struct symbol *symbol,
+		 bool *may_end)
+{
+	int fd = ((struct layout *)namer)->fd;
+	char answer[MEMALLOC_LINE_MAX];
+	struct tagged text;
+	bool found = false;
+	ssize_t length;
+	FILE *stream;
+
+	length = dprintf(fd, "%#" PRIx64, address) < 0 ?
+			 0 :
+			 pread(fd, answer, sizeof(answer), 0);
+	if (length <= 0)
+		return false;
+	stream = alloc_check(fmemopen(answer, length, "r"));
+	tagged_init(&text, stream, LAYOUT, false);
+	while (tagged_next(&text))
+		found = tagged_is(&text, "name") &&
+			parse_name(&text, symbol, may_end);
+	fclose(stream);
+	if (tagged_finish(&text) || !found)
+		*symbol = (struct symbol){};
+	return *symbol->name;
+}
+
+static void close_layout(struct namer *namer)
+{
+	close(((struct layout *)namer)->fd);
+	free(namer);
+}
+
+struct namer *addresses_open_namer(void)
+{
+	int fd = open_file(LAYOUT, O_RDWR);
+	struct layout *layout;
+
+	if (fd < 0)
+		return NULL;
+	layout = alloc_zeroed(1, sizeof(*layout));
+	*layout = (struct layout){ { find, close_layout }, fd };
+	return &layout->namer;
+}
+
+int addresses_read_layout(struct memory *memory)
+{
+	int fd = open_file(LAYOUT, O_RDONLY);
+	struct tagged text;
+	FILE *stream;
+
+	if (fd < 0)
+		return -1;
+	stream = alloc_check(fdopen(fd, "r"));
+	tagged_init(&text, stream, LAYOUT, false);
+	while (tagged_next(&text)) {
+		if (tagged_is(&text, LAYOUT)) {
+			memory->node_count = tagged_u64(&text, "nodes");
+			memory->percpu_landmark = tagged_u64(&text, "percpu");
+		}
+		if (tagged_is(&text, "cpu"))
+			*ARRAY_APPEND(memory->cpu_offsets, memory->cpu_count) =
+				tagged_u64(&text, "offset");
+	}
+	fclose(stream);
+	if (tagged_finish(&text))
+		return -1;
+	return memory->cpu_count ?
+		       0 :
+		       log_error(
+			       "the module's layout names no CPU; rmmod memalloc");
+}
+
+static int ask_for_records(struct memalloc_records_request *request)
+{
+	int fd = open_file(MEMALLOC_RECORDS_FILE, O_RDONLY), err = fd < 0;
+
+	if (!err && ioctl(fd, MEMALLOC_RECORDS_READ, request))
+		err = log_error("cannot read the module's records: %m");
+	if (fd >= 0)
+		close(fd);
+	return err;
+}
+
+struct memalloc_live_record *addresses_read_records(size_t max, size_t *count)
+{
+	struct memalloc_records_request request = {};
+	struct memalloc_live_record *records;
+
+	if (ask_for_records(&request))
+		return NULL;
+	/* Room that stays empty takes no memory. */
+	request.capacity =
+		MIN(request.count + request.count / 4 + RECORDS_SPARE, max);
+	records = alloc_zeroed(request.capacity, sizeof(*records));
+	request.records = (uintptr_t)records;
+	if (ask_for_records(&request)) {
+		free(records);
+		return NULL;
+	}
+	*count = MIN(request.count, request.capacity);
+	return records;
+}

@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Gathers the suspects that have one cause into one finding, and ranks those.
+ */
+#include "base/alloc.h"
+#include "model/judgement.h"
+
+/* Each suspect is compared with every finding so far, so those are limited. */
+#define FINDINGS_COMPARED_MAX 256
+
+struct finding {
+	const struct opinion *leader;
+	uint64_t bytes;
+	/* Its place before the findings were sorted, from 1. */
+	uint32_t number;
+};
+
+/* Strings are interned, so their addresses stand for them. */
+static bool same_function(const struct frame *a, const struct frame *b)
+{
+	return a->symbol == b->symbol && a->module == b->module && *a->symbol;
+}
+
+static bool same_call(const struct frame *a, const struct frame *b)
+{
+	return a->symbol == b->symbol && a->module == b->module &&
+	       a->offset == b->offset;
+}
+
+/*
+ * Two calls of one function count. One call that leads to both does not: that is
+ * how a worker or a system call runs things that have nothing in common.
+ */
+bool findings_share_a_caller(const struct stack *a, const struct stack *b)
+{
+	for (uint32_t i = a->owner; i + 1 < a->depth; i++) {
+		for (uint32_t j = b->owner; j + 1 < b->depth; j++) {
+			if (same_function(a->frames[i], b->frames[j]) &&
+			    a->frames[i]->offset != b->frames[j]->offset &&
+			    same_call(a->frames[i + 1], b->frames[j + 1]))
+				return true;
+		}
+	}
+	return false;
+}
+
+static bool have_one_cause(const struct opinion *a, const struct opinion *b)
+{
+	return a->life->kind == b->life->kind ||
+	       a->life->identity == b->life->identity ||
+	       (a->is_held && b->is_held &&
+		a->life->command == b->life->command) ||
+	       (signs_in_step(&a->signs, &b->signs) &&
+		findings_share_a_caller(a->life->stack, b->life->stack));
+}
+
+static int compare_numbers(uint64_t a, uint64_t b)
+{
+	return (a > b) - (a < b);
+}
+
+/* What a program may yet give back is the least of the doubts. */
+static unsigned int standing(const struct opinion *opinion)
+{
+	return 2 * opinion->confidence -
+	       (opinion->confidence && opinion->is_held);
+}
+
+static int compare_suspects(const void *left, const void *right)
+{
+	const struct opinion *a = left, *b = right;
+
+	return compare_numbers(standing(b), standing(a)) ?:
+		       compare_numbers(b->life->counts.bytes, a->life->counts.bytes) ?:
+		       compare_numbers(a->life->identity, b->life->identity);
+}
+
+static int compare_findings(const void *left, const void *right)
+{
+	const struct finding *a = left, *b = right;
+
+	return compare_numbers(standing(b->leader), standing(a->leader)) ?:
+		       compare_numbers(b->bytes, a->bytes)		 ?:
+		       compare_numbers(a->number, b->number);
+}
+
+/* Leaders first, so that no finding is pushed out of a report by another's rows. */
+static int compare_members(const void *left, const void *right)
+{
+	const struct opinion *a = left, *b = right;
+
+	return compare_numbers(b->leads, a->leads)	       ?:
+		       compare_numbers(a->finding, b->finding) ?:
+		       compare_suspects(left, right);
+}
+
+static void rank(struct judgement *judgement, size_t suspects,
+		 struct finding *findings, size_t count)
+{
+	uint32_t *ranks = alloc_zeroed(count + 1, sizeof(*ranks));
+
+	qsort(findings, count, sizeof(*findings), compare_findings);
+	for (size_t i = 0; i < count; i++) {
+		ranks[findings[i].number] = i + 1;
+		if (findings[i].leader->confidence == CONFIDENCE_HIGH)
+			judgement->leaks++;
+		else
+			judgement->doubts++;
+	}
+	for (size_t i = 0; i < suspects; i++)
+		judgement->opinions[i].finding =
+			ranks[judgement->opinions[i].finding];
+	qsort(judgement->opinions, suspects, sizeof(struct opinion),
+	      compare_members);
+	free(ranks);
+}
+
+void findings_group(struct judgement *judgement)
+{
+	struct opinion *opinions = judgement->opinions;
+	struct finding *findings = NULL;
+	size_t count = 0, done;
+
+	if (judgement->count)
+		qsort(opinions, judgement->count, sizeof(*opinions),
+		      compare_suspects);
+	for (done = 0; done < judgement->count && opinions[done].confidence;
+	     done++) {
+		struct opinion *opinion = &opinions[done];
+		size_t at = 0;
+
+		while (at < count &&
+		       !have_one_cause(findings[at].leader, opinion))
+			at = at + 1 < FINDINGS_COMPARED_MAX ? at + 1 : count;
+		opinion->leads = at == count;
+		if (opinion->leads)
+			*ARRAY_APPEND(findings, count) =
+				(struct finding){ opinion, 0, at + 1 };
+		findings[at].bytes += opinion->life->counts.bytes;
+		opinion->finding = at + 1;
+	}
+	if (count)
+		rank(judgement, done, findings, count);
+	free(findings);
+}

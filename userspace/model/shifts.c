@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Regular shifts find a steady leak, however well the host's own ups and downs hide
+ * it. Growth calls a long one, for a leak that is fast or comes in rare bursts.
+ */
+#include "model/shifts.h"
+
+#include <sys/param.h>
+
+#include "base/units.h"
+
+/* Half a shift that comes too early, the longest rest and a shift fit in a day. */
+#define SHIFT_HOURS 3
+#define REST_HOURS_MIN 12
+#define REST_HOURS_MAX 19
+#define FOLLOW_HOURS 1
+#define PERIOD_HOURS 0.25
+#define NEWS_BYTES (32 * MIB)
+#define RAM_PER_NEWS 200
+
+static uint64_t after(const struct shifts *shifts, uint64_t now_ms,
+		      double hours)
+{
+	return now_ms + (uint64_t)((double)shifts->window_ms * hours / 24);
+}
+
+static void work_until(struct shifts *shifts, uint64_t end_ms)
+{
+	shifts->shift_end_ms = MAX(shifts->shift_end_ms, end_ms);
+	shifts->rest_end_ms = 0;
+}
+
+void shifts_begin(struct shifts *shifts, uint64_t now_ms)
+{
+	work_until(shifts, after(shifts, now_ms, SHIFT_HOURS));
+}
+
+void shifts_note_leak(struct shifts *shifts, uint64_t now_ms)
+{
+	work_until(shifts, after(shifts, now_ms, FOLLOW_HOURS));
+}
+
+/* What is known only rises, so a daily peak calls one shift and no second. */
+static void end_period(struct shifts *shifts, uint64_t now_ms)
+{
+	int64_t news = (int64_t)(NEWS_BYTES + shifts->ram_bytes / RAM_PER_NEWS);
+
+	if (shifts->known_bytes && shifts->floor_bytes <= shifts->known_bytes)
+		return;
+	if (shifts->known_bytes)
+		work_until(shifts, now_ms + shifts->window_ms);
+	shifts->known_bytes = shifts->floor_bytes + news;
+}
+
+void shifts_note_size(struct shifts *shifts, uint64_t now_ms, int64_t bytes)
+{
+	shifts->floor_bytes = MIN(shifts->floor_bytes, bytes);
+	if (now_ms < shifts->period_end_ms)
+		return;
+	if (shifts->period_end_ms)
+		end_period(shifts, now_ms);
+	shifts->period_end_ms = after(shifts, now_ms, PERIOD_HOURS);
+	shifts->floor_bytes = bytes;
+}
+
+/* Rests vary, or what runs at one time of day could always fall into them. */
+bool shifts_is_on(struct shifts *shifts, uint64_t now_ms, double chance)
+{
+	if (now_ms >= shifts->shift_end_ms && !shifts->rest_end_ms)
+		shifts->rest_end_ms =
+			after(shifts, now_ms,
+			      REST_HOURS_MIN + chance * (REST_HOURS_MAX -
+							 REST_HOURS_MIN));
+	if (shifts->rest_end_ms && now_ms >= shifts->rest_end_ms)
+		shifts_begin(shifts, now_ms);
+	return !shifts->rest_end_ms;
+}

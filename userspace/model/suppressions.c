@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Reads "leak:PATTERN" lines, and matches them against every frame of a stack.
+ */
+#include "model/suppressions.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+#include <string.h>
+
+#include "base/alloc.h"
+
+#define KIND "leak:"
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define LINE_MAX_BYTES 4096
+
+/* The C library keeps what it allocates under these, and no call gives it back. */
+/* clang-format off */
+static const char *const keepers[] = {
+	"_IO_file_doallocate", "_IO_wfile_doallocate", "setlocale",
+	"bindtextdomain", "textdomain", "dcgettext", "tzset", "localtime",
+	"localtime_r", "gmtime", "gmtime_r", "mktime", "timegm", "strftime",
+	"setenv", "putenv", "atexit", "__cxa_atexit", "on_exit", "strerror",
+	"strerror_l", "strsignal", "getpwnam", "getpwuid", "getgrnam",
+	"getgrgid", "getpwnam_r", "getpwuid_r", "getgrnam_r", "getgrgid_r",
+	"gethostbyname", "__nss_database_get", "__resolv_context_get",
+	"__gconv_open", "pthread_setspecific", "dlerror", "ctime", "ctime_r",
+	"gettext", "dgettext",
+};
+
+/* clang-format on */
+
+static char *trim(char *line)
+{
+	char *end = strchr(line, '\0');
+
+	if (!strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
+		line += strlen(BYTE_ORDER_MARK);
+	while (end > line && isspace((unsigned char)end[-1]))
+		*--end = '\0';
+	return line + strspn(line, " \t");
+}
+
+int suppressions_read(struct suppressions *suppressions, FILE *file,
+		      const char *name)
+{
+	char buffer[LINE_MAX_BYTES];
+
+	for (size_t number = 1; fgets(buffer, sizeof(buffer), file); number++) {
+		char *line;
+
+		if (!strchr(buffer, '\n') && !feof(file))
+			return log_error(
+				"%s:%zu: the line is over %d bytes, or is not text in UTF-8",
+				name, number, LINE_MAX_BYTES - 2);
+		line = trim(buffer);
+		if (!*line || *line == '#')
+			continue;
+		if (strncmp(line, KIND, strlen(KIND)) != 0 ||
+		    !line[strlen(KIND)])
+			return log_error("%s:%zu: expected " KIND
+					 "PATTERN, not '%s'",
+					 name, number, line);
+		ARRAY_APPEND(suppressions->items, suppressions->count)->text =
+			alloc_string(trim(line + strlen(KIND)));
+	}
+	return ferror(file) ? log_error("cannot read %s: %m", name) : 0;
+}
+
+void suppressions_free(struct suppressions *suppressions)
+{
+	while (suppressions->count)
+		free(suppressions->items[--suppressions->count].text);
+	free(suppressions->items);
+	*suppressions = (struct suppressions){};
+}
+
+/* A pattern matches any part, unless ^ or $ ties it. Only * is special in between. */
+static char *to_glob(const char *pattern)
+{
+	char *glob = alloc_string(*pattern == '^' ? "" : "*");
+
+	for (pattern += *pattern == '^'; *pattern; pattern++) {
+		if (!strcmp(pattern, "$"))
+			return glob;
+		alloc_append(&glob, "%s%c", *pattern == '*' ? "" : "\\",
+			     *pattern);
+	}
+	alloc_append(&glob, "*");
+	return glob;
+}
+
+/* Of a module only the name is known, so a pattern's folders are left out for it. */
+static bool matches_frame(const char *glob, const struct frame *frame)
+{
+	const char *last = strrchr(glob, '/');
+
+	return !fnmatch(glob, frame->symbol, 0) ||
+	       !fnmatch(glob, frame->module, 0) ||
+	       (frame->file && !fnmatch(glob, frame->file, 0)) ||
+	       (last && last[1] == '\\' &&
+		!fnmatch(last + 1, frame->module, 0));
+}
+
+/* For each frame, the first line that matches it, from 1; or 0. */
+static size_t *match_frames(const struct suppressions *suppressions,
+			    const struct profile *profile)
+{
+	size_t *lines = alloc_zeroed(profile->frame_count, sizeof(*lines));
+
+	for (size_t line = suppressions->count; line; line--) {
+		char *glob = to_glob(suppressions->items[line - 1].text);
+
+		for (size_t i = 0; i < profile->frame_count; i++) {
+			if (matches_frame(glob, profile->frames[i]))
+				lines[i] = line;
+		}
+		free(glob);
+	}
+	return lines;
+}
+
+static bool is_keeper(const char *function)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(keepers); i++) {
+		if (!strcmp(function, keepers[i]))
+			return true;
+	}
+	return false;
+}
+
+static bool is_in(const struct frame *frame, const char *library)
+{
+	return !strncmp(frame->module, library, strlen(library));
+}
+
+/* The loader's records, and what the libraries set up before the program runs. */
+static bool is_of_runtime(const struct stack *stack)
+{
+	if (stack->callee && is_keeper(stack->callee))
+		return true;
+	for (uint32_t i = 1; i < stack->depth; i++) {
+		const struct frame *frame = stack->frames[i];
+
+		if (is_in(frame, "ld-") || is_keeper(frame->symbol))
+			return true;
+		if (i >= stack->owner && !is_in(frame, "libc.so") &&
+		    !is_in(frame, "libstdc++"))
+			return false;
+	}
+	return false;
+}
+
+static struct counts *find_excuse(struct suppressions *suppressions,
+				  const size_t *lines,
+				  const struct stack *stack)
+{
+	if (is_of_runtime(stack))
+		return &suppressions->of_runtime;
+	for (uint32_t i = 0; i < stack->depth; i++) {
+		size_t line = lines[stack->frames[i]->index];
+
+		if (line)
+			return &suppressions->items[line - 1].counts;
+	}
+	return NULL;
+}
+
+void suppressions_apply(struct suppressions *suppressions,
+			struct profile *profile)
+{
+	size_t *lines = match_frames(suppressions, profile);
+
+	for (size_t i = 0; i < profile->site_count; i++) {
+		struct site *site = profile->sites[i];
+		struct counts *excuse =
+			find_excuse(suppressions, lines, site->stack);
+
+		if (site->allocator != ALLOCATOR_HEAP) {
+			site_hide(site);
+		} else if (excuse) {
+			counts_add(excuse, &site->counts);
+			site->counts.bytes = 0;
+			site->counts.objects = 0;
+		}
+	}
+	free(lines);
+}

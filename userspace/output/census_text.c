@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * A census, for people.
+ */
+#include <inttypes.h>
+
+#include "base/escape.h"
+#include "base/units.h"
+#include "output/census.h"
+#include "output/text.h"
+
+static const struct {
+	const char *title, *size, *count, *name;
+	bool is_limited;
+} tables[TABLE_COUNT] = {
+	[TABLE_KINDS] = { "All of RAM", "size", "share", "kind" },
+	[TABLE_CACHES] = { "Largest slab caches", "in use", "objects", "cache",
+			   true },
+	[TABLE_VMALLOC] = { "Largest callers of vmalloc", "size", "areas",
+			    "caller", true },
+	[TABLE_PAGE_POOLS] = { "Page pools", "size", "in flight", "device" },
+	[TABLE_DYING_CGROUPS] = { "What pins the dying cgroups", "charged",
+				  "cgroups", "cause" },
+};
+
+static void print_row(FILE *out, const struct census *census,
+		      enum census_table table, const struct census_row *row)
+{
+	fprintf(out, "%12s ", units_size(row->bytes).text);
+	if (table == TABLE_KINDS)
+		fprintf(out, "%9.1f%%  ",
+			100 * (double)row->bytes / (double)census->total_bytes);
+	else
+		fprintf(out, "%10" PRIu64 "  ", row->count);
+	escape_print(out, row->name);
+	if (row->note) {
+		fputs(" (", out);
+		escape_print(out, row->note);
+		fputc(')', out);
+	}
+	fputc('\n', out);
+}
+
+static void print_table(FILE *out, const struct census *census,
+			enum census_table table, size_t top)
+{
+	const struct census_rows *rows = &census->tables[table];
+
+	if (!rows->count)
+		return;
+	fprintf(out, "%s:\n%12s %10s  %s\n", tables[table].title,
+		tables[table].size, tables[table].count, tables[table].name);
+	for (size_t i = 0;
+	     i < rows->count && (i < top || !tables[table].is_limited); i++)
+		print_row(out, census, table, &rows->items[i]);
+	if (table == TABLE_KINDS)
+		print_row(out, census, table,
+			  &(struct census_row){ "total", census->total_bytes });
+	fputc('\n', out);
+}
+
+static void print_holders(FILE *out, const struct shape *shape)
+{
+	for (size_t i = 0; i < shape->holder_count; i++) {
+		text_label(out, i ? "" : "held_by");
+		escape_print(out, shape->held_by[i].way);
+		if (shape->holder_count > 1)
+			fprintf(out, ", for %.0f%%",
+				100 * shape->held_by[i].share);
+		fputc('\n', out);
+	}
+}
+
+static void print_shape(FILE *out, const struct census *census, size_t rank)
+{
+	const struct shape *shape = &census->shapes[rank - 1];
+
+	text_title(out, rank, "shape");
+	if (shape->cache) {
+		text_label(out, "cache");
+		text_cache(out, census->profile, shape->cache);
+		fputc('\n', out);
+	}
+	if (shape->kind) {
+		text_label(out, "kind");
+		escape_print(out, shape->kind);
+		fputc('\n', out);
+	}
+	text_field(out, "share", "%.1f%%", 100 * shape->share);
+	text_field(out, "size", "%" PRIu64 "B", shape->bytes);
+	text_field(out, "sampling_error", "%" PRIu64 "B", shape->error_bytes);
+	if (!shape->pointer_count)
+		text_field(out, "points_to", "nothing");
+	for (size_t i = 0; i < shape->pointer_count; i++) {
+		text_label(out, i ? "" : "points_to");
+		fprintf(out, "+%u ", shape->points_to[i].offset);
+		escape_print(out, shape->points_to[i].target);
+		fputc('\n', out);
+	}
+	print_holders(out, shape);
+	if (shape->likely_stack) {
+		text_frame_field(out, "likely_stack",
+				 stack_owner(shape->likely_stack));
+		fputs("stack_info:\n", out);
+		text_frames(out, shape->likely_stack);
+	}
+	fputc('\n', out);
+}
+
+void census_print_abnormal(FILE *out, const struct census *census)
+{
+	fputs(census->abnormal_count ? "Abnormally large:\n" :
+				       "Nothing is abnormally large.\n",
+	      out);
+	for (size_t i = 0; i < census->abnormal_count; i++) {
+		const struct abnormality *abnormal = &census->abnormal[i];
+
+		fprintf(out, "%12s  ",
+			abnormal->bytes ? units_size(abnormal->bytes).text :
+					  "");
+		escape_print(out, abnormal->what);
+		fprintf(out, ": memalloc %s\n", abnormal->next);
+	}
+}
+
+void census_print_text(FILE *out, const struct census *census, size_t top)
+{
+	for (size_t i = 0; i < census->note_count; i++) {
+		escape_print(out, census->notes[i]);
+		fputs(i + 1 == census->note_count ? "\n\n" : "\n", out);
+	}
+	for (int table = 0; table < TABLE_COUNT; table++)
+		print_table(out, census, table, top);
+	for (size_t i = 0; i < top && i < census->shape_count; i++)
+		print_shape(out, census, i + 1);
+	if (census->looked_for_abnormal) {
+		census_print_abnormal(out, census);
+		fputc('\n', out);
+	}
+	if (census->next)
+		fprintf(out, "Next: memalloc %s\n", census->next);
+}

@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Gives inspect/ its memory.
+ */
+#include "run/machine.h"
+
+#include <memalloc/abi.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/units.h"
+#include "host/pageflags.h"
+#include "kernel/addresses.h"
+#include "kernel/loader.h"
+#include "output/progress.h"
+
+#define LOOK_GAP_MS 200
+#define NICENESS 5
+
+static struct machine *to_machine(struct memory *memory)
+{
+	return (struct machine *)memory;
+}
+
+static bool read_memory(struct memory *memory, uint64_t address, void *buffer,
+			size_t size)
+{
+	return kcore_read(&to_machine(memory)->kcore, address, buffer, size);
+}
+
+static struct field find_field(struct memory *memory, const char *path)
+{
+	return types_field(to_machine(memory)->types, path);
+}
+
+static bool find_symbol(struct memory *memory, uint64_t address,
+			uint64_t not_below, struct symbol *symbol)
+{
+	struct namer *namer = to_machine(memory)->namer;
+	bool may_end;
+
+	if (!namer || !namer->find(namer, address, symbol, &may_end) ||
+	    address - symbol->offset < not_below) {
+		*symbol = (struct symbol){};
+		return false;
+	}
+	if (may_end && symbol->offset)
+		*symbol->name = '\0';
+	return true;
+}
+
+static bool find_caller(struct memory *memory, uint64_t address,
+			struct symbol *symbol)
+{
+	struct namer *namer = to_machine(memory)->namer;
+	bool may_end;
+
+	return namer && namer->find(namer, address, symbol, &may_end);
+}
+
+static bool goes_on(struct memory *memory, const char *what, double done)
+{
+	struct machine *machine = to_machine(memory);
+	uint64_t now_ms = units_monotonic_ms();
+
+	if (now_ms < machine->next_look_ms)
+		return true;
+	machine->next_look_ms = now_ms + LOOK_GAP_MS;
+	progress_show("%s: %.0f%%. Ctrl+C ends early.", what,
+		      100 * MIN(done, 1));
+	return waiter_wait(machine->waiter, now_ms, -1) != WAKE_SIGNAL;
+}
+
+static const struct memory_ops machine_ops = {
+	.read = read_memory,
+	.field = find_field,
+	.symbol = find_symbol,
+	.caller = find_caller,
+	.goes_on = goes_on,
+};
+
+void machine_init(struct machine *machine, struct waiter *waiter)
+{
+	*machine = (struct machine){
+		.memory = { .ops = &machine_ops,
+			    .page_size = sysconf(_SC_PAGESIZE) },
+		.waiter = waiter,
+	};
+}
+
+int machine_open(struct machine *machine)
+{
+	if (kcore_open(&machine->kcore))
+		return -1;
+	machine->types = types_open();
+	if (!machine->types)
+		return -1;
+	machine->memory.page_struct_size =
+		types_field(machine->types, "page").size;
+	return kcore_locate(&machine->kcore, &machine->memory);
+}
+
+void machine_find_names(struct machine *machine)
+{
+	machine->namer = kallsyms_open();
+	if (machine->namer || access(MEMALLOC_PROC_DIR, F_OK) ||
+	    loader_acquire())
+		return;
+	machine->holds_module = true;
+	machine->namer = addresses_open_namer();
+}
+
+static void forget_survey(struct memory *memory)
+{
+	free(memory->areas);
+	memory->areas = NULL;
+	memory->area_count = 0;
+	pages_free(&memory->pages);
+}
+
+int machine_survey(struct machine *machine, struct atlas *atlas,
+		   struct profile *names)
+{
+	if (!machine->memory.pages.chunk_count)
+		setpriority(PRIO_PROCESS, 0,
+			    getpriority(PRIO_PROCESS, 0) + NICENESS);
+	atlas_close(atlas);
+	forget_survey(&machine->memory);
+	return pageflags_read(&machine->memory, true) ?:
+		       atlas_open(atlas, &machine->memory, names);
+}
+
+void machine_close(struct machine *machine)
+{
+	if (machine->namer)
+		machine->namer->close(machine->namer);
+	if (machine->holds_module)
+		loader_release();
+	types_close(machine->types);
+	kcore_close(&machine->kcore);
+	free(machine->memory.cpu_offsets);
+	forget_survey(&machine->memory);
+}

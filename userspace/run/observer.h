@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Feeds a watch from a run's readings, and from /proc.
+ */
+#ifndef RUN_OBSERVER_H
+#define RUN_OBSERVER_H
+
+#include "host/gauges.h"
+#include "run/run.h"
+
+struct observer {
+	struct watch watch;
+	struct gauges gauges;
+	/* Private. */
+	uint64_t read_ms, read_elapsed_ms;
+	char comm[16];
+};
+
+/* As watch_init(). */
+void observer_init(struct observer *observer, uint64_t duration_ms,
+		   uint64_t step_ms);
+void observer_free(struct observer *observer);
+
+/* Have the source's next reading give the cohorts that the watch needs. */
+void observer_prepare(struct observer *observer, struct source *source);
+
+/* Add that reading. With @with_gauges, add what /proc says too. */
+int observer_add(struct observer *observer, const struct run *run,
+		 bool with_gauges);
+
+/* When the present step ends, by units_monotonic_ms(). */
+uint64_t observer_step_end_ms(const struct observer *observer);
+
+#endif /* RUN_OBSERVER_H */

@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Writes a watch down. docs/recordings.md has the grammar.
+ */
+#include "store/evidence.h"
+
+#include <inttypes.h>
+
+#include "base/alloc.h"
+#include "kernel/tagged.h"
+
+#define FIELD(name)                                         \
+	{                                                   \
+#name, offsetof(struct circumstances, name) \
+	}
+
+const struct evidence_field evidence_fields[] = {
+	FIELD(step_ms),		FIELD(duration_ms),   FIELD(sample_bytes),
+	FIELD(error_bytes),	FIELD(page_size),     FIELD(cpus),
+	FIELD(lost_events),	FIELD(missed_calls),  FIELD(blind_spots),
+	FIELD(missed_frees),	FIELD(dying_cgroups), FIELD(cached_cgroups),
+	FIELD(nameless_inodes), FIELD(has_drains),    FIELD(has_ended),
+	FIELD(has_failed),	FIELD(reclaimed),     {},
+};
+
+/* Differences are mostly 0, and those are left out. */
+static void write_series(FILE *out, const char *key, const int64_t *series)
+{
+	fprintf(out, " %s=", key);
+	for (unsigned int i = 0; i < MEMALLOC_COHORTS; i++) {
+		int64_t change = series[i] - (i ? series[i - 1] : 0);
+
+		if (change)
+			fprintf(out, "%u:%" PRId64 ",", i, change);
+	}
+}
+
+static void write_counts(FILE *out, const char *key, const uint32_t *counts)
+{
+	fprintf(out, " %s=", key);
+	for (unsigned int i = 0; i < MEMALLOC_COHORTS; i++) {
+		if (counts[i])
+			fprintf(out, "%u:%u,", i, counts[i]);
+	}
+}
+
+static void write_new_frames(FILE *out, struct map *known,
+			     const struct stack *stack)
+{
+	for (uint32_t i = 0; i < stack->depth; i++) {
+		const struct frame *frame = stack->frames[i];
+
+		if (map_get(known, frame->index) != MAP_NONE)
+			continue;
+		map_set(known, frame->index, known->count);
+		fputs("frame", out);
+		tagged_write_field(out, "symbol", frame->symbol);
+		tagged_write_field(out, "module", frame->module);
+		fprintf(out, " offset=%" PRIu64 "\n", frame->offset);
+	}
+}
+
+static void write_life(FILE *out, struct map *known, const struct life *life)
+{
+	const struct counts *counts = &life->counts;
+	const struct stack *stack = counts->objects ? life->stack : NULL;
+
+	if (stack)
+		write_new_frames(out, known, stack);
+	fprintf(out, "life kind=%" PRIu64 " pool=%u allocs=%" PRIu64,
+		life->kind, life->pool, counts->allocs);
+	write_counts(out, "died", life->died);
+	if (stack) {
+		fprintf(out,
+			" class=%s checked=%d bytes=%" PRIu64
+			" objects=%" PRIu64,
+			class_name(life->class), life->checked, counts->bytes,
+			counts->objects);
+		fprintf(out, " command=%" PRIu64, life->command);
+		write_counts(out, "alive", life->alive);
+		write_series(out, "held", life->bytes);
+		fprintf(out, " owner=%u frames=", stack->owner);
+		for (uint32_t i = 0; i < stack->depth; i++)
+			fprintf(out, "%u,",
+				map_get(known, stack->frames[i]->index));
+	}
+	fputc('\n', out);
+}
+
+static void write_gauges(FILE *out, const struct watch *watch)
+{
+	for (int i = 0; i < BALANCE_COUNT; i++) {
+		const struct balance *balance = &watch->balances[i];
+
+		if (!balance->is_measured)
+			continue;
+		fprintf(out, "balance id=%d whole=%d", i, balance->is_whole);
+		write_series(out, "used", balance->used);
+		write_series(out, "tracked", balance->tracked);
+		fputc('\n', out);
+	}
+	for (size_t i = 0; i < watch->pool_count; i++) {
+		const struct pool *pool = &watch->pools[i];
+
+		fprintf(out, "pool allocator=%s",
+			allocator_name(pool->allocator));
+		if (pool->cache)
+			tagged_write_field(out, "cache", pool->cache);
+		write_series(out, "drained", pool->drained);
+		write_series(out, "size", pool->size);
+		fputc('\n', out);
+	}
+}
+
+char *evidence_text(const struct watch *watch)
+{
+	struct map known = {};
+	size_t length;
+	char *text;
+	FILE *out = alloc_check(open_memstream(&text, &length));
+
+	fprintf(out, "watch abi=%d.%d", MEMALLOC_ABI_MAJOR, MEMALLOC_ABI_MINOR);
+	for (const struct evidence_field *field = evidence_fields; field->key;
+	     field++)
+		fprintf(out, " %s=%" PRIu64, field->key,
+			*(const uint64_t *)((const char *)&watch->is +
+					    field->offset));
+	fputc('\n', out);
+	write_gauges(out, watch);
+	for (size_t i = 0; i < watch->life_count; i++)
+		write_life(out, &known, &watch->lives[i]);
+	map_clear(&known);
+	fclose(out);
+	return alloc_check(text);
+}
