@@ -5,6 +5,7 @@ import { Refusal } from './input/refusal.js';
 import { parseReport } from './input/report.js';
 import { computeRows } from './model/rows.js';
 import { showCaveats } from './view/caveats.js';
+import { showCensus } from './view/census.js';
 import {
 	listenToControls, resetControls, showControls,
 } from './view/controls.js';
@@ -17,7 +18,7 @@ import { showAbout, showSummary } from './view/summary.js';
 import { followTheme } from './view/theme.js';
 import { Timeline } from './view/timeline.js';
 
-/** @import { Choice, Recording, Row } from './model/types.js' */
+/** @import { Census, Choice, Recording, Row } from './model/types.js' */
 
 const timeline = new Timeline(choose);
 const table = new StackTable();
@@ -72,6 +73,8 @@ function present(recording, baseline) {
 	};
 
 	document.body.classList.add('loaded');
+	document.body.classList.remove('of-census');
+	fill('census', []);
 	flame.zoom = [];
 	resetControls(choice);
 	showAbout(choice);
@@ -79,14 +82,29 @@ function present(recording, baseline) {
 	show(choice);
 }
 
+/** @param {Census} census */
+function presentCensus(census) {
+	current = undefined;
+	document.body.classList.add('loaded', 'of-census');
+	showCensus(census);
+}
+
 /**
  * Of two recordings, the earlier is the baseline.
- * @param {Recording[]} recordings one or two
+ * @param {(Recording | Census)[]} opened one or two
  */
-function presentInOrder(recordings) {
+function presentInOrder(opened) {
+	const recordings = opened.filter(one => 'stacks' in one);
+	const census = opened.find(one => 'shapes' in one);
 	const [first, second] =
 		recordings.sort((a, b) => a.startMs - b.startMs);
-	present(second ?? first, second ? first : null);
+
+	if (census && opened.length > 1)
+		throw new Refusal('a census has no stacks to compare.');
+	if (census)
+		presentCensus(census);
+	else
+		present(second ?? first, second ? first : null);
 }
 
 /**
@@ -110,6 +128,7 @@ function refuse(name, error) {
  */
 async function openFiles(files, compare) {
 	const request = ++latestRequest;
+	/** @type {(Recording | Census)[]} */
 	const recordings = compare && current ? [current.recording] : [];
 	let name = `${files.length} files`;
 
@@ -123,7 +142,7 @@ async function openFiles(files, compare) {
 			const text = await readReportText(file);
 			if (request !== latestRequest)
 				return;
-			recordings.push(parseReport(text));
+			recordings.push(parseReport(text, name));
 		}
 		fill('progress', []);
 		if (files.length)
@@ -131,6 +150,17 @@ async function openFiles(files, compare) {
 	} catch (error) {
 		if (request === latestRequest)
 			refuse(name, error);
+	}
+}
+
+function ownName() {
+	const name = location.pathname.split('/').at(-1) ?? '';
+
+	try {
+		return decodeURIComponent(name);
+	} catch {
+		/* Its bytes are not UTF-8. */
+		return name;
 	}
 }
 
@@ -142,7 +172,7 @@ function openInlineData() {
 	holder.remove();
 	try {
 		if (!text.startsWith('@'))
-			present(parseReport(text), null);
+			presentInOrder([parseReport(text, ownName())]);
 	} catch (error) {
 		refuse('This report', error);
 	}

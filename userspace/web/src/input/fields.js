@@ -75,6 +75,25 @@ export class Fields {
 	}
 
 	/** @param {string} key */
+	has(key) {
+		return (this.values[key] ?? null) !== null;
+	}
+
+	/** @param {string} key */
+	real(key) {
+		const value = this.values[key] ?? 0;
+		return typeof value === 'number' ? value : malformed(key);
+	}
+
+	/**
+	 * A list of strings, which may be absent.
+	 * @param {string} key
+	 */
+	texts(key) {
+		return this.list(key, []).map(item => asText(item, key));
+	}
+
+	/** @param {string} key */
 	flag(key, fallback = false) {
 		const value = this.values[key] ?? fallback;
 		return typeof value === 'boolean' ? value : malformed(key);
@@ -101,8 +120,7 @@ export class Fields {
 	 * @param {string} key
 	 */
 	integerOrNull(key) {
-		return (this.values[key] ?? null) === null ? null :
-			this.integer(key);
+		return this.has(key) ? this.integer(key) : null;
 	}
 
 	/**

@@ -3,16 +3,21 @@
  * Turns report.json (docs/browser-report.md) into a Recording. Everything is
  * checked here, so that the rest of the page can trust what it is given.
  */
+import { readCensus } from './census.js';
 import {
 	Fields, asInteger, asList, asText, lookUp, malformed,
 } from './fields.js';
 import { Refusal } from './refusal.js';
 
-/** @import { Frame, Interval, Recording, Stack } from '../model/types.js' */
+/** @import { Census, Frame, Interval } from '../model/types.js' */
+/** @import { Recording, Stack } from '../model/types.js' */
 
 const FORMAT = 'memalloc-report';
+const CENSUS_FORMAT = 'memalloc-census';
 const VERSION = 1;
 const MAX_DEPTH = 1024;
+const FRAME_INLINED = 1;
+const FRAME_UNLOADED = 2;
 /** Two of these still add up to a valid Date. */
 const MAX_TIME_MS = 2 ** 47;
 
@@ -26,23 +31,41 @@ function readTime(fields, key) {
 }
 
 /**
+ * A frame as the reader's text has it.
+ * @param {string} name
+ * @param {number} offset
+ * @param {string} module
+ * @param {number} flags
+ */
+function printed(name, offset, module, flags) {
+	const place = `[${module || 'unknown'}` +
+		`${flags & FRAME_UNLOADED ? ', unloaded' : ''}]`;
+
+	return flags & FRAME_INLINED ? `${name} ${place} (inlined)` :
+		`${name || '?'}+0x${offset.toString(16)} ${place}`;
+}
+
+/**
  * @param {unknown} value
  * @param {string[]} names
  * @returns {Frame}
  */
 function readFrame(value, names) {
-	const [symbolAt, moduleAt, offset, sourceAt] = asList(value, 'frames');
-	const symbol = lookUp(names, symbolAt, 'frames') || '(no name)';
+	const [symbolAt, moduleAt, offset, sourceAt, flags] =
+		asList(value, 'frames');
+	const name = lookUp(names, symbolAt, 'frames');
+	const symbol = name || '(no name)';
 	const module = lookUp(names, moduleAt, 'frames');
 	const source = sourceAt === undefined ? '' :
 		lookUp(names, sourceAt, 'frames');
 	const label = module && module !== 'kernel' ?
 		`${symbol} [${module}]` : symbol;
+	const text = printed(name, asInteger(offset ?? 0, 'frames'), module,
+		asInteger(flags ?? 0, 'frames')) + (source && ` ${source}`);
 
 	return {
-		symbol, module, source, label,
-		offset: asInteger(offset ?? 0, 'frames'),
-		searchText: `${label}\n${source}`.toLowerCase(),
+		symbol, module, label, text,
+		searchText: `${label}\n${text}`.toLowerCase(),
 	};
 }
 
@@ -56,19 +79,65 @@ function readSize(value) {
 	return size.power >= 0 && size.power < 64 ? size : malformed('sizes');
 }
 
+/** @param {Fields} fields */
+function readProof(fields) {
+	return fields.integerOrNull('lost_size') === null ? null : {
+		lostBytes: fields.integer('lost_size'),
+		lostObjects: fields.integer('lost_count'),
+		doubtfulObjects: fields.integer('doubtful_count', 0),
+		doubt: fields.text('doubt', ''),
+		heldBy: fields.text('held_by', ''),
+	};
+}
+
+/** @param {Fields} fields */
+function readTrend(fields) {
+	return {
+		rate: fields.integer('rate'),
+		isPerRun: fields.real('objects_per_run') > 0,
+		confidence: fields.text('confidence', ''),
+		finding: fields.integer('finding', 0),
+		leads: fields.flag('leads'),
+		reason: fields.text('reason', ''),
+	};
+}
+
+/**
+ * @param {Fields} fields
+ * @param {Frame[]} allFrames
+ */
+function readCalls(fields, allFrames) {
+	const indexes = fields.list('frames');
+
+	if (indexes.length > MAX_DEPTH)
+		malformed('frames');
+	return {
+		frames: indexes.map(at => lookUp(allFrames, at, 'frames')),
+		truncated: fields.flag('truncated'),
+	};
+}
+
+/**
+ * @param {Fields} fields
+ * @param {Frame[]} allFrames
+ */
+function readFreer(fields, allFrames) {
+	return {
+		...readCalls(fields, allFrames),
+		objects: fields.integer('objects'),
+	};
+}
+
 /**
  * @param {Fields} fields
  * @param {Frame[]} allFrames
  * @returns {Stack}
  */
 function readStack(fields, allFrames) {
-	const frames = fields.list('frames').map(
-		index => lookUp(allFrames, index, 'frames'));
+	const { frames, truncated } = readCalls(fields, allFrames);
 	/* A stack that is all allocator is owned by its outermost frame. */
 	const owner = Math.min(fields.integer('owner', 0), frames.length - 1);
 
-	if (frames.length > MAX_DEPTH)
-		malformed('frames');
 	return {
 		id: fields.text('id'),
 		allocator: fields.text('allocator'),
@@ -77,9 +146,12 @@ function readStack(fields, allFrames) {
 		owner,
 		title: frames[owner]?.label ?? '(unknown stack)',
 		module: fields.text('module', ''),
-		caches: fields.list('caches', []).map(
-			name => asText(name, 'caches')),
-		truncated: fields.flag('truncated'),
+		stackIds: fields.list('stack_ids', []).map(
+			id => String(asInteger(id, 'stack_ids'))),
+		caches: fields.texts('caches'),
+		commands: fields.texts('commands'),
+		cgroups: fields.texts('cgroups'),
+		truncated,
 		interrupt: fields.flag('interrupt'),
 		sizes: fields.list('sizes', []).map(readSize),
 		allocs: fields.integerOrNull('allocs'),
@@ -87,6 +159,14 @@ function readStack(fields, allFrames) {
 		errorBytes: fields.integer('error_bytes', 0),
 		oldestMs: fields.integerOrNull('oldest_ms'),
 		verdict: fields.text('verdict', ''),
+		peakBytes: fields.integerOrNull('peak_bytes'),
+		temporaries: fields.integerOrNull('temporaries'),
+		trend: fields.has('trend') ?
+			readTrend(fields.object('trend')) : null,
+		proof: readProof(fields),
+		freer: fields.has('freed_stack') ?
+			readFreer(fields.object('freed_stack'), allFrames) :
+			null,
 	};
 }
 
@@ -105,6 +185,8 @@ function readInterval(fields, stacks) {
 	}
 	return {
 		timeMs: readTime(fields, 'time_ms'),
+		elapsedMs: fields.integerOrNull('elapsed_ms'),
+		isRestart: fields.flag('restart'),
 		changes: /** @type {number[]} */ (changes),
 		backingBytes: fields.integer('backing_bytes', 0),
 		lost: fields.integer('lost', 0),
@@ -148,8 +230,16 @@ function readAbout(about) {
 		lowerBound: about.flag('lower_bound'),
 		filters: filters.keys().map(key =>
 			`${asText(key, 'filters')}=${filters.text(key)}`),
-		notes: about.list('notes', []).map(
-			note => asText(note, 'notes')),
+		notes: about.texts('notes'),
+		finding: about.text('finding', ''),
+		verdictLines: about.texts('verdict'),
+		commandLine: about.text('command_line', ''),
+		ending: about.text('ending', ''),
+		status: about.integerOrNull('status'),
+		taint: about.integerOrNull('taint'),
+		modules: about.texts('modules'),
+		buildIds: about.objects('build_ids', []).map(
+			build => `${build.text('module')} ${build.text('id')}`),
 	};
 }
 
@@ -165,6 +255,7 @@ function readOmissions(report) {
 			name: spot.text('name'),
 			reason: spot.text('reason', ''),
 		})),
+		scan: report.texts('scan'),
 		gaps: report.objects('gaps', []).map(gap => ({
 			fromMs: readTime(gap, 'from_ms'),
 			toMs: readTime(gap, 'to_ms'),
@@ -194,7 +285,7 @@ function parseEnvelope(text) {
 	} catch {
 		throw new Refusal('its data is truncated, or is not JSON.');
 	}
-	if (json?.format !== FORMAT)
+	if (json?.format !== FORMAT && json?.format !== CENSUS_FORMAT)
 		throw new Refusal('it is not a memalloc package, nor the ' +
 			'report.json from one.');
 
@@ -208,23 +299,43 @@ function parseEnvelope(text) {
 }
 
 /**
+ * Older packages tell of a restart only by its gap.
+ * @param {Recording} recording
+ */
+function markRestarts(recording) {
+	for (const gap of recording.gaps) {
+		const after = recording.intervals.find(
+			({ timeMs }) => timeMs >= gap.toMs);
+
+		if (after?.elapsedMs === null)
+			after.isRestart = true;
+	}
+	return recording;
+}
+
+/**
  * @param {string} text
- * @returns {Recording}
+ * @param {string} fileName
+ * @returns {Recording | Census}
  * @throws {Refusal}
  */
-export function parseReport(text) {
+export function parseReport(text, fileName = '') {
 	const report = parseEnvelope(text);
+	if (report.text('format') === CENSUS_FORMAT)
+		return readCensus(report);
+
 	const names = report.list('names').map(name => asText(name, 'names'));
 	const frames = report.list('frames').map(
 		frame => readFrame(frame, names));
 	const stacks = report.objects('stacks').map(
 		fields => readStack(fields, frames));
 
-	return {
+	return markRestarts({
+		fileName: asText(fileName, 'file name'),
 		...readAbout(report.object('recording')),
 		...readOmissions(report),
 		stacks,
 		intervals: readIntervals(report, stacks),
 		ownerKinds: readOwners(report.object('owners', {})),
-	};
+	});
 }

@@ -26,6 +26,24 @@ export function holdingsAt({ stacks, intervals }, last) {
 }
 
 /**
+ * What each stack gained between two intervals. A restart forgets what was
+ * held, and that is no loss.
+ * @param {Recording} recording
+ * @param {number} from
+ * @param {number} to
+ */
+export function growthBetween({ stacks, intervals }, from, to) {
+	const growth = new Float64Array(stacks.length);
+
+	for (let interval = from + 1; interval <= to; interval++) {
+		const { changes, isRestart } = intervals[interval];
+		for (let at = 0; !isRestart && at < changes.length; at += 3)
+			growth[changes[at]] += changes[at + 1];
+	}
+	return growth;
+}
+
+/**
  * The bytes that each group held at every interval.
  * @param {Recording} recording
  * @param {number[][]} groups of stack indexes; no stack is in two
@@ -72,6 +90,18 @@ export function nearestInterval({ intervals }, timeMs) {
  * @param {number} to
  */
 export function watchedMs({ intervals, stoppedMs }, from, to) {
-	return Math.max(0, Math.min(intervals[to].timeMs, stoppedMs) -
-		intervals[from].timeMs);
+	let sum = 0;
+
+	for (let at = from + 1; at <= to; at++) {
+		const [before, now] = [intervals[at - 1], intervals[at]];
+
+		if (now.isRestart)
+			continue;
+		if (now.timeMs > stoppedMs)
+			sum += Math.max(0, stoppedMs - before.timeMs);
+		else
+			sum += (now.elapsedMs ?? now.timeMs) -
+				(before.elapsedMs ?? before.timeMs);
+	}
+	return sum;
 }

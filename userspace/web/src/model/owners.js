@@ -16,7 +16,7 @@
  * @param {Choice['recording']['ownerKinds'][number]} table
  * @returns {OwnerRow[]} largest first
  */
-export function ownerRows({ baseline, measure }, { kind, owners }) {
+export function ownerRows({ baseline, measure, search }, { kind, owners }) {
 	const earlier = baseline?.ownerKinds.find(other => other.kind === kind);
 	/** @type {Map<string, OwnerRow>} */
 	const rows = new Map();
@@ -30,6 +30,12 @@ export function ownerRows({ baseline, measure }, { kind, owners }) {
 		const row = rows.get(name) ?? { name, bytes: 0, objects: 0 };
 		rows.set(name, { ...row, growth: row.bytes - bytes });
 	}
-	return [...rows.values()].sort((a, b) =>
+	const changed = [...rows.values()].filter(
+		row => !baseline || row.growth !== 0);
+	const found = changed.filter(
+		row => row.name.toLowerCase().includes(search));
+
+	/* A search for something else leaves the table as it is. */
+	return (found.length ? found : changed).sort((a, b) =>
 		(b[measure] ?? 0) - (a[measure] ?? 0) || b.bytes - a.bytes);
 }

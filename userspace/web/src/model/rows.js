@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Works out each stack's figures for a moment, a range or a comparison. */
-import { holdingsAt } from './history.js';
+import { growthBetween, holdingsAt } from './history.js';
 
 /** @import { Choice, Recording, Row, Stack } from './types.js' */
+
+const STACK_ID = 'stack_id ';
 
 /** @param {Stack} stack */
 export function isUserPage({ memoryClass }) {
@@ -13,7 +15,7 @@ export function isUserPage({ memoryClass }) {
  * What must agree for two stacks to be the same one.
  * @param {Stack} stack
  */
-function identity({ id, allocator, memoryClass }) {
+export function identity({ id, allocator, memoryClass }) {
 	return `${id}\n${allocator}\n${memoryClass}`;
 }
 
@@ -22,7 +24,7 @@ function identity({ id, allocator, memoryClass }) {
  * @returns {Row[]}
  */
 function rowsOverRange({ recording, from, to }) {
-	const before = holdingsAt(recording, from);
+	const growth = growthBetween(recording, from, to);
 	const now = holdingsAt(recording, to);
 
 	return recording.stacks.map((stack, at) => ({
@@ -30,7 +32,7 @@ function rowsOverRange({ recording, from, to }) {
 		members: [at],
 		bytes: now.bytes[at],
 		objects: now.objects[at],
-		growth: now.bytes[at] - before.bytes[at],
+		growth: growth[at],
 	}));
 }
 
@@ -89,16 +91,56 @@ export function verdictOf({ stack, members }) {
 }
 
 /**
+ * What a scan found nothing to point to.
  * @param {Row} row
- * @param {string} search in lower case
+ */
+export function lostBytesOf({ stack, members }) {
+	return members.length ? stack.proof?.lostBytes ?? 0 : 0;
+}
+
+/**
+ * Puts the likelier leak first, as the reader does; 0 if neither is one.
+ * @param {Row} a
+ * @param {Row} b
+ */
+export function bySuspicion(a, b) {
+	const grows = (/** @type {Row} */ row) =>
+		Number(verdictOf(row) === 'growing');
+	const [ofA, ofB] = [a.stack.trend, b.stack.trend];
+
+	return lostBytesOf(b) - lostBytesOf(a) || grows(b) - grows(a) ||
+		Number(ofB?.leads ?? 0) - Number(ofA?.leads ?? 0) ||
+		(ofA?.finding ?? 0) - (ofB?.finding ?? 0);
+}
+
+/**
+ * What is typed may be a whole line of a report, with its label or address.
+ * @param {string} typed
+ */
+export function searchFor(typed) {
+	return typed.trim().toLowerCase().replace(/\s+/g, ' ').replace(
+		/^(0x[0-9a-f]{16}|owner|stack_name|freed_by|command|cgroup) /,
+		'');
+}
+
+/**
+ * @param {Row} row
+ * @param {string} search from searchFor()
  */
 export function matchesSearch(row, search) {
-	const { id, title, module, caches, frames } = row.stack;
+	const { id, stackIds, title, module, frames, proof } = row.stack;
+	const { caches, commands, cgroups } = row.stack;
+	const has = (/** @type {string} */ text) =>
+		text.toLowerCase().includes(search);
 
-	return !search ||
+	if (!search)
+		return true;
+	if (search.startsWith(STACK_ID))
+		return stackIds.includes(search.slice(STACK_ID.length));
+	return stackIds.includes(search) ||
 		frames.some(frame => frame.searchText.includes(search)) ||
-		[id, title, module, verdictOf(row), ...caches].some(
-			text => text.toLowerCase().includes(search));
+		[[id, title, module, verdictOf(row), proof?.heldBy ?? ''],
+			caches, commands, cgroups].some(all => all.some(has));
 }
 
 /**

@@ -8,18 +8,52 @@ import * as format from './format.js';
 
 const MAX_LISTED_GAPS = 5;
 
+const MORE_ROOM = 'Record again with a larger --max-memory';
+
+/** What each counter counts, what that does to the figures, and the cure. */
+const LOSSES = new Map([
+	['objects', ['allocations found no room', 'They are in no figure',
+		`${MORE_ROOM}, a filter, or --sample-bytes`]],
+	['stacks', ['allocations had no room for their stack',
+		'They are under "(unknown stack)"', MORE_ROOM]],
+	['owners', ['allocations had no room for their cgroup or command',
+		'They keep their stack, and are under "(other)"', MORE_ROOM]],
+	['missed_calls', ['allocating calls were not followed to their end',
+		'What they allocated is in no figure',
+		'No setting prevents it, and it makes no false leak']],
+	['missed_frees', ['frees were not seen',
+		'That memory looked held until its address was used again',
+		'Report it: it may be a missing hook']],
+	['processes', ['processes could not be followed',
+		'Their heaps are in no figure', MORE_ROOM]],
+	['files', ['files have no unwind table or probes',
+		'Stacks end there, or its allocator is unseen', MORE_ROOM]],
+	['late_files', ['programs ran before they were prepared',
+		'Their first allocations are in no figure',
+		'Launch that program with memalloc itself']],
+]);
+
+/** @param {Recording['losses'][number]} loss */
+function describeLoss({ name, count, bytes }) {
+	const [what, ...rest] = LOSSES.get(name) ?? ['events were lost'];
+	const size = bytes ? `, ${format.bytes(bytes)}` : '';
+
+	return [`${format.count(count)} ${what} (${name}${size})`, ...rest]
+		.map(sentence => `${sentence}.`).join(' ');
+}
+
 /** @param {Recording} recording */
 function describeLosses({ losses, intervals, lowerBound }) {
 	/* A reset clears the counters, but not the losses before it. */
 	const mostLost = intervals.reduce(
 		(most, { lost }) => Math.max(most, lost), 0);
-	const counters = losses.map(({ name, count, bytes }) =>
-		`${name}: ${format.count(count)}` +
-		(bytes ? ` (${format.bytes(bytes)})` : '')).join(', ');
-	const what = counters || (mostLost ? format.count(mostLost) : '');
 
-	return [what && `${what}.`, lowerBound && 'Totals are lower bounds.']
-		.filter(Boolean).join(' ');
+	return [
+		...losses.map(describeLoss),
+		!losses.length && mostLost > 0 && `${format.count(mostLost)} ` +
+			'were lost before the counting began again.',
+		lowerBound && 'Totals are lower bounds.',
+	].filter(Boolean).join(' ');
 }
 
 /** @param {Recording} recording */
@@ -32,7 +66,12 @@ function describeGaps(recording) {
 
 	if (gaps.length > listed.length)
 		listed.push(`and ${gaps.length - listed.length} more`);
-	return gaps.length ? `Nothing was recorded ${listed.join(', ')}.` : '';
+	return [
+		gaps.length > 0 && `Nothing was recorded ${listed.join(', ')}.`,
+		recording.intervals.some(({ isRestart }) => isRestart) &&
+			'Counting began again from zero; growth and rates ' +
+			'leave that out.',
+	].filter(Boolean).join(' ');
 }
 
 /**
@@ -59,6 +98,7 @@ function caveatsOf(recording) {
 			`${format.moment(recording, stoppedMs)} (shaded).`],
 		['note', 'Thinned', thinned > 1 ? 'The page shows one ' +
 			`interval in ${thinned}; the database has all.` : ''],
+		['note', 'Scan', recording.scan.join(' ')],
 		['note', 'Note', recording.notes.join(' ')],
 	].map(([level, title, text]) => ({ level, title, text }))
 		.filter(({ text }) => text);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The search box, filters and sliders through which a Choice is changed. */
-import { hasGrowth, isUserPage } from '../model/rows.js';
+import { hasGrowth, isUserPage, searchFor } from '../model/rows.js';
 import { byId, element, fill } from './dom.js';
 import { momentOf } from './format.js';
 
@@ -23,7 +23,7 @@ function listenToSearch(choose) {
 	let timer = 0;
 	const apply = () => {
 		clearTimeout(timer);
-		choose({ search: search.value.trim().toLowerCase() });
+		choose({ search: searchFor(search.value) });
 	};
 
 	search.oninput = () => {

@@ -5,6 +5,7 @@ import { element } from './dom.js';
 /** @import { Recording } from '../model/types.js' */
 
 const BYTE_UNITS = ['B', 'KiB', 'MiB', 'GiB', 'TiB', 'PiB', 'EiB'];
+const MAX_NAME_LENGTH = 120;
 const GROUPED = new Intl.NumberFormat('en-US');
 
 /** @param {number} value */
@@ -124,8 +125,29 @@ export function momentOf(recording, interval) {
 }
 
 /** @param {Recording} recording */
-export function recordingName({ host, startMs }) {
-	return `${host}, ${dateTime(startMs)} UTC`;
+export function recordingName({ fileName, host }) {
+	return fileName ? `${fileName} (${host})` : host;
+}
+
+/**
+ * @param {Recording} recording
+ * @param {number} interval
+ */
+export function recordingAt(recording, interval = -1) {
+	const timeMs = recording.intervals.at(interval)?.timeMs ?? 0;
+
+	return `${recordingName(recording)} at ` +
+		`${dateTime(recording.startMs + timeMs)} UTC`;
+}
+
+/**
+ * A long name loses its middle: its end has the module.
+ * @param {string} name
+ */
+export function frameName(name) {
+	return name.length <= MAX_NAME_LENGTH ? name :
+		`${name.slice(0, MAX_NAME_LENGTH / 2)}…` +
+		name.slice(-MAX_NAME_LENGTH / 2);
 }
 
 /** @param {string} verdict */

@@ -12,12 +12,24 @@ const MORE_ROWS = 100;
 const NUMBER = { className: 'number' };
 
 /**
+ * Cgroups differ at their ends, so the way there is dimmed.
+ * @param {string} name
+ */
+function nameParts(name) {
+	const end = name.lastIndexOf('/', name.length - 2) + 1;
+
+	return [element('span', { className: 'muted' }, name.slice(0, end)),
+		name.slice(end)];
+}
+
+/**
  * @param {OwnerRow} row
  * @param {boolean} withGrowth
  */
 function tableRow({ name, bytes, objects, growth }, withGrowth) {
 	return element('tr', {},
-		element('td', { className: 'code', title: name }, name),
+		element('td', { className: 'code name', title: name },
+			...nameParts(name)),
 		withGrowth && element('td', NUMBER,
 			growth !== null && format.growthFigure(growth)),
 		element('td', NUMBER, format.sizeFigure(bytes)),
@@ -27,8 +39,9 @@ function tableRow({ name, bytes, objects, growth }, withGrowth) {
 /**
  * @param {string} kind
  * @param {OwnerRow[]} rows
+ * @param {string} span of their growth
  */
-function ownerCard(kind, rows) {
+function ownerCard(kind, rows, span) {
 	const withGrowth = rows.some(row => row.growth !== null);
 	const body = element('tbody', {});
 	const more = element('button', { className: 'link' });
@@ -46,7 +59,7 @@ function ownerCard(kind, rows) {
 	return element('section', { className: 'card' },
 		element('header', {}, element('h2', {}, `By ${kind}`),
 			element('span', { className: 'muted' },
-				'Whole recording, all allocators')),
+				`${span}, all allocators`)),
 		element('table', {}, element('thead', {}, element('tr', {},
 			element('th', {}, 'Name'),
 			withGrowth && element('th', NUMBER, 'Growth'),
@@ -57,8 +70,13 @@ function ownerCard(kind, rows) {
 
 /** @param {Choice} choice */
 export function showOwners(choice) {
-	fill('owners', choice.recording.ownerKinds.map(table => {
+	const { intervals, ownerKinds } = choice.recording;
+	const span = choice.baseline ? 'What changed' :
+		intervals.some(({ isRestart }) => isRestart) ?
+			'Since the last gap' : 'Whole recording';
+
+	fill('owners', ownerKinds.map(table => {
 		const rows = ownerRows(choice, table);
-		return rows.length > 0 && ownerCard(table.kind, rows);
+		return rows.length > 0 && ownerCard(table.kind, rows, span);
 	}));
 }

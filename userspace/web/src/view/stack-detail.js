@@ -4,31 +4,26 @@ import { holdingsAt, watchedMs } from '../model/history.js';
 import { verdictOf } from '../model/rows.js';
 import { bar, element, factList, fill } from './dom.js';
 import * as format from './format.js';
+import { pasteText } from './paste.js';
 
-/** @import { Choice, Frame, Recording, Row, Stack } from '../model/types.js' */
+/** @import { Calls, Choice, Recording, Row, Stack } from '../model/types.js' */
 
 const MEANINGS = new Map([
-	['growing', 'Kept rising and was not freed: a likely leak.'],
+	['growing', 'Kept rising, and its old objects stay: a likely leak.'],
 	['levelled off', 'Stopped rising, as a cache or a pool does.'],
-	['churn', 'Most of what it allocated was freed again.'],
 	['reclaimable', 'The kernel can free this when memory is short.'],
 ]);
-
-/** @param {Frame} frame */
-function frameText({ symbol, offset, module, source }) {
-	return symbol + (offset ? `+0x${offset.toString(16)}` : '') +
-		(module && ` [${module}]`) + (source && ` ${source}`);
-}
+const MAX_HOLDERS = 3;
 
 /**
- * @param {Stack} stack
+ * @param {Calls & {owner?: number}} calls
  * @param {string} search
  */
-function frameList({ frames, owner, truncated }, search) {
+function frameList({ frames, owner = -1, truncated }, search) {
 	const items = frames.map((frame, at) => element('li', {
 		className: at < owner ? 'muted' : at === owner ? 'owner' : '',
 	}, search && frame.searchText.includes(search) ?
-		element('mark', {}, frameText(frame)) : frameText(frame)));
+		element('mark', {}, frame.text) : frame.text));
 
 	if (!frames.length)
 		return element('p', { className: 'muted' },
@@ -36,6 +31,54 @@ function frameList({ frames, owner, truncated }, search) {
 	return element('ol', { className: 'frames code', tabIndex: 0 },
 		...items, truncated && element('li', { className: 'muted' },
 			'… deeper frames were not kept'));
+}
+
+/**
+ * @param {Recording} recording
+ * @param {number[]} members
+ */
+function figuresAtEnd(recording, members) {
+	const stacks = members.map(at => recording.stacks[at]);
+	const { bytes } = holdingsAt(recording, recording.intervals.length - 1);
+	const sumOf = (/** @type {(stack: Stack) => number | null} */ figure) =>
+		stacks.reduce((sum, stack) => sum + (figure(stack) ?? 0), 0);
+
+	return {
+		held: members.reduce((sum, at) => sum + bytes[at], 0),
+		allocated: sumOf(stack => stack.allocBytes),
+		allocs: sumOf(stack => stack.allocs),
+		error: Math.sqrt(sumOf(stack => stack.errorBytes ** 2)),
+		oldestMs: stacks.reduce((oldest, stack) =>
+			Math.max(oldest, stack.oldestMs ?? 0), 0),
+	};
+}
+
+/**
+ * Churn is put in its own figures, so that the two cannot disagree.
+ * @param {Recording} recording
+ * @param {Row} row
+ */
+function meaningOf(recording, { stack, members }) {
+	if (stack.trend?.reason)
+		return `Reason: ${stack.trend.reason}.`;
+	if (stack.trend?.confidence === 'low')
+		return 'Kept rising, but too seldom to be sure.';
+	if (stack.verdict !== 'churn')
+		return MEANINGS.get(stack.verdict) ?? '';
+	const { held, allocated } = figuresAtEnd(recording, members);
+
+	if (!held)
+		return 'It held nothing at the end.';
+	return allocated >= held ?
+		`By the end, ${format.percent(allocated - held, allocated)} ` +
+		'of what it allocated had been freed again.' : '';
+}
+
+/** @param {string[]} names */
+function someOf(names) {
+	return names.slice(0, MAX_HOLDERS).join(', ') +
+		(names.length > MAX_HOLDERS ?
+			`, and ${names.length - MAX_HOLDERS} more` : '');
 }
 
 /** @param {Stack[]} stacks */
@@ -67,16 +110,8 @@ function sizeTable(stacks) {
  * @returns {[string, string | false][]}
  */
 function factsAtEnd(recording, members) {
-	const stacks = members.map(at => recording.stacks[at]);
-	const { bytes } = holdingsAt(recording, recording.intervals.length - 1);
-	const held = members.reduce((sum, at) => sum + bytes[at], 0);
-	const sumOf = (/** @type {(stack: Stack) => number | null} */ figure) =>
-		stacks.reduce((sum, stack) => sum + (figure(stack) ?? 0), 0);
-	const allocated = sumOf(stack => stack.allocBytes);
-	const allocs = sumOf(stack => stack.allocs);
-	const error = Math.sqrt(sumOf(stack => stack.errorBytes ** 2));
-	const oldestMs = stacks.reduce(
-		(oldest, stack) => Math.max(oldest, stack.oldestMs ?? 0), 0);
+	const { held, allocated, allocs, error, oldestMs } =
+		figuresAtEnd(recording, members);
 
 	return [
 		['Held at the end', format.counted(held, 'byte') +
@@ -91,16 +126,51 @@ function factsAtEnd(recording, members) {
 }
 
 /**
+ * @param {Stack} stack
+ * @returns {[string, string | false][]}
+ */
+function proofFacts({ proof }) {
+	return proof ? [
+		['Lost', `${format.counted(proof.lostBytes, 'byte')} in ` +
+			format.counted(proof.lostObjects, 'object')],
+		['Doubtful', proof.doubtfulObjects > 0 &&
+			`${format.count(proof.doubtfulObjects)}: ` +
+			proof.doubt],
+		['Held by', proof.heldBy],
+	] : [];
+}
+
+/**
+ * Over the whole recording it is the reader's own, where that gave one.
  * @param {Choice} choice
  * @param {Row} row
  */
-function facts({ recording, baseline, from, to }, { stack, members, growth }) {
+function rateOf({ recording, from, to }, { stack: { trend }, growth }) {
 	const spanMs = watchedMs(recording, from, to);
 
+	if (trend && from === 0 && to === recording.intervals.length - 1)
+		return trend.isPerRun ?
+			`${format.signedBytes(trend.rate)} a run` :
+			trend.rate !== 0 && format.rate(trend.rate, 60000);
+	return spanMs > 0 && growth !== 0 && format.rate(growth, spanMs);
+}
+
+/**
+ * @param {Choice} choice
+ * @param {Row} row
+ */
+function facts(choice, row) {
+	const { recording, baseline } = choice;
+	const { stack, members } = row;
+
 	return factList([
-		['Growth rate', !baseline && spanMs > 0 && growth !== 0 &&
-			format.rate(growth, spanMs)],
+		...members.length ? proofFacts(stack) : [],
+		['Growth rate', !baseline && rateOf(choice, row)],
 		...factsAtEnd(recording, members),
+		['At the peak', stack.peakBytes !== null &&
+			format.counted(stack.peakBytes, 'byte')],
+		['Temporary', stack.temporaries !== null &&
+			format.counted(stack.temporaries, 'block')],
 		['Allocator', [
 			stack.allocator, ...stack.caches,
 			stack.memoryClass !== 'other' &&
@@ -108,21 +178,24 @@ function facts({ recording, baseline, from, to }, { stack, members, growth }) {
 			stack.interrupt && 'in an interrupt',
 		].filter(Boolean).join(' · ')],
 		['Module', stack.module],
-		['Stack id', stack.id],
+		['Command', someOf(stack.commands)],
+		['Cgroup', someOf(stack.cgroups)],
+		['Stack id', someOf(stack.stackIds)],
+		['Identity', stack.id],
 	]);
 }
 
-/** @param {Row} row */
-function copyButton({ stack, bytes, objects }) {
-	const text = [
-		`${bytes} bytes in ${objects} ${stack.allocator} allocations`,
-		...stack.frames.map(frame => `    ${frameText(frame)}`), '',
-	].join('\n');
+/**
+ * @param {Recording} recording
+ * @param {Row} row
+ */
+function copyButton(recording, row) {
 	const button = element('button', { id: 'copy' }, 'Copy');
 
 	button.onclick = async () => {
 		try {
-			await navigator.clipboard.writeText(text);
+			await navigator.clipboard.writeText(
+				pasteText(recording, row));
 			button.textContent = 'Copied';
 		} catch {
 			button.textContent = 'The browser refused';
@@ -141,17 +214,22 @@ export function showStackDetail(choice, row) {
 		return;
 	}
 	const verdict = verdictOf(row);
+	const { freer } = row.stack;
 
 	fill('detail', [
 		element('header', {},
 			element('h2', { className: 'code' }, row.stack.title),
-			copyButton(row)),
+			row.members.length > 0 &&
+				copyButton(choice.recording, row)),
 		verdict && element('p', {}, format.verdictBadge(verdict), ' ',
-			MEANINGS.get(verdict) ?? ''),
+			meaningOf(choice.recording, row)),
 		!row.members.length &&
 			element('p', {}, 'Only the baseline has this stack.'),
 		facts(choice, row),
 		sizeTable(row.members.map(at => choice.recording.stacks[at])),
 		frameList(row.stack, choice.search),
+		freer && element('h3', { id: 'freed' },
+			`${format.count(freer.objects)} others were freed by`),
+		freer && frameList(freer, choice.search),
 	]);
 }

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The sortable table of stacks, a page at a time. */
 import { bytesOverTime } from '../model/history.js';
-import { matchesSearch, total, verdictOf } from '../model/rows.js';
+import {
+	bySuspicion, identity, lostBytesOf, matchesSearch, total, verdictOf,
+} from '../model/rows.js';
 import { byId, element, fill } from './dom.js';
 import * as format from './format.js';
 import { sparkline } from './sparkline.js';
@@ -24,6 +26,10 @@ const ORDERS = {
 	growth: (a, b) => a.growth - b.growth,
 	bytes: (a, b) => a.bytes - b.bytes,
 	objects: (a, b) => a.objects - b.objects,
+	peak: (a, b) => (a.stack.peakBytes ?? 0) - (b.stack.peakBytes ?? 0),
+	calls: (a, b) => (a.stack.allocs ?? 0) - (b.stack.allocs ?? 0),
+	temporaries: (a, b) =>
+		(a.stack.temporaries ?? 0) - (b.stack.temporaries ?? 0),
 };
 
 /**
@@ -35,11 +41,21 @@ function subtitle({ allocator, frames, owner }) {
 		frame => `← ${frame.symbol}`)].join(' ');
 }
 
+/** @param {Stack} stack */
+function heapCells({ peakBytes, allocs, temporaries }) {
+	return [
+		peakBytes !== null && format.sizeFigure(peakBytes),
+		allocs !== null && format.count(allocs),
+		temporaries !== null && format.count(temporaries),
+	].map(figure => element('td', { className: 'number' }, figure));
+}
+
 /**
  * @param {Row} row
  * @param {SVGElement} trend
+ * @param {boolean} isHeap
  */
-function tableRow(row, trend) {
+function tableRow(row, trend, isHeap) {
 	const number = { className: 'number' };
 
 	return element('tr', {},
@@ -47,13 +63,15 @@ function tableRow(row, trend) {
 			element('button', {
 				className: 'stack-name code',
 				title: row.stack.title,
-			}, row.stack.title),
+			}, format.frameName(row.stack.title)),
 			element('small', {}, subtitle(row.stack))),
-		element('td', {}, format.verdictBadge(verdictOf(row))),
+		element('td', {}, format.verdictBadge(
+			lostBytesOf(row) ? 'lost' : verdictOf(row))),
 		element('td', { className: 'trend' }, trend),
 		element('td', number, format.growthFigure(row.growth)),
 		element('td', number, format.sizeFigure(row.bytes)),
-		element('td', number, format.count(row.objects)));
+		element('td', number, format.count(row.objects)),
+		...isHeap ? heapCells(row.stack) : []);
 }
 
 export class StackTable {
@@ -67,6 +85,7 @@ export class StackTable {
 		this.rows = [];
 		this.column = 'bytes';
 		this.descending = true;
+		this.isHeap = false;
 		/** Index in `rows`; the page shown is the one that holds it. */
 		this.selected = 0;
 
@@ -85,15 +104,38 @@ export class StackTable {
 	 * @param {Row[]} rows
 	 */
 	show(choice, rows) {
-		if (choice.measure !== this.choice?.measure ||
-		    choice.recording !== this.choice.recording) {
+		const isNew = choice.recording !== this.choice?.recording ||
+			choice.baseline !== this.choice.baseline;
+		const kept = !isNew && choice.search === this.choice?.search &&
+			this.rows.at(this.selected)?.stack;
+		const focused = document.activeElement;
+		const hadFocus = this.body.contains(focused);
+
+		if (isNew || choice.measure !== this.choice?.measure) {
 			this.column = choice.measure;
 			this.descending = true;
 		}
 		this.choice = choice;
-		this.rows = rows.filter(
-			row => matchesSearch(row, choice.search));
+		this.isHeap = choice.recording.stacks.some(
+			stack => stack.peakBytes !== null);
+		byId('stacks-and-detail').classList
+			.toggle('of-heap', this.isHeap);
+		this.rows = rows.filter(row => !choice.baseline || row.growth)
+			.filter(row => matchesSearch(row, choice.search));
 		this.sort();
+		this.select(kept ? this.indexOf(kept) : 0);
+		if (hadFocus)
+			this.focus(this.selected, true);
+		else if (focused?.id === 'copy')
+			document.getElementById('copy')?.focus();
+	}
+
+	/** @param {Stack} stack */
+	indexOf(stack) {
+		const at = this.rows.findIndex(row => row.stack === stack);
+
+		return at >= 0 ? at : this.rows.findIndex(
+			row => identity(row.stack) === identity(stack));
 	}
 
 	/** @param {string} column */
@@ -102,20 +144,26 @@ export class StackTable {
 			column !== 'title';
 		this.column = column;
 		this.sort();
+		this.select(0);
 	}
 
 	sort() {
 		const order = ORDERS[this.column];
 		const sign = this.descending ? -1 : 1;
 		const direction = this.descending ? 'descending' : 'ascending';
+		/* Proof and verdicts lead, until another order is chosen. */
+		const isUsual = this.descending && !this.choice?.baseline &&
+			this.column === this.choice?.measure;
+		const isJudged = isUsual && this.column === 'growth';
 
-		this.rows.sort(
-			(a, b) => sign * order(a, b) || b.bytes - a.bytes);
+		this.rows.sort((a, b) =>
+			(isJudged && bySuspicion(a, b)) ||
+			(isUsual && lostBytesOf(b) - lostBytesOf(a)) ||
+			sign * order(a, b) || b.bytes - a.bytes);
 		for (const heading of this.headings) {
 			const isSorted = heading.dataset.sort === this.column;
 			heading.ariaSort = isSorted ? direction : null;
 		}
-		this.select(0);
 	}
 
 	pageStart() {
@@ -134,15 +182,15 @@ export class StackTable {
 	}
 
 	/** @param {number} index */
-	focus(index) {
+	focus(index, preventScroll = false) {
 		this.select(index);
 		this.body.rows[this.selected % PAGE_ROWS]
-			?.querySelector('button')?.focus();
+			?.querySelector('button')?.focus({ preventScroll });
 	}
 
 	/** @param {Stack} stack */
 	reveal(stack) {
-		this.focus(this.rows.findIndex(row => row.stack === stack));
+		this.focus(this.indexOf(stack));
 	}
 
 	/** @param {KeyboardEvent} event */
@@ -167,7 +215,8 @@ export class StackTable {
 
 		fill('stack-rows', page.map((row, at) => {
 			const line = tableRow(row,
-				sparkline(histories[at], recording.intervals));
+				sparkline(histories[at], recording.intervals),
+				this.isHeap);
 			const isSelected = start + at === this.selected;
 
 			line.onclick = () => this.focus(start + at);
@@ -180,7 +229,7 @@ export class StackTable {
 	}
 
 	/** @param {Choice} choice */
-	drawPager({ search }) {
+	drawPager({ search, baseline }) {
 		const { rows } = this;
 		const start = this.pageStart();
 		const end = Math.min(start + PAGE_ROWS, rows.length);
@@ -188,9 +237,11 @@ export class StackTable {
 		fill('stack-count', rows.length ? [
 			`${format.count(start + 1)}–${format.count(end)} of ` +
 			format.counted(rows.length,
-				search ? 'matching stack' : 'stack'),
+				search ? 'matching stack' :
+					baseline ? 'changed stack' : 'stack'),
 			', holding ', format.sizeFigure(total(rows, 'bytes')),
-		] : [search ? 'No stack matches.' : 'No stacks.']);
+		] : [search ? 'No stack matches.' :
+			baseline ? 'No stack has changed.' : 'No stacks.']);
 		byId('previous-page', HTMLButtonElement).disabled = start === 0;
 		byId('next-page', HTMLButtonElement).disabled =
 			end === rows.length;

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The answer at a glance, and the facts about where it came from. */
 import { watchedMs } from '../model/history.js';
-import { hasGrowth, total, verdictOf } from '../model/rows.js';
+import {
+	bySuspicion, hasGrowth, lostBytesOf, total, verdictOf,
+} from '../model/rows.js';
 import { byId, element, factList, fill } from './dom.js';
 import * as format from './format.js';
 
@@ -55,7 +57,7 @@ function growthTile({ recording, baseline, from, to }, rows) {
 
 	if (baseline)
 		return tile('growth', 'Growth over the baseline', value,
-			[format.recordingName(baseline)]);
+			[format.recordingAt(baseline)]);
 	return tile('growth',
 		`Growth since ${format.momentOf(recording, from)}`, value,
 		[spanMs ? `${format.rate(growth, spanMs)} over ` +
@@ -63,16 +65,29 @@ function growthTile({ recording, baseline, from, to }, rows) {
 }
 
 /**
- * The stack to look at first: the largest that was judged to be growing, or
+ * The stack to look at first: the likeliest of those that are growing, or
  * else just the largest.
  * @param {Choice} choice
  * @param {Row[]} rows largest first
  */
 export function leadingRow({ measure, baseline }, rows) {
 	const candidates = rows.filter(row => row[measure] > 0);
-	const suspect = candidates.find(row => verdictOf(row) === 'growing');
+	const suspect = candidates.filter(row => verdictOf(row) === 'growing')
+		.sort(bySuspicion).at(0);
 
 	return (baseline ? undefined : suspect) ?? candidates.at(0);
+}
+
+/**
+ * @param {Row} row
+ * @param {(row: Row) => void} reveal
+ */
+function stackLink(row, reveal) {
+	return element('button', {
+		className: 'link code',
+		title: row.stack.title,
+		onclick: () => reveal(row),
+	}, format.frameName(row.stack.title));
 }
 
 /**
@@ -85,16 +100,20 @@ function leadTile(choice, rows, reveal) {
 	const growing = rows.filter(one => verdictOf(one) === 'growing').length;
 	const byGrowth = choice.measure === 'growth';
 	const label = byGrowth ? 'Grew most' : 'Holds most';
+	const [lost] = rows.filter(lostBytesOf).sort(
+		(a, b) => lostBytesOf(b) - lostBytesOf(a));
 
+	if (lost && !choice.baseline)
+		return tile('lead', 'Proved leak', [stackLink(lost, reveal)], [
+			'Nothing points to ',
+			format.sizeFigure(lostBytesOf(lost)),
+			` of its ${lost.stack.allocator} memory`,
+		]);
 	if (!row)
 		return tile('lead', label, ['Nothing'], []);
 	const isSuspect = !choice.baseline && verdictOf(row) === 'growing';
 	return tile('lead', isSuspect ? 'Likeliest leak' : label, [
-		element('button', {
-			className: 'link code',
-			title: row.stack.title,
-			onclick: () => reveal(row),
-		}, row.stack.title),
+		stackLink(row, reveal),
 	], [
 		byGrowth ? format.growthFigure(row.growth) :
 			format.sizeFigure(row.bytes),
@@ -111,11 +130,23 @@ function leadTile(choice, rows, reveal) {
  * @param {(row: Row) => void} reveal
  */
 export function showSummary(choice, rows, reveal) {
+	fill('compared-name',
+		[format.recordingAt(choice.recording, choice.to)]);
 	fill('summary', [
 		leadTile(choice, rows, reveal),
 		hasGrowth(choice) && growthTile(choice, rows),
 		outstandingTile(choice, rows),
 	]);
+}
+
+/**
+ * @param {string[]} lines
+ * @param {string} noun
+ */
+function folded(lines, noun) {
+	return lines.length > 0 && element('details', {},
+		element('summary', {}, format.counted(lines.length, noun)),
+		element('p', { className: 'lines' }, lines.join('\n')));
 }
 
 /**
@@ -129,11 +160,16 @@ function aboutCard(heading, recording) {
 
 	return element('section', { className: 'card' },
 		element('h2', {}, heading), factList([
+			['File', recording.fileName],
 			['Host', recording.host],
 			['Kernel', recording.kernel],
+			['Taint', recording.taint?.toString() ?? ''],
 			['Scope', recording.scope],
 			['Target', recording.target],
-			['Mode', recording.command],
+			['Command', recording.commandLine || recording.command],
+			['Workload', recording.ending],
+			['Exit status', recording.status?.toString() ?? ''],
+			['Verdict', folded(recording.verdictLines, 'line')],
 			['Started',
 				`${format.dateTime(recording.startMs)} UTC`],
 			['Length', `${format.duration(last.timeMs)}, in ` +
@@ -147,6 +183,8 @@ function aboutCard(heading, recording) {
 			['Backing pages', last.backingBytes > 0 &&
 				`${format.bytes(last.backingBytes)}, under ` +
 				'the objects above and not added to them'],
+			['Modules', folded(recording.modules, 'module')],
+			['Build ids', folded(recording.buildIds, 'file')],
 			['Recorded by', recording.reader &&
 				`memalloc ${recording.reader}`],
 		]));
@@ -156,7 +194,9 @@ function aboutCard(heading, recording) {
 export function showAbout({ recording, baseline }) {
 	const { host, kernel, target, scope, startMs } = recording;
 
-	document.title = `memalloc: ${format.recordingName(recording)}`;
+	document.title = `memalloc: ${host}, ${format.dateTime(startMs)} UTC`;
+	fill('finding', [!baseline && recording.finding || null]);
+	byId('finding').dataset.status = String(recording.status);
 	fill('identity', [
 		element('strong', {}, host),
 		` · ${target || scope} · Linux ${kernel} · ` +
@@ -167,5 +207,5 @@ export function showAbout({ recording, baseline }) {
 		baseline && aboutCard('Baseline', baseline),
 	]);
 	byId('comparison').hidden = !baseline;
-	fill('baseline-name', [baseline && format.recordingName(baseline)]);
+	fill('baseline-name', [baseline && format.recordingAt(baseline)]);
 }

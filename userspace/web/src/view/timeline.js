@@ -226,6 +226,8 @@ export class Timeline {
 		};
 
 		plot.over.addEventListener('mousedown', down => {
+			/* Or the focus would leave the selected stack. */
+			down.preventDefault();
 			if (down.button === 0)
 				window.addEventListener('mouseup',
 					up => finish(down.clientX, up.clientX),
