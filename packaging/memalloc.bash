@@ -19,7 +19,8 @@ _memalloc_values() {
 	case $1 in
 	--by) printf '%s\n' stack module cache cgroup command allocator ;;
 	--allocators) printf '%s\n' slab page vmalloc percpu ;;
-	--format) printf '%s\n' text json folded pprof prometheus html ;;
+	--format) printf '%s\n' text json folded pprof prometheus html paste ;;
+	--sort) printf '%s\n' size peak calls temporaries ;;
 	--module) cut -d ' ' -f 1 /proc/modules - <<<kernel ;;
 	--cache) find /sys/kernel/slab -mindepth 1 -maxdepth 1 ! -name ':*' \
 		-printf '%P\n' ;;

@@ -4,13 +4,13 @@
 groups:
   - name: memalloc
     rules:
-      # Caches fill after a start, so the first six hours do not count.
+      # The service's own verdicts leave out caches and pools. What fills slowly
+      # after a start can still look like a leak for some hours.
       - alert: KernelMemoryGrowing
         expr: |
-          memalloc_module_outstanding_bytes
-            - memalloc_module_outstanding_bytes offset 6h > 256 * 1024 * 1024
-          and on (instance) memalloc_tracked_seconds > 12 * 3600
-        for: 1h
+          sum without (stack, owner) (memalloc_leak_bytes_per_hour) > 512 * 1024
+          and on (instance) memalloc_judged_seconds > 11 * 3600
+        for: 3h
         annotations:
           summary: "{{ $labels.module }} keeps growing on {{ $labels.instance }}"
       # On a busy NIC, interrupts make kprobes skip a few allocating calls. That

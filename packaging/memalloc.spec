@@ -20,13 +20,13 @@ Summary:        Find which code holds memory, and whether it leaks
 License:        GPL-2.0-or-later AND MIT AND Apache-2.0 AND ISC AND BSD-3-Clause
 Source0:        %{name}-%{version}.tar.gz
 ExclusiveArch:  x86_64 aarch64
-BuildRequires:  gcc make
+BuildRequires:  gcc make binutils-devel
 BuildRequires:  pkgconfig(json-c) pkgconfig(libarchive) pkgconfig(libdw)
 BuildRequires:  pkgconfig(libelf) pkgconfig(libkmod) pkgconfig(sqlite3)
-BuildRequires:  pkgconfig(zlib)
+BuildRequires:  pkgconfig(libbpf) pkgconfig(zlib)
 # These are loaded with dlopen(), so rpm cannot see them.
-Requires:       libarchive.so.13()(64bit) libkmod.so.2()(64bit)
-Requires:       libstdc++.so.6()(64bit)
+Requires:       libarchive.so.13()(64bit) libdw.so.1()(64bit) libkmod.so.2()(64bit)
+Requires:       libbpf.so.%(pkg-config --modversion libbpf | cut -d . -f 1)()(64bit)
 %ifarch x86_64
 BuildRequires:  pkgconfig(capstone)
 Requires:       libcapstone.so.%(pkg-config --modversion capstone | cut -d . -f 1)()(64bit)
@@ -55,7 +55,7 @@ headers are installed. It does not load the module.
 
 %build
 %set_build_flags
-%make_build reader
+%make_build reader PREFIX=%{_prefix}
 
 %install
 %set_build_flags
@@ -98,6 +98,7 @@ dkms remove -m %{name} -v %{version} --all --rpm_safe_upgrade || :
 %license COPYING
 %doc README.md docs/*.md packaging/memalloc.rules.yml
 %{_prefix}/sbin/memalloc
+%{_prefix}/lib/memalloc
 %{_mandir}/man8/memalloc.8*
 %{_datadir}/bash-completion/completions/memalloc
 %{_datadir}/memalloc

@@ -5,7 +5,8 @@
 #
 # Builds DIR/memalloc, a reader for x86-64 that can be copied to any supported
 # host. It is compiled in a root of Debian 11, for that C library's sake, and has
-# the other libraries linked in. That needs root or user namespaces.
+# the other libraries linked in. That needs root or user namespaces. Beside it
+# is the library that it preloads into programs, if it finds that there.
 set -euo pipefail
 # shellcheck source=tests/vm/common.sh
 . "$(dirname "$0")/../tests/vm/common.sh"
@@ -14,8 +15,8 @@ set -euo pipefail
 
 ROOT=$CACHE/toolchains/portable
 PACKAGES="gcc make pkg-config dash coreutils libc6-dev libarchive-dev
-	libcapstone-dev libdw-dev libelf-dev libjson-c-dev libkmod-dev
-	libsqlite3-dev zlib1g-dev libbz2-dev liblzma-dev liblz4-dev libzstd-dev
+	libbpf-dev libcapstone-dev libdw-dev libelf-dev libjson-c-dev libkmod-dev
+	libiberty-dev libsqlite3-dev zlib1g-dev libbz2-dev liblzma-dev liblz4-dev libzstd-dev
 	libacl1-dev nettle-dev libxml2-dev"
 
 fetch_root() {
@@ -44,4 +45,4 @@ unshare=(unshare --mount)
 export -f build_in_root
 export ROOT SRC OBJECTS
 "${unshare[@]}" bash -ec build_in_root
-install -D -v "$OBJECTS/memalloc" "$1/memalloc"
+install -D -v -t "$1" "$OBJECTS"/{memalloc,libmemalloc_heap.so}
