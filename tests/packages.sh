@@ -9,20 +9,20 @@ set -euo pipefail
 
 declare -A PACKAGES
 PACKAGES[reader]="gcc libc6-dev make pkg-config
-	libarchive-dev libcapstone-dev libdw-dev libelf-dev libjson-c-dev libkmod-dev
-	libsqlite3-dev libstdc++-12-dev zlib1g-dev"
+	libarchive-dev libbpf-dev libcapstone-dev libdw-dev libelf-dev libiberty-dev
+	libjson-c-dev libkmod-dev libsqlite3-dev zlib1g-dev"
 PACKAGES[guest]="busybox-static cpio debian-archive-keyring g++ kmod
 	qemu-system-x86 rsync xz-utils"
 PACKAGES[test]="linux-perf bc bison flex libssl-dev openssl
 	clang-format clang-tidy codespell git mandoc perl shellcheck sparse
 	golang-go jq libcmocka-dev procps python3 sqlite3 strace stress-ng
-	libjemalloc2 libtcmalloc-minimal4 musl-tools redis-tools valgrind
-	ccache zstd"
+	libjemalloc2 libmimalloc2.0 libtcmalloc-minimal4 musl-tools redis-tools valgrind
+	btrfs-progs ccache iproute2 nftables xfsprogs zstd"
 PACKAGES[web]="nodejs npm"
-PACKAGES[browser]="chromium fonts-dejavu-core"
+PACKAGES[browser]="chromium firefox-esr fonts-dejavu-core"
 PACKAGES[arm64]="g++-aarch64-linux-gnu gcc-aarch64-linux-gnu
 	libc6-dev-arm64-cross qemu-system-arm"
-PACKAGES[bench]="bpfcc-tools"
+PACKAGES[bench]="bpfcc-tools heaptrack python3-drgn"
 PACKAGES[deb]="build-essential debhelper dh-dkms git patch"
 PACKAGES[rpm]="git rpm"
 

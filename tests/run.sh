@@ -101,6 +101,7 @@ every_guest() {
 	for kernel in $(distribution_kernels); do
 		guest "$kernel" --resume --tag distribution
 	done
+	step "guest kmemleak" "$VM/run.sh" --resume kmemleak scan_kmemleak
 }
 
 bare_guest() {

@@ -1,12 +1,12 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-or-later
 #
-# Usage: tool.sh checkpatch|promtool|nginx|dkms|dummy
+# Usage: tool.sh checkpatch|promtool|nginx|dkms|drivers
 #
 # Prints the path of a tool that is better not installed, and first fetches it
 # from Debian into the cache if need be. checkpatch comes only with the kernel's
 # source, promtool and nginx with a service, and the dkms package with kernel
-# hooks. dummy is the source of that network driver.
+# hooks. drivers is the source of a few drivers and file systems.
 set -euo pipefail
 # shellcheck source=tests/vm/common.sh
 . "$(dirname "$0")/vm/common.sh"
@@ -24,9 +24,11 @@ fetch_tool() {
 			'*/scripts/'{checkpatch.pl,spelling.txt} \
 			'*/scripts/'{const_structs.checkpatch,kernel-doc}
 		;;
-	dummy)
-		debian_kernel_source 6.1 "$DIR.new" --wildcards --occurrence \
-			'*/drivers/net/dummy.c'
+	drivers)
+		mkdir "$DIR.new/linux"
+		debian_kernel_source 6.1 "$DIR.new/linux" --wildcards \
+			'*/drivers/net/'{dummy,ifb,veth}.c '*/net/sched/sch_sfq.c' \
+			'*/fs/'{binfmt_misc.c,internal.h,'fat/*','minix/*'}
 		;;
 	promtool) debian_unpack "$DIR.new" prometheus ;;
 	nginx) debian_unpack "$DIR.new" nginx ;;
@@ -43,8 +45,8 @@ checkpatch) FILE=scripts/checkpatch.pl ;;
 promtool) FILE=usr/bin/promtool ;;
 nginx) FILE=usr/sbin/nginx ;;
 dkms) FILE=debs ;;
-dummy) FILE=drivers/net/dummy.c ;;
-*) die "usage: tool.sh checkpatch|promtool|nginx|dkms|dummy" ;;
+drivers) FILE=linux ;;
+*) die "usage: tool.sh checkpatch|promtool|nginx|dkms|drivers" ;;
 esac
 DIR=$CACHE/tools/$1
 locked "tool-$1" fetch_tool "$1" >&2

@@ -78,3 +78,45 @@ measure_start() {
 	done
 	fail "$1 starts" "$(tail start.log)"
 }
+
+# measure_reader SET ARGUMENT...: record its instructions and peak memory, and its output.
+measure_reader() {
+	local report=$OUT/$1.out
+
+	progress "${*:2}"
+	python3 -c '
+import os, subprocess, sys
+with open(sys.argv[1], "w") as report:
+	child = subprocess.Popen(sys.argv[2:], stdout=report)
+_, status, usage = os.wait4(child.pid, 0)
+print("instructions", int((usage.ru_utime + usage.ru_stime) * 1e9))
+print("kilobytes", usage.ru_maxrss)
+sys.exit(status != 0)' "$report" "$MEMALLOC" "${@:2}" >"$OUT/$1" ||
+		fail "${*:2} ends well"
+}
+
+# cost COMMAND...: print the instructions of all its processes. The guest's clock
+# counts them.
+cost() {
+	local group=/sys/fs/cgroup/cost
+
+	mkdir $group
+	(echo 0 >$group/cgroup.procs && "$@" >cost.out 2>cost.err) ||
+		fail "$1 runs" "$(tail -n 5 cost.err)" >&2
+	awk '$1 == "usage_usec" { print $2 "000" }' $group/cpu.stat
+	wait_until rmdir $group 2>/dev/null
+}
+
+measure_census() {
+	measure_reader "$1" census --format json "${@:2}"
+}
+
+# show_census SET: a line of the figures that measure_census recorded.
+show_census() {
+	local pages
+
+	pages=$(awk '$1 == "present" { sum += $2 } END { print sum }' /proc/zoneinfo)
+	printf '%-14s %5d instructions a page of RAM, %4d MB, %d passes\n' "$1" \
+		$(($(figure "$1" instructions) / pages)) $(($(figure "$1" kilobytes) / 1000)) \
+		"$(jq .passes "$OUT/$1.out")"
+}

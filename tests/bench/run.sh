@@ -12,6 +12,8 @@
 set -euo pipefail
 # shellcheck source=tests/vm/common.sh
 . "$(dirname "$0")/../vm/common.sh"
+# shellcheck source=tests/vm/debian.sh
+. "$VM/debian.sh"
 
 JOBS_DIR=$SRC/tests/bench/jobs
 
@@ -23,6 +25,13 @@ all_jobs() {
 	for job in "$JOBS_DIR"/*.sh; do
 		[ "$job" = "$JOBS_DIR/bcc.sh" ] || basename "$job" .sh
 	done
+}
+
+fetch_debug_image() {
+	debian_select "$KERNEL_SUITE" "$KERNEL_ARCH"
+	debian_unpack "$KERNEL_DIR/dbg" "linux-image-$(<"$KERNEL_DIR/release")-dbg"
+	mv "$KERNEL_DIR"/dbg/usr/lib/debug/boot/vmlinux-* "$DEBUG_IMAGE"
+	rm -r "$KERNEL_DIR/dbg"
 }
 
 select_kernel "${KERNEL:-6.1}"
@@ -42,11 +51,12 @@ done
 "$VM/build.sh" "$KERNEL" modules reader programs bench >/dev/null
 export BENCH=$WORK/bench-module-$KERNEL BENCH_PROGRAMS=$WORK/bench-$KERNEL_ARCH
 export BCC_FIGURES=$KERNEL_DIR/bcc LOADS=${LOADS-} PARAMS=${PARAMS-}
-export SCALE=${SCALE-} RESULTS
+export SCALE=${SCALE-} RESULTS DEBUG_IMAGE=$KERNEL_DIR/vmlinux
+[[ ${scripts[*]} != */drgn.sh* || -e $DEBUG_IMAGE ]] || fetch_debug_image
 mkdir -p "$WORK/runs" "$BCC_FIGURES"
 RESULTS=${RESULTS:-$(mktemp -d "$WORK/runs/bench.XXXXXX")}
 status=0
-GUEST_ENV="BENCH BENCH_PROGRAMS BCC_FIGURES LOADS PARAMS SCALE ${GUEST_ENV-}" \
+GUEST_ENV="BENCH BENCH_PROGRAMS BCC_FIGURES DEBUG_IMAGE LOADS PARAMS SCALE ${GUEST_ENV-}" \
 	SMP=1 ICOUNT=1 "$VM/run.sh" --no-build "$KERNEL" "${scripts[@]}" ||
 	status=$?
 [ ! -e "$RESULTS/out/bcc" ] || cp "$RESULTS"/out/bcc* "$BCC_FIGURES"

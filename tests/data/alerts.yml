@@ -1,25 +1,27 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 #
-# For "promtool test rules": a module that leaks 1 MiB a minute, and a flat one.
+# For "promtool test rules": a module that leaks, one whose caches fill, and a trickle.
 rule_files:
   - ../../packaging/memalloc.rules.yml
 tests:
   - interval: 1m
     input_series:
-      - series: memalloc_module_outstanding_bytes{instance="a",module="leaky"}
-        values: 0+1048576x900
-      - series: memalloc_module_outstanding_bytes{instance="a",module="flat"}
-        values: 1073741824+0x900
-      - series: memalloc_tracked_seconds{instance="a"}
+      - series: memalloc_leak_bytes_per_hour{instance="a",stack="1f",owner="submit",module="leaky"}
+        values: 62914560+0x900
+      - series: memalloc_leak_bytes_per_hour{instance="a",stack="2f",owner="note",module="trickle"}
+        values: 65536+0x900
+      - series: memalloc_module_outstanding_bytes{instance="a",module="kernel"}
+        values: 0+4194304x900
+      - series: memalloc_judged_seconds{instance="a"}
         values: 0+60x900
       - series: memalloc_lost_events_total{instance="a",reason="objects"}
         values: 0+0x800 5+0x100
       - series: memalloc_lost_events_total{instance="a",reason="missed_calls"}
         values: 0+3x900
     alert_rule_test:
-      - eval_time: 11h
+      - eval_time: 13h
         alertname: KernelMemoryGrowing
-      - eval_time: 14h
+      - eval_time: 15h
         alertname: KernelMemoryGrowing
         exp_alerts:
           - exp_labels: {instance: a, module: leaky}

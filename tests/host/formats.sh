@@ -134,6 +134,10 @@ check_eq "--at, as reports print it" "$(sed -n 3p truth)" \
 	"$(totals run.tar.gz --at '2026/01/31 15:43:00')"
 check_eq "--at, in UTC" "$(sed -n 3p truth)" \
 	"$(TZ=JST-9 totals run.tar.gz --at 2026-01-31T15:43Z)"
+check_eq "--at, with a zone" "$(sed -n 3p truth)" "$(totals run.tar.gz --at 2026-01-31T16:43+01:00)"
+for time in 0h3m 2m60s 179.5s 0.05h; do
+	check_eq "--at $time" "$(sed -n 3p truth)" "$(totals run.tar.gz --at $time)"
+done
 check_eq "--module" "12 49152 12" "$(totals few.tar.gz --module driver1)"
 check_refused "--at, after the end" 'covers 12.0 min from 2026-01-31 15:40:00' \
 	report run.tar.gz --at 1h

@@ -36,7 +36,9 @@ header_only() {
 build_synthesize
 want=$("$SYNTHESIZE" run 300 12 20 2>/dev/null | tail -n 1)
 check_eq "only the package is left" run.tar.gz "$(ls -A)"
-check_eq "its members" $'report.json\nreport.txt\nmemalloc.db' "$(tar -tzf run.tar.gz)"
+check_eq "its members" "$(printf '%s\n' report.{json,txt} memalloc.db \
+	host/{command_line,taint,{meminfo,slabinfo}.start,{meminfo,slabinfo}.end})" \
+	"$(tar -tzf run.tar.gz | grep -v host/modules)"
 tar -xzf run.tar.gz
 check_eq "the database is sound" ok "$(sqlite3 memalloc.db 'PRAGMA integrity_check')"
 check_match "the text report" '^Outstanding: .* from 300 stacks' "$(<report.txt)"

@@ -13,6 +13,26 @@ check_match "the reader finds the module, and reports" '^Outstanding: ' \
 	"$(memalloc -d 1)"
 check_fails "the reader unloads what it loaded" test -e /sys/module/memalloc
 
+check_match "the reader finds its library" '^Tracked by a preloaded library' "$(memalloc ls)"
+
+# The hunt of docs/finding-a-leak.md.
+insmod "$MODULES/hunts.ko"
+while echo receive 40 >/sys/module/hunts/parameters/run; do sleep 0.1; done 2>/dev/null &
+next=$(memalloc doctor -d 10 | sed -n 's/^Next: //p')
+check_eq "doctor names the cache" "memalloc leaks --cache kmalloc-2k" "$next"
+$next -d 10 --settle 1 --package -o hunt >/dev/null
+check_eq "its command finds a leak" 1 $?
+kill $!
+wait $!
+rmmod hunts
+check_match "whose package leads to the line" ' hunt_consume\+.*hunts\.c:[0-9]+$' \
+	"$(MEMALLOC_DEBUG_PATH=$MODULES memalloc report hunt.tar.gz --source --format paste)"
+if [ -e "$INSTALLED_IN/share/memalloc/report.html" ]; then
+	check "the reader finds its page" memalloc report hunt.tar.gz -o hunt.html
+else
+	skip "the reader finds its page" "it was built without make web"
+fi
+
 check "modprobe loads it" modprobe memalloc top=2
 check_match "the module reports" '^Top 2 stacks' "$(</proc/memalloc/top)"
 check "modprobe unloads it" modprobe -r memalloc

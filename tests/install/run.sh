@@ -48,7 +48,7 @@ make_root() {
 }
 
 clone_project() {
-	step "the project clones" git clone "$SRC" "$ROOT/tmp/clone"
+	step "the project clones" git clone "file://$SRC" "$ROOT/tmp/clone"
 }
 
 use_in_guest() {

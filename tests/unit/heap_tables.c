@@ -18,7 +18,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "../../module/heap/table.h"
+#include <memalloc/unwind.h>
 #include "base/alloc.h"
 #include "heap/decode.h"
 #include "heap/plan.h"
@@ -114,7 +114,7 @@ static void rules_agree_with_libdw(void **state)
 	struct plan plan;
 	Dwarf_CFI *cfi;
 
-	plan_make(&plan, fd);
+	plan_make(&plan, fd, false);
 	table = as_module_sees(&plan.table);
 	assert_true(heap_table_is_valid(&table));
 	assert_true(elf_file_open(&file, fd));
@@ -141,24 +141,26 @@ static void libc_is_probed_on_its_returns(void **state)
 	struct elf_file file;
 	struct plan plan;
 
-	plan_make(&plan, fd);
+	plan_make(&plan, fd, false);
 	assert_null(plan.blind_spot);
 	assert_true(elf_file_open(&file, fd));
 	for (size_t i = 0; i < plan.probe_count; i++) {
 		const struct memalloc_heap_probe *probe = &plan.probes[i];
+		uint32_t role = memalloc_heap_role_of(probe);
 		struct instruction instruction;
 		uint64_t address;
 
-		assert_true(roles < 2U << probe->role);
-		roles |= 1U << probe->role;
+		assert_true(roles < 2U << role);
+		roles |= 1U << role;
 		assert_true(elf_file_address(&file, probe->offset, &address));
 		assert_true(decode_instruction(&file, address, &instruction));
 		assert_int_equal(instruction.flow == FLOW_RETURN,
-				 probe->role == MEMALLOC_HEAP_RETURN);
+				 role == MEMALLOC_HEAP_RETURN);
 	}
 	roles |= 1U << MEMALLOC_HEAP_RETURN_ARGUMENT;
 	assert_int_equal(roles ^ ((1U << MEMALLOC_HEAP_ROLES) - 1),
-			 1U << MEMALLOC_HEAP_NEW | 1U << MEMALLOC_HEAP_LOADER);
+			 1U << MEMALLOC_HEAP_NEW | 1U << MEMALLOC_HEAP_LOADER |
+				 1U << MEMALLOC_HEAP_ASK);
 	elf_file_close(&file);
 	plan_free(&plan);
 	close(fd);
@@ -192,7 +194,7 @@ static void damaged_files_give_valid_tables(void **state)
 		damage(bytes, 0, 1024, round % 4);
 		damage(bytes, file.size - 2048, 2048, round % 8);
 		assert_int_equal(pwrite(copy, bytes, file.size, 0), file.size);
-		plan_make(&plan, copy);
+		plan_make(&plan, copy, false);
 		table = as_module_sees(&plan.table);
 		assert_true(heap_table_is_valid(&table));
 		plan_free(&plan);

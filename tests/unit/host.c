@@ -19,7 +19,7 @@
 #include "base/alloc.h"
 #include "base/outfile.h"
 #include "host/caches.h"
-#include "host/explain.h"
+#include "host/usage.h"
 #include "host/sysfile.h"
 #include "run/waiter.h"
 #include "run/workload.h"
@@ -85,7 +85,7 @@ static void test_a_workload_waits_for_its_release(void **state)
 	struct waiter waiter;
 
 	assert_int_equal(waiter_open(&waiter), 0);
-	assert_int_equal(workload_fork(&workload, argv), 0);
+	assert_int_equal(workload_fork(&workload, argv, NULL), 0);
 	assert_int_equal(waiter_watch(&waiter, workload.pid), 0);
 	usleep(50000);
 	assert_int_equal(waiter_wait(&waiter, 0, -1), WAKE_DEADLINE);
@@ -101,7 +101,7 @@ static void test_a_workload_that_cannot_run(void **state)
 	char *const argv[] = { "/absent", NULL };
 	struct workload workload;
 
-	assert_int_equal(workload_fork(&workload, argv), 0);
+	assert_int_equal(workload_fork(&workload, argv, NULL), 0);
 	capture_begin();
 	assert_int_equal(workload_release(&workload), -1);
 	assert_int_equal(workload.exec_error, ENOENT);
@@ -144,17 +144,6 @@ static void test_usage_finds_unaccounted_memory(void **state)
 	usage_free(&usage);
 }
 
-static void test_the_share_explained(void **state)
-{
-	struct balance before = { 5000, 0, 700, 0, true, true };
-	struct balance after = { 6000, 250, 600, 50, true, true };
-	char *sentence = explain_change(&before, &after, 0);
-
-	assert_contains(sentence, "25% of the +1000 B in kernel memory");
-	assert_contains(sentence, "no growth (-100 B) in slab objects");
-	free(sentence);
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -164,7 +153,6 @@ int main(void)
 		cmocka_unit_test(test_a_workload_that_cannot_run),
 		scratch_test(test_cache_aliases),
 		scratch_test(test_usage_finds_unaccounted_memory),
-		cmocka_unit_test(test_the_share_explained),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -27,7 +27,7 @@
 #include "symbols/names.h"
 
 #define FUNCTION "names_demangle"
-#define SOURCE "symbols/names.c"
+#define SOURCE "symbols/demangle.c"
 
 static __printf(1, 2) void shell(const char *format, ...)
 {
@@ -202,7 +202,7 @@ static void no_probe_is_planned_from_zeros(void **state)
 	struct plan plan;
 
 	cut_at_next_name = true;
-	plan_make(&plan, fd);
+	plan_make(&plan, fd, false);
 	assert_int_equal(plan.probe_count, 0);
 	assert_int_equal(plan.table.row_count, 0);
 	assert_string_equal(plan.blind_spot ?: "",

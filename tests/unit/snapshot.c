@@ -185,10 +185,9 @@ static void test_reloads_merge_by_identity(void **state)
 		8, 0xffffffffc0400034,
 		0) "site id=4 stack=8 allocator=slab class=other size_class=5\n"
 		   "count site=4 bytes=32 objects=1 allocs=1 alloc_bytes=32\n");
-	assert_contains(report(BY_STACK, 1), "[foo_bar, unloaded]\n");
-	assert_contains(report(BY_STACK, 1), "alloc_count         1143\n");
-	assert_contains(report(BY_IDENTITY, 1), "alloc_count         1144\n");
-	assert_contains(report(BY_IDENTITY, 1), "stack_id            8\n");
+	assert_true(stack_owner(profile_find_stack(profile, 7))->unloaded);
+	assert_contains(report(BY_STACK, 1), "alloc_count         1144\n");
+	assert_contains(report(BY_STACK, 1), "stack_id            8\n");
 }
 
 static void test_module_and_function_names(void **state)

@@ -179,8 +179,8 @@ static void try_mutant(void)
 		refused++;
 	} else {
 		assert_string_equal(messages, "");
-		write_everything(
-			&(struct report){ profile, &origin, &history, 3 });
+		write_everything(&(struct report){ profile, &origin, &history,
+						   .top = 3 });
 		accepted++;
 	}
 	free(messages);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * What leaks makes of a series of readings, and check of a run's survivors.
+ * What the page makes of a series of readings, and check of a run's survivors.
  */
 #include <setjmp.h>
 #include <stdarg.h>
@@ -11,33 +11,31 @@
 #include <cmocka.h>
 
 #include "base/alloc.h"
+#include "model/excuses.h"
+#include "model/outline.h"
 #include "model/survivors.h"
-#include "model/trend.h"
 
 #define POINTS 21
-#define DURATION_MS 20000
 
-/* Readings a second apart, with the last one left unless the test says less. */
-static struct evidence series(uint64_t (*bytes_at)(uint64_t second),
-			      double share_freed)
+/* Readings a second apart. */
+static struct outline series(uint64_t (*bytes_at)(uint64_t second),
+			     double share_freed)
 {
 	static uint64_t bytes[POINTS];
 	uint64_t left = bytes_at(POINTS - 1);
 
 	for (int i = 0; i < POINTS; i++)
 		bytes[i] = bytes_at(i);
-	return (struct evidence){
+	return (struct outline){
 		.bytes = bytes,
 		.count = POINTS,
-		.duration_ms = DURATION_MS,
-		.settled = { left, 10, 0, (double)left / (1 - share_freed) },
-		.classes = 1U << CLASS_OTHER,
+		.counts = { left, 10, 0, (double)left / (1 - share_freed) },
 	};
 }
 
-static enum verdict verdict_of(struct evidence evidence)
+static enum verdict verdict_of(struct outline outline)
 {
-	return trend_judge(&evidence).verdict;
+	return outline_judge(&outline);
 }
 
 static uint64_t steady(uint64_t second)
@@ -53,11 +51,6 @@ static uint64_t slow(uint64_t second)
 static uint64_t after_a_burst(uint64_t second)
 {
 	return second ? 1000000 + 32 * second : 0;
-}
-
-static uint64_t starting_late(uint64_t second)
-{
-	return second > 14 ? steady(second - 14) : 0;
 }
 
 static uint64_t levelling(uint64_t second)
@@ -85,36 +78,22 @@ static uint64_t under_noise(uint64_t second)
 	return steady(second) + second % 2 * 3000;
 }
 
-static uint64_t with_a_spike(uint64_t second)
-{
-	return second == 9 ? 1000000 : steady(second);
-}
-
 static void test_leaks_grow(void **state)
 {
-	struct evidence evidence = series(steady, 0.75);
-	struct trend trend = trend_judge(&evidence);
-
-	assert_int_equal(trend.verdict, VERDICT_GROWING);
-	assert_int_equal(trend.growth_bytes, 20000);
-	assert_float_equal(trend.bytes_per_second, 1000, 0.001);
-	assert_float_equal(trend.share_freed, 0.75, 0.001);
+	assert_int_equal(verdict_of(series(steady, 0.75)), VERDICT_GROWING);
 	assert_int_equal(verdict_of(series(under_noise, 0.9)), VERDICT_GROWING);
-	assert_int_equal(verdict_of(series(with_a_spike, 0.9)),
-			 VERDICT_GROWING);
 	assert_int_equal(verdict_of(series(slow, 0.999)), VERDICT_GROWING);
 	assert_int_equal(verdict_of(series(after_a_burst, 0)), VERDICT_GROWING);
-	assert_int_equal(verdict_of(series(starting_late, 0)), VERDICT_GROWING);
 }
 
 static void test_lookalikes_do_not(void **state)
 {
-	struct evidence evidence = series(steady, 0);
+	struct outline outline = series(steady, 0);
 
-	evidence.classes = 1U << CLASS_RECLAIMABLE;
-	assert_int_equal(verdict_of(evidence), VERDICT_RECLAIMABLE);
-	evidence.settled = (struct counts){};
-	assert_int_equal(verdict_of(evidence), VERDICT_CHURN);
+	outline.class = CLASS_RECLAIMABLE;
+	assert_int_equal(verdict_of(outline), VERDICT_RECLAIMABLE);
+	outline.counts = (struct counts){};
+	assert_int_equal(verdict_of(outline), VERDICT_CHURN);
 	assert_int_equal(verdict_of(series(levelling, 0)),
 			 VERDICT_LEVELLED_OFF);
 	assert_int_equal(verdict_of(series(one_late_step, 0)),
@@ -138,20 +117,6 @@ static void test_noise_never_grows(void **state)
 				 VERDICT_CHURN);
 }
 
-static void test_ages_show_a_leak_under_churn(void **state)
-{
-	struct evidence evidence = series(in_flight, 0.99);
-
-	evidence.has_ages = true;
-	evidence.settle_ms = 1000;
-	evidence.settled.bytes = 20000;
-	evidence.settled.oldest_ms = 20500;
-	evidence.settled.newest_ms = 1500;
-	assert_int_equal(verdict_of(evidence), VERDICT_GROWING);
-	evidence.settled.oldest_ms = 3000;
-	assert_int_equal(verdict_of(evidence), VERDICT_CHURN);
-}
-
 static struct profile *one_site(void)
 {
 	struct profile *profile = profile_new();
@@ -169,25 +134,6 @@ static void hold(struct profile *profile, struct ranking *ranking,
 	profile->sites[0]->counts = (struct counts){ 32 * objects, objects, 1 };
 	ranking_free(ranking);
 	ranking_build(ranking, profile, BY_IDENTITY);
-}
-
-static void test_a_long_watch_keeps_even_steps(void **state)
-{
-	struct profile *profile = one_site();
-	struct trend_log log = { .step_ms = 250 };
-	struct ranking ranking = {};
-
-	while (trend_log_due_ms(&log) < 86400000) {
-		hold(profile, &ranking, trend_log_due_ms(&log));
-		trend_log_add(&log, &ranking);
-	}
-	assert_in_range(log.point_count, TREND_POINTS_MAX / 2,
-			TREND_POINTS_MAX);
-	for (size_t i = 0; i < log.point_count; i++)
-		assert_int_equal(log.bytes[0][i], 32 * i * log.step_ms);
-	trend_log_free(&log);
-	ranking_free(&ranking);
-	profile_free(profile);
 }
 
 /* Each digit is what one batch left; the first is the warm-up's. */
@@ -225,15 +171,42 @@ static void test_survivors(void **state)
 	assert_int_equal(survive("0000").finding, FINDING_CLEAN);
 }
 
+static const char *excuse_for(const char *inner, const char *outer,
+			      struct counts counts)
+{
+	const struct frame frames[] = { { .symbol = inner },
+					{ .symbol = outer } };
+	struct profile *profile = profile_new();
+	const char *excuse = excuses_find(
+		profile_add_stack(profile, &(struct stack){ .depth = 2 },
+				  frames),
+		&counts, 4);
+
+	profile_free(profile);
+	return excuse;
+}
+
+static void test_an_excuse_has_its_limit(void **state)
+{
+	struct counts few = { .objects = 8, .oldest_ms = 60000 };
+	struct counts many = { .objects = 9, .oldest_ms = 90000 };
+
+	assert_non_null(
+		excuse_for("__vmalloc_node_range", "copy_process", few));
+	assert_null(excuse_for("__vmalloc_node_range", "copy_process", many));
+	assert_null(excuse_for("__vmalloc_node_range", "foo_probe", few));
+	assert_non_null(excuse_for("inet_twsk_alloc", "tcp_time_wait", few));
+	assert_null(excuse_for("inet_twsk_alloc", "tcp_time_wait", many));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_leaks_grow),
 		cmocka_unit_test(test_lookalikes_do_not),
 		cmocka_unit_test(test_noise_never_grows),
-		cmocka_unit_test(test_ages_show_a_leak_under_churn),
-		cmocka_unit_test(test_a_long_watch_keeps_even_steps),
 		cmocka_unit_test(test_survivors),
+		cmocka_unit_test(test_an_excuse_has_its_limit),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -15,8 +15,8 @@ set -euo pipefail
 PACKAGES="bash busybox-static coreutils dash diffutils findutils grep gzip jq
 	kmod mawk mount procps sed sqlite3 tar util-linux
 	gcc git nginx perl-base python3-minimal redis-tools
-	libarchive-dev libdw-dev libjson-c-dev libkmod-dev libsqlite3-dev
-	libstdc++-12-dev zlib1g-dev"
+	libarchive-dev libbpf-dev libdw-dev libjson-c-dev libkmod-dev libsqlite3-dev
+	libiberty-dev libstdc++-12-dev zlib1g-dev"
 
 unpack_sysroot() {
 	local link

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The browser report's tests, in one process so that Chromium starts once. */
+/* The page's tests, in one process so that each browser starts once. */
 import { after } from 'node:test';
 import { closeBrowser } from './browser.mjs';
 import './parsing.mjs';
@@ -7,5 +7,6 @@ import './opening.mjs';
 import './viewing.mjs';
 import './comparing.mjs';
 import './reader.mjs';
+import './hunts.mjs';
 
 after(closeBrowser);

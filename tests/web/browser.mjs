@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Drives Chromium, and fails any test whose page complains or goes online. */
+/* Drives the browsers. A test fails if its page complains or goes online. */
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { createRequire } from 'node:module';
@@ -11,38 +11,53 @@ import { writeFile } from './scratch.mjs';
 export const TOP = fileURLToPath(new URL('../..', import.meta.url));
 export const TEMPLATE = path.join(TOP, 'userspace/web/dist/report.html');
 
-const { chromium } = createRequire(path.join(TOP, 'userspace/web/'))(
+const playwright = createRequire(path.join(TOP, 'userspace/web/'))(
 	'playwright-core');
-const executablePath = process.env.CHROMIUM ??
-	process.env.PATH.split(':').flatMap(folder =>
-		['chromium', 'chromium-browser'].map(
-			name => path.join(folder, name))).find(fs.existsSync);
 
-let browser;
-let context;
-let sharedPage;
+function onPath(...names) {
+	return process.env.PATH.split(':').flatMap(folder =>
+		names.map(name => path.join(folder, name))).find(fs.existsSync);
+}
+
+const CHROMIUM = {
+	name: 'Chromium',
+	driver: playwright.chromium,
+	executablePath: process.env.CHROMIUM ??
+		onPath('chromium', 'chromium-browser'),
+	args: ['--disable-gpu', '--disable-quic'],
+};
+/* Playwright's usual driver needs a patched Firefox; this one does not. */
+const FIREFOX = {
+	name: 'Firefox',
+	driver: playwright._bidiFirefox,
+	executablePath: process.env.FIREFOX ?? onPath('firefox-esr', 'firefox'),
+};
+const LIGHT = { colorScheme: 'light' };
+const WINDOW = { width: 1360, height: 1000 };
+
 const complaints = [];
 
-export async function newPage() {
-	browser ??= await chromium.launch({
-		executablePath, args: ['--disable-gpu', '--disable-quic'],
-	});
-	context ??= await browser.newContext({
-		viewport: { width: 1360, height: 1000 },
+export async function newPage(engine = CHROMIUM) {
+	const { driver, executablePath, args } = engine;
+
+	engine.browser ??= await driver.launch({ executablePath, args });
+	engine.context ??= await engine.browser.newContext({
+		viewport: WINDOW,
 		/* Far from UTC, to catch any time that is shown as local. */
 		timezoneId: 'Asia/Kathmandu',
 	});
-	return context.newPage();
+	return engine.context.newPage();
 }
 
 export async function closeBrowser() {
-	await browser?.close();
+	await CHROMIUM.browser?.close();
+	await FIREFOX.browser?.close();
 }
 
-async function watchedPage() {
-	const page = await newPage();
+async function watchedPage(engine) {
+	const page = await newPage(engine);
 
-	page.setDefaultTimeout(20000);
+	page.setDefaultTimeout(60000);
 	page.on('console', message => complaints.push(message.text()));
 	page.on('pageerror', error => complaints.push(error.stack));
 	page.on('request', request => {
@@ -53,23 +68,31 @@ async function watchedPage() {
 	return page;
 }
 
-/**
- * Runs `body` with a page; `skip` is a reason not to. The tests share one tab,
- * since each new one costs a process, and each starts by loading a file.
- */
-export function pageTest(name, body, skip = false) {
-	const missing = !executablePath &&
-		'no chromium on PATH, and CHROMIUM is not set';
+/** The tests share one tab, since each new one costs a process. */
+function browserTest(engine, name, body, skip) {
+	const missing = !engine.executablePath && `no ${engine.name} on PATH`;
 
 	test(name, { skip: missing || skip }, async () => {
-		sharedPage ??= await watchedPage();
-		await sharedPage.emulateMedia({ colorScheme: 'light' });
+		engine.page ??= await watchedPage(engine);
+		await engine.page.setViewportSize(WINDOW);
+		if (engine === CHROMIUM)
+			await engine.page.emulateMedia(LIGHT);
 		try {
-			await body(sharedPage);
+			await body(engine.page);
 		} finally {
 			assert.deepEqual(complaints.splice(0), []);
 		}
 	});
+}
+
+/** Runs `body`, which starts by loading a file; `skip` is a reason not to. */
+export function pageTest(name, body, skip = false) {
+	browserTest(CHROMIUM, name, body, skip);
+}
+
+export function everyBrowserTest(name, body, skip = false) {
+	for (const engine of [CHROMIUM, FIREFOX])
+		browserTest(engine, `${engine.name}: ${name}`, body, skip);
 }
 
 export function visit(page, file = TEMPLATE) {
@@ -104,7 +127,7 @@ export async function pick(page, button, ...files) {
 
 /** Drags files in from outside and drops them at a point. */
 export async function drop(page, files, x = 300, y = 300) {
-	const session = await context.newCDPSession(page);
+	const session = await page.context().newCDPSession(page);
 	const data = { items: [], files, dragOperationsMask: 1 };
 
 	for (const type of ['dragEnter', 'dragOver', 'dragOver', 'drop'])

@@ -84,3 +84,34 @@ pageTest('names stay text', async page => {
 	await page.locator('#flame div').getByText(shown).first().waitFor();
 	assert.equal(await page.locator('img').count(), 0);
 });
+
+const CENSUS = {
+	format: 'memalloc-census', version: 1, host: 'db1', kernel: '6.1',
+	notes: ['Dying cgroups: 3.'], next: 'census --pages',
+	kinds: [
+		{ name: 'slab', bytes: 4096 },
+		{ name: '<b>free</b>', bytes: 512 },
+	],
+	shapes: [{
+		cache: 'kmalloc-512', share: 0.478, bytes: 2048,
+		error_bytes: 20,
+		points_to: [{ offset: 0, target: 'foo_ops [foo]' }],
+		held_by: [{ way: 'foo_pending [foo]', share: 1 }],
+	}],
+};
+
+pageTest('a census opens, and gives way to a recording', async page => {
+	await view(page, sampleReport());
+	await pick(page, '#open', packageOf(CENSUS));
+	assert.ok(await page.isHidden('main'));
+	assert.deepEqual(await figures(page, '#census'), [4096, 512]);
+	assert.match(await page.innerText('#census'), /<b>free<\/b>/);
+	assert.match(await page.innerText('.shape'),
+		/^47.8% of kmalloc-512.*\+0 foo_ops .*Held by\s+foo_pending/s);
+
+	await pick(page, '#open', packageOf(sampleReport()));
+	assert.ok(await page.isHidden('#census'));
+	await pick(page, '#compare', packageOf(CENSUS));
+	assert.match(await page.innerText('#refusal'), /no stacks to compare/);
+	assert.deepEqual(await figures(page, '#outstanding'), [SAMPLE_BYTES]);
+});

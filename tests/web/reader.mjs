@@ -1,26 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The page and the reader agree, on files that the reader itself wrote. */
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import {
-	TEMPLATE, TOP, figures, pageTest, pick, search, stackNames, texts,
-	visit,
+	TOP, figures, pageTest, pick, search, stackNames, texts, visit,
 } from './browser.mjs';
+import {
+	NO_READER, READER, USERSPACE, report, run,
+} from './programs.mjs';
 import { newFolder, writeFile } from './scratch.mjs';
 
-const USERSPACE = path.join(TOP, 'userspace');
-const READER = path.resolve(process.env.MEMALLOC ?? `${USERSPACE}/memalloc`);
-const NO_READER = !fs.existsSync(READER) && `${READER} is not built`;
 const DATA = path.join(TOP, 'tests/data');
-
-function run(program, ...words) {
-	return execFileSync(program, words, {
-		encoding: 'utf8', stdio: 'pipe', maxBuffer: Infinity,
-		env: { ...process.env, MEMALLOC_WEB_TEMPLATE: TEMPLATE },
-	});
-}
 
 /** Builds tests/host/synthesize.c beside the reader's objects. */
 function synthesizer() {
@@ -43,10 +34,6 @@ function record(intervals) {
 		held: lines.trim().split('\n').map(
 			line => Number(line.split(' ')[1])),
 	};
-}
-
-function report(file, format) {
-	return run(READER, 'report', file, '--format', format);
 }
 
 pageTest("the reader's package holds each interval's bytes", async page => {
@@ -89,7 +76,7 @@ pageTest("the reader's stacks match across packages", async page => {
 	await pick(page, '#compare', long.file);
 	assert.deepEqual(await figures(page, '#growth'),
 		[long.held.at(-1) - short.held.at(-1)]);
-	assert.match(await page.innerText('#stack-count'), /of 40 stacks/);
+	assert.match(await page.innerText('#stack-count'), /of 30 changed/);
 	await search(page, 'function_1_1 [');
 	assert.deepEqual(await figures(page, '#stack-rows'),
 		[5 * 4096, 9 * 4096]);

@@ -182,10 +182,15 @@ pageTest('what a recording missed stands above its figures', async page => {
 	await view(page, report);
 
 	assert.deepEqual(await texts(page, '#caveats li'), [
-		'Lost events objects: 3 (4.0 KiB). Totals are lower bounds.',
+		'Lost events 3 allocations found no room (objects, 4.0 KiB). ' +
+		'They are in no figure. Record again with a larger ' +
+		'--max-memory, a filter, or --sample-bytes. ' +
+		'Totals are lower bounds.',
 		'Blind spots percpu (no tracepoint)',
 		'Cut short The recording did not end normally.',
-		'Gaps Nothing was recorded 15:00:02 to 15:00:03 (gave way).',
+		'Gaps Nothing was recorded 15:00:02 to 15:00:03 (gave way). ' +
+		'Counting began again from zero; growth and rates leave that ' +
+		'out.',
 		'Sampled Figures are estimates, from one sample per 512.0 KiB.',
 		'Filters pid=412',
 	]);
@@ -216,4 +221,24 @@ pageTest('10,000 stacks are paged, and all are searched', async page => {
 	assert.match(await page.innerText('#stack-count'), /^13–24 of 10,000/);
 	await search(page, 'owner_7654');
 	assert.deepEqual(await stackNames(page), ['owner_7654']);
+});
+
+pageTest('what a scan proved lost comes first', async page => {
+	const report = sampleReport();
+
+	report.scan = ['Scanned for 9 objects.'];
+	Object.assign(report.stacks[0],
+		{ lost_size: 0, lost_count: 0, held_by: 'foo_pending [foo]' });
+	Object.assign(report.stacks[2],
+		{ lost_size: 8192, lost_count: 2, held_by: 'nothing' });
+	await view(page, report);
+	assert.deepEqual((await stackNames(page)).slice(0, 2),
+		['read_ahead', LEAK]);
+	assert.match(await page.innerText('#lead'),
+		/Proved leak\s+read_ahead\s+Nothing points to 8.0 KiB/i);
+	assert.match(await page.innerText('#detail'),
+		/8,192 bytes in 2 objects\s+Held by\s+nothing/);
+	assert.match(await page.innerText('#caveats'), /Scanned for 9 objects/);
+	await search(page, 'foo_pending');
+	assert.deepEqual(await stackNames(page), [LEAK]);
 });

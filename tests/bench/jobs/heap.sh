@@ -41,6 +41,7 @@ echo "Instructions for a malloc(128) and free(), in a stack of 16 frames."
 measure_pair untraced
 measure_pair memalloc "$MEMALLOC" -i 60 -p "$LOAD_PID"
 check_match "no event was lost" 'Lost events: 0\.$' "$(<memalloc.report)"
+measure_pair sampled "$MEMALLOC" -i 60 --sample-bytes 512K -p "$LOAD_PID"
 measure_pair no-stacks "$MEMALLOC" -i 60 -z 4096 -p "$LOAD_PID"
 echo "libdw-unwinding $("$BENCH_PROGRAMS/copied_stack" 10)"
 if [ "$KERNEL" = 6.1 ] && [ "${LOADS-}" != heap ]; then

@@ -3,31 +3,14 @@
 # tags: host-tools
 # limit: 900
 #
-# What "memalloc peak" adds to a command, against what strace adds. The guest's
-# clock counts instructions, so its busy time holds the tool's own work too.
+# What "memalloc peak" adds to a command, against what strace adds.
+# shellcheck source=tests/bench/lib.sh
+. "$SRC/tests/bench/lib.sh"
 # shellcheck source=tests/vm/helpers/strace.sh
 . "$SRC/tests/vm/helpers/strace.sh"
 
 cp "$SRC/tests/fixtures/programs/peak_maps.c" "$MEMALLOC" "$MEMALLOC_MODULE" .
 printf 'all: %s\njob%%:\n\t@/bin/true\n' "$(echo job{1..200})" >Makefile
-
-busy_ns() {
-	local name value
-
-	while read -r name value; do
-		[ "$name" != usage_usec ] || echo $((value * 1000))
-	done </sys/fs/cgroup/peak/cpu.stat
-}
-
-# cost COMMAND...: the instructions of all its processes.
-cost() {
-	local before
-
-	before=$(busy_ns)
-	(echo 0 >/sys/fs/cgroup/peak/cgroup.procs && "$@" 2>/dev/null) ||
-		fail "$1 runs"
-	echo $(($(busy_ns) - before))
-}
 
 # compare NAME COMMAND...
 compare() {
@@ -47,7 +30,6 @@ compare() {
 # Bring the tools into the page cache.
 trace_mappings trace /bin/true
 MEMALLOC_MODULE=$PWD/memalloc.ko ./memalloc peak -- /bin/true 2>/dev/null
-mkdir /sys/fs/cgroup/peak
 echo "Millions of instructions. The ratio is what strace adds over what peak adds"
 echo "with the module loaded; \"loading\" is what peak adds when it has to load it."
 {
@@ -71,4 +53,3 @@ echo "with the module loaded; \"loading\" is what peak adds when it has to load 
 			$1 == "true" ? "" : \
 			target (ratio >= target ? " met" : " MISSED")
 	}'
-rmdir /sys/fs/cgroup/peak

@@ -56,7 +56,7 @@ cp "$MEMALLOC_MODULE" .
 # A bad parameter ends a load before any of the module's set-up, so what such a
 # load allocates is the kernel's loader's.
 loader=$("$FAIL_NTH" 1000000 load memalloc.ko start=perhaps)
-sweep loading "${loader//[^0-9]/}" unload_if_loaded load memalloc.ko start=0
+sweep loading $((${loader//[^0-9]/} + 1)) unload_if_loaded load memalloc.ko start=0
 check_all_memory_is_back
 
 # A small cap makes each table of few blocks.

@@ -13,7 +13,7 @@ track "$PROGRAMS/heap_leaks" throw
 check_match "libstdc++'s new can throw" '^caught 6$' "$(<report)"
 check_owners "and the counts hold" "$NINE"
 
-for name in jemalloc.so.2 tcmalloc_minimal.so.4; do
+for name in jemalloc.so.2 tcmalloc_minimal.so.4 mimalloc.so.2; do
 	library=/usr/lib/$(uname -m)-linux-gnu/lib$name
 	if [ ! -e "$library" ]; then
 		skip "$name" "it is not installed"
@@ -24,8 +24,13 @@ for name in jemalloc.so.2 tcmalloc_minimal.so.4; do
 	check_no_match "$name: its own mappings do not" ' mmap ' "$(owners .)"
 	check_match "$name is what was called" \
 		"^stack_name .*\[lib${name%%.*}" "$(<report)"
-	track env LD_PRELOAD="$library" "$PROGRAMS/heap_leaks" throw
-	check_match "$name: its new can throw" '^caught 6$' "$(<report)"
+	# Debian's mimalloc aborts where the others throw.
+	if [[ $name = mimalloc* ]]; then
+		track env LD_PRELOAD="$library" "$PROGRAMS/heap_leaks"
+	else
+		track env LD_PRELOAD="$library" "$PROGRAMS/heap_leaks" throw
+		check_match "$name: its new can throw" '^caught 6$' "$(<report)"
+	fi
 	check_owners "$name: nine C++ leaks" "$NINE"
 	track env LD_PRELOAD="$library" "$PROGRAMS/heap_calls" threads
 	check_owners "$name: threads" "leak_in_thread heap 40000 1000 whole"

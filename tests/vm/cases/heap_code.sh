@@ -75,6 +75,8 @@ check_match "a function on a writable page is a blind spot" \
 	'\bmmap(64)? has no breakpoint' "$(blind_spots)"
 
 for function in munmap free; do
-	"$MEMALLOC" leaks --settle 0 "$CODE" $function write churn >report
-	check_eq "with $function patched, growth is inconclusive" 3 $?
+	for way in "" --uprobes; do
+		"$MEMALLOC" leaks $way --settle 0 "$CODE" $function write churn >report
+		check_eq "with $function patched, growth is inconclusive $way" 3 $?
+	done
 done

@@ -10,10 +10,12 @@
 load_memalloc start=0
 
 for scene in contexts jumps seccomp; do
-	track "$PROGRAMS/heap_hazards" $scene
-	check_eq "a target survives $scene, and is still tracked" \
-		"survived leak_afterwards heap 770 10 main" \
-		"$(grep -x survived report) $(owners)"
+	for way in "" --uprobes; do
+		track $way "$PROGRAMS/heap_hazards" $scene
+		check_eq "a target survives $scene $way, and is still tracked" \
+			"survived leak_afterwards heap 770 10 main" \
+			"$(grep -x survived report) $(owners)"
+	done
 done
 
 start_server "$PROGRAMS/heap_hazards" busy

@@ -58,8 +58,14 @@ insmod "$MODULES/situations.ko"
 start_reader --by cgroup --max-memory 32M --no-user-pages -i 2
 situation burst 1000
 steady "exact tracking" "$reader_pid"
-made=$(sed -n '1s/.* sites=\([0-9]*\) .*/\1/p' $FILES/snapshot)
-check "most of its $made sites are gone" test "$(status_of known_sites)" -lt $((made / 2))
+# A sweep spares what an open report shows, and only growth brings the next one.
+for ((round = ROUNDS; round < 3 * ROUNDS; round++)); do
+	made=$(sed -n '1s/.* sites=\([0-9]*\) .*/\1/p' $FILES/snapshot)
+	known=$(status_of known_sites)
+	[ "$known" -ge $((made / 2)) ] || break
+	come_and_go $round
+done
+check "most of its $made sites are gone" test "$known" -lt $((made / 2))
 check_eq "what was held all along is still exact" \
 	"$((1000 * $(slot_size situations))) 1000" "$(held slab run_burst)"
 end_reader TERM

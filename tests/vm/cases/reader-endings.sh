@@ -42,4 +42,17 @@ check_eq "and the old file in place" good "$(<report)"
 start_reader -i 60
 end_reader INT
 check_status "the next reader uses that module" 0
-check "and leaves loaded what it did not load" test -e /proc/memalloc
+check "and unloads it in the first one's stead" test ! -e /proc/memalloc
+
+start_reader -i 60
+"$MEMALLOC" -i 60 >second.out 2>/dev/null &
+wait_until test -s second.out
+end_reader INT
+check_eq "a reader says nothing of a module that another still reads" "0 " "$status $err"
+kill $! 2>/dev/null
+wait $!
+check "and the last one unloads it" test ! -e /proc/memalloc
+
+load_memalloc start=0
+reader -d 1
+check "a module that a person loaded stays" test -e /proc/memalloc

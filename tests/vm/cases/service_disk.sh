@@ -17,7 +17,7 @@ mount -t tmpfs -o size=16M none disk
 "$MEMALLOC" service --folder disk --prometheus metrics -i 1 --rotate 2 2>log &
 service=$!
 check "recordings rotate" wait_until has_packages 2
-check_eq "it samples" 524288 "$(</proc/memalloc/sample_bytes)"
+check_eq "it samples" 65536 "$(</proc/memalloc/sample_bytes)"
 
 fill() {
 	cat /dev/zero >>disk/filler 2>/dev/null

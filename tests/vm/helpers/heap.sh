@@ -7,6 +7,7 @@
 export MEMALLOC_DEBUG_PATH=$PROGRAMS/heap_debug
 randomize_addresses
 
+ANSWERS=$PROGRAMS/heap_answers
 LIBC=$(grep -o -m 1 '/.*/libc\.so\.6' /proc/$$/maps)
 
 # What the fixtures keep: owner, allocator, bytes, blocks, end of the stack.
@@ -81,6 +82,11 @@ blind_spots() {
 		sub(/^Blind spot: /, "") { spots = spots $0 "\n" }
 		/^Outstanding: / { whole = 1 }
 		END { if (whole) printf "%s", spots ? spots : "none" }' report
+}
+
+# How the last report says that it was tracked.
+method() {
+	sed -n 's/^Tracked by //p' report | tail -n 1
 }
 
 # start_server COMMAND...: start "heap_calls serve" as $SERVER_PID.

@@ -70,10 +70,6 @@ load_with_unwinder() {
 }
 
 check_unwinder() {
-	if ! kernel_has CONFIG_UNWINDER_ORC && ! kernel_has CONFIG_ARM64; then
-		skip "remembered stacks are right" "this kernel's stacks are not remembered"
-		return
-	fi
 	check "stacks were recalled" test "$(status_of unwind_hits)" -gt 0
 	if [ -z "$UNWINDER" ]; then
 		check_eq "by the default unwinder alone" "remember 0" \

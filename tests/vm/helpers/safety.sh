@@ -6,13 +6,13 @@
 FILES=/proc/memalloc
 DEBUGFS_FILES=/sys/kernel/debug/memalloc
 # Every read-only file, and snapshot. security_access holds this list against the module.
-REPORTS="allocations caches cgroups commands modules pages slab snapshot status top"
+REPORTS="allocations caches cgroups commands modules pages records slab snapshot status top"
 
 # Prints all that a write could change.
 describe_settings() (
 	cd $FILES || exit
 	find . -type f -perm -u+w -printf '%P\n' | sort |
-		grep -Evx 'control|session|snapshot|peak|io|heap' | xargs grep -a '' &&
+		grep -Evx 'control|layout|session|snapshot|peak|io|heap' | xargs grep -a '' &&
 		grep -E '^(state|holder):' status
 )
 

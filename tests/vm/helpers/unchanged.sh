@@ -86,7 +86,7 @@ load_memalloc start=0
 
 # check_unchanged NAME
 check_unchanged() {
-	local name=$1 job want
+	local name=$1 job want way
 
 	job="job_$name >result 2>&1; echo status \$? >>result"
 	bash -c "$job"
@@ -94,10 +94,12 @@ check_unchanged() {
 	echo "$name: $(tail -n 3 result | xargs -0)"
 	check_no_match "$name runs untraced" '^status 12[67]|not found$' "$want"
 
-	rm result
-	track bash -c "$job"
-	check_eq "$name, launched" "$want" "$(<result)"
-	check_match "and is tracked" '^alloc_size' "$(<report)"
+	for way in "" --uprobes; do
+		rm result
+		track $way bash -c "$job"
+		check_eq "$name, launched $way" "$want" "$(<result)"
+		check_match "and is tracked" '^alloc_size' "$(<report)"
+	done
 
 	rm result
 	start_server bash -c "echo; read; $job"

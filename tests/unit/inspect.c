@@ -1,0 +1,411 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Takes a census of a small, made-up kernel and scans it, also full of noise.
+ */
+#include <byteswap.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#include "inspect/shapes.h"
+#include "inspect/strays.h"
+#include "output/census.h"
+#include "support/capture.h"
+
+#define PAGE 4096
+#define FRAMES 256
+#define DIRECT_MAP 0xffff888000000000ULL
+#define PAGE_STRUCTS 0xffffea0000000000ULL
+#define IMAGE 0xffffffff81000000ULL
+#define SLOT 128
+#define SLOTS (PAGE / SLOT)
+#define SECRET 0x0123456789abcdefULL
+
+struct fake_page {
+	uint64_t cache, freelist;
+	uint32_t inuse, objects, frozen, references;
+};
+
+struct fake_cache {
+	uint64_t list[2], name, random;
+	uint32_t size, object_size, offset, oo;
+};
+
+/* The image is the first page. Each variable takes 256 bytes. */
+enum variable {
+	CACHE,
+	CACHE_NAME,
+	QUEUE,
+	TABLE,
+	OPERATIONS,
+	OTHER_OPERATIONS,
+	VARIABLES
+};
+
+static const char *const variable_names[VARIABLES] = {
+	"cache", "name", "queue", "table", "queue_ops", "lost_ops"
+};
+
+static struct {
+	struct memory memory;
+	uint8_t bytes[FRAMES * PAGE];
+	struct fake_page pages[FRAMES];
+	unsigned int used_slots, looks_left, passes;
+} kernel;
+
+static uint64_t variable(enum variable which)
+{
+	return IMAGE + 256 * which;
+}
+
+static void *at(uint64_t address, size_t size)
+{
+	if (address - IMAGE <= PAGE - size && size <= PAGE)
+		return kernel.bytes + (address - IMAGE);
+	if (address - DIRECT_MAP <= sizeof(kernel.bytes) - size)
+		return kernel.bytes + (address - DIRECT_MAP);
+	if (size <= sizeof(kernel.pages) &&
+	    address - PAGE_STRUCTS <= sizeof(kernel.pages) - size)
+		return (char *)kernel.pages + (address - PAGE_STRUCTS);
+	return NULL;
+}
+
+static void put(uint64_t address, uint64_t word)
+{
+	memcpy(at(address, WORD), &word, WORD);
+}
+
+static bool read_memory(struct memory *memory, uint64_t address, void *buffer,
+			size_t size)
+{
+	return at(address, size) && memcpy(buffer, at(address, size), size);
+}
+
+#define MEMBER(path, type, name)                                        \
+	{                                                               \
+		path,                                                   \
+		{                                                       \
+			offsetof(type, name), sizeof(((type *)0)->name) \
+		}                                                       \
+	}
+
+static struct field find_field(struct memory *memory, const char *path)
+{
+	static const struct {
+		const char *path;
+		struct field field;
+	} fields[] = {
+		MEMBER("slab.slab_cache", struct fake_page, cache),
+		MEMBER("slab.freelist", struct fake_page, freelist),
+		MEMBER("slab.inuse", struct fake_page, inuse),
+		MEMBER("slab.objects", struct fake_page, objects),
+		MEMBER("slab.frozen", struct fake_page, frozen),
+		MEMBER("page._refcount", struct fake_page, references),
+		MEMBER("kmem_cache.list", struct fake_cache, list),
+		MEMBER("kmem_cache.name", struct fake_cache, name),
+		MEMBER("kmem_cache.random", struct fake_cache, random),
+		MEMBER("kmem_cache.size", struct fake_cache, size),
+		MEMBER("kmem_cache.object_size", struct fake_cache,
+		       object_size),
+		MEMBER("kmem_cache.offset", struct fake_cache, offset),
+		MEMBER("kmem_cache.oo", struct fake_cache, oo),
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
+		if (!strcmp(fields[i].path, path))
+			return fields[i].field;
+	}
+	return (struct field){};
+}
+
+static bool find_symbol(struct memory *memory, uint64_t address,
+			uint64_t not_below, struct symbol *symbol)
+{
+	if ((address - IMAGE) / 256 >= VARIABLES)
+		return false;
+	*symbol = (struct symbol){ .offset = address % 256 };
+	snprintf(symbol->name, sizeof(symbol->name), "%s",
+		 variable_names[(address - IMAGE) / 256]);
+	return true;
+}
+
+static bool goes_on(struct memory *memory, const char *what, double done)
+{
+	return !strstr(what, ", pass ") || kernel.looks_left--;
+}
+
+static const struct memory_ops operations = { read_memory, find_field,
+					      find_symbol, NULL, goes_on };
+
+static uint64_t slot_address(unsigned int slot)
+{
+	return DIRECT_MAP + PAGE + (uint64_t)slot * SLOT;
+}
+
+static uint64_t new_object(void)
+{
+	unsigned int pfn = 1 + kernel.used_slots / SLOTS;
+
+	kernel.memory.pages.chunks[0][pfn] = PAGE_SLAB;
+	kernel.pages[pfn] =
+		(struct fake_page){ variable(CACHE), 0, SLOTS, SLOTS };
+	return slot_address(kernel.used_slots++);
+}
+
+static void free_object(uint64_t object)
+{
+	struct fake_page *page = &kernel.pages[(object - DIRECT_MAP) / PAGE];
+	uint64_t link = object + SLOT / 2;
+
+	put(link, page->freelist ^ SECRET ^ bswap_64(link));
+	page->freelist = object;
+	page->inuse--;
+}
+
+static void add_to_list(uint64_t head, uint64_t link)
+{
+	uint64_t next = *(uint64_t *)at(head, WORD);
+
+	put(link, next);
+	put(link + WORD, head);
+	put(next + WORD, link);
+	put(head, link);
+}
+
+/* 1600 on a list, 960 lost, 320 in a lost ring, and 320 in a table on a page. */
+static int boot(void **state)
+{
+	uint64_t table = DIRECT_MAP + (FRAMES - 1) * PAGE, ring = 0;
+
+	memset(&kernel, 0, sizeof(kernel));
+	kernel.looks_left = UINT32_MAX;
+	kernel.memory = (struct memory){
+		&operations,  .page_size = PAGE,	DIRECT_MAP,
+		PAGE_STRUCTS, sizeof(struct fake_page), IMAGE,
+		PAGE
+	};
+	*ARRAY_APPEND(kernel.memory.pages.chunks,
+		      kernel.memory.pages.chunk_count) =
+		alloc_zeroed(PAGES_CHUNK, 1);
+	kernel.memory.pages.chunks[0][0] = PAGE_RESERVED;
+	kernel.memory.pages.chunks[0][FRAMES - 1] = PAGE_OTHER;
+	kernel.pages[FRAMES - 1].references = 1;
+	*(struct fake_cache *)at(variable(CACHE), WORD) =
+		(struct fake_cache){ { variable(CACHE), variable(CACHE) },
+				     variable(CACHE_NAME),
+				     SECRET,
+				     SLOT,
+				     SLOT,
+				     SLOT / 2 };
+	memcpy(at(variable(CACHE_NAME), WORD), "things", sizeof("things"));
+	put(variable(QUEUE), variable(QUEUE));
+	put(variable(TABLE), table);
+
+	for (int i = 0; i < 320; i++) {
+		uint64_t object, stale;
+
+		for (int j = 0; j < 5; j++) {
+			object = new_object();
+			put(object, variable(OPERATIONS));
+			add_to_list(variable(QUEUE), object + 2 * WORD);
+		}
+		/* A free slot still points to one that is lost. */
+		stale = new_object();
+		for (int j = 0; j < 3; j++) {
+			object = new_object();
+			put(object, variable(OTHER_OPERATIONS));
+		}
+		put(stale, object);
+		object = new_object() + 4 * WORD;
+		ring = ring ?: object;
+		put(object, object);
+		add_to_list(ring, object);
+		put(table + i * WORD, new_object());
+	}
+	for (int i = 0; i < 320; i++)
+		free_object(slot_address(11 * i + 5));
+	return 0;
+}
+
+static int halt(void **state)
+{
+	pages_free(&kernel.memory.pages);
+	return 0;
+}
+
+static const char *take_census(void)
+{
+	static char text[65536];
+	struct census census = { profile_new() };
+	FILE *out = fmemopen(text, sizeof(text), "w");
+	struct sampling sampling = {};
+	struct atlas atlas;
+
+	assert_int_equal(atlas_open(&atlas, &kernel.memory, census.profile), 0);
+	sampling_of_cache(&sampling, &atlas, "things");
+	shapes_find(&census, &atlas, &sampling);
+	assert_in_range(census.passes, 0, 6);
+	fputc('\n', out);
+	for (size_t i = 0; i < census.shape_count; i++)
+		fprintf(out, "%.0f%% %zu %s\n", 100 * census.shapes[i].share,
+			(size_t)census.shapes[i].bytes,
+			census.shapes[i].held_by[0].way);
+	census_print_text(out, &census, 5);
+	fclose(out);
+	free(sampling.items);
+	atlas_close(&atlas);
+	census_free(&census);
+	profile_free(census.profile);
+	return text;
+}
+
+static void test_shares_and_holders(void **state)
+{
+	const char *text = take_census();
+
+	assert_contains(text,
+			"\n50% 204800 queue [kernel]\n30% 122880 nothing\n");
+	assert_contains(text, "\n10% 40960 nothing\n");
+	assert_contains(text, "\n10% 40960 table [kernel] > pages\n");
+	assert_contains(text, "points_to           +0 queue_ops [kernel]\n"
+			      "                    +16 list of the same\n");
+}
+
+static void test_an_interrupted_pass_calls_nothing_lost(void **state)
+{
+	kernel.looks_left = 1;
+	assert_null(strstr(take_census(), "held_by             nothing"));
+}
+
+static bool is_free_slot(unsigned int slot)
+{
+	return slot % 11 == 5;
+}
+
+/* Every object is of one stack. The meddler runs after the first pass. */
+static struct counts scan(void (*meddle)(void))
+{
+	static const struct frame frame = { .symbol = "make" };
+	static uint64_t offset;
+	struct strays strays = { .profile = profile_new() };
+	struct memalloc_live_record *records =
+		alloc_zeroed(kernel.used_slots, sizeof(*records));
+	struct site *site = profile_add_site(
+		strays.profile,
+		&(struct site){ .stack = profile_add_stack(
+					strays.profile,
+					&(struct stack){ .depth = 1 },
+					&frame) });
+	struct counts counts;
+	struct atlas atlas;
+
+	for (unsigned int i = 0; i < kernel.used_slots; i++) {
+		if (!is_free_slot(i))
+			records[site->counts.objects++] =
+				(struct memalloc_live_record){ slot_address(i),
+							       .size = SLOT };
+	}
+	kernel.memory.cpu_offsets = &offset;
+	kernel.memory.cpu_count = 1;
+	assert_int_equal(atlas_open(&atlas, &kernel.memory, strays.profile), 0);
+	strays_load(&strays, &kernel.memory, records, site->counts.objects);
+	while (strays_need_pass(&strays)) {
+		assert_true(strays_mark(&strays, &atlas));
+		strays_review(&strays, &atlas);
+		if (meddle && strays.passes == 1)
+			meddle();
+	}
+	strays_conclude(&strays, 0);
+	counts = site->counts;
+	kernel.passes = strays.passes;
+	atlas_close(&atlas);
+	profile_free(strays.profile);
+	strays_free(&strays);
+	return counts;
+}
+
+static void test_a_scan_finds_the_lost_and_the_ring(void **state)
+{
+	struct counts counts = scan(NULL);
+
+	assert_int_equal(counts.lost_objects, 960 + 320);
+	assert_int_equal(counts.lost_bytes, (960 + 320) * SLOT);
+	assert_int_equal(counts.doubtful_objects, 0);
+}
+
+static void show_signs_of_life(void)
+{
+	put(slot_address(6) + WORD, 1);
+	put(slot_address(5) + WORD, slot_address(7));
+	put(variable(TABLE) + WORD, slot_address(9));
+}
+
+/* One is written to, one has its address copied, and the ring is found after all. */
+static void test_what_lives_is_not_lost(void **state)
+{
+	struct counts counts = scan(show_signs_of_life);
+
+	assert_int_equal(counts.lost_objects, 960 - 2);
+	assert_int_equal(counts.doubtful_objects, 2);
+}
+
+static void test_more_pointers_than_there_is_room_for(void **state)
+{
+	for (unsigned int i = 0; i < kernel.used_slots; i++) {
+		for (unsigned int word = 0;
+		     !is_free_slot(i) && word < SLOT / WORD; word++)
+			put(slot_address(i) + word * WORD,
+			    slot_address((i + word + 1) % kernel.used_slots));
+	}
+	/* Its one root comes last in memory, and leads to the first object alone. */
+	memset(at(variable(QUEUE), 2 * WORD), 0, 2 * WORD);
+	memset(at(DIRECT_MAP + (FRAMES - 1) * PAGE, PAGE), 0, PAGE);
+	assert_int_equal(scan(NULL).lost_objects, 3200);
+	put(DIRECT_MAP + (FRAMES - 1) * PAGE, slot_address(0));
+	assert_int_equal(scan(NULL).lost_objects, 0);
+	assert_int_equal(kernel.passes, 1);
+}
+
+/* Memory changes as it is read, so any word may be any pointer. */
+static void test_noise_ends(void **state)
+{
+	unsigned int seed = 1;
+
+	for (int round = 0; round < 8; round++) {
+		for (int i = 0; i < 2000; i++)
+			put(slot_address(0) +
+				    rand_r(&seed) %
+					    (kernel.used_slots * SLOT / WORD) *
+					    WORD,
+			    DIRECT_MAP + rand_r(&seed) % (FRAMES * PAGE));
+		((uint8_t *)kernel.pages)[rand_r(&seed) %
+					  (100 * sizeof(struct fake_page))] =
+			rand_r(&seed);
+		assert_contains(take_census(), "Top 1 shape");
+		assert_in_range(scan(NULL).lost_objects, 0, 3200);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test_setup_teardown(test_shares_and_holders, boot,
+						halt),
+		cmocka_unit_test_setup_teardown(
+			test_an_interrupted_pass_calls_nothing_lost, boot,
+			halt),
+		cmocka_unit_test_setup_teardown(
+			test_a_scan_finds_the_lost_and_the_ring, boot, halt),
+		cmocka_unit_test_setup_teardown(test_what_lives_is_not_lost,
+						boot, halt),
+		cmocka_unit_test_setup_teardown(
+			test_more_pointers_than_there_is_room_for, boot, halt),
+		cmocka_unit_test_setup_teardown(test_noise_ends, boot, halt),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,452 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Watches made-up populations, whose truth is known, through the whole way from
+ * readings to a report.
+ */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#include "base/alloc.h"
+#include "base/units.h"
+#include "model/trend.h"
+#include "output/export.h"
+#include "output/text_leaks.h"
+#include "store/evidence.h"
+#include "support/capture.h"
+#include "support/evidence.h"
+
+#define OBJECT_BYTES 64
+#define FOR_EVER 0
+#define HOUR_MS (3600 * MS_PER_SECOND)
+
+/* Objects are born at even times, from the start of the tracking. */
+struct population {
+	const char *owner;
+	uint64_t period_ms;
+	uint64_t life_ms;
+	uint64_t lose_one_in;
+	/* 0 is no limit. */
+	uint64_t from_ms, until_ms;
+	/* It was there before the tracking too. */
+	bool is_full;
+	enum memory_class class;
+	/* Of its call in the function "caller". */
+	uint64_t offset;
+	/* Each object is larger than the last; or lives as long as it was late. */
+	bool is_resized, is_backlog;
+};
+
+static struct profile *profile;
+static struct watch watch;
+static struct judgement judgement;
+static struct ranking ranking;
+/* What /proc shows beyond the stacks, for each second. */
+static int64_t hidden_bytes;
+
+static int forget(void **state)
+{
+	ranking_free(&ranking);
+	judgement_free(&judgement);
+	watch_free(&watch);
+	profile_free(profile);
+	profile = NULL;
+	return 0;
+}
+
+static struct site *site_of(const struct population *population, uint32_t id)
+{
+	const struct frame frames[] = {
+		{ .symbol = population->owner },
+		{ .symbol = "caller", .offset = population->offset },
+		{ .symbol = "worker", .offset = population->offset ? 0 : id },
+	};
+	struct stack stack = { .id = id, .depth = ARRAY_SIZE(frames) };
+
+	return profile_add_site(
+		profile,
+		&(struct site){
+			.id = id,
+			.stack = profile_add_stack(profile, &stack, frames),
+			.class = population->class,
+			.cache = "things",
+		});
+}
+
+static void count(const struct population *population, struct site *site,
+		  uint64_t now_ms)
+{
+	uint64_t born_ms = population->from_ms + population->period_ms / 2;
+	uint64_t start_ms = watch.has_begun ? watch.start_ms : UINT64_MAX;
+	uint64_t until_ms = population->until_ms ?: UINT64_MAX;
+	struct counts *counts = &site->counts;
+
+	for (; born_ms <= now_ms && born_ms < until_ms;
+	     born_ms += population->period_ms) {
+		bool is_lost = population->lose_one_in &&
+			       !(counts->allocs % population->lose_one_in);
+		uint64_t life_ms = population->is_backlog ? born_ms :
+							    population->life_ms;
+
+		counts->allocs++;
+		if (!is_lost && life_ms && born_ms + life_ms <= now_ms)
+			continue;
+		counts->objects++;
+		site_cohorts(site)->objects[memalloc_cohort(
+			born_ms, start_ms, watch.is.step_ms)]++;
+	}
+	counts->bytes = counts->objects * OBJECT_BYTES;
+	if (population->is_resized)
+		counts->bytes *= counts->allocs;
+	counts->alloc_bytes = counts->allocs * OBJECT_BYTES;
+	if (population->is_full)
+		*ARRAY_APPEND(profile->old_freed, profile->old_freed_count) =
+			(struct old_freed){
+				.cache = "things",
+				.objects = (now_ms < population->life_ms ?
+						    now_ms :
+						    population->life_ms) /
+					   population->period_ms,
+			};
+}
+
+static void take_reading(const struct population *populations, uint64_t now_ms)
+{
+	struct balance *balance = &watch.balances[BALANCE_KERNEL];
+
+	watch_prepare(&watch, now_ms);
+	profile_begin_reading(profile);
+	profile->elapsed_ms = now_ms;
+	for (uint32_t i = 0; populations[i].owner; i++)
+		count(&populations[i], site_of(&populations[i], i), now_ms);
+	watch_add(&watch, profile);
+	balance->is_measured = true;
+	balance->is_whole = true;
+	watch_note(&watch, balance->used,
+		   hidden_bytes * (int64_t)now_ms / 1000);
+}
+
+static enum status judge(void)
+{
+	ranking_free(&ranking);
+	judgement_free(&judgement);
+	judgement_make(&judgement, &watch);
+	ranking_build(&ranking, profile, BY_IDENTITY);
+	judgement_assign(&judgement, &ranking);
+	trend_sort(&ranking);
+	return judgement.status;
+}
+
+static enum status run_within(const struct population *populations,
+			      uint64_t duration_ms, uint64_t window_ms)
+{
+	forget(NULL);
+	profile = profile_new();
+	profile->page_size = 4096;
+	profile->has_old_frees = true;
+	watch_init(&watch, window_ms ?: duration_ms, WATCH_STEP_MIN_MS);
+	watch.step_max_ms = window_ms / (WATCH_STEPS - 1);
+	for (uint64_t ms = 0; ms < duration_ms;
+	     ms += watch.is.step_ms - watch.is.duration_ms % watch.is.step_ms)
+		take_reading(populations, ms);
+	take_reading(populations, duration_ms);
+	return judge();
+}
+
+#define RUN(seconds, ...)                                    \
+	run_within((struct population[]){ __VA_ARGS__, {} }, \
+		   1000ULL * (seconds), 0)
+
+static const struct trend *trend(size_t rank)
+{
+	return &ranking.rows[rank].stack->trend;
+}
+
+static const char *owner(size_t rank)
+{
+	return stack_owner(ranking.rows[rank].stack)->symbol;
+}
+
+static const char *summary(void)
+{
+	static char text[2048];
+	FILE *out = fmemopen(text, sizeof(text), "w");
+
+	text_leaks_summary(out, &(struct leaks_report){ &judgement,
+							&(struct gauges){},
+							&ranking, "it" });
+	fclose(out);
+	return text;
+}
+
+static void test_a_steady_leak(void **state)
+{
+	assert_int_equal(RUN(30, { "leak", 100 }), STATUS_LEAK);
+	assert_int_equal(trend(0)->verdict, VERDICT_GROWING);
+	assert_int_equal(trend(0)->growth_bytes, 300 * OBJECT_BYTES);
+	assert_float_equal(trend(0)->bytes_per_second, 10 * OBJECT_BYTES,
+			   0.001);
+	assert_contains(summary(), "Leak: 1 finding, of 37.5 KiB a minute.");
+	assert_int_equal(RUN(2, { "leak", 50 }), STATUS_LEAK);
+	assert_int_equal(RUN(30, { "leak", 1, 3000, .lose_one_in = 1000 }),
+			 STATUS_LEAK);
+}
+
+static void test_a_slow_leak_says_how_long_to_watch(void **state)
+{
+	uint64_t needed_ms;
+
+	assert_int_equal(RUN(60, { "leak", 15000 }), STATUS_INCONCLUSIVE);
+	assert_int_equal(trend(0)->confidence, CONFIDENCE_LOW);
+	assert_contains(summary(), "4 separate events");
+	assert_contains(summary(), "-d 4m.");
+	needed_ms = judgement_needed_ms(&judgement);
+	assert_int_equal(RUN(needed_ms / MS_PER_SECOND, { "leak", 15000 }),
+			 STATUS_LEAK);
+}
+
+static void test_the_slowest_rate_that_is_claimed_is_found(void **state)
+{
+	assert_int_equal(RUN(30, { "churn", 10, 5 }), STATUS_OK);
+	assert_contains(summary(), "one allocation in 10.0 s.");
+	for (uint64_t phase_ms = 0; phase_ms < 5000; phase_ms += 250)
+		assert_int_not_equal(
+			RUN(30, { "leak", 10000, .from_ms = phase_ms }),
+			STATUS_OK);
+}
+
+static void test_lookalikes(void **state)
+{
+	assert_int_equal(RUN(30, { "pool", 100, 12000 }), STATUS_OK);
+	assert_int_equal(trend(0)->verdict, VERDICT_CHURN);
+	assert_int_equal(
+		RUN(30, { "burst", 1, .from_ms = 20000, .until_ms = 20900 }),
+		STATUS_OK);
+	assert_int_equal(RUN(30, { "cache", 100, .until_ms = 18000 }),
+			 STATUS_OK);
+	assert_int_equal(trend(0)->verdict, VERDICT_LEVELLED_OFF);
+	assert_int_equal(RUN(30, { "inodes", 100, .class = CLASS_RECLAIMABLE }),
+			 STATUS_OK);
+	assert_int_equal(trend(0)->verdict, VERDICT_RECLAIMABLE);
+	watch.is.reclaimed = true;
+	assert_int_equal(judge(), STATUS_LEAK);
+}
+
+static void test_a_pool_that_outlives_the_watch(void **state)
+{
+	assert_int_equal(RUN(25, { "pool", 200, 40000, .is_full = true }),
+			 STATUS_OK);
+	assert_int_equal(trend(0)->verdict, VERDICT_LEVELLED_OFF);
+	assert_contains(trend(0)->reason, "older objects");
+	assert_int_equal(RUN(60, { "leak", 15000 },
+			     { "bystander", 12000, 90000, .is_full = true,
+			       .until_ms = 1 }),
+			 STATUS_INCONCLUSIVE);
+	assert_int_equal(RUN(25, { "pool", 200, 40000, .is_full = true },
+			     { "leak", 50 }),
+			 STATUS_LEAK);
+	assert_string_equal(owner(0), "leak");
+	assert_int_equal(judgement.leaks, 1);
+	assert_int_equal(RUN(25, { "pool", 50, 40000, .is_full = true },
+			     { "leak", 100 }),
+			 STATUS_INCONCLUSIVE);
+}
+
+static void test_what_is_freed_can_still_grow(void **state)
+{
+	assert_int_equal(RUN(20, { "buffer", 500, 500, .is_resized = true }),
+			 STATUS_LEAK);
+	assert_int_equal(RUN(20, { "queue", 10, .is_backlog = true }),
+			 STATUS_INCONCLUSIVE);
+	assert_contains(summary(),
+			"a backlog. Next: watch for longer, with -d 5m.");
+	assert_int_equal(RUN(300, { "queue", 100, .is_backlog = true }),
+			 STATUS_LEAK);
+}
+
+static void test_a_program_that_loses_blocks_and_ends(void **state)
+{
+	for (uint64_t seconds = 1; seconds < 30; seconds *= 3) {
+		RUN(seconds, { "forgetful", 1, 1, .lose_one_in = 10,
+			       .from_ms = 1000 * seconds - 400,
+			       .until_ms = 1000 * seconds - 300 });
+		watch.pools[watch.lives->pool].allocator = ALLOCATOR_HEAP;
+		assert_int_equal(judge(), STATUS_OK);
+		watch.is.has_ended = true;
+		assert_int_equal(judge(), STATUS_INCONCLUSIVE);
+		assert_contains(trend(0)->reason, "but never these");
+	}
+}
+
+static void test_what_frees_nothing_is_no_churn(void **state)
+{
+	assert_int_equal(RUN(30, { "inet_twsk_alloc", 100 }), STATUS_OK);
+	assert_float_equal(trend(0)->share_freed, 0, 0);
+	assert_int_equal(trend(0)->verdict, VERDICT_RECLAIMABLE);
+	assert_int_equal(RUN(300, { "inet_twsk_alloc", 100 }), STATUS_LEAK);
+}
+
+static void test_many_stacks_take_more_events(void **state)
+{
+	static struct population many[2001] = { { "leak", 3500 } };
+	static char names[ARRAY_SIZE(many)][8];
+
+	assert_int_equal(run_within(many, 30000, 0), STATUS_LEAK);
+	for (size_t i = 1; i + 1 < ARRAY_SIZE(many); i++) {
+		snprintf(names[i], sizeof(names[i]), "%zu", i);
+		many[i] = (struct population){ names[i], 1000,
+					       .from_ms = 10 * i,
+					       .until_ms = 10 * i + 1000 };
+	}
+	assert_int_equal(run_within(many, 30000, 0), STATUS_INCONCLUSIVE);
+	assert_string_equal(owner(0), "leak");
+}
+
+static void test_one_cause_is_one_finding(void **state)
+{
+	assert_int_equal(RUN(30, { "head", 100, .offset = 1 },
+			     { "body", 50, .offset = 2 }, { "other", 500 },
+			     { "large_but_late", 1, .from_ms = 20000 }),
+			 STATUS_LEAK);
+	assert_int_equal(judgement.leaks, 2);
+	assert_int_equal(judgement.doubts, 1);
+	assert_string_equal(owner(0), "body");
+	assert_string_equal(owner(1), "other");
+	assert_string_equal(owner(2), "large_but_late");
+	assert_string_equal(owner(3), "head");
+	assert_int_equal(trend(3)->finding, 1);
+}
+
+static void test_a_leak_by_many_ways(void **state)
+{
+	struct population ways[21] = {};
+
+	for (uint64_t i = 0; i + 1 < ARRAY_SIZE(ways); i++)
+		ways[i] = (struct population){ "leak", 200, .from_ms = 1500 * i,
+					       .until_ms = 1500 * i + 200 };
+	assert_int_equal(run_within(ways, 30000, 0), STATUS_LEAK);
+	assert_int_equal(judgement.leaks, 1);
+}
+
+static void test_whatever_could_hide_a_leak_gives_3(void **state)
+{
+	uint64_t *const obstacles[] = { &watch.is.blind_spots,
+					&watch.is.lost_events,
+					&watch.is.missed_calls,
+					&watch.is.has_failed };
+
+	for (size_t i = 0; i < ARRAY_SIZE(obstacles); i++) {
+		assert_int_equal(RUN(30, { "churn", 10, 5 }), STATUS_OK);
+		*obstacles[i] = 1;
+		assert_int_equal(judge(), STATUS_INCONCLUSIVE);
+	}
+	RUN(30, { "leak", 100 });
+	watch.is.missed_frees = 1U << ALLOCATOR_SLAB;
+	assert_int_equal(judge(), STATUS_INCONCLUSIVE);
+	assert_int_equal(trend(0)->verdict, VERDICT_NONE);
+
+	hidden_bytes = MIB;
+	assert_int_equal(RUN(30, { "churn", 10, 5 }), STATUS_INCONCLUSIVE);
+	hidden_bytes = 0;
+	assert_contains(summary(),
+			"no growing stack explains +30.0 MiB in kernel memory");
+}
+
+static void test_the_first_line(void **state)
+{
+	struct balance *all = &watch.balances[BALANCE_KERNEL];
+	struct balance *slab = &watch.balances[BALANCE_SLAB];
+	char *line;
+
+	RUN(30, { "leak", 100 });
+	*all = (struct balance){ true, .used[WATCH_STEPS] = 1000,
+				 .tracked[WATCH_STEPS] = 250 };
+	*slab = (struct balance){ true, .used[WATCH_STEPS] = -100,
+				  .tracked[WATCH_STEPS] = 50 };
+	line = text_leaks_balance(&watch, 0);
+	assert_string_equal(
+		line,
+		"The stacks explain 25% of the +1000 B in kernel memory (/proc/meminfo).");
+	free(line);
+	*all = *slab;
+	line = text_leaks_balance(&watch, 0);
+	assert_string_equal(
+		line,
+		"There was no growth in kernel memory (/proc/meminfo): it changed by -100 B.");
+	free(line);
+}
+
+static void test_a_service_forgets_and_goes_on(void **state)
+{
+	struct population late[] = {
+		{ "leak", HOUR_MS / 4, .from_ms = 200 * HOUR_MS }, {}
+	};
+	struct population over[] = {
+		{ "leak", HOUR_MS / 4, .until_ms = 100 * HOUR_MS }, {}
+	};
+	static char text[8192];
+	FILE *out = fmemopen(text, sizeof(text), "w");
+
+	assert_int_equal(run_within(over, 224 * HOUR_MS, 24 * HOUR_MS),
+			 STATUS_OK);
+	assert_int_equal(run_within(late, 224 * HOUR_MS, 24 * HOUR_MS),
+			 STATUS_LEAK);
+	assert_in_range(watch.is.duration_ms, 12 * HOUR_MS, 25 * HOUR_MS);
+	prometheus_export(out, &(struct report){ profile, .top = 5,
+						 .judgement = &judgement });
+	fclose(out);
+	assert_contains(text, "\nmemalloc_leaks 1\n");
+	assert_in_range(
+		atoi(strchr(strstr(text, "\nmemalloc_leak_bytes_per_hour{"),
+			    ' ')),
+		4 * OBJECT_BYTES - 8, 4 * OBJECT_BYTES + 8);
+}
+
+static void test_evidence_reads_back(void **state)
+{
+	struct profile *names = profile_new();
+	char *written, *again;
+	struct watch copy;
+
+	RUN(25, { "pool", 200, 40000, .is_full = true },
+	    { "leak", 5, 2000, 7 });
+	written = evidence_text(&watch);
+	assert_int_equal(evidence_parse(written, &copy, names), 0);
+	assert_memory_equal(&copy.is, &watch.is, sizeof(watch.is));
+	assert_memory_equal(copy.lives[1].died, watch.lives[1].died,
+			    sizeof(copy.lives->died));
+	again = evidence_text(&copy);
+	assert_string_equal(written, again);
+	free(written);
+	free(again);
+	watch_free(&copy);
+	profile_free(names);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(test_a_steady_leak),
+		cmocka_unit_test(test_a_slow_leak_says_how_long_to_watch),
+		cmocka_unit_test(
+			test_the_slowest_rate_that_is_claimed_is_found),
+		cmocka_unit_test(test_lookalikes),
+		cmocka_unit_test(test_a_pool_that_outlives_the_watch),
+		cmocka_unit_test(test_what_is_freed_can_still_grow),
+		cmocka_unit_test(test_a_program_that_loses_blocks_and_ends),
+		cmocka_unit_test(test_what_frees_nothing_is_no_churn),
+		cmocka_unit_test(test_many_stacks_take_more_events),
+		cmocka_unit_test(test_one_cause_is_one_finding),
+		cmocka_unit_test(test_a_leak_by_many_ways),
+		cmocka_unit_test(test_whatever_could_hide_a_leak_gives_3),
+		cmocka_unit_test(test_the_first_line),
+		cmocka_unit_test(test_a_service_forgets_and_goes_on),
+		cmocka_unit_test(test_evidence_reads_back),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, forget);
+}

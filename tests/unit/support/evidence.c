@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "evidence.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "kernel/tagged.h"
+#include "store/evidence.h"
+
+struct parser {
+	struct tagged text;
+	struct watch *watch;
+	struct profile *profile;
+	struct frame *frames;
+	size_t frame_count;
+};
+
+static void read_pairs(struct parser *parser, const char *key, int64_t *values)
+{
+	const char *text = tagged_text(&parser->text, key) ?: "";
+	unsigned int i;
+	int64_t value;
+	int used;
+
+	memset(values, 0, MEMALLOC_COHORTS * sizeof(*values));
+	for (; sscanf(text, "%u:%" SCNd64 ",%n", &i, &value, &used) == 2;
+	     text += used)
+		values[i] = value;
+}
+
+static void read_series(struct parser *parser, const char *key, int64_t *series)
+{
+	read_pairs(parser, key, series);
+	for (unsigned int i = 1; i < MEMALLOC_COHORTS; i++)
+		series[i] += series[i - 1];
+}
+
+static void read_counts(struct parser *parser, const char *key,
+			uint32_t *counts)
+{
+	int64_t values[MEMALLOC_COHORTS];
+
+	read_pairs(parser, key, values);
+	for (unsigned int i = 0; i < MEMALLOC_COHORTS; i++)
+		counts[i] = values[i];
+}
+
+static const struct stack *read_stack(struct parser *parser)
+{
+	const char *text = tagged_text(&parser->text, "frames");
+	struct frame frames[MEMALLOC_DEPTH_MAX * 4];
+	struct stack stack = {
+		.id = parser->profile->stack_count,
+		.owner = tagged_u32(&parser->text, "owner"),
+	};
+	unsigned int i;
+	int used;
+
+	for (; sscanf(text, "%u,%n", &i, &used) == 1; text += used)
+		frames[stack.depth++] = parser->frames[i];
+	return profile_add_stack(parser->profile, &stack, frames);
+}
+
+static void read_life(struct parser *parser)
+{
+	struct life *life =
+		ARRAY_APPEND(parser->watch->lives, parser->watch->life_count);
+	struct tagged *text = &parser->text;
+
+	life->kind = tagged_u64(text, "kind");
+	life->pool = tagged_u32(text, "pool");
+	life->class = class_from_name(tagged_text(text, "class"));
+	life->command = tagged_u64(text, "command");
+	life->checked = tagged_u64(text, "checked");
+	life->counts.bytes = tagged_u64(text, "bytes");
+	life->counts.objects = tagged_u64(text, "objects");
+	life->counts.allocs = tagged_u64(text, "allocs");
+	read_counts(parser, "died", life->died);
+	read_counts(parser, "alive", life->alive);
+	read_series(parser, "held", life->bytes);
+	if (life->counts.objects) {
+		life->stack = read_stack(parser);
+		life->identity = life->stack->identity;
+	}
+}
+
+static void read_record(struct parser *parser)
+{
+	struct tagged *text = &parser->text;
+	struct watch *watch = parser->watch;
+
+	if (tagged_is(text, "life")) {
+		read_life(parser);
+	} else if (tagged_is(text, "frame")) {
+		*ARRAY_APPEND(parser->frames,
+			      parser->frame_count) = (struct frame){
+			.symbol = profile_intern(parser->profile,
+						 tagged_text(text, "symbol")),
+			.module = profile_intern(parser->profile,
+						 tagged_text(text, "module")),
+			.offset = tagged_u64(text, "offset"),
+		};
+	} else if (tagged_is(text, "pool")) {
+		uint32_t i = watch_pool(
+			watch,
+			allocator_from_name(tagged_text(text, "allocator")),
+			tagged_text(text, "cache"));
+
+		read_series(parser, "drained", watch->pools[i].drained);
+		read_series(parser, "size", watch->pools[i].size);
+	} else if (tagged_is(text, "balance")) {
+		struct balance *balance =
+			&watch->balances[tagged_u32(text, "id")];
+
+		balance->is_measured = true;
+		balance->is_whole = tagged_u64(text, "whole");
+		read_series(parser, "used", balance->used);
+		read_series(parser, "tracked", balance->tracked);
+	} else {
+		for (const struct evidence_field *field = evidence_fields;
+		     field->key; field++)
+			*(uint64_t *)((char *)&watch->is + field->offset) =
+				tagged_u64(text, field->key);
+	}
+}
+
+int evidence_parse(const char *text, struct watch *watch,
+		   struct profile *profile)
+{
+	struct parser parser = { .watch = watch, .profile = profile };
+	FILE *stream = fmemopen((char *)text, strlen(text), "r");
+
+	watch_init(watch, 0, WATCH_STEP_MIN_MS);
+	tagged_init(&parser.text, stream, EVIDENCE_NAME, false);
+	while (tagged_next(&parser.text))
+		read_record(&parser);
+	fclose(stream);
+	free(parser.frames);
+	return tagged_finish(&parser.text);
+}

@@ -1,0 +1,60 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=bash
+# tags: alone
+# depends: version arch page-size
+# limit: 300
+#
+# A scan tells lost objects from held ones, in every way of being either. It needs a
+# fresh guest: what other cases leave in memory hides more of the lost.
+# shellcheck source=tests/vm/helpers/scan.sh
+. "$SRC/tests/vm/helpers/scan.sh"
+
+PAGE_BYTES=$(awk '/^KernelPageSize/ { print $2 * 1024; exit }' /proc/self/smaps)
+LOST=(slab large vmalloc percpu pages cycle orphan)
+declare -A ROOTS=([list]=strays_list [hash]=strays_hash [xarray]=strays_xarray
+	[vmalloc]=strays_vmalloc [tagged]=strays_tagged [inner]=strays_inner
+	[pages]=strays_pages [areas]=strays_areas [cookies]=strays_cookies
+	[percpu]=strays_percpu [high]='' [segments]='')
+[ "$KERNEL" = 5.10 ] || ROOTS[maple]=strays_maple
+
+insmod "$MODULES/strays.ko"
+for kind in "${LOST[@]/#/lost_}" $(printf 'held_%s ' "${!ROOTS[@]}") hidden_{physical,frames}; do
+	echo "echo $kind 100 >$ADD"
+done >plant
+scan_to_json check --repeat 3 --warm-up 0 --settle 0 --keep-caches -t 50 -- sh -e plant
+check_match "lost objects give 1" '^1 Leak: nothing points to [0-9]+ objects' "$status $out"
+
+for kind in "${LOST[@]}"; do
+	planted=$(of "make_lost_$kind" 'map(.objects) | add')
+	lost=$(sum_of "make_lost_$kind" lost_count)
+	check "$kind: $lost of $planted are found lost" \
+		test $((planted >= 300 && 100 * lost >= 95 * planted)) = 1
+done
+check_eq "their size is exact, and nothing holds them" \
+	"$(($(sum_of make_lost_large lost_count) * 4 * PAGE_BYTES)) nothing" \
+	"$(of make_lost_large '"\(map(.lost_size) | add) \(.[0].held_by)"')"
+check_eq "they rank first" true "$(jq '.stacks | map(.lost_size) | . == (sort | reverse)' scan.json)"
+
+for kind in "${!ROOTS[@]}"; do
+	root=${ROOTS[$kind]}
+	pattern=${root:+$root .strays.}
+	kernel_has CONFIG_KALLSYMS_ALL || pattern=${root:+(data of .strays.|memory >)}
+	check_match "$kind: none is lost or doubtful${root:+, and the root is $root}" \
+		"^0 0 (per-CPU )?$pattern" \
+		"$(of "make_held_$kind" '"\(map(.lost_count) | add) \(map(.doubtful_count) | add) \(
+			max_by(.objects).held_by)"')"
+done
+for kind in physical frames; do
+	check_eq "$kind: none is lost" 0 "$(sum_of "make_hidden_$kind" lost_count)"
+	check "but they are doubtful" test "$(sum_of "make_hidden_$kind" doubtful_count)" -ge 285
+done
+check_eq "nothing else is lost" '["strays"]' \
+	"$(jq -c '[.stacks[] | select(.lost_count > 0).module] | unique' scan.json)"
+
+# Now and then, a word that is left over hides a single object.
+for try in {1..8}; do
+	scan check --repeat 1 --warm-up 0 -- sh -c "echo lost_slab 1 >$ADD"
+	[ "$status" != 0 ] && break
+done
+check_eq "one object, lost once, is enough, at try $try" "1 1 256B nothing" \
+	"$status $(for name in lost_count lost_size held_by; do field $name make_lost_slab; done | xargs)"
