@@ -11,12 +11,12 @@
  * With preemption off. NULL unless the caller has named a version 2 cgroup, which
  * it keeps alive. The root is charged nothing, so it does not count.
  */
-static __always_inline struct cgroup *compat_charged_cgroup(void)
+static __always_inline struct cgroup *compat_charged_cgroup(bool is_task)
 {
 #ifdef CONFIG_MEMCG
 	struct mem_cgroup *memcg = NULL;
 
-	if (likely(in_task()))
+	if (likely(is_task))
 		memcg = current->active_memcg;
 #ifdef HAVE_INTERRUPT_MEMCG
 	else

@@ -30,7 +30,7 @@ static struct cgroup *find_cgroup(const char *path)
 
 static bool in_cgroup(struct cgroup *cgroup)
 {
-	struct cgroup *owner = memalloc_owning_cgroup();
+	struct cgroup *owner = memalloc_owning_cgroup(in_task());
 
 	return owner && cgroup_is_descendant(owner, cgroup);
 }

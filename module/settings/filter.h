@@ -139,13 +139,13 @@ static __always_inline bool memalloc_filter_draw(u32 weight)
 #ifdef CONFIG_CGROUPS
 /*
  * With preemption off: the cgroup that the kernel is charging on behalf of, or
- * else the task's own. NULL in any other interrupt.
+ * else the task's own. NULL in any other interrupt. @is_task is in_task().
  */
-static __always_inline struct cgroup *memalloc_owning_cgroup(void)
+static __always_inline struct cgroup *memalloc_owning_cgroup(bool is_task)
 {
-	struct cgroup *charged = compat_charged_cgroup();
+	struct cgroup *charged = compat_charged_cgroup(is_task);
 
-	if (unlikely(charged || !in_task()))
+	if (unlikely(charged || !is_task))
 		return charged;
 	/* The usual accessor wants rcu_read_lock() itself. */
 	return rcu_dereference_sched(current->cgroups)->dfl_cgrp;

@@ -86,7 +86,10 @@ memalloc_hash_first(struct memalloc_hash *hash, unsigned long key)
 		/* Pairs with the release in memalloc_hash_unlock(). */
 		head = atomic_long_read_acquire(
 			memalloc_hash_head(buckets, key));
-		if (likely(head != MEMALLOC_BUCKET_MOVED))
+		if (likely(!(head &
+			     (MEMALLOC_BUCKET_LOCKED | MEMALLOC_BUCKET_MOVED))))
+			return (void *)head;
+		if (head != MEMALLOC_BUCKET_MOVED)
 			return (void *)(head & ~MEMALLOC_BUCKET_LOCKED);
 		buckets = buckets->successor;
 	}

@@ -215,7 +215,10 @@ static struct memalloc_site *enrol(struct memalloc_sites *sites,
 		site->key.cache = key->cache;
 		site->key.cgroup_id = key->cgroup_id;
 		memcpy(site->key.comm, key->comm, sizeof(key->comm));
-		site->key.shape = key->shape;
+		site->key.allocator = key->allocator;
+		site->key.size_class = key->size_class;
+		site->key.flags = key->flags;
+		site->key.weight = key->weight;
 		site->facts = *facts;
 		site->totals = (struct memalloc_totals){};
 		site->touched = true;

@@ -47,7 +47,6 @@
  * @size_class: the binary logarithm of the size
  * @flags: MEMALLOC_SITE_*
  * @weight: how many allocations each recorded one stands for
- * @shape: the last four, for comparing
  */
 struct memalloc_site_key {
 	struct memalloc_stack *stack;
@@ -61,16 +60,19 @@ struct memalloc_site_key {
 		char comm[16];
 		u64 comm_words[2];
 	};
-	union {
-		struct {
-			u8 allocator;
-			u8 size_class;
-			u16 flags;
-			u32 weight;
-		};
-		u64 shape;
-	};
+	u8 allocator;
+	u8 size_class;
+	u16 flags;
+	u32 weight;
 };
+
+/* The last four as one word, which the compiler reads with a single load. */
+static __always_inline u64
+memalloc_site_shape(const struct memalloc_site_key *key)
+{
+	return key->allocator | (u64)key->size_class << 8 |
+	       (u64)key->flags << 16 | (u64)key->weight << 32;
+}
 
 /* What follows from a key, worked out once. The names are labels or NULL. */
 struct memalloc_site_facts {
@@ -227,7 +229,7 @@ memalloc_sites_hash(const struct memalloc_site_key *key)
 			     rol64(key->comm_words[1], 23);
 
 	return memalloc_hash_mix(task, (unsigned long)key->stack) +
-	       rol64(key->cache + key->shape, 19);
+	       rol64(key->cache + memalloc_site_shape(key), 19);
 }
 
 static __always_inline struct memalloc_site *
@@ -240,7 +242,8 @@ memalloc_sites_search(struct memalloc_node *first,
 	memalloc_hash_for_each(node, first) {
 		site = container_of(node, struct memalloc_site, node);
 		if (site->key.stack == key->stack &&
-		    site->key.shape == key->shape &&
+		    memalloc_site_shape(&site->key) ==
+			    memalloc_site_shape(key) &&
 		    site->key.cache == key->cache &&
 		    site->key.cgroup_id == key->cgroup_id &&
 		    site->key.comm_words[0] == key->comm_words[0] &&

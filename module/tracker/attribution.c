@@ -14,7 +14,7 @@ static const char *spell_cgroup(char *buffer)
 {
 	static const char cut[] = "...";
 	char *start = buffer + MEMALLOC_LABEL_MAX - 1;
-	struct cgroup *cgroup = memalloc_owning_cgroup();
+	struct cgroup *cgroup = memalloc_owning_cgroup(in_task());
 	const char *name;
 	size_t length;
 

@@ -106,7 +106,8 @@ static struct memalloc_site *find_heir(const struct memalloc_site *site)
 {
 	struct memalloc_node *node = site->key.stack->heirs;
 
-	while (node && (site_of(node)->key.shape != site->key.shape ||
+	while (node && (memalloc_site_shape(&site_of(node)->key) !=
+				memalloc_site_shape(&site->key) ||
 			site_of(node)->facts.cache != site->facts.cache))
 		node = node->next;
 	return node ? site_of(node) : NULL;

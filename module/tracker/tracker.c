@@ -10,59 +10,6 @@
 
 struct memalloc_tracker memalloc_tracker __read_mostly;
 
-/**
- * memalloc_tracker_lost() - count an event that could not be handled
- * @loss: why
- * @bytes: its size, if known
- *
- * Context: Any.
- */
-void memalloc_tracker_lost(enum memalloc_loss loss, u64 bytes)
-{
-	struct memalloc_ledger *ledger;
-
-	preempt_disable_notrace();
-	ledger = rcu_dereference_sched(memalloc_tracker.ledger);
-	if (ledger)
-		memalloc_lose(ledger->losses, loss, bytes);
-	preempt_enable_notrace();
-}
-
-/**
- * memalloc_tracker_failed() - count an allocation that the kernel refused
- * @allocator: whose
- *
- * Context: Any.
- */
-void memalloc_tracker_failed(enum memalloc_allocator allocator)
-{
-	struct memalloc_ledger *ledger;
-
-	preempt_disable_notrace();
-	ledger = rcu_dereference_sched(memalloc_tracker.ledger);
-	if (ledger)
-		this_cpu_inc(ledger->losses->failures[allocator]);
-	preempt_enable_notrace();
-}
-
-/**
- * memalloc_tracker_pages_failed() - the same for pages, whose size is known
- * @order: of the block that was asked for
- *
- * Context: Any.
- */
-void memalloc_tracker_pages_failed(unsigned int order)
-{
-	struct memalloc_ledger *ledger;
-
-	memalloc_tracker_failed(MEMALLOC_PAGE);
-	preempt_disable_notrace();
-	ledger = rcu_dereference_sched(memalloc_tracker.ledger);
-	if (ledger)
-		memalloc_kmem_pages_failed(&ledger->kmem, PAGE_SIZE << order);
-	preempt_enable_notrace();
-}
-
 /* Memory that memalloc itself allocates is recorded only to test the hooks. */
 static __always_inline bool wants_stack(const struct memalloc_ledger *ledger,
 					const struct memalloc_stack *stack)
@@ -181,29 +128,38 @@ cache_token(const struct memalloc_event *event)
 	return event->size << 32 | (__force u32)(event->gfp & kinds);
 }
 
+static __always_inline void fill_key(struct memalloc_site_key *key,
+				     const struct memalloc_filter *filter,
+				     enum memalloc_allocator allocator,
+				     const struct memalloc_event *event,
+				     struct memalloc_stack *stack, u32 weight)
+{
+	key->stack = stack;
+	key->cache = allocator == MEMALLOC_SLAB ? cache_token(event) : 0;
+	key->cgroup_id = 0;
+	key->comm_words[0] = 0;
+	key->comm_words[1] = 0;
+	key->allocator = allocator;
+	key->size_class = __fls(event->size);
+	key->flags = 0;
+	key->weight = weight;
+	if (allocator == MEMALLOC_PAGE && (event->gfp & __GFP_MOVABLE))
+		key->flags = MEMALLOC_SITE_MOVABLE;
+	memalloc_attribution_owners(key, filter->owners);
+}
+
 static __always_inline struct memalloc_site *
 find_site(struct memalloc_ledger *ledger, const struct memalloc_filter *filter,
 	  enum memalloc_allocator allocator, struct memalloc_event *event,
 	  struct memalloc_stack *stack, u32 weight)
 {
-	struct memalloc_site_key key = {
-		.stack = stack,
-		.cache = allocator == MEMALLOC_SLAB ? cache_token(event) : 0,
-		.cgroup_id = 0,
-		.comm_words = { 0, 0 },
-		.shape = 0,
-	};
+	struct memalloc_site_key key;
 
-	key.allocator = allocator;
-	key.size_class = __fls(event->size);
-	key.weight = weight;
-	if (allocator == MEMALLOC_PAGE && (event->gfp & __GFP_MOVABLE))
-		key.flags = MEMALLOC_SITE_MOVABLE;
+	fill_key(&key, filter, allocator, event, stack, weight);
 	if (unlikely(filter->statistics) && !filter->sample_bytes &&
 	    !memalloc_tracker_is_testing())
 		memalloc_kmem_mark(&key, filter->statistics, allocator,
 				   event->gfp, event->node);
-	memalloc_attribution_owners(&key, filter->owners);
 	return memalloc_sites_find(&ledger->sites, &key) ?:
 		       make_site(ledger, &key, event);
 }
@@ -266,34 +222,19 @@ static noinline bool is_echo(struct memalloc_ledger *ledger,
 	       memalloc_record_age(first, jiffies) < HZ;
 }
 
-struct large_failure {
-	const struct task_struct *task;
-	unsigned long call_site;
-	unsigned long when;
-	size_t requested;
-};
-
-/* Guarded by having preemption off; an interrupt can only cost a match. */
-static DEFINE_PER_CPU(struct large_failure, last_large_failure);
-
-/* A failure leaves no record, so its echo is known by following it at once. */
-static noinline void slab_failed(unsigned long call_site, size_t requested)
+static __always_inline bool may_be_echo(enum memalloc_allocator allocator,
+					const struct memalloc_event *event)
 {
-	struct large_failure *last;
-	bool echo = false;
+	return allocator == MEMALLOC_SLAB &&
+	       unlikely(event->size > KMALLOC_MAX_CACHE_SIZE);
+}
 
-	if (requested > KMALLOC_MAX_CACHE_SIZE) {
-		preempt_disable_notrace();
-		last = this_cpu_ptr(&last_large_failure);
-		echo = last->task == current && last->requested == requested &&
-		       last->call_site != call_site &&
-		       jiffies - last->when < HZ;
-		*last = (struct large_failure){ echo ? NULL : current,
-						call_site, jiffies, requested };
-		preempt_enable_notrace();
-	}
-	if (!echo)
-		memalloc_tracker_failed(MEMALLOC_SLAB);
+static __always_inline bool wants_site(const struct memalloc_filter *filter,
+				       enum memalloc_allocator allocator,
+				       const struct memalloc_site *site)
+{
+	return allocator != MEMALLOC_PAGE || likely(filter->user_pages) ||
+	       memalloc_filter_wants_class(filter, memalloc_roles_class(site));
 }
 
 /* Returns the site to record an event at, or NULL if it is not to be. */
@@ -307,9 +248,7 @@ admit_event(struct memalloc_ledger *ledger, struct memalloc_filter *filter,
 
 	if (!weight)
 		return NULL;
-	if (allocator == MEMALLOC_SLAB &&
-	    unlikely(event->size > KMALLOC_MAX_CACHE_SIZE) &&
-	    is_echo(ledger, event))
+	if (may_be_echo(allocator, event) && is_echo(ledger, event))
 		return NULL;
 	stack = find_stack(ledger, event);
 	if (unlikely(!stack || !wants_stack(ledger, stack)))
@@ -317,11 +256,52 @@ admit_event(struct memalloc_ledger *ledger, struct memalloc_filter *filter,
 	if (!COMPAT_EVENTS_NAME_CACHES)
 		find_cache(allocator, event);
 	site = find_site(ledger, filter, allocator, event, stack, weight);
-	if (allocator == MEMALLOC_PAGE && unlikely(!filter->user_pages) &&
-	    site &&
-	    !memalloc_filter_wants_class(filter, memalloc_roles_class(site)))
+	return site && wants_site(filter, allocator, site) ? site : NULL;
+}
+
+/*
+ * admit_event() for most events: no setting looks at them, and their stack and
+ * site are known. It makes no call, so all stays in registers. NULL for the rest.
+ */
+static __always_inline struct memalloc_site *
+admit_again(struct memalloc_ledger *ledger,
+	    const struct memalloc_filter *filter,
+	    enum memalloc_allocator allocator, struct memalloc_event *event)
+{
+	struct memalloc_site_key key;
+	struct memalloc_stack *stack;
+	struct memalloc_site *site;
+
+	if (unlikely(filter->picky || filter->statistics || event->ticket ||
+		     READ_ONCE(memalloc_tracker.tester) ||
+		     may_be_echo(allocator, event)))
 		return NULL;
+	stack = memalloc_unwind_again(&ledger->unwinder, &event->origin);
+	if (unlikely(!stack || stack == ledger->stacks.own))
+		return NULL;
+	if (!COMPAT_EVENTS_NAME_CACHES)
+		find_cache(allocator, event);
+	fill_key(&key, filter, allocator, event, stack, 1);
+	site = memalloc_sites_find(&ledger->sites, &key);
+	if (likely(site))
+		memalloc_unwind_count_hit(&ledger->unwinder);
 	return site;
+}
+
+static __always_inline bool hold(struct memalloc_ledger *ledger,
+				 enum memalloc_allocator allocator,
+				 const struct memalloc_event *event,
+				 const struct memalloc_site *site)
+{
+	u32 slot = site->slot;
+
+	if (unlikely(!store(ledger, allocator, event, slot))) {
+		memalloc_lose(ledger->losses, MEMALLOC_LOST_OBJECTS,
+			      event->size * site->key.weight);
+		return false;
+	}
+	memalloc_counters_allocate(&ledger->counters, slot, event->size);
+	return true;
 }
 
 static __always_inline void record(struct memalloc_ledger *ledger,
@@ -330,12 +310,8 @@ static __always_inline void record(struct memalloc_ledger *ledger,
 				   const struct memalloc_event *event,
 				   const struct memalloc_site *site)
 {
-	if (unlikely(!store(ledger, allocator, event, site->slot))) {
-		memalloc_lose(ledger->losses, MEMALLOC_LOST_OBJECTS,
-			      event->size * site->key.weight);
+	if (unlikely(!hold(ledger, allocator, event, site)))
 		return;
-	}
-	memalloc_counters_allocate(&ledger->counters, site->slot, event->size);
 	if (unlikely(memalloc_site_is_counted(site)))
 		count_kmem(ledger, filter->statistics, site, event);
 	if (unlikely(site->key.stack->shown == ledger->stacks.unknown))
@@ -356,9 +332,18 @@ static __always_inline void allocated(enum memalloc_allocator allocator,
 	if (unlikely(!ledger))
 		return;
 	filter = rcu_dereference_sched(memalloc_tracker.filter);
-	site = admit_event(ledger, filter, allocator, event);
-	if (likely(site))
-		record(ledger, filter, allocator, event, site);
+	site = admit_again(ledger, filter, allocator, event);
+	if (unlikely(!site)) {
+		/* A copy, so that only this branch needs the event in memory. */
+		struct memalloc_event rare = *event;
+
+		site = admit_event(ledger, filter, allocator, &rare);
+		if (site)
+			record(ledger, filter, allocator, &rare, site);
+	} else if (wants_site(filter, allocator, site)) {
+		/* It has no statistics to count, and no lost stack is remembered. */
+		hold(ledger, allocator, event, site);
+	}
 	memalloc_guard_drop(flags);
 }
 
@@ -449,7 +434,7 @@ void memalloc_tracker_slab_allocated(unsigned long call_site,
 	if (likely(!ZERO_OR_NULL_PTR(object)))
 		allocated(MEMALLOC_SLAB, &event);
 	else if (!object)
-		slab_failed(call_site, requested);
+		memalloc_tracker_slab_failed(call_site, requested);
 }
 
 /**
@@ -479,54 +464,4 @@ void memalloc_tracker_pages_allocated(unsigned long pfn, unsigned int order,
 
 	if (memalloc_tracker_wants(MEMALLOC_PAGE))
 		allocated(MEMALLOC_PAGE, &event);
-}
-
-static size_t look_up(unsigned long key, bool only_own)
-{
-	struct memalloc_record found = {};
-	struct memalloc_ledger *ledger;
-	unsigned long flags;
-
-	if (!memalloc_guard_try(&flags))
-		return 0;
-	ledger = rcu_dereference_sched(memalloc_tracker.ledger);
-	if (ledger)
-		found = memalloc_objects_find(&ledger->objects, key);
-	if (found.what && only_own &&
-	    memalloc_sites_get(&ledger->sites, memalloc_record_site(found))
-			    ->key.stack != ledger->stacks.own)
-		found.what = 0;
-	memalloc_guard_drop(flags);
-	return memalloc_record_size(found);
-}
-
-/**
- * memalloc_tracker_recorded() - look an allocation up
- * @key: its key in the object table
- *
- * Context: Any.
- * Return: Its recorded size, or zero.
- */
-size_t memalloc_tracker_recorded(unsigned long key)
-{
-	return look_up(key, false);
-}
-
-/**
- * memalloc_tracker_is_own() - whether a self-test's allocation is still recorded
- * @key: its key, which someone else may have been given since
- *
- * Context: Any.
- * Return: true if so.
- */
-bool memalloc_tracker_is_own(unsigned long key)
-{
-	return look_up(key, true);
-}
-
-/* Context: Any, with preemption off. */
-bool memalloc_tracker_is_sampling(void)
-{
-	return rcu_dereference_sched(memalloc_tracker.filter)->sample_bytes &&
-	       !memalloc_tracker_is_testing();
 }

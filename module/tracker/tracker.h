@@ -96,6 +96,7 @@ bool memalloc_tracker_begin(const struct memalloc_origin *origin,
 			    struct memalloc_ticket *ticket);
 void memalloc_tracker_failed(enum memalloc_allocator allocator);
 void memalloc_tracker_pages_failed(unsigned int order);
+void memalloc_tracker_slab_failed(unsigned long call_site, size_t requested);
 void memalloc_tracker_lost(enum memalloc_loss loss, u64 bytes);
 
 void memalloc_tracker_release(unsigned long key,

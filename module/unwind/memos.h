@@ -27,7 +27,7 @@
 enum memalloc_check_kind {
 	MEMALLOC_CHECK_SLOT, /* The slot holds @value. */
 	MEMALLOC_CHECK_POINTER, /* It points @value bytes above the base. */
-	MEMALLOC_CHECK_ENTRY, /* The task's outermost call returns to @value. */
+	MEMALLOC_CHECK_ENTRY, /* Last: the task's outermost call returns to @value. */
 	MEMALLOC_CHECK_END,
 };
 
@@ -90,7 +90,7 @@ void memalloc_memos_add(struct memalloc_memos *memos,
 static __always_inline unsigned long memalloc_memos_key(unsigned long check,
 							unsigned long value)
 {
-	return (check << 20) + value;
+	return check + value;
 }
 
 static __always_inline const struct memalloc_memo *
@@ -108,6 +108,26 @@ memalloc_memos_search(struct memalloc_node *first, unsigned long check,
 	return NULL;
 }
 
+/* Under the guard: the memo that goes on from a fork, or NULL. */
+static __always_inline const struct memalloc_memo *
+memalloc_memos_find(struct memalloc_memos *memos,
+		    const struct memalloc_fork *fork)
+{
+	unsigned long key = memalloc_memos_key(fork->check, fork->value);
+
+	return memalloc_memos_search(memalloc_hash_first(&memos->hash, key),
+				     fork->check, fork->value);
+}
+
+static __always_inline void
+memalloc_memos_fork_at(struct memalloc_fork *fork,
+		       const struct memalloc_memo *memo,
+		       const struct memalloc_check *failed)
+{
+	fork->check = (unsigned long)failed;
+	fork->passed += failed - memo->checks + 1;
+}
+
 /* The slot of the return from a task's outermost call into the entry code. */
 static inline const unsigned long *memalloc_memos_entry_slot(void)
 {
@@ -115,14 +135,18 @@ static inline const unsigned long *memalloc_memos_entry_slot(void)
 }
 
 static __always_inline unsigned long
-memalloc_memos_slot(const struct memalloc_check *check, const void *base)
+memalloc_stack_word(const unsigned long *slot)
 {
-	const unsigned long *slot = base + check->offset;
-
 	/* A sanitizer would report this read of another function's frame. */
 	if (IS_ENABLED(CONFIG_KASAN) || IS_ENABLED(CONFIG_KMSAN))
 		return READ_ONCE_NOCHECK(*slot);
 	return *slot;
+}
+
+static __always_inline unsigned long
+memalloc_memos_slot(const struct memalloc_check *check, const void *base)
+{
+	return memalloc_stack_word(base + check->offset);
 }
 
 /* Most of an event's cost is here, so the loop is unrolled. */
@@ -142,23 +166,24 @@ memalloc_memos_first_mismatch(const struct memalloc_check *check,
 	}
 }
 
-/* Returns the first check to fail, and what it found in @value; or the end. */
+/* Returns the first check to fail, and what it found in @value; or NULL. */
 static __always_inline const struct memalloc_check *
 memalloc_memos_run(const struct memalloc_check *check, const void *base,
 		   unsigned long *value)
 {
 	for (;; check++) {
 		check = memalloc_memos_first_mismatch(check, base);
+		if (check->kind == MEMALLOC_CHECK_ENTRY) {
+			*value = memalloc_stack_word(
+				memalloc_memos_entry_slot());
+			return *value == check->value ? NULL : check;
+		}
 		if (check->kind == MEMALLOC_CHECK_END)
-			return check;
+			return NULL;
 		*value = memalloc_memos_slot(check, base);
 		if (check->kind == MEMALLOC_CHECK_SLOT)
 			return check;
-		if (check->kind == MEMALLOC_CHECK_ENTRY)
-			*value =
-				READ_ONCE_NOCHECK(*memalloc_memos_entry_slot());
-		else
-			*value -= (unsigned long)base;
+		*value -= (unsigned long)base;
 		if (*value != check->value)
 			return check;
 	}
@@ -179,21 +204,14 @@ memalloc_memos_recall(struct memalloc_memos *memos, const void *base,
 {
 	const struct memalloc_check *check;
 	const struct memalloc_memo *memo;
-	struct memalloc_node *first;
 
-	for (;;) {
-		first = memalloc_hash_first(&memos->hash,
-					    memalloc_memos_key(fork->check,
-							       fork->value));
-		memo = memalloc_memos_search(first, fork->check, fork->value);
-		if (unlikely(!memo))
-			return NULL;
+	while ((memo = memalloc_memos_find(memos, fork))) {
 		check = memalloc_memos_run(memo->checks, base, &fork->value);
-		if (check->kind == MEMALLOC_CHECK_END)
-			return memo;
-		fork->check = (unsigned long)check;
-		fork->passed += check - memo->checks + 1;
+		if (!check)
+			break;
+		memalloc_memos_fork_at(fork, memo, check);
 	}
+	return memo;
 }
 
 #endif /* MEMALLOC_UNWIND_MEMOS_H */

@@ -2,10 +2,13 @@
 /*
  * With frame pointers every function links a frame record, but nothing says which
  * frames have a fixed size. And on arm64 the return addresses can be signed,
- * differently in each task. So memos are checked against a plain list of them.
+ * differently in each task. So here a memo's checks have no offsets: they list the
+ * addresses that a walk along the records must find.
  */
 #ifndef MEMALLOC_UNWIND_RECORDS_H
 #define MEMALLOC_UNWIND_RECORDS_H
+
+#include <linux/bitops.h>
 
 #include "unwind/memos.h"
 
@@ -14,14 +17,140 @@
 	(IS_ENABLED(CONFIG_ARM64) ? IS_ENABLED(CONFIG_VMAP_STACK) : \
 				    IS_ENABLED(CONFIG_UNWINDER_FRAME_POINTER))
 
-/* Ends a copy. It differs from every address, and from a memo's closing 0. */
+/*
+ * The end is found in place of an address. It differs from every real one, and from
+ * a memo's closing 0. On arm64, the empty record at the top of a stack gives it too.
+ */
+#ifdef CONFIG_ARM64
+/* Set in every address of kernel code, unless they hold a signature. */
+#define MEMALLOC_SIGNATURE_BITS GENMASK(63, VA_BITS_MIN)
+#define MEMALLOC_RECORDS_END MEMALLOC_SIGNATURE_BITS
+#else
+#define MEMALLOC_SIGNATURE_BITS 0UL
 #define MEMALLOC_RECORDS_END 1UL
+#endif
 
-const unsigned long *memalloc_records_copy(const void *first,
-					   unsigned long *copy,
-					   unsigned int limit);
-void memalloc_records_learn(const unsigned long *copy,
-			    const unsigned long *unwound, unsigned int count,
-			    bool complete, struct memalloc_lesson *lesson);
+/**
+ * struct memalloc_records_walk - a place on the current stack
+ * @address: the return address there, or the end
+ * @next: the link to the next record, which may be no pointer at all
+ * @first: the innermost record
+ * @reach: the most words by which a record can lie above @first
+ */
+struct memalloc_records_walk {
+	unsigned long address;
+	unsigned long next;
+	const unsigned long *first;
+	unsigned long reach;
+};
+
+void memalloc_records_learn(const void *first, const unsigned long *unwound,
+			    unsigned int count, bool complete,
+			    struct memalloc_lesson *lesson);
+
+static __always_inline void
+memalloc_records_read(struct memalloc_records_walk *walk,
+		      const unsigned long *record)
+{
+	walk->next = memalloc_stack_word(record);
+	walk->address = memalloc_stack_word(record + 1) |
+			MEMALLOC_SIGNATURE_BITS;
+}
+
+static __always_inline struct memalloc_records_walk
+memalloc_records_start(const void *first)
+{
+	unsigned long below_top = ~(unsigned long)first % THREAD_SIZE;
+	struct memalloc_records_walk walk = {
+		.first = first,
+		.reach = below_top / sizeof(long) - 1,
+	};
+
+	memalloc_records_read(&walk, first);
+	return walk;
+}
+
+/*
+ * On x86-64 an exception links its saved registers, plus 1. The same frames lead to
+ * a program's page fault and to the kernel's, so the walk goes on through those.
+ */
+static __always_inline void
+memalloc_records_step_aside(struct memalloc_records_walk *walk)
+{
+#ifdef CONFIG_X86_64
+	const struct pt_regs *regs = (const void *)(walk->next - 1);
+
+	if ((walk->next & 1) && regs < task_pt_regs(current) &&
+	    (const void *)regs > (const void *)walk->first &&
+	    object_is_on_stack(walk->first)) {
+		walk->address = memalloc_stack_word(&regs->ip);
+		walk->next = memalloc_stack_word(&regs->bp) & ~7UL;
+		return;
+	}
+#endif
+	walk->address = MEMALLOC_RECORDS_END;
+	walk->next = 0;
+}
+
+/* It never leaves the live part of the stack that it has started on. */
+static __always_inline void
+memalloc_records_step(struct memalloc_records_walk *walk)
+{
+	/* Rotated, a link that is not aligned is out of reach as well. */
+	unsigned long words = ror64(walk->next - (unsigned long)walk->first, 3);
+
+	if (likely(words <= walk->reach))
+		memalloc_records_read(walk, (const void *)walk->next);
+	else
+		memalloc_records_step_aside(walk);
+}
+
+/* Takes a step if the check passes. */
+static __always_inline bool
+memalloc_records_pass(struct memalloc_records_walk *walk,
+		      const struct memalloc_check *check)
+{
+	if (unlikely(walk->address != check->value))
+		return false;
+	memalloc_records_step(walk);
+	return true;
+}
+
+/* Most of an event's cost is here, so the loop is unrolled. */
+static __always_inline const struct memalloc_check *
+memalloc_records_first_mismatch(struct memalloc_records_walk *walk,
+				const struct memalloc_check *check)
+{
+	for (;; check += 4) {
+		if (!memalloc_records_pass(walk, check))
+			return check;
+		if (!memalloc_records_pass(walk, check + 1))
+			return check + 1;
+		if (!memalloc_records_pass(walk, check + 2))
+			return check + 2;
+		if (!memalloc_records_pass(walk, check + 3))
+			return check + 3;
+	}
+}
+
+/* As memalloc_memos_recall(), from the record of a function that is running. */
+static __always_inline const struct memalloc_memo *
+memalloc_records_recall(struct memalloc_memos *memos, const void *first,
+			struct memalloc_fork *fork)
+{
+	struct memalloc_records_walk walk = memalloc_records_start(first);
+	const struct memalloc_check *check;
+	const struct memalloc_memo *memo;
+
+	while ((memo = memalloc_memos_find(memos, fork))) {
+		check = memalloc_records_first_mismatch(&walk, memo->checks);
+		if (check->kind == MEMALLOC_CHECK_END)
+			break;
+		fork->value = walk.address;
+		memalloc_memos_fork_at(fork, memo, check);
+		memalloc_records_step(&walk);
+	}
+	return memo;
+}
 
 #endif /* MEMALLOC_UNWIND_RECORDS_H */

@@ -87,7 +87,7 @@ static unsigned int collect_plainly(struct memalloc_unwinder *unwinder,
 	unsigned int count, i;
 
 	count = stack_trace_save(scratch->raw,
-				 memalloc_unwind_raw_depth(unwinder), 0);
+				 unwinder->depth + MEMALLOC_MACHINERY_DEPTH, 0);
 	memalloc_collector_start(collector, origin, scratch->frames,
 				 unwinder->depth);
 	for (i = 0; i < count && !collector->complete; i++)
@@ -120,7 +120,7 @@ unwind_plainly(struct memalloc_unwinder *unwinder,
 
 static noinline struct memalloc_stack *
 unwind_and_learn(struct memalloc_unwinder *unwinder,
-		 const struct memalloc_origin *origin, const void *base,
+		 const struct memalloc_origin *origin, const void *frame,
 		 const struct memalloc_fork *fork)
 {
 	struct memalloc_unwind_scratch *scratch =
@@ -133,12 +133,13 @@ unwind_and_learn(struct memalloc_unwinder *unwinder,
 	if (MEMALLOC_HAS_ORC) {
 		memalloc_collector_start(&collector, origin, scratch->frames,
 					 unwinder->depth);
-		memalloc_orc_unwind(base, &collector, lesson);
+		memalloc_orc_unwind(memalloc_unwind_base(frame), &collector,
+				    lesson);
 	} else {
 		unsigned int count =
 			collect_plainly(unwinder, origin, &collector);
 
-		memalloc_records_learn(base, scratch->raw, count,
+		memalloc_records_learn(frame, scratch->raw, count,
 				       collector.complete, lesson);
 	}
 	if (!collector.trace.depth)
@@ -190,20 +191,18 @@ memalloc_unwind_slowly(struct memalloc_unwinder *unwinder,
 	struct memalloc_fork fork = memalloc_unwind_root(origin);
 	const struct memalloc_memo *memo;
 	struct memalloc_stack *stack;
-	const void *base;
 
 	if (!MEMALLOC_CAN_REMEMBER || mode == MEMALLOC_UNWIND_PLAIN)
 		return unwind_plainly(unwinder, origin);
 
-	base = memalloc_unwind_base(unwinder, frame);
-	memo = memalloc_memos_recall(&unwinder->memos, base, &fork);
+	memo = memalloc_unwind_recall(unwinder, frame, &fork);
 	if (memo && !memo->stack)
 		return unwind_plainly(unwinder, origin);
 	if (memo) {
 		stack = memo->stack;
-		this_cpu_inc(unwinder->losses->unwind_hits);
+		memalloc_unwind_count_hit(unwinder);
 	} else {
-		stack = unwind_and_learn(unwinder, origin, base, &fork);
+		stack = unwind_and_learn(unwinder, origin, frame, &fork);
 	}
 	if (mode == MEMALLOC_UNWIND_VERIFY)
 		verify(unwinder, origin, stack);

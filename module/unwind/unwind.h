@@ -17,8 +17,6 @@ enum memalloc_unwind_mode {
 #define MEMALLOC_RAW_DEPTH_MAX (MEMALLOC_DEPTH_MAX + MEMALLOC_MACHINERY_DEPTH)
 
 struct memalloc_unwind_scratch {
-	unsigned long
-		records[MEMALLOC_HAS_RECORDS ? MEMALLOC_RAW_DEPTH_MAX + 2 : 1];
 	unsigned long raw[MEMALLOC_RAW_DEPTH_MAX];
 	unsigned long frames[MEMALLOC_DEPTH_MAX];
 	struct memalloc_lesson lesson;
@@ -54,12 +52,6 @@ struct memalloc_stack *
 memalloc_unwind_slowly(struct memalloc_unwinder *unwinder,
 		       const struct memalloc_origin *origin, const void *frame);
 
-static inline unsigned int
-memalloc_unwind_raw_depth(const struct memalloc_unwinder *unwinder)
-{
-	return unwinder->depth + MEMALLOC_MACHINERY_DEPTH;
-}
-
 /* The same frames make another stack in an interrupt: two roots. */
 static __always_inline struct memalloc_fork
 memalloc_unwind_root(const struct memalloc_origin *origin)
@@ -69,14 +61,43 @@ memalloc_unwind_root(const struct memalloc_origin *origin)
 }
 
 /* What the offsets of memos count from: the first return address. */
-static __always_inline const void *
-memalloc_unwind_base(struct memalloc_unwinder *unwinder, const void *frame)
+static __always_inline const void *memalloc_unwind_base(const void *frame)
 {
-	if (!MEMALLOC_HAS_RECORDS)
-		return frame + sizeof(long);
-	return memalloc_records_copy(frame,
-				     this_cpu_ptr(unwinder->scratch)->records,
-				     memalloc_unwind_raw_depth(unwinder));
+	return frame + sizeof(long);
+}
+
+static __always_inline const struct memalloc_memo *
+memalloc_unwind_recall(struct memalloc_unwinder *unwinder, const void *frame,
+		       struct memalloc_fork *fork)
+{
+	if (MEMALLOC_HAS_RECORDS)
+		return memalloc_records_recall(&unwinder->memos, frame, fork);
+	return memalloc_memos_recall(&unwinder->memos,
+				     memalloc_unwind_base(frame), fork);
+}
+
+/* As memalloc_unwind(), but it makes no call: NULL unless the stack is remembered. */
+static __always_inline struct memalloc_stack *
+memalloc_unwind_again(struct memalloc_unwinder *unwinder,
+		      const struct memalloc_origin *origin)
+{
+	/* Pairs with the releases that follow a change to the memos. */
+	unsigned int mode = smp_load_acquire(&unwinder->mode);
+	struct memalloc_fork fork = memalloc_unwind_root(origin);
+	const struct memalloc_memo *memo;
+
+	if (!MEMALLOC_CAN_REMEMBER ||
+	    unlikely(mode != MEMALLOC_UNWIND_REMEMBER))
+		return NULL;
+	memo = memalloc_unwind_recall(unwinder, __builtin_frame_address(0),
+				      &fork);
+	return likely(memo) ? memo->stack : NULL;
+}
+
+static __always_inline void
+memalloc_unwind_count_hit(struct memalloc_unwinder *unwinder)
+{
+	this_cpu_inc(unwinder->losses->unwind_hits);
 }
 
 /**
@@ -93,22 +114,14 @@ static __always_inline struct memalloc_stack *
 memalloc_unwind(struct memalloc_unwinder *unwinder,
 		const struct memalloc_origin *origin)
 {
-	/* Pairs with the releases that follow a change to the memos. */
-	unsigned int mode = smp_load_acquire(&unwinder->mode);
-	struct memalloc_fork fork = memalloc_unwind_root(origin);
-	const void *frame = __builtin_frame_address(0);
-	const struct memalloc_memo *memo = NULL;
-	struct memalloc_stack *stack;
+	struct memalloc_stack *stack = memalloc_unwind_again(unwinder, origin);
 
-	if (MEMALLOC_CAN_REMEMBER && likely(mode == MEMALLOC_UNWIND_REMEMBER))
-		memo = memalloc_memos_recall(
-			&unwinder->memos, memalloc_unwind_base(unwinder, frame),
-			&fork);
-	if (likely(memo && memo->stack)) {
-		this_cpu_inc(unwinder->losses->unwind_hits);
-		return memo->stack;
+	if (likely(stack)) {
+		memalloc_unwind_count_hit(unwinder);
+		return stack;
 	}
-	stack = memalloc_unwind_slowly(unwinder, origin, frame);
+	stack = memalloc_unwind_slowly(unwinder, origin,
+				       __builtin_frame_address(0));
 	/* No tail call: the callee reads this function's frame. */
 	barrier();
 	return stack;

@@ -87,9 +87,39 @@ static void a_pointer_is_relative_to_the_base(struct kunit *test)
 	KUNIT_EXPECT_NULL(test, recall_or_add(test, there, checks, 2, stack));
 }
 
+#define STACK_WORDS (THREAD_SIZE / sizeof(long))
+
+/* Returns the address that a walk finds after a record at the top with that link. */
+static unsigned long follow(unsigned long *stack, unsigned long link)
+{
+	struct memalloc_records_walk walk;
+
+	stack[STACK_WORDS - 8] = link;
+	walk = memalloc_records_start(stack + STACK_WORDS - 8);
+	memalloc_records_step(&walk);
+	return walk.address;
+}
+
+static void a_walk_stays_on_the_live_stack(struct kunit *test)
+{
+	unsigned long *stack = kunit_kmalloc(test, THREAD_SIZE, GFP_KERNEL);
+	unsigned long top = (unsigned long)stack + THREAD_SIZE;
+	const unsigned long address = -0x1000UL, end = MEMALLOC_RECORDS_END;
+
+	KUNIT_ASSERT_NOT_NULL(test, stack);
+	memset_l(stack, address, STACK_WORDS);
+	KUNIT_EXPECT_EQ(test, follow(stack, top - 48), address);
+	KUNIT_EXPECT_EQ(test, follow(stack, top - 16), address);
+	KUNIT_EXPECT_EQ(test, follow(stack, top - 8), end);
+	KUNIT_EXPECT_EQ(test, follow(stack, top - 47), end);
+	KUNIT_EXPECT_EQ(test, follow(stack, top - 72), end);
+	KUNIT_EXPECT_EQ(test, follow(stack, 0), end);
+}
+
 static struct kunit_case cases[] = { KUNIT_CASE(matches_a_model),
 				     KUNIT_CASE(
 					     a_pointer_is_relative_to_the_base),
+				     KUNIT_CASE(a_walk_stays_on_the_live_stack),
 				     {} };
 
 FIXTURE_SUITE(memos, cases);

@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Counts the events that leave no record: lost ones, and failed allocations. */
+#include "tracker/tracker.h"
+
+/**
+ * memalloc_tracker_lost() - count an event that could not be handled
+ * @loss: why
+ * @bytes: its size, if known
+ *
+ * Context: Any.
+ */
+void memalloc_tracker_lost(enum memalloc_loss loss, u64 bytes)
+{
+	struct memalloc_ledger *ledger;
+
+	preempt_disable_notrace();
+	ledger = rcu_dereference_sched(memalloc_tracker.ledger);
+	if (ledger)
+		memalloc_lose(ledger->losses, loss, bytes);
+	preempt_enable_notrace();
+}
+
+/**
+ * memalloc_tracker_failed() - count an allocation that the kernel refused
+ * @allocator: whose
+ *
+ * Context: Any.
+ */
+void memalloc_tracker_failed(enum memalloc_allocator allocator)
+{
+	struct memalloc_ledger *ledger;
+
+	preempt_disable_notrace();
+	ledger = rcu_dereference_sched(memalloc_tracker.ledger);
+	if (ledger)
+		this_cpu_inc(ledger->losses->failures[allocator]);
+	preempt_enable_notrace();
+}
+
+/**
+ * memalloc_tracker_pages_failed() - the same for pages, whose size is known
+ * @order: of the block that was asked for
+ *
+ * Context: Any.
+ */
+void memalloc_tracker_pages_failed(unsigned int order)
+{
+	struct memalloc_ledger *ledger;
+
+	memalloc_tracker_failed(MEMALLOC_PAGE);
+	preempt_disable_notrace();
+	ledger = rcu_dereference_sched(memalloc_tracker.ledger);
+	if (ledger)
+		memalloc_kmem_pages_failed(&ledger->kmem, PAGE_SIZE << order);
+	preempt_enable_notrace();
+}
+
+struct large_failure {
+	const struct task_struct *task;
+	unsigned long call_site;
+	unsigned long when;
+	size_t requested;
+};
+
+/* Guarded by having preemption off; an interrupt can only cost a match. */
+static DEFINE_PER_CPU(struct large_failure, last_large_failure);
+
+/**
+ * memalloc_tracker_slab_failed() - the same for a slab event, which may be an echo
+ * @call_site: the allocator's caller
+ * @requested: the bytes asked for
+ *
+ * Some kernels fire two events for one large kmalloc(). A failure leaves no record,
+ * so the second is known by following the first at once.
+ *
+ * Context: Any.
+ */
+void memalloc_tracker_slab_failed(unsigned long call_site, size_t requested)
+{
+	struct large_failure *last;
+	bool echo = false;
+
+	if (requested > KMALLOC_MAX_CACHE_SIZE) {
+		preempt_disable_notrace();
+		last = this_cpu_ptr(&last_large_failure);
+		echo = last->task == current && last->requested == requested &&
+		       last->call_site != call_site &&
+		       jiffies - last->when < HZ;
+		*last = (struct large_failure){ echo ? NULL : current,
+						call_site, jiffies, requested };
+		preempt_enable_notrace();
+	}
+	if (!echo)
+		memalloc_tracker_failed(MEMALLOC_SLAB);
+}
