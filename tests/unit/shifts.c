@@ -43,14 +43,14 @@ static long live(struct host *host, long minutes, uint64_t bytes, double chance)
 	return tracked;
 }
 
-static void a_healthy_host_rests_for_12_to_19_hours(void **state)
+static void a_healthy_host_rests_for_16_to_21_hours(void **state)
 {
 	struct host host = boot();
 
-	assert_int_equal(live(&host, 3 * HOUR, GIB, 0), 3 * HOUR);
-	assert_int_equal(live(&host, 12 * HOUR, GIB, 0), 0);
-	assert_int_equal(live(&host, 3 * HOUR, GIB, 1), 3 * HOUR);
-	assert_int_equal(live(&host, 19 * HOUR, GIB, 1), 0);
+	assert_int_equal(live(&host, 2 * HOUR, GIB, 0), 2 * HOUR);
+	assert_int_equal(live(&host, 16 * HOUR, GIB, 0), 0);
+	assert_int_equal(live(&host, 2 * HOUR, GIB, 1), 2 * HOUR);
+	assert_int_equal(live(&host, 21 * HOUR, GIB, 1), 0);
 	assert_int_equal(live(&host, 1, GIB, 1), 1);
 }
 
@@ -85,13 +85,13 @@ static void a_daily_peak_calls_only_one(void **state)
 		tracked += live(&host, 12 * HOUR, GIB, 0.5);
 		tracked += live(&host, 12 * HOUR, 5 * GIB, 0.5);
 	}
-	assert_in_range(tracked, 16 * DAY, 18 * DAY);
+	assert_in_range(tracked, 10 * DAY, 11 * DAY);
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_healthy_host_rests_for_12_to_19_hours),
+		cmocka_unit_test(a_healthy_host_rests_for_16_to_21_hours),
 		cmocka_unit_test(a_leak_is_followed),
 		cmocka_unit_test(
 			growth_calls_a_shift_of_a_day_but_a_spike_does_not),

@@ -9,10 +9,13 @@
 
 #include "base/units.h"
 
-/* Half a shift that comes too early, the longest rest and a shift fit in a day. */
-#define SHIFT_HOURS 3
-#define REST_HOURS_MIN 12
-#define REST_HOURS_MAX 19
+/*
+ * A leak of 1 MB an hour shows in 90 minutes. That twice, for one that begins too late
+ * in a shift, and the longest rest fit in a day. On average it works a tenth of the time.
+ */
+#define SHIFT_HOURS 2
+#define REST_HOURS_MIN 16
+#define REST_HOURS_MAX 21
 #define FOLLOW_HOURS 1
 #define PERIOD_HOURS 0.25
 #define NEWS_BYTES (32 * MIB)

@@ -2,8 +2,8 @@
 # shellcheck shell=bash disable=SC2086 # lists of words
 # limit: 600
 #
-# What the service adds with its defaults: in a shift, and over a cycle of 3 hours'
-# work and a mean rest of 15.5. At rest too, a whole reading is counted each minute.
+# What the service adds with its defaults: in a shift, and over a cycle of 2 hours'
+# work and a mean rest of 18.5. At rest too, a whole reading is counted each minute.
 # shellcheck source=tests/bench/lib.sh
 . "$SRC/tests/bench/lib.sh"
 
@@ -35,5 +35,5 @@ done | awk -v reading=$reading '
 	{
 		added = 100 * ($3 - $2) / $2
 		printf "%-8s %9.1f%% %11.2f%%\n", $1, added,
-			added * 3 / 18.5 + 100 * reading / 60e9
+			added * 2 / 20.5 + 100 * reading / 60e9
 	}'
