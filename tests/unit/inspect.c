@@ -138,8 +138,15 @@ static bool goes_on(struct memory *memory, const char *what, double done)
 	return !strstr(what, ", pass ") || kernel.looks_left--;
 }
 
+static void read_kinds(struct memory *memory, uint64_t pfn, uint8_t *kinds)
+{
+	for (int i = 0; i < MEMORY_SLAB_PAGES && pfn + i < FRAMES; i++)
+		kinds[i] = kernel.pages[pfn + i].cache ? PAGE_SLAB : PAGE_OTHER;
+}
+
 static const struct memory_ops operations = { read_memory, find_field,
-					      find_symbol, NULL, goes_on };
+					      find_symbol, NULL,
+					      goes_on,	   read_kinds };
 
 static uint64_t slot_address(unsigned int slot)
 {
@@ -275,6 +282,18 @@ static void test_shares_and_holders(void **state)
 			      "                    +16 list of the same\n");
 }
 
+/* The newest objects, next to the head, lie in pages that were not slabs yet. */
+static void test_a_list_that_has_grown_since_the_survey(void **state)
+{
+	uint8_t *last =
+		&kernel.memory.pages.chunks[0][kernel.used_slots / SLOTS];
+
+	last[0] = PAGE_OTHER;
+	assert_contains(take_census(), " queue [kernel]\n30%");
+	last[0] = last[-1] = PAGE_FREE;
+	assert_contains(take_census(), " queue [kernel]\n30%");
+}
+
 static void test_an_interrupted_pass_calls_nothing_lost(void **state)
 {
 	kernel.looks_left = 1;
@@ -395,6 +414,9 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_setup_teardown(test_shares_and_holders, boot,
 						halt),
+		cmocka_unit_test_setup_teardown(
+			test_a_list_that_has_grown_since_the_survey, boot,
+			halt),
 		cmocka_unit_test_setup_teardown(
 			test_an_interrupted_pass_calls_nothing_lost, boot,
 			halt),

@@ -152,3 +152,18 @@ int pageflags_read(struct memory *memory, bool keep)
 	free(flags);
 	return bytes < 0 ? -1 : 0;
 }
+
+void pageflags_read_kinds(struct memory *memory, uint64_t pfn, uint8_t *kinds)
+{
+	int fd = open(PATH, O_RDONLY | O_CLOEXEC);
+	enum page_kind last = PAGE_ABSENT;
+	uint64_t flags[MEMORY_SLAB_PAGES];
+
+	if (fd < 0)
+		return;
+	if (pread(fd, flags, sizeof(flags), (off_t)(pfn * sizeof(*flags))) ==
+	    sizeof(flags))
+		sort_chunk(&(struct pages){}, flags, MEMORY_SLAB_PAGES, kinds,
+			   &last);
+	close(fd);
+}

@@ -13,4 +13,7 @@
  */
 int pageflags_read(struct memory *memory, bool keep);
 
+/* For memory_ops. */
+void pageflags_read_kinds(struct memory *memory, uint64_t pfn, uint8_t *kinds);
+
 #endif /* HOST_PAGEFLAGS_H */

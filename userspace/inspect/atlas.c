@@ -209,6 +209,12 @@ struct spot atlas_locate(struct atlas *atlas, uint64_t address)
 	return area ? locate_static(atlas, address, area) : (struct spot){};
 }
 
+struct spot atlas_locate_now(struct atlas *atlas, uint64_t address)
+{
+	memory_catch_up(atlas->memory, address);
+	return atlas_locate(atlas, address);
+}
+
 bool atlas_is_free(struct atlas *atlas, const struct spot *spot)
 {
 	const struct memory *memory = atlas->memory;

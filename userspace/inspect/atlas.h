@@ -50,6 +50,9 @@ void atlas_close(struct atlas *atlas);
 
 struct spot atlas_locate(struct atlas *atlas, uint64_t address);
 
+/* The same for a link or a holder, which is often in the very newest slab. Slower. */
+struct spot atlas_locate_now(struct atlas *atlas, uint64_t address);
+
 /* Whether an object has been freed since it was located. */
 bool atlas_is_free(struct atlas *atlas, const struct spot *spot);
 

@@ -89,7 +89,7 @@ static void add_holder(struct holders *holders, uint32_t held, uint64_t address,
 		       bool is_head)
 {
 	struct atlas *atlas = holders->links.atlas;
-	struct spot spot = atlas_locate(atlas, address);
+	struct spot spot = atlas_locate_now(atlas, address);
 	uint32_t known = map_get(&holders->by_start, spot.start), holder;
 	struct node *node = &holders->nodes[held];
 

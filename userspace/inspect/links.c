@@ -27,7 +27,7 @@
 static bool is_sibling(struct atlas *atlas, const struct spot *member,
 		       uint64_t link, uint64_t other)
 {
-	struct spot spot = atlas_locate(atlas, other);
+	struct spot spot = atlas_locate_now(atlas, other);
 
 	return spot.kind == member->kind && spot.name == member->name &&
 	       other - spot.start == link - member->start;
@@ -91,7 +91,7 @@ static uint64_t climb(struct links *links, uint64_t node)
 static uint64_t parent_of(struct atlas *atlas, const struct spot *node,
 			  uint64_t offset)
 {
-	struct spot parent = atlas_locate(
+	struct spot parent = atlas_locate_now(
 		atlas, memory_word(atlas->memory, node->start + offset));
 	size_t count = MIN(parent.size / WORD, SEARCHED_WORDS);
 	uint64_t words[SEARCHED_WORDS];

@@ -69,6 +69,28 @@ uint64_t memory_word(struct memory *memory, uint64_t address)
 	return word;
 }
 
+/* A free page reads as PAGE_OTHER while a CPU keeps it. */
+static bool may_have_been_free(const struct pages *pages, uint64_t pfn)
+{
+	return pfn < pages_end(pages) && (pages_kind(pages, pfn) <= PAGE_FREE ||
+					  pages_kind(pages, pfn) == PAGE_OTHER);
+}
+
+void memory_catch_up(struct memory *memory, uint64_t address)
+{
+	uint64_t pfn = memory_pfn_at(memory, address);
+	uint8_t kinds[MEMORY_SLAB_PAGES] = {};
+
+	if (!may_have_been_free(&memory->pages, pfn))
+		return;
+	pfn -= pfn % MEMORY_SLAB_PAGES;
+	memory->ops->read_kinds(memory, pfn, kinds);
+	for (int i = 0; i < MEMORY_SLAB_PAGES; i++) {
+		if ((kinds[i] & ~PAGE_TAIL) == PAGE_SLAB)
+			pages_set(&memory->pages, pfn + i, kinds[i]);
+	}
+}
+
 struct field memory_field(struct memory *memory, const char *paths)
 {
 	char *copy = alloc_string(paths), *rest = copy;

@@ -11,6 +11,8 @@
 #define WORD 8
 #define SYMBOL_NAME_MAX 192
 #define SYMBOL_MODULE_MAX 64
+/* The most pages of any usual slab. */
+#define MEMORY_SLAB_PAGES 8
 
 /* A member of a structure. Its size is 0 if this kernel has no such member. */
 struct field {
@@ -49,6 +51,8 @@ struct memory_ops {
 		       struct symbol *symbol);
 	/* Show progress, from 0 to 1. Returns false once the user wants to stop. */
 	bool (*goes_on)(struct memory *memory, const char *what, double done);
+	/* The present kinds of MEMORY_SLAB_PAGES pages; or it leaves @kinds alone. */
+	void (*read_kinds)(struct memory *memory, uint64_t pfn, uint8_t *kinds);
 };
 
 /* Embedded in its provider's own state. */
@@ -116,6 +120,9 @@ const struct area *memory_area_at(const struct memory *memory,
 bool memory_read(struct memory *memory, uint64_t address, void *buffer,
 		 size_t size);
 uint64_t memory_word(struct memory *memory, uint64_t address);
+
+/* Learn of a slab that has been made at this address since the pages were surveyed. */
+void memory_catch_up(struct memory *memory, uint64_t address);
 
 /* Of paths that are parted by "|", the first that this kernel has. */
 struct field memory_field(struct memory *memory, const char *paths);

@@ -4,13 +4,22 @@
  */
 #include "inspect/pages.h"
 
-#include <stdlib.h>
+#include "base/alloc.h"
+
+void pages_set(struct pages *pages, uint64_t pfn, uint8_t kind)
+{
+	uint8_t **chunk = &pages->chunks[pfn / PAGES_CHUNK];
+
+	if (!*chunk)
+		*chunk = alloc_zeroed(PAGES_CHUNK, 1);
+	(*chunk)[pfn % PAGES_CHUNK] = kind;
+}
 
 void pages_refine(struct pages *pages, uint64_t pfn, uint8_t kind)
 {
 	if (pages_kind(pages, pfn) != PAGE_OTHER)
 		return;
-	pages->chunks[pfn / PAGES_CHUNK][pfn % PAGES_CHUNK] = kind;
+	pages_set(pages, pfn, kind);
 	pages->counts[PAGE_OTHER]--;
 	pages->counts[kind & ~PAGE_TAIL]++;
 }

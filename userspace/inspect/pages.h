@@ -63,6 +63,9 @@ static inline enum page_kind pages_kind(const struct pages *pages, uint64_t pfn)
 	return pages_get(pages, pfn) & ~PAGE_TAIL;
 }
 
+/* For a page below pages_end(). The counts stay as they were. */
+void pages_set(struct pages *pages, uint64_t pfn, uint8_t kind);
+
 /* Change a page that is PAGE_OTHER, and leave any other alone. */
 void pages_refine(struct pages *pages, uint64_t pfn, uint8_t kind);
 

@@ -23,7 +23,7 @@ static struct spot next_in_chain(struct atlas *atlas, const struct spot *spot)
 
 	memory_read(atlas->memory, spot->start, words, count * WORD);
 	for (size_t i = 0; i < count; i++) {
-		struct spot next = atlas_locate(atlas, words[i]);
+		struct spot next = atlas_locate_now(atlas, words[i]);
 
 		if (next.name == spot->name && next.start != spot->start)
 			return next;
@@ -42,7 +42,7 @@ static void look_for_chain(struct scan *scan, uint64_t address,
 	uint32_t group;
 
 	if (memory_pfn_at(memory, pointer) < pages_end(&memory->pages))
-		spot = atlas_locate(atlas, pointer);
+		spot = atlas_locate_now(atlas, pointer);
 	if (spot.name != survey->sampling->items->spot.name)
 		return;
 	first = spot;

@@ -79,6 +79,7 @@ static const struct memory_ops machine_ops = {
 	.symbol = find_symbol,
 	.caller = find_caller,
 	.goes_on = goes_on,
+	.read_kinds = pageflags_read_kinds,
 };
 
 void machine_init(struct machine *machine, struct waiter *waiter)

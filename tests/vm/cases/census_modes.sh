@@ -35,14 +35,14 @@ check_match "Ctrl+C gives what is known, with status 3" '^3 Interrupted' \
 check_no_match "and calls nothing lost" 'held_by +nothing' "$(<report.txt)"
 
 echo 2 >/proc/sys/kernel/kptr_restrict
-# Only while it tracks: a head in a slab that is newer than the survey is not followed.
+# It keeps growing, so its head is in a slab that is newer than the census.
 while sleep 0.2; do
-	! grep -qs '^state: tracking' /proc/memalloc/status || hoard chained 1
+	hoard chained 8
 done &
 census --cache kmalloc-1k -d 2 --package -o late
 kill $!
 check_shape "with addresses hidden, the module names a chain's head" 100 '^hoard_chain .hoard.$'
-check_json "and one new object names the stack" '.shapes[0].likely_stack.owner == "hoard_link"'
+check_json "and the new objects name the stack" '.shapes[0].likely_stack.owner == "hoard_link"'
 check "it is unloaded again" test ! -e /proc/memalloc
 check_eq "the package has the same JSON" "$out" "$("$MEMALLOC" report late.tar.gz --format json)"
 check_match "and the text" '^likely_stack +hoard_link\+' "$("$MEMALLOC" report late.tar.gz)"
