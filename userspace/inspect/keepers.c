@@ -7,6 +7,19 @@
 #include "base/alloc.h"
 #include "inspect/holders.h"
 
+/* A variable, and the slab object that it pointed to. */
+struct head {
+	const char *name;
+	struct spot first;
+};
+
+struct tracing {
+	/* It comes first, so that its scan's callback can find the rest. */
+	struct holders holders;
+	struct head *heads;
+	size_t head_count;
+};
+
 void keepers_draw(struct keepers *keepers, const struct strays *strays)
 {
 	const struct targets *targets = &strays->scan.targets;
@@ -76,10 +89,59 @@ static const char *elect(struct holders *holders, const uint32_t *nodes,
 	return best;
 }
 
+static void note_head(struct scan *scan, uint64_t address, uint64_t pointer)
+{
+	struct tracing *tracing = (struct tracing *)scan;
+	struct atlas *atlas = tracing->holders.links.atlas;
+	struct spot first;
+
+	if (tracing->holders.passes > 1 ||
+	    memory_pfn_at(atlas->memory, pointer) >=
+		    pages_end(&atlas->memory->pages))
+		return;
+	first = atlas_locate_now(atlas, pointer);
+	if (first.kind == SPOT_OBJECT)
+		*ARRAY_APPEND(tracing->heads, tracing->head_count) =
+			(struct head){ atlas_locate(atlas, address).name,
+				       first };
+}
+
+/* A long list that is linked one way can only be followed from its head. */
+static const char *find_head(struct tracing *tracing, const uint32_t *nodes,
+			     size_t count)
+{
+	struct holders *holders = &tracing->holders;
+	const char *cache = holders->nodes[nodes[0]].spot.name, *name = NULL;
+	struct map starts = {};
+
+	for (size_t i = 0; i < count; i++)
+		map_set(&starts, holders->nodes[nodes[i]].spot.start, 0);
+	for (size_t i = 0; !name && i < tracing->head_count; i++) {
+		const struct head *head = &tracing->heads[i];
+
+		if (head->first.name == cache &&
+		    links_chain_reaches(&holders->links, head->first, &starts))
+			name = head->name;
+	}
+	map_clear(&starts);
+	return name;
+}
+
+static const char *find_way(struct tracing *tracing, const uint32_t *nodes,
+			    size_t count)
+{
+	const char *way = elect(&tracing->holders, nodes, count);
+
+	if (way && way_begins(way, HELD_BY_UNKNOWN))
+		return find_head(tracing, nodes, count) ?: way;
+	return way;
+}
+
 void keepers_trace(struct keepers *keepers, struct atlas *atlas)
 {
 	uint32_t nodes[KEEPERS_STACKS_MAX * KEEPERS_SAMPLES];
-	struct holders holders = { .links.atlas = atlas };
+	struct tracing tracing = { .holders = { .scan.found_static = note_head,
+						.links.atlas = atlas } };
 	size_t starts[KEEPERS_STACKS_MAX + 1] = {}, count = 0;
 
 	for (size_t i = 0; i < keepers->count; i++) {
@@ -88,13 +150,15 @@ void keepers_trace(struct keepers *keepers, struct atlas *atlas)
 				spot_of(atlas, &keepers->stacks[i].samples[j]);
 
 			if (spot.kind)
-				nodes[count++] = holders_node(&holders, &spot);
+				nodes[count++] =
+					holders_node(&tracing.holders, &spot);
 		}
 		starts[i + 1] = count;
 	}
-	holders_trace(&holders, nodes, count);
+	holders_trace(&tracing.holders, nodes, count);
 	for (size_t i = 0; i < keepers->count; i++)
-		keepers->stacks[i].way = elect(&holders, nodes + starts[i],
-					       starts[i + 1] - starts[i]);
-	holders_free(&holders);
+		keepers->stacks[i].way = find_way(&tracing, nodes + starts[i],
+						  starts[i + 1] - starts[i]);
+	holders_free(&tracing.holders);
+	free(tracing.heads);
 }

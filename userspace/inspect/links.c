@@ -9,6 +9,7 @@
 #include "base/alloc.h"
 
 #define SEARCHED_WORDS 256
+#define CHAIN_WORDS 64
 #define STEPS_PER_WALK 250000
 #define STEPS_MAX 2000000
 /* One link in this many is remembered, so that a second walk soon ends. */
@@ -156,6 +157,43 @@ struct heads links_find_heads(struct links *links, const struct spot *spot)
 			heads.addresses[heads.count++] = end;
 	}
 	return heads;
+}
+
+struct spot links_next_in_chain(struct atlas *atlas, const struct spot *spot)
+{
+	size_t count = MIN(spot->size / WORD, CHAIN_WORDS);
+	uint64_t words[CHAIN_WORDS];
+
+	memory_read(atlas->memory, spot->start, words, count * WORD);
+	for (size_t i = 0; i < count; i++) {
+		struct spot next = atlas_locate_now(atlas, words[i]);
+
+		if (next.name == spot->name && next.start != spot->start)
+			return next;
+	}
+	return (struct spot){};
+}
+
+bool links_chain_reaches(struct links *links, struct spot spot,
+			 const struct map *starts)
+{
+	uint64_t mark = 0;
+
+	for (unsigned int steps = 1;
+	     spot.kind && spot.start != mark && steps < STEPS_PER_WALK &&
+	     links->steps++ < STEPS_MAX;
+	     steps++) {
+		if (map_get(starts, spot.start) != MAP_NONE)
+			return true;
+		/* The marks lie ever farther apart, so a ring comes round to one. */
+		if (powerof2(steps))
+			mark = spot.start;
+		if (!memory_goes_on(links->atlas->memory, "Walking lists",
+				    (double)links->steps / STEPS_MAX))
+			break;
+		spot = links_next_in_chain(links->atlas, &spot);
+	}
+	return false;
 }
 
 void links_free(struct links *links)

@@ -29,6 +29,14 @@ struct heads {
 };
 
 struct heads links_find_heads(struct links *links, const struct spot *spot);
+
+/* For lists that are linked one way: the first other object of its cache that it points to. */
+struct spot links_next_in_chain(struct atlas *atlas, const struct spot *spot);
+
+/* Whether such steps lead from a spot to one that begins at a key of the map. */
+bool links_chain_reaches(struct links *links, struct spot spot,
+			 const struct map *starts);
+
 void links_free(struct links *links);
 
 #endif /* INSPECT_LINKS_H */

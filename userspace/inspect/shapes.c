@@ -15,22 +15,6 @@
 /* Only the largest flocks are traced and shown. */
 #define FLOCKS_MAX 32
 
-/* The first other object of its cache that an object points to. */
-static struct spot next_in_chain(struct atlas *atlas, const struct spot *spot)
-{
-	size_t count = MIN(spot->size / WORD, LOOK_WORDS);
-	uint64_t words[LOOK_WORDS];
-
-	memory_read(atlas->memory, spot->start, words, count * WORD);
-	for (size_t i = 0; i < count; i++) {
-		struct spot next = atlas_locate_now(atlas, words[i]);
-
-		if (next.name == spot->name && next.start != spot->start)
-			return next;
-	}
-	return (struct spot){};
-}
-
 /* A list that is linked one way, or is very long, can only be found from its head. */
 static void look_for_chain(struct scan *scan, uint64_t address,
 			   uint64_t pointer)
@@ -47,7 +31,7 @@ static void look_for_chain(struct scan *scan, uint64_t address,
 		return;
 	first = spot;
 	for (int i = 0; i < CHAIN_LENGTH; i++) {
-		spot = next_in_chain(atlas, &spot);
+		spot = links_next_in_chain(atlas, &spot);
 		if (!spot.kind || spot.start == first.start)
 			return;
 	}

@@ -21,6 +21,7 @@ insmod "$MODULES/strays.ko"
 for kind in "${LOST[@]/#/lost_}" $(printf 'held_%s ' "${!ROOTS[@]}") hidden_{physical,frames}; do
 	echo "echo $kind 100 >$ADD"
 done >plant
+echo "echo crowd 5000 >$ADD" >>plant
 scan_to_json check --repeat 3 --warm-up 0 --settle 0 --keep-caches -t 50 -- sh -e plant
 check_match "lost objects give 1" '^1 Leak: nothing points to [0-9]+ objects' "$status $out"
 
@@ -44,6 +45,8 @@ for kind in "${!ROOTS[@]}"; do
 		"$(of "make_held_$kind" '"\(map(.lost_count) | add) \(map(.doubtful_count) | add) \(
 			max_by(.objects).held_by)"')"
 done
+check_match "a long list that is linked one way has its head named" \
+	'^(strays_crowd|data of) .strays.$' "$(of make_crowd 'max_by(.objects).held_by')"
 for kind in physical frames; do
 	check_eq "$kind: none is lost" 0 "$(sum_of "make_hidden_$kind" lost_count)"
 	check "but they are doubtful" test "$(sum_of "make_hidden_$kind" doubtful_count)" -ge 285
