@@ -1,467 +1,147 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Records allocations: filters and samples them, and finds stack and site. */
-#include <linux/log2.h>
-
-#include "compat/mm.h"
-#include "slab/caches.h"
-#include "tables/roles.h"
-#include "tracker/attribution.h"
+/* The tracker's state; the events that leave no record; and the sources' queries. */
 #include "tracker/tracker.h"
 
 struct memalloc_tracker memalloc_tracker __read_mostly;
 
-/* Memory that memalloc itself allocates is recorded only to test the hooks. */
-static __always_inline bool wants_stack(const struct memalloc_ledger *ledger,
-					const struct memalloc_stack *stack)
-{
-	return (stack == ledger->stacks.own) == memalloc_tracker_is_testing();
-}
-
 /**
- * memalloc_tracker_begin() - take the stack of a call that will allocate
- * @origin: the call, as it is entered
- * @ticket: for its events
- *
- * At its return the function's own frame is gone, and some unwinders cannot see
- * past the return probe.
- *
- * Context: Any.
- * Return: false if the call's allocations are not to be reported.
- */
-bool memalloc_tracker_begin(const struct memalloc_origin *origin,
-			    struct memalloc_ticket *ticket)
-{
-	struct memalloc_ledger *ledger;
-	unsigned long flags;
-	bool wanted;
-
-	ledger = memalloc_tracker_enter(&flags, MEMALLOC_LOST_MISSED_CALLS, 0);
-	if (unlikely(!ledger))
-		return false;
-	ticket->generation = ledger->generation;
-	/* Pairs with the release in memalloc_sweep(). */
-	ticket->stack_sweeps = smp_load_acquire(&ledger->stack_sweeps);
-	ticket->stack = memalloc_unwind(&ledger->unwinder, origin);
-	ticket->key = ticket->stack->node.key;
-	ticket->id = ticket->stack->id;
-	wanted = wants_stack(ledger, ticket->stack);
-	memalloc_guard_drop(flags);
-	return wanted;
-}
-
-static __always_inline void find_cache(enum memalloc_allocator allocator,
-				       struct memalloc_event *event)
-{
-	if (allocator == MEMALLOC_SLAB && !event->cache)
-		event->cache = memalloc_cache_of((void *)event->key);
-}
-
-/* Returns the event's weight, or zero if it is not to be recorded. */
-static __always_inline u32 weigh(struct memalloc_filter *filter,
-				 enum memalloc_allocator allocator,
-				 struct memalloc_event *event)
-{
-	size_t size = event->size;
-	u32 weight;
-
-	if (likely(!filter->picky) || memalloc_tracker_is_testing())
-		return 1;
-	if (!memalloc_filter_wants_size(filter, event->size))
-		return 0;
-	if (allocator == MEMALLOC_SLAB)
-		size = memalloc_sampled_size(event->cache, size);
-	if (filter->caches[0]) {
-		find_cache(allocator, event);
-		if (allocator != MEMALLOC_SLAB ||
-		    !memalloc_filter_wants_cache(filter, event->cache))
-			return 0;
-	}
-	/* The rate may have changed since the hook looked. */
-	if (event->weight > 1 && filter->sample_bytes)
-		return event->weight;
-	weight = memalloc_filter_weight(filter->sample_bytes, size);
-	return memalloc_filter_draw(weight) ? weight : 0;
-}
-
-static __always_inline struct memalloc_stack *
-find_stack(struct memalloc_ledger *ledger, const struct memalloc_event *event)
-{
-	const struct memalloc_ticket *ticket = event->ticket;
-
-	if (likely(!ticket))
-		return memalloc_unwind(&ledger->unwinder, &event->origin);
-	/* A call that began before a reset is older than this ledger. */
-	if (ticket->generation != ledger->generation)
-		return NULL;
-	if (likely(ticket->stack_sweeps == READ_ONCE(ledger->stack_sweeps)) ||
-	    memalloc_stacks_still_has(&ledger->stacks, ticket->stack,
-				      ticket->key, ticket->id))
-		return ticket->stack;
-	return ledger->stacks.unknown;
-}
-
-static noinline struct memalloc_site *make_site(struct memalloc_ledger *ledger,
-						struct memalloc_site_key *key,
-						struct memalloc_event *event)
-{
-	struct memalloc_site *site;
-
-	find_cache(key->allocator, event);
-	site = memalloc_attribution_make(ledger, key, event->cache);
-	if (!site)
-		memalloc_lose(ledger->losses, MEMALLOC_LOST_OBJECTS,
-			      event->size * key->weight);
-	else if (key->flags & MEMALLOC_SITE_CROWDED)
-		memalloc_lose(ledger->losses, MEMALLOC_LOST_OWNERS,
-			      event->size * key->weight);
-	return site;
-}
-
-/* From one stack, kmalloc()'s size and flags decide the cache: skip the page. */
-static __always_inline unsigned long
-cache_token(const struct memalloc_event *event)
-{
-	const gfp_t kinds = __GFP_DMA | __GFP_RECLAIMABLE | __GFP_ACCOUNT;
-
-	if (event->cache)
-		return memalloc_cache_token(event->cache);
-	return event->size << 32 | (__force u32)(event->gfp & kinds);
-}
-
-static __always_inline void fill_key(struct memalloc_site_key *key,
-				     const struct memalloc_filter *filter,
-				     enum memalloc_allocator allocator,
-				     const struct memalloc_event *event,
-				     struct memalloc_stack *stack, u32 weight)
-{
-	key->stack = stack;
-	key->cache = allocator == MEMALLOC_SLAB ? cache_token(event) : 0;
-	key->cgroup_id = 0;
-	key->comm_words[0] = 0;
-	key->comm_words[1] = 0;
-	key->allocator = allocator;
-	key->size_class = __fls(event->size);
-	key->flags = 0;
-	key->weight = weight;
-	if (allocator == MEMALLOC_PAGE && (event->gfp & __GFP_MOVABLE))
-		key->flags = MEMALLOC_SITE_MOVABLE;
-	memalloc_attribution_owners(key, filter->owners);
-}
-
-static __always_inline struct memalloc_site *
-find_site(struct memalloc_ledger *ledger, const struct memalloc_filter *filter,
-	  enum memalloc_allocator allocator, struct memalloc_event *event,
-	  struct memalloc_stack *stack, u32 weight)
-{
-	struct memalloc_site_key key;
-
-	fill_key(&key, filter, allocator, event, stack, weight);
-	if (unlikely(filter->statistics) && !filter->sample_bytes &&
-	    !memalloc_tracker_is_testing())
-		memalloc_kmem_mark(&key, filter->statistics, allocator,
-				   event->gfp, event->node);
-	return memalloc_sites_find(&ledger->sites, &key) ?:
-		       make_site(ledger, &key, event);
-}
-
-static noinline void drop_stale(struct memalloc_ledger *ledger, u64 what)
-{
-	struct memalloc_record stale = { .what = what };
-
-	memalloc_counters_release(&ledger->counters, stale);
-	memalloc_lose(ledger->losses, MEMALLOC_LOST_MISSED_FREES,
-		      memalloc_record_size(stale));
-}
-
-static __always_inline bool store(struct memalloc_ledger *ledger,
-				  enum memalloc_allocator allocator,
-				  const struct memalloc_event *event, u32 site)
-{
-	const struct memalloc_record record = {
-		.what = memalloc_record_what(event->size, site),
-		.when = memalloc_record_now(raw_smp_processor_id()),
-	};
-	u64 stale;
-
-	if (allocator == MEMALLOC_PAGE)
-		return memalloc_pages_add(&ledger->pages, event->key, record);
-	if (allocator != MEMALLOC_SLAB && event->size > MEMALLOC_SIZE_MAX)
-		return false;
-	if (!memalloc_objects_add(&ledger->objects, event->key, record, &stale))
-		return false;
-	if (unlikely(stale))
-		drop_stale(ledger, stale);
-	return true;
-}
-
-static noinline void count_kmem(struct memalloc_ledger *ledger, u32 kinds,
-				const struct memalloc_site *site,
-				const struct memalloc_event *event)
-{
-	struct memalloc_kmem_event counted = {
-		.key = event->key,
-		.call_site = event->origin.hint,
-		.bytes = event->size,
-		.asked_bytes = event->requested,
-		.node = event->node,
-	};
-
-	if (!counted.asked_bytes && event->cache)
-		counted.asked_bytes = kmem_cache_size((void *)event->cache);
-	memalloc_kmem_allocated(&ledger->kmem, kinds, site, &counted);
-}
-
-/* Whether this is the second event of one large kmalloc(). */
-static noinline bool is_echo(struct memalloc_ledger *ledger,
-			     const struct memalloc_event *event)
-{
-	struct memalloc_record first =
-		memalloc_objects_find(&ledger->objects, event->key);
-
-	return memalloc_record_size(first) == event->size &&
-	       memalloc_record_age(first, jiffies) < HZ;
-}
-
-static __always_inline bool may_be_echo(enum memalloc_allocator allocator,
-					const struct memalloc_event *event)
-{
-	return allocator == MEMALLOC_SLAB &&
-	       unlikely(event->size > KMALLOC_MAX_CACHE_SIZE);
-}
-
-static __always_inline bool wants_site(const struct memalloc_filter *filter,
-				       enum memalloc_allocator allocator,
-				       const struct memalloc_site *site)
-{
-	return allocator != MEMALLOC_PAGE || likely(filter->user_pages) ||
-	       memalloc_filter_wants_class(filter, memalloc_roles_class(site));
-}
-
-/* Returns the site to record an event at, or NULL if it is not to be. */
-static __always_inline struct memalloc_site *
-admit_event(struct memalloc_ledger *ledger, struct memalloc_filter *filter,
-	    enum memalloc_allocator allocator, struct memalloc_event *event)
-{
-	u32 weight = weigh(filter, allocator, event);
-	struct memalloc_stack *stack;
-	struct memalloc_site *site;
-
-	if (!weight)
-		return NULL;
-	if (may_be_echo(allocator, event) && is_echo(ledger, event))
-		return NULL;
-	stack = find_stack(ledger, event);
-	if (unlikely(!stack || !wants_stack(ledger, stack)))
-		return NULL;
-	if (!COMPAT_EVENTS_NAME_CACHES)
-		find_cache(allocator, event);
-	site = find_site(ledger, filter, allocator, event, stack, weight);
-	return site && wants_site(filter, allocator, site) ? site : NULL;
-}
-
-/*
- * admit_event() for most events: no setting looks at them, and their stack and
- * site are known. It makes no call, so all stays in registers. NULL for the rest.
- */
-static __always_inline struct memalloc_site *
-admit_again(struct memalloc_ledger *ledger,
-	    const struct memalloc_filter *filter,
-	    enum memalloc_allocator allocator, struct memalloc_event *event)
-{
-	struct memalloc_site_key key;
-	struct memalloc_stack *stack;
-	struct memalloc_site *site;
-
-	if (unlikely(filter->picky || filter->statistics || event->ticket ||
-		     READ_ONCE(memalloc_tracker.tester) ||
-		     may_be_echo(allocator, event)))
-		return NULL;
-	stack = memalloc_unwind_again(&ledger->unwinder, &event->origin);
-	if (unlikely(!stack || stack == ledger->stacks.own))
-		return NULL;
-	if (!COMPAT_EVENTS_NAME_CACHES)
-		find_cache(allocator, event);
-	fill_key(&key, filter, allocator, event, stack, 1);
-	site = memalloc_sites_find(&ledger->sites, &key);
-	if (likely(site))
-		memalloc_unwind_count_hit(&ledger->unwinder);
-	return site;
-}
-
-static __always_inline bool hold(struct memalloc_ledger *ledger,
-				 enum memalloc_allocator allocator,
-				 const struct memalloc_event *event,
-				 const struct memalloc_site *site)
-{
-	u32 slot = site->slot;
-
-	if (unlikely(!store(ledger, allocator, event, slot))) {
-		memalloc_lose(ledger->losses, MEMALLOC_LOST_OBJECTS,
-			      event->size * site->key.weight);
-		return false;
-	}
-	memalloc_counters_allocate(&ledger->counters, slot, event->size);
-	return true;
-}
-
-static __always_inline void record(struct memalloc_ledger *ledger,
-				   const struct memalloc_filter *filter,
-				   enum memalloc_allocator allocator,
-				   const struct memalloc_event *event,
-				   const struct memalloc_site *site)
-{
-	if (unlikely(!hold(ledger, allocator, event, site)))
-		return;
-	if (unlikely(memalloc_site_is_counted(site)))
-		count_kmem(ledger, filter->statistics, site, event);
-	if (unlikely(site->key.stack->shown == ledger->stacks.unknown))
-		memalloc_lose(ledger->losses, MEMALLOC_LOST_STACKS,
-			      event->size * site->key.weight);
-}
-
-static __always_inline void allocated(enum memalloc_allocator allocator,
-				      struct memalloc_event *event)
-{
-	struct memalloc_filter *filter;
-	struct memalloc_ledger *ledger;
-	struct memalloc_site *site;
-	unsigned long flags;
-
-	ledger = memalloc_tracker_enter(&flags, MEMALLOC_LOST_OBJECTS,
-					event->size);
-	if (unlikely(!ledger))
-		return;
-	filter = rcu_dereference_sched(memalloc_tracker.filter);
-	site = admit_again(ledger, filter, allocator, event);
-	if (unlikely(!site)) {
-		/* A copy, so that only this branch needs the event in memory. */
-		struct memalloc_event rare = *event;
-
-		site = admit_event(ledger, filter, allocator, &rare);
-		if (site)
-			record(ledger, filter, allocator, &rare, site);
-	} else if (wants_site(filter, allocator, site)) {
-		/* It has no statistics to count, and no lost stack is remembered. */
-		hold(ledger, allocator, event, site);
-	}
-	memalloc_guard_drop(flags);
-}
-
-/**
- * memalloc_tracker_bulk_allocated() - report slab objects from one call
- * @event: what they have in common, with the first one's weight; it is changed
- * @objects: the objects
- * @count: how many; at most MEMALLOC_BULK_MAX
+ * memalloc_tracker_lost() - count an event that could not be handled
+ * @loss: why
+ * @bytes: its size, if known
  *
  * Context: Any.
  */
-void memalloc_tracker_bulk_allocated(struct memalloc_event *event,
-				     void *const *objects, size_t count)
+void memalloc_tracker_lost(enum memalloc_loss loss, u64 bytes)
 {
-	struct memalloc_site *site = NULL;
-	struct memalloc_filter *filter;
 	struct memalloc_ledger *ledger;
-	unsigned long flags;
 
-	if (unlikely(!memalloc_guard_try(&flags))) {
-		while (count--)
-			memalloc_tracker_lost(MEMALLOC_LOST_OBJECTS,
-					      event->size);
-		return;
-	}
+	preempt_disable_notrace();
 	ledger = rcu_dereference_sched(memalloc_tracker.ledger);
-	filter = rcu_dereference_sched(memalloc_tracker.filter);
-	for (; ledger && count; count--) {
-		event->key = memalloc_address_key(*objects++);
-		/* One site serves all, unless each is drawn or counts a loss. */
-		if (!site || filter->sample_bytes ||
-		    (site->key.flags & MEMALLOC_SITE_CROWDED))
-			site = admit_event(ledger, filter, MEMALLOC_SLAB,
-					   event);
-		if (site)
-			record(ledger, filter, MEMALLOC_SLAB, event, site);
-		event->weight = 0;
-	}
-	memalloc_guard_drop(flags);
+	if (ledger)
+		memalloc_lose(ledger->losses, loss, bytes);
+	preempt_enable_notrace();
 }
 
 /**
- * memalloc_tracker_allocated() - report an allocation that the tracker wants
- * @allocator: whose it is
- * @event: the allocation, of at least one byte; pages lie within one region
- *
- * The two calls below are this one, compiled for the busy tracepoints.
+ * memalloc_tracker_failed() - count an allocation that the kernel refused
+ * @allocator: whose
  *
  * Context: Any.
  */
-void memalloc_tracker_allocated(enum memalloc_allocator allocator,
-				struct memalloc_event *event)
+void memalloc_tracker_failed(enum memalloc_allocator allocator)
 {
-	allocated(allocator, event);
+	struct memalloc_ledger *ledger;
+
+	preempt_disable_notrace();
+	ledger = rcu_dereference_sched(memalloc_tracker.ledger);
+	if (ledger)
+		this_cpu_inc(ledger->losses->failures[allocator]);
+	preempt_enable_notrace();
 }
 
 /**
- * memalloc_tracker_slab_allocated() - report a slab event that may be wanted
+ * memalloc_tracker_pages_failed() - the same for pages, whose size is known
+ * @order: of the block that was asked for
+ *
+ * Context: Any.
+ */
+void memalloc_tracker_pages_failed(unsigned int order)
+{
+	struct memalloc_ledger *ledger;
+
+	memalloc_tracker_failed(MEMALLOC_PAGE);
+	preempt_disable_notrace();
+	ledger = rcu_dereference_sched(memalloc_tracker.ledger);
+	if (ledger)
+		memalloc_kmem_pages_failed(&ledger->kmem, PAGE_SIZE << order);
+	preempt_enable_notrace();
+}
+
+struct large_failure {
+	const struct task_struct *task;
+	unsigned long call_site;
+	unsigned long when;
+	size_t requested;
+};
+
+/* Guarded by having preemption off; an interrupt can only cost a match. */
+static DEFINE_PER_CPU(struct large_failure, last_large_failure);
+
+/**
+ * memalloc_tracker_slab_failed() - the same for a slab event, which may be an echo
  * @call_site: the allocator's caller
- * @object: what it returned, which may be no object
- * @cache: the cache, if the event names it
  * @requested: the bytes asked for
- * @weight_and_size: from memalloc_tracker_may_want(), above the bytes given
- * @node_and_gfp: the node asked for, above the flags
+ *
+ * Some kernels fire two events for one large kmalloc(). A failure leaves no record,
+ * so the second is known by following the first at once.
  *
  * Context: Any.
  */
-void memalloc_tracker_slab_allocated(unsigned long call_site,
-				     const void *object,
-				     const struct kmem_cache *cache,
-				     size_t requested, u64 weight_and_size,
-				     u64 node_and_gfp)
+void memalloc_tracker_slab_failed(unsigned long call_site, size_t requested)
 {
-	struct memalloc_event event = {
-		.key = memalloc_address_key(object),
-		.size = lower_32_bits(weight_and_size),
-		.requested = requested,
-		.cache = cache,
-		.ticket = NULL,
-		.origin = { .hint = call_site, .function = 0, .caller = 0 },
-		.weight = upper_32_bits(weight_and_size),
-		.gfp = (__force gfp_t)lower_32_bits(node_and_gfp),
-		.node = upper_32_bits(node_and_gfp),
-	};
+	struct large_failure *last;
+	bool echo = false;
 
-	if (!memalloc_tracker_wants(MEMALLOC_SLAB))
-		return;
-	if (likely(!ZERO_OR_NULL_PTR(object)))
-		allocated(MEMALLOC_SLAB, &event);
-	else if (!object)
-		memalloc_tracker_slab_failed(call_site, requested);
+	if (requested > KMALLOC_MAX_CACHE_SIZE) {
+		preempt_disable_notrace();
+		last = this_cpu_ptr(&last_large_failure);
+		echo = last->task == current && last->requested == requested &&
+		       last->call_site != call_site &&
+		       jiffies - last->when < HZ;
+		*last = (struct large_failure){ echo ? NULL : current,
+						call_site, jiffies, requested };
+		preempt_enable_notrace();
+	}
+	if (!echo)
+		memalloc_tracker_failed(MEMALLOC_SLAB);
+}
+
+static size_t look_up(unsigned long key, bool only_own)
+{
+	struct memalloc_record found = {};
+	struct memalloc_ledger *ledger;
+	unsigned long flags;
+
+	if (!memalloc_guard_try(&flags))
+		return 0;
+	ledger = rcu_dereference_sched(memalloc_tracker.ledger);
+	if (ledger)
+		found = memalloc_objects_find(&ledger->objects, key);
+	if (found.what && only_own &&
+	    memalloc_sites_get(&ledger->sites, memalloc_record_site(found))
+			    ->key.stack != ledger->stacks.own)
+		found.what = 0;
+	memalloc_guard_drop(flags);
+	return memalloc_record_size(found);
 }
 
 /**
- * memalloc_tracker_pages_allocated() - report a block that may be wanted
- * @pfn: its first page
- * @order: its order
- * @gfp: its flags
- * @migrate_type: its type
- * @weight: from memalloc_tracker_may_want()
+ * memalloc_tracker_recorded() - look an allocation up
+ * @key: its key in the object table
  *
  * Context: Any.
+ * Return: Its recorded size, or zero.
  */
-void memalloc_tracker_pages_allocated(unsigned long pfn, unsigned int order,
-				      gfp_t gfp, int migrate_type, u32 weight)
+size_t memalloc_tracker_recorded(unsigned long key)
 {
-	struct memalloc_event event = {
-		.key = pfn,
-		.size = PAGE_SIZE << order,
-		.requested = 0,
-		.cache = NULL,
-		.ticket = NULL,
-		.origin = { (__force unsigned long)gfp, 0, 0 },
-		.weight = weight,
-		.gfp = gfp,
-		.node = migrate_type,
-	};
+	return look_up(key, false);
+}
 
-	if (memalloc_tracker_wants(MEMALLOC_PAGE))
-		allocated(MEMALLOC_PAGE, &event);
+/**
+ * memalloc_tracker_is_own() - whether a self-test's allocation is still recorded
+ * @key: its key, which someone else may have been given since
+ *
+ * Context: Any.
+ * Return: true if so.
+ */
+bool memalloc_tracker_is_own(unsigned long key)
+{
+	return look_up(key, true);
+}
+
+/* Context: Any, with preemption off. */
+bool memalloc_tracker_is_sampling(void)
+{
+	return rcu_dereference_sched(memalloc_tracker.filter)->sample_bytes &&
+	       !memalloc_tracker_is_testing();
 }

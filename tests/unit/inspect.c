@@ -290,7 +290,7 @@ static void test_a_list_that_has_grown_since_the_survey(void **state)
 
 	last[0] = PAGE_OTHER;
 	assert_contains(take_census(), " queue [kernel]\n30%");
-	last[0] = last[-1] = PAGE_FREE;
+	memset(last - 1, PAGE_FREE, 2);
 	assert_contains(take_census(), " queue [kernel]\n30%");
 }
 
