@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "host/ram.h"
 
 #define PATH "/proc/kpageflags"
 #define FLAG(name) (1ULL << KPF_##name)
@@ -119,6 +120,17 @@ static ssize_t read_chunk(struct memory *memory, int fd, uint64_t pfn,
 	return sum;
 }
 
+/* Newer kernels give a hole or an offline page no flag, just like a driver's page. */
+static void mark_absent(const struct memory *memory, struct ram *ram,
+			uint64_t pfn, uint64_t *flags, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (!flags[i] &&
+		    !ram_may_have(ram, (pfn + i) * memory->page_size))
+			flags[i] = FLAG(NOPAGE);
+	}
+}
+
 int pageflags_read(struct memory *memory, bool keep)
 {
 	uint64_t *flags = alloc_zeroed(PAGES_CHUNK, sizeof(*flags));
@@ -128,17 +140,21 @@ int pageflags_read(struct memory *memory, bool keep)
 	enum page_kind last = PAGE_ABSENT;
 	ssize_t bytes = fd < 0 ? -1 : 0;
 	uint64_t done = 0;
+	struct ram ram;
 
+	ram_open(&ram);
 	while (fd >= 0 &&
 	       memory_goes_on(memory, "Counting pages",
 			      (double)(done - pages->counts[PAGE_ABSENT]) /
 				      ram_pages) &&
 	       (bytes = read_chunk(memory, fd, done, flags)) > 0) {
+		size_t count = bytes / sizeof(*flags);
 		uint8_t kinds[PAGES_CHUNK] = {};
-		bool is_used = sort_chunk(pages, flags, bytes / sizeof(*flags),
-					  kinds, &last);
+		bool is_used;
 
-		done += bytes / sizeof(*flags);
+		mark_absent(memory, &ram, done, flags, count);
+		is_used = sort_chunk(pages, flags, count, kinds, &last);
+		done += count;
 		if (keep)
 			*ARRAY_APPEND(pages->chunks, pages->chunk_count) =
 				is_used ? memcpy(alloc_zeroed(1, sizeof(kinds)),
@@ -149,6 +165,7 @@ int pageflags_read(struct memory *memory, bool keep)
 		refuse();
 	if (fd >= 0)
 		close(fd);
+	ram_close(&ram);
 	free(flags);
 	return bytes < 0 ? -1 : 0;
 }

@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Reads /proc/iomem, and the state of the memory blocks in /sys.
+ */
+#include "host/ram.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "host/sysfile.h"
+
+#define BLOCKS "/sys/devices/system/memory/"
+
+static void read_ranges(struct ram *ram)
+{
+	FILE *file = fopen("/proc/iomem", "re");
+	char line[256], *end;
+
+	if (!file)
+		return;
+	while (fgets(line, sizeof(line), file)) {
+		struct ram_range range = { strtoull(line, &end, 16) };
+
+		if (!strstr(end, " : System RAM"))
+			continue;
+		range.last = strtoull(end + 1, NULL, 16);
+		if (range.last)
+			*ARRAY_APPEND(ram->ranges, ram->range_count) = range;
+	}
+	fclose(file);
+}
+
+void ram_open(struct ram *ram)
+{
+	char text[32];
+
+	sysfile_read(BLOCKS "block_size_bytes", text, sizeof(text));
+	*ram = (struct ram){ .block_bytes = strtoull(text, NULL, 16),
+			     .block = UINT64_MAX };
+	read_ranges(ram);
+}
+
+void ram_close(struct ram *ram)
+{
+	free(ram->ranges);
+}
+
+static bool is_offline(struct ram *ram, uint64_t block)
+{
+	char path[sizeof(BLOCKS) + 64];
+
+	if (block != ram->block) {
+		snprintf(path, sizeof(path), BLOCKS "memory%" PRIu64 "/state",
+			 block);
+		ram->block = block;
+		ram->is_offline = sysfile_is(path, "offline");
+	}
+	return ram->is_offline;
+}
+
+static int compare_to_range(const void *key, const void *item)
+{
+	const struct ram_range *range = item;
+	uint64_t address = *(const uint64_t *)key;
+
+	return (address > range->last) - (address < range->first);
+}
+
+bool ram_may_have(struct ram *ram, uint64_t address)
+{
+	if (ram->range_count &&
+	    !bsearch(&address, ram->ranges, ram->range_count,
+		     sizeof(*ram->ranges), compare_to_range))
+		return false;
+	return !ram->block_bytes ||
+	       !is_offline(ram, address / ram->block_bytes);
+}
