@@ -13,7 +13,7 @@ PACKAGES[reader]="gcc libc6-dev make pkg-config
 	libjson-c-dev libkmod-dev libsqlite3-dev zlib1g-dev"
 PACKAGES[guest]="busybox-static cpio debian-archive-keyring g++ kmod
 	qemu-system-x86 rsync xz-utils"
-PACKAGES[test]="linux-perf bc bison flex libssl-dev openssl
+PACKAGES[test]="linux-perf bc bison flex libssl-dev openssl pahole
 	clang-format clang-tidy codespell git mandoc perl shellcheck sparse
 	golang-go jq libcmocka-dev procps python3 sqlite3 strace stress-ng
 	libjemalloc2 libmimalloc2.0 libtcmalloc-minimal4 musl-tools redis-tools valgrind
