@@ -35,7 +35,7 @@
  * @address: the return address there, or the end
  * @next: the link to the next record, which may be no pointer at all
  * @first: the innermost record
- * @reach: the most words by which a record can lie above @first
+ * @reach: a record must lie fewer words than this above @first
  */
 struct memalloc_records_walk {
 	unsigned long address;
@@ -63,7 +63,7 @@ memalloc_records_start(const void *first)
 	unsigned long below_top = ~(unsigned long)first % THREAD_SIZE;
 	struct memalloc_records_walk walk = {
 		.first = first,
-		.reach = below_top / sizeof(long) - 1,
+		.reach = below_top / sizeof(long),
 	};
 
 	memalloc_records_read(&walk, first);
@@ -99,7 +99,7 @@ memalloc_records_step(struct memalloc_records_walk *walk)
 	/* Rotated, a link that is not aligned is out of reach as well. */
 	unsigned long words = ror64(walk->next - (unsigned long)walk->first, 3);
 
-	if (likely(words <= walk->reach))
+	if (likely(words < walk->reach))
 		memalloc_records_read(walk, (const void *)walk->next);
 	else
 		memalloc_records_step_aside(walk);

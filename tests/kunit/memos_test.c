@@ -116,10 +116,26 @@ static void a_walk_stays_on_the_live_stack(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, follow(stack, 0), end);
 }
 
-static struct kunit_case cases[] = { KUNIT_CASE(matches_a_model),
-				     KUNIT_CASE(
-					     a_pointer_is_relative_to_the_base),
-				     KUNIT_CASE(a_walk_stays_on_the_live_stack),
-				     {} };
+/* An interrupt's stack is not aligned to its size, so a record can straddle a multiple. */
+static void a_walk_ends_at_a_multiple_of_the_stack_size(struct kunit *test)
+{
+	unsigned long *stack = kunit_kzalloc(test, 2 * THREAD_SIZE, GFP_KERNEL);
+	struct memalloc_records_walk walk;
+
+	KUNIT_ASSERT_NOT_NULL(test, stack);
+	stack[STACK_WORDS - 1] = (unsigned long)stack;
+	stack[1] = -0x1000UL;
+	walk = memalloc_records_start(stack + STACK_WORDS - 1);
+	memalloc_records_step(&walk);
+	KUNIT_EXPECT_EQ(test, walk.address, MEMALLOC_RECORDS_END);
+}
+
+static struct kunit_case cases[] = {
+	KUNIT_CASE(matches_a_model),
+	KUNIT_CASE(a_pointer_is_relative_to_the_base),
+	KUNIT_CASE(a_walk_stays_on_the_live_stack),
+	KUNIT_CASE(a_walk_ends_at_a_multiple_of_the_stack_size),
+	{}
+};
 
 FIXTURE_SUITE(memos, cases);
