@@ -9,11 +9,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
+struct ram_range {
+	uint64_t first, last;
+};
+
 /* Private. */
 struct ram {
-	struct ram_range {
-		uint64_t first, last;
-	} * ranges;
+	struct ram_range *ranges;
 	size_t range_count;
 	/* Memory goes offline in blocks; 0 if it cannot. */
 	uint64_t block_bytes;

@@ -12,7 +12,7 @@ BLOCKS=/sys/devices/system/memory
 
 # check_total NAME BYTES
 check_total() {
-	census
+	reader census --format json
 	check_json "$1" "(.total_bytes / $2 - 1 | fabs) < 0.001"
 }
 
