@@ -100,7 +100,7 @@ static const struct option_spec specs[] = {
 static const char usage[] =
 	"Usage: memalloc service [OPTION...]\n"
 	"Watch the kernel until stopped, as memalloc.service does. It tracks for\n"
-	"about a sixth of the time, and whenever memory grows. Here --sample-bytes\n"
+	"about a tenth of the time, and whenever memory grows. Here --sample-bytes\n"
 	"is 64K and --max-memory is 64M, or more on a large host.\n";
 
 static int write_metrics(const struct service *service)
