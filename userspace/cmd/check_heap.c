@@ -61,9 +61,7 @@ static int print_verdict(const struct run *run, const struct ranking *ranking)
 		return is_sure ? STATUS_LEAK : STATUS_INCONCLUSIVE;
 	}
 	if (profile->failure) {
-		fputs("Inconclusive: ", out);
-		escape_print(out, profile->failure);
-		fputs(", so it may not have got as far as its leak.\n", out);
+		text_failure(out, profile);
 	} else if (profile_lost_events(profile)) {
 		fprintf(out, "Inconclusive: %" PRIu64 " events were lost.\n",
 			profile_lost_events(profile));

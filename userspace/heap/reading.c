@@ -5,12 +5,12 @@
 #include <inttypes.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/units.h"
 #include "heap/gaps.h"
+#include "host/context.h"
 #include "model/heap_facts.h"
 
 static const char *const loss_names[MEMALLOC_HEAP_LOSSES] = {
@@ -104,12 +104,7 @@ static int take_row(struct heap_source *heap, struct profile *profile,
 
 static void describe_run(struct heap_source *heap, struct profile *profile)
 {
-	struct utsname host;
-
-	uname(&host);
-	profile->kernel_release = profile_intern(profile, host.release);
-	profile->hostname = profile_intern(profile, host.nodename);
-	profile->machine = profile_intern(profile, host.machine);
+	context_name_host(profile);
 	profile->page_size = sysconf(_SC_PAGESIZE);
 	profile->cpus = sysconf(_SC_NPROCESSORS_CONF);
 	profile->time_ms = units_wall_clock_ms();

@@ -6,6 +6,7 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <sys/utsname.h>
 
 #include "base/alloc.h"
 #include "model/origin.h"
@@ -90,4 +91,14 @@ char *context_read(const struct context_part *part)
 	edited = part->edit(alloc_check(text), length);
 	free(text);
 	return edited;
+}
+
+void context_name_host(struct profile *profile)
+{
+	struct utsname host;
+
+	uname(&host);
+	profile->kernel_release = profile_intern(profile, host.release);
+	profile->hostname = profile_intern(profile, host.nodename);
+	profile->machine = profile_intern(profile, host.machine);
 }

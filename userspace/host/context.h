@@ -8,6 +8,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "model/profile.h"
+
 #define CONTEXT_PARTS 7
 
 struct context_part {
@@ -23,5 +25,8 @@ extern const struct context_part context_parts[CONTEXT_PARTS];
 
 /* To be freed. NULL, quietly, if this host or this user has no such file. */
 char *context_read(const struct context_part *part);
+
+/* Give a profile this host's name, kernel release and machine. */
+void context_name_host(struct profile *profile);
 
 #endif /* HOST_CONTEXT_H */

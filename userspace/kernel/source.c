@@ -9,13 +9,13 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/units.h"
 #include "host/caches.h"
 #include "host/cgroups.h"
+#include "host/context.h"
 #include "kernel/loader.h"
 #include "kernel/session.h"
 #include "kernel/snapshot.h"
@@ -212,17 +212,13 @@ int kernel_source_gather_evidence(struct source *source)
 static void describe_host(struct kernel_source *kernel, struct profile *profile)
 {
 	uint64_t now_ms = units_monotonic_ms();
-	struct utsname host;
 
 	profile->time_ms = units_wall_clock_ms();
 	if (now_ms < kernel->aliases_expire_ms)
 		return;
 	kernel->aliases_expire_ms = now_ms + ALIASES_LIFETIME_MS;
 	caches_find_aliases(profile, CACHES_FOLDER);
-	uname(&host);
-	profile->kernel_release = profile_intern(profile, host.release);
-	profile->hostname = profile_intern(profile, host.nodename);
-	profile->machine = profile_intern(profile, host.machine);
+	context_name_host(profile);
 }
 
 /* Now, since a module may be gone by the end, or be another build. */

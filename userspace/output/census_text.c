@@ -81,11 +81,7 @@ static void print_shape(FILE *out, const struct census *census, size_t rank)
 		text_cache(out, census->profile, shape->cache);
 		fputc('\n', out);
 	}
-	if (shape->kind) {
-		text_label(out, "kind");
-		escape_print(out, shape->kind);
-		fputc('\n', out);
-	}
+	text_name_field(out, "kind", shape->kind);
 	text_field(out, "share", "%.1f%%", 100 * shape->share);
 	text_field(out, "size", "%" PRIu64 "B", shape->bytes);
 	text_field(out, "sampling_error", "%" PRIu64 "B", shape->error_bytes);

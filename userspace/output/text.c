@@ -172,7 +172,7 @@ static void print_distribution(FILE *out, const struct ranking *ranking,
 	}
 }
 
-static void print_name(FILE *out, const char *label, const char *name)
+void text_name_field(FILE *out, const char *label, const char *name)
 {
 	if (!name)
 		return;
@@ -188,9 +188,9 @@ static void print_proof(FILE *out, const struct row *row)
 	if (row->counts.doubtful_objects) {
 		text_field(out, "doubtful_count", "%" PRIu64,
 			   row->counts.doubtful_objects);
-		print_name(out, "doubt", row->stack->trend.doubt);
+		text_name_field(out, "doubt", row->stack->trend.doubt);
 	}
-	print_name(out, "held_by", row->stack->trend.held_by);
+	text_name_field(out, "held_by", row->stack->trend.held_by);
 }
 
 static void print_habits(FILE *out, const struct profile *profile,
@@ -218,7 +218,7 @@ static void print_trend(FILE *out, const struct trend *trend)
 		text_field(out, "events", "%u", trend->events);
 		text_field(out, "finding", "%u", trend->finding);
 	}
-	print_name(out, "reason", trend->reason);
+	text_name_field(out, "reason", trend->reason);
 	text_field(out, "growth", "%" PRId64 "B", trend->growth_bytes);
 	if (trend->objects_per_run > 0)
 		text_field(out, "per_run", "%.0fB in %.4g allocations",
@@ -233,8 +233,8 @@ static void print_trend(FILE *out, const struct trend *trend)
 static void print_holder(FILE *out, const struct ranking *ranking,
 			 const struct row *row, enum grouping grouping)
 {
-	print_name(out, grouping_name(grouping),
-		   ranking_main_holder(ranking, row, grouping));
+	text_name_field(out, grouping_name(grouping),
+			ranking_main_holder(ranking, row, grouping));
 }
 
 static int compare_freed(const void *left, const void *right)

@@ -33,6 +33,9 @@ void text_stack(FILE *out, const struct ranking *ranking, const struct row *row,
 void text_title(FILE *out, size_t rank, const char *noun);
 /* The beginning of one of its other lines: */
 void text_label(FILE *out, const char *label);
+/* One of its lines whose value is a name; none if that is NULL: */
+void text_name_field(FILE *out, const char *label, const char *name);
+
 /* One of its lines, and one whose value is a frame, or NULL: */
 __printf(3, 4) void text_field(FILE *out, const char *label, const char *format,
 			       ...);
@@ -51,6 +54,9 @@ void text_owners(FILE *out, const struct ranking *ranking, size_t top);
 void text_blind_spots(FILE *out, const struct profile *profile);
 /* Backing, blind spots, losses and the closing line: */
 void text_closing(FILE *out, const struct profile *profile);
+
+/* If the workload has failed, say that it leaves the result in doubt. */
+void text_failure(FILE *out, const struct profile *profile);
 
 /* If there are blind spots, say that they leave the result in doubt. */
 void text_blindness(FILE *out, const struct profile *profile);

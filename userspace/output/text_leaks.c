@@ -177,11 +177,7 @@ static void print_obstacles(FILE *out, const struct leaks_report *report)
 	const struct circumstances *is = &judgement->watch->is;
 	const struct profile *profile = report->ranking->profile;
 
-	if (profile->failure) {
-		fputs("Inconclusive: ", out);
-		escape_print(out, profile->failure);
-		fputs(", so it may not have got as far as its leak.\n", out);
-	}
+	text_failure(out, profile);
 	if (is->lost_events + is->missed_calls)
 		fprintf(out,
 			"Inconclusive: %" PRIu64

@@ -149,6 +149,15 @@ void text_closing(FILE *out, const struct profile *profile)
 	ranking_free(&ranking);
 }
 
+void text_failure(FILE *out, const struct profile *profile)
+{
+	if (!profile->failure)
+		return;
+	fputs("Inconclusive: ", out);
+	escape_print(out, profile->failure);
+	fputs(", so it may not have got as far as its leak.\n", out);
+}
+
 void text_blindness(FILE *out, const struct profile *profile)
 {
 	const struct notes *spots = &profile->blind_spots;
