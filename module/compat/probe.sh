@@ -1,11 +1,20 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
-# Usage: probe.sh RELEASE QUESTION.c ANSWER COMPILER [FLAG...]
-# Writes "#define HAVE_QUESTION 1" to ANSWER if the question compiles.
+# Usage: probe.sh RELEASE QUESTION.c NAME.answer COMPILER [FLAG...]
+# Writes "#define HAVE_QUESTION 1" to NAME.answer if the question compiles.
 set -eu
 
 release=$1 question=$2 answer=$3
 shift 3
+if [ -z "$release" ]; then
+	echo "memalloc: KERNELRELEASE is empty; name the kernel's release, or leave it unset" >&2
+	exit 1
+fi
+# If the arguments had shifted, the answer would overwrite some other file.
+if [ "$answer" = "${answer%.answer}" ]; then
+	echo "usage: probe.sh RELEASE QUESTION.c NAME.answer COMPILER [FLAG...]" >&2
+	exit 1
+fi
 name=$(basename "$question" .c)
 macro=HAVE_$(echo "$name" | tr '[:lower:]' '[:upper:]')
 log=${answer%.answer}.log
