@@ -5,11 +5,12 @@
 #ifndef MEMALLOC_ABI_H
 #define MEMALLOC_ABI_H
 
-#define MEMALLOC_VERSION "0.1.1"
+/* A reader works only with the module of its own release. */
+#define MEMALLOC_VERSION "0.2.0"
 
 /* New tags and keys raise the minor. A changed meaning raises the major. */
 #define MEMALLOC_ABI_MAJOR 1
-#define MEMALLOC_ABI_MINOR 1
+#define MEMALLOC_ABI_MINOR 2
 
 #define MEMALLOC_NAME "memalloc"
 #define MEMALLOC_PROC_DIR "/proc/" MEMALLOC_NAME

@@ -12,8 +12,8 @@
 #include <linux/types.h>
 
 #define MEMALLOC_HEAP_FILE "heap"
-/* The module serves readers of every version up to its own. */
-#define MEMALLOC_HEAP_VERSION 3
+/* The layout of these structures. The module refuses any other, with EPROTO. */
+#define MEMALLOC_HEAP_VERSION 4
 
 #define MEMALLOC_HEAP_DEPTH 128
 #define MEMALLOC_HEAP_PATH_MAX 4096
@@ -354,9 +354,6 @@ static inline int memalloc_heap_is_drawn(__u32 random, __u32 weight)
 #define MEMALLOC_HEAP_HANG_UP _IO(MEMALLOC_HEAP_IOCTL, 0xe7)
 /* Record nothing new, but still see frees. */
 #define MEMALLOC_HEAP_STOP _IO(MEMALLOC_HEAP_IOCTL, 0xe8)
-
-/* The rest came with version 2. */
-
 /* Follow this pid too, before any image is loaded. EEXIST if it is followed. */
 #define MEMALLOC_HEAP_FOLLOW _IO(MEMALLOC_HEAP_IOCTL, 0xe9)
 #define MEMALLOC_HEAP_PIDS \
@@ -368,9 +365,6 @@ static inline int memalloc_heap_is_drawn(__u32 random, __u32 weight)
 	_IOR(MEMALLOC_HEAP_IOCTL, 0xec, struct memalloc_heap_cost)
 #define MEMALLOC_HEAP_LIVES \
 	_IOWR(MEMALLOC_HEAP_IOCTL, 0xed, struct memalloc_heap_lives)
-
-/* And these with version 3. */
-
 /* Before the start: sample heap blocks once in this many bytes. */
 #define MEMALLOC_HEAP_SAMPLE _IO(MEMALLOC_HEAP_IOCTL, 0xee)
 /* With no sites, it first counts what waits in the rings, which dates those blocks. */

@@ -2,6 +2,7 @@
 /* The file through which a program holds tracking for as long as it lives. */
 #include <linux/slab.h>
 #include <linux/string.h>
+#include <memalloc/abi.h>
 
 #include "base/tagged.h"
 #include "base/text.h"
@@ -22,7 +23,8 @@ static int show_session(struct seq_file *out, void *unused)
 
 	role = memalloc_session_role(&state->session, &generation);
 	memalloc_tagged_begin(out, "session");
-	seq_printf(out, " role=%s generation=%u", role, generation);
+	seq_printf(out, " version=%s role=%s generation=%u", MEMALLOC_VERSION,
+		   role, generation);
 	mutex_lock(&state->lock);
 	memalloc_tagged_text(out, "error", state->error.text);
 	mutex_unlock(&state->lock);

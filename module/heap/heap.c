@@ -21,9 +21,6 @@ static size_t cap_of(const struct memalloc_heap_start *options)
 {
 	if (options->max_memory_mb)
 		return (size_t)options->max_memory_mb * SZ_1M;
-	/* A reader of version 1 asks by changing the kernel tracker's cap. */
-	if (options->version == 1)
-		return memalloc_budget_cap(&memalloc_budget);
 	return memalloc_control_own_cap();
 }
 
@@ -34,7 +31,7 @@ static int start(struct heap_session *session, const void __user *argument)
 
 	if (copy_from_user(&options, argument, sizeof(options)))
 		return -EFAULT;
-	if (!options.version || options.version > MEMALLOC_HEAP_VERSION)
+	if (options.version != MEMALLOC_HEAP_VERSION)
 		return -EPROTO;
 	if ((options.flags & ~START_FLAGS) ||
 	    options.min_size > options.max_size)

@@ -11,7 +11,7 @@ CACHE=$(realpath "$CACHE")
 # Each checkout builds in a folder of its own, outside the checkout.
 WORK=$CACHE/work/${SRC##*/}-$(md5sum <<<"$SRC" | cut -c 1-8)
 # The last release, and where it is built.
-RELEASE_COMMIT=12d9499
+RELEASE_COMMIT=c2c7ad8
 RELEASE_DIR=$CACHE/releases/$RELEASE_COMMIT
 PATH=$PATH:/usr/sbin:/sbin
 # Huge pages for malloc spare the compiler most of its page faults.

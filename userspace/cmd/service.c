@@ -266,7 +266,7 @@ static int take_reading(struct service *service)
 		begin_watch(service);
 		return take_reading(service);
 	}
-	if (source->has_cohorts && judge(service))
+	if (judge(service))
 		return -1;
 	write_metrics(service);
 	record(service);

@@ -102,9 +102,6 @@ static int refuse_start(pid_t pid)
 	case EAGAIN:
 		return log_error("pid %d was starting a program; try again",
 				 pid);
-	case EPROTO:
-		return log_error(
-			"the loaded module is of another release than this reader; rmmod memalloc");
 	default:
 		return log_error("cannot follow pid %d: %m", pid);
 	}
@@ -185,8 +182,8 @@ static int start(struct heap_source *heap)
 				MEMALLOC_HEAP_KEEP_EXITED;
 	else
 		footprint_begin(&heap->footprint, tracking->pid);
-	/* A module that lacks the first call refuses the second. */
-	ioctl(heap->fd, MEMALLOC_HEAP_SAMPLE, tracking->sample_bytes);
+	if (ioctl(heap->fd, MEMALLOC_HEAP_SAMPLE, tracking->sample_bytes))
+		return log_error("cannot set the heap's sampling: %m");
 	if (ioctl(heap->fd, MEMALLOC_HEAP_START, &options))
 		return refuse_start(tracking->pid);
 	if (tracking->workload)
@@ -239,7 +236,6 @@ struct source *heap_source_open(const struct tracking *tracking)
 	heap = alloc_zeroed(1, sizeof(*heap));
 	heap->source = (struct source){ .ops = &heap_ops,
 					.fd = -1,
-					.has_cohorts = true,
 					.wait_status = -1 };
 	snprintf(heap->source.subject, sizeof(heap->source.subject), "pid %d",
 		 tracking->pid);

@@ -24,14 +24,6 @@ struct layout {
 	int fd;
 };
 
-static int open_file(const char *name, int flags)
-{
-	if (!access(MEMALLOC_PROC_DIR "/" LAYOUT, F_OK))
-		return loader_open(name, flags);
-	return log_error(
-		"the loaded module is of an older release, and gives no addresses; rmmod memalloc");
-}
-
 static bool parse_name(struct tagged *text, struct symbol *symbol,
 		       bool *may_end)
 {
@@ -80,7 +72,7 @@ static void close_layout(struct namer *namer)
 
 struct namer *addresses_open_namer(void)
 {
-	int fd = open_file(LAYOUT, O_RDWR);
+	int fd = loader_open(LAYOUT, O_RDWR);
 	struct layout *layout;
 
 	if (fd < 0)
@@ -92,7 +84,7 @@ struct namer *addresses_open_namer(void)
 
 int addresses_read_layout(struct memory *memory)
 {
-	int fd = open_file(LAYOUT, O_RDONLY);
+	int fd = loader_open(LAYOUT, O_RDONLY);
 	struct tagged text;
 	FILE *stream;
 
@@ -120,7 +112,7 @@ int addresses_read_layout(struct memory *memory)
 
 static int ask_for_records(struct memalloc_records_request *request)
 {
-	int fd = open_file(MEMALLOC_RECORDS_FILE, O_RDONLY), err = fd < 0;
+	int fd = loader_open(MEMALLOC_RECORDS_FILE, O_RDONLY), err = fd < 0;
 
 	if (!err && ioctl(fd, MEMALLOC_RECORDS_READ, request))
 		err = log_error("cannot read the module's records: %m");

@@ -17,6 +17,7 @@
 #include "base/alloc.h"
 #include "host/sysfile.h"
 #include "kernel/modfile.h"
+#include "kernel/session.h"
 
 /* Another reader may be loading or unloading it at this very moment. */
 #define LOAD_TRIES 50
@@ -159,6 +160,23 @@ static void undo_loading(void)
 	}
 }
 
+static int check_release(void)
+{
+	struct session_status status;
+
+	if (session_read_status(pin_fd, &status))
+		return -1;
+	if (status.is_same_release)
+		return 0;
+	if (loaded_here)
+		return log_error(
+			"the installed module is of another release than this reader (%s); install both from one release",
+			MEMALLOC_VERSION);
+	return log_error(
+		"the loaded module is of another release than this reader (%s); stop whatever uses it, run 'rmmod memalloc', and try again",
+		MEMALLOC_VERSION);
+}
+
 int loader_acquire(void)
 {
 	if (geteuid())
@@ -168,7 +186,10 @@ int loader_acquire(void)
 		undo_loading();
 		return -1;
 	}
-	users++;
+	if (!users++ && check_release()) {
+		loader_release();
+		return -1;
+	}
 	return 0;
 }
 

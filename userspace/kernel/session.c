@@ -62,7 +62,8 @@ static void parse_status(struct tagged *text, struct session_status *status)
 		status->role = KERNEL_ROLE_HOLDER;
 	else if (!strcmp(role, "guest"))
 		status->role = KERNEL_ROLE_GUEST;
-	status->has_cohorts = strcmp(tagged_text(text, "abi"), "1.0") != 0;
+	status->is_same_release =
+		!strcmp(tagged_text(text, "version") ?: "", MEMALLOC_VERSION);
 	status->generation = tagged_u64(text, "generation");
 	snprintf(status->error, sizeof(status->error), "%s",
 		 tagged_text(text, "error") ?: "");

@@ -11,8 +11,8 @@
 
 struct session_status {
 	enum kernel_role role;
-	/* The module's snapshots can have cohorts. */
-	bool has_cohorts;
+	/* The module is of this reader's release. */
+	bool is_same_release;
 	/* Changes whenever tracking starts anew. */
 	uint64_t generation;
 	/* Why the last command failed, in the module's words. */

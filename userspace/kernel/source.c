@@ -199,9 +199,6 @@ int kernel_source_gather_evidence(struct source *source)
 {
 	static const char *const names[] = { "old_frees", "page_cache" };
 
-	if (!source->has_cohorts)
-		return log_error(
-			"the loaded module is of an older release, and cannot tell ages apart; rmmod memalloc");
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
 		if (kernel_source_set(source, names[i], "1") < 0)
 			return -1;
@@ -309,7 +306,7 @@ int kernel_source_read_before(struct source *source, struct profile *profile,
 			     tracking->min_age_ms);
 	if (elapsed_ms)
 		alloc_append(&request, " before_ms=%" PRIu64, elapsed_ms);
-	if (source->cohort_ms && source->has_cohorts)
+	if (source->cohort_ms)
 		alloc_append(&request,
 			     " cohort_start_ms=%" PRIu64 " cohort_ms=%" PRIu64,
 			     source->cohort_start_ms, source->cohort_ms);
@@ -402,10 +399,8 @@ static int start_or_join(struct kernel_source *kernel)
 	struct glance glance = {};
 
 	kernel->session_fd = fd;
-	/* Reading first refuses another release before anything starts. */
 	if (fd < 0 || session_read_status(fd, &before))
 		return -1;
-	kernel->source.has_cohorts = before.has_cohorts;
 	/* Look first: once it joins the service, this reader is the holder. */
 	if (before.generation && take_glance(&glance))
 		goto out;

@@ -39,8 +39,7 @@ struct source {
 	unsigned int missed_frees;
 	/* Someone else has made the counting begin again. */
 	bool was_reset;
-	/* Unless the step is 0, readings give each site its cohorts, if they can. */
-	bool has_cohorts;
+	/* Unless the step is 0, readings give each site its cohorts. */
 	uint64_t cohort_start_ms;
 	uint64_t cohort_ms;
 	/* Of a heap, as from waitpid(): how its last process ended; or -1. */
