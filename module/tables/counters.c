@@ -187,7 +187,7 @@ void memalloc_counters_bequeath(struct memalloc_site *heir,
  *
  * A flush waits for every CPU, so this reads their caches from here. If the
  * site is locked, the one change that is on its way may count twice or not at
- * all.
+ * all. The result is only shown, so the hooks' stores are left plain and cheap.
  *
  * Context: Process.
  * Return: The bytes, before scaling by weight.
@@ -197,15 +197,20 @@ u64 memalloc_counters_peek(struct memalloc_counters *counters,
 {
 	unsigned long flags = memalloc_guard_take();
 	bool locked = trylock_totals(site);
-	s64 bytes = READ_ONCE(site->totals.bytes);
 	struct memalloc_counter_slot *slot;
+	s64 bytes;
 	int cpu;
 
+	/* Without the lock, another CPU may be adding to it. */
+	bytes = data_race(READ_ONCE(site->totals.bytes));
 	for_each_possible_cpu(cpu) {
 		slot = &per_cpu_ptr(counters->caches, cpu)
 				->slots[site->slot % MEMALLOC_COUNTER_SLOTS];
-		if (READ_ONCE(slot->site) == site->slot)
-			bytes += READ_ONCE(slot->change.bytes);
+		/* Its CPU may be giving the slot to another site. */
+		if (data_race(READ_ONCE(slot->site)) != site->slot)
+			continue;
+		/* Or counting in it. */
+		bytes += data_race(READ_ONCE(slot->change.bytes));
 	}
 	if (locked)
 		unlock_totals(site);

@@ -77,11 +77,14 @@ static struct memalloc_chain lock_head(atomic_long_t *head)
 {
 	long first;
 
-	do {
-		first = atomic_long_read(head) & ~MEMALLOC_BUCKET_LOCKED;
-	} while (!atomic_long_try_cmpxchg_acquire(
-		head, &first, first | MEMALLOC_BUCKET_LOCKED));
-	return (struct memalloc_chain){ head, (void *)first };
+	for (;;) {
+		first = atomic_long_read(head);
+		if (!(first & MEMALLOC_BUCKET_LOCKED) &&
+		    atomic_long_try_cmpxchg_acquire(
+			    head, &first, first | MEMALLOC_BUCKET_LOCKED))
+			return (struct memalloc_chain){ head, (void *)first };
+		cpu_relax();
+	}
 }
 
 static void move_bucket(atomic_long_t *from, struct memalloc_buckets *to)

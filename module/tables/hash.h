@@ -132,8 +132,9 @@ static inline void memalloc_hash_link(struct memalloc_chain *chain,
 				      struct memalloc_node *node,
 				      unsigned long key)
 {
-	node->key = key;
-	node->next = chain->first;
+	/* Walks and compaction read a pool's nodes without this lock. */
+	WRITE_ONCE(node->key, key);
+	WRITE_ONCE(node->next, chain->first);
 	chain->first = node;
 }
 

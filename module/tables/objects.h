@@ -111,7 +111,7 @@ memalloc_objects_take(struct memalloc_objects *objects, unsigned long key,
 		return record;
 	}
 	if (before)
-		before->next = node->next;
+		WRITE_ONCE(before->next, node->next);
 	else
 		chain.first = node->next;
 	memalloc_hash_unlock(&chain);

@@ -54,7 +54,7 @@ static __always_inline bool close_group(struct memalloc_objects *map,
 		WRITE_ONCE(object->record.what, group->tracked);
 		object->record.when = group->starts;
 	} else if (object) {
-		*group->link = object->node.next;
+		WRITE_ONCE(*group->link, object->node.next);
 		memalloc_pool_put(&map->pool, object);
 	}
 	memalloc_hash_unlock(&group->chain);

@@ -15,7 +15,7 @@ static void deposit(struct memalloc_pool_depot *depot,
 		    struct memalloc_node *batch)
 {
 	raw_spin_lock(&depot->lock);
-	batch->key = (unsigned long)depot->batches;
+	WRITE_ONCE(batch->key, (unsigned long)depot->batches);
 	depot->batches = batch;
 	WRITE_ONCE(depot->count, depot->count + MEMALLOC_POOL_BATCH);
 	raw_spin_unlock(&depot->lock);
@@ -130,7 +130,7 @@ static void stock_block(struct memalloc_pool *pool,
 	     batch < block->objects + MEMALLOC_POOL_BLOCK;
 	     batch += MEMALLOC_POOL_BATCH) {
 		for (i = 0; i + 1 < MEMALLOC_POOL_BATCH; i++)
-			batch[i].node.next = &batch[i + 1].node;
+			WRITE_ONCE(batch[i].node.next, &batch[i + 1].node);
 		flags = memalloc_guard_take();
 		deposit(&pool->depots[turn++ % MEMALLOC_POOL_DEPOTS],
 			&batch->node);

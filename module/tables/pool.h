@@ -132,7 +132,7 @@ static inline void memalloc_pool_put(struct memalloc_pool *pool,
 	if (unlikely(hand->count == MEMALLOC_POOL_BATCH))
 		memalloc_pool_unload(pool, hand);
 	WRITE_ONCE(object->record.what, 0);
-	object->node.next = hand->first;
+	WRITE_ONCE(object->node.next, hand->first);
 	hand->first = &object->node;
 	hand->count++;
 }
