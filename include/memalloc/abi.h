@@ -29,6 +29,9 @@
 #define MEMALLOC_OWNER_NO_ROOM "(other)"
 #define MEMALLOC_OWNER_NOT_KEPT "(not kept)"
 
+/* The blind spot of tables that the host could not spare enough memory for. */
+#define MEMALLOC_LOW_MEMORY "low_memory"
+
 /* Size class N holds the sizes from 2^N up to, but not including, 2^(N+1). */
 #define MEMALLOC_SIZE_CLASSES 48
 

@@ -203,6 +203,7 @@ enum memalloc_heap_loss {
  * @site_count: out: how many sites there are
  * @elapsed_ms: out: since the start
  * @memory_bytes: out: the module's own memory
+ * @was_short: out: the host could not spare all that the cap allows
  * @failures: out: allocations that failed
  * @lost: out: events, by enum memalloc_heap_loss
  * @lost_bytes: out: their bytes, where known
@@ -215,6 +216,7 @@ struct memalloc_heap_counts {
 	__u64 site_count;
 	__u64 elapsed_ms;
 	__u64 memory_bytes;
+	__u64 was_short;
 	__u64 failures;
 	__u64 lost[MEMALLOC_HEAP_LOSSES];
 	__u64 lost_bytes[MEMALLOC_HEAP_LOSSES];

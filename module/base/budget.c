@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Hands out memory up to a cap. */
+/* Hands out memory up to a cap, and only while the host can spare it. */
 #include <linux/log2.h>
 #include <linux/mm.h>
+#include <linux/overflow.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
@@ -11,6 +12,9 @@
 /* Tables leave this share of the cap, so that frames can still be named. */
 #define RESERVED_SHARE 16
 
+/* A growing budget looks at the host again after this many bytes. */
+#define HOST_CHECK_BYTES SZ_64K
+
 struct memalloc_budget memalloc_budget;
 
 /* Context: Any. Returns 5% of RAM, in bytes that make whole megabytes. */
@@ -19,6 +23,31 @@ size_t memalloc_budget_default_cap(void)
 	size_t bytes = (totalram_pages() / 20) << PAGE_SHIFT;
 
 	return max_t(size_t, round_down(bytes, SZ_1M), SZ_1M);
+}
+
+/**
+ * memalloc_budget_follow_host() - bring the host's limit up to date
+ * @budget: the budget
+ *
+ * The limit is half of what would be available without these tables, so they
+ * always leave the host as much as they take.
+ *
+ * Context: Any.
+ */
+void memalloc_budget_follow_host(struct memalloc_budget *budget)
+{
+	size_t available = (size_t)si_mem_available() << PAGE_SHIFT;
+
+	if (!READ_ONCE(budget->is_held))
+		WRITE_ONCE(budget->host_bytes,
+			   (available + memalloc_budget_used(budget)) / 2);
+}
+
+/* Context: Any. Memory already held above the new cap is kept. */
+void memalloc_budget_set_cap(struct memalloc_budget *budget, size_t bytes)
+{
+	WRITE_ONCE(budget->cap_bytes, bytes);
+	memalloc_budget_follow_host(budget);
 }
 
 static bool charge_up_to(struct memalloc_budget *budget, size_t bytes,
@@ -60,11 +89,20 @@ bool memalloc_budget_has_slack(const struct memalloc_budget *budget)
  * @bytes: how much
  *
  * Context: Any.
- * Return: false, with nothing charged, if that would pass the cap.
+ * Return: false, with nothing charged, if that would pass either limit.
  */
 bool memalloc_budget_charge(struct memalloc_budget *budget, size_t bytes)
 {
-	return charge_up_to(budget, bytes, table_limit(budget));
+	size_t used = memalloc_budget_used(budget);
+
+	if (used % HOST_CHECK_BYTES + bytes >= HOST_CHECK_BYTES ||
+	    used + bytes > table_limit(budget))
+		memalloc_budget_follow_host(budget);
+	if (charge_up_to(budget, bytes, table_limit(budget)))
+		return true;
+	if (READ_ONCE(budget->host_bytes) < READ_ONCE(budget->cap_bytes))
+		WRITE_ONCE(budget->was_short, true);
+	return false;
 }
 
 static size_t true_cost(size_t bytes)
@@ -74,20 +112,38 @@ static size_t true_cost(size_t bytes)
 	return roundup_pow_of_two(max_t(size_t, bytes, sizeof(long)));
 }
 
-static void *alloc_up_to(struct memalloc_budget *budget, size_t bytes,
-			 size_t limit)
+/* Not kvmalloc(): high-order pages are the host's to use. */
+static void *alloc_zeroed(size_t bytes, gfp_t gfp)
 {
-	void *memory;
+	return bytes > PAGE_SIZE ? __vmalloc(bytes, gfp) : kmalloc(bytes, gfp);
+}
 
-	if (bytes > limit || !charge_up_to(budget, true_cost(bytes), limit))
-		return NULL;
-	/* Not kvmalloc(): high-order pages are the host's to use. */
-	if (bytes > PAGE_SIZE)
-		memory = __vmalloc(bytes, MEMALLOC_TABLE_GFP);
-	else
-		memory = kmalloc(bytes, MEMALLOC_TABLE_GFP);
-	if (!memory)
+/**
+ * memalloc_alloc_uncharged() - get a zeroed array for a report, to kvfree()
+ * @count: its length, which may be zero
+ * @size: the size of an element
+ *
+ * It is outside every budget, since a full table must not stop its own report.
+ * It waits for reclaim, but never wakes the OOM killer.
+ *
+ * Context: Process. May sleep.
+ * Return: The array, or NULL.
+ */
+void *memalloc_alloc_uncharged(size_t count, size_t size)
+{
+	return alloc_zeroed(array_size(count ?: 1, size),
+			    GFP_KERNEL | __GFP_ZERO | __GFP_RETRY_MAYFAIL |
+				    __GFP_NOWARN);
+}
+
+static void *alloc_charged(struct memalloc_budget *budget, size_t bytes)
+{
+	void *memory = alloc_zeroed(bytes, MEMALLOC_TABLE_GFP);
+
+	if (!memory) {
 		memalloc_budget_uncharge(budget, true_cost(bytes));
+		WRITE_ONCE(budget->was_short, true);
+	}
 	return memory;
 }
 
@@ -101,7 +157,10 @@ static void *alloc_up_to(struct memalloc_budget *budget, size_t bytes,
  */
 void *memalloc_budget_alloc(struct memalloc_budget *budget, size_t bytes)
 {
-	return alloc_up_to(budget, bytes, table_limit(budget));
+	if (bytes > LONG_MAX ||
+	    !memalloc_budget_charge(budget, true_cost(bytes)))
+		return NULL;
+	return alloc_charged(budget, bytes);
 }
 
 /**
@@ -109,13 +168,19 @@ void *memalloc_budget_alloc(struct memalloc_budget *budget, size_t bytes)
  * @budget: the budget
  * @bytes: how much
  *
+ * It ignores the host's limit, so it is only for the little that a report needs,
+ * or for memory that replaces something larger.
+ *
  * Context: Process. May sleep.
  * Return: The memory, or NULL.
  */
 void *memalloc_budget_alloc_reserved(struct memalloc_budget *budget,
 				     size_t bytes)
 {
-	return alloc_up_to(budget, bytes, memalloc_budget_cap(budget));
+	if (bytes > LONG_MAX || !charge_up_to(budget, true_cost(bytes),
+					      READ_ONCE(budget->cap_bytes)))
+		return NULL;
+	return alloc_charged(budget, bytes);
 }
 
 /**

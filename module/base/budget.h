@@ -4,30 +4,39 @@
 
 #include <linux/atomic.h>
 #include <linux/gfp.h>
+#include <linux/kernel.h>
 #include <linux/percpu.h>
 
 /* A table that cannot grow counts a loss. It never wakes the OOM killer. */
 #define MEMALLOC_TABLE_GFP \
 	(GFP_KERNEL | __GFP_ZERO | __GFP_NORETRY | __GFP_NOWARN)
 
+/**
+ * struct memalloc_budget - how much memory some tables may take
+ * @used_bytes: what they have taken
+ * @cap_bytes: the user's limit
+ * @host_bytes: the host's limit, which follows its available memory
+ * @is_held: @host_bytes stays as it is, since the host has just run out
+ * @was_short: the host's limit has cost the tables memory that the cap allowed
+ */
 struct memalloc_budget {
 	atomic_long_t used_bytes;
 	size_t cap_bytes;
+	size_t host_bytes;
+	bool is_held;
+	bool was_short;
 };
 
 /* Of the kernel tracker and the meters. Each heap session has its own. */
 extern struct memalloc_budget memalloc_budget;
 
-/* Memory already held above the new cap is kept. */
-static inline void memalloc_budget_set_cap(struct memalloc_budget *budget,
-					   size_t bytes)
-{
-	WRITE_ONCE(budget->cap_bytes, bytes);
-}
-
+/* The lower of the two limits. */
 static inline size_t memalloc_budget_cap(const struct memalloc_budget *budget)
 {
-	return READ_ONCE(budget->cap_bytes);
+	size_t cap = READ_ONCE(budget->cap_bytes);
+	size_t host = READ_ONCE(budget->host_bytes);
+
+	return min(cap, host);
 }
 
 static inline size_t memalloc_budget_used(const struct memalloc_budget *budget)
@@ -50,6 +59,9 @@ static inline void memalloc_budget_uncharge(struct memalloc_budget *budget,
 }
 
 size_t memalloc_budget_default_cap(void);
+void memalloc_budget_set_cap(struct memalloc_budget *budget, size_t bytes);
+void memalloc_budget_follow_host(struct memalloc_budget *budget);
+void *memalloc_alloc_uncharged(size_t count, size_t size);
 bool memalloc_budget_has_slack(const struct memalloc_budget *budget);
 bool memalloc_budget_charge(struct memalloc_budget *budget, size_t bytes);
 void *memalloc_budget_alloc(struct memalloc_budget *budget, size_t bytes);

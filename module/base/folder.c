@@ -4,6 +4,7 @@
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
+#include "base/budget.h"
 #include "base/folder.h"
 #include "compat/fs.h"
 
@@ -47,7 +48,7 @@ char *memalloc_folder_list(const char *path, unsigned int type)
 	struct listing listing = {
 		.context.actor = note_name,
 		.type = type,
-		.names = kvzalloc(LIST_BYTES, GFP_KERNEL | __GFP_NOWARN),
+		.names = memalloc_alloc_uncharged(LIST_BYTES, 1),
 	};
 	struct file *folder;
 

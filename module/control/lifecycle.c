@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Starts and ends tracking, and hands the hooks their settings and tables. */
+#include <linux/mm.h>
 #include <linux/sizes.h>
 
 #include "base/budget.h"
@@ -7,6 +8,7 @@
 #include "control/oom.h"
 #include "sources/sources.h"
 #include "tracker/tracker.h"
+#include "tracker/upkeep.h"
 
 static void set_gate(const struct memalloc_lifecycle *lifecycle)
 {
@@ -43,6 +45,21 @@ static void tune_ledger(const struct memalloc_lifecycle *lifecycle)
 	memalloc_growth_request(&ledger->growth);
 }
 
+/* Names whichever of the two limits is the lower. */
+static int refuse_tables(const char *what,
+			 const struct memalloc_settings *settings,
+			 struct memalloc_error *error)
+{
+	if (READ_ONCE(memalloc_budget.was_short))
+		return memalloc_fail(
+			error, -ENOMEM,
+			"no memory for %s: the host has only %ld KiB available",
+			what, si_mem_available() << (PAGE_SHIFT - 10));
+	return memalloc_fail(error, -ENOMEM,
+			     "no memory for %s, within max_memory_mb=%u", what,
+			     settings->max_memory_mb);
+}
+
 static int attach(u32 allocators, struct memalloc_error *error)
 {
 	int err = memalloc_sources_attach(allocators);
@@ -58,10 +75,7 @@ static int prepare_kmem(struct memalloc_ledger *ledger,
 {
 	if (memalloc_kmem_prepare(&ledger->kmem, settings->filter.statistics,
 				  &ledger->growth))
-		return memalloc_fail(
-			error, -ENOMEM,
-			"no memory for statistics, within max_memory_mb=%u",
-			settings->max_memory_mb);
+		return refuse_tables("statistics", settings, error);
 	return 0;
 }
 
@@ -119,17 +133,25 @@ int memalloc_lifecycle_apply(struct memalloc_lifecycle *lifecycle,
 	return 0;
 }
 
+static void shrink(struct memalloc_pressure *pressure)
+{
+	memalloc_upkeep_shrink(
+		container_of(pressure, struct memalloc_lifecycle, pressure)
+			->ledger);
+}
+
 static int open_ledger(struct memalloc_lifecycle *lifecycle,
 		       struct memalloc_error *error)
 {
 	const struct memalloc_settings *settings = lifecycle->settings;
 
+	WRITE_ONCE(memalloc_budget.was_short, false);
+	memalloc_budget_follow_host(&memalloc_budget);
 	lifecycle->ledger = memalloc_ledger_create(settings->depth);
-	if (!lifecycle->ledger)
-		return memalloc_fail(
-			error, -ENOMEM,
-			"no memory for the tables, within max_memory_mb=%u",
-			settings->max_memory_mb);
+	if (!lifecycle->ledger ||
+	    memalloc_pressure_watch(&lifecycle->pressure, &memalloc_budget,
+				    shrink))
+		return refuse_tables("the tables", settings, error);
 	if (prepare_kmem(lifecycle->ledger, settings, error))
 		return -ENOMEM;
 	tune_ledger(lifecycle);
@@ -148,6 +170,7 @@ static void close_ledger(struct memalloc_lifecycle *lifecycle)
 	RCU_INIT_POINTER(memalloc_tracker.ledger, NULL);
 	memalloc_oom_unwatch();
 	synchronize_rcu();
+	memalloc_pressure_unwatch(&lifecycle->pressure);
 	memalloc_ledger_retire(lifecycle->ledger);
 	lifecycle->ledger = NULL;
 }

@@ -14,6 +14,7 @@
 #include <linux/ratelimit.h>
 
 #include "control/oom.h"
+#include "control/pressure.h"
 #include "tables/roles.h"
 
 #define STACKS_SHOWN 5
@@ -92,6 +93,7 @@ static int report(struct notifier_block *block, unsigned long unused,
 		  void *freed)
 {
 	static DEFINE_RATELIMIT_STATE(limit, REPORT_INTERVAL, 1);
+	struct memalloc_losses losses;
 	struct memalloc_stack *stack;
 	unsigned int rank;
 	u64 total = 0;
@@ -103,6 +105,11 @@ static int report(struct notifier_block *block, unsigned long unused,
 	whole = add_up(watched, &total);
 	pr_info("out of memory with %lluB outstanding since tracking began\n",
 		total);
+	pr_info("memalloc's own tables take %zuB\n", memalloc_pressure_used());
+	memalloc_losses_sum(watched->losses, &losses);
+	if (losses.lost_count[MEMALLOC_LOST_OBJECTS])
+		pr_info("these are lower bounds: allocations of %lluB did not fit in the tables\n",
+			losses.lost_bytes[MEMALLOC_LOST_OBJECTS]);
 	if (!whole)
 		pr_info("these are lower bounds: there was no time to count every stack\n");
 	for (rank = 1; rank <= STACKS_SHOWN; rank++) {
@@ -116,7 +123,9 @@ static int report(struct notifier_block *block, unsigned long unused,
 	return NOTIFY_OK;
 }
 
-static struct notifier_block oom_news = { .notifier_call = report };
+/* It comes before the tables give their memory back, while they are whole. */
+static struct notifier_block oom_news = { .notifier_call = report,
+					  .priority = 1 };
 
 /**
  * memalloc_oom_watch() - report on a ledger whenever memory runs out

@@ -3,6 +3,7 @@
 #include <linux/jiffies.h>
 #include <linux/mm.h>
 #include <linux/sched.h>
+#include <linux/sizes.h>
 
 #include "heap/blocks.h"
 
@@ -246,7 +247,7 @@ void memalloc_heap_blocks_unmap(struct heap_blocks *blocks, u64 address,
 static void visit_tree(struct heap_tree *tree, heap_block_visitor *visit,
 		       void *data)
 {
-	struct heap_block *block;
+	struct heap_block *block, *next;
 	u64 resume = 0;
 	unsigned int i;
 
@@ -254,8 +255,10 @@ static void visit_tree(struct heap_tree *tree, heap_block_visitor *visit,
 		mutex_lock(&tree->lock);
 		block = find_from(tree, resume);
 		for (i = 0; block && i < VISIT_BATCH; i++) {
+			/* The visitor may remove the block. */
+			next = block_of(rb_next(&block->node));
 			visit(block, data);
-			block = block_of(rb_next(&block->node));
+			block = next;
 		}
 		resume = block ? block->address : 0;
 		mutex_unlock(&tree->lock);
@@ -279,6 +282,45 @@ void memalloc_heap_blocks_visit(struct heap_blocks *blocks,
 	for (i = 0; i < ARRAY_SIZE(blocks->shards); i++)
 		visit_tree(&blocks->shards[i], visit, data);
 	visit_tree(&blocks->mappings, visit, data);
+}
+
+struct eviction_walk {
+	struct heap_blocks *blocks;
+	const struct memalloc_eviction *eviction;
+};
+
+static void evict(const struct heap_block *block, void *data)
+{
+	const struct eviction_walk *walk = data;
+	struct heap_block *victim;
+	struct heap_tree *tree;
+
+	/* Neighbours in memory go together, or no slab would become empty. */
+	if (!memalloc_eviction_picks(walk->eviction,
+				     (unsigned long)block / SZ_32K))
+		return;
+	tree = heap_blocks_tree(walk->blocks, block->site->allocator,
+				block->address);
+	victim = find_from(tree, block->address);
+	heap_lose(walk->blocks->losses, MEMALLOC_HEAP_LOST_OBJECTS,
+		  victim->size);
+	rb_erase(&victim->node, &tree->root);
+	drop_block(walk->blocks, victim, DROPPED);
+}
+
+/**
+ * memalloc_heap_blocks_evict() - drop some blocks, as if they had never fitted
+ * @blocks: the address space
+ * @eviction: which blocks
+ *
+ * Context: Process. May sleep.
+ */
+void memalloc_heap_blocks_evict(struct heap_blocks *blocks,
+				const struct memalloc_eviction *eviction)
+{
+	struct eviction_walk walk = { blocks, eviction };
+
+	memalloc_heap_blocks_visit(blocks, evict, &walk);
 }
 
 static void leave_the_running(const struct heap_block *block, void *data)

@@ -6,6 +6,7 @@
 #include <linux/mutex.h>
 #include <linux/rbtree.h>
 
+#include "base/eviction.h"
 #include "heap/losses.h"
 #include "heap/sites.h"
 
@@ -85,5 +86,7 @@ void memalloc_heap_blocks_unmap(struct heap_blocks *blocks, u64 address,
 				u64 size, u64 serial);
 void memalloc_heap_blocks_visit(struct heap_blocks *blocks,
 				heap_block_visitor *visit, void *data);
+void memalloc_heap_blocks_evict(struct heap_blocks *blocks,
+				const struct memalloc_eviction *eviction);
 
 #endif /* MEMALLOC_HEAP_BLOCKS_H */

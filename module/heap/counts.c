@@ -63,9 +63,8 @@ static int copy_sites(struct heap_session *session,
 	int err = 0;
 	u32 id;
 
-	/* Not charged: tables that are full must still be readable. */
-	census.rows = kvcalloc(census.count, sizeof(*census.rows),
-			       GFP_KERNEL | __GFP_NOWARN);
+	census.rows =
+		memalloc_alloc_uncharged(census.count, sizeof(*census.rows));
 	if (!census.rows)
 		return -ENOMEM;
 	if (walks)
@@ -110,6 +109,7 @@ int memalloc_heap_counts_read(struct heap_session *session,
 	}
 	counts.elapsed_ms = ms_since(READ_ONCE(session->start_jiffies));
 	counts.memory_bytes = memalloc_budget_used(&session->budget);
+	counts.was_short = READ_ONCE(session->budget.was_short);
 	counts.failures = atomic64_read(&session->failures);
 	for (i = 0; i < MEMALLOC_HEAP_LOSSES; i++) {
 		counts.lost[i] = atomic64_read(&session->losses.events[i]);
@@ -159,8 +159,8 @@ int memalloc_heap_counts_lives(struct heap_session *session,
 	if (!lives->step_ms ||
 	    lives->site_count > memalloc_heap_sites_count(&session->sites))
 		return -EINVAL;
-	births.objects = kvcalloc(lives->site_count, sizeof(*births.objects),
-				  GFP_KERNEL | __GFP_NOWARN);
+	births.objects = memalloc_alloc_uncharged(lives->site_count,
+						  sizeof(*births.objects));
 	if (!births.objects)
 		return -ENOMEM;
 	memalloc_heap_processes_visit(&session->processes, count_birth,

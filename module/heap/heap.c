@@ -250,11 +250,19 @@ static void destroy_session(struct heap_session *session)
 	memalloc_heap_probes_remove_all(session);
 	memalloc_heap_hints_stop(&session->hints);
 	memalloc_heap_follow_stop(session);
+	memalloc_pressure_unwatch(&session->pressure);
 	memalloc_heap_processes_destroy(&session->processes);
 	memalloc_heap_sites_destroy(&session->sites);
 	memalloc_heap_images_destroy(&session->images);
 	memalloc_heap_requests_destroy(&session->requests);
 	kvfree(session);
+}
+
+static void shrink(struct memalloc_pressure *pressure)
+{
+	memalloc_heap_processes_shrink(
+		&container_of(pressure, struct heap_session, pressure)
+			 ->processes);
 }
 
 static int heap_open(const struct memalloc_file *entry, struct file *file)
@@ -282,7 +290,8 @@ static int heap_open(const struct memalloc_file *entry, struct file *file)
 				     &session->sites, &session->losses,
 				     &session->intake);
 
-	err = single_open(file, heap_show, session);
+	err = memalloc_pressure_watch(&session->pressure, &session->budget, shrink) ?:
+		      single_open(file, heap_show, session);
 	if (err)
 		destroy_session(session);
 	return err;

@@ -373,6 +373,28 @@ void memalloc_heap_processes_visit(struct heap_processes *followed,
 	mutex_unlock(&followed->walk_lock);
 }
 
+static void count_block(const struct heap_block *block, void *count)
+{
+	++*(size_t *)count;
+}
+
+/* Context: Process. Sleeps. Evicts blocks, to come down to the budget's limit. */
+void memalloc_heap_processes_shrink(struct heap_processes *followed)
+{
+	struct memalloc_eviction eviction;
+	struct heap_process *process;
+	size_t count = 0;
+
+	memalloc_heap_processes_visit(followed, count_block, &count);
+	if (!memalloc_eviction_plan(&eviction, followed->sites->budget, count,
+				    sizeof(struct heap_block)))
+		return;
+	mutex_lock(&followed->walk_lock);
+	list_for_each_entry_lockless(process, &followed->all, in_all)
+		memalloc_heap_blocks_evict(&process->blocks, &eviction);
+	mutex_unlock(&followed->walk_lock);
+}
+
 /**
  * memalloc_heap_processes_visit_mms() - look at each running process's mappings
  * @followed: the session's processes

@@ -148,6 +148,7 @@ bool memalloc_heap_processes_use(struct heap_processes *followed,
 bool memalloc_heap_processes_is_preloaded(struct heap_processes *followed,
 					  const struct mm_struct *mm);
 void memalloc_heap_processes_drain(struct heap_processes *followed);
+void memalloc_heap_processes_shrink(struct heap_processes *followed);
 void memalloc_heap_processes_visit(struct heap_processes *followed,
 				   heap_block_visitor *visit, void *data);
 void memalloc_heap_processes_visit_mms(struct heap_processes *followed,

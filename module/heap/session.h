@@ -10,6 +10,7 @@
 #define MEMALLOC_HEAP_SESSION_H
 
 #include "compat/uprobes.h"
+#include "control/pressure.h"
 #include "heap/code.h"
 #include "heap/cost.h"
 #include "heap/hints.h"
@@ -55,6 +56,7 @@ struct heap_probe {
  * @hints: which mapping is about to be probed
  * @cost: what the breakpoints cost the target
  * @budget: what all of this may take
+ * @pressure: makes it give memory back
  * @losses: what went unrecorded
  * @requests: work for the reader
  * @images: executable files
@@ -73,6 +75,7 @@ struct heap_session {
 	struct heap_hints hints;
 	struct heap_cost cost;
 	struct memalloc_budget budget;
+	struct memalloc_pressure pressure;
 	struct heap_losses losses;
 	struct heap_requests requests;
 	struct heap_images images;

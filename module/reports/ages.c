@@ -84,7 +84,7 @@ static int hand_out_cohorts(struct memalloc_snapshot *snapshot)
 
 	for (row = snapshot->rows; row < end; row++)
 		count += needs_cohorts(row);
-	snapshot->cohorts = memalloc_snapshot_array(count, sizeof(*next));
+	snapshot->cohorts = memalloc_alloc_uncharged(count, sizeof(*next));
 	next = snapshot->cohorts;
 	for (row = snapshot->rows; next && row < end; row++) {
 		if (!needs_cohorts(row))
@@ -119,7 +119,7 @@ int memalloc_ages_count(struct memalloc_snapshot *snapshot)
 	if (query->cohort_ms && hand_out_cohorts(snapshot))
 		return -ENOMEM;
 	count.slots = end[-1].site->slot + 1;
-	count.row_of_slot = memalloc_snapshot_array(count.slots, sizeof(row));
+	count.row_of_slot = memalloc_alloc_uncharged(count.slots, sizeof(row));
 	if (!count.row_of_slot)
 		return -ENOMEM;
 	for (row = snapshot->rows; row < end; row++) {

@@ -1,8 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What every report must admit: the events lost, and the blind spots. */
+#include <memalloc/abi.h>
+
+#include "base/budget.h"
 #include "base/tagged.h"
 #include "base/text.h"
 #include "reports/gaps.h"
+
+/* A shortage that has cost no record hides nothing. */
+static void note_shortage(struct memalloc_status *status)
+{
+	struct memalloc_coverage *coverage = &status->coverage;
+	const u64 *lost = status->losses.lost_count;
+
+	if (READ_ONCE(memalloc_budget.was_short) &&
+	    (lost[MEMALLOC_LOST_OBJECTS] || lost[MEMALLOC_LOST_STACKS] ||
+	     lost[MEMALLOC_LOST_OWNERS]) &&
+	    coverage->blind_count < MEMALLOC_BLIND_SPOTS_MAX)
+		coverage->blind
+			[coverage->blind_count++] = (struct memalloc_blind_spot){
+			MEMALLOC_LOW_MEMORY,
+			"the host could not spare enough memory",
+			"records were left out or evicted, whatever the cap allows"
+		};
+}
 
 /**
  * memalloc_gaps_take() - sum the losses of the tables and of the probes
@@ -19,6 +40,7 @@ void memalloc_gaps_take(struct memalloc_status *status)
 	memalloc_losses_sum(status->ledger->losses, &status->losses);
 	lost[MEMALLOC_LOST_MISSED_CALLS] += status->coverage.missed_calls;
 	lost[MEMALLOC_LOST_MISSED_FREES] += status->coverage.missed_frees;
+	note_shortage(status);
 }
 
 /* Context: Any. Returns the events lost, of every kind. */

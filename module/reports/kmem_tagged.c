@@ -319,8 +319,8 @@ static int copy_runs(struct reading *reading)
 		return 0;
 	memalloc_ledger_walk(ledger, copy_run, reading);
 	reading->run_room += reading->run_room / 8 + RUNS_SLACK;
-	reading->runs = memalloc_snapshot_array(reading->run_room,
-						sizeof(*reading->runs));
+	reading->runs = memalloc_alloc_uncharged(reading->run_room,
+						 sizeof(*reading->runs));
 	if (!reading->runs)
 		return -ENOMEM;
 	memalloc_ledger_walk(ledger, copy_run, reading);

@@ -108,8 +108,8 @@ static int list_owners(struct owners_file *report)
 	const struct memalloc_row *row = snapshot->rows;
 	size_t count = 0;
 
-	report->owners = memalloc_snapshot_array(snapshot->count,
-						 sizeof(*report->owners));
+	report->owners = memalloc_alloc_uncharged(snapshot->count,
+						  sizeof(*report->owners));
 	if (!report->owners)
 		return -ENOMEM;
 	for (; row != snapshot->rows + snapshot->count; row++) {

@@ -72,7 +72,7 @@ static int group_rows(struct memalloc_ranking *ranking, u32 stacks)
 	struct memalloc_group *group;
 	u32 i;
 
-	index.slots = memalloc_snapshot_array(BIT(index.bits), sizeof(group));
+	index.slots = memalloc_alloc_uncharged(BIT(index.bits), sizeof(group));
 	if (!index.slots)
 		return -ENOMEM;
 	for (i = 0; i < snapshot->count; i++) {
@@ -111,9 +111,9 @@ int memalloc_ranking_take(struct memalloc_ranking *ranking)
 	/* Those of the snapshot are all still there, beside the unknown stack. */
 	stacks = READ_ONCE(snapshot->status.ledger->stacks.count) + 1;
 	ranking->next_row =
-		memalloc_snapshot_array(snapshot->count, sizeof(u32));
+		memalloc_alloc_uncharged(snapshot->count, sizeof(u32));
 	ranking->groups =
-		memalloc_snapshot_array(stacks, sizeof(*ranking->groups));
+		memalloc_alloc_uncharged(stacks, sizeof(*ranking->groups));
 	if (!ranking->next_row || !ranking->groups)
 		return -ENOMEM;
 	return group_rows(ranking, stacks);

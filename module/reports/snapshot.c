@@ -154,8 +154,8 @@ static int read_ledger(struct memalloc_snapshot *snapshot)
 	snapshot->unloads = READ_ONCE(ledger->names.unloads);
 	memalloc_view_open(&snapshot->view, &ledger->views, &ledger->sites);
 	snapshot->count = snapshot->view.count;
-	snapshot->rows = memalloc_snapshot_array(snapshot->count,
-						 sizeof(*snapshot->rows));
+	snapshot->rows = memalloc_alloc_uncharged(snapshot->count,
+						  sizeof(*snapshot->rows));
 	if (!snapshot->rows)
 		return -ENOMEM;
 	snapshot->now = jiffies;

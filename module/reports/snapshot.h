@@ -7,6 +7,7 @@
 #include <linux/slab.h>
 #include <memalloc/abi.h>
 
+#include "base/budget.h"
 #include "reports/gaps.h"
 #include "reports/pins.h"
 #include "tables/roles.h"
@@ -115,15 +116,6 @@ struct memalloc_snapshot {
 struct memalloc_snapshot *
 memalloc_snapshot_take(const struct memalloc_query *query);
 void memalloc_snapshot_free(struct memalloc_snapshot *snapshot);
-
-/*
- * Zeroed memory for a report, to kvfree(); @count may be zero. It is outside the
- * cap, since a full table must not stop its own report. May sleep.
- */
-static inline void *memalloc_snapshot_array(size_t count, size_t size)
-{
-	return kvcalloc(count + 1, size, GFP_KERNEL | __GFP_NOWARN);
-}
 
 const struct memalloc_role *
 memalloc_snapshot_role(const struct memalloc_snapshot *snapshot,

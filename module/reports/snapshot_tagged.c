@@ -298,7 +298,7 @@ static int take_snapshot(struct tagged_file *report)
 	if (!report->snapshot)
 		return -ENOMEM;
 	report->plan =
-		memalloc_snapshot_array(report->snapshot->count, sizeof(u8));
+		memalloc_alloc_uncharged(report->snapshot->count, sizeof(u8));
 	if (report->plan &&
 	    (!report->snapshot->status.ledger || !plan_stacks(report)))
 		return 0;

@@ -8,6 +8,7 @@
 #include <linux/slab.h>
 #include <linux/string.h>
 
+#include "base/budget.h"
 #include "base/folder.h"
 #include "slab/aliases.h"
 
@@ -51,7 +52,7 @@ struct memalloc_aliases *memalloc_aliases_read(void)
 	struct link *link;
 
 	if (names)
-		aliases = kvzalloc(sizeof(*aliases), GFP_KERNEL | __GFP_NOWARN);
+		aliases = memalloc_alloc_uncharged(1, sizeof(*aliases));
 	memalloc_for_each_name(name, aliases ? names : NULL) {
 		link = &aliases->links[aliases->count];
 		if (strscpy(link->name, name, sizeof(link->name)) < 0)

@@ -17,13 +17,16 @@ static size_t bucket_count(const struct memalloc_buckets *buckets)
 	return 1UL << (BITS_PER_LONG - buckets->shift);
 }
 
-static struct memalloc_buckets *alloc_buckets(size_t entries)
+static struct memalloc_buckets *alloc_buckets(size_t entries, bool shrinks)
 {
 	size_t count = roundup_pow_of_two(max_t(size_t, entries, MOVE_BATCH));
 	struct memalloc_buckets *buckets;
+	size_t bytes = struct_size(buckets, heads, count);
 
-	buckets = memalloc_budget_alloc(&memalloc_budget,
-					struct_size(buckets, heads, count));
+	/* A table over its limit must still be able to get smaller. */
+	buckets = shrinks ? memalloc_budget_alloc_reserved(&memalloc_budget,
+							   bytes) :
+			    memalloc_budget_alloc(&memalloc_budget, bytes);
 	if (buckets)
 		buckets->shift = BITS_PER_LONG - ilog2(count);
 	return buckets;
@@ -53,7 +56,7 @@ static struct memalloc_buckets *locked_buckets(struct memalloc_hash *hash)
  */
 int memalloc_hash_init(struct memalloc_hash *hash, size_t entries)
 {
-	struct memalloc_buckets *buckets = alloc_buckets(entries);
+	struct memalloc_buckets *buckets = alloc_buckets(entries, false);
 
 	mutex_init(&hash->resize_lock);
 	hash->least_entries = max_t(size_t, entries, MOVE_BATCH);
@@ -137,7 +140,7 @@ void memalloc_hash_fit(struct memalloc_hash *hash, size_t entries)
 	mutex_lock(&hash->resize_lock);
 	old = locked_buckets(hash);
 	if (entries > bucket_count(old) || entries <= bucket_count(old) / 4)
-		new = alloc_buckets(entries);
+		new = alloc_buckets(entries, entries < bucket_count(old));
 	if (new) {
 		move_buckets(old, new);
 		rcu_assign_pointer(hash->buckets, new);

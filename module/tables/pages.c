@@ -120,16 +120,22 @@ static struct memalloc_record cut_run(struct memalloc_pages *pages,
 	return run;
 }
 
+static raw_spinlock_t *region_lock(struct memalloc_pages *pages,
+				   unsigned long pfn)
+{
+	return &pages->regions[pfn / MAX_ORDER_NR_PAGES % MEMALLOC_REGION_LOCKS]
+			.lock;
+}
+
 /* Returns the first run met, with the size of all that was cut. */
 static noinline struct memalloc_record cut_range(struct memalloc_pages *pages,
 						 unsigned long pfn,
 						 unsigned long count,
 						 unsigned long to)
 {
-	unsigned long region = pfn / MAX_ORDER_NR_PAGES, end = pfn + count;
+	unsigned long end = pfn + count;
 	unsigned long at = memalloc_page_map_next(&pages->map, pfn, end);
-	raw_spinlock_t *lock =
-		&pages->regions[region % MEMALLOC_REGION_LOCKS].lock;
+	raw_spinlock_t *lock = region_lock(pages, pfn);
 	struct memalloc_record all = {}, cut;
 
 	if (at == end)
@@ -198,6 +204,31 @@ struct memalloc_record memalloc_pages_remove(struct memalloc_pages *pages,
 		return cut_range(pages, pfn, count, NOWHERE);
 	memalloc_page_map_clear(&pages->map, pfn, count);
 	memalloc_counters_release(pages->counters, run);
+	return run;
+}
+
+/**
+ * memalloc_pages_evict() - remove the record of a run that is still allocated
+ * @pages: the table
+ * @pfn: the run's first page
+ *
+ * The caller does not own these pages. If their owner frees them meanwhile, it
+ * finds no record and waits for the region's lock, so the pages cannot be
+ * allocated again before their old bits are cleared.
+ *
+ * Context: Any, under the guard.
+ * Return: The record, which the caller releases; zero if there was none.
+ */
+struct memalloc_record memalloc_pages_evict(struct memalloc_pages *pages,
+					    unsigned long pfn)
+{
+	raw_spinlock_t *lock = region_lock(pages, pfn);
+	struct memalloc_record run;
+
+	raw_spin_lock(lock);
+	run = memalloc_objects_take(pages->objects, MEMALLOC_KEY_PAGE(pfn), 0);
+	memalloc_page_map_clear(&pages->map, pfn, run_length(run));
+	raw_spin_unlock(lock);
 	return run;
 }
 

@@ -45,6 +45,8 @@ bool memalloc_pages_add(struct memalloc_pages *pages, unsigned long pfn,
 struct memalloc_record memalloc_pages_remove(struct memalloc_pages *pages,
 					     unsigned long pfn,
 					     unsigned long count);
+struct memalloc_record memalloc_pages_evict(struct memalloc_pages *pages,
+					    unsigned long pfn);
 void memalloc_pages_move(struct memalloc_pages *pages, unsigned long from,
 			 unsigned long to, unsigned long count);
 

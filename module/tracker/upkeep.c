@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the growth worker does for a ledger's tables, and when. */
 #include "base/budget.h"
+#include "base/eviction.h"
 #include "tables/compaction.h"
+#include "tables/guard.h"
 #include "tables/roles.h"
 #include "tracker/sweep.h"
 #include "tracker/upkeep.h"
@@ -62,14 +64,20 @@ static void class_new_pages(struct memalloc_ledger *ledger)
 	}
 }
 
-static void compact(struct memalloc_ledger *ledger,
-		    struct memalloc_objects *objects)
+static void compact_table(struct memalloc_ledger *ledger,
+			  struct memalloc_objects *objects)
 {
 	if (!memalloc_compaction_is_due(objects))
 		return;
 	down_write(&ledger->walk_lock);
 	memalloc_compact(objects);
 	up_write(&ledger->walk_lock);
+}
+
+static void compact(struct memalloc_ledger *ledger)
+{
+	compact_table(ledger, &ledger->objects);
+	compact_table(ledger, &ledger->pages.map);
 }
 
 static size_t sweepable_bytes(const struct memalloc_ledger *ledger)
@@ -133,7 +141,62 @@ void memalloc_upkeep_tidy(struct memalloc_growth *growth)
 	class_new_pages(ledger);
 	if (!READ_ONCE(ledger->live))
 		return;
-	compact(ledger, &ledger->objects);
-	compact(ledger, &ledger->pages.map);
+	compact(ledger);
 	sweep_if_due(ledger);
+}
+
+struct eviction_walk {
+	struct memalloc_ledger *ledger;
+	struct memalloc_eviction eviction;
+};
+
+/* An evicted record counts as an allocation that never fitted. */
+static void evict(void *data, unsigned long key, struct memalloc_record record)
+{
+	const struct eviction_walk *walk = data;
+	struct memalloc_ledger *ledger = walk->ledger;
+	const struct memalloc_site *site;
+	unsigned long flags;
+
+	if (!memalloc_eviction_picks(&walk->eviction, key))
+		return;
+	flags = memalloc_guard_take();
+	if (MEMALLOC_KEY_IS_PAGE(key))
+		record = memalloc_pages_evict(&ledger->pages,
+					      MEMALLOC_KEY_PFN(key));
+	else
+		record = memalloc_objects_take(&ledger->objects, key, 0);
+	if (record.what) {
+		site = memalloc_sites_get(&ledger->sites,
+					  memalloc_record_site(record));
+		memalloc_lose(ledger->losses, MEMALLOC_LOST_OBJECTS,
+			      memalloc_record_size(record) * site->key.weight);
+		memalloc_counters_release(&ledger->counters, record);
+	}
+	memalloc_guard_drop(flags);
+}
+
+/**
+ * memalloc_upkeep_shrink() - come down to the budget's limit now
+ * @ledger: a live one, which stays in use
+ *
+ * Unused records go first. Records of live allocations go only if that is not
+ * enough. The sites and stacks that they leave idle go at the next sweep.
+ *
+ * Context: Process. Sleeps.
+ */
+void memalloc_upkeep_shrink(struct memalloc_ledger *ledger)
+{
+	struct eviction_walk walk = { ledger };
+
+	compact(ledger);
+	if (memalloc_eviction_plan(&walk.eviction, &memalloc_budget,
+				   memalloc_pool_used(&ledger->objects.pool),
+				   sizeof(struct memalloc_object))) {
+		down_read(&ledger->walk_lock);
+		memalloc_pool_walk(&ledger->objects.pool, evict, &walk);
+		up_read(&ledger->walk_lock);
+		compact(ledger);
+	}
+	memalloc_objects_rehash(&ledger->objects);
 }

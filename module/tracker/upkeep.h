@@ -6,5 +6,6 @@
 
 bool memalloc_upkeep_refill(struct memalloc_growth *growth);
 void memalloc_upkeep_tidy(struct memalloc_growth *growth);
+void memalloc_upkeep_shrink(struct memalloc_ledger *ledger);
 
 #endif /* MEMALLOC_TRACKER_UPKEEP_H */
