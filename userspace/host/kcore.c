@@ -8,43 +8,16 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "host/protection.h"
 #include "host/sysfile.h"
 
 #define PATH "/proc/kcore"
 #define STILL_WORKS "; plain memalloc census still works"
-
-static bool has_cpu_flag(const char *line, const char *flag)
-{
-	const char *found = strstr(line, flag);
-
-	if (!found)
-		return false;
-	found += strlen(flag);
-	return *found == ' ' || *found == '\n';
-}
-
-/* There, to touch a page that the guest has shared or not accepted can be fatal. */
-static bool is_encrypted_guest(void)
-{
-	FILE *file = fopen("/proc/cpuinfo", "re");
-	bool is_encrypted = !access("/dev/sev-guest", F_OK) ||
-			    !access("/sys/devices/platform/arm-cca-dev", F_OK);
-	char *line = NULL;
-	size_t size = 0;
-
-	while (file && getline(&line, &size, file) > 0 && *line != '\n')
-		is_encrypted |= has_cpu_flag(line, " tdx_guest") ||
-				(has_cpu_flag(line, " hypervisor") &&
-				 has_cpu_flag(line, " sev"));
-	if (file)
-		fclose(file);
-	free(line);
-	return is_encrypted;
-}
 
 static int refuse(int err)
 {
@@ -69,18 +42,24 @@ static int refuse(int err)
 
 int kcore_open(struct kcore *kcore)
 {
+	const char *protection = protection_find();
 	Elf64_Ehdr header;
 	ssize_t bytes;
 
-	if (is_encrypted_guest())
+	if (protection)
 		return log_error(
-			"this encrypted guest could crash if all memory is read" STILL_WORKS);
+			"this is %s, which could crash if all memory is read" STILL_WORKS,
+			protection);
 	/* What is read must not reach a core dump, or a debugger of a lesser user's. */
 	prctl(PR_SET_DUMPABLE, 0);
 	kcore->fd = open(PATH, O_RDONLY | O_CLOEXEC);
 	if (kcore->fd < 0)
 		return refuse(errno);
 	kcore->is_open = true;
+	/* Nor must it reach swap, so the lock stays until the reader ends. */
+	if (mlockall(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT))
+		return log_error(
+			"cannot keep the kernel's memory out of swap: %m; it takes CAP_IPC_LOCK" STILL_WORKS);
 	/* A container's is often /dev/null. */
 	if (read(kcore->fd, &header, sizeof(header)) != sizeof(header) ||
 	    header.e_phentsize != sizeof(Elf64_Phdr))
