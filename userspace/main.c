@@ -7,6 +7,7 @@
 
 #include "base/alloc.h"
 #include "cmd/commands.h"
+#include "host/limits.h"
 
 struct command {
 	const char *name;
@@ -50,6 +51,7 @@ int main(int argc, char **argv)
 {
 	/* One write for each message, so that a workload cannot split it. */
 	setvbuf(stderr, NULL, _IOLBF, 0);
+	limits_init();
 
 	for (const struct command *c = commands; argc > 1 && c->name; c++) {
 		if (!strcmp(argv[1], c->name))

@@ -12,7 +12,8 @@
 void *alloc_check(void *memory)
 {
 	if (!memory) {
-		log_error("out of memory");
+		log_error(
+			"out of memory; the reader takes at most half of what is available, within its ulimit");
 		exit(STATUS_ERROR);
 	}
 	return memory;

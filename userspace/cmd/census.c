@@ -217,6 +217,11 @@ static int take_census(struct count *count)
 		    look_into_memory(count) :
 		    count_all(count))
 		return -1;
+	shortage_note(&count->run.shortage, profile);
+	for (size_t i = 0; i < profile->blind_spots.count; i++)
+		census_note(&count->census, "Blind spot: %s: %s",
+			    profile->blind_spots.items[i].name,
+			    profile->blind_spots.items[i].text);
 	if (count->census.was_interrupted)
 		census_note(
 			&count->census,

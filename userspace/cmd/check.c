@@ -313,6 +313,7 @@ static int report(struct check *check)
 	struct run *run = &check->run;
 	int status;
 
+	shortage_note(&run->shortage, run->profile);
 	status = print_verdict(check, run->sink.out);
 	for (size_t i = 0; i < check->ranking.row_count; i++)
 		shown += check->ranking.rows[i].counts.lost_objects &&

@@ -235,6 +235,8 @@ static int report(struct kmem_run *count)
 	    choose_allocators(count, kmem->slab.tracked, kmem->pages.tracked) ||
 	    check_tracked(count))
 		return -1;
+	if (!count->input)
+		shortage_note(&count->run.shortage, kmem->profile);
 	kmem_sort(kmem, &count->order);
 	if (sink->recorder)
 		save(count, count->text);

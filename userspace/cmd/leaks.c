@@ -255,6 +255,11 @@ static int report(struct hunt *hunt)
 		text_leaks_balance(&observer->watch, observer->gauges.pid);
 	struct run *run = &hunt->run;
 
+	/* The OOM killer may have struck since the last reading, during a scan. */
+	shortage_note(&run->shortage, run->profile);
+	if (run->profile->blind_spots.count &&
+	    hunt->judgement.status == STATUS_OK)
+		hunt->judgement.status = STATUS_INCONCLUSIVE;
 	fprintf(run->sink.out, "%s\n", balance);
 	recorder_attach(run->sink.recorder, ORIGIN_SUMMARY, balance);
 	free(balance);
@@ -289,6 +294,7 @@ int cmd_leaks(int argc, char **argv)
 	struct hunt hunt = {
 		.run.options = { .sink.echoes = true,
 				 .tracking.must_record = true },
+		.run.shortage.can_sample = true,
 		.settle_ms = DEFAULT_SETTLE_MS,
 	};
 	struct run_options *options = &hunt.run.options;

@@ -110,7 +110,8 @@ int cmd_peak(int argc, char **argv)
 	struct peak_run tree = {
 		.run.options = { .sink.is_public = true,
 				 .outlasts_pipe = true,
-				 .tells_status = true },
+				 .tells_status = true,
+				 .keeps_status = true },
 		.meter = { "peak", meter_parse_peak, &tree.peak,
 			   DEFAULT_PROCESSES },
 	};

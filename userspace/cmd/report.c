@@ -281,6 +281,7 @@ static int watch(struct request *request)
 		.interval = 1,
 		.complete = true,
 	};
+	run->shortage.can_sample = true;
 	if (run_track(run, "report", NULL) ||
 	    (!run->options.duration_ms && choose_duration(run, opened_ms)))
 		return -1;

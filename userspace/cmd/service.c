@@ -10,6 +10,7 @@
 
 #include "base/alloc.h"
 #include "cmd/commands.h"
+#include "host/ram.h"
 #include "host/sysfile.h"
 #include "host/usage.h"
 #include "kernel/source.h"
@@ -219,6 +220,8 @@ static void begin_watch(struct service *service)
 		      service->interval_ms);
 	watch->step_max_ms = service->window_ms / (WATCH_STEPS - 1);
 	service->run.source->was_reset = false;
+	shortage_close(&service->run.shortage);
+	shortage_open(&service->run.shortage);
 	shifts_begin(&service->shifts, units_monotonic_ms());
 }
 
@@ -266,6 +269,7 @@ static int take_reading(struct service *service)
 		begin_watch(service);
 		return take_reading(service);
 	}
+	shortage_note(&service->run.shortage, service->run.profile);
 	if (judge(service))
 		return -1;
 	write_metrics(service);
@@ -345,11 +349,6 @@ static int try_metrics(const struct service *service, int lock)
 	return err;
 }
 
-static uint64_t ram_bytes(void)
-{
-	return (uint64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-}
-
 static int track(struct service *service, int lock)
 {
 	struct run *run = &service->run;
@@ -423,6 +422,8 @@ int cmd_service(int argc, char **argv)
 		.window_ms = DAY_MS,
 		.top = 20,
 		.run.options.outlasts_pipe = true,
+		.run.options.keeps_status = true,
+		.run.shortage.can_sample = true,
 		.run.options.tracking = {
 			.sample_bytes = NOT_GIVEN,
 			/* They multiply the sites, and the size of a recording. */

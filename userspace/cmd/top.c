@@ -93,6 +93,7 @@ static int track(struct top *top, char **workload)
 int cmd_top(int argc, char **argv, const char *usage)
 {
 	struct top top = { .run.options.sink.echoes = true,
+			   .run.shortage.can_sample = true,
 			   .interval_ms = MS_PER_SECOND };
 	struct run_options *options = &top.run.options;
 	const struct option_group groups[] = {

@@ -214,6 +214,10 @@ int reading_take(struct heap_source *heap, struct profile *profile, bool ages)
 	for (size_t i = 0; i < ARRAY_SIZE(loss_names); i++)
 		profile_add_loss(profile, loss_names[i], counts.lost[i],
 				 counts.lost_bytes[i]);
+	if (counts.was_short && profile_lost_events(profile))
+		profile_add_note(profile, &profile->blind_spots,
+				 MEMALLOC_LOW_MEMORY,
+				 "the host could not spare enough memory");
 	log_debug("%llu allocations have failed", counts.failures);
 	for (uint32_t id = 0; id < counts.site_count; id++)
 		if (take_row(heap, profile, id))

@@ -11,6 +11,7 @@
 #include "base/alloc.h"
 #include "model/origin.h"
 
+#define COMMAND_PATH "/proc/self/cmdline"
 #define PLAIN_SIGNS "%+,-./:=@_"
 
 static bool is_plain(const char *word)
@@ -64,7 +65,7 @@ static char *drop_addresses(char *text, size_t length)
 }
 
 const struct context_part context_parts[CONTEXT_PARTS] = {
-	{ ORIGIN_COMMAND_LINE, true, "/proc/self/cmdline", quote_words },
+	{ ORIGIN_COMMAND_LINE, true, COMMAND_PATH, quote_words },
 	{ ORIGIN_TAINT, true, "/proc/sys/kernel/tainted", first_line },
 	{ "host/meminfo.start", true, "/proc/meminfo" },
 	{ "host/slabinfo.start", true, "/proc/slabinfo" },
@@ -73,24 +74,57 @@ const struct context_part context_parts[CONTEXT_PARTS] = {
 	{ ORIGIN_MODULES, false, "/proc/modules", drop_addresses },
 };
 
-char *context_read(const struct context_part *part)
+static char *read_file(const char *path, size_t *length)
 {
-	FILE *file = fopen(part->path, "re"), *copy;
-	char *text, *edited;
-	size_t length;
+	FILE *file = fopen(path, "re"), *copy;
+	char *text;
 
 	if (!file)
 		return NULL;
-	copy = alloc_check(open_memstream(&text, &length));
+	copy = alloc_check(open_memstream(&text, length));
 	for (int byte; (byte = getc_unlocked(file)) != EOF;)
 		putc_unlocked(byte, copy);
 	fclose(file);
 	fclose(copy);
-	if (!part->edit)
+	return alloc_check(text);
+}
+
+char *context_read(const struct context_part *part)
+{
+	size_t length;
+	char *text = read_file(part->path, &length), *edited;
+
+	if (!text || !part->edit)
 		return text;
-	edited = part->edit(alloc_check(text), length);
+	edited = part->edit(text, length);
 	free(text);
 	return edited;
+}
+
+/* Where the word before the one at @offset begins. */
+static size_t previous_word(const char *words, size_t offset)
+{
+	const char *end = offset ? memrchr(words, '\0', offset - 1) : NULL;
+
+	return end ? end + 1 - words : 0;
+}
+
+char *context_command_with(const char *option, char *const *operands)
+{
+	size_t length = 0, split;
+	char *words = read_file(COMMAND_PATH, &length) ?: alloc_string("");
+	char *line, *tail;
+
+	for (split = length; operands && *operands; operands++)
+		split = previous_word(words, split);
+	if (!strcmp(words + previous_word(words, split), "--"))
+		split = previous_word(words, split);
+	line = quote_words(words, split);
+	tail = quote_words(words + split, length - split);
+	alloc_append(&line, " %s%s%s", option, *tail ? " " : "", tail);
+	free(tail);
+	free(words);
+	return line;
 }
 
 void context_name_host(struct profile *profile)

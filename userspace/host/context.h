@@ -26,6 +26,9 @@ extern const struct context_part context_parts[CONTEXT_PARTS];
 /* To be freed. NULL, quietly, if this host or this user has no such file. */
 char *context_read(const struct context_part *part);
 
+/* To be freed: this command as a shell takes it, with one more option before its operands. */
+char *context_command_with(const char *option, char *const *operands);
+
 /* Give a profile this host's name, kernel release and machine. */
 void context_name_host(struct profile *profile);
 

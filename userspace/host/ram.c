@@ -7,11 +7,17 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/alloc.h"
 #include "host/sysfile.h"
 
 #define BLOCKS "/sys/devices/system/memory/"
+
+uint64_t ram_bytes(void)
+{
+	return (uint64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+}
 
 static void read_ranges(struct ram *ram)
 {

@@ -24,6 +24,9 @@ struct ram {
 	bool is_offline;
 };
 
+/* All that the kernel manages. */
+uint64_t ram_bytes(void);
+
 void ram_open(struct ram *ram);
 void ram_close(struct ram *ram);
 

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * One-line files in /proc and /sys.
+ * Small files in /proc and /sys.
  */
 #include "host/sysfile.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -28,6 +29,23 @@ bool sysfile_is(const char *path, const char *wanted)
 	char line[64];
 
 	return !strcmp(sysfile_read(path, line, sizeof(line)), wanted);
+}
+
+uint64_t sysfile_number(const char *path, const char *key, uint64_t otherwise)
+{
+	FILE *file = fopen(path, "re");
+	char line[256], *end = NULL;
+	size_t length = strlen(key);
+	uint64_t number = 0;
+
+	if (!file)
+		return otherwise;
+	while (!end && fgets(line, sizeof(line), file)) {
+		if (!strncmp(line, key, length))
+			number = strtoull(line + length, &end, 10);
+	}
+	fclose(file);
+	return end && end != line + length ? number : otherwise;
 }
 
 int sysfile_write(const char *path, const char *text)

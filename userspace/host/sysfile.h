@@ -1,17 +1,21 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * One-line files in /proc and /sys. Nothing here logs: many are optional.
+ * Small files in /proc and /sys. Nothing here logs: many are optional.
  */
 #ifndef HOST_SYSFILE_H
 #define HOST_SYSFILE_H
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* The first line, without its newline; "" if the file cannot be read. */
 const char *sysfile_read(const char *path, char *line, size_t size);
 
 bool sysfile_is(const char *path, const char *wanted);
+
+/* The number after @key, in the first line that begins with it; or else @otherwise. */
+uint64_t sysfile_number(const char *path, const char *key, uint64_t otherwise);
 
 /* The CPUs that could ever be online, which per-CPU memory is made for. */
 unsigned long sysfile_possible_cpus(void);

@@ -121,16 +121,24 @@ static int ask_for_records(struct memalloc_records_request *request)
 	return err;
 }
 
+int addresses_count_records(size_t *count)
+{
+	struct memalloc_records_request request = {};
+	int err = ask_for_records(&request);
+
+	*count = request.count;
+	return err;
+}
+
 struct memalloc_live_record *addresses_read_records(size_t max, size_t *count)
 {
 	struct memalloc_records_request request = {};
 	struct memalloc_live_record *records;
 
-	if (ask_for_records(&request))
+	if (addresses_count_records(count))
 		return NULL;
 	/* Room that stays empty takes no memory. */
-	request.capacity =
-		MIN(request.count + request.count / 4 + RECORDS_SPARE, max);
+	request.capacity = MIN(*count + *count / 4 + RECORDS_SPARE, max);
 	records = alloc_zeroed(request.capacity, sizeof(*records));
 	request.records = (uintptr_t)records;
 	if (ask_for_records(&request)) {

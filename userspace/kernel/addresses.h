@@ -18,4 +18,6 @@ int addresses_read_layout(struct memory *memory);
 /* At most @max of the live records, for the caller to free; NULL on failure. */
 struct memalloc_live_record *addresses_read_records(size_t max, size_t *count);
 
+int addresses_count_records(size_t *count);
+
 #endif /* KERNEL_ADDRESSES_H */

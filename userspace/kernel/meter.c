@@ -22,7 +22,7 @@ static int send_command(const struct meter *meter, const char *command)
 			meter->name);
 	if (errno == ENOMEM)
 		return log_error(
-			"no room for the tables of %s; raise /proc/memalloc/max_memory_mb",
+			"no room for the tables of %s; raise /proc/memalloc/max_memory_mb, unless the host is short of memory",
 			meter->name);
 	return log_error("the module refused '%s' for %s: %m", command,
 			 meter->name);

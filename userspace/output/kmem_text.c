@@ -235,8 +235,10 @@ static void print_losses(FILE *out, const struct kmem *kmem)
 		fprintf(out, ": %" PRIu64 "\n", profile->losses[i].count);
 	}
 	if (lost)
-		fputs("Figures are lower bounds. More memory helps: --max-memory.\n",
-		      out);
+		fprintf(out, "Figures are lower bounds.%s\n",
+			notes_find(&profile->blind_spots, MEMALLOC_LOW_MEMORY) ?
+				"" :
+				" More memory helps: --max-memory.");
 }
 
 void kmem_print_text(FILE *out, const struct kmem *kmem,

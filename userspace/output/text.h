@@ -51,6 +51,7 @@ void text_cache(FILE *out, const struct profile *profile, const char *cache);
 /* The table of a ranking by owner: */
 void text_owners(FILE *out, const struct ranking *ranking, size_t top);
 /* A line for each blind spot: */
+const char *text_cure_for_losses(const struct profile *profile);
 void text_blind_spots(FILE *out, const struct profile *profile);
 /* Backing, blind spots, losses and the closing line: */
 void text_closing(FILE *out, const struct profile *profile);

@@ -183,9 +183,8 @@ static void print_obstacles(FILE *out, const struct leaks_report *report)
 			"Inconclusive: %" PRIu64
 			" events were lost. Next: %s.\n",
 			is->lost_events + is->missed_calls,
-			is->lost_events ?
-				"a larger --max-memory, a filter, or --sample-bytes" :
-				"run it again");
+			is->lost_events ? text_cure_for_losses(profile) :
+					  "run it again");
 	text_blindness(out, profile);
 	if (judgement->is_too_short)
 		fputs("Inconclusive: a trend takes a second or more. Next: give it more work.\n",

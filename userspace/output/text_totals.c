@@ -93,6 +93,13 @@ void text_blind_spots(FILE *out, const struct profile *profile)
 	}
 }
 
+const char *text_cure_for_losses(const struct profile *profile)
+{
+	if (notes_find(&profile->blind_spots, MEMALLOC_LOW_MEMORY))
+		return "a filter, or the command under the blind spot " MEMALLOC_LOW_MEMORY;
+	return "a larger --max-memory, a filter, or --sample-bytes";
+}
+
 static void print_losses(FILE *out, const struct profile *profile)
 {
 	for (size_t i = 0; i < profile->loss_count; i++) {
@@ -110,7 +117,7 @@ static void print_losses(FILE *out, const struct profile *profile)
 	}
 	if (profile_lost_events(profile))
 		fprintf(out, "WARNING: This report is incomplete. Try %s.\n",
-			"a larger --max-memory, a filter, or --sample-bytes");
+			text_cure_for_losses(profile));
 }
 
 void text_closing(FILE *out, const struct profile *profile)

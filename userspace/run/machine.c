@@ -11,13 +11,18 @@
 #include <unistd.h>
 
 #include "base/units.h"
+#include "host/limits.h"
 #include "host/pageflags.h"
+#include "host/ram.h"
 #include "kernel/addresses.h"
 #include "kernel/loader.h"
 #include "output/progress.h"
 
 #define LOOK_GAP_MS 200
 #define NICENESS 5
+/* The kernel's BTF with its index; and its symbols, the sieve and the buffers. */
+#define TYPES_BYTES (6 * MIB)
+#define SURVEY_BYTES (16 * MIB)
 
 static struct machine *to_machine(struct memory *memory)
 {
@@ -91,8 +96,20 @@ void machine_init(struct machine *machine, struct waiter *waiter)
 	};
 }
 
+uint64_t machine_survey_bytes(const struct machine *machine)
+{
+	return SURVEY_BYTES + ram_bytes() / machine->memory.page_size;
+}
+
 int machine_open(struct machine *machine)
 {
+	uint64_t needed = TYPES_BYTES + machine_survey_bytes(machine);
+	uint64_t spare = limits_update();
+
+	if (needed > spare)
+		return log_error(
+			"reading the kernel's memory takes %s, and only %s can be spared; plain memalloc census and memalloc leaks still work",
+			units_size(needed).text, units_size(spare).text);
 	if (kcore_open(&machine->kcore))
 		return -1;
 	machine->types = types_open();

@@ -26,7 +26,13 @@ struct machine {
 /* Enough for pageflags_read(). */
 void machine_init(struct machine *machine, struct waiter *waiter);
 
-/* Make the rest of the memory's calls work. Close it after a failure too. */
+/* The reader's memory that a survey takes, with its passes and its names. */
+uint64_t machine_survey_bytes(const struct machine *machine);
+
+/*
+ * Make the rest of the memory's calls work, unless the host cannot spare enough for
+ * a survey. Close it after a failure too.
+ */
 int machine_open(struct machine *machine);
 
 /* Find a namer. It uses the module only if that is loaded already. */

@@ -4,8 +4,11 @@
  */
 #include "run/newcomers.h"
 
+#include <sys/param.h>
+
 #include "base/alloc.h"
 #include "base/units.h"
+#include "host/limits.h"
 #include "host/settle.h"
 #include "kernel/addresses.h"
 #include "kernel/source.h"
@@ -62,7 +65,7 @@ static void pick(struct newcomers *newcomers, const struct profile *profile,
 int newcomers_gather(struct newcomers *newcomers, struct run *run)
 {
 	struct memalloc_live_record *records;
-	size_t count;
+	size_t room, count;
 
 	run->source = kernel_source_open(&run->options.tracking);
 	if (!run->source ||
@@ -71,7 +74,8 @@ int newcomers_gather(struct newcomers *newcomers, struct run *run)
 	    run->source->ops->stop(run->source))
 		return -1;
 	settle_rcu();
-	records = addresses_read_records(RECORDS_MAX, &count);
+	room = limits_update() / sizeof(*records);
+	records = addresses_read_records(MIN(room, RECORDS_MAX), &count);
 	if (!records ||
 	    run->source->ops->read(run->source, run->profile, false)) {
 		free(records);

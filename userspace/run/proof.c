@@ -10,6 +10,7 @@
 #include "base/alloc.h"
 #include "base/status.h"
 #include "base/units.h"
+#include "host/limits.h"
 #include "host/settle.h"
 #include "inspect/holders.h"
 #include "inspect/keepers.h"
@@ -21,6 +22,8 @@
 /* The module's clock has coarse ticks. */
 #define CLOCK_ERROR_MS 50
 #define RECORDS_MAX 1000000000
+/* The most that the reader takes for one record, when none of them is held. */
+#define BYTES_PER_RECORD 64
 
 struct inquiry {
 	struct machine *machine;
@@ -241,13 +244,42 @@ static int inquire(struct inquiry *inquiry, struct ranking *ranking)
 	return 0;
 }
 
+/* The watch's own report is worth having, so a scan that does not fit is left out. */
+static bool fits(struct proof *proof, struct run *run, size_t records)
+{
+	uint64_t fixed = machine_survey_bytes(&proof->machine);
+	uint64_t needed = fixed + records * BYTES_PER_RECORD;
+	uint64_t spare = limits_update();
+	char *command, *reason;
+
+	if (needed <= spare)
+		return true;
+	command = shortage_command(&run->shortage, run->profile,
+				   MIN(records, spare / BYTES_PER_RECORD) / 4);
+	reason = alloc_printf(
+		"it was left out: %zu objects would take %s, and only %s can be spared. Samples take less: %s",
+		records, units_size(needed).text, units_size(spare).text,
+		command);
+	profile_add_note(run->profile, &run->profile->blind_spots, "scan",
+			 reason);
+	free(reason);
+	free(command);
+	proof->is_incomplete = true;
+	return false;
+}
+
 int proof_make(struct proof *proof, struct run *run, struct ranking *ranking,
 	       size_t traced)
 {
 	struct inquiry *inquiry;
+	size_t records;
 	int err;
 
 	if (!proof->is_wanted)
+		return 0;
+	if (addresses_count_records(&records))
+		return -1;
+	if (!fits(proof, run, records))
 		return 0;
 	inquiry = alloc_zeroed(1, sizeof(*inquiry));
 	inquiry->machine = &proof->machine;

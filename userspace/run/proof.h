@@ -13,7 +13,7 @@
 struct proof {
 	bool is_wanted;
 	struct machine machine;
-	/* It was interrupted, or could not read all. */
+	/* It did not fit, was interrupted, or could not read all. */
 	bool is_incomplete;
 };
 

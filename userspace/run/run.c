@@ -7,6 +7,7 @@
 #include "base/alloc.h"
 #include "base/status.h"
 #include "base/units.h"
+#include "host/limits.h"
 #include "output/progress.h"
 #include "symbols/lines.h"
 
@@ -15,6 +16,8 @@ int run_open(struct run *run, const char *command, char *const *workload)
 	const struct run_options *options = &run->options;
 
 	run->due_ms = WAIT_FOREVER;
+	run->shortage.operands = workload;
+	shortage_open(&run->shortage);
 	if (waiter_open(&run->waiter) ||
 	    sink_open(&run->sink, &options->sink, command, NULL) ||
 	    outfile_spare_program(&run->sink.file, workload) ||
@@ -83,6 +86,7 @@ int run_loop(struct run *run, uint64_t end_ms, uint64_t interval_ms,
 								 end_ms);
 		run->is_last = run->wake != WAKE_DEADLINE ||
 			       units_monotonic_ms() >= end_ms;
+		limits_update();
 		if (run->wake == WAKE_ERROR || step(context))
 			return -1;
 	} while (!run->is_last);
@@ -126,6 +130,9 @@ int run_close(struct run *run, int status)
 	if (run->options.frees_of && !*run->followed && status != STATUS_ERROR)
 		log_warning("no stack has a function named %s",
 			    run->options.frees_of);
+	if (shortage_close(&run->shortage) && status == STATUS_OK &&
+	    !run->options.keeps_status)
+		status = STATUS_INCONCLUSIVE;
 	run_end(run);
 	if (run->sink.recorder && status != STATUS_ERROR)
 		record_ending(run, status);

@@ -8,6 +8,7 @@
 
 #include "model/ranking.h"
 #include "run/descendants.h"
+#include "run/shortage.h"
 #include "run/sink.h"
 #include "run/workload.h"
 
@@ -23,6 +24,8 @@ struct run_options {
 	bool outlasts_pipe;
 	/* The command tells how the workload ended, so the run does not. */
 	bool tells_status;
+	/* Its status 0 claims nothing about memory, so a shortage does not change it. */
+	bool keeps_status;
 
 	/* The rest is for run/stacks.h. */
 	uint64_t top;
@@ -44,6 +47,7 @@ struct run {
 	struct waiter waiter;
 	struct workload workload;
 	struct descendants descendants;
+	struct shortage shortage;
 	/* Optional. The run serves it while it waits, and closes it. */
 	struct source *source;
 
@@ -90,7 +94,10 @@ enum wake run_wait(struct run *run, uint64_t deadline_ms);
 /* End the workload and the tracking, ahead of a report that may take long. */
 void run_end(struct run *run);
 
-/* End everything. Returns the status, or STATUS_ERROR if an output failed. */
+/*
+ * End everything. Returns the status; but STATUS_ERROR if an output failed, and
+ * never STATUS_OK after a shortage of memory.
+ */
 int run_close(struct run *run, int status);
 
 #endif /* RUN_RUN_H */

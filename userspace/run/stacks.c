@@ -224,6 +224,7 @@ int run_read(struct run *run, bool ages)
 	if (run->source->ops->read(run->source, run->profile, ages))
 		return -1;
 	note_failure(run);
+	shortage_note(&run->shortage, run->profile);
 	if (run->descendants.note)
 		profile_add_note(run->profile, &run->profile->blind_spots,
 				 "descendants", run->descendants.note);

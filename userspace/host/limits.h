@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Keeps the reader from costing anyone else their memory, or their life.
+ */
+#ifndef HOST_LIMITS_H
+#define HOST_LIMITS_H
+
+#include <stdint.h>
+
+/* Become the OOM killer's first choice, and limit growth. Children inherit neither. */
+void limits_init(void);
+
+/*
+ * Let the reader grow by what can be spared now, and return that: half of what is
+ * available. Past it, malloc() fails.
+ */
+uint64_t limits_update(void);
+
+#endif /* HOST_LIMITS_H */
