@@ -1,0 +1,105 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=bash
+# tags: alone
+# depends: version preemption sanitizers
+# mem: 1G
+# limit: 300
+#
+# Tables give their memory back before anyone is killed, and count what that loses.
+# shellcheck source=tests/vm/helpers/shortage.sh
+. "$SRC/tests/vm/helpers/shortage.sh"
+
+OBJECTS=800000
+PAGES=$((32 * MIB / PAGE))
+
+shrink_reserves
+cp "$PROGRAMS/occupy" .
+insmod "$MODULES/ring.ko" length=$OBJECTS
+insmod "$MODULES/situations.ko"
+slot=$(slot_size kmalloc-64)
+
+# Only the ring's objects are tracked, so every loss is one of theirs.
+fill_tables() {
+	[ ! -e $FILES ] || unload_memalloc
+	load_memalloc allocators=slab comm=filler min_size="$slot" max_size="$slot" max_memory_mb=256
+	as_filler
+	check_eq "the tables hold every object" "$((OBJECTS * slot)) $OBJECTS 0" \
+		"$(held slab ring_replace) $(status_of lost)"
+	full_bytes=$(status_of memory_bytes)
+}
+
+as_filler() (
+	exec 3>/sys/module/ring/parameters/replace
+	printf filler >/proc/self/comm
+	echo $OBJECTS >&3
+	printf bash >/proc/self/comm
+)
+
+has_shrunk() {
+	[ "$(status_of memory_bytes)" -lt $((full_bytes * 3 / 4)) ]
+}
+
+check_accounts() {
+	local bytes count
+
+	read -r bytes count < <(held slab ring_replace)
+	check_eq "each object is still counted, or is counted as lost" \
+		"$((OBJECTS * slot)) $OBJECTS" \
+		"$((bytes + $(status_of lost_objects_bytes))) $((count + $(status_of lost_objects)))"
+	check_match "the shortage is named" '^blind_spot: low_memory: ' "$(<$FILES/status)"
+}
+
+fill_tables
+leave_available $((6 * MIB))
+check "the tables shrink when the host runs low" wait_until has_shrunk
+end_bystanders
+check_accounts
+
+progress "more than is available"
+fill_tables
+check "a process gets 12 MiB more than was available" ./occupy -$((12 * 1024))
+check_eq "and nothing is killed" 0 "$(oom_kills)"
+check_accounts
+echo $OBJECTS >/sys/module/ring/parameters/replace
+check_eq "the frees of what was kept are still seen" "0 0 0" \
+	"$(held slab ring_replace) $(status_of lost_missed_frees)"
+unload_memalloc
+new_kernel_log >/dev/null
+
+progress "a heap"
+reader -i 60 --max-memory 256M -- ./occupy -$((12 * 1024)) $OBJECTS
+check_eq "a heap's tables give way to their own target" "3 0" "$status $(oom_kills)" || echo "$err"
+check_match "and the report says so" '^Blind spot: low_memory: .* --sample-bytes [0-9]+K -- ./occupy' "$out"
+
+if ! kernel_has CONFIG_MAGIC_SYSRQ; then
+	skip "the OOM killer waits for the tables" "this kernel has no SysRq"
+	exit 0
+fi
+progress "the OOM killer"
+expect_log 'Out of memory: Killed process [0-9]+ \(sleep\)|Call [Tt]race:'
+new_kernel_log >/dev/null
+fill_tables
+put allocators slab,page
+put min_size 1
+put max_size "$PAGE"
+(
+	printf filler >/proc/self/comm
+	situation pages $PAGES
+)
+choom -n 1000 sleep 1000 &
+wait_until grep -qx sleep /proc/$!/comm
+echo f >/proc/sysrq-trigger
+wait $! 2>/dev/null
+log=$(new_kernel_log | grep -E 'memalloc: |Killed process')
+check_match "the dump comes first, while the tables are whole" \
+	"Top 1 stack: $((OBJECTS * slot))B" "$log"
+size=$(sed -n "s/.*memalloc's own tables take \([0-9]*\)B/\1/p" <<<"$log")
+check "it states the tables' own size" test "${size:-0}" -ge $((OBJECTS * 32))
+check_match "the killer waits until they have given memory back" \
+	'gave [0-9]{8}B back to the host.*Killed process' "${log//$'\n'/ }"
+read -r _ count < <(held page run_pages)
+check "pages are evicted like objects: $count of $PAGES are left" \
+	test $((count > 0 && count < PAGES / 2)) = 1
+situation free
+check_eq "and their frees leave nothing behind" "0 0 0" \
+	"$(held page run_pages) $(status_of lost_missed_frees)"
