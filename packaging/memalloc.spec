@@ -96,7 +96,7 @@ dkms remove -m %{name} -v %{version} --all --rpm_safe_upgrade || :
 
 %files
 %license COPYING
-%doc README.md docs/*.md packaging/memalloc.rules.yml
+%doc README.md CHANGELOG.md docs/*.md packaging/memalloc.rules.yml
 %{_prefix}/sbin/memalloc
 %{_prefix}/lib/memalloc
 %{_mandir}/man8/memalloc.8*
