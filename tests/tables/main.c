@@ -295,6 +295,19 @@ static void free_quarter(unsigned long block, int quarter, bool migrates)
 			   __ATOMIC_RELEASE);
 }
 
+/* Unlike every other user, this one does not own the pages. */
+static void evict_run(unsigned long block, int quarter)
+{
+	struct memalloc_record run = memalloc_pages_evict(
+		&world.pages, BLOCK_PFN(block) + quarter * QUARTER);
+
+	if (!run.what)
+		return;
+	memalloc_counters_release(&world.counters, run);
+	memalloc_lose(world.losses, MEMALLOC_LOST_OBJECTS,
+		      memalloc_record_size(run));
+}
+
 static void page_event(u64 random)
 {
 	/* Half of the events meet in a few blocks. */
@@ -305,6 +318,8 @@ static void page_event(u64 random)
 	    atomic_long_try_cmpxchg_acquire(&blocks[block].taken, &none,
 					    ALL_QUARTERS))
 		allocate_block(block);
+	else if (!((random >> 28) % 8))
+		evict_run(block, (random >> 20) % 4);
 	else
 		free_quarter(block, (random >> 20) % 4, !((random >> 24) % 4));
 }
@@ -328,7 +343,7 @@ static void test_pages(void)
 
 	begin("pages", AMPLE_BYTES);
 	world_run(page_event, report_pages);
-	/* A refill can come too late, and then a part of a run is counted as lost. */
+	/* Evicted runs count as lost, as do parts for which a refill came too late. */
 	memalloc_losses_sum(world.losses, &losses);
 	lost = losses.lost_bytes[MEMALLOC_LOST_OBJECTS];
 	check("the counters have each byte", page_bytes - lost,

@@ -14,6 +14,7 @@ extern struct memalloc_budget memalloc_budget;
 #define memalloc_budget_used(budget) atomic_long_read(&(budget)->used_bytes)
 /* So that the tables give back all that they can, at once. */
 #define memalloc_budget_is_tight(budget) true
+#define memalloc_budget_alloc_reserved memalloc_budget_alloc
 #define memalloc_budget_alloc_percpu(budget, bytes) \
 	memalloc_budget_alloc(budget, ALL_CPUS_BYTES)
 #define memalloc_budget_free_percpu(budget, memory, bytes) \
