@@ -37,16 +37,20 @@ for release in "$RELEASES"/*/; do
 		if [[ $arguments = *json ]]; then
 			check_json "$version: $arguments" "$name" now
 		else
-			check_eq "$version: $arguments" "$(correct <"$name")" \
+			check_eq "$version: $arguments" "$(correct <"$name" | grep -v memalloc_resting)" \
 				"$(grep -v memalloc_resting now)"
 		fi
-	done <"$RELEASES/commands"
+	done <commands
 
 	echo @MEMALLOC_DATA@ >template
-	for package in leaks sampled heap check; do
-		tar -xzOf $package.tar.gz report.json | jq '{ stacks, intervals }' >packed
-		MEMALLOC_WEB_TEMPLATE=template "$MEMALLOC" report $package.tar.gz --format html >now
-		check_json "$version: the page of $package has the history that was packed" packed now
+	for package in *.tar.gz; do
+		package=${package%.tar.gz}
+		# It has statistics, and no page.
+		[ "$package" != kmem ] || continue
+		tar -xzOf "$package.tar.gz" report.json |
+			jq 'if .stacks then { stacks, intervals } else . end' >packed
+		MEMALLOC_WEB_TEMPLATE=template "$MEMALLOC" report "$package.tar.gz" --format html >now
+		check_json "$version: the page of $package has what was packed" packed now
 	done
 	cd ..
 done

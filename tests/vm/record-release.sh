@@ -27,9 +27,30 @@ memalloc check -n 3 --settle 0 --module hunts --package -o check -- \
 	sh -c "echo small 1 >/sys/module/hunts/parameters/run"
 memalloc kmem --package -o kmem -- true
 
+insmod "$MODULES/strays.ko"
+printf 'echo %s 10 >/sys/module/strays/parameters/add\n' lost_slab held_list hidden_physical >plant
+memalloc check -n 3 --settle 0 --module strays --scan --package -o scan -- sh plant
+insmod "$MODULES/hoard.ko"
+printf '%s\n' "listed 3000" "lost 2000" | while read -r hoard; do
+	echo "$hoard" >/sys/module/hoard/parameters/add
+done
+memalloc census --package -o census
+memalloc census --cache kmalloc-512 --package -o shapes
+
+# A reader interrupts the service, which leaves a gap.
+echo receive >/sys/module/hunts/parameters/drip
+memalloc service --folder state -i 1 --always --sample-bytes 8K -z 1025 -Z 2048 &
+wait_until grep -Eqs '^memalloc_judged_seconds [4-9]' state/memalloc.prom
+memalloc -d 2 --allocators percpu
+sleep 4
+kill $!
+wait $!
+mv state/service-*.tar.gz service.tar.gz
+
+cp "$SRC/tests/data/releases/commands" .
 while read -r name arguments; do
 	# shellcheck disable=SC2086 # one word an argument
 	check "$name is written" memalloc $arguments >"$name"
-done <"$SRC/tests/data/releases/commands"
-rm heap_calls{,.c} killed.txt
+done <commands
+rm -r heap_calls{,.c} killed.txt plant state
 cp ./* "$OUT"
