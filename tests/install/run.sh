@@ -22,9 +22,11 @@ step() {
 	fi
 }
 
+# The ways build the same module six times, so they share ccache's results.
 inside() {
-	chroot "$ROOT" env -i PATH=/usr/local/sbin:/usr/sbin:/usr/bin HOME=/root \
-		DEBIAN_FRONTEND=noninteractive bash -ec "$1"
+	chroot "$ROOT" env -i PATH=/usr/lib/ccache:/usr/local/sbin:/usr/sbin:/usr/bin \
+		HOME=/root CCACHE_DIR="$CACHE/ccache" DEBIAN_FRONTEND=noninteractive \
+		bash -ec "$1"
 }
 
 make_root() {
@@ -33,8 +35,8 @@ make_root() {
 	mount -t tmpfs layers "$layers" && mkdir "$layers"/{upper,work} &&
 		mount -t overlay root -o "lowerdir=/,upperdir=$layers/upper" \
 			-o "workdir=$layers/work" "$ROOT" || return
-	for dir in /dev /proc "$KERNEL_DIR" "$PACKAGES"; do
-		mkdir -p "$ROOT$dir"
+	for dir in /dev /proc "$KERNEL_DIR" "$PACKAGES" "$CACHE/ccache"; do
+		mkdir -p "$dir" "$ROOT$dir"
 		mount --rbind "$dir" "$ROOT$dir" || return
 	done
 	rm -rf "$modules"
