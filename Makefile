@@ -73,7 +73,7 @@ demo:
 	@tests/vm/run.sh 6.1 tests/vm/demo.sh
 
 test:
-	@tests/run.sh $(TEST_FLAGS)
+	@tests/run.sh
 
 test-all:
 	@tests/run.sh --all

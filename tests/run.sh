@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-or-later
 #
-# Usage: run.sh [--ci | --all | --soak]
+# Usage: run.sh [--all | --soak]
 #
 # Runs lint, the tests that need no guest, and guest cases; docs/testing.md says
 # which, for each mode. The last line is the grand total.
@@ -10,8 +10,8 @@ set -uo pipefail
 . "$(dirname "$0")/vm/common.sh"
 
 MAIN_KERNEL=6.1
-# The oldest, the newest and the other architecture. debug and bare are 6.12.
-SMOKE_KERNELS="5.10 7.3 arm64"
+# The oldest, the newest, the other architecture, and last the one to be compiled.
+GATE_KERNELS="$MAIN_KERNEL 5.10 7.3 arm64 debug"
 TOTAL_LINE='^[0-9]+ passed, [0-9]+ failed(, [0-9]+ skipped)?$'
 
 # step NAME COMMAND...: run a command that prints TAP or the rig's verdicts, and
@@ -56,19 +56,25 @@ make_reader() {
 }
 
 host_steps() {
-	local script promtool way
+	local script promtool
 
-	renice -n 5 $BASHPID >/dev/null
+	renice -n 10 $BASHPID >/dev/null
 	step "unit tests" make_reader check
 	promtool=$(tests/tool.sh promtool)
-	export MEMALLOC=$WORK/reader-amd64/memalloc PATH=$PATH:${promtool%/*}
+	export PATH=$PATH:${promtool%/*}
 	for script in tests/host/*.sh; do
 		step "${script%.sh}" bash "$script"
 	done
 	step "browser tests" make -s -C userspace check-web
 	step lint tests/lint.sh
-	[ "$MODE" = --all ] || return 0
-	# Mostly builds, which the guests need not wait for.
+}
+
+# Mostly builds. Their few guests take their turns between the others.
+building_steps() {
+	local way
+
+	renice -n 10 $BASHPID >/dev/null
+	resumed_step "real drivers" tests/drivers/run.sh
 	for way in deb rpm source dkms prebuilt portable; do
 		resumed_step "install $way" tests/install/run.sh $way
 	done
@@ -77,80 +83,58 @@ host_steps() {
 	done
 }
 
-# guest KERNEL [OPTION...]
-guest() {
-	step "guest $1" "$VM/run.sh" "${@:2}" "$1"
-}
-
-# The stock kernels but the main one.
-other_kernels() {
-	awk '/^[^#]/ && $4 ~ /^linux-image-/ && $5 != "main" { print $1 }' "$VM/kernels"
-}
-
-distribution_kernels() {
-	kernel_names | grep '^like-'
-}
-
-# every_guest SELECTION: debug comes last, as it must first be built.
-every_guest() {
-	local kernel
-
-	for kernel in $MAIN_KERNEL $(other_kernels) debug; do
-		guest "$kernel" --resume "$1"
-	done
-	for kernel in $(distribution_kernels); do
-		guest "$kernel" --resume --tag distribution
-	done
-	step "guest kmemleak" "$VM/run.sh" --resume kmemleak scan_kmemleak
-}
-
-bare_guest() {
-	step "guest bare" "$VM/run.sh" "$@" bare guest bare_kernel security_access
+# Prints what to run on a kernel, as the arguments of vm/run.sh.
+selection_for() {
+	select_kernel "$1"
+	case $MODE:$KERNEL_VARIES in
+	:*) echo --gate "$1" ;;
+	*:distribution) echo --resume --tag distribution "$1" ;;
+	*:features) echo --resume "$1" guest bare_kernel security_access ;;
+	*:kmemleak) echo --resume "$1" scan_kmemleak ;;
+	--all:* | *:races) echo --resume --differing "$1" ;;
+	--soak:*) echo --resume "$1" ;;
+	esac
 }
 
 guest_steps() {
 	local kernel
 
-	case $MODE in
-	'')
-		guest $MAIN_KERNEL
-		step "guest debug" "$VM/run.sh" debug kunit allocinfo{,_verify} security_lockdown
-		;;
-	--ci)
-		export LENGTH=short
-		guest $MAIN_KERNEL --all
-		for kernel in $SMOKE_KERNELS; do
-			guest "$kernel" --tag smoke
-		done
-		guest debug --tag debug
-		bare_guest
-		;;
-	--all)
-		export LENGTH=short
-		every_guest --differing
-		bare_guest --resume
-		;;
-	--soak)
-		export LENGTH=soak
-		every_guest --all
-		step reloads "$VM/soak.sh"
-		step mutants tests/mutants.sh
-		;;
-	esac
+	for kernel in $KERNELS; do
+		# shellcheck disable=SC2046 # one word an argument
+		step "guest $kernel" "$VM/run.sh" $(selection_for "$kernel")
+	done
+	[ "$MODE" = --soak ] || return 0
+	step reloads "$VM/soak.sh"
+	step mutants tests/mutants.sh
 }
 
-# Runs beside the guests, so that each finds its kernel built for. A step tries
-# a failed build again, and shows why it failed.
+# A guest takes one core, and this the other, so that each guest finds its kernel
+# built for. A build that fails here fails again in its step, which shows why.
 build_ahead() {
-	local kernel kernels=debug
+	local kernel
 
-	case $MODE in
-	--ci) kernels="$SMOKE_KERNELS debug bare" ;;
-	--*) kernels="$(other_kernels) debug $(distribution_kernels) bare" ;;
-	esac
-	for kernel in $kernels; do
+	for kernel; do
 		JOBS=1 "$VM/build.sh" "$kernel"
+	done >>"$LOGS/builds.log" 2>&1
+}
+
+# kernels_from PACKAGE: those of this run whose package's name begins so.
+kernels_from() {
+	local kernel
+
+	for kernel in $KERNELS; do
+		select_kernel "$kernel"
+		[[ $KERNEL_PACKAGE != "$1"* ]] || echo "$kernel"
 	done
+}
+
+print_slowest_cases() {
+	echo "=== The slowest cases"
+	awk '$1 == "--" && $3 == "took" {
+		kernel = FILENAME
+		gsub(/.*guest-|\.log$/, "", kernel)
+		printf "%6d s  %s on %s\n", $4, $2, kernel
+	}' "$LOGS"/guest-*.log | sort -rn | sed 10q
 }
 
 print_totals() {
@@ -170,26 +154,37 @@ print_totals() {
 }
 
 MODE=${1-}
-groups=(reader guest test web browser)
+groups=(reader guest test web browser arm64)
+KERNELS="$MAIN_KERNEL $(kernel_names | grep -vxF $MAIN_KERNEL)"
+export LENGTH=short MEMALLOC=$WORK/reader-amd64/memalloc
 case $MODE in
-'') ;;
---ci | --soak) groups+=(arm64) ;;
---all) groups+=(arm64 deb rpm) ;;
-*) die "usage: run.sh [--ci | --all | --soak]" ;;
+'') KERNELS=$GATE_KERNELS ;;
+--all) ;;
+--soak) LENGTH=soak ;;
+*) die "usage: run.sh [--all | --soak]" ;;
 esac
+[ -z "$MODE" ] || groups+=(deb rpm upgrade)
 cd "$SRC" || exit
 unset MAKEFLAGS MAKELEVEL MFLAGS
 tests/packages.sh "${groups[@]}" || die "cannot install the packages"
 mkdir -p "$WORK/runs"
 LOGS=$(mktemp -d "$WORK/runs/test.XXXXXX")
 
-# A kernel's build takes the CPU time that the rest leaves.
-"$VM/kernel.sh" debug ${MODE:+bare} >"$LOGS/kernels.log" 2>&1 &
+# A kernel that must first be compiled holds up neither the others nor the host's tests.
+# shellcheck disable=SC2046 # one word a kernel
+"$VM/kernel.sh" $(kernels_from linux-source) >"$LOGS/kernels.log" 2>&1 &
 { make_reader web && make_reader all; } || die "cannot build the reader"
 "$VM/build.sh" $MAIN_KERNEL >/dev/null || die "cannot build for $MAIN_KERNEL"
-build_ahead >"$LOGS/builds.log" 2>&1 &
-host_steps >"$LOGS/host" 2>&1 &
+# shellcheck disable=SC2046 # one word a kernel
+{
+	build_ahead $(kernels_from linux-image)
+	build_ahead $(kernels_from linux-source) &
+	host_steps
+	wait
+} >"$LOGS/host" 2>&1 &
+{ [ -z "$MODE" ] || building_steps; } >"$LOGS/building" 2>&1 &
 guest_steps
 wait
-cat "$LOGS/host"
+cat "$LOGS"/{host,building}
+print_slowest_cases
 print_totals

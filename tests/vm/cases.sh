@@ -26,6 +26,10 @@ is_for_kernel() {
 		{ [ "$KERNEL" = debug ] || ! has_tag "$1" debug; }
 }
 
+is_in_gate() {
+	[[ " $(header "$1" gate) " == *" $KERNEL "* ]]
+}
+
 has_its_tools() {
 	[ "$KERNEL_ARCH" = amd64 ] || ! has_tag "$1" host-tools
 }

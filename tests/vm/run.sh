@@ -1,13 +1,13 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-or-later
 #
-# Usage: run.sh [--all | --differing | --tag TAG] [--no-build] [--resume] KERNEL [CASE...]
+# Usage: run.sh [--gate | --differing | --tag TAG] [--no-build] [--resume] KERNEL [CASE...]
 #
 # Builds for KERNEL, boots it and runs the cases: names in cases/, or paths of
-# scripts. With none, it runs all that fit the kernel but those tagged "long".
-# --all adds these, --differing takes those that depend on what sets this kernel
-# apart, and --tag those with a tag. --resume skips the cases that have passed
-# with the same inputs. The last line is the total.
+# scripts. With none, it runs all that fit the kernel. --gate takes those that
+# make test runs on it, --differing those that depend on what sets it apart, and
+# --tag those with a tag. --resume skips the cases that have passed with the same
+# inputs. The last line is the total.
 #
 # SMP, MEM, APPEND, ICOUNT, PARALLEL and LIMIT override the cases' header lines.
 # LENGTH is "short" or "soak", for the cases that can run at either.
@@ -25,8 +25,8 @@ default_cases() {
 	for script in "$VM"/cases/*.sh; do
 		is_for_kernel "$script" || continue
 		case $SELECTION in
-		--all) ;;
-		'') ! has_tag "$script" long || continue ;;
+		'') ;;
+		--gate) is_in_gate "$script" || continue ;;
 		--differing) can_differ "$script" || continue ;;
 		*) has_tag "$script" "$SELECTION" || continue ;;
 		esac
@@ -47,7 +47,7 @@ find_case() {
 limit_of() {
 	local slowness=1
 
-	[[ $KERNEL != debug && $KERNEL_ARCH == amd64 ]] || slowness=3
+	[[ $KERNEL != debug && $KERNEL != kcsan && $KERNEL_ARCH == amd64 ]] || slowness=3
 	echo "${LIMIT:-$(($(header "$1" limit 150) * slowness))}"
 }
 
@@ -212,7 +212,7 @@ declare -A INPUTS=()
 SELECTION='' RESUME='' LENGTH=${LENGTH-} BOOTS=0 build=yes scripts=()
 while [[ ${1-} == -* ]]; do
 	case $1 in
-	--all | --differing) SELECTION=$1 ;;
+	--gate | --differing) SELECTION=$1 ;;
 	--tag) SELECTION=${2:?--tag needs a tag} && shift ;;
 	--no-build) build= ;;
 	--resume) RESUME=yes ;;

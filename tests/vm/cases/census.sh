@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# depends: version arch page-size
+# depends: version page-size
 # limit: 300
+# gate: 6.1
 #
 # A census names a driver's old leaks, with no module loaded.
 # shellcheck source=tests/vm/helpers/census.sh

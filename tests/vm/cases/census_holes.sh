@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# tags: smoke
-# depends: version arch page-size
+# depends: version page-size
 # mem: 4G
 #
 # Holes between stretches of RAM, and memory that is offline, are in no kind.

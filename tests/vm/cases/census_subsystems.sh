@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# tags: long host-tools
+# tags: host-tools
 # depends: nothing
 # limit: 300
 #

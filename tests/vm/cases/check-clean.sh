@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# tags: long host-tools
+# tags: host-tools
 # depends: nothing
 #
 # Checks of clean commands raise no alarm, on tmpfs and on a disk.

@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# tags: long
 # depends: nothing
 #
 # memalloc check: what only looks like a leak, and a leak across reloads.

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# depends: version arch
+# depends: nothing
+# gate: 6.1
 #
 # memalloc check: a leak, a clean command, lost events and an error.
 # shellcheck source=tests/vm/helpers/reader.sh

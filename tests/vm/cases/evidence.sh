@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# depends: version arch sanitizers
+# depends: version sanitizers
 #
 # What the module gives for verdicts: cohorts, pins, old frees, and reloads.
 # shellcheck source=tests/vm/helpers/module.sh

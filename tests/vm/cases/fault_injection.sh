@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# tags: debug long alone
+# tags: debug alone
 #
 # Makes each allocation fail in turn: in loading, in starting, in changing a
 # filter and in taking each report.

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
 # depends: arch preemption sanitizers
+# gate: 6.1
 #
 # The dump at an OOM kill is exact, waits for nothing, and can be turned off.
 # shellcheck source=tests/vm/helpers/module.sh

@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# tags: long host-tools alone
-# depends: preemption sanitizers
+# tags: host-tools alone
+# depends: preemption sanitizers races
 # limit: 300
+# gate: debug
 #
 # Loads and unloads the module many times under stress-ng, while its files are
 # read, its filters change, it is reset, and CPUs come and go. soak.sh runs it

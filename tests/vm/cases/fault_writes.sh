@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
 # depends: sanitizers
+# gate: debug
 #
 # Random bytes, overlong lines and partial writes are refused by every file that
 # can be written, and change nothing.

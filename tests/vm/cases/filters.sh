@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# depends: version arch sanitizers
+# depends: version sanitizers
+# gate: 6.1
 # Each filter, as a parameter and while running; and stop, start and reset.
 # shellcheck source=tests/vm/helpers/module.sh
 . "$SRC/tests/vm/helpers/module.sh"

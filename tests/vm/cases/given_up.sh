@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# tags: long
 # kernels: 6.1 7.3
 # mem: 2G,maxmem=3G
 # qemu: -device virtio-balloon-pci -object memory-backend-ram,id=extra,size=1G -device virtio-mem-pci,id=plug,memdev=extra,requested-size=256M

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# tags: smoke distribution
+# tags: distribution
+# gate: 6.1
 #
 # The guest is the machine that the other cases take it for.
 

@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# tags: long
 # depends: arch
 #
 # Other allocators and runtimes are tracked, or refused with the reason.

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# depends: arch
+# depends: nothing
 # limit: 400
 #
 # A heap's peak, calls and resident size, its samples, and check --heap.

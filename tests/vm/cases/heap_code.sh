@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# depends: version uprobes arch page-size
+# depends: version uprobes page-size
 # limit: 400
 #
 # A target that reads or patches a probed file finds what it would untraced.

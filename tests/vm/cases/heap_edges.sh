@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# depends: version arch sanitizers
+# depends: arch sanitizers
 #
 # Unusual frames, files that no path leads to, full tables and refusals.
 # shellcheck source=tests/vm/helpers/heap.sh

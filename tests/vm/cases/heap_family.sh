@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# depends: version uprobes
+# depends: uprobes
 # limit: 300
+# gate: 6.1
 #
 # Descendants are watched, or the report says that they are not.
 # shellcheck source=tests/vm/helpers/heap.sh

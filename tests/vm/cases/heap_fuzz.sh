@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# depends: arch preemption sanitizers
+# depends: arch preemption sanitizers races
 #
 # Random requests and unwind tables harm neither the kernel, the target nor the
 # counts.

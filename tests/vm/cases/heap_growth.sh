@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# depends: uprobes arch
+# depends: uprobes
 #
 # A process that grows in a way that is easy to miss, or that ends badly.
 # shellcheck source=tests/vm/helpers/reader.sh

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
 # depends: version uprobes arch preemption
+# gate: 6.1
 #
 # A target survives whatever it does inside the allocator, and whatever becomes
 # of the reader.

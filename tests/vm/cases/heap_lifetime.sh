@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
 # depends: version sanitizers
+# gate: debug
 #
 # A heap is followed through fork, exec and dlopen, and joined with -p.
 # shellcheck source=tests/vm/helpers/heap.sh

@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# tags: smoke
-# depends: version uprobes arch page-size sanitizers
+# depends: version uprobes arch page-size sanitizers races
 # limit: 400
+# parallel: yes
+# gate: debug
 #
 # The preloaded library is exact, and the program cannot tell that it is there.
 # shellcheck source=tests/vm/helpers/heap.sh

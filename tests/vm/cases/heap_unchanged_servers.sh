@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# tags: long
-# depends: arch
+# depends: nothing
 # limit: 400
 #
 # These give the same output and status untraced, launched and attached.

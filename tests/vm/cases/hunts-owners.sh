@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# tags: long
 # depends: nothing
 #
 # Hunts that need an owner: a merged cache, a cgroup, a command that has ended.

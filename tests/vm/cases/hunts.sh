@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# depends: version arch
+# depends: nothing
+# gate: 6.1
 #
 # Hunts that failed with other tools, each solved as a user would.
 # shellcheck source=tests/vm/helpers/reader.sh

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
 # depends: version preemption
+# gate: 6.1
 #
 # "memalloc io" counts real requests: plain, flushed, swapped and failed.
 # shellcheck source=tests/vm/helpers/io.sh

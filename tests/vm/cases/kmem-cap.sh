@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# tags: long
 # depends: sanitizers
 #
 # Rows by address stay within the memory cap, and what they drop is counted.

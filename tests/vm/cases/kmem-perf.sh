@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash disable=SC2016 # awk's and jq's variables
-# tags: host-tools long
+# tags: host-tools
 # kernels: 6.1
 # limit: 400
 #

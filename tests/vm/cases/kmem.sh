@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# depends: version page-size sanitizers
+# depends: version page-size sanitizers races
+# gate: 6.1
 #
 # "memalloc kmem" gives the exact statistics of a known run of allocations.
 

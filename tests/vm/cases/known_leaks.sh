@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# tags: smoke distribution
+# tags: distribution
+# gate: debug 5.10 7.3 arm64
 # A known leak through every allocation call reads back to the byte, once, and
 # is gone after its free.
 # shellcheck source=tests/vm/helpers/module.sh

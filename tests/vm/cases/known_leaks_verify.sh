@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# tags: smoke
 # depends: version arch preemption page-size
+# gate: 6.1
 #
 # The same, with each remembered stack held against the kernel's unwinder.
 

@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# tags: long
 # kernels: 6.1
 # smp: 2,maxcpus=255
 # mem: 320G

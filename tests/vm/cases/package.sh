@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# depends: version arch
+# depends: nothing
+# gate: 6.1
 #
 # --package with the main command, every format of it, and a live report.
 

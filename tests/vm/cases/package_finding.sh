@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# depends: version
+# depends: nothing
 #
 # A package keeps the finding, and what a stranger needs to act on it.
 # shellcheck source=tests/vm/helpers/reader.sh

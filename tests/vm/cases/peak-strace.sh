@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# tags: host-tools long
+# tags: host-tools
 # depends: nothing
 # limit: 400
 #

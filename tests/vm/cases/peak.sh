@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash disable=SC2016 # jq's variables
-# depends: version arch page-size
+# depends: version page-size
+# gate: 6.1
 #
 # "memalloc peak" gives the exact figures of known mappings.
 

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
 # depends: nothing
+# gate: 6.1
 #
 # However the reader ends, it prints a last report and leaves nothing behind.
 # shellcheck source=tests/vm/helpers/reader.sh

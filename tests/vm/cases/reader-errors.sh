@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# depends: version
+# depends: nothing
+# gate: 6.1
 #
 # Each error is one line with its cause and cure, status 2, and nothing loaded.
 # shellcheck source=tests/vm/helpers/reader.sh

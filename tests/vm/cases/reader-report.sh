@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# tags: smoke
-# depends: version arch page-size
+# depends: arch page-size
+# gate: 6.1
 #
 # The main command's report: its layout, its bytes and its filters.
 # shellcheck source=tests/vm/helpers/reader.sh

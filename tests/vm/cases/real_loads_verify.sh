@@ -2,6 +2,7 @@
 # shellcheck shell=bash
 # tags: host-tools
 # depends: version
+# parallel: yes
 #
 # The same, with each remembered stack held against the kernel's unwinder.
 

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# depends: preemption
+# depends: preemption races sanitizers
+# parallel: yes
+# gate: debug
 #
 # A burst that fills the cap is given back, and tracking goes on by itself.
 # shellcheck source=tests/vm/helpers/module.sh

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
 # depends: version
+# gate: 6.1
 #
 # Only root, with CAP_SYS_ADMIN, can read or change anything.
 # shellcheck source=tests/vm/helpers/safety.sh

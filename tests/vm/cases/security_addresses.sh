@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
 # depends: version arch
+# gate: 6.1
 #
 # Hidden kernel addresses stay hidden, and the reader needs no debugfs.
 # shellcheck source=tests/vm/helpers/safety.sh

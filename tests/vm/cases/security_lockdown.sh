@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
 # tags: debug alone
+# gate: debug
 #
 # A signed module works under integrity lockdown, which Secure Boot brings.
 # Under confidentiality lockdown it refuses, and says why.

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
 # depends: nothing
+# gate: 6.1
 #
 # The service records, gives way, resumes, marks the gap, and bounds its disk.
 

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# depends: preemption sanitizers
+# depends: preemption sanitizers races
+# gate: debug
 # Who holds the tracking, who gives way, and what a slow reader sees.
 # shellcheck source=tests/vm/helpers/module.sh
 . "$SRC/tests/vm/helpers/module.sh"

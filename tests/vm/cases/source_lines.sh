@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# depends: version arch
+# depends: arch
 #
 # --source gives a module's frames their lines, and says what it lacks.
 

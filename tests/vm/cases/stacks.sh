@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# depends: version arch
+# depends: nothing
+# gate: 6.1
 # Stacks are whole, distinct, cut at interrupts, and named after their module goes.
 # shellcheck source=tests/vm/helpers/module.sh
 . "$SRC/tests/vm/helpers/module.sh"

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# depends: version arch preemption page-size
+# depends: version preemption page-size
 #
 # The same, with each remembered stack held against the kernel's unwinder.
 

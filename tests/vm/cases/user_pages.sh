@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
 # tags: alone
-# depends: version arch page-size
+# depends: version page-size
+# gate: 6.1
 #
 # Page cache and anonymous pages are marked, and keep their stack when they are
 # moved or split. Thread stacks count as vmalloc.

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
 # shellcheck disable=SC2016 # the loads expand these, in each round
-# tags: long host-tools
+# tags: host-tools
 # depends: nothing
 # limit: 300
 #

@@ -35,13 +35,20 @@ unload_our_modules() {
 	done <<<"$(</proc/modules)"
 }
 
+# KCSAN's first line names both sides of a race, each with its module. The kernel
+# and the fixtures have races of their own.
+without_others_races() {
+	sed '/BUG: KCSAN/{/\[memalloc\]/!d}'
+}
+
 judge_kernel_log() {
 	local log
 
 	dmesg -c >>/run/kernel.log
 	[ -s /run/kernel.log ] || return 0
 	cat /run/kernel.log >>/job/dmesg
-	log=$(grep -E "$COMPLAINTS" /run/kernel.log | grep -Evf /run/expected)
+	log=$(grep -E "$COMPLAINTS" /run/kernel.log | without_others_races |
+		grep -Evf /run/expected)
 	[ "$log" ] || return 0
 	fail "the kernel log is clean" "$(grep -F -m 1 -B 5 -A 120 -- \
 		"${log%%$'\n'*}" /run/kernel.log)"
@@ -93,6 +100,7 @@ dmesg -c >/job/boot.log
 sysctl=/proc/sys/kernel
 [ ! -e $sysctl/unknown_nmi_panic ] || echo 1 >$sysctl/unknown_nmi_panic
 echo $((0x63)) >$sysctl/panic_print
+! kernel_has CONFIG_KCSAN || echo on >/sys/kernel/debug/kcsan
 for script in "${scripts[@]}"; do
 	run_case "$script"
 done

@@ -8,4 +8,4 @@ set -euo pipefail
 SRC=$(realpath "$(dirname "$0")/../..")
 DRIVERS=$("$SRC/tests/corpus/drivers.sh")
 export DRIVERS
-GUEST_ENV=DRIVERS "$SRC/tests/vm/run.sh" 6.1 "$SRC/tests/host/guest/real-driver.sh"
+GUEST_ENV=DRIVERS "$SRC/tests/vm/run.sh" 6.1 "$SRC/tests/drivers/guest.sh"
