@@ -3,6 +3,7 @@
 # tags: alone
 # depends: version arch page-size
 # limit: 300
+# gate: 6.1
 #
 # A scan tells lost objects from held ones, in every way of being either. It needs a
 # fresh guest: what other cases leave in memory hides more of the lost.
@@ -17,7 +18,11 @@ declare -A ROOTS=([list]=strays_list [hash]=strays_hash [xarray]=strays_xarray
 	[percpu]=strays_percpu [high]='' [segments]='')
 [ "$KERNEL" = 5.10 ] || ROOTS[maple]=strays_maple
 
-insmod "$MODULES/strays.ko"
+insmod "$MODULES/strays.ko" fresh=1
+scan check --repeat 1 --warm-up 0 -- sh -c "echo lost_slab 1 >$ADD"
+check_eq "one object, lost once, is enough" "1 1 256B nothing" \
+	"$status $(for name in lost_count lost_size held_by; do field $name make_lost_slab; done | xargs)"
+
 for kind in "${LOST[@]/#/lost_}" $(printf 'held_%s ' "${!ROOTS[@]}") hidden_{physical,frames}; do
 	echo "echo $kind 100 >$ADD"
 done >plant
@@ -53,11 +58,3 @@ for kind in physical frames; do
 done
 check_eq "nothing else is lost" '["strays"]' \
 	"$(jq -c '[.stacks[] | select(.lost_count > 0).module] | unique' scan.json)"
-
-# Now and then, a word that is left over hides a single object.
-for try in {1..8}; do
-	scan check --repeat 1 --warm-up 0 -- sh -c "echo lost_slab 1 >$ADD"
-	[ "$status" != 0 ] && break
-done
-check_eq "one object, lost once, is enough, at try $try" "1 1 256B nothing" \
-	"$status $(for name in lost_count lost_size held_by; do field $name make_lost_slab; done | xargs)"

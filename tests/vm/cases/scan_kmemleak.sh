@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# tags: long
 # kernels: kmemleak
 # append: kmemleak=on
 # limit: 400
@@ -13,7 +12,9 @@ KMEMLEAK=/sys/kernel/debug/kmemleak
 KINDS=(lost_{slab,large,vmalloc,percpu,pages,cycle,orphan} hidden_physical
 	held_{list,hash,xarray,maple,vmalloc,percpu,tagged,high,inner,areas,cookies,segments})
 
-insmod "$MODULES/strays.ko"
+# Words that are left over hide objects from a scan, and not from kmemleak, which
+# reads only what it knows to be allocated. So these lie where there are none.
+insmod "$MODULES/strays.ko" fresh=800
 printf "echo %s 200 >$ADD\n" "${KINDS[@]}" >plant
 scan_to_json check --repeat 1 --warm-up 0 -- sh -e plant
 # It reports what is 5 s old, and has not changed between two of its scans.
