@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Puts uprobes where the reader says, in followed processes only. */
+#include <linux/pagemap.h>
 #include <linux/sched/task_stack.h>
 #include <linux/slab.h>
 #include <linux/string.h>
@@ -9,6 +10,9 @@
 #include "heap/calls.h"
 #include "heap/probes.h"
 #include "heap/survey.h"
+
+/* As much as the kernel copies of a probed instruction. */
+#define INSTRUCTION_BYTES_MAX sizeof_field(struct arch_uprobe, insn)
 
 /* A change to the targets' code; see run_in_worker(). */
 struct patching {
@@ -108,6 +112,48 @@ static bool was_probed_before(const struct heap_image *image)
 		if (older->inode == image->inode && older->probe_count)
 			return true;
 	return false;
+}
+
+static struct page *get_cached_page(const struct heap_image *image, loff_t pos)
+{
+	struct address_space *mapping = image->inode->i_mapping;
+	pgoff_t index = pos >> PAGE_SHIFT;
+	struct page *page = find_get_page(mapping, index);
+	u8 byte;
+
+	if (page && PageUptodate(page))
+		return page;
+	if (page)
+		put_page(page);
+	/* The file may be an overlay's, which the mapping's own methods reject. */
+	kernel_read(image->file, &byte, sizeof(byte), &pos);
+	return find_get_page(mapping, index);
+}
+
+static void put_pages(struct heap_probe *probe)
+{
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(probe->pages); i++)
+		if (probe->pages[i])
+			put_page(probe->pages[i]);
+}
+
+/*
+ * As a uprobe comes or goes, the kernel reads its page under a lock that every
+ * fork on the host takes. If the file's server had stalled, they would all wait.
+ * So the pages are read first, and a reference keeps them from being reclaimed.
+ */
+static void hold_pages(struct heap_probe *probe)
+{
+	loff_t offset = probe->uprobe.offset;
+	struct page *first = get_cached_page(probe->image, offset);
+	struct page *last = get_cached_page(probe->image,
+					    offset + INSTRUCTION_BYTES_MAX - 1);
+
+	put_pages(probe);
+	probe->pages[0] = first;
+	probe->pages[1] = last;
 }
 
 static int prepare_probe(struct heap_session *session, struct heap_image *image,
@@ -216,6 +262,7 @@ int memalloc_heap_probes_place(struct heap_session *session,
 				    &wanted[i]);
 		if (err)
 			goto out;
+		hold_pages(&image->probes[i]);
 	}
 	run_in_worker(&patching, register_all);
 	err = patching.err;
@@ -231,8 +278,15 @@ static void unregister_all(struct work_struct *work)
 	struct heap_image *image;
 	u32 id, i;
 
+	/*
+	 * A file system may have taken pages out of its cache in spite of us.
+	 * Images that handlers add meanwhile have no probes.
+	 */
+	for (id = 1; (image = memalloc_heap_images_by_id(&session->images, id));
+	     id++)
+		for (i = 0; i < image->placed_count; i++)
+			hold_pages(&image->probes[i]);
 	memalloc_heap_survey_keep_patches(session);
-	/* Images that handlers add meanwhile have no probes. */
 	for (id = 1; (image = memalloc_heap_images_by_id(&session->images, id));
 	     id++)
 		for (i = image->placed_count; i--;)
@@ -240,10 +294,13 @@ static void unregister_all(struct work_struct *work)
 	compat_uprobe_quiesce();
 
 	for (id = 1; (image = memalloc_heap_images_by_id(&session->images, id));
-	     id++)
+	     id++) {
+		for (i = 0; i < image->probe_count; i++)
+			put_pages(&image->probes[i]);
 		memalloc_budget_free(&session->budget, image->probes,
 				     image->probe_count *
 					     sizeof(*image->probes));
+	}
 }
 
 /**

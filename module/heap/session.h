@@ -29,6 +29,7 @@
  * @gap: an enum memalloc_heap_gap
  * @lookalike_in: the last address space found with HEAP_CODE_LOOKALIKE here
  * @code: what the file has around it
+ * @pages: the cached pages in which its instruction may begin and end, or NULL
  */
 struct heap_probe {
 	struct compat_uprobe uprobe;
@@ -41,6 +42,7 @@ struct heap_probe {
 	u8 gap;
 	const struct mm_struct *lookalike_in;
 	struct heap_code code;
+	struct page *pages[2];
 };
 
 /**
