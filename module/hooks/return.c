@@ -10,6 +10,10 @@
  * half of a kretprobe, which diverts the return of whatever function is being
  * entered. These kretprobes serve all hooks, and stay disabled: their own function
  * is only an address to register them at.
+ *
+ * No interface promises that entry half. It is the pre_handler that registering
+ * fills in, and it takes the function from the registers, not from its kprobe. A
+ * kernel that has none is refused here.
  */
 #include <linux/errno.h>
 #include <linux/log2.h>
@@ -151,6 +155,8 @@ static int make_shards(void)
 		err = register_kretprobe(&shards[shard_count]);
 		shard_count += !err;
 	}
+	if (!err && !shards[0].kp.pre_handler)
+		err = -EOPNOTSUPP;
 	if (err)
 		remove_shards();
 	return err;
