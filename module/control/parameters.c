@@ -97,7 +97,9 @@ static int read_values(struct memalloc_settings *settings,
 				settings, memalloc_setting_table[i].name,
 				given_values[i], error);
 	}
-	return err ?: memalloc_settings_seal(settings, error);
+	err = err ?: memalloc_settings_seal(settings, error);
+	/* insmod and modprobe take ESRCH and ENOENT for trouble with symbols. */
+	return err && err != -ENOMEM ? -EINVAL : err;
 }
 
 /**

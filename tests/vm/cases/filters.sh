@@ -22,7 +22,10 @@ check_held() {
 		"$(sum_rows slab ' run_burst ' <now), $(sum_rows page ' run_pages ' <now)"
 }
 
-check_fails "a pid that does not exist fails the load" insmod "$MEMALLOC_MODULE" pid=4000000 2>/dev/null
+for value in cgroup=/absent pid=4000000; do
+	check_match "$value fails the load, as a bad parameter" ': Invalid parameters$' \
+		"$(insmod "$MEMALLOC_MODULE" $value 2>&1)"
+done
 check_match "the log says why" 'pid 4000000 does not exist' "$(new_kernel_log)"
 
 load_memalloc top=0 "pid=$BASHPID"
