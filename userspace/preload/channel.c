@@ -8,11 +8,16 @@
 
 #define LARGEST_PAGE 65536
 
-/* Nothing else may share its pages, which a fork wipes. */
+/*
+ * Nothing else may share its pages, which a fork wipes. Aligning the type, and not
+ * just the variable, also pads it to the end of its last page.
+ */
 static union {
 	struct memalloc_ring ring;
 	__uint128_t slots[MEMALLOC_RING_EVENTS];
-} shared __attribute__((aligned(LARGEST_PAGE)));
+} __attribute__((aligned(LARGEST_PAGE))) shared;
+
+_Static_assert(sizeof(shared) % LARGEST_PAGE == 0, "it fills whole pages");
 
 static bool is_wanted;
 
