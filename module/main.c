@@ -11,6 +11,11 @@
 #include "files.h"
 #include "heap/heap.h"
 
+/* Only readers look at it. As it comes with the load, no signal can part the two. */
+static bool autoclean;
+module_param(autoclean, bool, 0600);
+MODULE_PARM_DESC(autoclean, "1 has the last reader unload the module");
+
 static int __init memalloc_init(void)
 {
 	int err;

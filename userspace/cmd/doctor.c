@@ -98,8 +98,10 @@ static bool print_module(void)
 	uname(&host);
 	printf("Kernel: %s %s\n", host.release, host.machine);
 	if (!access(MEMALLOC_PROC_DIR, F_OK)) {
-		puts("Module: is loaded.");
-		return true;
+		usable = !modfile_is_locked_out();
+		puts(usable ? "Module: is loaded." :
+			      "Module: is loaded, but " MODFILE_LOCKED_OUT);
+		return usable;
 	}
 	obstacle = find_obstacle(&path);
 	usable = !obstacle;

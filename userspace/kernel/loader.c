@@ -9,9 +9,7 @@
 #include <fcntl.h>
 #include <memalloc/abi.h>
 #include <stdbool.h>
-#include <stdint.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -23,8 +21,8 @@
 #define LOAD_TRIES 50
 #define LOAD_RETRY_US 100000
 
-/* Says which load of the module was a reader's, so that the last of them unloads it. */
-#define LOAD_MARK "/run/" MEMALLOC_NAME ".loaded"
+/* "Y" if a reader has loaded the module, so that the last of them unloads it. */
+#define AUTOCLEAN "/sys/module/" MEMALLOC_NAME "/parameters/autoclean"
 
 static unsigned int users;
 static bool loaded_here;
@@ -53,44 +51,28 @@ static const struct part {
 
 static int refuse_file(const char *name)
 {
+	int err = errno;
+
 	for (const struct part *part = parts; part->file; part++) {
-		if (errno == ENOENT && !strcmp(name, part->file))
+		if (err == ENOENT && !strcmp(name, part->file))
 			return log_error(
 				"the loaded module was built without %s; build it with %s=y, and load it again",
 				part->name, part->kbuild_switch);
 	}
-	if (errno == EACCES || errno == EPERM)
+	if (err == EPERM && modfile_is_locked_out())
+		return log_error(MODFILE_LOCKED_OUT);
+	if (err == EACCES || err == EPERM)
 		return log_error(
 			"cannot open " MEMALLOC_PROC_DIR
-			"/%s: %m; run memalloc as root, outside any container",
-			name);
-	if (errno == ENOENT)
+			"/%s: %s; it takes CAP_SYS_ADMIN, outside any container, and no confidentiality lockdown",
+			name, strerror(err));
+	if (err == ENOENT)
 		return log_error(
 			"the loaded module has no " MEMALLOC_PROC_DIR
 			"/%s; unload it with 'rmmod memalloc', and install both halves from one release",
 			name);
-	return log_error("cannot open " MEMALLOC_PROC_DIR "/%s: %m", name);
-}
-
-/* Its folder in sysfs has another number each time. */
-static const char *present_load(char *text, size_t size)
-{
-	struct stat status = {};
-
-	stat("/sys/module/" MEMALLOC_NAME, &status);
-	snprintf(text, size, "%ju", (uintmax_t)status.st_ino);
-	return text;
-}
-
-static void mark_load(void)
-{
-	FILE *mark = fopen(LOAD_MARK, "we");
-	char load[32];
-
-	if (!mark)
-		return;
-	fputs(present_load(load, sizeof(load)), mark);
-	fclose(mark);
+	return log_error("cannot open " MEMALLOC_PROC_DIR "/%s: %s", name,
+			 strerror(err));
 }
 
 static int pin_module(void)
@@ -107,9 +89,7 @@ static int pin_module(void)
 		if (inserted < 0)
 			return -1;
 		loaded_here = inserted;
-		if (inserted)
-			mark_load();
-		else
+		if (!inserted)
 			usleep(LOAD_RETRY_US);
 	}
 	errno = ENOENT;
@@ -135,15 +115,13 @@ static bool is_held_by_a_person(void)
 
 static void undo_loading(void)
 {
-	char load[32];
 	int err;
 
-	if (!loaded_here &&
-	    !sysfile_is(LOAD_MARK, present_load(load, sizeof(load))))
+	if (!loaded_here && !sysfile_is(AUTOCLEAN, "Y"))
 		return;
 	loaded_here = false;
 	if (is_held_by_a_person()) {
-		unlink(LOAD_MARK);
+		sysfile_write(AUTOCLEAN, "N");
 		log_warning(
 			"the module is still in use and stays loaded; remove it later with 'rmmod memalloc'");
 		return;
@@ -155,7 +133,6 @@ static void undo_loading(void)
 	} else if (err && err != -ENOENT) {
 		log_warning("cannot unload the module: %s", strerror(-err));
 	} else {
-		unlink(LOAD_MARK);
 		log_info("unloaded the module");
 	}
 }

@@ -18,7 +18,7 @@
 #include "base/mapped.h"
 #include "host/sysfile.h"
 
-#define IDLE_PARAMETERS "start=0"
+#define IDLE_PARAMETERS "start=0 autoclean=1"
 #define REBUILD "build it with 'make && make install', or install memalloc-dkms"
 #define SIGN "sign it, and enrol the key with 'mokutil --import'"
 
@@ -140,22 +140,33 @@ static bool may_load_modules(void)
 	       data[0].effective & 1U << CAP_SYS_MODULE;
 }
 
+static bool has_lockdown(const char *mode)
+{
+	char modes[128];
+
+	return strstr(sysfile_read("/sys/kernel/security/lockdown", modes,
+				   sizeof(modes)),
+		      mode);
+}
+
+bool modfile_is_locked_out(void)
+{
+	return has_lockdown("[confidentiality]");
+}
+
 static char *host_obstacle(const struct modfile *file)
 {
-	char lockdown[128], signature[32];
+	char signature[32];
 
-	sysfile_read("/sys/kernel/security/lockdown", lockdown,
-		     sizeof(lockdown));
 	if (sysfile_is("/proc/sys/kernel/modules_disabled", "1"))
 		return alloc_string(
 			"kernel.modules_disabled is set until the next boot; load memalloc with start=0 before it is set");
 	if (!geteuid() && !may_load_modules())
 		return alloc_string(
 			"loading a module needs CAP_SYS_MODULE; run memalloc on the host, outside any container");
-	if (strstr(lockdown, "[confidentiality]"))
-		return alloc_string(
-			"the kernel is locked down for confidentiality, and reports reveal addresses; boot with lockdown=integrity");
-	if ((strstr(lockdown, "[integrity]") ||
+	if (modfile_is_locked_out())
+		return alloc_string(MODFILE_LOCKED_OUT);
+	if ((has_lockdown("[integrity]") ||
 	     sysfile_is("/sys/module/module/parameters/sig_enforce", "Y")) &&
 	    !*read_info(file, "sig_id", signature, sizeof(signature)))
 		return alloc_printf(

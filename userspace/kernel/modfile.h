@@ -5,6 +5,14 @@
 #ifndef KERNEL_MODFILE_H
 #define KERNEL_MODFILE_H
 
+#include <stdbool.h>
+
+#define MODFILE_LOCKED_OUT \
+	"the kernel is locked down for confidentiality, and reports reveal addresses; boot with lockdown=integrity"
+
+/* Whether lockdown keeps the module from loading, and a loaded one's files shut. */
+bool modfile_is_locked_out(void);
+
 /* Load it idle. Returns 1, or 0 if someone else was first, or -1. */
 int modfile_insert(void);
 

@@ -45,6 +45,13 @@ states=$(cd $FILES && for name in *; do
 	{ true <"$name"; } 2>/dev/null && echo "$name opens" || echo "$name is closed"
 done)
 check_no_match "confidentiality lockdown closes every file" ' opens$' "$states"
+for command in "-d 1" "-- true" "peak true" "io true" "kmem true" "check true"; do
+	# shellcheck disable=SC2086 # several words
+	check_match "memalloc $command names it as the cause" \
+		'^memalloc: .*locked down for confidentiality' "$("$MEMALLOC" $command 2>&1)"
+done
+check_match "and so does doctor" '^Module: is loaded, but .*locked down' \
+	"$("$MEMALLOC" doctor -d 1)"
 unload_memalloc
 new_kernel_log >/dev/null
 check_fails "it keeps the module out" insmod memalloc.ko 2>/dev/null
