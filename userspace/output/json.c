@@ -4,6 +4,7 @@
  */
 #include "output/json.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -153,8 +154,12 @@ int json_print(FILE *out, struct json_object *root)
 
 int json_reprint(FILE *out, const char *text)
 {
-	struct json_object *root = json_tokener_parse(text);
+	struct json_object *root;
 
+	errno = 0;
+	root = json_tokener_parse(text);
+	if (errno == ENOMEM)
+		alloc_check(root);
 	return root ? json_print(out, root) :
 		      log_error("the recording's JSON is damaged");
 }

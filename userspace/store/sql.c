@@ -67,7 +67,9 @@ void sql_fail(struct database *database)
 	if ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && err)
 		reason = strerror(err);
 
-	if (database->writing)
+	if (code == SQLITE_NOMEM)
+		log_error("out of memory");
+	else if (database->writing)
 		log_error("cannot write %s: %s", database->name,
 			  code == SQLITE_FULL ? "the disk is full" : reason);
 	else if (code == SQLITE_BUSY)
@@ -200,6 +202,14 @@ double sql_get_real(struct statement *statement, double min, double max)
 
 const char *sql_get_text(struct statement *statement)
 {
-	return (const char *)sqlite3_column_text(statement->handle,
-						 statement->column++);
+	int column = statement->column++;
+	bool is_null = sqlite3_column_type(statement->handle, column) ==
+		       SQLITE_NULL;
+	const void *text = sqlite3_column_text(statement->handle, column);
+
+	/* A conversion that found no memory gives NULL too. */
+	if (!text && !is_null &&
+	    sqlite3_errcode(statement->database->handle) == SQLITE_NOMEM)
+		sql_fail(statement->database);
+	return text;
 }

@@ -64,6 +64,11 @@ static int refuse_truncated(struct input *input)
 	return refuse(input, "is truncated; get a new copy");
 }
 
+static int refuse_memory(struct input *input)
+{
+	return refuse(input, "cannot be read: out of memory");
+}
+
 /* Fill the block. Returns its length, 0 at the end, or -1. */
 static int read_block(struct input *input)
 {
@@ -76,6 +81,8 @@ static int read_block(struct input *input)
 	gzerror(input->file, &err);
 	if (err == Z_ERRNO)
 		return refuse(input, "cannot be read: %m");
+	if (err == Z_MEM_ERROR)
+		return refuse_memory(input);
 	if (err == Z_BUF_ERROR)
 		return refuse_truncated(input);
 	if (length < 0 || err)
@@ -175,6 +182,8 @@ static int refuse_archive(struct input *input, struct archive *archive)
 {
 	const char *reason = archive_error_string(archive) ?: "unknown error";
 
+	if (archive_errno(archive) == ENOMEM)
+		return refuse_memory(input);
 	if (strcasestr(reason, "truncated"))
 		return refuse_truncated(input);
 	return refuse(input, "is damaged (%s); get a new copy", reason);
@@ -272,9 +281,11 @@ static int open_archive(struct input *input)
 	struct archive *archive = alloc_check(archive_read_new());
 	const char *packer = header_other_packer(input->block, input->pending);
 
-	archive_read_support_format_tar(archive);
-	if (!archive_read_open(archive, input, NULL, feed_archive, NULL))
+	if (!archive_read_support_format_tar(archive) &&
+	    !archive_read_open(archive, input, NULL, feed_archive, NULL))
 		read_members(input, archive);
+	else if (archive_errno(archive) == ENOMEM)
+		refuse_memory(input);
 	else if (packer)
 		refuse(input, "is packed with %s; unpack it first", packer);
 	else
