@@ -66,7 +66,7 @@ static int report(void *context)
 		text_report(out, run->profile, options->grouping, options->top);
 	if (run_publish(run))
 		return -1;
-	run->is_last |= run->sink.pipe_closed;
+	run->is_last |= run->sink.pipe_closed && !options->outlasts_pipe;
 	return 0;
 }
 

@@ -11,9 +11,22 @@
 #include "output/progress.h"
 #include "symbols/lines.h"
 
-int run_open(struct run *run, const char *command, char *const *workload)
+/*
+ * A workload must not notice who reads our reports. A file or package is completed
+ * too, unless nothing else would ever end the run.
+ */
+static bool must_outlast_pipe(const struct run *run)
 {
 	const struct run_options *options = &run->options;
+
+	return run->workload.pid ||
+	       ((options->sink.package || options->sink.output) &&
+		(options->duration_ms || options->tracking.pid > 0));
+}
+
+int run_open(struct run *run, const char *command, char *const *workload)
+{
+	struct run_options *options = &run->options;
 
 	run->due_ms = WAIT_FOREVER;
 	run->shortage.operands = workload;
@@ -24,6 +37,7 @@ int run_open(struct run *run, const char *command, char *const *workload)
 	    (workload && *workload &&
 	     workload_fork(&run->workload, workload, run->preload)))
 		return -1;
+	options->outlasts_pipe |= must_outlast_pipe(run);
 	run->waiter.watch_stdout = !options->outlasts_pipe;
 	return waiter_watch(&run->waiter,
 			    run->workload.pid ?: options->tracking.pid);
@@ -113,9 +127,12 @@ static void record_ending(struct run *run, int status)
 
 	recorder_attach(run->sink.recorder, ORIGIN_STATUS, text);
 	free(text);
-	if (!workload->pid)
+	if (run->sink.pipe_closed && !run->options.outlasts_pipe)
+		text = alloc_string(
+			"none; the run was cut short when its standard output closed");
+	else if (!workload->pid)
 		return;
-	if (!workload->was_stopped)
+	else if (!workload->was_stopped)
 		text = workload_describe_end(workload->argv[0],
 					     workload->wait_status);
 	else

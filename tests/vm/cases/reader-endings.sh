@@ -34,6 +34,18 @@ check "a workload ends with the reader" test -s workload -a ! -e "/proc/$(<workl
 check_eq "a closed pipe ends it quietly" "0 " "${PIPESTATUS[0]} $(<pipe.err)"
 check "and it unloads the module" test ! -e /sys/module/memalloc
 
+"$MEMALLOC" -i 60 --package -o endless 2>pipe.err | read -r _
+check_match "a package that it cuts short says so" 'cut short when its standard output closed' \
+	"$("$MEMALLOC" report endless.tar.gz)"
+
+# The module's folder appears before its init has run.
+"$MEMALLOC" -i 60 >/dev/null &
+until [ -e /sys/module/memalloc ] || ! kill -0 $!; do :; done
+kill -KILL $!
+wait $! 2>/dev/null
+reader --kernel -- true
+check_ending "after SIGKILL during the load, the next reader unloads the module"
+
 echo good >report
 start_reader -i 60 -o report
 end_reader KILL 2>/dev/null
