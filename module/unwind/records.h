@@ -57,13 +57,25 @@ memalloc_records_read(struct memalloc_records_walk *walk,
 			MEMALLOC_SIGNATURE_BITS;
 }
 
+/*
+ * A stack that is aligned to its size ends at the next multiple of that. On x86-64
+ * only a task's is: the others are aligned to a page, so a walk keeps to its page.
+ * The few that are deeper are not recognised, and are unwound each time.
+ */
+static __always_inline unsigned long
+memalloc_records_bytes_above(const void *first)
+{
+	if (IS_ENABLED(CONFIG_X86_64) && !object_is_on_stack(first))
+		return ~(unsigned long)first % PAGE_SIZE;
+	return ~(unsigned long)first % THREAD_SIZE;
+}
+
 static __always_inline struct memalloc_records_walk
 memalloc_records_start(const void *first)
 {
-	unsigned long below_top = ~(unsigned long)first % THREAD_SIZE;
 	struct memalloc_records_walk walk = {
 		.first = first,
-		.reach = below_top / sizeof(long),
+		.reach = memalloc_records_bytes_above(first) / sizeof(long),
 	};
 
 	memalloc_records_read(&walk, first);
