@@ -101,10 +101,12 @@ static void test_only_the_kernel_names_a_victim(void **state)
 	oom_kills_close(&kills);
 }
 
-static const struct leaf {
+struct leaf {
 	uint32_t number;
 	struct cpuid_answer answer;
-} * leaves;
+};
+
+static const struct leaf *leaves;
 
 static struct cpuid_answer fake_cpuid(uint32_t number)
 {

@@ -59,7 +59,7 @@ int kcore_open(struct kcore *kcore)
 	/* Nor must it reach swap, so the lock stays until the reader ends. */
 	if (mlockall(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT))
 		return log_error(
-			"cannot keep the kernel's memory out of swap: %m; it takes CAP_IPC_LOCK" STILL_WORKS);
+			"cannot keep the kernel's memory out of swap: %m; it takes CAP_IPC_LOCK");
 	/* A container's is often /dev/null. */
 	if (read(kcore->fd, &header, sizeof(header)) != sizeof(header) ||
 	    header.e_phentsize != sizeof(Elf64_Phdr))

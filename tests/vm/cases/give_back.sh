@@ -10,7 +10,7 @@
 . "$SRC/tests/vm/helpers/shortage.sh"
 
 OBJECTS=800000
-PAGES=$((32 * MIB / PAGE))
+PAGE_COUNT=$((32 * MIB / PAGE))
 
 shrink_reserves
 cp "$PROGRAMS/occupy" .
@@ -84,7 +84,7 @@ put min_size 1
 put max_size "$PAGE"
 (
 	printf filler >/proc/self/comm
-	situation pages $PAGES
+	situation pages $PAGE_COUNT
 )
 choom -n 1000 sleep 1000 &
 wait_until grep -qx sleep /proc/$!/comm
@@ -98,8 +98,8 @@ check "it states the tables' own size" test "${size:-0}" -ge $((OBJECTS * 32))
 check_match "the killer waits until they have given memory back" \
 	'gave [0-9]{8}B back to the host.*Killed process' "${log//$'\n'/ }"
 read -r _ count < <(held page run_pages)
-check "pages are evicted like objects: $count of $PAGES are left" \
-	test $((count > 0 && count < PAGES / 2)) = 1
+check "pages are evicted like objects: $count of $PAGE_COUNT are left" \
+	test $((count > 0 && count < PAGE_COUNT / 2)) = 1
 situation free
 check_eq "and their frees leave nothing behind" "0 0 0" \
 	"$(held page run_pages) $(status_of lost_missed_frees)"

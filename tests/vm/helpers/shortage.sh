@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 #
 # For the cases on a host, or in a cgroup, that is short of memory.
 # shellcheck source=tests/vm/helpers/reader.sh
