@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
 # tags: alone host-tools
+# gate: 6.1
 # depends: version
 # mem: 1G
 # limit: 300

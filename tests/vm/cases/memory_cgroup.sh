@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
 # tags: host-tools
+# gate: 6.1
 # depends: version
 #
 # The reader keeps within its cgroup, and names the OOM kills in any other.
