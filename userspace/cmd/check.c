@@ -9,11 +9,14 @@
  */
 #include <inttypes.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/units.h"
+#include "cmd/check_caches.h"
 #include "cmd/check_heap.h"
 #include "cmd/commands.h"
+#include "host/memcg.h"
 #include "host/settle.h"
 #include "kernel/source.h"
 #include "model/excuses.h"
@@ -49,10 +52,15 @@ struct check {
 	uint64_t batch_end_ms[SURVIVORS_BATCHES_MAX + 1];
 	struct survivors survivors;
 	struct proof proof;
-	bool dropped_caches;
+	/* The command's; or why it has none. */
+	struct memcg memcg;
+	const char *no_memcg;
+	bool has_reclaimed;
 	/* Of the latest reading: the leaks and doubts come first. */
 	struct ranking ranking;
 	size_t leaks, doubts;
+	/* The doubts that reclaim might have cleared. */
+	size_t untested;
 	/* Would be leaks, if all their frees could be seen. */
 	size_t unproven;
 };
@@ -70,8 +78,8 @@ static const struct option_spec check_specs[] = {
 	  FIELD(warm_up), 0, 1000000 },
 	{ 0, "settle", "SEC", "the longest wait for late frees (12)",
 	  option_seconds, FIELD(settle_ms) },
-	{ 0, "keep-caches", NULL, "never drop the kernel's caches", option_flag,
-	  FIELD(keep_caches) },
+	{ 0, "keep-caches", NULL, "never reclaim the command's caches",
+	  option_flag, FIELD(keep_caches) },
 	{ 0, "heap", NULL, "check the command's heap, not the kernel",
 	  option_flag, FIELD(heap) },
 	{ 0, "suppressions", "FILE",
@@ -100,6 +108,7 @@ static int run_command(struct check *check)
 	int status;
 
 	if (workload_fork(&run->workload, check->command, NULL) ||
+	    memcg_add(&check->memcg, run->workload.pid) ||
 	    waiter_watch(&run->waiter, run->workload.pid) ||
 	    workload_release(&run->workload) ||
 	    wait_until(check, WAIT_FOREVER) || waiter_watch(&run->waiter, 0))
@@ -153,6 +162,7 @@ static struct survival judge_row(const struct check *check,
 				 const struct row *row, const char **excuse)
 {
 	struct survival survival = survivors_judge(&check->survivors, row);
+	enum cache_state cache;
 
 	*excuse = NULL;
 	if (check->repeat < REPEAT_FOR_GROWTH || row->counts.lost_objects)
@@ -165,7 +175,15 @@ static struct survival judge_row(const struct check *check,
 	/* Growth proves nothing where the frees are not all seen. */
 	if (!(row->allocators & ~check->run.source->missed_frees))
 		return (struct survival){ .finding = FINDING_UNPROVEN };
-	if (row->classes & 1U << CLASS_RECLAIMABLE && !check->dropped_caches) {
+	cache = check_cache_state(&check->ranking, row,
+				  check->has_reclaimed ? check->memcg.name :
+							 NULL,
+				  check->survivors.batch_count);
+	if (cache == CACHE_FOREIGN) {
+		*excuse = "caches that other processes hold";
+		return (struct survival){ .finding = FINDING_CLEAN };
+	}
+	if (cache == CACHE_UNTESTED) {
 		survival.finding = FINDING_DOUBT;
 		survival.trend.verdict = VERDICT_RECLAIMABLE;
 	}
@@ -189,6 +207,7 @@ static int judge(struct check *check)
 
 	check->leaks = 0;
 	check->doubts = 0;
+	check->untested = 0;
 	check->unproven = 0;
 	for (size_t i = 0; i < ranking->row_count; i++) {
 		const char *excuse;
@@ -197,6 +216,8 @@ static int judge(struct check *check)
 
 		check->leaks += survival.finding == FINDING_LEAK;
 		check->doubts += survival.finding == FINDING_DOUBT;
+		check->untested += survival.trend.verdict ==
+				   VERDICT_RECLAIMABLE;
 		check->unproven += survival.finding == FINDING_UNPROVEN;
 		trend_assign(ranking, &ranking->rows[i], &survival.trend);
 	}
@@ -220,8 +241,11 @@ static int settle(struct check *check)
 			return 0;
 		progress_show("Waiting for late frees: %zu stacks still grow.",
 			      check->leaks + check->doubts);
-		if (round < SETTLE_CACHE_DROPS && !check->keep_caches)
-			check->dropped_caches = !settle_caches();
+		if (round < SETTLE_CACHE_DROPS && check->memcg.folder) {
+			/* What is dirty cannot be reclaimed. */
+			sync();
+			check->has_reclaimed = !memcg_reclaim(&check->memcg);
+		}
 		if (pause_for(check, round < SETTLE_CACHE_DROPS ?
 					     BATCH_GAP_MS :
 					     SETTLE_STEP_MS))
@@ -260,8 +284,11 @@ static int print_verdict(const struct check *check, FILE *out)
 			" runs%s. Try a larger --repeat or --warm-up.\n",
 			check->doubts,
 			check->doubts == 1 ? "stack grows" : "stacks grow",
-			runs,
-			check->dropped_caches ? "" : ", or may be reclaimable");
+			runs, check->untested ? ", or may be reclaimable" : "");
+		if (check->no_memcg)
+			fprintf(out,
+				"Nothing was reclaimed, as the command could have no cgroup of its own: %s.\n",
+				check->no_memcg);
 		return STATUS_INCONCLUSIVE;
 	}
 	if (check->run.profile->blind_spots.count) {
@@ -393,6 +420,10 @@ int cmd_check(int argc, char **argv)
 						 check.suppressions));
 	check.survivors.run_count = check.repeat;
 	check.survivors.batch_count = MIN(check.repeat, SURVIVORS_BATCHES_MAX);
+	/* Beside our cgroup, the command could be outside that of the filter. */
+	if (!check.keep_caches)
+		check.no_memcg = memcg_create(&check.memcg,
+					      run->options.tracking.cgroup);
 	if (!proof_open(&check.proof, run) && !run_track(run, "check", NULL) &&
 	    !outfile_spare_program(&run->sink.file, check.command) &&
 	    !run_batches(&check) && !settle(&check) &&
@@ -403,5 +434,7 @@ int cmd_check(int argc, char **argv)
 	ranking_free(&check.ranking);
 	survivors_clear(&check.survivors);
 	proof_close(&check.proof);
+	run_end(run);
+	memcg_remove(&check.memcg);
 	return run_close(run, status);
 }

@@ -1,0 +1,306 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Makes, reclaims and removes a command's memory cgroup.
+ *
+ * Below the reader's own cgroup, it is under all the same limits. But in version 2,
+ * only the root can have both processes and children with the memory controller.
+ * Elsewhere it has to stand beside the reader's, and so is made only if that one
+ * restricts nothing.
+ */
+#include "host/memcg.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <linux/bpf.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "host/sysfile.h"
+
+#define MOUNT "/sys/fs/cgroup"
+#define PREFIX "memalloc-check."
+/* Above the attach types of any kernel, since this one's may be newer than ours. */
+#define BPF_ATTACH_TYPES 128
+#define VALUE_MAX 4096
+
+static const char *read_value(const char *folder, const char *name,
+			      char value[VALUE_MAX])
+{
+	char *path = alloc_printf("%s/%s", folder, name);
+
+	sysfile_read(path, value, VALUE_MAX);
+	free(path);
+	return value;
+}
+
+static int write_value(const char *folder, const char *name, const char *value)
+{
+	char *path = alloc_printf("%s/%s", folder, name);
+	int err = sysfile_write(path, value);
+
+	free(path);
+	return err;
+}
+
+static FILE *open_processes(const char *folder)
+{
+	char *path = alloc_printf("%s/cgroup.procs", folder);
+	FILE *file = fopen(path, "re");
+
+	free(path);
+	return file;
+}
+
+static bool holds_reader(const char *folder)
+{
+	FILE *file = open_processes(folder);
+	bool found = false;
+	char pid[32];
+
+	if (!file)
+		return false;
+	while (!found && fgets(pid, sizeof(pid), file))
+		found = strtol(pid, NULL, 10) == getpid();
+	fclose(file);
+	return found;
+}
+
+/* The folder of the reader's memory cgroup, for the caller to free; or NULL. */
+static char *find_home(bool *is_v1)
+{
+	FILE *file = fopen("/proc/self/cgroup", "re");
+	char line[VALUE_MAX], *home = NULL;
+
+	*is_v1 = false;
+	if (!file)
+		return NULL;
+	while (!*is_v1 && fgets(line, sizeof(line), file)) {
+		*is_v1 = strstr(line, ":memory:/");
+		if (!*is_v1 && strncmp(line, "0::/", strlen("0::/")) != 0)
+			continue;
+		*strchrnul(line, '\n') = '\0';
+		free(home);
+		home = alloc_printf(MOUNT "%s%s", *is_v1 ? "/memory" : "",
+				    strchr(line, '/'));
+	}
+	fclose(file);
+	/* In a namespace, the path need not count from the root that is mounted. */
+	if (home && holds_reader(home))
+		return home;
+	free(home);
+	return NULL;
+}
+
+/* Those of readers that were killed. One that still has processes stays. */
+static void remove_abandoned(const char *parent)
+{
+	char *pattern = alloc_printf("%s/" PREFIX "*", parent);
+	glob_t found = {};
+
+	glob(pattern, GLOB_NOSORT, NULL, &found);
+	for (size_t i = 0; i < found.gl_pathc; i++) {
+		int fd = open(found.gl_pathv[i], O_RDONLY | O_CLOEXEC);
+		struct stat status;
+
+		if (fd < 0)
+			continue;
+		/* A new one is private until its maker has locked it. */
+		if (!fstat(fd, &status) && status.st_mode & 0001 &&
+		    !flock(fd, LOCK_EX | LOCK_NB))
+			rmdir(found.gl_pathv[i]);
+		close(fd);
+	}
+	globfree(&found);
+	free(pattern);
+}
+
+static int make_folder(struct memcg *memcg, const char *parent)
+{
+	char *folder = alloc_printf("%s/" PREFIX "XXXXXX", parent);
+
+	remove_abandoned(parent);
+	if (!mkdtemp(folder)) {
+		free(folder);
+		return -1;
+	}
+	memcg->folder = folder;
+	memcg->lock_fd = open(folder, O_RDONLY | O_CLOEXEC);
+	memcg->procs_fd =
+		openat(memcg->lock_fd, "cgroup.procs", O_WRONLY | O_CLOEXEC);
+	if (memcg->procs_fd < 0 || flock(memcg->lock_fd, LOCK_EX | LOCK_NB))
+		return -1;
+	/* A program of any user may want to read its limits. */
+	return fchmod(memcg->lock_fd, 0755);
+}
+
+/* Some files can be written, and yet show members or measurements. */
+static bool is_setting(int folder_fd, const char *name)
+{
+	const char *suffix = strrchr(name, '.') ?: "";
+	struct stat status;
+
+	return !fstatat(folder_fd, name, &status, 0) &&
+	       S_ISREG(status.st_mode) && (status.st_mode & 0600) == 0600 &&
+	       strncmp(name, "cgroup.", strlen("cgroup.")) != 0 &&
+	       strcmp(suffix, ".pressure") != 0 && strcmp(suffix, ".peak") != 0;
+}
+
+static bool has_bpf_programs(int folder_fd)
+{
+	for (int type = 0; type < BPF_ATTACH_TYPES; type++) {
+		union bpf_attr request;
+
+		memset(&request, 0, sizeof(request));
+		request.query.target_fd = folder_fd;
+		request.query.attach_type = type;
+		if (!syscall(SYS_bpf, BPF_PROG_QUERY, &request,
+			     sizeof(request)) &&
+		    request.query.prog_cnt)
+			return true;
+	}
+	return false;
+}
+
+/* Whatever differs from a new cgroup is a limit, of whichever controller. */
+static bool is_home_limited(const struct memcg *memcg)
+{
+	char ours[VALUE_MAX], fresh[VALUE_MAX];
+	DIR *home = opendir(memcg->home);
+	const struct dirent *entry;
+	bool is_limited;
+
+	if (!home)
+		return true;
+	/* systemd gives nearly every unit this one, so the command takes it along. */
+	write_value(memcg->folder, "pids.max",
+		    read_value(memcg->home, "pids.max", ours));
+	is_limited = has_bpf_programs(dirfd(home));
+	while (!is_limited && (entry = readdir(home))) {
+		const char *name = entry->d_name;
+
+		is_limited = is_setting(dirfd(home), name) &&
+			     strcmp(read_value(memcg->home, name, ours),
+				    read_value(memcg->folder, name, fresh));
+	}
+	closedir(home);
+	return is_limited;
+}
+
+static const char *create_v1(struct memcg *memcg)
+{
+	char value[VALUE_MAX];
+
+	/* Only the root has that file, and it can have no limit. */
+	if (strcmp(read_value(memcg->home, "memory.use_hierarchy", value),
+		   "1") != 0 &&
+	    !*read_value(memcg->home, "cgroup.sane_behavior", value))
+		return "a new cgroup would escape this one's limits";
+	return make_folder(memcg, memcg->home) ? strerror(errno) : NULL;
+}
+
+static const char *create_v2(struct memcg *memcg, bool must_nest)
+{
+	char value[VALUE_MAX], *parent;
+	int err;
+
+	if (!strstr(read_value(memcg->home, "cgroup.controllers", value),
+		    "memory"))
+		return "this cgroup has no memory controller";
+	if (!write_value(memcg->home, "cgroup.subtree_control", "+memory"))
+		return make_folder(memcg, memcg->home) ? strerror(errno) : NULL;
+	if (errno != EBUSY)
+		return strerror(errno);
+	if (must_nest || !strcmp(memcg->home, MOUNT "/"))
+		return "the command must stay in this cgroup";
+
+	parent = alloc_check(
+		strndup(memcg->home, strrchr(memcg->home, '/') - memcg->home));
+	err = make_folder(memcg, parent);
+	free(parent);
+	if (err)
+		return strerror(errno);
+	return is_home_limited(memcg) ?
+		       "a new cgroup would escape this one's limits" :
+		       NULL;
+}
+
+const char *memcg_create(struct memcg *memcg, bool must_nest)
+{
+	char options[VALUE_MAX];
+	const char *obstacle;
+	bool is_v1;
+
+	*memcg = (struct memcg){ .home = find_home(&is_v1) };
+	if (!memcg->home)
+		return "this cgroup is not to be found in " MOUNT;
+	if (strstr(read_value("/proc", "cmdline", options), "nokmem"))
+		obstacle = "the kernel was booted with cgroup.memory=nokmem";
+	else
+		obstacle = is_v1 ? create_v1(memcg) :
+				   create_v2(memcg, must_nest);
+	if (obstacle)
+		memcg_remove(memcg);
+	else if (!is_v1)
+		memcg->name = strrchr(memcg->folder, '/');
+	return obstacle;
+}
+
+int memcg_add(const struct memcg *memcg, pid_t pid)
+{
+	if (memcg->folder && dprintf(memcg->procs_fd, "%d", pid) < 0)
+		return log_error("cannot move the command to %s: %m",
+				 memcg->folder);
+	return 0;
+}
+
+int memcg_reclaim(const struct memcg *memcg)
+{
+	char bytes[VALUE_MAX];
+	int err;
+
+	if (!memcg->name)
+		return write_value(memcg->folder, "memory.force_empty", "1");
+	/* EAGAIN says that less could be freed than was asked for. */
+	if (!write_value(memcg->folder, "memory.reclaim",
+			 read_value(memcg->folder, "memory.current", bytes)) ||
+	    errno == EAGAIN)
+		return 0;
+	/* That file came with 5.19. This way also throttles whatever still runs. */
+	err = write_value(memcg->folder, "memory.high", "0");
+	return write_value(memcg->folder, "memory.high", "max") ?: err;
+}
+
+/* What the command has left running goes to where it would have been. */
+static void send_home(const struct memcg *memcg)
+{
+	FILE *file = open_processes(memcg->folder);
+	char pid[32];
+
+	if (!file)
+		return;
+	while (fgets(pid, sizeof(pid), file))
+		write_value(memcg->home, "cgroup.procs", pid);
+	fclose(file);
+}
+
+void memcg_remove(struct memcg *memcg)
+{
+	if (memcg->folder) {
+		send_home(memcg);
+		/* Each cached page would keep the removed cgroup in memory. */
+		memcg_reclaim(memcg);
+		if (rmdir(memcg->folder))
+			log_warning("cannot remove %s: %m", memcg->folder);
+		close(memcg->procs_fd);
+		close(memcg->lock_fd);
+	}
+	free(memcg->folder);
+	free(memcg->home);
+	*memcg = (struct memcg){};
+}
