@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# depends: preemption races sanitizers
+# depends: preemption sanitizers
 # parallel: yes
 # gate: debug
 #
