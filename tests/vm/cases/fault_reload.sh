@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
 # tags: host-tools alone
-# depends: preemption sanitizers races
+# depends: preemption sanitizers
 # limit: 300
 # gate: debug
 #

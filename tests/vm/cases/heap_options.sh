@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
 # depends: arch page-size
+# gate: 6.1
 # limit: 300
 #
 # Under each heap option, a program can still fork, exec and start threads.

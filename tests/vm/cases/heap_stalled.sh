@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
 # depends: version uprobes
+# gate: 6.1
 #
 # The server of a probed file stalls. The reader can still be killed, and the host
 # can still fork.

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
 # depends: nothing
+# gate: 6.1
 #
 # A closed standard output ends no workload, and cuts no package short.
 # shellcheck source=tests/vm/helpers/heap.sh
