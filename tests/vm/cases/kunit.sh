@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
 # tags: debug
-# parallel: yes
 # gate: debug
 # Runs the KUnit suites. A kernel without KUnit would silently run none, so the
 # number that ran is held against the source.

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
 # tags: host-tools
-# depends: preemption races
+# depends: preemption
 # parallel: yes
 # gate: 6.1
 # After real kernel work, no record is left for memory that is in fact free.
