@@ -9,16 +9,11 @@ struct memalloc_error {
 	char text[200];
 };
 
-/* Sets the reason, and returns @err. */
-static inline __printf(3, 4) int memalloc_fail(struct memalloc_error *error,
-					       int err, const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-	vsnprintf(error->text, sizeof(error->text), format, arguments);
-	va_end(arguments);
-	return err;
-}
+/* Sets the reason, and gives @err. Some kernels forbid a variadic inline function. */
+#define memalloc_fail(error, err, format...)                             \
+	({                                                               \
+		scnprintf((error)->text, sizeof((error)->text), format); \
+		(err);                                                   \
+	})
 
 #endif /* MEMALLOC_BASE_ERROR_H */
