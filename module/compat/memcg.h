@@ -8,7 +8,7 @@
 #include <linux/sched/mm.h>
 
 /*
- * With preemption off. NULL unless the caller has named a version 2 cgroup, which
+ * With preemption off. NULL unless the caller has named a cgroup, which
  * it keeps alive. The root is charged nothing, so it does not count.
  */
 static __always_inline struct cgroup *compat_charged_cgroup(bool is_task)
@@ -22,8 +22,7 @@ static __always_inline struct cgroup *compat_charged_cgroup(bool is_task)
 	else
 		memcg = this_cpu_read(int_active_memcg);
 #endif
-	if (unlikely(memcg) && memcg->css.parent &&
-	    cgroup_subsys_on_dfl(memory_cgrp_subsys))
+	if (unlikely(memcg) && memcg->css.parent)
 		return memcg->css.cgroup;
 #endif
 	return NULL;

@@ -2,6 +2,7 @@
 /* Resolves a filter's process, cgroup and cache, and matches events to it. */
 #include <linux/pid.h>
 #include <linux/random.h>
+#include <linux/slab.h>
 #include <linux/string.h>
 
 #include "settings/filter.h"
@@ -23,9 +24,51 @@ static void drop_cgroup(struct cgroup *cgroup)
 		cgroup_put(cgroup);
 }
 
+/* Takes a reference to the child, if there is one. */
+static struct cgroup *find_child(struct cgroup *parent, const char *name)
+{
+	struct kernfs_node *node = kernfs_find_and_get(parent->kn, name);
+	struct cgroup *child = NULL;
+
+	/* A folder points to its cgroup until a grace period before that is freed. */
+	rcu_read_lock();
+	if (node && kernfs_type(node) == KERNFS_DIR)
+		child = READ_ONCE(node->priv);
+	if (child && !css_tryget_online(&child->self))
+		child = NULL;
+	rcu_read_unlock();
+	kernfs_put(node);
+	return child;
+}
+
+/* The kernel's own search by path knows only version 2. */
 static struct cgroup *find_cgroup(const char *path)
 {
-	return cgroup_get_from_path(path);
+	char *copy, *rest, *name;
+	struct cgroup *cgroup, *parent;
+
+	preempt_disable();
+	cgroup = &memalloc_task_cgroup()->root->cgrp;
+	if (cgroup->root == &cgrp_dfl_root || !css_tryget_online(&cgroup->self))
+		cgroup = NULL;
+	preempt_enable();
+	if (!cgroup)
+		return cgroup_get_from_path(path);
+
+	copy = kstrdup(path, GFP_KERNEL);
+	for (rest = copy; cgroup && (name = strsep(&rest, "/"));) {
+		if (!*name)
+			continue;
+		parent = cgroup;
+		cgroup = find_child(parent, name);
+		cgroup_put(parent);
+	}
+	if (!copy) {
+		cgroup_put(cgroup);
+		return ERR_PTR(-ENOMEM);
+	}
+	kfree(copy);
+	return cgroup ?: ERR_PTR(-ENOENT);
 }
 
 static bool in_cgroup(struct cgroup *cgroup)
@@ -144,7 +187,7 @@ int memalloc_filter_set_children(struct memalloc_filter *filter, bool wanted)
 /**
  * memalloc_filter_set_cgroup() - go by one cgroup and those below it
  * @filter: one that no hook can see
- * @path: in the version 2 hierarchy; or empty
+ * @path: in the hierarchy that controls memory; or empty
  *
  * Context: Process. May sleep.
  * Return: 0, or why there is no such cgroup.
@@ -267,7 +310,7 @@ static bool names_cache(const char *names, const char *name)
  * @filter: one that goes by cache
  * @cache: a live cache, or NULL for a large kmalloc()
  *
- * Context: Any.
+ * Context: Any, under the guard.
  * Return: true on a match.
  */
 bool memalloc_filter_wants_cache(struct memalloc_filter *filter,

@@ -138,6 +138,22 @@ static __always_inline bool memalloc_filter_draw(u32 weight)
 
 #ifdef CONFIG_CGROUPS
 /*
+ * With preemption off: the task's cgroup in the hierarchy that controls memory.
+ * That is version 2's, unless the controller is mounted as version 1.
+ */
+static __always_inline struct cgroup *memalloc_task_cgroup(void)
+{
+	/* The usual accessor wants rcu_read_lock() itself. */
+	struct css_set *set = rcu_dereference_sched(current->cgroups);
+
+#ifdef CONFIG_MEMCG
+	if (!cgroup_subsys_on_dfl(memory_cgrp_subsys))
+		return set->subsys[memory_cgrp_id]->cgroup;
+#endif
+	return set->dfl_cgrp;
+}
+
+/*
  * With preemption off: the cgroup that the kernel is charging on behalf of, or
  * else the task's own. NULL in any other interrupt. @is_task is in_task().
  */
@@ -147,8 +163,7 @@ static __always_inline struct cgroup *memalloc_owning_cgroup(bool is_task)
 
 	if (unlikely(charged || !is_task))
 		return charged;
-	/* The usual accessor wants rcu_read_lock() itself. */
-	return rcu_dereference_sched(current->cgroups)->dfl_cgrp;
+	return memalloc_task_cgroup();
 }
 #endif
 

@@ -220,11 +220,21 @@ static int parse_cache(const struct memalloc_setting *setting,
 	return 0;
 }
 
+/* How much of a path is the usual place of the hierarchy that controls memory. */
+static size_t mount_length(const char *path)
+{
+#ifdef CONFIG_MEMCG
+	if (!cgroup_subsys_on_dfl(memory_cgrp_subsys))
+		return str_has_prefix(path, CGROUP_MOUNT "/memory");
+#endif
+	return str_has_prefix(path, CGROUP_MOUNT);
+}
+
 static int parse_cgroup(const struct memalloc_setting *setting,
 			struct memalloc_settings *settings, char *text,
 			struct memalloc_error *error)
 {
-	char *rest = text + str_has_prefix(text, CGROUP_MOUNT);
+	char *rest = text + mount_length(text);
 	int err;
 
 	if (rest != text && !*rest)
@@ -236,8 +246,7 @@ static int parse_cgroup(const struct memalloc_setting *setting,
 		return err;
 	err = memalloc_filter_set_cgroup(&settings->filter, text);
 	if (err)
-		return memalloc_fail(error, err,
-				     "there is no version 2 cgroup %s", text);
+		return memalloc_fail(error, err, "there is no cgroup %s", text);
 	return 0;
 }
 

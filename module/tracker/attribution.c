@@ -1,31 +1,54 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Makes the site for an event. Without room, it leaves the owners' names out. */
 #include <linux/string.h>
+#include <linux/uaccess.h>
 
 #include "slab/caches.h"
 #include "tracker/attribution.h"
 
 #ifdef CONFIG_CGROUPS
 /*
- * cgroup_path() takes a lock that the caller may hold. None is needed: version 2
- * cgroups cannot be renamed, and whoever allocates keeps these alive.
+ * Copies a cgroup's name to end just before @end, and returns where it begins; or
+ * NULL if that would be before @limit. To rename a version 1 cgroup frees its old
+ * name at once, so that is read with care, and again if it has changed.
+ */
+static char *prepend_name(const struct cgroup *cgroup, char *limit, char *end)
+{
+	const char *name;
+	size_t length;
+
+	do {
+		name = (__force const char *)READ_ONCE(cgroup->kn->name);
+		for (length = 0; limit + length < end; length++) {
+			if (copy_from_kernel_nofault(limit + length,
+						     name + length, 1) ||
+			    !limit[length])
+				break;
+		}
+		/* The bytes count only if the name was still in use after them. */
+		smp_rmb();
+	} while (name != (__force const char *)READ_ONCE(cgroup->kn->name));
+	return limit + length < end ? memmove(end - length, limit, length) :
+				      NULL;
+}
+
+/*
+ * cgroup_path() takes a lock that the caller may hold. None is needed: a cgroup
+ * never gets another parent, and whoever allocates keeps these alive.
  */
 static const char *spell_cgroup(char *buffer)
 {
 	static const char cut[] = "...";
-	char *start = buffer + MEMALLOC_LABEL_MAX - 1;
+	char *start = buffer + MEMALLOC_LABEL_MAX - 1, *name;
 	struct cgroup *cgroup = memalloc_owning_cgroup(in_task());
-	const char *name;
-	size_t length;
 
 	*start = '\0';
 	for (; cgroup_parent(cgroup); cgroup = cgroup_parent(cgroup)) {
-		name = (__force const char *)READ_ONCE(cgroup->kn->name);
-		length = strlen(name);
-		if (length + sizeof(cut) > start - buffer)
+		name = prepend_name(cgroup, buffer + strlen(cut), start);
+		if (!name)
 			return memcpy(start - strlen(cut), cut, strlen(cut));
-		start = memcpy(start - length, name, length);
-		*--start = '/';
+		start = name - 1;
+		*start = '/';
 	}
 	return *start ? start : "/";
 }

@@ -13,9 +13,16 @@
 /* A recording stores the whole list whenever it changes. */
 #define NOTED_MAX 256
 
-/* Where version 2's true root is mounted, or NULL. Only that lacks cgroup.type. */
+/*
+ * Where the true root of the hierarchy that controls memory is mounted, or NULL.
+ * Only that has release_agent in version 1, and lacks cgroup.type in version 2.
+ */
 static const char *find_root(void)
 {
+	if (!access(CGROUPS_V1_MEMORY "/tasks", F_OK))
+		return access(CGROUPS_V1_MEMORY "/release_agent", F_OK) ?
+			       NULL :
+			       CGROUPS_V1_MEMORY;
 	if (!access("/sys/fs/cgroup/cgroup.controllers", F_OK))
 		return access("/sys/fs/cgroup/cgroup.type", F_OK) ?
 			       "/sys/fs/cgroup" :

@@ -7,6 +7,8 @@
 
 #include "model/profile.h"
 
+#define CGROUPS_V1_MEMORY "/sys/fs/cgroup/memory"
+
 /* False too if this process cannot see the whole tree, as in a container. */
 bool cgroups_is_removed(const char *path);
 

@@ -5,11 +5,13 @@
 #include "host/usage.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/units.h"
+#include "host/cgroups.h"
 
 #define WORDS_MAX 4
 
@@ -167,18 +169,67 @@ static void read_slabinfo(struct usage *usage, const char *root)
 	}
 }
 
+/* This one and all below it. It closes the descriptor. */
+static int64_t count_folders(int fd)
+{
+	DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+	const struct dirent *entry;
+	int64_t count = 1;
+
+	if (!folder)
+		return 0;
+	while ((entry = readdir(folder))) {
+		if (entry->d_type == DT_DIR && strcmp(entry->d_name, ".") &&
+		    strcmp(entry->d_name, ".."))
+			count += count_folders(openat(fd, entry->d_name,
+						      O_RDONLY | O_CLOEXEC));
+	}
+	closedir(folder);
+	return count;
+}
+
+/*
+ * Version 1 counts the dying only together with the living, which have folders. All
+ * of those are seen only at the true root, which has release_agent. -1 if unknown.
+ */
+static int64_t count_dying_v1(const char *root)
+{
+	char *path = alloc_printf("%s" CGROUPS_V1_MEMORY, root);
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	int64_t all = 0, living;
+	struct words words;
+	FILE *file;
+
+	free(path);
+	if (fd < 0)
+		return -1;
+	if (faccessat(fd, "release_agent", F_OK, 0)) {
+		close(fd);
+		return -1;
+	}
+	file = open_under(root, "/proc/cgroups");
+	while (next_words(file, &words)) {
+		if (!strcmp(words.word[0], "memory"))
+			all = number_at(&words, 2);
+	}
+	living = count_folders(fd);
+	return all > living ? all - living : 0;
+}
+
 static void read_dying_cgroups(struct usage *usage, const char *root)
 {
 	FILE *file = open_under(root, "/sys/fs/cgroup/cgroup.stat");
+	int64_t dying = count_dying_v1(root);
 	struct words words;
 
 	if (!file)
 		file = open_under(root, "/sys/fs/cgroup/unified/cgroup.stat");
 	while (next_words(file, &words)) {
 		if (!strcmp(words.word[0], "nr_dying_descendants"))
-			add(usage, GAUGE_DERIVED, USAGE_DYING_CGROUPS, 0,
-			    number_at(&words, 1));
+			dying = (dying > 0 ? dying : 0) + number_at(&words, 1);
 	}
+	if (dying >= 0)
+		add(usage, GAUGE_DERIVED, USAGE_DYING_CGROUPS, 0, dying);
 }
 
 int usage_read_totals(struct usage *usage, const char *root)

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * Walks the tree of cgroups, where the dying still hang, and then looks for the
- * pages and the sockets that name them. Any socket leads to that tree.
+ * pages and the sockets that name them. A socket leads to the tree of version 2,
+ * and a page to that of the memory controller, which version 1 keeps apart.
  */
 #include "inspect/cgroups.h"
 
@@ -47,7 +48,7 @@ struct dying {
 struct inquest {
 	struct atlas *atlas;
 	struct memory *memory;
-	uint64_t root;
+	uint64_t socket_root, memory_root;
 	struct dying *dying;
 	size_t count;
 	struct map by_cgroup;
@@ -97,21 +98,52 @@ static bool is_cgroup(struct memory *memory, uint64_t cgroup)
 	       memory_follow(memory, cgroup, "cgroup.self.cgroup") == cgroup;
 }
 
-static void find_root(struct inquest *inquest, uint64_t socket, uint64_t sock)
+/* 0 if that is no cgroup. */
+static uint64_t root_of(struct memory *memory, uint64_t cgroup)
 {
-	uint64_t cgroup =
-		memory_get(inquest->memory, sock, inquest->sock_cgroup);
-
-	for (int depth = 0; !inquest->root && depth < DEPTH_MAX &&
-			    is_cgroup(inquest->memory, cgroup);
+	for (int depth = 0; depth < DEPTH_MAX && is_cgroup(memory, cgroup);
 	     depth++) {
-		uint64_t parent = memory_follow(inquest->memory, cgroup,
-						"cgroup.self.parent");
+		uint64_t parent =
+			memory_follow(memory, cgroup, "cgroup.self.parent");
 
 		if (!parent)
-			inquest->root = cgroup;
+			return cgroup;
 		cgroup = parent;
 	}
+	return 0;
+}
+
+static uint64_t cgroup_of_memcg(struct inquest *inquest, uint64_t memcg)
+{
+	return memory_follow(inquest->memory, memcg, "mem_cgroup.css.cgroup");
+}
+
+static void find_socket_root(struct inquest *inquest, uint64_t socket,
+			     uint64_t sock)
+{
+	struct memory *memory = inquest->memory;
+
+	if (!inquest->socket_root)
+		inquest->socket_root = root_of(
+			memory, memory_get(memory, sock, inquest->sock_cgroup));
+}
+
+/* A page names its memory cgroup, or on newer kernels an obj_cgroup that does. */
+static void find_memory_root(void *context, uint64_t pfn, const void *page)
+{
+	struct inquest *inquest = context;
+	struct memory *memory = inquest->memory;
+	uint64_t charge = field_value(page, inquest->charge) & ~CHARGE_FLAGS;
+
+	if (inquest->memory_root || !charge)
+		return;
+	inquest->memory_root =
+		root_of(memory, cgroup_of_memcg(inquest, charge));
+	if (inquest->memory_root)
+		return;
+	charge = memory_follow(memory, charge, "obj_cgroup.memcg");
+	inquest->memory_root =
+		root_of(memory, cgroup_of_memcg(inquest, charge));
 }
 
 static struct dying *blame(struct inquest *inquest, uint64_t cgroup,
@@ -128,7 +160,7 @@ static struct dying *blame(struct inquest *inquest, uint64_t cgroup,
 	return &inquest->dying[i];
 }
 
-static void find_dying(struct inquest *inquest)
+static void find_dying(struct inquest *inquest, uint64_t root)
 {
 	struct memory *memory = inquest->memory;
 	struct field children = memory_field(memory, "cgroup.self.children");
@@ -138,7 +170,7 @@ static void find_dying(struct inquest *inquest)
 	uint64_t *queue = NULL;
 	size_t count = 0;
 
-	*ARRAY_APPEND(queue, count) = inquest->root;
+	*ARRAY_APPEND(queue, count) = root;
 	for (size_t i = 0;
 	     i < count && memory_goes_on(memory, "Walking the cgroups",
 					 (double)i / (double)count);
@@ -167,11 +199,6 @@ static void find_dying(struct inquest *inquest)
 	}
 	map_clear(&seen);
 	free(queue);
-}
-
-static uint64_t cgroup_of_memcg(struct inquest *inquest, uint64_t memcg)
-{
-	return memory_follow(inquest->memory, memcg, "mem_cgroup.css.cgroup");
 }
 
 static void blame_socket(struct inquest *inquest, uint64_t socket,
@@ -326,11 +353,17 @@ int cgroups_explain(struct census *census, struct atlas *atlas)
 		.socket_in_slot = memory_field(memory, "sockfs_inode.socket"),
 	};
 
-	visit_sockets(&inquest, find_root);
-	if (!inquest.root && !memory->was_interrupted)
+	visit_sockets(&inquest, find_socket_root);
+	memory_visit_pages(memory, 1U << PAGE_ANONYMOUS, find_memory_root,
+			   &inquest);
+	if (!inquest.socket_root && !inquest.memory_root &&
+	    !memory->was_interrupted)
 		return log_error(
-			"cannot find this kernel's cgroups: its sockets do not name them");
-	find_dying(&inquest);
+			"cannot find this kernel's cgroups: neither its sockets nor its pages name them");
+	if (inquest.socket_root)
+		find_dying(&inquest, inquest.socket_root);
+	if (inquest.memory_root && inquest.memory_root != inquest.socket_root)
+		find_dying(&inquest, inquest.memory_root);
 	visit_sockets(&inquest, blame_socket);
 	memory_visit_pages(memory,
 			   1U << PAGE_CACHE | 1U << PAGE_SHMEM |
