@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Tracepoints whose arguments differ, for handlers that need none of them. Each
- * macro defines a probe called @name, which calls @handler.
+ * Differences in tracepoints. Where their arguments differ, a macro defines a probe
+ * called @name, which calls a @handler that needs none of them.
  */
 #ifndef MEMALLOC_COMPAT_EVENTS_H
 #define MEMALLOC_COMPAT_EVENTS_H
@@ -10,6 +10,13 @@
 #include <linux/sched.h>
 
 #include "compat/generated/features.h"
+
+/* NULL where the code that fires an event calls the probes itself. */
+#ifdef HAVE_TRACEPOINT_ITERATOR
+#define compat_tracepoint_iterator(tracepoint) ((tracepoint)->iterator)
+#else
+#define compat_tracepoint_iterator(tracepoint) NULL
+#endif
 
 #ifdef HAVE_EXIT_GROUP_DEAD
 #define COMPAT_EXIT_ARGUMENTS struct task_struct *task, bool group_dead
@@ -28,6 +35,10 @@
 	gfp_t gfp, int order, struct mem_cgroup *memcg
 #define COMPAT_RECLAIM_END_ARGUMENTS \
 	unsigned long pages, struct mem_cgroup *memcg
+#elif defined(HAVE_RECLAIM_ZONE)
+#define COMPAT_RECLAIM_BEGIN_ARGUMENTS \
+	int order, int may_write, gfp_t gfp, int zone
+#define COMPAT_RECLAIM_END_ARGUMENTS unsigned long pages
 #else
 #define COMPAT_RECLAIM_BEGIN_ARGUMENTS int order, gfp_t gfp
 #define COMPAT_RECLAIM_END_ARGUMENTS unsigned long pages

@@ -28,6 +28,14 @@
 	regs_get_kernel_argument(compat_ftrace_pt_regs(regs), n)
 #endif
 
+/* Whether the sysctl can stop a callback. Newer kernels let it refuse that. */
+#if defined(HAVE_FTRACE_PERMANENT) || !defined(COMPAT_FTRACE_FLAGS)
+#define COMPAT_FTRACE_CAN_STOP false
+#else
+#define COMPAT_FTRACE_CAN_STOP true
+#define FTRACE_OPS_FL_PERMANENT 0
+#endif
+
 /* Each CPU has a ring that could hold all of a kretprobe's instances. */
 #ifdef HAVE_OBJPOOL
 #define COMPAT_KRETPROBE_HAS_RINGS true

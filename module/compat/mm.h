@@ -88,6 +88,16 @@ static inline void compat_page_bulk_targets(const unsigned long *arguments,
 		void *base, int offset, void __percpu *cookie
 #endif
 
+/*
+ * Each memory cgroup gets a copy of a cache, named like "dentry(12:sshd.service)".
+ * The kernel destroys the copies by itself.
+ */
+#ifdef HAVE_CGROUP_CACHES
+#define COMPAT_CACHES_HAVE_COPIES 1
+#else
+#define COMPAT_CACHES_HAVE_COPIES 0
+#endif
+
 /* Otherwise kmem_cache_alloc() gives the same event as kmalloc(), with sizes. */
 #ifdef HAVE_SLAB_EVENTS_CACHE
 #define COMPAT_EVENTS_NAME_CACHES true

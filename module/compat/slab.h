@@ -117,11 +117,15 @@ static inline bool compat_slab_bulk_succeeded(unsigned long result)
 #endif
 }
 
+#ifdef HAVE_KFREE_CALL_RCU
+#define kvfree_call_rcu kfree_call_rcu
+#endif
+
 /* The object behind the two arguments of kvfree_call_rcu(). */
 static inline unsigned long compat_kvfree_rcu_object(unsigned long head,
 						     unsigned long second)
 {
-#ifdef HAVE_KVFREE_RCU_OFFSET
+#if defined(HAVE_KVFREE_RCU_OFFSET) || defined(HAVE_KFREE_CALL_RCU)
 	if (head)
 		return head - second;
 #endif

@@ -9,6 +9,12 @@
 
 #include "compat/generated/features.h"
 
+/* Where the kernel does not say which code enters interrupts, these bound it. */
+#ifndef HAVE_FILTER_IRQ_STACKS
+#define COMPAT_INTERRUPT_ENTRIES_START "__irqentry_text_start"
+#define COMPAT_INTERRUPT_ENTRIES_END "__irqentry_text_end"
+#endif
+
 /* Each kernel can answer one of these two questions; the other says no. */
 static inline bool compat_is_interrupt_entry(unsigned long address)
 {

@@ -6,10 +6,16 @@
 #include <linux/err.h>
 #include <linux/fs.h>
 #include <linux/mm.h>
+#include <linux/mman.h>
 #include <linux/ptrace.h>
 #include <linux/uprobes.h>
 
 #include "compat/generated/features.h"
+
+/* Such a kernel refuses a call that has this flag. */
+#ifndef MREMAP_DONTUNMAP
+#define MREMAP_DONTUNMAP 0
+#endif
 
 struct compat_uprobe {
 	struct uprobe_consumer consumer;
@@ -36,7 +42,10 @@ static inline struct page *compat_get_code_page(struct mm_struct *mm,
 	struct page *page;
 	long count;
 
-#ifdef HAVE_REMOTE_PAGES_VMAS
+#if defined(HAVE_REMOTE_PAGES_TASK)
+	count = get_user_pages_remote(NULL, mm, address, 1, FOLL_FORCE, &page,
+				      NULL, NULL);
+#elif defined(HAVE_REMOTE_PAGES_VMAS)
 	count = get_user_pages_remote(mm, address, 1, FOLL_FORCE, &page, NULL,
 				      NULL);
 #else

@@ -45,6 +45,29 @@ int memalloc_kprobe_register(struct kprobe *kprobe, const char *const *names,
 	}
 	return err;
 }
+
+/**
+ * memalloc_kprobe_find() - get the address of a label in the kernel's code
+ * @name: the label
+ *
+ * Context: Process. Sleeps.
+ * Return: The address, or zero.
+ */
+unsigned long memalloc_kprobe_find(const char *name)
+{
+	struct kprobe kprobe = { .symbol_name = name,
+				 .flags = KPROBE_FLAG_DISABLED };
+
+	/* The address is filled in even where no probe is allowed. */
+	if (!register_kprobe(&kprobe))
+		unregister_kprobe(&kprobe);
+	return (unsigned long)kprobe.addr;
+}
+#else
+unsigned long memalloc_kprobe_find(const char *name)
+{
+	return 0;
+}
 #endif
 
 #if defined(COMPAT_FTRACE_FLAGS)

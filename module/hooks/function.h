@@ -90,6 +90,7 @@ int memalloc_return_attach(struct memalloc_return_hook *hook);
 void memalloc_return_detach_all(void);
 unsigned long memalloc_return_missed(void);
 
+unsigned long memalloc_kprobe_find(const char *name);
 #ifdef CONFIG_KPROBES
 int memalloc_kprobe_register(struct kprobe *kprobe, const char *const *names,
 			     kprobe_pre_handler_t handler);

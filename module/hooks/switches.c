@@ -1,49 +1,104 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Notices when kprobes are switched off for the whole host. The kernel tells
- * nobody: probes can still be registered, and never fire.
+ * Notices when kprobes are switched off for the whole host, or ftrace where it
+ * can be. The kernel tells nobody: hooks can still be registered, and never fire.
  */
 #include <linux/kernel.h>
 #include <linux/uaccess.h>
 
+#include "compat/ftrace.h"
 #include "hooks/function.h"
 #include "hooks/switches.h"
 
 #ifdef CONFIG_KPROBES
 
-static struct kprobe canary_probe, switch_probe;
-static bool has_canary, has_switch, canary_fired, were_off;
+/**
+ * struct host_switch - one way to stop hooks
+ * @probe: on the function that takes a write to the switch
+ * @has_probe: whether that is registered
+ * @canary_fired: the hook of this kind on canary() has run
+ * @was_off: since memalloc_switches_forget()
+ */
+struct host_switch {
+	struct kprobe probe;
+	bool has_probe;
+	bool canary_fired;
+	bool was_off;
+};
 
-/* Probed at its entry like the allocators, so it shares their fate. */
+static struct host_switch kprobes, ftrace;
+static struct kprobe canary_probe;
+static bool has_canary;
+
+/* Hooked at its entry like the allocators, so it shares their fate. */
 static noinline void canary(void)
 {
-	WRITE_ONCE(canary_fired, READ_ONCE(canary_fired));
+	WRITE_ONCE(kprobes.canary_fired, READ_ONCE(kprobes.canary_fired));
 }
 
 /* Context: the task that calls canary(). */
 static int on_canary(struct kprobe *kprobe, struct pt_regs *regs)
 {
-	WRITE_ONCE(canary_fired, true);
+	WRITE_ONCE(kprobes.canary_fired, true);
 	return 0;
 }
 
-/*
- * Context: a task that writes to kprobes/enabled, with preemption off. Without
- * this, a pause between two reports would pass unseen.
- */
-static int on_switch(struct kprobe *kprobe, struct pt_regs *regs)
+/* Context: the task that calls canary(). */
+static void enter_canary(const struct memalloc_call *call)
 {
-	const char __user *written =
-		(const char __user *)regs_get_kernel_argument(regs, 1);
-	size_t length = regs_get_kernel_argument(regs, 2);
+	WRITE_ONCE(ftrace.canary_fired, true);
+}
+
+static struct memalloc_entry_hook canary_hook = {
+	.address = canary,
+	.handler = enter_canary,
+};
+
+/*
+ * Without this, a pause between two reports would pass unseen. The sysctl takes more
+ * spellings of zero than kstrtobool() does, so there any other counts as off.
+ */
+static void note_write(struct host_switch *to, unsigned long written,
+		       size_t length)
+{
 	char text[3] = {};
 	bool on;
 
-	if (copy_from_user_nofault(text, written,
+	if (copy_from_user_nofault(text, (const char __user *)written,
 				   min(length, sizeof(text) - 1)) ||
-	    (!kstrtobool(text, &on) && !on))
-		WRITE_ONCE(were_off, true);
+	    (kstrtobool(text, &on) ? to == &ftrace : !on))
+		WRITE_ONCE(to->was_off, true);
+}
+
+/* Context: a task that writes to kprobes/enabled, with preemption off. */
+static int on_kprobes_switch(struct kprobe *kprobe, struct pt_regs *regs)
+{
+	note_write(&kprobes, regs_get_kernel_argument(regs, 1),
+		   regs_get_kernel_argument(regs, 2));
 	return 0;
+}
+
+/* Context: a task that reads or writes ftrace_enabled, with preemption off. */
+static int on_ftrace_switch(struct kprobe *kprobe, struct pt_regs *regs)
+{
+	bool writes = (int)regs_get_kernel_argument(regs, 1);
+
+	if (writes)
+		note_write(&ftrace, regs_get_kernel_argument(regs, 2),
+			   *(size_t *)regs_get_kernel_argument(regs, 3));
+	return 0;
+}
+
+static int watch(struct host_switch *which, const char *function,
+		 kprobe_pre_handler_t handler)
+{
+	const char *const names[MEMALLOC_HOOK_NAMES] = { function };
+	int err = 0;
+
+	if (!which->has_probe)
+		err = memalloc_kprobe_register(&which->probe, names, handler);
+	which->has_probe = !err;
+	return err;
 }
 
 /**
@@ -54,9 +109,6 @@ static int on_switch(struct kprobe *kprobe, struct pt_regs *regs)
  */
 int memalloc_switches_watch(void)
 {
-	static const char *const names[MEMALLOC_HOOK_NAMES] = {
-		"write_enabled_file_bool"
-	};
 	int err = 0;
 
 	if (!has_canary) {
@@ -66,21 +118,51 @@ int memalloc_switches_watch(void)
 		has_canary = !err;
 	}
 	/* A kernel without debugfs has no such switch. */
-	if (has_canary && !has_switch) {
-		err = memalloc_kprobe_register(&switch_probe, names, on_switch);
-		has_switch = !err;
-	}
+	if (has_canary)
+		err = watch(&kprobes, "write_enabled_file_bool",
+			    on_kprobes_switch);
+	if (COMPAT_FTRACE_CAN_STOP && err != -ENOMEM && !canary_hook.attached)
+		err = watch(&ftrace, "ftrace_enable_sysctl", on_ftrace_switch) ?:
+			      memalloc_entry_attach(&canary_hook);
 	return err == -ENOMEM ? err : 0;
 }
 
-/* Context: Process. Sleeps. */
+/* Context: Process. Sleeps. The entry hook goes with all the others. */
 void memalloc_switches_unwatch(void)
 {
-	struct kprobe *probes[] = { &canary_probe, &switch_probe };
+	struct kprobe *probes[3];
+	int count = 0;
 
-	unregister_kprobes(probes, has_canary + has_switch);
+	if (has_canary)
+		probes[count++] = &canary_probe;
+	if (kprobes.has_probe)
+		probes[count++] = &kprobes.probe;
+	if (ftrace.has_probe)
+		probes[count++] = &ftrace.probe;
+	unregister_kprobes(probes, count);
 	has_canary = false;
-	has_switch = false;
+	kprobes.has_probe = false;
+	ftrace.has_probe = false;
+}
+
+static bool was_off(struct host_switch *which, bool is_hooked)
+{
+	WRITE_ONCE(which->canary_fired, false);
+	canary();
+	if (is_hooked && !READ_ONCE(which->canary_fired))
+		WRITE_ONCE(which->was_off, true);
+	return READ_ONCE(which->was_off);
+}
+
+/**
+ * memalloc_switches_ftrace_off() - whether attached ftrace hooks have been stopped
+ *
+ * Context: Process.
+ * Return: true if they are, or were since memalloc_switches_forget().
+ */
+bool memalloc_switches_ftrace_off(void)
+{
+	return was_off(&ftrace, canary_hook.attached);
 }
 
 /**
@@ -91,18 +173,18 @@ void memalloc_switches_unwatch(void)
  */
 bool memalloc_switches_kprobes_off(void)
 {
-	WRITE_ONCE(canary_fired, false);
-	canary();
-	if (has_canary && !READ_ONCE(canary_fired))
-		WRITE_ONCE(were_off, true);
-	return READ_ONCE(were_off);
+	return was_off(&kprobes, has_canary) ||
+	       (IS_ENABLED(CONFIG_KPROBES_ON_FTRACE) &&
+		memalloc_switches_ftrace_off());
 }
 
 /* Context: Process. Only what happens from here on counts. */
 void memalloc_switches_forget(void)
 {
-	WRITE_ONCE(were_off, false);
-	memalloc_switches_kprobes_off();
+	WRITE_ONCE(kprobes.was_off, false);
+	WRITE_ONCE(ftrace.was_off, false);
+	was_off(&kprobes, has_canary);
+	was_off(&ftrace, canary_hook.attached);
 }
 
 #else /* !CONFIG_KPROBES */
@@ -114,6 +196,11 @@ int memalloc_switches_watch(void)
 
 void memalloc_switches_unwatch(void)
 {
+}
+
+bool memalloc_switches_ftrace_off(void)
+{
+	return false;
 }
 
 bool memalloc_switches_kprobes_off(void)

@@ -12,6 +12,7 @@
 /* The caller serializes all of these. */
 int memalloc_switches_watch(void);
 void memalloc_switches_unwatch(void);
+bool memalloc_switches_ftrace_off(void);
 bool memalloc_switches_kprobes_off(void);
 void memalloc_switches_forget(void);
 

@@ -4,6 +4,8 @@
 
 #include <linux/tracepoint.h>
 
+#include "compat/events.h"
+
 /**
  * struct memalloc_tracepoint - a probe on a tracepoint, exported or not
  * @name: the event
@@ -39,7 +41,7 @@ void memalloc_tracepoint_quiesce(void);
 static inline const void *
 memalloc_tracepoint_caller(const struct memalloc_tracepoint *hook)
 {
-	return hook->attached->iterator;
+	return compat_tracepoint_iterator(hook->attached);
 }
 
 #endif /* MEMALLOC_HOOKS_TRACEPOINT_H */

@@ -7,9 +7,11 @@
 #include <linux/string.h>
 #include <linux/uaccess.h>
 
+#include "compat/mm.h"
 #include "slab/caches.h"
 
 #define SEARCH_BYTES 256
+#define NAME_BYTES 64
 
 /* Each slot is rounded up to the alignment, after any debugging fields. */
 #define PROBE_ALIGN 256
@@ -164,21 +166,37 @@ int memalloc_caches_learn(void)
 	return err;
 }
 
+/* A cgroup's copy of a cache goes by the name of the original. */
+static const char *original_name(const char *name)
+{
+	static DEFINE_PER_CPU(char[NAME_BYTES], original);
+	size_t length = strcspn(name, "(");
+	char *text = this_cpu_ptr(original);
+
+	if (!name[length])
+		return name;
+	strscpy(text, name, min_t(size_t, length + 1, NAME_BYTES));
+	return text;
+}
+
 /**
  * memalloc_cache_name() - read a cache's name
  * @cache: a live cache, or NULL for kmalloc() objects made of whole pages
  *
- * Context: Any.
- * Return: The name, good while the cache lives. A merged one has its first.
+ * Context: Any, under the guard.
+ * Return: The name, good until the next call. A merged cache has its first.
  */
 const char *memalloc_cache_name(const struct kmem_cache *cache)
 {
+	const char *name;
+
 	if (!cache)
 		return "kmalloc-large";
 	if (memalloc_cache_layout.name < 0)
 		return "(unnamed)";
-	return *(const char *const *)((const void *)cache +
+	name = *(const char *const *)((const void *)cache +
 				      memalloc_cache_layout.name);
+	return COMPAT_CACHES_HAVE_COPIES ? original_name(name) : name;
 }
 
 bool memalloc_cache_is_reclaimable(const struct kmem_cache *cache)

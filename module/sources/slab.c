@@ -3,6 +3,7 @@
  * The slab allocator. Every hook here runs in its caller's context: under any
  * lock, in any interrupt, and for the _nolock calls in an NMI.
  */
+#include "compat/mm.h"
 #include "compat/slab.h"
 #include "slab/caches.h"
 #include "sources/source.h"
@@ -170,6 +171,14 @@ static struct memalloc_entry_hook destroy_hook = {
 	.handler = enter_destroy,
 };
 
+#if COMPAT_CACHES_HAVE_COPIES
+static struct memalloc_entry_hook release_hook = {
+	.names = { "slab_kmem_cache_release" },
+	.purpose = "a new cache can take the name of a removed cgroup's",
+	.handler = enter_destroy,
+};
+#endif
+
 #ifdef COMPAT_CACHE_FREE_IS_LATE
 static void enter_cache_free(const struct memalloc_call *call)
 {
@@ -304,6 +313,9 @@ static struct memalloc_entry_hook *const entries[] = { &free_bulk_hook,
 						       &destroy_hook,
 #ifdef COMPAT_CACHE_FREE_IS_LATE
 						       &cache_free_hook,
+#endif
+#if COMPAT_CACHES_HAVE_COPIES
+						       &release_hook,
 #endif
 #ifdef COMPAT_KMALLOC_NOLOCK_NAMES
 						       &free_nolock_hook,

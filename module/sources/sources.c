@@ -57,14 +57,27 @@ static int note(int err, const char *name, const char *effect)
 	return 0;
 }
 
+static bool ftrace_failed(void)
+{
+	return ftrace_was_off || memalloc_switches_ftrace_off();
+}
+
 /* Returns zero if they have always fired. */
 static int why_kprobes_failed(void)
 {
 	if (!memalloc_switches_kprobes_off())
 		return 0;
-	if (ftrace_was_off && IS_ENABLED(CONFIG_KPROBES_ON_FTRACE))
+	if (ftrace_failed() && IS_ENABLED(CONFIG_KPROBES_ON_FTRACE))
 		return MEMALLOC_FTRACE_IS_OFF;
 	return MEMALLOC_KPROBES_ARE_OFF;
+}
+
+/* The same for the entry hooks that are attached. */
+static int why_entries_failed(void)
+{
+	if (memalloc_entry_uses_kprobes())
+		return why_kprobes_failed();
+	return memalloc_switches_ftrace_off() ? MEMALLOC_FTRACE_IS_OFF : 0;
 }
 
 /* A switch is the real cause, if the source has hooks that it stops. */
@@ -72,7 +85,7 @@ static int why_test_failed(const struct memalloc_source *source)
 {
 	if (!source->entries && !source->returns)
 		return -EPROTO;
-	if (ftrace_was_off)
+	if (ftrace_failed())
 		return MEMALLOC_FTRACE_IS_OFF;
 	return why_kprobes_failed() ?: -EPROTO;
 }
@@ -150,7 +163,7 @@ int memalloc_sources_attach(unsigned int allocators)
 	enum memalloc_allocator allocator;
 	int err = 0;
 
-	memalloc_collector_find_softirq();
+	memalloc_collector_find_entries();
 	for (allocator = 0; !err && allocator < MEMALLOC_ALLOCATORS;
 	     allocator++) {
 		if (allocators & ~coverage.tried & BIT(allocator))
@@ -196,13 +209,13 @@ static void add_silent_hooks(struct memalloc_coverage *to,
 {
 	struct memalloc_entry_hook *const *entry = sources[allocator]->entries;
 	struct memalloc_return_hook *const *leave = sources[allocator]->returns;
+	int stopped = why_entries_failed();
 	bool silent;
 
 	for (; entry && *entry; entry++) {
-		silent = off && (*entry)->attached &&
-			 memalloc_entry_uses_kprobes();
+		silent = stopped && (*entry)->attached;
 		if (silent)
-			add_blind_spot(to, off, (*entry)->names[0],
+			add_blind_spot(to, stopped, (*entry)->names[0],
 				       (*entry)->purpose);
 		if ((*entry)->frees && (silent || !(*entry)->attached))
 			to->unseen_frees |= BIT(allocator);

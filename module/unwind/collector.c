@@ -21,7 +21,7 @@ struct text_range {
 
 /* Set while hooks are being attached, which their owner serializes. */
 static struct text_range hidden[HIDDEN_MAX];
-static struct text_range softirq_loop;
+static struct text_range softirq_loop, interrupt_entries;
 
 static bool within(const struct text_range *range, unsigned long address)
 {
@@ -30,7 +30,7 @@ static bool within(const struct text_range *range, unsigned long address)
 
 /**
  * memalloc_collector_hide() - leave a function off the top of every stack
- * @function: one that calls a tracepoint's probes
+ * @function: one that calls a tracepoint's probes, or NULL
  *
  * Context: Process. May sleep.
  */
@@ -42,7 +42,7 @@ void memalloc_collector_hide(const void *function)
 
 	while (i < HIDDEN_MAX && hidden[i].size && hidden[i].start != start)
 		i++;
-	if (i == HIDDEN_MAX || hidden[i].size)
+	if (!start || i == HIDDEN_MAX || hidden[i].size)
 		return;
 	memalloc_symbol_lookup(start, &symbol);
 	WRITE_ONCE(hidden[i].start, start);
@@ -61,15 +61,11 @@ static void save_timer_stack(struct timer_list *timer)
 	complete(&timer_ran);
 }
 
-/**
- * memalloc_collector_find_softirq() - learn where softirq stacks end
- *
+/*
  * Many kernels run softirqs from a function outside the section that
  * filter_irq_stacks() knows. It is static, so look for it from inside one.
- *
- * Context: Process. Sleeps.
  */
-void memalloc_collector_find_softirq(void)
+static void find_softirq_loop(void)
 {
 	static const char *const loops[] = { "handle_softirqs", "do_softirq",
 					     NULL };
@@ -89,6 +85,33 @@ void memalloc_collector_find_softirq(void)
 		WRITE_ONCE(softirq_loop.start, timer_frames[i] - symbol.offset);
 		WRITE_ONCE(softirq_loop.size, symbol.size);
 	}
+}
+
+static void find_interrupt_entries(void)
+{
+#ifdef COMPAT_INTERRUPT_ENTRIES_START
+	unsigned long start, end;
+
+	if (interrupt_entries.start)
+		return;
+	start = memalloc_kprobe_find(COMPAT_INTERRUPT_ENTRIES_START);
+	end = memalloc_kprobe_find(COMPAT_INTERRUPT_ENTRIES_END);
+	if (!start || end < start)
+		return;
+	WRITE_ONCE(interrupt_entries.start, start);
+	WRITE_ONCE(interrupt_entries.size, end - start);
+#endif
+}
+
+/**
+ * memalloc_collector_find_entries() - learn where the stacks of interrupts end
+ *
+ * Context: Process. Sleeps.
+ */
+void memalloc_collector_find_entries(void)
+{
+	find_softirq_loop();
+	find_interrupt_entries();
 }
 
 /**
@@ -148,6 +171,7 @@ static bool append(struct memalloc_collector *collector, unsigned long address)
 	collector->frames[trace->depth++] = address;
 	/* Only in an interrupt: x86 page faults enter by the same section. */
 	return !interrupt || !(within(&softirq_loop, address) ||
+			       within(&interrupt_entries, address) ||
 			       compat_is_interrupt_entry(address));
 }
 

@@ -38,7 +38,7 @@ struct memalloc_collector {
 };
 
 void memalloc_collector_hide(const void *function);
-void memalloc_collector_find_softirq(void);
+void memalloc_collector_find_entries(void);
 
 void memalloc_collector_start(struct memalloc_collector *collector,
 			      const struct memalloc_origin *origin,

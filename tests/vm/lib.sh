@@ -138,6 +138,11 @@ kernel_has() {
 	grep -q "^$1=[ym]" "$KERNEL_DIR/config"
 }
 
+# kernel_is_before VERSION
+kernel_is_before() {
+	! printf '%s\n' "$1" "$(uname -r)" | sort -CV
+}
+
 # Guests run programs at fixed addresses, which is faster, unless a case asks.
 randomize_addresses() {
 	echo 2 >/proc/sys/kernel/randomize_va_space

@@ -21,8 +21,9 @@ static void show_row(struct seq_file *out, const struct memalloc_io_row *row)
 	show_key(out, &row->key);
 	memalloc_tagged_text(out, "name", row->name);
 	seq_printf(out, " requests=%lld bytes=%lld errors=%lld\n",
-		   atomic64_read(&row->requests), atomic64_read(&row->bytes),
-		   atomic64_read(&row->errors));
+		   (s64)atomic64_read(&row->requests),
+		   (s64)atomic64_read(&row->bytes),
+		   (s64)atomic64_read(&row->errors));
 }
 
 static void show_stalls(struct seq_file *out,
@@ -46,7 +47,7 @@ static void show_totals(struct seq_file *out, struct memalloc_meter *meter)
 	unsigned int i;
 
 	seq_printf(out, "lost completions=%lld notes=%llu\n",
-		   atomic64_read(&traffic->lost_completions),
+		   (s64)atomic64_read(&traffic->lost_completions),
 		   READ_ONCE(traffic->lost_notes));
 	show_stalls(out, traffic, MEMALLOC_IO_SYSTEM, "system");
 	show_stalls(out, traffic, MEMALLOC_IO_CGROUP, "cgroup");

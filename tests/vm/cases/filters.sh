@@ -119,7 +119,7 @@ situation nothing 3
 check_eq "failures and empty calls leave no record" "0 0" "$(held '.*' run_nothing)"
 # Newer kernels report each of these large kmalloc() calls twice.
 check_eq "slab failures are counted" 3 "$(status_of slab_failures)"
-if [ "$KERNEL" = 5.10 ]; then
+if kernel_is_before 5.11; then
 	skip "vmalloc failures are counted" "this kernel refuses the size before the hook"
 else
 	check_eq "vmalloc failures are counted" 3 "$(status_of vmalloc_failures)"

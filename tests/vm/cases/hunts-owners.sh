@@ -43,7 +43,7 @@ echo +memory >"$cgroups/cgroup.subtree_control"
 cp /bin/bash healthcheck
 folder=/sys
 # Its sysfs does not remember the names that it lacks.
-if [ "$KERNEL" = 5.10 ]; then
+if kernel_is_before 5.11; then
 	folder=$PWD/disk
 	modprobe ext4 && mkfs.ext4 -q /dev/vdb && mkdir disk && mount /dev/vdb disk
 fi

@@ -16,7 +16,7 @@ declare -A ROOTS=([list]=strays_list [hash]=strays_hash [xarray]=strays_xarray
 	[vmalloc]=strays_vmalloc [tagged]=strays_tagged [inner]=strays_inner
 	[pages]=strays_pages [areas]=strays_areas [cookies]=strays_cookies
 	[percpu]=strays_percpu [high]='' [segments]='')
-[ "$KERNEL" = 5.10 ] || ROOTS[maple]=strays_maple
+! grep -q strays_maple "$MODULES/strays.ko" || ROOTS[maple]=strays_maple
 
 insmod "$MODULES/strays.ko" fresh=1
 scan check --repeat 1 --warm-up 0 -- sh -c "echo lost_slab 1 >$ADD"

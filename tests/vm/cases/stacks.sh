@@ -34,6 +34,8 @@ check_match "no command owns an interrupt's memory" '  \(interrupt\)$' "$(<$FILE
 situation hardirq 10
 check_eq "a hard interrupt's allocations count" "$((10 * slot)) 10" \
 	"$(held slab leak_from_hard_interrupt)"
+check_no_match "its stack ends before the task that it landed on" 'irq_work_queue|run_hardirq' \
+	"$(rows | grep ' leak_from_hard_interrupt ')"
 situation free
 
 insmod "$MODULES/first_tenant.ko"

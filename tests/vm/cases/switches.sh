@@ -45,8 +45,24 @@ check_match "a pause between two reports is noticed" \
 	"^Blind spot: .*vmalloc.*: kprobes were switched off" "$(<$FILES/top)"
 put control reset
 check_eq "until a reset" 0 "$(status_of blind_spots)"
-check_fails "ftrace cannot be switched off during a watch" \
-	bash -c "echo 0 2>/dev/null >$FTRACE"
+if grep -q 'define HAVE_FTRACE_PERMANENT' "$BUILD/module/compat/generated/features.h"; then
+	check_fails "ftrace cannot be switched off during a watch" \
+		bash -c "echo 0 2>/dev/null >$FTRACE"
+elif kernel_has CONFIG_DYNAMIC_FTRACE_WITH_REGS; then
+	echo 1 >$FTRACE
+	check_eq "nor does switching ftrace on" 0 "$(status_of blind_spots)"
+	reader check --repeat 3 --settle 1 --cache situations -- bash -c "
+		echo 'burst 400' >/sys/module/situations/parameters/run; echo 0 >$FTRACE
+		echo 'free 0' >/sys/module/situations/parameters/run; echo 1 >$FTRACE"
+	check_status "frees during a pause of ftrace are no leak" 3
+	check_match "and the pause is noticed" \
+		"^Blind spot: kmem_cache_free: .*kernel.ftrace_enabled" "$(<$FILES/top)"
+	put control reset
+	check_eq "until a reset" 0 "$(status_of blind_spots)"
+else
+	skip "ftrace is switched off" "no hook uses it on this kernel"
+	exit 0
+fi
 unload_memalloc
 
 echo 0 2>/dev/null >$FTRACE
