@@ -18,7 +18,9 @@ struct page_list {
 struct finder {
 	struct atlas *atlas;
 	struct field start, vm, address, size, pages, page_count, caller;
-	struct field links, references, chunk, chunk_base;
+	struct field links, references, chunk_base;
+	/* Some kernels have both of these, and keep a page's chunk in either. */
+	struct field index, private;
 	/* The areas that have no list of their pages, as per-CPU memory's. */
 	struct map bare_areas;
 	/* A long one lies in an area itself, so all areas must be known first. */
@@ -86,10 +88,9 @@ static void visit_slab(void *context, const struct slab *slab)
 			 slab_object(&finder->atlas->slabs, slab, slot));
 }
 
-static bool is_percpu(struct finder *finder, const void *page)
+static bool is_percpu_chunk(struct finder *finder, uint64_t chunk)
 {
 	struct memory *memory = finder->atlas->memory;
-	uint64_t chunk = field_value(page, finder->chunk);
 
 	return pages_kind(&memory->pages, memory_pfn_at(memory, chunk)) ==
 		       PAGE_SLAB &&
@@ -111,7 +112,8 @@ static void sort_page(void *context, uint64_t pfn, const void *page)
 	struct pages *pages = &memory->pages;
 
 	if (field_value(page, finder->references)) {
-		if (is_percpu(finder, page))
+		if (is_percpu_chunk(finder, field_value(page, finder->index)) ||
+		    is_percpu_chunk(finder, field_value(page, finder->private)))
 			pages_refine(pages, pfn, PAGE_PERCPU);
 	} else if (!(pages_get(pages, pfn + 1) & PAGE_TAIL)) {
 		bool is_listed = next != links &&
@@ -145,7 +147,8 @@ void areas_find(struct atlas *atlas)
 		.caller = memory_field(memory, "vm_struct.caller"),
 		.links = memory_field(memory, "page.lru.next"),
 		.references = memory_field(memory, "page._refcount"),
-		.chunk = memory_field(memory, "page.index|page.private"),
+		.index = memory_field(memory, "page.index"),
+		.private = memory_field(memory, "page.private"),
 		.chunk_base = memory_field(memory, "pcpu_chunk.base_addr"),
 	};
 

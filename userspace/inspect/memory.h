@@ -112,6 +112,19 @@ static inline uint64_t memory_pfn_of_struct(const struct memory *memory,
 	return (address - memory->page_structs) / memory->page_struct_size;
 }
 
+/*
+ * The struct page of a tail's head, from the odd word that the tail has in place of
+ * its links. That is the head's address plus 1, or a mask for the tail's own.
+ */
+static inline uint64_t memory_head_struct(const struct memory *memory,
+					  uint64_t tail, uint64_t word)
+{
+	return memory_pfn_of_struct(memory, word - 1) <
+			       pages_end(&memory->pages) ?
+		       word - 1 :
+		       tail & word;
+}
+
 /* NULL if no area has the address. */
 const struct area *memory_area_at(const struct memory *memory,
 				  uint64_t address);

@@ -48,6 +48,9 @@ static bool read_cache(struct slabs *slabs, struct cache *cache)
 	struct memory *memory = slabs->memory;
 	uint64_t at = cache->address;
 	uint64_t list = at + memory_field(memory, "kmem_cache.list").offset;
+	/* Before 5.9, each memory cgroup has a copy of the caches that it uses. */
+	uint64_t original =
+		memory_follow(memory, at, "kmem_cache.memcg_params.root_cache");
 	char name[CACHE_NAME_MAX];
 
 	cache->slot_size = memory_follow(memory, at, "kmem_cache.size");
@@ -62,8 +65,9 @@ static bool read_cache(struct slabs *slabs, struct cache *cache)
 	    !cache->object_size || cache->object_size > cache->slot_size ||
 	    cache->first_offset + cache->link_offset + WORD > cache->slot_size)
 		return false;
-	memory_name(memory, memory_follow(memory, at, "kmem_cache.name"), name,
-		    sizeof(name));
+	memory_name(memory,
+		    memory_follow(memory, original ?: at, "kmem_cache.name"),
+		    name, sizeof(name));
 	cache->name = profile_intern(slabs->names, name);
 	return true;
 }

@@ -201,9 +201,8 @@ static bool has_left_the_kernel(struct stale *stale, uint64_t pfn)
 	uint64_t next = memory_word(memory, links);
 	int32_t mapped;
 
-	/* A tail has its head's address there, plus 1. */
 	if (next % 2)
-		page = next - 1;
+		page = memory_head_struct(memory, page, next);
 	mapped = (int32_t)memory_follow(memory, page, "page._mapcount");
 	if (mapped >= 0)
 		return memory_follow(memory, page, "page.mapping") % 4 ==

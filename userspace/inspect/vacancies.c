@@ -125,13 +125,26 @@ static void add_barn(struct vacancies *vacancies, struct stock *stock,
 	}
 }
 
+/* A cache points to it beside the node's other records, or else those do. */
+static uint64_t find_barn(struct memory *memory, uint64_t cache, uint64_t node)
+{
+	struct field pairs = memory_field(memory, "kmem_cache.per_node");
+	struct field nodes = memory_field(memory, "kmem_cache.node");
+	uint64_t step = memory_field(memory, "kmem_cache_per_node_ptrs").size;
+
+	if (step)
+		return memory_follow(memory, cache + pairs.offset + node * step,
+				     "kmem_cache_per_node_ptrs.barn");
+	return memory_follow(
+		memory, memory_word(memory, cache + nodes.offset + node * WORD),
+		"kmem_cache_node.barn");
+}
+
 static void take_stock(struct vacancies *vacancies, struct stock *stock)
 {
 	struct memory *memory = vacancies->slabs->memory;
 	uint64_t cache = vacancies->slab.cache->address;
 	uint64_t hands = memory_follow(memory, cache, "kmem_cache.cpu_sheaves");
-	struct field nodes = memory_field(memory, "kmem_cache.per_node");
-	uint64_t step = memory_field(memory, "kmem_cache_per_node_ptrs").size;
 
 	map_clear(&stock->objects);
 	stock->piece = present_piece(memory);
@@ -145,12 +158,8 @@ static void take_stock(struct vacancies *vacancies, struct stock *stock)
 			  memory_follow(memory, hand,
 					"slub_percpu_sheaves.spare"));
 	}
-	for (unsigned int node = 0; nodes.size && node < memory->node_count;
-	     node++)
-		add_barn(vacancies, stock,
-			 memory_follow(memory,
-				       cache + nodes.offset + node * step,
-				       "kmem_cache_per_node_ptrs.barn"));
+	for (unsigned int node = 0; node < memory->node_count; node++)
+		add_barn(vacancies, stock, find_barn(memory, cache, node));
 }
 
 /* Sheaves turn over fast, so an old "yes" is asked again. */
