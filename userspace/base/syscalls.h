@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * System calls that every supported kernel has, but that older headers lack.
+ * System calls that older headers lack, as the oldest supported kernels do.
  * Their numbers are the same on x86-64 and arm64.
  */
 #ifndef BASE_SYSCALLS_H

@@ -2,6 +2,7 @@
 /* Follows a path through "#!" lines to an ELF file and its loader. */
 #include "heap/program.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -16,6 +17,14 @@
 #define CHAIN_MAX 7
 
 #define DEFAULT_PATH "/bin:/usr/bin"
+
+static bool is_our_root(int folder)
+{
+	struct stat ours, theirs;
+
+	return !stat("/", &ours) && !fstat(folder, &theirs) &&
+	       ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
+}
 
 /* Finds a path as the thread would, whatever its root. Opens nothing yet. */
 static int locate(pid_t tid, const char *path)
@@ -33,6 +42,11 @@ static int locate(pid_t tid, const char *path)
 	if (folder < 0)
 		return -1;
 	fd = (int)syscall(SYS_openat2, folder, path, &how, sizeof(how));
+	/* Before 5.6, a link in another root would lead into ours. */
+	if (fd < 0 && errno == ENOSYS && (!how.resolve || is_our_root(folder)))
+		fd = openat(folder,
+			    path[0] == '/' ? path + strspn(path, "/") : path,
+			    O_PATH | O_CLOEXEC);
 	close(folder);
 	return fd;
 }

@@ -27,7 +27,13 @@ struct json_object *json_text(const char *text)
 
 struct json_object *json_number(uint64_t number)
 {
-	return alloc_check(json_object_new_uint64(number));
+	char digits[24];
+
+	if (number <= INT64_MAX)
+		return alloc_check(json_object_new_int64((int64_t)number));
+	/* json-c 0.13 has no unsigned numbers, but prints the digits that it gets. */
+	snprintf(digits, sizeof(digits), "%" PRIu64, number);
+	return alloc_check(json_object_new_double_s((double)number, digits));
 }
 
 struct json_object *json_new_object(void)

@@ -28,7 +28,9 @@ enum wake {
 struct waiter {
 	bool is_open;
 	int signal_fd;
+	/* A pidfd; or before 5.3, which has none, the status file in /proc. */
 	int pid_fd;
+	bool is_pidfd;
 	int signal;
 	bool watch_stdout;
 };

@@ -27,14 +27,36 @@ struct recording {
 static void distrust(sqlite3 *handle)
 {
 	sqlite3_db_config(handle, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
-	sqlite3_db_config(handle, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
 	sqlite3_db_config(handle, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
+#ifdef SQLITE_DBCONFIG_TRUSTED_SCHEMA
+	sqlite3_db_config(handle, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
 	sqlite3_db_config(handle, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
 	sqlite3_drop_modules(handle, NULL);
+#endif
 	sqlite3_limit(handle, SQLITE_LIMIT_LENGTH,
 		      LIMIT_ATTACHMENT_BYTES + MIB);
 	sqlite3_limit(handle, SQLITE_LIMIT_SQL_LENGTH, MAX_SQL_BYTES);
 	sqlite3_busy_timeout(handle, LOCK_WAIT_MS);
+}
+
+/*
+ * SQLite before 3.31 cannot be told to ignore views and virtual tables. It goes by
+ * an entry's statement alone, whose first words it always spells the same.
+ */
+static void refuse_programs(struct database *database)
+{
+#ifndef SQLITE_DBCONFIG_TRUSTED_SCHEMA
+	struct statement select = sql_prepare(
+		database,
+		"SELECT 1 FROM (SELECT CAST(sql AS TEXT) AS s FROM sqlite_master)\n"
+		"WHERE s NOT GLOB 'CREATE TABLE *' AND s NOT GLOB 'CREATE INDEX *'\n"
+		"AND s NOT GLOB 'CREATE UNIQUE INDEX *'");
+
+	if (sql_next(&select))
+		sql_damaged(database,
+			    "it has a view, a trigger or a virtual table");
+	sql_finish(&select);
+#endif
 }
 
 /* A computed column would run the file's expression for every row. */
@@ -83,6 +105,7 @@ static struct recording *open_with(int (*opener)(struct database *database),
 	else if (result)
 		sql_fail(database);
 	sql_exec(database, "PRAGMA cell_size_check = ON");
+	refuse_programs(database);
 	refuse_computed_columns(database);
 	if (!database->failed)
 		return recording;
