@@ -95,8 +95,8 @@ try_package() {
 		step "they install" inside "$1" || return
 	step "DKMS has built and installed the module" dkms_has_installed
 	step "nothing is set to start at boot" starts_nothing
-	step "an old kernel is skipped" skips_kernel 5.4.0-1-amd64
-	step "a future kernel is skipped" skips_kernel 7.10.0-1-amd64
+	step "an old kernel is skipped" skips_kernel 4.9.0-1-amd64
+	step "so is one whose headers do not build it" skips_kernel 7.10.0-1-amd64
 	step "a kernel without tracepoints is skipped" \
 		skips_kernel 6.2.0-1-amd64 CONFIG_TRACEPOINTS
 	[ "$WAY" != deb ] ||
