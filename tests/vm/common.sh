@@ -27,10 +27,12 @@ kernel_names() {
 	awk '/^[^#]/ { print $1 }' "$VM/kernels"
 }
 
-# select_kernel NAME: set KERNEL, its folder and its row of the matrix.
+# select_kernel NAME: set KERNEL, its folder and its row of the matrix. A tree
+# that kernel.sh has been given keeps its row in its folder.
 select_kernel() {
 	read -r KERNEL KERNEL_ARCH KERNEL_SUITE KERNEL_PACKAGE KERNEL_VARIES < <(
-		awk -v name="$1" '/^[^#]/ && $1 "" == name' "$VM/kernels") ||
+		awk -v name="$1" '/^[^#]/ && $1 "" == name' "$VM/kernels" \
+			"$CACHE/kernels/$1/row" 2>/dev/null) ||
 		die "no kernel '$1'; choose from: $(kernel_names | xargs)"
 	KERNEL_DIR=$CACHE/kernels/$KERNEL
 }

@@ -48,6 +48,7 @@ shift 2
 unset MAKEFLAGS MAKELEVEL MFLAGS
 cross=
 [ "$KERNEL_ARCH" = amd64 ] || cross=aarch64-linux-gnu-
+[ ! -e "$KERNEL_DIR/cross" ] || cross=$(<"$KERNEL_DIR/cross")
 export ARCH=${KERNEL_ARCH/amd64/x86}
 make=(make -s -j "${JOBS:-$(nproc)}" -C "$KERNEL_DIR/build"
 	"CROSS_COMPILE=$cross" CONFIG_DEBUG_INFO_BTF_MODULES=

@@ -2,12 +2,16 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 #
 # Usage: kernel.sh KERNEL...
+#        kernel.sh --tree NAME DIR [CROSS_COMPILE]
 #
 # Puts each kernel into the cache, unless it is there, and prints its folder:
 #   vmlinuz, config, release   the kernel, its configuration and its uname -r
 #   build/                     what modules are built against
 #   root/lib/modules/          its own modules, if it is a stock kernel
 #   toolchain/                 a root to build in, if the host's is too old
+#
+# --tree gives a name to a kernel that has been built in DIR, and to the prefix of
+# the tools that built it.
 set -euo pipefail
 # shellcheck source=tests/vm/common.sh
 . "$(dirname "$0")/common.sh"
@@ -123,6 +127,33 @@ provide_kernel() {
 	cp build/.config config
 }
 
+take_tree() {
+	local name=$1 tree arch=amd64 image=x86/boot/bzImage
+
+	! kernel_names | grep -qxF "$name" || die "$name is a kernel of the matrix"
+	[[ $name =~ ^[a-z0-9][a-z0-9.-]*$ ]] || die "'$name' is no name for a kernel"
+	tree=$(realpath "$2")
+	! grep -qsx CONFIG_ARM64=y "$tree/.config" || arch=arm64 image=arm64/boot/Image
+	[ -e "$tree/arch/$image" ] || die "$tree has no arch/$image"
+	[ -e "$tree/Module.symvers" ] || die "$tree has no Module.symvers: make modules"
+	grep -qxE 'CONFIG_(9P|VIRTIO)_FS=y' "$tree/.config" ||
+		die "$tree has neither 9p nor virtiofs built in"
+	rm -rf "${CACHE:?}/kernels/$name"
+	mkdir -p "$CACHE/kernels/$name"
+	cd "$CACHE/kernels/$name"
+	ln -s "$tree" build
+	cp "$tree/arch/$image" vmlinuz
+	cp "$tree/include/config/kernel.release" release
+	[ -z "${3-}" ] || echo "$3" >cross
+	echo "$name $arch none tree version" >row
+	cp build/.config config
+}
+
+if [ "${1-}" = --tree ]; then
+	[ $# -ge 3 ] || die "usage: kernel.sh --tree NAME DIR [CROSS_COMPILE]"
+	(take_tree "${@:2}")
+	set -- "$2"
+fi
 [ $# -gt 0 ] || die "name a kernel: $(kernel_names | xargs)"
 # A calling make's variables must not reach the kernel's.
 unset MAKEFLAGS MAKELEVEL MFLAGS

@@ -91,9 +91,50 @@ describe_machine() {
 	MACHINE+=($QEMU_ARGUMENTS)
 }
 
+# RHEL's kernels have no 9p.
+uses_virtiofs() {
+	! grep -q '^CONFIG_9P_FS=' "$KERNEL_DIR/config"
+}
+
+# serve_folder JOB TAG DIR CACHING. virtiofsd cannot refuse writes, so the host's root
+# is mounted read-only for it. It ends with its guest.
+serve_folder() {
+	# shellcheck disable=SC2016 # the inner shell expands these
+	unshare --mount bash -ec '
+		if [ "$1" = / ]; then
+			set -- "$0.root" "$2"
+			mkdir "$1"
+			mount --rbind / "$1"
+			findmnt -Rlno TARGET "$1" | xargs -d "\n" -n 1 mount -o remount,bind,ro
+		fi
+		exec /usr/lib/qemu/virtiofsd --socket-path="$0" -o "source=$1,cache=$2"
+	' "$1/$2.socket" "$3" "$4" >"$1/$2.log" 2>&1 7<&- 8>&- &
+	until [ -S "$1/$2.socket" ]; do
+		kill -0 $! 2>/dev/null || die "virtiofsd, which needs root: $(<"$1/$2.log")"
+		sleep 0.05
+	done
+	SHARES+=(-chardev "socket,id=$2,path=$1/$2.socket"
+		-device "vhost-user-fs-pci,chardev=$2,tag=$2")
+}
+
+# share_folders JOB: set SHARES, the arguments that give a guest the host's files.
+share_folders() {
+	local share=local,security_model=none
+
+	if uses_virtiofs; then
+		SHARES=(-object "memory-backend-memfd,id=ram,size=$MEM,share=on"
+			-machine memory-backend=ram)
+		serve_folder "$1" host / always
+		serve_folder "$1" job "$1" none
+	else
+		SHARES=(-virtfs "$share,mount_tag=host,path=/,readonly=on,multidevs=remap"
+			-virtfs "$share,mount_tag=job,path=$1")
+	fi
+}
+
 # exec_qemu JOB SERIAL [ARGUMENT...]: init waits until SERIAL is "run".
 exec_qemu() {
-	local job=$1 serial=$2 share=local,security_model=none disk
+	local job=$1 serial=$2 disk
 	local devices=()
 
 	shift 2
@@ -103,10 +144,9 @@ exec_qemu() {
 		devices+=(-device "virtio-blk-pci,drive=$disk,serial=$serial" -drive
 			"if=none,id=$disk,format=raw,cache=unsafe,file=$job/disk-$disk")
 	done
+	share_folders "$job"
 	exec "${MACHINE[@]}" -accel "$ACCELERATOR" "${devices[@]}" -initrd "$INITRD" \
-		-serial "file:$job/console" \
-		-virtfs "$share,mount_tag=host,path=/,readonly=on,multidevs=remap" \
-		-virtfs "$share,mount_tag=job,path=$job" "$@" 2>"$job/qemu.log"
+		-serial "file:$job/console" "${SHARES[@]}" "$@" 2>"$job/qemu.log"
 }
 
 # Speaks to QEMU's monitor. A migration that is not detached holds back the
@@ -153,10 +193,10 @@ start_guest() {
 	[ -e "$INITRD" ] || make_initrd "$INITRD"
 	describe_machine
 	# Saving a machine reads all of its memory, and not every device can be saved.
-	if [[ $ACCELERATOR == tcg* && -z $QEMU_ARGUMENTS ]]; then
+	if [[ $ACCELERATOR == tcg* && -z $QEMU_ARGUMENTS ]] && ! uses_virtiofs; then
 		state=$dir/$({
 			echo "${MACHINE[*]} $INITRD"
-			declare -f exec_qemu
+			declare -f exec_qemu share_folders
 			"${MACHINE[0]}" --version
 		} | md5sum | cut -c 1-12).state
 		[ -e "$state" ] || save_booted_guest "$job" "$state" || return

@@ -39,15 +39,22 @@ until [ "$(cat sys/block/vda/serial)" = run ]; do
 	sleep 0.05
 done
 
-options=trans=virtio,version=9p2000.L,msize=512000
-mount -t 9p -o $options,ro,cache=loose host host
-mount -t 9p -o $options job job
+if grep -qw 9p proc/filesystems; then
+	options=trans=virtio,version=9p2000.L,msize=512000
+	mount -t 9p -o $options,ro,cache=loose host host
+	mount -t 9p -o $options job job
+else
+	mount -t virtiofs -o ro host host
+	mount -t virtiofs job job
+fi
 . job/environment
 date -s "@$(cat job/time)" >/dev/null
 for dir in etc usr var; do
 	mount --bind "host$USERLAND/$dir" $dir
 done
-for dir in "$SRC" "$CACHE"; do
+# A kernel that was built by hand lies outside the cache.
+tree=$(readlink "host$KERNEL_DIR/build" | grep ^/) || true
+for dir in "$SRC" "$CACHE" ${tree:+"$tree"}; do
 	mkdir -p ".$dir"
 	mount --bind "host$dir" ".$dir"
 done

@@ -99,7 +99,7 @@ dmesg -c >/job/boot.log
 # memory and other CPUs, and repeat the log, of which the console saw little.
 sysctl=/proc/sys/kernel
 [ ! -e $sysctl/unknown_nmi_panic ] || echo 1 >$sysctl/unknown_nmi_panic
-echo $((0x63)) >$sysctl/panic_print
+[ ! -e $sysctl/panic_print ] || echo $((0x63)) >$sysctl/panic_print
 ! kernel_has CONFIG_KCSAN || echo on >/sys/kernel/debug/kcsan
 for script in "${scripts[@]}"; do
 	run_case "$script"
