@@ -24,9 +24,9 @@
 #define SHRINK_RATIO 3
 
 /* The killer waits this long, and a second more for each of these sizes. */
-#define LEAST_WAIT_JIFFIES (3 * HZ)
+#define LEAST_WAIT_S 3
 #define BYTES_PER_SECOND SZ_16M
-#define LONGEST_WAIT_JIFFIES (30 * HZ)
+#define LONGEST_WAIT_S 30
 
 static DEFINE_MUTEX(watched_lock); /* Guards changes to the list below. */
 static LIST_HEAD(watched);
@@ -73,7 +73,8 @@ static void look_at_host(struct work_struct *work)
 
 /*
  * The worker may need a lock whose holder is waiting for the killer, so the wait
- * has an end. If @freed has grown, the killer spares everyone this time.
+ * has an end. That is not counted in jiffies, which a stuck CPU can stop. If @freed
+ * has grown, the killer spares everyone this time.
  *
  * Context: a task that has run out of memory; the OOM lock admits one.
  */
@@ -83,20 +84,23 @@ static int hold_off_killer(struct notifier_block *block, unsigned long unused,
 	struct memalloc_pressure *pressure =
 		container_of(block, struct memalloc_pressure, oom_news);
 	size_t before = memalloc_budget_used(pressure->budget), after;
+	size_t seconds = LEAST_WAIT_S + before / BYTES_PER_SECOND;
 	unsigned int asked = pressure->oom_asked + 1;
 
 	WRITE_ONCE(pressure->oom_asked, asked);
 	mod_delayed_work(pressure->queue, &pressure->work, 0);
-	wait_event_timeout(
+	wait_event_hrtimeout(
 		pressure->oom_wait, READ_ONCE(pressure->oom_answered) == asked,
-		min_t(size_t, LONGEST_WAIT_JIFFIES,
-		      LEAST_WAIT_JIFFIES + before / BYTES_PER_SECOND * HZ));
+		ktime_set(min_t(size_t, seconds, LONGEST_WAIT_S), 0));
 	after = memalloc_budget_used(pressure->budget);
 	if (after + PAGE_SIZE > before)
 		return NOTIFY_DONE;
 	*(unsigned long *)freed += (before - after) >> PAGE_SHIFT;
-	pr_info_ratelimited("gave %zuB back to the host, and kept %zuB\n",
-			    before - after, after);
+	/* Unused records cost no report anything, and are not worth a line. */
+	if (READ_ONCE(pressure->budget->was_short))
+		pr_info_ratelimited(
+			"gave %zuB back to the host, and kept %zuB\n",
+			before - after, after);
 	return NOTIFY_OK;
 }
 
