@@ -5,7 +5,6 @@
 #include "host/limits.h"
 
 #include <error.h>
-#include <pthread.h>
 #include <sys/param.h>
 #include <sys/resource.h>
 
@@ -23,7 +22,7 @@
 static char given_score[16];
 static struct rlimit given_limit = { RLIM_INFINITY, RLIM_INFINITY };
 
-static void restore_in_child(void)
+void limits_restore(void)
 {
 	sysfile_write(SCORE_PATH, given_score);
 	setrlimit(RLIMIT_DATA, &given_limit);
@@ -40,7 +39,6 @@ void limits_init(void)
 	error_print_progname = exit_for_libdw;
 	sysfile_read(SCORE_PATH, given_score, sizeof(given_score));
 	getrlimit(RLIMIT_DATA, &given_limit);
-	pthread_atfork(NULL, NULL, restore_in_child);
 	sysfile_write(SCORE_PATH, FIRST_VICTIM);
 	limits_update();
 }

@@ -7,8 +7,11 @@
 
 #include <stdint.h>
 
-/* Become the OOM killer's first choice, and limit growth. Children inherit neither. */
+/* Become the OOM killer's first choice, and limit growth. */
 void limits_init(void);
+
+/* In a child that will run a program: go back to what the reader was given. */
+void limits_restore(void);
 
 /*
  * Let the reader grow by what can be spared now, and return that: half of what is

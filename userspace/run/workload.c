@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "host/limits.h"
 #include "preload/suits.h"
 #include "run/waiter.h"
 
@@ -30,6 +31,7 @@ run_child(int fd, char *const *argv, const char *preload)
 	int err;
 
 	waiter_restore_signals();
+	limits_restore();
 	if (preload)
 		setenv(PRELOAD_VARIABLE, preload, 1);
 	if (recv(fd, &go, sizeof(go), 0) == sizeof(go)) {
