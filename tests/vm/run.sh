@@ -127,6 +127,8 @@ run_guest() (
 
 	IFS='|' read -r SMP MEM APPEND ICOUNT PARALLEL QEMU_ARGUMENTS <<<"$2"
 	take_guest_lock
+	# Every other guest waits for this one, so it sheds its caller's niceness if it may.
+	renice --priority 0 $BASHPID >/dev/null 2>&1 || true
 	start_guest "$job" || exit 0
 	trap 'kill "$GUEST" 2>/dev/null || true' EXIT
 	tail -n +1 -f -s 0.1 --pid "$GUEST" "$job/output" 7<&- 8>&- &
