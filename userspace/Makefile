@@ -51,6 +51,8 @@ LIBS := -Wl,-Bstatic,--start-group $(filter-out -ldl -lm -lpthread -lkmod -lstdc
 	$(shell $(PKG_CONFIG) --static --libs $(filter-out libkmod,$(LIBRARIES)) \
 	$(if $(findstring x86_64,$(shell $(CC) -dumpmachine)),capstone))) \
 	-Wl,--end-group,-Bdynamic
+# See base/old_libm.c.
+LIBS += -Wl,--wrap=log,--wrap=pow
 # Nothing here writes xar, which would bring in an XML library and all of ICU.
 LIBS := -Wl,--defsym=archive_write_set_format_xar=archive_write_set_format_pax $(LIBS)
 endif

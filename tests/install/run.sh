@@ -132,7 +132,7 @@ use_portable_in_guest() {
 try_portable() {
 	step "make portable builds it" "$SRC/packaging/portable.sh" "$PACKAGES" || return
 	step "it needs only the C library" portable_needs 'NEEDED.*' 'NEEDED +(lib(c|m|dl|pthread)|ld-.*)\.so.*'
-	step "of version 2.29" portable_needs 'GLIBC_.*' 'GLIBC_2\.[12]?[0-9](\..*)?'
+	step "of version 2.28" portable_needs 'GLIBC_.*' 'GLIBC_2\.(1?[0-9]|2[0-8])(\..*)?'
 	step "a guest gets reports" use_portable_in_guest
 }
 
