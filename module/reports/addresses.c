@@ -6,6 +6,7 @@
  */
 #include <linux/capability.h>
 #include <linux/mm.h>
+#include <linux/slab.h>
 #include <linux/uaccess.h>
 #include <memalloc/records.h>
 
@@ -112,18 +113,22 @@ static long read_records(struct file *file, unsigned int command,
 {
 	struct copy copy = { .now = jiffies };
 	void __user *request = (void __user *)argument;
-	struct memalloc_status status = {};
+	struct memalloc_status *status;
 
 	if (command != MEMALLOC_RECORDS_READ)
 		return -ENOTTY;
 	if (copy_from_user(&copy.request, request, sizeof(copy.request)))
 		return -EFAULT;
+	status = kzalloc(sizeof(*status), GFP_KERNEL | __GFP_NOWARN);
+	if (!status)
+		return -ENOMEM;
 	copy.request.count = 0;
-	memalloc_control_status(&status);
-	copy.ledger = status.ledger;
+	memalloc_control_status(status);
+	copy.ledger = status->ledger;
 	if (copy.ledger)
 		memalloc_ledger_walk(copy.ledger, copy_record, &copy);
-	memalloc_control_status_put(&status);
+	memalloc_control_status_put(status);
+	kfree(status);
 	if (copy_to_user(request, &copy.request, sizeof(copy.request)))
 		return -EFAULT;
 	return copy.err;
