@@ -9,12 +9,18 @@
 /* The headers below would otherwise define it first. */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
+#include <linux/compiler.h>
+
 #include "compat/generated/features.h"
 
 #if !defined(CONFIG_CONTIG_ALLOC) && \
 	(defined(CONFIG_CMA) ||      \
 	 (defined(CONFIG_MEMORY_ISOLATION) && defined(CONFIG_COMPACTION)))
 #define CONFIG_CONTIG_ALLOC 1
+#endif
+
+#ifndef data_race
+#define data_race(access) (access)
 #endif
 
 #ifndef HAVE_KERNEL_SIGINFO
