@@ -25,14 +25,16 @@ mirror_sources() {
 # Even a kbuild run with nothing to do takes seconds. Debug information slows
 # the build, so only the fixture that needs it asks for it.
 kbuild_if_changed() {
-	local tree=$1
+	local tree=$1 strict=-Werror
 
 	shift
+	# The headers of old kernels give warnings of their own.
+	[ "$KERNEL_PACKAGE" != tree ] || strict=
 	if [ -e "$tree/.built" ] && [ -z "$(find "$tree" "$KERNEL_DIR/config" \
 		-newer "$tree/.built" -print -quit)" ]; then
 		return 0
 	fi
-	"$VM/kbuild.sh" "$KERNEL" "$tree" W=1 "KCFLAGS=-Werror -g0" "$@"
+	"$VM/kbuild.sh" "$KERNEL" "$tree" W=1 "KCFLAGS=$strict -g0" "$@"
 	touch "$tree/.built"
 }
 
