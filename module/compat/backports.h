@@ -9,6 +9,8 @@
 /* The headers below would otherwise define it first. */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
+/* This file can come before the one that kbuild names for the configuration. */
+#include <linux/kconfig.h>
 #include <linux/compiler.h>
 
 #include "compat/generated/features.h"
