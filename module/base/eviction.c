@@ -3,8 +3,12 @@
  * Chooses the records to give up when the host needs their memory. Every stack
  * loses about the same share, so the largest stacks stay the largest.
  */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
 #include <linux/math64.h>
+#include <linux/printk.h>
 #include <linux/random.h>
+#include <linux/ratelimit.h>
 #include <linux/sizes.h>
 
 #include "base/eviction.h"
@@ -28,13 +32,15 @@ bool memalloc_eviction_plan(struct memalloc_eviction *eviction,
 {
 	size_t limit = READ_ONCE(budget->host_bytes);
 	size_t used = memalloc_budget_used(budget);
-	size_t bytes = records * record_bytes;
+	size_t bytes = records * record_bytes, excess;
 
 	if (used <= limit || bytes <= KEPT_BYTES)
 		return false;
-	eviction->share = mul_u64_u64_div_u64(min_t(size_t, used - limit,
-						    bytes - KEPT_BYTES),
-					      U32_MAX, bytes);
+	excess = min_t(size_t, used - limit, bytes - KEPT_BYTES);
+	pr_info_ratelimited(
+		"the host is short of memory: evicting about %zu of %zu records\n",
+		excess / record_bytes, records);
+	eviction->share = mul_u64_u64_div_u64(excess, U32_MAX, bytes);
 	eviction->salt = get_random_u32();
 	WRITE_ONCE(budget->was_short, true);
 	return true;

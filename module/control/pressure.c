@@ -6,8 +6,6 @@
  * A shrinker would not do. The kernel calls those in all reclaim, also while
  * page cache is plentiful, and a record that is evicted is gone for good.
  */
-#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
-
 #include <linux/mm.h>
 #include <linux/oom.h>
 #include <linux/rculist.h>
@@ -96,11 +94,6 @@ static int hold_off_killer(struct notifier_block *block, unsigned long unused,
 	if (after + PAGE_SIZE > before)
 		return NOTIFY_DONE;
 	*(unsigned long *)freed += (before - after) >> PAGE_SHIFT;
-	/* Unused records cost no report anything, and are not worth a line. */
-	if (READ_ONCE(pressure->budget->was_short))
-		pr_info_ratelimited(
-			"gave %zuB back to the host, and kept %zuB\n",
-			before - after, after);
 	return NOTIFY_OK;
 }
 

@@ -96,8 +96,9 @@ check_match "the dump comes first, while the tables are whole" \
 	"Top 1 stack: $((OBJECTS * slot))B" "$log"
 size=$(sed -n "s/.*memalloc's own tables take \([0-9]*\)B/\1/p" <<<"$log")
 check "it states the tables' own size" test "${size:-0}" -ge $((OBJECTS * 32))
-check_match "the killer waits until they have given memory back" \
-	'gave [0-9]{8}B back to the host.*Killed process' "${log//$'\n'/ }"
+check_match "records are evicted before the killer picks its victim" \
+	'evicting about [0-9]+ of [0-9]+ records.*Killed process' "${log//$'\n'/ }"
+check "and the tables have shrunk" has_shrunk
 read -r _ count < <(held page run_pages)
 check "pages are evicted like objects: $count of $PAGE_COUNT are left" \
 	test $((count > 0 && count < PAGE_COUNT / 2)) = 1
