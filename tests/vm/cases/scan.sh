@@ -18,11 +18,7 @@ declare -A ROOTS=([list]=strays_list [hash]=strays_hash [xarray]=strays_xarray
 	[percpu]=strays_percpu [high]='' [segments]='')
 ! grep -q strays_maple "$MODULES/strays.ko" || ROOTS[maple]=strays_maple
 
-insmod "$MODULES/strays.ko" fresh=1
-scan check --repeat 1 --warm-up 0 -- sh -c "echo lost_slab 1 >$ADD"
-check_eq "one object, lost once, is enough" "1 1 256B nothing" \
-	"$status $(for name in lost_count lost_size held_by; do field $name make_lost_slab; done | xargs)"
-
+insmod "$MODULES/strays.ko"
 for kind in "${LOST[@]/#/lost_}" $(printf 'held_%s ' "${!ROOTS[@]}") hidden_{physical,frames}; do
 	echo "echo $kind 100 >$ADD"
 done >plant
@@ -58,3 +54,10 @@ for kind in physical frames; do
 done
 check_eq "nothing else is lost" '["strays"]' \
 	"$(jq -c '[.stacks[] | select(.lost_count > 0).module] | unique' scan.json)"
+
+# This comes last, since words that point to the pages that it frees would hide the others.
+rmmod strays
+insmod "$MODULES/strays.ko" fresh=1
+scan check --repeat 1 --warm-up 0 -- sh -c "echo lost_slab 1 >$ADD"
+check_eq "one object, lost once, is enough" "1 1 256B nothing" \
+	"$status $(for name in lost_count lost_size held_by; do field $name make_lost_slab; done | xargs)"
