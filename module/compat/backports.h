@@ -22,6 +22,7 @@
 #endif
 
 #ifndef data_race
+/* It only informs KCSAN, which came with it. */
 #define data_race(access) (access)
 #endif
 

@@ -3,14 +3,11 @@
  * glibc 2.29 gave log() and pow() new versions, which RHEL 8's 2.28 lacks. The
  * portable reader is linked to call the first ones, through these.
  */
+#include "base/old_libm.h"
+
 #ifdef MEMALLOC_PORTABLE
-double first_log(double x);
-double first_pow(double x, double y);
 __asm__(".symver first_log, log@GLIBC_2.2.5");
 __asm__(".symver first_pow, pow@GLIBC_2.2.5");
-
-double portable_log(double x) __asm__("__wrap_log");
-double portable_pow(double x, double y) __asm__("__wrap_pow");
 
 double portable_log(double x)
 {
