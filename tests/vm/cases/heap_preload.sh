@@ -35,8 +35,12 @@ check_environment() {
 check_environment "the environment and the descriptors are its own" env
 check_environment "and so is an LD_PRELOAD" env LD_PRELOAD="$PROGRAMS/libheap_plugin.so"
 
-track "$ANSWERS" strict
-check_owners "strict seccomp does not stop it" "leak_early heap 700 1 main"
+if kernel_has CONFIG_SECCOMP; then
+	track "$ANSWERS" strict
+	check_owners "strict seccomp does not stop it" "leak_early heap 700 1 main"
+else
+	skip "strict seccomp does not stop it" "this kernel has no seccomp"
+fi
 track "$ANSWERS" raw_fork
 check_owners "a child that is killed has its own blocks, and not its parent's" "\
 leak_early heap 700 1 main
