@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Sets the module up, and takes it down in the reverse order. */
-#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
-
 #include <linux/module.h>
 #include <memalloc/abi.h>
 

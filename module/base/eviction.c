@@ -3,8 +3,6 @@
  * Chooses the records to give up when the host needs their memory. Every stack
  * loses about the same share, so the largest stacks stay the largest.
  */
-#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
-
 #include <linux/math64.h>
 #include <linux/printk.h>
 #include <linux/random.h>

@@ -2,7 +2,7 @@
 #ifndef MEMALLOC_BASE_EVICTION_H
 #define MEMALLOC_BASE_EVICTION_H
 
-#include <linux/hash.h>
+#include <linux/jhash.h>
 
 #include "base/budget.h"
 
@@ -24,7 +24,7 @@ static inline bool
 memalloc_eviction_picks(const struct memalloc_eviction *eviction,
 			unsigned long key)
 {
-	return hash_64(key, 32) + eviction->salt < eviction->share;
+	return jhash(&key, sizeof(key), eviction->salt) < eviction->share;
 }
 
 #endif /* MEMALLOC_BASE_EVICTION_H */

@@ -6,8 +6,6 @@
  * The OOM killer waits for this, and any task may be waiting for the killer. So
  * nothing here allocates, sleeps, or waits for a lock or for another CPU.
  */
-#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
-
 #include <linux/jiffies.h>
 #include <linux/moduleparam.h>
 #include <linux/oom.h>

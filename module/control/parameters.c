@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Offers each setting as a module parameter, at load and in sysfs. */
-#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
-
 #include <linux/moduleparam.h>
 #include <linux/slab.h>
 #include <linux/string.h>

@@ -7,6 +7,7 @@
  * a copy. The event path knows nothing of this, so a record can slip from a place
  * not yet searched to one already searched, and takes another pass.
  */
+#include <linux/completion.h>
 #include <linux/cpu.h>
 #include <linux/sched.h>
 #include <linux/smp.h>
@@ -20,13 +21,14 @@
 /* While the cap is far, the stock is kept this long for the next burst. */
 #define LINGER_JIFFIES (60 * HZ)
 
-/* @hand carries one CPU's records to the task that compacts. */
+/* @hand carries one CPU's records to the task that compacts, once @has_hand. */
 struct compaction {
 	struct memalloc_objects *objects;
 	struct memalloc_pool *pool;
 	unsigned long limit;
 	size_t retired;
 	struct memalloc_pool_hand hand;
+	struct completion has_hand;
 };
 
 static struct memalloc_pool_block *first_block(const struct memalloc_pool *pool)
@@ -139,9 +141,23 @@ static void take_hand(struct compaction *job, int cpu)
 }
 
 /* Context: IPI. */
-static void take_own_hand(void *job)
+static void take_own_hand(void *data)
 {
+	struct compaction *job = data;
+
 	take_hand(job, smp_processor_id());
+	complete(&job->has_hand);
+}
+
+/* To spin for a CPU that is stuck would keep the OOM killer off this one too. */
+static void fetch_hand(struct compaction *job, int cpu)
+{
+	call_single_data_t call = { .func = take_own_hand, .info = job };
+
+	if (smp_call_function_single_async(cpu, &call))
+		take_hand(job, cpu); /* It is offline. */
+	else
+		wait_for_completion(&job->has_hand);
 }
 
 static void sift_hands(struct compaction *job)
@@ -152,8 +168,7 @@ static void sift_hands(struct compaction *job)
 
 	cpus_read_lock();
 	for_each_possible_cpu(cpu) {
-		if (smp_call_function_single(cpu, take_own_hand, job, true))
-			take_hand(job, cpu); /* It is offline. */
+		fetch_hand(job, cpu);
 		flags = memalloc_guard_take();
 		sift(job, hand->first, hand->count);
 		sift(job, hand->full, hand->full ? MEMALLOC_POOL_BATCH : 0);
@@ -288,6 +303,7 @@ void memalloc_compact(struct memalloc_objects *objects)
 	unsigned int pass, i;
 	size_t to_go;
 
+	init_completion(&job.has_hand);
 	for (pass = 0; pass < PASSES; pass++) {
 		for (i = 0; i < MEMALLOC_POOL_DEPOTS; i++)
 			sift_depot(&job, &pool->depots[i]);

@@ -39,14 +39,13 @@ void raw_spin_lock(raw_spinlock_t *lock)
 		cpu_relax();
 }
 
-int smp_call_function_single(int cpu, void (*call)(void *), void *data,
-			     bool wait)
+int smp_call_function_single_async(int cpu, call_single_data_t *call)
 {
 	unsigned long flags;
 
 	swap(this_cpu, cpu);
 	local_irq_save(flags);
-	call(data);
+	call->func(call->info);
 	local_irq_restore(flags);
 	this_cpu = cpu;
 	return 0;
@@ -54,10 +53,11 @@ int smp_call_function_single(int cpu, void (*call)(void *), void *data,
 
 void on_each_cpu(void (*call)(void *), void *data, bool wait)
 {
+	call_single_data_t remote = { call, data };
 	int cpu;
 
 	for_each_possible_cpu(cpu)
-		smp_call_function_single(cpu, call, data, wait);
+		smp_call_function_single_async(cpu, &remote);
 }
 
 static void do_nothing(void *unused)

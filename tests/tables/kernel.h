@@ -145,8 +145,21 @@ unsigned long interrupts_off(void);
 void local_irq_restore(unsigned long were_off);
 void cpu_relax(void);
 void synchronize_rcu(void);
-int smp_call_function_single(int cpu, void (*call)(void *), void *data,
-			     bool wait);
+
+struct remote_call {
+	void (*func)(void *info);
+	void *info;
+};
+
+/* A call is over when it returns here, so there is nothing to wait for. */
+struct completion {
+};
+
+#define call_single_data_t struct remote_call
+#define init_completion(completion) ((void)(completion))
+#define complete init_completion
+#define wait_for_completion init_completion
+int smp_call_function_single_async(int cpu, call_single_data_t *call);
 void on_each_cpu(void (*call)(void *), void *data, bool wait);
 
 #define local_irq_save(flags) ((flags) = interrupts_off())

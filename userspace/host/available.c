@@ -4,17 +4,15 @@
  */
 #include "host/available.h"
 
-#include <limits.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "base/alloc.h"
 #include "base/units.h"
+#include "host/cgroups.h"
 #include "host/sysfile.h"
 
 struct controller {
-	/* What stands before the path in /proc/self/cgroup. */
-	const char *prefix;
 	const char *mount;
 	const char *limits[2];
 	const char *usage;
@@ -22,17 +20,18 @@ struct controller {
 	const char *caches[2];
 };
 
-static const struct controller controllers[] = {
-	{ "::",
-	  "/sys/fs/cgroup",
-	  { "memory.max", "memory.high" },
-	  "memory.current",
-	  { "active_file ", "inactive_file " } },
-	{ ":memory:",
-	  "/sys/fs/cgroup/memory",
-	  { "memory.limit_in_bytes", "memory.memsw.limit_in_bytes" },
-	  "memory.usage_in_bytes",
-	  { "total_active_file ", "total_inactive_file " } },
+static const struct controller version_2 = {
+	CGROUPS_MOUNT,
+	{ "memory.max", "memory.high" },
+	"memory.current",
+	{ "active_file ", "inactive_file " },
+};
+
+static const struct controller version_1 = {
+	CGROUPS_V1_MEMORY,
+	{ "memory.limit_in_bytes", "memory.memsw.limit_in_bytes" },
+	"memory.usage_in_bytes",
+	{ "total_active_file ", "total_inactive_file " },
 };
 
 static uint64_t number_in(const char *folder, const char *name, const char *key,
@@ -67,15 +66,19 @@ static uint64_t left_in_cgroup(const struct controller *files,
 	return limit - MIN(limit, used);
 }
 
-/* A container may see only the lower part of its path, so missing levels are skipped. */
-static uint64_t left_in_ancestors(const struct controller *files,
-				  const char *root, const char *path)
+uint64_t available_bytes(const char *root)
 {
-	char *folder = alloc_printf("%s%s%s", root, files->mount, path);
-	char *top = folder + strlen(root) + strlen(files->mount);
-	uint64_t least = UINT64_MAX;
+	uint64_t least = KIB * number_in(root, "proc/meminfo",
+					 "MemAvailable:", UINT64_MAX / KIB);
+	bool is_v1;
+	char *folder = cgroups_own_folder(root, &is_v1), *top;
+	const struct controller *files = is_v1 ? &version_1 : &version_2;
 
-	for (char *end = strchrnul(top, '\n'); end; end = strrchr(top, '/')) {
+	if (!folder)
+		return least;
+	/* A container may see only the lower part of its path, so levels may be missing. */
+	top = folder + strlen(root) + strlen(files->mount);
+	for (char *end = top + strlen(top); end; end = strrchr(top, '/')) {
 		uint64_t left;
 
 		*end = '\0';
@@ -83,33 +86,5 @@ static uint64_t left_in_ancestors(const struct controller *files,
 		least = MIN(least, left);
 	}
 	free(folder);
-	return least;
-}
-
-uint64_t available_bytes(const char *root)
-{
-	uint64_t least = KIB * number_in(root, "proc/meminfo",
-					 "MemAvailable:", UINT64_MAX / KIB);
-	char *path = alloc_printf("%s/proc/self/cgroup", root);
-	FILE *file = fopen(path, "re");
-	char line[PATH_MAX];
-
-	while (file && fgets(line, sizeof(line), file)) {
-		const char *rest = line + strspn(line, "0123456789");
-
-		for (size_t i = 0; i < ARRAY_SIZE(controllers); i++) {
-			size_t length = strlen(controllers[i].prefix);
-			uint64_t left;
-
-			if (strncmp(rest, controllers[i].prefix, length) != 0)
-				continue;
-			left = left_in_ancestors(&controllers[i], root,
-						 rest + length);
-			least = MIN(least, left);
-		}
-	}
-	if (file)
-		fclose(file);
-	free(path);
 	return least;
 }

@@ -5,6 +5,8 @@
 #include "host/cgroups.h"
 
 #include <errno.h>
+#include <limits.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -12,6 +14,31 @@
 
 /* A recording stores the whole list whenever it changes. */
 #define NOTED_MAX 256
+
+char *cgroups_own_folder(const char *root, bool *is_v1)
+{
+	char *path = alloc_printf("%s/proc/self/cgroup", root);
+	char line[PATH_MAX], *folder = NULL;
+	FILE *file = fopen(path, "re");
+
+	free(path);
+	*is_v1 = false;
+	if (!file)
+		return NULL;
+	while (!*is_v1 && fgets(line, sizeof(line), file)) {
+		*is_v1 = strstr(line, ":memory:/");
+		if (!*is_v1 && strncmp(line, "0::/", strlen("0::/")) != 0)
+			continue;
+		*strchrnul(line, '\n') = '\0';
+		free(folder);
+		folder =
+			alloc_printf("%s%s%s", root,
+				     *is_v1 ? CGROUPS_V1_MEMORY : CGROUPS_MOUNT,
+				     strchr(line, '/'));
+	}
+	fclose(file);
+	return folder;
+}
 
 /*
  * Where the true root of the hierarchy that controls memory is mounted, or NULL.

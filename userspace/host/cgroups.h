@@ -1,13 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Tells which cgroups have been removed.
+ * Finds this process's memory cgroup, and tells which cgroups have been removed.
  */
 #ifndef HOST_CGROUPS_H
 #define HOST_CGROUPS_H
 
 #include "model/profile.h"
 
-#define CGROUPS_V1_MEMORY "/sys/fs/cgroup/memory"
+#define CGROUPS_MOUNT "/sys/fs/cgroup"
+#define CGROUPS_V1_MEMORY CGROUPS_MOUNT "/memory"
+
+/*
+ * The folder of this process's memory cgroup, for the caller to free; or NULL. The
+ * root is "", or a folder that stands in for "/".
+ */
+char *cgroups_own_folder(const char *root, bool *is_v1);
 
 /* False too if this process cannot see the whole tree, as in a container. */
 bool cgroups_is_removed(const char *path);

@@ -21,17 +21,13 @@
 
 static int refuse(int err)
 {
-	char modes[128];
-
 	if (err == ENOENT)
 		return log_error("this kernel has no " PATH
 				 " (CONFIG_PROC_KCORE)" STILL_WORKS);
 	if (geteuid())
 		return log_error(
 			"a census needs root; run the same command with sudo");
-	if (strstr(sysfile_read("/sys/kernel/security/lockdown", modes,
-				sizeof(modes)),
-		   "[confidentiality]"))
+	if (sysfile_has_lockdown("[confidentiality]"))
 		return log_error(
 			"confidentiality lockdown forbids reading the kernel's memory" STILL_WORKS);
 	return log_error(

@@ -21,9 +21,9 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "host/cgroups.h"
 #include "host/sysfile.h"
 
-#define MOUNT "/sys/fs/cgroup"
 #define PREFIX "memalloc-check."
 /* Above the attach types of any kernel, since this one's may be newer than ours. */
 #define BPF_ATTACH_TYPES 128
@@ -74,22 +74,8 @@ static bool holds_reader(const char *folder)
 /* The folder of the reader's memory cgroup, for the caller to free; or NULL. */
 static char *find_home(bool *is_v1)
 {
-	FILE *file = fopen("/proc/self/cgroup", "re");
-	char line[VALUE_MAX], *home = NULL;
+	char *home = cgroups_own_folder("", is_v1);
 
-	*is_v1 = false;
-	if (!file)
-		return NULL;
-	while (!*is_v1 && fgets(line, sizeof(line), file)) {
-		*is_v1 = strstr(line, ":memory:/");
-		if (!*is_v1 && strncmp(line, "0::/", strlen("0::/")) != 0)
-			continue;
-		*strchrnul(line, '\n') = '\0';
-		free(home);
-		home = alloc_printf(MOUNT "%s%s", *is_v1 ? "/memory" : "",
-				    strchr(line, '/'));
-	}
-	fclose(file);
 	/* In a namespace, the path need not count from the root that is mounted. */
 	if (home && holds_reader(home))
 		return home;
@@ -216,7 +202,7 @@ static const char *create_v2(struct memcg *memcg, bool must_nest)
 		return make_folder(memcg, memcg->home) ? strerror(errno) : NULL;
 	if (errno != EBUSY)
 		return strerror(errno);
-	if (must_nest || !strcmp(memcg->home, MOUNT "/"))
+	if (must_nest || !strcmp(memcg->home, CGROUPS_MOUNT "/"))
 		return "the command must stay in this cgroup";
 
 	parent = alloc_check(
@@ -238,7 +224,7 @@ const char *memcg_create(struct memcg *memcg, bool must_nest)
 
 	*memcg = (struct memcg){ .home = find_home(&is_v1) };
 	if (!memcg->home)
-		return "this cgroup is not to be found in " MOUNT;
+		return "this cgroup is not to be found in " CGROUPS_MOUNT;
 	if (strstr(read_value("/proc", "cmdline", options), "nokmem"))
 		obstacle = "the kernel was booted with cgroup.memory=nokmem";
 	else

@@ -61,6 +61,15 @@ int sysfile_write(const char *path, const char *text)
 }
 
 /* The file holds "0" or a range, like "0-254". */
+bool sysfile_has_lockdown(const char *mode)
+{
+	char modes[128];
+
+	return strstr(sysfile_read("/sys/kernel/security/lockdown", modes,
+				   sizeof(modes)),
+		      mode);
+}
+
 unsigned long sysfile_possible_cpus(void)
 {
 	char line[64];

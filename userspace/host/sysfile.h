@@ -17,6 +17,9 @@ bool sysfile_is(const char *path, const char *wanted);
 /* The number after @key, in the first line that begins with it; or else @otherwise. */
 uint64_t sysfile_number(const char *path, const char *key, uint64_t otherwise);
 
+/* Whether the kernel's lockdown is at @mode, which is given in its brackets. */
+bool sysfile_has_lockdown(const char *mode);
+
 /* The CPUs that could ever be online, which per-CPU memory is made for. */
 unsigned long sysfile_possible_cpus(void);
 

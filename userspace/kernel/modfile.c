@@ -140,18 +140,9 @@ static bool may_load_modules(void)
 	       data[0].effective & 1U << CAP_SYS_MODULE;
 }
 
-static bool has_lockdown(const char *mode)
-{
-	char modes[128];
-
-	return strstr(sysfile_read("/sys/kernel/security/lockdown", modes,
-				   sizeof(modes)),
-		      mode);
-}
-
 bool modfile_is_locked_out(void)
 {
-	return has_lockdown("[confidentiality]");
+	return sysfile_has_lockdown("[confidentiality]");
 }
 
 static char *host_obstacle(const struct modfile *file)
@@ -166,7 +157,7 @@ static char *host_obstacle(const struct modfile *file)
 			"loading a module needs CAP_SYS_MODULE; run memalloc on the host, outside any container");
 	if (modfile_is_locked_out())
 		return alloc_string(MODFILE_LOCKED_OUT);
-	if ((has_lockdown("[integrity]") ||
+	if ((sysfile_has_lockdown("[integrity]") ||
 	     sysfile_is("/sys/module/module/parameters/sig_enforce", "Y")) &&
 	    !*read_info(file, "sig_id", signature, sizeof(signature)))
 		return alloc_printf(

@@ -9,6 +9,7 @@
 
 SWITCH=/sys/module/memalloc/parameters/oom_dump
 CPU1=/sys/devices/system/cpu/cpu1/online
+WORKER_CPUS=/sys/devices/virtual/workqueue/cpumask
 
 if ! kernel_has CONFIG_MAGIC_SYSRQ; then
 	skip "$CASE" "this kernel has no SysRq"
@@ -71,6 +72,9 @@ check_dump() {
 		"$(largest_two)"
 }
 
+# A worker on the killer's CPU would keep it from running, if it spun for the stuck one.
+all_cpus=$(<$WORKER_CPUS)
+echo 1 >$WORKER_CPUS
 for hazard in names cpu; do
 	set_scene
 	if [ -z "$tracker" ]; then
@@ -80,6 +84,7 @@ for hazard in names cpu; do
 	check "the killer goes on past the hazard '$hazard'" run_killer $hazard
 	check_dump "and the dump is whole"
 done
+echo "$all_cpus" >$WORKER_CPUS
 
 set_scene
 if echo 0 >$CPU1; then

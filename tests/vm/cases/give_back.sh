@@ -68,9 +68,15 @@ unload_memalloc
 new_kernel_log >/dev/null
 
 progress "a heap"
-reader -i 60 --max-memory 256M -- ./occupy -$((12 * 1024)) $OBJECTS
-check_eq "a heap's tables give way to their own target" "3 0" "$status $(oom_kills)" || echo "$err"
-check_match "and the report says so" '^Blind spot: low_memory: .* --sample-bytes [0-9]+K -- ./occupy' "$out"
+if kernel_has CONFIG_KASAN; then
+	skip "a heap's tables give way" "KASAN's quarantine keeps the slab objects that they free"
+else
+	reader -i 60 --max-memory 256M -- ./occupy -$((12 * 1024)) $OBJECTS
+	check_eq "a heap's tables give way to their own target" "3 0" "$status $(oom_kills)" ||
+		echo "$err"
+	check_match "and the report says so" \
+		'^Blind spot: low_memory: .* --sample-bytes [0-9]+K -- ./occupy' "$out"
+fi
 
 if ! kernel_has CONFIG_MAGIC_SYSRQ; then
 	skip "the OOM killer waits for the tables" "this kernel has no SysRq"
