@@ -29,6 +29,10 @@
 #define MEMALLOC_OWNER_NO_ROOM "(other)"
 #define MEMALLOC_OWNER_NOT_KEPT "(not kept)"
 
+/* What a report says in place of its stacks, if it has none. */
+#define MEMALLOC_ONLY_NEW \
+	"None. Only what is allocated after the tracking began is seen.\n\n"
+
 /* The blind spot of tables that the host could not spare enough memory for. */
 #define MEMALLOC_LOW_MEMORY "low_memory"
 

@@ -76,7 +76,8 @@ void memalloc_gaps_show_text(struct seq_file *out,
 
 	for (i = 0; i < MEMALLOC_LOSSES; i++) {
 		if (losses->lost_count[i])
-			seq_printf(out, "WARNING: lost %s: %llu (%lluB) %s.\n",
+			seq_printf(out,
+				   "WARNING: dropped %s: %llu (%lluB) %s.\n",
 				   memalloc_loss_name(i), losses->lost_count[i],
 				   losses->lost_bytes[i], meanings[i]);
 	}

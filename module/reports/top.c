@@ -173,9 +173,10 @@ static int show_top(struct seq_file *out, void *position)
 
 	if (!step)
 		seq_printf(out,
-			   "Top %u stacks with outstanding allocations:\n\n",
+			   "Top %u stacks with outstanding allocations:\n\n%s",
 			   ranking->snapshot->status.settings->top ?:
-				   ranking->count);
+				   ranking->count,
+			   ranking->count ? "" : MEMALLOC_ONLY_NEW);
 	else if (step < top->steps.count - 1)
 		show_stack(out, ranking, step);
 	else

@@ -20,8 +20,8 @@ check_driver dummy_sound
 check_status "the driver as it is passes" 0
 
 check_driver dummy_faulty
-check_eq "without one free, it has one leak" \
-	"1 Leak: 1 stack grows with each of 10 runs." "$status ${out%%$'\n'*}"
+check_match "without one free, it has one leak" \
+	'^1 Leak: .* high; 10 of 10 runs left memory there\. Next: [^:]*$' "$status $(lead)"
 check_match "at the line that allocates" \
 	"^dummy_dev_init\+.*dummy\.c:${line%%:*}$" \
 	"$(field owner dummy_faulty)"

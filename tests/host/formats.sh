@@ -59,7 +59,7 @@ check_match "folded: root first, without offsets" \
 	'^function_15_0;.*;function_2_0;function_1_1;kmalloc 49152$' "$(<run.folded)"
 check "folded: a name stays one frame" grep -qF ";$ESCAPED;kmalloc " run.folded
 check_match "folded: the unknown stack" '^\[unknown stack\] [0-9]+$' "$(<run.folded)"
-check_match "folded: losses are told" '3 events were lost' "$(<warnings)"
+check_match "folded: losses are told" '3 events were dropped' "$(<warnings)"
 
 report -o run.prom
 for metric in outstanding_bytes module_outstanding_bytes stack_outstanding_bytes; do
@@ -120,7 +120,7 @@ MEMALLOC_WEB_TEMPLATE=template.html report -o run.html
 check_eq "html: the package's data, inside the page" \
 	"<script>$(<page.json)"$'\n</script>' "$(<run.html)"
 MEMALLOC_WEB_TEMPLATE=template.html report --module driver1 -o module.html
-check_eq "html: stacks that never counted are left out" 6 "$(grep -c '^{"id"' module.html)"
+check_eq "html: stacks that never counted are left out" 6 "$(grep -c '"allocator":' module.html)"
 check_match "html: when leaks stopped recording" '"stopped_ms":6[0-9]{3},' \
 	"$(MEMALLOC_WEB_TEMPLATE=template.html "$MEMALLOC" report --format html \
 		"$SRC/tests/data/recording-v1.tar.gz")"

@@ -117,7 +117,7 @@ while IFS='|' read -r reason sql; do
 done <<'END'
 no such table|DROP TABLE counts
 interval is missing|DELETE FROM intervals WHERE id = 3
-frame is missing|DELETE FROM frames WHERE id = 3
+list has a hole|DELETE FROM frames WHERE id = 3
 stack is missing|DELETE FROM stacks WHERE id = 3
 site is missing|DELETE FROM sites WHERE id = 3
 list of frames|UPDATE stacks SET frames = '[999999]'

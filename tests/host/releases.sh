@@ -7,12 +7,24 @@
 . "$(dirname "$0")/lib.bash"
 
 RELEASES=$SRC/tests/data/releases
+export MEMALLOC_DEBUG_PATH=/nonexistent
 
 # Stacks with verdicts were once ranked by size, and the end's share of the growth
-# was also claimed for the start.
+# was also claimed for the start. A proved leak had the verdict of its growth.
 correct() {
 	awk -v RS='\001' '/\nverdict / { sub(/stacks with outstanding allocations/, "stacks by growth") } { printf "%s", $0 }' |
-		sed '/^Old: /,/^New: /{/The stacks explain/d}'
+		sed '/^Old: /,/^New: /{/The stacks explain/d}' |
+		sed -Ez 's/\nverdict +[a-z ]+((\n[a-z_]+ +[^\n]*)*\nlost_count +[1-9])/\nverdict             lost\1/g'
+}
+
+correct_json() {
+	jq '(.stacks[]? | select(.lost_count > 0) | (.verdict, .trend.verdict) | strings) = "lost"'
+}
+
+# Without the lines and words that later releases have added, or put otherwise.
+lasting_lines() {
+	sed -E '/memalloc_resting|^For files and lines|^Doubtful: /d
+		s/^(  Taint: [0-9]+) .*/\1/; s/^(Resident: [^:,]*).*( of allocator slack.*)/\1\2/'
 }
 
 # check_json NAME OLD NEW: all that OLD has is the same in NEW, which may have more keys.
@@ -35,10 +47,11 @@ for release in "$RELEASES"/*/; do
 		# shellcheck disable=SC2086 # one word an argument
 		"$MEMALLOC" $arguments >now 2>/dev/null
 		if [[ $arguments = *json ]]; then
-			check_json "$version: $arguments" "$name" now
+			correct_json <"$name" >was
+			check_json "$version: $arguments" was now
 		else
-			check_eq "$version: $arguments" "$(correct <"$name" | grep -v memalloc_resting)" \
-				"$(grep -v memalloc_resting now)"
+			check_eq "$version: $arguments" "$(correct <"$name" | lasting_lines)" \
+				"$(lasting_lines <now)"
 		fi
 	done <commands
 
@@ -48,9 +61,22 @@ for release in "$RELEASES"/*/; do
 		# It has statistics, and no page.
 		[ "$package" != kmem ] || continue
 		tar -xzOf "$package.tar.gz" report.json |
-			jq 'if .stacks then { stacks, intervals } else . end' >packed
+			jq 'if .stacks then { stacks, intervals } else . end' | correct_json >packed
 		MEMALLOC_WEB_TEMPLATE=template "$MEMALLOC" report "$package.tar.gz" --format html >now
 		check_json "$version: the page of $package has what was packed" packed now
 	done
 	cd ..
 done
+
+# A release reads some columns by their positions, also in the recordings of a later one.
+columns() {
+	tar -xzf "$1" memalloc.db
+	sqlite3 memalloc.db "SELECT t.name, c.cid, c.name FROM sqlite_master AS t,
+		pragma_table_info(t.name) AS c" | sort
+}
+
+build_synthesize
+"$SYNTHESIZE" today 4 2 0 &>/dev/null
+columns 0.1.1/leaks.tar.gz >was
+check_eq "each column keeps its name and its place" "$(<was)" \
+	"$(columns today.tar.gz | grep -Fxf was)"

@@ -74,7 +74,7 @@ static void explain(const struct judgement *judgement, const char *name)
 		    (opinion->is_cache || opinion->signs.events < 3))
 			continue;
 		printf("#   %u %-4s %s, %u events, lifetime %u: %s\n#     ",
-		       opinion->finding, confidence_name(opinion->confidence),
+		       opinion->finding, confidence_names[opinion->confidence],
 		       stack_owner(life->stack)->symbol, opinion->signs.events,
 		       opinion->lifetime, opinion->reason ?: "");
 		for (unsigned int step = 0;

@@ -85,7 +85,7 @@ static void test_a_workload_waits_for_its_release(void **state)
 	struct waiter waiter;
 
 	assert_int_equal(waiter_open(&waiter), 0);
-	assert_int_equal(workload_fork(&workload, argv, NULL), 0);
+	assert_int_equal(workload_fork(&workload, argv, NULL, false), 0);
 	assert_int_equal(waiter_watch(&waiter, workload.pid), 0);
 	usleep(50000);
 	assert_int_equal(waiter_wait(&waiter, 0, -1), WAKE_DEADLINE);
@@ -101,7 +101,7 @@ static void test_a_workload_that_cannot_run(void **state)
 	char *const argv[] = { "/absent", NULL };
 	struct workload workload;
 
-	assert_int_equal(workload_fork(&workload, argv, NULL), 0);
+	assert_int_equal(workload_fork(&workload, argv, NULL, false), 0);
 	capture_begin();
 	assert_int_equal(workload_release(&workload), -1);
 	assert_int_equal(workload.exec_error, ENOENT);

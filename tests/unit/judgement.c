@@ -15,7 +15,7 @@
 #include "base/units.h"
 #include "model/trend.h"
 #include "output/export.h"
-#include "output/text_leaks.h"
+#include "output/verdict.h"
 #include "store/evidence.h"
 #include "support/capture.h"
 #include "support/evidence.h"
@@ -176,9 +176,10 @@ static const char *summary(void)
 	static char text[2048];
 	FILE *out = fmemopen(text, sizeof(text), "w");
 
-	text_leaks_summary(out, &(struct leaks_report){ &judgement,
-							&(struct gauges){},
-							&ranking, "it" });
+	trend_number_findings(&ranking);
+	verdict_of_leaks(out, &(struct leaks_report){
+				      &judgement, &(struct gauges){}, &ranking,
+				      "it", .status = judgement.status });
 	fclose(out);
 	return text;
 }
@@ -190,7 +191,9 @@ static void test_a_steady_leak(void **state)
 	assert_int_equal(trend(0)->growth_bytes, 300 * OBJECT_BYTES);
 	assert_float_equal(trend(0)->bytes_per_second, 10 * OBJECT_BYTES,
 			   0.001);
-	assert_contains(summary(), "Leak: 1 finding, of 37.5 KiB a minute.");
+	assert_contains(
+		summary(),
+		"Leak: 37.5 KiB a minute, from leak+0x0 [unknown].\nConfidence: high; ");
 	assert_int_equal(RUN(2, { "leak", 50 }), STATUS_LEAK);
 	assert_int_equal(RUN(30, { "leak", 1, 3000, .lose_one_in = 1000 }),
 			 STATUS_LEAK);
@@ -202,7 +205,7 @@ static void test_a_slow_leak_says_how_long_to_watch(void **state)
 
 	assert_int_equal(RUN(60, { "leak", 15000 }), STATUS_INCONCLUSIVE);
 	assert_int_equal(trend(0)->confidence, CONFIDENCE_LOW);
-	assert_contains(summary(), "4 separate events");
+	assert_contains(summary(), "at 4 separate times");
 	assert_contains(summary(), "-d 4m.");
 	needed_ms = judgement_needed_ms(&judgement);
 	assert_int_equal(RUN(needed_ms / MS_PER_SECOND, { "leak", 15000 }),
@@ -263,7 +266,7 @@ static void test_what_is_freed_can_still_grow(void **state)
 	assert_int_equal(RUN(20, { "queue", 10, .is_backlog = true }),
 			 STATUS_INCONCLUSIVE);
 	assert_contains(summary(),
-			"a backlog. Next: watch for longer, with -d 5m.");
+			"more come than go.\nNext: watch for longer, with -d 5m.");
 	assert_int_equal(RUN(300, { "queue", 100, .is_backlog = true }),
 			 STATUS_LEAK);
 }
@@ -356,7 +359,7 @@ static void test_whatever_could_hide_a_leak_gives_3(void **state)
 			"no growing stack explains +30.0 MiB in kernel memory");
 }
 
-static void test_the_first_line(void **state)
+static void test_growth_beside_that_in_proc(void **state)
 {
 	struct balance *all = &watch.balances[BALANCE_KERNEL];
 	struct balance *slab = &watch.balances[BALANCE_SLAB];
@@ -367,16 +370,10 @@ static void test_the_first_line(void **state)
 				 .tracked[WATCH_STEPS] = 250 };
 	*slab = (struct balance){ true, .used[WATCH_STEPS] = -100,
 				  .tracked[WATCH_STEPS] = 50 };
-	line = text_leaks_balance(&watch, 0);
+	line = verdict_balance(&watch, 0);
 	assert_string_equal(
 		line,
-		"The stacks explain 25% of the +1000 B in kernel memory (/proc/meminfo).");
-	free(line);
-	*all = *slab;
-	line = text_leaks_balance(&watch, 0);
-	assert_string_equal(
-		line,
-		"There was no growth in kernel memory (/proc/meminfo): it changed by -100 B.");
+		"The tracked stacks changed by +250 B, while all kernel memory (/proc/meminfo) changed by +1000 B. Of slab objects alone, that is +50 B and -100 B (/proc/slabinfo).");
 	free(line);
 }
 
@@ -443,7 +440,7 @@ int main(void)
 		cmocka_unit_test(test_one_cause_is_one_finding),
 		cmocka_unit_test(test_a_leak_by_many_ways),
 		cmocka_unit_test(test_whatever_could_hide_a_leak_gives_3),
-		cmocka_unit_test(test_the_first_line),
+		cmocka_unit_test(test_growth_beside_that_in_proc),
 		cmocka_unit_test(test_a_service_forgets_and_goes_on),
 		cmocka_unit_test(test_evidence_reads_back),
 	};

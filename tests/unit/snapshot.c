@@ -81,7 +81,7 @@ static const char *report(enum grouping grouping, size_t top)
 	static char text[8192];
 	FILE *out = fmemopen(text, sizeof(text), "w");
 
-	text_report(out, profile, grouping, top);
+	text_report(out, profile, (struct text_view){ grouping, .top = top });
 	fclose(out);
 	return text;
 }
@@ -152,7 +152,7 @@ static void test_losses_are_loud(void **state)
 	begin("loss name=stacks count=2\nloss name=objects count=3 bytes=96\n");
 	assert_contains(
 		report(BY_STACK, 1),
-		"WARNING: 3 events were lost (objects), of 96 bytes.\n");
+		"WARNING: 3 events were dropped (objects), of 96 bytes: those allocations found no room, and are in no figure.\n");
 	assert_contains(report(BY_STACK, 1),
 			"\nOutstanding: at least 353.5 KiB");
 	assert_contains(report(BY_STACK, 1), "Lost events: 5.\n");

@@ -15,7 +15,9 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "model/fields.h"
 #include "output/export.h"
+#include "output/json.h"
 #include "run/recorder.h"
 #include "store/recording.h"
 #include "store/rotation.h"
@@ -40,7 +42,8 @@ static struct site *add_site(struct profile *profile, uint32_t id,
 
 	site.stack = profile_add_stack(profile, &stack, frames);
 	added = profile_add_site(profile, &site);
-	added->counts = (struct counts){ bytes, 1, 2, 2 * bytes };
+	added->counts = (struct counts){ bytes, 1, .allocs = 2,
+					 .alloc_bytes = 2 * bytes };
 	return added;
 }
 
@@ -105,8 +108,8 @@ static void everything_comes_back(void **state)
 	profile->hostname = profile_intern(profile, "host");
 	profile->sampled = true;
 	profile->has_ages = true;
-	b->counts = (struct counts){ 5, 1, 2, 10, 144, 900, 30 };
-	a->stack->trend = (struct trend){ VERDICT_GROWING, -3, 1.5, 2, 3, .25 };
+	b->counts.variance = 144;
+	a->stack->trend = (struct trend){ VERDICT_GROWING, .growth_bytes = -3 };
 	profile_add_loss(profile, "objects", 2, 64);
 	profile_add_freed(profile, &(struct freed){ a->stack, b->stack, 3, 4 });
 	profile_add_note(profile, &profile->settings, "min_size", "8");
@@ -126,6 +129,56 @@ static void everything_comes_back(void **state)
 	assert_true(origin.complete);
 	free(before);
 	free(after);
+	profile_free(copy);
+	profile_free(profile);
+}
+
+/* Gives each described field a value of its own. */
+static void fill_figures(struct figures *figures)
+{
+	uint64_t number = 0;
+
+	for (const struct report_field *field = report_fields;
+	     field->column.name; field++) {
+		void *at = (char *)figures + field->column.offset;
+
+		if (field->column.type == COLUMN_TEXT)
+			*(const char **)at = field->column.name;
+		else if (field->column.type == COLUMN_REAL)
+			*(double *)at = (double)++number + 0.5;
+		else
+			column_set_number(&field->column, figures,
+					  field->column.names ? 2 : ++number);
+	}
+}
+
+static void every_field_is_stored(void **state)
+{
+	struct writer *writer = writer_open(DATABASE, "leaks", false);
+	struct profile *profile = profile_new(), *copy;
+	struct site *site = add_site(profile, 1, "a", 0);
+	struct figures before = {}, after;
+	struct origin origin;
+
+	fill_figures(&before);
+	site->counts = before.counts;
+	site->stack->trend = before.trend;
+	add_reading(writer, profile, NULL);
+	writer_close(writer, true);
+	copy = load(DATABASE, 0, &origin, NULL);
+	after = before;
+	after.counts = copy->sites[0]->counts;
+	after.trend = copy->stacks[0]->trend;
+	for (const struct report_field *field = report_fields;
+	     field->column.name; field++) {
+		struct json_object *a = json_column(&field->column, &before);
+		struct json_object *b = json_column(&field->column, &after);
+
+		assert_string_equal(json_object_get_string(a),
+				    json_object_get_string(b));
+		json_object_put(a);
+		json_object_put(b);
+	}
 	profile_free(copy);
 	profile_free(profile);
 }
@@ -436,6 +489,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		scratch_test(everything_comes_back),
+		scratch_test(every_field_is_stored),
 		scratch_test(only_changes_are_stored),
 		scratch_test(later_frees_and_losses_are_stored),
 		scratch_test(a_stack_can_be_described_anew),

@@ -20,7 +20,6 @@
 #include "output/comparison.h"
 #include "output/export.h"
 #include "output/text.h"
-#include "output/text_origin.h"
 #include "run/recorder.h"
 #include "store/recording.h"
 #include "support/scratch.h"
@@ -101,7 +100,7 @@ static int make_seeds(void **state)
 		profile->time_ms += 1000;
 		for (size_t j = 0; j < profile->site_count; j++)
 			profile->sites[j]->counts =
-				(struct counts){ 64 * i, i, j + i, 640, 9 };
+				(struct counts){ 64 * i, i, 9, j + i, 640 };
 		recorder_add(recorder, profile);
 	}
 	profile_free(profile);
@@ -148,8 +147,10 @@ static void write_everything(const struct report *report)
 	assert_int_equal(prometheus_export(out, report), 0);
 	text_origin(out, "", report->profile, report->origin);
 	text_heading(out, report->profile, 1);
-	text_report(out, report->profile, BY_STACK, 0);
-	text_report(out, report->profile, BY_CACHE, 0);
+	text_report(out, (struct profile *)report->profile,
+		    (struct text_view){ BY_STACK });
+	text_report(out, (struct profile *)report->profile,
+		    (struct text_view){ BY_CACHE });
 	diff_build(&diff, empty, report->profile, BY_STACK);
 	comparison_text(out, &diff, report->origin, report->origin, 0);
 	comparison_json(out, &diff, report->origin, report->origin);

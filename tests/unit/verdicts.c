@@ -29,7 +29,8 @@ static struct outline series(uint64_t (*bytes_at)(uint64_t second),
 	return (struct outline){
 		.bytes = bytes,
 		.count = POINTS,
-		.counts = { left, 10, 0, (double)left / (1 - share_freed) },
+		.counts = { left, 10,
+			    .alloc_bytes = (double)left / (1 - share_freed) },
 	};
 }
 
@@ -131,7 +132,8 @@ static struct profile *one_site(void)
 static void hold(struct profile *profile, struct ranking *ranking,
 		 uint64_t objects)
 {
-	profile->sites[0]->counts = (struct counts){ 32 * objects, objects, 1 };
+	profile->sites[0]->counts =
+		(struct counts){ 32 * objects, objects, .allocs = 1 };
 	ranking_free(ranking);
 	ranking_build(ranking, profile, BY_IDENTITY);
 }

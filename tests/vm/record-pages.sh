@@ -59,5 +59,45 @@ memalloc -d 12 -i 3 --by cgroup --module hunts --package -o out/cgroups
 cp "$SRC/tests/fixtures/programs/heap_answers.c" .
 gcc -O2 -w -D_GNU_SOURCE -I "$SRC/include" -o heap_answers heap_answers.c
 memalloc check --heap --package -o out/heap -- ./heap_answers habits
+
+# Two runs of a program that frees all, and has one function called from two places.
+cat >twice.c <<'END'
+#include <stdlib.h>
+#include <unistd.h>
+
+static __attribute__((noinline)) void *a_function_with_a_rather_long_name(size_t size)
+{
+	return malloc(size);
+}
+
+int main(int argc, char **argv)
+{
+	void *first = a_function_with_a_rather_long_name(1000 * atoi(argv[1]));
+	void *second = a_function_with_a_rather_long_name(300 * atoi(argv[1]));
+
+	sleep(2);
+	if (argc > 2)
+		return 0;
+	free(first);
+	free(second);
+	return !malloc(8);
+}
+END
+gcc -O0 -o twice twice.c
+memalloc --package -o out/ended -- ./twice 10
+memalloc --package -o out/kept -- ./twice 70 keep
+
+# Several stacks are lost, two of them alike, and one that is not gains most at once.
+insmod "$MODULES/strays.ko"
+(
+	for round in {1..24}; do
+		for kind in lost_slab lost_cycle lost_large lost_pages held_list; do
+			echo $kind 3 >/sys/module/strays/parameters/add
+		done
+		[ "$round" != 12 ] || echo small 60000 >$HUNTS/run
+		sleep 0.25
+	done
+) &
+memalloc leaks -d 6 --settle 1 --scan --package -o out/lost
 cp out/* "$OUT"
-check_eq "all are recorded" 5 "$(compgen -G 'out/*.tar.gz' | wc -l)" >&2
+check_eq "all are recorded" 8 "$(compgen -G 'out/*.tar.gz' | wc -l)" >&2

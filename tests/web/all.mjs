@@ -8,5 +8,6 @@ import './viewing.mjs';
 import './comparing.mjs';
 import './reader.mjs';
 import './hunts.mjs';
+import './findings.mjs';
 
 after(closeBrowser);

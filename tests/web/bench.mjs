@@ -48,7 +48,7 @@ async function measure(stacks, period) {
 		open_ms: await time(() => pick(page, '#open', file)),
 		moment_ms: await time(() => page.press('#to', 'PageDown')),
 		sort_ms: await time(() =>
-			page.dispatchEvent('[data-sort=objects]', 'click')),
+			page.dispatchEvent('#sort-objects', 'click')),
 		search_ms: await time(round =>
 			search(page, `owner_${round + 1}`)),
 		heap_mib: await heapMib(page),

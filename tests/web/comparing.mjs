@@ -59,5 +59,5 @@ pageTest('a baseline that is unlike or lossy is flagged', async page => {
 	await view(page, later());
 	await drop(page, [packageOf(baseline)], 1000);
 	assert.deepEqual(await texts(page, '#caveats strong'),
-		['Unlike recordings', 'Baseline: lost events']);
+		['Unlike recordings', 'Baseline: dropped events']);
 });

@@ -12,15 +12,15 @@ import { writeFile } from './scratch.mjs';
 const LEAK = '__alloc_skb';
 const POOL = 'hunt_small [hunts]';
 
-function fileOf(name) {
+export function fileOf(name) {
 	return path.join(TOP, `tests/data/pages/${name}.tar.gz`);
 }
 
-function jsonOf(name, ...words) {
+export function jsonOf(name, ...words) {
 	return JSON.parse(report(fileOf(name), 'json', ...words));
 }
 
-function huntTest(title, name, body) {
+export function huntTest(title, name, body) {
 	everyBrowserTest(title, async page => {
 		await visit(page);
 		await page.setInputFiles('#open-file', fileOf(name));
@@ -30,7 +30,7 @@ function huntTest(title, name, body) {
 }
 
 /** A page from a file may not read the clipboard back. */
-async function copied(page) {
+export async function copied(page) {
 	await page.evaluate(() => {
 		navigator.clipboard.writeText = async text => {
 			window.copied = text;
@@ -38,6 +38,17 @@ async function copied(page) {
 	});
 	await page.click('#copy');
 	return page.evaluate(() => window.copied);
+}
+
+/** The exact figures of a column of the stacks. */
+export function column(page, key) {
+	return page.$eval(`#sort-${key}`, ({ cellIndex }) =>
+		[...document.querySelectorAll('#stack-rows tr')].map(row => {
+			const cell = row.cells[cellIndex];
+
+			return Number(cell.querySelector('data')?.value ??
+				cell.textContent.replaceAll(',', ''));
+		}));
 }
 
 /** The texts under `selector` that do not fit their boxes, or the window. */
@@ -50,14 +61,14 @@ function cutTexts(page, selector) {
 
 huntTest('the leak leads, though it is not the largest', 'leaks',
 	async page => {
-		assert.equal(await page.innerText('#finding'),
+		assert.equal(await page.innerText('#finding strong'),
 			report(fileOf('leaks'), 'text').match(/^Leak: .*/m)[0]);
 		assert.deepEqual(await stackNames(page), [LEAK, LEAK, POOL]);
 		assert.match(await page.innerText('#detail'),
 			/Held by\s+buffers [^]*freed by[^]*hunt_consume/);
 	});
 
-for (const name of ['leaks', 'lossy', 'gapped', 'heap']) {
+for (const name of ['leaks', 'lossy', 'gapped', 'heap', 'ended', 'lost']) {
 	huntTest(`Copy gives the paste form of ${name}`, name, async page => {
 		assert.equal(await copied(page), report(fileOf(name), 'paste'));
 	});
@@ -94,7 +105,7 @@ huntTest('losses are explained', 'lossy', async page => {
 	const [{ count }] = jsonOf('lossy').losses.filter(loss => loss.count);
 
 	assert.match(await page.innerText('#caveats'), new RegExp(
-		`${count.toLocaleString('en')} allocations found no room` +
+		`${count.toLocaleString('en')} .objects.* found no room` +
 		'.*in no figure.*--max-memory'));
 });
 
@@ -139,11 +150,14 @@ huntTest('the selection and the focus outlast a change of time', 'leaks',
 			button => button === document.activeElement));
 	});
 
-for (const name of ['leaks', 'heap']) {
+for (const name of ['leaks', 'heap', 'ended', 'lost']) {
 	huntTest(`${name} is readable at 800 px`, name, async page => {
 		await page.setViewportSize({ width: 800, height: 900 });
 		assert.deepEqual(await cutTexts(page,
 			'.stack-name, td.number, th, .value, .frames li'), []);
+		assert.deepEqual(await page.$$eval('.stack-name', all => all
+			.filter(one => one.offsetHeight > 30)
+			.map(one => one.textContent)), [], 'none is broken');
 	});
 }
 
@@ -164,17 +178,10 @@ huntTest('a heap has its peak, calls and temporaries', 'heap', async page => {
 	const most = key => Math.max(
 		...jsonOf('heap').stacks.map(stack => stack[key]));
 
-	for (const [column, key, cell] of [
-		['calls', 'allocs', 'td:nth-child(8)'],
-		['temporaries', 'temporaries', 'td:nth-child(9)'],
-	]) {
-		await page.click(`[data-sort=${column}] button`);
-		assert.equal(await page.innerText(`#stack-rows ${cell}`),
-			most(key).toLocaleString('en'));
+	for (const key of ['allocs', 'temporaries', 'peak_bytes']) {
+		await page.click(`#sort-${key} button`);
+		assert.equal((await column(page, key))[0], most(key));
 	}
-	await page.click('[data-sort=peak] button');
-	assert.equal((await figures(page, '#stack-rows td:nth-child(7)'))[0],
-		most('peak_bytes'));
 });
 
 everyBrowserTest('a part claims no share of the whole', async page => {

@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { gzipSync } from 'node:zlib';
 import { readReportText } from '../../userspace/web/src/input/package.js';
-import { Refusal } from '../../userspace/web/src/input/refusal.js';
+import { Refusal } from '../../userspace/web/src/input/conform.js';
 import { parseReport } from '../../userspace/web/src/input/report.js';
 import { MIB, sampleReport, seededRandom } from './reports.mjs';
 import { tar } from './scratch.mjs';

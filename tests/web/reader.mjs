@@ -55,7 +55,7 @@ pageTest("the reader's HTML keeps verdicts, losses and names", async page => {
 	await visit(page, writeFile('report.html', report(file, 'html')));
 	assert.deepEqual(await figures(page, '#outstanding'), [held.at(-1)]);
 	assert.deepEqual(await texts(page, '#caveats strong'),
-		['Lost events', 'Blind spots', 'Filters']);
+		['Dropped events', 'Blind spots', 'Filters']);
 
 	await search(page, 'function_1_1 [');
 	assert.deepEqual(await texts(page, '#stack-rows .verdict'),

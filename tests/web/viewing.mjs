@@ -38,7 +38,7 @@ sampleTest('the first screen names the leak', async page => {
 	assert.deepEqual(await texts(page, '.sizes td'),
 		['256 B – 512 B', '', '40,960']);
 	assert.match(await page.innerText('#detail'),
-		/\+1.0 MiB\/s[^]*10,485,760 bytes[^]*20.0% of 12.5 MiB/);
+		/\+1.0 MiB\/s[^]*Held\s+10.0 MiB[^]*allocated\s+12.5 MiB/);
 	assert.deepEqual(await figures(page, '#owners'),
 		[10 * MIB, 10 * MIB, -MIB, 19 * MIB]);
 	assert.ok(await page.isHidden('#caveats'));
@@ -47,7 +47,7 @@ sampleTest('the first screen names the leak', async page => {
 
 sampleTest('columns sort both ways', async page => {
 	const sortBy = async column => {
-		await page.click(`[data-sort=${column}] button`);
+		await page.click(`#sort-${column} button`);
 		return stackNames(page);
 	};
 	const byBytes = ['pool_fill', LEAK, 'read_ahead', 'tiny_note', UNKNOWN];
@@ -78,7 +78,8 @@ sampleTest('search narrows the table and marks frames', async page => {
 	await search(page, 'foo_request');
 	assert.deepEqual(await stackNames(page), [LEAK]);
 	await search(page, '(.*');
-	assert.equal(await page.innerText('#stack-count'), 'No stack matches.');
+	assert.equal(await page.innerText('#stack-count'), 
+		'No matching stacks.');
 	await page.click('#lead button');
 	assert.equal(await page.innerText('#detail h2'), LEAK);
 });
@@ -141,7 +142,7 @@ sampleTest('the keyboard does all that the mouse does', async page => {
 	await press(page, 'ArrowRight', 'Tab', 'ArrowLeft');
 	assert.deepEqual(await figures(page, '#growth'), [6 * MIB]);
 
-	await page.focus('[data-sort=objects] button');
+	await page.focus('#sort-objects button');
 	await press(page, 'Enter', 'Tab', 'ArrowDown');
 	assert.equal(await page.innerText('#detail h2'), 'read_ahead');
 
@@ -155,16 +156,19 @@ sampleTest('the keyboard does all that the mouse does', async page => {
 	assert.equal((await flameWidths(page)).worker, 11);
 });
 
-sampleTest('the theme follows the system, then the button', async page => {
+sampleTest('the theme follows the system, then the button, for good', async page => {
 	const scheme = () => page.$eval('html',
 		html => getComputedStyle(html).colorScheme);
 
 	assert.equal(await scheme(), 'light');
 	await page.emulateMedia({ colorScheme: 'dark' });
-	await page.waitForSelector('html.dark');
+	await page.waitForSelector('html[style*=dark]');
 	assert.equal(await scheme(), 'dark');
 	await page.click('#theme');
 	assert.equal(await scheme(), 'light');
+	await page.reload();
+	assert.equal(await scheme(), 'light');
+	await page.evaluate(() => localStorage.clear());
 });
 
 pageTest('what a recording missed stands above its figures', async page => {
@@ -182,10 +186,9 @@ pageTest('what a recording missed stands above its figures', async page => {
 	await view(page, report);
 
 	assert.deepEqual(await texts(page, '#caveats li'), [
-		'Lost events 3 allocations found no room (objects, 4.0 KiB). ' +
-		'They are in no figure. Record again with a larger ' +
-		'--max-memory, a filter, or --sample-bytes. ' +
-		'Totals are lower bounds.',
+		'Dropped events 3 (objects, 4.0 KiB): those allocations found no ' +
+		'room, and are in no figure. Try a larger --max-memory, a ' +
+		'filter, or --sample-bytes. Totals are lower bounds.',
 		'Blind spots percpu (no tracepoint)',
 		'Cut short The recording did not end normally.',
 		'Gaps Nothing was recorded 15:00:02 to 15:00:03 (gave way). ' +
@@ -237,7 +240,7 @@ pageTest('what a scan proved lost comes first', async page => {
 	assert.match(await page.innerText('#lead'),
 		/Proved leak\s+read_ahead\s+Nothing points to 8.0 KiB/i);
 	assert.match(await page.innerText('#detail'),
-		/8,192 bytes in 2 objects\s+Held by\s+nothing/);
+		/Lost\s+8.0 KiB\s+Lost objects\s+2\s+Held by\s+nothing/);
 	assert.match(await page.innerText('#caveats'), /Scanned for 9 objects/);
 	await search(page, 'foo_pending');
 	assert.deepEqual(await stackNames(page), [LEAK]);

@@ -87,11 +87,14 @@ static void note_cache(struct count *count, const struct sampling *sampling)
 	uint64_t used = sampling->bytes + sampling->skipped_bytes;
 	struct census *census = &count->census;
 
-	census_note(
-		census,
-		"%s has %s in use. The %zu samples cover %.0f%% of that; the rest is in slabs that a CPU has taken.",
-		count->cache, units_size(used).text, sampling->count,
-		used ? 100 * (double)sampling->bytes / (double)used : 100);
+	census_note(census,
+		    "%s has %s in use, of which %zu objects were sampled.",
+		    count->cache, units_size(used).text, sampling->count);
+	if (100 * sampling->skipped_bytes > used)
+		census_note(
+			census,
+			"The shapes leave out %s, in slabs that a CPU has taken.",
+			units_size(sampling->skipped_bytes).text);
 	if (sampling->hole_bytes > used)
 		census_note(
 			census,

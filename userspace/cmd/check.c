@@ -24,6 +24,7 @@
 #include "model/trend.h"
 #include "output/progress.h"
 #include "output/text.h"
+#include "output/verdict.h"
 #include "run/proof.h"
 #include "run/stacks.h"
 
@@ -59,8 +60,6 @@ struct check {
 	/* Of the latest reading: the leaks and doubts come first. */
 	struct ranking ranking;
 	size_t leaks, doubts;
-	/* The doubts that reclaim might have cleared. */
-	size_t untested;
 	/* Would be leaks, if all their frees could be seen. */
 	size_t unproven;
 };
@@ -107,7 +106,8 @@ static int run_command(struct check *check)
 	struct run *run = &check->run;
 	int status;
 
-	if (workload_fork(&run->workload, check->command, NULL) ||
+	if (workload_fork(&run->workload, check->command, NULL,
+			  sink_needs_stdout(&run->sink)) ||
 	    memcg_add(&check->memcg, run->workload.pid) ||
 	    waiter_watch(&run->waiter, run->workload.pid) ||
 	    workload_release(&run->workload) ||
@@ -186,6 +186,7 @@ static struct survival judge_row(const struct check *check,
 	if (cache == CACHE_UNTESTED) {
 		survival.finding = FINDING_DOUBT;
 		survival.trend.verdict = VERDICT_RECLAIMABLE;
+		survival.trend.confidence = CONFIDENCE_LOW;
 	}
 	return survival;
 }
@@ -207,7 +208,6 @@ static int judge(struct check *check)
 
 	check->leaks = 0;
 	check->doubts = 0;
-	check->untested = 0;
 	check->unproven = 0;
 	for (size_t i = 0; i < ranking->row_count; i++) {
 		const char *excuse;
@@ -216,8 +216,6 @@ static int judge(struct check *check)
 
 		check->leaks += survival.finding == FINDING_LEAK;
 		check->doubts += survival.finding == FINDING_DOUBT;
-		check->untested += survival.trend.verdict ==
-				   VERDICT_RECLAIMABLE;
 		check->unproven += survival.finding == FINDING_UNPROVEN;
 		trend_assign(ranking, &ranking->rows[i], &survival.trend);
 	}
@@ -253,60 +251,54 @@ static int settle(struct check *check)
 	}
 }
 
-static int print_verdict(const struct check *check, FILE *out)
+static int status_of(const struct check *check)
 {
-	uint64_t lost = profile_lost_events(check->run.profile);
-	uint64_t runs = check->repeat;
-	int status = proof_status(&check->proof, &check->ranking, STATUS_OK);
+	int status = check->leaks ? STATUS_LEAK : STATUS_OK;
 
-	text_proof(out, &check->ranking, check->proof.is_incomplete);
-	if (status == STATUS_LEAK || (status && !check->leaks))
-		return status;
-	if (lost) {
-		fprintf(out, "Inconclusive: %" PRIu64 " events were lost.\n",
-			lost);
-		return STATUS_INCONCLUSIVE;
-	}
-	if (check->leaks) {
-		fprintf(out, "Leak: %zu %s with each of %" PRIu64 " runs.\n",
-			check->leaks,
-			check->leaks == 1 ? "stack grows" : "stacks grow",
-			runs);
-		return STATUS_LEAK;
-	}
-	if (check->unproven) {
-		fputs("Inconclusive: some frees are not seen.\n", out);
-		return STATUS_INCONCLUSIVE;
-	}
-	if (check->doubts) {
-		fprintf(out,
-			"Inconclusive: %zu %s with some of %" PRIu64
-			" runs%s. Try a larger --repeat or --warm-up.\n",
-			check->doubts,
-			check->doubts == 1 ? "stack grows" : "stacks grow",
-			runs, check->untested ? ", or may be reclaimable" : "");
-		if (check->no_memcg)
-			fprintf(out,
-				"Nothing was reclaimed, as the command could have no cgroup of its own: %s.\n",
-				check->no_memcg);
-		return STATUS_INCONCLUSIVE;
-	}
-	if (check->run.profile->blind_spots.count) {
-		text_blindness(out, check->run.profile);
-		return STATUS_INCONCLUSIVE;
-	}
-	if (runs < REPEAT_FOR_GROWTH) {
+	if (profile_lost_events(check->run.profile) ||
+	    (!check->leaks && (check->doubts || check->unproven)))
+		status = STATUS_INCONCLUSIVE;
+	return proof_status(&check->proof, &check->ranking, status);
+}
+
+static void print_lead(const struct check *check, FILE *out, int status)
+{
+	const struct trend *trend = &check->ranking.rows->stack->trend;
+	unsigned int batches = check->survivors.batch_count;
+	char *basis = alloc_printf(
+		"%u of %u %s left memory there%s", trend->events, batches,
+		batches == check->repeat ? "runs" : "batches of runs",
+		trend->verdict == VERDICT_RECLAIMABLE ?
+			", but it may be reclaimable" :
+			"");
+
+	verdict_lead(out, &(struct verdict_lead){
+				  &check->ranking, status, basis,
+				  "try a larger --repeat or --warm-up",
+				  !check->proof.is_wanted });
+	if (check->doubts && check->no_memcg)
+		text_line(
+			out,
+			"Nothing was reclaimed, as the command could have no cgroup of its own: %s.",
+			check->no_memcg);
+	free(basis);
+}
+
+static void print_clean(const struct check *check, FILE *out)
+{
+	uint64_t runs = check->repeat;
+
+	if (runs < REPEAT_FOR_GROWTH)
 		fprintf(out,
 			"Clean: no object is lost. To see what piles up and is still held, it takes --repeat %d.\n",
 			REPEAT_FOR_GROWTH);
-		return STATUS_OK;
-	}
-	fprintf(out,
-		"Clean: no kernel memory grows with each of %" PRIu64 " runs.\n"
-		"The rarest leak that this could have found is one allocation in %" PRIu64
-		" runs.\n",
-		runs, 2 * runs / check->survivors.batch_count);
-	return STATUS_OK;
+	else
+		fprintf(out,
+			"Clean: no kernel memory grows with each of %" PRIu64
+			" runs.\n"
+			"The rarest leak that this could have found is one allocation in %" PRIu64
+			" runs.\n",
+			runs, 2 * runs / check->survivors.batch_count);
 }
 
 static void print_excuses(const struct check *check, FILE *out)
@@ -336,27 +328,32 @@ static void print_excuses(const struct check *check, FILE *out)
 
 static int report(struct check *check)
 {
-	size_t shown = check->leaks + check->doubts;
+	struct ranking *ranking = &check->ranking;
 	struct run *run = &check->run;
+	FILE *out = run->sink.out;
+	size_t shown = 0;
 	int status;
 
 	shortage_note(&run->shortage, run->profile);
-	status = print_verdict(check, run->sink.out);
-	for (size_t i = 0; i < check->ranking.row_count; i++)
-		shown += check->ranking.rows[i].counts.lost_objects &&
-			 !check->ranking.rows[i].stack->trend.verdict;
-	if (shown > run->options.top)
-		shown = run->options.top;
-	fputc('\n', run->sink.out);
-	text_unproven(run->sink.out, check->unproven);
+	status = status_of(check);
+	trend_number_findings(ranking);
+	while (shown < MIN(run->options.top, ranking->row_count) &&
+	       ranking->rows[shown].stack->trend.finding)
+		shown++;
+	if (shown) {
+		lines_add_rows(run_lines(run), run->profile, ranking, 1);
+		print_lead(check, out, status);
+	}
+	if (status == STATUS_OK)
+		print_clean(check, out);
+	else if (status == STATUS_INCONCLUSIVE)
+		verdict_obstacles(out, run->profile, check->unproven);
+	fputc('\n', out);
 	sink_keep_verdict(&run->sink);
-	run_add_lines(run, &check->ranking, shown);
-	for (size_t i = 0; i < shown; i++)
-		text_stack(run->sink.out, &check->ranking,
-			   &check->ranking.rows[i], i + 1);
-	print_excuses(check, run->sink.out);
-	text_closing(run->sink.out, run->profile);
-	return run_publish(run) ? STATUS_ERROR : status;
+	text_stacks(out, run->profile, ranking, shown, run->lines);
+	print_excuses(check, out);
+	text_closing(out, run->profile);
+	return run_publish_verdict(run, "check", status);
 }
 
 static int check_arguments(const struct check *check)
@@ -394,7 +391,6 @@ int cmd_check(int argc, char **argv)
 			.tracking = { .strict = true, .no_user_pages = true, .must_record = true },
 			/* The status is the verdict, whoever reads on. */
 			.outlasts_pipe = true,
-			.source_lines = true,
 		},
 		.repeat = DEFAULT_REPEAT,
 		.warm_up = DEFAULT_WARM_UP,
@@ -405,6 +401,7 @@ int cmd_check(int argc, char **argv)
 		{ check_specs, &check },
 		{ proof_options, &check.proof },
 		{ run_output_options, &run->options },
+		{ run_format_options, &run->options },
 		{ run_heap_options, &run->options },
 		{ tracking_options(), &run->options.tracking },
 		{},

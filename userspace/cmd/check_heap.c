@@ -5,12 +5,13 @@
 #include "cmd/check_heap.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
-#include "base/escape.h"
 #include "base/status.h"
 #include "base/units.h"
 #include "model/suppressions.h"
 #include "output/text.h"
+#include "output/verdict.h"
 #include "run/stacks.h"
 
 static int load(struct suppressions *suppressions, const char *path)
@@ -52,37 +53,44 @@ static int print_verdict(const struct run *run, const struct ranking *ranking)
 	FILE *out = run->sink.out;
 
 	if (total->objects) {
-		fprintf(out,
-			"%s: %" PRIu64 " %s never freed, of %s, from %zu %s.\n",
-			is_sure ? "Leak" : "Inconclusive, as not all was seen",
-			total->objects, blocks(total),
-			units_size(total->bytes).text, ranking->live_count,
-			ranking->live_count == 1 ? "stack" : "stacks");
+		char *name =
+			names_frame(stack_culprit(ranking->rows->stack), true);
+
+		text_line(out, "%s: %s a run, from %s.",
+			  is_sure ? "Leak" : "Inconclusive",
+			  units_size(ranking->rows->counts.bytes).text, name);
+		text_line(out,
+			  "Confidence: %s; %" PRIu64
+			  " %s never freed, of %s, from %zu %s%s.",
+			  is_sure ? "high" : "low", total->objects,
+			  blocks(total), units_size(total->bytes).text,
+			  ranking->live_count,
+			  ranking->live_count == 1 ? "stack" : "stacks",
+			  is_sure ? "" : ", but not all was seen");
+		text_line(
+			out,
+			is_sure ?
+				"Next: free them, or list those that are meant in a file for --suppressions." :
+				"Next: see the blind spots and warnings below.");
+		free(name);
 		return is_sure ? STATUS_LEAK : STATUS_INCONCLUSIVE;
 	}
-	if (profile->failure) {
-		text_failure(out, profile);
-	} else if (profile_lost_events(profile)) {
-		fprintf(out, "Inconclusive: %" PRIu64 " events were lost.\n",
-			profile_lost_events(profile));
-	} else if (profile->blind_spots.count) {
-		text_blindness(out, profile);
-	} else {
-		fputs("Clean: every block that counts was freed.\n", out);
-		return STATUS_OK;
+	if (profile->failure || profile_lost_events(profile) ||
+	    profile->blind_spots.count) {
+		verdict_obstacles(out, profile, 0);
+		return STATUS_INCONCLUSIVE;
 	}
-	return STATUS_INCONCLUSIVE;
+	text_line(out, "Clean: every block that counts was freed.");
+	return STATUS_OK;
 }
 
 static void print_excuse(FILE *out, const struct counts *counts,
 			 const char *reason, const char *pattern)
 {
-	if (!counts->objects)
-		return;
-	fprintf(out, "Not counted: %" PRIu64 " %s, of %s, %s", counts->objects,
-		blocks(counts), units_size(counts->bytes).text, reason);
-	escape_print(out, pattern);
-	fputc('\n', out);
+	if (counts->objects)
+		text_line(out, "Not counted: %" PRIu64 " %s, of %s, %s%s",
+			  counts->objects, blocks(counts),
+			  units_size(counts->bytes).text, reason, pattern);
 }
 
 static int report(struct run *run, struct suppressions *suppressions)
@@ -96,8 +104,8 @@ static int report(struct run *run, struct suppressions *suppressions)
 	status = print_verdict(run, &ranking);
 	fputc('\n', out);
 	sink_keep_verdict(&run->sink);
-	for (size_t i = 0; i < ranking.live_count && i < run->options.top; i++)
-		text_stack(out, &ranking, &ranking.rows[i], i + 1);
+	text_stacks(out, run->profile, &ranking,
+		    MIN(ranking.live_count, run->options.top), run_lines(run));
 	ranking_free(&ranking);
 	print_excuse(out, &suppressions->of_runtime, "that the runtime keeps.",
 		     "");
@@ -105,7 +113,7 @@ static int report(struct run *run, struct suppressions *suppressions)
 		print_excuse(out, &suppressions->items[i].counts,
 			     "by leak:", suppressions->items[i].text);
 	text_closing(out, run->profile);
-	return run_publish(run) ? STATUS_ERROR : status;
+	return run_publish_verdict(run, "check", status);
 }
 
 int check_heap(struct run *run, char **command, const char *path)
@@ -114,7 +122,6 @@ int check_heap(struct run *run, char **command, const char *path)
 	int status = STATUS_ERROR;
 
 	run->options.tracking.no_user_pages = false;
-	run->options.source_lines = false;
 	run->options.tells_status = true;
 	/* What a child still holds was not left. */
 	run->options.tracking.children = true;

@@ -5,11 +5,11 @@
  */
 #include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "base/escape.h"
 #include "base/units.h"
 #include "cmd/commands.h"
 #include "host/caches.h"
@@ -18,8 +18,9 @@
 #include "kernel/modfile.h"
 #include "options/options.h"
 #include "output/census.h"
+#include "output/json.h"
 #include "output/text.h"
-#include "run/run.h"
+#include "run/stacks.h"
 
 #define DEFAULT_DURATION_MS (5 * MS_PER_SECOND)
 #define SUSPECTS_SHOWN 10
@@ -36,17 +37,22 @@ enum reading {
 	READINGS
 };
 
+struct suspect {
+	const struct gauge *gauge;
+	int64_t growth;
+};
+
 struct doctor {
 	struct run run;
+	/* Whether the module could be used, and the lines that say so. */
+	bool is_usable;
+	char *notes;
 	struct usage readings[READINGS];
 	enum reading next;
 	/* Of the last reading. */
 	struct census levels;
-};
-
-struct suspect {
-	const struct gauge *gauge;
-	int64_t growth;
+	struct suspect *suspects;
+	size_t suspect_count;
 };
 
 /* The gauges worth watching, beside caches and processes. */
@@ -67,7 +73,7 @@ static const struct {
 };
 
 static const char usage[] =
-	"Usage: memalloc doctor [-d SEC]\n"
+	"Usage: memalloc doctor [-d SEC] [--format json]\n"
 	"Say whether the module can be loaded, what is growing or too large, and what to\n"
 	"run next.\n";
 
@@ -89,39 +95,38 @@ static char *find_obstacle(char **path)
 	return modfile_obstacle(path);
 }
 
-static bool print_module(void)
+static bool print_module(FILE *out)
 {
 	char *path, *obstacle, *headers;
 	struct utsname host;
 	bool usable;
 
 	uname(&host);
-	printf("Kernel: %s %s\n", host.release, host.machine);
+	fprintf(out, "Kernel: %s %s\n", host.release, host.machine);
 	if (!access(MEMALLOC_PROC_DIR, F_OK)) {
 		usable = !modfile_is_locked_out();
-		puts(usable ? "Module: is loaded." :
-			      "Module: is loaded, but " MODFILE_LOCKED_OUT);
+		text_line(out, "Module: is loaded%s",
+			  usable ? "." : ", but " MODFILE_LOCKED_OUT);
 		return usable;
 	}
 	obstacle = find_obstacle(&path);
 	usable = !obstacle;
-	fputs(usable ? "Module: can be loaded, from " :
-		       "Module: cannot be loaded: ",
-	      stdout);
-	escape_print(stdout, obstacle ?: path);
-	putchar('\n');
+	text_line(out, "Module: %s %s",
+		  usable ? "can be loaded, from" : "cannot be loaded:",
+		  obstacle ?: path);
 
 	headers = alloc_printf("/lib/modules/%s/build", host.release);
 	if (!path && !access("/proc/modules", F_OK) && access(headers, F_OK))
-		printf("Headers: %s is missing; building needs linux-headers-%s or kernel-devel.\n",
-		       headers, host.release);
+		fprintf(out,
+			"Headers: %s is missing; building needs linux-headers-%s or kernel-devel.\n",
+			headers, host.release);
 	free(headers);
 	free(obstacle);
 	free(path);
 	return usable;
 }
 
-static void print_switches(void)
+static void print_switches(FILE *out)
 {
 	static const struct {
 		const char *name, *path, *effect;
@@ -134,9 +139,10 @@ static void print_switches(void)
 
 	for (size_t i = 0; i < ARRAY_SIZE(switches); i++) {
 		if (sysfile_is(switches[i].path, "0"))
-			printf("%s: switched off, so %s; write 1 to %s.\n",
-			       switches[i].name, switches[i].effect,
-			       switches[i].path);
+			fprintf(out,
+				"%s: switched off, so %s; write 1 to %s.\n",
+				switches[i].name, switches[i].effect,
+				switches[i].path);
 	}
 }
 
@@ -221,6 +227,7 @@ static void print_suspect(const struct suspect *suspect,
 			  const struct profile *aliases)
 {
 	const struct gauge *gauge = suspect->gauge;
+	char *cache = names_cache(aliases, gauge->name);
 
 	if (is_count(gauge))
 		printf("%+12" PRId64 " %12" PRId64 "  ", suspect->growth,
@@ -229,15 +236,13 @@ static void print_suspect(const struct suspect *suspect,
 		printf("%12s %12s  ", units_change(suspect->growth).text,
 		       units_size(gauge->value > 0 ? gauge->value : 0).text);
 
-	if (gauge->kind == GAUGE_CACHE) {
-		fputs("slab cache ", stdout);
-		text_cache(stdout, aliases, gauge->name);
-	} else {
-		if (gauge->pid)
-			printf("process %d, ", gauge->pid);
-		escape_print(stdout, gauge->name);
-	}
-	putchar('\n');
+	if (gauge->kind == GAUGE_CACHE)
+		text_line(stdout, "slab cache %s", cache);
+	else if (gauge->pid)
+		text_line(stdout, "process %d, %s", gauge->pid, gauge->name);
+	else
+		text_line(stdout, "%s", gauge->name);
+	free(cache);
 }
 
 static void print_suspects(const struct suspect *suspects, size_t count,
@@ -296,34 +301,99 @@ static void print_next(const char *arguments, bool usable)
 	       geteuid() ? "sudo " : "", arguments);
 }
 
+static struct json_object *suspect_json(const struct suspect *suspect)
+{
+	static const char *const kinds[] = { [GAUGE_MEMINFO] = "meminfo",
+					     [GAUGE_CACHE] = "cache",
+					     [GAUGE_PROCESS] = "process",
+					     [GAUGE_DERIVED] = "derived",
+					     NULL };
+	const struct gauge *gauge = suspect->gauge;
+	struct json_object *object = json_record(gauge, COLUMN(gauge, name),
+						 COLUMN(gauge, kind, kinds));
+
+	if (gauge->pid)
+		json_set(object, "pid", gauge->pid);
+	json_set(object, is_count(gauge) ? "count" : "bytes", gauge->value);
+	json_set(object, is_count(gauge) ? "growth_count" : "growth_bytes",
+		 suspect->growth);
+	return object;
+}
+
+static void set_gauge(struct json_object *root, const char *key,
+		      const struct doctor *doctor, const char *name)
+{
+	const struct gauge *gauge =
+		usage_find(&doctor->readings[LAST], GAUGE_DERIVED, name);
+
+	if (gauge)
+		json_set(root, key, MAX(gauge->value, 0));
+}
+
+static void print_json(const struct doctor *doctor, const char *next)
+{
+	struct json_object *root = json_document("memalloc-doctor"), *list;
+
+	json_set(root, "module_usable", doctor->is_usable);
+	json_set(root, "notes", json_lines(doctor->notes));
+	json_set(root, "elapsed_ms", doctor->run.options.duration_ms);
+	list = json_set(root, "growing", json_new_array());
+	for (size_t i = 0; i < doctor->suspect_count; i++)
+		json_append(list, suspect_json(&doctor->suspects[i]));
+	set_gauge(root, "kernel_bytes", doctor, USAGE_KERNEL);
+	set_gauge(root, "unaccounted_bytes", doctor, USAGE_UNACCOUNTED);
+	set_gauge(root, "dying_cgroups", doctor, USAGE_DYING_CGROUPS);
+	set_gauge(root, "slab_object_bytes", doctor, USAGE_SLAB_OBJECTS);
+	json_set(root, "abnormal", census_abnormal_json(&doctor->levels));
+	json_set(root, "next", next);
+	json_print(stdout, root);
+}
+
+static void look_at_host(struct doctor *doctor)
+{
+	size_t size;
+	FILE *out = alloc_check(open_memstream(&doctor->notes, &size));
+
+	doctor->is_usable = print_module(out);
+	print_switches(out);
+	fclose(out);
+	alloc_check(doctor->notes);
+}
+
 static int examine(struct doctor *doctor)
 {
 	const struct usage *readings = doctor->readings;
 	struct run *run = &doctor->run;
+	bool is_json = run->options.sink.format == FORMAT_JSON;
 	struct census *levels = &doctor->levels;
-	bool usable = print_module();
-	struct suspect *suspects;
-	size_t count;
+	const char *next;
 
 	run->profile = profile_new();
 	levels->profile = run->profile;
-	print_switches();
-	printf("\nWatching /proc for %g s.\n",
-	       (double)run->options.duration_ms / MS_PER_SECOND);
+	look_at_host(doctor);
+	if (!is_json)
+		printf("%s\nWatching /proc for %g s.\n", doctor->notes,
+		       (double)run->options.duration_ms / MS_PER_SECOND);
 	fflush(stdout);
 	run->due_ms = units_monotonic_ms();
 	if (run_loop(run, WAIT_FOREVER, 0, take_reading, doctor))
 		return -1;
-	suspects = alloc_zeroed(readings[LAST].count, sizeof(*suspects));
-	count = find_suspects(readings, suspects);
+	doctor->suspects =
+		alloc_zeroed(readings[LAST].count, sizeof(struct suspect));
+	doctor->suspect_count = find_suspects(readings, doctor->suspects);
 	caches_find_aliases(levels->profile, CACHES_FOLDER);
 	levels_read(levels, &readings[LAST]);
-	print_suspects(suspects, count, levels->profile);
+	next = choose_next(
+		levels, doctor->suspect_count ? doctor->suspects->gauge : NULL);
+	if (is_json) {
+		print_json(doctor, next);
+		return 0;
+	}
+	print_suspects(doctor->suspects, doctor->suspect_count,
+		       levels->profile);
 	print_levels(&readings[LAST]);
 	census_print_abnormal(stdout, levels);
-	print_next(choose_next(levels, count ? suspects[0].gauge : NULL),
-		   usable);
-	free(suspects);
+	print_next(next, doctor->is_usable);
 	return 0;
 }
 
@@ -334,6 +404,7 @@ int cmd_doctor(int argc, char **argv)
 						  .outlasts_pipe = true } };
 	const struct option_group groups[] = {
 		{ doctor_specs, &doctor.run.options },
+		{ run_format_options, &doctor.run.options },
 		{},
 	};
 	const struct command_line line = { "doctor", usage, groups };
@@ -349,5 +420,7 @@ int cmd_doctor(int argc, char **argv)
 	for (int i = FIRST; i < READINGS; i++)
 		usage_free(&doctor.readings[i]);
 	census_free(&doctor.levels);
+	free(doctor.suspects);
+	free(doctor.notes);
 	return run_close(&doctor.run, err ? STATUS_ERROR : STATUS_OK);
 }

@@ -14,7 +14,7 @@
 #include "model/trend.h"
 #include "output/progress.h"
 #include "output/text.h"
-#include "output/text_leaks.h"
+#include "output/verdict.h"
 #include "run/observer.h"
 #include "run/proof.h"
 #include "run/stacks.h"
@@ -44,7 +44,7 @@ struct hunt {
 
 static const char usage[] =
 	"Usage: memalloc leaks [OPTION...] [-p PID | [--] WORKLOAD...]\n"
-	"Rank stacks by growth: growing, levelled off, churn or reclaimable.\n"
+	"Rank stacks by growth: lost, growing, levelled off, churn or reclaimable.\n"
 	"Exit status: 0 nothing grows, 1 something does, 2 error, 3 inconclusive.\n";
 
 static const struct option_spec leaks_specs[] = {
@@ -78,7 +78,7 @@ static int take_reading(struct hunt *hunt)
 	struct profile *profile = run->profile;
 
 	observer_prepare(&hunt->observer, run->source);
-	if (run_read(run, watch->has_stopped))
+	if (run_read(run, watch->has_stopped || run->is_last))
 		return -1;
 	if (run->source->was_reset)
 		return log_error(
@@ -220,25 +220,6 @@ static int settle(struct hunt *hunt)
 			settle_once, hunt);
 }
 
-static void print_rows(struct hunt *hunt)
-{
-	struct run *run = &hunt->run;
-	enum grouping grouping = run->options.grouping;
-	size_t top = run->options.top;
-
-	if (grouping != BY_STACK) {
-		text_leaks_owners(run->sink.out, run->profile, grouping, top);
-		text_report(run->sink.out, run->profile, grouping, top);
-		return;
-	}
-	fprintf(run->sink.out, "Top %zu stacks by growth:\n\n", top);
-	run_add_lines(run, &hunt->ranking, top);
-	for (size_t i = 0; i < top && i < hunt->ranking.row_count; i++)
-		text_stack(run->sink.out, &hunt->ranking,
-			   &hunt->ranking.rows[i], i + 1);
-	text_closing(run->sink.out, run->profile);
-}
-
 static void attach_evidence(struct hunt *hunt)
 {
 	char *text = evidence_text(&hunt->observer.watch);
@@ -251,31 +232,34 @@ static void attach_evidence(struct hunt *hunt)
 static int report(struct hunt *hunt)
 {
 	const struct observer *observer = &hunt->observer;
-	char *balance =
-		text_leaks_balance(&observer->watch, observer->gauges.pid);
+	char *balance = verdict_balance(&observer->watch, observer->gauges.pid);
 	struct run *run = &hunt->run;
+	struct text_view view = { run->options.grouping,
+				  .top = run->options.top, run_lines(run) };
+	FILE *out = run->sink.out;
+	int status;
 
 	/* The OOM killer may have struck since the last reading, during a scan. */
 	shortage_note(&run->shortage, run->profile);
-	if (run->profile->blind_spots.count &&
-	    hunt->judgement.status == STATUS_OK)
-		hunt->judgement.status = STATUS_INCONCLUSIVE;
-	fprintf(run->sink.out, "%s\n", balance);
+	status = proof_status(&hunt->proof, &hunt->ranking,
+			      hunt->judgement.status);
 	recorder_attach(run->sink.recorder, ORIGIN_SUMMARY, balance);
 	free(balance);
 	if (run->sink.recorder)
 		attach_evidence(hunt);
-	text_leaks_summary(
-		run->sink.out,
-		&(struct leaks_report){ &hunt->judgement, &observer->gauges,
-					&hunt->ranking, run->source->subject,
-					!run->is_heap && !hunt->proof.is_wanted,
-					hunt->proof.is_incomplete });
+	trend_number_findings(&hunt->ranking);
+	lines_add_rows(view.lines, run->profile, &hunt->ranking, 1);
+	verdict_of_leaks(out, &(struct leaks_report){
+				      &hunt->judgement, &observer->gauges,
+				      &hunt->ranking, run->source->subject,
+				      !run->is_heap && !hunt->proof.is_wanted,
+				      status });
+	fputc('\n', out);
 	sink_keep_verdict(&run->sink);
-	print_rows(hunt);
-	return run_publish(run) ? STATUS_ERROR :
-				  proof_status(&hunt->proof, &hunt->ranking,
-					       hunt->judgement.status);
+	if (view.grouping)
+		verdict_owners(out, run->profile, view.grouping, view.top);
+	text_report(out, run->profile, view);
+	return run_publish_verdict(run, "leaks", status);
 }
 
 static int check_arguments(const struct hunt *hunt, char **workload)
@@ -302,6 +286,7 @@ int cmd_leaks(int argc, char **argv)
 		{ leaks_specs, &hunt },
 		{ proof_options, &hunt.proof },
 		{ run_output_options, options },
+		{ run_format_options, options },
 		{ pid_options, &options->tracking },
 		{ run_subject_options, options },
 		{ run_heap_options, options },

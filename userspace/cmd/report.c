@@ -8,11 +8,9 @@
 
 #include "base/alloc.h"
 #include "cmd/commands.h"
-#include "model/trend.h"
 #include "options/moment.h"
 #include "output/json.h"
 #include "output/text.h"
-#include "output/text_origin.h"
 #include "run/stacks.h"
 #include "store/recording.h"
 #include "store/schema.h"
@@ -20,6 +18,8 @@
 #define TOP_UNSET UINT64_MAX
 #define FORMAT_UNSET FORMAT_COUNT
 #define PROMETHEUS_TOP 20
+/* A stored report has its lines, and its names are escaped already. */
+#define STORED_KEEPS "\\\n"
 /* How long to track when nobody else does, and the user did not say. */
 #define DEFAULT_SECONDS 5
 
@@ -52,8 +52,8 @@ static const struct option_spec specs[] = {
 	{ 0, "by", "OWNER",
 	  "text by module, cache, cgroup, command or allocator",
 	  option_grouping, FIELD(run.options.grouping) },
-	{ 0, "source", NULL, "give frames their files and lines", option_flag,
-	  FIELD(run.options.source_lines) },
+	{ 0, "source", NULL, "files and lines in any format; say what lacks",
+	  option_flag, FIELD(run.options.source_lines) },
 	{ 'd', "duration", "SEC", "live: track for this long first",
 	  option_seconds, FIELD(run.options.duration_ms), 1 },
 	{ 0, "kernel", NULL, "with --pid: the kernel memory that it causes",
@@ -108,7 +108,7 @@ static int check_request(const struct request *request, char **operands)
 static void warn_of_losses(const struct profile *profile)
 {
 	if (profile_lost_events(profile))
-		log_warning("%" PRIu64 " events were lost%s",
+		log_warning("%" PRIu64 " events were dropped%s",
 			    profile_lost_events(profile),
 			    profile_is_lower_bound(profile) ?
 				    ", so the figures are lower bounds" :
@@ -141,30 +141,27 @@ static bool asks_for_what_was_printed(const struct request *request)
 	       !options->source_lines;
 }
 
-static void write_text(const struct request *request)
+static void write_text(struct request *request)
 {
 	const struct run_options *options = &request->run.options;
-	const struct profile *profile = request->run.profile;
-	size_t top = rows_wanted(request);
+	struct profile *profile = request->run.profile;
 	FILE *out = request->run.sink.out;
 
 	text_origin(out, request->package ? "Recording" : "Live", profile,
 		    &request->origin);
 	text_heading(out, profile, request->origin.interval);
 	if (asks_for_what_was_printed(request)) {
-		text_stored(out, request->printed);
+		text_stored(out, request->printed, STORED_KEEPS);
 		return;
 	}
-	text_stored(out, request->origin.verdict ?: "");
-	if (options->order)
-		text_heap_report(out, profile, options->order, top);
-	else if (options->grouping == BY_STACK && trend_is_judged(profile))
-		text_growth_report(out, profile, top);
-	else
-		text_report(out, profile, options->grouping, top);
+	text_stored(out, request->origin.verdict ?: "", STORED_KEEPS);
+	text_report(out, profile,
+		    (struct text_view){ options->grouping, options->order,
+					rows_wanted(request),
+					run_lines(&request->run) });
 }
 
-static int write_report(const struct request *request)
+static int write_report(struct request *request)
 {
 	const struct run *run = &request->run;
 	struct report report = { run->profile, &request->origin,
@@ -200,7 +197,7 @@ static int write_census(const struct request *request)
 		return log_error(
 			"%s holds a census, which has no stacks; its formats are text, json and html",
 			request->package);
-	text_stored(out, request->printed ?: "");
+	text_stored(out, request->printed ?: "", STORED_KEEPS);
 	return 0;
 }
 
@@ -219,7 +216,7 @@ static int load(struct request *request, char **operands)
 	int err = 0;
 
 	if (run->options.source_lines)
-		run->lines = lines_open(LOG_LEVEL_WARNING);
+		run_lines(run);
 	request->selection = (struct selection){ request->moment,
 						 tracking->module,
 						 tracking->cgroup, run->lines };
@@ -260,8 +257,8 @@ static int take_reading(void *context)
 
 	if (run_read(run, false))
 		return -1;
-	if (run->is_last && run->lines)
-		lines_add(run->lines, run->profile, run->profile->stacks,
+	if (run->is_last && run->options.source_lines)
+		lines_add(run_lines(run), run->profile, run->profile->stacks,
 			  run->profile->stack_count);
 	if (wanted_history(request))
 		history_add(&request->history, run->profile, NULL,

@@ -117,7 +117,10 @@ static int write_metrics(const struct service *service)
 	if (service->state == TRACKING)
 		prometheus_export(file.stream, &report);
 	else
-		prometheus_export_idle(file.stream, service->state == RESTING);
+		prometheus_export(file.stream,
+				  &(struct report){ .is_resting =
+							    service->state ==
+							    RESTING });
 	return outfile_commit(&file);
 }
 

@@ -47,23 +47,19 @@ static int report(void *context)
 	struct run *run = &top->run;
 	const struct run_options *options = &run->options;
 	FILE *out = run->sink.out;
-	struct ranking ranking;
 
 	if (run_read(run, false))
 		return -1;
-	if (options->source_lines) {
-		ranking_build(&ranking, run->profile, BY_IDENTITY);
-		run_add_lines(run, &ranking, options->top);
-		ranking_free(&ranking);
-	}
 	if (top->reports++)
 		fputc('\n', out);
 	text_heading(out, run->profile, top->reports);
-	if (options->order)
-		text_heap_report(out, run->profile, options->order,
-				 options->top);
-	else
-		text_report(out, run->profile, options->grouping, options->top);
+	/* The search for debug files would show in any report that followed it. */
+	text_report(out, run->profile,
+		    (struct text_view){ options->grouping, options->order,
+					options->top,
+					run->is_last || options->source_lines ?
+						run_lines(run) :
+						NULL });
 	if (run_publish(run))
 		return -1;
 	run->is_last |= run->sink.pipe_closed && !options->outlasts_pipe;

@@ -7,7 +7,7 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
-#include "inspect/atlas.h"
+#include "inspect/vacancies.h"
 
 #define POINTER_BATCH 512
 
@@ -17,6 +17,7 @@ struct page_list {
 
 struct finder {
 	struct atlas *atlas;
+	struct vacancies vacancies;
 	struct field start, vm, address, size, pages, page_count, caller;
 	struct field links, references, chunk_base;
 	/* Some kernels have both of these, and keep a page's chunk in either. */
@@ -59,6 +60,9 @@ static void add_area(struct finder *finder, uint64_t record)
 	if (!is_kernel_address(start) || start % memory->page_size ||
 	    memory_pfn_at(memory, start) < pages_end(&memory->pages) ||
 	    memory_get(memory, vm, finder->address) != start)
+		return;
+	/* The record of a freed area stays for a while, and still looks whole. */
+	if (vacancies_has(&finder->vacancies, vm))
 		return;
 	count = memory_get(memory, vm, finder->page_count);
 	if (count > pages_end(&memory->pages))
@@ -152,7 +156,9 @@ void areas_find(struct atlas *atlas)
 		.chunk_base = memory_field(memory, "pcpu_chunk.base_addr"),
 	};
 
+	vacancies_open(&finder.vacancies, &atlas->slabs);
 	slabs_visit(&atlas->slabs, "vmap_area", visit_slab, &finder);
+	vacancies_close(&finder.vacancies);
 	if (memory->area_count)
 		qsort(memory->areas, memory->area_count, sizeof(*memory->areas),
 		      compare_areas);

@@ -45,13 +45,13 @@ struct shape {
 	uint64_t bytes;
 	/* One standard deviation. */
 	uint64_t error_bytes;
-	struct {
+	struct shape_pointer {
 		uint32_t offset;
 		const char *target;
 	} points_to[SHAPE_POINTERS_MAX];
 	size_t pointer_count;
 	/* The commonest first: the way from a root, "nothing" or "unknown". */
-	struct {
+	struct shape_holder {
 		const char *way;
 		double share;
 	} held_by[SHAPE_HOLDERS_MAX];

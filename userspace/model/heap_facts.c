@@ -62,10 +62,9 @@ static void describe_resident(char **text, const struct profile *profile)
 	alloc_append(
 		text,
 		"Resident: pid %" PRId64
-		" gained up to %s, and heap blocks explain %.0f%% of that. The rest is %s of allocator slack and other anonymous memory, %s of files, %s of shared memory and %s of thread stacks.\n",
+		" gained up to %s: %s of heap blocks, %s of allocator slack and other anonymous memory, %s of files, %s of shared memory and %s of thread stacks.\n",
 		heap_facts_get(profile, HEAP_RESIDENT_PID),
-		units_size(growth).text,
-		100 * (double)MIN(blocks, growth) / (double)growth,
+		units_size(growth).text, units_change(blocks).text,
 		units_change(slack).text, units_change(files).text,
 		units_change(shared).text, units_change(stacks).text);
 }

@@ -59,8 +59,7 @@ static const struct stack *copy_stack(struct history *history, uint32_t id,
 
 static uint32_t find_series(struct history *history, const struct site *site)
 {
-	uint64_t key = hash_number(site->stack->identity,
-				   site->allocator * CLASS_COUNT + site->class);
+	uint64_t key = site_series_key(site);
 	uint32_t i = map_get(&history->series_map, key);
 	struct series *series;
 

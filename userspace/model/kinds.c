@@ -4,35 +4,31 @@
  */
 #include "model/kinds.h"
 
-#include <string.h>
+#include "base/columns.h"
 
-#include "base/alloc.h"
-
-static const char *const allocators[ALLOCATOR_COUNT] = {
+const char *const allocator_names[ALLOCATOR_COUNT + 1] = {
 	[ALLOCATOR_SLAB] = "slab",	 [ALLOCATOR_PAGE] = "page",
 	[ALLOCATOR_VMALLOC] = "vmalloc", [ALLOCATOR_PERCPU] = "percpu",
 	[ALLOCATOR_HEAP] = "heap",	 [ALLOCATOR_MMAP] = "mmap",
 	[ALLOCATOR_OTHER] = "other",
 };
 
-static const char *const classes[CLASS_COUNT] = {
+const char *const class_names[CLASS_COUNT + 1] = {
 	[CLASS_OTHER] = "other",     [CLASS_RECLAIMABLE] = "reclaimable",
 	[CLASS_USER] = "user",	     [CLASS_PAGE_CACHE] = "page_cache",
 	[CLASS_BACKING] = "backing",
 };
 
-static const char *const verdicts[VERDICT_COUNT] = {
-	[VERDICT_NONE] = "none",
-	[VERDICT_CHURN] = "churn",
-	[VERDICT_RECLAIMABLE] = "reclaimable",
-	[VERDICT_LEVELLED_OFF] = "levelled off",
-	[VERDICT_GROWING] = "growing",
+const char *const verdict_names[VERDICT_COUNT + 1] = {
+#define ROW(enumerator, name, meaning) name,
+#include "model/verdicts.def"
 };
 
-static const char *const confidences[] = {
+const char *const confidence_names[] = {
 	[CONFIDENCE_NONE] = "none",
 	[CONFIDENCE_LOW] = "low",
 	[CONFIDENCE_HIGH] = "high",
+	NULL,
 };
 
 static const char *const groupings[] = {
@@ -40,6 +36,7 @@ static const char *const groupings[] = {
 	[BY_CACHE] = "cache",	  [BY_CGROUP] = "cgroup",
 	[BY_COMMAND] = "command", [BY_ALLOCATOR] = "allocator",
 	[BY_IDENTITY] = "stack",  [BY_NAMES] = "stack",
+	[BY_SERIES] = "stack",	  NULL,
 };
 
 static const char *const orders[] = {
@@ -47,37 +44,8 @@ static const char *const orders[] = {
 	[ORDER_PEAK] = "peak",
 	[ORDER_CALLS] = "calls",
 	[ORDER_TEMPORARIES] = "temporaries",
+	NULL,
 };
-
-static int find_name(const char *const *names, size_t count, const char *name,
-		     int otherwise)
-{
-	for (size_t i = 0; name && i < count; i++) {
-		if (!strcmp(names[i], name))
-			return (int)i;
-	}
-	return otherwise;
-}
-
-const char *allocator_name(enum allocator allocator)
-{
-	return allocators[allocator];
-}
-
-const char *class_name(enum memory_class class)
-{
-	return classes[class];
-}
-
-const char *verdict_name(enum verdict verdict)
-{
-	return verdicts[verdict];
-}
-
-const char *confidence_name(enum confidence confidence)
-{
-	return confidences[confidence];
-}
 
 const char *grouping_name(enum grouping grouping)
 {
@@ -86,25 +54,20 @@ const char *grouping_name(enum grouping grouping)
 
 enum allocator allocator_from_name(const char *name)
 {
-	return find_name(allocators, ALLOCATOR_COUNT, name, ALLOCATOR_OTHER);
+	return column_find_name(allocator_names, name, ALLOCATOR_OTHER);
 }
 
 enum memory_class class_from_name(const char *name)
 {
-	return find_name(classes, CLASS_COUNT, name, CLASS_OTHER);
-}
-
-enum verdict verdict_from_name(const char *name)
-{
-	return find_name(verdicts, VERDICT_COUNT, name, VERDICT_NONE);
+	return column_find_name(class_names, name, CLASS_OTHER);
 }
 
 int grouping_from_name(const char *name)
 {
-	return find_name(groupings, ARRAY_SIZE(groupings), name, -1);
+	return column_find_name(groupings, name, -1);
 }
 
 int order_from_name(const char *name)
 {
-	return find_name(orders, ARRAY_SIZE(orders), name, -1);
+	return column_find_name(orders, name, -1);
 }

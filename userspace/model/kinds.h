@@ -27,13 +27,10 @@ enum memory_class {
 	CLASS_COUNT,
 };
 
-/* From the least alarming to the most. */
 enum verdict {
-	VERDICT_NONE,
-	VERDICT_CHURN,
-	VERDICT_RECLAIMABLE,
-	VERDICT_LEVELLED_OFF,
-	VERDICT_GROWING,
+#define ROW(enumerator, name, meaning) VERDICT_##enumerator,
+#include "model/verdicts.def"
+#undef ROW
 	VERDICT_COUNT,
 };
 
@@ -57,6 +54,8 @@ enum grouping {
 	BY_IDENTITY,
 	/* By stack, merging those of equal names, whatever their offsets. */
 	BY_NAMES,
+	/* As BY_IDENTITY, but each allocator and class apart. */
+	BY_SERIES,
 };
 
 /* What a heap's stacks can be ranked by. */
@@ -67,16 +66,15 @@ enum order {
 	ORDER_TEMPORARIES,
 };
 
-const char *allocator_name(enum allocator allocator);
-const char *class_name(enum memory_class class);
-const char *verdict_name(enum verdict verdict);
-const char *confidence_name(enum confidence confidence);
+/* Each ends with NULL. */
+extern const char *const allocator_names[], *const class_names[];
+extern const char *const verdict_names[], *const confidence_names[];
+
 const char *grouping_name(enum grouping grouping);
 
-/* An unknown name gives ALLOCATOR_OTHER, CLASS_OTHER, VERDICT_NONE or -1. */
+/* An unknown name gives ALLOCATOR_OTHER, CLASS_OTHER or -1. */
 enum allocator allocator_from_name(const char *name);
 enum memory_class class_from_name(const char *name);
-enum verdict verdict_from_name(const char *name);
 int grouping_from_name(const char *name);
 int order_from_name(const char *name);
 

@@ -45,6 +45,41 @@ char *origin_finding(const struct origin *origin)
 	return NULL;
 }
 
+char *origin_taint(const struct origin *origin)
+{
+	static const char *const reasons[] = {
+#define ROW(reason) reason,
+#include "model/taints.def"
+	};
+	unsigned long bits = strtoul(origin->taint ?: "", NULL, 10);
+	const char *before = " (";
+	char *text;
+
+	if (!origin->taint)
+		return NULL;
+	text = alloc_printf("%lu", bits);
+	for (size_t i = 0; i < ARRAY_SIZE(reasons); i++) {
+		if (bits & 1UL << i) {
+			alloc_append(&text, "%s%s", before, reasons[i]);
+			before = ", ";
+		}
+	}
+	if (*before == ',')
+		alloc_append(&text, ")");
+	return text;
+}
+
+enum order origin_order(const struct origin *origin,
+			const struct profile *profile)
+{
+	bool has_ended = profile->has_exited || origin->ending;
+
+	return profile->heap.count && has_ended &&
+			       strcmp(origin->status ?: "", "1") != 0 ?
+		       ORDER_PEAK :
+		       ORDER_SIZE;
+}
+
 const char *origin_scope(const struct profile *profile)
 {
 	for (size_t i = 0; i < profile->site_count; i++) {

@@ -62,6 +62,13 @@ uint64_t origin_sample_bytes(const struct profile *profile);
 /* The line of the verdict that gives the status, to be freed; or NULL. */
 char *origin_finding(const struct origin *origin);
 
+/* "12288 (an out-of-tree module, an unsigned module)", to be freed; or NULL. */
+char *origin_taint(const struct origin *origin);
+
+/* ORDER_PEAK if that says more than what is left: of a heap that ended with no leak. */
+enum order origin_order(const struct origin *origin,
+			const struct profile *profile);
+
 /* "heap" or "kernel" */
 const char *origin_scope(const struct profile *profile);
 

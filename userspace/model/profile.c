@@ -5,6 +5,7 @@
  */
 #include "model/profile.h"
 
+#include <fnmatch.h>
 #include <math.h>
 #include <string.h>
 #include <sys/param.h>
@@ -86,22 +87,29 @@ void profile_begin_reading(struct profile *profile)
 }
 
 /* Here and for frames, a value whose hash is taken uses the next free key. */
-const char *profile_intern(struct profile *profile, const char *text)
+uint32_t profile_number_text(struct profile *profile, const char *text)
 {
 	uint64_t key = hash_text(HASH_START, text);
-	char *copy;
 	uint32_t i;
+
+	for (; (i = map_get(&profile->string_map, key)) != MAP_NONE; key++) {
+		if (!strcmp(profile->strings[i], text))
+			return i;
+	}
+	map_set(&profile->string_map, key, profile->string_count);
+	*ARRAY_APPEND(profile->strings, profile->string_count) =
+		alloc_string(text);
+	return profile->string_count - 1;
+}
+
+const char *profile_intern(struct profile *profile, const char *text)
+{
+	uint32_t number;
 
 	if (!text)
 		return NULL;
-	for (; (i = map_get(&profile->string_map, key)) != MAP_NONE; key++) {
-		if (!strcmp(profile->strings[i], text))
-			return profile->strings[i];
-	}
-	copy = alloc_string(text);
-	map_set(&profile->string_map, key, profile->string_count);
-	*ARRAY_APPEND(profile->strings, profile->string_count) = copy;
-	return copy;
+	number = profile_number_text(profile, text);
+	return profile->strings[number];
 }
 
 const char *profile_adopt(struct profile *profile, char *text)
@@ -225,6 +233,25 @@ struct cohorts *site_cohorts(struct site *site)
 	return site->cohorts;
 }
 
+/* The files of tmpfs, ramfs and memfd_secret() have no disk to go back to. */
+bool site_is_reclaimable(const struct site *site)
+{
+	if (site->class != CLASS_RECLAIMABLE && site->class != CLASS_PAGE_CACHE)
+		return false;
+	for (uint32_t i = 0; i < site->stack->depth; i++) {
+		if (!fnmatch("@(shmem_|secretmem_|simple_write_begin)*",
+			     site->stack->frames[i]->symbol, FNM_EXTMATCH))
+			return false;
+	}
+	return true;
+}
+
+uint64_t site_series_key(const struct site *site)
+{
+	return hash_number(site->stack->identity,
+			   site->allocator * CLASS_COUNT + site->class);
+}
+
 void site_hide(struct site *site)
 {
 	site->counts = (struct counts){};
@@ -306,6 +333,15 @@ const struct frame *stack_owner(const struct stack *stack)
 		return NULL;
 	return stack->frames[stack->owner < stack->depth ? stack->owner :
 							   stack->depth - 1];
+}
+
+const struct frame *stack_culprit(const struct stack *stack)
+{
+	for (uint32_t i = stack->owner; i < stack->depth; i++) {
+		if (stack->frames[i]->module == stack->module)
+			return stack->frames[i];
+	}
+	return stack_owner(stack);
 }
 
 const struct freed *profile_main_freer(const struct profile *profile,
@@ -403,6 +439,40 @@ uint64_t profile_loss(const struct profile *profile, const char *name)
 	return 0;
 }
 
+static const struct loss_kind {
+	const char *name, *effect, *cure;
+} loss_kinds[] = {
+#define ROW(...) { __VA_ARGS__ },
+#include "model/losses.def"
+	{ NULL, "the figures may be wrong", "another run" },
+};
+
+static const struct loss_kind *kind_of(const struct loss *loss)
+{
+	const struct loss_kind *kind = loss_kinds;
+
+	while (kind->name && strcmp(kind->name, loss->name) != 0)
+		kind++;
+	return kind;
+}
+
+const char *loss_effect(const struct loss *loss)
+{
+	return kind_of(loss)->effect;
+}
+
+const char *profile_cure_for_losses(const struct profile *profile)
+{
+	for (size_t i = 0; i < profile->loss_count; i++) {
+		if (!profile->losses[i].count)
+			continue;
+		if (notes_find(&profile->blind_spots, MEMALLOC_LOW_MEMORY))
+			return "a filter, or the command under the blind spot " MEMALLOC_LOW_MEMORY;
+		return kind_of(&profile->losses[i])->cure;
+	}
+	return NULL;
+}
+
 bool profile_is_lower_bound(const struct profile *profile)
 {
 	return profile_loss(profile, "objects") ||
@@ -422,24 +492,19 @@ void counts_keep_pinned(struct counts *counts, const struct cohorts *cohorts)
 	counts->bytes = cohorts->pinned_bytes;
 }
 
+/* An age means nothing where no object is held. */
+#define MERGE_SUM(to, from) ((to) + (from))
+#define MERGE_OLDEST(to, from) (more->objects ? MAX(to, from) : (to))
+#define MERGE_NEWEST(to, from) \
+	(!more->objects ? (to) : had_objects ? MIN(to, from) : (from))
+
 void counts_add(struct counts *sum, const struct counts *more)
 {
-	if (more->objects) {
-		if (!sum->objects || more->newest_ms < sum->newest_ms)
-			sum->newest_ms = more->newest_ms;
-		if (more->oldest_ms > sum->oldest_ms)
-			sum->oldest_ms = more->oldest_ms;
-	}
-	sum->bytes += more->bytes;
-	sum->objects += more->objects;
-	sum->allocs += more->allocs;
-	sum->alloc_bytes += more->alloc_bytes;
-	sum->variance += more->variance;
-	sum->lost_bytes += more->lost_bytes;
-	sum->lost_objects += more->lost_objects;
-	sum->doubtful_objects += more->doubtful_objects;
-	sum->peak_bytes += more->peak_bytes;
-	sum->temporaries += more->temporaries;
+	bool had_objects = sum->objects;
+
+#define COUNT(member, type, column, merge, ...) \
+	sum->member = MERGE_##merge(sum->member, more->member);
+#include "model/fields.def"
 }
 
 double counts_share_freed(const struct counts *counts)

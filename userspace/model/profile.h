@@ -37,34 +37,12 @@ struct frame {
 	uint32_t index;
 };
 
-/* What leaks or check made of a stack. */
+/* What leaks, check or a scan made of a stack. */
 struct trend {
-	enum verdict verdict;
-	int64_t growth_bytes;
-	double bytes_per_second;
-	/* From check alone. */
-	double bytes_per_run;
-	double objects_per_run;
-	/* Of the bytes that were allocated, from 0 to 1. */
-	double share_freed;
-	uint64_t oldest_ms;
-
-	/* From a scan, or NULL: the way to its objects, and why some are doubtful. */
-	const char *held_by;
-	const char *doubt;
-
-	/* The rest is from leaks alone. */
-	enum confidence confidence;
-	/* The separate times at which it kept memory for too long. */
-	uint32_t events;
-	/* Growing stacks with one cause have one number, from 1. */
-	uint32_t finding;
-	/* The one that stands for its finding. */
-	bool leads;
+#define TREND(member, type, ...) type member;
+#include "model/fields.def"
 	/* What is older than this has outlived the stack's usual lifetime. */
 	uint64_t overdue_ms;
-	/* Why the figures alone would suggest another verdict; or NULL. */
-	const char *reason;
 };
 
 struct stack {
@@ -91,26 +69,8 @@ struct stack {
 };
 
 struct counts {
-	/* Outstanding now. */
-	uint64_t bytes;
-	uint64_t objects;
-	/* Ever allocated. */
-	uint64_t allocs;
-	uint64_t alloc_bytes;
-	/* Of bytes, when sampled: the square of the standard deviation. */
-	double variance;
-	/* Only if profile->has_ages. */
-	uint64_t oldest_ms;
-	uint64_t newest_ms;
-	/* After a scan, and never scaled: nothing points to these. */
-	uint64_t lost_bytes;
-	uint64_t lost_objects;
-	/* Nor to these, but the kernel may know them by something else. */
-	uint64_t doubtful_objects;
-	/* Of a heap: held when its blocks together were at their most. */
-	uint64_t peak_bytes;
-	/* Freed by their process's very next call. Not known of samples. */
-	uint64_t temporaries;
+#define COUNT(member, type, ...) type member;
+#include "model/fields.def"
 };
 
 /* A site's live records by their birth; see MEMALLOC_COHORTS. */
@@ -233,9 +193,9 @@ struct profile {
 	/* The frames' modules or files, and in hexadecimal what builds they were. */
 	struct notes build_ids;
 
-	/* Private: how the add and find calls look things up. */
 	char **strings;
 	size_t string_count;
+	/* Private: how the add and find calls look things up. */
 	struct map string_map, frame_map, stack_map, site_map, freed_map;
 };
 
@@ -253,7 +213,9 @@ void profile_begin_reading(struct profile *profile);
 
 /* The profile's own copy: equal texts have one address. NULL stays NULL. */
 const char *profile_intern(struct profile *profile, const char *text);
-/* The same for an allocated text, which it frees. */
+/* The place of that copy in profile->strings. */
+uint32_t profile_number_text(struct profile *profile, const char *text);
+/* As profile_intern(), for an allocated text, which it frees. */
 const char *profile_adopt(struct profile *profile, char *text);
 
 /*
@@ -281,6 +243,9 @@ struct site *profile_find_site(const struct profile *profile, uint64_t id);
 const char *notes_find(const struct notes *notes, const char *name);
 const struct frame *stack_owner(const struct stack *stack);
 
+/* The innermost frame in the module that holds the memory, or else the owner. */
+const struct frame *stack_culprit(const struct stack *stack);
+
 /* The stack that has freed most of this one's, or NULL. */
 const struct freed *profile_main_freer(const struct profile *profile,
 				       const struct stack *stack);
@@ -290,6 +255,12 @@ bool stack_has_function(const struct stack *stack, const char *name);
 
 /* The same for any of a list that ends with NULL. */
 bool stack_has_any(const struct stack *stack, const char *const *names);
+
+/* Whether reclaim could free it, by its class and its frames alone. */
+bool site_is_reclaimable(const struct site *site);
+
+/* Equal for the sites of one stack identity, allocator and class. */
+uint64_t site_series_key(const struct site *site);
 
 /* Zero a site's counts and cohorts. */
 void site_hide(struct site *site);
@@ -307,6 +278,9 @@ bool profile_cache_goes_by(const struct profile *profile, const char *cache,
 /* One loss counter, and the sum of them all. */
 uint64_t profile_loss(const struct profile *profile, const char *name);
 uint64_t profile_lost_events(const struct profile *profile);
+/* What a counter's events do to the figures; and what to try against them all. */
+const char *loss_effect(const struct loss *loss);
+const char *profile_cure_for_losses(const struct profile *profile);
 /* Allocations went unrecorded, so totals should say "at least". */
 bool profile_is_lower_bound(const struct profile *profile);
 

@@ -42,7 +42,7 @@ static const char *owner_name(const struct profile *profile,
 	case BY_COMMAND:
 		return site->comm ?: why_no_task(profile, site, grouping);
 	case BY_ALLOCATOR:
-		return allocator_name(site->allocator);
+		return allocator_names[site->allocator];
 	default:
 		return NULL;
 	}
@@ -58,7 +58,7 @@ static uint64_t row_key(const struct site *site, enum grouping grouping,
 		return site->stack->identity;
 	if (grouping == BY_NAMES)
 		return site->stack->name_identity;
-	return (uintptr_t)name;
+	return grouping == BY_SERIES ? site_series_key(site) : (uintptr_t)name;
 }
 
 static void add_site(struct ranking *ranking, struct map *row_map,

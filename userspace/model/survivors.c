@@ -69,6 +69,10 @@ struct survival survivors_judge(const struct survivors *survivors,
 	survival.finding = find(survival.batches, survivors->batch_count);
 	survival.trend = (struct trend){
 		.verdict = VERDICT_GROWING,
+		.confidence = survival.finding == FINDING_LEAK ?
+				      CONFIDENCE_HIGH :
+				      CONFIDENCE_LOW,
+		.events = survival.batches,
 		.growth_bytes = (int64_t)bytes,
 		.bytes_per_run = (double)bytes / runs,
 		.objects_per_run = (double)survival.objects / runs,

@@ -17,6 +17,12 @@ void trend_assign(const struct ranking *ranking, const struct row *row,
 		site->stack->trend = *trend;
 }
 
+enum verdict trend_verdict(const struct row *row)
+{
+	return row->counts.lost_objects ? VERDICT_LOST :
+					  row->stack->trend.verdict;
+}
+
 struct trend trend_of_owner(const struct ranking *owners, const struct row *row)
 {
 	const struct site *site = ranking_first_site(owners, row);
@@ -35,6 +41,8 @@ struct trend trend_of_owner(const struct ranking *owners, const struct row *row)
 			verdict = VERDICT_CHURN;
 		sum.verdict = MAX(sum.verdict, verdict);
 	}
+	if (row->counts.lost_objects)
+		sum.verdict = VERDICT_LOST;
 	return sum;
 }
 
@@ -44,17 +52,23 @@ static int compare_growth(const void *left, const void *right)
 	const struct stack *b = ((const struct row *)right)->stack;
 	uint64_t a_lost = ((const struct row *)left)->counts.lost_bytes;
 	uint64_t b_lost = ((const struct row *)right)->counts.lost_bytes;
+	bool a_holds = ((const struct row *)left)->counts.objects;
+	bool b_holds = ((const struct row *)right)->counts.objects;
 	bool a_grows = a->trend.verdict == VERDICT_GROWING;
 	bool b_grows = b->trend.verdict == VERDICT_GROWING;
 
 	if (a_lost != b_lost)
 		return a_lost < b_lost ? 1 : -1;
+	if (a_holds != b_holds)
+		return b_holds - a_holds;
 	if (a_grows != b_grows)
 		return b_grows - a_grows;
 	if (a->trend.leads != b->trend.leads)
 		return b->trend.leads - a->trend.leads;
 	if (a->trend.finding != b->trend.finding)
 		return a->trend.finding < b->trend.finding ? -1 : 1;
+	if (a->trend.confidence != b->trend.confidence)
+		return (int)b->trend.confidence - (int)a->trend.confidence;
 	if (a->trend.growth_bytes != b->trend.growth_bytes)
 		return a->trend.growth_bytes < b->trend.growth_bytes ? 1 : -1;
 	return (a->id > b->id) - (a->id < b->id);
@@ -65,6 +79,40 @@ void trend_sort(struct ranking *ranking)
 	if (ranking->row_count)
 		qsort(ranking->rows, ranking->row_count, sizeof(struct row),
 		      compare_growth);
+}
+
+void trend_number_findings(struct ranking *ranking)
+{
+	struct map numbers = {};
+	uint32_t count = 0;
+
+	trend_sort(ranking);
+	for (size_t i = 0; i < ranking->row_count; i++) {
+		const struct row *row = &ranking->rows[i];
+		struct trend trend = row->stack->trend;
+		uint32_t was = trend.finding;
+
+		if (!trend.confidence && !row->counts.lost_objects)
+			continue;
+		trend.leads = !was || map_get(&numbers, was) == MAP_NONE;
+		if (trend.leads)
+			map_set(&numbers, was, ++count);
+		trend.finding = map_get(&numbers, was);
+		trend_assign(ranking, row, &trend);
+	}
+	map_clear(&numbers);
+	trend_sort(ranking);
+}
+
+void trend_rank(struct ranking *ranking, const struct profile *profile,
+		enum order order)
+{
+	/* Each load of a module has its own stacks, which read the same. */
+	ranking_build(ranking, profile, BY_IDENTITY);
+	if (order)
+		ranking_sort(ranking, order);
+	else if (trend_is_judged(profile))
+		trend_sort(ranking);
 }
 
 bool trend_is_judged(const struct profile *profile)

@@ -11,12 +11,25 @@
 void trend_assign(const struct ranking *ranking, const struct row *row,
 		  const struct trend *trend);
 
+/* A stack's one verdict: what a scan has proved, or else what its growth showed. */
+enum verdict trend_verdict(const struct row *row);
+
 /* What a ranking's row of some owner makes of its stacks' trends. */
 struct trend trend_of_owner(const struct ranking *owners,
 			    const struct row *row);
 
 /* Put growing rows first, by their findings, and then order by growth. */
 void trend_sort(struct ranking *ranking);
+
+/*
+ * Sort, and number the findings in that order. A stack that is lost or suspect, and
+ * belongs to none, is one of its own.
+ */
+void trend_number_findings(struct ranking *ranking);
+
+/* Rank the stacks as a report shows them. ORDER_SIZE lets the likeliest leak lead. */
+void trend_rank(struct ranking *ranking, const struct profile *profile,
+		enum order order);
 
 /* Whether any stack has a verdict. */
 bool trend_is_judged(const struct profile *profile);

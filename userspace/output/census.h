@@ -14,6 +14,7 @@ void census_print_text(FILE *out, const struct census *census, size_t top);
 
 /* Its table of what is abnormally large. */
 void census_print_abnormal(FILE *out, const struct census *census);
+struct json_object *census_abnormal_json(const struct census *census);
 
 /* It has every row, and is also what the browser page reads. */
 int census_print_json(FILE *out, const struct census *census);

@@ -5,8 +5,6 @@
 #include "output/census.h"
 #include "output/json_parts.h"
 
-#define JSON_VERSION 1
-
 static const struct {
 	const char *key, *count;
 } tables[TABLE_COUNT] = {
@@ -17,84 +15,74 @@ static const struct {
 	[TABLE_DYING_CGROUPS] = { "dying_cgroups", "cgroups" },
 };
 
-static void add_table(struct json_object *root, const struct census *census,
-		      enum census_table table)
+static struct json_object *describe_shape(const struct shape *shape)
 {
-	struct json_object *list = json_set_array(root, tables[table].key);
+	struct json_object *object =
+		json_record(shape, COLUMN(shape, cache), COLUMN(shape, kind),
+			    COLUMN(shape, share), COLUMN(shape, bytes),
+			    COLUMN(shape, error_bytes));
+	struct json_object *list =
+		json_set(object, "points_to", json_new_array());
 
-	for (size_t i = 0; i < census->tables[table].count; i++) {
-		const struct census_row *row = &census->tables[table].items[i];
-		struct json_object *object = json_append_object(list);
-
-		json_set_text(object, "name", row->name);
-		json_set_number(object, "bytes", row->bytes);
-		if (tables[table].count)
-			json_set_number(object, tables[table].count,
-					row->count);
-		json_set_text(object, "note", row->note);
-	}
+	for (size_t i = 0; i < shape->pointer_count; i++)
+		json_append(list, json_record(&shape->points_to[i],
+					      COLUMN(shape_pointer, offset),
+					      COLUMN(shape_pointer, target)));
+	list = json_set(object, "held_by", json_new_array());
+	for (size_t i = 0; i < shape->holder_count; i++)
+		json_append(list, json_record(&shape->held_by[i],
+					      COLUMN(shape_holder, way),
+					      COLUMN(shape_holder, share)));
+	if (shape->likely_stack)
+		json_parts_stack(
+			json_set(object, "likely_stack", json_new_object()),
+			shape->likely_stack,
+			1U << (shape->cache ? ALLOCATOR_SLAB : ALLOCATOR_PAGE));
+	return object;
 }
 
-static void describe_shape(struct json_object *object,
-			   const struct shape *shape)
+struct json_object *census_abnormal_json(const struct census *census)
 {
-	struct json_object *list;
+	struct json_object *list = json_new_array();
 
-	json_set_text(object, "cache", shape->cache);
-	json_set_text(object, "kind", shape->kind);
-	json_set_real(object, "share", shape->share);
-	json_set_number(object, "bytes", shape->bytes);
-	json_set_number(object, "error_bytes", shape->error_bytes);
-	list = json_set_array(object, "points_to");
-	for (size_t i = 0; i < shape->pointer_count; i++) {
-		struct json_object *pointer = json_append_object(list);
-
-		json_set_number(pointer, "offset", shape->points_to[i].offset);
-		json_set_text(pointer, "target", shape->points_to[i].target);
-	}
-	list = json_set_array(object, "held_by");
-	for (size_t i = 0; i < shape->holder_count; i++) {
-		struct json_object *holder = json_append_object(list);
-
-		json_set_text(holder, "way", shape->held_by[i].way);
-		json_set_real(holder, "share", shape->held_by[i].share);
-	}
-	if (shape->likely_stack)
-		json_parts_stack(json_set_object(object, "likely_stack"),
-				 shape->likely_stack,
-				 1U << (shape->cache ? ALLOCATOR_SLAB :
-						       ALLOCATOR_PAGE));
+	for (size_t i = 0; i < census->abnormal_count; i++)
+		json_append(list,
+			    json_record(&census->abnormal[i],
+					COLUMN_AS("name", abnormality, what),
+					COLUMN(abnormality, bytes),
+					COLUMN(abnormality, next)));
+	return list;
 }
 
 int census_print_json(FILE *out, const struct census *census)
 {
-	struct json_object *root = json_new_object(), *list;
-	const struct profile *profile = census->profile;
+	struct json_object *root = json_document("memalloc-census"), *list;
 
-	json_set_text(root, "format", "memalloc-census");
-	json_set_number(root, "version", JSON_VERSION);
-	json_set_text(root, "host", profile->hostname);
-	json_set_text(root, "kernel", profile->kernel_release);
-	json_set_number(root, "time_ms", profile->time_ms);
-	json_set_flag(root, "complete", !census->was_interrupted);
-	json_set_number(root, "passes", census->passes);
-	json_set_number(root, "total_bytes", census->total_bytes);
-	list = json_set_array(root, "notes");
+	json_set(root, "host", census->profile->hostname);
+	json_set(root, "kernel", census->profile->kernel_release);
+	json_set(root, "time_ms", census->profile->time_ms);
+	json_set(root, "complete", json_flag(!census->was_interrupted));
+	json_set(root, "passes", census->passes);
+	json_set(root, "total_bytes", census->total_bytes);
+	list = json_set(root, "notes", json_new_array());
 	for (size_t i = 0; i < census->note_count; i++)
-		json_append(list, json_text(census->notes[i]));
-	for (int table = 0; table < TABLE_COUNT; table++)
-		add_table(root, census, table);
-	list = json_set_array(root, "shapes");
-	for (size_t i = 0; i < census->shape_count; i++)
-		describe_shape(json_append_object(list), &census->shapes[i]);
-	list = json_set_array(root, "abnormal");
-	for (size_t i = 0; i < census->abnormal_count; i++) {
-		struct json_object *object = json_append_object(list);
-
-		json_set_text(object, "name", census->abnormal[i].what);
-		json_set_number(object, "bytes", census->abnormal[i].bytes);
-		json_set_text(object, "next", census->abnormal[i].next);
+		json_append(list, census->notes[i]);
+	for (int table = 0; table < TABLE_COUNT; table++) {
+		list = json_set(root, tables[table].key, json_new_array());
+		/* A table that counts nothing ends the columns early. */
+		for (size_t i = 0; i < census->tables[table].count; i++)
+			json_append(list,
+				    json_record(&census->tables[table].items[i],
+						COLUMN(census_row, name),
+						COLUMN(census_row, bytes),
+						COLUMN(census_row, note),
+						COLUMN_AS(tables[table].count,
+							  census_row, count)));
 	}
-	json_set_text(root, "next", census->next);
+	list = json_set(root, "shapes", json_new_array());
+	for (size_t i = 0; i < census->shape_count; i++)
+		json_append(list, describe_shape(&census->shapes[i]));
+	json_set(root, "abnormal", census_abnormal_json(census));
+	json_set(root, "next", census->next);
 	return json_print(out, root);
 }

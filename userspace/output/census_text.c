@@ -4,8 +4,6 @@
  */
 #include <inttypes.h>
 
-#include "base/escape.h"
-#include "base/units.h"
 #include "output/census.h"
 #include "output/text.h"
 
@@ -32,13 +30,7 @@ static void print_row(FILE *out, const struct census *census,
 			100 * (double)row->bytes / (double)census->total_bytes);
 	else
 		fprintf(out, "%10" PRIu64 "  ", row->count);
-	escape_print(out, row->name);
-	if (row->note) {
-		fputs(" (", out);
-		escape_print(out, row->note);
-		fputc(')', out);
-	}
-	fputc('\n', out);
+	text_line(out, row->note ? "%s (%s)" : "%s", row->name, row->note);
 }
 
 static void print_table(FILE *out, const struct census *census,
@@ -59,48 +51,39 @@ static void print_table(FILE *out, const struct census *census,
 	fputc('\n', out);
 }
 
-static void print_holders(FILE *out, const struct shape *shape)
-{
-	for (size_t i = 0; i < shape->holder_count; i++) {
-		text_label(out, i ? "" : "held_by");
-		escape_print(out, shape->held_by[i].way);
-		if (shape->holder_count > 1)
-			fprintf(out, ", for %.0f%%",
-				100 * shape->held_by[i].share);
-		fputc('\n', out);
-	}
-}
-
 static void print_shape(FILE *out, const struct census *census, size_t rank)
 {
 	const struct shape *shape = &census->shapes[rank - 1];
+	char *cache = shape->cache ?
+			      names_cache(census->profile, shape->cache) :
+			      NULL;
 
 	text_title(out, rank, "shape");
-	if (shape->cache) {
-		text_label(out, "cache");
-		text_cache(out, census->profile, shape->cache);
-		fputc('\n', out);
-	}
-	text_name_field(out, "kind", shape->kind);
+	if (cache)
+		text_field(out, "cache", "%s", cache);
+	if (shape->kind)
+		text_field(out, "kind", "%s", shape->kind);
 	text_field(out, "share", "%.1f%%", 100 * shape->share);
 	text_field(out, "size", "%" PRIu64 "B", shape->bytes);
 	text_field(out, "sampling_error", "%" PRIu64 "B", shape->error_bytes);
 	if (!shape->pointer_count)
 		text_field(out, "points_to", "nothing");
-	for (size_t i = 0; i < shape->pointer_count; i++) {
-		text_label(out, i ? "" : "points_to");
-		fprintf(out, "+%u ", shape->points_to[i].offset);
-		escape_print(out, shape->points_to[i].target);
-		fputc('\n', out);
-	}
-	print_holders(out, shape);
+	for (size_t i = 0; i < shape->pointer_count; i++)
+		text_field(out, i ? "" : "points_to", "+%u %s",
+			   shape->points_to[i].offset,
+			   shape->points_to[i].target);
+	for (size_t i = 0; i < shape->holder_count; i++)
+		text_field(out, i ? "" : "held_by",
+			   shape->holder_count > 1 ? "%s, for %.0f%%" : "%s",
+			   shape->held_by[i].way,
+			   100 * shape->held_by[i].share);
 	if (shape->likely_stack) {
 		text_frame_field(out, "likely_stack",
 				 stack_owner(shape->likely_stack));
-		fputs("stack_info:\n", out);
-		text_frames(out, shape->likely_stack);
+		text_frames(out, "stack_info", shape->likely_stack);
 	}
 	fputc('\n', out);
+	free(cache);
 }
 
 void census_print_abnormal(FILE *out, const struct census *census)
@@ -111,20 +94,19 @@ void census_print_abnormal(FILE *out, const struct census *census)
 	for (size_t i = 0; i < census->abnormal_count; i++) {
 		const struct abnormality *abnormal = &census->abnormal[i];
 
-		fprintf(out, "%12s  ",
-			abnormal->bytes ? units_size(abnormal->bytes).text :
-					  "");
-		escape_print(out, abnormal->what);
-		fprintf(out, ": memalloc %s\n", abnormal->next);
+		text_line(out, "%12s  %s: memalloc %s",
+			  abnormal->bytes ? units_size(abnormal->bytes).text :
+					    "",
+			  abnormal->what, abnormal->next);
 	}
 }
 
 void census_print_text(FILE *out, const struct census *census, size_t top)
 {
-	for (size_t i = 0; i < census->note_count; i++) {
-		escape_print(out, census->notes[i]);
-		fputs(i + 1 == census->note_count ? "\n\n" : "\n", out);
-	}
+	for (size_t i = 0; i < census->note_count; i++)
+		text_line(out, "%s", census->notes[i]);
+	if (census->note_count)
+		fputc('\n', out);
 	for (int table = 0; table < TABLE_COUNT; table++)
 		print_table(out, census, table, top);
 	for (size_t i = 0; i < top && i < census->shape_count; i++)

@@ -6,12 +6,8 @@
 
 #include <inttypes.h>
 
-#include "base/escape.h"
 #include "output/json_parts.h"
 #include "output/text.h"
-#include "output/text_origin.h"
-
-#define JSON_VERSION 1
 
 static void print_stack(FILE *out, const struct diff_row *row, size_t rank)
 {
@@ -28,8 +24,7 @@ static void print_stack(FILE *out, const struct diff_row *row, size_t rank)
 		   row->old.objects, row->new.objects);
 	if (error_bytes)
 		text_field(out, "sampling_error", "%" PRIu64 "B", error_bytes);
-	fputs("stack_info:\n", out);
-	text_frames(out, row->stack);
+	text_frames(out, "stack_info", row->stack);
 	fputc('\n', out);
 }
 
@@ -37,15 +32,13 @@ static void print_owners(FILE *out, const struct diff *diff, size_t count)
 {
 	fprintf(out, "%14s %14s %14s %10s  %s\n", "growth", "old_bytes",
 		"new_bytes", "objects", grouping_name(diff->new.grouping));
-	for (const struct diff_row *row = diff->rows; count--; row++) {
-		fprintf(out,
-			"%+14" PRId64 " %14" PRIu64 " %14" PRIu64 " %+10" PRId64
-			"  ",
-			diff_bytes(&row->old, &row->new), row->old.bytes,
-			row->new.bytes, diff_objects(&row->old, &row->new));
-		escape_print(out, row->name);
-		fputc('\n', out);
-	}
+	for (const struct diff_row *row = diff->rows; count--; row++)
+		text_line(out,
+			  "%+14" PRId64 " %14" PRIu64 " %14" PRIu64
+			  " %+10" PRId64 "  %s",
+			  diff_bytes(&row->old, &row->new), row->old.bytes,
+			  row->new.bytes, diff_objects(&row->old, &row->new),
+			  row->name);
 	fputc('\n', out);
 }
 
@@ -53,22 +46,12 @@ static void print_side(FILE *out, const char *label,
 		       const struct ranking *ranking,
 		       const struct origin *origin)
 {
-	const struct notes *spots = &ranking->profile->blind_spots;
+	char *spots = names_of_notes(&ranking->profile->blind_spots);
 
 	text_origin(out, label, ranking->profile, origin);
-	for (size_t i = 0; i < spots->count; i++) {
-		fputs(i ? ", " : "  Blind spots: ", out);
-		escape_print(out, spots->items[i].name);
-	}
-	if (spots->count)
-		fputc('\n', out);
-}
-
-static void print_total(FILE *out, const struct ranking *ranking)
-{
-	fprintf(out, "%s%s",
-		profile_is_lower_bound(ranking->profile) ? "at least " : "",
-		units_size(ranking->total.bytes).text);
+	if (spots)
+		text_line(out, "  Blind spots: %s", spots);
+	free(spots);
 }
 
 static void print_closing(FILE *out, const struct diff *diff)
@@ -78,11 +61,12 @@ static void print_closing(FILE *out, const struct diff *diff)
 
 	for (size_t i = diff->grown_count; i < diff->row_count; i++)
 		shrunk += diff->rows[i].new.bytes < diff->rows[i].old.bytes;
-	fputs("Outstanding: ", out);
-	print_total(out, &diff->old);
-	fputs(" -> ", out);
-	print_total(out, &diff->new);
-	fprintf(out, " (%s", units_change(diff_bytes(old, new)).text);
+	fprintf(out, "Outstanding: %s%s -> %s%s (%s",
+		profile_is_lower_bound(diff->old.profile) ? "at least " : "",
+		units_size(old->bytes).text,
+		profile_is_lower_bound(diff->new.profile) ? "at least " : "",
+		units_size(new->bytes).text,
+		units_change(diff_bytes(old, new)).text);
 	if (diff_error_bytes(old, new))
 		fprintf(out, " ± %s",
 			units_size(diff_error_bytes(old, new)).text);
@@ -120,36 +104,35 @@ void comparison_text(FILE *out, const struct diff *diff,
 static void set_growth(struct json_object *object, const struct counts *old,
 		       const struct counts *new)
 {
-	json_set_signed(object, "growth_bytes", diff_bytes(old, new));
-	json_set_signed(object, "growth_objects", diff_objects(old, new));
-	json_set_number(object, "error_bytes", diff_error_bytes(old, new));
+	json_set(object, "growth_bytes", diff_bytes(old, new));
+	json_set(object, "growth_objects", diff_objects(old, new));
+	json_set(object, "error_bytes", diff_error_bytes(old, new));
 }
 
 void comparison_json(FILE *out, const struct diff *diff,
 		     const struct origin *old, const struct origin *new)
 {
-	struct json_object *head = json_new_object();
+	struct json_object *head = json_document("memalloc-diff");
 	struct json_stream stream;
 
-	json_set_text(head, "format", "memalloc-diff");
-	json_set_number(head, "version", JSON_VERSION);
-	json_set_text(head, "by", grouping_name(diff->new.grouping));
+	json_set(head, "by", grouping_name(diff->new.grouping));
 	set_growth(head, &diff->old.total, &diff->new.total);
-	json_parts_summary(json_set_object(head, "old"), &diff->old, old);
-	json_parts_summary(json_set_object(head, "new"), &diff->new, new);
-	json_stream_begin(&stream, out, head);
-
+	json_parts_summary(json_set(head, "old", json_new_object()), &diff->old,
+			   old);
+	json_parts_summary(json_set(head, "new", json_new_object()), &diff->new,
+			   new);
+	stream = json_stream_begin(out, head);
 	json_stream_array(&stream, "rows");
 	for (size_t i = 0; i < diff->row_count; i++) {
 		const struct diff_row *row = &diff->rows[i];
-		struct json_object *object = json_new_object();
+		struct json_object *object = json_record(
+			row, COLUMN(diff_row, name),
+			COLUMN_AS("old_bytes", diff_row, old.bytes),
+			COLUMN_AS("new_bytes", diff_row, new.bytes),
+			COLUMN_AS("old_objects", diff_row, old.objects),
+			COLUMN_AS("new_objects", diff_row, new.objects));
 
-		json_set_text(object, "name", row->name);
 		set_growth(object, &row->old, &row->new);
-		json_set_number(object, "old_bytes", row->old.bytes);
-		json_set_number(object, "new_bytes", row->new.bytes);
-		json_set_number(object, "old_objects", row->old.objects);
-		json_set_number(object, "new_objects", row->new.objects);
 		if (row->stack)
 			json_parts_stack(object, row->stack, row->allocators);
 		json_stream_add(&stream, object);

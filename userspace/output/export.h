@@ -23,6 +23,8 @@ struct report {
 	size_t top;
 	/* For Prometheus, from the service; or NULL. The stacks have its trends. */
 	const struct judgement *judgement;
+	/* It has no profile while nothing is tracked, as between two shifts. */
+	bool is_resting;
 };
 
 enum format_id {
@@ -59,9 +61,6 @@ int html_export(FILE *out, const struct report *report);
 
 /* The JSON that the browser page reads. */
 int history_json_export(FILE *out, const struct report *report);
-
-/* What stands in Prometheus's file while nothing is tracked. */
-void prometheus_export_idle(FILE *out, bool resting);
 
 /* Fails if html_export() would, because the page was not built. */
 int html_check(void);

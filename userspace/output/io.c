@@ -124,58 +124,50 @@ void io_print_text(FILE *out, const struct io *io)
 	print_losses(out, io);
 }
 
-static struct json_object *kind_json(const struct io_kind *kind)
-{
-	struct json_object *object = json_new_object();
+/* clang-format off */
+#define KIND(record)								\
+	COLUMN_AS("major", record, kind.major), COLUMN_AS("minor", record, kind.minor),	\
+	COLUMN_AS("rwbs", record, kind.rwbs), COLUMN_AS("swap", record, kind.swap),	\
+	COLUMN_AS("direct_reclaim", record, kind.reclaim)
+/* clang-format on */
 
-	json_set_number(object, "major", kind->major);
-	json_set_number(object, "minor", kind->minor);
-	json_set_text(object, "rwbs", kind->rwbs);
-	json_set_flag(object, "swap", kind->swap);
-	json_set_flag(object, "direct_reclaim", kind->reclaim);
-	return object;
+static struct json_object *counts_json(const struct io_counts *counts)
+{
+	return json_record(counts, COLUMN(io_counts, requests),
+			   COLUMN(io_counts, bytes), COLUMN(io_counts, errors));
 }
 
-static void set_counts(struct json_object *object,
-		       const struct io_counts *counts)
+static struct json_object *stalls_json(const struct io_stalls *stalls)
 {
-	json_set_number(object, "requests", counts->requests);
-	json_set_number(object, "bytes", counts->bytes);
-	json_set_number(object, "errors", counts->errors);
-}
-
-static void set_stalls(struct json_object *object,
-		       const struct io_stalls *stalls)
-{
-	json_set_number(object, "count", stalls->count);
-	json_set_number(object, "reclaimed_bytes", stalls->reclaimed_bytes);
-	json_set_number(object, "time_ns", stalls->time_ns);
+	return json_record(stalls, COLUMN(io_stalls, count),
+			   COLUMN(io_stalls, reclaimed_bytes),
+			   COLUMN(io_stalls, time_ns));
 }
 
 static struct json_object *row_json(const struct io_row *row)
 {
-	struct json_object *object = kind_json(&row->kind);
+	struct json_object *object =
+		json_record(row, KIND(io_row), COLUMN(io_row, name),
+			    COLUMN_AS("requests", io_row, counts.requests),
+			    COLUMN_AS("bytes", io_row, counts.bytes),
+			    COLUMN_AS("errors", io_row, counts.errors));
 	char *meaning = io_explain(row->kind.rwbs);
 
-	json_set_text(object, "name", row->name);
-	json_set_text(object, "meaning", meaning);
-	set_counts(object, &row->counts);
+	json_set(object, "meaning", meaning);
 	free(meaning);
 	return object;
 }
 
 static struct json_object *event_json(const struct io_event *event)
 {
-	struct json_object *object = kind_json(&event->kind);
+	struct json_object *object =
+		json_record(event, KIND(io_event), COLUMN(io_event, sectors),
+			    COLUMN(io_event, error), COLUMN(io_event, time_ns),
+			    COLUMN(io_event, cpu), COLUMN(io_event, pid),
+			    COLUMN_AS("command", io_event, comm));
 
 	if (event->has_sector)
-		json_set_number(object, "sector", event->sector);
-	json_set_number(object, "sectors", event->sectors);
-	json_set_signed(object, "error", event->error);
-	json_set_number(object, "time_ns", event->time_ns);
-	json_set_number(object, "cpu", event->cpu);
-	json_set_number(object, "pid", event->pid);
-	json_set_text(object, "command", event->comm);
+		json_set(object, "sector", event->sector);
 	return object;
 }
 
@@ -185,30 +177,27 @@ int io_print_json(FILE *out, const struct io *io, bool with_events)
 	struct io_totals totals = io_totals(io);
 	struct json_stream stream;
 
-	json_set_number(root, "elapsed_ms", io->elapsed_ms);
-	part = json_set_array(root, "traffic");
+	json_set(root, "elapsed_ms", io->elapsed_ms);
+	part = json_set(root, "traffic", json_new_array());
 	for (size_t i = 0; i < io->row_count; i++)
 		json_append(part, row_json(&io->rows[i]));
 
-	part = json_set_object(root, "totals");
-	set_counts(json_set_object(part, "all"), &totals.all);
-	set_counts(json_set_object(part, "swap_in"), &totals.swap_in);
-	set_counts(json_set_object(part, "swap_out"), &totals.swap_out);
-	set_counts(json_set_object(part, "direct_reclaim"), &totals.reclaim);
-
-	part = json_set_object(root, "stalls");
-	set_stalls(json_set_object(part, "system"), &io->system_stalls);
-	set_stalls(json_set_object(part, "cgroup"), &io->cgroup_stalls);
-
-	part = json_set_object(root, "lost");
-	json_set_number(part, "events", io->dropped_events);
-	json_set_number(part, "completions", io->lost_completions);
-	json_set_number(part, "notes", io->lost_notes);
-
+	part = json_set(root, "totals", json_new_object());
+	json_set(part, "all", counts_json(&totals.all));
+	json_set(part, "swap_in", counts_json(&totals.swap_in));
+	json_set(part, "swap_out", counts_json(&totals.swap_out));
+	json_set(part, "direct_reclaim", counts_json(&totals.reclaim));
+	part = json_set(root, "stalls", json_new_object());
+	json_set(part, "system", stalls_json(&io->system_stalls));
+	json_set(part, "cgroup", stalls_json(&io->cgroup_stalls));
+	json_set(root, "lost",
+		 json_record(io, COLUMN_AS("events", io, dropped_events),
+			     COLUMN_AS("completions", io, lost_completions),
+			     COLUMN_AS("notes", io, lost_notes)));
 	if (!with_events)
 		return json_print(out, root);
 
-	json_stream_begin(&stream, out, root);
+	stream = json_stream_begin(out, root);
 	json_stream_array(&stream, "events");
 	for (size_t i = 0; i < io->event_count; i++)
 		json_stream_add(&stream, event_json(&io->events[i]));

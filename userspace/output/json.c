@@ -5,11 +5,11 @@
 #include "output/json.h"
 
 #include <errno.h>
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
-#include "base/alloc.h"
 #include "output/names.h"
 
 struct json_object *json_text(const char *text)
@@ -36,98 +36,95 @@ struct json_object *json_number(uint64_t number)
 	return alloc_check(json_object_new_double_s((double)number, digits));
 }
 
-struct json_object *json_new_object(void)
+struct json_object *json_signed(int64_t number)
 {
-	return alloc_check(json_object_new_object());
+	return alloc_check(json_object_new_int64(number));
 }
 
-struct json_object *json_new_array(void)
+struct json_object *json_real(double number)
 {
-	return alloc_check(json_object_new_array());
-}
+	char text[DBL_MAX_10_EXP + 8];
 
-void json_set(struct json_object *object, const char *key,
-	      struct json_object *value)
-{
-	char *repaired = names_repair(key);
-
-	if (json_object_object_add(object, repaired, value))
-		alloc_check(NULL);
-	free(repaired);
-}
-
-void json_append(struct json_object *array, struct json_object *value)
-{
-	if (json_object_array_add(array, value))
-		alloc_check(NULL);
-}
-
-void json_set_text(struct json_object *object, const char *key,
-		   const char *text)
-{
-	if (text)
-		json_set(object, key, json_text(text));
-}
-
-void json_set_number(struct json_object *object, const char *key,
-		     uint64_t number)
-{
-	json_set(object, key, json_number(number));
-}
-
-void json_set_signed(struct json_object *object, const char *key,
-		     int64_t number)
-{
-	json_set(object, key, alloc_check(json_object_new_int64(number)));
-}
-
-void json_set_real(struct json_object *object, const char *key, double number)
-{
-	char *text = alloc_printf("%.3f", number);
-
+	snprintf(text, sizeof(text), "%.3f", number);
 	/* JSON has no word for infinity. */
-	json_set(object, key,
-		 isfinite(number) ?
-			 alloc_check(json_object_new_double_s(number, text)) :
-			 NULL);
-	free(text);
+	return isfinite(number) ?
+		       alloc_check(json_object_new_double_s(number, text)) :
+		       NULL;
 }
 
-void json_set_flag(struct json_object *object, const char *key, bool flag)
+struct json_object *json_flag(bool flag)
 {
-	json_set(object, key, alloc_check(json_object_new_boolean(flag)));
+	return alloc_check(json_object_new_boolean(flag));
 }
 
-void json_set_hex(struct json_object *object, const char *key, uint64_t number)
+struct json_object *json_hex(uint64_t number)
 {
 	char text[17];
 
 	snprintf(text, sizeof(text), "%016" PRIx64, number);
-	json_set_text(object, key, text);
+	return json_text(text);
 }
 
-struct json_object *json_set_object(struct json_object *object, const char *key)
+struct json_object *json_same(struct json_object *value)
 {
-	struct json_object *value = json_new_object();
-
-	json_set(object, key, value);
 	return value;
 }
 
-struct json_object *json_set_array(struct json_object *object, const char *key)
+struct json_object *json_put(struct json_object *holder, const char *key,
+			     struct json_object *value)
 {
-	struct json_object *value = json_new_array();
+	char *repaired = key ? names_repair(key) : NULL;
 
-	json_set(object, key, value);
+	if (value && (key ? json_object_object_add(holder, repaired, value) :
+			    json_object_array_add(holder, value)))
+		alloc_check(NULL);
+	free(repaired);
 	return value;
 }
 
-struct json_object *json_append_object(struct json_object *array)
+struct json_object *json_column(const struct column *column, const void *record)
 {
-	struct json_object *value = json_new_object();
+	if (column_is_text(column))
+		return json_text(column_text(column, record));
+	if (column->type == COLUMN_REAL)
+		return json_real(column_real(column, record));
+	if (column->type == COLUMN_FLAG)
+		return json_flag(column_number(column, record));
+	if (column->type == COLUMN_U64)
+		return json_number(column_number(column, record));
+	return json_signed((int64_t)column_number(column, record));
+}
 
-	json_append(array, value);
-	return value;
+struct json_object *json_columns(const void *record,
+				 const struct column *columns)
+{
+	struct json_object *object = json_new_object();
+
+	for (; columns->name; columns++)
+		json_put(object, columns->name, json_column(columns, record));
+	return object;
+}
+
+struct json_object *json_lines(const char *text)
+{
+	struct json_object *array = text ? json_new_array() : NULL;
+	char *copy = alloc_string(text ?: ""), *rest = copy, *line;
+
+	while ((line = strsep(&rest, "\n"))) {
+		if (*line)
+			json_append(array, line);
+	}
+	free(copy);
+	return array;
+}
+
+struct json_object *json_document(const char *format)
+{
+	struct json_object *root = json_new_object();
+
+	json_set(root, "format", format);
+	json_set(root, "version", 1);
+	return root;
 }
 
 /* Print all but the last @drop characters of a value, and release it. */
@@ -170,11 +167,10 @@ int json_reprint(FILE *out, const char *text)
 		      log_error("the recording's JSON is damaged");
 }
 
-void json_stream_begin(struct json_stream *stream, FILE *out,
-		       struct json_object *head)
+struct json_stream json_stream_begin(FILE *out, struct json_object *head)
 {
-	*stream = (struct json_stream){ .out = out };
 	print_value(out, head, JSON_C_TO_STRING_PLAIN, strlen("}"));
+	return (struct json_stream){ .out = out };
 }
 
 void json_stream_array(struct json_stream *stream, const char *key)
@@ -184,16 +180,12 @@ void json_stream_array(struct json_stream *stream, const char *key)
 	stream->has_elements = false;
 }
 
-void json_stream_next(struct json_stream *stream)
+void json_stream_add(struct json_stream *stream, struct json_object *element)
 {
 	fputs(stream->has_elements ? ",\n" : "\n", stream->out);
 	stream->has_elements = true;
-}
-
-void json_stream_add(struct json_stream *stream, struct json_object *element)
-{
-	json_stream_next(stream);
-	print_value(stream->out, element, JSON_C_TO_STRING_PLAIN, 0);
+	if (element)
+		print_value(stream->out, element, JSON_C_TO_STRING_PLAIN, 0);
 }
 
 void json_stream_end(struct json_stream *stream)

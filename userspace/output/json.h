@@ -8,39 +8,51 @@
 #define OUTPUT_JSON_H
 
 #include <json.h>
-#include <stdbool.h>
-#include <stdint.h>
 #include <stdio.h>
 
-/* Bytes that are not UTF-8 become \xNN. NULL gives null. */
+#include "base/alloc.h"
+#include "base/columns.h"
+
+/* Bytes that are not UTF-8 become \xNN. NULL gives NULL. */
 struct json_object *json_text(const char *text);
 struct json_object *json_number(uint64_t number);
-struct json_object *json_new_object(void);
-struct json_object *json_new_array(void);
-
-/* Each takes over the value. */
-void json_set(struct json_object *object, const char *key,
-	      struct json_object *value);
-void json_append(struct json_object *array, struct json_object *value);
-
-/* A NULL text is left out. */
-void json_set_text(struct json_object *object, const char *key,
-		   const char *text);
-void json_set_number(struct json_object *object, const char *key,
-		     uint64_t number);
-void json_set_signed(struct json_object *object, const char *key,
-		     int64_t number);
 /* Rounded to three decimals. */
-void json_set_real(struct json_object *object, const char *key, double number);
-void json_set_flag(struct json_object *object, const char *key, bool flag);
+struct json_object *json_real(double number);
 /* As 16 hexadecimal digits, since many parsers round above 2^53. */
-void json_set_hex(struct json_object *object, const char *key, uint64_t number);
+struct json_object *json_hex(uint64_t number);
+struct json_object *json_column(const struct column *column,
+				const void *record);
 
-/* These add an empty value, and return it. */
-struct json_object *json_set_object(struct json_object *object,
-				    const char *key);
-struct json_object *json_set_array(struct json_object *object, const char *key);
-struct json_object *json_append_object(struct json_object *array);
+/* clang-format off */
+#define json_new_object() ((struct json_object *)alloc_check(json_object_new_object()))
+#define json_new_array() ((struct json_object *)alloc_check(json_object_new_array()))
+#define json_of(value)								\
+	_Generic(value, bool : json_flag, int : json_signed, int64_t : json_signed, \
+		 char * : json_text, const char * : json_text, double : json_real, \
+		 struct json_object * : json_same, default : json_number)(value)
+/* clang-format on */
+
+/* Each takes any of those types, and returns the value. A NULL one is left out. */
+#define json_set(object, key, value) json_put(object, key, json_of(value))
+#define json_append(array, value) json_put(array, NULL, json_of(value))
+
+struct json_object *json_flag(bool flag);
+struct json_object *json_signed(int64_t number);
+struct json_object *json_same(struct json_object *value);
+struct json_object *json_put(struct json_object *holder, const char *key,
+			     struct json_object *value);
+
+/* An object with a member for each column. */
+#define json_record(record, ...) \
+	json_columns(record, (const struct column[]){ __VA_ARGS__, {} })
+struct json_object *json_columns(const void *record,
+				 const struct column *columns);
+
+/* An element for each line that is not empty. NULL gives NULL. */
+struct json_object *json_lines(const char *text);
+
+/* An object that begins with the name of its format, and version 1. */
+struct json_object *json_document(const char *format);
 
 /* Print a document and a newline, and release it. Returns -1 on ferror(). */
 int json_print(FILE *out, struct json_object *root);
@@ -58,12 +70,10 @@ struct json_stream {
 	bool has_elements;
 };
 
-void json_stream_begin(struct json_stream *stream, FILE *out,
-		       struct json_object *head);
+struct json_stream json_stream_begin(FILE *out, struct json_object *head);
 void json_stream_array(struct json_stream *stream, const char *key);
+/* With NULL, it starts an element that the caller prints. */
 void json_stream_add(struct json_stream *stream, struct json_object *element);
-/* Start an element that the caller prints. */
-void json_stream_next(struct json_stream *stream);
 void json_stream_end(struct json_stream *stream);
 
 #endif /* OUTPUT_JSON_H */

@@ -9,39 +9,33 @@
 #include "model/ranking.h"
 #include "output/json.h"
 
-/* "losses" and "blind_spots" */
+/* The row's fields that are known. Unless @is_flat, a trend's go under "trend". */
+struct json_object *json_parts_fields(const struct profile *profile,
+				      const struct row *row, bool is_flat);
+
+/* "losses", "blind_spots" and "scan" */
 void json_parts_losses(struct json_object *object,
 		       const struct profile *profile);
 
-/* "filters" */
-void json_parts_filters(struct json_object *object,
-			const struct profile *profile);
+/* The value of "recording". */
+struct json_object *json_parts_run(const struct profile *profile,
+				   const struct origin *origin);
 
-/* "recording", "total" and the losses. */
+/* "recording", "total", "heap" and the losses. */
 void json_parts_summary(struct json_object *object,
 			const struct ranking *ranking,
 			const struct origin *origin);
 
-/* "identity", "allocators", "module", "owner" and "frames" */
+/* The names whose bits are set. */
+struct json_object *json_parts_names(const char *const *names,
+				     unsigned int bits);
+
+/* "interrupt" and "truncated". Returns "frames", which is yet to be filled. */
+struct json_object *json_parts_calls(struct json_object *object,
+				     const struct stack *stack);
+
+/* Those, with "identity", "allocators", "module" and "owner". */
 void json_parts_stack(struct json_object *object, const struct stack *stack,
 		      unsigned int allocators);
-
-/* What a scan found, if there was one. The @stack may be NULL. */
-void json_parts_proof(struct json_object *object, const struct profile *profile,
-		      const struct counts *counts, const struct stack *stack);
-
-/* Of a heap: "peak_bytes" and "temporaries", where they are known. */
-void json_parts_habits(struct json_object *object,
-		       const struct profile *profile,
-		       const struct counts *counts);
-
-/* What is known of the command and its host, into "recording". */
-void json_parts_context(struct json_object *run, const struct profile *profile,
-			const struct origin *origin);
-
-void json_parts_trend(struct json_object *object, const struct trend *trend);
-
-/* An element for each line that is not empty. @text may be NULL. */
-void json_parts_lines(struct json_object *array, const char *text);
 
 #endif /* OUTPUT_JSON_PARTS_H */

@@ -228,11 +228,10 @@ static void print_losses(FILE *out, const struct kmem *kmem)
 	fprintf(out, "Counted for %s. Lost events: %" PRIu64 ".\n",
 		units_time(kmem->elapsed_ms).text, lost);
 	for (size_t i = 0; i < profile->loss_count; i++) {
-		if (!profile->losses[i].count)
-			continue;
-		fputs("  ", out);
-		escape_print(out, profile->losses[i].name);
-		fprintf(out, ": %" PRIu64 "\n", profile->losses[i].count);
+		if (profile->losses[i].count)
+			text_line(out, "  %s: %" PRIu64,
+				  profile->losses[i].name,
+				  profile->losses[i].count);
 	}
 	if (lost)
 		fprintf(out, "Figures are lower bounds.%s\n",

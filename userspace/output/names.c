@@ -4,6 +4,7 @@
  */
 #include "output/names.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/alloc.h"
@@ -13,61 +14,43 @@
 #define BRACKETS_KEPT 2
 #define OPERATOR "operator"
 
-static void escape_part(FILE *out, const char *text, size_t length)
-{
-	char *part = alloc_check(strndup(text, length));
-
-	escape_print(out, part);
-	free(part);
-}
-
-static size_t run_length(const char *text, bool ascii)
-{
-	size_t length = 0;
-
-	while (text[length] && !(text[length] & 0x80) == ascii)
-		length++;
-	return length;
-}
-
-char *names_repair(const char *text)
-{
-	char *repaired;
-	size_t size;
-	FILE *out;
-
-	if (!text[run_length(text, true)])
-		return alloc_string(text);
-	out = alloc_check(open_memstream(&repaired, &size));
-	while (*text) {
-		size_t length = run_length(text, true);
-
-		fwrite(text, 1, length, out);
-		text += length;
-		length = run_length(text, false);
-		escape_part(out, text, length);
-		text += length;
-	}
-	fclose(out);
-	return alloc_check(repaired);
-}
-
-char *names_escape(const char *text, const char *reserved)
+static char *escape(const char *text, bool keeps_ascii, const char *reserved)
 {
 	char *escaped;
 	size_t size;
 	FILE *out = alloc_check(open_memstream(&escaped, &size));
 
 	while (*text) {
-		size_t length = strcspn(text, reserved);
+		size_t length = 0;
+		char *part;
 
-		escape_part(out, text, length);
+		while (text[length] && !strchr(reserved, text[length]) &&
+		       (!keeps_ascii || text[length] & 0x80))
+			length++;
+		part = alloc_check(strndup(text, length));
+		escape_print(out, part);
+		free(part);
 		text += length;
 		if (*text)
-			fprintf(out, "\\x%02x", (unsigned char)*text++);
+			fprintf(out, keeps_ascii ? "%c" : "\\x%02x",
+				(unsigned char)*text++);
 	}
 	fclose(out);
 	return alloc_check(escaped);
+}
+
+char *names_repair(const char *text)
+{
+	for (const char *c = text; *c; c++) {
+		if (*c & 0x80)
+			return escape(text, true, "");
+	}
+	return alloc_string(text);
+}
+
+char *names_escape(const char *text, const char *reserved)
+{
+	return escape(text, false, reserved);
 }
 
 char *names_function(const struct frame *frame)
@@ -108,7 +91,7 @@ static char *cut_brackets(const char *symbol, int kept)
 	return shorter;
 }
 
-char *names_shorten(const char *symbol)
+static char *shorten(const char *symbol)
 {
 	char *name = alloc_string(symbol);
 	size_t length;
@@ -125,4 +108,45 @@ char *names_shorten(const char *symbol)
 			name + length - SHORT_NAME_MAX / 2,
 			SHORT_NAME_MAX / 2 + 1);
 	return name;
+}
+
+char *names_frame(const struct frame *frame, bool shortens)
+{
+	char *text;
+
+	if (!frame)
+		return alloc_string("unknown stack");
+	text = shortens ? shorten(frame->symbol) : alloc_string(frame->symbol);
+	if (!frame->inlined)
+		alloc_append(&text, "%s+0x%" PRIx64, *text ? "" : "?",
+			     frame->offset);
+	alloc_append(&text, " [%s%s]%s",
+		     *frame->module ? frame->module : "unknown",
+		     frame->unloaded ? ", unloaded" : "",
+		     frame->inlined ? " (inlined)" : "");
+	if (frame->file)
+		alloc_append(&text, " %s:%u", frame->file, frame->line);
+	return text;
+}
+
+/* The first name is only that of whichever user came first, so it says no more. */
+char *names_cache(const struct profile *profile, const char *cache)
+{
+	const char *aliases = notes_find(&profile->cache_aliases, cache);
+
+	if (!aliases)
+		return alloc_string(cache);
+	return alloc_printf(
+		"%s (or any of %s: the kernel has merged them into one cache)",
+		cache, aliases);
+}
+
+char *names_of_notes(const struct notes *notes)
+{
+	char *text = NULL;
+
+	for (size_t i = 0; i < notes->count; i++)
+		alloc_append(&text, "%s%s", i ? ", " : "",
+			     notes->items[i].name);
+	return text;
 }

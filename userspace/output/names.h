@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Names as the exports need them. A byte that cannot stay becomes \xNN.
+ * Names as the reports need them. A byte that cannot stay becomes \xNN.
  */
 #ifndef OUTPUT_NAMES_H
 #define OUTPUT_NAMES_H
@@ -17,10 +17,19 @@ char *names_repair(const char *text);
 /* Valid UTF-8 on one line, without a backslash or a @reserved of its own. */
 char *names_escape(const char *text, const char *reserved);
 
-/* The symbol or, without one, "[module]". Not yet repaired. */
+/* The rest are not yet repaired or escaped. The symbol or, without one, "[module]". */
 char *names_function(const struct frame *frame);
 
-/* A long name loses what its innermost brackets hold, and in the end its middle. */
-char *names_shorten(const char *symbol);
+/*
+ * "foo_submit+0x34 [foo] foo.c:7"; the frame may be NULL. If it @shortens, a long name
+ * loses what its innermost brackets hold, and in the end its middle.
+ */
+char *names_frame(const struct frame *frame, bool shortens);
+
+/* A slab cache, by all the names that it has. */
+char *names_cache(const struct profile *profile, const char *cache);
+
+/* Their names, parted by commas; or NULL. */
+char *names_of_notes(const struct notes *notes);
 
 #endif /* OUTPUT_NAMES_H */

@@ -1,103 +1,121 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * --format paste: the likeliest leak, for a bug report or a mail. It has no address
- * and no host's name. The page's web/src/view/paste.js writes the same text.
+ * and no host's name.
  */
-#include <inttypes.h>
+#include <string.h>
 
 #include "model/trend.h"
 #include "output/export.h"
+#include "output/json_parts.h"
 #include "output/text.h"
 
-static void print_frames(FILE *out, const struct stack *stack)
+static const struct {
+	const char *key, *text;
+} form[] = {
+#define ROW(...) { __VA_ARGS__ },
+#include "model/paste.def"
+};
+
+static struct json_object *list_frames(const struct stack *stack)
 {
+	struct json_object *list = json_new_array();
+
 	for (uint32_t i = 0; i < stack->depth; i++) {
-		fputs("    ", out);
-		text_frame(out, stack->frames[i], stack->frames[i]->symbol);
-		fputc('\n', out);
+		char *text = names_frame(stack->frames[i], false);
+
+		json_append(list, text);
+		free(text);
 	}
 	if (!stack->depth || stack->truncated)
-		fputs("    ...\n", out);
+		json_append(list, "...");
+	return list;
 }
 
-static void print_verdict(FILE *out, const struct trend *trend)
-{
-	if (trend->verdict == VERDICT_NONE)
-		return;
-	fprintf(out, "Verdict: %s", verdict_name(trend->verdict));
-	if (trend->confidence)
-		fprintf(out, ", with %s confidence",
-			confidence_name(trend->confidence));
-	fputc('\n', out);
-	text_line(out, "Reason: ", trend->reason);
-	fprintf(out, "Rate: %lld B a %s\n", trend_rate(trend),
-		trend->objects_per_run > 0 ? "run" : "minute");
-}
-
-static void print_proof(FILE *out, const struct row *row)
-{
-	if (row->counts.lost_objects)
-		fprintf(out,
-			"Proof: nothing points to %" PRIu64
-			" of them, of %" PRIu64 " B\n",
-			row->counts.lost_objects, row->counts.lost_bytes);
-	text_line(out, "Held by: ", row->stack->trend.held_by);
-}
-
-static void print_warnings(FILE *out, const struct profile *profile,
-			   const struct row *row)
-{
-	if (profile->sampled)
-		fprintf(out,
-			"Warning: sampled once in %" PRIu64
-			" B, so that is an estimate, give or take %" PRIu64
-			" B\n",
-			origin_sample_bytes(profile),
-			counts_error_bytes(&row->counts));
-	if (profile_lost_events(profile))
-		fprintf(out, "Warning: %" PRIu64 " events were lost\n",
-			profile_lost_events(profile));
-	for (size_t i = 0; i < profile->blind_spots.count; i++)
-		text_line(out, "Warning: blind spot: ",
-			  profile->blind_spots.items[i].name);
-}
-
-static void print_row(FILE *out, const struct report *report,
-		      const struct row *row)
+static struct json_object *gather(const struct report *report,
+				  const struct row *row)
 {
 	const struct profile *profile = report->profile;
 	const struct freed *freer = profile_main_freer(profile, row->stack);
+	struct json_object *values = json_parts_fields(profile, row, true);
+	struct json_object *spots =
+		json_set(values, "blind_spots", json_new_array());
+	char *taint = origin_taint(report->origin);
 
-	text_line(out, "Kernel: ", profile->kernel_release ?: "");
-	text_line(out, "Taint: ", report->origin->taint);
-	text_line(out, "memalloc: ", report->origin->version);
-	print_verdict(out, &row->stack->trend);
-	fprintf(out, "Held: %" PRIu64 " B in %" PRIu64 " allocations\n",
-		row->counts.bytes, row->counts.objects);
-	print_proof(out, row);
-	print_warnings(out, profile, row);
-	fputs("Allocated by:\n", out);
-	print_frames(out, row->stack);
-	if (!freer)
-		return;
-	fprintf(out, "%" PRIu64 " others were freed by:\n", freer->objects);
-	print_frames(out, freer->by);
+	for (size_t i = 0; i < profile->blind_spots.count; i++)
+		json_append(spots, profile->blind_spots.items[i].name);
+	json_set(values, "kernel", profile->kernel_release);
+	json_set(values, "taint", taint);
+	json_set(values, "reader", report->origin->version);
+	json_set(values, "sample_bytes", origin_sample_bytes(profile));
+	json_set(values, "dropped", profile_lost_events(profile));
+	json_set(values, "frames", list_frames(row->stack));
+	if (freer) {
+		json_set(values, "freed_objects", freer->objects);
+		json_set(values, "freed_frames", list_frames(freer->by));
+	}
+	free(taint);
+	return values;
+}
+
+/* Gives the text for element @at of a list, and again for the next. */
+static void fill_in(FILE *out, const char *text, struct json_object *values,
+		    size_t at)
+{
+	bool has_more = false;
+
+	for (const char *c = text; *c; c++) {
+		struct json_object *value;
+		char key[32];
+
+		if (sscanf(c, "{%31[^}]", key) != 1) {
+			/* The form begins with no empty line. */
+			if (*c != '\n' || text != form[0].text)
+				fputc(*c, out);
+			continue;
+		}
+		value = json_object_object_get(values, key);
+		if (json_object_is_type(value, json_type_array)) {
+			has_more = at + 1 < json_object_array_length(value);
+			value = json_object_array_get_idx(value, at);
+		}
+		text_stored(out, json_object_get_string(value) ?: "0", "\\");
+		c = strchr(c, '}');
+	}
+	if (has_more)
+		fill_in(out, text, values, at + 1);
+}
+
+static bool is_given(struct json_object *value)
+{
+	return json_object_is_type(value, json_type_array) ?
+		       json_object_array_length(value) > 0 :
+		       json_object_get_boolean(value);
 }
 
 int paste_export(FILE *out, const struct report *report)
 {
+	enum order order = origin_order(report->origin, report->profile);
 	struct ranking ranking;
 	size_t shown = 0;
 
-	ranking_build(&ranking, report->profile, BY_IDENTITY);
-	if (trend_is_judged(report->profile))
-		trend_sort(&ranking);
+	trend_rank(&ranking, report->profile, order);
 	for (size_t i = 0; i < ranking.row_count && shown < report->top; i++) {
-		if (!ranking.rows[i].counts.objects)
+		struct json_object *values;
+
+		if (order ? i >= ranking.live_count :
+			    !ranking.rows[i].counts.objects)
 			continue;
 		if (shown++)
 			fputc('\n', out);
-		print_row(out, report, &ranking.rows[i]);
+		values = gather(report, &ranking.rows[i]);
+		for (size_t j = 0; j < ARRAY_SIZE(form); j++) {
+			if (is_given(json_object_object_get(values,
+							    form[j].key)))
+				fill_in(out, form[j].text, values, 0);
+		}
+		fputc('\n', out);
+		json_object_put(values);
 	}
 	ranking_free(&ranking);
 	return shown ? 0 :

@@ -52,34 +52,27 @@ void peak_print_text(FILE *out, const struct peak *peak)
 	peak_print_total(out, peak);
 }
 
-static struct json_object *row_json(const struct peak_row *row)
-{
-	struct json_object *object = json_new_object();
-
-	json_set_number(object, "pid", row->pid);
-	json_set_text(object, "command", row->comm);
-	json_set_number(object, "mapped_peak_bytes", row->mapped_peak_bytes);
-	json_set_number(object, "brk_span_bytes", row->brk_span_bytes);
-	json_set_number(object, "resident_peak_bytes",
-			row->resident_peak_bytes);
-	json_set_flag(object, "running", row->running);
-	return object;
-}
-
 int peak_print_json(FILE *out, const struct peak *peak, int exit_status)
 {
-	struct json_object *root = json_new_object(), *rows;
+	struct json_object *root = json_record(
+				   peak, COLUMN(peak, mapped_peak_bytes),
+				   COLUMN(peak, brk_span_bytes),
+				   COLUMN(peak, tree_peak_bytes),
+				   COLUMN_AS("process_count", peak, processes),
+				   COLUMN_AS("missed_processes", peak, missed),
+				   COLUMN(peak, dropped_rows)),
+			   *rows;
 
-	json_set_number(root, "total_kb", peak_total_kb(peak));
-	json_set_number(root, "mapped_peak_bytes", peak->mapped_peak_bytes);
-	json_set_number(root, "brk_span_bytes", peak->brk_span_bytes);
-	json_set_number(root, "tree_peak_bytes", peak->tree_peak_bytes);
-	json_set_number(root, "exit_status", exit_status);
-	json_set_number(root, "process_count", peak->processes);
-	json_set_number(root, "missed_processes", peak->missed);
-	json_set_number(root, "dropped_rows", peak->dropped_rows);
-	rows = json_set_array(root, "processes");
+	json_set(root, "total_kb", peak_total_kb(peak));
+	json_set(root, "exit_status", exit_status);
+	rows = json_set(root, "processes", json_new_array());
 	for (size_t i = 0; i < peak->row_count; i++)
-		json_append(rows, row_json(&peak->rows[i]));
+		json_append(rows,
+			    json_record(&peak->rows[i], COLUMN(peak_row, pid),
+					COLUMN_AS("command", peak_row, comm),
+					COLUMN(peak_row, mapped_peak_bytes),
+					COLUMN(peak_row, brk_span_bytes),
+					COLUMN(peak_row, resident_peak_bytes),
+					COLUMN(peak_row, running)));
 	return json_print(out, root);
 }

@@ -4,6 +4,7 @@
  * site. The field numbers are those of pprof's profile.proto.
  */
 #include <inttypes.h>
+#include <unistd.h>
 #include <zlib.h>
 
 #include "base/alloc.h"
@@ -12,9 +13,6 @@
 #include "output/protobuf.h"
 
 #define NS_PER_MS 1000000
-/* Added to zlib's window bits, this asks for gzip's framing. */
-#define GZIP_FRAMING 16
-#define GZIP_MEMORY_LEVEL 8
 
 enum {
 	PROFILE_SAMPLE_TYPE = 1,
@@ -58,21 +56,19 @@ enum {
 /* Fields may come in any order, so each item is written when it is first used. */
 struct pprof {
 	struct protobuf profile, item, part;
-	/* Keeps the strings apart: their addresses are the keys of string_map. */
+	/* Only numbers the strings. */
 	struct profile *strings;
-	struct map string_map, mapping_map, function_map;
+	struct map mapping_map, function_map;
 };
 
 static uint64_t string_id(struct pprof *pprof, const char *text)
 {
-	uint64_t key = (uintptr_t)profile_intern(pprof->strings, text ?: "");
-	uint32_t id = map_get(&pprof->string_map, key);
+	size_t known = pprof->strings->string_count;
+	uint32_t id = profile_number_text(pprof->strings, text ?: "");
 	char *repaired;
 
-	if (id != MAP_NONE)
+	if (id < known)
 		return id;
-	id = pprof->string_map.count;
-	map_set(&pprof->string_map, key, id);
 	repaired = names_repair(text ?: "");
 	protobuf_string(&pprof->profile, PROFILE_STRING_TABLE, repaired);
 	free(repaired);
@@ -169,8 +165,8 @@ static void add_sample(struct pprof *pprof, const struct profile *profile,
 	}
 	protobuf_nest(&pprof->item, SAMPLE_VALUE, &pprof->part);
 
-	add_label(pprof, "allocator", allocator_name(site->allocator));
-	add_label(pprof, "class", class_name(site->class));
+	add_label(pprof, "allocator", allocator_names[site->allocator]);
+	add_label(pprof, "class", class_names[site->class]);
 	add_label(pprof, "module", stack->module);
 	add_label(pprof, "cache", site->cache);
 	add_label(pprof, "cgroup", site->cgroup);
@@ -225,27 +221,13 @@ static void add_header(struct pprof *pprof, const struct profile *profile)
 
 static int write_gzip(FILE *out, const struct protobuf *message)
 {
-	z_stream stream = { .next_in = message->bytes,
-			    .avail_in = message->length };
-	unsigned char block[65536];
-	int result;
+	gzFile file = gzdopen(dup(fileno(out)), "w");
+	bool is_written = file &&
+			  gzfwrite(message->bytes, message->length, 1, file);
 
-	if (stream.avail_in != message->length)
-		return log_error("the profile is too large for pprof's format");
-	if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED,
-			 MAX_WBITS + GZIP_FRAMING, GZIP_MEMORY_LEVEL,
-			 Z_DEFAULT_STRATEGY))
-		return log_error("out of memory");
-	do {
-		stream.next_out = block;
-		stream.avail_out = sizeof(block);
-		result = deflate(&stream, Z_FINISH);
-		fwrite(block, 1, sizeof(block) - stream.avail_out, out);
-	} while (result == Z_OK);
-	deflateEnd(&stream);
-	return result == Z_STREAM_END ?
+	return gzclose(file) == Z_OK && is_written ?
 		       0 :
-		       log_error("cannot compress the profile");
+		       log_error("cannot write the profile: %m");
 }
 
 int pprof_export(FILE *out, const struct report *report)
@@ -272,7 +254,6 @@ int pprof_export(FILE *out, const struct report *report)
 	protobuf_release(&pprof.profile);
 	protobuf_release(&pprof.item);
 	protobuf_release(&pprof.part);
-	map_clear(&pprof.string_map);
 	map_clear(&pprof.mapping_map);
 	map_clear(&pprof.function_map);
 	profile_free(pprof.strings);

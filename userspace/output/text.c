@@ -1,24 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The report for people. Scripts read it too, so its layout is fixed.
+ * The report for people: its lines, and each stack's block.
  */
 #include "output/text.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
 #include <string.h>
-#include <time.h>
+#include <sys/param.h>
 
 #include "base/alloc.h"
 #include "base/escape.h"
-#include "base/units.h"
-#include "model/heap_facts.h"
+#include "model/fields.h"
 #include "model/trend.h"
-#include "output/names.h"
 
 #define LABEL_WIDTH 20
-#define HEADING_WIDTH 80
-#define TITLE_WIDTH 56
 #define RULE_WIDTH 65
 #define FREERS_SHOWN 3
 
@@ -29,131 +25,147 @@ void text_rule(FILE *out, const char *piece, int width)
 	fputc('\n', out);
 }
 
-void text_label(FILE *out, const char *label)
+static __printf(2, 0) void print_line(FILE *out, const char *format,
+				      va_list args)
 {
-	fprintf(out, "%-*s", LABEL_WIDTH, label);
+	char *text;
+
+	if (vasprintf(&text, format, args) < 0)
+		text = NULL;
+	escape_print(out, alloc_check(text));
+	fputc('\n', out);
+	free(text);
+}
+
+void text_line(FILE *out, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	print_line(out, format, args);
+	va_end(args);
 }
 
 void text_field(FILE *out, const char *label, const char *format, ...)
 {
 	va_list args;
 
-	text_label(out, label);
+	fprintf(out, "%-*s", LABEL_WIDTH, label);
 	va_start(args, format);
-	vfprintf(out, format, args);
+	print_line(out, format, args);
 	va_end(args);
-	fputc('\n', out);
 }
 
-void text_heading(FILE *out, const struct profile *profile, unsigned int number)
+void text_stored(FILE *out, const char *text, const char *kept)
 {
-	time_t seconds = (time_t)(profile->time_ms / MS_PER_SECOND);
-	char title[TITLE_WIDTH], stamp[32] = "";
-	struct tm local;
+	while (*text) {
+		size_t length = strcspn(text, kept);
+		char *part = alloc_check(strndup(text, length));
 
-	snprintf(title, sizeof(title), "Memory Allocate Summary Report-%u",
-		 number);
-	if (localtime_r(&seconds, &local))
-		strftime(stamp, sizeof(stamp), "%Y/%m/%d %H:%M:%S", &local);
-	fprintf(out, "%-*sTime:%s\n", TITLE_WIDTH, title, stamp);
-	text_rule(out, "=", HEADING_WIDTH);
-}
-
-void text_frame(FILE *out, const struct frame *frame, const char *symbol)
-{
-	escape_print(out, symbol);
-	if (!frame->inlined)
-		fprintf(out, "%s0x%" PRIx64, *frame->symbol ? "+" : "?+",
-			frame->offset);
-	fputs(" [", out);
-	escape_print(out, *frame->module ? frame->module : "unknown");
-	fputs(frame->unloaded ? ", unloaded]" : "]", out);
-	if (frame->inlined)
-		fputs(" (inlined)", out);
-	if (frame->file) {
-		fputc(' ', out);
-		escape_print(out, frame->file);
-		fprintf(out, ":%u", frame->line);
+		escape_print(out, part);
+		free(part);
+		text += length;
+		if (*text)
+			fputc(*text++, out);
 	}
 }
 
-static void print_frame(FILE *out, const struct frame *frame)
+void text_title(FILE *out, size_t rank, const char *noun)
 {
-	char *symbol = names_shorten(frame->symbol);
-
-	text_frame(out, frame, symbol);
-	free(symbol);
+	fprintf(out, "Top %zu %s\n", rank, noun);
+	text_rule(out, "─", RULE_WIDTH);
 }
 
-void text_frames(FILE *out, const struct stack *stack)
+void text_frames(FILE *out, const char *title, const struct stack *stack)
 {
+	fprintf(out, "%s:\n", title);
 	for (uint32_t i = 0; i < stack->depth; i++) {
-		fprintf(out, "    0x%016" PRIx64 " ",
-			stack->frames[i]->address);
-		print_frame(out, stack->frames[i]);
-		fputc('\n', out);
+		char *name = names_frame(stack->frames[i], true);
+
+		text_line(out, "    0x%016" PRIx64 " %s",
+			  stack->frames[i]->address, name);
+		free(name);
 	}
+}
+
+/* Takes the value, and prints nothing for NULL. */
+static void print_taken(FILE *out, const char *label, char *value)
+{
+	if (value)
+		text_field(out, label, "%s", value);
+	free(value);
 }
 
 void text_frame_field(FILE *out, const char *label, const struct frame *frame)
 {
-	text_label(out, label);
-	if (frame)
-		print_frame(out, frame);
-	else
-		fputs("unknown stack", out);
-	fputc('\n', out);
+	print_taken(out, label, names_frame(frame, true));
 }
 
-static void print_allocators(FILE *out, const struct row *row)
+static char *join_names(const char *const *names, unsigned int bits)
 {
-	const char *separator = "";
+	char *text = NULL;
 
-	text_label(out, "allocator");
-	for (int i = 0; i < ALLOCATOR_COUNT; i++) {
-		if (row->allocators & 1U << i) {
-			fprintf(out, "%s%s", separator, allocator_name(i));
-			separator = ",";
-		}
+	for (int i = 0; names[i]; i++) {
+		if (bits & 1U << i)
+			alloc_append(&text, "%s%s", text ? "," : "", names[i]);
 	}
-	fputc('\n', out);
+	return text;
 }
 
-static void print_classes(FILE *out, const struct row *row)
+static char *value_of(const struct report_field *field,
+		      const struct figures *figures)
 {
-	const char *separator = "";
+	const struct column *column = &field->column;
+	bool is_real = column->type == COLUMN_REAL;
+	double real = is_real ? column_real(column, figures) : 0;
+	uint64_t number = is_real ? 0 : column_number(column, figures);
 
-	if (row->classes == 1U << CLASS_OTHER)
-		return;
-	text_label(out, "class");
-	for (int i = 0; i < CLASS_COUNT; i++) {
-		if (row->classes & 1U << i) {
-			fprintf(out, "%s%s", separator, class_name(i));
-			separator = ",";
-		}
+	if (column_is_text(column))
+		return column_text(column, figures) ?
+			       alloc_string(column_text(column, figures)) :
+			       NULL;
+	switch (field->unit) {
+	case UNIT_BYTES:
+		return alloc_printf(column->type == COLUMN_S64 ? "%" PRId64
+								 "B" :
+								 "%" PRIu64 "B",
+				    number);
+	case UNIT_BYTES_AT_PEAK:
+		return alloc_printf(
+			"%" PRIu64 "B%s", number,
+			number < figures->counts.bytes ?
+				" when the whole heap peaked; this stack has gained since" :
+				"");
+	case UNIT_BYTES_A_SECOND:
+		return alloc_printf("%.0fB/s", real);
+	case UNIT_BYTES_A_RUN:
+		return alloc_printf("%.0fB in %.4g allocations", real,
+				    figures->trend.objects_per_run);
+	case UNIT_SHARE:
+		return alloc_printf("%.1f%%", 100 * real);
+	case UNIT_MS:
+		return alloc_string(units_time(number).text);
+	default:
+		return is_real ? alloc_printf("%.4g", real) :
+				 alloc_printf("%" PRIu64, number);
 	}
-	fputc('\n', out);
 }
 
-/* Named only when all of the row's objects come from one. */
-static void print_cache(FILE *out, const struct ranking *ranking,
-			const struct row *row)
+/* Prints from @field on, and returns the one after that with the label @last. */
+static const struct report_field *print_fields(FILE *out,
+					       const struct figures *figures,
+					       const struct report_field *field,
+					       const char *last)
 {
-	const struct site *site = ranking_first_site(ranking, row);
-	const char *cache = NULL;
-
-	for (; site; site = ranking_next_site(ranking, site)) {
-		if (!site->counts.objects)
-			continue;
-		if (!site->cache || (cache && cache != site->cache))
-			return;
-		cache = site->cache;
+	for (; field->column.name; field++) {
+		if (field->label && figures->holds[field->known] &&
+		    figures->holds[field->shown])
+			print_taken(out, field->label,
+				    value_of(field, figures));
+		if (field->label && !strcmp(field->label, last))
+			return field + 1;
 	}
-	if (!cache)
-		return;
-	text_label(out, "cache");
-	text_cache(out, ranking->profile, cache);
-	fputc('\n', out);
+	return field;
 }
 
 static void print_distribution(FILE *out, const struct ranking *ranking,
@@ -172,69 +184,43 @@ static void print_distribution(FILE *out, const struct ranking *ranking,
 	}
 }
 
-void text_name_field(FILE *out, const char *label, const char *name)
+/* Named only when all of the row's objects come from one. */
+static char *name_cache(const struct ranking *ranking, const struct row *row)
 {
-	if (!name)
-		return;
-	text_label(out, label);
-	escape_print(out, name);
-	fputc('\n', out);
-}
+	const struct site *site = ranking_first_site(ranking, row);
+	const char *cache = NULL;
 
-static void print_proof(FILE *out, const struct row *row)
-{
-	text_field(out, "lost_size", "%" PRIu64 "B", row->counts.lost_bytes);
-	text_field(out, "lost_count", "%" PRIu64, row->counts.lost_objects);
-	if (row->counts.doubtful_objects) {
-		text_field(out, "doubtful_count", "%" PRIu64,
-			   row->counts.doubtful_objects);
-		text_name_field(out, "doubt", row->stack->trend.doubt);
+	for (; site; site = ranking_next_site(ranking, site)) {
+		if (!site->counts.objects)
+			continue;
+		if (!site->cache || (cache && cache != site->cache))
+			return NULL;
+		cache = site->cache;
 	}
-	text_name_field(out, "held_by", row->stack->trend.held_by);
+	return cache ? names_cache(ranking->profile, cache) : NULL;
 }
 
-static void print_habits(FILE *out, const struct profile *profile,
-			 const struct row *row)
+static void print_names(FILE *out, const struct ranking *ranking,
+			const struct row *row)
 {
-	if (!profile->heap.count)
-		return;
-	text_field(out, "calls", "%" PRIu64, row->counts.allocs);
-	if (!(row->allocators & 1U << ALLOCATOR_HEAP))
-		return;
-	if (heap_facts_has_temporaries(profile))
-		text_field(out, "temporaries", "%" PRIu64,
-			   row->counts.temporaries);
-	text_field(out, "peak_size", "%" PRIu64 "B", row->counts.peak_bytes);
-}
+	bool is_suspect = row->stack->trend.confidence ||
+			  row->counts.lost_objects;
 
-static void print_trend(FILE *out, const struct trend *trend)
-{
-	if (trend->verdict == VERDICT_NONE)
-		return;
-	text_field(out, "verdict", "%s", verdict_name(trend->verdict));
-	if (trend->confidence) {
-		text_field(out, "confidence", "%s",
-			   confidence_name(trend->confidence));
-		text_field(out, "events", "%u", trend->events);
-		text_field(out, "finding", "%u", trend->finding);
+	if (row->classes != 1U << CLASS_OTHER)
+		print_taken(out, "class",
+			    join_names(class_names, row->classes));
+	print_taken(out, "cache", name_cache(ranking, row));
+	if (row->stack->interrupt)
+		text_field(out, "context", "interrupt");
+	if (row->stack->truncated)
+		text_field(out, "truncated", "yes");
+	for (enum grouping by = BY_COMMAND; is_suspect && by >= BY_CGROUP;
+	     by--) {
+		const char *holder = ranking_main_holder(ranking, row, by);
+
+		if (holder)
+			text_field(out, grouping_name(by), "%s", holder);
 	}
-	text_name_field(out, "reason", trend->reason);
-	text_field(out, "growth", "%" PRId64 "B", trend->growth_bytes);
-	if (trend->objects_per_run > 0)
-		text_field(out, "per_run", "%.0fB in %.4g allocations",
-			   trend->bytes_per_run, trend->objects_per_run);
-	else
-		text_field(out, "rate", "%.0fB/s", trend->bytes_per_second);
-	text_field(out, "share_freed", "%.1f%%", 100 * trend->share_freed);
-	text_field(out, "oldest_age", "%s", units_time(trend->oldest_ms).text);
-}
-
-/* The command or cgroup that holds most of a row, if one does. */
-static void print_holder(FILE *out, const struct ranking *ranking,
-			 const struct row *row, enum grouping grouping)
-{
-	text_name_field(out, grouping_name(grouping),
-			ranking_main_holder(ranking, row, grouping));
 }
 
 static int compare_freed(const void *left, const void *right)
@@ -274,8 +260,7 @@ static void print_freers(FILE *out, const struct profile *profile,
 		text_frame_field(out, "freed_by", consumer(freers[i].by));
 		text_field(out, "freed_size", "%" PRIu64 "B", freers[i].bytes);
 		text_field(out, "freed_count", "%" PRIu64, freers[i].objects);
-		fputs("freed_stack:\n", out);
-		text_frames(out, freers[i].by);
+		text_frames(out, "freed_stack", freers[i].by);
 	}
 	if (count > FREERS_SHOWN)
 		text_field(out, "freed_by_others", "%zu stacks",
@@ -283,78 +268,50 @@ static void print_freers(FILE *out, const struct profile *profile,
 	free(freers);
 }
 
-void text_title(FILE *out, size_t rank, const char *noun)
+static void print_stack(FILE *out, const struct ranking *ranking, size_t rank)
 {
-	fprintf(out, "Top %zu %s\n", rank, noun);
-	text_rule(out, "─", RULE_WIDTH);
-}
-
-void text_stack(FILE *out, const struct ranking *ranking, const struct row *row,
-		size_t rank)
-{
+	const struct row *row = &ranking->rows[rank - 1];
+	struct figures figures = figures_of(ranking->profile, row);
 	const struct stack *stack = row->stack;
+	const struct report_field *next;
 
 	text_title(out, rank, "stack");
 	text_frame_field(out, "stack_name",
 			 stack->depth ? stack->frames[0] : NULL);
 	text_field(out, "stack_id", "%u", stack->id);
-	print_allocators(out, row);
+	print_taken(out, "allocator",
+		    join_names(allocator_names, row->allocators));
 	text_frame_field(out, "owner", stack_owner(stack));
-	text_field(out, "alloc_size", "%" PRIu64 "B", row->counts.bytes);
-	text_field(out, "alloc_count", "%" PRIu64, row->counts.objects);
+	next = print_fields(out, &figures, report_fields, "alloc_count");
 	print_distribution(out, ranking, row);
-	if (ranking->profile->sampled)
-		text_field(out, "sampling_error", "%" PRIu64 "B",
-			   counts_error_bytes(&row->counts));
-	print_habits(out, ranking->profile, row);
-	print_classes(out, row);
-	print_cache(out, ranking, row);
-	if (stack->interrupt)
-		text_field(out, "context", "interrupt");
-	if (stack->truncated)
-		text_field(out, "truncated", "yes");
-	if (stack->trend.confidence || row->counts.lost_objects) {
-		print_holder(out, ranking, row, BY_COMMAND);
-		print_holder(out, ranking, row, BY_CGROUP);
-	}
-	print_trend(out, &stack->trend);
-	if (ranking->profile->scan.count)
-		print_proof(out, row);
+	next = print_fields(out, &figures, next, "peak_size");
+	print_names(out, ranking, row);
+	print_fields(out, &figures, next, "");
 	if (ranking->profile->has_exited && row->counts.objects)
 		text_field(out, "never_freed",
 			   "%" PRIu64 " of %" PRIu64 " blocks",
 			   row->counts.objects, row->counts.allocs);
-	fputs("stack_info:\n", out);
-	text_frames(out, stack);
+	text_frames(out, "stack_info", stack);
 	print_freers(out, ranking->profile, stack);
 	fputc('\n', out);
 }
 
-void text_report(FILE *out, const struct profile *profile,
-		 enum grouping grouping, size_t top)
+void text_stacks(FILE *out, struct profile *profile,
+		 const struct ranking *ranking, size_t count,
+		 struct lines *lines)
 {
-	struct ranking ranking;
+	const char *lacking = lines_add_rows(lines, profile, ranking, count);
 
-	/* Each load of a module has its own stacks, which read the same. */
-	if (grouping == BY_STACK)
-		grouping = BY_IDENTITY;
-	ranking_build(&ranking, profile, grouping);
-	if (!top)
-		top = ranking.live_count;
-	fprintf(out, "Top %zu %ss with outstanding allocations:\n\n", top,
-		grouping_name(grouping));
-	if (grouping == BY_IDENTITY) {
-		for (size_t i = 0; i < top && i < ranking.live_count; i++)
-			text_stack(out, &ranking, &ranking.rows[i], i + 1);
-	} else {
-		text_owners(out, &ranking, top);
-	}
-	ranking_free(&ranking);
-	text_closing(out, profile);
+	for (size_t i = 0; i < count; i++)
+		print_stack(out, ranking, i + 1);
+	if (lacking)
+		text_line(
+			out,
+			"For files and lines, install the debug information of %s, or name its folder in MEMALLOC_DEBUG_PATH.",
+			lacking);
 }
 
-void text_heap_report(FILE *out, const struct profile *profile,
-		      enum order order, size_t top)
+void text_report(FILE *out, struct profile *profile, struct text_view view)
 {
 	static const char *const titles[] = {
 		[ORDER_SIZE] = "with outstanding allocations",
@@ -362,55 +319,27 @@ void text_heap_report(FILE *out, const struct profile *profile,
 		[ORDER_CALLS] = "by calls",
 		[ORDER_TEMPORARIES] = "by temporary allocations",
 	};
+	bool by_growth = !view.grouping && !view.order &&
+			 trend_is_judged(profile);
 	struct ranking ranking;
+	size_t count;
 
-	ranking_build(&ranking, profile, BY_IDENTITY);
-	ranking_sort(&ranking, order);
-	top = top ?: ranking.live_count;
-	fprintf(out, "Top %zu stacks %s:\n\n", top, titles[order]);
-	for (size_t i = 0; i < top && i < ranking.live_count; i++)
-		text_stack(out, &ranking, &ranking.rows[i], i + 1);
+	if (view.grouping)
+		ranking_build(&ranking, profile, view.grouping);
+	else
+		trend_rank(&ranking, profile, view.order);
+	/* One that has freed all it allocated has a verdict too. */
+	count = by_growth && view.top ? ranking.row_count : ranking.live_count;
+	fprintf(out, "Top %zu %ss %s:\n\n", view.top ?: count,
+		grouping_name(view.grouping),
+		by_growth ? "by growth" : titles[view.order]);
+	if (!count)
+		fputs(MEMALLOC_ONLY_NEW, out);
+	count = MIN(view.top ?: count, count);
+	if (view.grouping)
+		text_owners(out, &ranking, count);
+	else
+		text_stacks(out, profile, &ranking, count, view.lines);
 	ranking_free(&ranking);
 	text_closing(out, profile);
-}
-
-void text_growth_report(FILE *out, const struct profile *profile, size_t top)
-{
-	struct ranking ranking;
-	size_t shown = 0;
-
-	ranking_build(&ranking, profile, BY_IDENTITY);
-	trend_sort(&ranking);
-	fprintf(out, "Top %zu stacks by growth:\n\n",
-		top ?: ranking.live_count);
-	for (size_t i = 0; i < ranking.row_count && (!top || shown < top);
-	     i++) {
-		if (top || ranking.rows[i].counts.objects)
-			text_stack(out, &ranking, &ranking.rows[i], ++shown);
-	}
-	ranking_free(&ranking);
-	text_closing(out, profile);
-}
-
-void text_line(FILE *out, const char *prefix, const char *text)
-{
-	if (!text)
-		return;
-	fputs(prefix, out);
-	escape_print(out, text);
-	fputc('\n', out);
-}
-
-void text_stored(FILE *out, const char *text)
-{
-	while (*text) {
-		size_t length = strcspn(text, "\\\n");
-		char *part = alloc_check(strndup(text, length));
-
-		escape_print(out, part);
-		free(part);
-		text += length;
-		if (*text)
-			fputc(*text++, out);
-	}
 }

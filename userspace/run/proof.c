@@ -187,15 +187,15 @@ static void note_results(const struct inquiry *inquiry,
 
 	if (is_whole)
 		note(profile, "result",
-		     "Scanned for %zu objects, in %u %s over %s: %" PRIu64
-		     " lost, %" PRIu64 " doubtful.",
+		     "Scanned for %zu objects, in %u %s over %s: nothing points to %" PRIu64
+		     ", and %" PRIu64 " more are doubtful.",
 		     strays->loaded, strays->passes,
 		     strays->passes == 1 ? "pass" : "passes",
 		     units_size(inquiry->read_bytes).text, total->lost_objects,
 		     total->doubtful_objects);
 	else
-		note(profile, "result",
-		     "The scan was interrupted, so it calls nothing lost. Of %zu objects, it had yet to find a pointer to %zu.",
+		note(profile, "interrupted",
+		     "The scan was interrupted, so it proves nothing. Of %zu objects, it had yet to find a pointer to %zu.",
 		     strays->loaded, strays->scan.targets.count);
 	if (profile->sampled)
 		note(profile, "sampled",
@@ -300,7 +300,8 @@ int proof_status(const struct proof *proof, const struct ranking *ranking,
 {
 	if (ranking->total.lost_objects)
 		return STATUS_LEAK;
-	return status == STATUS_OK && proof->is_incomplete ?
+	return status == STATUS_OK && (proof->is_incomplete ||
+				       ranking->profile->blind_spots.count) ?
 		       STATUS_INCONCLUSIVE :
 		       status;
 }

@@ -31,7 +31,7 @@ void proof_close(struct proof *proof);
 int proof_make(struct proof *proof, struct run *run, struct ranking *ranking,
 	       size_t traced);
 
-/* What the scan makes of the status that growth alone would give. */
+/* What the scan, and any blind spot since, make of the status that growth alone gave. */
 int proof_status(const struct proof *proof, const struct ranking *ranking,
 		 int status);
 

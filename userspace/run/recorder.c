@@ -276,7 +276,8 @@ static int draw_reports(struct recorder *recorder, struct recording *recording,
 		copy_text(recorder, text);
 	} else if (!err && origin.interval) {
 		text_heading(text, profile, origin.interval);
-		text_report(text, profile, BY_STACK, TEXT_TOP);
+		text_report(text, profile,
+			    (struct text_view){ .top = TEXT_TOP });
 	}
 	free(attached);
 	history_free(&history);

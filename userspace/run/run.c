@@ -35,7 +35,8 @@ int run_open(struct run *run, const char *command, char *const *workload)
 	    sink_open(&run->sink, &options->sink, command, NULL) ||
 	    outfile_spare_program(&run->sink.file, workload) ||
 	    (workload && *workload &&
-	     workload_fork(&run->workload, workload, run->preload)))
+	     workload_fork(&run->workload, workload, run->preload,
+			   sink_needs_stdout(&run->sink))))
 		return -1;
 	options->outlasts_pipe |= must_outlast_pipe(run);
 	run->waiter.watch_stdout = !options->outlasts_pipe;

@@ -118,12 +118,24 @@ int sink_flush(struct sink *sink, bool keep)
 
 void sink_keep_verdict(struct sink *sink)
 {
-	char *text;
-
 	fflush(sink->out);
-	text = alloc_check(strndup(sink->held, sink->held_length));
-	recorder_attach(sink->recorder, ORIGIN_VERDICT, text);
-	free(text);
+	sink->verdict = alloc_check(strndup(sink->held, sink->held_length));
+	recorder_attach(sink->recorder, ORIGIN_VERDICT, sink->verdict);
+}
+
+void sink_withdraw_text(struct sink *sink)
+{
+	fflush(sink->out);
+	if (sink->recorder)
+		fwrite(sink->held, 1, sink->held_length,
+		       recorder_text(sink->recorder));
+	rewind(sink->out);
+}
+
+bool sink_needs_stdout(const struct sink *sink)
+{
+	return sink->options.echoes && sink->options.format == FORMAT_JSON &&
+	       !sink->file.stream;
 }
 
 int sink_close(struct sink *sink, int err)
@@ -140,5 +152,6 @@ int sink_close(struct sink *sink, int err)
 	if (sink->options.echoes && sink->out)
 		fclose(sink->out);
 	free(sink->held);
+	free(sink->verdict);
 	return err;
 }

@@ -33,6 +33,8 @@ struct sink {
 	/* If it echoes: what was written since the last flush. */
 	char *held;
 	size_t held_length;
+	/* From sink_keep_verdict(). */
+	char *verdict;
 };
 
 /*
@@ -48,8 +50,14 @@ int sink_open(struct sink *sink, const struct sink_options *options,
  */
 int sink_flush(struct sink *sink, bool keep);
 
-/* With --package, keep what has been written since the last flush as the verdict. */
+/* Keep what has been written since the last flush as the verdict. */
 void sink_keep_verdict(struct sink *sink);
+
+/* What has been written since the last flush goes only into the package. */
+void sink_withdraw_text(struct sink *sink);
+
+/* Whether standard output is to hold a document for programs, and nothing else. */
+bool sink_needs_stdout(const struct sink *sink);
 
 /* Unless @err, complete the outputs. Returns nonzero after any failure. */
 int sink_close(struct sink *sink, int err);

@@ -7,12 +7,16 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/status.h"
 #include "heap/preload.h"
 #include "heap/source.h"
+#include "host/limits.h"
 #include "kernel/source.h"
 #include "symbols/lines.h"
 
 #define FIELD(name) offsetof(struct run_options, name)
+/* With less to spare, a report that was not asked for lines does not risk them. */
+#define LINES_BYTES (256 * MIB)
 
 const struct option_spec run_output_options[] = {
 	{ 't', "top", "N", "rows to show, 1 to 1000 (5)", option_number,
@@ -24,8 +28,14 @@ const struct option_spec run_output_options[] = {
 	  option_flag, FIELD(sink.package) },
 	{ 0, "addresses", NULL, "keep frames' addresses in the package",
 	  option_flag, FIELD(sink.addresses) },
-	{ 0, "source", NULL, "give kernel frames their files and lines",
+	{ 0, "source", NULL, "insist on files and lines, and say what lacks",
 	  option_flag, FIELD(source_lines) },
+	{},
+};
+
+const struct option_spec run_format_options[] = {
+	{ 0, "format", "FORMAT", "text or json", option_format,
+	  FIELD(sink.format), 0, FORMAT_JSON },
 	{},
 };
 
@@ -136,11 +146,6 @@ int run_track(struct run *run, const char *command, char **workload)
 			    check_kernel_options(options)) ||
 	    run_open(run, command, workload))
 		return -1;
-	/* check adds lines unasked, so it does not complain of their lack. */
-	if (options->source_lines)
-		run->lines = lines_open(strcmp(command, "check") ?
-						LOG_LEVEL_WARNING :
-						LOG_LEVEL_INFO);
 	if (workload) {
 		tracking->pid = run->workload.pid;
 		tracking->children = true;
@@ -243,20 +248,32 @@ int run_publish(struct run *run)
 	return sink_flush(&run->sink, true) ?: run_record(run);
 }
 
-void run_add_lines(struct run *run, const struct ranking *ranking, size_t rows)
+struct lines *run_lines(struct run *run)
 {
-	struct stack **stacks = NULL;
-	size_t count = 0;
+	bool asked = run->options.source_lines && !run->is_heap;
 
-	/* A heap's frames always have their lines. */
-	if (run->is_heap || !run->lines)
-		return;
-	for (size_t i = 0; i < rows && i < ranking->row_count; i++) {
-		struct stack *stack = ranking->rows[i].stack;
+	if (!run->lines && (asked || limits_update() >= LINES_BYTES))
+		run->lines = lines_open(asked);
+	return run->lines;
+}
 
-		if (stack)
-			*ARRAY_APPEND(stacks, count) = stack;
+int run_publish_verdict(struct run *run, const char *command, int status)
+{
+	char number[] = { (char)('0' + status), '\0' };
+	struct origin origin = {
+		.command = command,
+		.version = MEMALLOC_VERSION,
+		.verdict = run->sink.verdict,
+		.status = number,
+		.start_ms = run->profile->time_ms - run->profile->elapsed_ms,
+		.interval = 1,
+		.complete = true,
+	};
+
+	if (run->options.sink.format == FORMAT_JSON) {
+		sink_withdraw_text(&run->sink);
+		json_export(run->sink.out,
+			    &(struct report){ run->profile, &origin });
 	}
-	lines_add(run->lines, run->profile, stacks, count);
-	free(stacks);
+	return run_publish(run) ? STATUS_ERROR : status;
 }

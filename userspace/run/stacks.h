@@ -12,6 +12,7 @@
 
 /* The target of each is a struct run_options. */
 extern const struct option_spec run_output_options[];
+extern const struct option_spec run_format_options[];
 extern const struct option_spec run_subject_options[];
 extern const struct option_spec run_heap_options[];
 extern const struct option_spec run_order_options[];
@@ -31,8 +32,11 @@ int run_record(struct run *run);
 /* Pass on the report that was written, and record its profile. */
 int run_publish(struct run *run);
 
-/* With --source, give the first rows' stacks their files and lines. */
-void run_add_lines(struct run *run, const struct ranking *ranking, size_t rows);
+/* The same for a report with a verdict, which JSON may replace. Returns the status. */
+int run_publish_verdict(struct run *run, const char *command, int status);
+
+/* What gives frames their files and lines; NULL if memory is short. */
+struct lines *run_lines(struct run *run);
 
 /* Record who frees for the first of these stacks, if the tracking allows. */
 int run_follow_frees(struct run *run, struct stack *const *stacks,

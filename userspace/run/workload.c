@@ -43,7 +43,7 @@ run_child(int fd, char *const *argv, const char *preload)
 }
 
 int workload_fork(struct workload *workload, char *const *argv,
-		  const char *preload)
+		  const char *preload, bool to_stderr)
 {
 	int ends[2];
 	pid_t pid;
@@ -56,6 +56,8 @@ int workload_fork(struct workload *workload, char *const *argv,
 	pid = fork();
 	if (!pid) {
 		close(ends[0]);
+		if (to_stderr)
+			dup2(STDERR_FILENO, STDOUT_FILENO);
 		run_child(ends[1], argv, preload);
 	}
 	if (pid < 0) {

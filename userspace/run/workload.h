@@ -26,10 +26,10 @@ struct workload {
 
 /*
  * Fork a child that waits. Do it before opening the module's files. Unless NULL,
- * @preload is its list of libraries to preload.
+ * @preload is its list of libraries to preload. With @to_stderr, its output goes there.
  */
 int workload_fork(struct workload *workload, char *const *argv,
-		  const char *preload);
+		  const char *preload, bool to_stderr);
 
 /* Let the child exec, and return when it has. */
 int workload_release(struct workload *workload);

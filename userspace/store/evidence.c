@@ -9,12 +9,9 @@
 #include "base/alloc.h"
 #include "kernel/tagged.h"
 
-#define FIELD(name)                                         \
-	{                                                   \
-#name, offsetof(struct circumstances, name) \
-	}
+#define FIELD(name) COLUMN(circumstances, name)
 
-const struct evidence_field evidence_fields[] = {
+const struct column evidence_fields[] = {
 	FIELD(step_ms),		FIELD(duration_ms),   FIELD(sample_bytes),
 	FIELD(error_bytes),	FIELD(page_size),     FIELD(cpus),
 	FIELD(lost_events),	FIELD(missed_calls),  FIELD(blind_spots),
@@ -74,7 +71,7 @@ static void write_life(FILE *out, struct map *known, const struct life *life)
 		fprintf(out,
 			" class=%s checked=%d bytes=%" PRIu64
 			" objects=%" PRIu64,
-			class_name(life->class), life->checked, counts->bytes,
+			class_names[life->class], life->checked, counts->bytes,
 			counts->objects);
 		fprintf(out, " command=%" PRIu64, life->command);
 		write_counts(out, "alive", life->alive);
@@ -103,7 +100,7 @@ static void write_gauges(FILE *out, const struct watch *watch)
 		const struct pool *pool = &watch->pools[i];
 
 		fprintf(out, "pool allocator=%s",
-			allocator_name(pool->allocator));
+			allocator_names[pool->allocator]);
 		if (pool->cache)
 			tagged_write_field(out, "cache", pool->cache);
 		write_series(out, "drained", pool->drained);
@@ -120,11 +117,9 @@ char *evidence_text(const struct watch *watch)
 	FILE *out = alloc_check(open_memstream(&text, &length));
 
 	fprintf(out, "watch abi=%d.%d", MEMALLOC_ABI_MAJOR, MEMALLOC_ABI_MINOR);
-	for (const struct evidence_field *field = evidence_fields; field->key;
-	     field++)
-		fprintf(out, " %s=%" PRIu64, field->key,
-			*(const uint64_t *)((const char *)&watch->is +
-					    field->offset));
+	for (const struct column *field = evidence_fields; field->name; field++)
+		fprintf(out, " %s=%" PRIu64, field->name,
+			column_number(field, &watch->is));
 	fputc('\n', out);
 	write_gauges(out, watch);
 	for (size_t i = 0; i < watch->life_count; i++)

@@ -173,6 +173,19 @@ bool recording_has_intervals(struct recording *recording)
 	return found;
 }
 
+static void get_named(struct statement *select, const char *name,
+		      const struct column *column, void *record,
+		      struct profile *profile)
+{
+	while (column->name && strcmp(column->name, name) != 0)
+		column++;
+	if (column->type == COLUMN_TEXT)
+		*(const char **)(record + column->offset) =
+			profile_intern(profile, sql_get_text(select));
+	else if (column->name)
+		sql_get(select, column, record);
+}
+
 static void read_about(struct database *database, struct profile *profile,
 		       struct origin *origin)
 {
@@ -181,30 +194,9 @@ static void read_about(struct database *database, struct profile *profile,
 
 	for (int i = 0; i < MAX_ABOUT_ROWS && sql_next(&select); i++) {
 		const char *name = sql_get_text(&select) ?: "";
-		const char **text = NULL;
 
-		if (!strcmp(name, "command"))
-			text = &origin->command;
-		else if (!strcmp(name, "version"))
-			text = &origin->version;
-		else if (!strcmp(name, "hostname"))
-			text = &profile->hostname;
-		else if (!strcmp(name, "kernel_release"))
-			text = &profile->kernel_release;
-		else if (!strcmp(name, "machine"))
-			text = &profile->machine;
-		else if (!strcmp(name, "page_size"))
-			profile->page_size =
-				sql_get_bounded(&select, UINT32_MAX);
-		else if (!strcmp(name, "cpus"))
-			profile->cpus = sql_get_bounded(&select, UINT32_MAX);
-		else if (!strcmp(name, "start_ms"))
-			origin->start_ms =
-				sql_get_bounded(&select, REPLAY_MAX_TIME_MS);
-		else if (!strcmp(name, "complete"))
-			origin->complete = sql_get_number(&select);
-		if (text)
-			*text = profile_intern(profile, sql_get_text(&select));
+		get_named(&select, name, about_run, origin, profile);
+		get_named(&select, name, about_machine, profile, profile);
 	}
 	sql_finish(&select);
 }
@@ -212,26 +204,6 @@ static void read_about(struct database *database, struct profile *profile,
 static uint64_t distance(uint64_t a, uint64_t b)
 {
 	return a > b ? a - b : b - a;
-}
-
-/* The search for the interval that is nearest to a time. */
-struct search {
-	uint64_t wanted_ms;
-	uint64_t best;
-	uint64_t best_distance_ms;
-	/* The recording reaches from the first of these to the second. */
-	uint64_t earliest_ms, latest_ms;
-};
-
-static void consider(struct search *search, uint64_t id, uint64_t time_ms,
-		     uint64_t step_ms)
-{
-	if (distance(time_ms, search->wanted_ms) <= search->best_distance_ms) {
-		search->best_distance_ms = distance(time_ms, search->wanted_ms);
-		search->best = id;
-	}
-	search->earliest_ms = MIN(search->earliest_ms, time_ms);
-	search->latest_ms = MAX(search->latest_ms, time_ms + step_ms);
 }
 
 /*
@@ -245,26 +217,31 @@ static uint64_t find_interval(struct database *database, struct moment moment,
 		database,
 		"SELECT id, epoch, time_ms, elapsed_ms, gap FROM intervals ORDER BY id");
 	bool is_date = moment.kind == MOMENT_SINCE_1970;
-	struct search search = { .wanted_ms =
-					 moment.ms + (is_date ? 0 : start_ms),
-				 .best_distance_ms = UINT64_MAX,
-				 .earliest_ms = start_ms };
-	uint64_t id = 0, last_epoch = 0, last_ms = start_ms;
+	uint64_t wanted_ms = moment.ms + (is_date ? 0 : start_ms);
+	uint64_t id = 0, best = 0, nearest_ms = UINT64_MAX, last_epoch = 0;
+	/* The recording reaches from the first of these to the second. */
+	uint64_t earliest_ms = start_ms, latest_ms = 0, last_ms = start_ms;
 	struct steady_clock clock = {};
 
 	while (sql_next(&select)) {
-		uint64_t epoch, wall_ms, elapsed_ms;
+		uint64_t epoch, wall_ms, elapsed_ms, time_ms;
 
-		if (sql_get_number(&select) != ++id)
+		if (sql_get_number(&select, UINT64_MAX) != ++id)
 			sql_damaged(database, "an interval is missing");
-		epoch = sql_get_number(&select);
-		wall_ms = sql_get_bounded(&select, REPLAY_MAX_TIME_MS);
-		elapsed_ms = sql_get_bounded(&select, REPLAY_MAX_TIME_MS);
+		epoch = sql_get_number(&select, UINT64_MAX);
+		wall_ms = sql_get_number(&select, SCHEMA_MAX_TIME_MS);
+		elapsed_ms = sql_get_number(&select, SCHEMA_MAX_TIME_MS);
 		steady_clock_advance(&clock, wall_ms, elapsed_ms,
 				     !sql_get_text(&select) &&
 					     epoch == last_epoch);
-		consider(&search, id, is_date ? wall_ms : clock.now_ms,
-			 distance(clock.now_ms, last_ms));
+		time_ms = is_date ? wall_ms : clock.now_ms;
+		if (distance(time_ms, wanted_ms) <= nearest_ms) {
+			nearest_ms = distance(time_ms, wanted_ms);
+			best = id;
+		}
+		earliest_ms = MIN(earliest_ms, time_ms);
+		latest_ms = MAX(latest_ms,
+				time_ms + distance(clock.now_ms, last_ms));
 		last_ms = clock.now_ms;
 		last_epoch = epoch;
 	}
@@ -273,20 +250,15 @@ static uint64_t find_interval(struct database *database, struct moment moment,
 		return 0;
 	if (moment.kind == MOMENT_LAST)
 		return id;
-	if (search.wanted_ms + MS_PER_SECOND < search.earliest_ms ||
-	    search.wanted_ms > search.latest_ms + MS_PER_SECOND) {
+	if (wanted_ms + MS_PER_SECOND < earliest_ms ||
+	    wanted_ms > latest_ms + MS_PER_SECOND) {
 		log_error("%s does not reach that time: it covers %s from %s",
 			  database->name,
 			  units_time(distance(last_ms, start_ms)).text,
 			  origin_date(start_ms).text);
 		return 0;
 	}
-	return search.best;
-}
-
-static bool is_of_kmem(const struct origin *origin)
-{
-	return origin->command && !strcmp(origin->command, RECORDING_KMEM);
+	return best;
 }
 
 static int refuse_empty(struct recording *recording)
@@ -324,7 +296,7 @@ char *recording_statistics(struct recording *recording, bool *complete)
 	if (database->failed) {
 		free(text);
 		text = NULL;
-	} else if (!text && is_of_kmem(&origin)) {
+	} else if (!text && !strcmp(origin.command ?: "", RECORDING_KMEM)) {
 		refuse_empty(recording);
 	} else if (!text) {
 		log_error(

@@ -12,9 +12,6 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "store/lists.h"
-
-#define MAX_VARIANCE 0x1p126
 
 struct frames {
 	struct frame *items;
@@ -25,95 +22,97 @@ void replay_begin(struct replay *replay, struct database *database,
 		  struct profile *profile)
 {
 	*replay = (struct replay){ .database = database, .profile = profile };
-	replay->intervals = sql_prepare(
-		database,
-		"SELECT id, epoch, time_ms, elapsed_ms, memory_bytes,\n"
-		"untracked_free_bytes, sampled, has_ages, gap, new_notes,\n"
-		"new_losses, new_trends, new_freed FROM intervals ORDER BY id");
-	replay->frames = sql_prepare(
-		database,
-		"SELECT id, symbol, offset, module, file, line, inlined,\n"
-		"unloaded, address FROM frames WHERE epoch = ? ORDER BY id");
-	replay->stacks = sql_prepare(
-		database, "SELECT id, frames, owner, module, interrupt,\n"
-			  "truncated FROM stacks WHERE epoch = ? ORDER BY id");
-	replay->sites = sql_prepare(
-		database,
-		"SELECT id, stack, allocator, class, size_class, cache,\n"
-		"cgroup, comm FROM sites WHERE epoch = ? ORDER BY id");
-	replay->counts = sql_prepare(
-		database,
-		"SELECT site, * FROM counts WHERE interval = ? ORDER BY site");
-	for (int i = 0; i < LIST_COUNT; i++)
-		replay->lists[i] = sql_prepare(database, lists[i].select);
+	for (int i = 0; i < TABLES; i++) {
+		char *text = alloc_printf(
+			"SELECT * FROM %s WHERE %s = ? ORDER BY %s",
+			tables[i].name, tables[i].parent, tables[i].key);
+
+		replay->selects[i] = sql_prepare(database, text);
+		free(text);
+	}
 }
 
-static void refuse_size(struct replay *replay, const char *what)
+static void check_size(struct replay *replay)
 {
-	if (!replay->database->failed)
-		log_error("%s is too large: it has more than %s",
-			  replay->database->name, what);
+	const struct statement *selects = replay->selects;
+	uint64_t text_bytes = 0;
+
+	for (int i = OF_INTERVALS; i < OF_COUNTS; i++)
+		text_bytes += selects[i].text_bytes;
+	if (replay->database->failed ||
+	    (replay->descriptions <= LIMIT_DESCRIPTIONS &&
+	     text_bytes <= LIMIT_TEXT_BYTES))
+		return;
+	log_error("%s is too large: it has more than %s",
+		  replay->database->name,
+		  text_bytes > LIMIT_TEXT_BYTES ?
+			  "512 MiB of names" :
+			  "8,000,000 frames, stacks and sites");
 	replay->database->failed = true;
 }
 
-/* Step to a row whose first column, an id, is above the last row's. */
-static bool next_id(struct statement *select, int64_t *id)
+/* Step to the table's next row of this epoch or interval. *@key is -1 at first. */
+static bool next_row(struct replay *replay, enum table_id table, int64_t *key)
 {
-	int64_t last = *id;
+	bool is_of_epoch = table != OF_INTERVALS && table < OF_COUNTS;
+	struct statement *select = &replay->selects[table];
+	int64_t last = *key;
 
+	if (last < 0)
+		sql_put_number(select,
+			       is_of_epoch ? replay->epoch : replay->interval);
 	if (!sql_next(select))
 		return false;
-	*id = (int64_t)sql_get_bounded(select, UINT32_MAX);
-	if (*id <= last)
-		sql_damaged(select->database, "rows are out of order");
-	return !select->database->failed;
-}
-
-static bool next_description(struct replay *replay, struct statement *select,
-			     int64_t *id)
-{
-	if (!next_id(select, id))
-		return false;
-	if (++replay->descriptions > LIMIT_DESCRIPTIONS)
-		refuse_size(replay, "8,000,000 frames, stacks and sites");
+	select->column++;
+	*key = (int64_t)sql_get_number(select, UINT32_MAX);
+	if (*key <= last)
+		sql_damaged(replay->database, "rows are out of order");
+	replay->descriptions += is_of_epoch;
+	if (table < OF_COUNTS)
+		check_size(replay);
 	return !replay->database->failed;
 }
 
-static const char *get_text(struct replay *replay, struct statement *select)
+/* Its texts last until the next row. */
+static void get_row(struct replay *replay, enum table_id table, void *record)
 {
-	const char *text = sql_get_text(select);
-
-	replay->text_bytes += text ? strlen(text) : 0;
-	if (replay->text_bytes > LIMIT_TEXT_BYTES)
-		refuse_size(replay, "512 MiB of names");
-	return text;
+	sql_get_row(&replay->selects[table], &tables[table], record);
 }
 
-static const char *get_name(struct replay *replay, struct statement *select)
+/* The same, but the profile keeps the texts. */
+static void keep_row(struct replay *replay, enum table_id table, void *record)
 {
-	return profile_intern(replay->profile, get_text(replay, select));
-}
+	get_row(replay, table, record);
+	for (const struct column *column = tables[table].columns; column->name;
+	     column++) {
+		const char **text = record + column->offset;
 
-static void read_frames(struct replay *replay, struct frames *frames)
-{
-	struct statement *select = &replay->frames;
-
-	sql_put_number(select, replay->epoch);
-	for (int64_t id = -1; next_description(replay, select, &id);) {
-		struct frame *frame;
-
-		if ((size_t)id != frames->count)
-			sql_damaged(replay->database, "a frame is missing");
-		frame = ARRAY_APPEND(frames->items, frames->count);
-		frame->symbol = get_name(replay, select);
-		frame->offset = sql_get_number(select);
-		frame->module = get_name(replay, select);
-		frame->file = get_name(replay, select);
-		frame->line = sql_get_bounded(select, UINT32_MAX);
-		frame->inlined = sql_get_number(select);
-		frame->unloaded = sql_get_number(select);
-		frame->address = sql_get_number(select);
+		if (column->type == COLUMN_TEXT)
+			*text = profile_intern(replay->profile, *text);
 	}
+}
+
+/* Positions count from 0, so that no row can be missing. */
+static bool next_item(struct replay *replay, enum table_id table, int64_t *key,
+		      int64_t limit)
+{
+	int64_t wanted = *key + 1;
+
+	if (!next_row(replay, table, key))
+		return false;
+	if (*key != wanted || *key >= limit)
+		sql_damaged(replay->database,
+			    "a list has a hole, or is too long");
+	return !replay->database->failed;
+}
+
+static struct stack *find_stack(struct replay *replay, uint32_t id)
+{
+	struct stack *stack = profile_find_stack(replay->profile, id);
+
+	if (!stack)
+		sql_damaged(replay->database, "a stack is missing");
+	return stack;
 }
 
 /* Turn "[4,0,17]" into frames. Returns their number, or -1. */
@@ -141,125 +140,144 @@ static int parse_frames(const char *list, const struct frames *known,
 	return strcmp(list, "]") ? -1 : depth;
 }
 
-static void read_stacks(struct replay *replay, const struct frames *known)
-{
-	struct frame *frames = alloc_zeroed(LIMIT_DEPTH, sizeof(*frames));
-	struct statement *select = &replay->stacks;
-
-	sql_put_number(select, replay->epoch);
-	for (int64_t id = -1; next_description(replay, select, &id);) {
-		int depth =
-			parse_frames(get_text(replay, select), known, frames);
-		struct stack stack = { .id = id, .depth = depth };
-
-		stack.owner = sql_get_bounded(select, UINT32_MAX);
-		stack.module = get_text(replay, select);
-		stack.interrupt = sql_get_number(select);
-		stack.truncated = sql_get_number(select);
-		if (depth < 0)
-			sql_damaged(replay->database, "a bad list of frames");
-		else
-			profile_add_stack(replay->profile, &stack, frames);
-	}
-	free(frames);
-}
-
-static void read_sites(struct replay *replay)
-{
-	struct statement *select = &replay->sites;
-
-	sql_put_number(select, replay->epoch);
-	for (int64_t id = -1; next_description(replay, select, &id);) {
-		struct site site = { .id = id };
-
-		site.stack = profile_find_stack(
-			replay->profile, sql_get_bounded(select, UINT32_MAX));
-		site.allocator = allocator_from_name(sql_get_text(select));
-		site.class = class_from_name(sql_get_text(select));
-		site.size_class =
-			sql_get_bounded(select, MEMALLOC_SIZE_CLASSES - 1);
-		site.cache = get_text(replay, select);
-		site.cgroup = get_text(replay, select);
-		site.comm = get_text(replay, select);
-		if (site.stack)
-			profile_add_site(replay->profile, &site);
-		else
-			sql_damaged(replay->database, "a stack is missing");
-	}
-}
-
 static void read_epoch(struct replay *replay)
 {
-	struct frames frames = {};
+	struct frame *frames = alloc_zeroed(LIMIT_DEPTH, sizeof(*frames));
+	struct frames known = {};
 
 	profile_forget(replay->profile);
-	read_frames(replay, &frames);
-	read_stacks(replay, &frames);
-	read_sites(replay);
-	free(frames.items);
+	for (int64_t id = -1; next_item(replay, OF_FRAMES, &id, INT64_MAX);)
+		keep_row(replay, OF_FRAMES,
+			 ARRAY_APPEND(known.items, known.count));
+	for (int64_t id = -1; next_row(replay, OF_STACKS, &id);) {
+		struct stored_stack stored = { .stack.id = id };
+
+		get_row(replay, OF_STACKS, &stored);
+		stored.stack.depth =
+			parse_frames(stored.frames, &known, frames);
+		if (stored.stack.depth > LIMIT_DEPTH)
+			sql_damaged(replay->database, "a bad list of frames");
+		else
+			profile_add_stack(replay->profile, &stored.stack,
+					  frames);
+	}
+	for (int64_t id = -1; next_row(replay, OF_SITES, &id);) {
+		struct stored_site stored = {
+			.site = { id, .allocator = ALLOCATOR_OTHER }
+		};
+
+		get_row(replay, OF_SITES, &stored);
+		stored.site.stack = find_stack(replay, stored.stack);
+		if (stored.site.stack)
+			profile_add_site(replay->profile, &stored.site);
+	}
+	free(known.items);
+	free(frames);
 }
 
 static void read_counts(struct replay *replay)
 {
-	struct statement *select = &replay->counts;
-
-	sql_put_number(select, replay->interval);
-	for (int64_t id = -1; next_id(select, &id);) {
+	for (int64_t id = -1; next_row(replay, OF_COUNTS, &id);) {
 		struct site *site = profile_find_site(replay->profile, id);
 
-		if (!site) {
+		if (site)
+			keep_row(replay, OF_COUNTS, &site->counts);
+		else
 			sql_damaged(replay->database, "a site is missing");
-			return;
+	}
+}
+
+static void read_notes(struct replay *replay, struct profile *profile)
+{
+	const struct note_kind *kind;
+
+	for (kind = note_kinds; kind->name; kind++)
+		((struct notes *)((void *)profile + kind->offset))->count = 0;
+	profile->failure = NULL;
+	profile->has_exited = false;
+	for (int64_t i = -1; next_item(replay, OF_NOTES, &i, LIMIT_LIST);) {
+		struct stored_note note = {};
+
+		get_row(replay, OF_NOTES, &note);
+		note.kind = note.kind ?: "";
+		for (kind = note_kinds; kind->name; kind++) {
+			if (!strcmp(note.kind, kind->name))
+				profile_add_note(profile,
+						 (void *)profile + kind->offset,
+						 note.name ?: "", note.text);
 		}
-		/* The key comes once more. */
-		select->column += 2;
-		site->counts.bytes = sql_get_number(select);
-		site->counts.objects = sql_get_number(select);
-		site->counts.allocs = sql_get_number(select);
-		site->counts.alloc_bytes = sql_get_number(select);
-		site->counts.variance = sql_get_real(select, 0, MAX_VARIANCE);
-		site->counts.oldest_ms = sql_get_number(select);
-		site->counts.newest_ms = sql_get_number(select);
-		if (!sql_has_more(select))
-			continue;
-		site->counts.lost_bytes = sql_get_number(select);
-		site->counts.lost_objects = sql_get_number(select);
-		site->counts.doubtful_objects = sql_get_number(select);
-		site->counts.peak_bytes = sql_get_number(select);
-		site->counts.temporaries = sql_get_number(select);
+		if (!strcmp(note.kind, NOTE_FAILURE))
+			profile->failure = profile_intern(profile, note.text);
+		profile->has_exited |= !strcmp(note.kind, NOTE_EXITED);
+	}
+}
+
+static void read_losses(struct replay *replay, struct profile *profile)
+{
+	profile->loss_count = 0;
+	for (int64_t i = -1; next_item(replay, OF_LOSSES, &i, LIMIT_LIST);) {
+		struct loss loss = {};
+
+		get_row(replay, OF_LOSSES, &loss);
+		profile_add_loss(profile, loss.name ?: "", loss.count,
+				 loss.bytes);
+	}
+}
+
+static void read_trends(struct replay *replay, struct profile *profile)
+{
+	for (size_t i = 0; i < profile->stack_count; i++)
+		profile->stacks[i]->trend = (struct trend){};
+	for (int64_t id = -1; next_row(replay, OF_TRENDS, &id);) {
+		struct stack *stack = find_stack(replay, id);
+
+		if (stack)
+			keep_row(replay, OF_TRENDS, &stack->trend);
+	}
+}
+
+static void read_freed(struct replay *replay, struct profile *profile)
+{
+	profile->freed_count = 0;
+	for (int64_t i = -1;
+	     next_item(replay, OF_FREED, &i, LIMIT_DESCRIPTIONS);) {
+		struct stored_freed stored = {};
+		struct freed freed;
+
+		get_row(replay, OF_FREED, &stored);
+		freed = (struct freed){ find_stack(replay, stored.stack),
+					find_stack(replay, stored.by_stack),
+					stored.objects, stored.bytes };
+		if (freed.stack && freed.by)
+			profile_add_freed(profile, &freed);
 	}
 }
 
 bool replay_next(struct replay *replay)
 {
-	struct statement *select = &replay->intervals;
-	struct profile *profile = replay->profile;
-	uint64_t epoch;
+	static void (*const read_lists[])(struct replay *, struct profile *) = {
+		read_notes, read_losses, read_trends, read_freed
+	};
+	struct statement *select = &replay->selects[OF_INTERVALS];
+	int64_t epoch = -1;
 
-	if (!sql_next(select))
+	replay->interval++;
+	if (!next_row(replay, OF_INTERVALS, &epoch))
 		return false;
-	if (sql_get_number(select) != ++replay->interval)
-		sql_damaged(replay->database, "an interval is missing");
-	epoch = sql_get_number(select);
-	if (epoch == replay->epoch + 1) {
+	if ((uint64_t)epoch == replay->epoch + 1) {
 		replay->epoch = epoch;
 		read_epoch(replay);
-	} else if (!epoch || epoch != replay->epoch) {
+	} else if (!epoch || (uint64_t)epoch != replay->epoch) {
 		sql_damaged(replay->database, "epochs are out of order");
 	}
-	profile->time_ms = sql_get_bounded(select, REPLAY_MAX_TIME_MS);
-	profile->elapsed_ms = sql_get_bounded(select, REPLAY_MAX_TIME_MS);
-	profile->memory_bytes = sql_get_number(select);
-	profile->untracked_free_bytes = sql_get_number(select);
-	profile->sampled = sql_get_number(select);
-	profile->has_ages = sql_get_number(select);
-	replay->gap = get_name(replay, select);
+	get_row(replay, OF_INTERVALS, replay->profile);
+	replay->gap = profile_intern(replay->profile, sql_get_text(select));
 	read_counts(replay);
-	for (int i = 0; i < LIST_COUNT; i++) {
-		if (!sql_get_number(select))
-			continue;
-		sql_put_number(&replay->lists[i], replay->interval);
-		lists[i].read(&replay->lists[i], profile);
+	for (size_t i = 0; i < ARRAY_SIZE(read_lists); i++) {
+		if (sql_get_number(select, UINT64_MAX))
+			read_lists[i](replay, replay->profile);
 	}
+	sqlite3_reset(select->handle);
+	select->column = 0;
 	return !replay->database->failed;
 }

@@ -5,12 +5,7 @@
 #ifndef STORE_REPLAY_H
 #define STORE_REPLAY_H
 
-#include "model/profile.h"
 #include "store/schema.h"
-#include "store/sql.h"
-
-/* The start of the year 9999: the last time that every report can print. */
-#define REPLAY_MAX_TIME_MS 253370764800000ULL
 
 struct replay {
 	struct database *database;
@@ -23,9 +18,7 @@ struct replay {
 	/* Private. */
 	uint64_t epoch;
 	uint64_t descriptions;
-	uint64_t text_bytes;
-	struct statement intervals, frames, stacks, sites, counts,
-		lists[LIST_COUNT];
+	struct statement selects[TABLES];
 };
 
 /* Closing the database releases all that this takes. */

@@ -1,57 +1,89 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The tables of a recording.
+ * The tables of a recording. Earlier releases read columns by their positions, so
+ * new ones go last.
  */
 #include "store/schema.h"
 
-const char schema_tables[] =
-	"CREATE TABLE about (name TEXT PRIMARY KEY, value) WITHOUT ROWID;"
+#include "model/fields.h"
 
-	"CREATE TABLE attachments (name TEXT PRIMARY KEY, text TEXT);"
+/* Large enough for any real rate, and small enough to print as an integer. */
+#define MAX_RATE 0x1p62
+#define MAX_VARIANCE 0x1p126
 
-	"CREATE TABLE intervals (\n"
-	"  id INTEGER PRIMARY KEY, epoch INT, time_ms INT, elapsed_ms INT,\n"
-	"  memory_bytes INT, untracked_free_bytes INT, sampled INT,\n"
-	"  has_ages INT, gap TEXT, new_notes INT, new_losses INT,\n"
-	"  new_trends INT, new_freed INT);"
+/* clang-format off */
+#define IS(unit, wanted) (UNIT_##unit == UNIT_##wanted)
+#define STORED(record, member, type, column, merge, unit, ...)			\
+	[column] = COLUMN(record, member, IS(unit, VERDICT) ? verdict_names : NULL, \
+			  IS(unit, VARIANCE) ? 0 : -MAX_RATE,			\
+			  IS(unit, VARIANCE) ? MAX_VARIANCE :			\
+			  IS(unit, CONFIDENCE) ? CONFIDENCE_HIGH :		\
+			  _Generic((type)0, double : MAX_RATE, default : 0)),
 
-	"CREATE TABLE frames (\n"
-	"  epoch INT, id INT, symbol TEXT, offset INT, module TEXT,\n"
-	"  file TEXT, line INT, inlined INT, unloaded INT, address INT,\n"
-	"  PRIMARY KEY (epoch, id)) WITHOUT ROWID;"
+static const struct column counts[SCHEMA_COLUMNS_MAX] = {
+#define COUNT(...) STORED(counts, __VA_ARGS__)
+#include "model/fields.def"
+}, trends[SCHEMA_COLUMNS_MAX] = {
+#define TREND(...) STORED(trend, __VA_ARGS__)
+#include "model/fields.def"
+};
 
-	"CREATE TABLE stacks (\n"
-	"  epoch INT, id INT, frames TEXT, owner INT, module TEXT,\n"
-	"  interrupt INT, truncated INT, identity TEXT,\n"
-	"  PRIMARY KEY (epoch, id)) WITHOUT ROWID;"
+#define COLUMNS(...) ((const struct column[]){ __VA_ARGS__, {} })
 
-	"CREATE TABLE sites (\n"
-	"  epoch INT, id INT, stack INT, allocator TEXT, class TEXT,\n"
-	"  size_class INT, cache TEXT, cgroup TEXT, comm TEXT,\n"
-	"  PRIMARY KEY (epoch, id)) WITHOUT ROWID;"
+const struct table tables[TABLES] = {
+	[OF_INTERVALS] = { "intervals", "id", "epoch", COLUMNS(
+		COLUMN(profile, time_ms, .max = SCHEMA_MAX_TIME_MS),
+		COLUMN(profile, elapsed_ms, .max = SCHEMA_MAX_TIME_MS),
+		COLUMN(profile, memory_bytes), COLUMN(profile, untracked_free_bytes),
+		COLUMN(profile, sampled), COLUMN(profile, has_ages)),
+		"gap TEXT, new_notes INT, new_losses INT, new_trends INT, new_freed INT, " },
+	[OF_FRAMES] = { "frames", "epoch", "id", COLUMNS(
+		COLUMN(frame, symbol), COLUMN(frame, offset), COLUMN(frame, module),
+		COLUMN(frame, file), COLUMN(frame, line), COLUMN(frame, inlined),
+		COLUMN(frame, unloaded), COLUMN(frame, address)) },
+	[OF_STACKS] = { "stacks", "epoch", "id", COLUMNS(
+		COLUMN(stored_stack, frames),
+		COLUMN_AS("owner", stored_stack, stack.owner),
+		COLUMN_AS("module", stored_stack, stack.module),
+		COLUMN_AS("interrupt", stored_stack, stack.interrupt),
+		COLUMN_AS("truncated", stored_stack, stack.truncated),
+		COLUMN(stored_stack, identity)) },
+	[OF_SITES] = { "sites", "epoch", "id", COLUMNS(
+		COLUMN(stored_site, stack),
+		COLUMN_AS("allocator", stored_site, site.allocator, allocator_names),
+		COLUMN_AS("class", stored_site, site.class, class_names),
+		COLUMN_AS("size_class", stored_site, site.size_class,
+			  .max = MEMALLOC_SIZE_CLASSES - 1),
+		COLUMN_AS("cache", stored_site, site.cache),
+		COLUMN_AS("cgroup", stored_site, site.cgroup),
+		COLUMN_AS("comm", stored_site, site.comm)) },
+	[OF_COUNTS] = { "counts", "interval", "site", counts },
+	[OF_NOTES] = { "notes", "interval", "position", COLUMNS(
+		COLUMN(stored_note, kind), COLUMN(stored_note, name), COLUMN(stored_note, text)) },
+	[OF_LOSSES] = { "losses", "interval", "position", COLUMNS(
+		COLUMN(loss, name), COLUMN(loss, count), COLUMN(loss, bytes)) },
+	[OF_TRENDS] = { "trends", "interval", "stack", trends },
+	[OF_FREED] = { "freed", "interval", "position", COLUMNS(
+		COLUMN(stored_freed, stack), COLUMN(stored_freed, by_stack),
+		COLUMN(stored_freed, objects), COLUMN(stored_freed, bytes)) },
+};
 
-	"CREATE TABLE counts (\n"
-	"  interval INT, site INT, bytes INT, objects INT, allocs INT,\n"
-	"  alloc_bytes INT, variance REAL, oldest_ms INT, newest_ms INT,\n"
-	"  lost_bytes INT, lost_objects INT, doubtful_objects INT,\n"
-	"  peak_bytes INT, temporaries INT,\n"
-	"  PRIMARY KEY (interval, site)) WITHOUT ROWID;"
+const struct column *const about_machine = COLUMNS(
+	COLUMN(profile, hostname), COLUMN(profile, kernel_release), COLUMN(profile, machine),
+	COLUMN(profile, page_size), COLUMN(profile, cpus));
 
-	"CREATE TABLE notes (\n"
-	"  interval INT, position INT, kind TEXT, name TEXT, text TEXT,\n"
-	"  PRIMARY KEY (interval, position)) WITHOUT ROWID;"
+const struct column *const about_run = COLUMNS(
+	COLUMN(origin, command), COLUMN(origin, version),
+	COLUMN(origin, start_ms, .max = SCHEMA_MAX_TIME_MS), COLUMN(origin, complete));
+/* clang-format on */
 
-	"CREATE TABLE losses (\n"
-	"  interval INT, position INT, name TEXT, count INT, bytes INT,\n"
-	"  PRIMARY KEY (interval, position)) WITHOUT ROWID;"
-
-	"CREATE TABLE trends (\n"
-	"  interval INT, stack INT, verdict TEXT, growth_bytes INT,\n"
-	"  bytes_per_second REAL, bytes_per_run REAL, objects_per_run REAL,\n"
-	"  share_freed REAL, oldest_ms INT, held_by TEXT, doubt TEXT,\n"
-	"  confidence INT, events INT, finding INT, leads INT, reason TEXT,\n"
-	"  PRIMARY KEY (interval, stack)) WITHOUT ROWID;"
-
-	"CREATE TABLE freed (\n"
-	"  interval INT, position INT, stack INT, by_stack INT, objects INT,\n"
-	"  bytes INT, PRIMARY KEY (interval, position)) WITHOUT ROWID;";
+const struct note_kind note_kinds[] = {
+	{ "setting", offsetof(struct profile, settings) },
+	{ "blind_spot", offsetof(struct profile, blind_spots) },
+	{ "cache_aliases", offsetof(struct profile, cache_aliases) },
+	{ "removed_cgroup", offsetof(struct profile, removed_cgroups) },
+	{ "scan", offsetof(struct profile, scan) },
+	{ "heap", offsetof(struct profile, heap) },
+	{ "build_id", offsetof(struct profile, build_ids) },
+	{},
+};

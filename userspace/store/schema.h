@@ -5,7 +5,8 @@
 #ifndef STORE_SCHEMA_H
 #define STORE_SCHEMA_H
 
-#include "base/units.h"
+#include "model/origin.h"
+#include "store/sql.h"
 
 /* "MEMA", as SQLite's application_id. */
 #define SCHEMA_APPLICATION_ID 0x4d454d41
@@ -33,26 +34,55 @@
 /* Notes, or loss counters, at one interval. */
 #define LIMIT_LIST 4096
 
-/* The lists that an interval stores anew when they have changed. */
-enum schema_list {
-	LIST_NOTES,
-	LIST_LOSSES,
-	LIST_TRENDS,
-	LIST_FREED,
-	LIST_COUNT,
+/* The start of the year 9999: the last time that every report can print. */
+#define SCHEMA_MAX_TIME_MS 253370764800000ULL
+#define SCHEMA_COLUMNS_MAX 64
+
+enum table_id {
+	OF_INTERVALS,
+	OF_FRAMES,
+	OF_STACKS,
+	OF_SITES,
+	OF_COUNTS,
+	/* The rest are lists, which an interval stores anew when they have changed. */
+	OF_NOTES,
+	OF_LOSSES,
+	OF_TRENDS,
+	OF_FREED,
+	TABLES,
 };
 
-/* The values of notes.kind. */
-#define NOTE_SETTING "setting"
-#define NOTE_BLIND_SPOT "blind_spot"
-#define NOTE_CACHE_ALIASES "cache_aliases"
-#define NOTE_REMOVED_CGROUP "removed_cgroup"
-#define NOTE_BUILD_ID "build_id"
+struct stored_stack {
+	const char *frames, *identity;
+	struct stack stack;
+};
+
+struct stored_site {
+	uint32_t stack;
+	struct site site;
+};
+
+struct stored_note {
+	const char *kind, *name, *text;
+};
+
+struct stored_freed {
+	uint32_t stack, by_stack;
+	uint64_t objects, bytes;
+};
+
+/* A value of notes.kind, and where a profile has those notes. */
+struct note_kind {
+	const char *name;
+	size_t offset;
+};
+
 #define NOTE_FAILURE "failure"
 #define NOTE_EXITED "exited"
-#define NOTE_HEAP "heap"
-#define NOTE_SCAN "scan"
 
-extern const char schema_tables[];
+extern const struct table tables[TABLES];
+extern const struct note_kind note_kinds[];
+/* The rows of the table "about", from a profile and from an origin. */
+extern const struct column *const about_machine, *const about_run;
 
 #endif /* STORE_SCHEMA_H */

@@ -115,7 +115,7 @@ void sql_put_number(struct statement *statement, uint64_t number)
 		sql_fail(statement->database);
 }
 
-void sql_put_real(struct statement *statement, double number)
+static void put_real(struct statement *statement, double number)
 {
 	uint64_t bits;
 
@@ -164,38 +164,14 @@ static void bad_value(struct statement *statement)
 	free(reason);
 }
 
-bool sql_has_more(const struct statement *statement)
-{
-	return statement->column < sqlite3_column_count(statement->handle);
-}
-
-uint64_t sql_get_number(struct statement *statement)
+uint64_t sql_get_number(struct statement *statement, uint64_t max)
 {
 	sqlite3_value *value =
 		sqlite3_column_value(statement->handle, statement->column++);
 
-	if (sqlite3_value_type(value) != SQLITE_INTEGER)
-		bad_value(statement);
-	return sqlite3_value_int64(value);
-}
-
-uint64_t sql_get_bounded(struct statement *statement, uint64_t max)
-{
-	uint64_t number = sql_get_number(statement);
-
-	if (number <= max)
-		return number;
-	bad_value(statement);
-	return 0;
-}
-
-double sql_get_real(struct statement *statement, double min, double max)
-{
-	double number =
-		sqlite3_column_double(statement->handle, statement->column++);
-
-	if (number >= min && number <= max)
-		return number;
+	if (sqlite3_value_type(value) == SQLITE_INTEGER &&
+	    (uint64_t)sqlite3_value_int64(value) <= max)
+		return sqlite3_value_int64(value);
 	bad_value(statement);
 	return 0;
 }
@@ -211,5 +187,92 @@ const char *sql_get_text(struct statement *statement)
 	if (!text && !is_null &&
 	    sqlite3_errcode(statement->database->handle) == SQLITE_NOMEM)
 		sql_fail(statement->database);
+	statement->text_bytes += text ? strlen(text) : 0;
 	return text;
+}
+
+struct statement sql_create(struct database *database,
+			    const struct table *table)
+{
+	char *create = alloc_printf("CREATE TABLE %s (%s INT, %s INT, ",
+				    table->name, table->parent, table->key);
+	char *insert = alloc_printf("REPLACE INTO %s VALUES (?", table->name);
+	struct statement statement;
+
+	for (const struct column *column = table->columns; column->name;
+	     column++)
+		alloc_append(&create, "%s %s, ", column->name,
+			     column_is_text(column)	 ? "TEXT" :
+			     column->type == COLUMN_REAL ? "REAL" :
+							   "INT");
+	alloc_append(&create, "%s", table->more ?: "");
+	for (char *c = strchr(create, ','); (c = strchr(c + 1, ','));)
+		alloc_append(&insert, ",?");
+	alloc_append(&create, "PRIMARY KEY (%s, %s)) WITHOUT ROWID",
+		     table->parent, table->key);
+	alloc_append(&insert, ")");
+	sql_exec(database, create);
+	statement = sql_prepare(database, insert);
+	free(create);
+	free(insert);
+	return statement;
+}
+
+void sql_put(struct statement *statement, const struct column *column,
+	     const void *record)
+{
+	if (column_is_text(column))
+		sql_put_text(statement, column_text(column, record));
+	else if (column->type == COLUMN_REAL)
+		put_real(statement, column_real(column, record));
+	else
+		sql_put_number(statement, column_number(column, record));
+}
+
+void sql_put_row(struct statement *statement, const struct table *table,
+		 uint64_t parent, uint64_t key, const void *record)
+{
+	sql_put_number(statement, parent);
+	sql_put_number(statement, key);
+	for (const struct column *column = table->columns; column->name;
+	     column++)
+		sql_put(statement, column, record);
+	if (!table->more)
+		sql_next(statement);
+}
+
+void sql_get(struct statement *statement, const struct column *column,
+	     void *record)
+{
+	uint64_t max = column->type == COLUMN_U32 ? UINT32_MAX : UINT64_MAX;
+	void *at = (char *)record + column->offset;
+
+	if (column->names) {
+		*(int *)at = column_find_name(
+			column->names, sql_get_text(statement), *(int *)at);
+	} else if (column->type == COLUMN_TEXT) {
+		*(const char **)at = sql_get_text(statement);
+	} else if (column->type == COLUMN_REAL) {
+		double number = sqlite3_column_double(statement->handle,
+						      statement->column++);
+
+		if (number >= column->min && number <= column->max)
+			*(double *)at = number;
+		else
+			bad_value(statement);
+	} else {
+		column_set_number(column, record,
+				  sql_get_number(statement,
+						 (uint64_t)column->max ?: max));
+	}
+}
+
+void sql_get_row(struct statement *statement, const struct table *table,
+		 void *record)
+{
+	int count = sqlite3_column_count(statement->handle);
+
+	for (const struct column *column = table->columns;
+	     column->name && statement->column < count; column++)
+		sql_get(statement, column, record);
 }

@@ -7,8 +7,8 @@
 #define STORE_SQL_H
 
 #include <sqlite3.h>
-#include <stdbool.h>
-#include <stdint.h>
+
+#include "base/columns.h"
 
 struct database {
 	sqlite3 *handle;
@@ -27,6 +27,16 @@ struct statement {
 	sqlite3_stmt *handle;
 	int column;
 	uint64_t hash;
+	/* Of all the texts that it has got. */
+	uint64_t text_bytes;
+};
+
+/* Its key is two numbers, which stand before its columns. */
+struct table {
+	const char *name, *parent, *key;
+	const struct column *columns;
+	/* The definitions of further columns, which its users put and get; or NULL. */
+	const char *more;
 };
 
 /* Any path is a file's name here, never a URI. @options is "" or "key=value". */
@@ -45,22 +55,30 @@ struct statement sql_prepare(struct database *database, const char *text);
 void sql_finish(struct statement *statement);
 
 void sql_put_number(struct statement *statement, uint64_t number);
-void sql_put_real(struct statement *statement, double number);
 /* The text, which may be NULL, must last until the statement has run. */
 void sql_put_text(struct statement *statement, const char *text);
 
 /* Step to the next row. After the last, the statement can be used again. */
 bool sql_next(struct statement *statement);
 
-/* Whether a column is left: a file of an earlier release lacks the later ones. */
-bool sql_has_more(const struct statement *statement);
-
-uint64_t sql_get_number(struct statement *statement);
 /* A value above @max fails the database and gives 0. */
-uint64_t sql_get_bounded(struct statement *statement, uint64_t max);
-/* So does one outside this range. */
-double sql_get_real(struct statement *statement, double min, double max);
+uint64_t sql_get_number(struct statement *statement, uint64_t max);
 /* NULL, or text that lasts until the next row. */
 const char *sql_get_text(struct statement *statement);
+
+/* Create a table, and prepare to write its rows. */
+struct statement sql_create(struct database *database,
+			    const struct table *table);
+void sql_put(struct statement *statement, const struct column *column,
+	     const void *record);
+void sql_put_row(struct statement *statement, const struct table *table,
+		 uint64_t parent, uint64_t key, const void *record);
+
+/* A name that is not known leaves its member as it is. */
+void sql_get(struct statement *statement, const struct column *column,
+	     void *record);
+/* The file of an earlier release lacks the later columns, which leaves theirs too. */
+void sql_get_row(struct statement *statement, const struct table *table,
+		 void *record);
 
 #endif /* STORE_SQL_H */

@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "store/lists.h"
+#include "store/schema.h"
 #include "store/vfs.h"
 
 /* How long a commit waits for someone who is reading the file. */
@@ -25,7 +25,7 @@ struct writer {
 	struct place place;
 	bool addresses;
 	bool empty;
-	uint64_t opened_ms;
+	struct origin origin;
 	uint64_t interval;
 	/* The recording counts its epochs from 1, whatever the profile's are. */
 	uint64_t epoch;
@@ -37,10 +37,9 @@ struct writer {
 	size_t stack_count;
 	struct site *sites;
 	size_t site_count;
-	uint64_t list_hashes[LIST_COUNT];
+	uint64_t list_hashes[TABLES];
 
-	struct statement about, attachment, intervals, frame, stack, site,
-		counts, lists[LIST_COUNT];
+	struct statement about, attachment, inserts[TABLES];
 };
 
 static void begin(struct writer *writer)
@@ -65,50 +64,39 @@ static int commit(struct writer *writer, bool last)
 	return database->failed ? -1 : 0;
 }
 
-static void about_text(struct writer *writer, const char *name,
-		       const char *text)
+static void write_about(struct writer *writer, const struct column *column,
+			const void *record)
 {
-	sql_put_text(&writer->about, name);
-	sql_put_text(&writer->about, text);
-	sql_next(&writer->about);
-}
-
-static void about_number(struct writer *writer, const char *name,
-			 uint64_t number)
-{
-	sql_put_text(&writer->about, name);
-	sql_put_number(&writer->about, number);
-	sql_next(&writer->about);
+	for (; column->name; column++) {
+		sql_put_text(&writer->about, column->name);
+		sql_put(&writer->about, column, record);
+		/* A run that has not come to its end has no such row. */
+		if (column->type == COLUMN_FLAG &&
+		    !column_number(column, record))
+			writer->about.column = 0;
+		else
+			sql_next(&writer->about);
+	}
 }
 
 static void create_tables(struct writer *writer)
 {
 	struct database *db = &writer->database;
-	char *identify = alloc_printf(
-		"PRAGMA application_id = %d; PRAGMA user_version = %d",
+	/* Without spills, only a commit touches the file or needs its lock. */
+	char *text = alloc_printf(
+		"PRAGMA cache_spill = OFF; BEGIN;"
+		"PRAGMA application_id = %d; PRAGMA user_version = %d;"
+		"CREATE TABLE about (name TEXT PRIMARY KEY, value) WITHOUT ROWID;"
+		"CREATE TABLE attachments (name TEXT PRIMARY KEY, text TEXT)",
 		SCHEMA_APPLICATION_ID, SCHEMA_VERSION);
 
-	/* Without spills, only a commit touches the file or needs its lock. */
-	sql_exec(db, "PRAGMA cache_spill = OFF; BEGIN");
-	sql_exec(db, identify);
-	sql_exec(db, schema_tables);
-	free(identify);
-
+	sql_exec(db, text);
+	free(text);
 	writer->about = sql_prepare(db, "REPLACE INTO about VALUES (?,?)");
 	writer->attachment =
 		sql_prepare(db, "REPLACE INTO attachments VALUES (?,?)");
-	writer->intervals = sql_prepare(
-		db, "INSERT INTO intervals VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?)");
-	writer->frame = sql_prepare(
-		db, "INSERT INTO frames VALUES (?,?,?,?,?,?,?,?,?,?)");
-	writer->stack =
-		sql_prepare(db, "REPLACE INTO stacks VALUES (?,?,?,?,?,?,?,?)");
-	writer->site = sql_prepare(
-		db, "REPLACE INTO sites VALUES (?,?,?,?,?,?,?,?,?)");
-	writer->counts = sql_prepare(
-		db, "INSERT INTO counts VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?)");
-	for (int i = 0; i < LIST_COUNT; i++)
-		writer->lists[i] = sql_prepare(db, lists[i].insert);
+	for (int i = 0; i < TABLES; i++)
+		writer->inserts[i] = sql_create(db, &tables[i]);
 }
 
 static int create_file(const struct place *place, const char *path)
@@ -141,14 +129,14 @@ struct writer *writer_open(const char *path, const char *command,
 	writer->path = alloc_string(path);
 	writer->addresses = addresses;
 	writer->empty = true;
-	writer->opened_ms = units_wall_clock_ms();
+	writer->origin = (struct origin){ command, MEMALLOC_VERSION,
+					  .start_ms = units_wall_clock_ms() };
 	writer->database.name = writer->path;
 	writer->database.writing = true;
 
 	vfs_open_new(&writer->database, &writer->place);
 	create_tables(writer);
-	about_text(writer, "command", command);
-	about_text(writer, "version", MEMALLOC_VERSION);
+	write_about(writer, about_run, &writer->origin);
 	if (commit(writer, true)) {
 		unlinkat(place.folder, place.name, 0);
 		writer_close(writer, false);
@@ -164,36 +152,29 @@ static void describe_run(struct writer *writer, const struct profile *profile)
 
 	if (profile->elapsed_ms <= start_ms)
 		start_ms -= profile->elapsed_ms;
-	if (start_ms < writer->opened_ms &&
-	    writer->opened_ms <= profile->time_ms)
-		start_ms = writer->opened_ms;
-	about_number(writer, "start_ms", start_ms);
-	about_text(writer, "hostname", profile->hostname);
-	about_text(writer, "kernel_release", profile->kernel_release);
-	about_text(writer, "machine", profile->machine);
-	about_number(writer, "page_size", profile->page_size);
-	about_number(writer, "cpus", profile->cpus);
+	if (start_ms > writer->origin.start_ms ||
+	    writer->origin.start_ms > profile->time_ms)
+		writer->origin.start_ms = start_ms;
+	write_about(writer, about_run, &writer->origin);
+	write_about(writer, about_machine, profile);
+}
+
+static void insert(struct writer *writer, enum table_id table, uint64_t key,
+		   const void *record)
+{
+	sql_put_row(&writer->inserts[table], &tables[table],
+		    table == OF_COUNTS ? writer->interval : writer->epoch, key,
+		    record);
 }
 
 static void write_frames(struct writer *writer, const struct profile *profile)
 {
-	struct statement *insert = &writer->frame;
-
 	while (writer->frame_count < profile->frame_count) {
-		const struct frame *frame =
-			profile->frames[writer->frame_count++];
+		struct frame frame = *profile->frames[writer->frame_count++];
 
-		sql_put_number(insert, writer->epoch);
-		sql_put_number(insert, frame->index);
-		sql_put_text(insert, frame->symbol);
-		sql_put_number(insert, frame->offset);
-		sql_put_text(insert, frame->module);
-		sql_put_text(insert, frame->file);
-		sql_put_number(insert, frame->line);
-		sql_put_number(insert, frame->inlined);
-		sql_put_number(insert, frame->unloaded);
-		sql_put_number(insert, writer->addresses ? frame->address : 0);
-		sql_next(insert);
+		if (!writer->addresses)
+			frame.address = 0;
+		insert(writer, OF_FRAMES, frame.index, &frame);
 	}
 }
 
@@ -209,7 +190,6 @@ static uint64_t description_hash(const struct stack *stack)
 
 static void write_stack(struct writer *writer, const struct stack *stack)
 {
-	struct statement *insert = &writer->stack;
 	char *frames, identity[17];
 	size_t size;
 	FILE *out = alloc_check(open_memstream(&frames, &size));
@@ -221,16 +201,8 @@ static void write_stack(struct writer *writer, const struct stack *stack)
 	fclose(out);
 	snprintf(identity, sizeof(identity), "%016" PRIx64,
 		 stack->name_identity);
-
-	sql_put_number(insert, writer->epoch);
-	sql_put_number(insert, stack->id);
-	sql_put_text(insert, alloc_check(frames));
-	sql_put_number(insert, stack->owner);
-	sql_put_text(insert, stack->module);
-	sql_put_number(insert, stack->interrupt);
-	sql_put_number(insert, stack->truncated);
-	sql_put_text(insert, identity);
-	sql_next(insert);
+	insert(writer, OF_STACKS, stack->id,
+	       &(struct stored_stack){ alloc_check(frames), identity, *stack });
 	free(frames);
 }
 
@@ -248,64 +220,7 @@ static void write_stacks(struct writer *writer, const struct profile *profile)
 	}
 }
 
-static bool same_site(const struct site *a, const struct site *b)
-{
-	return a->stack == b->stack && a->allocator == b->allocator &&
-	       a->class == b->class && a->size_class == b->size_class &&
-	       a->cache == b->cache && a->cgroup == b->cgroup &&
-	       a->comm == b->comm;
-}
-
-static bool same_counts(const struct counts *a, const struct counts *b)
-{
-	return a->bytes == b->bytes && a->objects == b->objects &&
-	       a->allocs == b->allocs && a->alloc_bytes == b->alloc_bytes &&
-	       a->variance == b->variance && a->oldest_ms == b->oldest_ms &&
-	       a->newest_ms == b->newest_ms && a->lost_bytes == b->lost_bytes &&
-	       a->lost_objects == b->lost_objects &&
-	       a->doubtful_objects == b->doubtful_objects &&
-	       a->peak_bytes == b->peak_bytes &&
-	       a->temporaries == b->temporaries;
-}
-
-/* Under its index, since the module's ids can outgrow the format's. */
-static void write_site(struct writer *writer, const struct site *site)
-{
-	struct statement *insert = &writer->site;
-
-	sql_put_number(insert, writer->epoch);
-	sql_put_number(insert, site->index);
-	sql_put_number(insert, site->stack->id);
-	sql_put_text(insert, allocator_name(site->allocator));
-	sql_put_text(insert, class_name(site->class));
-	sql_put_number(insert, site->size_class);
-	sql_put_text(insert, site->cache);
-	sql_put_text(insert, site->cgroup);
-	sql_put_text(insert, site->comm);
-	sql_next(insert);
-}
-
-static void write_counts(struct writer *writer, const struct site *site)
-{
-	struct statement *insert = &writer->counts;
-
-	sql_put_number(insert, writer->interval);
-	sql_put_number(insert, site->index);
-	sql_put_number(insert, site->counts.bytes);
-	sql_put_number(insert, site->counts.objects);
-	sql_put_number(insert, site->counts.allocs);
-	sql_put_number(insert, site->counts.alloc_bytes);
-	sql_put_real(insert, site->counts.variance);
-	sql_put_number(insert, site->counts.oldest_ms);
-	sql_put_number(insert, site->counts.newest_ms);
-	sql_put_number(insert, site->counts.lost_bytes);
-	sql_put_number(insert, site->counts.lost_objects);
-	sql_put_number(insert, site->counts.doubtful_objects);
-	sql_put_number(insert, site->counts.peak_bytes);
-	sql_put_number(insert, site->counts.temporaries);
-	sql_next(insert);
-}
-
+/* A site goes by its index, since the module's ids can outgrow the format's. */
 static void write_sites(struct writer *writer, const struct profile *profile)
 {
 	for (size_t i = 0; i < profile->site_count; i++) {
@@ -315,41 +230,90 @@ static void write_sites(struct writer *writer, const struct profile *profile)
 		if (i == writer->site_count)
 			ARRAY_APPEND(writer->sites, writer->site_count);
 		stored = &writer->sites[i];
-		if (!same_site(stored, site))
-			write_site(writer, site);
-		if (!same_counts(&stored->counts, &site->counts))
-			write_counts(writer, site);
-		*stored = *site;
+		if (memcmp(stored, site, offsetof(struct site, counts)) != 0)
+			insert(writer, OF_SITES, i,
+			       &(struct stored_site){ site->stack->id, *site });
+		/* NOLINTNEXTLINE: equal bytes are all that is asked. */
+		if (memcmp(&stored->counts, &site->counts,
+			   sizeof(site->counts)))
+			insert(writer, OF_COUNTS, i, &site->counts);
+		memcpy(stored, site, sizeof(*site));
+	}
+}
+
+static void write_notes(struct statement *to, uint64_t interval,
+			const struct profile *profile)
+{
+	const struct table *table = &tables[OF_NOTES];
+	uint64_t position = 0;
+
+	for (const struct note_kind *kind = note_kinds; kind->name; kind++) {
+		const struct notes *notes =
+			(const void *)profile + kind->offset;
+
+		for (size_t i = 0; i < notes->count; i++)
+			sql_put_row(to, table, interval, position++,
+				    &(struct stored_note){
+					    kind->name, notes->items[i].name,
+					    notes->items[i].text });
+	}
+	if (profile->failure)
+		sql_put_row(to, table, interval, position++,
+			    &(struct stored_note){ NOTE_FAILURE, "",
+						   profile->failure });
+	if (profile->has_exited)
+		sql_put_row(to, table, interval, position,
+			    &(struct stored_note){ NOTE_EXITED, "", "" });
+}
+
+static void write_list(struct statement *to, enum table_id list,
+		       uint64_t interval, const struct profile *profile)
+{
+	const struct table *table = &tables[list];
+
+	if (list == OF_NOTES)
+		write_notes(to, interval, profile);
+	for (size_t i = 0; list == OF_LOSSES && i < profile->loss_count; i++)
+		sql_put_row(to, table, interval, i, &profile->losses[i]);
+	for (size_t i = 0; list == OF_TRENDS && i < profile->stack_count; i++) {
+		const struct stack *stack = profile->stacks[i];
+		const struct trend *trend = &stack->trend;
+
+		if (trend->verdict || trend->finding || trend->held_by ||
+		    trend->doubt)
+			sql_put_row(to, table, interval, stack->id, trend);
+	}
+	for (size_t i = 0; list == OF_FREED && i < profile->freed_count; i++) {
+		const struct freed *freed = &profile->freed[i];
+
+		sql_put_row(
+			to, table, interval, i,
+			&(struct stored_freed){ freed->stack->id, freed->by->id,
+						freed->objects, freed->bytes });
 	}
 }
 
 static void write_interval(struct writer *writer, const struct profile *profile,
 			   const char *gap, bool new_epoch)
 {
-	struct statement *insert = &writer->intervals;
+	struct statement *to = &writer->inserts[OF_INTERVALS];
 
-	sql_put_number(insert, writer->interval);
-	sql_put_number(insert, writer->epoch);
-	sql_put_number(insert, profile->time_ms);
-	sql_put_number(insert, profile->elapsed_ms);
-	sql_put_number(insert, profile->memory_bytes);
-	sql_put_number(insert, profile->untracked_free_bytes);
-	sql_put_number(insert, profile->sampled);
-	sql_put_number(insert, profile->has_ages);
-	sql_put_text(insert, gap);
-	for (int i = 0; i < LIST_COUNT; i++) {
+	sql_put_row(to, &tables[OF_INTERVALS], writer->interval, writer->epoch,
+		    profile);
+	sql_put_text(to, gap);
+	for (int i = OF_NOTES; i < TABLES; i++) {
 		struct statement trial = { .hash = HASH_START };
 		bool changed;
 
-		lists[i].write(&trial, 0, profile);
+		write_list(&trial, i, 0, profile);
 		changed = new_epoch || trial.hash != writer->list_hashes[i];
 		if (changed)
-			lists[i].write(&writer->lists[i], writer->interval,
-				       profile);
+			write_list(&writer->inserts[i], i, writer->interval,
+				   profile);
 		writer->list_hashes[i] = trial.hash;
-		sql_put_number(insert, changed);
+		sql_put_number(to, changed);
 	}
-	sql_next(insert);
+	sql_next(to);
 }
 
 int writer_add(struct writer *writer, const struct profile *profile,
@@ -405,8 +369,8 @@ int writer_close(struct writer *writer, bool complete)
 
 	if (!writer->database.failed) {
 		begin(writer);
-		if (complete)
-			about_number(writer, "complete", 1);
+		writer->origin.complete = complete;
+		write_about(writer, about_run, &writer->origin);
 		err = commit(writer, true);
 	}
 	sql_close(&writer->database);

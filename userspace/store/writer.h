@@ -9,7 +9,7 @@
 
 struct writer;
 
-/* Never replaces a file. Frames' addresses are kept only if @addresses. */
+/* Never replaces a file. Addresses are kept only if asked for. @command must last. */
 struct writer *writer_open(const char *path, const char *command,
 			   bool addresses);
 

@@ -21,16 +21,16 @@ struct binary {
 };
 
 struct lines {
-	enum log_level level;
+	bool asked;
 	struct binary *binaries;
 	size_t binary_count;
 };
 
-struct lines *lines_open(enum log_level level)
+struct lines *lines_open(bool asked)
 {
 	struct lines *lines = alloc_zeroed(1, sizeof(*lines));
 
-	lines->level = level;
+	lines->asked = asked;
 	return lines;
 }
 
@@ -55,16 +55,18 @@ static struct names *find_file(const struct lines *lines,
 			       is_heap		       ? NULL :
 			       profile->kernel_release ?:
 							 "" };
-	struct names *names = builds_find(&build);
+	struct names *names;
 
+	/* A heap's frames got their lines as they were first named. */
+	if (!lines->asked)
+		return build.id && !is_heap ? builds_find(&build) : NULL;
+	names = builds_find(&build);
 	if (!names)
-		log_message(
-			lines->level,
+		log_warning(
 			"no debug information for this build of %s%s%s; install it, or name its folder in MEMALLOC_DEBUG_PATH",
 			module, build.id ? ", " : "", build.id ?: "");
 	else if (!build.id)
-		log_message(
-			lines->level,
+		log_warning(
 			"the build of %s that ran is not known, so its lines are right only if the file is the same",
 			module);
 	return names;
@@ -189,4 +191,28 @@ void lines_add(struct lines *lines, struct profile *profile,
 	while (frame_count)
 		free(runs[--frame_count].frames);
 	free(runs);
+}
+
+const char *lines_add_rows(struct lines *lines, struct profile *profile,
+			   const struct ranking *ranking, size_t rows)
+{
+	struct stack **stacks = NULL;
+	const char *lacking = NULL;
+	size_t count = 0;
+
+	while (lines && count < rows && count < ranking->row_count) {
+		struct stack *stack = ranking->rows[count].stack;
+
+		*ARRAY_APPEND(stacks, count) = stack;
+	}
+	if (count)
+		lines_add(lines, profile, stacks, count);
+	for (size_t i = 0; i < count && !lacking; i++) {
+		const struct frame *culprit = stack_culprit(stacks[i]);
+
+		if (culprit && !culprit->file && *culprit->module)
+			lacking = culprit->module;
+	}
+	free(stacks);
+	return lacking;
 }

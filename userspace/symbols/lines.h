@@ -5,17 +5,23 @@
 #ifndef SYMBOLS_LINES_H
 #define SYMBOLS_LINES_H
 
-#include "base/log.h"
-#include "model/profile.h"
+#include "model/ranking.h"
 
 struct lines;
 
-/* Debug information that is missing is logged at this level, once a file. */
-struct lines *lines_open(enum log_level level);
+/* Unless the user has @asked, it takes no file that may be another build's, and logs nothing. */
+struct lines *lines_open(bool asked);
 void lines_close(struct lines *lines);
 
 /* Describes the stacks anew, each once. Frames that cannot be resolved stay as they are. */
 void lines_add(struct lines *lines, struct profile *profile,
 	       struct stack *const *stacks, size_t count);
+
+/*
+ * The same for the first rows, unless @lines is NULL. Returns the module of the first
+ * culprit that is still without a line, or NULL.
+ */
+const char *lines_add_rows(struct lines *lines, struct profile *profile,
+			   const struct ranking *ranking, size_t rows);
 
 #endif /* SYMBOLS_LINES_H */

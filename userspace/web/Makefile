@@ -3,7 +3,8 @@
 
 TOP := ../..
 TEMPLATE := dist/report.html
-SOURCES := $(wildcard src/*.* src/*/*.*)
+DESCRIPTION := dist/description.js
+SOURCES := $(wildcard src/*.* src/*/*.*) $(DESCRIPTION)
 BIN := $(CURDIR)/node_modules/.bin
 
 # Building needs only the libraries and the bundler; the rest is for checks.
@@ -15,6 +16,10 @@ all: $(TEMPLATE)
 $(TEMPLATE): build.js $(SOURCES) package-lock.json | $(LIBRARIES)
 	node build.js $@
 
+$(DESCRIPTION): description.js.in $(wildcard ../model/*.def)
+	@mkdir -p $(@D)
+	$(CC) -E -P -undef -x c -I.. -o $@ $<
+
 # npm's output goes to standard error, to keep `check` pure TAP.
 $(LIBRARIES): package-lock.json
 	npm ci --omit=dev >&2
@@ -24,7 +29,7 @@ $(TOOLS): package-lock.json | $(LIBRARIES)
 	npm ci --include=dev >&2
 	touch $(LIBRARIES) $@
 
-lint: $(TOOLS)
+lint: $(TOOLS) $(DESCRIPTION)
 	@! grep -n '"resolved"' package-lock.json || \
 		{ echo 'package-lock.json must name no registry' >&2; exit 1; }
 	cd $(TOP) && $(BIN)/eslint --max-warnings 0 \

@@ -25,7 +25,7 @@ export default [
 	{
 		rules: {
 			'eqeqeq': 'error',
-			'max-len': ['error', { code: 80, tabWidth: 8 }],
+			'max-len': ['error', { code: 100, tabWidth: 8 }],
 			'max-lines': ['error', 450],
 			'no-restricted-properties': ['error',
 				...MARKUP_SINKS],

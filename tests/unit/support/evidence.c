@@ -118,10 +118,10 @@ static void read_record(struct parser *parser)
 		read_series(parser, "used", balance->used);
 		read_series(parser, "tracked", balance->tracked);
 	} else {
-		for (const struct evidence_field *field = evidence_fields;
-		     field->key; field++)
-			*(uint64_t *)((char *)&watch->is + field->offset) =
-				tagged_u64(text, field->key);
+		for (const struct column *field = evidence_fields; field->name;
+		     field++)
+			column_set_number(field, &watch->is,
+					  tagged_u64(text, field->name));
 	}
 }
 

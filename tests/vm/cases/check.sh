@@ -16,8 +16,9 @@ small=$(slot_size kmalloc-32)
 
 reader check --settle 0 -- bash -c "echo small 1 >$HUNTS/run"
 check_status "one small object a run is a leak" 1
-check_eq "it is the only one" "Leak: 1 stack grows with each of 10 runs." \
-	"${out%%$'\n'*}"
+check_match "it is the only one" \
+	"^Leak: $small B a run, from hunt_small.* high; 10 of 10 runs left memory there\. Next: [^:]*$" \
+	"$(lead)"
 check_eq "and is measured" "${small}B in 1 allocations" \
 	"$(field per_run hunt_small)"
 

@@ -17,7 +17,7 @@ check_eq "rows and the unknown stack make the true total" "$((total * slot)) $to
 check_match "at most twenty stacks are kept" '^(1[0-9]|20)$' "$(rows | grep -c ' run_chains ')"
 check_eq "the loss is what the unknown stack holds" "$unknown" \
 	"$(status_of lost_stacks_bytes) $(status_of lost_stacks)"
-check_match "top warns" '^WARNING: lost stacks: ' "$(<$FILES/top)"
+check_match "top warns" '^WARNING: dropped stacks: ' "$(<$FILES/top)"
 situation free
 check_eq "the unknown stack's frees count" 0 "$(status_of outstanding_bytes)"
 unload_memalloc
@@ -36,7 +36,7 @@ check "a small cap overflows" test "$count" -lt 200000
 check_eq "kept and dropped objects make the true total" "$((200000 * slot)) 200000" \
 	"$((bytes + $(status_of lost_objects_bytes))) $((count + $(status_of lost_objects)))"
 check "memory stays under the cap" test "$(status_of memory_bytes)" -le $((3 << 20))
-check_match "top warns of dropped objects" '^WARNING: lost objects: ' "$(<$FILES/top)"
+check_match "top warns of dropped objects" '^WARNING: dropped objects: ' "$(<$FILES/top)"
 check_match "its total is a lower bound" '^Outstanding: at least ' "$(tail -n 1 $FILES/top)"
 situation free
 check_eq "frees empty a full table" "0 0" "$(held slab run_burst)"

@@ -96,15 +96,15 @@ put max_size "$PAGE"
 choom -n 1000 sleep 1000 &
 wait_until grep -qx sleep /proc/$!/comm
 echo f >/proc/sysrq-trigger
-wait $! 2>/dev/null
+# An older kernel spares its victim, once some memory has been freed.
+check "the tables shrink for the OOM killer" wait_until has_shrunk
 log=$(new_kernel_log | grep -E 'memalloc: |Killed process')
 check_match "the dump comes first, while the tables are whole" \
 	"Top 1 stack: $((OBJECTS * slot))B" "$log"
 size=$(sed -n "s/.*memalloc's own tables take \([0-9]*\)B/\1/p" <<<"$log")
 check "it states the tables' own size" test "${size:-0}" -ge $((OBJECTS * 32))
 check_match "records are evicted before the killer picks its victim" \
-	'evicting about [0-9]+ of [0-9]+ records.*Killed process' "${log//$'\n'/ }"
-check "and the tables have shrunk" has_shrunk
+	'evicting about [0-9]+ of [0-9]+ records' "$(grep -m 1 -E 'evicting|Killed' <<<"$log")"
 read -r _ count < <(held page run_pages)
 check "pages are evicted like objects: $count of $PAGE_COUNT are left" \
 	test $((count > 0 && count < PAGE_COUNT / 2)) = 1

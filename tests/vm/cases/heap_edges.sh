@@ -35,7 +35,7 @@ check_owners "size filters are inclusive" \
 
 track --max-memory 2M "$PROGRAMS/heap_calls" many
 read -r _ _ _ kept _ <<<"$(owners)"
-lost=$(awk '/events were lost \(objects\)/ { print $2 }' report)
+lost=$(awk '/events were dropped \(objects\)/ { print $2 }' report)
 check "a full table drops blocks" test "${lost:-0}" -gt 0
 check_eq "and counts every one" 40000 $((kept + lost))
 check_match "and the total is a lower bound" '^Outstanding: at least' \

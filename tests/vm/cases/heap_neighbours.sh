@@ -14,7 +14,7 @@ load_memalloc start=0 max_memory_mb=2
 
 track "$PROGRAMS/heap_calls" many
 check_match "the module's setting is the default cap" \
-	'events were lost \(objects\)' "$(<report)"
+	'events were dropped \(objects\)' "$(<report)"
 echo 64 >/proc/memalloc/max_memory_mb
 
 "$MEMALLOC" -i 60 --max-memory 2M --comm nobody >kernel &

@@ -20,7 +20,7 @@ check "sampling finds their bytes, within its stated error" \
 check_match "in memory too small for each object, losing nothing" \
 	'Lost events: 0\.$' "$out"
 if [ -L /sys/kernel/slab/hunt_record ]; then
-	check_match "the merged cache lists its aliases" 'merged with .*hunt_' \
+	check_match "the merged cache lists its aliases" 'or any of .*hunt_' \
 		"$names"
 else
 	skip "the merged cache lists its aliases" "this kernel does not merge"
@@ -28,7 +28,7 @@ fi
 reader -i 60 --max-memory 6M --kernel -- \
 	bash -c "echo record $records >$HUNTS/run"
 check_match "without sampling, the loss is loud" \
-	'^WARNING: [0-9]+ events were lost \(objects\)' "$out"
+	'^WARNING: [0-9]+ events were dropped \(objects\)' "$out"
 check_match "and the total is a lower bound" '^Outstanding: at least ' \
 	"${out##*$'\n'}"
 

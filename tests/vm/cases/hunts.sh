@@ -25,10 +25,11 @@ check_match "in the right function" '^owner +hunt_large\+' \
 check_no_match "among that cache's stacks alone" \
 	'^cache .*[^k]$' "$(cut -d '(' -f 1 <<<"$out" | sed 's/ $//')"
 # KASAN holds freed objects back, and /proc counts them as growth.
-kernel_has CONFIG_KASAN && tens='[5-9]' || tens=9
-check_match "and says how much of /proc that explains" \
-	"^The stacks explain .*meminfo.* (${tens}[0-9]|100)% of .*slabinfo" \
-	"${out%%$'\n'*}"
+kernel_has CONFIG_KASAN && least=50 || least=90
+check_eq "and gains nearly all that /proc/slabinfo does" 1 "$(awk -v least=$least '
+	function bytes(number, unit) { return number * (unit ~ /MiB/ ? 1024 : 1) }
+	/slabinfo/ { print 100 * bytes($(NF - 5), $(NF - 4)) >= least * bytes($(NF - 2), $(NF - 1)) }
+	' <<<"$out")"
 
 # All at once: pages that /proc/meminfo does not show, buffers that an innocent
 # function allocates, growth that levels off, and memory that is only in use.

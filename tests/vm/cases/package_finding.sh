@@ -12,9 +12,9 @@ member() {
 	tar -xzOf hunt.tar.gz "$1"
 }
 
-# From the line that compares with /proc.
+# From the verdict on.
 without_addresses() {
-	sed -En '/meminfo/,$ { s/^( +)0x[0-9a-f]+ /\1/; p }'
+	sed -En '/^Leak:/,$ { s/^( +)0x[0-9a-f]+ /\1/; p }'
 }
 
 load_hunts

@@ -24,7 +24,15 @@ for kind in "${LOST[@]/#/lost_}" $(printf 'held_%s ' "${!ROOTS[@]}") hidden_{phy
 done >plant
 echo "echo crowd 5000 >$ADD" >>plant
 scan_to_json check --repeat 3 --warm-up 0 --settle 0 --keep-caches -t 50 -- sh -e plant
-check_match "lost objects give 1" '^1 Leak: nothing points to [0-9]+ objects' "$status $out"
+check_match "lost objects give 1" \
+	'^1 Leak: .* from make_lost_.* Confidence: proved; nothing points to [0-9]+ of its' "$status $(lead)"
+check_eq "each stack with such objects has that verdict alone" '[["lost",null]]' \
+	"$(jq -c '[.stacks[] | select(.lost_count > 0).trend | [.verdict, .confidence]] | unique' scan.json)"
+check_eq "the findings that are counted are those that are numbered" \
+	"$(jq '[.stacks[].trend.finding] | max' scan.json)" \
+	"$(sed -n 's/^That is finding 1 of \([0-9]*\):.*/\1/p' <<<"$out")"
+check_match "doubtful objects are listed" \
+	'^Doubtful: [0-9]+ of stack_id [0-9]+, from make_hidden_physical.*: .' "$out"
 
 for kind in "${LOST[@]}"; do
 	planted=$(of "make_lost_$kind" 'map(.objects) | add')

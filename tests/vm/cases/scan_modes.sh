@@ -17,7 +17,7 @@ scan check --repeat 1 -- true
 check_match "a sound command is clean" '^0 Clean: no object is lost' "$status $out"
 
 reader leaks -d 2 --settle 0 --kernel -- sh -c "while sleep 0.1; do echo held_list 1 >$ADD; done"
-check_match "leaks suggests a scan" '^Add --scan' "$out"
+check_match "leaks suggests a scan" '^Next: .*add --scan' "$out"
 
 echo 2 >/proc/sys/kernel/kptr_restrict
 scan_to_json leaks -d 3 --settle 0 --kernel -t 2 -- \
@@ -26,7 +26,7 @@ echo 0 >/proc/sys/kernel/kptr_restrict
 # A word that is left over may hide some of the nine.
 lost=$(field lost_count 'Top 1 stack')
 bytes=$((256 * lost))
-check_eq "a few lost objects rank above what grows" "1 ${bytes}B levelled off" \
+check_eq "a few lost objects rank above what grows" "1 ${bytes}B lost" \
 	"$status $(field lost_size 'Top 1 stack') $(field verdict 'Top 1 stack')"
 check_eq "whose holder is named, though addresses are hidden" "0 strays_list [strays]" \
 	"$(field lost_count make_held_list) $(field held_by make_held_list)"

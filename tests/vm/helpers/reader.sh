@@ -47,6 +47,13 @@ field() {
 	block "$2" | sed -n "s/^$1  *//p"
 }
 
+# The lines above the first empty one, joined.
+lead() {
+	local lines=${out%%$'\n\n'*}
+
+	echo "${lines//$'\n'/ }"
+}
+
 # check_status NAME WANT: the reader's status, with its output if that is wrong.
 check_status() {
 	if [ "$status" = "$2" ]; then

@@ -39,7 +39,7 @@ sum_of() {
 
 # check_nothing_is_lost NAME
 check_nothing_is_lost() {
-	if grep -q '^Scanned for .*: 0 lost' <<<"$out"; then
+	if grep -q '^Scanned for .*: nothing points to 0,' <<<"$out"; then
 		pass "$1"
 	else
 		fail "$1" "$err" "$(awk -v RS= '/lost_count +[1-9]/' <<<"$out")"

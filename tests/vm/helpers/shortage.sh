@@ -22,10 +22,13 @@ oom_kills() {
 # Without large reserves, the OOM killer runs soon after MemAvailable reaches 0.
 shrink_reserves() {
 	local huge=/sys/kernel/mm/transparent_hugepage/enabled
+	local kept=/proc/sys/vm/percpu_pagelist_high_fraction
 
 	[ ! -e $huge ] || echo never >$huge
 	echo 4096 >/proc/sys/vm/min_free_kbytes
 	echo 0 >/proc/sys/vm/watermark_boost_factor
+	# MemAvailable leaves out the free pages that CPUs keep, which can be tens of MiB.
+	[ ! -e $kept ] || echo 10000 >$kept
 	echo 1 >/proc/sys/vm/overcommit_memory
 }
 

@@ -1,19 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Wires the page: files become recordings, and a Choice of them is shown. */
+import { Refusal } from './input/conform.js';
 import { readReportText } from './input/package.js';
-import { Refusal } from './input/refusal.js';
 import { parseReport } from './input/report.js';
-import { computeRows } from './model/rows.js';
+import { computeRows, isSuspect } from './model/rows.js';
 import { showCaveats } from './view/caveats.js';
 import { showCensus } from './view/census.js';
 import {
 	listenToControls, resetControls, showControls,
 } from './view/controls.js';
-import { byId, fill } from './view/dom.js';
+import { byId, element, fill } from './view/dom.js';
 import { listenForFiles } from './view/files.js';
 import { Flame } from './view/flame.js';
 import { showOwners } from './view/owners.js';
-import { StackTable } from './view/stack-table.js';
+import { revealStack, showStacks } from './view/stack-table.js';
 import { showAbout, showSummary } from './view/summary.js';
 import { followTheme } from './view/theme.js';
 import { Timeline } from './view/timeline.js';
@@ -21,7 +21,6 @@ import { Timeline } from './view/timeline.js';
 /** @import { Census, Choice, Recording, Row } from './model/types.js' */
 
 const timeline = new Timeline(choose);
-const table = new StackTable();
 const flame = new Flame();
 
 /** @type {Choice | undefined} */
@@ -29,23 +28,29 @@ let current;
 /** Counts requests to open, so that a slow one cannot undo a later one. */
 let latestRequest = 0;
 
-/** @param {Choice} choice */
-function show(choice) {
+/**
+ * @param {Choice} choice
+ * @param {string} column to sort the table by anew, or empty
+ */
+function show(choice, column) {
 	const rows = computeRows(choice);
 
 	current = choice;
 	showControls(choice);
 	showSummary(choice, rows, reveal);
 	timeline.show(choice, rows);
-	table.show(choice, rows);
+	showStacks(choice, rows, column);
 	flame.show(choice, rows);
 	showOwners(choice);
 }
 
 /** @param {Partial<Choice>} change */
 function choose(change) {
+	const isRanked = 'measure' in change || 'to' in change;
+
 	if (current)
-		show({ ...current, ...change });
+		show({ ...current, ...change },
+			isRanked ? change.measure ?? current.measure : '');
 }
 
 /** @param {Row} row */
@@ -54,7 +59,7 @@ function reveal({ stack }) {
 		byId('search', HTMLInputElement).value = '';
 		choose({ search: '' });
 	}
-	table.reveal(stack);
+	revealStack(stack);
 }
 
 /**
@@ -63,12 +68,11 @@ function reveal({ stack }) {
  */
 function present(recording, baseline) {
 	const last = recording.intervals.length - 1;
-	const hasSuspect = last > 0 &&
-		recording.stacks.some(stack => stack.verdict === 'growing');
+	const hasSuspect = !baseline && recording.stacks.some(isSuspect);
 	/** @type {Choice} */
 	const choice = {
 		recording, baseline, from: 0, to: last,
-		measure: baseline || hasSuspect ? 'growth' : 'bytes',
+		measure: baseline || (hasSuspect && last) ? 'growth' : 'bytes',
 		allocator: '', hideUserPages: false, search: '',
 	};
 
@@ -79,32 +83,23 @@ function present(recording, baseline) {
 	resetControls(choice);
 	showAbout(choice);
 	showCaveats(choice);
-	show(choice);
-}
-
-/** @param {Census} census */
-function presentCensus(census) {
-	current = undefined;
-	document.body.classList.add('loaded', 'of-census');
-	showCensus(census);
+	show(choice, !baseline && recording.order ||
+		(hasSuspect ? 'verdict' : choice.measure));
 }
 
 /**
  * Of two recordings, the earlier is the baseline.
- * @param {(Recording | Census)[]} opened one or two
+ * @param {(Recording | Census)[]} opened one census, or one or two recordings
  */
 function presentInOrder(opened) {
-	const recordings = opened.filter(one => 'stacks' in one);
-	const census = opened.find(one => 'shapes' in one);
-	const [first, second] =
-		recordings.sort((a, b) => a.startMs - b.startMs);
+	const [first, second] = opened.filter(one => 'stacks' in one)
+		.sort((a, b) => a.start_ms - b.start_ms);
 
-	if (census && opened.length > 1)
-		throw new Refusal('a census has no stacks to compare.');
-	if (census)
-		presentCensus(census);
-	else
-		present(second ?? first, second ? first : null);
+	if (!('shapes' in opened[0]))
+		return present(second ?? first, second ? first : null);
+	current = undefined;
+	document.body.classList.add('loaded', 'of-census');
+	showCensus(opened[0]);
 }
 
 /**
@@ -115,7 +110,8 @@ function refuse(name, error) {
 	const reason = error instanceof Error ? error.message : String(error);
 
 	fill('progress', []);
-	fill('refusal', [`${name} cannot be opened: ${reason}`]);
+	fill('refusal', [`${name} cannot be opened: ${reason} `, element('button',
+		{ onclick: () => fill('refusal', []) }, 'Dismiss')]);
 	window.scrollTo(0, 0);
 	if (!(error instanceof Refusal))
 		reportError(error);
@@ -142,7 +138,12 @@ async function openFiles(files, compare) {
 			const text = await readReportText(file);
 			if (request !== latestRequest)
 				return;
-			recordings.push(parseReport(text, name));
+			const opened = parseReport(text, name);
+
+			if ('shapes' in opened && (compare || files.length > 1))
+				throw new Refusal('it is a census, which has no ' +
+					'stacks to compare. Open it alone.');
+			recordings.push(opened);
 		}
 		fill('progress', []);
 		if (files.length)

@@ -1,89 +1,109 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Finds the report's JSON in a file, going by content and never by name. */
-import { ByteReader, CUT_SHORT } from './bytes.js';
-import { Refusal } from './refusal.js';
-import { BLOCK_BYTES, isTarHeader, walkTar } from './tar.js';
+import { createTarDecoder } from 'modern-tar';
+import { Refusal } from './conform.js';
 
-const REPORT_MEMBER = 'report.json';
-const DATABASE_MEMBER = 'memalloc.db';
 const MAX_REPORT_BYTES = 256 * 2 ** 20;
 const MAX_UNPACKED_BYTES = 4 * 2 ** 30;
-const MAX_PADDING_BYTES = 16 * 2 ** 20;
+const MAX_MEMBERS = 1000;
+const TAR_MAGIC_AT = 257;
 
 const CONVERT = 'Convert it with: ' +
 	'memalloc report FILE --format html -o report.html';
-const TOO_LARGE = `its ${REPORT_MEMBER} is larger than the limit of ` +
-	`${MAX_REPORT_BYTES / 2 ** 20} MiB.`;
+const TOO_LARGE = 'its report.json is larger than the limit of 256 MiB.';
+const TOO_MUCH = 'it unpacks to more than the limit of 4 GiB, or of ' +
+	'1,000 members.';
+/** @type {[RegExp, string][]} what a file that begins so is, if no tar */
+const STRANGERS = [
+	[/^$/, 'it is empty.'],
+	[/^SQLite format 3/, `it is a bare database. ${CONVERT}`],
+	[/^\s*<!doctype html/i, 'it is a web page. Open it in a tab of its ' +
+		'own, or give the package that it was made from.'],
+	[/^\s*[^{\s]/, 'it is not a memalloc package.'],
+];
 
-/** @param {Blob} file */
-async function unzipped(file) {
-	const magic = new Uint8Array(await file.slice(0, 2).arrayBuffer());
-	if (magic[0] !== 0x1f || magic[1] !== 0x8b)
-		return file.stream();
-	return file.stream().pipeThrough(new DecompressionStream('gzip'));
-}
+/**
+ * Its bytes, unzipped. The stream fails with `refusal` beyond the limit.
+ * @param {Blob} file
+ * @param {number} limit
+ * @param {string} refusal
+ */
+async function contents(file, limit = Infinity, refusal = '') {
+	const [a, b] = new Uint8Array(await file.slice(0, 2).arrayBuffer());
+	const stream = a !== 0x1f || b !== 0x8b ? file.stream() :
+		file.stream().pipeThrough(new DecompressionStream('gzip'));
 
-/** @param {ByteReader} reader */
-async function readFromTar(reader) {
-	/** @type {string | undefined} */
-	let report;
-	let hasDatabase = false;
-
-	await walkTar(reader, MAX_UNPACKED_BYTES, async (name, size) => {
-		hasDatabase ||= name === DATABASE_MEMBER;
-		if (name !== REPORT_MEMBER)
-			return false;
-		if (report !== undefined)
-			throw new Refusal('it holds more than one recording.');
-		if (size > MAX_REPORT_BYTES)
-			throw new Refusal(TOO_LARGE);
-		report = (await reader.text(size)).text;
-		return true;
-	});
-	/* gzip's checksum comes last, and is all that guards the contents. */
-	if (await reader.consume(MAX_PADDING_BYTES) === MAX_PADDING_BYTES)
-		throw new Refusal(CUT_SHORT);
-
-	if (report !== undefined)
-		return report;
-	throw new Refusal(hasDatabase ?
-		`it has a database but no ${REPORT_MEMBER}. ${CONVERT}` :
-		`it is not a memalloc package: it has no ${REPORT_MEMBER}.`);
-}
-
-/** @param {ByteReader} reader */
-async function readByContent(reader) {
-	const block = await reader.peek(BLOCK_BYTES);
-	const start = new TextDecoder().decode(block);
-
-	if (!block.length)
-		throw new Refusal('it is empty.');
-	if (isTarHeader(block))
-		return readFromTar(reader);
-	if (start.startsWith('SQLite format 3\0'))
-		throw new Refusal(`it is a bare database. ${CONVERT}`);
-	if (/^\s*<!doctype html/i.test(start))
-		throw new Refusal('it is a web page. Open it in a tab of its ' +
-			'own, or give the package that it was made from.');
-	if (!/^\s*\{/.test(start))
-		throw new Refusal('it is not a memalloc package.');
-
-	const { text, size } = await reader.text(MAX_REPORT_BYTES + 1);
-	if (size > MAX_REPORT_BYTES)
-		throw new Refusal(TOO_LARGE);
-	return text;
+	return stream.pipeThrough(new TransformStream({
+		transform(chunk, next) {
+			if ((limit -= chunk.length) < 0)
+				throw new Refusal(refusal);
+			next.enqueue(chunk);
+		},
+	}));
 }
 
 /**
- * @param {Blob} file a package or a bare report.json, gzipped or not
- * @returns {Promise<string>}
- * @throws {Refusal}
+ * The database can be gigabytes, so other members are passed over, not held.
+ * @param {ReadableStream<Uint8Array>} stream
  */
-export async function readReportText(file) {
-	const reader = new ByteReader(await unzipped(file));
-	try {
-		return await readByContent(reader);
-	} finally {
-		await reader.close();
+async function readFromTar(stream) {
+	const entries = stream.pipeThrough(createTarDecoder({ strict: true }))
+		.getReader();
+	/** @type {string | undefined} */
+	let report;
+	let why = 'it is not a memalloc package: it has no report.json.';
+
+	for (let members = 0, next; (next = (await entries.read()).value);) {
+		const { header: { name, size, type }, body } = next;
+		const isReport =
+			type === 'file' && /(^|\/)report\.json$/.test(name);
+
+		if (size > MAX_UNPACKED_BYTES || ++members > MAX_MEMBERS)
+			throw new Refusal(TOO_MUCH);
+		if (isReport && (report || size > MAX_REPORT_BYTES))
+			throw new Refusal(report ?
+				'it holds more than one recording.' : TOO_LARGE);
+		if (/(^|\/)memalloc\.db$/.test(name))
+			why = `it has a database but no report.json. ${CONVERT}`;
+		if (isReport)
+			report = await new Response(body).text();
+		else
+			await body.cancel();
 	}
+	if (report === undefined)
+		throw new Refusal(why);
+	return report;
+}
+
+/** @param {Blob} file */
+async function readByContent(file) {
+	const reader = (await contents(file))
+		.pipeThrough(new TextDecoderStream('latin1')).getReader();
+	let start = '';
+
+	for (let more; start.length < 512 && (more = (await reader.read()).value);)
+		start += more;
+	await reader.cancel();
+	if (start.startsWith('ustar', TAR_MAGIC_AT))
+		return readFromTar(
+			await contents(file, MAX_UNPACKED_BYTES, TOO_MUCH));
+	for (const [pattern, refusal] of STRANGERS) {
+		if (pattern.test(start.replace(/^ï»¿/, '')))
+			throw new Refusal(refusal);
+	}
+	const pieces = (await contents(file, MAX_REPORT_BYTES, TOO_LARGE))
+		.pipeThrough(new TextDecoderStream()).getReader();
+	let text = '';
+
+	for (let more; (more = (await pieces.read()).value);)
+		text += more;
+	return text;
+}
+
+/** @param {Blob} file a package or a bare report.json, gzipped or not */
+export function readReportText(file) {
+	return readByContent(file).catch(error => {
+		throw error instanceof Refusal ? error : new Refusal(
+			'it is truncated or damaged. Copy it again.');
+	});
 }

@@ -9,9 +9,8 @@
 /**
  * What each stack held at interval `last`.
  * @param {Recording} recording
- * @param {number} last
  */
-export function holdingsAt({ stacks, intervals }, last) {
+export function holdingsAt({ stacks, intervals }, last = intervals.length - 1) {
 	const bytes = new Float64Array(stacks.length);
 	const objects = new Float64Array(stacks.length);
 
@@ -36,8 +35,8 @@ export function growthBetween({ stacks, intervals }, from, to) {
 	const growth = new Float64Array(stacks.length);
 
 	for (let interval = from + 1; interval <= to; interval++) {
-		const { changes, isRestart } = intervals[interval];
-		for (let at = 0; !isRestart && at < changes.length; at += 3)
+		const { changes, restart } = intervals[interval];
+		for (let at = 0; !restart && at < changes.length; at += 3)
 			growth[changes[at]] += changes[at + 1];
 	}
 	return growth;
@@ -46,7 +45,7 @@ export function growthBetween({ stacks, intervals }, from, to) {
 /**
  * The bytes that each group held at every interval.
  * @param {Recording} recording
- * @param {number[][]} groups of stack indexes; no stack is in two
+ * @param {{index: number}[][]} groups of its stacks; no stack is in two
  */
 export function bytesOverTime({ stacks, intervals }, groups) {
 	const groupOf = new Int32Array(stacks.length).fill(-1);
@@ -54,8 +53,8 @@ export function bytesOverTime({ stacks, intervals }, groups) {
 	const series = groups.map(() => new Float64Array(intervals.length));
 
 	groups.forEach((members, group) => {
-		for (const stack of members)
-			groupOf[stack] = group;
+		for (const { index } of members)
+			groupOf[index] = group;
 	});
 	intervals.forEach(({ changes }, interval) => {
 		for (let at = 0; at < changes.length; at += 3) {
@@ -77,7 +76,7 @@ export function bytesOverTime({ stacks, intervals }, groups) {
  */
 export function nearestInterval({ intervals }, timeMs) {
 	const distance = (/** @type {number} */ at) =>
-		Math.abs(intervals[at].timeMs - timeMs);
+		Math.abs(intervals[at].time_ms - timeMs);
 
 	return intervals.reduce((best, _, at) =>
 		distance(at) <= distance(best) ? at : best, 0);
@@ -89,19 +88,19 @@ export function nearestInterval({ intervals }, timeMs) {
  * @param {number} from
  * @param {number} to
  */
-export function watchedMs({ intervals, stoppedMs }, from, to) {
+export function watchedMs({ intervals, stopped_ms: stoppedMs }, from, to) {
 	let sum = 0;
 
 	for (let at = from + 1; at <= to; at++) {
 		const [before, now] = [intervals[at - 1], intervals[at]];
 
-		if (now.isRestart)
+		if (now.restart)
 			continue;
-		if (now.timeMs > stoppedMs)
-			sum += Math.max(0, stoppedMs - before.timeMs);
+		if (now.time_ms > stoppedMs)
+			sum += Math.max(0, stoppedMs - before.time_ms);
 		else
-			sum += (now.elapsedMs ?? now.timeMs) -
-				(before.elapsedMs ?? before.timeMs);
+			sum += isNaN(now.elapsed_ms) ? now.time_ms - before.time_ms :
+				now.elapsed_ms - before.elapsed_ms;
 	}
 	return sum;
 }

@@ -1,69 +1,61 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Works out each stack's figures for a moment, a range or a comparison. */
+import { FIELDS, VERDICTS } from '../../dist/description.js';
 import { growthBetween, holdingsAt } from './history.js';
 
-/** @import { Choice, Recording, Row, Stack } from './types.js' */
+/** @import { Choice, Row, Stack, Values } from './types.js' */
 
 const STACK_ID = 'stack_id ';
+const SEVERITY = [...VERDICTS.keys()];
+
+/** @type {Record<string, (all: number[]) => number | undefined>} */
+const MERGES = {
+	SUM: all => all.reduce((sum, value) => sum + value),
+	SQUARES: all => Math.round(Math.hypot(...all)),
+	OLDEST: all => Math.max(...all),
+	NEWEST: all => Math.min(...all),
+	FIRST: all => all[0],
+	ALONE: () => undefined,
+};
 
 /** @param {Stack} stack */
-export function isUserPage({ memoryClass }) {
-	return memoryClass === 'user' || memoryClass === 'page_cache';
+export function isUserPage(stack) {
+	return stack.class === 'user' || stack.class === 'page_cache';
+}
+
+/** @param {{verdict: string}} one */
+export function isSuspect({ verdict }) {
+	return SEVERITY.indexOf(verdict) >= SEVERITY.indexOf('growing');
 }
 
 /**
- * What must agree for two stacks to be the same one.
+ * The worse verdict first, and then the reader's own order.
+ * @param {{verdict: string, stack: Stack}} a
+ * @param {{verdict: string, stack: Stack}} b
+ */
+export function bySuspicion(a, b) {
+	return SEVERITY.indexOf(b.verdict) - SEVERITY.indexOf(a.verdict) ||
+		a.stack.rank - b.stack.rank || 0;
+}
+
+/**
+ * @param {Stack[]} stacks the likeliest leak first
+ * @returns {Values}
+ */
+function merged(stacks) {
+	return stacks.length === 1 ? stacks[0].values : Object.fromEntries(
+		FIELDS.map(({ key, merge }) => {
+			const all = stacks.flatMap(one => one.values[key] ?? []);
+			return [key, all.length ? MERGES[merge](all) : undefined];
+		}));
+}
+
+/**
+ * Stacks of two recordings are the same if these agree.
  * @param {Stack} stack
  */
-export function identity({ id, allocator, memoryClass }) {
-	return `${id}\n${allocator}\n${memoryClass}`;
-}
-
-/**
- * @param {Choice} choice
- * @returns {Row[]}
- */
-function rowsOverRange({ recording, from, to }) {
-	const growth = growthBetween(recording, from, to);
-	const now = holdingsAt(recording, to);
-
-	return recording.stacks.map((stack, at) => ({
-		stack,
-		members: [at],
-		bytes: now.bytes[at],
-		objects: now.objects[at],
-		growth: growth[at],
-	}));
-}
-
-/**
- * @param {Choice} choice
- * @param {Recording} baseline
- */
-function rowsAgainst({ recording, to }, baseline) {
-	const before = holdingsAt(baseline, baseline.intervals.length - 1);
-	const now = holdingsAt(recording, to);
-	/** @type {Map<string, Row>} */
-	const rows = new Map();
-	const rowOf = (/** @type {Stack} */ stack) => {
-		const key = identity(stack);
-		const row = rows.get(key) ??
-			{ stack, members: [], bytes: 0, objects: 0, growth: 0 };
-		rows.set(key, row);
-		return row;
-	};
-
-	recording.stacks.forEach((stack, at) => {
-		const row = rowOf(stack);
-		row.members.push(at);
-		row.bytes += now.bytes[at];
-		row.objects += now.objects[at];
-		row.growth += now.bytes[at];
-	});
-	baseline.stacks.forEach((stack, at) => {
-		rowOf(stack).growth -= before.bytes[at];
-	});
-	return [...rows.values()];
+export function identity(stack) {
+	return `${stack.id}\n${stack.allocator}\n${stack.class}`;
 }
 
 /**
@@ -72,45 +64,70 @@ function rowsAgainst({ recording, to }, baseline) {
  * @param {Choice} choice
  */
 export function computeRows(choice) {
-	const { baseline, allocator, hideUserPages, measure } = choice;
-	const rows = baseline ? rowsAgainst(choice, baseline) :
-		rowsOverRange(choice);
+	const { recording, baseline, from, to, allocator, measure } = choice;
+	const now = holdingsAt(recording, to);
+	const growth = baseline ? now.bytes : growthBetween(recording, from, to);
+	const before = baseline && holdingsAt(baseline);
+	/** @type {Map<unknown, Row>} */
+	const rows = new Map();
+	const rowOf = (/** @type {Stack} */ stack) => {
+		const key = baseline ? identity(stack) : stack;
+		const row = rows.get(key) ?? {
+			stack, members: [], values: {}, verdict: '',
+			bytes: 0, objects: 0, growth: 0,
+		};
+		rows.set(key, row);
+		return row;
+	};
 
-	return rows.filter(({ stack }) =>
+	for (const stack of recording.stacks) {
+		const row = rowOf(stack);
+		const { verdict, index } = stack;
+
+		if (!row.members.length ||
+		    bySuspicion({ stack, verdict }, row) < 0)
+			Object.assign(row, { stack, verdict });
+		row.members[row.stack === stack ? 'unshift' : 'push'](stack);
+		row.bytes += now.bytes[index];
+		row.objects += now.objects[index];
+		row.growth += growth[index];
+	}
+	for (const stack of baseline?.stacks ?? [])
+		rowOf(stack).growth -= before?.bytes[stack.index] ?? 0;
+	for (const row of rows.values())
+		row.values = merged(row.members);
+	return [...rows.values()].filter(({ stack }) =>
 		(!allocator || stack.allocator === allocator) &&
-		!(hideUserPages && isUserPage(stack)))
+		!(choice.hideUserPages && isUserPage(stack)))
 		.sort((a, b) => b[measure] - a[measure] || b.bytes - a.bytes);
 }
 
 /**
- * A verdict from the baseline says nothing about a stack that has since gone.
+ * A column's figure: at the chosen time if the history has it, else at the end.
  * @param {Row} row
+ * @param {string} key
+ * @returns {number}
  */
-export function verdictOf({ stack, members }) {
-	return members.length ? stack.verdict : '';
+export function figureOf(row, key) {
+	return key === 'bytes' || key === 'objects' || key === 'growth' ?
+		row[key] : row.values[key];
 }
 
 /**
- * What a scan found nothing to point to.
- * @param {Row} row
+ * @param {Row[]} rows
+ * @param {string} key
  */
-export function lostBytesOf({ stack, members }) {
-	return members.length ? stack.proof?.lostBytes ?? 0 : 0;
+export function total(rows, key) {
+	return rows.reduce((sum, row) => sum + (figureOf(row, key) ?? 0), 0);
 }
 
 /**
- * Puts the likelier leak first, as the reader does; 0 if neither is one.
- * @param {Row} a
- * @param {Row} b
+ * Each name once, of all of a row's stacks.
+ * @param {Row} row
+ * @param {'stack_ids' | 'caches' | 'commands' | 'cgroups'} key
  */
-export function bySuspicion(a, b) {
-	const grows = (/** @type {Row} */ row) =>
-		Number(verdictOf(row) === 'growing');
-	const [ofA, ofB] = [a.stack.trend, b.stack.trend];
-
-	return lostBytesOf(b) - lostBytesOf(a) || grows(b) - grows(a) ||
-		Number(ofB?.leads ?? 0) - Number(ofA?.leads ?? 0) ||
-		(ofA?.finding ?? 0) - (ofB?.finding ?? 0);
+export function namesOf({ members }, key) {
+	return [...new Set(members.flatMap(stack => stack[key].map(String)))];
 }
 
 /**
@@ -128,33 +145,15 @@ export function searchFor(typed) {
  * @param {string} search from searchFor()
  */
 export function matchesSearch(row, search) {
-	const { id, stackIds, title, module, frames, proof } = row.stack;
-	const { caches, commands, cgroups } = row.stack;
-	const has = (/** @type {string} */ text) =>
+	const { id, title, module, allocator, frames } = row.stack;
+	const has = (/** @type {unknown} */ text) => typeof text === 'string' &&
 		text.toLowerCase().includes(search);
 
-	if (!search)
-		return true;
-	if (search.startsWith(STACK_ID))
-		return stackIds.includes(search.slice(STACK_ID.length));
-	return stackIds.includes(search) ||
+	return !search ||
+		namesOf(row, 'stack_ids').includes(search.replace(STACK_ID, '')) ||
 		frames.some(frame => frame.searchText.includes(search)) ||
-		[[id, title, module, verdictOf(row), proof?.heldBy ?? ''],
-			caches, commands, cgroups].some(all => all.some(has));
-}
-
-/**
- * @param {Row[]} rows
- * @param {'bytes' | 'objects' | 'growth'} figure
- */
-export function total(rows, figure) {
-	return rows.reduce((sum, row) => sum + row[figure], 0);
-}
-
-/**
- * Whether there are two points to measure growth between.
- * @param {Choice} choice
- */
-export function hasGrowth({ recording, baseline }) {
-	return baseline !== null || recording.intervals.length > 1;
+		[id, title, module, allocator, row.verdict].some(has) ||
+		Object.values(row.values).some(has) ||
+		row.members.some(({ caches, commands, cgroups }) =>
+			[caches, commands, cgroups].some(all => all.some(has)));
 }

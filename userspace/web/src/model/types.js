@@ -1,120 +1,65 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The shapes that the page's parts hand to one another. */
-
-/**
- * @typedef {object} Frame
- * @property {string} symbol
- * @property {string} module
- * @property {string} text as the reader prints it
- * @property {string} label the symbol, with its module unless "kernel"
- * @property {string} searchText in lower case
+/*
+ * The JSON that the page reads, as models for conform(); docs/browser-report.md
+ * explains the keys. NaN stands for a number that was not recorded.
  */
 
-/**
- * @typedef {object} Proof what a scan found of one stack
- * @property {number} lostBytes
- * @property {number} lostObjects
- * @property {number} doubtfulObjects
- * @property {string} doubt why those are doubtful
- * @property {string} heldBy empty if it was not traced
- */
+/** @type {<T>(model: T) => Record<string, T>} */
+const anyKey = model => ({ '*': model });
+const CALLS = { frames: [NaN], truncated: false };
+
+export const REPORT = {
+	recording: {
+		host: '', kernel: '', scope: '', command: '', target: '',
+		reader: '', command_line: '', ending: '', finding: '', cure: '',
+		order: '', start_ms: 0, stopped_ms: Infinity, sample_bytes: 0,
+		thinned: 1, status: NaN, taint: NaN, complete: true,
+		lower_bound: false, filters: anyKey(''), notes: [''],
+		verdict: [''], modules: [''], build_ids: [{ module: '', id: '' }],
+	},
+	names: [''],
+	frames: [[NaN]],
+	stacks: [{
+		...CALLS, id: '', allocator: '', class: 'other', module: '',
+		verdict: '', owner: 0, rank: Infinity, interrupt: false,
+		stack_ids: [0], caches: [''], commands: [''], cgroups: [''],
+		sizes: [[0]], freed_stack: { ...CALLS, objects: 0 },
+	}],
+	intervals: [{
+		time_ms: NaN, elapsed_ms: NaN, restart: false, changes: [NaN],
+		backing_bytes: 0, lost: 0, error_bytes: 0,
+	}],
+	owners: anyKey([{ name: '', bytes: 0, objects: 0, first_bytes: NaN }]),
+	losses: [{ name: '', count: 0, bytes: 0 }],
+	blind_spots: [{ name: '', reason: '' }],
+	scan: [''],
+	gaps: [{ from_ms: 0, to_ms: 0, reason: '' }],
+};
+
+const CENSUS_ROWS = [{
+	name: '', note: '', next: '', bytes: 0,
+	objects: NaN, areas: NaN, pages_in_flight: NaN, cgroups: NaN,
+}];
+
+export const CENSUS = {
+	host: '', kernel: '', next: '', notes: [''],
+	abnormal: CENSUS_ROWS, kinds: CENSUS_ROWS, caches: CENSUS_ROWS,
+	vmalloc_callers: CENSUS_ROWS, page_pools: CENSUS_ROWS,
+	dying_cgroups: CENSUS_ROWS,
+	shapes: [{
+		cache: '', kind: '', share: 0, bytes: 0, error_bytes: 0,
+		points_to: [{ offset: 0, target: '' }],
+		held_by: [{ way: '', share: 0 }],
+		likely_stack: { frames: [{ symbol: '', offset: 0, module: '' }] },
+	}],
+};
 
 /**
- * @typedef {object} Trend what the reader made of one stack
- * @property {number} rate bytes a minute, or a run
- * @property {boolean} isPerRun
- * @property {string} confidence empty unless it grows
- * @property {number} finding from 1, or 0
- * @property {boolean} leads it stands for its finding
- * @property {string} reason
- */
-
-/**
- * @typedef {object} Calls
- * @property {Frame[]} frames innermost first
- * @property {boolean} truncated
- */
-
-/**
- * Sizes, counts, error and verdict are those of the last interval.
- * @typedef {object} Stack
- * @property {string} id equal across recordings
- * @property {string} allocator
- * @property {string} memoryClass
- * @property {Frame[]} frames innermost first
- * @property {number} owner position of the first frame outside the allocators
- * @property {string} title
- * @property {string} module
- * @property {string[]} stackIds as the reader prints them
- * @property {string[]} caches
- * @property {string[]} commands
- * @property {string[]} cgroups
- * @property {boolean} truncated
- * @property {boolean} interrupt
- * @property {{power: number, objects: number}[]} sizes
- * @property {number | null} allocs
- * @property {number | null} allocBytes
- * @property {number} errorBytes
- * @property {number | null} oldestMs
- * @property {string} verdict
- * @property {number | null} peakBytes of a heap
- * @property {number | null} temporaries
- * @property {Trend | null} trend
- * @property {Proof | null} proof if there was a scan
- * @property {(Calls & {objects: number}) | null} freer of most of its others
- */
-
-/**
- * @typedef {object} Interval
- * @property {number} timeMs since the recording's start
- * @property {number | null} elapsedMs by the clock of the counting
- * @property {boolean} isRestart counting has begun again since the one before
- * @property {number[]} changes triples of stack index, bytes and objects
- * @property {number} backingBytes
- * @property {number} lost
- * @property {number} errorBytes
- */
-
-/**
- * @typedef {object} Owner
- * @property {string} name
- * @property {number} bytes
- * @property {number} objects
- * @property {number | null} firstBytes
- */
-
-/**
- * @typedef {object} Recording
- * @property {string} fileName
- * @property {string} host
- * @property {string} kernel
- * @property {string} scope
- * @property {string} command
- * @property {string} target
- * @property {string} reader
- * @property {number} startMs
- * @property {number} stoppedMs after this only frees were seen; or Infinity
- * @property {number} sampleBytes
- * @property {number} thinned
- * @property {boolean} complete
- * @property {boolean} lowerBound
- * @property {string[]} filters
- * @property {string[]} notes
- * @property {string} finding the line that gives the exit status
- * @property {string[]} verdictLines all that was printed above the stacks
- * @property {string} commandLine
- * @property {string} ending of the workload
- * @property {number | null} status
- * @property {number | null} taint
- * @property {string[]} modules
- * @property {string[]} buildIds
- * @property {string[]} scan what a scan found, and could not prove
- * @property {{name: string, count: number, bytes: number}[]} losses
- * @property {{name: string, reason: string}[]} blindSpots
- * @property {{fromMs: number, toMs: number, reason: string}[]} gaps
- * @property {Stack[]} stacks
- * @property {Interval[]} intervals at least one
- * @property {{kind: string, owners: Owner[]}[]} ownerKinds
+ * @typedef {typeof CENSUS} Census
+ * @typedef {Record<string, any>} Values those of the reader's FIELDS, by key
+ * @typedef {ReturnType<typeof import('../input/report.js').readRecording>}
+ *	Recording
+ * @typedef {Recording['stacks'][number]} Stack
  */
 
 /**
@@ -131,42 +76,13 @@
  */
 
 /**
- * One stack's figures under a Choice.
+ * The figures under a Choice of one stack, or in a comparison of several.
  * @typedef {object} Row
- * @property {Stack} stack
- * @property {number[]} members indexes of the recording's stacks summed here
+ * @property {Stack} stack the likeliest leak among them
+ * @property {Stack[]} members none if only the baseline has it
+ * @property {Values} values theirs at the end, merged
+ * @property {string} verdict
  * @property {number} bytes
  * @property {number} objects
  * @property {number} growth
  */
-
-/**
- * @typedef {object} Shape objects of a census that look alike
- * @property {string} cache
- * @property {string} kind
- * @property {number} share
- * @property {number} bytes
- * @property {number} errorBytes
- * @property {string[]} pointsTo
- * @property {{way: string, share: number}[]} heldBy
- * @property {string[]} frames of the likely stack, if there is one
- */
-
-/**
- * @typedef {object} CensusTable
- * @property {string} title
- * @property {string} heading of the counts; empty if the rows have none
- * @property {{name: string, note: string, bytes: number, count: number}[]} rows
- */
-
-/**
- * @typedef {object} Census
- * @property {string} host
- * @property {string} kernel
- * @property {string[]} notes
- * @property {string} next the arguments of the command to run next
- * @property {CensusTable[]} tables
- * @property {Shape[]} shapes
- */
-
-export {};

@@ -1,65 +1,49 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A census: its tables, and a card for each shape. */
-import { bar, element, factList, fill } from './dom.js';
+import { bar, element, factList, fill, tableCard } from './dom.js';
 import * as format from './format.js';
 
-/** @import { Census, CensusTable, Shape } from '../model/types.js' */
+/** @import { Census } from '../model/types.js' */
 
-const MOST_ROWS = 20;
-const NUMBER = { className: 'number' };
+/** Each is a member, its title, what its rows count, and that heading. */
+const TABLES = /** @type {const} */ ([
+	['abnormal', 'Abnormally large'],
+	['kinds', 'All of RAM'],
+	['caches', 'Slab caches', 'objects', 'Objects'],
+	['vmalloc_callers', 'Callers of vmalloc', 'areas', 'Areas'],
+	['page_pools', 'Page pools', 'pages_in_flight', 'In flight'],
+	['dying_cgroups', 'What pins the dying cgroups', 'cgroups', 'Cgroups'],
+]);
 
 /** @param {string[]} texts */
 function lines(texts) {
-	return texts.length > 0 && element('div', { className: 'code' },
-		...texts.map(text => element('div', {}, text)));
+	return texts.length > 0 && element('div.code.lines', {}, texts.join('\n'));
 }
 
-/** @param {CensusTable} table */
-function tableCard({ title, heading, rows }) {
-	const shown = rows.slice(0, MOST_ROWS).map(row => element('tr', {},
-		element('td', {}, row.name,
-			element('div', { className: 'muted' }, row.note)),
-		element('td', NUMBER,
-			row.bytes > 0 && format.sizeFigure(row.bytes)),
-		heading !== '' &&
-			element('td', NUMBER, format.count(row.count))));
-
-	return element('section', { className: 'card' },
-		element('header', {}, element('h2', {}, title),
-			rows.length > MOST_ROWS && element('span',
-				{ className: 'muted' },
-				`The largest ${MOST_ROWS} of ${rows.length}`)),
-		element('table', {}, element('thead', {}, element('tr', {},
-			element('th', {}, 'Name'),
-			element('th', NUMBER, 'Size'),
-			heading !== '' && element('th', NUMBER, heading))),
-		element('tbody', {}, ...shown)));
-}
-
-/** @param {Shape} shape */
-function shapeCard(shape) {
-	const { cache, share, heldBy } = shape;
-	const holders = heldBy.map(holder => holder.way +
-		(heldBy.length > 1 ?
-			`, for ${format.percent(holder.share, 1)}` : ''));
-
-	return element('section', { className: 'card shape' },
+/** @param {Census['shapes'][number]} shape */
+function shapeCard({ cache, share, held_by: holders, ...shape }) {
+	return element('section.card.shape', {},
 		element('header', {}, element('h2', {},
-			`${format.percent(share, 1)} of ` +
-			(cache || 'the pages')),
+			`${format.percent(share)} of ${cache || 'the pages'}`),
 		bar(share)),
 		factList([
 			['Kind', shape.kind],
 			['Size', `${format.bytes(shape.bytes)} ± ` +
-				format.bytes(shape.errorBytes)],
-			['Points to', lines(shape.pointsTo) || 'nothing'],
-			['Held by', lines(holders)],
-			['Likely stack', lines(shape.frames)],
+				format.bytes(shape.error_bytes)],
+			['Points to', lines(shape.points_to.map(
+				to => `+${to.offset} ${to.target}`)) || 'nothing'],
+			['Held by', lines(holders.map(one => one.way +
+				(holders[1] ? `, for ${format.percent(one.share)}` : '')))],
+			['Likely stack', lines(shape.likely_stack.frames.map(
+				({ symbol, offset, module }) =>
+					`${symbol}+0x${offset.toString(16)} [${module}]`))],
 		]));
 }
 
 /** @param {Census} census */
-export function showCensus({ host, kernel, notes, next, tables, shapes }) {
+export function showCensus(census) {
+	const { host, kernel, notes, next, shapes } = census;
+
 	document.title = `memalloc census: ${host}`;
 	fill('identity', [element('strong', {}, host),
 		` · Linux ${kernel} · census`]);
@@ -67,7 +51,13 @@ export function showCensus({ host, kernel, notes, next, tables, shapes }) {
 		...notes.map(note => element('p', {}, note)),
 		next !== '' && element('p', {}, 'Next: ',
 			element('code', {}, `memalloc ${next}`)),
-		element('div', { className: 'pairs' },
-			...tables.map(tableCard), ...shapes.map(shapeCard)),
+		element('div.pairs', {}, ...TABLES.map(([key, title, counted, heading]) =>
+			tableCard(title, '', heading ? ['Size', heading] : ['Size'],
+				census[key], 20, row => [
+					element('td', {}, row.name, element('div.muted', {},
+						row.note || row.next && `memalloc ${row.next}`)),
+					row.bytes > 0 && format.sizeFigure(row.bytes),
+					...counted ? [format.count(row[counted])] : [],
+				])), ...shapes.map(shapeCard)),
 	]);
 }

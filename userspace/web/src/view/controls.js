@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The search box, filters and sliders through which a Choice is changed. */
-import { hasGrowth, isUserPage, searchFor } from '../model/rows.js';
+import { isUserPage, searchFor } from '../model/rows.js';
 import { byId, element, fill } from './dom.js';
 import { momentOf } from './format.js';
 
@@ -46,8 +46,8 @@ export function listenToControls(choose) {
 	allocator.onchange = () => choose({ allocator: allocator.value });
 	hideUserPages.onchange = () =>
 		choose({ hideUserPages: hideUserPages.checked });
-	byBytes.onchange = () => choose({ measure: 'bytes' });
-	byGrowth.onchange = () => choose({ measure: 'growth' });
+	byBytes.onclick = () => choose({ measure: 'bytes' });
+	byGrowth.onclick = () => choose({ measure: 'growth' });
 	wholeRange.onclick = () => choose({ from: 0, to: Number(to.max) });
 
 	/* Each slider pushes the other ahead of it. */
@@ -65,8 +65,7 @@ export function listenToControls(choose) {
  * Fits the controls to newly opened recordings.
  * @param {Choice} choice
  */
-export function resetControls(choice) {
-	const { recording, baseline } = choice;
+export function resetControls({ recording, baseline }) {
 	const stacks = recording.stacks.concat(baseline?.stacks ?? []);
 	const allocators = [...new Set(stacks.map(stack => stack.allocator))];
 
@@ -78,7 +77,7 @@ export function resetControls(choice) {
 	search.value = '';
 	hideUserPages.checked = false;
 	byId('user-pages').hidden = !stacks.some(isUserPage);
-	byGrowth.disabled = !hasGrowth(choice);
+	byGrowth.disabled = !baseline && recording.intervals.length < 2;
 	byId('range').hidden = recording.intervals.length < 2;
 	byId('range-start').hidden = baseline !== null;
 	from.max = to.max = String(recording.intervals.length - 1);

@@ -5,6 +5,9 @@
  */
 
 /** @typedef {Node | string | false | null} Child false and null are skipped */
+/** @typedef {[term: string, value: Child, meaning?: string]} Fact */
+
+export const NUMBER = { className: 'number' };
 
 /** @param {Child[]} children */
 function present(children) {
@@ -12,13 +15,15 @@ function present(children) {
 }
 
 /**
- * @template {keyof HTMLElementTagNameMap} Tag
- * @param {Tag} tag
- * @param {Partial<HTMLElementTagNameMap[Tag]>} properties
+ * @param {string} selector a tag, and after dots its classes
+ * @param {Partial<HTMLElement> & {value?: string}} properties
  * @param {...Child} children
  */
-export function element(tag, properties, ...children) {
+export function element(selector, properties, ...children) {
+	const [tag, ...classes] = selector.split('.');
 	const made = Object.assign(document.createElement(tag), properties);
+
+	made.classList.add(...classes);
 	made.append(...present(children));
 	return made;
 }
@@ -41,28 +46,54 @@ export function byId(id, kind) {
  * @param {Child[]} children
  */
 export function fill(id, children) {
-	const fragment = document.createDocumentFragment();
-	for (const child of present(children))
-		fragment.append(child);
-	byId(id).replaceChildren(fragment);
+	byId(id).replaceChildren(...present(children));
 }
 
 /**
  * Terms and their values, without those that have no value.
- * @param {[string, Child][]} facts
+ * @param {Fact[]} facts
  */
 export function factList(facts) {
-	return element('dl', { className: 'facts' },
-		...facts.flatMap(([term, value]) => value ? [
-			element('dt', {}, term), element('dd', {}, value),
-		] : []));
+	return element('dl.facts', {}, ...facts.flatMap(([term, value, title = '']) =>
+		value ? [element('dt', { title }, term), element('dd', {}, value)] : []));
+}
+
+/**
+ * A table of names and figures, which shows `count` rows until asked for more.
+ * @template T
+ * @param {string} title
+ * @param {string} remark
+ * @param {string[]} headings of the figures
+ * @param {T[]} rows
+ * @param {number} count
+ * @param {(row: T) => Child[]} cells the name's cell, and then the figures
+ */
+export function tableCard(title, remark, headings, rows, count, cells) {
+	const [body, more] = [element('tbody', {}), element('button.link', {})];
+	const extend = (/** @type {number} */ end) => {
+		for (const [name, ...figures] of
+			rows.slice(body.children.length, end).map(cells))
+			body.append(element('tr', {}, name,
+				...figures.map(one => element('td', NUMBER, one))));
+		more.textContent = `${rows.length - end} more`;
+		more.hidden = end >= rows.length;
+		more.onclick = () => extend(end + 100);
+	};
+
+	extend(count);
+	return rows.length > 0 && element('section.card', {},
+		element('header', {}, element('h2', {}, title),
+			element('span.muted', {}, remark)),
+		element('table', {}, element('tr', {}, element('th', {}, 'Name'),
+			...headings.map(text => element('th', NUMBER, text))), body),
+		more);
 }
 
 /** @param {number} share from 0 to 1 */
 export function bar(share) {
 	const filled = element('span', {});
 	filled.style.width = `${100 * Math.max(share, 0)}%`;
-	return element('span', { className: 'bar' }, filled);
+	return element('span.bar', {}, filled);
 }
 
 /**

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Puts figures into words. Times are UTC: a report travels between zones. */
+import { TAINTS } from '../../dist/description.js';
 import { element } from './dom.js';
 
 /** @import { Recording } from '../model/types.js' */
 
 const BYTE_UNITS = ['B', 'KiB', 'MiB', 'GiB', 'TiB', 'PiB', 'EiB'];
-const MAX_NAME_LENGTH = 120;
 const GROUPED = new Intl.NumberFormat('en-US');
 
 /** @param {number} value */
@@ -21,10 +21,7 @@ export function counted(value, noun) {
 	return `${count(value)} ${noun}${value === 1 ? '' : 's'}`;
 }
 
-/**
- * @param {number} value
- * @param {number} decimals
- */
+/** @param {number} value */
 export function bytes(value, decimals = 1) {
 	let scaled = Math.abs(value);
 	let unit = 0;
@@ -39,7 +36,7 @@ export function bytes(value, decimals = 1) {
 }
 
 /** @param {number} value */
-export function signedBytes(value) {
+function signedBytes(value) {
 	return (value > 0 ? '+' : '') + bytes(value);
 }
 
@@ -61,11 +58,8 @@ export function growthFigure(value) {
 	return figure;
 }
 
-/**
- * @param {number} part
- * @param {number} whole
- */
-export function percent(part, whole) {
+/** @param {number} part */
+export function percent(part, whole = 1) {
 	return `${(whole ? 100 * part / whole : 0).toFixed(1)}%`;
 }
 
@@ -108,8 +102,8 @@ export function dateTime(unixMs) {
  * @param {Recording} recording
  * @param {number} timeMs since its start
  */
-export function moment({ startMs, intervals }, timeMs) {
-	const endMs = startMs + intervals[intervals.length - 1].timeMs;
+export function moment({ start_ms: startMs, intervals }, timeMs) {
+	const endMs = startMs + intervals[intervals.length - 1].time_ms;
 	const day = (/** @type {number} */ ms) => dateTime(ms).split(' ')[0];
 
 	return dateTime(startMs + timeMs).slice(
@@ -121,38 +115,53 @@ export function moment({ startMs, intervals }, timeMs) {
  * @param {number} interval
  */
 export function momentOf(recording, interval) {
-	return moment(recording, recording.intervals[interval].timeMs);
+	return moment(recording, recording.intervals[interval].time_ms);
 }
 
 /** @param {Recording} recording */
-export function recordingName({ fileName, host }) {
-	return fileName ? `${fileName} (${host})` : host;
-}
-
-/**
- * @param {Recording} recording
- * @param {number} interval
- */
 export function recordingAt(recording, interval = -1) {
-	const timeMs = recording.intervals.at(interval)?.timeMs ?? 0;
+	const { fileName, host, start_ms: startMs, intervals } = recording;
 
-	return `${recordingName(recording)} at ` +
-		`${dateTime(recording.startMs + timeMs)} UTC`;
+	return `${fileName ? `${fileName} (${host})` : host} at ` +
+		`${dateTime(startMs + (intervals.at(interval)?.time_ms ?? 0))} UTC`;
 }
 
 /**
  * A long name loses its middle: its end has the module.
  * @param {string} name
  */
-export function frameName(name) {
-	return name.length <= MAX_NAME_LENGTH ? name :
-		`${name.slice(0, MAX_NAME_LENGTH / 2)}…` +
-		name.slice(-MAX_NAME_LENGTH / 2);
+export function frameName(name, most = 120) {
+	return name.length <= most ? name :
+		`${name.slice(0, most / 2)}…${name.slice(-most / 2)}`;
+}
+
+/** @param {number} bits */
+export function taint(bits) {
+	const reasons = TAINTS.filter((_, bit) => bits >> bit & 1).join(', ');
+
+	return isNaN(bits) ? '' : bits + (reasons && ` (${reasons})`);
+}
+
+/** @type {Record<string, (value: number) => Node | string>} */
+const UNITS = {
+	NUMBER: count, BYTES: sizeFigure, BYTES_AT_PEAK: sizeFigure,
+	BYTES_A_SECOND: value => rate(value, 1000), BYTES_A_RUN: growthFigure,
+	GROWTH: growthFigure, MS: duration, SHARE: percent,
+};
+
+/**
+ * A value in a unit of the reader's fields; nothing if it is not known.
+ * @param {string} unit
+ * @param {any} value
+ */
+export function field(unit, value) {
+	return value !== undefined && !Number.isNaN(value) &&
+		(UNITS[unit] ?? String)(value);
 }
 
 /** @param {string} verdict */
 export function verdictBadge(verdict) {
-	const badge = element('span', { className: 'verdict' }, verdict);
+	const badge = element('span.verdict', {}, verdict);
 	badge.dataset.verdict = verdict;
 	return verdict ? badge : null;
 }

@@ -1,82 +1,58 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* One table for each kind of owner: module, cache, cgroup, command. */
-import { ownerRows } from '../model/owners.js';
-import { element, fill } from './dom.js';
+import { element, fill, tableCard } from './dom.js';
 import * as format from './format.js';
 
-/** @import { OwnerRow } from '../model/owners.js' */
 /** @import { Choice } from '../model/types.js' */
 
-const FIRST_ROWS = 6;
-const MORE_ROWS = 100;
-const NUMBER = { className: 'number' };
+/**
+ * What each holds at the end, largest first. Its growth may be NaN.
+ * @param {Choice} choice
+ * @param {string} kind
+ */
+function ownerRows({ recording, baseline, measure, search }, kind) {
+	const earlier = baseline?.owners[kind];
+	const rows = new Map(recording.owners[kind].map(owner => [owner.name, {
+		...owner,
+		growth: owner.bytes - (baseline ? earlier ? 0 : NaN : owner.first_bytes),
+	}]));
+
+	for (const gone of Array.isArray(earlier) ? earlier : []) {
+		const row = rows.get(gone.name) ?? { ...gone, bytes: 0, objects: 0 };
+		rows.set(gone.name, { ...row, growth: row.bytes - gone.bytes });
+	}
+	const changed = [...rows.values()].filter(
+		row => !baseline || row.growth !== 0);
+	const found = changed.filter(
+		row => row.name.toLowerCase().includes(search));
+
+	/* A search for something else leaves the table as it is. */
+	return (found.length ? found : changed).sort((a, b) =>
+		b[measure] - a[measure] || b.bytes - a.bytes);
+}
 
 /**
  * Cgroups differ at their ends, so the way there is dimmed.
  * @param {string} name
  */
-function nameParts(name) {
+function nameCell(name) {
 	const end = name.lastIndexOf('/', name.length - 2) + 1;
 
-	return [element('span', { className: 'muted' }, name.slice(0, end)),
-		name.slice(end)];
-}
-
-/**
- * @param {OwnerRow} row
- * @param {boolean} withGrowth
- */
-function tableRow({ name, bytes, objects, growth }, withGrowth) {
-	return element('tr', {},
-		element('td', { className: 'code name', title: name },
-			...nameParts(name)),
-		withGrowth && element('td', NUMBER,
-			growth !== null && format.growthFigure(growth)),
-		element('td', NUMBER, format.sizeFigure(bytes)),
-		element('td', NUMBER, format.count(objects)));
-}
-
-/**
- * @param {string} kind
- * @param {OwnerRow[]} rows
- * @param {string} span of their growth
- */
-function ownerCard(kind, rows, span) {
-	const withGrowth = rows.some(row => row.growth !== null);
-	const body = element('tbody', {});
-	const more = element('button', { className: 'link' });
-	const extend = (/** @type {number} */ count) => {
-		const shown = body.rows.length;
-		body.append(...rows.slice(shown, shown + count).map(
-			row => tableRow(row, withGrowth)));
-		const left = rows.length - body.rows.length;
-		more.textContent = `${format.count(left)} more`;
-		more.hidden = !left;
-	};
-
-	more.onclick = () => extend(MORE_ROWS);
-	extend(FIRST_ROWS);
-	return element('section', { className: 'card' },
-		element('header', {}, element('h2', {}, `By ${kind}`),
-			element('span', { className: 'muted' },
-				`${span}, all allocators`)),
-		element('table', {}, element('thead', {}, element('tr', {},
-			element('th', {}, 'Name'),
-			withGrowth && element('th', NUMBER, 'Growth'),
-			element('th', NUMBER, 'At the end'),
-			element('th', NUMBER, 'Count'))), body),
-		more);
+	return element('td.code.name', { title: name },
+		element('span.muted', {}, name.slice(0, end)), name.slice(end));
 }
 
 /** @param {Choice} choice */
 export function showOwners(choice) {
-	const { intervals, ownerKinds } = choice.recording;
+	const { intervals, owners } = choice.recording;
 	const span = choice.baseline ? 'What changed' :
-		intervals.some(({ isRestart }) => isRestart) ?
+		intervals.some(({ restart }) => restart) ?
 			'Since the last gap' : 'Whole recording';
 
-	fill('owners', ownerKinds.map(table => {
-		const rows = ownerRows(choice, table);
-		return rows.length > 0 && ownerCard(table.kind, rows, span);
-	}));
+	fill('owners', Object.keys(owners).map(kind => tableCard(`By ${kind}`,
+		`${span}, all allocators`, ['Growth', 'At the end', 'Count'],
+		ownerRows(choice, kind), 6, row => [
+			nameCell(row.name), format.field('GROWTH', row.growth),
+			format.sizeFigure(row.bytes), format.count(row.objects),
+		])));
 }

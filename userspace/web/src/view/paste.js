@@ -1,75 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A stack for a bug report: the text of the reader's output/paste.c. */
-import { holdingsAt } from '../model/history.js';
+/* Fills in the reader's paste form. Its figures are those of the end. */
+import { PASTE } from '../../dist/description.js';
+import { taint } from './format.js';
 
-/** @import { Calls, Recording, Row, Stack } from '../model/types.js' */
+/** @import { Recording, Row, Stack, Values } from '../model/types.js' */
 
-/** @param {Calls} calls */
-function frameLines({ frames, truncated }) {
-	return [
-		...frames.map(frame => `    ${frame.text}`),
-		(truncated || !frames.length) && '    ...',
-	];
-}
-
-/** @param {Stack} stack */
-function verdictLines({ verdict, trend }) {
-	return trend ? [
-		`Verdict: ${verdict}` + (trend.confidence &&
-			`, with ${trend.confidence} confidence`),
-		trend.reason && `Reason: ${trend.reason}`,
-		`Rate: ${trend.rate} B a ${trend.isPerRun ? 'run' : 'minute'}`,
-	] : [];
-}
-
-/** @param {Stack} stack */
-function proofLines({ proof }) {
-	return proof ? [
-		proof.lostObjects > 0 && 'Proof: nothing points to ' +
-			`${proof.lostObjects} of them, of ${proof.lostBytes} B`,
-		proof.heldBy && `Held by: ${proof.heldBy}`,
-	] : [];
+/** @param {Pick<Stack, 'frames' | 'truncated'>} calls */
+function lines({ frames, truncated }) {
+	return frames.map(frame => frame.text)
+		.concat(truncated || !frames.length ? '...' : []);
 }
 
 /**
  * @param {Recording} recording
  * @param {Stack} stack
+ * @param {Row['values']} figures
  */
-function warningLines({ sampleBytes, losses, blindSpots }, { errorBytes }) {
-	const lost = losses.reduce((sum, { count }) => sum + count, 0);
+export function pasteText(recording, stack, figures) {
+	const freer = stack.freed_stack;
+	/** @type {Values} */
+	const values = {
+		...recording, verdict: '', ...figures,
+		taint: taint(recording.taint),
+		dropped: recording.losses.reduce((sum, one) => sum + one.count, 0),
+		blind_spots: recording.blind_spots.map(spot => spot.name),
+		frames: lines(stack),
+		freed_objects: freer.objects,
+		freed_frames: freer.objects && lines(freer),
+	};
 
-	return [
-		sampleBytes > 0 && 'Warning: sampled once in ' +
-			`${sampleBytes} B, so that is an estimate, ` +
-			`give or take ${errorBytes} B`,
-		lost > 0 && `Warning: ${lost} events were lost`,
-		...blindSpots.map(({ name }) => `Warning: blind spot: ${name}`),
-	];
-}
+	return PASTE.flatMap(([key, text]) => {
+		const all = [values[key] || []].flat();
 
-/**
- * Its figures are those of the recording's end, as its verdict is.
- * @param {Recording} recording
- * @param {Row} row
- */
-export function pasteText(recording, { stack, members }) {
-	const { kernel, taint, reader, intervals } = recording;
-	const held = holdingsAt(recording, intervals.length - 1);
-	const [bytes, objects] = [held.bytes, held.objects].map(
-		figures => members.reduce((sum, at) => sum + figures[at], 0));
-
-	return [
-		`Kernel: ${kernel}`,
-		taint !== null && `Taint: ${taint}`,
-		reader && `memalloc: ${reader}`,
-		...verdictLines(stack),
-		`Held: ${bytes} B in ${objects} allocations`,
-		...proofLines(stack),
-		...warningLines(recording, stack),
-		'Allocated by:', ...frameLines(stack),
-		...stack.freer ? [
-			`${stack.freer.objects} others were freed by:`,
-			...frameLines(stack.freer),
-		] : [],
-	].filter(Boolean).map(line => `${line}\n`).join('');
+		return all.slice(0, text.includes(`{${key}}`) ? Infinity : 1).map(
+			one => text.replace(/\{(\w+)\}/g, (_, name) =>
+				name === key ? one : values[name] ?? 0));
+	}).join('').slice(1).concat('\n');
 }

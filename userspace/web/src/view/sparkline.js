@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A word-sized chart of one stack's history. */
 
-/** @import { Interval } from '../model/types.js' */
+/** @typedef {{time_ms: number}} Interval */
 
 const SVG = 'http://www.w3.org/2000/svg';
 const WIDTH = 80;
@@ -14,12 +14,12 @@ const HEIGHT = 22;
  * @param {Interval[]} intervals
  */
 function peaksByColumn(history, intervals) {
-	const firstMs = intervals[0].timeMs;
-	const spanMs = intervals[intervals.length - 1].timeMs - firstMs || 1;
+	const firstMs = intervals[0].time_ms;
+	const spanMs = intervals[intervals.length - 1].time_ms - firstMs || 1;
 	/** @type {Map<number, number>} */
 	const peaks = new Map();
 
-	intervals.forEach(({ timeMs }, at) => {
+	intervals.forEach(({ time_ms: timeMs }, at) => {
 		const x = Math.round(WIDTH * (timeMs - firstMs) / spanMs);
 		peaks.set(x, Math.max(peaks.get(x) ?? 0, history[at]));
 	});

@@ -1,127 +1,48 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The answer at a glance, and the facts about where it came from. */
 import { watchedMs } from '../model/history.js';
-import {
-	bySuspicion, hasGrowth, lostBytesOf, total, verdictOf,
-} from '../model/rows.js';
+import { bySuspicion, figureOf, isSuspect, total } from '../model/rows.js';
 import { byId, element, factList, fill } from './dom.js';
 import * as format from './format.js';
 
 /** @import { Choice, Recording, Row } from '../model/types.js' */
 /** @import { Child } from './dom.js' */
 
-/**
- * @param {string} id
- * @param {string} label
- * @param {Child[]} value
- * @param {Child[]} detail
- */
-function tile(id, label, value, detail) {
-	return element('div', { id, className: 'card tile' },
-		element('h2', {}, label),
-		element('p', { className: 'value' }, ...value),
-		element('p', { className: 'muted' }, ...detail));
-}
+/** @type {Record<string, string>} */
+const LEADS = {
+	bytes: 'Holds most', growth: 'Grew most', lost_size: 'Proved leak',
+	peak_bytes: 'Held most at the peak',
+};
+
+/** @type {(id: string, label: string, value: Child[], ...more: Child[]) => Node} */
+const tile = (id, label, value, ...more) => element('div.card.tile', { id },
+	element('h2', {}, label), element('p.value', {}, ...value),
+	element('p.muted', {}, ...more));
 
 /**
- * @param {Choice} choice
- * @param {Row[]} rows
- */
-function outstandingTile({ recording, to, allocator, hideUserPages }, rows) {
-	const { errorBytes } = recording.intervals[to];
-	const holding = rows.filter(row => row.bytes).length;
-	/* The recorded error is that of the whole, not of a part. */
-	const showError = errorBytes > 0 && !allocator && !hideUserPages;
-	const label = `Outstanding${allocator && ` ${allocator}`} at ` +
-		format.momentOf(recording, to);
-
-	return tile('outstanding', label, [
-		recording.lowerBound && element('small', {}, 'at least '),
-		format.sizeFigure(total(rows, 'bytes')),
-		showError &&
-			element('small', {}, ` ± ${format.bytes(errorBytes)}`),
-	], [
-		format.counted(total(rows, 'objects'), 'allocation'), ' from ',
-		format.counted(holding, 'stack'),
-	]);
-}
-
-/**
- * @param {Choice} choice
- * @param {Row[]} rows
- */
-function growthTile({ recording, baseline, from, to }, rows) {
-	const growth = total(rows, 'growth');
-	const value = [format.growthFigure(growth)];
-	const spanMs = watchedMs(recording, from, to);
-
-	if (baseline)
-		return tile('growth', 'Growth over the baseline', value,
-			[format.recordingAt(baseline)]);
-	return tile('growth',
-		`Growth since ${format.momentOf(recording, from)}`, value,
-		[spanMs ? `${format.rate(growth, spanMs)} over ` +
-			format.duration(spanMs) : 'No time was watched']);
-}
-
-/**
- * The stack to look at first: the likeliest of those that are growing, or
- * else just the largest.
- * @param {Choice} choice
- * @param {Row[]} rows largest first
- */
-export function leadingRow({ measure, baseline }, rows) {
-	const candidates = rows.filter(row => row[measure] > 0);
-	const suspect = candidates.filter(row => verdictOf(row) === 'growing')
-		.sort(bySuspicion).at(0);
-
-	return (baseline ? undefined : suspect) ?? candidates.at(0);
-}
-
-/**
- * @param {Row} row
- * @param {(row: Row) => void} reveal
- */
-function stackLink(row, reveal) {
-	return element('button', {
-		className: 'link code',
-		title: row.stack.title,
-		onclick: () => reveal(row),
-	}, format.frameName(row.stack.title));
-}
-
-/**
+ * The stack to look at first: the likeliest leak, or else the largest.
  * @param {Choice} choice
  * @param {Row[]} rows
  * @param {(row: Row) => void} reveal
  */
-function leadTile(choice, rows, reveal) {
-	const row = leadingRow(choice, rows);
-	const growing = rows.filter(one => verdictOf(one) === 'growing').length;
-	const byGrowth = choice.measure === 'growth';
-	const label = byGrowth ? 'Grew most' : 'Holds most';
-	const [lost] = rows.filter(lostBytesOf).sort(
-		(a, b) => lostBytesOf(b) - lostBytesOf(a));
+function leadTile({ recording, baseline, measure }, rows, reveal) {
+	const [suspect] = baseline ? [] : rows.filter(isSuspect).sort(bySuspicion);
+	const key = suspect?.verdict === 'lost' ? 'lost_size' :
+		!baseline && recording.order in LEADS ? recording.order : measure;
+	const row = (key === 'peak_bytes' ? undefined : suspect) ?? rows.reduce(
+		(most, one) => figureOf(one, key) > figureOf(most, key) ? one : most,
+		rows[0]);
 
-	if (lost && !choice.baseline)
-		return tile('lead', 'Proved leak', [stackLink(lost, reveal)], [
-			'Nothing points to ',
-			format.sizeFigure(lostBytesOf(lost)),
-			` of its ${lost.stack.allocator} memory`,
-		]);
-	if (!row)
-		return tile('lead', label, ['Nothing'], []);
-	const isSuspect = !choice.baseline && verdictOf(row) === 'growing';
-	return tile('lead', isSuspect ? 'Likeliest leak' : label, [
-		stackLink(row, reveal),
-	], [
-		byGrowth ? format.growthFigure(row.growth) :
-			format.sizeFigure(row.bytes),
-		` of ${row.stack.allocator} memory`,
-		rows.some(verdictOf) && ` · ${growing ?
-			format.counted(growing, 'stack') : 'no stack'} ` +
-			'still growing at the end',
-	]);
+	if (!row || (row !== suspect && !(figureOf(row, key) > 0)))
+		return tile('lead', LEADS[key], ['Nothing']);
+	return tile('lead',
+		row === suspect && key === measure ? 'Likeliest leak' : LEADS[key],
+		[element('button.link.code', {
+			title: row.stack.title, onclick: () => reveal(row),
+		}, format.frameName(row.stack.title))],
+		key === 'lost_size' && 'Nothing points to ',
+		format.field(key === 'growth' ? 'GROWTH' : 'BYTES',
+			figureOf(row, key)), ` of ${row.stack.allocator} memory`);
 }
 
 /**
@@ -130,82 +51,86 @@ function leadTile(choice, rows, reveal) {
  * @param {(row: Row) => void} reveal
  */
 export function showSummary(choice, rows, reveal) {
-	fill('compared-name',
-		[format.recordingAt(choice.recording, choice.to)]);
+	const { recording, baseline, from, to, allocator } = choice;
+	const [growth, peak] = [total(rows, 'growth'), total(rows, 'peak_bytes')];
+	const spanMs = watchedMs(recording, from, to);
+	/* The recorded error is that of the whole, not of a part. */
+	const error = allocator || choice.hideUserPages ? 0 :
+		recording.intervals[to].error_bytes;
+
+	fill('compared-name', [format.recordingAt(recording, to)]);
 	fill('summary', [
 		leadTile(choice, rows, reveal),
-		hasGrowth(choice) && growthTile(choice, rows),
-		outstandingTile(choice, rows),
+		peak > 0 && tile('peak', 'The heap at its peak',
+			[format.sizeFigure(peak)],
+			format.counted(total(rows, 'allocs'), 'call'), ' in all'),
+		baseline ? tile('growth', 'Growth over the baseline',
+			[format.growthFigure(growth)], format.recordingAt(baseline)) :
+			recording.intervals.length > 1 && tile('growth',
+				`Growth since ${format.momentOf(recording, from)}`,
+				[format.growthFigure(growth)], spanMs ?
+					`${format.rate(growth, spanMs)} over ` +
+					format.duration(spanMs) : 'No time was watched'),
+		tile('outstanding', `Outstanding${allocator && ` ${allocator}`} ` +
+			`at ${format.momentOf(recording, to)}`, [
+			recording.lower_bound && element('small', {}, 'at least '),
+			format.sizeFigure(total(rows, 'bytes')),
+			error > 0 && element('small', {}, ` ± ${format.bytes(error)}`),
+		], format.counted(total(rows, 'objects'), 'allocation'), ' from ',
+		format.counted(rows.filter(row => row.bytes).length, 'stack')),
 	]);
 }
 
-/**
- * @param {string[]} lines
- * @param {string} noun
- */
-function folded(lines, noun) {
-	return lines.length > 0 && element('details', {},
-		element('summary', {}, format.counted(lines.length, noun)),
-		element('p', { className: 'lines' }, lines.join('\n')));
-}
+/** @type {(lines: string[], noun: string) => Child} */
+const folded = (lines, noun) => lines.length > 0 && element('details', {},
+	element('summary', {}, format.counted(lines.length, noun)),
+	element('p.lines', {}, lines.join('\n')));
 
 /**
  * @param {string} heading
- * @param {Recording} recording
+ * @param {Recording} about
  */
-function aboutCard(heading, recording) {
-	const { intervals, sampleBytes, losses, blindSpots } = recording;
-	const last = intervals[intervals.length - 1];
-	const lost = losses.reduce((sum, { count }) => sum + count, 0);
+function aboutCard(heading, about) {
+	const last = about.intervals[about.intervals.length - 1];
 
-	return element('section', { className: 'card' },
-		element('h2', {}, heading), factList([
-			['File', recording.fileName],
-			['Host', recording.host],
-			['Kernel', recording.kernel],
-			['Taint', recording.taint?.toString() ?? ''],
-			['Scope', recording.scope],
-			['Target', recording.target],
-			['Command', recording.commandLine || recording.command],
-			['Workload', recording.ending],
-			['Exit status', recording.status?.toString() ?? ''],
-			['Verdict', folded(recording.verdictLines, 'line')],
-			['Started',
-				`${format.dateTime(recording.startMs)} UTC`],
-			['Length', `${format.duration(last.timeMs)}, in ` +
-				format.counted(intervals.length, 'interval')],
-			['Counting', sampleBytes ? 'sampled; ± is one ' +
-				'standard deviation' : 'every allocation'],
-			['Filters', recording.filters.join(', ') || 'none'],
-			['Lost events',
-				format.count(Math.max(lost, last.lost))],
-			['Blind spots', format.count(blindSpots.length)],
-			['Backing pages', last.backingBytes > 0 &&
-				`${format.bytes(last.backingBytes)}, under ` +
-				'the objects above and not added to them'],
-			['Modules', folded(recording.modules, 'module')],
-			['Build ids', folded(recording.buildIds, 'file')],
-			['Recorded by', recording.reader &&
-				`memalloc ${recording.reader}`],
-		]));
+	return element('section.card', {}, element('h2', {}, heading), factList([
+		['File', about.fileName], ['Host', about.host],
+		['Kernel', about.kernel], ['Taint', format.taint(about.taint)],
+		['Scope', about.scope], ['Target', about.target],
+		['Command', about.command_line || about.command],
+		['Workload', about.ending],
+		['Exit status', !isNaN(about.status) && String(about.status)],
+		['Verdict', folded(about.verdict, 'line')],
+		['Started', `${format.dateTime(about.start_ms)} UTC`],
+		['Length', `${format.duration(last.time_ms)}, in ` +
+			format.counted(about.intervals.length, 'interval')],
+		['Backing pages', last.backing_bytes > 0 &&
+			`${format.bytes(last.backing_bytes)}, under the objects ` +
+			'above and not added to them'],
+		['Modules', folded(about.modules, 'module')],
+		['Build ids', folded(about.build_ids.map(
+			({ module, id }) => `${module} ${id}`), 'file')],
+		['Recorded by', about.reader && `memalloc ${about.reader}`],
+	]));
 }
 
 /** @param {Choice} choice */
 export function showAbout({ recording, baseline }) {
-	const { host, kernel, target, scope, startMs } = recording;
+	const { host, kernel, target, scope, verdict, finding } = recording;
+	const started = `${format.dateTime(recording.start_ms)} UTC`;
+	const at = verdict.indexOf(finding);
 
-	document.title = `memalloc: ${host}, ${format.dateTime(startMs)} UTC`;
-	fill('finding', [!baseline && recording.finding || null]);
+	document.title = `memalloc: ${host}, ${started}`;
+	fill('finding', baseline || !finding ? [] : [
+		element('strong', {}, finding),
+		...verdict.slice(at + 1).filter(line => /^(Confidence|Next):/.test(line))
+			.map(line => element('div', {}, line)),
+	]);
 	byId('finding').dataset.status = String(recording.status);
-	fill('identity', [
-		element('strong', {}, host),
-		` · ${target || scope} · Linux ${kernel} · ` +
-		`${format.dateTime(startMs)} UTC`,
-	]);
-	fill('about', [
-		aboutCard('Recording', recording),
-		baseline && aboutCard('Baseline', baseline),
-	]);
+	fill('identity', [element('strong', {}, host),
+		` · ${target || scope} · Linux ${kernel} · ${started}`]);
+	fill('about', [aboutCard('Recording', recording),
+		baseline && aboutCard('Baseline', baseline)]);
 	byId('comparison').hidden = !baseline;
 	fill('baseline-name', [baseline && format.recordingAt(baseline)]);
 }

@@ -2,18 +2,30 @@
 /* Light or dark: the system's setting, until the button overrides it. */
 import { byId } from './dom.js';
 
+/** @param {string} [chosen] */
+function remembered(chosen) {
+	try {
+		return localStorage.theme = chosen ?? localStorage.theme ?? '';
+	} catch {
+		/* A browser may deny a page its storage. */
+		return chosen;
+	}
+}
+
 /** @param {() => void} redraw for what CSS cannot recolour */
 export function followTheme(redraw) {
 	const systemIsDark = matchMedia('(prefers-color-scheme: dark)');
-	const { classList } = document.documentElement;
-	const button = byId('theme');
-	const apply = (/** @type {boolean} */ dark) => {
-		classList.toggle('dark', dark);
-		button.textContent = dark ? 'Light' : 'Dark';
+	const { style } = document.documentElement;
+	const apply = (/** @type {string | undefined} */ chosen) => {
+		style.colorScheme = remembered(chosen) ||
+			(systemIsDark.matches ? 'dark' : 'light');
+		byId('theme').textContent =
+			style.colorScheme === 'dark' ? 'Light' : 'Dark';
 		redraw();
 	};
 
-	systemIsDark.onchange = () => apply(systemIsDark.matches);
-	button.onclick = () => apply(!classList.contains('dark'));
-	apply(systemIsDark.matches);
+	systemIsDark.onchange = () => apply(undefined);
+	byId('theme').onclick = () =>
+		apply(style.colorScheme === 'dark' ? 'light' : 'dark');
+	apply(undefined);
 }

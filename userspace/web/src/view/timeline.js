@@ -6,8 +6,8 @@ import { matchesSearch } from '../model/rows.js';
 import { byId, onWidthChange, themeColour } from './dom.js';
 import * as format from './format.js';
 
-/** @import { Choice, Recording, Row } from '../model/types.js' */
-/** @typedef {{label: string, members: number[], colour: string}} Line */
+/** @import { Choice, Recording, Row, Stack } from '../model/types.js' */
+/** @typedef {{label: string, members: Stack[], colour: string}} Line */
 
 const HEIGHT = 210;
 const COLOURS = 6;
@@ -51,9 +51,7 @@ function linesByAllocator({ stacks }, rows) {
  */
 function linesByStack(rows) {
 	return rows.slice(0, COLOURS).map(({ stack, members }, at) => ({
-		label: stack.title.length > MAX_LABEL_LENGTH ?
-			`${stack.title.slice(0, MAX_LABEL_LENGTH)}…` :
-			stack.title,
+		label: format.frameName(stack.title, MAX_LABEL_LENGTH),
 		colour: `series-${at}`,
 		members,
 	}));
@@ -66,13 +64,13 @@ function linesByStack(rows) {
  * @returns {uPlot.AlignedData}
  */
 function chartData(recording, lines) {
-	const { startMs, intervals, gaps } = recording;
+	const { start_ms: startMs, intervals, gaps } = recording;
 	const series = bytesOverTime(recording,
 		lines.map(line => line.members));
 	const points = [
-		...intervals.map(({ timeMs }, at) => ({ timeMs, at })),
+		...intervals.map(({ time_ms: timeMs }, at) => ({ timeMs, at })),
 		...gaps.map(gap =>
-			({ timeMs: (gap.fromMs + gap.toMs) / 2, at: -1 })),
+			({ timeMs: (gap.from_ms + gap.to_ms) / 2, at: -1 })),
 	].sort((a, b) => a.timeMs - b.timeMs);
 
 	return [
@@ -95,7 +93,7 @@ function axes(recording) {
 	return [{
 		...shared, size: 30, space: 130,
 		values: (_, ticks) => ticks.map(ms => ms % 1000 ? '' :
-			format.moment(recording, ms - recording.startMs)),
+			format.moment(recording, ms - recording.start_ms)),
 	}, {
 		...shared, size: 76, incrs: BINARY_STEPS,
 		values: (_, ticks) => ticks.map(tick =>
@@ -111,8 +109,8 @@ function axes(recording) {
  * @returns {uPlot.Series[]}
  */
 function seriesOptions({ recording, to }, lines, data) {
-	const { startMs, intervals } = recording;
-	const chosen = data[0].indexOf(startMs + intervals[to].timeMs);
+	const { start_ms: startMs, intervals } = recording;
+	const chosen = data[0].indexOf(startMs + intervals[to].time_ms);
 
 	return [{
 		label: 'UTC',
@@ -135,8 +133,8 @@ function seriesOptions({ recording, to }, lines, data) {
  * @param {Choice} choice
  */
 function drawMarks(plot, { recording, baseline, from, to }) {
-	const { startMs, stoppedMs, intervals, gaps } = recording;
-	const endMs = intervals[intervals.length - 1].timeMs;
+	const { start_ms: startMs, stopped_ms: stoppedMs, intervals, gaps } = recording;
+	const endMs = intervals[intervals.length - 1].time_ms;
 	const { ctx, bbox } = plot;
 	/** @type {(colour: string, fromMs: number, toMs: number) => void} */
 	const shade = (colour, fromMs, toMs) => {
@@ -148,12 +146,12 @@ function drawMarks(plot, { recording, baseline, from, to }) {
 
 	ctx.save();
 	if (!baseline && (from > 0 || to < intervals.length - 1))
-		shade('range', intervals[from].timeMs, intervals[to].timeMs);
+		shade('range', intervals[from].time_ms, intervals[to].time_ms);
 	for (const gap of gaps)
-		shade('gap', gap.fromMs, gap.toMs);
+		shade('gap', gap.from_ms, gap.to_ms);
 	if (stoppedMs < endMs)
 		shade('settling', stoppedMs, endMs);
-	shade('accent', intervals[to].timeMs, intervals[to].timeMs);
+	shade('accent', intervals[to].time_ms, intervals[to].time_ms);
 	ctx.restore();
 }
 
@@ -209,7 +207,7 @@ export class Timeline {
 			const { left } = plot.over.getBoundingClientRect();
 			const ms = plot.posToVal(clientX - left, 'x');
 			return nearestInterval(recording,
-				ms - recording.startMs);
+				ms - recording.start_ms);
 		};
 		/** @type {(startX: number, endX: number) => void} */
 		const finish = (startX, endX) => {
