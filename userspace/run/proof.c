@@ -188,7 +188,7 @@ static void note_results(const struct inquiry *inquiry,
 	if (is_whole)
 		note(profile, "result",
 		     "Scanned for %zu objects, in %u %s over %s: nothing points to %" PRIu64
-		     ", and %" PRIu64 " more are doubtful.",
+		     ", with %" PRIu64 " more in doubt.",
 		     strays->loaded, strays->passes,
 		     strays->passes == 1 ? "pass" : "passes",
 		     units_size(inquiry->read_bytes).text, total->lost_objects,

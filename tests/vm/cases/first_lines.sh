@@ -12,7 +12,7 @@ SMALL=(--settle 0 -n 3 --module hunts -- sh -c "echo noise; echo small 1 >$HUNTS
 
 load_hunts
 load_memalloc comm=nobody
-check_match "an empty top says why" '^None\. Only what is allocated after' "$(<$FILES/top)"
+check_match "an empty top says why" '^None\. Only what is allocated after' "$(</proc/memalloc/top)"
 unload_memalloc
 
 echo receive >$HUNTS/drip
