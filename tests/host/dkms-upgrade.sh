@@ -24,7 +24,8 @@ upgrade() (
 	echo "${AUTOINSTALL:-no} $(wc -l <"modules/$1/builds")"
 )
 
-for release in 5.10.0-60.oe2203.x86_64 5.14.0-570.el9_6.x86_64 7.10.0 10.1.0; do
+for release in 4.18.0-553.el8_10.x86_64 4.19.90 5.4.0-216-generic \
+	5.10.0-60.oe2203.x86_64 5.14.0-570.el9_6.x86_64 7.10.0 10.1.0; do
 	# shellcheck disable=SC2016 # make expands it
 	kernel $release 'test -e $(M)/module/main.c'
 	check_eq "$release is built for" "yes 1" "$(upgrade $release)"
@@ -34,8 +35,8 @@ check_eq "a second reading tries no more" "yes 1" "$(upgrade 10.1.0)"
 kernel 6.2.0 false
 check_eq "a kernel that the build fails on is left out" "no 1" "$(upgrade 6.2.0)"
 check_match "and the log is named" 'does not build for 6.2.0.*/trial.log$' "$(<said)"
-kernel 5.4.0-216-generic true
-check_eq "one that is too old is not tried" "no 0" "$(upgrade 5.4.0-216-generic)"
+kernel 4.15.0-213-generic true
+check_eq "one that is too old is not tried" "no 0" "$(upgrade 4.15.0-213-generic)"
 kernel 6.3.0 true
 sed -i /TRACEPOINTS/d modules/6.3.0/build/.config
 check_eq "nor one without tracepoints" "no 0" "$(upgrade 6.3.0)"

@@ -61,7 +61,7 @@ huntTest('leaks lead only the opening view', 'lost', async page => {
 });
 
 huntTest('a proved leak is lost, and is found as that', 'lost', async page => {
-	assert.match(await page.innerText('#detail > p'), /^lost Lost: nothing/);
+	assert.match(await page.innerText('#detail > p'), /^lost Nothing in the kernel/);
 	assert.match(await page.innerText('#finding'),
 		/^Leak: .*\nConfidence: proved.*\nNext: /);
 	await search(page, 'lost');

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Libraries that are loaded at their first call. With all that they pull in,
- * linking them would triple the cost of starting any command.
+ * linking them would make the start of any command eight times as costly.
  */
 #ifndef BASE_LIBRARY_H
 #define BASE_LIBRARY_H

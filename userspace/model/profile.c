@@ -338,7 +338,8 @@ const struct frame *stack_owner(const struct stack *stack)
 const struct frame *stack_culprit(const struct stack *stack)
 {
 	for (uint32_t i = stack->owner; i < stack->depth; i++) {
-		if (stack->frames[i]->module == stack->module)
+		if (stack->frames[i]->module == stack->module &&
+		    !stack->frames[i]->inlined)
 			return stack->frames[i];
 	}
 	return stack_owner(stack);

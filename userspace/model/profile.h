@@ -243,7 +243,7 @@ struct site *profile_find_site(const struct profile *profile, uint64_t id);
 const char *notes_find(const struct notes *notes, const char *name);
 const struct frame *stack_owner(const struct stack *stack);
 
-/* The innermost frame in the module that holds the memory, or else the owner. */
+/* The innermost whole function of the module that holds the memory; or the owner. */
 const struct frame *stack_culprit(const struct stack *stack);
 
 /* The stack that has freed most of this one's, or NULL. */

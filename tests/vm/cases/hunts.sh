@@ -27,8 +27,8 @@ check_no_match "among that cache's stacks alone" \
 # KASAN holds freed objects back, and /proc counts them as growth.
 kernel_has CONFIG_KASAN && least=50 || least=90
 check_eq "and gains nearly all that /proc/slabinfo does" 1 "$(awk -v least=$least '
-	function bytes(number, unit) { return number * (unit ~ /MiB/ ? 1024 : 1) }
-	/slabinfo/ { print 100 * bytes($(NF - 5), $(NF - 4)) >= least * bytes($(NF - 2), $(NF - 1)) }
+	function bytes(number, unit) { return number * (index(unit, "MiB") ? 1024 : 1) }
+	/slabinfo/ { print (100 * bytes($(NF - 5), $(NF - 4)) >= least * bytes($(NF - 2), $(NF - 1))) }
 	' <<<"$out")"
 
 # All at once: pages that /proc/meminfo does not show, buffers that an innocent

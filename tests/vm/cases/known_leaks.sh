@@ -43,10 +43,10 @@ read_cases() {
 echo leak >/proc/known_leaks
 cat $FILES/top >leaking
 read_cases leaked leaking
+check_match "the module holds the most" '^ *[0-9]+ +[0-9]+  known_leaks$' "$(sed -n 2p $FILES/modules)"
 "$MEMALLOC" -d 1 -t 1000 >by-reader
 read_cases reader by-reader
 check "pages under objects are totalled apart" test "$(status_of backing_bytes)" -gt 0
-check_match "the module holds the most" '^ *[0-9]+ +[0-9]+  known_leaks$' "$(sed -n 2p $FILES/modules)"
 
 # Nothing is allocated after the frees, so no address is reused to hide a miss.
 put control stop
