@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Answers the preloaded library, in the memory that it has set aside for that. */
 #include <linux/random.h>
+#include <linux/sched.h>
 #include <linux/seccomp.h>
 #include <linux/uaccess.h>
 

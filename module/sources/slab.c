@@ -3,6 +3,8 @@
  * The slab allocator. Every hook here runs in its caller's context: under any
  * lock, in any interrupt, and for the _nolock calls in an NMI.
  */
+#include <linux/stringify.h>
+
 #include "compat/mm.h"
 #include "compat/slab.h"
 #include "slab/caches.h"
@@ -152,7 +154,7 @@ static void enter_free_rcu(const struct memalloc_call *call)
 }
 
 static struct memalloc_entry_hook free_rcu_hook = {
-	.names = { "kvfree_call_rcu" },
+	.names = { __stringify(kvfree_call_rcu) },
 	.purpose = "objects freed by kfree_rcu() can look leaked",
 	.frees = true,
 	.address = kvfree_call_rcu,

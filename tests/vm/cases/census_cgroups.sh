@@ -28,6 +28,9 @@ check_json "sockets are counted, with an example" "($(count sockets) - 150 | fab
 	any(.dying_cgroups[].note; test(\"^such as /job-.*, by (TCP|UNIX).* socket:.[0-9]+.$\"))"
 if [ "$KERNEL" = 7.3 ]; then
 	skip "pages are counted" "this kernel moves a removed cgroup's pages to its parent"
+elif ! kernel_has CONFIG_EXT4_FS; then
+	check_json "so is tmpfs, which holds both folders" "($(count tmpfs) - 350 | fabs) <= 17"
+	skip "page cache is counted" "this kernel has no ext4"
 else
 	check_json "so are page cache and tmpfs" "($(count 'page cache') - 200 | fabs) <= 10 and
 		($(count tmpfs) - 150 | fabs) <= 7"

@@ -60,6 +60,12 @@ check_eq "direct reclaim wrote all of it" true \
 check_eq "its stalls are counted, and nothing is lost" true "$(io_value \
 	'(.stalls.cgroup | .count > 0 and .time_ns > 0) and (.lost | add) == 0')"
 
+if ! kernel_has CONFIG_BLK_DEV_LOOP; then
+	skip "failed requests are counted" "this kernel has no loop devices"
+	unload_memalloc
+	exit 0
+fi
+
 # Writes to a loop device fail once the file system under it is full.
 mkdir small
 mount -t tmpfs -o size=64K small small

@@ -3,7 +3,8 @@
 #
 # Compares "memalloc io" with /proc/diskstats.
 
-# disk_counts DISK: reads and their bytes, writes and their bytes, and flushes.
+# disk_counts DISK: reads and their bytes, writes and their bytes, and flushes if
+# the kernel counts those.
 disk_counts() {
 	local stat
 
@@ -24,12 +25,12 @@ watch_disk() {
 	done
 	[[ ${want[*]} == *[1-9]* ]] || fail "$disk has had requests"
 	check_eq "$disk agrees with diskstats (${want[*]})" "${want[*]}" \
-		"$(jq -r --arg disk "$disk" '
+		"$(jq -r --arg disk "$disk" --argjson known ${#want[@]} '
 		def sum(kind; field):
 			[.traffic[] | select(.name == $disk and (.rwbs | test(kind))) |
 			field] | add // 0;
 		[sum("^R"; .requests), sum("^R"; .bytes), sum("^F?W"; .requests),
-		sum("^F?W"; .bytes), sum("^FF"; .requests)] | join(" ")' io.json)"
+		sum("^F?W"; .bytes), sum("^FF"; .requests)][:$known] | join(" ")' io.json)"
 }
 
 # io_value FILTER: a value of the last report.
