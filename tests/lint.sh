@@ -137,6 +137,8 @@ lint_checkpatch() {
 	layout+=,MACRO_ARG_REUSE
 	# One that expands the rows of a list must end their statements.
 	layout+=,TRAILING_SEMICOLON
+	# The reader's also make members of structures, and parts of initializers.
+	local lists=MULTISTATEMENT_MACRO_USE_DO_WHILE,MACRO_ARG_PRECEDENCE,COMPLEX_MACRO
 	# Advice to use what only the kernel has, and libraries' own names.
 	local kernel_only=PREFER_KERNEL_TYPES,BIT_MACRO,PREFER_PRINTF,PREFER_PACKED
 	kernel_only+=,PREFER_DEFINED_ATTRIBUTE_MACRO,PREFER_FALLTHROUGH,ARRAY_SIZE
@@ -152,7 +154,7 @@ lint_checkpatch() {
 		esac
 	done
 	run_checkpatch "$layout" "${kernel[@]}" || status=1
-	run_checkpatch "$layout,$kernel_only" "${user[@]}" || status=1
+	run_checkpatch "$layout,$lists,$kernel_only" "${user[@]}" || status=1
 	rm -f .checkpatch-camelcase.*
 	return "$status"
 }

@@ -265,8 +265,9 @@ static void test_what_is_freed_can_still_grow(void **state)
 			 STATUS_LEAK);
 	assert_int_equal(RUN(20, { "queue", 10, .is_backlog = true }),
 			 STATUS_INCONCLUSIVE);
-	assert_contains(summary(),
-			"more come than go.\nNext: watch for longer, with -d 5m.");
+	assert_contains(
+		summary(),
+		"more come than go.\nNext: watch for longer, with -d 5m.");
 	assert_int_equal(RUN(300, { "queue", 100, .is_backlog = true }),
 			 STATUS_LEAK);
 }

@@ -145,7 +145,7 @@ static void fill_figures(struct figures *figures)
 		if (field->column.type == COLUMN_TEXT)
 			*(const char **)at = field->column.name;
 		else if (field->column.type == COLUMN_REAL)
-			*(double *)at = (double)++number + 0.5;
+			*(double *)at = (double)(++number) + 0.5;
 		else
 			column_set_number(&field->column, figures,
 					  field->column.names ? 2 : ++number);

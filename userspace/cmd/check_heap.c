@@ -70,7 +70,7 @@ static int print_verdict(const struct run *run, const struct ranking *ranking)
 		text_line(
 			out,
 			is_sure ?
-				"Next: free them, or list those that are meant in a file for --suppressions." :
+				"Next: free them, or list the intended ones for --suppressions." :
 				"Next: see the blind spots and warnings below.");
 		free(name);
 		return is_sure ? STATUS_LEAK : STATUS_INCONCLUSIVE;

@@ -338,10 +338,13 @@ static int compare_owners(const void *left, const void *right)
 {
 	const struct trend *a = &((const struct owner *)left)->trend;
 	const struct trend *b = &((const struct owner *)right)->trend;
+	int graver = (int)MAX(b->verdict, VERDICT_LEVELLED_OFF) -
+		     (int)MAX(a->verdict, VERDICT_LEVELLED_OFF);
 
-	return (int)MAX(b->verdict, VERDICT_LEVELLED_OFF) - (int)MAX(a->verdict, VERDICT_LEVELLED_OFF) ?:
-		       (a->growth_bytes < b->growth_bytes) -
-			       (a->growth_bytes > b->growth_bytes);
+	if (graver)
+		return graver;
+	return (a->growth_bytes < b->growth_bytes) -
+	       (a->growth_bytes > b->growth_bytes);
 }
 
 void verdict_owners(FILE *out, const struct profile *profile,

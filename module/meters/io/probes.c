@@ -19,9 +19,13 @@
 #include "compat/events.h"
 #include "meters/io/traffic.h"
 
-static bool in_direct_reclaim(void)
+/* On old kernels a cgroup's reclaim leaves no mark on the task, but for our note. */
+static bool in_direct_reclaim(struct memalloc_io_traffic *traffic)
 {
-	return in_task() && current->reclaim_state && !current_is_kswapd();
+	if (!in_task() || current_is_kswapd())
+		return false;
+	return current->reclaim_state ||
+	       memalloc_traffic_has_note(traffic, current);
 }
 
 /* Only now is the submitter known: a completion runs in some other task. */
@@ -30,7 +34,7 @@ static void on_new_request(void *meter, struct bio *bio)
 	struct memalloc_io_traffic *traffic = memalloc_traffic_of(meter);
 	struct memalloc_io_note note = { .reclaim = true };
 
-	if (in_direct_reclaim())
+	if (in_direct_reclaim(traffic))
 		memalloc_traffic_note(traffic, bio, &note);
 	else /* An earlier bio at this address may never have been issued. */
 		memalloc_traffic_take_note(traffic, bio, &note);

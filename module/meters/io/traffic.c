@@ -97,6 +97,22 @@ void memalloc_traffic_note(struct memalloc_io_traffic *traffic,
 	raw_spin_unlock_irqrestore(&meter->lock, flags);
 }
 
+/* Context: Any but NMI. */
+bool memalloc_traffic_has_note(struct memalloc_io_traffic *traffic,
+			       const void *subject)
+{
+	struct memalloc_meter *meter = &traffic->meter;
+	unsigned long flags, key = (unsigned long)subject;
+	bool found;
+
+	if (!memalloc_slots_may_hold(&meter->slots, key))
+		return false;
+	raw_spin_lock_irqsave(&meter->lock, flags);
+	found = memalloc_slots_find(&meter->slots, key);
+	raw_spin_unlock_irqrestore(&meter->lock, flags);
+	return found;
+}
+
 /**
  * memalloc_traffic_take_note() - recall and forget
  * @traffic: the tables

@@ -103,6 +103,8 @@ void memalloc_traffic_count(struct memalloc_io_traffic *traffic,
 void memalloc_traffic_note(struct memalloc_io_traffic *traffic,
 			   const void *subject,
 			   const struct memalloc_io_note *note);
+bool memalloc_traffic_has_note(struct memalloc_io_traffic *traffic,
+			       const void *subject);
 bool memalloc_traffic_take_note(struct memalloc_io_traffic *traffic,
 				const void *subject,
 				struct memalloc_io_note *note);

@@ -15,7 +15,7 @@ reader doctor -d 2
 check_match "doctor finds the module" '^Module: can be loaded' "$out"
 next=${out##*Next: memalloc }
 check_match "doctor names the growing cache" \
-	'^leaks --cache kmalloc-.*2k$' "$next"
+	'^leaks --cache kmalloc-.*(2k|2048)$' "$next"
 load_memalloc start=0
 # shellcheck disable=SC2086 # the words of a command
 reader $next -d 2 --settle 0
@@ -23,10 +23,10 @@ check_status "its next command finds a leak" 1
 check_match "in the right function" '^owner +hunt_large\+' \
 	"$(block 'Top 1 stack')"
 check_no_match "among that cache's stacks alone" \
-	'^cache .*[^k]$' "$(cut -d '(' -f 1 <<<"$out" | sed 's/ $//')"
+	'^cache ' "$(grep -Ev '^cache +kmalloc-[^ ]*(2k|2048)( |$)' <<<"$out")"
 # KASAN holds freed objects back, and /proc counts them as growth.
 kernel_has CONFIG_KASAN && least=50 || least=90
-check_eq "and gains nearly all that /proc/slabinfo does" 1 "$(awk -v least=$least '
+check_eq "and gains nearly all that /proc/slabinfo does" 1 "$(awk -v least="$least" '
 	function bytes(number, unit) { return number * (index(unit, "MiB") ? 1024 : 1) }
 	/slabinfo/ { print (100 * bytes($(NF - 5), $(NF - 4)) >= least * bytes($(NF - 2), $(NF - 1))) }
 	' <<<"$out")"

@@ -58,6 +58,9 @@ while read -r name allocator count bytes; do
 	if [ "$count" = 0 ]; then
 		skip "$name" "the kernel refused the allocation"
 		continue
+	elif [ "$name" = first_page_held ] && kernel_is_before 5.10; then
+		skip "$name" "this kernel may never free the other pages of the block"
+		continue
 	elif [[ $bytes != [0-9]* ]]; then
 		: "${slot[$bytes]:=$(slot_size "$bytes")}"
 		bytes=$((count * slot[$bytes]))

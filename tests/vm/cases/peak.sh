@@ -39,8 +39,9 @@ check_eq "threads share their process's sum" $((32 * MIB)) "${mapped[threads]}"
 check_eq "exec starts afresh" "$((100 * MIB)),$((30 * MIB))" "${mapped[exec]}"
 check "exec leaves the old resident size behind" \
 	test "${resident[exec]}" -lt $((8 * MIB))
+# The kernel adds a thread's page faults to the process's size 64 at a time.
 check "a killed process keeps its resident peak" \
-	test "${resident[killed]}" -gt $((31 * MIB)) -a \
+	test "${resident[killed]}" -gt $((31 * MIB - 64 * PAGE)) -a \
 	"${resident[killed]}" -lt $((40 * MIB))
 if kernel_has CONFIG_IA32_EMULATION; then
 	check_eq "32-bit calls count" $((8 * MIB)) "${mapped[i386]}"
