@@ -23,7 +23,7 @@ load_memalloc start=0
 for way in "" --uprobes; do
 	reader $way -i 60 -t 20 --sort calls --package -o "habits$way" -- "$ANSWERS" habits
 	check_eq "calls, temporaries and the peak have their stacks $way" \
-		"5000 5000 0B; 10 0 300000B; 3 0 0B; 1 0 700B" \
+		"5000 5000 0B; 10 0 300000B; 3 0 0B when the whole heap peaked; this stack has gained since; 1 0 700B" \
 		"$(for name in in_passing at_peak after_peak leak_early; do
 			figures $name calls temporaries peak_size
 		done | sed '$!s/$/;/' | xargs)"
