@@ -65,6 +65,8 @@ describe_machine() {
 	local arguments="panic=-1 oops=panic quiet log_buf_len=4M"
 
 	arguments+=" mitigations=off cryptomgr.notests"
+	# RHEL 9 can crash in its own search for entropy.
+	arguments+=" random.trust_cpu=on"
 	# With a thread for each CPU, Debian 12's QEMU can go on running a breakpoint
 	# that the kernel has patched out, which hangs the guest as hooks come and go.
 	ACCELERATOR=tcg,thread=single

@@ -26,10 +26,14 @@ check_match "doctor sees that kprobes are off" "^Kprobes: switched off.* $KPROBE
 	"$("$MEMALLOC" doctor -d 1)"
 load_memalloc top=0
 situation burst 1000
-check_eq "without kprobes, only vmalloc is blind" "on on blind on" "$(states)"
-check_eq "slab is still exact" "$((1000 * slot)) 1000" "$(held slab run_burst)"
-check_match "the bulk call is a blind spot" \
-	"^Blind spot: kmem_cache_alloc_bulk.*: kprobes were switched off" "$(<$FILES/top)"
+if kernel_has 'CONFIG_DYNAMIC_FTRACE_WITH_\(REGS\|ARGS\)'; then
+	check_eq "without kprobes, only vmalloc is blind" "on on blind on" "$(states)"
+	check_eq "slab is still exact" "$((1000 * slot)) 1000" "$(held slab run_burst)"
+	check_match "the bulk call is a blind spot" \
+		"^Blind spot: kmem_cache_alloc_bulk.*: kprobes were switched off" "$(<$FILES/top)"
+else
+	check_eq "where kprobes see slab's frees, it is blind too" "blind on blind on" "$(states)"
+fi
 check_match "and vmalloc has the same cause" \
 	"^Blind spot: vmalloc: kprobes were switched off" "$(<$FILES/top)"
 unload_memalloc

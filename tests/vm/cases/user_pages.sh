@@ -75,7 +75,11 @@ if mount -t tmpfs -o huge=always tmpfs huge 2>/dev/null &&
 	check_eq "a huge page is one allocation" "$huge 1" "$(cached)"
 	truncate -s $((3 * PAGE)) huge/file
 	bytes=$(($(stat -c '%b * %B' huge/file)))
-	check "truncating splits it" test "$bytes" -lt "$huge"
+	if kernel_is_before 5.10; then
+		skip "truncating splits it" "this kernel may keep the whole page"
+	else
+		check "truncating splits it" test "$bytes" -lt "$huge"
+	fi
 	wait_until holds "$bytes 1"
 	check_eq "what is left keeps its stack" "$bytes 1" "$(cached)"
 	umount huge
