@@ -140,7 +140,7 @@ static int commit(struct memalloc_settings *settings, int err,
 	return err;
 }
 
-static int out_of_memory(struct memalloc_error *error)
+static int refuse_for_memory(struct memalloc_error *error)
 {
 	return memalloc_fail(error, -ENOMEM, "out of memory");
 }
@@ -164,7 +164,7 @@ int memalloc_control_set(const char *name, const char *value)
 		err = memalloc_settings_change(settings, name, value,
 					       &last_error);
 	else
-		err = out_of_memory(&last_error);
+		err = refuse_for_memory(&last_error);
 	err = commit(settings, err, &last_error);
 	mutex_unlock(&control_lock);
 	return err;
@@ -234,7 +234,7 @@ static int read_fields(struct memalloc_settings *settings, char *fields,
 	int found, err;
 
 	if (!settings)
-		return out_of_memory(error);
+		return refuse_for_memory(error);
 	while ((found = memalloc_text_next_field(&fields, &key, &value)) > 0) {
 		if (yields && !strcmp(key, "yield") &&
 		    !kstrtobool(value, yields))
