@@ -116,6 +116,9 @@ static ssize_t read_chunk(struct memory *memory, int fd, uint64_t pfn,
 		if (bytes < 0)
 			return bytes;
 		sum += bytes;
+		/* Some kernels give holes without end to a read that starts past the last page. */
+		if (bytes < (ssize_t)(BLOCK_PAGES * sizeof(*flags)))
+			break;
 	}
 	return sum;
 }
