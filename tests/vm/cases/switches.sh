@@ -92,7 +92,7 @@ echo 0 >$KPROBES
 reader check --repeat 3 --settle 1 --cache situations -- \
 	bash -c "echo 'parked 400' >/sys/module/situations/parameters/run"
 check_status "check is inconclusive when frees are missed" 3
-check_match "and says why" '^No verdict on 1 stack: ' "$out"
+check_match "and says why" '^Inconclusive: there is no verdict on 1 stack, ' "$out"
 while sleep 0.1; do situation parked 40; done &
 reader leaks -d 3 --settle 1 --cache situations
 kill $!
