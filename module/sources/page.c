@@ -89,6 +89,10 @@ struct bulk_call {
 	DECLARE_BITMAP(filled, BULK_WINDOW);
 };
 
+/*
+ * A call for one page is passed to the plain allocator, whose tracepoint sees it.
+ * Diverting its return would only hide the caller from an older unwinder.
+ */
 static bool enter_bulk(const struct memalloc_call *call, void *data)
 {
 	struct bulk_call *made = data;
@@ -100,7 +104,7 @@ static bool enter_bulk(const struct memalloc_call *call, void *data)
 	made->count = (int)call->arguments[3];
 	compat_page_bulk_targets(call->arguments, &made->list, &made->slots);
 	if (!made->slots)
-		return made->list && made->count > 0;
+		return made->list && made->count > 1;
 
 	for (; made->count > 0 && *made->slots; made->count--)
 		made->slots++;
@@ -114,7 +118,7 @@ static bool enter_bulk(const struct memalloc_call *call, void *data)
 		}
 		__set_bit(i, made->filled);
 	}
-	return made->count > 0;
+	return made->count > 1;
 }
 
 static void report_bulk_page(const struct bulk_call *made, struct page *page,

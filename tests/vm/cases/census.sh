@@ -30,7 +30,7 @@ list=$(((10 << 20) * 8 / PAGE))
 check_json "a caller of vmalloc is named, to the byte" ".vmalloc_callers[0] |
 	.name == \"hoard_area [hoard]\" and
 	.bytes == 104857600 + 10 * $((list > PAGE ? (list + PAGE - 1) / PAGE * PAGE : 0))"
-check_json "all three are abnormal, and lead on" '[.abnormal[].next] | sort ==
+check_json "all three are abnormal, and lead on" '[.abnormal[].next | sub("rnd-[0-9]+-"; "")] | sort ==
 	["census --cache kmalloc-512", "census --pages", "leaks --allocators vmalloc -d 10m"]'
 
 census --cache kmalloc-512
