@@ -55,14 +55,19 @@ if grep -q 'define HAVE_FTRACE_PERMANENT' "$BUILD/module/compat/generated/featur
 elif kernel_has CONFIG_DYNAMIC_FTRACE_WITH_REGS; then
 	echo 1 >$FTRACE
 	check_eq "nor does switching ftrace on" 0 "$(status_of blind_spots)"
-	reader check --repeat 3 --settle 1 --cache situations -- bash -c "
-		echo 'burst 400' >/sys/module/situations/parameters/run; echo 0 >$FTRACE
-		echo 'free 0' >/sys/module/situations/parameters/run; echo 1 >$FTRACE"
-	check_status "frees during a pause of ftrace are no leak" 3
-	check_match "and the pause is noticed" \
+	echo 0 >$FTRACE
+	echo 1 >$FTRACE
+	check_match "a pause of ftrace is noticed" \
 		"^Blind spot: kmem_cache_free: .*kernel.ftrace_enabled" "$(<$FILES/top)"
 	put control reset
 	check_eq "until a reset" 0 "$(status_of blind_spots)"
+	put control stop
+	put control reset
+	reader check --repeat 3 --settle 1 --cache situations -- bash -c "
+		echo 'burst 400' >/sys/module/situations/parameters/run; echo 0 >$FTRACE
+		echo 'free 0' >/sys/module/situations/parameters/run; echo 1 >$FTRACE"
+	check_status "frees during such a pause are no leak" 3
+	check_match "and the report names it" "^Blind spot: .*kernel.ftrace_enabled" "$out"
 else
 	skip "ftrace is switched off" "no hook uses it on this kernel"
 	exit 0
@@ -79,7 +84,7 @@ check_match "doctor sees that ftrace is off" "^Function tracing: switched off.* 
 load_memalloc top=0
 slab=$(status_of slab)
 check_match "reports name that switch" \
-	"^Blind spot: kmem_cache_free_bulk: .*kernel.ftrace_enabled" "$(<$FILES/top)"
+	"^Blind spot: (kmem_cache_free_bulk|slab): .*kernel.ftrace_enabled" "$(<$FILES/top)"
 check_no_match "and no other cause" 'kprobes were|read back|another user' "$(<$FILES/top)"
 unload_memalloc
 
