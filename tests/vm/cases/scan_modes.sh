@@ -54,7 +54,7 @@ check_match "and counts no more than it saw" '^[0-9]{2}$' "$(field lost_count ma
 while kill -0 $! && ! grep -qs 'pass 1' log; do sleep 0.1; done
 kill -INT $!
 wait $!
-check_match "Ctrl+C gives what is known, with status 3" '^3 .*calls nothing lost' \
+check_match "Ctrl+C gives what is known, with status 3" '^3 .*proves nothing' \
 	"$? $(grep interrupted report.txt)"
 
 echo confidentiality >/sys/kernel/security/lockdown
