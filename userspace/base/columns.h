@@ -36,7 +36,8 @@ struct column {
 	_Generic(&(value), bool * : COLUMN_FLAG, int * : COLUMN_INT,	\
 		 uint32_t * : COLUMN_U32, int64_t * : COLUMN_S64,	\
 		 uint64_t * : COLUMN_U64, double * : COLUMN_REAL,	\
-		 const char **: COLUMN_TEXT, char **: COLUMN_TEXT,	\
+		 typeof(const char **) : COLUMN_TEXT,			\
+		 typeof(char **) : COLUMN_TEXT,				\
 		 char (*)[sizeof(value)] : COLUMN_CHARS)
 
 #define COLUMN_AS(name, record, member, ...)				\
