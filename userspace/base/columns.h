@@ -33,12 +33,12 @@ struct column {
 
 /* clang-format off */
 #define COLUMN_TYPE(value)						\
-	_Generic(&(value), bool * : COLUMN_FLAG, int * : COLUMN_INT,	\
-		 uint32_t * : COLUMN_U32, int64_t * : COLUMN_S64,	\
-		 uint64_t * : COLUMN_U64, double * : COLUMN_REAL,	\
-		 typeof(const char **) : COLUMN_TEXT,			\
-		 typeof(char **) : COLUMN_TEXT,				\
-		 char (*)[sizeof(value)] : COLUMN_CHARS)
+	_Generic((value), bool : COLUMN_FLAG, int : COLUMN_INT,		\
+		 uint32_t : COLUMN_U32, int64_t : COLUMN_S64,		\
+		 uint64_t : COLUMN_U64, double : COLUMN_REAL,		\
+		 const char * : COLUMN_TEXT,				\
+		 char * : _Generic(&(value), default : COLUMN_TEXT,	\
+				   char (*)[sizeof(value)] : COLUMN_CHARS))
 
 #define COLUMN_AS(name, record, member, ...)				\
 	{ name, offsetof(struct record, member),			\
