@@ -126,7 +126,7 @@ portable_needs() {
 }
 
 use_portable_in_guest() {
-	GUEST_ENV=PORTABLE PORTABLE=$PACKAGES/memalloc "$VM/run.sh" "$KERNEL" "$SRC/tests/install/portable.sh"
+	GUEST_ENV=READER READER=$PACKAGES/memalloc "$VM/run.sh" "$KERNEL" "$SRC/tests/install/portable.sh"
 }
 
 try_portable() {
