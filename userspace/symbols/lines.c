@@ -58,14 +58,14 @@ static struct names *find_file(const struct lines *lines,
 	struct names *names;
 
 	/* A heap's frames got their lines as they were first named. */
-	if (!lines->asked)
-		return build.id && !is_heap ? builds_find(&build) : NULL;
+	if (is_heap && !lines->asked)
+		return NULL;
 	names = builds_find(&build);
-	if (!names)
+	if (!names && lines->asked)
 		log_warning(
 			"no debug information for this build of %s%s%s; install it, or name its folder in MEMALLOC_DEBUG_PATH",
 			module, build.id ? ", " : "", build.id ?: "");
-	else if (!build.id)
+	else if (names && !build.id)
 		log_warning(
 			"the build of %s that ran is not known, so its lines are right only if the file is the same",
 			module);
