@@ -14,6 +14,8 @@ echo N >/sys/kernel/debug/failslab/ignore-gfp-wait
 echo 0 >/sys/kernel/debug/failslab/verbose
 # The kernel reports some of the failures that it is made to suffer.
 expect_log 'vmalloc error|page allocation failure|Call Trace:'
+# So does its loader, which allocates a little more in some loads than in others.
+expect_log 'WARNING: .* at kernel/jump_label\.c'
 
 # What the kernel allocates for any open and write, before memalloc has a part.
 outcome=$("$FAIL_NTH" 1000000 write /dev/null x)
