@@ -12,6 +12,8 @@
 /* How many struct pages are read at once. */
 #define PAGE_BATCH 64
 
+__thread unsigned int memory_thread;
+
 const struct area *memory_area_at(const struct memory *memory, uint64_t address)
 {
 	size_t low = 0, high = memory->area_count;

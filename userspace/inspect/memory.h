@@ -13,6 +13,10 @@
 #define SYMBOL_MODULE_MAX 64
 /* The most pages of any usual slab. */
 #define MEMORY_SLAB_PAGES 8
+#define MEMORY_THREADS_MAX 64
+
+/* Which of the threads that read memory this is. The main thread is 0. */
+extern __thread unsigned int memory_thread;
 
 /* A member of a structure. Its size is 0 if this kernel has no such member. */
 struct field {
@@ -39,6 +43,7 @@ struct area {
 struct memory;
 
 struct memory_ops {
+	/* Threads call only this, each with a handle of its own: see memory_thread. */
 	bool (*read)(struct memory *memory, uint64_t address, void *buffer,
 		     size_t size);
 	/* "page" for a whole structure, or "page.lru.next" for a part. */
@@ -74,6 +79,9 @@ struct memory {
 	/* Such a pointer, to a module's variable. */
 	uint64_t percpu_landmark;
 	unsigned int node_count;
+	/* All the RAM of the machine that it is of, and how many threads may read it. */
+	uint64_t ram_bytes;
+	unsigned int thread_count;
 	/* What a scan has just read. Reads within it cost no call. */
 	struct {
 		uint64_t start, size;
