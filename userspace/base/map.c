@@ -7,7 +7,6 @@
 #include "base/alloc.h"
 
 #define FNV_PRIME 0x100000001b3ULL
-#define GOLDEN_RATIO 0x9e3779b97f4a7c15ULL
 #define FIRST_CAPACITY 64
 
 struct map_slot {

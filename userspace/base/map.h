@@ -11,6 +11,7 @@
 
 #define MAP_NONE UINT32_MAX
 #define HASH_START 0xcbf29ce484222325ULL
+#define GOLDEN_RATIO 0x9e3779b97f4a7c15ULL
 
 /* All zeroes is an empty map. */
 struct map {
@@ -29,5 +30,12 @@ void map_clear(struct map *map);
 /* Extend a hash. The results are the same on every machine. NULL is "". */
 uint64_t hash_text(uint64_t hash, const char *text);
 uint64_t hash_number(uint64_t hash, uint64_t number);
+
+/* Much faster, for a hash that is never stored. */
+static inline uint64_t hash_mix(uint64_t number)
+{
+	number *= GOLDEN_RATIO;
+	return (number ^ number >> 32) * GOLDEN_RATIO;
+}
 
 #endif /* BASE_MAP_H */

@@ -28,6 +28,7 @@ struct count {
 	struct run run;
 	const char *cache;
 	bool pages, cgroups;
+	uint64_t threads;
 	struct usage usage;
 	struct machine machine;
 	struct newcomers newcomers;
@@ -286,7 +287,9 @@ int cmd_census(int argc, char **argv)
 	struct count count = { .run.options = { .sink.echoes = true,
 						.outlasts_pipe = true,
 						.top = DEFAULT_TOP } };
-	const struct option_group groups[] = { { specs, &count }, {} };
+	const struct option_group groups[] = {
+		{ specs, &count }, { machine_options, &count.threads }, {}
+	};
 	const struct command_line line = { "census", usage, groups, true };
 	char **operands = options_parse(&line, argc, argv);
 	int status = STATUS_ERROR;
@@ -295,7 +298,7 @@ int cmd_census(int argc, char **argv)
 		return STATUS_ERROR;
 	count.run.profile = profile_new();
 	count.census.profile = count.run.profile;
-	machine_init(&count.machine, &count.run.waiter);
+	machine_init(&count.machine, &count.run.waiter, count.threads);
 	if (!run_open(&count.run, "census", NULL) && !take_census(&count) &&
 	    !report(&count))
 		status = count.census.was_interrupted ? STATUS_INCONCLUSIVE :

@@ -400,6 +400,7 @@ int cmd_check(int argc, char **argv)
 	const struct option_group groups[] = {
 		{ check_specs, &check },
 		{ proof_options, &check.proof },
+		{ machine_options, &check.proof.threads },
 		{ run_output_options, &run->options },
 		{ run_format_options, &run->options },
 		{ run_heap_options, &run->options },

@@ -285,6 +285,7 @@ int cmd_leaks(int argc, char **argv)
 	const struct option_group groups[] = {
 		{ leaks_specs, &hunt },
 		{ proof_options, &hunt.proof },
+		{ machine_options, &hunt.proof.threads },
 		{ run_output_options, options },
 		{ run_format_options, options },
 		{ pid_options, &options->tracking },

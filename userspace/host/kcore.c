@@ -15,6 +15,7 @@
 #include "base/alloc.h"
 #include "host/protection.h"
 #include "host/sysfile.h"
+#include "host/vmcoreinfo.h"
 
 #define PATH "/proc/kcore"
 #define STILL_WORKS "; plain memalloc census still works"
@@ -36,11 +37,46 @@ static int refuse(int err)
 		strerror(err));
 }
 
-int kcore_open(struct kcore *kcore)
+/* Returns NULL, quietly, if this is no core file. */
+static Elf64_Phdr *read_segments(int fd, size_t *count)
 {
-	const char *protection = protection_find();
+	Elf64_Phdr *segments;
 	Elf64_Ehdr header;
 	ssize_t bytes;
+
+	if (pread(fd, &header, sizeof(header), 0) != sizeof(header) ||
+	    header.e_phentsize != sizeof(Elf64_Phdr) || !header.e_phnum)
+		return NULL;
+	*count = header.e_phnum;
+	segments = alloc_zeroed(*count, sizeof(*segments));
+	bytes = (ssize_t)(*count * sizeof(*segments));
+	if (pread(fd, segments, bytes, (off_t)header.e_phoff) == bytes)
+		return segments;
+	free(segments);
+	return NULL;
+}
+
+/* The kernel lists its RAM anew only when the file is opened. */
+int kcore_refresh(struct kcore *kcore)
+{
+	int fd = open(PATH, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		return refuse(errno);
+	free(kcore->segments);
+	kcore->segments = read_segments(fd, &kcore->count);
+	close(fd);
+	/* A container's is often /dev/null. */
+	if (!kcore->segments)
+		return log_error(
+			PATH
+			" is hidden, as in a container; run this on the host");
+	return 0;
+}
+
+int kcore_open(struct kcore *kcore, unsigned int thread_count)
+{
+	const char *protection = protection_find();
 
 	if (protection)
 		return log_error(
@@ -48,35 +84,60 @@ int kcore_open(struct kcore *kcore)
 			protection);
 	/* What is read must not reach a core dump, or a debugger of a lesser user's. */
 	prctl(PR_SET_DUMPABLE, 0);
-	kcore->fd = open(PATH, O_RDONLY | O_CLOEXEC);
-	if (kcore->fd < 0)
-		return refuse(errno);
-	kcore->is_open = true;
+	while (kcore->fd_count < thread_count) {
+		int fd = open(PATH, O_RDONLY | O_CLOEXEC);
+
+		if (fd < 0)
+			return refuse(errno);
+		kcore->fds[kcore->fd_count++] = fd;
+	}
 	/* Nor must it reach swap, so the lock stays until the reader ends. */
 	if (mlockall(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT))
 		return log_error(
 			"cannot keep the kernel's memory out of swap: %m; it takes CAP_IPC_LOCK");
-	/* A container's is often /dev/null. */
-	if (read(kcore->fd, &header, sizeof(header)) != sizeof(header) ||
-	    header.e_phentsize != sizeof(Elf64_Phdr))
-		return log_error(
-			PATH
-			" is hidden, as in a container; run this on the host");
-	kcore->count = header.e_phnum;
-	kcore->segments = alloc_zeroed(kcore->count, sizeof(*kcore->segments));
-	bytes = (ssize_t)(kcore->count * sizeof(*kcore->segments));
-	if (pread(kcore->fd, kcore->segments, bytes, (off_t)header.e_phoff) !=
-	    bytes)
-		return log_error("cannot read " PATH ": %m");
-	return 0;
+	return kcore_refresh(kcore);
 }
 
 void kcore_close(struct kcore *kcore)
 {
-	if (kcore->is_open)
-		close(kcore->fd);
+	while (kcore->fd_count)
+		close(kcore->fds[--kcore->fd_count]);
 	free(kcore->segments);
 	*kcore = (struct kcore){};
+}
+
+/* An address has one place in the file, whichever segment has it; a gap reads as 0. */
+static uint64_t offset_of(const Elf64_Phdr *segments, size_t count,
+			  uint64_t address)
+{
+	return segments[count - 1].p_offset + address -
+	       segments[count - 1].p_vaddr;
+}
+
+bool kcore_has_moved(const struct kcore *kcore)
+{
+	size_t count;
+	Elf64_Phdr *now = read_segments(*kcore->fds, &count);
+	bool has_moved = !now ||
+			 offset_of(now, count, 0) !=
+				 offset_of(kcore->segments, kcore->count, 0);
+
+	free(now);
+	return has_moved;
+}
+
+static void find_page_tables(const struct kcore *kcore, struct memory *memory)
+{
+	const Elf64_Phdr *notes = kcore->segments;
+	char *bytes = alloc_zeroed(notes->p_filesz, 1), *text = NULL;
+
+	if (pread(*kcore->fds, bytes, notes->p_filesz, (off_t)notes->p_offset) >
+	    0)
+		text = vmcoreinfo_from_notes(bytes, notes->p_filesz);
+	if (!text || !vmcoreinfo_page_tables(text, &memory->tables))
+		memory->tables = (struct page_tables){};
+	free(text);
+	free(bytes);
 }
 
 static bool is_physical(const Elf64_Phdr *segment)
@@ -114,16 +175,14 @@ int kcore_locate(const struct kcore *kcore, struct memory *memory)
 	memory->direct_map = segment->p_vaddr - segment->p_paddr;
 	memory->page_structs =
 		segment[1].p_vaddr - records + records % memory->page_size;
+	find_page_tables(kcore, memory);
 	return 0;
 }
 
-/* An address has one place in the file, whichever segment has it; a gap reads as 0. */
 bool kcore_read(const struct kcore *kcore, uint64_t address, void *buffer,
 		size_t size)
 {
-	const Elf64_Phdr *any = &kcore->segments[kcore->count - 1];
-
-	return pread(kcore->fd, buffer, size,
-		     (off_t)(any->p_offset + address - any->p_vaddr)) ==
-	       (ssize_t)size;
+	return pread(kcore->fds[memory_thread], buffer, size,
+		     (off_t)offset_of(kcore->segments, kcore->count,
+				      address)) == (ssize_t)size;
 }

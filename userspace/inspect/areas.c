@@ -10,6 +10,8 @@
 #include "inspect/vacancies.h"
 
 #define POINTER_BATCH 512
+/* The flag that vmap() gives its areas. */
+#define VM_MAP 4
 
 struct page_list {
 	uint64_t address, count;
@@ -18,7 +20,7 @@ struct page_list {
 struct finder {
 	struct atlas *atlas;
 	struct vacancies vacancies;
-	struct field start, vm, address, size, pages, page_count, caller;
+	struct field start, vm, address, size, pages, page_count, caller, flags;
 	struct field links, references, chunk_base;
 	/* Some kernels have both of these, and keep a page's chunk in either. */
 	struct field index, private;
@@ -52,6 +54,8 @@ static void add_area(struct finder *finder, uint64_t record)
 	struct memory *memory = atlas->memory;
 	uint64_t vm = memory_get(memory, record, finder->vm), start, count,
 		 pages;
+	struct mappings *mappings = &atlas->mappings;
+	struct area area;
 
 	if (!is_kernel_address(vm))
 		return;
@@ -70,15 +74,17 @@ static void add_area(struct finder *finder, uint64_t record)
 	pages = memory_get(memory, vm, finder->pages);
 	map_set(&atlas->bookkeeping, record, 0);
 	map_set(&atlas->bookkeeping, vm, 0);
+	area = (struct area){ start, memory_get(memory, vm, finder->size),
+			      memory_get(memory, vm, finder->caller) };
 	if (!count)
 		map_set(&finder->bare_areas, start, 0);
-	if (!count ||
-	    count > memory_get(memory, vm, finder->size) / memory->page_size)
+	if (!count && memory_get(memory, vm, finder->flags) & VM_MAP)
+		*ARRAY_APPEND(mappings->areas, mappings->area_count) = area;
+	if (!count || count > area.size / memory->page_size)
 		return;
 	map_set(&atlas->bookkeeping, pages, 0);
-	*ARRAY_APPEND(memory->areas, memory->area_count) =
-		(struct area){ start, count * memory->page_size,
-			       memory_get(memory, vm, finder->caller) };
+	area.size = count * memory->page_size;
+	*ARRAY_APPEND(memory->areas, memory->area_count) = area;
 	*ARRAY_APPEND(finder->lists, finder->list_count) =
 		(struct page_list){ pages, count };
 }
@@ -137,6 +143,12 @@ static int compare_areas(const void *left, const void *right)
 	return (a->start > b->start) - (a->start < b->start);
 }
 
+static void sort_areas(struct area *areas, size_t count)
+{
+	if (count)
+		qsort(areas, count, sizeof(*areas), compare_areas);
+}
+
 void areas_find(struct atlas *atlas)
 {
 	struct memory *memory = atlas->memory;
@@ -149,6 +161,7 @@ void areas_find(struct atlas *atlas)
 		.pages = memory_field(memory, "vm_struct.pages"),
 		.page_count = memory_field(memory, "vm_struct.nr_pages"),
 		.caller = memory_field(memory, "vm_struct.caller"),
+		.flags = memory_field(memory, "vm_struct.flags"),
 		.links = memory_field(memory, "page.lru.next"),
 		.references = memory_field(memory, "page._refcount"),
 		.index = memory_field(memory, "page.index"),
@@ -159,9 +172,8 @@ void areas_find(struct atlas *atlas)
 	vacancies_open(&finder.vacancies, &atlas->slabs);
 	slabs_visit(&atlas->slabs, "vmap_area", visit_slab, &finder);
 	vacancies_close(&finder.vacancies);
-	if (memory->area_count)
-		qsort(memory->areas, memory->area_count, sizeof(*memory->areas),
-		      compare_areas);
+	sort_areas(memory->areas, memory->area_count);
+	sort_areas(atlas->mappings.areas, atlas->mappings.area_count);
 	for (size_t i = 0; i < finder.list_count; i++)
 		mark_pages(memory, finder.lists[i].address,
 			   finder.lists[i].count);

@@ -12,8 +12,8 @@
 
 #include "base/alloc.h"
 
-/* The memos are begun again at this size, which bounds their memory. */
-#define MEMO_MAX (1 << 20)
+/* The names that are kept are forgotten at this count, which bounds their memory. */
+#define STATICS_MAX (1 << 17)
 #define DESCRIBED_WORDS 128
 #define COMM_SIZE 16
 #define ALIASES_SHOWN_MAX 4
@@ -27,6 +27,7 @@ int atlas_open(struct atlas *atlas, struct memory *memory,
 	if (slabs_open(&atlas->slabs, memory, names))
 		return -1;
 	areas_find(atlas);
+	mappings_find(&atlas->mappings, memory);
 	return 0;
 }
 
@@ -35,7 +36,7 @@ void atlas_close(struct atlas *atlas)
 	slabs_close(&atlas->slabs);
 	free(atlas->static_spots);
 	map_clear(&atlas->bookkeeping);
-	map_clear(&atlas->slab_caches);
+	mappings_free(&atlas->mappings);
 	map_clear(&atlas->static_map);
 	*atlas = (struct atlas){};
 }
@@ -50,9 +51,11 @@ static const char *name_symbol(struct atlas *atlas, const char *prefix,
 	return profile_adopt(atlas->names, text);
 }
 
-static struct spot name_area(struct atlas *atlas, const struct area *area)
+static struct spot name_area(struct atlas *atlas, const struct area *area,
+			     const char *maker)
 {
-	struct spot spot = { SPOT_AREA, area->start, area->size, "vmalloc" };
+	struct spot spot = { SPOT_AREA, area->start, area->size, maker };
+	char prefix[16];
 	struct memory *memory = atlas->memory;
 	struct symbol caller;
 
@@ -63,7 +66,8 @@ static struct spot name_area(struct atlas *atlas, const struct area *area)
 	    !strcmp(caller.name, "kernel_clone"))
 		return (struct spot){ SPOT_STACK, area->start, area->size,
 				      "a task's stack" };
-	spot.name = name_symbol(atlas, "vmalloc by ", &caller);
+	snprintf(prefix, sizeof(prefix), "%s by ", maker);
+	spot.name = name_symbol(atlas, prefix, &caller);
 	return spot;
 }
 
@@ -80,7 +84,7 @@ static struct spot name_static(struct atlas *atlas, uint64_t address,
 		/* A module's area has a symbol somewhere, if not at its start. */
 		if (!memory->ops->symbol(memory, area->start + area->size - 1,
 					 area->start, &symbol))
-			return name_area(atlas, area);
+			return name_area(atlas, area, "vmalloc");
 		*symbol.name = '\0';
 	}
 	if (!*symbol.name)
@@ -103,7 +107,7 @@ static struct spot locate_static(struct atlas *atlas, uint64_t address,
 		i = map_get(&atlas->static_map, address);
 	if (i != MAP_NONE)
 		return atlas->static_spots[i];
-	if (atlas->static_count == MEMO_MAX / 8) {
+	if (atlas->static_count == STATICS_MAX) {
 		map_clear(&atlas->static_map);
 		atlas->static_count = 0;
 	}
@@ -118,21 +122,12 @@ static struct spot locate_static(struct atlas *atlas, uint64_t address,
 static struct spot locate_object(struct atlas *atlas, uint64_t address,
 				 uint64_t head)
 {
-	uint32_t i = map_get(&atlas->slab_caches, head);
-	struct slabs *slabs = &atlas->slabs;
-	struct slab slab = { .pfn = head };
+	struct slab slab = { slabs_cache_of(&atlas->slabs, head), head };
 	uint64_t start;
 
-	if (i == MAP_NONE) {
-		if (!slabs_read(slabs, head, &slab))
-			return (struct spot){};
-		if (atlas->slab_caches.count == MEMO_MAX)
-			map_clear(&atlas->slab_caches);
-		i = map_get(&slabs->cache_map, slab.cache->address);
-		map_set(&atlas->slab_caches, head, i);
-	}
-	slab.cache = slabs->caches[i];
-	start = slab_object(slabs, &slab, 0);
+	if (!slab.cache)
+		return (struct spot){};
+	start = slab_object(&atlas->slabs, &slab, 0);
 	if (address < start)
 		return (struct spot){};
 	start = address - (address - start) % slab.cache->slot_size;
@@ -206,7 +201,10 @@ struct spot atlas_locate(struct atlas *atlas, uint64_t address)
 	if (address - memory->image < memory->image_size)
 		return locate_static(atlas, address, NULL);
 	area = memory_area_at(memory, address);
-	return area ? locate_static(atlas, address, area) : (struct spot){};
+	if (area)
+		return locate_static(atlas, address, area);
+	area = mappings_area_at(&atlas->mappings, address);
+	return area ? name_area(atlas, area, "vmap") : (struct spot){};
 }
 
 struct spot atlas_locate_now(struct atlas *atlas, uint64_t address)

@@ -5,6 +5,7 @@
 #ifndef INSPECT_ATLAS_H
 #define INSPECT_ATLAS_H
 
+#include "inspect/mappings.h"
 #include "inspect/slabs.h"
 
 enum spot_kind {
@@ -33,12 +34,13 @@ struct atlas {
 	struct memory *memory;
 	struct profile *names;
 	struct slabs slabs;
+	struct mappings mappings;
 
 	/* The addresses of vmalloc's records. */
 	struct map bookkeeping;
 
 	/* Private. */
-	struct map slab_caches, static_map;
+	struct map static_map;
 	struct spot *static_spots;
 	size_t static_count;
 };

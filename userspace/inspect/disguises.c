@@ -11,9 +11,13 @@
 #include "base/units.h"
 
 #define ADDRESS_MASK ((1ULL << 48) - 1)
-/* An entry of a page table has these bits set, and few others below its address. */
-#define ENTRY_BITS 3
-#define ENTRY_FLAGS_MAX 0x200
+/* No machine has RAM above this, and some have a flag for encryption just there. */
+#define PHYSICAL_MASK ((1ULL << 46) - 1)
+/* An entry of a table keeps its other flags below its address. */
+#define ENTRY_FLAGS 0xfffULL
+/* Both architectures have these two in most entries. */
+#define ENTRY_USUAL_FLAGS 3
+#define TABLE_WORDS 8
 #define SERIES_WORDS 256
 #define SEGMENT_MAX_BYTES (4 * MIB)
 
@@ -23,34 +27,14 @@ static const struct {
 	const char *reason;
 	const char *const *functions;
 } known[] = {
-	{ BY_NUMBER, (const char *const[]){ "__pte_alloc_kernel",
-					    "pte_alloc_one_kernel",
-					    "__pmd_alloc",
-					    "__pud_alloc",
-					    "__p4d_alloc",
-					    "__change_page_attr",
-					    "__change_page_attr_set_clr",
-					    "alloc_low_pages",
-					    "spp_getpage",
-					    "pgd_pgtable_alloc",
-					    "vmemmap_alloc_block",
-					    "kasan_populate_vmalloc",
-					    "kasan_mem_notifier",
-					    "kasan_alloc_module_shadow",
-					    "kimage_alloc_pages",
-					    "iommu_map",
-					    "__iommu_map",
-					    "iommu_alloc_pages_node_sz",
-					    "alloc_pgtable_page",
-					    "__arm_lpae_alloc_pages",
-					    "__arm_v7s_alloc_table",
-					    "alloc_lv2entry",
-					    "alloc_pt",
-					    "msm_iommu_pagetable_alloc_pt",
-					    "gicv5_irs_init_ist_linear",
-					    "gicv5_irs_iste_alloc",
-					    "hsc_msg_alloc",
-					    NULL } },
+	{ BY_NUMBER,
+	  (const char *const[]){
+		  "kimage_alloc_pages", "iommu_map", "__iommu_map",
+		  "iommu_alloc_pages_node_sz", "alloc_pgtable_page",
+		  "__arm_lpae_alloc_pages", "__arm_v7s_alloc_table",
+		  "alloc_lv2entry", "alloc_pt", "msm_iommu_pagetable_alloc_pt",
+		  "gicv5_irs_init_ist_linear", "gicv5_irs_iste_alloc",
+		  "hsc_msg_alloc", NULL } },
 	{ "a device or the firmware may have its address",
 	  (const char *const[]){ "dma_alloc_attrs", "dma_alloc_pages",
 				 "am65_cpsw_nuss_common_open",
@@ -121,7 +105,9 @@ void disguises_want(const struct memory *memory, struct targets *targets,
 {
 	uint64_t pfn = memory_pfn_at(memory, target->start);
 
-	targets_also_want(targets, target->start - memory->direct_map, 1);
+	targets_also_want(targets, target->start - memory->direct_map,
+			  target->size >= memory->page_size ? ENTRY_FLAGS + 1 :
+							      1);
 	targets_also_want(
 		targets,
 		memory_struct_of(memory, pages_head(&memory->pages, pfn)), 1);
@@ -160,13 +146,41 @@ static const struct target *find_segment(struct memory *memory,
 	return NULL;
 }
 
-static const struct target *find_number(const struct memory *memory,
-					const struct targets *targets,
-					uint64_t word)
+static bool may_be_entry(const struct memory *memory, uint64_t word)
 {
-	uint64_t flags = word % memory->page_size,
-		 end = pages_end(&memory->pages);
-	uint64_t physical = word & ADDRESS_MASK;
+	uint64_t pfn = (word & PHYSICAL_MASK) / memory->page_size;
+
+	return !(word & PHYSICAL_MASK) ||
+	       (word & ENTRY_FLAGS && pfn && pfn < pages_end(&memory->pages));
+}
+
+/*
+ * An entry may have any flags, but then so many numbers would pass for one that it
+ * must lie in a table: in a page of its own, or among other entries.
+ */
+static bool is_entry(struct memory *memory, uint64_t address, uint64_t word)
+{
+	uint64_t words[TABLE_WORDS];
+
+	if ((word & ENTRY_USUAL_FLAGS) == ENTRY_USUAL_FLAGS ||
+	    pages_kind(&memory->pages, memory_pfn_at(memory, address)) ==
+		    PAGE_OTHER)
+		return true;
+	memory_read(memory, address - address % sizeof(words), words,
+		    sizeof(words));
+	for (size_t i = 0; i < TABLE_WORDS; i++) {
+		if (!may_be_entry(memory, words[i]))
+			return false;
+	}
+	return true;
+}
+
+static const struct target *find_number(struct memory *memory,
+					const struct targets *targets,
+					uint64_t address, uint64_t word)
+{
+	uint64_t end = pages_end(&memory->pages);
+	uint64_t physical = word & PHYSICAL_MASK;
 	const struct target *target = NULL;
 
 	if (word < end)
@@ -174,15 +188,14 @@ static const struct target *find_number(const struct memory *memory,
 				    memory->page_size);
 	if (target || physical / memory->page_size >= end)
 		return target;
-	/* Those of the direct map, which has every page, also have the top bit. */
-	if (flags < ENTRY_FLAGS_MAX && (flags & ENTRY_BITS) == ENTRY_BITS &&
-	    (int64_t)word > 0)
-		return find_start(targets,
-				  memory->direct_map + physical - flags,
-				  memory->page_size);
-	return word == physical ?
-		       find_start(targets, memory->direct_map + word, 0) :
-		       NULL;
+	if (word == physical)
+		target = find_start(targets, memory->direct_map + word, 0);
+	if (target)
+		return target;
+	target = find_start(targets,
+			    memory->direct_map + (physical & ~ENTRY_FLAGS),
+			    memory->page_size);
+	return target && is_entry(memory, address, word) ? target : NULL;
 }
 
 /* A table that just counts has every number. But blocks can follow each other too. */
@@ -228,9 +241,9 @@ const struct target *disguises_find(struct atlas *atlas,
 	const struct target *target = NULL;
 
 	/* A struct page is full of small numbers, and of links to others. */
-	if (memory_pfn_of_struct(memory, address) < end)
+	if (memory_is_page_struct(memory, address))
 		return NULL;
-	if (memory_pfn_of_struct(memory, word) < end)
+	if (memory_is_page_struct(memory, word))
 		return find_segment(memory, targets, address,
 				    memory_pfn_of_struct(memory, word));
 	/* A pointer's top bits can carry a tag. On arm64, any small number would pass for one. */
@@ -243,7 +256,7 @@ const struct target *disguises_find(struct atlas *atlas,
 	if (target || address - memory->image < memory->image_size)
 		return target;
 	*reason = BY_NUMBER;
-	target = find_number(memory, targets, word);
+	target = find_number(memory, targets, address, word);
 	if (target && word < end &&
 	    (is_in_series(memory, address, target) ||
 	     is_numbered(atlas, address)))

@@ -6,20 +6,27 @@
  */
 #include "inspect/holders.h"
 
+#include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "base/alloc.h"
 #include "base/units.h"
+#include "inspect/tally.h"
 
 /* A pointer to a large block goes to its beginning. */
 #define TARGET_MAX_BYTES (32 * KIB)
 #define HITS_MAX 64
 #define HOLDERS_OF_A_KIND 2
-/* The nodes that one search looks at, and the new ones that it asks a pass for. */
+/* The nodes that one search looks at, and the new ones that it asks the index for. */
 #define SEARCH_NODES_MAX 512
 #define SEEK_PER_SEARCH 16
+#define ROUNDS_MAX 6
 #define WAY_MAX 16
+/* So many of a group are traced to their roots. */
+#define GROUP_TRACED 16
+/* A holder of less than this share of a group is not worth a line. */
+#define HOLDER_SHARE_MIN 0.2
 
 /* How well a root answers the question. */
 enum rank {
@@ -56,6 +63,15 @@ static enum rank rank_of(const struct spot *spot)
 	}
 }
 
+void holders_open(struct holders *holders, struct atlas *atlas,
+		  struct index *index, const struct dangling *dangling)
+{
+	*holders = (struct holders){ .scan.index = index,
+				     .links.atlas = atlas,
+				     .heads = { atlas, index },
+				     .dangling = dangling };
+}
+
 uint32_t holders_node(struct holders *holders, const struct spot *spot)
 {
 	uint32_t i = map_get(&holders->by_start, spot->start);
@@ -85,11 +101,10 @@ static bool has_room(const struct holders *holders, const struct node *node,
 }
 
 /* @is_head: a list leads there, so it is of the right kind, and is in use. */
-static void add_holder(struct holders *holders, uint32_t held, uint64_t address,
+static void add_holder(struct holders *holders, uint32_t held, struct spot spot,
 		       bool is_head)
 {
 	struct atlas *atlas = holders->links.atlas;
-	struct spot spot = atlas_locate_now(atlas, address);
 	uint32_t known = map_get(&holders->by_start, spot.start), holder;
 	struct node *node = &holders->nodes[held];
 
@@ -114,7 +129,8 @@ static void add_holder(struct holders *holders, uint32_t held, uint64_t address,
 static void found_in(struct holders *holders, const struct target *target,
 		     uint64_t address, uint64_t pointer)
 {
-	const struct memory *memory = holders->links.atlas->memory;
+	struct atlas *atlas = holders->links.atlas;
+	const struct memory *memory = atlas->memory;
 	enum page_kind kind =
 		pages_kind(&memory->pages, memory_pfn_at(memory, address));
 	struct node *node = &holders->nodes[target->id];
@@ -123,13 +139,14 @@ static void found_in(struct holders *holders, const struct target *target,
 
 	/* Struct pages point to their neighbours, whoever has those. */
 	if (target->start != node->spot.start &&
-	    (kind == PAGE_RESERVED ||
-	     memory_pfn_of_struct(memory, address) < pages_end(&memory->pages)))
+	    memory_is_page_struct(memory, address))
 		return;
 	if (address - node->spot.start < node->spot.size)
 		return;
 	if (*hits < HITS_MAX &&
 	    stale_word(&holders->scan.stale, address, pointer))
+		return;
+	if (dangling_has(holders->dangling, address, pointer))
 		return;
 	if (*hits < HITS_MAX)
 		(*hits)++;
@@ -138,7 +155,8 @@ static void found_in(struct holders *holders, const struct target *target,
 	/* However many there were, one outside the direct map may be a root. */
 	if (*hits < HITS_MAX ||
 	    (kind == PAGE_ABSENT && node->holder_count < HOLDERS_PER_NODE))
-		add_holder(holders, target->id, address, false);
+		add_holder(holders, target->id,
+			   atlas_locate_now(atlas, address), false);
 }
 
 static void found(struct scan *scan, uint64_t address, uint64_t word)
@@ -159,13 +177,50 @@ static struct spot page_struct_of(const struct memory *memory,
 	};
 }
 
-bool holders_seek(struct holders *holders, const uint32_t *nodes, size_t count)
+/* A node with many pointers to it is not worth more reading, but for the roots. */
+static bool read_block(void *context, const struct index_block *block,
+		       const struct target *target)
+{
+	struct holders *holders = context;
+	struct memory *memory = holders->links.atlas->memory;
+	struct node *node = target ? &holders->nodes[target->id] : NULL;
+
+	if (node && node->start_hits == HITS_MAX &&
+	    memory_pfn_at(memory, block->start) < pages_end(&memory->pages)) {
+		node->has_more = true;
+		return false;
+	}
+	if (memory_goes_on(memory, "Finding holders",
+			   (double)holders->rounds / ROUNDS_MAX)) {
+		scan_again(&holders->scan, block->start, block->size);
+		holders->scan.read_bytes += block->size;
+	}
+	return true;
+}
+
+static void search_memory(struct holders *holders)
 {
 	struct atlas *atlas = holders->links.atlas;
 	struct scan *scan = &holders->scan;
-	struct targets *targets = &scan->targets;
-	char what[64];
-	bool is_whole;
+
+	scan->what = "Scanning for pointers";
+	scan->found = found;
+	if (!scan->index->block_count) {
+		scan_memory(atlas, scan);
+		return;
+	}
+	if (!scan->stale.atlas)
+		stale_open(&scan->stale, atlas);
+	scan->read_bytes = 0;
+	index_search(scan->index, &scan->targets, read_block, holders);
+	log_debug("the holders of %zu objects took %" PRIu64 " words more",
+		  scan->targets.count, scan->read_bytes / WORD);
+}
+
+bool holders_seek(struct holders *holders, const uint32_t *nodes, size_t count)
+{
+	struct atlas *atlas = holders->links.atlas;
+	struct targets *targets = &holders->scan.targets;
 
 	targets->items = alloc_zeroed(2 * count, sizeof(*targets->items));
 	for (size_t i = 0; i < count; i++) {
@@ -184,28 +239,44 @@ bool holders_seek(struct holders *holders, const uint32_t *nodes, size_t count)
 				(struct target){ record.start, record.size,
 						 nodes[i] };
 	}
-	snprintf(what, sizeof(what), "Finding holders, pass %u of at most %u",
-		 ++holders->passes, HOLDERS_PASSES_MAX);
 	targets_sort(targets);
 	targets_index(targets);
-	scan->what = what;
-	scan->found = found;
-	is_whole = scan_memory(atlas, scan);
-	for (size_t i = 0; !is_whole && i < count; i++)
+	search_memory(holders);
+	targets_free(targets);
+	holders->rounds++;
+	for (size_t i = 0; atlas->memory->was_interrupted && i < count; i++)
 		holders->nodes[nodes[i]].has_more = true;
-	scan_free(scan);
-	scan->what = NULL;
-	return is_whole;
+	return !atlas->memory->was_interrupted;
 }
 
 static void add_heads(struct holders *holders, uint32_t held,
 		      const struct spot *spot)
 {
-	struct heads heads = links_find_heads(&holders->links, spot);
+	struct link_ends ends = links_find_ends(&holders->links, spot);
 
-	holders->nodes[held].is_in_ring |= heads.is_in_ring;
-	for (size_t i = 0; i < heads.count; i++)
-		add_holder(holders, held, heads.addresses[i], true);
+	holders->nodes[held].is_in_ring |= ends.is_in_ring;
+	for (size_t i = 0; i < ends.count; i++)
+		add_holder(holders, held,
+			   atlas_locate_now(holders->links.atlas,
+					    ends.addresses[i]),
+			   true);
+}
+
+/* Any mapping but one of vmap()'s is a root. */
+static void add_mapping(struct holders *holders, uint32_t held, uint64_t pfn)
+{
+	struct atlas *atlas = holders->links.atlas;
+	uint32_t i = map_get(&atlas->mappings.by_pfn, pfn);
+	struct spot spot;
+
+	if (i == MAP_NONE)
+		return;
+	spot = atlas_locate(atlas, atlas->mappings.pages[i].address);
+	if (!spot.kind)
+		spot = (struct spot){ SPOT_BOOT,
+				      atlas->mappings.pages[i].address, WORD,
+				      "the kernel's page tables" };
+	add_holder(holders, held, spot, true);
 }
 
 static void climb(struct holders *holders, uint32_t held)
@@ -218,6 +289,8 @@ static void climb(struct holders *holders, uint32_t held)
 	holders->nodes[held].was_climbed = true;
 	add_heads(holders, held, &spot);
 	if (spot.kind == SPOT_PAGES) {
+		add_mapping(holders, held,
+			    memory_pfn_at(atlas->memory, spot.start));
 		spot = atlas_locate(atlas,
 				    page_struct_of(atlas->memory, &spot).start);
 		add_heads(holders, held, &spot);
@@ -261,31 +334,74 @@ static void search_from(struct holders *holders, uint32_t start,
 	}
 }
 
-void holders_trace(struct holders *holders, const uint32_t *nodes, size_t count)
+static size_t traced_count(const struct node_group *group)
 {
-	uint32_t *wanted =
-		alloc_zeroed(count * SEEK_PER_SEARCH, sizeof(*wanted));
+	return group->head ? 0 : MIN(group->count, GROUP_TRACED);
+}
+
+/* The traced are spread evenly over the group. */
+static uint32_t traced_node(const struct node_group *group, size_t i)
+{
+	return group->nodes[i * group->count / traced_count(group)];
+}
+
+static const char *find_head(struct holders *holders,
+			     const struct node_group *group, bool links_back)
+{
+	const struct spot *first = &holders->nodes[*group->nodes].spot;
+	struct map members = {};
+	const char *name;
+
+	if (first->kind != SPOT_OBJECT)
+		return NULL;
+	for (size_t i = 0; i < group->count; i++)
+		map_set(&members, holders->nodes[group->nodes[i]].spot.start,
+			0);
+	name = heads_find(&holders->heads, first->name, &members, links_back);
+	map_clear(&members);
+	return name;
+}
+
+/* Add the nodes that must be sought next, for this one to reach a root. */
+static void add_wanted(struct holders *holders, uint32_t node,
+		       struct node_group *wanted)
+{
+	size_t end = wanted->count + SEEK_PER_SEARCH;
 	struct search search;
-	size_t wanted_count;
 
+	search_from(holders, node, &search);
+	for (size_t i = 0; search.rank < RANK_NAMELESS && i < search.count &&
+			   wanted->count < end;
+	     i++) {
+		if (!holders->nodes[search.nodes[i]].was_sought)
+			*ARRAY_APPEND(wanted->nodes, wanted->count) =
+				search.nodes[i];
+	}
+}
+
+void holders_trace(struct holders *holders, struct node_group *groups,
+		   size_t count)
+{
+	struct node_group *group, wanted = {};
+
+	for (group = groups; group < groups + count; group++) {
+		if (group->count &&
+		    links_is_on_long_list(
+			    holders->links.atlas,
+			    &holders->nodes[group->nodes[group->count / 2]]
+				     .spot))
+			group->head = find_head(holders, group, true);
+	}
 	do {
-		wanted_count = 0;
-		for (size_t i = 0; i < count; i++) {
-			size_t end = wanted_count + SEEK_PER_SEARCH;
-
-			search_from(holders, nodes[i], &search);
-			for (size_t j = 0;
-			     search.rank < RANK_NAMELESS && j < search.count &&
-			     wanted_count < end;
-			     j++) {
-				if (!holders->nodes[search.nodes[j]].was_sought)
-					wanted[wanted_count++] =
-						search.nodes[j];
-			}
+		wanted.count = 0;
+		for (group = groups; group < groups + count; group++) {
+			for (size_t i = 0; i < traced_count(group); i++)
+				add_wanted(holders, traced_node(group, i),
+					   &wanted);
 		}
-	} while (wanted_count && holders->passes < HOLDERS_PASSES_MAX &&
-		 holders_seek(holders, wanted, wanted_count));
-	free(wanted);
+	} while (wanted.count && holders->rounds < ROUNDS_MAX &&
+		 holders_seek(holders, wanted.nodes, wanted.count));
+	free(wanted.nodes);
 }
 
 /* A root, or else anything but one of its own kind, says most about a node. */
@@ -342,7 +458,7 @@ static const char *spell(struct holders *holders, const char *first,
 static const char *describe_without_root(struct holders *holders, uint32_t node,
 					 bool is_lost)
 {
-	uint32_t way[HOLDERS_PASSES_MAX], *first = way + ARRAY_SIZE(way);
+	uint32_t way[ROUNDS_MAX], *first = way + ARRAY_SIZE(way);
 	const char *own = holders->nodes[node].spot.name;
 
 	holders->nodes[node].search = ++holders->searches;
@@ -375,7 +491,7 @@ static bool is_only_a_ring(const struct holders *holders,
 	return start->is_in_ring && !start->has_more;
 }
 
-const char *holders_describe(struct holders *holders, uint32_t node)
+static const char *describe(struct holders *holders, uint32_t node)
 {
 	struct search search;
 	uint32_t way[WAY_MAX];
@@ -393,9 +509,63 @@ const char *holders_describe(struct holders *holders, uint32_t node)
 	return spell(holders, NULL, way, count);
 }
 
-void holders_free(struct holders *holders)
+/* Such a node may be on a list that is linked one way. */
+static bool is_held_by_its_like(const struct holders *holders, uint32_t node)
 {
+	return holders_nearest(holders, node) == holders->nodes[node].spot.name;
+}
+
+size_t holders_vote(struct holders *holders, const struct node_group *group,
+		    struct shape_holder *ways)
+{
+	struct tally known = {}, unknown = {}, *tally;
+	size_t traced = traced_count(group), count = 0;
+	const char *head = group->head;
+	bool has_looked = false;
+	double sum = 0;
+
+	if (head) {
+		*ways = (struct shape_holder){ head, 1 };
+		return 1;
+	}
+	for (size_t i = 0; i < traced; i++) {
+		uint32_t node = traced_node(group, i);
+		const char *way = describe(holders, node);
+
+		if (way_begins(way, HELD_BY_UNKNOWN) &&
+		    is_held_by_its_like(holders, node)) {
+			head = has_looked ? head :
+					    find_head(holders, group, false);
+			has_looked = true;
+			way = head ?: way;
+		}
+		tally = way_begins(way, HELD_BY_UNKNOWN) ? &unknown : &known;
+		tally_add(tally, way, 1);
+		sum += tally == &known;
+	}
+	/* The rounds reach only the members near a root, who speak for the others. */
+	tally = sum >= HOLDER_SHARE_MIN * (double)traced ? &known : &unknown;
+	if (tally == &unknown)
+		sum = (double)traced - sum;
+	while (count < SHAPE_HOLDERS_MAX) {
+		struct vote winner = tally_take_winner(tally);
+
+		if (!winner.choice ||
+		    (count && winner.weight < HOLDER_SHARE_MIN * sum))
+			break;
+		ways[count++] = (struct shape_holder){ winner.choice,
+						       winner.weight / sum };
+	}
+	free(known.votes);
+	free(unknown.votes);
+	return count;
+}
+
+void holders_close(struct holders *holders)
+{
+	scan_free(&holders->scan);
 	links_free(&holders->links);
+	heads_free(&holders->heads);
 	map_clear(&holders->by_start);
 	free(holders->nodes);
 }

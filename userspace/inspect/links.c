@@ -9,7 +9,7 @@
 #include "base/alloc.h"
 
 #define SEARCHED_WORDS 256
-#define CHAIN_WORDS 64
+#define LONG_LIST_STEPS 2000
 #define STEPS_PER_WALK 250000
 #define STEPS_MAX 2000000
 /* One link in this many is remembered, so that a second walk soon ends. */
@@ -51,7 +51,7 @@ static uint64_t walk_back(struct links *links, const struct spot *member,
 			return links->ends[walk] = known == walk ?
 							   END_RING :
 							   links->ends[known];
-		if (!steps || !(hash_number(HASH_START, at) % REMEMBER_ONE_IN))
+		if (!steps || !(hash_mix(at) >> 32 & (REMEMBER_ONE_IN - 1)))
 			map_set(&links->walked, at, walk);
 		at = memory_word(memory, at + WORD);
 		if (!is_sibling(links->atlas, member, link, at))
@@ -140,60 +140,31 @@ static uint64_t find_head(struct links *links, const struct spot *spot,
 	return END_UNKNOWN;
 }
 
-struct heads links_find_heads(struct links *links, const struct spot *spot)
+struct link_ends links_find_ends(struct links *links, const struct spot *spot)
 {
 	size_t count = MIN(spot->size / WORD, SEARCHED_WORDS);
 	uint64_t words[SEARCHED_WORDS];
-	struct heads heads = {};
+	struct link_ends ends = {};
 
 	memory_read(links->atlas->memory, spot->start, words, count * WORD);
-	for (size_t i = 0; i + 1 < count && heads.count < LINKS_HEADS_MAX;
-	     i++) {
+	for (size_t i = 0; i + 1 < count && ends.count < LINKS_ENDS_MAX; i++) {
 		uint64_t end = find_head(links, spot, spot->start + i * WORD,
 					 &words[i]);
 
-		heads.is_in_ring |= end == END_RING;
+		ends.is_in_ring |= end == END_RING;
 		if (end > END_RING)
-			heads.addresses[heads.count++] = end;
+			ends.addresses[ends.count++] = end;
 	}
-	return heads;
+	return ends;
 }
 
-struct spot links_next_in_chain(struct atlas *atlas, const struct spot *spot)
+bool links_is_on_long_list(struct atlas *atlas, const struct spot *spot)
 {
-	size_t count = MIN(spot->size / WORD, CHAIN_WORDS);
-	uint64_t words[CHAIN_WORDS];
+	struct links links = { atlas, .steps = STEPS_MAX - LONG_LIST_STEPS };
 
-	memory_read(atlas->memory, spot->start, words, count * WORD);
-	for (size_t i = 0; i < count; i++) {
-		struct spot next = atlas_locate_now(atlas, words[i]);
-
-		if (next.name == spot->name && next.start != spot->start)
-			return next;
-	}
-	return (struct spot){};
-}
-
-bool links_chain_reaches(struct links *links, struct spot spot,
-			 const struct map *starts)
-{
-	uint64_t mark = 0;
-
-	for (unsigned int steps = 1;
-	     spot.kind && spot.start != mark && steps < STEPS_PER_WALK &&
-	     links->steps++ < STEPS_MAX;
-	     steps++) {
-		if (map_get(starts, spot.start) != MAP_NONE)
-			return true;
-		/* The marks lie ever farther apart, so a ring comes round to one. */
-		if (powerof2(steps))
-			mark = spot.start;
-		if (!memory_goes_on(links->atlas->memory, "Walking lists",
-				    (double)links->steps / STEPS_MAX))
-			break;
-		spot = links_next_in_chain(links->atlas, &spot);
-	}
-	return false;
+	links_find_ends(&links, spot);
+	links_free(&links);
+	return links.steps >= STEPS_MAX;
 }
 
 void links_free(struct links *links)

@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Follows the kernel's lists and trees from a member to their head, which saves
- * a pass over all memory for each link.
+ * a search of the index for each link.
  */
 #ifndef INSPECT_LINKS_H
 #define INSPECT_LINKS_H
 
 #include "inspect/atlas.h"
 
-#define LINKS_HEADS_MAX 8
+#define LINKS_ENDS_MAX 8
 
 /* All zeroes but for the atlas. */
 struct links {
@@ -20,22 +20,18 @@ struct links {
 	uint64_t steps;
 };
 
-struct heads {
+struct link_ends {
 	/* In the heads of its lists, and in the roots of its trees. */
-	uint64_t addresses[LINKS_HEADS_MAX];
+	uint64_t addresses[LINKS_ENDS_MAX];
 	size_t count;
 	/* It is on a list that has no head. */
 	bool is_in_ring;
 };
 
-struct heads links_find_heads(struct links *links, const struct spot *spot);
+struct link_ends links_find_ends(struct links *links, const struct spot *spot);
 
-/* For lists that are linked one way: the first other object of its cache that it points to. */
-struct spot links_next_in_chain(struct atlas *atlas, const struct spot *spot);
-
-/* Whether such steps lead from a spot to one that begins at a key of the map. */
-bool links_chain_reaches(struct links *links, struct spot spot,
-			 const struct map *starts);
+/* Whether it would take thousands of steps to find those. */
+bool links_is_on_long_list(struct atlas *atlas, const struct spot *spot);
 
 void links_free(struct links *links);
 

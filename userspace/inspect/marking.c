@@ -19,193 +19,267 @@ struct edge {
 	uint32_t next;
 };
 
-struct marking {
-	/* It comes first, so that its callback can find the rest. */
-	struct scan scan;
-	struct strays *strays;
-	struct memory *memory;
-	struct edge *edges;
-	size_t edge_count, edges_max;
-	/* Those that were reached, and whose own pointers are yet to be followed. */
-	uint32_t *reached;
-	size_t reached_count;
-	/* The stray that the last word lay in. */
-	const struct target *source;
+/* A word that stands for a stray, and what the stray is if the word can be reached. */
+struct reference {
+	uint64_t address, word;
+	enum fate fate;
+	/* For FATE_DOUBTED. */
+	const char *doubt;
 };
 
-static struct stray *stray_of(const struct marking *marking,
-			      const struct target *target)
+static struct memory *memory_of(const struct strays *strays)
 {
-	return &marking->strays->items[target - marking->scan.targets.items];
+	return strays->scan.stale.atlas->memory;
 }
 
-static void reach(struct marking *marking, uint32_t i, const char *doubt)
+static struct stray *stray_of(const struct strays *strays,
+			      const struct target *target)
 {
-	struct stray *stray = &marking->strays->items[i];
+	return &strays->items[target - strays->scan.targets.items];
+}
+
+static void reach(struct strays *strays, uint32_t i, enum fate fate,
+		  const char *doubt)
+{
+	struct stray *stray = &strays->items[i];
+	struct site *site;
 
 	if (stray->fate)
 		return;
-	stray->fate = FATE_HELD;
-	if (doubt)
-		strays_doubt(marking->strays, i, doubt);
+	stray->fate = fate;
 	if (stray->edges || stray->has_more)
-		marking->reached[marking->reached_count++] = i;
+		strays->reached[strays->reached_count++] = i;
+	if (fate != FATE_GONE && fate != FATE_DOUBTED)
+		return;
+	site = strays_site(strays, i);
+	if (fate == FATE_GONE) {
+		strays->judged[site->index].objects--;
+		strays->judged[site->index].bytes -= strays_bytes(strays, i);
+		return;
+	}
+	site->counts.doubtful_objects += site->counts.doubtful_objects <
+					 site->counts.objects;
+	site->stack->trend.doubt = site->stack->trend.doubt ?: doubt;
 }
 
-static void add_edge(struct marking *marking, struct stray *from, uint32_t to)
+/* What an object that has been freed pointed to was in use until then. */
+static enum fate fate_below(enum fate fate)
 {
-	if (from->edges && marking->edges[from->edges - 1].to == to)
+	if (fate == FATE_GONE)
+		return FATE_HELD;
+	return fate == FATE_DOUBTED ? FATE_HIDDEN : fate;
+}
+
+static void add_edge(struct strays *strays, struct stray *from, uint32_t to)
+{
+	if (from->edges && strays->edges[from->edges - 1].to == to)
 		return;
-	if (marking->edge_count == marking->edges_max) {
+	if (strays->edge_count == strays->edges_max) {
 		from->has_more = true;
 		return;
 	}
-	marking->edges[marking->edge_count++] =
-		(struct edge){ to, from->edges };
-	from->edges = marking->edge_count;
+	strays->edges[strays->edge_count++] = (struct edge){ to, from->edges };
+	from->edges = strays->edge_count;
 }
 
-/* A struct page stands for its page. */
-static const struct target *find_page(const struct marking *marking,
-				      uint64_t address)
+static const struct target *find_frame(const struct strays *strays,
+				       uint64_t pfn)
 {
-	const struct memory *memory = marking->memory;
-	const struct target *target;
-	uint64_t offset = address - memory->page_structs;
+	const struct memory *memory = memory_of(strays);
+	const struct target *target = targets_find(
+		&strays->scan.targets, memory_address_of(memory, pfn));
 
-	if (offset >= pages_end(&memory->pages) * memory->page_struct_size)
-		return NULL;
-	target = targets_find(
-		&marking->scan.targets,
-		memory_address_of(memory,
-				  memory_pfn_of_struct(memory, address)));
 	return target && target->size >= memory->page_size ? target : NULL;
 }
 
+/* A struct page stands for its page. */
+static const struct target *find_page(const struct strays *strays,
+				      uint64_t address)
+{
+	const struct memory *memory = memory_of(strays);
+
+	return memory_is_page_struct(memory, address) ?
+		       find_frame(strays,
+				  memory_pfn_of_struct(memory, address)) :
+		       NULL;
+}
+
 /* That of a slab speaks for all of its objects, and so is a root. */
-static const struct target *find_described(const struct marking *marking,
+static const struct target *find_described(const struct strays *strays,
 					   uint64_t address)
 {
-	const struct memory *memory = marking->memory;
+	const struct memory *memory = memory_of(strays);
 
 	return pages_kind(&memory->pages,
 			  memory_pfn_of_struct(memory, address)) == PAGE_SLAB ?
 		       NULL :
-		       find_page(marking, address);
+		       find_page(strays, address);
 }
 
-static const struct target *find_source(struct marking *marking,
-					uint64_t address)
+static const struct target *find_source(struct strays *strays, uint64_t address)
 {
-	const struct target *source = marking->source;
+	const struct target *source = strays->source;
 
 	if (!source || address - source->start >= source->size)
-		source = targets_find(&marking->scan.targets, address);
-	marking->source = source;
+		source = targets_find(&strays->scan.targets, address);
+	strays->source = source;
 	/* A per-CPU pointer is no address, though it may look like one. */
-	return source && stray_of(marking, source)->allocator !=
+	return source && stray_of(strays, source)->allocator !=
 				       ALLOCATOR_PERCPU ?
 		       source :
 		       NULL;
 }
 
 /* Nobody copies a pointer to a lost object, so stale ones can only become fewer. */
-static void note_trace(struct marking *marking, uint32_t i, uint64_t address)
+static void note_trace(struct strays *strays, uint32_t i, uint64_t address)
 {
 	uint16_t bit = 1U << hash_number(HASH_START, address) % TRACE_BITS;
-	struct stray *stray = &marking->strays->items[i];
+	struct stray *stray = &strays->items[i];
 
-	if (marking->strays->passes > 1 && !(stray->traces & bit))
-		reach(marking, i, "its address is still being copied");
+	if (strays->passes > 1 && !(stray->traces & bit))
+		reach(strays, i, FATE_DOUBTED,
+		      "its address is still being copied");
 	stray->traces |= bit;
 }
 
 /* Small numbers are everywhere, so they stand only for what goes by such. */
-static bool is_chance(const struct marking *marking,
-		      const struct target *target, uint64_t word,
-		      bool is_number)
+static bool is_chance(const struct strays *strays, const struct target *target,
+		      const struct reference *reference)
 {
-	if (is_number)
-		return stray_of(marking, target)->allocator != ALLOCATOR_PAGE &&
-		       word != target->start - marking->memory->direct_map;
+	uint64_t word = reference->word;
+
+	if (reference->doubt)
+		return stray_of(strays, target)->allocator != ALLOCATOR_PAGE &&
+		       word != target->start - memory_of(strays)->direct_map;
 	/* The first per-CPU pointers are small too. */
 	return target->start <= UINT32_MAX && word % WORD &&
 	       word - target->start > TAG_MAX;
 }
 
-static void found(struct scan *scan, uint64_t address, uint64_t word)
+static void refer(struct strays *strays, const struct target *target,
+		  const struct reference *reference)
 {
-	struct marking *marking = (struct marking *)scan;
-	const struct target *target = targets_find(&scan->targets, word) ?:
-					      find_page(marking, word);
+	uint64_t address = reference->address, word = reference->word;
+	struct stale *stale = &strays->scan.stale;
 	const struct target *source, *owner;
-	const char *doubt = NULL;
 	enum staleness staleness;
+	struct stray *from;
 	uint32_t i;
 
-	if (!target && marking->strays->passes > 1)
-		target = disguises_find(scan->stale.atlas, &scan->targets,
-					address, word, &doubt);
-	if (!target || stray_of(marking, target)->fate)
+	if (!target || stray_of(strays, target)->fate ||
+	    is_chance(strays, target, reference))
 		return;
-	if (is_chance(marking, target, word, doubt))
+	i = target - strays->scan.targets.items;
+	source = find_source(strays, address);
+	owner = source ?: find_described(strays, address);
+	if (owner == target ||
+	    (source && stale_word_of(stale, source->start, address, word)))
 		return;
-	i = target - scan->targets.items;
-	source = find_source(marking, address);
-	owner = source ?: find_described(marking, address);
-	if (owner == target)
-		return;
-	if (source && stale_word_of(&scan->stale, source->start, address, word))
-		return;
-	staleness = source ? STALE_NOT :
-			     stale_word(&scan->stale, address, word);
+	staleness = source ? STALE_NOT : stale_word(stale, address, word);
 	if (staleness == STALE_FREED && word - target->start < target->size)
-		note_trace(marking, i, address);
+		note_trace(strays, i, address);
 	if (staleness)
 		return;
-	if (owner && !stray_of(marking, owner)->fate)
-		add_edge(marking, stray_of(marking, owner), i);
+	from = owner ? stray_of(strays, owner) : NULL;
+	if (from && !from->fate)
+		add_edge(strays, from, i);
+	else if (from && fate_below(from->fate) != FATE_HELD)
+		reach(strays, i, fate_below(from->fate), NULL);
+	else if (!from && target->is_new &&
+		 dangling_has(strays->dangling, address, word))
+		strays->items[i].has_dangling_pointer = true;
 	else
-		reach(marking, i, doubt);
+		reach(strays, i, reference->fate, reference->doubt);
 }
 
-static void follow_edges(struct marking *marking, struct atlas *atlas)
+/* A pointer into an area of vmap()'s stands for all of the area's pages. */
+static void refer_to_area(struct strays *strays, const struct area *area,
+			  const struct reference *reference)
 {
-	const struct memory *memory = marking->memory;
-	struct scan *scan = &marking->scan;
+	const struct mappings *mappings = &strays->scan.stale.atlas->mappings;
+	const struct mapped_page *page = mappings_from(mappings, area->start);
+	const struct mapped_page *end =
+		mappings_from(mappings, area->start + area->size);
+	uint32_t own =
+		map_get(&mappings->by_pfn,
+			memory_pfn_at(memory_of(strays), reference->address));
 
-	while (marking->reached_count) {
-		uint32_t i = marking->reached[--marking->reached_count];
+	if (own != MAP_NONE &&
+	    mappings->pages[own].address - area->start < area->size)
+		return;
+	for (; page < end; page++)
+		refer(strays, find_frame(strays, page->pfn), reference);
+}
+
+static void found(struct scan *scan, uint64_t address, uint64_t word)
+{
+	struct reference reference = { address, word, FATE_HELD };
+	struct atlas *atlas = scan->stale.atlas;
+	struct strays *strays = (struct strays *)scan;
+	const struct target *target = targets_find(&scan->targets, word) ?:
+					      find_page(strays, word);
+	const struct area *area =
+		target ? NULL : mappings_area_at(&atlas->mappings, word);
+
+	if (area) {
+		refer_to_area(strays, area, &reference);
+		return;
+	}
+	if (!target && strays->passes > 1) {
+		target = disguises_find(atlas, &scan->targets, address, word,
+					&reference.doubt);
+		reference.fate = reference.doubt ? FATE_DOUBTED : FATE_HIDDEN;
+	}
+	refer(strays, target, &reference);
+}
+
+static void follow_edges(struct strays *strays)
+{
+	struct scan *scan = &strays->scan;
+
+	while (strays->reached_count) {
+		uint32_t i = strays->reached[--strays->reached_count];
 		const struct target *target = &scan->targets.items[i];
-		const struct stray *stray = &marking->strays->items[i];
+		const struct memory *memory = memory_of(strays);
+		const struct stray *stray = &strays->items[i];
 		uint64_t pfn = memory_pfn_at(memory, target->start);
 
 		for (uint32_t at = stray->edges; at;
-		     at = marking->edges[at - 1].next)
-			reach(marking, marking->edges[at - 1].to, NULL);
+		     at = strays->edges[at - 1].next)
+			reach(strays, strays->edges[at - 1].to,
+			      fate_below(stray->fate), NULL);
 		if (!stray->has_more)
 			continue;
-		scan_again(atlas, scan, target->start, target->size);
+		scan_again(scan, target->start, target->size);
 		if (pfn < pages_end(&memory->pages) &&
 		    target->size >= memory->page_size)
-			scan_again(atlas, scan, memory_struct_of(memory, pfn),
+			scan_again(scan, memory_struct_of(memory, pfn),
 				   target->size / memory->page_size *
 					   memory->page_struct_size);
 	}
 }
 
-static void prepare_sieve(struct marking *marking)
+void strays_decide(struct strays *strays, size_t i, enum fate fate)
 {
-	struct targets *targets = &marking->scan.targets;
-	const struct memory *memory = marking->memory;
+	reach(strays, i, fate, NULL);
+	follow_edges(strays);
+}
+
+void strays_doubt(struct strays *strays, size_t i, const char *reason)
+{
+	reach(strays, i, FATE_DOUBTED, reason);
+	follow_edges(strays);
+}
+
+static void prepare_sieve(struct strays *strays, const struct memory *memory)
+{
+	struct targets *targets = &strays->scan.targets;
 
 	targets_index(targets);
 	for (size_t i = 0; i < targets->count; i++) {
 		const struct target *target = &targets->items[i];
 		uint64_t pfn = memory_pfn_at(memory, target->start);
 
-		marking->strays->items[i].edges = 0;
-		marking->strays->items[i].has_more = false;
 		if (pfn >= pages_end(&memory->pages))
 			continue;
 		if (target->size >= memory->page_size)
@@ -213,36 +287,48 @@ static void prepare_sieve(struct marking *marking)
 					  memory_struct_of(memory, pfn),
 					  target->size / memory->page_size *
 						  memory->page_struct_size);
-		if (marking->strays->passes > 1)
+		if (strays->passes > 1)
 			disguises_want(memory, targets, target);
+	}
+}
+
+/* The address of any mapping but vmap()'s may be worked out, so those are roots. */
+static void mark_mapped_pages(struct strays *strays, const struct atlas *atlas)
+{
+	const struct mappings *mappings = &atlas->mappings;
+	struct targets *targets = &strays->scan.targets;
+	const struct area *area, *wanted = NULL;
+
+	for (size_t i = 0; i < mappings->count; i++) {
+		const struct target *target = targets_find(
+			targets, memory_address_of(atlas->memory,
+						   mappings->pages[i].pfn));
+
+		if (!target)
+			continue;
+		area = mappings_area_at(mappings, mappings->pages[i].address);
+		if (!area)
+			reach(strays, target - targets->items, FATE_HELD, NULL);
+		else if (area != wanted)
+			targets_also_want(targets, area->start, area->size);
+		wanted = area;
 	}
 }
 
 bool strays_mark(struct strays *strays, struct atlas *atlas)
 {
 	size_t count = strays->scan.targets.count;
-	struct marking marking = {
-		.scan = strays->scan,
-		.strays = strays,
-		.memory = atlas->memory,
-		.edges_max = EDGES_PER_STRAY * count + EDGES_SPARE,
-		.reached = alloc_zeroed(count, sizeof(uint32_t)),
-	};
-	char what[64];
 	bool is_whole;
 
-	snprintf(what, sizeof(what),
-		 "Scanning for pointers, pass %u of at most %u",
-		 ++strays->passes, STRAYS_PASSES_MAX);
-	marking.scan.what = what;
-	marking.scan.found = found;
-	marking.edges = alloc_zeroed(marking.edges_max, sizeof(*marking.edges));
-	prepare_sieve(&marking);
-	is_whole = scan_memory(atlas, &marking.scan);
-	follow_edges(&marking, atlas);
-	strays->scan = marking.scan;
-	strays->scan.what = NULL;
-	free(marking.edges);
-	free(marking.reached);
+	strays->scan.what = strays->passes++ ? "Confirming what is lost" :
+					       "Scanning for pointers";
+	strays->scan.found = found;
+	strays->edges_max = EDGES_PER_STRAY * count + EDGES_SPARE;
+	strays->edges = alloc_zeroed(strays->edges_max, sizeof(*strays->edges));
+	strays->reached = alloc_zeroed(count, sizeof(*strays->reached));
+	prepare_sieve(strays, atlas->memory);
+	mark_mapped_pages(strays, atlas);
+	is_whole = scan_memory(atlas, &strays->scan);
+	follow_edges(strays);
 	return is_whole;
 }

@@ -4,23 +4,22 @@
  */
 #include "inspect/memory.h"
 
+#include <limits.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "base/alloc.h"
 
-/* How many struct pages are read at once. */
-#define PAGE_BATCH 64
-
 __thread unsigned int memory_thread;
 
-const struct area *memory_area_at(const struct memory *memory, uint64_t address)
+const struct area *area_at(const struct area *areas, size_t count,
+			   uint64_t address)
 {
-	size_t low = 0, high = memory->area_count;
+	size_t low = 0, high = count;
 
 	while (low < high) {
 		size_t middle = (low + high) / 2;
-		const struct area *area = &memory->areas[middle];
+		const struct area *area = &areas[middle];
 
 		if (address - area->start < area->size)
 			return area;
@@ -35,12 +34,11 @@ const struct area *memory_area_at(const struct memory *memory, uint64_t address)
 /* Some kernels would fault on a mapping of a device's memory, so only known ones are read. */
 static bool may_read(const struct memory *memory, uint64_t address)
 {
-	uint64_t pfn = memory_pfn_at(memory, address),
-		 end = pages_end(&memory->pages);
+	uint64_t pfn = memory_pfn_at(memory, address);
 
-	if (pfn < end)
+	if (pfn < pages_end(&memory->pages))
 		return pages_kind(&memory->pages, pfn) >= PAGE_SLAB;
-	return memory_pfn_of_struct(memory, address) < end ||
+	return memory_is_page_struct(memory, address) ||
 	       address - memory->image < memory->image_size ||
 	       memory_area_at(memory, address);
 }
@@ -105,23 +103,26 @@ struct field memory_field(struct memory *memory, const char *paths)
 }
 
 /* Both architectures are little-endian. */
-static uint64_t decode(const void *bytes, struct field field)
+static uint64_t decode(const uint8_t *bytes, struct field field)
 {
 	uint64_t value = 0;
 
-	memcpy(&value, bytes, MIN(field.size, sizeof(value)));
+	if (field.size >= sizeof(value))
+		memcpy(&value, bytes, sizeof(value));
+	for (uint32_t i = 0; field.size < sizeof(value) && i < field.size; i++)
+		value |= (uint64_t)bytes[i] << CHAR_BIT * i;
 	return field.bits ? value >> field.shift & ((1ULL << field.bits) - 1) :
 			    value;
 }
 
 uint64_t field_value(const void *copy, struct field field)
 {
-	return decode((const char *)copy + field.offset, field);
+	return decode((const uint8_t *)copy + field.offset, field);
 }
 
 uint64_t memory_get(struct memory *memory, uint64_t base, struct field field)
 {
-	char bytes[WORD] = {};
+	uint8_t bytes[WORD] = {};
 
 	if (field.size)
 		memory_read(memory, base + field.offset, bytes,
@@ -149,29 +150,39 @@ bool memory_goes_on(struct memory *memory, const char *what, double done)
 	return !memory->was_interrupted;
 }
 
+const void *memory_page_struct(struct memory *memory, struct page_batch *batch,
+			       uint64_t pfn)
+{
+	uint64_t first = pfn - pfn % PAGE_BATCH;
+
+	if (first != batch->first) {
+		if (!memory_goes_on(memory, "Reading the pages' records",
+				    (double)pfn /
+					    (double)pages_end(&memory->pages)))
+			return NULL;
+		batch->first = first;
+		memory_read(memory, memory_struct_of(memory, first),
+			    batch->bytes,
+			    PAGE_BATCH * memory->page_struct_size);
+	}
+	return batch->bytes + (pfn - first) * memory->page_struct_size;
+}
+
 void memory_visit_pages(struct memory *memory, unsigned int kinds,
 			page_visitor *visit, void *context)
 {
-	char *batch = alloc_zeroed(PAGE_BATCH, memory->page_struct_size);
 	const struct pages *pages = &memory->pages;
-	uint64_t first = UINT64_MAX, end = pages_end(pages);
+	struct page_batch batch = { UINT64_MAX };
 
-	for (uint64_t pfn = 0; (pfn = pages_next(pages, pfn, kinds)) < end;
-	     pfn++) {
+	for (uint64_t pfn = 0;
+	     (pfn = pages_next(pages, pfn, kinds)) < pages_end(pages); pfn++) {
+		const void *page;
+
 		if (pages_get(pages, pfn) & PAGE_TAIL)
 			continue;
-		if (pfn - pfn % PAGE_BATCH != first) {
-			if (!memory_goes_on(memory,
-					    "Reading the pages' records",
-					    (double)pfn / (double)end))
-				break;
-			first = pfn - pfn % PAGE_BATCH;
-			memory_read(memory, memory_struct_of(memory, first),
-				    batch,
-				    PAGE_BATCH * memory->page_struct_size);
-		}
-		visit(context, pfn,
-		      batch + (pfn - first) * memory->page_struct_size);
+		page = memory_page_struct(memory, &batch, pfn);
+		if (!page)
+			return;
+		visit(context, pfn, page);
 	}
-	free(batch);
 }

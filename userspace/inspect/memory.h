@@ -6,9 +6,14 @@
 #ifndef INSPECT_MEMORY_H
 #define INSPECT_MEMORY_H
 
+#include "inspect/page_tables.h"
 #include "inspect/pages.h"
 
 #define WORD 8
+#define KERNEL_ADDRESS_MIN 0xff00000000000000ULL
+#define PAGE_STRUCT_MAX 256
+/* How many struct pages are read at once. */
+#define PAGE_BATCH 64
 #define SYMBOL_NAME_MAX 192
 #define SYMBOL_MODULE_MAX 64
 /* The most pages of any usual slab. */
@@ -38,6 +43,12 @@ struct symbol {
 struct area {
 	uint64_t start, size;
 	uint64_t caller;
+};
+
+/* Some of the kernel's memory, as the reader has it. */
+struct copy {
+	uint64_t start, size;
+	const void *bytes;
 };
 
 struct memory;
@@ -70,6 +81,8 @@ struct memory {
 	uint64_t page_struct_size;
 	/* The kernel's own code and data, and its first page frame. */
 	uint64_t image, image_size, image_pfn;
+	/* All zeroes if they are not known. It needs no read(). */
+	struct page_tables tables;
 	/* By address. An atlas finds them. */
 	struct area *areas;
 	size_t area_count;
@@ -82,17 +95,16 @@ struct memory {
 	/* All the RAM of the machine that it is of, and how many threads may read it. */
 	uint64_t ram_bytes;
 	unsigned int thread_count;
+	/* What the reader may take for an index of it. */
+	uint64_t index_bytes;
 	/* What a scan has just read. Reads within it cost no call. */
-	struct {
-		uint64_t start, size;
-		const void *bytes;
-	} piece;
+	struct copy piece;
 	bool was_interrupted;
 };
 
 static inline bool is_kernel_address(uint64_t word)
 {
-	return word >> 56 == 0xff && word < (uint64_t)-4096;
+	return word >= KERNEL_ADDRESS_MIN && word < (uint64_t)-4096;
 }
 
 static inline uint64_t memory_address_of(const struct memory *memory,
@@ -111,13 +123,21 @@ static inline uint64_t memory_struct_of(const struct memory *memory,
 static inline uint64_t memory_pfn_at(const struct memory *memory,
 				     uint64_t address)
 {
-	return (address - memory->direct_map) / memory->page_size;
+	return (address - memory->direct_map) >>
+	       __builtin_ctzll(memory->page_size);
 }
 
 static inline uint64_t memory_pfn_of_struct(const struct memory *memory,
 					    uint64_t address)
 {
 	return (address - memory->page_structs) / memory->page_struct_size;
+}
+
+static inline bool memory_is_page_struct(const struct memory *memory,
+					 uint64_t address)
+{
+	return address - memory->page_structs <
+	       pages_end(&memory->pages) * memory->page_struct_size;
 }
 
 /*
@@ -127,15 +147,18 @@ static inline uint64_t memory_pfn_of_struct(const struct memory *memory,
 static inline uint64_t memory_head_struct(const struct memory *memory,
 					  uint64_t tail, uint64_t word)
 {
-	return memory_pfn_of_struct(memory, word - 1) <
-			       pages_end(&memory->pages) ?
-		       word - 1 :
-		       tail & word;
+	return memory_is_page_struct(memory, word - 1) ? word - 1 : tail & word;
 }
 
-/* NULL if no area has the address. */
-const struct area *memory_area_at(const struct memory *memory,
-				  uint64_t address);
+/* Of areas in order, the one that has the address; or NULL. */
+const struct area *area_at(const struct area *areas, size_t count,
+			   uint64_t address);
+
+static inline const struct area *memory_area_at(const struct memory *memory,
+						uint64_t address)
+{
+	return area_at(memory->areas, memory->area_count, address);
+}
 
 /* Gives zeroes where it fails. It never begins in a user's page, or a device's. */
 bool memory_read(struct memory *memory, uint64_t address, void *buffer,
@@ -160,6 +183,16 @@ char *memory_name(struct memory *memory, uint64_t address, char *name,
 		  size_t size);
 
 bool memory_goes_on(struct memory *memory, const char *what, double done);
+
+/* For going through struct pages in order. Set the first to UINT64_MAX. */
+struct page_batch {
+	uint64_t first;
+	char bytes[PAGE_BATCH * PAGE_STRUCT_MAX];
+};
+
+/* A copy of a struct page, read with its neighbours. NULL once the user wants to stop. */
+const void *memory_page_struct(struct memory *memory, struct page_batch *batch,
+			       uint64_t pfn);
 
 /* Gets a copy of the struct page of each page that is asked for. */
 typedef void page_visitor(void *context, uint64_t pfn, const void *page);

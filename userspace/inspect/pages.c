@@ -17,10 +17,12 @@ void pages_set(struct pages *pages, uint64_t pfn, uint8_t kind)
 
 void pages_refine(struct pages *pages, uint64_t pfn, uint8_t kind)
 {
-	if (pages_kind(pages, pfn) != PAGE_OTHER)
+	enum page_kind was = pages_kind(pages, pfn);
+
+	if (was != PAGE_OTHER && was != PAGE_RESERVED)
 		return;
 	pages_set(pages, pfn, kind);
-	pages->counts[PAGE_OTHER]--;
+	pages->counts[was]--;
 	pages->counts[kind & ~PAGE_TAIL]++;
 }
 
@@ -42,11 +44,16 @@ uint64_t pages_in_block(const struct pages *pages, uint64_t head)
 
 uint64_t pages_next(const struct pages *pages, uint64_t pfn, unsigned int kinds)
 {
-	while (pfn < pages_end(pages) &&
-	       !(kinds & 1U << pages_kind(pages, pfn)))
-		pfn = pages->chunks[pfn / PAGES_CHUNK] ?
-			      pfn + 1 :
-			      (pfn | (PAGES_CHUNK - 1)) + 1;
+	while (pfn < pages_end(pages)) {
+		const uint8_t *chunk = pages->chunks[pfn / PAGES_CHUNK];
+		uint64_t first = pfn - pfn % PAGES_CHUNK;
+
+		for (size_t i = pfn - first; chunk && i < PAGES_CHUNK; i++) {
+			if (kinds >> (chunk[i] & ~PAGE_TAIL) & 1)
+				return first + i;
+		}
+		pfn = first + PAGES_CHUNK;
+	}
 	return pfn;
 }
 

@@ -22,6 +22,8 @@ enum page_kind {
 	PAGE_SHMEM,
 	PAGE_CACHE,
 	PAGE_TABLE,
+	/* It has struct pages, which are read under their own addresses. */
+	PAGE_MEMMAP,
 	/* Only these may be read: they hold the kernel's data. */
 	PAGE_SLAB,
 	PAGE_RESERVED,
@@ -66,7 +68,7 @@ static inline enum page_kind pages_kind(const struct pages *pages, uint64_t pfn)
 /* For a page below pages_end(). The counts stay as they were. */
 void pages_set(struct pages *pages, uint64_t pfn, uint8_t kind);
 
-/* Change a page that is PAGE_OTHER, and leave any other alone. */
+/* Change a page that is PAGE_OTHER or PAGE_RESERVED, and leave any other alone. */
 void pages_refine(struct pages *pages, uint64_t pfn, uint8_t kind);
 
 /* The first page of the block that has this one, and how many the block has. */

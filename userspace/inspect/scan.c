@@ -1,241 +1,216 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Reads memory in large pieces, and puts each word through a sieve.
+ * Reads memory in large pieces, on several threads. Reading and sifting a piece is
+ * nearly all of the work, so only that is done without the lock.
  */
 #include "inspect/scan.h"
 
+#include <inttypes.h>
+#include <pthread.h>
 #include <sys/param.h>
 
 #include "base/alloc.h"
 #include "base/units.h"
+#include "inspect/sift.h"
 
-#define PIECE_BYTES (256 * KIB)
-#define BLOCK_WORDS 8
-#define POISON 0xdead
-#define POISON_SHIFT 48
+#define PIECE_BYTES (PIECE_WORDS * WORD)
+#define THREAD_STACK_BYTES (512 * KIB)
+/* The kinds of page that are read through the direct map. */
+#define KERNEL_KINDS                                                \
+	(1U << PAGE_SLAB | 1U << PAGE_RESERVED | 1U << PAGE_OTHER | \
+	 1U << PAGE_PERCPU)
+/* Those whose struct pages can hold something, as a file's hold its buffers. */
+#define DESCRIBED_KINDS                                               \
+	((KERNEL_KINDS & ~(1U << PAGE_RESERVED)) | 1U << PAGE_CACHE | \
+	 1U << PAGE_SHMEM | 1U << PAGE_ANONYMOUS | 1U << PAGE_TABLE)
 
 struct pass {
-	struct atlas *atlas;
 	struct scan *scan;
-	uint64_t *piece;
-	uint64_t done_bytes, all_bytes;
+	struct memory *memory;
+	/* Guards the members below, the scan, and all the rest of inspect/. */
+	pthread_mutex_t lock;
+	/* What the next thread to ask will read: a chunk of pages, or else an area. */
+	size_t next_chunk, next_area;
+	unsigned int started_threads;
+	uint64_t all_bytes;
 };
 
-static inline void sift_word(struct scan *scan, const uint8_t *sieve,
-			     uint64_t address, uint64_t word)
+static void report_hits(struct scan *scan, const struct piece *piece)
 {
-	if (sieve[targets_grain(word)] && word >> TARGETS_GRAIN_SHIFT)
-		scan->found(scan, address, word);
+	struct memory *memory = scan->stale.atlas->memory;
+
+	memory->piece = (struct copy){ piece->start, piece->count * WORD,
+				       piece->words };
+	for (size_t i = 0; i < piece->hit_count; i++)
+		scan->found(scan, piece->start + piece->hits[i] * WORD,
+			    piece->words[piece->hits[i]]);
+	memory->piece.size = 0;
 }
 
-/* A pass spends its time here, and much of memory is zeroes or small numbers. */
-static void sift(struct scan *scan, uint64_t address, const uint64_t *words,
-		 size_t count)
+static void scan_piece(struct pass *pass, struct piece *piece)
 {
-	const uint8_t *sieve = scan->targets.sieve;
-	size_t i = 0;
-
-	for (; i + BLOCK_WORDS <= count; i += BLOCK_WORDS) {
-		uint64_t bits = 0;
-
-#pragma GCC unroll 8
-		for (size_t j = 0; j < BLOCK_WORDS; j++)
-			bits |= words[i + j];
-		if (!(bits >> TARGETS_GRAIN_SHIFT))
-			continue;
-#pragma GCC unroll 8
-		for (size_t j = 0; j < BLOCK_WORDS; j++)
-			sift_word(scan, sieve, address + (i + j) * WORD,
-				  words[i + j]);
-	}
-	for (; i < count; i++)
-		sift_word(scan, sieve, address + i * WORD, words[i]);
-}
-
-static void scan_piece(const struct pass *pass, uint64_t address,
-		       uint64_t bytes, bool is_static)
-{
-	struct memory *memory = pass->atlas->memory;
+	uint64_t bytes = piece->count * WORD;
+	struct memory *memory = pass->memory;
 	struct scan *scan = pass->scan;
+	bool was_read;
 
-	if (!memory_read(memory, address, pass->piece, bytes)) {
+	pthread_mutex_unlock(&pass->lock);
+	was_read = memory->ops->read(memory, piece->start, piece->words, bytes);
+	if (was_read)
+		sift(scan, piece, scan->index);
+	pthread_mutex_lock(&pass->lock);
+	if (!was_read) {
 		scan->unread_bytes += bytes;
 		return;
 	}
 	scan->read_bytes += bytes;
-	memory->piece.start = address;
-	memory->piece.size = bytes;
-	memory->piece.bytes = pass->piece;
-	sift(scan, address, pass->piece, bytes / WORD);
-	for (size_t i = 0; is_static && scan->found_static && i < bytes / WORD;
-	     i++) {
-		if (is_kernel_address(pass->piece[i]))
-			scan->found_static(scan, address + i * WORD,
-					   pass->piece[i]);
+	if (scan->index)
+		index_add(scan->index, piece->start, bytes, piece->key_counts,
+			  piece->keys);
+	report_hits(scan, piece);
+}
+
+static void scan_range(struct pass *pass, struct piece *piece, uint64_t start,
+		       uint64_t size)
+{
+	for (uint64_t done = 0;
+	     done < size && memory_goes_on(pass->memory, pass->scan->what,
+					   (double)pass->scan->read_bytes /
+						   (double)pass->all_bytes);
+	     done += PIECE_BYTES) {
+		piece->start = start + done;
+		piece->count = MIN(size - done, PIECE_BYTES) / WORD;
+		scan_piece(pass, piece);
 	}
-	memory->piece.size = 0;
-}
-
-/* Nearly all struct pages have a link to another, or the poison of an unlinked one. */
-static bool looks_like_page_structs(const struct pass *pass, uint64_t address)
-{
-	struct memory *memory = pass->atlas->memory;
-	size_t count = memory->page_size / memory->page_struct_size, linked = 0;
-
-	memory_read(memory, address, pass->piece, memory->page_size);
-	for (size_t i = 0; i < count; i++) {
-		uint64_t link =
-			pass->piece[i * memory->page_struct_size / WORD + 1];
-
-		linked += link >> POISON_SHIFT == POISON ||
-			  memory_pfn_of_struct(memory, link) <
-				  pages_end(&memory->pages);
-	}
-	return 4 * linked >= 3 * count;
-}
-
-/* They are most of what is set aside at boot, and are read under their own addresses. */
-static bool is_alias_of_page_structs(const struct pass *pass, uint64_t address,
-				     uint64_t size)
-{
-	const struct memory *memory = pass->atlas->memory;
-
-	return size == PIECE_BYTES &&
-	       pages_kind(&memory->pages, memory_pfn_at(memory, address)) ==
-		       PAGE_RESERVED &&
-	       looks_like_page_structs(pass, address) &&
-	       looks_like_page_structs(pass,
-				       address + size - memory->page_size);
-}
-
-static bool scan_range(struct pass *pass, uint64_t start, uint64_t size,
-		       bool is_static)
-{
-	struct memory *memory = pass->atlas->memory;
-	struct scan *scan = pass->scan;
-
-	for (uint64_t address = start; address < start + size;
-	     address += PIECE_BYTES) {
-		uint64_t bytes = MIN(start + size - address, PIECE_BYTES);
-
-		pass->done_bytes += bytes;
-		if (!memory_goes_on(memory, scan->what,
-				    (double)pass->done_bytes /
-					    (double)pass->all_bytes))
-			return false;
-		if (!is_alias_of_page_structs(pass, address, bytes))
-			scan_piece(pass, address, bytes, is_static);
-	}
-	return true;
-}
-
-static bool is_in_image(const struct memory *memory, uint64_t pfn)
-{
-	return pages_kind(&memory->pages, pfn) == PAGE_RESERVED &&
-	       pfn - memory->image_pfn <
-		       howmany(memory->image_size, memory->page_size);
 }
 
 /* The image is read under its own addresses, which have names. */
-static bool scan_pages(struct pass *pass, unsigned int kinds)
+static uint64_t address_to_read(const struct memory *memory, uint64_t pfn)
 {
-	const struct memory *memory = pass->atlas->memory;
-	const struct pages *pages = &memory->pages;
-	uint64_t pfn = 0, end;
+	uint64_t offset = (pfn - memory->image_pfn) * memory->page_size;
 
-	for (; (pfn = pages_next(pages, pfn, kinds)) < pages_end(pages);
-	     pfn = end) {
-		bool is_static = is_in_image(memory, pfn);
-		uint64_t start =
-			is_static ? memory->image + (pfn - memory->image_pfn) *
-							    memory->page_size :
-				    memory_address_of(memory, pfn);
-
-		end = pfn + 1;
-		while (kinds & 1U << pages_kind(pages, end) &&
-		       is_in_image(memory, end) == is_static)
-			end++;
-		if (!scan_range(pass, start, (end - pfn) * memory->page_size,
-				is_static))
-			return false;
-	}
-	return true;
+	if (offset < memory->image_size &&
+	    pages_kind(&memory->pages, pfn) == PAGE_RESERVED)
+		return memory->image + offset;
+	return memory_address_of(memory, pfn);
 }
 
-/* A page of a file's holds its buffers, and its inode. */
-static bool scan_page_structs(struct pass *pass)
+static void scan_chunk(struct pass *pass, struct piece *piece, size_t chunk)
 {
-	const struct memory *memory = pass->atlas->memory;
-	const struct pages *pages = &memory->pages;
-	unsigned int kinds = 1U << PAGE_CACHE | 1U << PAGE_SHMEM |
-			     1U << PAGE_ANONYMOUS | 1U << PAGE_SLAB |
-			     1U << PAGE_TABLE | 1U << PAGE_OTHER |
-			     1U << PAGE_PERCPU;
+	const struct memory *memory = pass->memory;
+	const uint8_t *kinds = memory->pages.chunks[chunk];
+	uint64_t first = chunk * PAGES_CHUNK, start = 0, size = 0;
+	unsigned int seen = 0;
 
-	for (uint64_t pfn = 0;
-	     (pfn = pages_next(pages, pfn, kinds)) < pages_end(pages);
-	     pfn += PAGES_CHUNK) {
-		pfn -= pfn % PAGES_CHUNK;
-		if (!scan_range(pass, memory_struct_of(memory, pfn),
-				PAGES_CHUNK * memory->page_struct_size, false))
-			return false;
+	for (size_t i = 0; kinds && i < PAGES_CHUNK; i++) {
+		unsigned int kind = 1U << (kinds[i] & ~PAGE_TAIL);
+		uint64_t address;
+
+		seen |= kind;
+		if (!(kind & KERNEL_KINDS))
+			continue;
+		address = address_to_read(memory, first + i);
+		if (address != start + size) {
+			scan_range(pass, piece, start, size);
+			start = address;
+			size = 0;
+		}
+		size += memory->page_size;
 	}
-	return true;
+	scan_range(pass, piece, start, size);
+	if (seen & DESCRIBED_KINDS)
+		scan_range(pass, piece, memory_struct_of(memory, first),
+			   PAGES_CHUNK * memory->page_struct_size);
 }
 
-static bool scan_areas(struct pass *pass)
+static void scan_area(struct pass *pass, struct piece *piece,
+		      const struct area *area)
 {
-	struct atlas *atlas = pass->atlas;
+	uint64_t dead = stale_bytes_of_stack(&pass->scan->stale, area);
 
-	for (size_t i = 0; i < atlas->memory->area_count; i++) {
-		const struct area *area = &atlas->memory->areas[i];
-		bool is_static =
-			pass->scan->found_static &&
-			atlas_locate(atlas, area->start + area->size - 1).kind ==
-				SPOT_STATIC;
-		uint64_t dead = stale_bytes_of_stack(&pass->scan->stale, area);
+	scan_range(pass, piece, area->start + dead, area->size - dead);
+}
 
-		if (!scan_range(pass, area->start + dead, area->size - dead,
-				is_static))
-			return false;
-	}
-	return true;
+static void *work(void *argument)
+{
+	struct pass *pass = argument;
+	const struct memory *memory = pass->memory;
+	struct piece *piece = alloc_check(malloc(sizeof(*piece)));
+
+	pthread_mutex_lock(&pass->lock);
+	/* Areas can be large, so they come first, or one thread would end long after. */
+	while (!memory->was_interrupted && pass->next_area < memory->area_count)
+		scan_area(pass, piece, &memory->areas[pass->next_area++]);
+	while (!memory->was_interrupted &&
+	       pass->next_chunk < memory->pages.chunk_count)
+		scan_chunk(pass, piece, pass->next_chunk++);
+	pthread_mutex_unlock(&pass->lock);
+	free(piece);
+	return NULL;
+}
+
+static void *start_thread(void *argument)
+{
+	struct pass *pass = argument;
+
+	pthread_mutex_lock(&pass->lock);
+	memory_thread = ++pass->started_threads;
+	pthread_mutex_unlock(&pass->lock);
+	return work(pass);
+}
+
+/* A thread that cannot be started leaves its share to the others. */
+static void work_on_all_threads(struct pass *pass)
+{
+	pthread_t threads[MEMORY_THREADS_MAX];
+	pthread_attr_t attributes;
+	unsigned int count = 0;
+
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, THREAD_STACK_BYTES);
+	while (count + 1 < pass->memory->thread_count &&
+	       !pthread_create(&threads[count], &attributes, start_thread,
+			       pass))
+		count++;
+	pthread_attr_destroy(&attributes);
+	work(pass);
+	while (count)
+		pthread_join(threads[--count], NULL);
 }
 
 bool scan_memory(struct atlas *atlas, struct scan *scan)
 {
-	unsigned int kinds = 1U << PAGE_SLAB | 1U << PAGE_RESERVED |
-			     1U << PAGE_OTHER | 1U << PAGE_PERCPU;
-	const struct memory *memory = atlas->memory;
-	struct pass pass = {
-		.atlas = atlas,
-		.scan = scan,
-		.piece = alloc_zeroed(PIECE_BYTES, 1),
-	};
-	bool is_whole;
+	struct memory *memory = atlas->memory;
+	struct pass pass = { scan, memory,
+			     PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP };
+	uint64_t begun_ms = units_monotonic_ms();
 
-	for (int kind = PAGE_SLAB; kind < PAGE_KINDS; kind++)
+	for (int kind = PAGE_MEMMAP; kind < PAGE_KINDS; kind++)
 		pass.all_bytes +=
 			memory->pages.counts[kind] * memory->page_size;
 	scan->read_bytes = 0;
 	scan->unread_bytes = 0;
 	stale_open(&scan->stale, atlas);
-	is_whole = scan_pages(&pass, kinds) && scan_areas(&pass) &&
-		   scan_page_structs(&pass);
-	free(pass.piece);
-	return is_whole;
+	work_on_all_threads(&pass);
+	log_debug("%s: read %" PRIu64 " words in %" PRIu64 " ms", scan->what,
+		  scan->read_bytes / WORD, units_monotonic_ms() - begun_ms);
+	return !memory->was_interrupted;
 }
 
-void scan_again(struct atlas *atlas, struct scan *scan, uint64_t start,
-		uint64_t size)
+void scan_again(struct scan *scan, uint64_t start, uint64_t size)
 {
-	struct pass pass = { atlas, scan,
-			     alloc_zeroed(MIN(size, PIECE_BYTES), 1) };
+	struct piece *piece = alloc_check(malloc(sizeof(*piece)));
 
-	for (uint64_t done = 0; done < size; done += PIECE_BYTES)
-		scan_piece(&pass, start + done, MIN(size - done, PIECE_BYTES),
-			   false);
-	free(pass.piece);
+	for (uint64_t done = 0; done < size; done += PIECE_BYTES) {
+		piece->start = start + done;
+		piece->count = MIN(size - done, PIECE_BYTES) / WORD;
+		if (!memory_read(scan->stale.atlas->memory, piece->start,
+				 piece->words, piece->count * WORD))
+			continue;
+		sift(scan, piece, false);
+		report_hits(scan, piece);
+	}
+	free(piece);
 }
 
 void scan_free(struct scan *scan)

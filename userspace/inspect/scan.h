@@ -5,19 +5,23 @@
 #ifndef INSPECT_SCAN_H
 #define INSPECT_SCAN_H
 
+#include "inspect/index.h"
 #include "inspect/stale.h"
-#include "inspect/targets.h"
 
 struct scan {
 	/* Indexed. */
 	struct targets targets;
 	/* The scan keeps it, for its callbacks to ask. */
 	struct stale stale;
-	/* The word at @address has passed the targets' sieve. */
+	/*
+	 * Optional: a test for kernel addresses, in place of the targets' sieve. Threads
+	 * call it at once, so it may only look at what no callback changes.
+	 */
+	bool (*is_wanted)(const struct scan *scan, uint64_t word);
+	/* The word at @address has passed the test. One thread calls it at a time. */
 	void (*found)(struct scan *scan, uint64_t address, uint64_t word);
-	/* Optional: the static word at @address holds a kernel address. */
-	void (*found_static)(struct scan *scan, uint64_t address,
-			     uint64_t pointer);
+	/* Optional: a pass adds what it reads to this. */
+	struct index *index;
 	/* For the progress line. */
 	const char *what;
 	/* Of the latest pass. */
@@ -27,9 +31,8 @@ struct scan {
 /* Returns false if it was interrupted. */
 bool scan_memory(struct atlas *atlas, struct scan *scan);
 
-/* After a pass, go over some memory again. */
-void scan_again(struct atlas *atlas, struct scan *scan, uint64_t start,
-		uint64_t size);
+/* With scan->stale open, go over a little memory again. */
+void scan_again(struct scan *scan, uint64_t start, uint64_t size);
 
 void scan_free(struct scan *scan);
 

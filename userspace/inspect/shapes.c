@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Sorts the samples by their looks, and then by what the first pass finds to point
- * to them. The later passes trace a few of each sort, all at once.
+ * Sorts the samples by their looks, and then by what a pass finds to point to
+ * them. A few of each sort are then traced through its index, all at once.
  */
 #include "inspect/shapes.h"
 
@@ -10,36 +10,8 @@
 
 #include "inspect/survey.h"
 
-/* So many objects in a row make a chain. */
-#define CHAIN_LENGTH 16
 /* Only the largest flocks are traced and shown. */
 #define FLOCKS_MAX 32
-
-/* A list that is linked one way, or is very long, can only be found from its head. */
-static void look_for_chain(struct scan *scan, uint64_t address,
-			   uint64_t pointer)
-{
-	struct survey *survey = (struct survey *)scan;
-	struct atlas *atlas = survey->likeness.atlas;
-	const struct memory *memory = atlas->memory;
-	struct spot spot = {}, first;
-	uint32_t group;
-
-	if (memory_pfn_at(memory, pointer) < pages_end(&memory->pages))
-		spot = atlas_locate_now(atlas, pointer);
-	if (spot.name != survey->sampling->items->spot.name)
-		return;
-	first = spot;
-	for (int i = 0; i < CHAIN_LENGTH; i++) {
-		spot = links_next_in_chain(atlas, &spot);
-		if (!spot.kind || spot.start == first.start)
-			return;
-	}
-	group = likeness_group_of(&survey->likeness, &spot);
-	if (!survey->chain_heads[group] &&
-	    group == likeness_group_of(&survey->likeness, &first))
-		survey->chain_heads[group] = atlas_locate(atlas, address).name;
-}
 
 /* Objects with no pointers of their own can only be told apart by their holders. */
 static bool belongs(const struct survey *survey, const struct flock *flock,
@@ -92,9 +64,7 @@ static void form_flocks(struct survey *survey)
 	for (size_t i = 0; i < sampling->count; i++)
 		survey->nodes[i] =
 			holders_node(holders, &sampling->items[i].spot);
-	holders->scan.found_static = look_for_chain;
 	holders_seek(holders, survey->nodes, sampling->count);
-	holders->scan.found_static = NULL;
 	for (size_t i = 0; i < sampling->count; i++) {
 		/* What was freed meanwhile has no holder, and is no leak. */
 		if (!atlas_is_free(holders->links.atlas,
@@ -106,18 +76,17 @@ static void form_flocks(struct survey *survey)
 		      sizeof(*survey->flocks), compare_flocks);
 }
 
-static void trace_flocks(struct survey *survey, size_t flock_count)
+static void trace_flocks(struct survey *survey, struct node_group *groups,
+			 size_t count)
 {
-	uint32_t nodes[FLOCKS_MAX * FLOCK_TRACED];
-	size_t count = 0;
+	for (size_t i = 0; i < count; i++) {
+		const struct flock *flock = &survey->flocks[i];
 
-	for (size_t i = 0; i < flock_count; i++) {
-		for (size_t j = 0; j < flock_traced_count(&survey->flocks[i]);
-		     j++)
-			nodes[count++] = survey->nodes[flock_traced(
-				&survey->flocks[i], j)];
+		for (size_t j = 0; j < flock->drawn; j++)
+			*ARRAY_APPEND(groups[i].nodes, groups[i].count) =
+				survey->nodes[flock->members[j]];
 	}
-	holders_trace(&survey->holders, nodes, count);
+	holders_trace(&survey->holders, groups, count);
 }
 
 static uint64_t symbols_of(const struct survey *survey,
@@ -135,13 +104,18 @@ static uint64_t symbols_of(const struct survey *survey,
 
 /* Flocks that differ only in pointers that come and go, and have one holder, are one. */
 static void add_shape(struct census *census, struct survey *survey,
-		      const struct flock *flock, struct map *known)
+		      const struct flock *flock, const struct node_group *group,
+		      struct map *known)
 {
 	struct shape shape = portrait_of(survey, flock);
-	uint64_t key = hash_number(symbols_of(survey, flock),
-				   (uintptr_t)shape.held_by[0].way);
-	uint32_t at = map_get(known, key);
+	uint64_t key;
+	uint32_t at;
 
+	shape.holder_count =
+		holders_vote(&survey->holders, group, shape.held_by);
+	key = hash_number(symbols_of(survey, flock),
+			  (uintptr_t)shape.held_by[0].way);
+	at = map_get(known, key);
 	if (at == MAP_NONE) {
 		at = census->shape_count;
 		map_set(known, key, at);
@@ -183,28 +157,35 @@ void shapes_find(struct census *census, struct atlas *atlas,
 		 const struct sampling *sampling)
 {
 	struct survey *survey = alloc_zeroed(1, sizeof(*survey));
+	struct node_group groups[FLOCKS_MAX] = {};
+	const struct dangling none = {};
 	struct map known = {};
 	size_t shown;
 
-	survey->holders.links.atlas = atlas;
+	index_open(&survey->index, atlas->memory->index_bytes);
+	holders_open(&survey->holders, atlas, &survey->index, &none);
 	survey->likeness.atlas = atlas;
 	survey->sampling = sampling;
 	likeness_sort(&survey->likeness, sampling);
 	if (sampling->count)
 		form_flocks(survey);
 	shown = MIN(survey->flock_count, FLOCKS_MAX);
-	trace_flocks(survey, shown);
-	for (size_t i = 0; i < shown; i++)
-		add_shape(census, survey, &survey->flocks[i], &known);
+	trace_flocks(survey, groups, shown);
+	for (size_t i = 0; i < shown; i++) {
+		add_shape(census, survey, &survey->flocks[i], &groups[i],
+			  &known);
+		free(groups[i].nodes);
+	}
 	size_shapes(census, survey);
-	census->passes = survey->holders.passes;
+	census->passes = !!sampling->count;
 
 	for (size_t i = 0; i < survey->flock_count; i++)
 		free(survey->flocks[i].members);
 	free(survey->flocks);
 	free(survey->nodes);
 	likeness_free(&survey->likeness);
-	holders_free(&survey->holders);
+	holders_close(&survey->holders);
+	index_close(&survey->index);
 	map_clear(&known);
 	free(survey);
 }

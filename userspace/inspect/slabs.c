@@ -10,7 +10,7 @@
 #include "base/alloc.h"
 
 #define CACHE_NAME_MAX 64
-#define PAGE_STRUCT_MAX 256
+#define CACHES_MAX UINT16_MAX
 
 int slabs_open(struct slabs *slabs, struct memory *memory,
 	       struct profile *names)
@@ -26,6 +26,9 @@ int slabs_open(struct slabs *slabs, struct memory *memory,
 		.first_free =
 			memory_field(memory, "slab.freelist|page.freelist"),
 	};
+	slabs->chunk_count = memory->pages.chunk_count;
+	slabs->chunks =
+		alloc_zeroed(slabs->chunk_count, sizeof(*slabs->chunks));
 	if (!slabs->cache.size || !slabs->slots.size ||
 	    memory->page_struct_size > PAGE_STRUCT_MAX ||
 	    !memory_field(memory, "kmem_cache.oo").size)
@@ -39,6 +42,9 @@ void slabs_close(struct slabs *slabs)
 	while (slabs->cache_count)
 		free(slabs->caches[--slabs->cache_count]);
 	free(slabs->caches);
+	while (slabs->chunk_count)
+		free(slabs->chunks[--slabs->chunk_count]);
+	free(slabs->chunks);
 	map_clear(&slabs->cache_map);
 }
 
@@ -75,10 +81,12 @@ static bool read_cache(struct slabs *slabs, struct cache *cache)
 static const struct cache *find_cache(struct slabs *slabs, uint64_t address)
 {
 	uint32_t i = map_get(&slabs->cache_map, address);
-	struct cache cache = { .address = address };
+	struct cache cache;
 
 	if (i != MAP_NONE)
 		return slabs->caches[i];
+	cache = (struct cache){ .address = address,
+				.place = slabs->cache_count };
 	if (!is_kernel_address(address) || !read_cache(slabs, &cache))
 		return NULL;
 	map_set(&slabs->cache_map, address, slabs->cache_count);
@@ -86,6 +94,25 @@ static const struct cache *find_cache(struct slabs *slabs, uint64_t address)
 		alloc_zeroed(1, sizeof(cache));
 	*slabs->caches[slabs->cache_count - 1] = cache;
 	return slabs->caches[slabs->cache_count - 1];
+}
+
+static const struct cache *remembered(const struct slabs *slabs, uint64_t pfn)
+{
+	const uint16_t *chunk = slabs->chunks[pfn / PAGES_CHUNK];
+
+	return chunk && chunk[pfn % PAGES_CHUNK] ?
+		       slabs->caches[chunk[pfn % PAGES_CHUNK] - 1] :
+		       NULL;
+}
+
+static void remember(struct slabs *slabs, const struct slab *slab)
+{
+	uint16_t **chunk = &slabs->chunks[slab->pfn / PAGES_CHUNK];
+
+	if (!*chunk)
+		*chunk = alloc_zeroed(PAGES_CHUNK, sizeof(**chunk));
+	if (slab->cache->place < CACHES_MAX)
+		(*chunk)[slab->pfn % PAGES_CHUNK] = slab->cache->place + 1;
 }
 
 static bool decode(struct slabs *slabs, uint64_t pfn, const void *page,
@@ -101,9 +128,12 @@ static bool decode(struct slabs *slabs, uint64_t pfn, const void *page,
 		.is_frozen = field_value(page, slabs->frozen),
 		.first_free = field_value(page, slabs->first_free),
 	};
-	return slab->cache && slab->slots && slab->in_use <= slab->slots &&
-	       (uint64_t)slab->slots * slab->cache->slot_size <=
-		       pages_in_block(&memory->pages, pfn) * memory->page_size;
+	if (!slab->cache || !slab->slots || slab->in_use > slab->slots ||
+	    (uint64_t)slab->slots * slab->cache->slot_size >
+		    pages_in_block(&memory->pages, pfn) * memory->page_size)
+		return false;
+	remember(slabs, slab);
+	return true;
 }
 
 bool slabs_read(struct slabs *slabs, uint64_t pfn, struct slab *slab)
@@ -111,45 +141,59 @@ bool slabs_read(struct slabs *slabs, uint64_t pfn, struct slab *slab)
 	struct memory *memory = slabs->memory;
 	char page[PAGE_STRUCT_MAX];
 
-	return memory_read(memory, memory_struct_of(memory, pfn), page,
+	return pfn < pages_end(&memory->pages) &&
+	       memory_read(memory, memory_struct_of(memory, pfn), page,
 			   memory->page_struct_size) &&
 	       decode(slabs, pfn, page, slab);
 }
 
-struct visit {
-	struct slabs *slabs;
-	const char *name;
-	slab_visitor *visit;
-	void *context;
-	/* For each cache that was met: whether it goes by the name. */
-	struct map wanted;
-};
-
-static void visit_page(void *context, uint64_t pfn, const void *page)
+const struct cache *slabs_cache_of(struct slabs *slabs, uint64_t pfn)
 {
-	struct visit *visit = context;
 	struct slab slab;
-	uint32_t wanted;
 
-	if (!decode(visit->slabs, pfn, page, &slab))
-		return;
-	wanted = map_get(&visit->wanted, slab.cache->address);
-	if (wanted == MAP_NONE) {
-		wanted = profile_cache_goes_by(visit->slabs->names,
-					       slab.cache->name, visit->name);
-		map_set(&visit->wanted, slab.cache->address, wanted);
+	return remembered(slabs, pfn)		     ?:
+		       slabs_read(slabs, pfn, &slab) ? slab.cache :
+						       NULL;
+}
+
+/* The answer is kept, as a visit asks for each slab. */
+static bool goes_by(struct slabs *slabs, const struct cache *cache,
+		    const char *name)
+{
+	struct cache *own = slabs->caches[cache->place];
+
+	if (own->last_visit != slabs->visits) {
+		own->last_visit = slabs->visits;
+		own->is_visited =
+			!name ||
+			profile_cache_goes_by(slabs->names, own->name, name);
 	}
-	if (wanted)
-		visit->visit(visit->context, &slab);
+	return own->is_visited;
 }
 
 void slabs_visit(struct slabs *slabs, const char *name, slab_visitor *visit,
 		 void *context)
 {
-	struct visit state = { slabs, name, visit, context };
+	const struct pages *pages = &slabs->memory->pages;
+	struct page_batch batch = { UINT64_MAX };
 
-	memory_visit_pages(slabs->memory, 1U << PAGE_SLAB, visit_page, &state);
-	map_clear(&state.wanted);
+	slabs->visits++;
+	for (uint64_t pfn = 0;
+	     (pfn = pages_next(pages, pfn, 1U << PAGE_SLAB)) < pages_end(pages);
+	     pfn += pages_in_block(pages, pfn)) {
+		const struct cache *cache = remembered(slabs, pfn);
+		struct slab slab;
+		const void *page;
+
+		if (cache && !goes_by(slabs, cache, name))
+			continue;
+		page = memory_page_struct(slabs->memory, &batch, pfn);
+		if (!page)
+			return;
+		if (decode(slabs, pfn, page, &slab) &&
+		    goes_by(slabs, slab.cache, name))
+			visit(context, &slab);
+	}
 }
 
 uint64_t slab_object(const struct slabs *slabs, const struct slab *slab,

@@ -19,6 +19,9 @@ struct cache {
 	uint32_t first_offset, link_offset;
 	bool is_hardened;
 	uint64_t secret;
+	/* Private: its place in slabs->caches, and whether the latest visit wants it. */
+	uint32_t place, last_visit;
+	bool is_visited;
 };
 
 struct slab {
@@ -37,6 +40,10 @@ struct slabs {
 	struct cache **caches;
 	size_t cache_count;
 	struct map cache_map;
+	/* For each slab that has been read, by its first page: its cache's place, from 1. */
+	uint16_t **chunks;
+	size_t chunk_count;
+	uint32_t visits;
 };
 
 /* Logs why, and returns -1, if this kernel's slabs are not SLUB's. */
@@ -47,9 +54,12 @@ void slabs_close(struct slabs *slabs);
 /* Returns false if the page begins no slab now. */
 bool slabs_read(struct slabs *slabs, uint64_t pfn, struct slab *slab);
 
+/* The same for its cache alone, as that was when last read; or NULL. */
+const struct cache *slabs_cache_of(struct slabs *slabs, uint64_t pfn);
+
 typedef void slab_visitor(void *context, const struct slab *slab);
 
-/* Visit the slabs of the caches that go by a name. */
+/* Visit the slabs of the caches that go by a name; of all, if that is NULL. */
 void slabs_visit(struct slabs *slabs, const char *name, slab_visitor *visit,
 		 void *context);
 

@@ -169,29 +169,6 @@ static bool is_of_page_struct_stale(const struct memory *memory, uint64_t pfn,
 			pages_head(pages, pfn));
 }
 
-/* The struct pages lie in RAM too, where a pass may fail to know them by their looks. */
-static bool is_alias_of_own_link(struct memory *memory, uint64_t address,
-				 uint64_t pointer)
-{
-	uint64_t pfn = memory_pfn_of_struct(memory, pointer), head, first, size,
-		 at;
-
-	/* One that was a slab's still points into its page. */
-	if (pfn >= pages_end(&memory->pages))
-		pfn = memory_pfn_at(memory, pointer);
-	if (pfn >= pages_end(&memory->pages))
-		return false;
-	head = pages_head(&memory->pages, pfn);
-	first = memory_struct_of(memory, head);
-	size = pages_in_block(&memory->pages, head) * memory->page_struct_size;
-	for (at = first + (address - first) % memory->page_size;
-	     at - first < size; at += memory->page_size) {
-		if (memory_word(memory, at) == pointer)
-			return true;
-	}
-	return false;
-}
-
 /* Since the pages were sorted, one may have been freed, or become the reader's own. */
 static bool has_left_the_kernel(struct stale *stale, uint64_t pfn)
 {
@@ -284,8 +261,7 @@ enum staleness stale_word(struct stale *stale, uint64_t address,
 	else if (kind == PAGE_SLAB)
 		return judge_slab_word(stale, address, pointer);
 	else if (kind == PAGE_RESERVED)
-		is_noise = is_alias_of_own_link(memory, address, pointer) ||
-			   is_on_entry_stack(memory, address);
+		is_noise = is_on_entry_stack(memory, address);
 	else if (kind == PAGE_OTHER)
 		is_noise = is_of_plain_page_stale(stale, pfn);
 	return is_noise ? STALE_NOISE : STALE_NOT;

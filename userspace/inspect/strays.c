@@ -44,7 +44,8 @@ static bool is_judged(const struct site *site)
 }
 
 void strays_load(struct strays *strays, const struct memory *memory,
-		 struct memalloc_live_record *records, size_t count)
+		 struct memalloc_live_record *records, size_t count,
+		 uint64_t new_ms)
 {
 	struct targets *targets = &strays->scan.targets;
 	uint64_t least_offset = find_least_offset(memory);
@@ -59,6 +60,7 @@ void strays_load(struct strays *strays, const struct memory *memory,
 		if (!is_judged(site) || records[i].size == UINT32_MAX)
 			continue;
 		target.id = site->index;
+		target.is_new = records[i].age_ms < new_ms;
 		memcpy((char *)records + targets->count++ * sizeof(target),
 		       &target, sizeof(target));
 	}
@@ -68,47 +70,52 @@ void strays_load(struct strays *strays, const struct memory *memory,
 	strays->cpu_count = memory->cpu_count;
 	strays->loaded = targets->count;
 	strays->items = alloc_zeroed(targets->count, sizeof(*strays->items));
-	for (size_t i = 0; i < targets->count; i++)
+	strays->judged = alloc_zeroed(strays->profile->site_count,
+				      sizeof(*strays->judged));
+	for (size_t i = 0; i < targets->count; i++) {
+		struct amount *judged = &strays->judged[targets->items[i].id];
+
 		strays->items[i].allocator = strays_site(strays, i)->allocator;
+		judged->objects++;
+		judged->bytes += strays_bytes(strays, i);
+	}
+}
+
+static void forget_edges(struct strays *strays)
+{
+	free(strays->edges);
+	free(strays->reached);
+	strays->edges = NULL;
+	strays->reached = NULL;
+	strays->edge_count = 0;
+	strays->source = NULL;
 }
 
 void strays_free(struct strays *strays)
 {
 	scan_free(&strays->scan);
+	forget_edges(strays);
 	free(strays->items);
 	free(strays->sums);
-	map_clear(&strays->changed_stacks);
+	free(strays->judged);
 	*strays = (struct strays){};
 }
 
-void strays_doubt(struct strays *strays, size_t i, const char *reason)
-{
-	struct site *site = strays_site(strays, i);
-
-	strays->items[i].fate = FATE_DOUBTED;
-	site->counts.doubtful_objects += site->counts.doubtful_objects <
-					 site->counts.objects;
-	site->stack->trend.doubt = site->stack->trend.doubt ?: reason;
-}
-
-static void drop_decided(struct strays *strays)
+void strays_drop_decided(struct strays *strays)
 {
 	struct targets *targets = &strays->scan.targets;
 	size_t kept = 0;
 
 	targets_unindex(targets);
+	forget_edges(strays);
 	for (size_t i = 0; i < targets->count; i++) {
-		if (strays->items[i].fate) {
-			strays->has_changed = true;
-			if (strays->passes == STRAYS_PASSES_MAX)
-				map_set(&strays->changed_stacks,
-					strays_site(strays, i)->stack->index,
-					0);
+		if (strays->items[i].fate)
 			continue;
-		}
 		if (strays->sums)
 			strays->sums[kept] = strays->sums[i];
 		strays->items[kept] = strays->items[i];
+		strays->items[kept].edges = 0;
+		strays->items[kept].has_more = false;
 		targets->items[kept++] = targets->items[i];
 	}
 	targets->count = kept;
@@ -140,9 +147,11 @@ static void review(struct strays *strays, struct atlas *atlas, size_t i)
 	const char *reason = NULL;
 	uint32_t sum;
 
+	if (stray->fate)
+		return;
 	if (!disguises_is_in_use(&strays->scan.stale, target,
 				 stray->allocator)) {
-		stray->fate = FATE_GONE;
+		strays_decide(strays, i, FATE_GONE);
 		return;
 	}
 	sum = sum_of(atlas->memory, target, stray->allocator);
@@ -161,8 +170,6 @@ void strays_review(struct strays *strays, struct atlas *atlas)
 {
 	const struct targets *targets = &strays->scan.targets;
 
-	strays->has_changed = false;
-	drop_decided(strays);
 	strays->sums =
 		strays->sums ?:
 			alloc_zeroed(targets->count, sizeof(*strays->sums));
@@ -172,7 +179,6 @@ void strays_review(struct strays *strays, struct atlas *atlas)
 			    (double)i / (double)targets->count);
 	     i++)
 		review(strays, atlas, i);
-	drop_decided(strays);
 }
 
 void strays_keep_live(struct strays *strays, const struct memory *memory,
@@ -180,10 +186,9 @@ void strays_keep_live(struct strays *strays, const struct memory *memory,
 		      uint64_t age_ms)
 {
 	const struct targets *targets = &strays->scan.targets;
+	bool *is_live = alloc_zeroed(targets->count, sizeof(*is_live));
 	uint64_t least_offset = find_least_offset(memory);
 
-	for (size_t i = 0; i < targets->count; i++)
-		strays->items[i].fate = FATE_GONE;
 	for (size_t i = 0; i < count; i++) {
 		struct target live =
 			target_of(memory, least_offset, &records[i]);
@@ -193,42 +198,11 @@ void strays_keep_live(struct strays *strays, const struct memory *memory,
 		if (target && target->size == live.size &&
 		    records[i].age_ms >= age_ms &&
 		    strays->profile->sites[target->id]->id == records[i].site)
-			strays->items[target - targets->items].fate = FATE_OPEN;
+			is_live[target - targets->items] = true;
 	}
-	drop_decided(strays);
-}
-
-/* What has just been cleared may point to others, so it takes a pass that clears none. */
-bool strays_need_pass(const struct strays *strays)
-{
-	return strays->scan.targets.count &&
-	       strays->passes < STRAYS_PASSES_MAX &&
-	       (strays->passes < STRAYS_PASSES_MIN || strays->has_changed);
-}
-
-void strays_conclude(struct strays *strays, unsigned int missed_frees)
-{
-	const struct targets *targets = &strays->scan.targets;
-
 	for (size_t i = 0; i < targets->count; i++) {
-		struct site *site = strays_site(strays, i);
-		struct counts *counts = &site->counts;
-		uint64_t copies = site->allocator == ALLOCATOR_PERCPU ?
-					  strays->cpu_count :
-					  1;
-
-		if (missed_frees & 1U << site->allocator) {
-			strays_doubt(strays, i,
-				     "it may have been freed unseen");
-		} else if (map_get(&strays->changed_stacks,
-				   site->stack->index) != MAP_NONE) {
-			strays_doubt(
-				strays, i,
-				"the last pass still found others of its stack");
-		} else if (counts->lost_objects + counts->doubtful_objects <
-			   counts->objects) {
-			counts->lost_objects++;
-			counts->lost_bytes += copies * targets->items[i].size;
-		}
+		if (!is_live[i])
+			strays_decide(strays, i, FATE_GONE);
 	}
+	free(is_live);
 }

@@ -5,12 +5,15 @@
  */
 #include "inspect/targets.h"
 
+#include <limits.h>
 #include <sys/param.h>
 
 #include "base/alloc.h"
 
-#define GRAINS (1U << (32 - TARGETS_GRAIN_SHIFT))
 #define PLACES_MIN (1U << 16)
+#define PLACES_MAX (1U << 30)
+/* The sieve has so many bits for each place. */
+#define SIEVE_BITS 32
 #define SHARED UINT32_MAX
 
 static int compare_targets(const void *left, const void *right)
@@ -50,9 +53,13 @@ const struct target *targets_beginning_at(const struct targets *targets,
 
 void targets_also_want(struct targets *targets, uint64_t start, uint64_t size)
 {
+	struct sieve *sieve = &targets->sieve;
+
+	/* Smaller numbers are everywhere. */
+	sieve->least = MAX(MIN(sieve->least, start), 1 << TARGETS_GRAIN_SHIFT);
 	for (uint64_t grain = start >> TARGETS_GRAIN_SHIFT;
 	     grain <= (start + size - 1) >> TARGETS_GRAIN_SHIFT; grain++)
-		targets->sieve[grain % GRAINS] = 1;
+		sieve->bits[grain / 64 & sieve->mask] |= 1ULL << grain % 64;
 }
 
 void targets_index(struct targets *targets)
@@ -61,23 +68,27 @@ void targets_index(struct targets *targets)
 	uint64_t done = 0;
 
 	targets_unindex(targets);
-	while (places < targets->count && places < GRAINS)
+	while (places < targets->count && places < PLACES_MAX)
 		places *= 2;
 	targets->mask = places - 1;
 	targets->firsts = alloc_zeroed(places, sizeof(*targets->firsts));
-	targets->sieve = alloc_zeroed(GRAINS, 1);
+	targets->sieve =
+		(struct sieve){ alloc_zeroed(places, SIEVE_BITS / CHAR_BIT),
+				(uint64_t)places * SIEVE_BITS / 64 - 1,
+				UINT64_MAX };
 	for (size_t i = 0; i < targets->count; i++) {
 		const struct target *target = &targets->items[i];
 		uint64_t last = (target->start + target->size - 1) >>
 				TARGETS_GRAIN_SHIFT;
 
+		if (done <= last)
+			targets_also_want(targets, target->start, target->size);
 		for (done = MAX(done, target->start >> TARGETS_GRAIN_SHIFT);
 		     done <= last; done++) {
 			uint32_t *first =
 				&targets->firsts[done & targets->mask];
 
 			*first = *first ? SHARED : i + 1;
-			targets->sieve[done % GRAINS] = 1;
 		}
 	}
 }
@@ -117,7 +128,7 @@ const struct target *targets_find(const struct targets *targets,
 
 void targets_unindex(struct targets *targets)
 {
-	free(targets->sieve);
+	free(targets->sieve.bits);
 	free(targets->firsts);
 	*targets = (struct targets){ targets->items, targets->count };
 }

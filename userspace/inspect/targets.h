@@ -5,31 +5,47 @@
 #ifndef INSPECT_TARGETS_H
 #define INSPECT_TARGETS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
+/* Addresses are sorted into grains of 512 bytes. */
 #define TARGETS_GRAIN_SHIFT 9
 
 struct target {
 	uint64_t start;
 	uint32_t size;
-	uint32_t id;
+	uint32_t id : 31;
+	/* It was allocated after the dangling pointers had been noted. */
+	uint32_t is_new : 1;
+};
+
+/*
+ * A quick test that no wanted word fails, and that few others pass. It has a bit
+ * for each grain, and grains far apart share one.
+ */
+struct sieve {
+	uint64_t *bits;
+	uint64_t mask;
+	/* No smaller word is wanted. */
+	uint64_t least;
 };
 
 /* Set the first two, and call targets_index(). */
 struct targets {
 	struct target *items;
 	size_t count;
-	/* A byte for each targets_grain(): not 0 if a word in it may be wanted. */
-	uint8_t *sieve;
+	struct sieve sieve;
 	/* Private. */
 	uint32_t *firsts;
 	uint32_t mask;
 };
 
-static inline uint32_t targets_grain(uint64_t word)
+static inline bool sieve_passes(struct sieve sieve, uint64_t word)
 {
-	return (uint32_t)word >> TARGETS_GRAIN_SHIFT;
+	uint64_t grain = word >> TARGETS_GRAIN_SHIFT;
+
+	return sieve.bits[grain / 64 & sieve.mask] >> grain % 64 & 1;
 }
 
 /* Sort them, and drop any that overlap. */

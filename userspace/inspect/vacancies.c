@@ -6,6 +6,7 @@
 #include "inspect/vacancies.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/alloc.h"
 
@@ -13,9 +14,19 @@
 #define BARN_SHEAVES_MAX 64
 
 struct stock {
+	uint64_t *items;
+	size_t count;
+	/* The same, to look up. */
 	struct map objects;
 	uint64_t piece;
 };
+
+static void clear_stock(struct stock *stock)
+{
+	map_clear(&stock->objects);
+	free(stock->items);
+	*stock = (struct stock){};
+}
 
 void vacancies_open(struct vacancies *vacancies, struct slabs *slabs)
 {
@@ -34,7 +45,7 @@ void vacancies_open(struct vacancies *vacancies, struct slabs *slabs)
 void vacancies_close(struct vacancies *vacancies)
 {
 	while (vacancies->stock_count)
-		map_clear(&vacancies->stocks[--vacancies->stock_count].objects);
+		clear_stock(&vacancies->stocks[--vacancies->stock_count]);
 	free(vacancies->stocks);
 	free(vacancies->is_free);
 	map_clear(&vacancies->by_cache);
@@ -103,8 +114,10 @@ static void add_sheaf(struct vacancies *vacancies, struct stock *stock,
 		return;
 	memory_read(memory, sheaf + vacancies->sheaf_objects.offset, objects,
 		    count * WORD);
-	for (uint64_t i = 0; i < count; i++)
+	for (uint64_t i = 0; i < count; i++) {
 		map_set(&stock->objects, objects[i], 0);
+		*ARRAY_APPEND(stock->items, stock->count) = objects[i];
+	}
 }
 
 static void add_barn(struct vacancies *vacancies, struct stock *stock,
@@ -146,7 +159,7 @@ static void take_stock(struct vacancies *vacancies, struct stock *stock)
 	uint64_t cache = vacancies->slab.cache->address;
 	uint64_t hands = memory_follow(memory, cache, "kmem_cache.cpu_sheaves");
 
-	map_clear(&stock->objects);
+	clear_stock(stock);
 	stock->piece = present_piece(memory);
 	for (size_t cpu = 0; hands && cpu < memory->cpu_count; cpu++) {
 		uint64_t hand = hands + memory->cpu_offsets[cpu];
@@ -199,6 +212,63 @@ bool vacancies_has(struct vacancies *vacancies, uint64_t object)
 	       slab->cache->slot_size;
 	return (slot < slab->slots && vacancies->is_free[slot]) ||
 	       (vacancies->sheaf_cache.size && is_in_sheaf(vacancies, object));
+}
+
+struct visit {
+	struct vacancies vacancies;
+	vacancy_visitor *visit;
+	void *context;
+	/* A copy of the slab, so that its list is followed without a call for each link. */
+	char *bytes;
+};
+
+static void visit_slab(void *context, const struct slab *slab)
+{
+	struct visit *visit = context;
+	struct vacancies *vacancies = &visit->vacancies;
+	struct memory *memory = vacancies->slabs->memory;
+	uint64_t start = memory_address_of(memory, slab->pfn);
+	uint64_t size = MIN((uint64_t)slab->slots * slab->cache->slot_size,
+			    MEMORY_SLAB_PAGES * memory->page_size);
+
+	if (slab->in_use == slab->slots && !slab->is_frozen)
+		return;
+	memory_read(memory, start, visit->bytes, size);
+	memory->piece = (struct copy){ start, size, visit->bytes };
+	slab = read_slab(vacancies, slab->pfn) ? &vacancies->slab : NULL;
+	for (uint32_t slot = 0; slab && slot < slab->slots; slot++) {
+		if (vacancies->is_free[slot])
+			visit->visit(visit->context,
+				     slab_object(vacancies->slabs, slab, slot),
+				     slab->cache->slot_size);
+	}
+	memory->piece.size = 0;
+}
+
+void vacancies_visit(struct slabs *slabs, vacancy_visitor *visitor,
+		     void *context)
+{
+	struct visit visit = { {},
+			       visitor,
+			       context,
+			       alloc_zeroed(MEMORY_SLAB_PAGES,
+					    slabs->memory->page_size) };
+	struct vacancies *vacancies = &visit.vacancies;
+	struct stock stock = {};
+
+	vacancies_open(vacancies, slabs);
+	for (size_t i = 0;
+	     vacancies->sheaf_cache.size && i < slabs->cache_count; i++) {
+		vacancies->slab.cache = slabs->caches[i];
+		take_stock(vacancies, &stock);
+		for (size_t j = 0; j < stock.count; j++)
+			visitor(context, stock.items[j],
+				slabs->caches[i]->slot_size);
+	}
+	slabs_visit(slabs, NULL, visit_slab, &visit);
+	clear_stock(&stock);
+	vacancies_close(vacancies);
+	free(visit.bytes);
 }
 
 bool vacancies_is_spent_entry(struct vacancies *vacancies, uint64_t start,

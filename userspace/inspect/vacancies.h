@@ -28,6 +28,12 @@ void vacancies_close(struct vacancies *vacancies);
 /* Whether the slot that begins there is certainly free. */
 bool vacancies_has(struct vacancies *vacancies, uint64_t object);
 
+typedef void vacancy_visitor(void *context, uint64_t start, uint32_t size);
+
+/* Visit the free slots of all caches. */
+void vacancies_visit(struct slabs *slabs, vacancy_visitor *visitor,
+		     void *context);
+
 /* Whether the object at @start is a sheaf, and has handed out that entry. */
 bool vacancies_is_spent_entry(struct vacancies *vacancies, uint64_t start,
 			      uint64_t address, uint64_t pointer);

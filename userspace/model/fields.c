@@ -55,6 +55,7 @@ struct figures figures_of(const struct profile *profile, const struct row *row)
 	holds[IF_UNFILTERED_HEAP] = heap_facts_has_temporaries(profile);
 	holds[IF_BLOCKS] = row->allocators & 1U << ALLOCATOR_HEAP;
 	holds[IF_SCANNED] = profile->scan.count;
+	holds[IF_PROBABLE] = row->counts.probable_objects;
 	holds[IF_DOUBTFUL] = row->counts.doubtful_objects;
 	holds[IF_JUDGED] = trend->verdict != VERDICT_NONE;
 	holds[IF_BY_RUNS] = trend->objects_per_run > 0;

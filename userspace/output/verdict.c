@@ -20,7 +20,9 @@ static void print_culprit(FILE *out, const struct verdict_lead *lead)
 	const struct row *first = lead->ranking->rows;
 	const struct trend *trend = &first->stack->trend;
 	char *name = names_frame(stack_culprit(first->stack), true);
-	uint64_t left = first->counts.lost_bytes ?: first->counts.bytes;
+	uint64_t left =
+		first->counts.lost_bytes + first->counts.probable_bytes ?:
+			first->counts.bytes;
 	double rate = 0;
 
 	for (size_t i = 0; i < lead->ranking->row_count; i++) {
@@ -70,6 +72,7 @@ void verdict_lead(FILE *out, const struct verdict_lead *lead)
 	const struct row *first = lead->ranking->rows;
 	const struct trend *trend = &first->stack->trend;
 	const char *cure = profile_cure_for_losses(lead->ranking->profile);
+	uint64_t probable = first->counts.probable_objects;
 	uint64_t lost = first->counts.lost_objects;
 
 	print_culprit(out, lead);
@@ -78,6 +81,12 @@ void verdict_lead(FILE *out, const struct verdict_lead *lead)
 			  "Confidence: proved; nothing points to %" PRIu64
 			  " of its objects, of %s.",
 			  lost, units_size(first->counts.lost_bytes).text);
+	else if (probable)
+		text_line(
+			out,
+			"Confidence: %s; only words that are older than %" PRIu64
+			" of its objects point to them.",
+			confidence_names[trend->confidence], probable);
 	else
 		text_line(out, "Confidence: %s; %s.",
 			  confidence_names[trend->confidence], lead->basis);
@@ -93,7 +102,7 @@ void verdict_lead(FILE *out, const struct verdict_lead *lead)
 		text_line(
 			out,
 			"Next: add --scan, to prove that its objects are lost or to name their holder.");
-	else if (!lost && trend->held_by &&
+	else if (!lost && !probable && trend->held_by &&
 		 strncmp(trend->held_by, "unknown", strlen("unknown")) != 0)
 		text_line(out, "Next: find why its objects stay in %s.",
 			  trend->held_by);

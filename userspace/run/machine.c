@@ -20,9 +20,22 @@
 
 #define LOOK_GAP_MS 200
 #define NICENESS 5
-/* The kernel's BTF with its index; and its symbols, the sieve and the buffers. */
+#define CPUS_PER_THREAD 8
+/* The kernel's BTF with its index; its symbols and the tables; and a thread's buffers. */
 #define TYPES_BYTES (6 * MIB)
-#define SURVEY_BYTES (16 * MIB)
+#define SURVEY_BYTES (15 * MIB)
+#define THREAD_BYTES MIB
+/* A page's kind, and its cache. */
+#define BYTES_PER_PAGE 3
+/* The index takes at most one part in so many of RAM. */
+#define INDEX_ONE_IN 256
+#define INDEX_MIN_BYTES (256 * KIB)
+
+const struct option_spec machine_options[] = {
+	{ 0, "threads", "N", "read memory on so many (one for every 8 CPUs)",
+	  option_number, 0, 1, MEMORY_THREADS_MAX },
+	{},
+};
 
 static struct machine *to_machine(struct memory *memory)
 {
@@ -87,30 +100,47 @@ static const struct memory_ops machine_ops = {
 	.read_kinds = pageflags_read_kinds,
 };
 
-void machine_init(struct machine *machine, struct waiter *waiter)
+void machine_init(struct machine *machine, struct waiter *waiter,
+		  uint64_t threads)
 {
+	uint64_t share =
+		howmany(sysconf(_SC_NPROCESSORS_ONLN), CPUS_PER_THREAD);
+
 	*machine = (struct machine){
 		.memory = { .ops = &machine_ops,
-			    .page_size = sysconf(_SC_PAGESIZE) },
+			    .page_size = sysconf(_SC_PAGESIZE),
+			    .ram_bytes = ram_bytes(),
+			    .thread_count =
+				    threads ?: MIN(share, MEMORY_THREADS_MAX) },
 		.waiter = waiter,
 	};
 }
 
-uint64_t machine_survey_bytes(const struct machine *machine)
+bool machine_make_room(struct machine *machine, uint64_t more, uint64_t *needed,
+		       uint64_t *spare)
 {
-	return SURVEY_BYTES + ram_bytes() / machine->memory.page_size;
+	struct memory *memory = &machine->memory;
+
+	*spare = limits_update();
+	*needed = more + SURVEY_BYTES + memory->thread_count * THREAD_BYTES +
+		  memory->ram_bytes / memory->page_size * BYTES_PER_PAGE;
+	if (*needed > *spare)
+		return false;
+	memory->index_bytes = MAX(MIN(memory->ram_bytes / INDEX_ONE_IN,
+				      (*spare - *needed) / 2),
+				  INDEX_MIN_BYTES);
+	return true;
 }
 
 int machine_open(struct machine *machine)
 {
-	uint64_t needed = TYPES_BYTES + machine_survey_bytes(machine);
-	uint64_t spare = limits_update();
+	uint64_t needed, spare;
 
-	if (needed > spare)
+	if (!machine_make_room(machine, TYPES_BYTES, &needed, &spare))
 		return log_error(
 			"reading the kernel's memory takes %s, and only %s can be spared; plain memalloc census and memalloc leaks still work",
 			units_size(needed).text, units_size(spare).text);
-	if (kcore_open(&machine->kcore))
+	if (kcore_open(&machine->kcore, machine->memory.thread_count))
 		return -1;
 	machine->types = types_open();
 	if (!machine->types)
@@ -138,16 +168,28 @@ static void forget_survey(struct memory *memory)
 	pages_free(&memory->pages);
 }
 
+void machine_end_survey(struct machine *machine, struct atlas *atlas)
+{
+	atlas_close(atlas);
+	forget_survey(&machine->memory);
+	if (machine->has_survey)
+		setpriority(PRIO_PROCESS, 0, machine->priority);
+	machine->has_survey = false;
+}
+
 int machine_survey(struct machine *machine, struct atlas *atlas,
 		   struct profile *names)
 {
-	if (!machine->memory.pages.chunk_count)
-		setpriority(PRIO_PROCESS, 0,
-			    getpriority(PRIO_PROCESS, 0) + NICENESS);
-	atlas_close(atlas);
-	forget_survey(&machine->memory);
-	return pageflags_read(&machine->memory, true) ?:
-		       atlas_open(atlas, &machine->memory, names);
+	machine_end_survey(machine, atlas);
+	machine->has_survey = true;
+	machine->priority = getpriority(PRIO_PROCESS, 0);
+	setpriority(PRIO_PROCESS, 0, machine->priority + NICENESS);
+	/* In this order, all the pages that were counted can be read. */
+	return pageflags_read(&machine->memory, true) ||
+			       kcore_refresh(&machine->kcore) ||
+			       atlas_open(atlas, &machine->memory, names) ?
+		       -1 :
+		       0;
 }
 
 void machine_close(struct machine *machine)

@@ -9,6 +9,7 @@
 #include "host/kcore.h"
 #include "host/types.h"
 #include "inspect/atlas.h"
+#include "options/options.h"
 #include "run/waiter.h"
 
 struct machine {
@@ -21,13 +22,24 @@ struct machine {
 	/* A signal to it stops the reading. */
 	struct waiter *waiter;
 	uint64_t next_look_ms;
+	bool has_survey;
+	/* From before the survey. */
+	int priority;
 };
 
-/* Enough for pageflags_read(). */
-void machine_init(struct machine *machine, struct waiter *waiter);
+/* --threads. Its target is a uint64_t. */
+extern const struct option_spec machine_options[];
 
-/* The reader's memory that a survey takes, with its passes and its names. */
-uint64_t machine_survey_bytes(const struct machine *machine);
+/* Enough for pageflags_read(). With 0 @threads, a small share of the CPUs is used. */
+void machine_init(struct machine *machine, struct waiter *waiter,
+		  uint64_t threads);
+
+/*
+ * Whether the host can spare the memory for a survey with its passes, and @more. If
+ * so, the index gets a part of the rest. Sets what is needed, and what can be spared.
+ */
+bool machine_make_room(struct machine *machine, uint64_t more, uint64_t *needed,
+		       uint64_t *spare);
 
 /*
  * Make the rest of the memory's calls work, unless the host cannot spare enough for
@@ -41,6 +53,9 @@ void machine_find_names(struct machine *machine);
 /* Sort the pages as they are now, and open the atlas anew. It lowers the priority. */
 int machine_survey(struct machine *machine, struct atlas *atlas,
 		   struct profile *names);
+
+/* Close the atlas, forget the pages, and go back to the priority from before. */
+void machine_end_survey(struct machine *machine, struct atlas *atlas);
 
 void machine_close(struct machine *machine);
 

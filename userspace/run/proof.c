@@ -15,7 +15,9 @@
 #include "inspect/holders.h"
 #include "inspect/keepers.h"
 #include "kernel/addresses.h"
+#include "kernel/loader.h"
 #include "model/trend.h"
+#include "output/progress.h"
 
 /* What is only in flight, such as in a CPU's registers, is elsewhere by then. */
 #define PASS_GAP_MS 1000
@@ -24,8 +26,11 @@
 #define RECORDS_MAX 1000000000
 /* The most that the reader takes for one record, when none of them is held. */
 #define BYTES_PER_RECORD 64
+/* The dangling pointers get one part in so many of what the index may take. */
+#define DANGLING_ONE_IN 4
 
 struct inquiry {
+	struct proof *proof;
 	struct machine *machine;
 	struct run *run;
 	struct atlas atlas;
@@ -34,6 +39,8 @@ struct inquiry {
 	/* When the strays were loaded, by units_monotonic_ms(). */
 	uint64_t loaded_ms;
 	uint64_t read_bytes, unread_bytes;
+	/* A pass could not tell what is mapped, or where in /proc/kcore it was reading. */
+	bool was_blind;
 };
 
 const struct option_spec proof_options[] = {
@@ -42,15 +49,48 @@ const struct option_spec proof_options[] = {
 	{},
 };
 
+static int note_dangling(void *context)
+{
+	struct proof *proof = context;
+	struct memory *memory = &proof->machine.memory;
+	struct atlas atlas = {};
+	int err;
+
+	/* The free slots that a CPU keeps are found by the module's offsets. */
+	if (loader_acquire())
+		return -1;
+	proof->holds_module = true;
+	err = addresses_read_layout(memory) ?:
+		      machine_survey(&proof->machine, &atlas,
+				     proof->run->profile);
+	if (!err)
+		dangling_find(&proof->dangling, &atlas,
+			      memory->index_bytes / DANGLING_ONE_IN);
+	machine_end_survey(&proof->machine, &atlas);
+	proof->noted_ms = units_monotonic_ms();
+	progress_clear();
+	if (!err && memory->was_interrupted)
+		return log_error("interrupted before the tracking had begun");
+	return err;
+}
+
 int proof_open(struct proof *proof, struct run *run)
 {
-	machine_init(&proof->machine, &run->waiter);
-	return proof->is_wanted ? machine_open(&proof->machine) : 0;
+	machine_init(&proof->machine, &run->waiter, proof->threads);
+	if (!proof->is_wanted)
+		return proof->threads ? log_error("--threads needs --scan") : 0;
+	proof->run = run;
+	run->prepare = note_dangling;
+	run->prepare_context = proof;
+	return machine_open(&proof->machine);
 }
 
 void proof_close(struct proof *proof)
 {
+	dangling_free(&proof->dangling);
 	machine_close(&proof->machine);
+	if (proof->holds_module)
+		loader_release();
 }
 
 static void choose_stacks(struct keepers *keepers,
@@ -73,13 +113,12 @@ static int load(struct inquiry *inquiry)
 	struct memalloc_live_record *records;
 	size_t count;
 
-	if (addresses_read_layout(memory))
-		return -1;
 	records = addresses_read_records(RECORDS_MAX, &count);
 	if (!records)
 		return -1;
 	inquiry->loaded_ms = units_monotonic_ms();
-	strays_load(&inquiry->strays, memory, records, count);
+	strays_load(&inquiry->strays, memory, records, count,
+		    inquiry->loaded_ms - inquiry->proof->noted_ms);
 	return 0;
 }
 
@@ -99,40 +138,75 @@ static int drop_freed(struct inquiry *inquiry)
 	return 0;
 }
 
-static int take_pass(struct inquiry *inquiry)
+/* Returns 1 if it was interrupted. */
+static int mark(struct inquiry *inquiry)
 {
-	struct memory *memory = &inquiry->machine->memory;
 	struct strays *strays = &inquiry->strays;
-	uint64_t begun_ms, marked_ms;
 
-	if (strays->passes &&
-	    run_wait(inquiry->run, units_monotonic_ms() + PASS_GAP_MS) ==
-		    WAKE_SIGNAL) {
-		memory->was_interrupted = true;
-		return 0;
-	}
-	begun_ms = units_monotonic_ms();
 	if (machine_survey(inquiry->machine, &inquiry->atlas, strays->profile))
 		return -1;
 	if (!strays_mark(strays, &inquiry->atlas))
-		return 0;
-	marked_ms = units_monotonic_ms();
+		return 1;
 	inquiry->read_bytes = strays->scan.read_bytes;
-	/* An area that goes as it is read is missed by one pass, and by no other. */
+	/* An area that goes as it is read is missed by one pass, and not by the other. */
 	if (strays->passes == 1 ||
 	    strays->scan.unread_bytes < inquiry->unread_bytes)
 		inquiry->unread_bytes = strays->scan.unread_bytes;
-	if (strays->passes == 1)
-		keepers_draw(&inquiry->keepers, strays);
-	strays_review(strays, &inquiry->atlas);
-	log_debug("pass %u read %" PRIu64 " words in %" PRIu64
-		  " ms, and leaves %zu objects",
-		  strays->passes, inquiry->read_bytes / WORD,
-		  marked_ms - begun_ms, strays->scan.targets.count);
-	if (strays->scan.targets.count)
-		return drop_freed(inquiry);
-	inquiry->unread_bytes = 0;
+	inquiry->was_blind |= !inquiry->atlas.mappings.is_known ||
+			      kcore_has_moved(&inquiry->machine->kcore);
 	return 0;
+}
+
+static int review(struct inquiry *inquiry)
+{
+	struct strays *strays = &inquiry->strays;
+
+	log_debug("pass %u has %zu objects to review", strays->passes,
+		  strays->scan.targets.count);
+	strays_review(strays, &inquiry->atlas);
+	return strays->scan.targets.count ? drop_freed(inquiry) : 0;
+}
+
+/* The holders are traced while the index is fresh. */
+static int take_first_pass(struct inquiry *inquiry, uint64_t *marked_ms)
+{
+	struct strays *strays = &inquiry->strays;
+	struct index index;
+	int err;
+
+	index_open(&index, inquiry->machine->memory.index_bytes);
+	strays->scan.index = &index;
+	err = mark(inquiry);
+	*marked_ms = units_monotonic_ms();
+	if (!err) {
+		machine_find_names(inquiry->machine);
+		keepers_trace(&inquiry->keepers, strays);
+	}
+	strays->scan.index = NULL;
+	index_close(&index);
+	err = err ?: review(inquiry);
+	strays_drop_decided(strays);
+	return err;
+}
+
+static int take_passes(struct inquiry *inquiry)
+{
+	struct memory *memory = &inquiry->machine->memory;
+	struct strays *strays = &inquiry->strays;
+	uint64_t marked_ms;
+	int err = take_first_pass(inquiry, &marked_ms);
+
+	if (!strays->scan.targets.count) {
+		inquiry->unread_bytes = 0;
+		inquiry->was_blind = false;
+	} else if (!err && !memory->was_interrupted) {
+		memory->was_interrupted =
+			run_wait(inquiry->run, marked_ms + PASS_GAP_MS) ==
+			WAKE_SIGNAL;
+		if (!memory->was_interrupted)
+			err = mark(inquiry) ?: review(inquiry);
+	}
+	return MIN(err, 0);
 }
 
 static void conclude(struct inquiry *inquiry)
@@ -140,37 +214,43 @@ static void conclude(struct inquiry *inquiry)
 	const struct profile *profile = inquiry->run->profile;
 	unsigned int missed = inquiry->run->source->missed_frees;
 
-	if (profile_loss(profile, "missed_frees") || inquiry->unread_bytes)
+	if (profile_loss(profile, "missed_frees") || inquiry->unread_bytes ||
+	    inquiry->was_blind)
 		missed = ~0U;
 	strays_conclude(&inquiry->strays, missed);
 }
 
-static void name_holders(const struct keepers *keepers,
-			 const struct ranking *ranking)
+/* A few that a stale word may hold do not speak for many that are lost. */
+static const char *way_of(const struct keepers *keepers, const struct row *row)
+{
+	uint64_t lost = row->counts.lost_objects + row->counts.probable_objects;
+
+	for (size_t i = 0; i < keepers->count; i++) {
+		const struct kept_stack *kept = &keepers->stacks[i];
+
+		if (kept->identity == row->stack->identity && kept->held > lost)
+			return kept->way;
+	}
+	return lost ? HELD_BY_NOTHING : NULL;
+}
+
+static void fill_trends(const struct keepers *keepers,
+			const struct ranking *ranking)
 {
 	for (size_t i = 0; i < ranking->row_count; i++) {
 		const struct row *row = &ranking->rows[i];
-		const char *way = row->counts.lost_objects ? HELD_BY_NOTHING :
-							     NULL;
-		const char *doubt = NULL;
-		const struct site *site;
+		struct trend trend = row->stack->trend;
 
-		for (size_t j = 0; j < keepers->count; j++) {
-			/* A few that a stale word holds do not speak for many that are lost. */
-			if (keepers->stacks[j].identity ==
-				    row->stack->identity &&
-			    10 * keepers->stacks[j].held >
-				    row->counts.lost_objects)
-				way = keepers->stacks[j].way ?: way;
-		}
-		for (site = ranking_first_site(ranking, row); site;
-		     site = ranking_next_site(ranking, site))
-			doubt = doubt ?: site->stack->trend.doubt;
-		for (site = ranking_first_site(ranking, row); site;
-		     site = ranking_next_site(ranking, site)) {
-			site->stack->trend.held_by = way;
-			site->stack->trend.doubt = doubt;
-		}
+		for (const struct site *site = ranking_first_site(ranking, row);
+		     site; site = ranking_next_site(ranking, site))
+			trend.doubt = trend.doubt ?: site->stack->trend.doubt;
+		if (!row->counts.doubtful_objects)
+			trend.doubt = NULL;
+		if (row->counts.probable_objects && !row->counts.lost_objects)
+			trend.confidence =
+				MAX(trend.confidence, CONFIDENCE_LOW);
+		trend.held_by = way_of(keepers, row);
+		trend_assign(ranking, row, &trend);
 	}
 }
 
@@ -197,6 +277,12 @@ static void note_results(const struct inquiry *inquiry,
 		note(profile, "interrupted",
 		     "The scan was interrupted, so it proves nothing. Of %zu objects, it had yet to find a pointer to %zu.",
 		     strays->loaded, strays->scan.targets.count);
+	if (total->probable_objects)
+		note(profile, "probable",
+		     "Probably lost, though stale words point to them: %" PRIu64
+		     " objects, of %s.",
+		     total->probable_objects,
+		     units_size(total->probable_bytes).text);
 	if (profile->sampled)
 		note(profile, "sampled",
 		     "Not proved: only the sampled objects were looked for, and their counts are not scaled. Leave out --sample-bytes.");
@@ -207,7 +293,10 @@ static void note_results(const struct inquiry *inquiry,
 	    profile_loss(profile, "missed_frees"))
 		note(profile, "missed_frees",
 		     "Not proved: some frees are not seen, so what they could have freed is only doubtful.");
-	if (inquiry->unread_bytes)
+	if (inquiry->was_blind)
+		note(profile, "unread",
+		     "Not proved: the kernel's page tables could not be followed, or RAM came or went during a pass, so what is not held is only doubtful.");
+	else if (inquiry->unread_bytes)
 		note(profile, "unread",
 		     "Not proved: %s of the kernel's memory could not be read, so what is not held is only doubtful.",
 		     units_size(inquiry->unread_bytes).text);
@@ -219,27 +308,15 @@ static int inquire(struct inquiry *inquiry, struct ranking *ranking)
 	struct profile *profile = inquiry->run->profile;
 	bool is_whole;
 
-	if (load(inquiry))
+	if (load(inquiry) || take_passes(inquiry))
 		return -1;
-	while (!memory->was_interrupted && strays_need_pass(&inquiry->strays)) {
-		if (take_pass(inquiry))
-			return -1;
-	}
 	is_whole = !memory->was_interrupted;
 	if (is_whole)
 		conclude(inquiry);
 	ranking_free(ranking);
 	ranking_build(ranking, profile, BY_IDENTITY);
 	note_results(inquiry, ranking, is_whole);
-	strays_free(&inquiry->strays);
-
-	if (is_whole && inquiry->keepers.count) {
-		machine_find_names(inquiry->machine);
-		if (machine_survey(inquiry->machine, &inquiry->atlas, profile))
-			return -1;
-		keepers_trace(&inquiry->keepers, &inquiry->atlas);
-	}
-	name_holders(&inquiry->keepers, ranking);
+	fill_trends(&inquiry->keepers, ranking);
 	trend_sort(ranking);
 	return 0;
 }
@@ -247,12 +324,11 @@ static int inquire(struct inquiry *inquiry, struct ranking *ranking)
 /* The watch's own report is worth having, so a scan that does not fit is left out. */
 static bool fits(struct proof *proof, struct run *run, size_t records)
 {
-	uint64_t fixed = machine_survey_bytes(&proof->machine);
-	uint64_t needed = fixed + records * BYTES_PER_RECORD;
-	uint64_t spare = limits_update();
+	uint64_t needed, spare;
 	char *command, *reason;
 
-	if (needed <= spare)
+	if (machine_make_room(&proof->machine, records * BYTES_PER_RECORD,
+			      &needed, &spare))
 		return true;
 	command = shortage_command(&run->shortage, run->profile,
 				   MIN(records, spare / BYTES_PER_RECORD) / 4);
@@ -282,15 +358,17 @@ int proof_make(struct proof *proof, struct run *run, struct ranking *ranking,
 	if (!fits(proof, run, records))
 		return 0;
 	inquiry = alloc_zeroed(1, sizeof(*inquiry));
+	inquiry->proof = proof;
 	inquiry->machine = &proof->machine;
 	inquiry->run = run;
 	inquiry->strays.profile = run->profile;
+	inquiry->strays.dangling = &proof->dangling;
 	choose_stacks(&inquiry->keepers, ranking, traced);
 	err = waiter_watch(&run->waiter, 0) ?: inquire(inquiry, ranking);
 	proof->is_incomplete = proof->machine.memory.was_interrupted ||
-			       inquiry->unread_bytes;
+			       inquiry->unread_bytes || inquiry->was_blind;
 	strays_free(&inquiry->strays);
-	atlas_close(&inquiry->atlas);
+	machine_end_survey(&proof->machine, &inquiry->atlas);
 	free(inquiry);
 	return err;
 }
@@ -301,6 +379,7 @@ int proof_status(const struct proof *proof, const struct ranking *ranking,
 	if (ranking->total.lost_objects)
 		return STATUS_LEAK;
 	return status == STATUS_OK && (proof->is_incomplete ||
+				       ranking->total.probable_objects ||
 				       ranking->profile->blind_spots.count) ?
 		       STATUS_INCONCLUSIVE :
 		       status;

@@ -5,6 +5,7 @@
 #ifndef RUN_PROOF_H
 #define RUN_PROOF_H
 
+#include "inspect/dangling.h"
 #include "options/options.h"
 #include "run/machine.h"
 #include "run/run.h"
@@ -12,7 +13,13 @@
 /* All zeroes, until its option is parsed. */
 struct proof {
 	bool is_wanted;
+	uint64_t threads;
+	struct run *run;
 	struct machine machine;
+	bool holds_module;
+	/* From before the tracking; and when they had been noted, by units_monotonic_ms(). */
+	struct dangling dangling;
+	uint64_t noted_ms;
 	/* It did not fit, was interrupted, or could not read all. */
 	bool is_incomplete;
 };
@@ -20,7 +27,10 @@ struct proof {
 /* Its target is a struct proof. */
 extern const struct option_spec proof_options[];
 
-/* Before the run: refuse a host that cannot be scanned. Close it after a failure too. */
+/*
+ * Before run_track(): refuse a host that cannot be scanned, and have the run note the
+ * dangling pointers. Close it after a failure too.
+ */
 int proof_open(struct proof *proof, struct run *run);
 void proof_close(struct proof *proof);
 

@@ -40,6 +40,9 @@ struct run_options {
 	const char *frees_of;
 };
 
+/* It may change is_last and due_ms. Returns 0, or -1 to fail the run. */
+typedef int run_step(void *context);
+
 /* All zeroes but for the options, until it is opened. */
 struct run {
 	struct run_options options;
@@ -61,6 +64,9 @@ struct run {
 
 	/* The rest is for run/stacks.h. */
 	bool is_heap;
+	/* Optional: the last step before the tracking begins. */
+	run_step *prepare;
+	void *prepare_context;
 	/* For workload_fork(). */
 	char *preload;
 	struct profile *profile;
@@ -68,9 +74,6 @@ struct run {
 	/* The present value of the setting frees_of. */
 	char followed[RUN_FOLLOWED_MAX * 11];
 };
-
-/* It may change is_last and due_ms. Returns 0, or -1 to fail the run. */
-typedef int run_step(void *context);
 
 /*
  * Open the outputs, and fork and hold the @workload, which may be NULL or empty.

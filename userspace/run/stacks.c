@@ -144,7 +144,8 @@ int run_track(struct run *run, const char *command, char **workload)
 	    run_check_order(options, tracking->sample_bytes) ||
 	    (run->is_heap ? check_heap_options(options) :
 			    check_kernel_options(options)) ||
-	    run_open(run, command, workload))
+	    run_open(run, command, workload) ||
+	    (run->prepare && run->prepare(run->prepare_context)))
 		return -1;
 	if (workload) {
 		tracking->pid = run->workload.pid;

@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The members that are asked about are a sample from all over the list, so a walk
+ * meets one long before the list ends.
+ */
+#include "inspect/heads.h"
+
+#include <sys/param.h>
+
+#include "base/alloc.h"
+
+#define CHAIN_WORDS 64
+#define STEPS_PER_WALK 250000
+#define STEPS_MAX 2000000
+
+struct variable {
+	uint64_t address, pointer;
+};
+
+static void read_variables(struct heads *heads, const struct index_block *block)
+{
+	struct memory *memory = heads->atlas->memory;
+	uint64_t *words = alloc_zeroed(block->size, 1);
+
+	memory_read(memory, block->start, words, block->size);
+	for (size_t i = 0; i < block->size / WORD; i++) {
+		uint64_t pfn = memory_pfn_at(memory, words[i]);
+
+		/* The newest member, next to the head, may be in a page that was free. */
+		if (pfn < pages_end(&memory->pages))
+			*ARRAY_APPEND(heads->variables, heads->count) =
+				(struct variable){ block->start + i * WORD,
+						   words[i] };
+	}
+	free(words);
+}
+
+static void read_all_variables(struct heads *heads)
+{
+	const struct memory *memory = heads->atlas->memory;
+
+	for (size_t i = 0; i < heads->index->block_count; i++) {
+		const struct index_block *block = &heads->index->blocks[i];
+		uint64_t last = block->start + block->size - 1;
+
+		if (pages_kind(&memory->pages, memory_pfn_at(memory, last)) !=
+			    PAGE_SLAB &&
+		    atlas_locate(heads->atlas, last).kind == SPOT_STATIC)
+			read_variables(heads, block);
+	}
+	heads->were_read = true;
+}
+
+/* With no link back, the link is taken to be its first pointer to another of its cache. */
+static uint64_t guess_next(struct atlas *atlas, const struct spot *spot)
+{
+	size_t count = MIN(spot->size / WORD, CHAIN_WORDS);
+	uint64_t words[CHAIN_WORDS];
+
+	memory_read(atlas->memory, spot->start, words, count * WORD);
+	for (size_t i = 0; i < count; i++) {
+		struct spot next = atlas_locate_now(atlas, words[i]);
+
+		if (next.name == spot->name && next.start != spot->start)
+			return words[i];
+	}
+	return 0;
+}
+
+static bool leads_to_member(struct heads *heads, uint64_t link,
+			    const char *cache, const struct map *members,
+			    bool links_back)
+{
+	struct atlas *atlas = heads->atlas;
+	uint64_t mark = 0;
+
+	for (unsigned int steps = 1; link != mark && steps < STEPS_PER_WALK;
+	     steps++) {
+		struct spot spot = atlas_locate_now(atlas, link);
+
+		if (spot.name != cache || heads->steps++ >= STEPS_MAX ||
+		    !memory_goes_on(atlas->memory, "Walking lists",
+				    (double)heads->steps / STEPS_MAX))
+			break;
+		if (map_get(members, spot.start) != MAP_NONE)
+			return true;
+		/* The marks lie ever farther apart, so a ring comes round to one. */
+		if (powerof2(steps))
+			mark = link;
+		link = links_back ? memory_word(atlas->memory, link) :
+				    guess_next(atlas, &spot);
+	}
+	return false;
+}
+
+const char *heads_find(struct heads *heads, const char *cache,
+		       const struct map *members, bool links_back)
+{
+	struct atlas *atlas = heads->atlas;
+	const char *name = NULL, *other;
+
+	if (!heads->were_read)
+		read_all_variables(heads);
+	for (size_t i = 0; i < heads->count; i++) {
+		uint64_t address = heads->variables[i].address;
+		uint64_t link = heads->variables[i].pointer;
+
+		if (atlas_locate_now(atlas, link).name != cache)
+			continue;
+		/* A list may have got a new first member since. */
+		link = memory_word(atlas->memory, address);
+		if (links_back != (memory_word(atlas->memory, link + WORD) ==
+				   address) ||
+		    !leads_to_member(heads, link, cache, members, links_back))
+			continue;
+		other = atlas_locate(atlas, address).name;
+		if (name && name != other)
+			return NULL;
+		name = other;
+	}
+	return name;
+}
+
+void heads_free(struct heads *heads)
+{
+	free(heads->variables);
+}

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Finds the variable that begins a list, by going forwards from each variable that
+ * could. A list that is linked one way, or is very long, has no other way to its head.
+ */
+#ifndef INSPECT_HEADS_H
+#define INSPECT_HEADS_H
+
+#include "inspect/atlas.h"
+#include "inspect/index.h"
+
+/* All zeroes but for the first two. */
+struct heads {
+	struct atlas *atlas;
+	const struct index *index;
+	/* The variables that point into slabs, once they are needed. */
+	struct variable *variables;
+	size_t count;
+	bool were_read;
+	uint64_t steps;
+};
+
+/*
+ * The name of the one variable whose list has an object of @cache that begins at a key
+ * of @members; or NULL. It tries either the lists that link back, or the others.
+ */
+const char *heads_find(struct heads *heads, const char *cache,
+		       const struct map *members, bool links_back);
+
+void heads_free(struct heads *heads);
+
+#endif /* INSPECT_HEADS_H */

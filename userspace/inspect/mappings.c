@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Walks the kernel's page tables. The direct map has every page, and so tells
+ * nothing about any of them.
+ */
+#include "inspect/mappings.h"
+
+#include "base/alloc.h"
+
+struct walk {
+	struct mappings *mappings;
+	struct memory *memory;
+};
+
+/* A table may be freed as it is read, and then leads anywhere. */
+static bool read_table(void *context, uint64_t physical, void *buffer,
+		       size_t size)
+{
+	struct memory *memory = context;
+
+	return pages_kind(&memory->pages, physical / memory->page_size) >=
+		       PAGE_TABLE &&
+	       memory->ops->read(memory, memory->direct_map + physical, buffer,
+				 size);
+}
+
+static void add_pages(struct walk *walk, const struct mapping *mapping)
+{
+	struct mappings *mappings = walk->mappings;
+	struct memory *memory = walk->memory;
+	struct pages *pages = &memory->pages;
+
+	for (uint64_t done = 0; done < mapping->size;
+	     done += memory->page_size) {
+		uint64_t pfn = (mapping->physical + done) / memory->page_size;
+		uint64_t address = mapping->start + done;
+
+		if (memory_is_page_struct(memory, address)) {
+			pages_refine(pages, pfn, PAGE_MEMMAP);
+		} else if (pages_kind(pages, pfn) == PAGE_OTHER) {
+			map_set(&mappings->by_pfn, pfn, mappings->count);
+			*ARRAY_APPEND(mappings->pages, mappings->count) =
+				(struct mapped_page){ address, pfn };
+		}
+	}
+}
+
+static bool visit(void *context, const struct mapping *mapping)
+{
+	struct walk *walk = context;
+	struct memory *memory = walk->memory;
+	bool is_direct = memory_pfn_at(memory, mapping->start) <
+			 pages_end(&memory->pages);
+
+	if (mapping->is_table) {
+		pages_refine(&memory->pages,
+			     mapping->physical / memory->page_size, PAGE_TABLE);
+		/* A table of the last level has no other tables below it. */
+		return !is_direct || mapping->size > memory->page_size / WORD *
+							     memory->page_size;
+	}
+	if (!is_direct && mapping->start - memory->image >= memory->image_size)
+		add_pages(walk, mapping);
+	return true;
+}
+
+/* Under Xen, for one, a table's entries are not physical addresses. */
+static bool can_follow(const struct memory *memory,
+		       const struct page_tables *tables)
+{
+	uint64_t pfn = pages_next(&memory->pages, 0, 1U << PAGE_SLAB);
+	uint64_t address = memory_address_of(memory, pfn);
+	struct mapping page;
+
+	return tables->virtual_bits &&
+	       page_tables_translate(tables, address, &page) &&
+	       page.physical + (address - page.start) ==
+		       pfn * memory->page_size;
+}
+
+void mappings_find(struct mappings *mappings, struct memory *memory)
+{
+	struct page_tables tables = memory->tables;
+
+	tables.read = read_table;
+	tables.context = memory;
+	mappings->is_known = can_follow(memory, &tables);
+	if (mappings->is_known)
+		page_tables_walk(&tables, page_tables_start(&tables),
+				 UINT64_MAX, visit,
+				 &(struct walk){ mappings, memory });
+}
+
+void mappings_free(struct mappings *mappings)
+{
+	free(mappings->pages);
+	free(mappings->areas);
+	map_clear(&mappings->by_pfn);
+}
+
+const struct mapped_page *mappings_from(const struct mappings *mappings,
+					uint64_t address)
+{
+	size_t low = 0, high = mappings->count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (mappings->pages[middle].address < address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return mappings->pages + low;
+}

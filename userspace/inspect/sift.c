@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Most words are too small to be wanted, and vector instructions drop those several
+ * at a time. Only the rest are looked at one by one.
+ */
+#include "inspect/sift.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#ifdef __x86_64__
+#define LANES 4
+/* The loader picks the version that the CPU can run. */
+#define VECTOR_CODE __attribute__((target_clones("avx2", "default")))
+#else
+#define LANES 2
+#define VECTOR_CODE
+#endif
+
+/* A key that is among so many recent ones of its block is not added again. */
+#define RECENT_KEYS 256
+
+typedef uint64_t vector
+	__attribute__((vector_size(LANES * WORD), aligned(WORD), may_alias));
+
+/* A bit for each word of a group that is at least @least. */
+static __always_inline uint64_t select_words(const uint64_t *words,
+					     uint64_t least)
+{
+	const vector *vectors = (const vector *)words;
+	vector any = {}, bits = {};
+	uint64_t all = 0;
+
+#pragma GCC unroll 32
+	for (int i = 0; i < GROUP_WORDS / LANES; i++)
+		any |= vectors[i];
+#pragma GCC unroll 4
+	for (int lane = 0; lane < LANES; lane++)
+		all |= any[lane];
+	if (all < least)
+		return 0;
+	/* So that the compiler loads them again, and does not save them on the stack. */
+	asm("" : "+r"(vectors));
+	/* A comparison gives -1 where it is true. */
+#pragma GCC unroll 32
+	for (int i = GROUP_WORDS / LANES - 1; i >= 0; i--)
+		bits = (bits << LANES) - (vector)(vectors[i] > least - 1);
+	all = 0;
+#pragma GCC unroll 4
+	for (int lane = 0; lane < LANES; lane++)
+		all |= bits[lane] << lane;
+	return all;
+}
+
+/* The flags are constants, so that each use has only the code that it needs. */
+static __always_inline void sift_as(const struct scan *scan,
+				    struct piece *piece, uint64_t least,
+				    bool has_sieve, bool makes_keys)
+{
+	const struct sieve sieve = scan->targets.sieve;
+	const struct memory *memory = scan->stale.atlas->memory;
+	uint32_t recent[RECENT_KEYS], *key = piece->keys, *first = key;
+	struct index_range ignored = index_ignored(memory, piece->start);
+	uint16_t *hit = piece->hits;
+
+	for (size_t at = 0; at < piece->count; at += GROUP_WORDS) {
+		const uint64_t *words = &piece->words[at];
+
+		if (makes_keys && !(at % INDEX_BLOCK_WORDS)) {
+			memset(recent, 0, sizeof(recent));
+			first = key;
+		}
+		for (uint64_t bits = select_words(words, least); bits;
+		     bits &= bits - 1) {
+			uint64_t i = __builtin_ctzll(bits), word = words[i];
+			uint32_t own = index_key(word);
+
+			if (has_sieve ? sieve_passes(sieve, word) :
+					scan->is_wanted(scan, word))
+				*hit++ = at + i;
+			else if (word < KERNEL_ADDRESS_MIN)
+				continue;
+			if (!makes_keys || recent[own % RECENT_KEYS] == own)
+				continue;
+			recent[own % RECENT_KEYS] = own;
+			if (word - ignored.start >= ignored.size)
+				*key++ = own;
+		}
+		piece->key_counts[at / INDEX_BLOCK_WORDS] = key - first;
+	}
+	piece->hit_count = hit - piece->hits;
+}
+
+VECTOR_CODE static void sift_words(const struct scan *scan, struct piece *piece,
+				   bool makes_keys)
+{
+	uint64_t least = scan->targets.sieve.least;
+
+	if (scan->is_wanted)
+		sift_as(scan, piece, KERNEL_ADDRESS_MIN, false, false);
+	else if (makes_keys)
+		sift_as(scan, piece, MIN(least, KERNEL_ADDRESS_MIN), true,
+			true);
+	else
+		sift_as(scan, piece, least, true, false);
+}
+
+void sift(const struct scan *scan, struct piece *piece, bool makes_keys)
+{
+	memset(piece->words + piece->count, 0,
+	       -piece->count % GROUP_WORDS * WORD);
+	sift_words(scan, piece, makes_keys);
+}

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The loop in which a pass spends its time: it picks out the few words of a piece
+ * of memory that matter. It changes nothing but the piece, so it needs no lock.
+ */
+#ifndef INSPECT_SIFT_H
+#define INSPECT_SIFT_H
+
+#include "inspect/scan.h"
+
+#define PIECE_WORDS 32768UL
+/* Words are tested so many at a time. */
+#define GROUP_WORDS 64
+
+struct piece {
+	uint64_t start;
+	size_t count;
+	/* The words that have passed the scan's test, by their places. */
+	size_t hit_count;
+	uint16_t hits[PIECE_WORDS];
+	/* For the index: how many keys each block has, and then all of those. */
+	uint16_t key_counts[PIECE_WORDS / INDEX_BLOCK_WORDS];
+	uint32_t keys[PIECE_WORDS];
+	uint64_t words[PIECE_WORDS];
+};
+
+/* From the piece's start, count and words, fill in the rest. The keys are optional. */
+void sift(const struct scan *scan, struct piece *piece, bool makes_keys);
+
+#endif /* INSPECT_SIFT_H */
