@@ -7,12 +7,29 @@
 
 #include "inspect/memory.h"
 
+/* How BTF begins on a little-endian machine: its magic number, and version 1. */
+#define TYPES_MAGIC "\x9f\xeb\x01"
+
 struct types;
 
+/* Of the running kernel. */
 struct types *types_open(void);
+
+/* From a copy of /sys/kernel/btf/vmlinux. */
+struct types *types_open_file(const char *path);
+
+typedef bool types_reader(void *context, uint64_t at, void *buffer,
+			  size_t size);
+
+/* NULL, quietly, if no kernel's BTF is at @start. It goes on calling @read. */
+struct types *types_open_at(types_reader *read, void *context, uint64_t start);
+
 void types_close(struct types *types);
 
 /* As memory_ops.field. */
 struct field types_field(struct types *types, const char *path);
+
+/* The value of a constant of an enum, as of PG_lru in pageflags. -1 if it is absent. */
+int64_t types_constant(struct types *types, const char *type, const char *name);
 
 #endif /* HOST_TYPES_H */
