@@ -1,43 +1,64 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Reads /proc/kallsyms. Without CONFIG_KALLSYMS_ALL it has functions alone.
+ * A table of the kernel's symbols, of which there can be a quarter of a million.
+ * Without CONFIG_KALLSYMS_ALL it has functions alone.
  */
 #include "host/kallsyms.h"
 
-#include <ctype.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/alloc.h"
+#include "base/map.h"
 
-struct entry {
+#define PLACE_BITS 28
+#define UNDERSCORES_MAX 7
+/* In place of a module: the kernel itself; and the same, with spell() for the name. */
+#define KERNEL UINT16_MAX
+#define KERNEL_KEPT (UINT16_MAX - 1)
+
+struct kallsyms_entry {
 	uint64_t address;
-	/* The name, and after its end the module's. */
-	char *names;
-	bool is_code;
-};
-
-struct kallsyms {
-	struct namer namer;
-	struct entry *entries;
-	size_t count;
+	/* Of the name, in the table's text or for spell(). */
+	uint32_t place : PLACE_BITS;
+	uint32_t underscores : 3;
+	uint32_t is_code : 1;
+	uint16_t module;
+	/* Spares a search by name from spelling every one. */
+	uint16_t hash;
 };
 
 /* Of several names for one address, the last is used: the one with the fewest "_". */
 static int compare_entries(const void *left, const void *right)
 {
-	const struct entry *a = left, *b = right;
+	const struct kallsyms_entry *a = left, *b = right;
 
-	return (a->address > b->address) - (a->address < b->address) ?:
-		       (int)strspn(b->names, "_") - (int)strspn(a->names, "_");
+	if (a->address != b->address)
+		return a->address > b->address ? 1 : -1;
+	return b->underscores - a->underscores ?: a->place - b->place;
+}
+
+static void copy_name(const struct kallsyms *kallsyms,
+		      const struct kallsyms_entry *entry, char *name)
+{
+	if (entry->module == KERNEL_KEPT)
+		kallsyms->spell(kallsyms->context, entry->place, name);
+	else
+		snprintf(name, SYMBOL_NAME_MAX, "%s",
+			 kallsyms->text + entry->place);
 }
 
 static bool find(struct namer *namer, uint64_t address, struct symbol *symbol,
 		 bool *may_end)
 {
-	const struct kallsyms *kallsyms = (struct kallsyms *)namer;
+	struct kallsyms *kallsyms = (struct kallsyms *)namer;
 	size_t low = 0, high = kallsyms->count;
-	const struct entry *entry;
+	const struct kallsyms_entry *entry;
 
+	if (kallsyms->sorted_count != kallsyms->count)
+		qsort(kallsyms->entries, kallsyms->count, sizeof(*entry),
+		      compare_entries);
+	kallsyms->sorted_count = kallsyms->count;
 	while (low < high) {
 		size_t middle = (low + high) / 2;
 
@@ -49,9 +70,11 @@ static bool find(struct namer *namer, uint64_t address, struct symbol *symbol,
 	if (!low)
 		return false;
 	entry = &kallsyms->entries[low - 1];
-	snprintf(symbol->name, sizeof(symbol->name), "%s", entry->names);
+	copy_name(kallsyms, entry, symbol->name);
 	snprintf(symbol->module, sizeof(symbol->module), "%s",
-		 strchr(entry->names, '\0') + 1);
+		 entry->module < KERNEL_KEPT ?
+			 kallsyms->text + kallsyms->modules[entry->module] :
+			 "");
 	symbol->offset = address - entry->address;
 	*may_end = entry->is_code;
 	return true;
@@ -61,46 +84,152 @@ static void close_kallsyms(struct namer *namer)
 {
 	struct kallsyms *kallsyms = (struct kallsyms *)namer;
 
-	while (kallsyms->count)
-		free(kallsyms->entries[--kallsyms->count].names);
 	free(kallsyms->entries);
+	free(kallsyms->text);
+	free(kallsyms->modules);
+	free(kallsyms->context);
 	free(kallsyms);
 }
 
-static void add_line(struct kallsyms *kallsyms, char *line)
+struct kallsyms *kallsyms_new(void)
+{
+	struct kallsyms *kallsyms = alloc_zeroed(1, sizeof(*kallsyms));
+
+	kallsyms->namer = (struct namer){ find, close_kallsyms };
+	return kallsyms;
+}
+
+/* The symbol for a function's padding comes first, and ends with the function's name. */
+static uint32_t add_text(struct kallsyms *kallsyms, const char *name)
+{
+	size_t size = strlen(name) + 1, used = kallsyms->text_size;
+
+	if (used >= size && !memcmp(kallsyms->text + used - size, name, size))
+		return used - size;
+	if (used + size > kallsyms->text_capacity) {
+		kallsyms->text_capacity = 2 * (used + size);
+		kallsyms->text = alloc_check(
+			realloc(kallsyms->text, kallsyms->text_capacity));
+	}
+	memcpy(kallsyms->text + used, name, size);
+	kallsyms->text_size += size;
+	return used;
+}
+
+static uint16_t add_module(struct kallsyms *kallsyms, const char *module)
+{
+	size_t count = kallsyms->module_count;
+
+	if (!*module)
+		return KERNEL;
+	if (count &&
+	    (count == KERNEL_KEPT ||
+	     !strcmp(kallsyms->text + kallsyms->modules[count - 1], module)))
+		return count - 1;
+	*ARRAY_APPEND(kallsyms->modules, kallsyms->module_count) =
+		add_text(kallsyms, module);
+	return count;
+}
+
+static uint16_t hash_name(const char *name)
+{
+	return hash_text(HASH_START, name);
+}
+
+static void add_entry(struct kallsyms *kallsyms, uint64_t address, char type,
+		      const char *name, uint32_t place, uint16_t module)
+{
+	/* The assembler's own labels name nothing. */
+	if (!address || strchr("$.", *name) || place >> PLACE_BITS)
+		return;
+	*ARRAY_APPEND(kallsyms->entries, kallsyms->count) =
+		(struct kallsyms_entry){
+			.address = address,
+			.place = place,
+			.underscores = MIN(strspn(name, "_"), UNDERSCORES_MAX),
+			.is_code = !!strchr("tTwW", type),
+			.module = module,
+			.hash = hash_name(name),
+		};
+}
+
+void kallsyms_add(struct kallsyms *kallsyms, uint64_t address, char type,
+		  const char *name, const char *module)
+{
+	uint16_t index = add_module(kallsyms, module);
+
+	add_entry(kallsyms, address, type, name, add_text(kallsyms, name),
+		  index);
+}
+
+void kallsyms_add_kept(struct kallsyms *kallsyms, uint64_t address, char type,
+		       const char *name, uint32_t place)
+{
+	add_entry(kallsyms, address, type, name, place, KERNEL_KEPT);
+}
+
+static void add_line(struct kallsyms *kallsyms, char *line, bool with_modules)
 {
 	uint64_t address = strtoull(line, &line, 16);
 	const char *type = strtok_r(line, " ", &line);
-	const char *name = strtok_r(NULL, "\t\n", &line);
-	const char *module = strtok_r(NULL, "[]\n", &line) ?: "";
+	const char *name = strtok_r(NULL, " \t\r\n", &line);
+	const char *module = strtok_r(NULL, " \t[]\r\n", &line) ?: "";
 
-	/* The assembler's own labels name nothing. */
-	if (!address || !name || strchr("$.", *name))
-		return;
-	*ARRAY_APPEND(kallsyms->entries, kallsyms->count) =
-		(struct entry){ address,
-				alloc_printf("%s%c%s", name, '\0', module),
-				strchr("tw", tolower(*type)) };
+	if (address && name && (with_modules || !*module))
+		kallsyms_add(kallsyms, address, *type, name, module);
+}
+
+bool kallsyms_read(struct kallsyms *kallsyms, const char *path,
+		   bool with_modules)
+{
+	FILE *file = fopen(path, "re");
+	char *line = NULL;
+	size_t size = 0;
+	bool is_whole;
+
+	if (!file)
+		return false;
+	while (getline(&line, &size, file) > 0)
+		add_line(kallsyms, line, with_modules);
+	is_whole = feof(file);
+	fclose(file);
+	free(line);
+	return is_whole;
 }
 
 struct namer *kallsyms_open(void)
 {
-	struct kallsyms *kallsyms = alloc_zeroed(1, sizeof(*kallsyms));
-	FILE *file = fopen("/proc/kallsyms", "re");
-	char *line = NULL;
-	size_t size = 0;
+	struct kallsyms *kallsyms = kallsyms_new();
 
-	kallsyms->namer = (struct namer){ find, close_kallsyms };
-	while (file && getline(&line, &size, file) > 0)
-		add_line(kallsyms, line);
-	if (file)
-		fclose(file);
-	free(line);
-	if (!kallsyms->count) {
-		free(kallsyms);
-		return NULL;
+	kallsyms_read(kallsyms, "/proc/kallsyms", true);
+	if (kallsyms->count)
+		return &kallsyms->namer;
+	close_kallsyms(&kallsyms->namer);
+	return NULL;
+}
+
+/* Some kernels give a per-CPU variable only its offset, which never moves. */
+void kallsyms_move(struct kallsyms *kallsyms, uint64_t distance)
+{
+	for (size_t i = 0; i < kallsyms->count; i++) {
+		if (is_kernel_address(kallsyms->entries[i].address))
+			kallsyms->entries[i].address += distance;
 	}
-	qsort(kallsyms->entries, kallsyms->count, sizeof(*kallsyms->entries),
-	      compare_entries);
-	return &kallsyms->namer;
+}
+
+uint64_t kallsyms_address(const struct kallsyms *kallsyms, const char *name)
+{
+	uint16_t hash = hash_name(name);
+	char own[SYMBOL_NAME_MAX];
+
+	for (size_t i = 0; i < kallsyms->count; i++) {
+		const struct kallsyms_entry *entry = &kallsyms->entries[i];
+
+		if (entry->hash != hash || entry->module < KERNEL_KEPT)
+			continue;
+		copy_name(kallsyms, entry, own);
+		if (!strcmp(own, name))
+			return entry->address;
+	}
+	return 0;
 }

@@ -20,4 +20,45 @@ struct namer {
 /* From /proc/kallsyms. NULL, quietly, if that hides its addresses. */
 struct namer *kallsyms_open(void);
 
+/* Writes the name that is kept at @place, in at most SYMBOL_NAME_MAX bytes. */
+typedef void kallsyms_speller(void *context, uint32_t place, char *name);
+
+/* All zeroes is not an empty one: see kallsyms_new(). */
+struct kallsyms {
+	struct namer namer;
+	/* For kallsyms_add_kept(). Closing frees the context. */
+	kallsyms_speller *spell;
+	void *context;
+
+	/* Private. */
+	struct kallsyms_entry *entries;
+	size_t count, sorted_count;
+	/* The names, each with its zero; and where those of the modules are in that. */
+	char *text;
+	size_t text_size, text_capacity;
+	uint32_t *modules;
+	size_t module_count;
+};
+
+/* An empty table. Its namer closes it. */
+struct kallsyms *kallsyms_new(void);
+
+/* @type is a letter, as nm gives. @module is "" for the kernel itself. */
+void kallsyms_add(struct kallsyms *kallsyms, uint64_t address, char type,
+		  const char *name, const char *module);
+
+/* Add one of the kernel's own without a copy of its name, which spell() can give. */
+void kallsyms_add_kept(struct kallsyms *kallsyms, uint64_t address, char type,
+		       const char *name, uint32_t place);
+
+/* Add the lines of a file like /proc/kallsyms. False, with errno, if it cannot. */
+bool kallsyms_read(struct kallsyms *kallsyms, const char *path,
+		   bool with_modules);
+
+/* Move every symbol, as KASLR does from one boot to the next. */
+void kallsyms_move(struct kallsyms *kallsyms, uint64_t distance);
+
+/* Of one of the kernel's own symbols. 0 if it is absent. */
+uint64_t kallsyms_address(const struct kallsyms *kallsyms, const char *name);
+
 #endif /* HOST_KALLSYMS_H */
