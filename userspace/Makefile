@@ -26,7 +26,7 @@ OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 # Each is a pkg-config name and the Debian package that has it.
 NEEDS := libkmod:libkmod-dev libdw:libdw-dev libelf:libelf-dev \
 	sqlite3:libsqlite3-dev libarchive:libarchive-dev \
-	json-c:libjson-c-dev libbpf:libbpf-dev zlib:zlib1g-dev
+	json-c:libjson-c-dev zlib:zlib1g-dev
 library = $(firstword $(subst :, ,$1))
 missing = $(strip $(foreach need,$1,$(shell $(PKG_CONFIG) --exists \
 	$(call library,$(need)) || echo $(lastword $(subst :, ,$(need))))))
@@ -57,6 +57,11 @@ LIBS += -Wl,--wrap=log,--wrap=pow
 LIBS := -Wl,--defsym=archive_write_set_format_xar=archive_write_set_format_pax $(LIBS)
 endif
 LIBS += -liberty -pthread -ldl -lm
+# Only compressed dumps need this library, which not every distribution has.
+KDUMPFILE := $(if $(PORTABLE),,$(shell $(PKG_CONFIG) --exists libkdumpfile && \
+	readelf -d $$($(CC) -print-file-name=libkdumpfile.so) | \
+	sed -n 's/.*SONAME.*\[\(.*\)\]/\1/p'))
+LIBRARY_FLAGS += $(if $(KDUMPFILE),-DLIBKDUMPFILE='"$(KDUMPFILE)"')
 endif
 
 BASE_FLAGS = -std=gnu11 -pthread -D_GNU_SOURCE \

@@ -8,6 +8,7 @@
 
 #include "cmd/commands.h"
 #include "host/caches.h"
+#include "host/context.h"
 #include "host/levels.h"
 #include "host/pageflags.h"
 #include "inspect/cgroups.h"
@@ -17,7 +18,7 @@
 #include "options/options.h"
 #include "output/census.h"
 #include "output/progress.h"
-#include "run/machine.h"
+#include "run/dump_machine.h"
 #include "run/newcomers.h"
 #include "store/schema.h"
 
@@ -28,6 +29,8 @@ struct count {
 	struct run run;
 	const char *cache;
 	bool pages, cgroups;
+	struct dump_paths paths;
+	struct dump dump;
 	struct usage usage;
 	struct machine machine;
 	struct newcomers newcomers;
@@ -35,9 +38,9 @@ struct count {
 };
 
 static const char usage[] =
-	"Usage: memalloc census [--cache NAME | --pages | --cgroups] [OPTION...]\n"
+	"Usage: memalloc census [--cache NAME | --pages | --cgroups] [--dump FILE] [OPTION...]\n"
 	"Say what is in the kernel's memory now, however long ago it was allocated.\n"
-	"It loads the module only with -d.\n";
+	"It loads the module only with -d. A crash dump needs neither that nor root.\n";
 
 static const struct option_spec specs[] = {
 	{ 0, "cache", "NAME", "what fills this slab cache, and who holds it",
@@ -46,6 +49,12 @@ static const struct option_spec specs[] = {
 	  FIELD(pages) },
 	{ 0, "cgroups", NULL, "what pins the dying cgroups", option_flag,
 	  FIELD(cgroups) },
+	{ 0, "dump", "FILE", "read this crash dump, not the running kernel",
+	  option_text, FIELD(paths.dump) },
+	{ 0, "kallsyms", "FILE", "its symbols, for a kernel before 6.0",
+	  option_text, FIELD(paths.kallsyms) },
+	{ 0, "btf", "FILE", "its types, for a kernel that has none",
+	  option_text, FIELD(paths.btf) },
 	{ 'd', "duration", "SEC",
 	  "first track for this long, to find the stacks", option_seconds,
 	  FIELD(run.options.duration_ms), 1 },
@@ -65,6 +74,7 @@ static int count_all(struct count *count)
 {
 	struct census *census = &count->census;
 	struct memory *memory = &count->machine.memory;
+	struct levels levels = levels_of_usage(&count->usage);
 
 	/* The kernel's memory only makes this faster. */
 	log_set_quiet(true);
@@ -73,7 +83,7 @@ static int count_all(struct count *count)
 	if (pageflags_read(memory, false))
 		return -1;
 	census->was_interrupted = memory->was_interrupted;
-	levels_sum_kinds(census, &count->usage, &memory->pages);
+	levels_sum_kinds(census, &levels, &memory->pages);
 	levels_read(census, &count->usage);
 	if (usage_find(&count->usage, GAUGE_DERIVED, USAGE_DYING_CGROUPS))
 		census_note(census, "Dying cgroups: %" PRId64 ".",
@@ -161,6 +171,14 @@ static int track_and_find_names(struct count *count)
 	return err;
 }
 
+static int explain(struct count *count, struct atlas *atlas)
+{
+	if (count->cgroups)
+		return cgroups_explain(&count->census, atlas);
+	find_shapes(count, atlas);
+	return 0;
+}
+
 static int look_into_memory(struct count *count)
 {
 	struct memory *memory = &count->machine.memory;
@@ -175,11 +193,8 @@ static int look_into_memory(struct count *count)
 		census_note(
 			census,
 			"Symbols are missing: kernel.kptr_restrict hides their addresses. With the module loaded, they have names: modprobe memalloc start=0");
-	err = machine_survey(&count->machine, &atlas, census->profile);
-	if (!err && count->cgroups)
-		err = cgroups_explain(census, &atlas);
-	else if (!err)
-		find_shapes(count, &atlas);
+	err = machine_survey(&count->machine, &atlas, census->profile) ?:
+		      explain(count, &atlas);
 	atlas_close(&atlas);
 	census->was_interrupted = memory->was_interrupted;
 	return err;
@@ -203,7 +218,7 @@ static int check_cache(const struct count *count)
 		count->cache);
 }
 
-static int take_census(struct count *count)
+static int look_at_host(struct count *count)
 {
 	struct profile *profile = count->census.profile;
 	struct utsname host;
@@ -225,6 +240,89 @@ static int take_census(struct count *count)
 		census_note(&count->census, "Blind spot: %s: %s",
 			    profile->blind_spots.items[i].name,
 			    profile->blind_spots.items[i].text);
+	return 0;
+}
+
+static void note_slab(void *context, const struct slab *slab)
+{
+	*(bool *)context = true;
+}
+
+static int check_dumped_cache(const struct count *count, struct atlas *atlas)
+{
+	bool has_slab = false;
+
+	slabs_visit(&atlas->slabs, count->cache, note_slab, &has_slab);
+	if (has_slab || atlas->memory->was_interrupted)
+		return 0;
+	return log_error(
+		"%s has no objects of a slab cache named '%s'; the census without --cache lists its caches",
+		count->paths.dump, count->cache);
+}
+
+/* A command that only looks is for the same dump. One that tracks is for the host. */
+static const char *aim_at_dump(struct count *count, const char *command)
+{
+	const char *const words[][2] = { { "--dump", count->paths.dump },
+					 { "--kallsyms",
+					   count->paths.kallsyms },
+					 { "--btf", count->paths.btf } };
+	char *line;
+
+	if (strncmp(command, "census", strlen("census")) != 0)
+		return command;
+	line = alloc_string(command);
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
+		if (words[i][1]) {
+			context_append_word(&line, words[i][0]);
+			context_append_word(&line, words[i][1]);
+		}
+	}
+	return profile_adopt(count->census.profile, line);
+}
+
+static void sum_up_dump(struct count *count, struct atlas *atlas)
+{
+	struct census *census = &count->census;
+
+	dump_sum_up(&count->dump, census, atlas);
+	census->next = aim_at_dump(count, census->next);
+	for (size_t i = 0; i < census->abnormal_count; i++)
+		census->abnormal[i].next =
+			aim_at_dump(count, census->abnormal[i].next);
+}
+
+static int look_at_dump(struct count *count)
+{
+	struct census *census = &count->census;
+	struct sink *sink = &count->run.sink;
+	struct atlas atlas = {};
+	int err;
+
+	/* What befalls this host has no bearing on a dump. */
+	shortage_close(&count->run.shortage);
+	recorder_omit_host(sink->recorder);
+	err = outfile_spare(&sink->file, count->paths.dump) ||
+	      outfile_spare(&sink->file, count->paths.kallsyms) ||
+	      outfile_spare(&sink->file, count->paths.btf) ||
+	      dump_machine_open(&count->machine, &count->dump, &count->paths,
+				&atlas, census->profile) ||
+	      (count->cache && check_dumped_cache(count, &atlas));
+	if (!err)
+		dump_note(&count->dump, census);
+	if (!err && (count->cache || count->pages || count->cgroups))
+		err = explain(count, &atlas);
+	else if (!err)
+		sum_up_dump(count, &atlas);
+	atlas_close(&atlas);
+	census->was_interrupted = count->machine.memory.was_interrupted;
+	return err ? -1 : dump_file_check(&count->dump.file);
+}
+
+static int take_census(struct count *count)
+{
+	if (count->paths.dump ? look_at_dump(count) : look_at_host(count))
+		return -1;
 	if (count->census.was_interrupted)
 		census_note(
 			&count->census,
@@ -276,6 +374,11 @@ static int check_arguments(const struct count *count, char **operands)
 	if (!!count->cache + count->pages + count->cgroups > 1)
 		return log_error(
 			"give only one of --cache, --pages and --cgroups");
+	if (count->run.options.duration_ms && count->paths.dump)
+		return log_error(
+			"--duration tracks the running kernel, so it does not go with --dump");
+	if ((count->paths.kallsyms || count->paths.btf) && !count->paths.dump)
+		return log_error("--kallsyms and --btf need --dump");
 	if (count->run.options.duration_ms && !count->cache && !count->pages)
 		return log_error("--duration needs --cache or --pages");
 	return 0;
@@ -301,6 +404,7 @@ int cmd_census(int argc, char **argv)
 		status = count.census.was_interrupted ? STATUS_INCONCLUSIVE :
 							STATUS_OK;
 	machine_close(&count.machine);
+	dump_close(&count.dump);
 	free(count.newcomers.items);
 	census_free(&count.census);
 	usage_free(&count.usage);

@@ -12,22 +12,17 @@
 
 #include "base/alloc.h"
 
-struct link {
-	char *name;
-	char *target;
-};
-
 static int compare_links(const void *left, const void *right)
 {
-	const struct link *a = left, *b = right;
+	const struct cache_link *a = left, *b = right;
 
 	return strcmp(a->target, b->target) ?: strcmp(a->name, b->name);
 }
 
-static size_t read_links(const char *folder, struct link **result)
+static size_t read_links(const char *folder, struct cache_link **result)
 {
 	DIR *dir = opendir(folder);
-	struct link *links = NULL;
+	struct cache_link *links = NULL;
 	const struct dirent *entry;
 	size_t count = 0;
 
@@ -37,25 +32,25 @@ static size_t read_links(const char *folder, struct link **result)
 		if (entry->d_type == DT_DIR ||
 		    readlinkat(dirfd(dir), entry->d_name, target, NAME_MAX) < 0)
 			continue;
-		*ARRAY_APPEND(links, count) = (struct link){
+		*ARRAY_APPEND(links, count) = (struct cache_link){
 			.name = alloc_string(entry->d_name),
 			.target = alloc_string(target),
 		};
 	}
 	if (dir)
 		closedir(dir);
-	if (count)
-		qsort(links, count, sizeof(*links), compare_links);
 	*result = links;
 	return count;
 }
 
-static void note_aliases(struct profile *profile, const struct link *group,
-			 size_t count, const struct link *self)
+static void note_aliases(struct profile *profile,
+			 const struct cache_link *group, size_t count,
+			 const struct cache_link *self)
 {
 	char *names = NULL;
 
-	for (const struct link *link = group; link < group + count; link++) {
+	for (const struct cache_link *link = group; link < group + count;
+	     link++) {
 		if (link != self)
 			alloc_append(&names, "%s%s", names ? "," : "",
 				     link->name);
@@ -64,11 +59,13 @@ static void note_aliases(struct profile *profile, const struct link *group,
 	free(names);
 }
 
-void caches_find_aliases(struct profile *profile, const char *folder)
+void caches_note_links(struct profile *profile, struct cache_link *links,
+		       size_t count)
 {
-	struct link *links;
-	size_t count = read_links(folder, &links), end = 0;
+	size_t end = 0;
 
+	if (count)
+		qsort(links, count, sizeof(*links), compare_links);
 	profile->cache_aliases.count = 0;
 	for (size_t first = 0; first < count; first = end) {
 		while (end < count &&
@@ -83,4 +80,12 @@ void caches_find_aliases(struct profile *profile, const char *folder)
 		free(links[i].target);
 	}
 	free(links);
+}
+
+void caches_find_aliases(struct profile *profile, const char *folder)
+{
+	struct cache_link *links;
+	size_t count = read_links(folder, &links);
+
+	caches_note_links(profile, links, count);
 }

@@ -12,4 +12,14 @@
 /* Fill profile->cache_aliases from a folder laid out as CACHES_FOLDER. */
 void caches_find_aliases(struct profile *profile, const char *folder);
 
+/* A link in that folder, and the name of the folder that it leads to. */
+struct cache_link {
+	char *name;
+	char *target;
+};
+
+/* The same from links that were found elsewhere. It frees them. */
+void caches_note_links(struct profile *profile, struct cache_link *links,
+		       size_t count);
+
 #endif /* HOST_CACHES_H */

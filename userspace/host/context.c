@@ -23,25 +23,29 @@ static bool is_plain(const char *word)
 	return *word;
 }
 
+void context_append_word(char **line, const char *word)
+{
+	const char *quote = is_plain(word) ? "" : "'";
+
+	alloc_append(line, "%s%s", **line ? " " : "", quote);
+	for (const char *rest = word; *rest;) {
+		int run = (int)strcspn(rest, "'");
+
+		alloc_append(line, "%.*s%s", run, rest,
+			     rest[run] ? "'\\''" : "");
+		rest += run + !!rest[run];
+	}
+	alloc_append(line, "%s", quote);
+}
+
 /* So that a shell would run the same command. */
 static char *quote_words(char *words, size_t length)
 {
 	char *line = alloc_string("");
 
 	for (char *word = words; word < words + length;
-	     word += strlen(word) + 1) {
-		const char *quote = is_plain(word) ? "" : "'";
-
-		alloc_append(&line, "%s%s", word == words ? "" : " ", quote);
-		for (const char *rest = word; *rest;) {
-			int run = (int)strcspn(rest, "'");
-
-			alloc_append(&line, "%.*s%s", run, rest,
-				     rest[run] ? "'\\''" : "");
-			rest += run + !!rest[run];
-		}
-		alloc_append(&line, "%s", quote);
-	}
+	     word += strlen(word) + 1)
+		context_append_word(&line, word);
 	return line;
 }
 

@@ -29,6 +29,9 @@ char *context_read(const struct context_part *part);
 /* To be freed: this command as a shell takes it, with one more option before its operands. */
 char *context_command_with(const char *option, char *const *operands);
 
+/* Lengthen an allocated command line by one word, quoted if a shell needs that. */
+void context_append_word(char **line, const char *word);
+
 /* Give a profile this host's name, kernel release and machine. */
 void context_name_host(struct profile *profile);
 

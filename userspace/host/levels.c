@@ -26,12 +26,10 @@ static const struct limit caller_limit = { 32 * MIB, 5 };
 static const struct limit unknown_limit = { 64 * MIB, 10 };
 #define DYING_CGROUPS_LIMIT 200
 
-static bool exceeds(const struct usage *usage, int64_t bytes,
+static bool exceeds(const struct levels *levels, uint64_t bytes,
 		    struct limit limit)
 {
-	int64_t ram = usage_value(usage, GAUGE_MEMINFO, "MemTotal");
-
-	return bytes > (int64_t)limit.bytes + ram / 1000 * limit.per_mille;
+	return bytes > limit.bytes + levels->managed / 1000 * limit.per_mille;
 }
 
 static void add_abnormality(struct census *census, const char *what,
@@ -55,71 +53,43 @@ const char *levels_command(struct census *census, const char *start,
 	return census_text(census, "%s %s", start, name);
 }
 
-static bool is_reclaimable(const char *cache)
+void levels_add_cache(struct census *census, const struct levels *levels,
+		      const char *name, uint64_t bytes, uint64_t objects,
+		      bool is_reclaimable)
 {
-	char *path = alloc_printf(CACHES_FOLDER "/%s/reclaim_account", cache);
-	bool is = sysfile_is(path, "1");
-
-	free(path);
-	return is;
-}
-
-static void add_cache(struct census *census, const struct usage *usage,
-		      const struct gauge *cache)
-{
-	struct census_row *row = census_add(census, TABLE_CACHES, cache->name,
-					    cache->value, cache->count);
-	const char *aliases =
-		notes_find(&census->profile->cache_aliases, cache->name);
+	struct census_row *row =
+		census_add(census, TABLE_CACHES, name, bytes, objects);
+	const char *aliases = notes_find(&census->profile->cache_aliases, name);
 
 	if (aliases)
 		row->note = census_text(census, "merged with %s", aliases);
-	if (exceeds(usage, cache->value, cache_limit) &&
-	    (exceeds(usage, cache->value, reclaimable_limit) ||
-	     !is_reclaimable(cache->name)))
+	if (exceeds(levels, bytes,
+		    is_reclaimable ? reclaimable_limit : cache_limit))
 		add_abnormality(census,
-				census_text(census, "slab cache %s",
-					    cache->name),
-				cache->value,
-				levels_command(census, "census --cache",
-					       cache->name, "census"));
+				census_text(census, "slab cache %s", name),
+				bytes,
+				levels_command(census, "census --cache", name,
+					       "census"));
 }
 
-/* A line is: addresses, size, caller, perhaps its [module], and then KEY=VALUE. */
-static void add_area(struct census *census, const char *line)
+void levels_add_area(struct census *census, const char *function,
+		     const char *module, uint64_t bytes)
 {
-	const char *pages = strstr(line, " pages=");
-	char function[256], module[64] = "kernel", *name;
+	char *name = alloc_printf("%s [%s]", function, module);
 
-	if (!pages || sscanf(line, "%*s %*u %255[^+ ]%*[^ ] [%63[^] ]",
-			     function, module) < 1)
-		return;
-	name = alloc_printf("%s [%s]", function, module);
-	census_add(census, TABLE_VMALLOC, name,
-		   strtoull(pages + strlen(" pages="), NULL, 10) *
-			   sysconf(_SC_PAGESIZE),
-		   1);
+	census_add(census, TABLE_VMALLOC, name, bytes, 1);
 	free(name);
 }
 
-static void read_vmalloc(struct census *census, const struct usage *usage)
+static void judge_callers(struct census *census, const struct levels *levels)
 {
 	const struct census_rows *callers = &census->tables[TABLE_VMALLOC];
-	FILE *file = fopen("/proc/vmallocinfo", "re");
-	char *line = NULL;
-	size_t size = 0;
 
-	while (file && getline(&line, &size, file) > 0)
-		add_area(census, line);
-	if (file)
-		fclose(file);
-	free(line);
-	census_sort(census, TABLE_VMALLOC);
 	for (size_t i = 0; i < callers->count; i++) {
 		const struct census_row *row = &callers->items[i];
 
 		/* The tables that are sized at boot never change. */
-		if (exceeds(usage, (int64_t)row->bytes, caller_limit) &&
+		if (exceeds(levels, row->bytes, caller_limit) &&
 		    strcmp(row->name, "alloc_large_system_hash [kernel]") != 0)
 			add_abnormality(census,
 					census_text(census, "vmalloc by %s",
@@ -129,33 +99,101 @@ static void read_vmalloc(struct census *census, const struct usage *usage)
 	}
 }
 
-void levels_read(struct census *census, const struct usage *usage)
+void levels_judge(struct census *census, const struct levels *levels)
 {
-	int64_t dying = usage_value(usage, GAUGE_DERIVED, USAGE_DYING_CGROUPS);
-	int64_t zram = usage_value(usage, GAUGE_DERIVED, USAGE_COMPRESSED) -
-		       usage_value(usage, GAUGE_MEMINFO, "Zswap");
-	int64_t unknown = usage_value(usage, GAUGE_DERIVED, USAGE_UNACCOUNTED) -
-			  MAX(zram, 0);
-
 	census->looked_for_abnormal = true;
-	for (size_t i = 0; i < usage->count; i++) {
-		if (usage->gauges[i].kind == GAUGE_CACHE &&
-		    usage->gauges[i].value)
-			add_cache(census, usage, &usage->gauges[i]);
-	}
 	census_sort(census, TABLE_CACHES);
-	read_vmalloc(census, usage);
-	if (exceeds(usage, unknown, unknown_limit))
+	census_sort(census, TABLE_VMALLOC);
+	judge_callers(census, levels);
+	if (exceeds(levels, MAX(levels->unknown, 0), unknown_limit))
 		add_abnormality(census,
 				"pages that no line of /proc/meminfo shows",
-				unknown, "census --pages");
-	if (dying > DYING_CGROUPS_LIMIT)
+				levels->unknown, "census --pages");
+	if (levels->dying_cgroups > DYING_CGROUPS_LIMIT)
 		add_abnormality(census,
 				census_text(census, "%" PRId64 " dying cgroups",
-					    dying),
+					    levels->dying_cgroups),
 				0, "census --cgroups");
 	census->next = census->abnormal_count ? census->abnormal->next :
 						"leaks -d 10m";
+}
+
+struct levels levels_of_usage(const struct usage *usage)
+{
+	int64_t compressed =
+		usage_value(usage, GAUGE_DERIVED, USAGE_COMPRESSED);
+	int64_t zram = compressed - usage_value(usage, GAUGE_MEMINFO, "Zswap");
+
+	return (struct levels){
+		.page_size = sysconf(_SC_PAGESIZE),
+		.present = usage_value(usage, GAUGE_DERIVED, USAGE_PRESENT),
+		.managed = usage_value(usage, GAUGE_MEMINFO, "MemTotal"),
+		.free_on_cpus =
+			usage_value(usage, GAUGE_DERIVED, USAGE_FREE_ON_CPUS),
+		.vmalloc = usage_value(usage, GAUGE_MEMINFO, "VmallocUsed"),
+		.percpu = usage_value(usage, GAUGE_MEMINFO, "Percpu"),
+		.slab = usage_value(usage, GAUGE_MEMINFO, "Slab"),
+		.compressed = compressed,
+		.unknown =
+			usage_value(usage, GAUGE_DERIVED, USAGE_UNACCOUNTED) -
+			MAX(zram, 0),
+		.dying_cgroups =
+			usage_value(usage, GAUGE_DERIVED, USAGE_DYING_CGROUPS),
+	};
+}
+
+static bool is_reclaimable(const char *cache)
+{
+	char *path = alloc_printf(CACHES_FOLDER "/%s/reclaim_account", cache);
+	bool is = sysfile_is(path, "1");
+
+	free(path);
+	return is;
+}
+
+/* A line is: addresses, size, caller, perhaps its [module], and then KEY=VALUE. */
+static void add_vmalloc_line(struct census *census, const char *line)
+{
+	const char *pages = strstr(line, " pages=");
+	char function[256], module[64] = "kernel";
+
+	if (pages && sscanf(line, "%*s %*u %255[^+ ]%*[^ ] [%63[^] ]", function,
+			    module) >= 1)
+		levels_add_area(census, function, module,
+				strtoull(pages + strlen(" pages="), NULL, 10) *
+					sysconf(_SC_PAGESIZE));
+}
+
+static void read_vmalloc(struct census *census)
+{
+	FILE *file = fopen("/proc/vmallocinfo", "re");
+	char *line = NULL;
+	size_t size = 0;
+
+	while (file && getline(&line, &size, file) > 0)
+		add_vmalloc_line(census, line);
+	if (file)
+		fclose(file);
+	free(line);
+}
+
+void levels_read(struct census *census, const struct usage *usage)
+{
+	struct levels levels = levels_of_usage(usage);
+
+	for (size_t i = 0; i < usage->count; i++) {
+		const struct gauge *cache = &usage->gauges[i];
+
+		/* Only of a large cache does it matter whether it is reclaimable. */
+		if (cache->kind == GAUGE_CACHE && cache->value)
+			levels_add_cache(census, &levels, cache->name,
+					 cache->value, cache->count,
+					 exceeds(&levels, cache->value,
+						 cache_limit) &&
+						 is_reclaimable(cache->name));
+	}
+	read_vmalloc(census);
+	levels_judge(census, &levels);
 }
 
 static void add_kind(struct census *census, const char *name, uint64_t bytes)
@@ -165,27 +203,25 @@ static void add_kind(struct census *census, const char *name, uint64_t bytes)
 		census_add(census, TABLE_KINDS, name, bytes, 0);
 }
 
-/* No flag marks these, so their sums in /proc are taken out of the rest. */
-static void split_others(struct census *census, const struct usage *usage,
-			 const struct pages *pages)
+/* No flag marks these, so their sums are taken out of the rest. Returns what is left. */
+static int64_t split_others(struct census *census, const struct levels *levels,
+			    const struct pages *pages)
 {
-	int64_t page = sysconf(_SC_PAGESIZE),
-		left = (int64_t)pages->counts[PAGE_OTHER] * page;
+	int64_t page = levels->page_size, left = 0;
 	const struct {
 		const char *name;
 		int64_t bytes;
 	} parts[] = {
-		{ "free",
-		  usage_value(usage, GAUGE_DERIVED, USAGE_FREE_ON_CPUS) },
-		{ "vmalloc", usage_value(usage, GAUGE_MEMINFO, "VmallocUsed") },
+		{ "free", levels->free_on_cpus },
+		{ "vmalloc", levels->vmalloc },
 		{ "large kmalloc",
-		  usage_value(usage, GAUGE_MEMINFO, "Slab") -
-			  (int64_t)pages->counts[PAGE_SLAB] * page },
-		{ "compressed by zram or zswap",
-		  usage_value(usage, GAUGE_DERIVED, USAGE_COMPRESSED) },
-		{ "percpu", usage_value(usage, GAUGE_MEMINFO, "Percpu") },
+		  levels->slab - (int64_t)pages->counts[PAGE_SLAB] * page },
+		{ "compressed by zram or zswap", levels->compressed },
+		{ "percpu", levels->percpu },
 	};
 
+	for (int kind = PAGE_OTHER; kind < PAGE_KINDS; kind++)
+		left += (int64_t)pages->counts[kind] * page;
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
 		int64_t bytes = MIN(MAX(parts[i].bytes, 0), left);
 
@@ -193,10 +229,10 @@ static void split_others(struct census *census, const struct usage *usage,
 		left -= bytes;
 	}
 	add_kind(census, "unknown: in no line of /proc/meminfo", left);
+	return left;
 }
 
-void levels_sum_kinds(struct census *census, const struct usage *usage,
-		      const struct pages *pages)
+const char *levels_kind_name(enum page_kind kind)
 {
 	static const char *const names[PAGE_KINDS] = {
 		[PAGE_FREE] = "free",
@@ -209,17 +245,26 @@ void levels_sum_kinds(struct census *census, const struct usage *usage,
 		[PAGE_TABLE] = "page tables",
 		[PAGE_SLAB] = "slab",
 	};
-	uint64_t present = usage_value(usage, GAUGE_DERIVED, USAGE_PRESENT);
+
+	return names[kind];
+}
+
+int64_t levels_sum_kinds(struct census *census, const struct levels *levels,
+			 const struct pages *pages)
+{
+	uint64_t present = levels->present;
+	int64_t unknown;
 
 	for (int kind = 0; kind < PAGE_KINDS; kind++) {
-		if (names[kind])
-			add_kind(census, names[kind],
-				 pages->counts[kind] * sysconf(_SC_PAGESIZE));
+		if (levels_kind_name(kind))
+			add_kind(census, levels_kind_name(kind),
+				 pages->counts[kind] * levels->page_size);
 	}
-	split_others(census, usage, pages);
+	unknown = split_others(census, levels, pages);
 	/* The flag for these also marks the holes between the banks of RAM. */
 	if (!census->was_interrupted)
 		add_kind(census, "set aside at boot",
 			 present - MIN(census->total_bytes, present));
 	census_sort(census, TABLE_KINDS);
+	return unknown;
 }

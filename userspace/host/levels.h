@@ -9,12 +9,38 @@
 #include "inspect/pages.h"
 #include "model/census.h"
 
+/* The sums of a running host or of a dump, in bytes. */
+struct levels {
+	int64_t page_size;
+	/* All RAM, and the part that the page allocator has. */
+	int64_t present, managed;
+	/* These have no flag on their pages. @slab includes large kmalloc. */
+	int64_t free_on_cpus, vmalloc, percpu, slab, compressed;
+	/* What no line of /proc/meminfo shows. */
+	int64_t unknown;
+	/* A count. */
+	int64_t dying_cgroups;
+};
+
+struct levels levels_of_usage(const struct usage *usage);
+
 /* Fill the tables of caches and vmalloc's callers, what is abnormal, and what is next. */
 void levels_read(struct census *census, const struct usage *usage);
 
-/* Fill the table of kinds, from the counts of pages. */
-void levels_sum_kinds(struct census *census, const struct usage *usage,
-		      const struct pages *pages);
+/* The same in steps, without /proc: add each cache and each area, and then judge. */
+void levels_add_cache(struct census *census, const struct levels *levels,
+		      const char *name, uint64_t bytes, uint64_t objects,
+		      bool is_reclaimable);
+void levels_add_area(struct census *census, const char *function,
+		     const char *module, uint64_t bytes);
+void levels_judge(struct census *census, const struct levels *levels);
+
+/* Fill the table of kinds, from the counts of pages. Returns the bytes of no kind. */
+int64_t levels_sum_kinds(struct census *census, const struct levels *levels,
+			 const struct pages *pages);
+
+/* In that table. NULL for the kinds that it splits up. */
+const char *levels_kind_name(enum page_kind kind);
 
 /* "COMMAND OPTION NAME", if a shell would take the name as it is; else @otherwise. */
 const char *levels_command(struct census *census, const char *start,

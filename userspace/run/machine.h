@@ -14,6 +14,8 @@
 struct machine {
 	struct memory memory;
 	struct kcore kcore;
+	/* NULL, or what is read in place of that. */
+	struct dump *dump;
 	struct types *types;
 	/* NULL if nothing will name addresses. */
 	struct namer *namer;

@@ -39,6 +39,7 @@ struct recorder {
 	/* Of the start. They wait until there is something else to keep. */
 	char *context[CONTEXT_PARTS];
 	bool has_verdict;
+	bool omits_host;
 };
 
 static void strip_suffix(char *name, const char *suffix)
@@ -129,8 +130,12 @@ static void read_context(struct recorder *recorder, bool is_start)
 static void store_context(struct recorder *recorder)
 {
 	for (int i = 0; i < CONTEXT_PARTS; i++) {
-		if (recorder->context[i])
-			writer_attach(recorder->writer, context_parts[i].name,
+		const char *name = context_parts[i].name;
+
+		if (recorder->context[i] &&
+		    (!recorder->omits_host ||
+		     !strcmp(name, ORIGIN_COMMAND_LINE)))
+			writer_attach(recorder->writer, name,
 				      recorder->context[i]);
 		free(recorder->context[i]);
 		recorder->context[i] = NULL;
@@ -158,6 +163,12 @@ struct recorder *recorder_open(const char *output, const char *command,
 	else
 		return recorder;
 	return NULL;
+}
+
+void recorder_omit_host(struct recorder *recorder)
+{
+	if (recorder)
+		recorder->omits_host = true;
 }
 
 FILE *recorder_text(struct recorder *recorder)

@@ -22,6 +22,9 @@ struct recorder;
 struct recorder *recorder_open(const char *output, const char *command,
 			       bool addresses);
 
+/* For a package about another machine: of this host, keep only the command line. */
+void recorder_omit_host(struct recorder *recorder);
+
 /* For the package's text report. Left empty, that shows the last reading. */
 FILE *recorder_text(struct recorder *recorder);
 

@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The kernel in a crash dump. Nothing here asks the host that reads it.
+ */
+#ifndef DUMP_DUMP_H
+#define DUMP_DUMP_H
+
+#include "dump/file.h"
+#include "host/kallsyms.h"
+#include "host/types.h"
+#include "host/vmcoreinfo.h"
+#include "inspect/atlas.h"
+#include "model/census.h"
+
+#define DUMP_NODES_MAX 1024
+
+struct dump_paths {
+	const char *dump;
+	/* NULL, or saved copies to use in place of what the dump has. */
+	const char *kallsyms, *btf;
+};
+
+/* All zeroes is a closed one. */
+struct dump {
+	struct dump_file file;
+	struct page_tables tables;
+	struct memory *memory;
+	/* Whoever opens the dump also closes these two. */
+	struct types *types;
+	struct kallsyms *symbols;
+	/* The struct pglist_data of each node, if the dump tells where they are. */
+	uint64_t *nodes;
+	size_t node_count;
+	/* How many pages of each kind the file lacks. PAGE_ABSENT is of unknown kind. */
+	uint64_t unread[PAGE_KINDS];
+};
+
+/* Tell @memory where its parts lie. Close the dump after a failure too. */
+int dump_open(struct dump *dump, const struct dump_paths *paths,
+	      struct memory *memory);
+void dump_close(struct dump *dump);
+
+/* At a virtual address. Gives zeroes for what is not there, and returns how much is. */
+size_t dump_read(struct dump *dump, uint64_t address, void *buffer,
+		 size_t size);
+uint64_t dump_word(struct dump *dump, uint64_t address);
+
+/* As memory_follow(), but anywhere: that reads only what an atlas has found. */
+uint64_t dump_follow(struct dump *dump, uint64_t base, const char *path);
+
+/* Of a key in the dump's VMCOREINFO. 0 if it is absent. */
+static inline uint64_t dump_number(const struct dump *dump, const char *key)
+{
+	return vmcoreinfo_number(dump->file.vmcoreinfo, key);
+}
+
+/* symbols.c: the kernel's own, from @path or else from the dump, which may have none. */
+int dump_read_symbols(struct dump *dump, const char *path);
+void dump_add_module_symbols(struct dump *dump, uint64_t module);
+
+/* pages.c: sort every page by its struct page. */
+int dump_read_pages(struct dump *dump);
+
+/* sysfs.c: the names of merged caches, and the modules. It needs the pages' kinds. */
+int dump_read_sysfs(struct dump *dump, struct profile *names);
+
+/* totals.c: the plain census; and for any census, notes on the dump and its gaps. */
+void dump_sum_up(struct dump *dump, struct census *census, struct atlas *atlas);
+void dump_note(const struct dump *dump, struct census *census);
+
+/* host.c: the machine's nodes, CPUs and RAM; and its name, release and time. */
+void dump_describe_machine(struct dump *dump, struct profile *profile);
+
+#endif /* DUMP_DUMP_H */

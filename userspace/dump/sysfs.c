@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Reads the dead kernel's sysfs, which alone has the names of merged caches. Any cache
+ * leads to it, so this also finds the modules where no symbol names their list.
+ */
+#include <string.h>
+
+#include "dump/dump.h"
+#include "host/caches.h"
+
+#define CHILDREN_MAX 100000
+#define NAME_BYTES 128
+#define NODE_TYPE_MASK 0xf
+#define NODE_IS_LINK 0x4
+
+struct folder {
+	uint64_t *nodes;
+	size_t count;
+};
+
+static uint64_t parent_of(struct memory *memory, uint64_t node)
+{
+	return memory_follow(memory, node,
+			     "kernfs_node.parent|kernfs_node.__parent");
+}
+
+static char *name_of(struct memory *memory, uint64_t node, char *name)
+{
+	return memory_name(memory,
+			   memory_follow(memory, node, "kernfs_node.name"),
+			   name, NAME_BYTES);
+}
+
+static void add_child(struct memory *memory, struct folder *folder,
+		      uint64_t parent, uint64_t link)
+{
+	uint64_t node = link - memory_field(memory, "kernfs_node.rb").offset;
+
+	if (link && folder->count < CHILDREN_MAX &&
+	    parent_of(memory, node) == parent)
+		*ARRAY_APPEND(folder->nodes, folder->count) = node;
+}
+
+/* Its children are in a red-black tree. Free the nodes. */
+static struct folder list_folder(struct memory *memory, uint64_t node)
+{
+	struct folder folder = {};
+
+	add_child(memory, &folder, node,
+		  memory_follow(memory, node, "kernfs_node.dir.children"));
+	for (size_t i = 0; i < folder.count; i++) {
+		add_child(memory, &folder, node,
+			  memory_follow(memory, folder.nodes[i],
+					"kernfs_node.rb.rb_left"));
+		add_child(memory, &folder, node,
+			  memory_follow(memory, folder.nodes[i],
+					"kernfs_node.rb.rb_right"));
+	}
+	return folder;
+}
+
+/* 0 if there is none. */
+static uint64_t find_child(struct memory *memory, uint64_t node,
+			   const char *wanted)
+{
+	struct folder folder = list_folder(memory, node);
+	char name[NAME_BYTES];
+	uint64_t child = 0;
+
+	for (size_t i = 0; i < folder.count && !child; i++) {
+		if (!strcmp(name_of(memory, folder.nodes[i], name), wanted))
+			child = folder.nodes[i];
+	}
+	free(folder.nodes);
+	return child;
+}
+
+/* The node of /sys/kernel/slab; or 0. */
+static uint64_t find_slab_folder(struct slabs *slabs)
+{
+	struct memory *memory = slabs->memory;
+	const struct pages *pages = &memory->pages;
+	char name[NAME_BYTES];
+	struct slab slab;
+
+	for (uint64_t pfn = 0;
+	     (pfn = pages_next(pages, pfn, 1U << PAGE_SLAB)) < pages_end(pages);
+	     pfn += pages_in_block(pages, pfn)) {
+		uint64_t node;
+
+		if (!slabs_read(slabs, pfn, &slab))
+			continue;
+		node = parent_of(memory,
+				 memory_follow(memory, slab.cache->address,
+					       "kmem_cache.kobj.sd"));
+		if (!strcmp(name_of(memory, node, name), "slab"))
+			return node;
+	}
+	return 0;
+}
+
+static void find_aliases(struct memory *memory, uint64_t node,
+			 struct profile *names)
+{
+	struct folder folder = list_folder(memory, node);
+	struct cache_link *links = NULL;
+	char name[NAME_BYTES];
+	size_t count = 0;
+
+	for (size_t i = 0; i < folder.count; i++) {
+		uint64_t child = folder.nodes[i];
+		struct cache_link *link;
+
+		if ((memory_follow(memory, child, "kernfs_node.flags") &
+		     NODE_TYPE_MASK) != NODE_IS_LINK)
+			continue;
+		link = ARRAY_APPEND(links, count);
+		link->name = alloc_string(name_of(memory, child, name));
+		child = memory_follow(memory, child,
+				      "kernfs_node.symlink.target_kn");
+		link->target = alloc_string(name_of(memory, child, name));
+	}
+	caches_note_links(names, links, count);
+	free(folder.nodes);
+}
+
+/* Code that is built in has a folder there too, but no module. */
+static void find_modules(struct dump *dump, uint64_t node)
+{
+	struct folder folder = list_folder(dump->memory, node);
+	uint64_t offset = types_field(dump->types, "module.mkobj").offset;
+
+	for (size_t i = 0; i < folder.count; i++) {
+		uint64_t object =
+			dump_follow(dump, folder.nodes[i], "kernfs_node.priv");
+
+		if (dump_follow(dump, object, "module_kobject.mod") ==
+		    object - offset)
+			dump_add_module_symbols(dump, object - offset);
+	}
+	free(folder.nodes);
+}
+
+int dump_read_sysfs(struct dump *dump, struct profile *names)
+{
+	struct memory *memory = dump->memory;
+	struct slabs slabs;
+	int err = slabs_open(&slabs, memory, names);
+	uint64_t folder = err ? 0 : find_slab_folder(&slabs);
+
+	slabs_close(&slabs);
+	if (err || memory->was_interrupted)
+		return err;
+	if (!folder)
+		return dump_file_refuse_damaged(
+			&dump->file,
+			"none of its slab caches leads to /sys/kernel/slab");
+	find_aliases(memory, folder, names);
+	folder = parent_of(memory, parent_of(memory, folder));
+	find_modules(dump, find_child(memory, folder, "module"));
+	return 0;
+}

@@ -1,0 +1,208 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The plain census of a dump: what /proc would have said, summed from memory.
+ */
+#include <inttypes.h>
+#include <sys/param.h>
+
+#include "base/units.h"
+#include "dump/dump.h"
+#include "host/levels.h"
+#include "inspect/cgroups.h"
+#include "model/origin.h"
+
+/* __GFP_RECLAIMABLE, which a cache asks for if the kernel can shrink it. */
+#define GFP_RECLAIMABLE 0x10
+
+struct cache_total {
+	const struct cache *cache;
+	uint64_t objects;
+};
+
+struct cache_totals {
+	struct slabs *slabs;
+	struct cache_total *items;
+	size_t count;
+	struct map by_address;
+};
+
+static void add_slab(void *context, uint64_t pfn, const void *page)
+{
+	struct cache_totals *totals = context;
+	struct slab slab;
+	uint32_t i;
+
+	if (!slabs_read(totals->slabs, pfn, &slab))
+		return;
+	i = map_get(&totals->by_address, slab.cache->address);
+	if (i == MAP_NONE) {
+		i = totals->count;
+		map_set(&totals->by_address, slab.cache->address, i);
+		ARRAY_APPEND(totals->items, totals->count)->cache = slab.cache;
+	}
+	totals->items[i].objects += slab.in_use;
+}
+
+static void sum_caches(struct census *census, const struct levels *levels,
+		       struct atlas *atlas)
+{
+	struct cache_totals totals = { &atlas->slabs };
+
+	memory_visit_pages(atlas->memory, 1U << PAGE_SLAB, add_slab, &totals);
+	for (size_t i = 0; i < totals.count; i++) {
+		const struct cache *cache = totals.items[i].cache;
+		uint64_t objects = totals.items[i].objects;
+		uint64_t flags = memory_follow(atlas->memory, cache->address,
+					       "kmem_cache.allocflags");
+
+		if (objects)
+			levels_add_cache(census, levels, cache->name,
+					 objects * cache->slot_size, objects,
+					 flags & GFP_RECLAIMABLE);
+	}
+	map_clear(&totals.by_address);
+	free(totals.items);
+}
+
+/* The code that called may be gone, as a module's init is. The symbol before is not it. */
+static bool name_caller(struct memory *memory, uint64_t address,
+			struct symbol *caller)
+{
+	const struct area *area = memory_area_at(memory, address);
+
+	if (!area && address - memory->image >= memory->image_size)
+		return false;
+	return memory->ops->caller(memory, address, caller) &&
+	       address - caller->offset >= (area ? area->start : memory->image);
+}
+
+static void sum_areas(struct census *census, struct memory *memory)
+{
+	for (size_t i = 0; i < memory->area_count; i++) {
+		const struct area *area = &memory->areas[i];
+		struct symbol caller;
+
+		if (!name_caller(memory, area->caller, &caller))
+			caller = (struct symbol){ "unknown" };
+		levels_add_area(census, caller.name,
+				*caller.module ? caller.module : "kernel",
+				area->size);
+	}
+}
+
+/* The sum of one of the counters of pages that an array has, in bytes. */
+static int64_t read_counter(struct dump *dump, uint64_t array, const char *type,
+			    const char *name)
+{
+	int64_t index = types_constant(dump->types, type, name);
+
+	if (!array || index < 0)
+		return 0;
+	return (int64_t)(dump_word(dump, array + index * WORD) *
+			 dump->memory->page_size);
+}
+
+static int64_t read_node_counter(struct dump *dump, const char *name)
+{
+	return read_counter(dump,
+			    kallsyms_address(dump->symbols, "vm_node_stat"),
+			    "node_stat_item", name);
+}
+
+/* These counters were renamed in 5.9. */
+static int64_t read_slab_bytes(struct dump *dump)
+{
+	return read_node_counter(dump, "NR_SLAB_RECLAIMABLE_B") +
+	       read_node_counter(dump, "NR_SLAB_UNRECLAIMABLE_B") +
+	       read_node_counter(dump, "NR_SLAB_RECLAIMABLE") +
+	       read_node_counter(dump, "NR_SLAB_UNRECLAIMABLE");
+}
+
+/* -1 if this kernel's cgroups cannot be found. */
+static int64_t count_dying_cgroups(struct atlas *atlas)
+{
+	struct census causes = { .profile = atlas->names };
+	const struct census_rows *rows = &causes.tables[TABLE_DYING_CGROUPS];
+	int64_t count;
+
+	log_set_quiet(true);
+	count = cgroups_explain(&causes, atlas);
+	log_set_quiet(false);
+	for (size_t i = 0; i < rows->count; i++)
+		count += (int64_t)rows->items[i].count;
+	census_free(&causes);
+	return count;
+}
+
+void dump_sum_up(struct dump *dump, struct census *census, struct atlas *atlas)
+{
+	struct memory *memory = dump->memory;
+	const uint64_t *counts = memory->pages.counts;
+	int64_t page = (int64_t)memory->page_size;
+	struct levels levels = {
+		.page_size = page,
+		.present = (int64_t)memory->ram_bytes,
+		.vmalloc = (int64_t)counts[PAGE_VMALLOC] * page,
+		.percpu = (int64_t)counts[PAGE_PERCPU] * page,
+		.slab = read_slab_bytes(dump),
+		.compressed = read_counter(
+			dump, kallsyms_address(dump->symbols, "vm_zone_stat"),
+			"zone_stat_item", "NR_ZSPAGES"),
+		.dying_cgroups = count_dying_cgroups(atlas),
+	};
+
+	for (int kind = PAGE_FREE; kind < PAGE_KINDS; kind++) {
+		if (kind != PAGE_RESERVED)
+			levels.managed += (int64_t)counts[kind] * page;
+	}
+	levels.unknown = levels_sum_kinds(census, &levels, &memory->pages);
+	sum_caches(census, &levels, atlas);
+	sum_areas(census, memory);
+	census->was_interrupted = memory->was_interrupted;
+	levels_judge(census, &levels);
+	if (levels.dying_cgroups >= 0)
+		census_note(census, "Dying cgroups: %" PRId64 ".",
+			    levels.dying_cgroups);
+}
+
+static void note_unread(const struct dump *dump, struct census *census)
+{
+	uint64_t page_size = dump->memory->page_size, own = 0;
+	char *list = NULL;
+
+	for (int kind = 0; kind < PAGE_KINDS; kind++) {
+		uint64_t bytes = dump->unread[kind] * page_size;
+
+		if (kind == PAGE_ABSENT || kind >= PAGE_TABLE)
+			own += bytes;
+		else if (bytes)
+			alloc_append(&list, "%s%s %s", list ? ", " : "",
+				     levels_kind_name(kind),
+				     units_size(bytes).text);
+	}
+	if (list)
+		census_note(census,
+			    "Not read, since the dump leaves them out: %s.",
+			    list);
+	if (own)
+		census_note(
+			census,
+			"Not read: %s of the kernel's own pages, which the dump lacks. Unless they were only zeroes, what seems held by nothing may be held from there.",
+			units_size(own).text);
+	free(list);
+}
+
+void dump_note(const struct dump *dump, struct census *census)
+{
+	const struct profile *profile = census->profile;
+
+	census_note(census, "A dump of %s, with Linux %s%s%s.",
+		    profile->hostname, profile->kernel_release,
+		    profile->time_ms ? ", taken at " : "",
+		    profile->time_ms ? origin_date(profile->time_ms).text : "");
+	if (!kallsyms_address(dump->symbols, "_stext"))
+		census_note(
+			census,
+			"The kernel's own symbols are missing: a dump locates them only from Linux 6.0 on. Name a copy of /proc/kallsyms, or System.map, with --kallsyms.");
+	note_unread(dump, census);
+}
