@@ -132,15 +132,24 @@ bool machine_make_room(struct machine *machine, uint64_t more, uint64_t *needed,
 	return true;
 }
 
-int machine_open(struct machine *machine)
+int machine_require_room(struct machine *machine, uint64_t more)
 {
 	uint64_t needed, spare;
 
-	if (!machine_make_room(machine, TYPES_BYTES, &needed, &spare))
-		return log_error(
-			"reading the kernel's memory takes %s, and only %s can be spared; plain memalloc census and memalloc leaks still work",
-			units_size(needed).text, units_size(spare).text);
-	if (kcore_open(&machine->kcore, machine->memory.thread_count))
+	if (machine_make_room(machine, more, &needed, &spare))
+		return 0;
+	return log_error(
+		"reading the kernel's memory takes %s, and only %s can be spared%s",
+		units_size(needed).text, units_size(spare).text,
+		machine->dump ?
+			"" :
+			"; plain memalloc census and memalloc leaks still work");
+}
+
+int machine_open(struct machine *machine)
+{
+	if (machine_require_room(machine, TYPES_BYTES) ||
+	    kcore_open(&machine->kcore, machine->memory.thread_count))
 		return -1;
 	machine->types = types_open();
 	if (!machine->types)

@@ -15,6 +15,8 @@
 struct machine {
 	struct memory memory;
 	struct kcore kcore;
+	/* NULL, or what is read in place of that. */
+	struct dump *dump;
 	struct types *types;
 	/* NULL if nothing will name addresses. */
 	struct namer *namer;
@@ -40,6 +42,9 @@ void machine_init(struct machine *machine, struct waiter *waiter,
  */
 bool machine_make_room(struct machine *machine, uint64_t more, uint64_t *needed,
 		       uint64_t *spare);
+
+/* The same, but it logs why not, and returns -1. */
+int machine_require_room(struct machine *machine, uint64_t more);
 
 /*
  * Make the rest of the memory's calls work, unless the host cannot spare enough for
