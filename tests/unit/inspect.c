@@ -11,8 +11,8 @@
 
 #include <cmocka.h>
 
+#include "inspect/keepers.h"
 #include "inspect/shapes.h"
-#include "inspect/strays.h"
 #include "output/census.h"
 #include "support/capture.h"
 
@@ -55,7 +55,12 @@ static struct {
 	uint8_t bytes[FRAMES * PAGE];
 	struct fake_page pages[FRAMES];
 	unsigned int used_slots, looks_left, passes;
+	struct dangling dangling;
+	/* Of the latest scan. */
+	char holder[64];
 } kernel;
+
+static size_t bytes_read;
 
 static uint64_t variable(enum variable which)
 {
@@ -82,6 +87,7 @@ static void put(uint64_t address, uint64_t word)
 static bool read_memory(struct memory *memory, uint64_t address, void *buffer,
 			size_t size)
 {
+	__atomic_fetch_add(&bytes_read, size, __ATOMIC_RELAXED);
 	return at(address, size) && memcpy(buffer, at(address, size), size);
 }
 
@@ -135,7 +141,7 @@ static bool find_symbol(struct memory *memory, uint64_t address,
 
 static bool goes_on(struct memory *memory, const char *what, double done)
 {
-	return !strstr(what, ", pass ") || kernel.looks_left--;
+	return !strstr(what, "Scanning") || kernel.looks_left--;
 }
 
 static void read_kinds(struct memory *memory, uint64_t pfn, uint8_t *kinds)
@@ -195,6 +201,7 @@ static int boot(void **state)
 		PAGE_STRUCTS, sizeof(struct fake_page), IMAGE,
 		PAGE
 	};
+	kernel.memory.index_bytes = 65536;
 	*ARRAY_APPEND(kernel.memory.pages.chunks,
 		      kernel.memory.pages.chunk_count) =
 		alloc_zeroed(PAGES_CHUNK, 1);
@@ -241,6 +248,7 @@ static int boot(void **state)
 static int halt(void **state)
 {
 	pages_free(&kernel.memory.pages);
+	dangling_free(&kernel.dangling);
 	return 0;
 }
 
@@ -255,7 +263,7 @@ static const char *take_census(void)
 	assert_int_equal(atlas_open(&atlas, &kernel.memory, census.profile), 0);
 	sampling_of_cache(&sampling, &atlas, "things");
 	shapes_find(&census, &atlas, &sampling);
-	assert_in_range(census.passes, 0, 6);
+	assert_int_equal(census.passes, 1);
 	fputc('\n', out);
 	for (size_t i = 0; i < census.shape_count; i++)
 		fprintf(out, "%.0f%% %zu %s\n", 100 * census.shapes[i].share,
@@ -280,6 +288,25 @@ static void test_shares_and_holders(void **state)
 	assert_contains(text, "\n10% 40960 table [kernel] > pages\n");
 	assert_contains(text, "points_to           +0 queue_ops [kernel]\n"
 			      "                    +16 list of the same\n");
+}
+
+static void test_threads_give_the_same(void **state)
+{
+	kernel.memory.thread_count = 4;
+	test_shares_and_holders(state);
+}
+
+static void test_a_full_index_gives_the_same_and_reads_more(void **state)
+{
+	size_t with_room;
+
+	bytes_read = 0;
+	take_census();
+	with_room = bytes_read;
+	bytes_read = 0;
+	kernel.memory.index_bytes = 64;
+	test_shares_and_holders(state);
+	assert_true(bytes_read > with_room + kernel.used_slots * SLOT / 2);
 }
 
 /* The newest objects, next to the head, lie in pages that were not slabs yet. */
@@ -309,8 +336,11 @@ static bool is_free_slot(unsigned int slot)
 static struct counts scan(void (*meddle)(void))
 {
 	static const struct frame frame = { .symbol = "make" };
+	struct strays strays = { .profile = profile_new(),
+				 .dangling = &kernel.dangling };
+	struct keepers keepers = { .count = 1 };
+	struct index index;
 	static uint64_t offset;
-	struct strays strays = { .profile = profile_new() };
 	struct memalloc_live_record *records =
 		alloc_zeroed(kernel.used_slots, sizeof(*records));
 	struct site *site = profile_add_site(
@@ -328,16 +358,28 @@ static struct counts scan(void (*meddle)(void))
 				(struct memalloc_live_record){ slot_address(i),
 							       .size = SLOT };
 	}
+	site->counts.bytes = site->counts.objects * SLOT;
+	keepers.stacks->identity = site->stack->identity;
 	kernel.memory.cpu_offsets = &offset;
 	kernel.memory.cpu_count = 1;
 	assert_int_equal(atlas_open(&atlas, &kernel.memory, strays.profile), 0);
-	strays_load(&strays, &kernel.memory, records, site->counts.objects);
-	while (strays_need_pass(&strays)) {
+	strays_load(&strays, &kernel.memory, records, site->counts.objects, 1);
+	index_open(&index, kernel.memory.index_bytes);
+	strays.scan.index = &index;
+	assert_true(strays_mark(&strays, &atlas));
+	keepers_trace(&keepers, &strays);
+	strays.scan.index = NULL;
+	index_close(&index);
+	strays_review(&strays, &atlas);
+	strays_drop_decided(&strays);
+	if (meddle)
+		meddle();
+	if (strays.scan.targets.count) {
 		assert_true(strays_mark(&strays, &atlas));
 		strays_review(&strays, &atlas);
-		if (meddle && strays.passes == 1)
-			meddle();
 	}
+	snprintf(kernel.holder, sizeof(kernel.holder), "%s",
+		 keepers.stacks->way ?: "");
 	strays_conclude(&strays, 0);
 	counts = site->counts;
 	kernel.passes = strays.passes;
@@ -354,6 +396,70 @@ static void test_a_scan_finds_the_lost_and_the_ring(void **state)
 	assert_int_equal(counts.lost_objects, 960 + 320);
 	assert_int_equal(counts.lost_bytes, (960 + 320) * SLOT);
 	assert_int_equal(counts.doubtful_objects, 0);
+	assert_int_equal(counts.probable_objects, 0);
+	assert_string_equal(kernel.holder, "queue [kernel]");
+}
+
+/* Without the list, the table's 320 are all that is held of 3200. */
+static void test_where_most_are_lost_the_rest_probably_are(void **state)
+{
+	struct counts counts;
+
+	memset(at(variable(QUEUE), 2 * WORD), 0, 2 * WORD);
+	counts = scan(NULL);
+	assert_int_equal(counts.lost_objects, 3200 - 320);
+	assert_int_equal(counts.probable_objects, 320);
+	assert_int_equal(counts.probable_bytes, 320 * SLOT);
+}
+
+/* The table's objects are freed, and allocated again once its words have been noted. */
+static void test_a_dangling_pointer_holds_nothing(void **state)
+{
+	struct profile *names = profile_new();
+	struct fake_page *pages = alloc_zeroed(1, sizeof(kernel.pages));
+	void *bytes = alloc_zeroed(1, sizeof(kernel.bytes));
+	struct counts counts;
+	struct atlas atlas;
+
+	memcpy(pages, kernel.pages, sizeof(kernel.pages));
+	memcpy(bytes, kernel.bytes, sizeof(kernel.bytes));
+	for (int i = 0; i < 100; i++)
+		free_object(slot_address(11 * i + 10));
+	assert_int_equal(atlas_open(&atlas, &kernel.memory, names), 0);
+	dangling_find(&kernel.dangling, &atlas, 65536);
+	atlas_close(&atlas);
+	profile_free(names);
+	memcpy(kernel.pages, pages, sizeof(kernel.pages));
+	memcpy(kernel.bytes, bytes, sizeof(kernel.bytes));
+	free(pages);
+	free(bytes);
+	/* A new word holds one of them too. */
+	put(variable(TABLE) + WORD, slot_address(10));
+
+	counts = scan(NULL);
+	assert_int_equal(counts.lost_objects, 960 + 320);
+	assert_int_equal(counts.probable_objects, 99);
+	assert_int_equal(counts.probable_bytes, 99 * SLOT);
+}
+
+static void find_most_of_the_lost(void)
+{
+	uint64_t table = DIRECT_MAP + (FRAMES - 1) * PAGE + 320 * WORD;
+
+	put(table, slot_address(9));
+	for (int i = 0; i < 160; i++) {
+		put(table + (i + 1) * WORD, slot_address(11 * i + 6));
+		put(slot_address(11 * i + 6) + WORD, slot_address(11 * i + 7));
+	}
+}
+
+/* The first pass has missed as many as are left, so those may have escaped both. */
+static void test_moving_pointers_prove_nothing(void **state)
+{
+	struct counts counts = scan(find_most_of_the_lost);
+
+	assert_int_equal(counts.lost_objects, 0);
+	assert_int_equal(counts.doubtful_objects, 640);
 }
 
 static void show_signs_of_life(void)
@@ -409,24 +515,23 @@ static void test_noise_ends(void **state)
 	}
 }
 
+#define TEST(name) cmocka_unit_test_setup_teardown(name, boot, halt)
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test_setup_teardown(test_shares_and_holders, boot,
-						halt),
-		cmocka_unit_test_setup_teardown(
-			test_a_list_that_has_grown_since_the_survey, boot,
-			halt),
-		cmocka_unit_test_setup_teardown(
-			test_an_interrupted_pass_calls_nothing_lost, boot,
-			halt),
-		cmocka_unit_test_setup_teardown(
-			test_a_scan_finds_the_lost_and_the_ring, boot, halt),
-		cmocka_unit_test_setup_teardown(test_what_lives_is_not_lost,
-						boot, halt),
-		cmocka_unit_test_setup_teardown(
-			test_more_pointers_than_there_is_room_for, boot, halt),
-		cmocka_unit_test_setup_teardown(test_noise_ends, boot, halt),
+		TEST(test_shares_and_holders),
+		TEST(test_a_list_that_has_grown_since_the_survey),
+		TEST(test_an_interrupted_pass_calls_nothing_lost),
+		TEST(test_a_scan_finds_the_lost_and_the_ring),
+		TEST(test_what_lives_is_not_lost),
+		TEST(test_more_pointers_than_there_is_room_for),
+		TEST(test_noise_ends),
+		TEST(test_threads_give_the_same),
+		TEST(test_a_full_index_gives_the_same_and_reads_more),
+		TEST(test_where_most_are_lost_the_rest_probably_are),
+		TEST(test_a_dangling_pointer_holds_nothing),
+		TEST(test_moving_pointers_prove_nothing),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

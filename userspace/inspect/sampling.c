@@ -22,9 +22,9 @@ static void draw_next(struct draw *draw)
 	uint64_t population = draw->sampling->population;
 	uint64_t parts = MAX(MIN(population, SAMPLES_WANTED), 1);
 	uint64_t first = draw->part * population / parts;
-	uint64_t end = MAX(++draw->part * population / parts, first + 1);
+	uint64_t end = ++draw->part * population / parts;
 
-	draw->next = first + nrand48(draw->seed) % (end - first);
+	draw->next = first + nrand48(draw->seed) % MAX(end - first, 1);
 }
 
 static void add(struct draw *draw, uint64_t address)

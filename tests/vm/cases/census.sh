@@ -40,7 +40,7 @@ check_shape "those in an xarray are traced to the variable behind it" 20 \
 	"^$(variable hoard_device) > kmalloc-.* > radix_tree_node$"
 check_json "their pointers are named" \
 	'[.shapes[:2][].points_to[].target] | any(test("list")) and any(. == "hoard_retry [hoard]")'
-check_json "in at most six passes" '.passes <= 6'
+check_json "in one pass, from 4,000 samples" '.passes == 1 and (.notes[0] | test(" (39..|4000) objects"))'
 check_no_match "no contents and no address are shown" 'no report may|ffff' "$out"
 reader census --cache kmalloc-512 -t 3
 echo "$out" >"$OUT/$CASE.txt"

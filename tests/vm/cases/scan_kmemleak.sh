@@ -12,9 +12,7 @@ KMEMLEAK=/sys/kernel/debug/kmemleak
 KINDS=(lost_{slab,large,vmalloc,percpu,pages,cycle,orphan} hidden_physical
 	held_{list,hash,xarray,maple,vmalloc,percpu,tagged,high,inner,areas,cookies,segments})
 
-# Words that are left over hide objects from a scan, and not from kmemleak, which
-# reads only what it knows to be allocated. So these lie where there are none.
-insmod "$MODULES/strays.ko" fresh=800
+insmod "$MODULES/strays.ko"
 printf "echo %s 200 >$ADD\n" "${KINDS[@]}" >plant
 scan_to_json check --repeat 1 --warm-up 0 -- sh -e plant
 # It reports what is 5 s old, and has not changed between two of its scans.
@@ -27,10 +25,10 @@ cp $KMEMLEAK found
 
 for kind in "${KINDS[@]}"; do
 	theirs=$(grep -c "make_$kind+" found)
-	ours=$(sum_of "make_$kind" lost_count)
+	ours=$(count_found "make_$kind")
 	if [[ $kind = lost_* ]]; then
 		check "$kind: kmemleak finds $theirs, a scan $ours" \
-			test $((ours > 0 && 100 * ours >= 95 * theirs)) = 1
+			test $((ours > 0 && 100 * ours >= 98 * theirs)) = 1
 	else
 		check_eq "$kind: kmemleak reports $theirs, a scan none" 0 "$ours"
 	fi

@@ -51,7 +51,7 @@ check_match "with sampling it says what it cannot prove" '^Not proved: only the 
 check_match "and counts no more than it saw" '^[0-9]{2}$' "$(field lost_count make_lost_slab)"
 
 "$MEMALLOC" check --scan -l 0 --repeat 1 -- sh -c "echo lost_cycle 9 >$ADD" >report.txt 2>log &
-while kill -0 $! && ! grep -qs 'pass 1' log; do sleep 0.1; done
+while kill -0 $! && ! grep -qs 'pass 1 has' log; do sleep 0.1; done
 kill -INT $!
 wait $!
 check_match "Ctrl+C gives what is known, with status 3" '^3 .*proves nothing' \

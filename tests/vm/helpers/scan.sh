@@ -6,6 +6,8 @@
 . "$SRC/tests/vm/helpers/census.sh"
 
 ADD=/sys/module/strays/parameters/add
+# The ways in which strays.c loses an object.
+LOST=(slab large vmalloc percpu pages vmap cycle orphan)
 
 # scan COMMAND ARGUMENT...: as reader does, with --scan.
 scan() {
@@ -26,15 +28,31 @@ scan_to_json() {
 	"$MEMALLOC" report --format json scan.tar.gz >scan.json
 }
 
-# of FUNCTION FILTER: jq on the array of the stacks that it calls an allocator from.
+# of FUNCTION FILTER: jq on the array of the stacks that it calls an allocator from. The
+# records that vmalloc and vmap make for themselves are left out.
 of() {
 	jq -r --arg name "$1" "[.stacks[] | select(.owner == \$name and
-		(.allocators == [\"vmalloc\"] or all(.frames[]; .symbol | test(\"^_*v[mz]alloc\") | not)))] | $2" scan.json
+		(.allocators == [\"vmalloc\"] or all(.frames[]; .symbol | test(\"^_*(v[mz]alloc|vmap$)\") | not)))] | $2" scan.json
 }
 
 # sum_of FUNCTION KEY
 sum_of() {
 	of "$1" "map(.$2) | add // 0"
+}
+
+# count_found FUNCTION: its objects that are lost, or probably so.
+count_found() {
+	of "$1" 'map(.lost_count + .probable_count) | add // 0'
+}
+
+# check_found NAME FUNCTION LEAST: it has so many objects, 98% of them are found, and
+# no holder is named.
+check_found() {
+	local planted found
+
+	planted=$(sum_of "$2" objects) found=$(count_found "$2")
+	check_eq "$1: $found of $planted are found, and $(sum_of "$2" lost_count) proved" "1 nothing" \
+		"$((planted >= $3 && 100 * found >= 98 * planted)) $(of "$2" 'max_by(.objects).held_by')"
 }
 
 # check_nothing_is_lost NAME
