@@ -82,7 +82,7 @@ static struct look look_at(struct atlas *atlas, const struct spot *spot)
 
 static uint64_t key_of(const struct look *look, size_t word)
 {
-	return hash_number((uintptr_t)look->targets[word], word);
+	return hash_mix((uintptr_t)look->targets[word]) + word;
 }
 
 static void count_key(struct map *map, uint64_t key)
@@ -156,7 +156,7 @@ static uint64_t hash_look(const struct look *look)
 	uint64_t hash = (uintptr_t)look->kind;
 
 	for (size_t i = 0; i < LOOK_WORDS; i++)
-		hash = hash_number(hash, (uintptr_t)look->targets[i]);
+		hash = hash_mix(hash ^ (uintptr_t)look->targets[i]);
 	return hash;
 }
 

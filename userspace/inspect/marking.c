@@ -118,10 +118,15 @@ static const struct target *find_described(const struct strays *strays,
 
 static const struct target *find_source(struct strays *strays, uint64_t address)
 {
+	const struct targets *targets = &strays->scan.targets;
 	const struct target *source = strays->source;
 
+	/* Words come in order, so it is mostly the last one's stray or the next. */
+	if (source && address - source->start >= source->size &&
+	    source + 1 < targets->items + targets->count)
+		source++;
 	if (!source || address - source->start >= source->size)
-		source = targets_find(&strays->scan.targets, address);
+		source = targets_find(targets, address);
 	strays->source = source;
 	/* A per-CPU pointer is no address, though it may look like one. */
 	return source && stray_of(strays, source)->allocator !=

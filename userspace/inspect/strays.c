@@ -36,11 +36,18 @@ static uint64_t find_least_offset(const struct memory *memory)
 	return least;
 }
 
-static bool is_judged(const struct site *site)
+static bool *find_judged_sites(const struct profile *profile)
 {
-	return site && site->counts.objects &&
-	       site->class <= CLASS_RECLAIMABLE &&
-	       !stale_is_observer(site->cache);
+	bool *is_judged = alloc_zeroed(profile->site_count, sizeof(*is_judged));
+
+	for (size_t i = 0; i < profile->site_count; i++) {
+		const struct site *site = profile->sites[i];
+
+		is_judged[i] = site->counts.objects &&
+			       site->class <= CLASS_RECLAIMABLE &&
+			       !stale_is_observer(site->cache);
+	}
+	return is_judged;
 }
 
 void strays_load(struct strays *strays, const struct memory *memory,
@@ -48,6 +55,7 @@ void strays_load(struct strays *strays, const struct memory *memory,
 		 uint64_t new_ms)
 {
 	struct targets *targets = &strays->scan.targets;
+	bool *is_judged = find_judged_sites(strays->profile);
 	uint64_t least_offset = find_least_offset(memory);
 
 	/* A target is smaller than a record, so they can share the array. */
@@ -57,7 +65,8 @@ void strays_load(struct strays *strays, const struct memory *memory,
 		struct target target =
 			target_of(memory, least_offset, &records[i]);
 
-		if (!is_judged(site) || records[i].size == UINT32_MAX)
+		if (!site || !is_judged[site->index] ||
+		    records[i].size == UINT32_MAX)
 			continue;
 		target.id = site->index;
 		target.is_new = records[i].age_ms < new_ms;
@@ -66,6 +75,7 @@ void strays_load(struct strays *strays, const struct memory *memory,
 	}
 	targets->items = alloc_check(reallocarray(records, targets->count + 1,
 						  sizeof(*targets->items)));
+	free(is_judged);
 	targets_sort(targets);
 	strays->cpu_count = memory->cpu_count;
 	strays->loaded = targets->count;

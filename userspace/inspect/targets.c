@@ -14,6 +14,9 @@
 #define PLACES_MAX (1U << 30)
 /* The sieve has so many bits for each place. */
 #define SIEVE_BITS 32
+/* This takes an even number of rounds, so the result is back where it began. */
+#define DIGIT_BITS 11
+#define DIGITS (1U << DIGIT_BITS)
 #define SHARED UINT32_MAX
 
 static int compare_targets(const void *left, const void *right)
@@ -23,14 +26,36 @@ static int compare_targets(const void *left, const void *right)
 	return (a->start > b->start) - (a->start < b->start);
 }
 
+/* A radix sort: for a million, qsort() would cost more than the whole pass. */
+static void sort_by_start(struct target *items, size_t count)
+{
+	struct target *spare = alloc_zeroed(count, sizeof(*spare));
+	struct target *from = items, *to = spare, *swap;
+
+	for (int shift = 0; shift < 64; shift += DIGIT_BITS) {
+		size_t places[DIGITS + 1] = {};
+
+		for (size_t i = 0; i < count; i++)
+			places[(from[i].start >> shift) % DIGITS + 1]++;
+		for (size_t digit = 1; digit < DIGITS; digit++)
+			places[digit] += places[digit - 1];
+		for (size_t i = 0; i < count; i++)
+			to[places[(from[i].start >> shift) % DIGITS]++] =
+				from[i];
+		swap = from;
+		from = to;
+		to = swap;
+	}
+	free(spare);
+}
+
 void targets_sort(struct targets *targets)
 {
 	struct target *items = targets->items;
 	uint64_t reached = 0;
 	size_t kept = 0;
 
-	if (targets->count)
-		qsort(items, targets->count, sizeof(*items), compare_targets);
+	sort_by_start(items, targets->count);
 	for (size_t i = 0; i < targets->count; i++) {
 		uint64_t start = items[i].start, end = start + items[i].size;
 
