@@ -6,7 +6,6 @@
 #include "inspect/sift.h"
 
 #include <string.h>
-#include <sys/param.h>
 
 #ifdef __x86_64__
 #define LANES 4
@@ -96,11 +95,17 @@ VECTOR_CODE static void sift_words(const struct scan *scan, struct piece *piece,
 {
 	uint64_t least = scan->targets.sieve.least;
 
+	/*
+	 * An interrupt saves this register in the kernel's memory, where it must not pass
+	 * for a pointer to the first target.
+	 */
+	least = least >= KERNEL_ADDRESS_MIN ?
+			KERNEL_ADDRESS_MIN :
+			1ULL << (63 - __builtin_clzll(least));
 	if (scan->is_wanted)
 		sift_as(scan, piece, KERNEL_ADDRESS_MIN, false, false);
 	else if (makes_keys)
-		sift_as(scan, piece, MIN(least, KERNEL_ADDRESS_MIN), true,
-			true);
+		sift_as(scan, piece, least, true, true);
 	else
 		sift_as(scan, piece, least, true, false);
 }

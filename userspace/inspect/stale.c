@@ -5,6 +5,7 @@
 #include "inspect/stale.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "base/alloc.h"
 
@@ -75,6 +76,7 @@ void stale_open(struct stale *stale, struct atlas *atlas)
 		.stack_pointer = memory_field(
 			memory,
 			"task_struct.thread.sp|task_struct.thread.cpu_context.sp"),
+		.process = memory_field(memory, "task_struct.tgid"),
 		.on_cpu = memory_field(memory, "task_struct.on_cpu"),
 		.registers = find_registers(memory),
 		.area_start = memory_field(memory, "vmap_area.va_start"),
@@ -110,7 +112,9 @@ uint64_t stale_bytes_of_stack(struct stale *stale, const struct area *area)
 	task = stale->tasks[i];
 	if (memory_get(memory, task, stale->stack) != area->start)
 		return 0;
-	if (memory_get(memory, task, stale->on_cpu))
+	/* The reader's other threads wait with what they look for in their registers. */
+	if (memory_get(memory, task, stale->on_cpu) ||
+	    memory_get(memory, task, stale->process) == (uint64_t)getpid())
 		return atlas_is_own_task(stale->atlas, task) ? area->size : 0;
 	dead = memory_get(memory, task, stale->stack_pointer) - area->start;
 	return dead < area->size ? dead - dead % WORD : 0;

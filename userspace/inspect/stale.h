@@ -25,7 +25,7 @@ struct stale {
 	size_t task_count;
 	struct map by_stack, stack_makers;
 	bool misses_tasks;
-	struct field stack, stack_pointer, on_cpu, registers;
+	struct field stack, stack_pointer, process, on_cpu, registers;
 	struct field area_start, area_end, area_address;
 	const char *task_cache;
 	/* The page of no known kind that was asked about last. */
