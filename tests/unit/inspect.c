@@ -202,6 +202,7 @@ static int boot(void **state)
 		PAGE
 	};
 	kernel.memory.index_bytes = 65536;
+	kernel.memory.pages.counts[PAGE_SLAB] = FRAMES;
 	*ARRAY_APPEND(kernel.memory.pages.chunks,
 		      kernel.memory.pages.chunk_count) =
 		alloc_zeroed(PAGES_CHUNK, 1);

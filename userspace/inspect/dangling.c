@@ -5,36 +5,73 @@
  */
 #include "inspect/dangling.h"
 
+#include <sys/param.h>
+
 #include "base/alloc.h"
 #include "inspect/scan.h"
+
+#define SUMMED_BYTES 4096
+/* No word has an odd address, so this keeps a checksum apart from a page's first word. */
+#define SUM_TAG 1
+/* The table has so many places for each page of the kernel's, if there is room. */
+#define PLACES_PER_PAGE 8
 
 struct finder {
 	/* It comes first, so that its callbacks can find the rest. Its targets are free slots. */
 	struct scan scan;
 	struct dangling *dangling;
 	const struct memory *memory;
-	size_t targets_max;
+	size_t targets_max, sum_count;
 };
 
-/* The place that has this word's sum, or the empty one where it belongs. */
+/* The place that has this fingerprint, or the empty one where it belongs. */
 static uint32_t *find_place(const struct dangling *dangling, uint64_t address,
-			    uint64_t word, uint32_t *sum)
+			    uint64_t value, uint32_t *print)
 {
-	uint64_t hash = hash_mix(hash_mix(address) ^ word);
+	uint64_t hash = hash_mix(hash_mix(address) ^ value);
 	size_t i = hash % dangling->capacity;
 
-	*sum = hash >> 32 ?: 1;
-	while (dangling->sums[i] && dangling->sums[i] != *sum)
+	*print = hash >> 32 ?: 1;
+	while (dangling->prints[i] && dangling->prints[i] != *print)
 		i = (i + 1) % dangling->capacity;
-	return &dangling->sums[i];
+	return &dangling->prints[i];
 }
 
-bool dangling_has(const struct dangling *dangling, uint64_t address,
-		  uint64_t word)
+/* A search needs empty places to end at. */
+static void add(struct dangling *dangling, uint64_t address, uint64_t value)
 {
-	uint32_t sum;
+	uint32_t print, *place = find_place(dangling, address, value, &print);
 
-	return dangling->count && *find_place(dangling, address, word, &sum);
+	if (!*place && 4 * dangling->count < 3 * dangling->capacity) {
+		*place = print;
+		dangling->count++;
+	}
+}
+
+static uint64_t checksum(const uint64_t *words)
+{
+	uint64_t sum = 0;
+
+#pragma GCC unroll 16
+	for (size_t i = 0; i < SUMMED_BYTES / WORD; i++)
+		sum += words[i];
+	return sum;
+}
+
+bool dangling_has(const struct dangling *dangling, struct memory *memory,
+		  uint64_t address, uint64_t word)
+{
+	uint64_t words[SUMMED_BYTES / WORD];
+	uint32_t print;
+
+	if (!dangling->count)
+		return false;
+	if (word >= KERNEL_ADDRESS_MIN)
+		return *find_place(dangling, address, word, &print);
+	address -= address % SUMMED_BYTES;
+	return memory_read(memory, address, words, sizeof(words)) &&
+	       *find_place(dangling, address + SUM_TAG, checksum(words),
+			   &print);
 }
 
 static void add_slot(void *context, uint64_t start, uint32_t size)
@@ -73,18 +110,30 @@ static bool points_to_free(const struct scan *scan, uint64_t word)
 static void found(struct scan *scan, uint64_t address, uint64_t word)
 {
 	const struct finder *finder = (struct finder *)scan;
-	struct dangling *dangling = finder->dangling;
-	const struct memory *memory = finder->memory;
-	uint32_t sum, *place;
 
 	/* The struct pages of free memory are full of links, which a scan ignores anyway. */
-	if (4 * dangling->count >= 3 * dangling->capacity ||
-	    (memory_is_page_struct(memory, address) &&
-	     memory_is_page_struct(memory, word)))
-		return;
-	place = find_place(dangling, address, word, &sum);
-	dangling->count += !*place;
-	*place = sum;
+	if (!memory_is_page_struct(finder->memory, address) ||
+	    !memory_is_page_struct(finder->memory, word))
+		add(finder->dangling, address, word);
+}
+
+/* The pointers matter more, so half of the table is left for those. */
+static void add_checksums(struct scan *scan)
+{
+	struct finder *finder = (struct finder *)scan;
+	const struct copy *piece = &finder->memory->piece;
+
+	for (uint64_t at = -piece->start % SUMMED_BYTES;
+	     at + SUMMED_BYTES <= piece->size &&
+	     8 * finder->sum_count < 3 * finder->dangling->capacity;
+	     at += SUMMED_BYTES) {
+		uint64_t sum =
+			checksum((const uint64_t *)piece->bytes + at / WORD);
+
+		finder->sum_count += !!sum;
+		if (sum)
+			add(finder->dangling, piece->start + at + SUM_TAG, sum);
+	}
 }
 
 void dangling_find(struct dangling *dangling, struct atlas *atlas,
@@ -93,6 +142,7 @@ void dangling_find(struct dangling *dangling, struct atlas *atlas,
 	struct finder finder = {
 		.scan = { .is_wanted = points_to_free,
 			  .found = found,
+			  .has_read = add_checksums,
 			  .what = "Noting pointers to free memory" },
 		.dangling = dangling,
 		.memory = atlas->memory,
@@ -104,17 +154,19 @@ void dangling_find(struct dangling *dangling, struct atlas *atlas,
 	vacancies_visit(&atlas->slabs, add_slot, &finder);
 	targets_sort(slots);
 	targets_index(slots);
-	dangling->capacity = bytes / sizeof(*dangling->sums);
-	dangling->sums =
-		alloc_zeroed(dangling->capacity, sizeof(*dangling->sums));
+	dangling->capacity = MIN(
+		bytes / sizeof(*dangling->prints),
+		scan_bytes(atlas->memory) / SUMMED_BYTES * PLACES_PER_PAGE + 1);
+	dangling->prints =
+		alloc_zeroed(dangling->capacity, sizeof(*dangling->prints));
 	scan_memory(atlas, &finder.scan);
 	log_debug("%zu words point to free memory, which has %zu runs of slots",
-		  dangling->count, slots->count);
+		  dangling->count - finder.sum_count, slots->count);
 	scan_free(&finder.scan);
 }
 
 void dangling_free(struct dangling *dangling)
 {
-	free(dangling->sums);
+	free(dangling->prints);
 	*dangling = (struct dangling){};
 }

@@ -2,6 +2,8 @@
 /*
  * Notes the words that point to free memory. If one still points there after that
  * memory has been allocated again, it is probably left over from the earlier use.
+ * Numbers that could stand for free memory are too many to note, so for those it
+ * notes a checksum of each page.
  */
 #ifndef INSPECT_DANGLING_H
 #define INSPECT_DANGLING_H
@@ -10,8 +12,8 @@
 
 /* All zeroes is empty. */
 struct dangling {
-	/* A hash table of checksums, each of a word and its address. 0 is none. */
-	uint32_t *sums;
+	/* A hash table of fingerprints, each of an address and what it had. 0 is none. */
+	uint32_t *prints;
 	size_t capacity, count;
 };
 
@@ -20,8 +22,8 @@ void dangling_find(struct dangling *dangling, struct atlas *atlas,
 		   uint64_t bytes);
 void dangling_free(struct dangling *dangling);
 
-/* Whether the word at @address had this value then. */
-bool dangling_has(const struct dangling *dangling, uint64_t address,
-		  uint64_t word);
+/* Whether the word at @address is known to have had this value then. */
+bool dangling_has(const struct dangling *dangling, struct memory *memory,
+		  uint64_t address, uint64_t word);
 
 #endif /* INSPECT_DANGLING_H */

@@ -146,7 +146,7 @@ static void found_in(struct holders *holders, const struct target *target,
 	if (*hits < HITS_MAX &&
 	    stale_word(&holders->scan.stale, address, pointer))
 		return;
-	if (dangling_has(holders->dangling, address, pointer))
+	if (dangling_has(holders->dangling, atlas->memory, address, pointer))
 		return;
 	if (*hits < HITS_MAX)
 		(*hits)++;

@@ -191,7 +191,8 @@ static void refer(struct strays *strays, const struct target *target,
 	else if (from && fate_below(from->fate) != FATE_HELD)
 		reach(strays, i, fate_below(from->fate), NULL);
 	else if (!from && target->is_new &&
-		 dangling_has(strays->dangling, address, word))
+		 dangling_has(strays->dangling, memory_of(strays), address,
+			      word))
 		strays->items[i].has_dangling_pointer = true;
 	else
 		reach(strays, i, reference->fate, reference->doubt);

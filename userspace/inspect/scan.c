@@ -44,6 +44,8 @@ static void report_hits(struct scan *scan, const struct piece *piece)
 	for (size_t i = 0; i < piece->hit_count; i++)
 		scan->found(scan, piece->start + piece->hits[i] * WORD,
 			    piece->words[piece->hits[i]]);
+	if (scan->has_read)
+		scan->has_read(scan);
 	memory->piece.size = 0;
 }
 
@@ -178,6 +180,15 @@ static void work_on_all_threads(struct pass *pass)
 		pthread_join(threads[--count], NULL);
 }
 
+uint64_t scan_bytes(const struct memory *memory)
+{
+	uint64_t pages = 0;
+
+	for (int kind = PAGE_MEMMAP; kind < PAGE_KINDS; kind++)
+		pages += memory->pages.counts[kind];
+	return pages * memory->page_size;
+}
+
 bool scan_memory(struct atlas *atlas, struct scan *scan)
 {
 	struct memory *memory = atlas->memory;
@@ -185,9 +196,7 @@ bool scan_memory(struct atlas *atlas, struct scan *scan)
 			     PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP };
 	uint64_t begun_ms = units_monotonic_ms();
 
-	for (int kind = PAGE_MEMMAP; kind < PAGE_KINDS; kind++)
-		pass.all_bytes +=
-			memory->pages.counts[kind] * memory->page_size;
+	pass.all_bytes = scan_bytes(memory);
 	scan->read_bytes = 0;
 	scan->unread_bytes = 0;
 	stale_open(&scan->stale, atlas);

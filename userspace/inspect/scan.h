@@ -20,6 +20,8 @@ struct scan {
 	bool (*is_wanted)(const struct scan *scan, uint64_t word);
 	/* The word at @address has passed the test. One thread calls it at a time. */
 	void (*found)(struct scan *scan, uint64_t address, uint64_t word);
+	/* Optional: the same thread calls it for each piece, which is memory->piece. */
+	void (*has_read)(struct scan *scan);
 	/* Optional: a pass adds what it reads to this. */
 	struct index *index;
 	/* For the progress line. */
@@ -27,6 +29,9 @@ struct scan {
 	/* Of the latest pass. */
 	uint64_t read_bytes, unread_bytes;
 };
+
+/* About how much a pass reads. */
+uint64_t scan_bytes(const struct memory *memory);
 
 /* Returns false if it was interrupted. */
 bool scan_memory(struct atlas *atlas, struct scan *scan);

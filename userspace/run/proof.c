@@ -27,7 +27,7 @@
 /* The most that the reader takes for one record, when none of them is held. */
 #define BYTES_PER_RECORD 64
 /* The dangling pointers get one part in so many of what the index may take. */
-#define DANGLING_ONE_IN 4
+#define DANGLING_ONE_IN 2
 
 struct inquiry {
 	struct proof *proof;
