@@ -9,20 +9,21 @@ set -euo pipefail
 
 declare -A PACKAGES
 PACKAGES[reader]="gcc libc6-dev make pkg-config
-	libarchive-dev libbpf-dev libcapstone-dev libdw-dev libelf-dev libiberty-dev
-	libjson-c-dev libkmod-dev libsqlite3-dev zlib1g-dev"
+	libarchive-dev libcapstone-dev libdw-dev libelf-dev libiberty-dev
+	libjson-c-dev libkdumpfile-dev libkmod-dev libsqlite3-dev zlib1g-dev"
 PACKAGES[guest]="binutils busybox-static cpio debian-archive-keyring g++ kmod mount
 	qemu-system-x86 rsync xz-utils"
 PACKAGES[test]="linux-perf bc bison flex libssl-dev openssl pahole
 	clang-format clang-tidy codespell git mandoc perl shellcheck sparse
 	golang-go jq libcmocka-dev procps python3 sqlite3 strace stress-ng
 	libjemalloc2 libmimalloc2.0 libtcmalloc-minimal4 musl-tools redis-tools valgrind
-	btrfs-progs ca-certificates ccache e2fsprogs iproute2 nftables xfsprogs zstd"
+	btrfs-progs ca-certificates ccache e2fsprogs iproute2 nftables xfsprogs zstd
+	makedumpfile"
 PACKAGES[web]="nodejs npm"
 PACKAGES[browser]="chromium firefox-esr fonts-dejavu-core"
 PACKAGES[arm64]="g++-aarch64-linux-gnu gcc-aarch64-linux-gnu
 	libc6-dev-arm64-cross qemu-system-arm"
-PACKAGES[bench]="bpfcc-tools heaptrack python3-drgn"
+PACKAGES[bench]="bpfcc-tools crash heaptrack python3-drgn time valgrind"
 PACKAGES[deb]="build-essential debhelper dh-dkms git patch"
 PACKAGES[rpm]="git rpm"
 # The upgrade test's guest has it for process 1.

@@ -12,6 +12,8 @@ set -uo pipefail
 MAIN_KERNEL=6.1
 # The oldest, the newest, the other architecture, and last the one to be compiled.
 GATE_KERNELS="$MAIN_KERNEL 5.10 7.3 arm64 debug"
+# Beside the main one, each of these lays its memory out in a way of its own.
+DUMP_KERNELS="5.10 6.12 7.3 arm64 arm64-16k"
 TOTAL_LINE='^[0-9]+ passed, [0-9]+ failed(, [0-9]+ skipped)?$'
 
 # step NAME COMMAND...: run a command that prints TAP or the rig's verdicts, and
@@ -102,6 +104,9 @@ guest_steps() {
 	for kernel in $KERNELS; do
 		# shellcheck disable=SC2046 # one word an argument
 		step "guest $kernel" "$VM/run.sh" $(selection_for "$kernel")
+	done
+	for kernel in $MAIN_KERNEL ${MODE:+$DUMP_KERNELS}; do
+		step "dumps $kernel" tests/dumps/run.sh "$kernel"
 	done
 	[ "$MODE" = --soak ] || return 0
 	step reloads "$VM/soak.sh"

@@ -27,13 +27,6 @@ all_jobs() {
 	done
 }
 
-fetch_debug_image() {
-	debian_select "$KERNEL_SUITE" "$KERNEL_ARCH"
-	debian_unpack "$KERNEL_DIR/dbg" "linux-image-$(<"$KERNEL_DIR/release")-dbg"
-	mv "$KERNEL_DIR"/dbg/usr/lib/debug/boot/vmlinux-* "$DEBUG_IMAGE"
-	rm -r "$KERNEL_DIR/dbg"
-}
-
 select_kernel "${KERNEL:-6.1}"
 if [ "${1-}" = --quick ]; then
 	shift
@@ -51,8 +44,8 @@ done
 "$VM/build.sh" "$KERNEL" modules reader programs bench >/dev/null
 export BENCH=$WORK/bench-module-$KERNEL BENCH_PROGRAMS=$WORK/bench-$KERNEL_ARCH
 export BCC_FIGURES=$KERNEL_DIR/bcc LOADS=${LOADS-} PARAMS=${PARAMS-}
-export SCALE=${SCALE-} RESULTS DEBUG_IMAGE=$KERNEL_DIR/vmlinux
-[[ ${scripts[*]} != */drgn.sh* || -e $DEBUG_IMAGE ]] || fetch_debug_image
+export SCALE=${SCALE-} RESULTS DEBUG_IMAGE=
+[[ ${scripts[*]} != */drgn.sh* ]] || DEBUG_IMAGE=$(debian_debug_image)
 mkdir -p "$WORK/runs" "$BCC_FIGURES"
 RESULTS=${RESULTS:-$(mktemp -d "$WORK/runs/bench.XXXXXX")}
 status=0

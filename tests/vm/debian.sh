@@ -104,3 +104,14 @@ debian_kernel_source() {
 		--strip-components=1 "$@"
 	rm -r "$dir/package"
 }
+
+# debian_debug_image: print the path of the selected kernel's vmlinux, and fetch it if need be.
+debian_debug_image() {
+	if [ ! -e "$KERNEL_DIR/vmlinux" ]; then
+		debian_select "$KERNEL_SUITE" "$KERNEL_ARCH"
+		debian_unpack "$KERNEL_DIR/dbg" "linux-image-$(<"$KERNEL_DIR/release")-dbg"
+		mv "$KERNEL_DIR"/dbg/usr/lib/debug/boot/vmlinux-* "$KERNEL_DIR/vmlinux" || return
+		rm -r "$KERNEL_DIR/dbg"
+	fi >&2
+	echo "$KERNEL_DIR/vmlinux"
+}

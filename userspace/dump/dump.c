@@ -32,7 +32,7 @@ static size_t translate(const struct dump *dump, uint64_t address, size_t size,
 	if (*physical < pages_end(&memory->pages) * memory->page_size)
 		return size;
 	while (run < size &&
-	       page_tables_translate(&dump->tables, address + run, &page)) {
+	       page_tables_translate(&memory->tables, address + run, &page)) {
 		uint64_t offset = address + run - page.start;
 
 		if (!run)
@@ -89,11 +89,11 @@ static bool try_vmcoreinfo(struct dump *dump, const char *text)
 	const char *release = vmcoreinfo_find(text, "OSRELEASE");
 	struct utsname name;
 
-	if (!release || !vmcoreinfo_page_tables(text, &dump->tables))
+	if (!release || !vmcoreinfo_page_tables(text, &dump->memory->tables))
 		return false;
-	dump->tables.read = read_physical;
-	dump->tables.context = &dump->file;
-	dump->memory->page_size = 1ULL << dump->tables.page_shift;
+	dump->memory->tables.read = read_physical;
+	dump->memory->tables.context = &dump->file;
+	dump->memory->page_size = 1ULL << dump->memory->tables.page_shift;
 	dump_read(dump, vmcoreinfo_number(text, "SYMBOL(init_uts_ns)"), &name,
 		  sizeof(name));
 	return memmem(&name, sizeof(name), release, strcspn(release, "\n"));
@@ -130,7 +130,7 @@ static int find_kernel(struct dump *dump)
 
 	if (!text)
 		return search_for_vmcoreinfo(dump);
-	if (!vmcoreinfo_page_tables(text, &dump->tables))
+	if (!vmcoreinfo_page_tables(text, &dump->memory->tables))
 		return log_error(
 			"%s is of another architecture, or of a kernel before 4.19; memalloc reads dumps of x86-64 and arm64",
 			dump->file.path);
@@ -167,11 +167,10 @@ static void locate_image(struct dump *dump)
 	if (memory->image_size <= IMAGE_MAX_BYTES)
 		return;
 	memory->image_size = 0;
-	page_tables_walk(&dump->tables, memory->image,
+	page_tables_walk(&memory->tables, memory->image,
 			 memory->image + IMAGE_MAX_BYTES, extend_image, memory);
 }
 
-/* makedumpfile may leave out pages of zeroes, but BTF has none. */
 static bool read_types(void *context, uint64_t address, void *buffer,
 		       size_t size)
 {

@@ -23,7 +23,6 @@ struct dump_paths {
 /* All zeroes is a closed one. */
 struct dump {
 	struct dump_file file;
-	struct page_tables tables;
 	struct memory *memory;
 	/* Whoever opens the dump also closes these two. */
 	struct types *types;

@@ -10,7 +10,6 @@
 
 #define SECTION_IS_ONLINE 0x4
 #define SECTION_FLAGS 0xfffULL
-#define PAGE_STRUCT_MAX 256
 #define ORDER_MAX 20
 #define MAPPING_IS_ANONYMOUS 0x1
 #define TYPE_SHIFT 24
@@ -210,11 +209,12 @@ static void sort_pages(struct sorter *sorter, uint64_t pfn, uint64_t end)
 	for (; pfn < end; pfn++, page += step) {
 		uint8_t marked = sort_page(sorter, pfn, page);
 		enum page_kind kind = marked & ~PAGE_TAIL;
+		bool is_missing = !is_in_file(sorter, pfn);
 
 		/* These are holes in RAM, and the crash kernel's own memory. */
-		if (!is_in_file(sorter, pfn) && kind == PAGE_RESERVED)
+		if (is_missing && kind == PAGE_RESERVED)
 			continue;
-		unread[kind] += !is_in_file(sorter, pfn);
+		unread[kind] += is_missing;
 		pages->counts[kind]++;
 		if (kind != PAGE_FREE || pages->chunks[pfn / PAGES_CHUNK])
 			pages_set(pages, pfn, marked);
@@ -237,7 +237,7 @@ static bool locate_direct_map(struct dump *dump)
 	uint64_t table = dump_number(dump, "SYMBOL(mem_section)");
 	struct mapping page;
 
-	if (!page_tables_translate(&dump->tables, table, &page))
+	if (!page_tables_translate(&dump->memory->tables, table, &page))
 		return false;
 	dump->memory->direct_map = page.start - page.physical;
 	return true;
@@ -247,7 +247,8 @@ static bool locate_direct_map(struct dump *dump)
 static uint64_t section_bits(const struct dump *dump)
 {
 	return dump_number(dump, "NUMBER(SECTION_SIZE_BITS)") ?:
-		       (dump->tables.format == PAGE_TABLES_ARM64 ? 30 : 27);
+		       (dump->memory->tables.format == PAGE_TABLES_ARM64 ? 30 :
+									   27);
 }
 
 static void sort_sections(struct sorter *sorter, uint64_t bits)

@@ -20,35 +20,30 @@ struct cache_total {
 };
 
 struct cache_totals {
-	struct slabs *slabs;
 	struct cache_total *items;
 	size_t count;
 	struct map by_address;
 };
 
-static void add_slab(void *context, uint64_t pfn, const void *page)
+static void add_slab(void *context, const struct slab *slab)
 {
 	struct cache_totals *totals = context;
-	struct slab slab;
-	uint32_t i;
+	uint32_t i = map_get(&totals->by_address, slab->cache->address);
 
-	if (!slabs_read(totals->slabs, pfn, &slab))
-		return;
-	i = map_get(&totals->by_address, slab.cache->address);
 	if (i == MAP_NONE) {
 		i = totals->count;
-		map_set(&totals->by_address, slab.cache->address, i);
-		ARRAY_APPEND(totals->items, totals->count)->cache = slab.cache;
+		map_set(&totals->by_address, slab->cache->address, i);
+		ARRAY_APPEND(totals->items, totals->count)->cache = slab->cache;
 	}
-	totals->items[i].objects += slab.in_use;
+	totals->items[i].objects += slab->in_use;
 }
 
 static void sum_caches(struct census *census, const struct levels *levels,
 		       struct atlas *atlas)
 {
-	struct cache_totals totals = { &atlas->slabs };
+	struct cache_totals totals = {};
 
-	memory_visit_pages(atlas->memory, 1U << PAGE_SLAB, add_slab, &totals);
+	slabs_visit(&atlas->slabs, NULL, add_slab, &totals);
 	for (size_t i = 0; i < totals.count; i++) {
 		const struct cache *cache = totals.items[i].cache;
 		uint64_t objects = totals.items[i].objects;
@@ -152,7 +147,7 @@ void dump_sum_up(struct dump *dump, struct census *census, struct atlas *atlas)
 	};
 
 	for (int kind = PAGE_FREE; kind < PAGE_KINDS; kind++) {
-		if (kind != PAGE_RESERVED)
+		if (kind != PAGE_RESERVED && kind != PAGE_MEMMAP)
 			levels.managed += (int64_t)counts[kind] * page;
 	}
 	levels.unknown = levels_sum_kinds(census, &levels, &memory->pages);

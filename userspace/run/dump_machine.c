@@ -51,7 +51,6 @@ int dump_machine_open(struct machine *machine, struct dump *dump,
 	if (err || dump_read_pages(dump) || dump_read_sysfs(dump, profile))
 		return -1;
 	dump_describe_machine(dump, profile);
-	memory->tables = dump->tables;
 	if (machine_require_room(machine, 0))
 		return -1;
 	return atlas_open(atlas, memory, profile);
