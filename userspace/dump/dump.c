@@ -245,5 +245,6 @@ void dump_close(struct dump *dump)
 {
 	dump_file_close(&dump->file);
 	free(dump->nodes);
+	free(dump->caches);
 	*dump = (struct dump){};
 }

@@ -12,12 +12,17 @@
 #include "inspect/atlas.h"
 #include "model/census.h"
 
-#define DUMP_NODES_MAX 1024
-
 struct dump_paths {
 	const char *dump;
 	/* NULL, or saved copies to use in place of what the dump has. */
 	const char *kallsyms, *btf;
+};
+
+/* What the struct pages say of a slab cache. Damaged ones can name any address. */
+struct dump_cache {
+	uint64_t address, objects;
+	/* Of one of its slabs. */
+	uint64_t pfn;
 };
 
 /* All zeroes is a closed one. */
@@ -30,6 +35,8 @@ struct dump {
 	/* The struct pglist_data of each node, if the dump tells where they are. */
 	uint64_t *nodes;
 	size_t node_count;
+	struct dump_cache *caches;
+	size_t cache_count;
 	/* How many pages of each kind the file lacks. PAGE_ABSENT is of unknown kind. */
 	uint64_t unread[PAGE_KINDS];
 };
@@ -57,7 +64,7 @@ static inline uint64_t dump_number(const struct dump *dump, const char *key)
 int dump_read_symbols(struct dump *dump, const char *path);
 void dump_add_module_symbols(struct dump *dump, uint64_t module);
 
-/* pages.c: sort every page by its struct page. */
+/* pages.c: sort every page by its struct page, and sum up the slabs. */
 int dump_read_pages(struct dump *dump);
 
 /* sysfs.c: the names of merged caches, and the modules. It needs the pages' kinds. */

@@ -11,6 +11,7 @@
 #include "dump/dump.h"
 
 #define CPUS_MAX 8192
+#define NODES_MAX 1024
 #define WORD_BITS 64
 
 static bool has_bit(struct dump *dump, uint64_t bitmap, uint64_t bit)
@@ -28,7 +29,7 @@ static void find_nodes(struct dump *dump)
 	uint64_t table = dump_number(dump, "SYMBOL(node_data)") ?:
 				 kallsyms_address(dump->symbols, "node_data");
 
-	for (uint64_t node = 0; node < MIN(bits, DUMP_NODES_MAX); node++) {
+	for (uint64_t node = 0; node < MIN(bits, NODES_MAX); node++) {
 		if (!has_bit(dump, online, node))
 			continue;
 		dump->memory->node_count = node + 1;

@@ -11,6 +11,7 @@
 #define SECTION_IS_ONLINE 0x4
 #define SECTION_FLAGS 0xfffULL
 #define ORDER_MAX 20
+#define CACHES_MAX 1000000
 #define MAPPING_IS_ANONYMOUS 0x1
 #define TYPE_SHIFT 24
 #define TYPE_BASE 0x80000000U
@@ -34,6 +35,9 @@ struct sorter {
 	/* Before 6.9, the second page of a hugetlb page has one of these. */
 	uint64_t hugetlb_flag, hugetlb_destructor;
 	struct field destructor;
+	/* For the members of a slab, and the place of each of the dump's caches. */
+	struct slabs slabs;
+	struct map caches;
 
 	/* Of the block that the last page was in. */
 	enum page_kind kind;
@@ -182,6 +186,24 @@ static uint8_t sort_page(struct sorter *sorter, uint64_t pfn, const char *page)
 	return sorter->kind;
 }
 
+static void count_slab(struct sorter *sorter, uint64_t pfn, const char *page)
+{
+	uint64_t address = field_value(page, sorter->slabs.cache);
+	uint32_t i = map_get(&sorter->caches, address);
+	struct dump *dump = sorter->dump;
+
+	if (i == MAP_NONE) {
+		if (!is_kernel_address(address) ||
+		    dump->cache_count == CACHES_MAX)
+			return;
+		i = dump->cache_count;
+		map_set(&sorter->caches, address, i);
+		*ARRAY_APPEND(dump->caches, dump->cache_count) =
+			(struct dump_cache){ address, .pfn = pfn };
+	}
+	dump->caches[i].objects += field_value(page, sorter->slabs.in_use);
+}
+
 /* For frames in rising order. */
 static bool is_in_file(struct sorter *sorter, uint64_t pfn)
 {
@@ -216,6 +238,8 @@ static void sort_pages(struct sorter *sorter, uint64_t pfn, uint64_t end)
 			continue;
 		unread[kind] += is_missing;
 		pages->counts[kind]++;
+		if (marked == PAGE_SLAB)
+			count_slab(sorter, pfn, page);
 		if (kind != PAGE_FREE || pages->chunks[pfn / PAGES_CHUNK])
 			pages_set(pages, pfn, marked);
 	}
@@ -291,6 +315,7 @@ int dump_read_pages(struct dump *dump)
 	struct memory *memory = dump->memory;
 	uint64_t bits = section_bits(dump);
 	struct sorter sorter;
+	int err;
 
 	if (!size || size > memory->page_size || bits < 24 || bits > 32 ||
 	    memory->page_struct_size > PAGE_STRUCT_MAX ||
@@ -301,9 +326,19 @@ int dump_read_pages(struct dump *dump)
 			dump->file.path);
 	learn_layout(&sorter, dump);
 	sorter.batch = alloc_zeroed(PAGES_CHUNK + 2, memory->page_struct_size);
-	sort_sections(&sorter, bits);
+	log_set_quiet(true);
+	err = slabs_open(&sorter.slabs, memory, NULL);
+	log_set_quiet(false);
+	if (!err)
+		sort_sections(&sorter, bits);
+	slabs_close(&sorter.slabs);
+	map_clear(&sorter.caches);
 	free(sorter.batch);
-	if (!memory->pages.counts[PAGE_SLAB] && !memory->was_interrupted)
+	if (err)
+		return log_error(
+			"the slab allocator in %s is not SLUB as memalloc knows it",
+			dump->file.path);
+	if (!dump->cache_count && !memory->was_interrupted)
 		return dump_file_refuse_damaged(
 			&dump->file, "its struct pages show no slab at all");
 	return 0;

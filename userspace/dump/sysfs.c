@@ -76,23 +76,16 @@ static uint64_t find_child(struct memory *memory, uint64_t node,
 }
 
 /* The node of /sys/kernel/slab; or 0. */
-static uint64_t find_slab_folder(struct slabs *slabs)
+static uint64_t find_slab_folder(const struct dump *dump)
 {
-	struct memory *memory = slabs->memory;
-	const struct pages *pages = &memory->pages;
+	struct memory *memory = dump->memory;
 	char name[NAME_BYTES];
-	struct slab slab;
 
-	for (uint64_t pfn = 0;
-	     (pfn = pages_next(pages, pfn, 1U << PAGE_SLAB)) < pages_end(pages);
-	     pfn += pages_in_block(pages, pfn)) {
-		uint64_t node;
+	for (size_t i = 0; i < dump->cache_count; i++) {
+		uint64_t node = parent_of(
+			memory, memory_follow(memory, dump->caches[i].address,
+					      "kmem_cache.kobj.sd"));
 
-		if (!slabs_read(slabs, pfn, &slab))
-			continue;
-		node = parent_of(memory,
-				 memory_follow(memory, slab.cache->address,
-					       "kmem_cache.kobj.sd"));
 		if (!strcmp(name_of(memory, node, name), "slab"))
 			return node;
 	}
@@ -144,13 +137,10 @@ static void find_modules(struct dump *dump, uint64_t node)
 int dump_read_sysfs(struct dump *dump, struct profile *names)
 {
 	struct memory *memory = dump->memory;
-	struct slabs slabs;
-	int err = slabs_open(&slabs, memory, names);
-	uint64_t folder = err ? 0 : find_slab_folder(&slabs);
+	uint64_t folder = find_slab_folder(dump);
 
-	slabs_close(&slabs);
-	if (err || memory->was_interrupted)
-		return err;
+	if (memory->was_interrupted)
+		return 0;
 	if (!folder)
 		return dump_file_refuse_damaged(
 			&dump->file,

@@ -14,49 +14,21 @@
 /* __GFP_RECLAIMABLE, which a cache asks for if the kernel can shrink it. */
 #define GFP_RECLAIMABLE 0x10
 
-struct cache_total {
-	const struct cache *cache;
-	uint64_t objects;
-};
-
-struct cache_totals {
-	struct cache_total *items;
-	size_t count;
-	struct map by_address;
-};
-
-static void add_slab(void *context, const struct slab *slab)
+static void sum_caches(const struct dump *dump, struct census *census,
+		       const struct levels *levels, struct slabs *slabs)
 {
-	struct cache_totals *totals = context;
-	uint32_t i = map_get(&totals->by_address, slab->cache->address);
-
-	if (i == MAP_NONE) {
-		i = totals->count;
-		map_set(&totals->by_address, slab->cache->address, i);
-		ARRAY_APPEND(totals->items, totals->count)->cache = slab->cache;
-	}
-	totals->items[i].objects += slab->in_use;
-}
-
-static void sum_caches(struct census *census, const struct levels *levels,
-		       struct atlas *atlas)
-{
-	struct cache_totals totals = {};
-
-	slabs_visit(&atlas->slabs, NULL, add_slab, &totals);
-	for (size_t i = 0; i < totals.count; i++) {
-		const struct cache *cache = totals.items[i].cache;
-		uint64_t objects = totals.items[i].objects;
-		uint64_t flags = memory_follow(atlas->memory, cache->address,
+	for (size_t i = 0; i < dump->cache_count; i++) {
+		const struct dump_cache *cache = &dump->caches[i];
+		uint64_t flags = memory_follow(dump->memory, cache->address,
 					       "kmem_cache.allocflags");
+		struct slab slab;
 
-		if (objects)
-			levels_add_cache(census, levels, cache->name,
-					 objects * cache->slot_size, objects,
+		if (cache->objects && slabs_read(slabs, cache->pfn, &slab))
+			levels_add_cache(census, levels, slab.cache->name,
+					 cache->objects * slab.cache->slot_size,
+					 cache->objects,
 					 flags & GFP_RECLAIMABLE);
 	}
-	map_clear(&totals.by_address);
-	free(totals.items);
 }
 
 /* The code that called may be gone, as a module's init is. The symbol before is not it. */
@@ -151,7 +123,7 @@ void dump_sum_up(struct dump *dump, struct census *census, struct atlas *atlas)
 			levels.managed += (int64_t)counts[kind] * page;
 	}
 	levels.unknown = levels_sum_kinds(census, &levels, &memory->pages);
-	sum_caches(census, &levels, atlas);
+	sum_caches(dump, census, &levels, &atlas->slabs);
 	sum_areas(census, memory);
 	census->was_interrupted = memory->was_interrupted;
 	levels_judge(census, &levels);
