@@ -1,12 +1,13 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-or-later
 #
-# Usage: tool.sh checkpatch|promtool|nginx|dkms|drivers
+# Usage: tool.sh checkpatch|promtool|nginx|dkms|kexec|drivers
 #
 # Prints the path of a tool that is better not installed, and first fetches it
 # from Debian into the cache if need be. checkpatch comes only with the kernel's
-# source, promtool and nginx with a service, and the dkms package with kernel
-# hooks. drivers is the source of a few drivers and file systems.
+# source, promtool and nginx with a service, the dkms package with kernel hooks,
+# and kexec with a hook into reboots. drivers is the source of a few drivers and
+# file systems.
 set -euo pipefail
 # shellcheck source=tests/vm/common.sh
 . "$(dirname "$0")/vm/common.sh"
@@ -32,6 +33,7 @@ fetch_tool() {
 		;;
 	promtool) debian_unpack "$DIR.new" prometheus ;;
 	nginx) debian_unpack "$DIR.new" nginx ;;
+	kexec) debian_unpack_root "$DIR.new" kexec-tools ;;
 	dkms)
 		mkdir "$DIR.new/debs"
 		(cd "$DIR.new/debs" && apt-get "${APT[@]}" download dkms lsb-release)
@@ -45,8 +47,9 @@ checkpatch) FILE=scripts/checkpatch.pl ;;
 promtool) FILE=usr/bin/promtool ;;
 nginx) FILE=usr/sbin/nginx ;;
 dkms) FILE=debs ;;
+kexec) FILE=sbin/kexec ;;
 drivers) FILE=linux ;;
-*) die "usage: tool.sh checkpatch|promtool|nginx|dkms|drivers" ;;
+*) die "usage: tool.sh checkpatch|promtool|nginx|dkms|kexec|drivers" ;;
 esac
 DIR=$CACHE/tools/$1
 locked "tool-$1" fetch_tool "$1" >&2

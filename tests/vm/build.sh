@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-or-later
 #
-# Usage: build.sh KERNEL [modules|reader|programs|tracker|release|bench]...
+# Usage: build.sh KERNEL [modules|reader|programs|tracker|release|bench|kexec]...
 #
 # Builds what a guest of that kernel runs, outside the checkout: by default, the
 # first three. "tracker" is the module without its optional parts, and "release"
@@ -84,7 +84,7 @@ PKG_CONFIG_LIBDIR=$root/usr/lib/$triplet/pkgconfig pkg-config")
 	make -s -j "${JOBS:-$(nproc)}" -C "$SRC/$1" "O=$out" "${tools[@]}"
 }
 
-[ $# -ge 1 ] || die "usage: build.sh KERNEL [modules|reader|programs|tracker|release|bench]..."
+[ $# -ge 1 ] || die "usage: build.sh KERNEL [modules|reader|programs|tracker|release|bench|kexec]..."
 select_kernel "$1"
 shift
 [ $# -gt 0 ] || set -- modules reader programs
@@ -102,6 +102,7 @@ for part; do
 	tracker) locked "$lock-$KERNEL" build_tracker ;;
 	release) locked "release-$KERNEL" build_release ;;
 	bench) locked "$lock" build_bench ;;
+	kexec) "$SRC/tests/tool.sh" kexec >/dev/null ;;
 	*) die "cannot build '$part'" ;;
 	esac >&2
 done

@@ -5,6 +5,7 @@
 # mem: 1G
 # append: crashkernel=320M
 # limit: 300
+# builds: kexec
 #
 # A driver leaks until the kernel panics, and kdump's files name it. The crash kernel
 # boots as any guest does, and so runs this case again.
@@ -19,7 +20,8 @@ fi
 if [ ! -e /proc/vmcore ]; then
 	initrd=$KERNEL_DIR/boot/$(md5sum <"$SRC/tests/vm/guest/init.sh" | cut -c 1-12).initrd
 	cat /proc/kallsyms >"$OUT/kallsyms"
-	kexec -p "$KERNEL_DIR/vmlinuz" --initrd "$initrd" --append \
+	LD_LIBRARY_PATH=$CACHE/tools/kexec/usr/lib/x86_64-linux-gnu \
+		"$CACHE/tools/kexec/sbin/kexec" -p "$KERNEL_DIR/vmlinuz" --initrd "$initrd" --append \
 		"$(sed 's/crashkernel=[^ ]*//' /proc/cmdline) nr_cpus=1 reset_devices" ||
 		fail "the crash kernel loads" || exit 0
 	hoard listed 30000
