@@ -21,6 +21,6 @@ echo 1 >/proc/sys/vm/nr_hugepages
 dump_guest flattened -z
 modprobe qemu_fw_cfg
 kernel_is_before 6.0 && cat /proc/kallsyms >"$OUT/kallsyms"
-census
+census -t 5
 echo "$out" >"$OUT/live.json"
 dump_guest elf

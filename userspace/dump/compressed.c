@@ -184,8 +184,8 @@ static bool read_compressed(struct dump_file *file, const struct extent *extent,
 	return false;
 }
 
-const struct dump_format dump_compressed = { open_compressed, read_compressed,
-					     close_handle };
+const struct dump_format dump_compressed = { "", open_compressed,
+					     read_compressed, close_handle };
 #else
 static int refuse_compressed(struct dump_file *file)
 {
@@ -198,5 +198,5 @@ static int refuse_compressed(struct dump_file *file)
 		file->path);
 }
 
-const struct dump_format dump_compressed = { refuse_compressed };
+const struct dump_format dump_compressed = { "", refuse_compressed };
 #endif

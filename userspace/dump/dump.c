@@ -20,69 +20,6 @@ static bool read_physical(void *context, uint64_t physical, void *buffer,
 	return dump_file_read(context, physical, buffer, size) == size;
 }
 
-/* How many of @size bytes follow one another in physical memory too. 0 if unmapped. */
-static size_t translate(const struct dump *dump, uint64_t address, size_t size,
-			uint64_t *physical)
-{
-	const struct memory *memory = dump->memory;
-	struct mapping page;
-	size_t run = 0;
-
-	*physical = address - memory->direct_map;
-	if (*physical < pages_end(&memory->pages) * memory->page_size)
-		return size;
-	while (run < size &&
-	       page_tables_translate(&memory->tables, address + run, &page)) {
-		uint64_t offset = address + run - page.start;
-
-		if (!run)
-			*physical = page.physical + offset;
-		else if (page.physical != *physical + run)
-			break;
-		run += page.size - offset;
-	}
-	return MIN(run, size);
-}
-
-size_t dump_read(struct dump *dump, uint64_t address, void *buffer, size_t size)
-{
-	uint64_t page_size = dump->memory->page_size, physical;
-	size_t found = 0;
-
-	for (size_t done = 0, part; done < size; done += part) {
-		char *to = (char *)buffer + done;
-
-		part = translate(dump, address + done, size - done, &physical);
-		if (part) {
-			found +=
-				dump_file_read(&dump->file, physical, to, part);
-			continue;
-		}
-		part = MIN(size - done,
-			   page_size - (address + done) % page_size);
-		memset(to, 0, part);
-	}
-	return found;
-}
-
-uint64_t dump_word(struct dump *dump, uint64_t address)
-{
-	uint64_t word;
-
-	dump_read(dump, address, &word, sizeof(word));
-	return word;
-}
-
-uint64_t dump_follow(struct dump *dump, uint64_t base, const char *path)
-{
-	struct field field = types_field(dump->types, path);
-	uint64_t word;
-
-	dump_read(dump, base + field.offset, &word, sizeof(word));
-	field.offset = 0;
-	return field_value(&word, field);
-}
-
 /* Take this for the kernel's VMCOREINFO, if its page tables lead to its own release. */
 static bool try_vmcoreinfo(struct dump *dump, const char *text)
 {
@@ -232,10 +169,13 @@ static int find_types(struct dump *dump, const char *path)
 int dump_open(struct dump *dump, const struct dump_paths *paths,
 	      struct memory *memory)
 {
+	static const struct dump_format *const formats[] = { &dump_elf,
+							     &dump_compressed };
+
 	dump->memory = memory;
 	dump->symbols = kallsyms_new();
-	if (dump_file_open(&dump->file, paths->dump) || find_kernel(dump) ||
-	    dump_read_symbols(dump, paths->kallsyms))
+	if (dump_file_open(&dump->file, paths->dump, formats) ||
+	    find_kernel(dump) || dump_read_symbols(dump, paths->kallsyms))
 		return -1;
 	locate_image(dump);
 	return find_types(dump, paths->btf);

@@ -46,7 +46,7 @@ int dump_open(struct dump *dump, const struct dump_paths *paths,
 	      struct memory *memory);
 void dump_close(struct dump *dump);
 
-/* At a virtual address. Gives zeroes for what is not there, and returns how much is. */
+/* read.c: gives zeroes for what is not at these addresses, and returns how much is. */
 size_t dump_read(struct dump *dump, uint64_t address, void *buffer,
 		 size_t size);
 uint64_t dump_word(struct dump *dump, uint64_t address);
@@ -70,8 +70,10 @@ int dump_read_pages(struct dump *dump);
 /* sysfs.c: the names of merged caches, and the modules. It needs the pages' kinds. */
 int dump_read_sysfs(struct dump *dump, struct profile *names);
 
-/* totals.c: the plain census; and for any census, notes on the dump and its gaps. */
+/* totals.c: the plain census. */
 void dump_sum_up(struct dump *dump, struct census *census, struct atlas *atlas);
+
+/* notes.c: the first lines of any census. */
 void dump_note(const struct dump *dump, struct census *census);
 
 /* host.c: the machine's nodes, CPUs and RAM; and its name, release and time. */

@@ -160,4 +160,4 @@ static bool read_elf(struct dump_file *file, const struct extent *extent,
 	return false;
 }
 
-const struct dump_format dump_elf = { open_elf, read_elf };
+const struct dump_format dump_elf = { ELFMAG, open_elf, read_elf };

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Tells a dump's format, and reads it. The file is never mapped, since its pages
+ * What the formats of a dump share. The file is never mapped, since its pages
  * would count as the reader's own. Small reads go through a cache for each thread.
  */
 #include "dump/file.h"
 
-#include <elf.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
@@ -16,6 +15,7 @@
 #include "base/alloc.h"
 
 #define BLOCK_BYTES 4096
+#define MAGIC_BYTES 16
 #define CACHE_BITS 6
 #define GOLDEN_RATIO 0x9e3779b97f4a7c15ULL
 
@@ -66,9 +66,10 @@ int dump_file_check(const struct dump_file *file)
 	return file->failure ? dump_file_refuse_damaged(file, NULL) : 0;
 }
 
-int dump_file_open(struct dump_file *file, const char *path)
+int dump_file_open(struct dump_file *file, const char *path,
+		   const struct dump_format *const *formats)
 {
-	char magic[SELFMAG] = "";
+	char magic[MAGIC_BYTES] = "";
 	struct stat status;
 
 	file->path = path;
@@ -82,8 +83,9 @@ int dump_file_open(struct dump_file *file, const char *path)
 			path);
 	file->size = status.st_size;
 	dump_file_pread(file, 0, magic, sizeof(magic));
-	file->format = memcmp(magic, ELFMAG, SELFMAG) ? &dump_compressed :
-							&dump_elf;
+	while (memcmp(magic, (*formats)->magic, strlen((*formats)->magic)) != 0)
+		formats++;
+	file->format = *formats;
 	if (file->format->open(file))
 		return -1;
 	if (!file->extent_count)

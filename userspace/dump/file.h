@@ -18,6 +18,8 @@ struct extent {
 struct dump_file;
 
 struct dump_format {
+	/* How such a file begins. */
+	const char *magic;
 	/* Sets the extents, and the VMCOREINFO if the file has that apart. */
 	int (*open)(struct dump_file *file);
 	/* Within one extent. Calls dump_file_fail() where it fails. */
@@ -46,8 +48,9 @@ struct dump_file {
 	struct block_cache *caches[MEMORY_THREADS_MAX];
 };
 
-/* Close it after a failure too. */
-int dump_file_open(struct dump_file *file, const char *path);
+/* In the first of @formats that fits; the last must fit any. Close it after a failure too. */
+int dump_file_open(struct dump_file *file, const char *path,
+		   const struct dump_format *const *formats);
 void dump_file_close(struct dump_file *file);
 
 /* The first extent that ends after an address; or NULL. */
