@@ -20,7 +20,8 @@ echo 1 >/proc/sys/vm/nr_hugepages
 # Without its driver, the device gives QEMU no VMCOREINFO.
 dump_guest flattened -z
 modprobe qemu_fw_cfg
-kernel_is_before 6.0 && cat /proc/kallsyms >"$OUT/kallsyms"
+cat /proc/kallsyms >"$OUT/kallsyms"
+cat /sys/kernel/btf/vmlinux >"$OUT/btf"
 census -t 5
 echo "$out" >"$OUT/live.json"
 dump_guest elf

@@ -62,8 +62,8 @@ if ! DUMPS=$PWD GUEST_ENV=DUMPS RESULTS=$PWD \
 	exit
 fi
 chmod -R a+rX,u+w "$SCRATCH"
-saved=()
-if [ -e out/kallsyms ]; then
+saved=() copies=(--kallsyms out/kallsyms --btf out/btf)
+if [[ $(<"$KERNEL_DIR/release") = [45].* ]]; then
 	census
 	check_json "an old kernel's dump asks for symbols" 'any(.notes[]; test("--kallsyms"))'
 	saved=(--kallsyms out/kallsyms)
@@ -102,6 +102,11 @@ check_json "no contents and no address are shown" 'tostring | test("no report ma
 one=$out
 census --cache kmalloc-512 --threads 3
 check_eq "three threads find the same" "$one" "$out"
+census --cache kmalloc-512 "${copies[@]}"
+check_eq "so do saved copies of the symbols and the types" "$one" "$out"
+sed 's/^ffff/fffe/' out/kallsyms >moved
+census --cache kmalloc-512 --kallsyms moved
+check_eq "and the symbols of another boot" "$one" "$out"
 
 mkdir -m 777 user
 cp "$MEMALLOC" user/
@@ -123,6 +128,10 @@ if [ "$KERNEL_ARCH" = amd64 ]; then
 	cp compressed bad
 	noise 1 $((size / 2)) | overwrite bad $((size / 4))
 	check_refused "pages that do not unpack are damage" 'bad is damaged: ' census --dump bad
+	cp compressed bad
+	read -r block subheader bitmaps < <(od -An -j 428 -N 12 -t u4 bad)
+	printf '\0\0\2\0' | overwrite bad $(((1 + subheader + bitmaps) * block + 8))
+	check_refused "so is a page that is too large" 'list of pages is not valid' census --dump bad
 	for length in $((size - 1)) $((size / 2)) 100000 500; do
 		head -c $length compressed >bad
 		check_refused "a compressed dump that is cut short" 'bad is truncated' census --dump bad
@@ -163,7 +172,7 @@ check_refused "a program's core" "a program's core dump" census --dump bad
 printf '\1' | overwrite bad 56
 check_refused "memory without a kernel" 'has no VMCOREINFO' census --dump bad
 
-# Each round spoils a line of one more page in 64.
+# Each round spoils a line of one more page in 64. With the copies, that is not seen at once.
 endings=
 for round in {1..8}; do
 	python3 - "$round" <<'END'
@@ -175,7 +184,7 @@ for _ in range(size // 4096 // 64):
 	os.pwrite(fd, random.randbytes(64), random.randrange(65536, size - 64))
 END
 	for mode in --threads=1 --pages --cgroups --cache=kmalloc-512; do
-		timeout 120 "$MEMALLOC" census --dump elf "${saved[@]}" $mode >/dev/null 2>&1
+		timeout 120 "$MEMALLOC" census --dump elf "${copies[@]}" $mode >/dev/null 2>&1
 		endings+=$?$'\n'
 	done
 done

@@ -4,6 +4,7 @@
  * of makedumpfile, which filters pages and compresses each by itself.
  */
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/alloc.h"
 #include "base/library.h"
@@ -60,6 +61,8 @@ static int refuse_format(const struct dump_file *file)
 
 /* The file has a cache of its own above the library's. */
 #define CACHE_PAGES 8
+#define DESCRIPTOR_BATCH 2048
+#define OFFSET_END (1ULL << 52)
 
 static kdump_status set_number(kdump_ctx_t *handle, const char *key,
 			       kdump_num_t number)
@@ -121,25 +124,31 @@ static uint64_t descriptors_start(const struct header *header)
 }
 
 /*
- * The library gives zeroes past the end of a short file, so see that the last page is
- * there. Pages of zeroes do not count: they share the first place after the descriptors.
+ * The library gives zeroes past the end of a short file. Version 0.5.1 also overruns
+ * its buffer for a page that claims to be larger than any.
  */
-static int check_length(const struct dump_file *file,
-			const struct header *header, uint64_t pages)
+static int check_descriptors(const struct dump_file *file,
+			     const struct header *header, uint64_t pages)
 {
-	struct descriptor last = {};
+	struct descriptor batch[DESCRIPTOR_BATCH];
 	uint64_t start = descriptors_start(header);
-	uint64_t end = start + pages * sizeof(last);
+	uint64_t end = start + pages * sizeof(*batch);
 
-	if (end > file->size)
-		return dump_file_refuse_truncated(file, end);
-	while (pages-- && last.offset <= end)
-		dump_file_pread(file, start + pages * sizeof(last), &last,
-				sizeof(last));
-	if (last.offset + last.size > file->size)
-		return dump_file_refuse_truncated(file,
-						  last.offset + last.size);
-	return 0;
+	for (uint64_t i = 0; i < pages && end <= file->size; i++) {
+		const struct descriptor *page = &batch[i % DESCRIPTOR_BATCH];
+
+		if (page == batch &&
+		    !dump_file_pread(file, start + i * sizeof(*batch), batch,
+				     MIN(pages - i, DESCRIPTOR_BATCH) *
+					     sizeof(*batch)))
+			return log_error("cannot read %s: %m", file->path);
+		if (!page->size || page->size > header->block_size ||
+		    page->offset >= OFFSET_END)
+			return dump_file_refuse_damaged(
+				file, "its list of pages is not valid");
+		end = MAX(end, page->offset + page->size);
+	}
+	return end > file->size ? dump_file_refuse_truncated(file, end) : 0;
 }
 
 static int open_compressed(struct dump_file *file)
@@ -167,8 +176,13 @@ static int open_compressed(struct dump_file *file)
 		return dump_file_refuse_damaged(file, KDUMP(get_err)(handle));
 	if (KDUMP(vmcoreinfo_raw)(handle, &file->vmcoreinfo) != KDUMP_OK)
 		file->vmcoreinfo = NULL;
+	if (is_kdump &&
+	    get(handle, KDUMP_ATTR_PAGE_SIZE).number != header.block_size)
+		return log_error(
+			"%s does not have its kernel's page size, as when QEMU compresses a dump of arm64; take one in ELF",
+			file->path);
 	pages = find_extents(file, handle);
-	return is_kdump ? check_length(file, &header, pages) : 0;
+	return is_kdump ? check_descriptors(file, &header, pages) : 0;
 }
 
 static bool read_compressed(struct dump_file *file, const struct extent *extent,

@@ -47,6 +47,10 @@ static int search_for_vmcoreinfo(struct dump *dump)
 	     !file->failure && (extent = dump_file_find(file, at));
 	     at += VMCOREINFO_BYTES) {
 		at = MAX(at, roundup(extent->start, VMCOREINFO_BYTES));
+		if (!memory_goes_on(dump->memory, "Searching for the kernel",
+				    (double)at / (double)dump_file_end(file)))
+			return log_error(
+				"interrupted before the kernel was found");
 		dump_file_read(file, at, text, VMCOREINFO_BYTES);
 		if (!strncmp(text, VMCOREINFO_START,
 			     strlen(VMCOREINFO_START)) &&

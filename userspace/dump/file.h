@@ -53,6 +53,11 @@ int dump_file_open(struct dump_file *file, const char *path,
 		   const struct dump_format *const *formats);
 void dump_file_close(struct dump_file *file);
 
+static inline uint64_t dump_file_end(const struct dump_file *file)
+{
+	return file->extents[file->extent_count - 1].end;
+}
+
 /* The first extent that ends after an address; or NULL. */
 const struct extent *dump_file_find(const struct dump_file *file,
 				    uint64_t physical);

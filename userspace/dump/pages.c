@@ -285,7 +285,7 @@ static void sort_sections(struct sorter *sorter, uint64_t bits)
 	uint64_t roots = MIN(dump_number(dump, "LENGTH(mem_section)"),
 			     (1ULL << (52 - bits)) / per_root);
 	uint64_t frames = (1ULL << bits) / memory->page_size;
-	uint64_t ram_end = dump->file.extents[dump->file.extent_count - 1].end;
+	uint64_t ram_end = dump_file_end(&dump->file);
 
 	for (uint64_t root = 0; root < roots; root++) {
 		uint64_t sections = dump_word(dump, table + root * WORD);

@@ -119,10 +119,10 @@ void dump_sum_up(struct dump *dump, struct census *census, struct atlas *atlas)
 		if (kind != PAGE_RESERVED && kind != PAGE_MEMMAP)
 			levels.managed += (int64_t)counts[kind] * page;
 	}
+	census->was_interrupted = memory->was_interrupted;
 	levels.unknown = levels_sum_kinds(census, &levels, &memory->pages);
 	sum_caches(dump, census, &levels, &atlas->slabs);
 	sum_areas(census, memory);
-	census->was_interrupted = memory->was_interrupted;
 	levels_judge(census, &levels);
 	if (levels.dying_cgroups >= 0)
 		census_note(census, "Dying cgroups: %" PRId64 ".",

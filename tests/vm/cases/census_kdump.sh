@@ -46,6 +46,8 @@ check_json "what filled it comes first" '.next | startswith("census --pages --du
 check_json "it has the time of the crash" "(.time_ms / 1000 - $(date +%s) | fabs) < 600"
 check_no_match "all of it was read" 'Not read' "$out"
 whole=$(jq -c '.kinds, .caches, .vmalloc_callers' <<<"$out")
+reader census --dump /proc/kcore
+check_refusal "a running kernel is no dump" 'leave out --dump'
 
 modprobe ext4 && mkfs.ext4 -qF /dev/vda && mkdir disk && mount /dev/vda disk
 for options in '-l -d 31' '-E -d 30'; do
