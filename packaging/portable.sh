@@ -33,7 +33,7 @@ build_in_root() {
 	mount --bind "$SRC" "$ROOT/src"
 	mount --bind "$OBJECTS" "$ROOT/out"
 	chroot "$ROOT" env -i PATH=/usr/bin make -s -j "${JOBS:-$(nproc)}" \
-		-C /src/userspace O=/out CC=gcc CFLAGS=-O2 LDFLAGS=-s PORTABLE=1
+		-C /src/userspace O=/out CC=gcc CFLAGS=-O2 PORTABLE=1
 }
 
 [ $# = 1 ] || die "usage: portable.sh DIR"
@@ -45,4 +45,5 @@ unshare=(unshare --mount)
 export -f build_in_root
 export ROOT SRC OBJECTS
 "${unshare[@]}" bash -ec build_in_root
-install -D -v -t "$1" "$OBJECTS"/{memalloc,libmemalloc_heap.so}
+# Asked to strip, Debian 11's linker breaks the call of a function that has versions by CPU.
+install -D -s -v -t "$1" "$OBJECTS"/{memalloc,libmemalloc_heap.so}
