@@ -20,80 +20,17 @@ static bool read_physical(void *context, uint64_t physical, void *buffer,
 	return dump_file_read(context, physical, buffer, size) == size;
 }
 
-/* How many of @size bytes follow one another in physical memory too. 0 if unmapped. */
-static size_t translate(const struct dump *dump, uint64_t address, size_t size,
-			uint64_t *physical)
-{
-	const struct memory *memory = dump->memory;
-	struct mapping page;
-	size_t run = 0;
-
-	*physical = address - memory->direct_map;
-	if (*physical < pages_end(&memory->pages) * memory->page_size)
-		return size;
-	while (run < size &&
-	       page_tables_translate(&dump->tables, address + run, &page)) {
-		uint64_t offset = address + run - page.start;
-
-		if (!run)
-			*physical = page.physical + offset;
-		else if (page.physical != *physical + run)
-			break;
-		run += page.size - offset;
-	}
-	return MIN(run, size);
-}
-
-size_t dump_read(struct dump *dump, uint64_t address, void *buffer, size_t size)
-{
-	uint64_t page_size = dump->memory->page_size, physical;
-	size_t found = 0;
-
-	for (size_t done = 0, part; done < size; done += part) {
-		char *to = (char *)buffer + done;
-
-		part = translate(dump, address + done, size - done, &physical);
-		if (part) {
-			found +=
-				dump_file_read(&dump->file, physical, to, part);
-			continue;
-		}
-		part = MIN(size - done,
-			   page_size - (address + done) % page_size);
-		memset(to, 0, part);
-	}
-	return found;
-}
-
-uint64_t dump_word(struct dump *dump, uint64_t address)
-{
-	uint64_t word;
-
-	dump_read(dump, address, &word, sizeof(word));
-	return word;
-}
-
-uint64_t dump_follow(struct dump *dump, uint64_t base, const char *path)
-{
-	struct field field = types_field(dump->types, path);
-	uint64_t word;
-
-	dump_read(dump, base + field.offset, &word, sizeof(word));
-	field.offset = 0;
-	return field_value(&word, field);
-}
-
 /* Take this for the kernel's VMCOREINFO, if its page tables lead to its own release. */
 static bool try_vmcoreinfo(struct dump *dump, const char *text)
 {
 	const char *release = vmcoreinfo_find(text, "OSRELEASE");
 	struct utsname name;
 
-	if (!release || !vmcoreinfo_page_tables(text, &dump->tables))
+	if (!release || !vmcoreinfo_page_tables(text, &dump->memory->tables))
 		return false;
-	dump->tables.read = read_physical;
-	dump->tables.context = &dump->file;
-	dump->memory->page_size = 1ULL << dump->tables.page_shift;
+	dump->memory->tables.read = read_physical;
+	dump->memory->tables.context = &dump->file;
+	dump->memory->page_size = 1ULL << dump->memory->tables.page_shift;
 	dump_read(dump, vmcoreinfo_number(text, "SYMBOL(init_uts_ns)"), &name,
 		  sizeof(name));
 	return memmem(&name, sizeof(name), release, strcspn(release, "\n"));
@@ -110,6 +47,10 @@ static int search_for_vmcoreinfo(struct dump *dump)
 	     !file->failure && (extent = dump_file_find(file, at));
 	     at += VMCOREINFO_BYTES) {
 		at = MAX(at, roundup(extent->start, VMCOREINFO_BYTES));
+		if (!memory_goes_on(dump->memory, "Searching for the kernel",
+				    (double)at / (double)dump_file_end(file)))
+			return log_error(
+				"interrupted before the kernel was found");
 		dump_file_read(file, at, text, VMCOREINFO_BYTES);
 		if (!strncmp(text, VMCOREINFO_START,
 			     strlen(VMCOREINFO_START)) &&
@@ -130,7 +71,7 @@ static int find_kernel(struct dump *dump)
 
 	if (!text)
 		return search_for_vmcoreinfo(dump);
-	if (!vmcoreinfo_page_tables(text, &dump->tables))
+	if (!vmcoreinfo_page_tables(text, &dump->memory->tables))
 		return log_error(
 			"%s is of another architecture, or of a kernel before 4.19; memalloc reads dumps of x86-64 and arm64",
 			dump->file.path);
@@ -167,11 +108,10 @@ static void locate_image(struct dump *dump)
 	if (memory->image_size <= IMAGE_MAX_BYTES)
 		return;
 	memory->image_size = 0;
-	page_tables_walk(&dump->tables, memory->image,
+	page_tables_walk(&memory->tables, memory->image,
 			 memory->image + IMAGE_MAX_BYTES, extend_image, memory);
 }
 
-/* makedumpfile may leave out pages of zeroes, but BTF has none. */
 static bool read_types(void *context, uint64_t address, void *buffer,
 		       size_t size)
 {
@@ -233,10 +173,13 @@ static int find_types(struct dump *dump, const char *path)
 int dump_open(struct dump *dump, const struct dump_paths *paths,
 	      struct memory *memory)
 {
+	static const struct dump_format *const formats[] = { &dump_elf,
+							     &dump_compressed };
+
 	dump->memory = memory;
 	dump->symbols = kallsyms_new();
-	if (dump_file_open(&dump->file, paths->dump) || find_kernel(dump) ||
-	    dump_read_symbols(dump, paths->kallsyms))
+	if (dump_file_open(&dump->file, paths->dump, formats) ||
+	    find_kernel(dump) || dump_read_symbols(dump, paths->kallsyms))
 		return -1;
 	locate_image(dump);
 	return find_types(dump, paths->btf);
@@ -246,5 +189,6 @@ void dump_close(struct dump *dump)
 {
 	dump_file_close(&dump->file);
 	free(dump->nodes);
+	free(dump->caches);
 	*dump = (struct dump){};
 }

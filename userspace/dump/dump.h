@@ -12,18 +12,22 @@
 #include "inspect/atlas.h"
 #include "model/census.h"
 
-#define DUMP_NODES_MAX 1024
-
 struct dump_paths {
 	const char *dump;
 	/* NULL, or saved copies to use in place of what the dump has. */
 	const char *kallsyms, *btf;
 };
 
+/* What the struct pages say of a slab cache. Damaged ones can name any address. */
+struct dump_cache {
+	uint64_t address, objects;
+	/* Of one of its slabs. */
+	uint64_t pfn;
+};
+
 /* All zeroes is a closed one. */
 struct dump {
 	struct dump_file file;
-	struct page_tables tables;
 	struct memory *memory;
 	/* Whoever opens the dump also closes these two. */
 	struct types *types;
@@ -31,6 +35,8 @@ struct dump {
 	/* The struct pglist_data of each node, if the dump tells where they are. */
 	uint64_t *nodes;
 	size_t node_count;
+	struct dump_cache *caches;
+	size_t cache_count;
 	/* How many pages of each kind the file lacks. PAGE_ABSENT is of unknown kind. */
 	uint64_t unread[PAGE_KINDS];
 };
@@ -40,7 +46,7 @@ int dump_open(struct dump *dump, const struct dump_paths *paths,
 	      struct memory *memory);
 void dump_close(struct dump *dump);
 
-/* At a virtual address. Gives zeroes for what is not there, and returns how much is. */
+/* read.c: gives zeroes for what is not at these addresses, and returns how much is. */
 size_t dump_read(struct dump *dump, uint64_t address, void *buffer,
 		 size_t size);
 uint64_t dump_word(struct dump *dump, uint64_t address);
@@ -58,14 +64,16 @@ static inline uint64_t dump_number(const struct dump *dump, const char *key)
 int dump_read_symbols(struct dump *dump, const char *path);
 void dump_add_module_symbols(struct dump *dump, uint64_t module);
 
-/* pages.c: sort every page by its struct page. */
+/* pages.c: sort every page by its struct page, and sum up the slabs. */
 int dump_read_pages(struct dump *dump);
 
 /* sysfs.c: the names of merged caches, and the modules. It needs the pages' kinds. */
 int dump_read_sysfs(struct dump *dump, struct profile *names);
 
-/* totals.c: the plain census; and for any census, notes on the dump and its gaps. */
+/* totals.c: the plain census. */
 void dump_sum_up(struct dump *dump, struct census *census, struct atlas *atlas);
+
+/* notes.c: the first lines of any census. */
 void dump_note(const struct dump *dump, struct census *census);
 
 /* host.c: the machine's nodes, CPUs and RAM; and its name, release and time. */

@@ -10,8 +10,8 @@
 
 #define SECTION_IS_ONLINE 0x4
 #define SECTION_FLAGS 0xfffULL
-#define PAGE_STRUCT_MAX 256
 #define ORDER_MAX 20
+#define CACHES_MAX 1000000
 #define MAPPING_IS_ANONYMOUS 0x1
 #define TYPE_SHIFT 24
 #define TYPE_BASE 0x80000000U
@@ -35,6 +35,9 @@ struct sorter {
 	/* Before 6.9, the second page of a hugetlb page has one of these. */
 	uint64_t hugetlb_flag, hugetlb_destructor;
 	struct field destructor;
+	/* For the members of a slab, and the place of each of the dump's caches. */
+	struct slabs slabs;
+	struct map caches;
 
 	/* Of the block that the last page was in. */
 	enum page_kind kind;
@@ -183,6 +186,24 @@ static uint8_t sort_page(struct sorter *sorter, uint64_t pfn, const char *page)
 	return sorter->kind;
 }
 
+static void count_slab(struct sorter *sorter, uint64_t pfn, const char *page)
+{
+	uint64_t address = field_value(page, sorter->slabs.cache);
+	uint32_t i = map_get(&sorter->caches, address);
+	struct dump *dump = sorter->dump;
+
+	if (i == MAP_NONE) {
+		if (!is_kernel_address(address) ||
+		    dump->cache_count == CACHES_MAX)
+			return;
+		i = dump->cache_count;
+		map_set(&sorter->caches, address, i);
+		*ARRAY_APPEND(dump->caches, dump->cache_count) =
+			(struct dump_cache){ address, .pfn = pfn };
+	}
+	dump->caches[i].objects += field_value(page, sorter->slabs.in_use);
+}
+
 /* For frames in rising order. */
 static bool is_in_file(struct sorter *sorter, uint64_t pfn)
 {
@@ -210,12 +231,15 @@ static void sort_pages(struct sorter *sorter, uint64_t pfn, uint64_t end)
 	for (; pfn < end; pfn++, page += step) {
 		uint8_t marked = sort_page(sorter, pfn, page);
 		enum page_kind kind = marked & ~PAGE_TAIL;
+		bool is_missing = !is_in_file(sorter, pfn);
 
 		/* These are holes in RAM, and the crash kernel's own memory. */
-		if (!is_in_file(sorter, pfn) && kind == PAGE_RESERVED)
+		if (is_missing && kind == PAGE_RESERVED)
 			continue;
-		unread[kind] += !is_in_file(sorter, pfn);
+		unread[kind] += is_missing;
 		pages->counts[kind]++;
+		if (marked == PAGE_SLAB)
+			count_slab(sorter, pfn, page);
 		if (kind != PAGE_FREE || pages->chunks[pfn / PAGES_CHUNK])
 			pages_set(pages, pfn, marked);
 	}
@@ -237,7 +261,7 @@ static bool locate_direct_map(struct dump *dump)
 	uint64_t table = dump_number(dump, "SYMBOL(mem_section)");
 	struct mapping page;
 
-	if (!page_tables_translate(&dump->tables, table, &page))
+	if (!page_tables_translate(&dump->memory->tables, table, &page))
 		return false;
 	dump->memory->direct_map = page.start - page.physical;
 	return true;
@@ -247,7 +271,8 @@ static bool locate_direct_map(struct dump *dump)
 static uint64_t section_bits(const struct dump *dump)
 {
 	return dump_number(dump, "NUMBER(SECTION_SIZE_BITS)") ?:
-		       (dump->tables.format == PAGE_TABLES_ARM64 ? 30 : 27);
+		       (dump->memory->tables.format == PAGE_TABLES_ARM64 ? 30 :
+									   27);
 }
 
 static void sort_sections(struct sorter *sorter, uint64_t bits)
@@ -260,7 +285,7 @@ static void sort_sections(struct sorter *sorter, uint64_t bits)
 	uint64_t roots = MIN(dump_number(dump, "LENGTH(mem_section)"),
 			     (1ULL << (52 - bits)) / per_root);
 	uint64_t frames = (1ULL << bits) / memory->page_size;
-	uint64_t ram_end = dump->file.extents[dump->file.extent_count - 1].end;
+	uint64_t ram_end = dump_file_end(&dump->file);
 
 	for (uint64_t root = 0; root < roots; root++) {
 		uint64_t sections = dump_word(dump, table + root * WORD);
@@ -290,6 +315,7 @@ int dump_read_pages(struct dump *dump)
 	struct memory *memory = dump->memory;
 	uint64_t bits = section_bits(dump);
 	struct sorter sorter;
+	int err;
 
 	if (!size || size > memory->page_size || bits < 24 || bits > 32 ||
 	    memory->page_struct_size > PAGE_STRUCT_MAX ||
@@ -300,9 +326,19 @@ int dump_read_pages(struct dump *dump)
 			dump->file.path);
 	learn_layout(&sorter, dump);
 	sorter.batch = alloc_zeroed(PAGES_CHUNK + 2, memory->page_struct_size);
-	sort_sections(&sorter, bits);
+	log_set_quiet(true);
+	err = slabs_open(&sorter.slabs, memory, NULL);
+	log_set_quiet(false);
+	if (!err)
+		sort_sections(&sorter, bits);
+	slabs_close(&sorter.slabs);
+	map_clear(&sorter.caches);
 	free(sorter.batch);
-	if (!memory->pages.counts[PAGE_SLAB] && !memory->was_interrupted)
+	if (err)
+		return log_error(
+			"the slab allocator in %s is not SLUB as memalloc knows it",
+			dump->file.path);
+	if (!dump->cache_count && !memory->was_interrupted)
 		return dump_file_refuse_damaged(
 			&dump->file, "its struct pages show no slab at all");
 	return 0;
