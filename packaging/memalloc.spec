@@ -23,13 +23,14 @@ ExclusiveArch:  x86_64 aarch64
 BuildRequires:  gcc make binutils-devel
 BuildRequires:  pkgconfig(json-c) pkgconfig(libarchive) pkgconfig(libdw)
 BuildRequires:  pkgconfig(libelf) pkgconfig(libkmod) pkgconfig(sqlite3)
-BuildRequires:  pkgconfig(zlib)
+BuildRequires:  pkgconfig(libbpf) pkgconfig(zlib)
 # Only compressed crash dumps need it, and not every distribution has it.
 %if %(pkg-config --exists libkdumpfile && echo 1 || echo 0)
 Recommends:     libkdumpfile
 %endif
 # These are loaded with dlopen(), so rpm cannot see them.
 Requires:       libarchive.so.13()(64bit) libdw.so.1()(64bit) libkmod.so.2()(64bit)
+Requires:       libbpf.so.%(pkg-config --modversion libbpf | cut -d . -f 1)()(64bit)
 %ifarch x86_64
 BuildRequires:  pkgconfig(capstone)
 Requires:       libcapstone.so.%(pkg-config --modversion capstone | cut -d . -f 1)()(64bit)

@@ -9,7 +9,7 @@ set -euo pipefail
 
 declare -A PACKAGES
 PACKAGES[reader]="gcc libc6-dev make pkg-config
-	libarchive-dev libcapstone-dev libdw-dev libelf-dev libiberty-dev
+	libarchive-dev libbpf-dev libcapstone-dev libdw-dev libelf-dev libiberty-dev
 	libjson-c-dev libkdumpfile-dev libkmod-dev libsqlite3-dev zlib1g-dev"
 PACKAGES[guest]="binutils busybox-static cpio debian-archive-keyring g++ kmod mount
 	qemu-system-x86 rsync xz-utils"

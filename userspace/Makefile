@@ -26,7 +26,7 @@ OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 # Each is a pkg-config name and the Debian package that has it.
 NEEDS := libkmod:libkmod-dev libdw:libdw-dev libelf:libelf-dev \
 	sqlite3:libsqlite3-dev libarchive:libarchive-dev \
-	json-c:libjson-c-dev zlib:zlib1g-dev
+	json-c:libjson-c-dev libbpf:libbpf-dev zlib:zlib1g-dev
 library = $(firstword $(subst :, ,$1))
 missing = $(strip $(foreach need,$1,$(shell $(PKG_CONFIG) --exists \
 	$(call library,$(need)) || echo $(lastword $(subst :, ,$(need))))))

@@ -21,7 +21,7 @@ struct types *types_open_file(const char *path);
 typedef bool types_reader(void *context, uint64_t at, void *buffer,
 			  size_t size);
 
-/* NULL, quietly, if no kernel's BTF is at @start. It goes on calling @read. */
+/* NULL, quietly, if no kernel's BTF is at @start. */
 struct types *types_open_at(types_reader *read, void *context, uint64_t start);
 
 void types_close(struct types *types);

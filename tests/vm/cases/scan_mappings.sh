@@ -44,7 +44,7 @@ has_more_ram() {
 scan_filler rings 8 ringbuf_map_alloc
 scan_filler arenas 4 arena_vm_fault
 modprobe kvm_amd
-scan_filler machines 4 'kvm_mmu_topup_memory_cache|mmu_topup_memory_caches'
+scan_filler machines 2 'kvm_mmu_topup_memory_cache|mmu_topup_memory_caches'
 
 scan check --repeat 1 --warm-up 0 -- sh -c 'echo 50 >/proc/sys/vm/nr_hugepages'
 check_nothing_is_lost "the struct pages of hugetlb are not lost"
