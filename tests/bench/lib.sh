@@ -90,6 +90,7 @@ with open(sys.argv[1], "w") as report:
 	child = subprocess.Popen(sys.argv[2:], stdout=report)
 _, status, usage = os.wait4(child.pid, 0)
 print("instructions", int((usage.ru_utime + usage.ru_stime) * 1e9))
+print("own_instructions", int(usage.ru_utime * 1e9))
 print("kilobytes", usage.ru_maxrss)
 sys.exit(status != 0)' "$report" "$MEMALLOC" "${@:2}" >"$OUT/$1" ||
 		fail "${*:2} ends well"

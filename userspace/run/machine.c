@@ -21,7 +21,7 @@
 #define LOOK_GAP_MS 200
 #define NICENESS 5
 #define CPUS_PER_THREAD 8
-/* The kernel's BTF with its index; its symbols and the tables; and a thread's buffers. */
+/* The kernel's BTF; its symbols and the tables; and a thread's buffers. */
 #define TYPES_BYTES (6 * MIB)
 #define SURVEY_BYTES (15 * MIB)
 #define THREAD_BYTES MIB

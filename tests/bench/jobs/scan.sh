@@ -3,23 +3,31 @@
 # mem: 4G
 # limit: 1500
 #
-# What a scan costs, for a chain of objects of 64 bytes, all held.
+# What a scan costs: with much memory to read, and with many objects to look for.
 # shellcheck source=tests/bench/lib.sh
 . "$SRC/tests/bench/lib.sh"
 
-# Under icount, a millisecond is a million instructions.
-for objects in 1000000 10000000; do
-	progress "$objects objects"
+# measure_scan NAME KIND COUNT: scan for so many objects of strays.c.
+measure_scan() {
 	insmod "$MODULES/strays.ko"
-	measure_reader "scan-$objects" check --scan -l 0 --repeat 1 --warm-up 0 --max-memory 1G \
-		-- sh -c "echo crowd $objects >/sys/module/strays/parameters/add" 2>log
-	check_match "all are scanned" "^Scanned for ${objects:0:-3}[0-9]{3} objects" \
-		"$(<"$OUT/scan-$objects.out")"
-	read -r words ms < <(sed -n 's/.*pass 1 read \([0-9]*\) words in \([0-9]*\) ms.*/\1 \2/p' log)
-	awk -v objects=$objects -v words="$words" -v ms="$ms" \
-		-v kilobytes="$(figure "scan-$objects" kilobytes)" 'BEGIN {
-		printf "%8d objects: %.1f instructions a word, of %d; the reader took %d MB\n",
-			objects, ms * 1e6 / words, words, kilobytes * 1.024 / 1000
-	}'
+	measure_reader "scan-$1" check --scan -l 0 --repeat 1 --warm-up 0 --max-memory 1G \
+		-- sh -c "echo $2 $3 >/sys/module/strays/parameters/add" 2>log
+	check_match "$1: all are scanned" "^Scanned for ${3:0:-3}[0-9]{3} objects" \
+		"$(<"$OUT/scan-$1.out")"
+	awk -v name="$1" -v own="$(figure "scan-$1" own_instructions)" \
+		-v kilobytes="$(figure "scan-$1" kilobytes)" '
+		/: read [0-9]+ words/ { passes++; words += $(NF - 4) }
+		/ words more$/ { again += $(NF - 2) }
+		END {
+			printf "%-12s %d passes over %d million words, and %.1f%% of one again;", name,
+				passes, words / passes / 1e6, 100 * again * passes / words
+			printf " %.1f instructions a word; %d MB\n", own / words, kilobytes * 1.024 / 1000
+		}' log
 	rmmod strays
-done
+}
+
+measure_scan "1 million" crowd 1000000
+measure_scan "10 million" crowd 10000000
+insmod "$MODULES/hoard.ko"
+echo listed 4194304 >/sys/module/hoard/parameters/add
+measure_scan "2 GiB" held_list 1000
