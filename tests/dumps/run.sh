@@ -38,6 +38,11 @@ check_shape() {
 		(.held_by[0].way | test(\"$3\")))"
 }
 
+# check_same NAME REPORT: out is that report.
+check_same() {
+	check_eq "$1" same "$(diff <(echo "$2") - <<<"$out" && [[ $2 = *held_by* ]] && echo same)"
+}
+
 # overwrite FILE OFFSET: with standard input.
 overwrite() {
 	dd "of=$1" "seek=$2" oflag=seek_bytes bs=64K conv=notrunc status=none
@@ -91,7 +96,8 @@ grep -q ^CONFIG_KALLSYMS_ALL=y "$KERNEL_DIR/config" || pending="data of" device=
 		length == 2 and all(test("^census --(pages|cache kmalloc-512) --dump elf"))'
 }
 census --pages
-check_shape "pages are traced to the driver" 97 "^$device .hoard. > .*vmalloc by "
+check_json "pages are traced to the driver" ".shapes[0] | (.bytes | near(80 * 1048576; 4e6)) and
+	(.held_by[0].way | test(\"^$device .hoard. > .* > vmalloc\"))"
 census --cgroups
 check_json "sockets pin the dying cgroups" '.dying_cgroups[0] | .name == "sockets" and .cgroups == 20'
 census --cache kmalloc-512
@@ -101,12 +107,12 @@ check_shape "those in an xarray are traced to their variable" 20 "^$device .hoar
 check_json "no contents and no address are shown" 'tostring | test("no report may|ffff") | not'
 one=$out
 census --cache kmalloc-512 --threads 3
-check_eq "three threads find the same" "$one" "$out"
+check_same "three threads find the same" "$one"
 census --cache kmalloc-512 "${copies[@]}"
-check_eq "so do saved copies of the symbols and the types" "$one" "$out"
+check_same "so do saved copies of the symbols and the types" "$one"
 sed 's/^ffff/fffe/' out/kallsyms >moved
 census --cache kmalloc-512 --kallsyms moved
-check_eq "and the symbols of another boot" "$one" "$out"
+check_same "and the symbols of another boot" "$one"
 
 mkdir -m 777 user
 cp "$MEMALLOC" user/
@@ -119,26 +125,21 @@ check_eq "so does a user without root, in a package" "$(jq -c .shapes <<<"$one")
 check_eq "which has only the command line from this host" host/command_line \
 	"$(tar -tzf user/kept.tar.gz | grep -o 'host/.*')"
 
-# QEMU counts in pages of 64 KiB on arm64, which libkdumpfile takes for the guest's.
-if [ "$KERNEL_ARCH" = amd64 ]; then
-	makedumpfile -R compressed <flattened >/dev/null
-	census --dump compressed --cache kmalloc-512 --threads 2
-	check_shape "a compressed dump is read, and its VMCOREINFO found in memory" 50 "^$pending "
-	size=$(stat -c %s compressed)
-	cp compressed bad
-	noise 1 $((size / 2)) | overwrite bad $((size / 4))
-	check_refused "pages that do not unpack are damage" 'bad is damaged: ' census --dump bad
-	cp compressed bad
-	read -r block subheader bitmaps < <(od -An -j 428 -N 12 -t u4 bad)
-	printf '\0\0\2\0' | overwrite bad $(((1 + subheader + bitmaps) * block + 8))
-	check_refused "so is a page that is too large" 'list of pages is not valid' census --dump bad
-	for length in $((size - 1)) $((size / 2)) 100000 500; do
-		head -c $length compressed >bad
-		check_refused "a compressed dump that is cut short" 'bad is truncated' census --dump bad
-	done
-else
-	skip "a compressed dump is read" "QEMU writes none that has the guest's page size"
-fi
+makedumpfile -R compressed <flattened >/dev/null
+census --dump compressed --cache kmalloc-512 --threads 2
+check_shape "a compressed dump is read, and its VMCOREINFO found in memory" 50 "^$pending "
+size=$(stat -c %s compressed)
+cp compressed bad
+noise 1 $((size / 2)) | overwrite bad $((size / 4))
+check_refused "pages that do not unpack are damage" 'bad is damaged: ' census --dump bad
+cp compressed bad
+read -r block subheader bitmaps < <(od -An -j 428 -N 12 -t u4 bad)
+printf '\0\0\2\0' | overwrite bad $(((1 + subheader + bitmaps) * block + 8))
+check_refused "so is a page that is too large" 'list of pages is not valid' census --dump bad
+for length in $((size - 1)) $((size / 2)) 100000 500; do
+	head -c $length compressed >bad
+	check_refused "a compressed dump that is cut short" 'bad is truncated' census --dump bad
+done
 
 for length in 1000000 300 20; do
 	head -c $length elf >bad

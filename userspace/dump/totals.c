@@ -28,25 +28,13 @@ static void sum_caches(const struct dump *dump, struct census *census,
 	}
 }
 
-/* The code that called may be gone, as a module's init is. The symbol before is not it. */
-static bool name_caller(struct memory *memory, uint64_t address,
-			struct symbol *caller)
-{
-	const struct area *area = memory_area_at(memory, address);
-
-	if (!area && address - memory->image >= memory->image_size)
-		return false;
-	return memory->ops->caller(memory, address, caller) &&
-	       address - caller->offset >= (area ? area->start : memory->image);
-}
-
 static void sum_areas(struct census *census, struct memory *memory)
 {
 	for (size_t i = 0; i < memory->area_count; i++) {
 		const struct area *area = &memory->areas[i];
 		struct symbol caller;
 
-		if (!name_caller(memory, area->caller, &caller))
+		if (!memory->ops->caller(memory, area->caller, &caller))
 			caller = (struct symbol){ "unknown" };
 		levels_add_area(census, caller.name,
 				*caller.module ? caller.module : "kernel",
