@@ -11,6 +11,8 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/map.h"
+#include "host/sysfile.h"
 
 struct link {
 	char *name;
@@ -83,4 +85,37 @@ void caches_find_aliases(struct profile *profile, const char *folder)
 		free(links[i].target);
 	}
 	free(links);
+}
+
+static uint64_t attribute_of(const char *cache, int length, const char *name)
+{
+	char *path =
+		alloc_printf(CACHES_FOLDER "/%.*s/%s", length, cache, name);
+	uint64_t number = sysfile_number(path, "", 0);
+
+	free(path);
+	return number;
+}
+
+int64_t caches_object_bytes(const char *names)
+{
+	static struct map known;
+	uint64_t key = hash_text(HASH_START, names);
+	uint32_t bytes = map_get(&known, key);
+
+	if (bytes != MAP_NONE)
+		return bytes;
+	for (bytes = 0; *names; names += strspn(names, " ")) {
+		int length = (int)strcspn(names, " ");
+		uint64_t objects = attribute_of(names, length, "objs_per_slab");
+		uint64_t slab = sysconf(_SC_PAGESIZE)
+				<< attribute_of(names, length, "order");
+
+		/* Beside the slab, the kernel keeps a pointer to each object's cgroup. */
+		if (objects)
+			bytes += slab / objects + sizeof(void *);
+		names += length;
+	}
+	map_set(&known, key, bytes);
+	return bytes;
 }

@@ -5,46 +5,50 @@
 #include "host/cgroups.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "host/sysfile.h"
 #include "model/ranking.h"
 
 /* A recording stores the whole list whenever it changes. */
 #define NOTED_MAX 256
 
+char *cgroups_path_of(const char *process, bool *is_v1)
+{
+	struct sysfile file = sysfile_open("%s/cgroup", process);
+	char *path = NULL;
+
+	*is_v1 = false;
+	while (sysfile_next(&file)) {
+		if (*is_v1)
+			continue;
+		*is_v1 = strstr(file.line, ":memory:/");
+		if (!*is_v1 && !sysfile_begins(file.line, "0::/"))
+			continue;
+		free(path);
+		path = alloc_string(strchr(file.line, '/'));
+	}
+	return path;
+}
+
 char *cgroups_own_folder(const char *root, bool *is_v1)
 {
-	char *path = alloc_printf("%s/proc/self/cgroup", root);
-	char line[PATH_MAX], *folder = NULL;
-	FILE *file = fopen(path, "re");
+	char *self = alloc_printf("%s/proc/self", root), *folder = NULL;
+	char *path = cgroups_path_of(self, is_v1);
 
+	if (path)
+		folder = alloc_printf(
+			"%s%s%s", root,
+			*is_v1 ? CGROUPS_V1_MEMORY : CGROUPS_MOUNT, path);
 	free(path);
-	*is_v1 = false;
-	if (!file)
-		return NULL;
-	while (!*is_v1 && fgets(line, sizeof(line), file)) {
-		*is_v1 = strstr(line, ":memory:/");
-		if (!*is_v1 && strncmp(line, "0::/", strlen("0::/")) != 0)
-			continue;
-		*strchrnul(line, '\n') = '\0';
-		free(folder);
-		folder =
-			alloc_printf("%s%s%s", root,
-				     *is_v1 ? CGROUPS_V1_MEMORY : CGROUPS_MOUNT,
-				     strchr(line, '/'));
-	}
-	fclose(file);
+	free(self);
 	return folder;
 }
 
-/*
- * Where the true root of the hierarchy that controls memory is mounted, or NULL.
- * Only that has release_agent in version 1, and lacks cgroup.type in version 2.
- */
-static const char *find_root(void)
+/* Only the true root has release_agent in version 1, and lacks cgroup.type in 2. */
+const char *cgroups_root(void)
 {
 	if (!access(CGROUPS_V1_MEMORY "/tasks", F_OK))
 		return access(CGROUPS_V1_MEMORY "/release_agent", F_OK) ?
@@ -72,7 +76,7 @@ static bool is_missing(const char *root, const char *path)
 
 bool cgroups_is_removed(const char *path)
 {
-	const char *root = find_root();
+	const char *root = cgroups_root();
 
 	return root && is_missing(root, path);
 }
@@ -80,7 +84,7 @@ bool cgroups_is_removed(const char *path)
 void cgroups_note_removed(struct profile *profile)
 {
 	struct notes *removed = &profile->removed_cgroups;
-	const char *root = find_root();
+	const char *root = cgroups_root();
 	struct ranking ranking;
 
 	removed->count = 0;

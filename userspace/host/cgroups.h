@@ -10,6 +10,12 @@
 #define CGROUPS_MOUNT "/sys/fs/cgroup"
 #define CGROUPS_V1_MEMORY CGROUPS_MOUNT "/memory"
 
+/* Where the true root of the hierarchy that controls memory is mounted, or NULL. */
+const char *cgroups_root(void);
+
+/* The memory cgroup of "/proc/PID", for the caller to free; or NULL. */
+char *cgroups_path_of(const char *process, bool *is_v1);
+
 /*
  * The folder of this process's memory cgroup, for the caller to free; or NULL. The
  * root is "", or a folder that stands in for "/".

@@ -73,6 +73,9 @@ static int64_t size_of(const struct usage *usage, const struct pool *pool)
 		return usage_value(usage, GAUGE_MEMINFO, "VmallocUsed");
 	case ALLOCATOR_PAGE:
 		return usage_value(usage, GAUGE_DERIVED, USAGE_UNACCOUNTED) +
+		       usage_value(usage, GAUGE_DERIVED, USAGE_BALLOON) +
+		       usage_value(usage, GAUGE_MEMINFO, "GPUActive") +
+		       usage_value(usage, GAUGE_MEMINFO, "GPUReclaim") +
 		       usage_value(usage, GAUGE_MEMINFO, "PageTables");
 	default:
 		/* Percpu counts whole chunks, of which each holds thousands. */

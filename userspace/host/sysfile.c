@@ -5,10 +5,51 @@
 #include "host/sysfile.h"
 
 #include <fcntl.h>
+#include <limits.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "base/units.h"
+
+struct sysfile sysfile_open(const char *format, ...)
+{
+	char path[PATH_MAX];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(path, sizeof(path), format, args);
+	va_end(args);
+	return (struct sysfile){ fopen(path, "re") };
+}
+
+bool sysfile_next(struct sysfile *file)
+{
+	if (!file->file)
+		return false;
+	if (getline(&file->line, &file->size, file->file) > 0) {
+		*strchrnul(file->line, '\n') = '\0';
+		return true;
+	}
+	fclose(file->file);
+	free(file->line);
+	*file = (struct sysfile){};
+	return false;
+}
+
+bool sysfile_take(const struct sysfile *file, const char *key, int64_t *number)
+{
+	char *unit;
+
+	if ((*key && *file->line != *key) || !sysfile_begins(file->line, key))
+		return false;
+	*number = strtoll(file->line + strlen(key), &unit, 10);
+	if (!strcmp(unit, " kB"))
+		*number *= (int64_t)KIB;
+	return true;
+}
 
 const char *sysfile_read(const char *path, char *line, size_t size)
 {

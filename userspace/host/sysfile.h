@@ -8,6 +8,30 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
+
+#include "base/log.h"
+
+/* A file that is read line by line. One that could not be opened is empty. */
+struct sysfile {
+	FILE *file;
+	/* Without its newline. */
+	char *line;
+	size_t size;
+};
+
+__printf(1, 2) struct sysfile sysfile_open(const char *format, ...);
+
+/* Closes the file at its end, so read on until this gives false. */
+bool sysfile_next(struct sysfile *file);
+
+static inline bool sysfile_begins(const char *line, const char *start)
+{
+	return !strncmp(line, start, strlen(start));
+}
+
+/* If the line begins with @key, take the number after that, in bytes if it is in kB. */
+bool sysfile_take(const struct sysfile *file, const char *key, int64_t *number);
 
 /* The first line, without its newline; "" if the file cannot be read. */
 const char *sysfile_read(const char *path, char *line, size_t size);

@@ -140,16 +140,22 @@ static void derive_totals(struct usage *usage)
 	};
 	/* Kernel stacks are vmalloc memory, so VmallocUsed has them. */
 	static const char *const accounted[] = {
-		"Slab",		 "VmallocUsed", "Percpu", "PageTables",
-		"SecPageTables", "Zswap",	NULL,
+		"Slab",	      "VmallocUsed",   "Percpu",
+		"PageTables", "SecPageTables", "Zswap",
+		"GPUActive",  "GPUReclaim",    NULL,
 	};
 	int64_t kernel = sum_meminfo(usage, total) -
 			 sum_meminfo(usage, not_kernel) -
 			 usage_value(usage, GAUGE_DERIVED, USAGE_FREE_ON_CPUS);
+	int64_t unaccounted = kernel - sum_meminfo(usage, accounted);
+	int64_t balloon = usage_value(usage, GAUGE_MEMINFO, "Balloon");
 
+	/* Some drivers take their balloon out of MemTotal, and nothing says which. */
+	if (balloon > unaccounted)
+		balloon = 0;
+	add(usage, GAUGE_DERIVED, USAGE_BALLOON, 0, balloon);
 	add(usage, GAUGE_DERIVED, USAGE_KERNEL, 0, kernel);
-	add(usage, GAUGE_DERIVED, USAGE_UNACCOUNTED, 0,
-	    kernel - sum_meminfo(usage, accounted));
+	add(usage, GAUGE_DERIVED, USAGE_UNACCOUNTED, 0, unaccounted - balloon);
 }
 
 static void read_slabinfo(struct usage *usage, const char *root)

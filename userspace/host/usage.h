@@ -26,6 +26,8 @@ enum gauge_kind {
 #define USAGE_KERNEL "kernel memory"
 /* The part of that which no line of /proc/meminfo shows. */
 #define USAGE_UNACCOUNTED "unaccounted memory"
+/* The part that a balloon has given to the hypervisor. */
+#define USAGE_BALLOON "balloon"
 /* The sum of the caches; absent if /proc/slabinfo cannot be read. */
 #define USAGE_SLAB_OBJECTS "slab objects"
 /* From /proc/zoneinfo: all RAM, what the CPUs keep free, and zram's and zswap's. */

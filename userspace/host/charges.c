@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Walks the cgroups that control memory.
+ *
+ * A charge says who allocated, and not who holds: a sender pays for what waits in
+ * the receiver's socket. So no restart is promised to free what only a charge shows.
+ */
+#include "host/charges.h"
+
+#include <dirent.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/alloc.h"
+#include "host/cgroups.h"
+#include "host/sysfile.h"
+
+/* Of a cgroup and all below it. */
+struct tally {
+	int64_t cache, slab, kernel, dying;
+	/* Those that are empty, and not yet given to a holder. */
+	int64_t empty;
+	bool is_populated;
+};
+
+struct walk {
+	struct inventory *inventory;
+	const char *root;
+	bool is_v1, is_thorough;
+};
+
+static int64_t read_number(const char *folder, const char *name,
+			   const char *key)
+{
+	struct sysfile file = sysfile_open("%s/%s", folder, name);
+	int64_t number = 0;
+
+	while (sysfile_next(&file))
+		sysfile_take(&file, key, &number);
+	return number;
+}
+
+/* Returns all that it is charged for, which is 0 without the memory controller. */
+static int64_t read_charges(const struct walk *walk, const char *folder,
+			    struct tally *tally)
+{
+	int64_t all = read_number(
+		folder,
+		walk->is_v1 ? "memory.usage_in_bytes" : "memory.current", "");
+	int64_t anonymous = 0, files = 0, shmem = 0, slab = 0;
+	struct sysfile stat;
+
+	if (!all)
+		return 0;
+	stat = sysfile_open("%s/memory.stat", folder);
+	while (sysfile_next(&stat)) {
+		sysfile_take(&stat, walk->is_v1 ? "total_rss " : "anon ",
+			     &anonymous);
+		sysfile_take(&stat, walk->is_v1 ? "total_cache " : "file ",
+			     &files);
+		sysfile_take(&stat, walk->is_v1 ? "total_shmem " : "shmem ",
+			     &shmem);
+		sysfile_take(&stat, "slab_reclaimable ", &slab);
+	}
+	tally->cache = files - shmem;
+	tally->slab = slab;
+	tally->kernel = all - anonymous - files - slab;
+	return all;
+}
+
+static void add_tally(struct tally *sum, const struct tally *part)
+{
+	sum->cache += part->cache;
+	sum->slab += part->slab;
+	sum->kernel += part->kernel;
+	sum->dying += part->dying;
+	sum->empty += part->empty;
+	sum->is_populated |= part->is_populated;
+}
+
+static struct tally visit_cgroup(const struct walk *walk, const char *path);
+
+static struct tally visit_children(const struct walk *walk, const char *folder,
+				   const char *path)
+{
+	DIR *children = opendir(folder);
+	const struct dirent *entry;
+	struct tally sum = {};
+
+	while (children && (entry = readdir(children))) {
+		struct tally child;
+		char *below;
+
+		if (entry->d_type != DT_DIR || !strcmp(entry->d_name, ".") ||
+		    !strcmp(entry->d_name, ".."))
+			continue;
+		below = alloc_printf("%s/%s", path[1] ? path : "",
+				     entry->d_name);
+		child = visit_cgroup(walk, below);
+		add_tally(&sum, &child);
+		free(below);
+	}
+	if (children)
+		closedir(children);
+	return sum;
+}
+
+static struct tally visit_cgroup(const struct walk *walk, const char *path)
+{
+	uint32_t at = inventory_cgroup(walk->inventory, path);
+	char *folder = alloc_printf("%s%s", walk->root, path);
+	char *tasks = alloc_printf("%s/%s", folder,
+				   walk->is_v1 ? "tasks" : "cgroup.threads");
+	struct tally below = visit_children(walk, folder, path), all = below;
+	struct holder *holder = &walk->inventory->holders[at];
+
+	all.is_populated = below.is_populated || !sysfile_is(tasks, "");
+	/* Empty cgroups go to the lowest one that is in use, or has a pile of them. */
+	if (all.is_populated ||
+	    below.empty >= holding_types[HOLDING_EMPTY_CGROUPS].pile) {
+		inventory_claim(walk->inventory, at, at,
+				&(struct claim){ .kind = HOLDING_EMPTY_CGROUPS,
+						 .count = below.empty,
+						 .name = folder });
+		all.empty = 0;
+	}
+	all.empty += !all.is_populated;
+	if (walk->is_thorough) {
+		all.dying = read_number(folder, "cgroup.stat",
+					"nr_dying_descendants ");
+		/* The root is charged for nothing, whatever its files say. */
+		if (path[1])
+			holder->charged_bytes =
+				read_charges(walk, folder, &all);
+	}
+	holder->holdings[HOLDING_DYING_CGROUPS].count =
+		MAX(all.dying - below.dying, 0);
+	holder->holdings[HOLDING_PAGE_CACHE].bytes = all.cache - below.cache;
+	holder->holdings[HOLDING_SLAB_CACHE].bytes = all.slab - below.slab;
+	holder->holdings[HOLDING_OTHER_KERNEL].bytes =
+		all.kernel - below.kernel;
+	free(tasks);
+	free(folder);
+	return all;
+}
+
+/* Take what has a holder out of the charges of the nearest cgroup that has any. */
+static void deduct(struct inventory *inventory, uint32_t at)
+{
+	const struct holding *held = inventory->holders[at].holdings;
+	bool is_process = inventory->holders[at].pid;
+	struct holding *charged;
+
+	while (at != HOLDER_HOST && !inventory->holders[at].charged_bytes)
+		at = inventory->holders[at].parent;
+	/* The root's processes are not charged, but what the host holds may be. */
+	if (at == HOLDER_HOST && is_process)
+		return;
+	charged = inventory->holders[at].holdings;
+	charged[HOLDING_PAGE_CACHE].bytes -= held[HOLDING_DELETED_CACHE].bytes;
+	for (int kind = 0; kind < HOLDING_KINDS; kind++) {
+		if (holding_types[kind].area >= MEMORY_UNMAPPED &&
+		    holding_types[kind].freed_by == FREED_BY_RESTART)
+			charged[HOLDING_OTHER_KERNEL].bytes -= held[kind].bytes;
+	}
+}
+
+/* What one cgroup holds beyond its charges, others are charged for. */
+static void cancel_debts(struct inventory *inventory, enum holding_kind kind)
+{
+	int64_t sum = inventory_sum(inventory, kind);
+
+	for (size_t i = 0; i < inventory->count; i++) {
+		struct holding *holding = &inventory->holders[i].holdings[kind];
+
+		holding->bytes = MAX(holding->bytes, 0);
+	}
+	inventory_limit(inventory, kind, sum);
+}
+
+void charges_read(struct inventory *inventory, bool is_thorough)
+{
+	struct walk walk = { inventory, cgroups_root(),
+			     .is_thorough = is_thorough };
+
+	if (!walk.root)
+		return;
+	walk.is_v1 = !strcmp(walk.root, CGROUPS_V1_MEMORY);
+	visit_cgroup(&walk, "/");
+	for (uint32_t at = 0; at < inventory->count; at++)
+		deduct(inventory, at);
+	for (uint32_t at = 0; at < inventory->count; at++) {
+		struct holding *all = inventory->holders[at].holdings;
+		int64_t *slab = &all[HOLDING_SLAB_CACHE].bytes;
+		int64_t *other = &all[HOLDING_OTHER_KERNEL].bytes;
+		/* The inodes and names of what is open count as reclaimable, and are not. */
+		int64_t held = MIN(MAX(-*other, 0), MAX(*slab, 0));
+
+		*slab -= held;
+		*other += held;
+	}
+	cancel_debts(inventory, HOLDING_PAGE_CACHE);
+	cancel_debts(inventory, HOLDING_SLAB_CACHE);
+	cancel_debts(inventory, HOLDING_OTHER_KERNEL);
+}

@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Runs the child that makes the visits, and enters its claims in the inventory.
+ */
+#include "host/claims.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sched.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "host/sysfile.h"
+
+#define STALL_SECONDS 1
+/* Each may leave a child behind, so after this many the rest is not visited. */
+#define STALLS_MAX 5
+/* The reader's own descriptors are all below this. */
+#define INHERITED_FDS 1024
+
+/* The claim's name follows it. */
+struct message {
+	struct claim claim;
+	enum claim_target target;
+	uint16_t name_size;
+	/* In place of a claim: the visit has ended, with this result. */
+	bool is_last;
+	uint8_t error;
+};
+
+struct child {
+	pid_t pid;
+	FILE *in;
+};
+
+uint64_t claims_key(enum key_space space, uint64_t a, uint64_t b)
+{
+	return hash_number(hash_number(hash_number(HASH_START, space), a), b);
+}
+
+void claims_send(struct claims *claims, enum claim_target target,
+		 const struct claim *claim)
+{
+	struct message message = { *claim, target };
+
+	if (claim->name)
+		message.name_size = strnlen(claim->name, PATH_MAX - 1);
+	fwrite(&message, sizeof(message), 1, claims->out);
+	if (claim->name)
+		fwrite(claim->name, 1, message.name_size, claims->out);
+}
+
+bool claims_is_new(struct claims *claims, enum holding_kind kind, uint64_t key)
+{
+	if (map_get(&claims->seen, key) == MAP_NONE) {
+		map_set(&claims->seen, key, 0);
+		return true;
+	}
+	claims_add(claims, CLAIM_HELD, .kind = kind, .key = key);
+	return false;
+}
+
+uint64_t claims_namespace(pid_t pid, const char *type)
+{
+	struct stat status;
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/%d/ns/%s", pid, type);
+	return stat(path, &status) ? 0 : status.st_ino;
+}
+
+int claims_enter(const struct claims *claims, const char *type)
+{
+	char path[64];
+	int fd, error;
+
+	if (claims_namespace(getpid(), type) == claims->visit->namespace)
+		return 0;
+	snprintf(path, sizeof(path), "/proc/%d/ns/%s", claims->visit->pid,
+		 type);
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return errno;
+	error = setns(fd, 0) ? errno : 0;
+	close(fd);
+	return error;
+}
+
+static void make_visits(int fd, const struct visit *visits, size_t count,
+			bool is_thorough)
+{
+	struct claims claims = { .is_thorough = is_thorough };
+
+	/* If it stalls, it must not keep the reader's output or session open. */
+	for (int other = 0; other < INHERITED_FDS; other++) {
+		if (other != fd)
+			close(other);
+	}
+	claims.out = fdopen(fd, "w");
+	for (size_t i = 0; claims.out && i < count; i++) {
+		struct message last = { .is_last = true };
+
+		claims.visit = &visits[i];
+		last.error = visits[i].error ?: visits[i].read(&claims);
+		fwrite(&last, sizeof(last), 1, claims.out);
+		if (fflush(claims.out))
+			break;
+	}
+	_exit(0);
+}
+
+static bool start_child(struct child *child, const struct visit *visits,
+			size_t count, bool is_thorough)
+{
+	struct timeval limit = { STALL_SECONDS };
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+		return false;
+	setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof(limit));
+	child->pid = fork();
+	if (!child->pid)
+		make_visits(ends[1], visits, count, is_thorough);
+	close(ends[1]);
+	child->in = alloc_check(fdopen(ends[0], "r"));
+	if (child->pid < 0)
+		fclose(child->in);
+	return child->pid > 0;
+}
+
+static bool is_running(pid_t pid)
+{
+	struct sysfile file = sysfile_open("/proc/%d/status", pid);
+	bool is = false;
+
+	while (sysfile_next(&file))
+		is |= sysfile_begins(file.line, "State:\tR");
+	return is;
+}
+
+/*
+ * A silent child that has the CPU, or waits for it, is slow and has not stalled. One
+ * that is found asleep gets one more period, since it may have only just woken us.
+ */
+static bool receive(const struct child *child, void *data, size_t size)
+{
+	int asleep = 0;
+	size_t got;
+
+	while ((got = fread(data, 1, size, child->in)) < size) {
+		if (feof(child->in))
+			return false;
+		asleep = got || is_running(child->pid) ? 0 : asleep + 1;
+		if (asleep > 1)
+			return false;
+		clearerr(child->in);
+		data += got;
+		size -= got;
+	}
+	return true;
+}
+
+static bool receive_visit(struct inventory *inventory,
+			  const struct child *child, struct visit *visit)
+{
+	uint32_t cgroup = inventory->holders[visit->user].parent;
+	struct message message;
+	char name[PATH_MAX];
+
+	while (receive(child, &message, sizeof(message)) &&
+	       receive(child, name, message.name_size)) {
+		struct claim *claim = &message.claim;
+
+		if (message.is_last) {
+			visit->error = message.error;
+			return true;
+		}
+		name[message.name_size] = '\0';
+		claim->name = message.name_size ? name : NULL;
+		visit->has_anonymous |= claim->kind == HOLDING_ANONYMOUS;
+		if (message.target == CLAIM_PART)
+			inventory_enlarge(inventory, claim);
+		else
+			inventory_claim(inventory,
+					message.target == CLAIM_HELD ?
+						visit->holder :
+						cgroup,
+					visit->user, claim);
+	}
+	return false;
+}
+
+void claims_collect(struct inventory *inventory, struct visit *visits,
+		    size_t count, bool is_thorough)
+{
+	struct child child;
+	size_t at = 0;
+
+	for (int stalls = 0;
+	     at < count && stalls < STALLS_MAX &&
+	     start_child(&child, visits + at, count - at, is_thorough);
+	     stalls++) {
+		while (at < count &&
+		       receive_visit(inventory, &child, &visits[at]))
+			at++;
+		fclose(child.in);
+		kill(child.pid, SIGKILL);
+		/* Some waits outlast even that. */
+		waitpid(child.pid, NULL, at < count ? WNOHANG : 0);
+		if (at < count)
+			visits[at++].error = ETIMEDOUT;
+	}
+	for (; at < count; at++)
+		visits[at].error = ETIMEDOUT;
+}

@@ -1,0 +1,112 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Asks processes and namespaces what they hold.
+ *
+ * Any such question can block for good: on a dead server, or on a lock that the
+ * target holds. So a child process asks, and is left behind if it stalls. It can
+ * also enter namespaces without moving the reader.
+ */
+#ifndef HOST_CLAIMS_H
+#define HOST_CLAIMS_H
+
+#include <stdio.h>
+
+#include "model/inventory.h"
+
+/* What a key's two numbers are. Each has its own range of keys. */
+enum key_space {
+	/* A device and an inode. */
+	KEY_INODE,
+	/* An inode of sockfs, pipefs or nsfs. */
+	KEY_SOCKET,
+	KEY_PIPE,
+	KEY_NAMESPACE,
+	/* A process and one of its descriptors. */
+	KEY_FILE,
+	/* An inode and the address at which it is mapped. */
+	KEY_RING,
+	/* An IPC namespace and an id. */
+	KEY_SEGMENT,
+	KEY_BPF_MAP,
+	/* A device. */
+	KEY_TMPFS,
+	KEY_TMPFS_INODES,
+};
+
+enum claim_target {
+	/* The visit's holder has it. */
+	CLAIM_HELD,
+	/* The process shares it with others of its cgroup that cannot be named. */
+	CLAIM_FOR_CGROUP,
+	/* It is a part of an item that somebody has claimed already. */
+	CLAIM_PART,
+};
+
+struct visit;
+
+/* The child's side. */
+struct claims {
+	FILE *out;
+	const struct visit *visit;
+	/* Also measure what takes long: anonymous memory, and what is in pipes. */
+	bool is_thorough;
+	/* The keys that have been measured. */
+	struct map seen;
+	/* Open files in the order of kcmp(), for tsearch(). */
+	void *files;
+	/* The inodes that have a lease, read when first needed. */
+	struct map leases;
+	bool knows_leases;
+};
+
+/* Returns 0, or an errno. */
+typedef int visit_reader(struct claims *claims);
+
+struct visit {
+	visit_reader *read;
+	/* A live thread of the process, and its parent. */
+	pid_t pid, parent_pid;
+	/* The process's index, and that of whoever gets what is found. */
+	uint32_t user, holder;
+	/* The inode of the namespace to read; for a process, of its IPC namespace. */
+	uint64_t namespace;
+	/* Set to the reader's result, or to ETIMEDOUT. */
+	int error;
+	/* Whether its anonymous memory was measured. */
+	bool has_anonymous;
+};
+
+/* Make the visits in order, and enter what they find. Those with an error are skipped. */
+void claims_collect(struct inventory *inventory, struct visit *visits,
+		    size_t count, bool is_thorough);
+
+uint64_t claims_key(enum key_space space, uint64_t a, uint64_t b);
+
+/* For readers. The arguments are members of struct claim. */
+#define claims_add(claims, target, ...) \
+	claims_send(claims, target, &(struct claim){ __VA_ARGS__ })
+void claims_send(struct claims *claims, enum claim_target target,
+		 const struct claim *claim);
+
+/* True once for each key. From then on it claims the item, which has its size. */
+bool claims_is_new(struct claims *claims, enum holding_kind kind, uint64_t key);
+
+/* Move to the visit's namespace of this type, such as "net". Returns 0 or an errno. */
+int claims_enter(const struct claims *claims, const char *type);
+
+/* The inode of a process's namespace, or 0. */
+uint64_t claims_namespace(pid_t pid, const char *type);
+
+/* host/mappings.c, host/descriptors.c, host/sockets.c and host/namespaces.c: */
+visit_reader mappings_claim, descriptors_claim, sockets_claim;
+visit_reader namespaces_claim_mounts, namespaces_claim_segments;
+
+/* The file behind a link in /proc, if it is memory. False if it cannot be reached. */
+bool descriptors_claim_file(struct claims *claims, const char *link,
+			    const char *target);
+enum holding_kind descriptors_shmem_kind(const char *target);
+bool descriptors_may_be_memory(const char *target);
+void descriptors_claim_bpf_map(struct claims *claims, pid_t pid, int fd,
+			       const char *name);
+
+#endif /* HOST_CLAIMS_H */

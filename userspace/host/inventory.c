@@ -1,0 +1,353 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Lists the processes and their namespaces, has them visited, and holds the result
+ * against /proc/meminfo.
+ */
+#include "host/inventory.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/units.h"
+#include "host/caches.h"
+#include "host/cgroups.h"
+#include "host/charges.h"
+#include "host/claims.h"
+#include "host/sysfile.h"
+#include "host/usage.h"
+
+/* What stays of a process until its parent waits. The last cache was renamed. */
+#define ZOMBIE_CACHES "task_struct signal_cache sighand_cache pid cred_jar cred"
+
+struct process {
+	/* The second is a thread that still runs. */
+	pid_t pid, tid;
+	uint32_t holder;
+	bool is_zombie;
+	/* From its status. Kernel threads have no page tables. */
+	int64_t parent, threads, page_tables, pinned, anonymous, fd_slots;
+};
+
+struct roll {
+	struct inventory *inventory;
+	struct process *processes;
+	size_t count, zombies;
+	struct map holders_by_pid;
+	struct visit *visits;
+	size_t visit_count;
+};
+
+static bool read_status(struct process *process)
+{
+	struct sysfile file = sysfile_open("/proc/%d/status", process->tid);
+
+	process->threads = 0;
+	process->page_tables = -1;
+	while (sysfile_next(&file)) {
+		if (sysfile_begins(file.line, "State:"))
+			process->is_zombie = strstr(file.line, "zombie");
+		sysfile_take(&file, "PPid:", &process->parent);
+		sysfile_take(&file, "FDSize:", &process->fd_slots);
+		sysfile_take(&file, "Threads:", &process->threads);
+		sysfile_take(&file, "VmPTE:", &process->page_tables);
+		sysfile_take(&file, "VmPin:", &process->pinned);
+		sysfile_take(&file, "RssAnon:", &process->anonymous);
+	}
+	return process->threads;
+}
+
+/* Returns 0 at the end, and then closes the folder. */
+static pid_t next_pid(DIR *folder)
+{
+	const struct dirent *entry;
+	uint64_t pid;
+
+	while (folder && (entry = readdir(folder))) {
+		if (units_parse_number(entry->d_name, &pid))
+			return (pid_t)pid;
+	}
+	if (folder)
+		closedir(folder);
+	return 0;
+}
+
+/* A process whose first thread has exited shows as a zombie, though others run. */
+static bool read_live_thread(struct process *process)
+{
+	char *path = alloc_printf("/proc/%d/task", process->pid);
+	DIR *threads = opendir(path);
+
+	for (pid_t tid; (tid = next_pid(threads));)
+		process->tid = tid;
+	free(path);
+	return read_status(process);
+}
+
+static uint32_t add_holder(struct inventory *inventory,
+			   const struct process *process)
+{
+	char path[32], name[64], *cgroup;
+	uint32_t at;
+	bool is_v1;
+
+	snprintf(path, sizeof(path), "/proc/%d", process->tid);
+	cgroup = cgroups_path_of(path, &is_v1);
+	at = inventory_cgroup(inventory, cgroup ?: "/");
+	free(cgroup);
+	snprintf(path, sizeof(path), "/proc/%d/comm", process->pid);
+	return inventory_process(inventory, at, process->pid,
+				 sysfile_read(path, name, sizeof(name)));
+}
+
+static void add_process(struct roll *roll, pid_t pid)
+{
+	struct process process = { pid, pid };
+
+	if (!read_status(&process) ||
+	    (process.is_zombie && process.threads > 1 &&
+	     !read_live_thread(&process))) {
+		roll->inventory->processes++;
+		roll->inventory->ended++;
+		return;
+	}
+	if (!process.is_zombie && process.page_tables < 0)
+		return;
+	if (!process.is_zombie) {
+		process.holder = add_holder(roll->inventory, &process);
+		map_set(&roll->holders_by_pid, pid, process.holder);
+		roll->inventory->processes++;
+	}
+	roll->zombies += process.is_zombie;
+	*ARRAY_APPEND(roll->processes, roll->count) = process;
+}
+
+/*
+ * One visit for each namespace of a type. What it finds lasts until all processes in
+ * it have ended, and in the namespaces of init and of the reader, for good.
+ */
+static void plan_namespaces(struct roll *roll, const char *type,
+			    visit_reader *read)
+{
+	uint64_t ours = claims_namespace(getpid(), type);
+	struct map planned = {};
+
+	for (size_t i = 0; i < roll->count; i++) {
+		const struct process *process = &roll->processes[i];
+		uint64_t inode = claims_namespace(process->tid, type);
+		struct visit *visit;
+
+		if (!inode)
+			continue;
+		if (map_get(&planned, inode) == MAP_NONE) {
+			map_set(&planned, inode, roll->visit_count);
+			*ARRAY_APPEND(roll->visits, roll->visit_count) =
+				(struct visit){ read, process->tid,
+						.user = process->holder,
+						.holder = process->holder,
+						.namespace = inode };
+		}
+		visit = &roll->visits[map_get(&planned, inode)];
+		visit->holder = inode == ours || process->pid == 1 ?
+					HOLDER_HOST :
+					inventory_common(roll->inventory,
+							 visit->holder,
+							 process->holder);
+	}
+	map_clear(&planned);
+}
+
+/* Before 6.13, a timer's signal was an object of its own. */
+static int64_t timer_bytes(void)
+{
+	struct utsname host;
+
+	uname(&host);
+	return caches_object_bytes(strverscmp(host.release, "6.13") < 0 ?
+					   "posix_timers_cache sigqueue" :
+					   "posix_timers_cache");
+}
+
+static int claim_process(struct claims *claims)
+{
+	struct sysfile timers =
+		sysfile_open("/proc/%d/timers", claims->visit->pid);
+	uint32_t count = 0;
+	int error;
+
+	while (sysfile_next(&timers))
+		count += sysfile_begins(timers.line, "ID:");
+	if (count)
+		claims_add(claims, CLAIM_HELD, .kind = HOLDING_TIMERS,
+			   .count = count, .bytes = count * timer_bytes());
+	error = mappings_claim(claims);
+	/* This much is then known, should a descriptor stall. */
+	fflush(claims->out);
+	return error ?: descriptors_claim(claims);
+}
+
+static void plan_processes(struct roll *roll)
+{
+	for (size_t i = 0; i < roll->count; i++) {
+		const struct process *process = &roll->processes[i];
+
+		*ARRAY_APPEND(roll->visits, roll->visit_count) = (struct visit){
+			.read = claim_process,
+			.pid = process->tid,
+			.parent_pid = (pid_t)process->parent,
+			.user = process->holder,
+			.holder = process->holder,
+			.namespace = claims_namespace(process->tid, "ipc"),
+			.error = process->is_zombie ? ESRCH : 0,
+		};
+	}
+}
+
+static void hold(struct inventory *inventory, uint32_t holder,
+		 enum holding_kind kind, int64_t count, int64_t bytes)
+{
+	inventory_claim(inventory, holder, holder,
+			&(struct claim){ .kind = kind,
+					 .count = count,
+					 .bytes = MAX(bytes, 0) });
+}
+
+/* Nothing gives the size of one kernel stack, but all tasks except zombies have one. */
+static int64_t thread_bytes(const struct usage *usage, int64_t zombies)
+{
+	char line[128];
+	const char *slash =
+		strchr(sysfile_read("/proc/loadavg", line, sizeof(line)), '/');
+	int64_t tasks = slash ? strtoll(slash + 1, NULL, 10) - zombies : 0;
+	int64_t stacks = usage_value(usage, GAUGE_MEMINFO, "KernelStack");
+	int64_t page = sysconf(_SC_PAGESIZE);
+
+	return caches_object_bytes("task_struct pid") +
+	       (tasks > 0 ? (stacks / tasks + page / 2) / page * page : 0);
+}
+
+/* What anybody may read in a process's status. */
+static void hold_by_status(struct roll *roll, const struct visit *visits,
+			   const struct usage *usage, bool is_thorough)
+{
+	struct inventory *inventory = roll->inventory;
+	int64_t thread = thread_bytes(usage, (int64_t)roll->zombies);
+
+	for (size_t i = 0; i < roll->count; i++) {
+		const struct process *process = &roll->processes[i];
+		uint32_t at = process->holder;
+		int error = visits[i].error;
+
+		if (process->is_zombie) {
+			at = map_get(&roll->holders_by_pid, process->parent);
+			hold(inventory, at == MAP_NONE ? HOLDER_HOST : at,
+			     HOLDING_ZOMBIES, 1,
+			     caches_object_bytes(ZOMBIE_CACHES));
+			continue;
+		}
+		if (error == ENOENT || error == ESRCH) {
+			inventory->ended++;
+			continue;
+		}
+		inventory->stalled += error == ETIMEDOUT;
+		inventory->denied += error && error != ETIMEDOUT;
+		hold(inventory, at, HOLDING_THREADS, process->threads,
+		     process->threads * thread);
+		if (is_thorough)
+			hold(inventory, at, HOLDING_DESCRIPTORS, 0,
+			     process->fd_slots * (int64_t)sizeof(void *));
+		hold(inventory, at, HOLDING_PAGE_TABLES, 0,
+		     process->page_tables);
+		/* Pinned pages that are still mapped are counted as what they are. */
+		hold(inventory, at, HOLDING_PINNED,
+		     process->pinned / sysconf(_SC_PAGESIZE),
+		     process->pinned ? process->pinned - process->anonymous :
+				       0);
+		if (is_thorough && !visits[i].has_anonymous)
+			hold(inventory, at, HOLDING_ANONYMOUS, 0,
+			     process->anonymous);
+	}
+}
+
+static void fit(struct inventory *inventory, const struct usage *usage)
+{
+#define LINE(name) usage_value(usage, GAUGE_MEMINFO, name)
+#define DERIVED(name) usage_value(usage, GAUGE_DERIVED, name)
+	const int64_t lines[HOLDING_KINDS] = {
+		[HOLDING_HUGETLB] = LINE("Hugetlb"),
+		[HOLDING_COMPRESSED] =
+			MAX(DERIVED(USAGE_COMPRESSED), LINE("Zswap")),
+		[HOLDING_BALLOON] = DERIVED(USAGE_BALLOON),
+		[HOLDING_GPU] = LINE("GPUActive"),
+		[HOLDING_GPU_POOL] = LINE("GPUReclaim"),
+		[HOLDING_SLAB_CACHE] = LINE("KReclaimable") ?:
+					       LINE("SReclaimable"),
+	};
+	int64_t used = LINE("MemTotal") - LINE("MemFree") -
+		       DERIVED(USAGE_FREE_ON_CPUS);
+	int64_t sizes[MEMORY_AREAS] = {
+		[MEMORY_ANONYMOUS] = LINE("AnonPages"),
+		[MEMORY_SHMEM] = LINE("Shmem"),
+		[MEMORY_CACHE] =
+			LINE("Cached") + LINE("Buffers") - LINE("Shmem"),
+	};
+	int64_t user = LINE("AnonPages") + LINE("Cached") + LINE("Buffers");
+	int64_t listed =
+		LINE("Active") + LINE("Inactive") + LINE("Unevictable");
+	/* Pages on their way to swap are on the lists too, and can be reclaimed. */
+	int64_t swapped = MIN(MAX(listed - user, 0), LINE("SwapCached"));
+#undef LINE
+#undef DERIVED
+
+	sizes[MEMORY_CACHE] += swapped;
+	sizes[MEMORY_UNMAPPED] = MAX(listed - user - swapped, 0);
+	sizes[MEMORY_KERNEL] = used - MAX(listed, user);
+	for (int kind = 0; kind < HOLDING_KINDS; kind++) {
+		if (lines[kind])
+			hold(inventory, HOLDER_HOST, kind, 0,
+			     lines[kind] - inventory_sum(inventory, kind));
+	}
+	inventory_fit(inventory, sizes);
+}
+
+int inventory_read(struct inventory *inventory, bool is_thorough)
+{
+	struct roll roll = { inventory };
+	DIR *proc = opendir("/proc");
+	struct usage usage = {};
+	size_t first;
+	int err;
+
+	inventory_cgroup(inventory, "/");
+	for (pid_t pid; (pid = next_pid(proc));) {
+		if (pid != getpid())
+			add_process(&roll, pid);
+	}
+	/* A mount comes before the files on it, and a socket or segment before its size. */
+	plan_namespaces(&roll, "mnt", namespaces_claim_mounts);
+	first = roll.visit_count;
+	plan_processes(&roll);
+	plan_namespaces(&roll, "ipc", namespaces_claim_segments);
+	plan_namespaces(&roll, "net", sockets_claim);
+	claims_collect(inventory, roll.visits, roll.visit_count, is_thorough);
+	inventory_settle(inventory);
+	for (size_t i = 0; i < roll.visit_count; i++)
+		inventory->unread_namespaces += roll.visits[i].error &&
+						roll.visits[i].read !=
+							claim_process;
+
+	err = usage_read_totals(&usage, "");
+	hold_by_status(&roll, roll.visits + first, &usage, is_thorough);
+	charges_read(inventory, is_thorough);
+	if (is_thorough)
+		fit(inventory, &usage);
+	usage_free(&usage);
+	map_clear(&roll.holders_by_pid);
+	free(roll.processes);
+	free(roll.visits);
+	return err;
+}
