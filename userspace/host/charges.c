@@ -12,6 +12,7 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
+#include "host/caches.h"
 #include "host/cgroups.h"
 #include "host/sysfile.h"
 
@@ -144,10 +145,22 @@ static struct tally visit_cgroup(const struct walk *walk, const char *path)
 	return all;
 }
 
+int64_t charges_held_slab(const struct holder *holder)
+{
+	const struct holding *held = holder->holdings;
+
+	return held[HOLDING_SOCKETS].count *
+		       caches_object_bytes("dentry sock_inode_cache") +
+	       held[HOLDING_PIPES].count *
+		       caches_object_bytes("dentry inode_cache") +
+	       held[HOLDING_TMPFS_INODES].count * caches_object_bytes("dentry");
+}
+
 /* Take what has a holder out of the charges of the nearest cgroup that has any. */
 static void deduct(struct inventory *inventory, uint32_t at)
 {
 	const struct holding *held = inventory->holders[at].holdings;
+	int64_t slab = charges_held_slab(&inventory->holders[at]);
 	bool is_process = inventory->holders[at].pid;
 	struct holding *charged;
 
@@ -157,6 +170,8 @@ static void deduct(struct inventory *inventory, uint32_t at)
 	if (at == HOLDER_HOST && is_process)
 		return;
 	charged = inventory->holders[at].holdings;
+	charged[HOLDING_SLAB_CACHE].bytes -= slab;
+	charged[HOLDING_OTHER_KERNEL].bytes += slab;
 	charged[HOLDING_PAGE_CACHE].bytes -= held[HOLDING_DELETED_CACHE].bytes;
 	for (int kind = 0; kind < HOLDING_KINDS; kind++) {
 		if (holding_types[kind].area >= MEMORY_UNMAPPED &&
@@ -189,16 +204,6 @@ void charges_read(struct inventory *inventory, bool is_thorough)
 	visit_cgroup(&walk, "/");
 	for (uint32_t at = 0; at < inventory->count; at++)
 		deduct(inventory, at);
-	for (uint32_t at = 0; at < inventory->count; at++) {
-		struct holding *all = inventory->holders[at].holdings;
-		int64_t *slab = &all[HOLDING_SLAB_CACHE].bytes;
-		int64_t *other = &all[HOLDING_OTHER_KERNEL].bytes;
-		/* The inodes and names of what is open count as reclaimable, and are not. */
-		int64_t held = MIN(MAX(-*other, 0), MAX(*slab, 0));
-
-		*slab -= held;
-		*other += held;
-	}
 	cancel_debts(inventory, HOLDING_PAGE_CACHE);
 	cancel_debts(inventory, HOLDING_SLAB_CACHE);
 	cancel_debts(inventory, HOLDING_OTHER_KERNEL);

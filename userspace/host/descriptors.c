@@ -35,6 +35,7 @@
 #define MINCORE_PAGES 65536
 /* A pipe has 40 bytes for each page that it can take, which kmalloc() rounds up. */
 #define PIPE_SLOT_BYTES 64
+#define IDR_SLOT_BYTES 8
 
 struct descriptor {
 	pid_t pid;
@@ -161,7 +162,7 @@ bool descriptors_claim_file(struct claims *claims, const char *link,
 	return true;
 }
 
-/* It opens the end that the process has, so no reader or writer appears anew. */
+/* The link's mode says which end the process has. To open the other could wake it. */
 static int64_t pipe_bytes(const char *link, uint64_t inode)
 {
 	int path_fd = open(link, O_PATH | O_CLOEXEC), fd = -1, queued = 0;
@@ -172,9 +173,8 @@ static int64_t pipe_bytes(const char *link, uint64_t inode)
 	if (!statx(path_fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC,
 		   STATX_TYPE | STATX_INO, &file) &&
 	    S_ISFIFO(file.stx_mode) && file.stx_ino == inode &&
-	    !lstat(link, &end) && end.st_mode & (S_IRUSR | S_IWUSR))
-		fd = reopen(path_fd,
-			    end.st_mode & S_IRUSR ? O_RDONLY : O_WRONLY);
+	    !lstat(link, &end) && end.st_mode & 0600)
+		fd = reopen(path_fd, end.st_mode & 0400 ? O_RDONLY : O_WRONLY);
 	close(path_fd);
 	if (fd < 0)
 		return 0;
@@ -227,27 +227,50 @@ static int compare_files(const void *a, const void *b)
 	return order == 1 ? -1 : order != 0;
 }
 
-/* All these files have one inode, so only kcmp() tells whether two are the same. */
-static void claim_entries(struct claims *claims, const struct descriptor *file,
-			  enum holding_kind kind, const char *start,
-			  const char *caches)
+/*
+ * The fdinfo of an open file, or an empty one if it has been read already. These files
+ * may all have one inode, so only kcmp() tells whether two are the same.
+ */
+static struct sysfile open_info_once(struct claims *claims,
+				     const struct descriptor *file,
+				     uint64_t *key)
 {
 	struct descriptor *copy = alloc_zeroed(1, sizeof(*copy)), **first;
-	struct claim claim = { .kind = kind };
-	struct sysfile info = {};
 
 	*copy = *file;
 	first = alloc_check(tsearch(copy, &claims->files, compare_files));
-	claim.key = claims_key(KEY_FILE, (*first)->pid, (*first)->fd);
+	*key = claims_key(KEY_FILE, (*first)->pid, (*first)->fd);
 	if (*first == copy)
-		info = sysfile_open("/proc/%d/fdinfo/%d", file->pid, file->fd);
-	else
-		free(copy);
+		return sysfile_open("/proc/%d/fdinfo/%d", file->pid, file->fd);
+	free(copy);
+	return (struct sysfile){};
+}
+
+static void claim_entries(struct claims *claims, const struct descriptor *file,
+			  enum holding_kind kind, const char *start,
+			  int64_t bytes_each)
+{
+	struct claim claim = { .kind = kind };
+	struct sysfile info = open_info_once(claims, file, &claim.key);
+
 	while (sysfile_next(&info))
 		claim.count += sysfile_begins(info.line, start);
-	/* Each also has a slot in a table of its instance's or of its file's. */
-	claim.bytes = claim.count *
-		      (caches_object_bytes(caches) + (int64_t)sizeof(void *));
+	claim.bytes = claim.count * bytes_each;
+	claims_send(claims, CLAIM_HELD, &claim);
+}
+
+/* Newer kernels leave a privileged process's registered buffers out of VmPin. */
+static void claim_io_buffers(struct claims *claims,
+			     const struct descriptor *file)
+{
+	struct claim claim = { .kind = HOLDING_PINNED };
+	struct sysfile info = open_info_once(claims, file, &claim.key);
+	uint64_t bytes;
+
+	while (sysfile_next(&info)) {
+		if (sscanf(info.line, "%*u: 0x%*x/%" SCNu64, &bytes) == 1)
+			claim.count += howmany(bytes, sysconf(_SC_PAGESIZE));
+	}
 	claims_send(claims, CLAIM_HELD, &claim);
 }
 
@@ -291,11 +314,15 @@ static bool claim_target(struct claims *claims, const struct descriptor *file,
 			   .key = claims_key(KEY_NAMESPACE, inode, 0),
 			   .count = 1);
 	else if (!strcmp(target, "anon_inode:[eventpoll]"))
-		claim_entries(claims, file, HOLDING_EPOLL,
-			      "tfd:", "eventpoll_epi eventpoll_pwq");
+		claim_entries(
+			claims, file, HOLDING_EPOLL, "tfd:",
+			caches_object_bytes("eventpoll_epi eventpoll_pwq"));
 	else if (!strcmp(target, "anon_inode:inotify"))
 		claim_entries(claims, file, HOLDING_INOTIFY, "inotify ",
-			      "inotify_inode_mark");
+			      caches_object_bytes("inotify_inode_mark") +
+				      IDR_SLOT_BYTES);
+	else if (!strcmp(target, "anon_inode:[io_uring]"))
+		claim_io_buffers(claims, file);
 	else if (!strcmp(target, "anon_inode:bpf-map"))
 		descriptors_claim_bpf_map(claims, file->pid, file->fd, NULL);
 	else if (descriptors_may_be_memory(target))

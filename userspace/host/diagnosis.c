@@ -159,14 +159,23 @@ static const char *suspect_arguments(struct census *levels,
 	return arguments;
 }
 
-/* What grows comes first. Then a holder, unless a cache or the like is twice its size. */
+/*
+ * What grows comes first, unless it is a holding that gained little and something else
+ * is large. Then comes a holder, unless a cache or the like is twice its size.
+ */
 static const char *choose_next(struct diagnosis *diagnosis)
 {
 	struct census *levels = &diagnosis->levels;
+	bool has_large = diagnosis->problem_count || levels->abnormal_count;
 	const char *next = NULL;
 
-	for (size_t i = 0; !next && i < diagnosis->suspect_count; i++)
-		next = suspect_arguments(levels, &diagnosis->suspects[i]);
+	for (size_t i = 0; !next && i < diagnosis->suspect_count; i++) {
+		const struct suspect *suspect = &diagnosis->suspects[i];
+
+		if (suspect->gauge || suspect->growth >= GROWTH_MIN_BYTES ||
+		    !has_large)
+			next = suspect_arguments(levels, suspect);
+	}
 	for (size_t i = 0; !next && i < diagnosis->problem_count; i++) {
 		const struct holding_entry *entry = &diagnosis->problems[i];
 

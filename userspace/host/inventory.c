@@ -9,7 +9,6 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/param.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -164,10 +163,7 @@ static void plan_namespaces(struct roll *roll, const char *type,
 /* Before 6.13, a timer's signal was an object of its own. */
 static int64_t timer_bytes(void)
 {
-	struct utsname host;
-
-	uname(&host);
-	return caches_object_bytes(strverscmp(host.release, "6.13") < 0 ?
+	return caches_object_bytes(sysfile_kernel_is_before("6.13") ?
 					   "posix_timers_cache sigqueue" :
 					   "posix_timers_cache");
 }
@@ -230,6 +226,19 @@ static int64_t thread_bytes(const struct usage *usage, int64_t zombies)
 	       (tasks > 0 ? (stacks / tasks + page / 2) / page * page : 0);
 }
 
+/* Pinned pages that are still mapped have been counted as anonymous memory. */
+static void hold_pinned(struct inventory *inventory,
+			const struct process *process)
+{
+	struct holding *pinned =
+		&inventory->holders[process->holder].holdings[HOLDING_PINNED];
+	int64_t page = sysconf(_SC_PAGESIZE);
+
+	pinned->count = MAX(pinned->count, process->pinned / page);
+	pinned->bytes = MAX(pinned->count * page - process->anonymous, 0);
+	pinned->user = process->holder;
+}
+
 /* What anybody may read in a process's status. */
 static void hold_by_status(struct roll *roll, const struct visit *visits,
 			   const struct usage *usage, bool is_thorough)
@@ -262,11 +271,7 @@ static void hold_by_status(struct roll *roll, const struct visit *visits,
 			     process->fd_slots * (int64_t)sizeof(void *));
 		hold(inventory, at, HOLDING_PAGE_TABLES, 0,
 		     process->page_tables);
-		/* Pinned pages that are still mapped are counted as what they are. */
-		hold(inventory, at, HOLDING_PINNED,
-		     process->pinned / sysconf(_SC_PAGESIZE),
-		     process->pinned ? process->pinned - process->anonymous :
-				       0);
+		hold_pinned(inventory, process);
 		if (is_thorough && !visits[i].has_anonymous)
 			hold(inventory, at, HOLDING_ANONYMOUS, 0,
 			     process->anonymous);
@@ -277,7 +282,7 @@ static void fit(struct inventory *inventory, const struct usage *usage)
 {
 #define LINE(name) usage_value(usage, GAUGE_MEMINFO, name)
 #define DERIVED(name) usage_value(usage, GAUGE_DERIVED, name)
-	const int64_t lines[HOLDING_KINDS] = {
+	int64_t lines[HOLDING_KINDS] = {
 		[HOLDING_HUGETLB] = LINE("Hugetlb"),
 		[HOLDING_COMPRESSED] =
 			MAX(DERIVED(USAGE_COMPRESSED), LINE("Zswap")),
@@ -306,6 +311,9 @@ static void fit(struct inventory *inventory, const struct usage *usage)
 	sizes[MEMORY_CACHE] += swapped;
 	sizes[MEMORY_UNMAPPED] = MAX(listed - user - swapped, 0);
 	sizes[MEMORY_KERNEL] = used - MAX(listed, user);
+	for (size_t i = 0; i < inventory->count; i++)
+		lines[HOLDING_SLAB_CACHE] -=
+			charges_held_slab(&inventory->holders[i]);
 	for (int kind = 0; kind < HOLDING_KINDS; kind++) {
 		if (lines[kind])
 			hold(inventory, HOLDER_HOST, kind, 0,

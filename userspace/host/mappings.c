@@ -133,8 +133,10 @@ int mappings_claim(struct claims *claims)
 		share += MIN(map.anonymous, map.pss);
 	}
 	/* Between vfork() and exec(), the address space is the parent's. */
-	if (!syscall(SYS_kcmp, visit->pid, visit->parent_pid, KCMP_VM, 0, 0))
-		alone = share = count = 0;
+	if (!syscall(SYS_kcmp, visit->pid, visit->parent_pid, KCMP_VM, 0, 0)) {
+		claims_add(claims, CLAIM_HELD, .kind = HOLDING_ANONYMOUS);
+		return 0;
+	}
 	claims_add(claims, CLAIM_HELD, .kind = HOLDING_MAPPINGS, .count = count,
 		   .bytes = count * caches_object_bytes("vm_area_struct"));
 	claims_add(claims, CLAIM_HELD, .kind = HOLDING_ANONYMOUS,

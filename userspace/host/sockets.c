@@ -19,6 +19,7 @@
 #include "host/claims.h"
 
 #define LISTENING (1U << TCP_LISTEN)
+#define ACCEPTABLE (1U << TCP_ESTABLISHED | 1U << TCP_CLOSE_WAIT)
 #define ATTRIBUTES_MAX 16
 /* The kernel never puts more in one datagram of a dump. */
 #define REPLY_BYTES 32768
@@ -77,12 +78,14 @@ static int64_t queued_bytes(const struct dump *dump, int type)
 static void add_inet(struct dump *dump, const void *reply)
 {
 	const struct inet_diag_msg *socket = reply;
+	uint32_t inode = socket->idiag_inode;
 	uint16_t port = socket->id.idiag_sport;
 
 	if (socket->idiag_state == TCP_LISTEN)
-		map_set(&dump->by_port, port, socket->idiag_inode);
-	add_buffers(dump, socket->idiag_inode ?: map_get(&dump->by_port, port),
-		    queued_bytes(dump, INET_DIAG_SKMEMINFO));
+		map_set(&dump->by_port, port, inode);
+	else if (!inode && 1U << socket->idiag_state & ACCEPTABLE)
+		inode = map_get(&dump->by_port, port);
+	add_buffers(dump, inode, queued_bytes(dump, INET_DIAG_SKMEMINFO));
 }
 
 static void add_unix_listener(struct dump *dump, const void *reply)
@@ -147,6 +150,7 @@ static const struct protocol protocols[] = {
 	{ "packet", add_packet, sizeof(struct packet_diag_msg),
 	  { .packet = { AF_PACKET, .pdiag_show = PACKET_SHOW_MEMINFO } } },
 };
+
 /* clang-format on */
 
 static void add_reply(struct dump *dump, struct nlmsghdr *header)

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/units.h"
@@ -109,6 +110,14 @@ bool sysfile_has_lockdown(const char *mode)
 	return strstr(sysfile_read("/sys/kernel/security/lockdown", modes,
 				   sizeof(modes)),
 		      mode);
+}
+
+bool sysfile_kernel_is_before(const char *version)
+{
+	struct utsname host;
+
+	uname(&host);
+	return strverscmp(host.release, version) < 0;
 }
 
 unsigned long sysfile_possible_cpus(void)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Puts holders and their holdings into words.
+ * The kinds of holdings, and the words for them and their holders.
  */
 #include <ctype.h>
 #include <inttypes.h>
@@ -16,6 +16,14 @@ const struct holding_type holding_types[HOLDING_KINDS] = {
 #include "model/holdings.def"
 #undef ROW
 };
+
+enum freed_by holding_freed_by(const struct holding_entry *entry)
+{
+	enum freed_by by = holding_types[entry->kind].freed_by;
+	bool is_host = !entry->holder->pid && *entry->holder->name != '/';
+
+	return is_host && by == FREED_BY_RESTART ? FREED_BY_NOTHING : by;
+}
 
 char *holder_describe(const struct inventory *inventory,
 		      const struct holder *holder)
@@ -53,14 +61,14 @@ char *holding_describe(const struct inventory *inventory,
 	return text;
 }
 
-/* Others choose the names, so one that a shell would not take as it is stays out. */
-static const char *plain_name(const char *name)
+/* Others choose the names, so only one that a shell takes as it is will do. */
+static bool is_plain(const char *name)
 {
 	for (const char *c = name; c && *c; c++) {
 		if (!isalnum((unsigned char)*c) && !strchr("/_-.:@+,", *c))
-			return "";
+			return false;
 	}
-	return name ?: "";
+	return name;
 }
 
 char *holding_command(const struct inventory *inventory,
@@ -71,14 +79,15 @@ char *holding_command(const struct inventory *inventory,
 	pid_t pid = inventory->holders[holding->user].pid;
 	char *text = NULL;
 
-	if (!rest || (!pid && strstr(rest, "$PID")))
+	if (!rest || (!pid && strstr(rest, "$PID")) ||
+	    (!is_plain(holding->name) && strstr(rest, "$NAME")))
 		return NULL;
 	for (const char *mark; (mark = strchr(rest, '$'));) {
 		alloc_append(&text, "%.*s", (int)(mark - rest), rest);
 		if (mark[1] == 'P')
 			alloc_append(&text, "%d", pid);
 		else
-			alloc_append(&text, "%s", plain_name(holding->name));
+			alloc_append(&text, "%s", holding->name);
 		rest = mark + strlen(mark[1] == 'P' ? "$PID" : "$NAME");
 	}
 	alloc_append(&text, "%s", rest);

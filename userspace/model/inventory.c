@@ -182,19 +182,11 @@ int64_t inventory_limit(struct inventory *inventory, enum holding_kind kind,
 	if (sum <= bytes)
 		return sum;
 	for (size_t i = 0; i < inventory->count; i++) {
-		int64_t *held = &inventory->holders[i].holdings[kind].bytes;
+		struct holding *held = &inventory->holders[i].holdings[kind];
 
-		*held = (int64_t)((__int128)*held * bytes / sum);
+		held->bytes = (int64_t)((__int128)held->bytes * bytes / sum);
 	}
 	return inventory_sum(inventory, kind);
-}
-
-enum freed_by holding_freed_by(const struct holding_entry *entry)
-{
-	enum freed_by by = holding_types[entry->kind].freed_by;
-	bool is_host = !entry->holder->pid && *entry->holder->name != '/';
-
-	return is_host && by == FREED_BY_RESTART ? FREED_BY_NOTHING : by;
 }
 
 static void add_up(struct inventory *inventory)
