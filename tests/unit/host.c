@@ -144,6 +144,29 @@ static void test_usage_finds_unaccounted_memory(void **state)
 	usage_free(&usage);
 }
 
+static void test_usage_knows_newer_lines(void **state)
+{
+	/* The second balloon is too large to be a part of MemTotal. */
+	static const int rows[][2] = { { 1000, 3500 }, { 6000, 4500 } };
+
+	assert_int_equal(mkdir("proc", 0700), 0);
+	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
+		char *text = alloc_printf(
+			"MemTotal: 9000 kB\nMemFree: 4000 kB\n"
+			"GPUActive: 300 kB\nGPUReclaim: 200 kB\nBalloon: %d kB\n",
+			rows[i][0]);
+		struct usage usage = {};
+
+		put("proc/meminfo", text);
+		assert_int_equal(usage_read_totals(&usage, "."), 0);
+		assert_int_equal(usage_value(&usage, GAUGE_DERIVED,
+					     USAGE_UNACCOUNTED),
+				 rows[i][1] * 1024);
+		usage_free(&usage);
+		free(text);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -153,6 +176,7 @@ int main(void)
 		cmocka_unit_test(test_a_workload_that_cannot_run),
 		scratch_test(test_cache_aliases),
 		scratch_test(test_usage_finds_unaccounted_memory),
+		scratch_test(test_usage_knows_newer_lines),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
