@@ -8,7 +8,7 @@
 # --quick runs "overhead" alone, against the figures of bcc's last run.
 #
 # KERNEL (6.1) picks the kernel, LOADS some of the loads, PARAMS adds module
-# parameters, and SCALE multiplies the rounds.
+# parameters, and SCALE multiplies the rounds. CROWD is for the job "doctor".
 set -euo pipefail
 # shellcheck source=tests/vm/common.sh
 . "$(dirname "$0")/../vm/common.sh"
@@ -51,12 +51,12 @@ done
 "$VM/build.sh" "$KERNEL" modules reader programs bench >/dev/null
 export BENCH=$WORK/bench-module-$KERNEL BENCH_PROGRAMS=$WORK/bench-$KERNEL_ARCH
 export BCC_FIGURES=$KERNEL_DIR/bcc LOADS=${LOADS-} PARAMS=${PARAMS-}
-export SCALE=${SCALE-} RESULTS DEBUG_IMAGE=$KERNEL_DIR/vmlinux
+export SCALE=${SCALE-} CROWD=${CROWD-} RESULTS DEBUG_IMAGE=$KERNEL_DIR/vmlinux
 [[ ${scripts[*]} != */drgn.sh* || -e $DEBUG_IMAGE ]] || fetch_debug_image
 mkdir -p "$WORK/runs" "$BCC_FIGURES"
 RESULTS=${RESULTS:-$(mktemp -d "$WORK/runs/bench.XXXXXX")}
 status=0
-GUEST_ENV="BENCH BENCH_PROGRAMS BCC_FIGURES DEBUG_IMAGE LOADS PARAMS SCALE ${GUEST_ENV-}" \
+GUEST_ENV="BENCH BENCH_PROGRAMS BCC_FIGURES DEBUG_IMAGE LOADS PARAMS SCALE CROWD ${GUEST_ENV-}" \
 	SMP=1 ICOUNT=1 "$VM/run.sh" --no-build "$KERNEL" "${scripts[@]}" ||
 	status=$?
 [ ! -e "$RESULTS/out/bcc" ] || cp "$RESULTS"/out/bcc* "$BCC_FIGURES"
