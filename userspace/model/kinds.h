@@ -50,6 +50,7 @@ enum grouping {
 	BY_CGROUP,
 	BY_COMMAND,
 	BY_ALLOCATOR,
+	BY_HOLDER,
 	/* By stack, merging those of equal identity, as after a reload. */
 	BY_IDENTITY,
 	/* By stack, merging those of equal names, whatever their offsets. */

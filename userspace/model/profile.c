@@ -37,6 +37,7 @@ void profile_forget(struct profile *profile)
 	map_clear(&profile->stack_map);
 	map_clear(&profile->frame_map);
 	profile->freed_count = 0;
+	profile->held_count = 0;
 	profile->old_freed_count = 0;
 	profile->epoch++;
 }
@@ -54,6 +55,7 @@ void profile_renew(struct profile *profile)
 	free(profile->sites);
 	free(profile->losses);
 	free(profile->freed);
+	free(profile->held);
 	free(profile->old_freed);
 	free(profile->settings.items);
 	free(profile->blind_spots.items);
@@ -78,6 +80,7 @@ void profile_begin_reading(struct profile *profile)
 		site_hide(profile->sites[i]);
 	profile->loss_count = 0;
 	profile->freed_count = 0;
+	profile->held_count = 0;
 	profile->old_freed_count = 0;
 	profile->settings.count = 0;
 	profile->blind_spots.count = 0;

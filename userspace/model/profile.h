@@ -132,6 +132,16 @@ struct freed {
 	uint64_t bytes;
 };
 
+/* The part of a stack's memory that one holder has. A stack's largest comes first. */
+struct held_share {
+	/* It speaks for all stacks of the same identity. */
+	const struct stack *stack;
+	/* Interned: "compositor (pid 412) in /user.slice", "module foo". */
+	const char *holder;
+	/* From 0 to 1. What a stack's shares leave over has no known holder. */
+	double share;
+};
+
 /* What a stack freed of the memory that is older than the tracking. */
 struct old_freed {
 	enum allocator allocator;
@@ -173,6 +183,8 @@ struct profile {
 	size_t loss_count;
 	struct freed *freed;
 	size_t freed_count;
+	struct held_share *held;
+	size_t held_count;
 	bool has_old_frees;
 	struct old_freed *old_freed;
 	size_t old_freed_count;
