@@ -17,7 +17,7 @@ _memalloc_offer() {
 # _memalloc_values OPTION: list what it can take, one value a line.
 _memalloc_values() {
 	case $1 in
-	--by) printf '%s\n' stack module cache cgroup command allocator ;;
+	--by) printf '%s\n' stack module cache cgroup command allocator holder ;;
 	--allocators) printf '%s\n' slab page vmalloc percpu ;;
 	--format) printf '%s\n' text json folded pprof prometheus html paste ;;
 	--sort) printf '%s\n' size peak calls temporaries ;;

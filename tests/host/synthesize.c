@@ -2,14 +2,16 @@
 /*
  * Records made-up readings through the real recorder, with no module.
  *
- *   synthesize-recording NAME STACKS INTERVALS PERCENT
+ *   synthesize-recording NAME STACKS INTERVALS PERCENT [COMMAND]
  *
  * Intervals are a minute apart. In each, PERCENT of the stacks change, and
  * stack 1 leaks 4096 bytes. Stack 2 has names that no format can take as they
  * are. Once an interval is stored, its number, bytes and objects are printed.
+ * As the COMMAND leaks, its last interval has holders.
  */
 #include <inttypes.h>
 #include <signal.h>
+#include <string.h>
 
 #include "base/alloc.h"
 #include "base/units.h"
@@ -106,21 +108,43 @@ static struct counts advance(struct profile *profile, uint64_t interval,
 	return total;
 }
 
+static void add_holder(struct profile *profile, uint32_t id, const char *name,
+		       double share)
+{
+	*ARRAY_APPEND(profile->held, profile->held_count) =
+		(struct held_share){ profile->stacks[id],
+				     profile_intern(profile, name), share };
+}
+
+/* Stack 1 has two holders and a rest. Stack 2 has one, and stack 3 only a way. */
+static void trace_holders(struct profile *profile)
+{
+	profile->stacks[LEAKING]->trend.holder = "several: one and two";
+	profile->stacks[LEAKING]->trend.held_by = "fdtable.fd > file";
+	add_holder(profile, LEAKING, "one (pid 1) in /a", 0.5);
+	add_holder(profile, LEAKING, "two (pid 2) in /b", 0.25);
+	profile->stacks[HOSTILE]->trend.holder = HOSTILE_NAME;
+	add_holder(profile, HOSTILE, HOSTILE_NAME, 1);
+	profile->stacks[3]->trend.held_by = "a_list [kernel]";
+}
+
 int main(int argc, char **argv)
 {
+	const char *command = argc > 5 ? argv[5] : "top";
 	uint64_t stacks, intervals, percent;
 	struct recorder *recorder;
 	struct profile *profile;
 
-	if (argc != 5 || !units_parse_number(argv[2], &stacks) || !stacks ||
+	if (argc < 5 || !units_parse_number(argv[2], &stacks) || !stacks ||
 	    !units_parse_number(argv[3], &intervals) ||
 	    !units_parse_number(argv[4], &percent)) {
-		log_error("usage: %s NAME STACKS INTERVALS PERCENT", argv[0]);
+		log_error("usage: %s NAME STACKS INTERVALS PERCENT [COMMAND]",
+			  argv[0]);
 		return 2;
 	}
 	/* So that ulimit -f can stand in for a full disk. */
 	signal(SIGXFSZ, SIG_IGN);
-	recorder = recorder_open(argv[1], "top", false);
+	recorder = recorder_open(argv[1], command, false);
 	if (!recorder)
 		return 2;
 	profile = profile_new();
@@ -128,6 +152,8 @@ int main(int argc, char **argv)
 	for (uint64_t i = 1; i <= intervals; i++) {
 		struct counts total = advance(profile, i, percent);
 
+		if (i == intervals && stacks > 3 && !strcmp(command, "leaks"))
+			trace_holders(profile);
 		if (recorder_add(recorder, profile))
 			break;
 		printf("%" PRIu64 " %" PRIu64 " %" PRIu64 "\n", i, total.bytes,

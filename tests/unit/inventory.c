@@ -10,7 +10,7 @@
 
 #include <cmocka.h>
 
-#include "model/inventory.h"
+#include "model/gains.h"
 
 #define MB 1000000
 
@@ -136,6 +136,62 @@ static void test_growth_is_steady_and_above_noise(void **state)
 	assert_int_equal(GROWTH({ 90, 0 }, { 95, 0 }, { 100, 1000 }), 100);
 }
 
+/* How many holdings grow, of a process whose count is @count_at() its time. */
+static size_t gains_of(enum holding_kind kind, uint64_t duration_ms,
+		       uint32_t (*count_at)(uint64_t ms))
+{
+	struct gains gains = {};
+	size_t count;
+
+	for (uint64_t ms = 0; ms <= duration_ms; ms += 125) {
+		struct inventory one = {};
+
+		if (!gains_is_due(&gains, ms))
+			continue;
+		claim(&one, process(&one, "/", 7),
+		      (struct claim){ .count = count_at(ms), .kind = kind });
+		gains_add(&gains, &one, ms);
+	}
+	gains_find(&gains);
+	count = gains.count;
+	gains_free(&gains);
+	return count;
+}
+
+static uint32_t two_a_second(uint64_t ms)
+{
+	return ms / 500;
+}
+
+static uint32_t start_up(uint64_t ms)
+{
+	return ms < 2000 ? ms : 2000;
+}
+
+static uint32_t at_random(uint64_t ms)
+{
+	static unsigned int seed = 1;
+
+	return rand_r(&seed) % 100;
+}
+
+static void test_a_process_gains_only_if_it_goes_on(void **state)
+{
+	size_t false_alarms = 0;
+
+	for (uint64_t ms = 4000; ms < 400000; ms += ms / 4) {
+		assert_int_equal(gains_of(HOLDING_ZOMBIES, ms, two_a_second),
+				 1);
+		assert_int_equal(gains_of(HOLDING_DESCRIPTORS, ms, start_up),
+				 0);
+	}
+	assert_int_equal(gains_of(HOLDING_DESCRIPTORS, 1900, start_up), 0);
+	assert_int_equal(gains_of(HOLDING_MAPPINGS, 30000, two_a_second), 0);
+	for (int i = 0; i < 1000; i++)
+		false_alarms += gains_of(HOLDING_SOCKETS, 30000, at_random);
+	assert_in_range(false_alarms, 0, 10);
+}
+
 static void test_words_and_commands(void **state)
 {
 	struct inventory all = {};
@@ -163,6 +219,7 @@ int main(void)
 		cmocka_unit_test(test_a_deleted_file_leaves_its_mount_once),
 		cmocka_unit_test(test_no_more_is_promised_than_is_used),
 		cmocka_unit_test(test_growth_is_steady_and_above_noise),
+		cmocka_unit_test(test_a_process_gains_only_if_it_goes_on),
 		cmocka_unit_test(test_words_and_commands),
 	};
 

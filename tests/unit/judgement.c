@@ -15,6 +15,7 @@
 #include "base/units.h"
 #include "model/trend.h"
 #include "output/export.h"
+#include "output/text.h"
 #include "output/verdict.h"
 #include "store/evidence.h"
 #include "support/capture.h"
@@ -39,6 +40,7 @@ struct population {
 	uint64_t offset;
 	/* Each object is larger than the last; or lives as long as it was late. */
 	bool is_resized, is_backlog;
+	const char *comm, *cgroup;
 };
 
 static struct profile *profile;
@@ -74,6 +76,8 @@ static struct site *site_of(const struct population *population, uint32_t id)
 			.stack = profile_add_stack(profile, &stack, frames),
 			.class = population->class,
 			.cache = "things",
+			.comm = population->comm,
+			.cgroup = population->cgroup,
 		});
 }
 
@@ -176,6 +180,7 @@ static const char *summary(void)
 	static char text[2048];
 	FILE *out = fmemopen(text, sizeof(text), "w");
 
+	judgement_split_by_holder(&judgement, &ranking);
 	trend_number_findings(&ranking);
 	verdict_of_leaks(out, &(struct leaks_report){
 				      &judgement, &(struct gauges){}, &ranking,
@@ -325,6 +330,87 @@ static void test_one_cause_is_one_finding(void **state)
 	assert_int_equal(trend(3)->finding, 1);
 }
 
+static void give_holder(uint32_t id, const char *name, const char *line)
+{
+	struct stack *stack = profile_find_stack(profile, id);
+
+	stack->trend.holder = profile_intern(profile, line);
+	*ARRAY_APPEND(profile->held, profile->held_count) =
+		(struct held_share){ stack, profile_intern(profile, name), 1 };
+}
+
+static void test_findings_never_merge_across_holders(void **state)
+{
+	RUN(30, { "head", 100, .offset = 1 }, { "body", 50, .offset = 2 },
+	    { "tail", 200, .offset = 3 }, { "other", 75 });
+	assert_contains(summary(), "Leak: 131.2 KiB a minute, from body");
+
+	give_holder(0, "a (pid 1) in /a", "a (pid 1) in /a: 9 sockets");
+	give_holder(1, "tmpfs at /b", "tmpfs at /b");
+	give_holder(2, "a (pid 1) in /a", "a (pid 1) in /a: 9 descriptors");
+	assert_contains(
+		summary(),
+		"Leak: 75.0 KiB a minute, from body+0x0 [unknown].\nHolder: tmpfs at /b.\nConfidence: ");
+	assert_contains(summary(), "Next: find why tmpfs at /b keeps them.");
+	assert_contains(summary(), "finding 1 of 3:");
+	assert_string_equal(owner(1), "head");
+	assert_string_equal(owner(2), "other");
+	assert_string_equal(owner(3), "tail");
+	assert_int_equal(trend(3)->finding, 2);
+}
+
+static void test_two_containers_are_two_findings(void **state)
+{
+	struct population both[] = {
+		{ "alloc_empty_file", 100, .offset = 1, .comm = "app",
+		  .cgroup = "/a" },
+		{ "buffer", 50, .offset = 2, .comm = "app", .cgroup = "/a" },
+		{},
+	};
+
+	assert_int_equal(run_within(both, 30000, 0), STATUS_INCONCLUSIVE);
+	assert_int_equal(judgement.doubts, 1);
+	both[1].cgroup = "/b";
+	assert_int_equal(run_within(both, 30000, 0), STATUS_LEAK);
+	assert_int_equal(judgement.leaks, 1);
+	assert_int_equal(judgement.doubts, 1);
+}
+
+static const char *first_block(void)
+{
+	static char text[2048];
+	FILE *out = fmemopen(text, sizeof(text), "w");
+
+	text_stacks(out, profile, &ranking, 1, NULL);
+	fclose(out);
+	return text;
+}
+
+static void test_the_holder_is_blamed_and_not_the_allocator(void **state)
+{
+	RUN(30, { "alloc_empty_file", 100, .comm = "applet" });
+	assert_null(strstr(summary(), "Holder:"));
+	assert_null(strstr(summary(), "command"));
+	assert_contains(first_block(), " applet\nverdict ");
+
+	give_holder(0, "a\nb (pid 7) in /", "a\nb (pid 7) in /: 9 descriptors");
+	assert_contains(
+		summary(),
+		"leak.\nHolder: a\\x0ab (pid 7) in /: 9 descriptors.\n");
+	assert_contains(
+		summary(),
+		"\nNext: find why a\\x0ab (pid 7) in / keeps them; its end would free them. To be sure, watch for longer, with -d 5m.\n");
+	assert_contains(
+		first_block(),
+		" applet\n                    (the allocating task; see holder)\n");
+
+	profile->held_count = 0;
+	give_holder(0, "applet (pid 8) in /", "applet (pid 8) in /");
+	assert_contains(first_block(), " applet\nverdict ");
+	ranking.rows->stack->trend.holder = "several: applet (pid 8) in /, ...";
+	assert_contains(summary(), "Next: see each holder's share");
+}
+
 static void test_a_leak_by_many_ways(void **state)
 {
 	struct population ways[21] = {};
@@ -439,6 +525,10 @@ int main(void)
 		cmocka_unit_test(test_what_frees_nothing_is_no_churn),
 		cmocka_unit_test(test_many_stacks_take_more_events),
 		cmocka_unit_test(test_one_cause_is_one_finding),
+		cmocka_unit_test(test_findings_never_merge_across_holders),
+		cmocka_unit_test(test_two_containers_are_two_findings),
+		cmocka_unit_test(
+			test_the_holder_is_blamed_and_not_the_allocator),
 		cmocka_unit_test(test_a_leak_by_many_ways),
 		cmocka_unit_test(test_whatever_could_hide_a_leak_gives_3),
 		cmocka_unit_test(test_growth_beside_that_in_proc),

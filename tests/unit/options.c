@@ -25,6 +25,7 @@ static char **parse(const char *text)
 	const struct option_group groups[] = {
 		{ run_output_options, &options },
 		{ run_subject_options, &options },
+		{ run_grouping_options, &options },
 		{ pid_options, &options.tracking },
 		{ tracking_options(), &options.tracking },
 		{},

@@ -245,3 +245,24 @@ pageTest('what a scan proved lost comes first', async page => {
 	await search(page, 'foo_pending');
 	assert.deepEqual(await stackNames(page), [LEAK]);
 });
+
+pageTest('a holder is named, as text, and has its table', async page => {
+	const report = sampleReport();
+	const name = '<b>shell</b> (pid 7) in /user.slice';
+	const verdict = ['Leak: some.', `Holder: ${name}.`, 'Next: ask it.'];
+
+	Object.assign(report.recording, { finding: verdict[0], verdict });
+	Object.assign(report.stacks[0],
+		{ holder: `${name}: 9 descriptors`, commands: ['applet'] });
+	report.owners = { holder: [{ name, bytes: 800, objects: 9 }] };
+	await view(page, report);
+	assert.deepEqual((await page.innerText('#finding')).split('\n'), verdict);
+	assert.match(await page.innerText('#owners'), /By holder/i);
+	assert.equal(await page.innerText('#owners td.code'), name);
+	assert.equal(await page.textContent('#owners td.code .muted'), '');
+	assert.doesNotMatch(await page.innerText('#owners'), /NaN/);
+	await search(page, `holder  ${name}`);
+	assert.deepEqual(await stackNames(page), [LEAK]);
+	assert.match(await page.innerText('#detail'),
+		/Holder\s+<b>shell.*descriptors\s[^]*Allocating task\s+applet/);
+});

@@ -326,6 +326,15 @@ static void print_excuses(const struct check *check, FILE *out)
 	free(sums);
 }
 
+static void print_owners(const struct run *run, FILE *out)
+{
+	struct ranking owners;
+
+	ranking_build(&owners, run->profile, run->options.grouping);
+	text_owners(out, &owners, MIN(run->options.top, owners.live_count));
+	ranking_free(&owners);
+}
+
 static int report(struct check *check)
 {
 	struct ranking *ranking = &check->ranking;
@@ -350,6 +359,8 @@ static int report(struct check *check)
 		verdict_obstacles(out, run->profile, check->unproven);
 	fputc('\n', out);
 	sink_keep_verdict(&run->sink);
+	if (run->options.grouping)
+		print_owners(run, out);
 	text_stacks(out, run->profile, ranking, shown, run->lines);
 	print_excuses(check, out);
 	text_closing(out, run->profile);
@@ -369,6 +380,8 @@ static int check_arguments(const struct check *check)
 	     (check->repeat != DEFAULT_REPEAT && check->repeat != 1)))
 		return log_error(
 			"--heap runs the command once; leave out --repeat, --warm-up, --settle, --keep-caches and --scan");
+	if (check->heap && check->run.options.grouping)
+		return log_error("--by is for kernel memory; leave out --heap");
 	if (check->repeat < REPEAT_FOR_GROWTH && !check->proof.is_wanted &&
 	    !check->heap)
 		return log_error(
@@ -403,6 +416,7 @@ int cmd_check(int argc, char **argv)
 		{ machine_options, &check.proof.threads },
 		{ run_output_options, &run->options },
 		{ run_format_options, &run->options },
+		{ run_grouping_options, &run->options },
 		{ run_heap_options, &run->options },
 		{ tracking_options(), &run->options.tracking },
 		{},

@@ -9,7 +9,7 @@
 #include "model/tracking.h"
 #include "options/moment.h"
 #include "output/comparison.h"
-#include "run/sink.h"
+#include "run/stacks.h"
 #include "store/recording.h"
 
 #define DEFAULT_TOP 5
@@ -121,7 +121,7 @@ int cmd_diff(int argc, char **argv)
 	struct sink sink;
 	int err;
 
-	if (!paths)
+	if (!paths || run_refuse_holders(request.grouping))
 		return STATUS_ERROR;
 	if (!paths[0] || (paths[1] && paths[2])) {
 		log_error("diff takes two recordings, OLD and NEW, or one");

@@ -9,6 +9,7 @@
 #include "base/alloc.h"
 #include "base/units.h"
 #include "cmd/commands.h"
+#include "host/inventory.h"
 #include "host/settle.h"
 #include "kernel/source.h"
 #include "model/trend.h"
@@ -37,6 +38,7 @@ struct hunt {
 	bool reclaim;
 	struct observer observer;
 	struct proof proof;
+	struct gains gains;
 	/* Of the latest reading. */
 	struct judgement judgement;
 	struct ranking ranking;
@@ -119,6 +121,22 @@ static int follow_growing_stacks(struct hunt *hunt)
 	return run_follow_frees(&hunt->run, stacks, count);
 }
 
+static void take_inventory(struct hunt *hunt)
+{
+	uint64_t time_ms = hunt->observer.watch.is.duration_ms;
+	const struct run *run = &hunt->run;
+	struct inventory inventory = {};
+
+	if (!run->is_heap || run->has_ended ||
+	    !gains_is_due(&hunt->gains, time_ms))
+		return;
+	if (inventory_read_process(&inventory, run->descendants.awaited,
+				   run->options.tracking.children))
+		gains_add(&hunt->gains, &inventory, time_ms);
+	else
+		inventory_free(&inventory);
+}
+
 static int watch_once(void *context)
 {
 	uint64_t begun_ms = units_monotonic_ms(), now_ms, due_ms;
@@ -126,6 +144,7 @@ static int watch_once(void *context)
 
 	if (take_reading(hunt))
 		return -1;
+	take_inventory(hunt);
 	progress_show(
 		"Watched for %s: %s outstanding, %zu growing. Ctrl+C ends early.",
 		units_time(hunt->observer.watch.is.duration_ms).text,
@@ -243,17 +262,21 @@ static int report(struct hunt *hunt)
 	shortage_note(&run->shortage, run->profile);
 	status = proof_status(&hunt->proof, &hunt->ranking,
 			      hunt->judgement.status);
+	gains_find(&hunt->gains);
+	if (hunt->gains.count && status == STATUS_OK)
+		status = STATUS_INCONCLUSIVE;
 	recorder_attach(run->sink.recorder, ORIGIN_SUMMARY, balance);
 	free(balance);
 	if (run->sink.recorder)
 		attach_evidence(hunt);
+	judgement_split_by_holder(&hunt->judgement, &hunt->ranking);
 	trend_number_findings(&hunt->ranking);
 	lines_add_rows(view.lines, run->profile, &hunt->ranking, 1);
 	verdict_of_leaks(out, &(struct leaks_report){
 				      &hunt->judgement, &observer->gauges,
 				      &hunt->ranking, run->source->subject,
 				      !run->is_heap && !hunt->proof.is_wanted,
-				      status });
+				      status, &hunt->gains });
 	fputc('\n', out);
 	sink_keep_verdict(&run->sink);
 	if (view.grouping)
@@ -290,6 +313,7 @@ int cmd_leaks(int argc, char **argv)
 		{ run_format_options, options },
 		{ pid_options, &options->tracking },
 		{ run_subject_options, options },
+		{ run_grouping_options, options },
 		{ run_heap_options, options },
 		{ tracking_options(), &options->tracking },
 		{},
@@ -312,6 +336,7 @@ int cmd_leaks(int argc, char **argv)
 	}
 	ranking_free(&hunt.ranking);
 	judgement_free(&hunt.judgement);
+	gains_free(&hunt.gains);
 	observer_free(&hunt.observer);
 	proof_close(&hunt.proof);
 	return run_close(&hunt.run, status);

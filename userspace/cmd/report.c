@@ -49,9 +49,6 @@ static const struct option_spec specs[] = {
 	  option_moment, FIELD(moment) },
 	{ 't', "top", "N", "rows of text (5), labels for Prometheus (20)",
 	  option_number, FIELD(top), 0, UINT32_MAX },
-	{ 0, "by", "OWNER",
-	  "text by module, cache, cgroup, command or allocator",
-	  option_grouping, FIELD(run.options.grouping) },
 	{ 0, "source", NULL, "files and lines in any format; say what lacks",
 	  option_flag, FIELD(run.options.source_lines) },
 	{ 'd', "duration", "SEC", "live: track for this long first",
@@ -91,7 +88,10 @@ static int check_request(const struct request *request, char **operands)
 			"a recording cannot be tracked anew; of the tracking options, it takes only --module and --cgroup");
 	if (!request->package && request->moment.kind != MOMENT_LAST)
 		return log_error("--at needs a recording");
-	if (format != FORMAT_TEXT && options->grouping != BY_STACK)
+	if (!request->package && run_refuse_holders(options->grouping))
+		return -1;
+	if (format != FORMAT_TEXT && format != FORMAT_JSON &&
+	    options->grouping != BY_STACK)
 		return log_error(
 			"--by is for --format text; json has every owner");
 	if (format != FORMAT_TEXT && options->order)
@@ -161,6 +161,14 @@ static void write_text(struct request *request)
 					run_lines(&request->run) });
 }
 
+static bool may_have_holders(const struct request *request)
+{
+	const char *command = request->origin.command ?: "";
+
+	return (!strcmp(command, "leaks") || !strcmp(command, "check")) &&
+	       !request->run.profile->heap.count;
+}
+
 static int write_report(struct request *request)
 {
 	const struct run *run = &request->run;
@@ -170,6 +178,9 @@ static int write_report(struct request *request)
 	enum format_id format = run->options.sink.format;
 
 	if (run_check_order(&run->options, run->profile->sampled))
+		return -1;
+	if (!may_have_holders(request) &&
+	    run_refuse_holders(run->options.grouping))
 		return -1;
 	if (run->options.order && !run->profile->heap.count)
 		return log_error(
@@ -294,6 +305,7 @@ int cmd_report(int argc, char **argv)
 	struct run_options *options = &request.run.options;
 	const struct option_group groups[] = {
 		{ specs, &request },
+		{ run_grouping_options, options },
 		{ run_order_options, options },
 		{ pid_options, &options->tracking },
 		{ tracking_options(), &options->tracking },

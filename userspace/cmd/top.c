@@ -76,7 +76,8 @@ static int track(struct top *top, char **workload)
 			"--interval (%g s) must not be above --duration (%g s)",
 			(double)top->interval_ms / MS_PER_SECOND,
 			(double)duration_ms / MS_PER_SECOND);
-	if (run_track(run, "top", workload))
+	if (run_refuse_holders(run->options.grouping) ||
+	    run_track(run, "top", workload))
 		return -1;
 	fprintf(run->sink.out, "Attaching to %s, Ctrl+C to quit.\n",
 		run->source->subject);
@@ -97,6 +98,7 @@ int cmd_top(int argc, char **argv, const char *usage)
 		{ run_output_options, options },
 		{ pid_options, &options->tracking },
 		{ run_subject_options, options },
+		{ run_grouping_options, options },
 		{ run_heap_options, options },
 		{ run_order_options, options },
 		{ tracking_options(), &options->tracking },

@@ -17,6 +17,7 @@
 #include "host/cgroups.h"
 #include "host/charges.h"
 #include "host/claims.h"
+#include "host/family.h"
 #include "host/sysfile.h"
 #include "host/usage.h"
 
@@ -322,6 +323,13 @@ static void fit(struct inventory *inventory, const struct usage *usage)
 	inventory_fit(inventory, sizes);
 }
 
+static void free_roll(struct roll *roll)
+{
+	map_clear(&roll->holders_by_pid);
+	free(roll->processes);
+	free(roll->visits);
+}
+
 int inventory_read(struct inventory *inventory, bool is_thorough)
 {
 	struct roll roll = { inventory };
@@ -354,8 +362,48 @@ int inventory_read(struct inventory *inventory, bool is_thorough)
 	if (is_thorough)
 		fit(inventory, &usage);
 	usage_free(&usage);
-	map_clear(&roll.holders_by_pid);
-	free(roll.processes);
-	free(roll.visits);
+	free_roll(&roll);
 	return err;
+}
+
+static void add_family(struct roll *roll, pid_t pid, bool with_descendants)
+{
+	struct pids family = family_descendants(pid);
+
+	add_process(roll, pid);
+	for (size_t i = 0; i < family.count; i++) {
+		struct process process = { family.items[i], family.items[i] };
+
+		if (with_descendants ||
+		    (read_status(&process) && process.is_zombie &&
+		     process.threads == 1 && process.parent == pid))
+			add_process(roll, process.pid);
+	}
+	free(family.items);
+}
+
+bool inventory_read_process(struct inventory *inventory, pid_t pid,
+			    bool with_descendants)
+{
+	struct roll roll = { inventory };
+	struct usage usage = {};
+	bool is_read;
+
+	inventory_cgroup(inventory, "/");
+	add_family(&roll, pid, with_descendants);
+	plan_processes(&roll);
+	claims_collect(inventory, roll.visits, roll.count, false);
+	/* To ask for the sockets' buffers takes longest, and may load modules. */
+	if (inventory_has_item(inventory, HOLDING_SOCKETS)) {
+		plan_namespaces(&roll, "net", sockets_claim);
+		claims_collect(inventory, roll.visits + roll.count,
+			       roll.visit_count - roll.count, false);
+	}
+	inventory_settle(inventory);
+	usage_read_totals(&usage, "");
+	hold_by_status(&roll, roll.visits, &usage, false);
+	is_read = roll.count && !roll.visits[0].error;
+	usage_free(&usage);
+	free_roll(&roll);
+	return is_read;
 }

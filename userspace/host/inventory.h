@@ -17,4 +17,11 @@
  */
 int inventory_read(struct inventory *inventory, bool is_thorough);
 
+/*
+ * A quick one of what a process holds by itself, with or without its descendants: no
+ * mounts, and nothing of a cgroup. Returns false if it has ended or cannot be read.
+ */
+bool inventory_read_process(struct inventory *inventory, pid_t pid,
+			    bool with_descendants);
+
 #endif /* HOST_INVENTORY_H */

@@ -44,14 +44,23 @@ bool findings_share_a_caller(const struct stack *a, const struct stack *b)
 	return false;
 }
 
-static bool have_one_cause(const struct opinion *a, const struct opinion *b)
+/* A suspect whose holder is unknown may join any finding. */
+static bool have_one_cause(const struct opinion *leader,
+			   const struct opinion *other)
 {
-	return a->life->kind == b->life->kind ||
-	       a->life->identity == b->life->identity ||
-	       (a->is_held && b->is_held &&
-		a->life->command == b->life->command) ||
-	       (signs_in_step(&a->signs, &b->signs) &&
-		findings_share_a_caller(a->life->stack, b->life->stack));
+	const struct life *a = leader->life, *b = other->life;
+
+	if (other->holder && other->holder != leader->holder)
+		return false;
+	if (a->kind == b->kind || a->identity == b->identity)
+		return true;
+	/* Two containers may run the same command, and make the same system calls. */
+	if (!other->holder && a->cgroup && b->cgroup && a->cgroup != b->cgroup)
+		return false;
+	return (leader->is_held && other->is_held &&
+		(other->holder || a->command == b->command)) ||
+	       (signs_in_step(&leader->signs, &other->signs) &&
+		findings_share_a_caller(a->stack, b->stack));
 }
 
 static int compare_numbers(uint64_t a, uint64_t b)
@@ -121,6 +130,8 @@ void findings_group(struct judgement *judgement)
 	struct finding *findings = NULL;
 	size_t count = 0, done;
 
+	judgement->leaks = 0;
+	judgement->doubts = 0;
 	if (judgement->count)
 		qsort(opinions, judgement->count, sizeof(*opinions),
 		      compare_suspects);

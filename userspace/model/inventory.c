@@ -154,6 +154,16 @@ void inventory_enlarge(struct inventory *inventory, const struct claim *claim)
 	rename_item(item, claim->name);
 }
 
+bool inventory_has_item(const struct inventory *inventory,
+			enum holding_kind kind)
+{
+	for (size_t i = 0; i < inventory->item_count; i++) {
+		if (inventory->items[i].kind == kind)
+			return true;
+	}
+	return false;
+}
+
 void inventory_settle(struct inventory *inventory)
 {
 	for (size_t i = 0; i < inventory->item_count; i++)

@@ -123,6 +123,10 @@ void inventory_claim(struct inventory *inventory, uint32_t holder,
 /* Add to the bytes of an item, and name it, if anybody has claimed it. */
 void inventory_enlarge(struct inventory *inventory, const struct claim *claim);
 
+/* Before it is settled: whether an item of this kind has been claimed. */
+bool inventory_has_item(const struct inventory *inventory,
+			enum holding_kind kind);
+
 /* After the last claim: give each item to its holder. */
 void inventory_settle(struct inventory *inventory);
 

@@ -76,6 +76,12 @@ static void weigh_caches(struct judgement *judgement)
 	}
 }
 
+/* One command in two cgroups is two programs. */
+static uint64_t program_of(const struct opinion *opinion)
+{
+	return hash_number(opinion->life->command, opinion->life->cgroup);
+}
+
 /* Whatever else a command gains beside those, such as their inodes, is theirs. */
 static void doubt_gatherers(struct judgement *judgement)
 {
@@ -91,20 +97,20 @@ static void doubt_gatherers(struct judgement *judgement)
 			opinion->confidence &&
 			excuses_is_held_by_process(opinion->life->stack);
 		if (opinion->is_held && opinion->life->command)
-			map_set(&commands, opinion->life->command, 0);
+			map_set(&commands, program_of(opinion), 0);
 	}
 	for (size_t i = 0; i < judgement->count; i++) {
 		struct opinion *opinion = &judgement->opinions[i];
 
-		opinion->is_held |=
-			opinion->confidence &&
-			opinion->life->class != CLASS_PAGE_CACHE &&
-			map_get(&commands, opinion->life->command) != MAP_NONE;
+		opinion->is_held |= opinion->confidence &&
+				    opinion->life->class != CLASS_PAGE_CACHE &&
+				    map_get(&commands, program_of(opinion)) !=
+					    MAP_NONE;
 		if (!opinion->is_held)
 			continue;
 		opinion->confidence = CONFIDENCE_LOW;
 		opinion->reason =
-			"its command is gathering files, tasks or mappings";
+			"it goes with open files, tasks or mappings, which their holder may yet release";
 	}
 	map_clear(&commands);
 }
@@ -299,4 +305,36 @@ void judgement_assign(const struct judgement *judgement,
 	map_clear(&rows);
 	map_clear(&opinions);
 	free(first_bytes);
+}
+
+void judgement_split_by_holder(struct judgement *judgement,
+			       const struct ranking *ranking)
+{
+	struct opinion *opinions = judgement->opinions;
+	struct map by_stack = {};
+	size_t suspects = 0;
+
+	for (; suspects < judgement->count && opinions[suspects].confidence;
+	     suspects++) {
+		const struct stack *stack = opinions[suspects].life->stack;
+
+		opinions[suspects].holder =
+			profile_sole_holder(ranking->profile, stack) ?:
+				stack->trend.holder;
+	}
+	findings_group(judgement);
+	while (suspects--)
+		map_set(&by_stack, opinions[suspects].life->identity, suspects);
+	for (size_t i = 0; i < ranking->row_count; i++) {
+		const struct row *row = &ranking->rows[i];
+		uint32_t at = map_get(&by_stack, row->stack->identity);
+		struct trend trend = row->stack->trend;
+
+		if (at == MAP_NONE)
+			continue;
+		trend.finding = opinions[at].finding;
+		trend.leads = opinions[at].leads;
+		trend_assign(ranking, row, &trend);
+	}
+	map_clear(&by_stack);
 }

@@ -36,6 +36,8 @@ struct opinion {
 	bool is_resized, is_queue;
 	/* A running program may have it, and let go of it yet. */
 	bool is_held;
+	/* Interned; NULL until holders are traced, and if its own is unknown. */
+	const char *holder;
 	/* As in struct trend. */
 	const char *reason;
 	uint32_t finding;
@@ -65,6 +67,10 @@ void judgement_free(struct judgement *judgement);
 /* Give the stacks of a ranking BY_IDENTITY their trends. */
 void judgement_assign(const struct judgement *judgement,
 		      const struct ranking *ranking);
+
+/* Once those stacks have their holders: group the findings anew, never across two. */
+void judgement_split_by_holder(struct judgement *judgement,
+			       const struct ranking *ranking);
 
 /* How long a watch should be to settle the first doubt. */
 uint64_t judgement_needed_ms(const struct judgement *judgement);

@@ -32,11 +32,17 @@ const char *const confidence_names[] = {
 };
 
 static const char *const groupings[] = {
-	[BY_STACK] = "stack",	  [BY_MODULE] = "module",
-	[BY_CACHE] = "cache",	  [BY_CGROUP] = "cgroup",
-	[BY_COMMAND] = "command", [BY_ALLOCATOR] = "allocator",
-	[BY_IDENTITY] = "stack",  [BY_NAMES] = "stack",
-	[BY_SERIES] = "stack",	  NULL,
+	[BY_STACK] = "stack",
+	[BY_MODULE] = "module",
+	[BY_CACHE] = "cache",
+	[BY_CGROUP] = "cgroup",
+	[BY_COMMAND] = "command",
+	[BY_ALLOCATOR] = "allocator",
+	[BY_HOLDER] = "holder",
+	[BY_IDENTITY] = "stack",
+	[BY_NAMES] = "stack",
+	[BY_SERIES] = "stack",
+	NULL,
 };
 
 static const char *const orders[] = {

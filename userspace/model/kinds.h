@@ -50,6 +50,7 @@ enum grouping {
 	BY_CGROUP,
 	BY_COMMAND,
 	BY_ALLOCATOR,
+	/* By profile->held. A site can be in several rows. */
 	BY_HOLDER,
 	/* By stack, merging those of equal identity, as after a reload. */
 	BY_IDENTITY,

@@ -5,7 +5,6 @@
  */
 #include "model/profile.h"
 
-#include <fnmatch.h>
 #include <math.h>
 #include <string.h>
 #include <sys/param.h>
@@ -237,13 +236,20 @@ struct cohorts *site_cohorts(struct site *site)
 }
 
 /* The files of tmpfs, ramfs and memfd_secret() have no disk to go back to. */
+static bool begins(const char *text, const char *start)
+{
+	return !strncmp(text, start, strlen(start));
+}
+
 bool site_is_reclaimable(const struct site *site)
 {
 	if (site->class != CLASS_RECLAIMABLE && site->class != CLASS_PAGE_CACHE)
 		return false;
 	for (uint32_t i = 0; i < site->stack->depth; i++) {
-		if (!fnmatch("@(shmem_|secretmem_|simple_write_begin)*",
-			     site->stack->frames[i]->symbol, FNM_EXTMATCH))
+		const char *name = site->stack->frames[i]->symbol;
+
+		if (begins(name, "shmem_") || begins(name, "secretmem_") ||
+		    begins(name, "simple_write_begin"))
 			return false;
 	}
 	return true;
@@ -361,6 +367,20 @@ const struct freed *profile_main_freer(const struct profile *profile,
 			most = freed;
 	}
 	return most;
+}
+
+const char *profile_sole_holder(const struct profile *profile,
+				const struct stack *stack)
+{
+	const char *line = stack->trend.holder;
+
+	for (size_t i = 0; line && i < profile->held_count; i++) {
+		const char *name = profile->held[i].holder;
+
+		if (profile->held[i].stack->identity == stack->identity)
+			return begins(line, name) ? name : NULL;
+	}
+	return NULL;
 }
 
 bool stack_has_function(const struct stack *stack, const char *name)

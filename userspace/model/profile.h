@@ -132,7 +132,7 @@ struct freed {
 	uint64_t bytes;
 };
 
-/* The part of a stack's memory that one holder has. A stack's largest comes first. */
+/* The part of a stack's memory that one holder has. A stack's are adjacent, largest first. */
 struct held_share {
 	/* It speaks for all stacks of the same identity. */
 	const struct stack *stack;
@@ -261,6 +261,13 @@ const struct frame *stack_culprit(const struct stack *stack);
 /* The stack that has freed most of this one's, or NULL. */
 const struct freed *profile_main_freer(const struct profile *profile,
 				       const struct stack *stack);
+
+/*
+ * The holder that the stack's trend names, without its detail. NULL if that names
+ * none or several.
+ */
+const char *profile_sole_holder(const struct profile *profile,
+				const struct stack *stack);
 
 /* Also finds the copies that the compiler made, such as NAME.isra.0. */
 bool stack_has_function(const struct stack *stack, const char *name);

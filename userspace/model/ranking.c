@@ -5,10 +5,13 @@
 #include "model/ranking.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/alloc.h"
 
 static const char no_owner[] = "(none)";
+static const char unknown_holder[] = "(unknown)";
+static const char untraced_holder[] = "(not traced)";
 
 /* Why a site has no cgroup or command. A heap's has no "owners" setting. */
 static const char *why_no_task(const struct profile *profile,
@@ -43,6 +46,10 @@ static const char *owner_name(const struct profile *profile,
 		return site->comm ?: why_no_task(profile, site, grouping);
 	case BY_ALLOCATOR:
 		return allocator_names[site->allocator];
+	case BY_HOLDER:
+		return site->stack->trend.held_by || site->stack->trend.holder ?
+			       unknown_holder :
+			       untraced_holder;
 	default:
 		return NULL;
 	}
@@ -61,11 +68,22 @@ static uint64_t row_key(const struct site *site, enum grouping grouping,
 	return grouping == BY_SERIES ? site_series_key(site) : (uintptr_t)name;
 }
 
-static void add_site(struct ranking *ranking, struct map *row_map,
-		     const struct site *site)
+/* An owner may have only what is in flight of a stack that grows. */
+static enum verdict verdict_of(const struct site *site)
 {
-	const char *name =
-		owner_name(ranking->profile, site, ranking->grouping);
+	const struct trend *trend = &site->stack->trend;
+
+	if (site->counts.lost_objects)
+		return VERDICT_LOST;
+	if (!site->counts.bytes || (trend->verdict == VERDICT_GROWING &&
+				    site->counts.oldest_ms < trend->overdue_ms))
+		return VERDICT_CHURN;
+	return trend->verdict;
+}
+
+static void add_site(struct ranking *ranking, struct map *row_map,
+		     const struct site *site, const char *name)
+{
 	uint64_t key = row_key(site, ranking->grouping, name);
 	uint32_t i = map_get(row_map, key);
 	struct row *row;
@@ -85,8 +103,71 @@ static void add_site(struct ranking *ranking, struct map *row_map,
 	row->classes |= 1U << site->class;
 	counts_add(&row->counts, &site->counts);
 	counts_add(&ranking->total, &site->counts);
+	if (name && site_is_reclaimable(site))
+		row->reclaimable_bytes += site->counts.bytes;
+	row->growth_bytes = (int64_t)((uint64_t)row->growth_bytes +
+				      site->counts.bytes - site->first_bytes);
+	row->verdict = MAX(row->verdict, verdict_of(site));
+	if (ranking->grouping == BY_HOLDER)
+		return;
 	ranking->next_site[site->index] = row->first_site;
 	row->first_site = site->index;
+}
+
+static bool is_live(const struct counts *counts)
+{
+	return counts->bytes || counts->objects;
+}
+
+static uint64_t take(uint64_t *from, double share)
+{
+	uint64_t part = *from;
+
+	if (share < 1)
+		part = MIN(part, (uint64_t)((double)part * share + 0.5));
+	*from -= part;
+	return part;
+}
+
+/* Move a share of a site into a new one. What is lost has no holder, and stays. */
+static struct site split_site(struct site *site, double share)
+{
+	struct counts *left = &site->counts;
+	uint64_t first_bytes = site->first_bytes;
+	struct site part = *site;
+
+	part.counts = (struct counts){
+		.bytes = take(&left->bytes, share),
+		.objects = take(&left->objects, share),
+		.allocs = take(&left->allocs, share),
+		.alloc_bytes = take(&left->alloc_bytes, share),
+		.variance = left->variance * share,
+		.oldest_ms = left->oldest_ms,
+		.newest_ms = left->newest_ms,
+	};
+	left->variance -= part.counts.variance;
+	part.first_bytes = (int64_t)take(&first_bytes, share);
+	site->first_bytes = (int64_t)first_bytes;
+	return part;
+}
+
+/* Give a site to its holders, whose shares begin at @first, and leave it the rest. */
+static void add_shares(struct ranking *ranking, struct map *row_map,
+		       struct site *site, size_t first)
+{
+	const struct profile *profile = ranking->profile;
+	double left = 1;
+
+	for (size_t i = first; i < profile->held_count && left > 0; i++) {
+		const struct held_share *held = &profile->held[i];
+		struct site part;
+
+		if (held->stack->identity != site->stack->identity)
+			break;
+		part = split_site(site, MIN(held->share / left, 1));
+		left -= held->share;
+		add_site(ranking, row_map, &part, held->holder);
+	}
 }
 
 static int compare_rows(const void *left, const void *right)
@@ -104,15 +185,10 @@ static int compare_rows(const void *left, const void *right)
 	return (a->stack->id > b->stack->id) - (a->stack->id < b->stack->id);
 }
 
-static bool is_live(const struct counts *counts)
-{
-	return counts->bytes || counts->objects;
-}
-
 void ranking_build(struct ranking *ranking, const struct profile *profile,
 		   enum grouping grouping)
 {
-	struct map row_map = {};
+	struct map row_map = {}, shares = {};
 
 	*ranking = (struct ranking){
 		.profile = profile,
@@ -120,14 +196,23 @@ void ranking_build(struct ranking *ranking, const struct profile *profile,
 		.next_site =
 			alloc_zeroed(profile->site_count, sizeof(uint32_t)),
 	};
+	for (size_t i = profile->held_count; grouping == BY_HOLDER && i--;)
+		map_set(&shares, profile->held[i].stack->identity, i);
 	for (size_t i = 0; i < profile->site_count; i++) {
-		const struct site *site = profile->sites[i];
+		struct site site = *profile->sites[i];
 
-		if (site->class == CLASS_BACKING)
-			counts_add(&ranking->backing, &site->counts);
-		else if (is_live(&site->counts) || site->counts.allocs)
-			add_site(ranking, &row_map, site);
+		if (site.class == CLASS_BACKING) {
+			counts_add(&ranking->backing, &site.counts);
+			continue;
+		}
+		add_shares(ranking, &row_map, &site,
+			   map_get(&shares, site.stack->identity));
+		if (is_live(&site.counts) || site.counts.allocs ||
+		    site.counts.lost_objects)
+			add_site(ranking, &row_map, &site,
+				 owner_name(profile, &site, grouping));
 	}
+	map_clear(&shares);
 	map_clear(&row_map);
 
 	if (ranking->row_count)
@@ -195,36 +280,36 @@ const struct site *ranking_next_site(const struct ranking *ranking,
 	return site_at(ranking, ranking->next_site[site->index]);
 }
 
-static const char *holder_of(const struct site *site, enum grouping grouping)
+static const char *task_owner(const struct site *site, enum grouping grouping)
 {
 	return grouping == BY_COMMAND ? site->comm : site->cgroup;
 }
 
 /* Boyer and Moore's vote finds the only one that can have a majority. */
-const char *ranking_main_holder(const struct ranking *ranking,
-				const struct row *row, enum grouping grouping)
+const char *ranking_main_owner(const struct ranking *ranking,
+			       const struct row *row, enum grouping grouping)
 {
 	const struct site *first = ranking_first_site(ranking, row), *site;
-	const char *holder = NULL;
+	const char *owner = NULL;
 	uint64_t lead = 0, held = 0;
 
 	for (site = first; site; site = ranking_next_site(ranking, site)) {
 		uint64_t bytes = site->counts.bytes;
 
-		if (holder_of(site, grouping) == holder) {
+		if (task_owner(site, grouping) == owner) {
 			lead += bytes;
 		} else if (bytes <= lead) {
 			lead -= bytes;
 		} else {
-			holder = holder_of(site, grouping);
+			owner = task_owner(site, grouping);
 			lead = bytes - lead;
 		}
 	}
 	for (site = first; site; site = ranking_next_site(ranking, site))
-		held += holder_of(site, grouping) == holder ?
+		held += task_owner(site, grouping) == owner ?
 				site->counts.bytes :
 				0;
-	return held > row->counts.bytes / 2 ? holder : NULL;
+	return held > row->counts.bytes / 2 ? owner : NULL;
 }
 
 void ranking_sizes(const struct ranking *ranking, const struct row *row,

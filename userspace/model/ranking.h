@@ -17,6 +17,11 @@ struct row {
 	unsigned int allocators;
 	unsigned int classes;
 	struct counts counts;
+	/* The part of counts.bytes that reclaim could free. */
+	uint64_t reclaimable_bytes;
+	/* After leaks: what it has gained, and the gravest verdict of its stacks. */
+	int64_t growth_bytes;
+	enum verdict verdict;
 	/* Private; see ranking_first_site(). */
 	uint32_t first_site;
 };
@@ -44,15 +49,15 @@ void ranking_free(struct ranking *ranking);
 /* Sort by another figure. live_count is then of the rows that have some of it. */
 void ranking_sort(struct ranking *ranking, enum order order);
 
-/* Walk the sites of a row. Both return NULL at the end. */
+/* Walk the sites of a row. Both return NULL at the end. A holder has none. */
 const struct site *ranking_first_site(const struct ranking *ranking,
 				      const struct row *row);
 const struct site *ranking_next_site(const struct ranking *ranking,
 				     const struct site *site);
 
-/* BY_COMMAND or BY_CGROUP: the one that holds over half of the row; or NULL. */
-const char *ranking_main_holder(const struct ranking *ranking,
-				const struct row *row, enum grouping grouping);
+/* BY_COMMAND or BY_CGROUP: the one that allocated over half of the row; or NULL. */
+const char *ranking_main_owner(const struct ranking *ranking,
+			       const struct row *row, enum grouping grouping);
 
 /* The row's live objects in each size class. */
 void ranking_sizes(const struct ranking *ranking, const struct row *row,

@@ -6,7 +6,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <sys/param.h>
 
 void trend_assign(const struct ranking *ranking, const struct row *row,
 		  const struct trend *trend)
@@ -21,29 +20,6 @@ enum verdict trend_verdict(const struct row *row)
 {
 	return row->counts.lost_objects ? VERDICT_LOST :
 					  row->stack->trend.verdict;
-}
-
-struct trend trend_of_owner(const struct ranking *owners, const struct row *row)
-{
-	const struct site *site = ranking_first_site(owners, row);
-	struct trend sum = {};
-
-	for (; site; site = ranking_next_site(owners, site)) {
-		const struct trend *trend = &site->stack->trend;
-		enum verdict verdict = trend->verdict;
-
-		sum.growth_bytes +=
-			(int64_t)site->counts.bytes - site->first_bytes;
-		/* This owner may have only what is in flight of a stack that grows. */
-		if (!site->counts.objects ||
-		    (verdict == VERDICT_GROWING &&
-		     site->counts.oldest_ms < trend->overdue_ms))
-			verdict = VERDICT_CHURN;
-		sum.verdict = MAX(sum.verdict, verdict);
-	}
-	if (row->counts.lost_objects)
-		sum.verdict = VERDICT_LOST;
-	return sum;
 }
 
 static int compare_growth(const void *left, const void *right)

@@ -14,10 +14,6 @@ void trend_assign(const struct ranking *ranking, const struct row *row,
 /* A stack's one verdict: what a scan has proved, or else what its growth showed. */
 enum verdict trend_verdict(const struct row *row);
 
-/* What a ranking's row of some owner makes of its stacks' trends. */
-struct trend trend_of_owner(const struct ranking *owners,
-			    const struct row *row);
-
 /* Put growing rows first, by their findings, and then order by growth. */
 void trend_sort(struct ranking *ranking);
 

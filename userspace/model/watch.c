@@ -208,6 +208,8 @@ static void add_site(struct life *life, struct sighting *sighting,
 		sighting->largest_site_bytes = counts.bytes;
 		life->command = site->comm ? hash_text(HASH_START, site->comm) :
 					     0;
+		life->cgroup =
+			site->cgroup ? hash_text(HASH_START, site->cgroup) : 0;
 	}
 	counts_add(&life->counts, &counts);
 	for (unsigned int i = 0; cohorts && i <= WATCH_STEPS; i++)

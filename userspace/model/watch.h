@@ -35,8 +35,8 @@ struct life {
 	uint64_t kind;
 	uint32_t pool;
 	enum memory_class class;
-	/* A hash of the command of its largest site; 0 if that has none. */
-	uint64_t command;
+	/* Hashes of the command and cgroup of its largest site; 0 if that has none. */
+	uint64_t command, cgroup;
 	/* It is a cache's, and all below is about what reclaim cannot free. */
 	bool checked;
 	/* Of the latest reading. */

@@ -118,7 +118,7 @@ int option_grouping(const struct option_spec *spec, const char *text,
 	if (grouping < 0)
 		return refuse(
 			spec, text,
-			"stack, module, cache, cgroup, command or allocator");
+			"stack, module, cache, cgroup, command, allocator or holder");
 	*(enum grouping *)field = grouping;
 	return 0;
 }

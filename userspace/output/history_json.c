@@ -57,17 +57,18 @@ static struct json_object *list_owners(const struct report *report,
 		const struct row *row = &ranking.rows[i];
 		uint64_t first_bytes =
 			history_first_bytes(report->history, by, row->name);
+		struct json_object *owner;
 
-		if (i < ranking.live_count || first_bytes)
-			json_set(
-				json_append(
-					list,
-					json_record(row, COLUMN(row, name),
-						    COLUMN_AS("bytes", row,
-							      counts.bytes),
-						    COLUMN_AS("objects", row,
-							      counts.objects))),
-				"first_bytes", first_bytes);
+		if (i >= ranking.live_count && !first_bytes)
+			continue;
+		owner = json_append(
+			list,
+			json_record(row, COLUMN(row, name),
+				    COLUMN_AS("bytes", row, counts.bytes),
+				    COLUMN_AS("objects", row, counts.objects)));
+		/* Holders are traced only at the end. */
+		if (by != BY_HOLDER)
+			json_set(owner, "first_bytes", first_bytes);
 	}
 	ranking_free(&ranking);
 	return list;
@@ -92,6 +93,8 @@ static struct json_object *describe_head(const struct report *report)
 	part = json_set(head, "owners", json_new_object());
 	for (enum grouping by = BY_MODULE; by <= BY_COMMAND; by++)
 		json_set(part, grouping_name(by), list_owners(report, by));
+	if (report->profile->held_count)
+		json_set(part, "holder", list_owners(report, BY_HOLDER));
 	return head;
 }
 

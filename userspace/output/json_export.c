@@ -68,6 +68,7 @@ int json_export(FILE *out, const struct report *report)
 	write_rows(&stream, profile, "caches", BY_CACHE);
 	write_rows(&stream, profile, "cgroups", BY_CGROUP);
 	write_rows(&stream, profile, "commands", BY_COMMAND);
+	write_rows(&stream, profile, "holders", BY_HOLDER);
 	json_stream_array(&stream, "freed");
 	for (size_t i = 0; i < profile->freed_count; i++) {
 		const struct freed *freed = &profile->freed[i];

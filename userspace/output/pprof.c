@@ -171,6 +171,7 @@ static void add_sample(struct pprof *pprof, const struct profile *profile,
 	add_label(pprof, "cache", site->cache);
 	add_label(pprof, "cgroup", site->cgroup);
 	add_label(pprof, "command", site->comm);
+	add_label(pprof, "holder", stack->trend.holder);
 	add_label(pprof, "held_by", stack->trend.held_by);
 	add_label(pprof, "host", profile->hostname);
 	protobuf_nest(&pprof->profile, PROFILE_SAMPLE, &pprof->item);

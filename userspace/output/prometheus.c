@@ -29,7 +29,7 @@ static void family(struct metrics *metrics, const char *name, const char *help)
 		name, help, name, strstr(name, "_total") ? "counter" : "gauge");
 }
 
-/* The labels are pairs of a key and a text, up to the first NULL. */
+/* The labels are pairs of a key and a text. One whose text is NULL is left out. */
 #define sample(metrics, value, ...)  \
 	write_sample(metrics, value, \
 		     (const char *[]){ __VA_ARGS__, NULL, NULL })
@@ -40,9 +40,12 @@ static void write_sample(const struct metrics *metrics, uint64_t value,
 	FILE *out = metrics->out;
 
 	fprintf(out, "memalloc_%s", metrics->name);
-	for (size_t i = 0; labels[i] && labels[i + 1]; i += 2) {
-		char *escaped = names_escape(labels[i + 1], "");
+	for (size_t i = 0; labels[i]; i += 2) {
+		char *escaped;
 
+		if (!labels[i + 1])
+			continue;
+		escaped = names_escape(labels[i + 1], "");
 		fprintf(out, "%c%s=\"", i ? ',' : '{', labels[i]);
 		for (const char *c = escaped; *c; c++)
 			fprintf(out, *c == '\\' || *c == '"' ? "\\%c" : "%c",
@@ -117,7 +120,8 @@ static void stack_sample(struct metrics *metrics, const struct stack *stack,
 		 stack->name_identity);
 	owner[strnlen(owner, MAX_OWNER_BYTES)] = '\0';
 	sample(metrics, value, "stack", identity, "owner", owner, "module",
-	       stack->module, "held_by", stack->trend.held_by);
+	       stack->module, "holder", stack->trend.holder, "held_by",
+	       stack->trend.held_by);
 	free(owner);
 }
 

@@ -138,6 +138,15 @@ static char *name_cache(const struct ranking *ranking, const struct row *row)
 	return cache ? names_cache(ranking->profile, cache) : NULL;
 }
 
+static bool is_held_by_another(const struct stack *stack, const char *command)
+{
+	const char *holder = stack->trend.holder;
+	size_t length = strlen(command);
+
+	return holder &&
+	       (strncmp(holder, command, length) != 0 || holder[length] != ' ');
+}
+
 static void print_names(FILE *out, const struct ranking *ranking,
 			const struct row *row)
 {
@@ -154,10 +163,15 @@ static void print_names(FILE *out, const struct ranking *ranking,
 		text_field(out, "truncated", "yes");
 	for (enum grouping by = BY_COMMAND; is_suspect && by >= BY_CGROUP;
 	     by--) {
-		const char *holder = ranking_main_holder(ranking, row, by);
+		const char *name = ranking_main_owner(ranking, row, by);
 
-		if (holder)
-			text_field(out, grouping_name(by), "%s", holder);
+		if (!name)
+			continue;
+		text_field(out, grouping_name(by), "%s", name);
+		/* Scripts take the rest of that line for the name. */
+		if (by == BY_COMMAND && is_held_by_another(row->stack, name))
+			text_field(out, "",
+				   "(the allocating task; see holder)");
 	}
 }
 

@@ -77,18 +77,13 @@ void text_heading(FILE *out, const struct profile *profile, unsigned int number)
 static void print_owner(FILE *out, const struct ranking *ranking,
 			const struct row *row)
 {
-	const struct site *site = ranking_first_site(ranking, row);
 	const struct profile *profile = ranking->profile;
 	char *cache = ranking->grouping == BY_CACHE ?
 			      names_cache(profile, row->name) :
 			      NULL;
-	uint64_t reclaimable = 0;
 
-	for (; site; site = ranking_next_site(ranking, site))
-		reclaimable += site_is_reclaimable(site) ? site->counts.bytes :
-							   0;
 	fprintf(out, "%13" PRIu64 "B %12" PRIu64 " %13" PRIu64 "B",
-		row->counts.bytes, row->counts.objects, reclaimable);
+		row->counts.bytes, row->counts.objects, row->reclaimable_bytes);
 	if (profile->sampled)
 		fprintf(out, " %13" PRIu64 "B",
 			counts_error_bytes(&row->counts));

@@ -14,6 +14,7 @@
 
 /* Less than this was hardly what the user came for. */
 #define WORTH_A_LINE_BYTES MIB
+#define GAINS_SHOWN 5
 
 static void print_culprit(FILE *out, const struct verdict_lead *lead)
 {
@@ -67,15 +68,73 @@ static void print_findings(FILE *out, const struct ranking *ranking)
 			proved, sure[CONFIDENCE_HIGH], sure[CONFIDENCE_LOW]);
 }
 
+/* What to do about objects that have a known holder, or NULL. The caller frees it. */
+static char *advise_on_holder(const struct ranking *ranking)
+{
+	const struct stack *stack = ranking->rows->stack;
+	const char *name = profile_sole_holder(ranking->profile, stack);
+	const char *way = stack->trend.held_by;
+
+	if (name && strstr(name, " (pid "))
+		return alloc_printf(
+			"find why %s keeps them; its end would free them",
+			name);
+	if (stack->trend.holder && !name)
+		return alloc_string(
+			"see each holder's share, with --by holder");
+	if (way && strcmp(way, "nothing") != 0 &&
+	    strncmp(way, "unknown", strlen("unknown")) != 0)
+		return alloc_printf("find why its objects stay in %s", way);
+	return name ? alloc_printf("find why %s keeps them", name) : NULL;
+}
+
+static void print_next(FILE *out, const struct verdict_lead *lead)
+{
+	const struct row *first = lead->ranking->rows;
+	const char *cure = profile_cure_for_losses(lead->ranking->profile);
+	bool is_lost = first->counts.lost_objects;
+	bool is_doubt = !is_lost &&
+			first->stack->trend.confidence == CONFIDENCE_LOW;
+	char *advice = is_lost || first->counts.probable_objects ?
+			       NULL :
+			       advise_on_holder(lead->ranking);
+
+	if (is_doubt && advice)
+		text_line(out, "Next: %s. To be sure, %s.", advice,
+			  lead->remedy);
+	else if (is_doubt)
+		text_line(
+			out, "Next: %s%s.", lead->remedy,
+			lead->could_scan ?
+				"; or add --scan, which can prove it at once" :
+				"");
+	else if (lead->status != STATUS_LEAK && cure)
+		text_line(out, "Next: try %s.", cure);
+	else if (advice)
+		text_line(out, "Next: %s.", advice);
+	else if (lead->could_scan)
+		text_line(
+			out,
+			"Next: add --scan, to prove that its objects are lost or to name their holder.");
+	else
+		text_line(
+			out,
+			"Next: find the path on which that allocation is not freed. Its stack_id is %u.",
+			first->stack->id);
+	free(advice);
+}
+
 void verdict_lead(FILE *out, const struct verdict_lead *lead)
 {
 	const struct row *first = lead->ranking->rows;
 	const struct trend *trend = &first->stack->trend;
-	const char *cure = profile_cure_for_losses(lead->ranking->profile);
 	uint64_t probable = first->counts.probable_objects;
 	uint64_t lost = first->counts.lost_objects;
 
 	print_culprit(out, lead);
+	if (trend->holder)
+		text_line(out, "Holder: %s%s.", trend->holder,
+			  lost ? ", of those that are not lost" : "");
 	if (lost)
 		text_line(out,
 			  "Confidence: proved; nothing points to %" PRIu64
@@ -90,27 +149,7 @@ void verdict_lead(FILE *out, const struct verdict_lead *lead)
 	else
 		text_line(out, "Confidence: %s; %s.",
 			  confidence_names[trend->confidence], lead->basis);
-	if (!lost && trend->confidence == CONFIDENCE_LOW)
-		text_line(
-			out, "Next: %s%s.", lead->remedy,
-			lead->could_scan ?
-				"; or add --scan, which can prove it at once" :
-				"");
-	else if (lead->status != STATUS_LEAK && cure)
-		text_line(out, "Next: try %s.", cure);
-	else if (lead->could_scan)
-		text_line(
-			out,
-			"Next: add --scan, to prove that its objects are lost or to name their holder.");
-	else if (!lost && !probable && trend->held_by &&
-		 strncmp(trend->held_by, "unknown", strlen("unknown")) != 0)
-		text_line(out, "Next: find why its objects stay in %s.",
-			  trend->held_by);
-	else
-		text_line(
-			out,
-			"Next: find the path on which that allocation is not freed. Its stack_id is %u.",
-			first->stack->id);
+	print_next(out, lead);
 	print_findings(out, lead->ranking);
 }
 
@@ -241,11 +280,50 @@ static void print_unexplained(FILE *out, const struct leaks_report *report,
 		text_line(out, "kernel memory. Next: memalloc census.");
 }
 
+static void print_gain(FILE *out, const struct gains *gains,
+		       const struct holding_entry *entry)
+{
+	char *holder = holder_describe(gains->last, entry->holder);
+	char *held = holding_describe(gains->last, entry), *gain = NULL;
+
+	if (entry->growth_count > 0)
+		alloc_append(&gain, "%" PRId64 " more", entry->growth_count);
+	if (entry->growth_bytes > 0)
+		alloc_append(&gain, "%s%s", gain ? ", " : "",
+			     units_change(entry->growth_bytes).text);
+	text_line(out, "Holder: %s: %s; %s in %s.", holder, held,
+		  gain ?: "growing", units_time(gains->span_ms).text);
+	free(gain);
+	free(held);
+	free(holder);
+}
+
+static void print_gains(FILE *out, const struct leaks_report *report)
+{
+	const struct gains *gains = report->gains;
+	char *holder;
+
+	if (!gains || !gains->count)
+		return;
+	holder = holder_describe(gains->last, gains->entries->holder);
+	text_line(out,
+		  "%s: %s keeps gaining kernel memory, which may be a leak.",
+		  report->status == STATUS_LEAK ? "Also" : "Inconclusive",
+		  holder);
+	for (size_t i = 0; i < MIN(gains->count, GAINS_SHOWN); i++)
+		print_gain(out, gains, &gains->entries[i]);
+	text_line(
+		out,
+		"Next: find why it keeps them; its end would free them. For their stacks, run memalloc leaks --by holder while it runs.");
+	free(holder);
+}
+
 static void print_status(FILE *out, const struct leaks_report *report)
 {
 	const struct judgement *judgement = report->judgement;
 	const struct circumstances *is = &judgement->watch->is;
 	const struct ranking *ranking = report->ranking;
+	bool is_in_doubt = report->status == STATUS_INCONCLUSIVE;
 
 	if (ranking->row_count && ranking->rows->stack->trend.finding &&
 	    (!judgement->is_too_short || report->status == STATUS_LEAK))
@@ -259,7 +337,11 @@ static void print_status(FILE *out, const struct leaks_report *report)
 			units_time(is->duration_ms /
 				   judgement->events_for_doubt)
 				.text);
-	if (report->status != STATUS_INCONCLUSIVE)
+	/* What was found goes before what might have been missed. */
+	if (is_in_doubt && judgement->unexplained & 1U << BALANCE_FILES)
+		print_unexplained(out, report, BALANCE_FILES);
+	print_gains(out, report);
+	if (!is_in_doubt)
 		return;
 	verdict_obstacles(out, ranking->profile, judgement->unproven);
 	if (judgement->is_too_short)
@@ -267,7 +349,7 @@ static void print_status(FILE *out, const struct leaks_report *report)
 			out,
 			"Inconclusive: a trend takes a second or more. Next: give it more work.");
 	for (int i = 0; i < BALANCE_COUNT; i++) {
-		if (judgement->unexplained & 1U << i)
+		if (i != BALANCE_FILES && judgement->unexplained & 1U << i)
 			print_unexplained(out, report, i);
 	}
 }
@@ -338,15 +420,9 @@ void verdict_of_leaks(FILE *out, const struct leaks_report *report)
 	free(balance);
 }
 
-struct owner {
-	const char *name;
-	struct trend trend;
-};
-
 static int compare_owners(const void *left, const void *right)
 {
-	const struct trend *a = &((const struct owner *)left)->trend;
-	const struct trend *b = &((const struct owner *)right)->trend;
+	const struct row *a = left, *b = right;
 	int graver = (int)MAX(b->verdict, VERDICT_LEVELLED_OFF) -
 		     (int)MAX(a->verdict, VERDICT_LEVELLED_OFF);
 
@@ -361,23 +437,18 @@ void verdict_owners(FILE *out, const struct profile *profile,
 {
 	const char *name = grouping_name(grouping);
 	struct ranking ranking;
-	struct owner *owners;
 
 	ranking_build(&ranking, profile, grouping);
-	owners = alloc_zeroed(ranking.row_count, sizeof(*owners));
-	for (size_t i = 0; i < ranking.row_count; i++)
-		owners[i] = (struct owner){ ranking.rows[i].name,
-					    trend_of_owner(&ranking,
-							   &ranking.rows[i]) };
-	qsort(owners, ranking.row_count, sizeof(*owners), compare_owners);
+	if (ranking.row_count)
+		qsort(ranking.rows, ranking.row_count, sizeof(struct row),
+		      compare_owners);
 
 	fprintf(out, "Top %zu %ss by growth:\n\n%-12s %14s  %s\n", top, name,
 		"verdict", "growth", name);
 	for (size_t i = 0; i < top && i < ranking.row_count; i++)
 		text_line(out, "%-12s %13" PRId64 "B  %s",
-			  verdict_names[owners[i].trend.verdict],
-			  owners[i].trend.growth_bytes, owners[i].name);
+			  verdict_names[ranking.rows[i].verdict],
+			  ranking.rows[i].growth_bytes, ranking.rows[i].name);
 	fputc('\n', out);
-	free(owners);
 	ranking_free(&ranking);
 }

@@ -8,6 +8,7 @@
 #include <stdio.h>
 
 #include "host/gauges.h"
+#include "model/gains.h"
 #include "model/judgement.h"
 
 struct verdict_lead {
@@ -32,9 +33,11 @@ struct leaks_report {
 	bool could_scan;
 	/* Of the whole, with the scan's. */
 	enum status status;
+	/* After gains_find(); or NULL. */
+	const struct gains *gains;
 };
 
-/* Three lines: the culprit and its rate, how sure that is, and the next step. */
+/* A line each: the culprit and its rate, any holder, how sure that is, and the next step. */
 void verdict_lead(FILE *out, const struct verdict_lead *lead);
 
 /* A line for each thing about the run that leaves its result in doubt. */

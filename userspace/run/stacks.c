@@ -44,11 +44,14 @@ const struct option_spec run_subject_options[] = {
 	  option_flag, FIELD(kernel) },
 	{ 0, "children", NULL, "with --pid: its descendants too", option_flag,
 	  FIELD(tracking.children) },
-	{ 0, "by", "OWNER",
-	  "sum by module, cache, cgroup, command or allocator", option_grouping,
-	  FIELD(grouping) },
 	{ 0, "frees-of", "NAME", "show who frees what this function allocates",
 	  option_text, FIELD(frees_of) },
+	{},
+};
+
+const struct option_spec run_grouping_options[] = {
+	{ 0, "by", "OWNER", "module, cache, cgroup, command, allocator, holder",
+	  option_grouping, FIELD(grouping) },
 	{},
 };
 
@@ -104,7 +107,7 @@ static int check_heap_options(const struct run_options *options)
 		return log_error("for a heap, --sample-bytes must be below 4G");
 	if (options->tracking.frees_of || options->frees_of)
 		return refuse_for_heap("frees-of", "");
-	if (options->grouping >= BY_CACHE && options->grouping <= BY_COMMAND)
+	if (options->grouping >= BY_CACHE && options->grouping != BY_ALLOCATOR)
 		return refuse_for_heap("by ", grouping_name(options->grouping));
 	return 0;
 }
@@ -114,6 +117,14 @@ static int check_kernel_options(const struct run_options *options)
 	if (options->tracking.wrappers || options->uprobes || options->order)
 		return log_error(
 			"--wrappers, --uprobes and --sort are for a process's heap, not for kernel memory");
+	return 0;
+}
+
+int run_refuse_holders(enum grouping grouping)
+{
+	if (grouping == BY_HOLDER)
+		return log_error(
+			"holders are traced only at the end of leaks and check, for kernel memory; run memalloc leaks --by holder, and add --package to keep them for memalloc report");
 	return 0;
 }
 

@@ -14,8 +14,12 @@
 extern const struct option_spec run_output_options[];
 extern const struct option_spec run_format_options[];
 extern const struct option_spec run_subject_options[];
+extern const struct option_spec run_grouping_options[];
 extern const struct option_spec run_heap_options[];
 extern const struct option_spec run_order_options[];
+
+/* For a report that can have no holders: refuse --by holder. */
+int run_refuse_holders(enum grouping grouping);
 
 /* Refuse a --sort that cannot be had. */
 int run_check_order(const struct run_options *options, bool is_sampled);

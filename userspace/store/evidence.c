@@ -73,7 +73,8 @@ static void write_life(FILE *out, struct map *known, const struct life *life)
 			" objects=%" PRIu64,
 			class_names[life->class], life->checked, counts->bytes,
 			counts->objects);
-		fprintf(out, " command=%" PRIu64, life->command);
+		fprintf(out, " command=%" PRIu64 " cgroup=%" PRIu64,
+			life->command, life->cgroup);
 		write_counts(out, "alive", life->alive);
 		write_series(out, "held", life->bytes);
 		fprintf(out, " owner=%u frames=", stack->owner);

@@ -22,14 +22,21 @@ void replay_begin(struct replay *replay, struct database *database,
 		  struct profile *profile)
 {
 	*replay = (struct replay){ .database = database, .profile = profile };
-	for (int i = 0; i < TABLES; i++) {
-		char *text = alloc_printf(
-			"SELECT * FROM %s WHERE %s = ? ORDER BY %s",
-			tables[i].name, tables[i].parent, tables[i].key);
+}
 
-		replay->selects[i] = sql_prepare(database, text);
+/* A table is first touched when it is needed, since earlier releases lack some. */
+static struct statement *select_from(struct replay *replay, enum table_id id)
+{
+	const struct table *table = &tables[id];
+	char *text;
+
+	if (!replay->selects[id].database) {
+		text = alloc_printf("SELECT * FROM %s WHERE %s = ? ORDER BY %s",
+				    table->name, table->parent, table->key);
+		replay->selects[id] = sql_prepare(replay->database, text);
 		free(text);
 	}
+	return &replay->selects[id];
 }
 
 static void check_size(struct replay *replay)
@@ -55,7 +62,7 @@ static void check_size(struct replay *replay)
 static bool next_row(struct replay *replay, enum table_id table, int64_t *key)
 {
 	bool is_of_epoch = table != OF_INTERVALS && table < OF_COUNTS;
-	struct statement *select = &replay->selects[table];
+	struct statement *select = select_from(replay, table);
 	int64_t last = *key;
 
 	if (last < 0)
@@ -253,10 +260,26 @@ static void read_freed(struct replay *replay, struct profile *profile)
 	}
 }
 
+static void read_held(struct replay *replay, struct profile *profile)
+{
+	profile->held_count = 0;
+	for (int64_t i = -1; next_item(replay, OF_HELD, &i, LIMIT_HELD);) {
+		struct stored_held stored = {};
+		struct stack *stack;
+
+		keep_row(replay, OF_HELD, &stored);
+		stack = find_stack(replay, stored.stack);
+		if (stack && stored.holder)
+			*ARRAY_APPEND(profile->held, profile->held_count) =
+				(struct held_share){ stack, stored.holder,
+						     stored.share };
+	}
+}
+
 bool replay_next(struct replay *replay)
 {
 	static void (*const read_lists[])(struct replay *, struct profile *) = {
-		read_notes, read_losses, read_trends, read_freed
+		read_notes, read_losses, read_trends, read_freed, read_held
 	};
 	struct statement *select = &replay->selects[OF_INTERVALS];
 	int64_t epoch = -1;
@@ -274,7 +297,8 @@ bool replay_next(struct replay *replay)
 	replay->gap = profile_intern(replay->profile, sql_get_text(select));
 	read_counts(replay);
 	for (size_t i = 0; i < ARRAY_SIZE(read_lists); i++) {
-		if (sql_get_number(select, UINT64_MAX))
+		if (select->column < sqlite3_column_count(select->handle) &&
+		    sql_get_number(select, UINT64_MAX))
 			read_lists[i](replay, replay->profile);
 	}
 	sqlite3_reset(select->handle);

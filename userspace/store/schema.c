@@ -36,7 +36,8 @@ const struct table tables[TABLES] = {
 		COLUMN(profile, elapsed_ms, .max = SCHEMA_MAX_TIME_MS),
 		COLUMN(profile, memory_bytes), COLUMN(profile, untracked_free_bytes),
 		COLUMN(profile, sampled), COLUMN(profile, has_ages)),
-		"gap TEXT, new_notes INT, new_losses INT, new_trends INT, new_freed INT, " },
+		"gap TEXT, new_notes INT, new_losses INT, new_trends INT, new_freed INT, "
+		"new_held INT, " },
 	[OF_FRAMES] = { "frames", "epoch", "id", COLUMNS(
 		COLUMN(frame, symbol), COLUMN(frame, offset), COLUMN(frame, module),
 		COLUMN(frame, file), COLUMN(frame, line), COLUMN(frame, inlined),
@@ -66,6 +67,9 @@ const struct table tables[TABLES] = {
 	[OF_FREED] = { "freed", "interval", "position", COLUMNS(
 		COLUMN(stored_freed, stack), COLUMN(stored_freed, by_stack),
 		COLUMN(stored_freed, objects), COLUMN(stored_freed, bytes)) },
+	[OF_HELD] = { "held", "interval", "position", COLUMNS(
+		COLUMN(stored_held, stack), COLUMN(stored_held, holder),
+		COLUMN(stored_held, share, .max = 1)) },
 };
 
 const struct column *const about_machine = COLUMNS(

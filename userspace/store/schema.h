@@ -33,6 +33,8 @@
 #define LIMIT_DEPTH 4096
 /* Notes, or loss counters, at one interval. */
 #define LIMIT_LIST 4096
+/* Shares of holders, at one interval. */
+#define LIMIT_HELD 1000000
 
 /* The start of the year 9999: the last time that every report can print. */
 #define SCHEMA_MAX_TIME_MS 253370764800000ULL
@@ -49,6 +51,7 @@ enum table_id {
 	OF_LOSSES,
 	OF_TRENDS,
 	OF_FREED,
+	OF_HELD,
 	TABLES,
 };
 
@@ -69,6 +72,12 @@ struct stored_note {
 struct stored_freed {
 	uint32_t stack, by_stack;
 	uint64_t objects, bytes;
+};
+
+struct stored_held {
+	uint32_t stack;
+	const char *holder;
+	double share;
 };
 
 /* A value of notes.kind, and where a profile has those notes. */

@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -279,8 +280,8 @@ static void write_list(struct statement *to, enum table_id list,
 		const struct stack *stack = profile->stacks[i];
 		const struct trend *trend = &stack->trend;
 
-		if (trend->verdict || trend->finding || trend->held_by ||
-		    trend->doubt)
+		if (trend->verdict || trend->finding || trend->holder ||
+		    trend->held_by || trend->doubt)
 			sql_put_row(to, table, interval, stack->id, trend);
 	}
 	for (size_t i = 0; list == OF_FREED && i < profile->freed_count; i++) {
@@ -290,6 +291,14 @@ static void write_list(struct statement *to, enum table_id list,
 			to, table, interval, i,
 			&(struct stored_freed){ freed->stack->id, freed->by->id,
 						freed->objects, freed->bytes });
+	}
+	for (size_t i = 0; list == OF_HELD && i < profile->held_count; i++) {
+		const struct held_share *held = &profile->held[i];
+
+		sql_put_row(to, table, interval, i,
+			    &(struct stored_held){ held->stack->id,
+						   held->holder,
+						   MIN(held->share, 1) });
 	}
 }
 

@@ -72,6 +72,7 @@ static void read_life(struct parser *parser)
 	life->pool = tagged_u32(text, "pool");
 	life->class = class_from_name(tagged_text(text, "class"));
 	life->command = tagged_u64(text, "command");
+	life->cgroup = tagged_u64(text, "cgroup");
 	life->checked = tagged_u64(text, "checked");
 	life->counts.bytes = tagged_u64(text, "bytes");
 	life->counts.objects = tagged_u64(text, "objects");

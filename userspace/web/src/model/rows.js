@@ -136,7 +136,7 @@ export function namesOf({ members }, key) {
  */
 export function searchFor(typed) {
 	return typed.trim().toLowerCase().replace(/\s+/g, ' ').replace(
-		/^(0x[0-9a-f]{16}|owner|stack_name|freed_by|command|cgroup) /,
+		/^(0x[0-9a-f]{16}|owner|stack_name|freed_by|command|cgroup|holder|held_by) /,
 		'');
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* One table for each kind of owner: module, cache, cgroup, command. */
+/* One table for each kind of owner: module, cache, cgroup, command, holder. */
 import { element, fill, tableCard } from './dom.js';
 import * as format from './format.js';
 
@@ -36,7 +36,8 @@ function ownerRows({ recording, baseline, measure, search }, kind) {
  * @param {string} name
  */
 function nameCell(name) {
-	const end = name.lastIndexOf('/', name.length - 2) + 1;
+	const end = name.startsWith('/') ?
+		name.lastIndexOf('/', name.length - 2) + 1 : 0;
 
 	return element('td.code.name', { title: name },
 		element('span.muted', {}, name.slice(0, end)), name.slice(end));

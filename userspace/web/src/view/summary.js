@@ -123,7 +123,7 @@ export function showAbout({ recording, baseline }) {
 	document.title = `memalloc: ${host}, ${started}`;
 	fill('finding', baseline || !finding ? [] : [
 		element('strong', {}, finding),
-		...verdict.slice(at + 1).filter(line => /^(Confidence|Next):/.test(line))
+		...verdict.slice(at + 1).filter(line => /^(Holder|Confidence|Next):/.test(line))
 			.map(line => element('div', {}, line)),
 	]);
 	byId('finding').dataset.status = String(recording.status);
