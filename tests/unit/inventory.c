@@ -98,8 +98,12 @@ static void test_no_more_is_promised_than_is_used(void **state)
 	inventory_free(&all);
 }
 
-/* Each row is a count and bytes. Returns the growth in bytes, or -1 for none. */
-static int64_t growth_of(const int64_t rows[3][2])
+struct level {
+	int64_t count, bytes;
+};
+
+/* Returns the growth in bytes, or -1 for none. */
+static int64_t growth_of(const struct level rows[3])
 {
 	struct holding_entry entry = { .kind = HOLDING_PIPES };
 	struct inventory all[3] = {};
@@ -113,7 +117,7 @@ static int64_t growth_of(const int64_t rows[3][2])
 			process(&all[i], "/", 100 + other);
 		at = process(&all[i], "/", 1);
 		claim(&all[i], at,
-		      (struct claim){ 0, 0, rows[i][1], rows[i][0],
+		      (struct claim){ 0, 0, rows[i].bytes, rows[i].count,
 				      entry.kind });
 		entry.holder = &all[i].holders[at];
 	}
@@ -123,8 +127,7 @@ static int64_t growth_of(const int64_t rows[3][2])
 	return grew ? entry.growth_bytes : -1;
 }
 
-typedef int64_t series[3][2];
-#define GROWTH(...) growth_of((const series){ __VA_ARGS__ })
+#define GROWTH(...) growth_of((const struct level[]){ __VA_ARGS__ })
 
 static void test_growth_is_steady_and_above_noise(void **state)
 {

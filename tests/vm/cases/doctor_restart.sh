@@ -40,7 +40,7 @@ zombies 1500 zombies
 threads 700 threads
 descriptors 70 descriptors
 io_uring 32 io_urings
-pinned 32 pinned_pages
+pinned 64 pinned_pages
 bpf 32 bpf_maps
 mounts 16 mounts
 END

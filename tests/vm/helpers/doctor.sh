@@ -59,16 +59,21 @@ ask() {
 		def host: .holders[0]; def mib: . / 1048576 | round; '"$1" report.json
 }
 
-# In bytes, with what the CPUs keep free. doctor's own entries in /proc go first.
+# In bytes, with what the CPUs keep free.
 free_memory() {
-	echo 2 >/proc/sys/vm/drop_caches
 	echo 1 >/proc/sys/vm/stat_refresh
 	awk -v page="$PAGE" '$1 == "count:" { sum += $2 } $1 == "pages" { sum += $3 }
 		END { printf "%.0f\n", sum * page }' /proc/zoneinfo
 }
 
+# doctor's own entries in /proc would go with the process, so they are dropped first.
+free_without_slab() {
+	echo 2 >/proc/sys/vm/drop_caches
+	free_memory
+}
+
 has_come_back() {
-	(($(free_memory) - $1 >= $2))
+	(($(free_without_slab) - $1 >= $2))
 }
 
 # check_promise NAME BYTES COMMAND...: the command frees that much, to within 10%.
@@ -76,7 +81,7 @@ check_promise() {
 	local promised=$2 before back tries
 
 	progress "$1"
-	before=$(free_memory)
+	before=$(free_without_slab)
 	"${@:3}"
 	# Workers and RCU free much of it, in their own time.
 	for ((tries = 0; tries < 30; tries++)); do
@@ -84,14 +89,14 @@ check_promise() {
 		sleep 0.1
 	done
 	sleep 0.3
-	back=$(($(free_memory) - before))
+	back=$(($(free_without_slab) - before))
 	check "$1: $((promised / 1024)) KiB promised, $((back / 1024)) KiB came back" \
 		test $((promised > 8 << 20 && back * 10 >= promised * 9 && back * 10 <= promised * 11)) = 1
 }
 
 # A database, a logger, a proxy in its own network, and three that hold little.
 check_six_containers() {
-	local name
+	local name used
 
 	echo 200000 200000 200000 >/proc/sys/net/ipv4/tcp_mem
 	start db "$HOLD" anonymous 287
@@ -115,10 +120,11 @@ check_six_containers() {
 		"^Next: memalloc leaks -p ${PIDS[db]}\$" "${out##*$'\n'}"
 
 	examine 1
+	used=$(($(awk '/^MemTotal/ { print $2 }' /proc/meminfo) * 1024 - $(free_memory)))
 	check_eq "the holdings add up to the totals" true "$(ask '([.holders[].holdings[].bytes] | add)
 		== (host | .restart_bytes + .reclaim_bytes + .staying_bytes)')"
-	check_eq "and those to the memory in use" true "$(ask "[.holders[].holdings[].bytes] | add +
-		$(free_memory) - $(awk '/^MemTotal/ { print $2 }' /proc/meminfo) * 1024 | mib | fabs < 12")"
+	check_match "and those to the memory in use, in MiB" '^-?[0-9]$' \
+		"$(ask "[.holders[].holdings[].bytes] | add - $used | mib")"
 	check_eq "a charge is not counted beside its holder" true \
 		"$(ask '[cgroup("/db", "/logger", "/proxy").staying_bytes | mib] | max < 8')"
 	check_eq "the charge itself is given" true "$(ask 'cgroup("/db").charged_bytes | mib - 288 | fabs < 3')"
