@@ -58,6 +58,9 @@ static const struct option_spec leaks_specs[] = {
 	  FIELD(reclaim) },
 	{ 0, "user-pages", NULL, "count page cache and anonymous pages too",
 	  option_flag, FIELD(run.options.tracking.needs_user_pages) },
+	{ 0, "no-user-pages", NULL,
+	  "leave them out even with --cgroup or --by cgroup", option_flag,
+	  FIELD(run.options.tracking.no_user_pages) },
 	{},
 };
 
@@ -301,6 +304,10 @@ int cmd_leaks(int argc, char **argv)
 		return STATUS_ERROR;
 	if (!options->duration_ms && !*workload)
 		options->duration_ms = DEFAULT_DURATION_MS;
+	/* Whoever asks about a container means all of its memory. */
+	if (options->tracking.cgroup || options->grouping == BY_CGROUP)
+		options->tracking.needs_user_pages |=
+			!options->tracking.no_user_pages;
 	options->tracking.no_user_pages = !options->tracking.needs_user_pages;
 	if (!proof_open(&hunt.proof, &hunt.run) &&
 	    !run_track(&hunt.run, "leaks", workload) && !watch(&hunt) &&
