@@ -4,6 +4,8 @@
  */
 #include "model/gains.h"
 
+#include <sys/param.h>
+
 #include "base/alloc.h"
 
 #define FIRST_GAP_MS 250
@@ -11,9 +13,10 @@
 #define SHORTEST_MS 2000
 /*
  * A busy server's connections rise twice in a row by chance. So growth must show in
- * this many windows, each of which is one inventory earlier than the last.
+ * several windows, each of which is one inventory earlier than the next.
  */
-#define WINDOWS 3
+#define WINDOWS_MAX 3
+#define SAMPLES_PER_WINDOW 3
 
 bool gains_is_due(const struct gains *gains, uint64_t time_ms)
 {
@@ -57,12 +60,12 @@ static bool is_beyond_heap(const struct holding_entry *entry)
 }
 
 /* The last window ends at @end, and has @half samples in each half. */
-static bool grew(const struct gains_sample *end, unsigned int half,
-		 struct holding_entry *entry)
+static bool grew(const struct gains_sample *end, unsigned int windows,
+		 unsigned int half, struct holding_entry *entry)
 {
 	const struct holder *holder = entry->holder;
 
-	for (int i = WINDOWS; i--;) {
+	for (unsigned int i = windows; i--;) {
 		const struct gains_sample *last = end - i,
 					  *middle = last - half;
 
@@ -85,14 +88,12 @@ static int compare_gains(const void *left, const void *right)
 
 void gains_find(struct gains *gains)
 {
-	const struct gains_sample *end;
-	unsigned int half;
+	unsigned int count = gains->sample_count;
+	unsigned int windows = MIN(count / SAMPLES_PER_WINDOW, WINDOWS_MAX);
+	unsigned int half = (count - windows) / 2;
+	const struct gains_sample *end = &gains->samples[MAX(count, 1) - 1];
 
-	if (gains->sample_count < WINDOWS + 2)
-		return;
-	end = &gains->samples[gains->sample_count - 1];
-	half = (gains->sample_count - WINDOWS) / 2;
-	if (end->time_ms < SHORTEST_MS)
+	if (!windows || end->time_ms < SHORTEST_MS)
 		return;
 	gains->last = &end->inventory;
 	gains->span_ms = end->time_ms - (end - half - half)->time_ms;
@@ -101,7 +102,7 @@ void gains_find(struct gains *gains)
 			struct holding_entry entry = { &gains->last->holders[i],
 						       kind };
 
-			if (grew(end, half, &entry))
+			if (grew(end, windows, half, &entry))
 				*ARRAY_APPEND(gains->entries, gains->count) =
 					entry;
 		}

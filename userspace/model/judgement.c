@@ -110,7 +110,7 @@ static void doubt_gatherers(struct judgement *judgement)
 			continue;
 		opinion->confidence = CONFIDENCE_LOW;
 		opinion->reason =
-			"it goes with open files, tasks or mappings, which their holder may yet release";
+			"it goes with files, tasks or mappings that their holder may yet release";
 	}
 	map_clear(&commands);
 }

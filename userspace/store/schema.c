@@ -36,8 +36,8 @@ const struct table tables[TABLES] = {
 		COLUMN(profile, elapsed_ms, .max = SCHEMA_MAX_TIME_MS),
 		COLUMN(profile, memory_bytes), COLUMN(profile, untracked_free_bytes),
 		COLUMN(profile, sampled), COLUMN(profile, has_ages)),
-		"gap TEXT, new_notes INT, new_losses INT, new_trends INT, new_freed INT, "
-		"new_held INT, " },
+		"gap TEXT, new_notes INT, new_losses INT,\n"
+		"new_trends INT, new_freed INT, new_held INT, " },
 	[OF_FRAMES] = { "frames", "epoch", "id", COLUMNS(
 		COLUMN(frame, symbol), COLUMN(frame, offset), COLUMN(frame, module),
 		COLUMN(frame, file), COLUMN(frame, line), COLUMN(frame, inlined),
