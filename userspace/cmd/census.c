@@ -27,7 +27,7 @@
 
 struct count {
 	struct run run;
-	const char *cache;
+	const char *cache, *by;
 	bool pages, cgroups;
 	uint64_t threads;
 	struct dump_paths paths;
@@ -56,6 +56,8 @@ static const struct option_spec specs[] = {
 	  option_text, FIELD(paths.kallsyms) },
 	{ 0, "btf", "FILE", "its types, for a kernel that has none",
 	  option_text, FIELD(paths.btf) },
+	{ 0, "by", "holder", "also sum the shapes by their holders",
+	  option_text, FIELD(by) },
 	{ 'd', "duration", "SEC",
 	  "first track for this long, to find the stacks", option_seconds,
 	  FIELD(run.options.duration_ms), 1 },
@@ -375,6 +377,12 @@ static int check_arguments(const struct count *count, char **operands)
 	if (!!count->cache + count->pages + count->cgroups > 1)
 		return log_error(
 			"give only one of --cache, --pages and --cgroups");
+	if (count->by && strcmp(count->by, "holder") != 0)
+		return log_error("a census takes only --by holder, not '%s'",
+				 count->by);
+	if (count->by && !count->cache && !count->pages)
+		return log_error(
+			"--by holder needs --cache or --pages; for all memory by holder, run memalloc doctor");
 	if (count->run.options.duration_ms && count->paths.dump)
 		return log_error(
 			"--duration tracks the running kernel, so it does not go with --dump");
@@ -401,6 +409,7 @@ int cmd_census(int argc, char **argv)
 		return STATUS_ERROR;
 	count.run.profile = profile_new();
 	count.census.profile = count.run.profile;
+	count.census.is_by_holder = count.by;
 	machine_init(&count.machine, &count.run.waiter, count.threads);
 	if (!run_open(&count.run, "census", NULL) && !take_census(&count) &&
 	    !report(&count))

@@ -32,11 +32,11 @@ struct types {
 	/* The answers so far, by their paths: a search takes milliseconds. */
 	struct field *fields;
 	size_t count;
-	struct map by_path;
+	struct map by_path, ids;
 };
 
 /* A member, and how many bits into the outermost structure it lies. */
-struct member {
+struct place {
 	uint32_t type, bit_offset, bits;
 };
 
@@ -108,6 +108,7 @@ void types_close(struct types *types)
 		return;
 	LIBBPF(btf__free)(types->btf);
 	map_clear(&types->by_path);
+	map_clear(&types->ids);
 	free(types->fields);
 	free(types);
 }
@@ -118,7 +119,7 @@ static const char *name_at(const struct btf *btf, uint32_t offset)
 }
 
 /* The members of a member that has no name count as its parent's own. */
-static bool find_member(const struct btf *btf, struct member *at,
+static bool find_member(const struct btf *btf, struct place *at,
 			const char *name, int depth)
 {
 	const struct btf_type *type = LIBBPF(
@@ -129,10 +130,10 @@ static bool find_member(const struct btf *btf, struct member *at,
 	     i++) {
 		const struct btf_member *member = btf_members(type) + i;
 		const char *own = name_at(btf, member->name_off);
-		struct member found = { member->type,
-					at->bit_offset +
-						btf_member_bit_offset(type, i),
-					btf_member_bitfield_size(type, i) };
+		struct place found = { member->type,
+				       at->bit_offset +
+					       btf_member_bit_offset(type, i),
+				       btf_member_bitfield_size(type, i) };
 
 		if (*own ? !strcmp(own, name) :
 			   find_member(btf, &found, name, depth + 1)) {
@@ -147,7 +148,7 @@ static struct field find_field(const struct btf *btf, char *path)
 {
 	int32_t id = LIBBPF(btf__find_by_name_kind)(btf, strsep(&path, "."),
 						    BTF_KIND_STRUCT);
-	struct member at = { .type = id };
+	struct place at = { .type = id };
 	int64_t whole = id > 0 ? LIBBPF(btf__resolve_size)(btf, id) : 0;
 	struct field field;
 
@@ -182,6 +183,75 @@ struct field types_field(struct types *types, const char *path)
 		find_field(types->btf, copy);
 	free(copy);
 	return types->fields[types->count - 1];
+}
+
+static const struct btf_type *resolve(const struct btf *btf, uint32_t id)
+{
+	return LIBBPF(btf__type_by_id)(btf, LIBBPF(btf__resolve_type)(btf, id));
+}
+
+/* A link points to another link, which says nothing of what that is a part of. */
+static const char *target_of(const struct btf *btf,
+			     const struct btf_type *pointer)
+{
+	const struct btf_type *target = resolve(btf, pointer->type);
+	const char *name = target && btf_is_struct(target) ?
+				   name_at(btf, target->name_off) :
+				   "";
+
+	return *name && !strstr(name, "list_") && !strstr(name, "rb_node") ?
+		       name :
+		       NULL;
+}
+
+/* Of the members of a union, the first that can hold a pointer there is taken. */
+static bool find_word(const struct btf *btf, uint32_t id, uint64_t offset,
+		      struct member *found, int depth)
+{
+	const struct btf_type *type = resolve(btf, id);
+	int64_t size = LIBBPF(btf__resolve_size)(btf, id);
+
+	if (!type || depth == DEPTH_MAX || size <= 0 ||
+	    offset >= (uint64_t)size)
+		return false;
+	if (btf_is_array(type)) {
+		id = btf_array(type)->type;
+		size /= btf_array(type)->nelems;
+		return size &&
+		       find_word(btf, id, offset % size, found, depth + 1);
+	}
+	if (btf_is_ptr(type))
+		found->target = target_of(btf, type);
+	for (uint32_t i = 0; btf_is_composite(type) && i < btf_vlen(type);
+	     i++) {
+		const struct btf_member *member = btf_members(type) + i;
+		const char *name = name_at(btf, member->name_off);
+
+		if (!find_word(btf, member->type,
+			       offset - btf_member_bit_offset(type, i) /
+						CHAR_BIT,
+			       found, depth + 1))
+			continue;
+		found->name = *name ? name : found->name;
+		return true;
+	}
+	return !btf_is_composite(type) && size == WORD;
+}
+
+struct member types_member(struct types *types, const char *type,
+			   uint64_t offset)
+{
+	uint64_t key = hash_text(HASH_START, type);
+	struct member member = {};
+
+	if (map_get(&types->ids, key) == MAP_NONE) {
+		int32_t id = LIBBPF(btf__find_by_name_kind)(types->btf, type,
+							    BTF_KIND_STRUCT);
+
+		map_set(&types->ids, key, id > 0 ? id : 0);
+	}
+	find_word(types->btf, map_get(&types->ids, key), offset, &member, 0);
+	return member;
 }
 
 int64_t types_constant(struct types *types, const char *type, const char *name)

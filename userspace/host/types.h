@@ -29,6 +29,10 @@ void types_close(struct types *types);
 /* As memory_ops.field. */
 struct field types_field(struct types *types, const char *path);
 
+/* As memory_ops.member. */
+struct member types_member(struct types *types, const char *type,
+			   uint64_t offset);
+
 /* The value of a constant of an enum, as of PG_lru in pageflags. -1 if it is absent. */
 int64_t types_constant(struct types *types, const char *type, const char *name);
 

@@ -170,7 +170,7 @@ void areas_find(struct atlas *atlas)
 	};
 
 	vacancies_open(&finder.vacancies, &atlas->slabs);
-	slabs_visit(&atlas->slabs, "vmap_area", visit_slab, &finder);
+	slabs_visit_objects(&atlas->slabs, "vmap_area", visit_slab, &finder);
 	vacancies_close(&finder.vacancies);
 	sort_areas(memory->areas, memory->area_count);
 	sort_areas(atlas->mappings.areas, atlas->mappings.area_count);

@@ -249,9 +249,22 @@ bool atlas_is_own_task(const struct atlas *atlas, uint64_t task)
 bool atlas_is_bookkeeping(const struct atlas *atlas, const struct spot *spot)
 {
 	return map_get(&atlas->bookkeeping, spot->start) != MAP_NONE ||
+	       strstr(spot->name, "[memalloc]") ||
 	       (spot->kind == SPOT_OBJECT &&
 		!strcmp(spot->name, "task_struct") &&
 		atlas_is_own_task(atlas, spot->start));
+}
+
+const char *atlas_module_of(struct atlas *atlas, const char *variable)
+{
+	const char *module = strrchr(variable, '[');
+
+	if (!module || !strcmp(module, "[kernel]"))
+		return NULL;
+	return profile_adopt(atlas->names,
+			     alloc_printf("module %.*s",
+					  (int)strcspn(module + 1, "]"),
+					  module + 1));
 }
 
 /* A table of operations names a subsystem; what everything points to names none. */

@@ -30,6 +30,13 @@ struct spot {
 	const char *name;
 };
 
+/* Whether it came from an allocator, so that something must point to it. */
+static inline bool spot_is_allocation(const struct spot *spot)
+{
+	return spot->kind == SPOT_OBJECT || spot->kind == SPOT_AREA ||
+	       spot->kind == SPOT_PAGES;
+}
+
 struct atlas {
 	struct memory *memory;
 	struct profile *names;
@@ -59,10 +66,13 @@ struct spot atlas_locate_now(struct atlas *atlas, uint64_t address);
 bool atlas_is_free(struct atlas *atlas, const struct spot *spot);
 
 /*
- * Whether its pointers hold nothing. vmalloc's records point to every area, and the
- * reader's own task has saved registers, with whatever it was looking for.
+ * Whether its pointers hold nothing. vmalloc's records point to every area, memalloc's
+ * tables to caches and cgroups, and the reader's own task has saved registers.
  */
 bool atlas_is_bookkeeping(const struct atlas *atlas, const struct spot *spot);
+
+/* "module foo" for the name of one of that module's variables; or NULL. */
+const char *atlas_module_of(struct atlas *atlas, const char *variable);
 
 /* Whether a task has the name of this program. */
 bool atlas_is_own_task(const struct atlas *atlas, uint64_t task);

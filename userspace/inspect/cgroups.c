@@ -6,14 +6,10 @@
  */
 #include "inspect/cgroups.h"
 
-#include <inttypes.h>
-#include <string.h>
+#include "inspect/paths.h"
 
-/* Of a device number, as the kernel keeps it. */
-#define MINOR_BITS 20
 #define CGROUPS_MAX 4000000
 #define DEPTH_MAX 64
-#define NAME_BYTES 256
 #define CSS_ONLINE_FLAG 2
 /* A page's pointer to its cgroup has flags in its low bits. */
 #define CHARGE_FLAGS 7ULL
@@ -89,13 +85,6 @@ static void visit_sockets(struct inquest *inquest, socket_visitor *visit)
 {
 	slabs_visit(&inquest->atlas->slabs, "sock_inode_cache",
 		    visit_socket_slab, &(struct socket_walk){ inquest, visit });
-}
-
-/* A cgroup begins with a state of its own, which points to it. */
-static bool is_cgroup(struct memory *memory, uint64_t cgroup)
-{
-	return cgroup &&
-	       memory_follow(memory, cgroup, "cgroup.self.cgroup") == cgroup;
 }
 
 /* 0 if that is no cgroup. */
@@ -243,91 +232,28 @@ static void blame_page(void *context, uint64_t pfn, const void *page)
 		pages_in_block(&memory->pages, pfn) * memory->page_size;
 }
 
-/* Spells a path from its last part, given how to get a part's name and its parent. */
-static char *spell_path(struct memory *memory, uint64_t part,
-			const char *name_paths, const char *parent_paths)
-{
-	char *path = alloc_string(""), *longer, name[NAME_BYTES];
-
-	for (int depth = 0; depth < DEPTH_MAX; depth++) {
-		uint64_t parent = memory_follow(memory, part, parent_paths);
-		bool is_top = !parent || parent == part;
-
-		if (is_top && depth)
-			break;
-		memory_name(memory, memory_follow(memory, part, name_paths),
-			    name, sizeof(name));
-		longer = alloc_printf("%s%s%s", is_top ? "" : "/", name, path);
-		free(path);
-		path = longer;
-		part = parent;
-	}
-	return path;
-}
-
 static char *describe_file(struct memory *memory, uint64_t page)
 {
 	uint64_t inode = memory_follow(
 		memory, memory_follow(memory, page, "page.mapping"),
 		"address_space.host");
-	uint64_t alias = memory_follow(memory, inode, "inode.i_dentry");
-	uint64_t dentry =
-		alias -
-		memory_field(memory, "dentry.d_u.d_alias|dentry.d_alias").offset;
 	uint64_t super = memory_follow(memory, inode, "inode.i_sb");
-	char device[32], *path, *text;
 
-	if (memory_follow(memory, super, "super_block.s_type") == 0)
-		return NULL;
-	memory_name(memory,
-		    super + memory_field(memory, "super_block.s_id").offset,
-		    device, sizeof(device));
-	if (!strcmp(device, "bdev")) {
-		uint64_t number = memory_follow(memory, inode, "inode.i_rdev");
-
-		return alloc_printf("block device %" PRIu64 ":%" PRIu64,
-				    number >> MINOR_BITS,
-				    number % (1 << MINOR_BITS));
-	}
-	if (!alias || memory_follow(memory, dentry, "dentry.d_inode") != inode)
-		return alloc_printf("inode %" PRIu64 " on %s",
-				    memory_follow(memory, inode, "inode.i_ino"),
-				    device);
-	path = spell_path(memory, dentry, "dentry.d_name.name",
-			  "dentry.d_parent");
-	text = alloc_printf("%s on %s", path, device);
-	free(path);
-	return text;
-}
-
-static char *describe_socket(struct inquest *inquest, uint64_t socket)
-{
-	struct memory *memory = inquest->memory;
-	uint64_t sock = memory_get(memory, socket, inquest->sock);
-	uint64_t protocol =
-		memory_follow(memory, sock, "sock.__sk_common.skc_prot");
-	char name[32];
-
-	memory_name(memory,
-		    protocol + memory_field(memory, "proto.name").offset, name,
-		    sizeof(name));
-	return alloc_printf("%s socket:[%" PRIu64 "]", name,
-			    memory_follow(memory, socket,
-					  "socket_alloc.vfs_inode.i_ino"));
+	return memory_follow(memory, super, "super_block.s_type") ?
+		       paths_of_file(memory, inode, 0) :
+		       NULL;
 }
 
 static const char *describe(struct census *census, struct inquest *inquest,
 			    const struct dying *dying)
 {
 	struct memory *memory = inquest->memory;
-	char *path = spell_path(
-		memory, memory_follow(memory, dying->cgroup, "cgroup.kn"),
-		"kernfs_node.name", "kernfs_node.parent|kernfs_node.__parent");
+	char *path = paths_of_cgroup(memory, dying->cgroup);
 	char *example = NULL;
 	const char *text;
 
 	if (dying->cause == CAUSE_SOCKETS)
-		example = describe_socket(inquest, dying->example);
+		example = paths_of_socket(memory, dying->example);
 	else if (dying->cause == CAUSE_PAGE_CACHE ||
 		 dying->cause == CAUSE_SHMEM)
 		example = describe_file(memory, dying->example);

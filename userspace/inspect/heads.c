@@ -94,9 +94,10 @@ static bool leads_to_member(struct heads *heads, uint64_t link,
 }
 
 const char *heads_find(struct heads *heads, const char *cache,
-		       const struct map *members, bool links_back)
+		       const struct map *members, uint32_t place)
 {
 	struct atlas *atlas = heads->atlas;
+	bool links_back = place;
 	const char *name = NULL, *other;
 
 	if (!heads->were_read)
@@ -104,8 +105,10 @@ const char *heads_find(struct heads *heads, const char *cache,
 	for (size_t i = 0; i < heads->count; i++) {
 		uint64_t address = heads->variables[i].address;
 		uint64_t link = heads->variables[i].pointer;
+		struct spot first = atlas_locate_now(atlas, link);
 
-		if (atlas_locate_now(atlas, link).name != cache)
+		if (first.name != cache ||
+		    (place && link - first.start + 1 != place))
 			continue;
 		/* A list may have got a new first member since. */
 		link = memory_word(atlas->memory, address);

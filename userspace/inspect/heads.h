@@ -22,10 +22,11 @@ struct heads {
 
 /*
  * The name of the one variable whose list has an object of @cache that begins at a key
- * of @members; or NULL. It tries either the lists that link back, or the others.
+ * of @members; or NULL. With a @place, the link's offset plus 1, it tries the
+ * lists that link back there. With 0, it tries those that are linked one way.
  */
 const char *heads_find(struct heads *heads, const char *cache,
-		       const struct map *members, bool links_back);
+		       const struct map *members, uint32_t place);
 
 void heads_free(struct heads *heads);
 

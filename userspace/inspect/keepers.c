@@ -6,103 +6,96 @@
 
 #include <sys/param.h>
 
-#include "base/alloc.h"
-#include "inspect/holders.h"
+/* The low bits of a page's mapping say what kind of mapping it is. */
+#define MAPPING_FLAGS 3ULL
 
-/* Few are traced. The others help to find the head of a long list. */
-#define SAMPLES 128
-
-struct samples {
-	struct target of[KEEPERS_STACKS_MAX][SAMPLES];
-};
-
-static void draw(struct keepers *keepers, const struct strays *strays,
-		 struct samples *samples)
+void keepers_draw(struct keepers *keepers, const struct profile *profile,
+		  const struct memory *memory,
+		  const struct memalloc_live_record *records, size_t count)
 {
-	const struct targets *targets = &strays->scan.targets;
-	const struct profile *profile = strays->profile;
-	uint8_t *places = alloc_zeroed(profile->site_count, 1);
-	uint64_t random = 1;
+	struct map places = {};
 
-	/* For each site, the place of its stack, from 1. */
-	for (size_t i = 0; i < profile->site_count; i++) {
-		for (size_t at = 0; at < keepers->count; at++) {
-			if (keepers->stacks[at].identity ==
-			    profile->sites[i]->stack->identity)
-				places[i] = at + 1;
-		}
-	}
-	for (size_t i = 0; i < targets->count; i++) {
-		size_t at = places[targets->items[i].id], place;
+	for (size_t i = 0; i < keepers->count; i++)
+		map_set(&places, keepers->stacks[i].identity, i);
+	for (size_t i = 0; i < count; i++) {
+		const struct site *site =
+			profile_find_site(profile, records[i].site);
+		uint32_t at = site && site->class != CLASS_BACKING ?
+				      map_get(&places, site->stack->identity) :
+				      MAP_NONE;
+		struct kept_stack *stack;
+		size_t place;
 
-		if (!at-- || strays->items[i].fate != FATE_HELD)
+		if (at == MAP_NONE)
 			continue;
-		place = keepers->stacks[at].held++;
-		/* Each object so far has the same chance to be among the samples. */
-		random = hash_mix(random + i);
-		if (place >= SAMPLES)
-			place = random % (place + 1);
-		if (place < SAMPLES)
-			samples->of[at][place] = targets->items[i];
+		stack = &keepers->stacks[at];
+		/* Each record so far has the same chance to be among the samples. */
+		place = stack->seen++;
+		if (place >= KEEPERS_SAMPLES)
+			place = (hash_mix(i) >> 16) % stack->seen;
+		if (place >= KEEPERS_SAMPLES)
+			continue;
+		stack->samples[place] = strays_target_of(memory, &records[i]);
+		stack->samples[place].id = site->allocator;
 	}
-	free(places);
+	map_clear(&places);
 }
 
 static struct spot spot_of(struct atlas *atlas, const struct target *sample)
 {
-	enum allocator allocator = atlas->names->sites[sample->id]->allocator;
-	struct spot spot = { SPOT_OBJECT, sample->start, sample->size,
-			     "per-CPU object" };
+	struct memory *memory = atlas->memory;
+	uint64_t pfn = memory_pfn_at(memory, sample->start);
+	enum page_kind kind = pages_kind(&memory->pages, pfn);
+	struct spot spot;
 
-	if (allocator == ALLOCATOR_PERCPU)
-		return spot;
+	if (sample->id == ALLOCATOR_PERCPU)
+		return (struct spot){ SPOT_OBJECT, sample->start, sample->size,
+				      "per-CPU object" };
+	/* A user's page is held as its file, or its anonymous mapping, is. */
+	if (sample->id == ALLOCATOR_PAGE && kind >= PAGE_ANONYMOUS &&
+	    kind <= PAGE_CACHE)
+		return atlas_locate(
+			atlas,
+			memory_follow(memory,
+				      memory_struct_of(
+					      memory,
+					      pages_head(&memory->pages, pfn)),
+				      "page.mapping") &
+				~MAPPING_FLAGS);
 	spot = atlas_locate(atlas, sample->start);
 	/* A module's own memory, or a task's stack, would pass for its own root. */
-	if (spot.kind && allocator == ALLOCATOR_VMALLOC)
+	if (spot.kind && sample->id == ALLOCATOR_VMALLOC)
 		return (struct spot){ SPOT_AREA, sample->start, sample->size,
 				      "vmalloc" };
 	return spot;
 }
 
-static const char *elect(struct holders *holders, struct node_group *group)
+void keepers_trace(struct keepers *keepers, struct atlas *atlas,
+		   struct index *index, const struct dangling *dangling,
+		   const struct targets *unreached)
 {
-	struct shape_holder ways[SHAPE_HOLDERS_MAX];
-	size_t count = holders_vote(holders, group, ways);
-
-	/* Something did lead to each of them, so "nothing" is of those freed since. */
-	for (size_t i = 0; i < count; i++) {
-		if (!way_begins(ways[i].way, HELD_BY_NOTHING))
-			return ways[i].way;
-	}
-	return count ? HELD_BY_UNKNOWN : NULL;
-}
-
-void keepers_trace(struct keepers *keepers, struct strays *strays)
-{
-	struct samples *samples = alloc_zeroed(1, sizeof(*samples));
-	struct node_group groups[KEEPERS_STACKS_MAX] = {};
-	struct atlas *atlas = strays->scan.stale.atlas;
 	struct holders holders;
 
-	draw(keepers, strays, samples);
-	strays_drop_decided(strays);
-	holders_open(&holders, atlas, strays->scan.index, strays->dangling);
+	holders_open(&holders, atlas, index, dangling);
 	for (size_t i = 0; i < keepers->count; i++) {
-		for (size_t j = 0; j < MIN(keepers->stacks[i].held, SAMPLES);
-		     j++) {
-			struct spot spot = spot_of(atlas, &samples->of[i][j]);
+		const struct kept_stack *stack = &keepers->stacks[i];
+		struct nodes *nodes = &keepers->groups[i].nodes;
 
-			if (spot.kind)
-				*ARRAY_APPEND(groups[i].nodes,
-					      groups[i].count) =
+		for (size_t j = 0; j < MIN(stack->seen, KEEPERS_SAMPLES); j++) {
+			struct spot spot = spot_of(atlas, &stack->samples[j]);
+
+			if (spot_is_allocation(&spot) &&
+			    !targets_beginning_at(unreached, spot.start))
+				*ARRAY_APPEND(nodes->items, nodes->count) =
 					holders_node(&holders, &spot);
 		}
 	}
-	free(samples);
-	holders_trace(&holders, groups, keepers->count);
-	for (size_t i = 0; i < keepers->count; i++) {
-		keepers->stacks[i].way = elect(&holders, &groups[i]);
-		free(groups[i].nodes);
-	}
+	groups_trace(&holders, keepers->groups, keepers->count);
 	holders_close(&holders);
+}
+
+void keepers_free(struct keepers *keepers)
+{
+	for (size_t i = 0; i < keepers->count; i++)
+		group_free(&keepers->groups[i]);
 }

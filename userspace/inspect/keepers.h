@@ -5,25 +5,37 @@
 #ifndef INSPECT_KEEPERS_H
 #define INSPECT_KEEPERS_H
 
+#include "inspect/groups.h"
 #include "inspect/strays.h"
 
 #define KEEPERS_STACKS_MAX 64
+#define KEEPERS_SAMPLES 128
 
 /* All zeroes but for the count, and each stack's identity. */
 struct keepers {
 	struct kept_stack {
 		uint64_t identity;
-		/* How many of its objects are held, and by what; NULL if none is. */
-		size_t held;
-		const char *way;
+		/* Of so many records. An id is an allocator. */
+		struct target samples[KEEPERS_SAMPLES];
+		size_t seen;
 	} stacks[KEEPERS_STACKS_MAX];
+	/* The answer for each. */
+	struct group groups[KEEPERS_STACKS_MAX];
 	size_t count;
 };
 
+void keepers_draw(struct keepers *keepers, const struct profile *profile,
+		  const struct memory *memory,
+		  const struct memalloc_live_record *records, size_t count);
+
 /*
- * Call this right after the first strays_mark(), which must have filled an index. It
- * drops the strays that have a fate.
+ * An empty @index takes a pass to fill. The samples that are among the sorted
+ * @unreached are left out.
  */
-void keepers_trace(struct keepers *keepers, struct strays *strays);
+void keepers_trace(struct keepers *keepers, struct atlas *atlas,
+		   struct index *index, const struct dangling *dangling,
+		   const struct targets *unreached);
+
+void keepers_free(struct keepers *keepers);
 
 #endif /* INSPECT_KEEPERS_H */

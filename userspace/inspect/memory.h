@@ -31,6 +31,14 @@ struct field {
 	uint8_t shift, bits;
 };
 
+/* What a structure has at some offset. The names last as long as the memory. */
+struct member {
+	/* NULL if it has nothing there, or there is no such structure. */
+	const char *name;
+	/* If that is a pointer to a structure, or has one there: its name. Else NULL. */
+	const char *target;
+};
+
 struct symbol {
 	/* "" if only the module is known. */
 	char name[SYMBOL_NAME_MAX];
@@ -59,6 +67,8 @@ struct memory_ops {
 		     size_t size);
 	/* "page" for a whole structure, or "page.lru.next" for a part. */
 	struct field (*field)(struct memory *memory, const char *path);
+	struct member (*member)(struct memory *memory, const char *type,
+				uint64_t offset);
 	/* The variable that has an address, or the function that begins there. */
 	bool (*symbol)(struct memory *memory, uint64_t address,
 		       uint64_t not_below, struct symbol *symbol);
@@ -89,6 +99,7 @@ struct memory {
 	/* From the module, or none: what to add to a per-CPU pointer for each CPU. */
 	uint64_t *cpu_offsets;
 	size_t cpu_count;
+	uint64_t least_cpu_offset;
 	/* Such a pointer, to a module's variable. */
 	uint64_t percpu_landmark;
 	unsigned int node_count;

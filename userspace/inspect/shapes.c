@@ -27,8 +27,11 @@ static bool belongs(const struct survey *survey, const struct flock *flock,
 
 static void join_flock(struct survey *survey, uint32_t sample)
 {
-	const char *nearest =
+	const struct referrer *referrer =
 		holders_nearest(&survey->holders, survey->nodes[sample]);
+	const char *nearest =
+		referrer ? survey->holders.nodes[referrer->node].spot.name :
+			   NULL;
 	bool is_drawn = !survey->sampling->items[sample].stack;
 	uint32_t group = survey->likeness.groups[sample];
 	size_t at = 0;
@@ -76,17 +79,18 @@ static void form_flocks(struct survey *survey)
 		      sizeof(*survey->flocks), compare_flocks);
 }
 
-static void trace_flocks(struct survey *survey, struct node_group *groups,
+static void trace_flocks(struct survey *survey, struct group *groups,
 			 size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
 		const struct flock *flock = &survey->flocks[i];
 
 		for (size_t j = 0; j < flock->drawn; j++)
-			*ARRAY_APPEND(groups[i].nodes, groups[i].count) =
+			*ARRAY_APPEND(groups[i].nodes.items,
+				      groups[i].nodes.count) =
 				survey->nodes[flock->members[j]];
 	}
-	holders_trace(&survey->holders, groups, count);
+	groups_trace(&survey->holders, groups, count);
 }
 
 static uint64_t symbols_of(const struct survey *survey,
@@ -104,25 +108,32 @@ static uint64_t symbols_of(const struct survey *survey,
 
 /* Flocks that differ only in pointers that come and go, and have one holder, are one. */
 static void add_shape(struct census *census, struct survey *survey,
-		      const struct flock *flock, const struct node_group *group,
+		      const struct flock *flock, const struct group *group,
 		      struct map *known)
 {
 	struct shape shape = portrait_of(survey, flock);
+	double share = (double)flock->drawn / (double)survey->drawn;
 	uint64_t key;
 	uint32_t at;
 
-	shape.holder_count =
-		holders_vote(&survey->holders, group, shape.held_by);
+	shape.holder = group->summary;
+	shape.holder_count = group->way_count;
+	memcpy(shape.held_by, group->ways, sizeof(shape.held_by));
+	for (size_t i = 0; i < group->holder_count; i++)
+		census_add(census, TABLE_HOLDERS, group->holders[i].way,
+			   (uint64_t)round(group->holders[i].share * share *
+					   (double)survey->sampling->bytes),
+			   0);
 	key = hash_number(symbols_of(survey, flock),
-			  (uintptr_t)shape.held_by[0].way);
+			  (uintptr_t)shape.held_by[0].way) +
+	      (uintptr_t)shape.holder;
 	at = map_get(known, key);
 	if (at == MAP_NONE) {
 		at = census->shape_count;
 		map_set(known, key, at);
 		*ARRAY_APPEND(census->shapes, census->shape_count) = shape;
 	}
-	census->shapes[at].share +=
-		(double)flock->drawn / (double)survey->drawn;
+	census->shapes[at].share += share;
 	census->shapes[at].likely_stack = census->shapes[at].likely_stack ?:
 						  shape.likely_stack;
 }
@@ -157,7 +168,7 @@ void shapes_find(struct census *census, struct atlas *atlas,
 		 const struct sampling *sampling)
 {
 	struct survey *survey = alloc_zeroed(1, sizeof(*survey));
-	struct node_group groups[FLOCKS_MAX] = {};
+	struct group groups[FLOCKS_MAX] = {};
 	const struct dangling none = {};
 	struct map known = {};
 	size_t shown;
@@ -174,9 +185,11 @@ void shapes_find(struct census *census, struct atlas *atlas,
 	for (size_t i = 0; i < shown; i++) {
 		add_shape(census, survey, &survey->flocks[i], &groups[i],
 			  &known);
-		free(groups[i].nodes);
+		group_free(&groups[i]);
 	}
 	size_shapes(census, survey);
+	census_sort(census, TABLE_HOLDERS);
+	census->shaped_bytes = sampling->bytes;
 	census->passes = !!sampling->count;
 
 	for (size_t i = 0; i < survey->flock_count; i++)

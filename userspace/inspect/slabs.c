@@ -6,6 +6,7 @@
 
 #include <byteswap.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/alloc.h"
 
@@ -194,6 +195,42 @@ void slabs_visit(struct slabs *slabs, const char *name, slab_visitor *visit,
 		    goes_by(slabs, slab.cache, name))
 			visit(context, &slab);
 	}
+}
+
+void slab_visit_objects(struct slabs *slabs, const struct slab *slab,
+			slab_visitor *visit, void *context)
+{
+	struct memory *memory = slabs->memory;
+	uint64_t start = memory_address_of(memory, slab->pfn);
+	uint64_t size = MIN((uint64_t)slab->slots * slab->cache->slot_size,
+			    MEMORY_SLAB_PAGES * memory->page_size);
+	void *bytes = alloc_check(malloc(size));
+
+	memory_read(memory, start, bytes, size);
+	memory->piece = (struct copy){ start, size, bytes };
+	visit(context, slab);
+	memory->piece.size = 0;
+	free(bytes);
+}
+
+struct object_visit {
+	struct slabs *slabs;
+	slab_visitor *visit;
+	void *context;
+};
+
+static void visit_objects(void *context, const struct slab *slab)
+{
+	const struct object_visit *outer = context;
+
+	slab_visit_objects(outer->slabs, slab, outer->visit, outer->context);
+}
+
+void slabs_visit_objects(struct slabs *slabs, const char *name,
+			 slab_visitor *visit, void *context)
+{
+	slabs_visit(slabs, name, visit_objects,
+		    &(struct object_visit){ slabs, visit, context });
 }
 
 uint64_t slab_object(const struct slabs *slabs, const struct slab *slab,

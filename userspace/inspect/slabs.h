@@ -63,6 +63,14 @@ typedef void slab_visitor(void *context, const struct slab *slab);
 void slabs_visit(struct slabs *slabs, const char *name, slab_visitor *visit,
 		 void *context);
 
+/* The same for a visitor that reads the objects: each slab is read with one call. */
+void slabs_visit_objects(struct slabs *slabs, const char *name,
+			 slab_visitor *visit, void *context);
+
+/* Visit one slab in that way. */
+void slab_visit_objects(struct slabs *slabs, const struct slab *slab,
+			slab_visitor *visit, void *context);
+
 uint64_t slab_object(const struct slabs *slabs, const struct slab *slab,
 		     uint32_t slot);
 

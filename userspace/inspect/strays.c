@@ -15,25 +15,14 @@
 #define SUMMED_BYTES 4096
 
 /* Per-CPU memory goes by a pointer to which each CPU adds its offset. */
-static struct target target_of(const struct memory *memory,
-			       uint64_t least_offset,
+struct target strays_target_of(const struct memory *memory,
 			       const struct memalloc_live_record *record)
 {
 	if (record->address % 2)
-		return (struct target){ record->address - 1 - least_offset,
+		return (struct target){ record->address - 1 -
+						memory->least_cpu_offset,
 					record->size / memory->cpu_count };
 	return (struct target){ record->address, record->size };
-}
-
-static uint64_t find_least_offset(const struct memory *memory)
-{
-	uint64_t least = memory->cpu_offsets[0];
-
-	for (size_t i = 1; i < memory->cpu_count; i++) {
-		if ((int64_t)(memory->cpu_offsets[i] - least) < 0)
-			least = memory->cpu_offsets[i];
-	}
-	return least;
 }
 
 static bool *find_judged_sites(const struct profile *profile)
@@ -56,14 +45,12 @@ void strays_load(struct strays *strays, const struct memory *memory,
 {
 	struct targets *targets = &strays->scan.targets;
 	bool *is_judged = find_judged_sites(strays->profile);
-	uint64_t least_offset = find_least_offset(memory);
 
 	/* A target is smaller than a record, so they can share the array. */
 	for (size_t i = 0; i < count; i++) {
 		const struct site *site =
 			profile_find_site(strays->profile, records[i].site);
-		struct target target =
-			target_of(memory, least_offset, &records[i]);
+		struct target target = strays_target_of(memory, &records[i]);
 
 		if (!site || !is_judged[site->index] ||
 		    records[i].size == UINT32_MAX)
@@ -197,11 +184,9 @@ void strays_keep_live(struct strays *strays, const struct memory *memory,
 {
 	const struct targets *targets = &strays->scan.targets;
 	bool *is_live = alloc_zeroed(targets->count, sizeof(*is_live));
-	uint64_t least_offset = find_least_offset(memory);
 
 	for (size_t i = 0; i < count; i++) {
-		struct target live =
-			target_of(memory, least_offset, &records[i]);
+		struct target live = strays_target_of(memory, &records[i]);
 		const struct target *target =
 			targets_beginning_at(targets, live.start);
 

@@ -65,9 +65,13 @@ struct strays {
 	const struct target *source;
 };
 
+/* What a pointer to a record's memory points into. The memory must have its CPUs' offsets. */
+struct target strays_target_of(const struct memory *memory,
+			       const struct memalloc_live_record *record);
+
 /*
- * It takes the array. The memory must have its CPUs' offsets. The dangling pointers
- * speak only for records that are younger than @new_ms.
+ * It takes the array. The dangling pointers speak
+ * only for records that are younger than @new_ms.
  */
 void strays_load(struct strays *strays, const struct memory *memory,
 		 struct memalloc_live_record *records, size_t count,

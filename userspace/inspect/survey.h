@@ -5,7 +5,7 @@
 #ifndef INSPECT_SURVEY_H
 #define INSPECT_SURVEY_H
 
-#include "inspect/holders.h"
+#include "inspect/groups.h"
 #include "inspect/likeness.h"
 
 /* The samples that look alike, and whose nearest holders are alike. */

@@ -72,6 +72,8 @@ const struct target *targets_beginning_at(const struct targets *targets,
 {
 	const struct target wanted = { start };
 
+	if (!targets->count)
+		return NULL;
 	return bsearch(&wanted, targets->items, targets->count, sizeof(wanted),
 		       compare_targets);
 }

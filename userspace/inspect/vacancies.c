@@ -6,7 +6,6 @@
 #include "inspect/vacancies.h"
 
 #include <string.h>
-#include <sys/param.h>
 
 #include "base/alloc.h"
 
@@ -218,23 +217,13 @@ struct visit {
 	struct vacancies vacancies;
 	vacancy_visitor *visit;
 	void *context;
-	/* A copy of the slab, so that its list is followed without a call for each link. */
-	char *bytes;
 };
 
-static void visit_slab(void *context, const struct slab *slab)
+static void visit_slots(void *context, const struct slab *slab)
 {
 	struct visit *visit = context;
 	struct vacancies *vacancies = &visit->vacancies;
-	struct memory *memory = vacancies->slabs->memory;
-	uint64_t start = memory_address_of(memory, slab->pfn);
-	uint64_t size = MIN((uint64_t)slab->slots * slab->cache->slot_size,
-			    MEMORY_SLAB_PAGES * memory->page_size);
 
-	if (slab->in_use == slab->slots && !slab->is_frozen)
-		return;
-	memory_read(memory, start, visit->bytes, size);
-	memory->piece = (struct copy){ start, size, visit->bytes };
 	slab = read_slab(vacancies, slab->pfn) ? &vacancies->slab : NULL;
 	for (uint32_t slot = 0; slab && slot < slab->slots; slot++) {
 		if (vacancies->is_free[slot])
@@ -242,17 +231,21 @@ static void visit_slab(void *context, const struct slab *slab)
 				     slab_object(vacancies->slabs, slab, slot),
 				     slab->cache->slot_size);
 	}
-	memory->piece.size = 0;
+}
+
+static void visit_slab(void *context, const struct slab *slab)
+{
+	struct visit *visit = context;
+
+	if (slab->in_use < slab->slots || slab->is_frozen)
+		slab_visit_objects(visit->vacancies.slabs, slab, visit_slots,
+				   visit);
 }
 
 void vacancies_visit(struct slabs *slabs, vacancy_visitor *visitor,
 		     void *context)
 {
-	struct visit visit = { {},
-			       visitor,
-			       context,
-			       alloc_zeroed(MEMORY_SLAB_PAGES,
-					    slabs->memory->page_size) };
+	struct visit visit = { {}, visitor, context };
 	struct vacancies *vacancies = &visit.vacancies;
 	struct stock stock = {};
 
@@ -268,7 +261,6 @@ void vacancies_visit(struct slabs *slabs, vacancy_visitor *visitor,
 	slabs_visit(slabs, NULL, visit_slab, &visit);
 	clear_stock(&stock);
 	vacancies_close(vacancies);
-	free(visit.bytes);
 }
 
 bool vacancies_is_spent_entry(struct vacancies *vacancies, uint64_t start,

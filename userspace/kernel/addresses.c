@@ -104,6 +104,12 @@ int addresses_read_layout(struct memory *memory)
 	fclose(stream);
 	if (tagged_finish(&text))
 		return -1;
+	for (size_t i = 0; i < memory->cpu_count; i++) {
+		uint64_t offset = memory->cpu_offsets[i];
+
+		if (!i || (int64_t)(offset - memory->least_cpu_offset) < 0)
+			memory->least_cpu_offset = offset;
+	}
 	return memory->cpu_count ?
 		       0 :
 		       log_error(

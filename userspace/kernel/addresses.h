@@ -9,6 +9,8 @@
 
 #include "host/kallsyms.h"
 
+#define ADDRESSES_RECORDS_MAX 1000000000
+
 /* Names addresses whatever kptr_restrict says. */
 struct namer *addresses_open_namer(void);
 

@@ -18,6 +18,7 @@ enum census_table {
 	TABLE_VMALLOC,
 	TABLE_PAGE_POOLS,
 	TABLE_DYING_CGROUPS,
+	TABLE_HOLDERS,
 	TABLE_COUNT,
 };
 
@@ -50,6 +51,8 @@ struct shape {
 		const char *target;
 	} points_to[SHAPE_POINTERS_MAX];
 	size_t pointer_count;
+	/* Whose end would free them, or their mount, module or device; or NULL. */
+	const char *holder;
 	/* The commonest first: the way from a root, "nothing" or "unknown". */
 	struct shape_holder {
 		const char *way;
@@ -74,6 +77,8 @@ struct census {
 	uint64_t total_bytes;
 	struct shape *shapes;
 	size_t shape_count;
+	/* What their shares are of. */
+	uint64_t shaped_bytes;
 	/* The largest first. */
 	struct abnormality *abnormal;
 	size_t abnormal_count;
@@ -85,6 +90,8 @@ struct census {
 	const char *next;
 	unsigned int passes;
 	bool was_interrupted;
+	/* The text has the table of holders. */
+	bool is_by_holder;
 };
 
 void census_free(struct census *census);

@@ -13,6 +13,7 @@ static const struct {
 	[TABLE_VMALLOC] = { "vmalloc_callers", "areas" },
 	[TABLE_PAGE_POOLS] = { "page_pools", "pages_in_flight" },
 	[TABLE_DYING_CGROUPS] = { "dying_cgroups", "cgroups" },
+	[TABLE_HOLDERS] = { "holders" },
 };
 
 static struct json_object *describe_shape(const struct shape *shape)
@@ -20,7 +21,7 @@ static struct json_object *describe_shape(const struct shape *shape)
 	struct json_object *object =
 		json_record(shape, COLUMN(shape, cache), COLUMN(shape, kind),
 			    COLUMN(shape, share), COLUMN(shape, bytes),
-			    COLUMN(shape, error_bytes));
+			    COLUMN(shape, error_bytes), COLUMN(shape, holder));
 	struct json_object *list =
 		json_set(object, "points_to", json_new_array());
 

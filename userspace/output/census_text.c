@@ -19,15 +19,19 @@ static const struct {
 	[TABLE_PAGE_POOLS] = { "Page pools", "size", "in flight", "device" },
 	[TABLE_DYING_CGROUPS] = { "What pins the dying cgroups", "charged",
 				  "cgroups", "cause" },
+	[TABLE_HOLDERS] = { "Largest holders", "size", "share", "holder",
+			    true },
 };
 
 static void print_row(FILE *out, const struct census *census,
 		      enum census_table table, const struct census_row *row)
 {
 	fprintf(out, "%12s ", units_size(row->bytes).text);
-	if (table == TABLE_KINDS)
+	if (table == TABLE_KINDS || table == TABLE_HOLDERS)
 		fprintf(out, "%9.1f%%  ",
-			100 * (double)row->bytes / (double)census->total_bytes);
+			100 * (double)row->bytes /
+				(double)(census->total_bytes ?:
+						 census->shaped_bytes));
 	else
 		fprintf(out, "%10" PRIu64 "  ", row->count);
 	text_line(out, row->note ? "%s (%s)" : "%s", row->name, row->note);
@@ -38,7 +42,7 @@ static void print_table(FILE *out, const struct census *census,
 {
 	const struct census_rows *rows = &census->tables[table];
 
-	if (!rows->count)
+	if (!rows->count || (table == TABLE_HOLDERS && !census->is_by_holder))
 		return;
 	fprintf(out, "%s:\n%12s %10s  %s\n", tables[table].title,
 		tables[table].size, tables[table].count, tables[table].name);
@@ -72,6 +76,8 @@ static void print_shape(FILE *out, const struct census *census, size_t rank)
 		text_field(out, i ? "" : "points_to", "+%u %s",
 			   shape->points_to[i].offset,
 			   shape->points_to[i].target);
+	if (shape->holder)
+		text_field(out, "holder", "%s", shape->holder);
 	for (size_t i = 0; i < shape->holder_count; i++)
 		text_field(out, i ? "" : "held_by",
 			   shape->holder_count > 1 ? "%s, for %.0f%%" : "%s",

@@ -53,6 +53,12 @@ static struct field find_field(struct memory *memory, const char *path)
 	return types_field(to_machine(memory)->types, path);
 }
 
+static struct member find_member(struct memory *memory, const char *type,
+				 uint64_t offset)
+{
+	return types_member(to_machine(memory)->types, type, offset);
+}
+
 static bool find_symbol(struct memory *memory, uint64_t address,
 			uint64_t not_below, struct symbol *symbol)
 {
@@ -94,6 +100,7 @@ static bool goes_on(struct memory *memory, const char *what, double done)
 static const struct memory_ops machine_ops = {
 	.read = read_memory,
 	.field = find_field,
+	.member = find_member,
 	.symbol = find_symbol,
 	.caller = find_caller,
 	.goes_on = goes_on,

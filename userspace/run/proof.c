@@ -12,18 +12,16 @@
 #include "base/units.h"
 #include "host/limits.h"
 #include "host/settle.h"
-#include "inspect/holders.h"
-#include "inspect/keepers.h"
 #include "kernel/addresses.h"
 #include "kernel/loader.h"
 #include "model/trend.h"
 #include "output/progress.h"
+#include "run/blame.h"
 
 /* What is only in flight, such as in a CPU's registers, is elsewhere by then. */
 #define PASS_GAP_MS 1000
 /* The module's clock has coarse ticks. */
 #define CLOCK_ERROR_MS 50
-#define RECORDS_MAX 1000000000
 /* The most that the reader takes for one record, when none of them is held. */
 #define BYTES_PER_RECORD 64
 /* The dangling pointers get one part in so many of what the index may take. */
@@ -46,6 +44,8 @@ struct inquiry {
 const struct option_spec proof_options[] = {
 	{ 0, "scan", NULL, "prove what is lost, and name what holds the rest",
 	  option_flag, offsetof(struct proof, is_wanted) },
+	{ 0, "no-scan", NULL, "do not read the kernel's memory to find holders",
+	  option_flag, offsetof(struct proof, is_forbidden) },
 	{},
 };
 
@@ -74,11 +74,19 @@ static int note_dangling(void *context)
 	return err;
 }
 
+static bool is_by_holder(const struct run *run)
+{
+	return run->options.grouping == BY_HOLDER;
+}
+
 int proof_open(struct proof *proof, struct run *run)
 {
 	machine_init(&proof->machine, &run->waiter, proof->threads);
+	if (proof->is_forbidden && (proof->is_wanted || is_by_holder(run)))
+		return log_error("--no-scan does not go with %s",
+				 proof->is_wanted ? "--scan" : "--by holder");
 	if (!proof->is_wanted)
-		return proof->threads ? log_error("--threads needs --scan") : 0;
+		return is_by_holder(run) ? machine_open(&proof->machine) : 0;
 	proof->run = run;
 	run->prepare = note_dangling;
 	run->prepare_context = proof;
@@ -93,30 +101,18 @@ void proof_close(struct proof *proof)
 		loader_release();
 }
 
-static void choose_stacks(struct keepers *keepers,
-			  const struct ranking *ranking, size_t traced)
-{
-	for (size_t i = 0;
-	     i < ranking->row_count && keepers->count < KEEPERS_STACKS_MAX;
-	     i++) {
-		const struct stack *stack = ranking->rows[i].stack;
-
-		if (i < traced || stack->trend.verdict == VERDICT_GROWING)
-			keepers->stacks[keepers->count++].identity =
-				stack->identity;
-	}
-}
-
 static int load(struct inquiry *inquiry)
 {
 	struct memory *memory = &inquiry->machine->memory;
 	struct memalloc_live_record *records;
 	size_t count;
 
-	records = addresses_read_records(RECORDS_MAX, &count);
+	records = addresses_read_records(ADDRESSES_RECORDS_MAX, &count);
 	if (!records)
 		return -1;
 	inquiry->loaded_ms = units_monotonic_ms();
+	keepers_draw(&inquiry->keepers, inquiry->run->profile, memory, records,
+		     count);
 	strays_load(&inquiry->strays, memory, records, count,
 		    inquiry->loaded_ms - inquiry->proof->noted_ms);
 	return 0;
@@ -129,7 +125,7 @@ static int drop_freed(struct inquiry *inquiry)
 	size_t count;
 
 	settle_rcu();
-	records = addresses_read_records(RECORDS_MAX, &count);
+	records = addresses_read_records(ADDRESSES_RECORDS_MAX, &count);
 	if (!records)
 		return -1;
 	strays_keep_live(&inquiry->strays, &inquiry->machine->memory, records,
@@ -179,8 +175,10 @@ static int take_first_pass(struct inquiry *inquiry, uint64_t *marked_ms)
 	err = mark(inquiry);
 	*marked_ms = units_monotonic_ms();
 	if (!err) {
+		strays_drop_decided(strays);
 		machine_find_names(inquiry->machine);
-		keepers_trace(&inquiry->keepers, strays);
+		keepers_trace(&inquiry->keepers, &inquiry->atlas, &index,
+			      strays->dangling, &strays->scan.targets);
 	}
 	strays->scan.index = NULL;
 	index_close(&index);
@@ -220,22 +218,7 @@ static void conclude(struct inquiry *inquiry)
 	strays_conclude(&inquiry->strays, missed);
 }
 
-/* A few that a stale word may hold do not speak for many that are lost. */
-static const char *way_of(const struct keepers *keepers, const struct row *row)
-{
-	uint64_t lost = row->counts.lost_objects + row->counts.probable_objects;
-
-	for (size_t i = 0; i < keepers->count; i++) {
-		const struct kept_stack *kept = &keepers->stacks[i];
-
-		if (kept->identity == row->stack->identity && kept->held > lost)
-			return kept->way;
-	}
-	return lost ? HELD_BY_NOTHING : NULL;
-}
-
-static void fill_trends(const struct keepers *keepers,
-			const struct ranking *ranking)
+static void fill_trends(const struct ranking *ranking)
 {
 	for (size_t i = 0; i < ranking->row_count; i++) {
 		const struct row *row = &ranking->rows[i];
@@ -249,7 +232,6 @@ static void fill_trends(const struct keepers *keepers,
 		if (row->counts.probable_objects && !row->counts.lost_objects)
 			trend.confidence =
 				MAX(trend.confidence, CONFIDENCE_LOW);
-		trend.held_by = way_of(keepers, row);
 		trend_assign(ranking, row, &trend);
 	}
 }
@@ -316,7 +298,9 @@ static int inquire(struct inquiry *inquiry, struct ranking *ranking)
 	ranking_free(ranking);
 	ranking_build(ranking, profile, BY_IDENTITY);
 	note_results(inquiry, ranking, is_whole);
-	fill_trends(&inquiry->keepers, ranking);
+	fill_trends(ranking);
+	if (is_whole)
+		blame_assign(&inquiry->keepers, ranking, profile);
 	trend_sort(ranking);
 	return 0;
 }
@@ -344,6 +328,27 @@ static bool fits(struct proof *proof, struct run *run, size_t records)
 	return false;
 }
 
+/* Holders are worth having, but were not asked for, so a host may refuse in silence. */
+static int find_holders(struct proof *proof, struct run *run,
+			const struct ranking *ranking, size_t traced)
+{
+	struct keepers *keepers = alloc_zeroed(1, sizeof(*keepers));
+	bool is_open = is_by_holder(run);
+	int err = 0;
+
+	blame_choose(keepers, ranking, traced);
+	log_set_quiet(true);
+	is_open = keepers->count && (is_open || !machine_open(&proof->machine));
+	log_set_quiet(false);
+	if (is_open)
+		err = waiter_watch(&run->waiter, 0) ?:
+			      blame_trace(keepers, &proof->machine, ranking,
+					  run->profile);
+	keepers_free(keepers);
+	free(keepers);
+	return err;
+}
+
 int proof_make(struct proof *proof, struct run *run, struct ranking *ranking,
 	       size_t traced)
 {
@@ -351,8 +356,13 @@ int proof_make(struct proof *proof, struct run *run, struct ranking *ranking,
 	size_t records;
 	int err;
 
-	if (!proof->is_wanted)
+	if (proof->is_forbidden || run->is_heap)
 		return 0;
+	if (is_by_holder(run))
+		traced = ranking->row_count;
+	if (!proof->is_wanted)
+		return find_holders(proof, run, ranking,
+				    is_by_holder(run) ? traced : 0);
 	if (addresses_count_records(&records))
 		return -1;
 	if (!fits(proof, run, records))
@@ -363,11 +373,12 @@ int proof_make(struct proof *proof, struct run *run, struct ranking *ranking,
 	inquiry->run = run;
 	inquiry->strays.profile = run->profile;
 	inquiry->strays.dangling = &proof->dangling;
-	choose_stacks(&inquiry->keepers, ranking, traced);
+	blame_choose(&inquiry->keepers, ranking, traced);
 	err = waiter_watch(&run->waiter, 0) ?: inquire(inquiry, ranking);
 	proof->is_incomplete = proof->machine.memory.was_interrupted ||
 			       inquiry->unread_bytes || inquiry->was_blind;
 	strays_free(&inquiry->strays);
+	keepers_free(&inquiry->keepers);
 	machine_end_survey(&proof->machine, &inquiry->atlas);
 	free(inquiry);
 	return err;

@@ -12,7 +12,7 @@
 
 /* All zeroes, until its option is parsed. */
 struct proof {
-	bool is_wanted;
+	bool is_wanted, is_forbidden;
 	uint64_t threads;
 	struct run *run;
 	struct machine machine;
@@ -36,7 +36,8 @@ void proof_close(struct proof *proof);
 
 /*
  * After the last reading, add the results to run->profile, and to the @ranking, which is
- * BY_IDENTITY and is sorted anew. Its first @traced rows, and those that grow, get holders.
+ * BY_IDENTITY and is sorted anew. Its suspects get holders, and with --scan its first
+ * @traced rows too.
  */
 int proof_make(struct proof *proof, struct run *run, struct ranking *ranking,
 	       size_t traced);

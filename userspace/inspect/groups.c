@@ -1,0 +1,261 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * A few objects tell a group's holder if it has one. If it has several, more are
+ * traced, to learn their shares.
+ */
+#include "inspect/groups.h"
+
+#include <sys/param.h>
+
+#include "inspect/tally.h"
+
+#define TRACED_AT_FIRST 16
+#define TRACED_MAX 128
+/* Each takes the searches one step further. */
+#define ROUNDS_MAX 10
+/* A way or a holder of less than this share of a group is not worth a line. */
+#define SHARE_MIN 0.2
+/* A holder of this share speaks for the whole group. */
+#define SHARE_OF_ALL 0.9
+#define HOLDERS_NAMED 2
+
+struct votes {
+	struct tally known, unknown, holders;
+	/* One for each object that was still in use. */
+	struct root roots[TRACED_MAX];
+	size_t count, known_count, held_count, lost_count;
+};
+
+/* The traced are spread evenly over the group. */
+static uint32_t traced_node(const struct group *group, size_t i)
+{
+	return group->nodes.items[i * group->nodes.count / group->traced];
+}
+
+static const char *find_head(struct holders *holders, const struct group *group,
+			     uint32_t place)
+{
+	const struct nodes *nodes = &group->nodes;
+	const struct spot *first = &holders->nodes[*nodes->items].spot;
+	struct map members = {};
+	const char *name;
+
+	if (first->kind != SPOT_OBJECT)
+		return NULL;
+	for (size_t i = 0; i < nodes->count; i++)
+		map_set(&members, holders->nodes[nodes->items[i]].spot.start,
+			0);
+	name = heads_find(&holders->heads, first->name, &members, place);
+	map_clear(&members);
+	return name;
+}
+
+/* If a variable is known to begin their long list, no member need walk all of it. */
+static void examine(struct holders *holders, struct group *group)
+{
+	const struct spot *middle =
+		&holders->nodes[traced_node(group, group->traced / 2)].spot;
+	uint32_t place =
+		roots_find(&holders->processes, middle).holder ?
+			0 :
+			links_find_long_list(holders->links.atlas, middle);
+
+	if (place && !group->head)
+		group->head = find_head(holders, group, place);
+	holders->links.hasty_place = group->head ? place : 0;
+	for (size_t i = 0; i < group->traced; i++)
+		holders_examine(holders, traced_node(group, i));
+	holders->links.hasty_place = 0;
+}
+
+static void trace(struct holders *holders, struct group *groups, size_t count)
+{
+	struct group *group, *end = groups + count;
+	struct nodes wanted = {};
+
+	for (group = groups; group < end; group++) {
+		if (group->traced)
+			examine(holders, group);
+	}
+	for (int round = 0; round < ROUNDS_MAX; round++) {
+		wanted.count = 0;
+		for (group = groups; group < end; group++) {
+			for (size_t i = 0; i < group->traced; i++)
+				ways_want(holders, traced_node(group, i),
+					  &wanted);
+		}
+		if (!wanted.count ||
+		    !holders_seek(holders, wanted.items, wanted.count))
+			break;
+	}
+	free(wanted.items);
+}
+
+/* Such a node may be on a list that is linked one way. */
+static bool is_held_by_its_like(const struct holders *holders, uint32_t node)
+{
+	const struct referrer *nearest = holders_nearest(holders, node);
+
+	return nearest && holders->nodes[nearest->node].spot.name ==
+				  holders->nodes[node].spot.name;
+}
+
+static void collect(struct holders *holders, struct group *group,
+		    struct votes *votes)
+{
+	struct atlas *atlas = holders->links.atlas;
+	bool has_looked = group->head;
+
+	for (size_t i = 0; i < group->traced; i++) {
+		struct root *root = &votes->roots[votes->count];
+		uint32_t node = traced_node(group, i);
+		const char *way = ways_describe(holders, node, root);
+		bool is_unknown = way_begins(way, HELD_BY_UNKNOWN);
+		bool is_lost = way_begins(way, HELD_BY_NOTHING);
+
+		if (is_lost && atlas_is_free(atlas, &holders->nodes[node].spot))
+			continue;
+		if (is_unknown && !has_looked &&
+		    is_held_by_its_like(holders, node)) {
+			group->head = find_head(holders, group, 0);
+			has_looked = true;
+		}
+		if (is_unknown && group->head) {
+			way = group->head;
+			root->holder = atlas_module_of(atlas, way);
+			is_unknown = false;
+		}
+		tally_add(is_unknown ? &votes->unknown : &votes->known, way, 1);
+		if (root->holder)
+			tally_add(&votes->holders, root->holder, 1);
+		votes->known_count += !is_unknown;
+		votes->held_count += !!root->holder;
+		votes->lost_count += is_lost;
+		votes->count++;
+	}
+}
+
+/* The rounds may reach only the members near a root, who speak for the others. */
+static void elect_ways(struct group *group, struct votes *votes)
+{
+	bool is_known = (double)votes->known_count >=
+			SHARE_MIN * (double)votes->count;
+	double sum = (double)(is_known ? votes->known_count :
+					 votes->count - votes->known_count);
+
+	for (group->way_count = 0; group->way_count < SHAPE_HOLDERS_MAX;) {
+		struct vote winner = tally_take_winner(
+			is_known ? &votes->known : &votes->unknown);
+
+		if (!winner.choice ||
+		    (group->way_count && winner.weight < SHARE_MIN * sum))
+			break;
+		group->ways[group->way_count++] =
+			(struct shape_holder){ winner.choice,
+					       winner.weight / sum };
+	}
+}
+
+static void append_detail(char **text, const struct holders *holders,
+			  const struct votes *votes, const char *holder)
+{
+	const struct root *example = NULL;
+	bool is_only_file = true;
+	char *detail;
+
+	for (size_t i = 0; i < votes->count; i++) {
+		const struct root *root = &votes->roots[i];
+
+		if (root->holder != holder || !root->possession)
+			continue;
+		example = example ?: root;
+		is_only_file &= root->possession->file ==
+				example->possession->file;
+	}
+	detail = example ? roots_detail(&holders->processes, example,
+					is_only_file) :
+			   NULL;
+	if (detail)
+		alloc_append(text, ": %s", detail);
+	free(detail);
+}
+
+static const char *summarize(const struct holders *holders,
+			     const struct group *group,
+			     const struct votes *votes)
+{
+	size_t count = votes->holders.count;
+	const struct shape_holder *all = group->holders;
+	char *text = NULL;
+
+	/* The rest are of the kernel's own variables. */
+	if (!count || 2 * votes->held_count < votes->known_count ||
+	    (double)votes->held_count < SHARE_MIN * (double)votes->count)
+		return NULL;
+	if (group->holder_count && (all->share >= SHARE_OF_ALL || count == 1)) {
+		text = alloc_string(all->way);
+		append_detail(&text, holders, votes, all->way);
+		if (all->share < SHARE_OF_ALL)
+			alloc_append(&text, ", for %.0f%%", 100 * all->share);
+	} else if (group->holder_count) {
+		for (size_t i = 0; i < MIN(group->holder_count, HOLDERS_NAMED);
+		     i++)
+			alloc_append(&text, "%s%s, for %.0f%%",
+				     i ? "; " : "several: ", all[i].way,
+				     100 * all[i].share);
+		if (count > MIN(group->holder_count, HOLDERS_NAMED))
+			alloc_append(&text, "; and others");
+	} else {
+		text = alloc_string("several, each with a small part");
+	}
+	return profile_adopt(holders->links.atlas->names, text);
+}
+
+static void vote(struct holders *holders, struct group *group)
+{
+	struct votes votes = {};
+	struct vote winner;
+
+	collect(holders, group, &votes);
+	elect_ways(group, &votes);
+	group->lost_share = (double)votes.lost_count / MAX(votes.count, 1);
+	/* One vote among many may come from a stale word. */
+	group->holder_count = 0;
+	while (winner = tally_take_winner(&votes.holders),
+	       winner.weight > (votes.count >= TRACED_AT_FIRST))
+		*ARRAY_APPEND(group->holders, group->holder_count) =
+			(struct shape_holder){ winner.choice,
+					       winner.weight /
+						       (double)votes.count };
+	group->summary = summarize(holders, group, &votes);
+	if (!group->summary)
+		group->holder_count = 0;
+	if (group->summary &&
+	    (!group->holder_count || group->holders->share < 1))
+		group->traced = MIN(group->nodes.count, TRACED_MAX);
+	else
+		group->traced = 0;
+	free(votes.known.votes);
+	free(votes.unknown.votes);
+	free(votes.holders.votes);
+}
+
+void groups_trace(struct holders *holders, struct group *groups, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		groups[i].traced = MIN(groups[i].nodes.count, TRACED_AT_FIRST);
+	/* A vote says how many the second time should trace. */
+	for (int time = 0; time < 2; time++) {
+		trace(holders, groups, count);
+		for (size_t i = 0; i < count; i++) {
+			if (groups[i].traced)
+				vote(holders, &groups[i]);
+		}
+	}
+}
+
+void group_free(struct group *group)
+{
+	free(group->nodes.items);
+	free(group->holders);
+}

@@ -1,0 +1,378 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Finds the tasks and the mappings in their slabs, which needs no symbol.
+ */
+#include "inspect/processes.h"
+
+#include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+
+#include "base/alloc.h"
+#include "inspect/paths.h"
+#include "inspect/vacancies.h"
+
+#define COMM_SIZE 16
+#define DESCRIPTORS_MAX (1 << 24)
+#define DESCRIPTOR_BATCH 512
+/* The kernel's flags for a file system that it has mounted for itself. */
+#define SB_KERNMOUNT (1U << 22)
+#define SB_NOUSER (1U << 31)
+
+#define TO_NAMESPACE "task_struct.nsproxy > nsproxy."
+#define TO_OPEN_FILE "task_struct.files > files_struct.fdt > fdtable.fd"
+#define TO_MAPPED_FILE "task_struct.mm > vm_area_struct.vm_file"
+
+enum {
+	TASK,
+	FILE_TABLE,
+	FILE_ARRAY,
+	/* The ways of these go on from that to the file. */
+	FILE_ITSELF,
+	FILE_STATE,
+	FILE_SOCK,
+	FILE_INODE,
+	FILE_DENTRY,
+	/* These are found by the last member of their way alone. */
+	FIRST_MEMBER,
+};
+
+static const struct route routes[] = {
+	[TASK] = { NULL, "task_struct" },
+	[FILE_TABLE] = { "task_struct.files > files_struct.fdt", "fdtable" },
+	[FILE_ARRAY] = { TO_OPEN_FILE },
+	[FILE_ITSELF] = { "", "file" },
+	[FILE_STATE] = { " > file.private_data" },
+	[FILE_SOCK] = { " > file.private_data > socket.sk", "sock" },
+	[FILE_INODE] = { " > file.f_inode", "inode" },
+	[FILE_DENTRY] = { " > file.f_path", "dentry" },
+	[FIRST_MEMBER] = { "task_struct.stack" },
+	{ "task_struct.thread_pid", "pid" },
+	{ "task_struct.signal", "signal_struct" },
+	{ "task_struct.sighand", "sighand_struct" },
+	{ "task_struct.cred", "cred" },
+	{ "task_struct.mm", "mm_struct" },
+	{ "task_struct.fs", "fs_struct" },
+	{ "task_struct.files", "files_struct" },
+	{ "task_struct.io_uring", "io_uring_task" },
+	{ "task_struct.nsproxy", "nsproxy" },
+	{ TO_NAMESPACE "mnt_ns", "mnt_namespace" },
+	{ TO_NAMESPACE "ipc_ns", "ipc_namespace" },
+	{ TO_NAMESPACE "net_ns", "net" },
+	{ TO_NAMESPACE "uts_ns", "uts_namespace" },
+	{ TO_NAMESPACE "pid_ns_for_children", "pid_namespace" },
+};
+
+struct finder {
+	struct processes *processes;
+	struct memory *memory;
+	struct vacancies vacancies;
+	/* The process of each address space; and what each process has been given. */
+	struct map by_mm, given;
+	struct field mm, mapped_file;
+};
+
+static void add(struct finder *finder, struct possession of, int route,
+		uint64_t address)
+{
+	struct processes *processes = finder->processes;
+
+	of.address = address;
+	of.route = route;
+	if (address)
+		*ARRAY_APPEND(processes->possessions,
+			      processes->possession_count) = of;
+}
+
+/* Threads share most of what they have. Returns whether the process lacked it. */
+static bool add_once(struct finder *finder, struct possession of, int route,
+		     uint64_t address)
+{
+	uint64_t key = hash_mix(address) + of.process;
+
+	if (!address || map_get(&finder->given, key) != MAP_NONE)
+		return false;
+	map_set(&finder->given, key, 0);
+	add(finder, of, route, address);
+	return true;
+}
+
+bool inode_is_linked(struct memory *memory, uint64_t inode)
+{
+	return memory_follow(memory, inode, "inode.i_nlink") &&
+	       !(memory_follow(memory,
+			       memory_follow(memory, inode, "inode.i_sb"),
+			       "super_block.s_flags") &
+		 (SB_KERNMOUNT | SB_NOUSER));
+}
+
+/*
+ * A device's file may point to the device itself, which no process owns, so what
+ * that leads to is left to the search.
+ */
+static void add_file(struct finder *finder, struct possession of)
+{
+	struct memory *memory = finder->memory;
+	uint64_t inode = memory_follow(memory, of.file, "file.f_inode"), state;
+	mode_t mode = memory_follow(memory, inode, "inode.i_mode");
+
+	add(finder, of, FILE_ITSELF, of.file);
+	if (S_ISCHR(mode) || S_ISBLK(mode))
+		return;
+	state = memory_follow(memory, of.file, "file.private_data");
+	if (S_ISSOCK(mode))
+		add(finder, of, FILE_SOCK,
+		    memory_follow(memory, state, "socket.sk"));
+	else if (is_kernel_address(state))
+		add(finder, of, FILE_STATE, state);
+	if (inode_is_linked(memory, inode))
+		return;
+	add(finder, of, FILE_INODE, inode);
+	add(finder, of, FILE_DENTRY,
+	    memory_follow(memory, of.file, "file.f_path.dentry"));
+}
+
+static void add_descriptors(struct finder *finder, struct possession of,
+			    uint64_t files)
+{
+	struct memory *memory = finder->memory;
+	uint64_t table = memory_follow(memory, files, "files_struct.fdt");
+	uint64_t array = memory_follow(memory, table, "fdtable.fd");
+	uint64_t count = memory_follow(memory, table, "fdtable.max_fds");
+	uint64_t batch[DESCRIPTOR_BATCH], previous = 0;
+
+	add(finder, of, FILE_TABLE, table);
+	add(finder, of, FILE_ARRAY, array);
+	for (uint64_t i = 0; i < MIN(count, DESCRIPTORS_MAX); i++) {
+		if (!(i % DESCRIPTOR_BATCH))
+			memory_read(memory, array + i * WORD, batch,
+				    MIN(count - i, DESCRIPTOR_BATCH) * WORD);
+		of.file = batch[i % DESCRIPTOR_BATCH];
+		if (!is_kernel_address(of.file))
+			continue;
+		finder->processes->items[of.process].descriptors++;
+		if (of.file != previous)
+			add_file(finder, of);
+		previous = of.file;
+	}
+}
+
+static uint32_t process_of(struct finder *finder, uint64_t task)
+{
+	struct processes *processes = finder->processes;
+	uint64_t leader =
+		memory_follow(finder->memory, task, "task_struct.group_leader");
+
+	if (map_get(&processes->by_task, leader) == MAP_NONE) {
+		map_set(&processes->by_task, leader, processes->count);
+		ARRAY_APPEND(processes->items, processes->count)->task = leader;
+	}
+	return map_get(&processes->by_task, leader);
+}
+
+/* From its fork until it is reaped, and only then, its struct pid points back at it. */
+static bool is_task(struct memory *memory, uint64_t task)
+{
+	uint64_t pid = memory_follow(memory, task, "task_struct.thread_pid");
+
+	return memory_follow(memory, pid, "pid.tasks") ==
+	       task + memory_field(memory, "task_struct.pid_links").offset;
+}
+
+/* A leader that has ended waits for its other threads, and its process is still alive. */
+static bool is_zombie(struct memory *memory, uint64_t task)
+{
+	return memory_follow(memory, task, "task_struct.exit_state") &&
+	       memory_follow(memory,
+			     memory_follow(memory, task, "task_struct.signal"),
+			     "signal_struct.nr_threads") == 1;
+}
+
+static void add_task(struct finder *finder, uint64_t task)
+{
+	struct memory *memory = finder->memory;
+	uint64_t proxy = memory_follow(memory, task, "task_struct.nsproxy");
+	struct possession of = { .is_of_zombie = is_zombie(memory, task) };
+
+	of.process = process_of(
+		finder, of.is_of_zombie ? memory_follow(memory, task,
+							"task_struct.parent") :
+					  task);
+	finder->processes->items[of.process].zombies += of.is_of_zombie;
+	add(finder, of, TASK, task);
+	for (size_t i = FIRST_MEMBER; i < ARRAY_SIZE(routes); i++) {
+		const char *last = strrchr(routes[i].way, ' ');
+		uint64_t address =
+			memory_follow(memory, last ? proxy : task,
+				      last ? last + 1 : routes[i].way);
+
+		if (!add_once(finder, of, (int)i, address))
+			continue;
+		if (!strcmp(routes[i].way, "task_struct.files"))
+			add_descriptors(finder, of, address);
+		if (!strcmp(routes[i].way, "task_struct.mm"))
+			map_set(&finder->by_mm, address, of.process);
+	}
+}
+
+static void visit_tasks(void *context, const struct slab *slab)
+{
+	struct finder *finder = context;
+
+	for (uint32_t slot = 0; slot < slab->slots; slot++) {
+		uint64_t task = slab_object(&finder->processes->atlas->slabs,
+					    slab, slot);
+
+		if (is_task(finder->memory, task))
+			add_task(finder, task);
+	}
+}
+
+/* Nearly all mappings are of programs and libraries, which no process keeps alive. */
+static void visit_mappings(void *context, const struct slab *slab)
+{
+	struct finder *finder = context;
+	struct memory *memory = finder->memory;
+
+	for (uint32_t slot = 0; slot < slab->slots; slot++) {
+		uint64_t vma = slab_object(&finder->processes->atlas->slabs,
+					   slab, slot);
+		struct possession of = {
+			.file = memory_get(memory, vma, finder->mapped_file),
+			.is_mapped = true
+		};
+		uint64_t key;
+
+		if (!is_kernel_address(of.file))
+			continue;
+		of.process = map_get(&finder->by_mm,
+				     memory_get(memory, vma, finder->mm));
+		key = hash_mix(of.file) + of.process;
+		if (of.process == MAP_NONE ||
+		    map_get(&finder->given, key) != MAP_NONE ||
+		    inode_is_linked(memory, memory_follow(memory, of.file,
+							  "file.f_inode")) ||
+		    vacancies_has(&finder->vacancies, vma))
+			continue;
+		map_set(&finder->given, key, 0);
+		add_file(finder, of);
+	}
+}
+
+static int compare_possessions(const void *left, const void *right)
+{
+	const struct possession *a = left, *b = right;
+
+	return (a->address > b->address) - (a->address < b->address) ?:
+		       a->is_mapped - b->is_mapped;
+}
+
+void processes_find(struct processes *processes, struct atlas *atlas)
+{
+	struct memory *memory = atlas->memory;
+	struct finder finder = {
+		processes, memory,
+		.mm = memory_field(memory, "vm_area_struct.vm_mm"),
+		.mapped_file = memory_field(memory, "vm_area_struct.vm_file")
+	};
+
+	processes->atlas = atlas;
+	vacancies_open(&finder.vacancies, &atlas->slabs);
+	slabs_visit_objects(&atlas->slabs, "task_struct", visit_tasks, &finder);
+	slabs_visit_objects(&atlas->slabs, "vm_area_struct", visit_mappings,
+			    &finder);
+	if (processes->possession_count)
+		qsort(processes->possessions, processes->possession_count,
+		      sizeof(struct possession), compare_possessions);
+	vacancies_close(&finder.vacancies);
+	map_clear(&finder.by_mm);
+	map_clear(&finder.given);
+}
+
+void processes_free(struct processes *processes)
+{
+	free(processes->items);
+	free(processes->possessions);
+	map_clear(&processes->by_task);
+}
+
+const struct possession *processes_in(const struct processes *processes,
+				      uint64_t start, uint64_t size,
+				      size_t *count)
+{
+	const struct possession *all = processes->possessions;
+	size_t low = 0, high = processes->possession_count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (all[middle].address < start)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (*count = 0; low + *count < processes->possession_count &&
+			 all[low + *count].address - start < size;)
+		++*count;
+	return *count ? all + low : NULL;
+}
+
+struct route processes_route(const struct processes *processes,
+			     const struct possession *possession)
+{
+	struct route route = routes[possession->route];
+
+	if (possession->file)
+		route.way = profile_adopt(processes->atlas->names,
+					  alloc_printf("%s%s",
+						       possession->is_mapped ?
+							       TO_MAPPED_FILE :
+							       TO_OPEN_FILE,
+						       route.way));
+	if (possession->is_of_zombie)
+		route.way = profile_adopt(
+			processes->atlas->names,
+			alloc_printf("task_struct.children%s%s",
+				     route.way ? " > " : "", route.way ?: ""));
+	return route;
+}
+
+/* Under version 1 it may be at the root of version 2, so each controller is tried. */
+static char *find_cgroup(struct memory *memory, uint64_t task)
+{
+	uint64_t set = memory_follow(memory, task, "task_struct.cgroups");
+	uint64_t cgroup = memory_follow(memory, set, "css_set.dfl_cgrp");
+	struct field states = memory_field(memory, "css_set.subsys");
+
+	for (uint32_t at = 0;
+	     !memory_follow(memory, cgroup, "cgroup.self.parent") &&
+	     at < states.size;
+	     at += WORD)
+		cgroup = memory_follow(
+			memory, memory_word(memory, set + states.offset + at),
+			"cgroup_subsys_state.cgroup");
+	return paths_of_cgroup(memory, cgroup);
+}
+
+const char *processes_name(struct processes *processes, uint32_t index)
+{
+	struct process *process = &processes->items[index];
+	struct memory *memory = processes->atlas->memory;
+	char comm[COMM_SIZE], *cgroup;
+
+	if (process->name)
+		return process->name;
+	memory_name(memory,
+		    process->task +
+			    memory_field(memory, "task_struct.comm").offset,
+		    comm, sizeof(comm));
+	cgroup = find_cgroup(memory, process->task);
+	process->name = profile_adopt(
+		processes->atlas->names,
+		alloc_printf("%s (pid %d) in %s", comm,
+			     (int)memory_follow(memory, process->task,
+						"task_struct.tgid"),
+			     cgroup));
+	free(cgroup);
+	return process->name;
+}

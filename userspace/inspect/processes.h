@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The processes, and the structures that each owns outright: its tasks, address
+ * space, namespaces, files and sockets. These are found forwards, by their types,
+ * so that a search for holders can end at the first of them.
+ */
+#ifndef INSPECT_PROCESSES_H
+#define INSPECT_PROCESSES_H
+
+#include "inspect/atlas.h"
+
+struct process {
+	/* The task that leads its threads. */
+	uint64_t task;
+	uint32_t descriptors, zombies;
+	/* Private. */
+	const char *name;
+};
+
+/* The members that lead from a task to a structure, and the type of that. */
+struct route {
+	const char *way, *type;
+};
+
+struct possession {
+	uint64_t address;
+	/* The struct file that the route goes through; or 0. */
+	uint64_t file;
+	/* In processes->items, and in the table of routes. */
+	uint32_t process;
+	uint8_t route;
+	/* The file is mapped, and not open. */
+	bool is_mapped;
+	/* It is of a child that the process has not reaped. */
+	bool is_of_zombie;
+};
+
+/* All zeroes is empty. */
+struct processes {
+	struct atlas *atlas;
+	struct process *items;
+	size_t count;
+	struct map by_task;
+	/* By address. What several processes share is there once for each. */
+	struct possession *possessions;
+	size_t possession_count;
+};
+
+void processes_find(struct processes *processes, struct atlas *atlas);
+void processes_free(struct processes *processes);
+
+/* Those that lie in @size bytes from @start. Sets how many they are. */
+const struct possession *processes_in(const struct processes *processes,
+				      uint64_t start, uint64_t size,
+				      size_t *count);
+
+/* The texts are interned. */
+struct route processes_route(const struct processes *processes,
+			     const struct possession *possession);
+/* "compositor (pid 412) in /user.slice" */
+const char *processes_name(struct processes *processes, uint32_t process);
+
+/* Whether a path leads to an inode, so that it stays when its last user closes it. */
+bool inode_is_linked(struct memory *memory, uint64_t inode);
+
+#endif /* INSPECT_PROCESSES_H */

@@ -1,0 +1,352 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Caches may be merged, and many structures come from kmalloc. So each kind of
+ * object is known by its contents: by a pointer that leads back to it.
+ */
+#include "inspect/roots.h"
+
+#include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+
+#include "base/alloc.h"
+#include "inspect/paths.h"
+
+#define SEARCHED_WORDS 512
+#define MOUNTS_TRIED 8
+#define SHARED "shared by "
+
+#define text(atlas, ...) \
+	profile_adopt((atlas)->names, alloc_printf(__VA_ARGS__))
+
+/* An object that is being looked at, with a copy of its first words. */
+struct object {
+	struct processes *processes;
+	struct atlas *atlas;
+	struct memory *memory;
+	const char *cache;
+	uint64_t start, words[SEARCHED_WORDS];
+	size_t count;
+};
+
+static uint64_t pid_of(const struct processes *processes, uint32_t process)
+{
+	return memory_follow(processes->atlas->memory,
+			     processes->items[process].task,
+			     "task_struct.tgid");
+}
+
+const char *roots_join(struct profile *names, const char *a, const char *b)
+{
+	if (a == b || !strncmp(a, SHARED, strlen(SHARED)))
+		return a;
+	if (!strncmp(b, SHARED, strlen(SHARED)))
+		return b;
+	return profile_adopt(names, alloc_printf(SHARED "%s and %s",
+						 strcmp(a, b) < 0 ? a : b,
+						 strcmp(a, b) < 0 ? b : a));
+}
+
+/* What init shares with others, such as its namespaces, is the host's and no process's. */
+static const char *name_processes(struct processes *processes,
+				  const struct possession *all, size_t count)
+{
+	uint32_t first = all->process, second = first;
+	struct map seen = {};
+	size_t distinct;
+
+	for (size_t i = 0; i < count; i++) {
+		uint32_t process = all[i].process;
+
+		if (map_get(&seen, process) != MAP_NONE)
+			continue;
+		map_set(&seen, process, 0);
+		if (pid_of(processes, process) < pid_of(processes, first)) {
+			second = first;
+			first = process;
+		} else if (second == first) {
+			second = process;
+		}
+	}
+	distinct = seen.count;
+	map_clear(&seen);
+	if (distinct > 1 && pid_of(processes, first) <= 1 && !all->file)
+		return NULL;
+	if (distinct > 2)
+		return text(processes->atlas,
+			    SHARED "%s and %zu other processes",
+			    processes_name(processes, first), distinct - 1);
+	return roots_join(processes->atlas->names,
+			  processes_name(processes, first),
+			  processes_name(processes, second));
+}
+
+static struct root of_processes(struct processes *processes, uint64_t start,
+				uint64_t size)
+{
+	size_t count;
+	const struct possession *all =
+		processes_in(processes, start, size, &count);
+
+	if (!all)
+		return (struct root){};
+	return (struct root){ name_processes(processes, all, count),
+			      processes_route(processes, all), all->address,
+			      all };
+}
+
+/* Where a structure lies in the object, if its @member points to its own start; or 0. */
+static uint64_t find_by_own_pointer(const struct object *object,
+				    const char *member)
+{
+	struct field field = memory_field(object->memory, member);
+
+	for (size_t i = field.offset / WORD; field.size && i < object->count;
+	     i++) {
+		if (object->words[i] == object->start + i * WORD - field.offset)
+			return object->words[i];
+	}
+	return 0;
+}
+
+static bool is_super_block(struct memory *memory, uint64_t super)
+{
+	uint64_t top = memory_follow(memory, super, "super_block.s_root");
+
+	return is_kernel_address(super) && top &&
+	       memory_follow(memory, top, "dentry.d_sb") == super &&
+	       memory_follow(memory, top, "dentry.d_parent") == top;
+}
+
+/* The processes that have a mount's namespace to themselves; or NULL. */
+static const char *users_of_mount(const struct object *object, uint64_t mount)
+{
+	return of_processes(object->processes,
+			    memory_follow(object->memory, mount,
+					  "mount.mnt_ns"),
+			    WORD)
+		.holder;
+}
+
+/*
+ * A mount of the host's, or else the first in any namespace; or 0. Newer kernels link
+ * the mounts by plain pointers, and have no mnt_instance.
+ */
+static uint64_t find_mount(const struct object *object, uint64_t super)
+{
+	struct memory *memory = object->memory;
+	uint32_t offset = memory_field(memory, "mount.mnt_instance").offset;
+	uint64_t link = memory_follow(memory, super, "super_block.s_mounts");
+	uint64_t first = 0;
+
+	for (int i = 0; i < MOUNTS_TRIED; i++) {
+		uint64_t mount = link - offset;
+
+		if (memory_follow(memory, mount, "mount.mnt.mnt_sb") != super)
+			break;
+		link = memory_follow(
+			memory, mount,
+			"mount.mnt_instance|mount.mnt_next_for_sb");
+		if (!is_kernel_address(
+			    memory_follow(memory, mount, "mount.mnt_ns")))
+			continue;
+		if (!users_of_mount(object, mount))
+			return mount;
+		first = first ?: mount;
+	}
+	return first;
+}
+
+static const char *name_file_system(const struct object *object, uint64_t super)
+{
+	struct memory *memory = object->memory;
+	uint64_t mount = find_mount(object, super);
+	const char *users = users_of_mount(object, mount), *name;
+	char type[32], *path;
+
+	memory_name(memory,
+		    memory_follow(memory,
+				  memory_follow(memory, super,
+						"super_block.s_type"),
+				  "file_system_type.name"),
+		    type, sizeof(type));
+	if (!mount)
+		return text(object->atlas, "%s, mounted nowhere", type);
+	path = paths_of_mount(memory, mount);
+	name = text(object->atlas, "%s at %s%s%s", type, path,
+		    users ? ", mounted for " : "", users ?: "");
+	free(path);
+	return name;
+}
+
+/* A file that has been deleted is not its file system's, but of whoever still uses it. */
+static struct root of_file_system(const struct object *object)
+{
+	struct memory *memory = object->memory;
+	uint64_t inode = find_by_own_pointer(object, "inode.i_data.host");
+	uint64_t start = object->start;
+	uint64_t super = memory_follow(memory, start, "dentry.d_sb");
+
+	if (inode && inode_is_linked(memory, inode))
+		return (struct root){
+			name_file_system(object, memory_follow(memory, inode,
+							       "inode.i_sb")),
+			{ "super_block.s_inodes", "inode" },
+			inode
+		};
+	if (!inode && is_super_block(memory, super) &&
+	    (memory_follow(memory, start, "dentry.d_hash.pprev") ||
+	     memory_follow(memory, super, "super_block.s_root") == start) &&
+	    memory_follow(memory,
+			  memory_follow(memory, start, "dentry.d_parent"),
+			  "dentry.d_sb") == super)
+		return (struct root){ name_file_system(object, super),
+				      { "super_block.s_root", "dentry" },
+				      start };
+	if (is_super_block(memory, start))
+		return (struct root){ name_file_system(object, start),
+				      { NULL, "super_block" },
+				      start };
+	return (struct root){};
+}
+
+/* An open file pins its mount, but the mount stays when that is closed. */
+static struct root of_mount(const struct object *object)
+{
+	struct memory *memory = object->memory;
+	uint64_t mount = object->start;
+	uint64_t super = memory_follow(memory, mount, "mount.mnt.mnt_sb");
+	uint64_t top = memory_follow(memory, mount, "mount.mnt.mnt_root");
+
+	if (!is_super_block(memory, super) ||
+	    memory_follow(memory, top, "dentry.d_sb") != super ||
+	    !is_kernel_address(memory_follow(memory, mount, "mount.mnt_ns")))
+		return (struct root){};
+	return (struct root){ users_of_mount(object, mount) ?:
+				      text(object->atlas, "the host's mounts"),
+			      { "mnt_namespace.root", "mount" },
+			      mount };
+}
+
+/* A pile of cgroups is of the one above them. Each controller has a state for each. */
+static struct root of_cgroup(const struct object *object)
+{
+	struct memory *memory = object->memory;
+	uint64_t cgroup = memory_follow(memory, object->start,
+					"cgroup_subsys_state.cgroup");
+	uint64_t controller =
+		memory_follow(memory, object->start, "cgroup_subsys_state.ss");
+	struct root root = { NULL, { NULL, "cgroup" }, object->start };
+	char *path;
+
+	if (!is_cgroup(memory, cgroup))
+		return (struct root){};
+	if (cgroup != object->start) {
+		if (controller - memory->image >= memory->image_size)
+			return (struct root){};
+		root.route = (struct route){ "cgroup.subsys",
+					     "cgroup_subsys_state" };
+	}
+	path = paths_of_cgroup(memory, memory_follow(memory, cgroup,
+						     "cgroup.self.parent"));
+	root.holder = text(object->atlas, "the cgroups in %s", path);
+	free(path);
+	return root;
+}
+
+/* A mapping is also in a tree of its file's, which does not own it. */
+static struct root of_mapping(const struct object *object)
+{
+	struct root root = {};
+
+	if (!strcmp(object->cache, "vm_area_struct"))
+		root = of_processes(object->processes,
+				    memory_follow(object->memory, object->start,
+						  "vm_area_struct.vm_mm"),
+				    WORD);
+	root.route.type = "vm_area_struct";
+	root.address = object->start;
+	return root.holder ? root : (struct root){};
+}
+
+static struct root of_device(const struct object *object)
+{
+	struct memory *memory = object->memory;
+	struct field state = memory_field(memory, "device.p");
+	struct field back = memory_field(memory, "device_private.device");
+	char name[64];
+
+	for (size_t i = state.offset / WORD; state.size && i < object->count;
+	     i++) {
+		uint64_t device = object->start + i * WORD - state.offset;
+
+		if (!is_kernel_address(object->words[i]) ||
+		    object->words[i] - object->start < object->count * WORD ||
+		    atlas_locate(object->atlas, object->words[i]).start !=
+			    object->words[i] ||
+		    memory_get(memory, object->words[i], back) != device)
+			continue;
+		memory_name(memory,
+			    memory_follow(memory, device, "device.kobj.name"),
+			    name, sizeof(name));
+		return (struct root){ text(object->atlas, "device %s", name),
+				      { NULL, "device" },
+				      device };
+	}
+	return (struct root){};
+}
+
+struct root roots_find(struct processes *processes, const struct spot *spot)
+{
+	static struct root (*const finders[])(const struct object *object) = {
+		of_mapping, of_file_system, of_mount, of_cgroup, of_device
+	};
+	struct root root = of_processes(processes, spot->start, spot->size);
+	struct memory *memory = processes->atlas->memory;
+	struct object object = { processes, processes->atlas, memory,
+				 spot->name, spot->start };
+	struct copy outer = memory->piece;
+
+	if (root.holder || spot->kind == SPOT_AREA)
+		return root;
+	object.count = MIN(spot->size / WORD, SEARCHED_WORDS);
+	memory_read(memory, spot->start, object.words, object.count * WORD);
+	memory->piece =
+		(struct copy){ spot->start, object.count * WORD, object.words };
+	for (size_t i = 0; i < ARRAY_SIZE(finders) && !root.holder; i++)
+		root = finders[i](&object);
+	memory->piece = outer;
+	return root;
+}
+
+char *roots_detail(const struct processes *processes, const struct root *root,
+		   bool is_only_file)
+{
+	const struct possession *possession = root->possession;
+	struct memory *memory = processes->atlas->memory;
+	const struct process *process;
+	uint64_t inode;
+
+	if (!possession)
+		return NULL;
+	process = &processes->items[possession->process];
+	if (possession->is_of_zombie)
+		return alloc_printf("%u %s", process->zombies,
+				    process->zombies == 1 ? "zombie" :
+							    "zombies");
+	if (!possession->file || (!is_only_file && possession->is_mapped))
+		return NULL;
+	if (!is_only_file)
+		return root->holder == process->name ?
+			       alloc_printf("%u descriptors",
+					    process->descriptors) :
+			       NULL;
+	inode = memory_follow(memory, possession->file, "file.f_inode");
+	if (S_ISSOCK(memory_follow(memory, inode, "inode.i_mode")))
+		return paths_of_socket(memory,
+				       memory_follow(memory, possession->file,
+						     "file.private_data"));
+	return paths_of_file(memory, inode,
+			     memory_follow(memory, possession->file,
+					   "file.f_path.dentry"));
+}

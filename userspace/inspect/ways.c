@@ -1,0 +1,303 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Searches breadth first, back from the object, and ends at the nearest root. Most
+ * objects are also on a list of all of their kind, so a way through a list to a
+ * variable is the last resort.
+ */
+#include "inspect/ways.h"
+
+#include "base/alloc.h"
+
+/* The nodes that one search looks at, and the new ones that it asks the index for. */
+#define STEPS_MAX 256
+#define SEEK_PER_SEARCH 16
+/* Of a way that leads nowhere, so many steps are shown. */
+#define UNKNOWN_STEPS 3
+
+/* How well the start of a way answers the question. */
+enum rank {
+	RANK_NONE,
+	/* Words on a stack are mostly stale. */
+	RANK_STACK,
+	RANK_PERCPU,
+	RANK_LIST,
+	/* Any of these ends the search. */
+	RANK_LIST_OF_ROOT,
+	RANK_PROCESS,
+	/* What a variable or a device points to outlives a process that does so too. */
+	RANK_DIRECT,
+};
+
+struct step {
+	uint32_t node;
+	/* The step that is nearer to the object, and the word here that leads there. */
+	uint32_t next;
+	uint64_t address;
+	unsigned int depth;
+	/* Of the way from here to the object. */
+	bool has_list, is_shared;
+};
+
+struct search {
+	struct holders *holders;
+	/* The object's own is the first. */
+	struct step steps[STEPS_MAX];
+	size_t count;
+	const struct step *best;
+	enum rank rank;
+	const char *holder;
+	/* Nothing else can lead to the object. */
+	bool is_closed;
+};
+
+static struct node *node_of(const struct search *search,
+			    const struct step *step)
+{
+	return &search->holders->nodes[step->node];
+}
+
+static enum rank rank_of(const struct node *node, const struct step *step)
+{
+	if (node->root.possession && node->root.holder)
+		return step->is_shared ? RANK_NONE : RANK_PROCESS;
+	if (node->root.holder)
+		return step->has_list ? RANK_LIST_OF_ROOT : RANK_DIRECT;
+	switch (node->spot.kind) {
+	case SPOT_STATIC:
+		return step->has_list ? RANK_LIST : RANK_DIRECT;
+	case SPOT_PERCPU:
+		return RANK_PERCPU;
+	case SPOT_STACK:
+		return RANK_STACK;
+	default:
+		return RANK_NONE;
+	}
+}
+
+static bool is_end(const struct node *node)
+{
+	return node->root.holder || !spot_is_allocation(&node->spot);
+}
+
+static void add_step(struct search *search, struct step step)
+{
+	struct holders *holders = search->holders;
+	struct step *added = &search->steps[search->count];
+	const struct node *node;
+	enum rank rank;
+
+	if (holders->nodes[step.node].search == holders->searches)
+		return;
+	if (search->count == STEPS_MAX) {
+		search->is_closed = false;
+		return;
+	}
+	holders_examine(holders, step.node);
+	holders->nodes[step.node].search = holders->searches;
+	search->steps[search->count++] = step;
+	node = node_of(search, added);
+	rank = rank_of(node, added);
+	if (is_end(node) && rank != RANK_STACK)
+		search->is_closed = false;
+	if (rank == RANK_PROCESS && search->rank == rank)
+		search->holder = roots_join(holders->links.atlas->names,
+					    search->holder, node->root.holder);
+	if (rank <= search->rank)
+		return;
+	search->rank = rank;
+	search->best = added;
+	search->holder = node->root.holder;
+}
+
+/*
+ * A structure of no known type, to which several kinds of thing point, is such as a
+ * device's. A process that has opened the device points to it too, without owning it.
+ */
+static bool is_shared(const struct search *search, const struct step *step)
+{
+	const struct node *node = node_of(search, step);
+	const char *child =
+		node_of(search, &search->steps[step->next])->spot.name;
+	const char *parent = NULL;
+
+	if (!step->depth || (node->spot.kind == SPOT_OBJECT &&
+			     !way_begins(node->spot.name, "kmalloc-")))
+		return false;
+	for (unsigned int i = 0; i < node->referrer_count; i++) {
+		const struct spot *other =
+			&search->holders->nodes[node->referrers[i].node].spot;
+
+		if (node->referrers[i].is_head || other->kind == SPOT_STACK ||
+		    other->name == child || other->name == node->spot.name)
+			continue;
+		if (parent && parent != other->name)
+			return true;
+		parent = other->name;
+	}
+	return false;
+}
+
+static void expand(struct search *search, const struct step *step)
+{
+	bool is_shared_now = step->is_shared || is_shared(search, step);
+
+	for (unsigned int i = 0; i < node_of(search, step)->referrer_count;
+	     i++) {
+		struct referrer referrer = node_of(search, step)->referrers[i];
+
+		add_step(search,
+			 (struct step){ referrer.node, step - search->steps,
+					referrer.address, step->depth + 1,
+					step->has_list || referrer.is_head,
+					is_shared_now });
+	}
+}
+
+/* With @wanted, it notes the nodes that have not been sought, and does not pass them. */
+static void search_from(struct search *search, struct holders *holders,
+			uint32_t start, struct nodes *wanted)
+{
+	size_t end = wanted ? wanted->count + SEEK_PER_SEARCH : 0;
+
+	*search = (struct search){ holders, .is_closed = true };
+	holders->searches++;
+	add_step(search, (struct step){ start });
+	for (const struct step *step = search->steps;
+	     step < search->steps + search->count &&
+	     (search->rank <= RANK_LIST || step->depth < search->best->depth);
+	     step++) {
+		const struct node *node = node_of(search, step);
+
+		if (is_end(node))
+			continue;
+		search->is_closed &= node->was_sought && !node->has_more;
+		if (node->was_sought || !wanted)
+			expand(search, step);
+		else if (wanted->count < end)
+			*ARRAY_APPEND(wanted->items, wanted->count) =
+				step->node;
+	}
+}
+
+void ways_want(struct holders *holders, uint32_t node, struct nodes *wanted)
+{
+	struct search search;
+
+	search_from(&search, holders, node, wanted);
+}
+
+/* Puts a way into words, from its start on. */
+struct speller {
+	struct atlas *atlas;
+	char *text;
+	const char *last;
+	/* The type of what lies at @offset in the next node, if the last step has told it. */
+	const char *type;
+	uint64_t offset;
+};
+
+/* A run of one name is said once. */
+static void say(struct speller *speller, const char *name)
+{
+	if (name && name != speller->last)
+		alloc_append(&speller->text, "%s%s", speller->text ? " > " : "",
+			     name);
+	speller->last = name;
+}
+
+/* Without a pointer's type to go by, a cache may be named after its structure. */
+static void say_step(struct speller *speller, const struct spot *spot,
+		     uint64_t address)
+{
+	struct memory *memory = speller->atlas->memory;
+	uint64_t word = memory_word(memory, address);
+	const char *type = speller->type;
+	struct member member = {};
+
+	if (type)
+		member = memory->ops->member(
+			memory, type, address - spot->start - speller->offset);
+	if (!member.name && spot->kind == SPOT_OBJECT &&
+	    !notes_find(&speller->atlas->names->cache_aliases, spot->name)) {
+		type = spot->name;
+		member = memory->ops->member(memory, type,
+					     address - spot->start);
+	}
+	say(speller, member.name ? profile_adopt(speller->atlas->names,
+						 alloc_printf("%s.%s", type,
+							      member.name)) :
+				   atlas_describe(speller->atlas, spot));
+	speller->type = member.target;
+	speller->offset = word - atlas_locate(speller->atlas, word).start;
+}
+
+static const char *spell_from_root(const struct search *search,
+				   struct atlas *atlas)
+{
+	const struct root *root = &node_of(search, search->best)->root;
+	struct speller speller = {
+		atlas, .type = root->route.type,
+		.offset = root->address -
+			  node_of(search, search->best)->spot.start
+	};
+	const struct step *step = search->best;
+
+	say(&speller, root->route.way);
+	for (; step->depth; step = &search->steps[step->next])
+		say_step(&speller, &node_of(search, step)->spot, step->address);
+	/* A root's way may be empty, so it ends with the object. */
+	if (root->holder)
+		say(&speller,
+		    speller.type && (step == search->best || !speller.offset) ?
+			    speller.type :
+			    atlas_describe(atlas,
+					   &node_of(search, step)->spot));
+	return profile_adopt(atlas->names, speller.text);
+}
+
+/* Without a root, the nearest referrers still tell whose the object is. */
+static const char *spell_without_root(struct holders *holders, uint32_t node,
+				      bool is_lost)
+{
+	struct speller speller = { holders->links.atlas };
+	const char *own = holders->nodes[node].spot.name;
+	const struct referrer *way[UNKNOWN_STEPS], *referrer;
+	size_t count = 0;
+
+	holders->nodes[node].search = ++holders->searches;
+	while (count < UNKNOWN_STEPS &&
+	       (referrer = holders_nearest(holders, node)) &&
+	       holders->nodes[referrer->node].search != holders->searches) {
+		node = referrer->node;
+		holders->nodes[node].search = holders->searches;
+		way[count++] = referrer;
+	}
+	/* A lost chain of its own kind needs no more words. */
+	while (is_lost && count &&
+	       holders->nodes[way[count - 1]->node].spot.name == own)
+		count--;
+	say(&speller, is_lost ? HELD_BY_NOTHING : HELD_BY_UNKNOWN);
+	while (count--)
+		say_step(&speller, &holders->nodes[way[count]->node].spot,
+			 way[count]->address);
+	return profile_adopt(speller.atlas->names, speller.text);
+}
+
+const char *ways_describe(struct holders *holders, uint32_t node,
+			  struct root *root)
+{
+	struct atlas *atlas = holders->links.atlas;
+	struct search search;
+
+	*root = (struct root){};
+	search_from(&search, holders, node, NULL);
+	if (!search.rank || (search.rank == RANK_STACK && !search.is_closed))
+		return spell_without_root(holders, node, search.is_closed);
+	*root = node_of(&search, search.best)->root;
+	root->holder =
+		search.holder ?:
+				atlas_module_of(
+					atlas,
+					node_of(&search, search.best)->spot.name);
+	return spell_from_root(&search, atlas);
+}

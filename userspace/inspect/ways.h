@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Finds the way by which an object is owned, and puts it into words.
+ */
+#ifndef INSPECT_WAYS_H
+#define INSPECT_WAYS_H
+
+#include <string.h>
+
+#include "inspect/holders.h"
+
+#define HELD_BY_NOTHING "nothing"
+#define HELD_BY_UNKNOWN "unknown"
+
+/* Whether a way begins with one of those. */
+static inline bool way_begins(const char *way, const char *start)
+{
+	return !strncmp(way, start, strlen(start));
+}
+
+struct nodes {
+	uint32_t *items;
+	size_t count;
+};
+
+/* Add the nodes that must be sought next, for the way to this one to be known. */
+void ways_want(struct holders *holders, uint32_t node, struct nodes *wanted);
+
+/*
+ * The way from a root or a variable; or else it begins with HELD_BY_NOTHING or
+ * HELD_BY_UNKNOWN. It is interned. Sets @root, whose holder is NULL if none is known.
+ */
+const char *ways_describe(struct holders *holders, uint32_t node,
+			  struct root *root);
+
+#endif /* INSPECT_WAYS_H */
