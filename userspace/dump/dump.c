@@ -140,7 +140,7 @@ static struct types *search_for_types(struct dump *dump)
 	free(bytes);
 	if (!types && !dump_file_check(&dump->file))
 		log_error(
-			"the kernel in %s has no BTF (CONFIG_DEBUG_INFO_BTF), or that is damaged; name a copy with --btf",
+			"the kernel in %s has no BTF (CONFIG_DEBUG_INFO_BTF), or that is damaged or too new for this libbpf; --btf names a copy",
 			dump->file.path);
 	return types;
 }
