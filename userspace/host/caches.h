@@ -22,4 +22,10 @@ struct cache_link {
 void caches_note_links(struct profile *profile, struct cache_link *links,
 		       size_t count);
 
+/*
+ * What one object from each of these caches costs. Spaces separate their names.
+ * One that this kernel lacks adds nothing, and without root none does.
+ */
+int64_t caches_object_bytes(const char *names);
+
 #endif /* HOST_CACHES_H */
