@@ -150,9 +150,20 @@ static void read_kinds(struct memory *memory, uint64_t pfn, uint8_t *kinds)
 		kinds[i] = kernel.pages[pfn + i].cache ? PAGE_SLAB : PAGE_OTHER;
 }
 
-static const struct memory_ops operations = { read_memory, find_field,
-					      find_symbol, NULL,
-					      goes_on,	   read_kinds };
+static struct member find_member(struct memory *memory, const char *type,
+				 uint64_t offset)
+{
+	return (struct member){};
+}
+
+static const struct memory_ops operations = {
+	.read = read_memory,
+	.field = find_field,
+	.member = find_member,
+	.symbol = find_symbol,
+	.goes_on = goes_on,
+	.read_kinds = read_kinds,
+};
 
 static uint64_t slot_address(unsigned int slot)
 {
@@ -339,7 +350,7 @@ static struct counts scan(void (*meddle)(void))
 	static const struct frame frame = { .symbol = "make" };
 	struct strays strays = { .profile = profile_new(),
 				 .dangling = &kernel.dangling };
-	struct keepers keepers = { .count = 1 };
+	struct keepers *keepers = alloc_zeroed(1, sizeof(*keepers));
 	struct index index;
 	static uint64_t offset;
 	struct memalloc_live_record *records =
@@ -360,15 +371,19 @@ static struct counts scan(void (*meddle)(void))
 							       .size = SLOT };
 	}
 	site->counts.bytes = site->counts.objects * SLOT;
-	keepers.stacks->identity = site->stack->identity;
+	keepers->stacks[keepers->count++].identity = site->stack->identity;
 	kernel.memory.cpu_offsets = &offset;
 	kernel.memory.cpu_count = 1;
 	assert_int_equal(atlas_open(&atlas, &kernel.memory, strays.profile), 0);
+	keepers_draw(keepers, strays.profile, &kernel.memory, records,
+		     site->counts.objects);
 	strays_load(&strays, &kernel.memory, records, site->counts.objects, 1);
 	index_open(&index, kernel.memory.index_bytes);
 	strays.scan.index = &index;
 	assert_true(strays_mark(&strays, &atlas));
-	keepers_trace(&keepers, &strays);
+	strays_drop_decided(&strays);
+	keepers_trace(keepers, &atlas, &index, strays.dangling,
+		      &strays.scan.targets);
 	strays.scan.index = NULL;
 	index_close(&index);
 	strays_review(&strays, &atlas);
@@ -380,7 +395,9 @@ static struct counts scan(void (*meddle)(void))
 		strays_review(&strays, &atlas);
 	}
 	snprintf(kernel.holder, sizeof(kernel.holder), "%s",
-		 keepers.stacks->way ?: "");
+		 keepers->groups->ways->way ?: "");
+	keepers_free(keepers);
+	free(keepers);
 	strays_conclude(&strays, 0);
 	counts = site->counts;
 	kernel.passes = strays.passes;

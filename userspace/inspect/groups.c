@@ -113,7 +113,7 @@ static void collect(struct holders *holders, struct group *group,
 		bool is_unknown = way_begins(way, HELD_BY_UNKNOWN);
 		bool is_lost = way_begins(way, HELD_BY_NOTHING);
 
-		if (is_lost && atlas_is_free(atlas, &holders->nodes[node].spot))
+		if (is_lost && holders_is_free(holders, node))
 			continue;
 		if (is_unknown && !has_looked &&
 		    is_held_by_its_like(holders, node)) {

@@ -113,7 +113,9 @@ static void found(struct scan *scan, uint64_t address, uint64_t word)
 	    stale_word(&scan->stale, address, word) ||
 	    dangling_has(holders->dangling, atlas->memory, address, word))
 		return;
-	if (!links_is_link(atlas->memory, address, word))
+	if (vacancies_entry(&scan->stale.vacancies, spot.start, address, word))
+		node->is_in_sheaf = true;
+	else if (!links_is_link(atlas->memory, address, word))
 		add_referrer(holders, target->id, &spot,
 			     (struct referrer){ address });
 	else if (word - target->start >= LINKS_SEARCHED_BYTES)
@@ -254,6 +256,12 @@ void holders_examine(struct holders *holders, uint32_t held)
 	add_mapping(holders, held, memory_pfn_at(atlas->memory, spot.start));
 	spot = atlas_locate(atlas, page_struct_of(atlas->memory, &spot).start);
 	add_heads(holders, held, &spot);
+}
+
+bool holders_is_free(const struct holders *holders, uint32_t node)
+{
+	return holders->nodes[node].is_in_sheaf ||
+	       atlas_is_free(holders->links.atlas, &holders->nodes[node].spot);
 }
 
 /* A variable says most, and then anything but one of its own kind. Stacks are mostly stale. */

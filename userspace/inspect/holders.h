@@ -30,7 +30,7 @@ struct node {
 	uint8_t referrer_count;
 	/* The words found to point to its start, up to a limit. */
 	uint16_t start_hits;
-	bool was_examined, was_sought;
+	bool was_examined, was_sought, is_in_sheaf;
 	/* Something else may lead to it, which did not fit or could not be followed. */
 	bool has_more;
 	/* For ways.c: the latest search to come here. */
@@ -63,6 +63,9 @@ void holders_examine(struct holders *holders, uint32_t node);
 
 /* Find what points to these nodes. Returns false if that was interrupted. */
 bool holders_seek(struct holders *holders, const uint32_t *nodes, size_t count);
+
+/* Whether a node that was sought has turned out to be free, or has been freed since. */
+bool holders_is_free(const struct holders *holders, uint32_t node);
 
 /* Of a node that was sought, the referrer that says most about it; or NULL. */
 const struct referrer *holders_nearest(const struct holders *holders,

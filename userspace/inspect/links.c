@@ -12,6 +12,7 @@
 #define LONG_LIST_STEPS 2000
 #define HASTY_STEPS 64
 #define CHECKED_STEPS 32
+#define STRANGERS_MAX 4
 #define STEPS_PER_WALK 250000
 #define STEPS_MAX 2000000
 /* One link in this many is remembered, so that a second walk soon ends. */
@@ -26,32 +27,38 @@
 #define END_NONE 0
 #define END_UNKNOWN 1
 
-/* Where a link lies in its object. */
-struct link {
-	const struct spot *member;
-	uint64_t address;
+/* Where a link lies: in what kind of thing, and how far into it. */
+struct place {
+	const char *name;
+	uint64_t offset;
 };
 
-enum likeness {
-	LIKE_NOT,
-	/*
-	 * In the same place or the same cache, but not both. A queue has buffers from
-	 * several caches, and one may hold two buffers.
-	 */
-	LIKE_PARTLY,
-	LIKE_SIBLING,
+/* A walk along a list, with the places that it has met other than its own. */
+struct walk {
+	struct atlas *atlas;
+	struct place own;
+	struct stranger {
+		struct place place;
+		uint64_t link;
+		unsigned int count;
+	} strangers[STRANGERS_MAX];
+	size_t stranger_count;
+	bool has_sibling;
 };
 
-/* Whether another link lies as this one does, in a thing of the same kind. */
-static enum likeness compare(struct atlas *atlas, struct link link,
-			     uint64_t other)
+/* The name is NULL unless the link is in something that was allocated. */
+static struct place place_of(struct atlas *atlas, uint64_t link)
 {
-	struct spot spot = atlas_locate_now(atlas, other);
+	struct spot spot = atlas_locate_now(atlas, link);
 
-	if (spot.kind != link.member->kind)
-		return LIKE_NOT;
-	return (spot.name == link.member->name) +
-	       (other - spot.start == link.address - link.member->start);
+	if (!spot_is_allocation(&spot) && spot.kind != SPOT_PAGE_STRUCT)
+		return (struct place){};
+	return (struct place){ spot.name, link - spot.start };
+}
+
+static bool is_same_place(struct place a, struct place b)
+{
+	return a.name == b.name && a.offset == b.offset;
 }
 
 /* A list's second word points to the link before it. So does a hash chain's. Else 0. */
@@ -65,80 +72,124 @@ static uint64_t link_before(struct memory *memory, uint64_t link)
 		       0;
 }
 
-/* Whether the links before @end are like @link, as far as one that is @last or a limit. */
-static bool only_alike_before(struct atlas *atlas, struct link link,
-			      uint64_t end, uint64_t last)
+/* Whether so many links before this one are in the walk's own place. */
+static bool follows_siblings(const struct walk *walk, uint64_t link)
 {
 	for (int i = 0; i < CHECKED_STEPS; i++) {
-		end = link_before(atlas->memory, end);
-		if (!end || end == last)
-			return true;
-		if (!compare(atlas, link, end))
+		link = link_before(walk->atlas->memory, link);
+		if (!is_same_place(place_of(walk->atlas, link), walk->own))
 			return false;
 	}
 	return true;
 }
 
-/*
- * A walk has come to a link that is unlike its own. On a list of timers, say, that is
- * just a member of another kind. A head is a variable, or the only such link.
- */
-static uint64_t judge_end(struct atlas *atlas, struct link link, uint64_t end)
+/* Returns false if the list is too mixed to have a head that can be told. */
+static bool note_stranger(struct walk *walk, struct place place, uint64_t link)
 {
-	struct spot spot = atlas_locate_now(atlas, end);
+	struct stranger *stranger = walk->strangers;
 
-	if (!spot.kind || spot.kind == SPOT_PAGE_STRUCT)
-		return END_UNKNOWN;
-	if (!spot_is_allocation(&spot) ||
-	    only_alike_before(atlas, link, end, link.address))
-		return end;
-	/* Or the walk has begun at the head. */
-	return link_before(atlas->memory, link.address) == end &&
-			       only_alike_before(atlas,
-						 (struct link){ &spot, end },
-						 end, link.address) ?
-		       END_NONE :
-		       END_UNKNOWN;
+	while (stranger < walk->strangers + walk->stranger_count &&
+	       !is_same_place(stranger->place, place))
+		stranger++;
+	if (stranger == walk->strangers + STRANGERS_MAX)
+		return false;
+	walk->stranger_count += !stranger->count;
+	*stranger = (struct stranger){ place, link, stranger->count + 1 };
+	return walk->has_sibling || stranger->count < CHECKED_STEPS;
 }
 
-static uint64_t walk_back(struct links *links, struct link link)
+/* Whether the thing that has @link points to the start of the stranger's. */
+static bool points_to(const struct walk *walk, uint64_t link,
+		      const struct stranger *stranger)
 {
-	unsigned int most = link.address - link.member->start + 1 ==
-					    links->hasty_place ?
+	struct spot spot = atlas_locate(walk->atlas, link);
+	size_t count = MIN(spot.size / WORD, SEARCHED_WORDS);
+	uint64_t words[SEARCHED_WORDS];
+
+	memory_read(walk->atlas->memory, spot.start, words, count * WORD);
+	for (size_t i = 0; stranger->place.offset && i < count; i++) {
+		if (words[i] == stranger->link - stranger->place.offset)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Members may be of several kinds, as a socket's buffers are. The head is the only link
+ * of its kind, or of several such the one in what the member points to. If there is none,
+ * the walk has begun at the head, or the ring has no head.
+ */
+static uint64_t head_of_ring(const struct walk *walk, uint64_t link)
+{
+	uint64_t head = END_NONE;
+
+	for (size_t i = 0; i < walk->stranger_count; i++) {
+		const struct stranger *stranger = &walk->strangers[i];
+
+		if (stranger->count > 1)
+			continue;
+		if (points_to(walk, link, stranger))
+			return stranger->link;
+		head = head ? END_UNKNOWN : stranger->link;
+	}
+	return !head && walk->has_sibling && walk->stranger_count ?
+		       END_UNKNOWN :
+		       head;
+}
+
+/*
+ * Take a walk to @link. Returns its end, or END_NONE if it goes on. A list of many kinds
+ * of thing, as of timers, says nothing about any of them, though its head is a variable.
+ */
+static uint64_t step_to(struct walk *walk, uint64_t link)
+{
+	struct place place = place_of(walk->atlas, link);
+
+	if (place.name && is_same_place(place, walk->own)) {
+		walk->has_sibling = true;
+		return END_NONE;
+	}
+	if (!place.name || !link_before(walk->atlas->memory, link))
+		return walk->stranger_count || !is_kernel_address(link) ?
+			       END_UNKNOWN :
+			       link;
+	if (!walk->stranger_count && follows_siblings(walk, link))
+		return link;
+	return note_stranger(walk, place, link) ? END_NONE : END_UNKNOWN;
+}
+
+static uint64_t walk_back(struct links *links, struct place own, uint64_t link)
+{
+	unsigned int most = own.offset + 1 == links->hasty_place ?
 				    HASTY_STEPS :
 				    STEPS_PER_WALK;
 	struct memory *memory = links->atlas->memory;
-	uint64_t at = link.address, stranger = 0;
-	uint32_t walk = links->end_count;
+	struct walk walk = { links->atlas, own };
+	uint32_t number = links->end_count;
+	uint64_t at = link, end = END_NONE;
 
 	*ARRAY_APPEND(links->ends, links->end_count) = END_UNKNOWN;
-	for (unsigned int steps = 0; steps < most && links->steps++ < STEPS_MAX;
+	for (unsigned int steps = 0;
+	     !end && steps < most && links->steps++ < STEPS_MAX &&
+	     memory_goes_on(memory, "Walking lists",
+			    (double)links->steps / STEPS_MAX);
 	     steps++) {
 		uint32_t known = map_get(&links->walked, at);
-		enum likeness likeness;
 
-		/* In a ring, only one that differs from the rest can be the head. */
-		if (known == walk)
-			return links->ends[walk] = stranger ?: END_NONE;
-		if (known != MAP_NONE)
-			return links->ends[walk] = links->ends[known];
-		if (!steps || !(hash_mix(at) >> 32 & (REMEMBER_ONE_IN - 1)))
-			map_set(&links->walked, at, walk);
+		/* Only a sibling's answer is this link's too. */
+		if (!walk.stranger_count && known != MAP_NONE)
+			return links->ends[number] = links->ends[known];
+		if (!walk.stranger_count &&
+		    !(hash_mix(at) >> 32 & (REMEMBER_ONE_IN - 1)))
+			map_set(&links->walked, at, number);
 		at = memory_word(memory, at + WORD);
-		likeness = compare(links->atlas, link, at);
-		if (likeness == LIKE_NOT ||
-		    (likeness == LIKE_PARTLY && !link_before(memory, at)))
-			return links->ends[walk] =
-				       judge_end(links->atlas, link, at);
-		if (likeness == LIKE_PARTLY)
-			stranger = stranger ? END_UNKNOWN : at;
-		if (!memory_goes_on(memory, "Walking lists",
-				    (double)links->steps / STEPS_MAX))
-			break;
+		if (at == link)
+			return links->ends[number] = head_of_ring(&walk, link);
+		end = step_to(&walk, at);
 	}
-	if (links->steps >= STEPS_MAX && !links->long_place)
-		links->long_place = link.address - link.member->start + 1;
-	return END_UNKNOWN;
+	if (!end && links->steps >= STEPS_MAX && !links->long_place)
+		links->long_place = own.offset + 1;
+	return links->ends[number] = end ?: END_UNKNOWN;
 }
 
 static bool is_child_of(struct memory *memory, uint64_t node, uint64_t parent)
@@ -150,10 +201,8 @@ static bool is_child_of(struct memory *memory, uint64_t node, uint64_t parent)
 }
 
 /* A tree with nodes of several kinds, as of timers, tells nothing of any of them. */
-static uint64_t climb(struct atlas *atlas, struct link link)
+static uint64_t climb(struct atlas *atlas, struct place own, uint64_t node)
 {
-	uint64_t node = link.address;
-
 	for (int depth = 0; depth < TREE_DEPTH_MAX; depth++) {
 		uint64_t parent = memory_word(atlas->memory, node) &
 				  ~COLOUR_BITS;
@@ -161,7 +210,7 @@ static uint64_t climb(struct atlas *atlas, struct link link)
 		if (!parent)
 			return node;
 		if (!is_child_of(atlas->memory, node, parent) ||
-		    !compare(atlas, link, parent))
+		    place_of(atlas, parent).offset != own.offset)
 			break;
 		node = parent;
 	}
@@ -218,13 +267,14 @@ static uint64_t find_head(struct links *links, const struct spot *spot,
 {
 	struct memory *memory = links->atlas->memory;
 	uint64_t parent = words[0] & ~COLOUR_BITS;
+	struct place own = { spot->name, link - spot->start };
 
 	if (words[1] != link && is_kernel_address(words[1]) &&
 	    memory_word(memory, words[1]) == link)
-		return walk_back(links, (struct link){ spot, link });
+		return walk_back(links, own, link);
 	if (parent != link && is_kernel_address(parent) &&
 	    is_child_of(memory, link, parent))
-		return climb(links->atlas, (struct link){ spot, link });
+		return climb(links->atlas, own, link);
 	if (spot->kind == SPOT_OBJECT &&
 	    link - spot->start < PARENT_WORDS * WORD)
 		return climb_slots(links->atlas, *spot, link - spot->start);

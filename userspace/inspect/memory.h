@@ -13,7 +13,7 @@
 #define KERNEL_ADDRESS_MIN 0xff00000000000000ULL
 #define PAGE_STRUCT_MAX 256
 /* How many struct pages are read at once. */
-#define PAGE_BATCH 64
+#define PAGE_BATCH 256
 #define SYMBOL_NAME_MAX 192
 #define SYMBOL_MODULE_MAX 64
 /* The most pages of any usual slab. */

@@ -70,8 +70,7 @@ static void form_flocks(struct survey *survey)
 	holders_seek(holders, survey->nodes, sampling->count);
 	for (size_t i = 0; i < sampling->count; i++) {
 		/* What was freed meanwhile has no holder, and is no leak. */
-		if (!atlas_is_free(holders->links.atlas,
-				   &sampling->items[i].spot))
+		if (!holders_is_free(holders, survey->nodes[i]))
 			join_flock(survey, i);
 	}
 	if (survey->flock_count)

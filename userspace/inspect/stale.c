@@ -157,8 +157,8 @@ bool stale_word_of(struct stale *stale, uint64_t start, uint64_t address,
 		   uint64_t pointer)
 {
 	return is_bound_of_area(stale, start, address, pointer) ||
-	       vacancies_is_spent_entry(&stale->vacancies, start, address,
-					pointer);
+	       vacancies_entry(&stale->vacancies, start, address, pointer) ==
+		       ENTRY_SPENT;
 }
 
 /* The struct pages of a block point to its first, and a free one keeps what it had. */

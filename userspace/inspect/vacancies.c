@@ -263,8 +263,8 @@ void vacancies_visit(struct slabs *slabs, vacancy_visitor *visitor,
 	vacancies_close(vacancies);
 }
 
-bool vacancies_is_spent_entry(struct vacancies *vacancies, uint64_t start,
-			      uint64_t address, uint64_t pointer)
+enum sheaf_entry vacancies_entry(struct vacancies *vacancies, uint64_t start,
+				 uint64_t address, uint64_t pointer)
 {
 	uint64_t entry = (address - start - vacancies->sheaf_objects.offset) /
 			 WORD,
@@ -273,12 +273,15 @@ bool vacancies_is_spent_entry(struct vacancies *vacancies, uint64_t start,
 	struct slab slab;
 
 	if (!vacancies->sheaf_cache.size || entry >= SHEAF_OBJECTS_MAX)
-		return false;
+		return ENTRY_NONE;
 	cache = memory_get(memory, start, vacancies->sheaf_cache);
-	return map_get(&vacancies->slabs->cache_map, cache) != MAP_NONE &&
-	       entry >= memory_get(memory, start, vacancies->sheaf_size) &&
-	       entry < memory_follow(memory, cache,
-				     "kmem_cache.sheaf_capacity") &&
-	       slabs_read(vacancies->slabs, slab_at(memory, pointer), &slab) &&
-	       slab.cache->address == cache;
+	if (map_get(&vacancies->slabs->cache_map, cache) == MAP_NONE ||
+	    entry >=
+		    memory_follow(memory, cache, "kmem_cache.sheaf_capacity") ||
+	    !slabs_read(vacancies->slabs, slab_at(memory, pointer), &slab) ||
+	    slab.cache->address != cache)
+		return ENTRY_NONE;
+	return entry < memory_get(memory, start, vacancies->sheaf_size) ?
+		       ENTRY_FREE :
+		       ENTRY_SPENT;
 }

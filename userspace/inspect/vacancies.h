@@ -34,8 +34,15 @@ typedef void vacancy_visitor(void *context, uint64_t start, uint32_t size);
 void vacancies_visit(struct slabs *slabs, vacancy_visitor *visitor,
 		     void *context);
 
-/* Whether the object at @start is a sheaf, and has handed out that entry. */
-bool vacancies_is_spent_entry(struct vacancies *vacancies, uint64_t start,
-			      uint64_t address, uint64_t pointer);
+enum sheaf_entry {
+	ENTRY_NONE,
+	/* The sheaf has what it points to, which is free; or has handed that out. */
+	ENTRY_FREE,
+	ENTRY_SPENT,
+};
+
+/* What the word at @address is, if the object at @start is a sheaf. */
+enum sheaf_entry vacancies_entry(struct vacancies *vacancies, uint64_t start,
+				 uint64_t address, uint64_t pointer);
 
 #endif /* INSPECT_VACANCIES_H */

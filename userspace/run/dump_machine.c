@@ -17,20 +17,6 @@ static bool read_memory(struct memory *memory, uint64_t address, void *buffer,
 			 size);
 }
 
-/* Code may be gone, as a module's init is. The last symbol before it is then not its name. */
-static bool find_caller(struct memory *memory, uint64_t address,
-			struct symbol *symbol)
-{
-	const struct area *area = memory_area_at(memory, address);
-	struct namer *namer = ((struct machine *)memory)->namer;
-	bool is_code;
-
-	if (!area && address - memory->image >= memory->image_size)
-		return false;
-	return namer->find(namer, address, symbol, &is_code) && is_code &&
-	       address - symbol->offset >= (area ? area->start : memory->image);
-}
-
 /* No page of a dump changes its kind. */
 static void read_kinds(struct memory *memory, uint64_t pfn, uint8_t *kinds)
 {
@@ -55,7 +41,6 @@ int dump_machine_open(struct machine *machine, struct dump *dump,
 
 	ops = *memory->ops;
 	ops.read = read_memory;
-	ops.caller = find_caller;
 	ops.read_kinds = read_kinds;
 	memory->ops = &ops;
 	machine->dump = dump;

@@ -75,13 +75,18 @@ static bool find_symbol(struct memory *memory, uint64_t address,
 	return true;
 }
 
+/* Code may be gone, as a module's init is. The last symbol before it is then not its name. */
 static bool find_caller(struct memory *memory, uint64_t address,
 			struct symbol *symbol)
 {
+	const struct area *area = memory_area_at(memory, address);
 	struct namer *namer = to_machine(memory)->namer;
 	bool may_end;
 
-	return namer && namer->find(namer, address, symbol, &may_end);
+	if (!namer || (!area && address - memory->image >= memory->image_size))
+		return false;
+	return namer->find(namer, address, symbol, &may_end) &&
+	       address - symbol->offset >= (area ? area->start : memory->image);
 }
 
 static bool goes_on(struct memory *memory, const char *what, double done)
