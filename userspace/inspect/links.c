@@ -8,8 +8,11 @@
 
 #include "base/alloc.h"
 
-#define SEARCHED_WORDS 256
+#define SEARCHED_WORDS (LINKS_SEARCHED_BYTES / WORD)
 #define LONG_LIST_STEPS 2000
+#define HASTY_STEPS 64
+#define CHECKED_STEPS 32
+#define STRANGERS_MAX 4
 #define STEPS_PER_WALK 250000
 #define STEPS_MAX 2000000
 /* One link in this many is remembered, so that a second walk soon ends. */
@@ -21,47 +24,172 @@
 #define COLOUR_BITS 3ULL
 
 /* What a walk can end in, beside an address. */
-#define END_UNKNOWN 0
-#define END_RING 1
+#define END_NONE 0
+#define END_UNKNOWN 1
 
-/* Whether a link lies as this one does, in another thing of the same kind. */
-static bool is_sibling(struct atlas *atlas, const struct spot *member,
-		       uint64_t link, uint64_t other)
+/* Where a link lies: in what kind of thing, and how far into it. */
+struct place {
+	const char *name;
+	uint64_t offset;
+};
+
+/* A walk along a list, with the places that it has met other than its own. */
+struct walk {
+	struct atlas *atlas;
+	struct place own;
+	struct stranger {
+		struct place place;
+		uint64_t link;
+		unsigned int count;
+	} strangers[STRANGERS_MAX];
+	size_t stranger_count;
+	bool has_sibling;
+};
+
+/* The name is NULL unless the link is in something that was allocated. */
+static struct place place_of(struct atlas *atlas, uint64_t link)
 {
-	struct spot spot = atlas_locate_now(atlas, other);
+	struct spot spot = atlas_locate_now(atlas, link);
 
-	return spot.kind == member->kind && spot.name == member->name &&
-	       other - spot.start == link - member->start;
+	if (!spot_is_allocation(&spot) && spot.kind != SPOT_PAGE_STRUCT)
+		return (struct place){};
+	return (struct place){ spot.name, link - spot.start };
 }
 
-/* A list's second word points to the link before it. So does a hash chain's. */
-static uint64_t walk_back(struct links *links, const struct spot *member,
-			  uint64_t link)
+static bool is_same_place(struct place a, struct place b)
 {
-	struct memory *memory = links->atlas->memory;
-	uint32_t walk = links->end_count;
-	uint64_t at = link;
+	return a.name == b.name && a.offset == b.offset;
+}
 
-	ARRAY_APPEND(links->ends, links->end_count);
+/* A list's second word points to the link before it. So does a hash chain's. Else 0. */
+static uint64_t link_before(struct memory *memory, uint64_t link)
+{
+	uint64_t before = memory_word(memory, link + WORD);
+
+	return is_kernel_address(before) &&
+			       memory_word(memory, before) == link ?
+		       before :
+		       0;
+}
+
+/* Whether so many links before this one are in the walk's own place. */
+static bool follows_siblings(const struct walk *walk, uint64_t link)
+{
+	for (int i = 0; i < CHECKED_STEPS; i++) {
+		link = link_before(walk->atlas->memory, link);
+		if (!is_same_place(place_of(walk->atlas, link), walk->own))
+			return false;
+	}
+	return true;
+}
+
+/* Returns false if the list is too mixed to have a head that can be told. */
+static bool note_stranger(struct walk *walk, struct place place, uint64_t link)
+{
+	struct stranger *stranger = walk->strangers;
+
+	while (stranger < walk->strangers + walk->stranger_count &&
+	       !is_same_place(stranger->place, place))
+		stranger++;
+	if (stranger == walk->strangers + STRANGERS_MAX)
+		return false;
+	walk->stranger_count += !stranger->count;
+	*stranger = (struct stranger){ place, link, stranger->count + 1 };
+	return walk->has_sibling || stranger->count < CHECKED_STEPS;
+}
+
+/* Whether the thing that has @link points to the start of the stranger's. */
+static bool points_to(const struct walk *walk, uint64_t link,
+		      const struct stranger *stranger)
+{
+	struct spot spot = atlas_locate(walk->atlas, link);
+	size_t count = MIN(spot.size / WORD, SEARCHED_WORDS);
+	uint64_t words[SEARCHED_WORDS];
+
+	memory_read(walk->atlas->memory, spot.start, words, count * WORD);
+	for (size_t i = 0; stranger->place.offset && i < count; i++) {
+		if (words[i] == stranger->link - stranger->place.offset)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Members may be of several kinds, as a socket's buffers are. The head is the only link
+ * of its kind, or of several such the one in what the member points to. If there is none,
+ * the walk has begun at the head, or the ring has no head.
+ */
+static uint64_t head_of_ring(const struct walk *walk, uint64_t link)
+{
+	uint64_t head = END_NONE;
+
+	for (size_t i = 0; i < walk->stranger_count; i++) {
+		const struct stranger *stranger = &walk->strangers[i];
+
+		if (stranger->count > 1)
+			continue;
+		if (points_to(walk, link, stranger))
+			return stranger->link;
+		head = head ? END_UNKNOWN : stranger->link;
+	}
+	return !head && walk->has_sibling && walk->stranger_count ?
+		       END_UNKNOWN :
+		       head;
+}
+
+/*
+ * Take a walk to @link. Returns its end, or END_NONE if it goes on. A list of many kinds
+ * of thing, as of timers, says nothing about any of them, though its head is a variable.
+ */
+static uint64_t step_to(struct walk *walk, uint64_t link)
+{
+	struct place place = place_of(walk->atlas, link);
+
+	if (place.name && is_same_place(place, walk->own)) {
+		walk->has_sibling = true;
+		return END_NONE;
+	}
+	if (!place.name || !link_before(walk->atlas->memory, link))
+		return walk->stranger_count || !is_kernel_address(link) ?
+			       END_UNKNOWN :
+			       link;
+	if (!walk->stranger_count && follows_siblings(walk, link))
+		return link;
+	return note_stranger(walk, place, link) ? END_NONE : END_UNKNOWN;
+}
+
+static uint64_t walk_back(struct links *links, struct place own, uint64_t link)
+{
+	unsigned int most = own.offset + 1 == links->hasty_place ?
+				    HASTY_STEPS :
+				    STEPS_PER_WALK;
+	struct memory *memory = links->atlas->memory;
+	struct walk walk = { links->atlas, own };
+	uint32_t number = links->end_count;
+	uint64_t at = link, end = END_NONE;
+
+	*ARRAY_APPEND(links->ends, links->end_count) = END_UNKNOWN;
 	for (unsigned int steps = 0;
-	     steps < STEPS_PER_WALK && links->steps++ < STEPS_MAX; steps++) {
+	     !end && steps < most && links->steps++ < STEPS_MAX &&
+	     memory_goes_on(memory, "Walking lists",
+			    (double)links->steps / STEPS_MAX);
+	     steps++) {
 		uint32_t known = map_get(&links->walked, at);
 
-		if (known != MAP_NONE)
-			return links->ends[walk] = known == walk ?
-							   END_RING :
-							   links->ends[known];
-		if (!steps || !(hash_mix(at) >> 32 & (REMEMBER_ONE_IN - 1)))
-			map_set(&links->walked, at, walk);
+		/* Only a sibling's answer is this link's too. */
+		if (!walk.stranger_count && known != MAP_NONE)
+			return links->ends[number] = links->ends[known];
+		if (!walk.stranger_count &&
+		    !(hash_mix(at) >> 32 & (REMEMBER_ONE_IN - 1)))
+			map_set(&links->walked, at, number);
 		at = memory_word(memory, at + WORD);
-		if (!is_sibling(links->atlas, member, link, at))
-			return links->ends[walk] =
-				       is_kernel_address(at) ? at : END_UNKNOWN;
-		if (!memory_goes_on(memory, "Walking lists",
-				    (double)links->steps / STEPS_MAX))
-			break;
+		if (at == link)
+			return links->ends[number] = head_of_ring(&walk, link);
+		end = step_to(&walk, at);
 	}
-	return END_UNKNOWN;
+	if (!end && links->steps >= STEPS_MAX && !links->long_place)
+		links->long_place = own.offset + 1;
+	return links->ends[number] = end ?: END_UNKNOWN;
 }
 
 static bool is_child_of(struct memory *memory, uint64_t node, uint64_t parent)
@@ -72,20 +200,32 @@ static bool is_child_of(struct memory *memory, uint64_t node, uint64_t parent)
 	return children[0] == node || children[1] == node;
 }
 
-static uint64_t climb(struct links *links, uint64_t node)
+/* A tree with nodes of several kinds, as of timers, tells nothing of any of them. */
+static uint64_t climb(struct atlas *atlas, struct place own, uint64_t node)
 {
-	struct memory *memory = links->atlas->memory;
-
 	for (int depth = 0; depth < TREE_DEPTH_MAX; depth++) {
-		uint64_t parent = memory_word(memory, node) & ~COLOUR_BITS;
+		uint64_t parent = memory_word(atlas->memory, node) &
+				  ~COLOUR_BITS;
 
 		if (!parent)
 			return node;
-		if (!is_child_of(memory, node, parent))
+		if (!is_child_of(atlas->memory, node, parent) ||
+		    place_of(atlas, parent).offset != own.offset)
 			break;
 		node = parent;
 	}
 	return END_UNKNOWN;
+}
+
+bool links_is_link(struct memory *memory, uint64_t address, uint64_t pointer)
+{
+	uint64_t node = pointer & ~COLOUR_BITS, words[3], parent;
+
+	memory_read(memory, node, words, sizeof(words));
+	parent = words[0] & ~COLOUR_BITS;
+	/* To the next or the previous; to a child or to the parent. */
+	return words[1] == address || words[2] == address ||
+	       parent == address - WORD || parent == address - 2 * WORD;
 }
 
 /* The parent that a node of an xarray or a maple tree names at this offset; or 0. */
@@ -110,7 +250,7 @@ static uint64_t parent_of(struct atlas *atlas, const struct spot *node,
 static uint64_t climb_slots(struct atlas *atlas, struct spot node,
 			    uint64_t offset)
 {
-	uint64_t top = END_UNKNOWN, parent;
+	uint64_t top = END_NONE, parent;
 
 	for (int depth = 0; depth < SLOTS_DEPTH_MAX; depth++) {
 		parent = parent_of(atlas, &node, offset);
@@ -127,17 +267,18 @@ static uint64_t find_head(struct links *links, const struct spot *spot,
 {
 	struct memory *memory = links->atlas->memory;
 	uint64_t parent = words[0] & ~COLOUR_BITS;
+	struct place own = { spot->name, link - spot->start };
 
 	if (words[1] != link && is_kernel_address(words[1]) &&
 	    memory_word(memory, words[1]) == link)
-		return walk_back(links, spot, link);
-	if (parent != link && is_sibling(links->atlas, spot, link, parent) &&
+		return walk_back(links, own, link);
+	if (parent != link && is_kernel_address(parent) &&
 	    is_child_of(memory, link, parent))
-		return climb(links, link);
+		return climb(links->atlas, own, link);
 	if (spot->kind == SPOT_OBJECT &&
 	    link - spot->start < PARENT_WORDS * WORD)
 		return climb_slots(links->atlas, *spot, link - spot->start);
-	return END_UNKNOWN;
+	return END_NONE;
 }
 
 struct link_ends links_find_ends(struct links *links, const struct spot *spot)
@@ -151,20 +292,20 @@ struct link_ends links_find_ends(struct links *links, const struct spot *spot)
 		uint64_t end = find_head(links, spot, spot->start + i * WORD,
 					 &words[i]);
 
-		ends.is_in_ring |= end == END_RING;
-		if (end > END_RING)
+		ends.has_more |= end == END_UNKNOWN;
+		if (end > END_UNKNOWN)
 			ends.addresses[ends.count++] = end;
 	}
 	return ends;
 }
 
-bool links_is_on_long_list(struct atlas *atlas, const struct spot *spot)
+uint32_t links_find_long_list(struct atlas *atlas, const struct spot *spot)
 {
 	struct links links = { atlas, .steps = STEPS_MAX - LONG_LIST_STEPS };
 
 	links_find_ends(&links, spot);
 	links_free(&links);
-	return links.steps >= STEPS_MAX;
+	return links.long_place;
 }
 
 void links_free(struct links *links)

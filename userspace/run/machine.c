@@ -53,6 +53,12 @@ static struct field find_field(struct memory *memory, const char *path)
 	return types_field(to_machine(memory)->types, path);
 }
 
+static struct member find_member(struct memory *memory, const char *type,
+				 uint64_t offset)
+{
+	return types_member(to_machine(memory)->types, type, offset);
+}
+
 static bool find_symbol(struct memory *memory, uint64_t address,
 			uint64_t not_below, struct symbol *symbol)
 {
@@ -69,13 +75,18 @@ static bool find_symbol(struct memory *memory, uint64_t address,
 	return true;
 }
 
+/* Code may be gone, as a module's init is. The last symbol before it is then not its name. */
 static bool find_caller(struct memory *memory, uint64_t address,
 			struct symbol *symbol)
 {
+	const struct area *area = memory_area_at(memory, address);
 	struct namer *namer = to_machine(memory)->namer;
 	bool may_end;
 
-	return namer && namer->find(namer, address, symbol, &may_end);
+	if (!namer || (!area && address - memory->image >= memory->image_size))
+		return false;
+	return namer->find(namer, address, symbol, &may_end) &&
+	       address - symbol->offset >= (area ? area->start : memory->image);
 }
 
 static bool goes_on(struct memory *memory, const char *what, double done)
@@ -94,6 +105,7 @@ static bool goes_on(struct memory *memory, const char *what, double done)
 static const struct memory_ops machine_ops = {
 	.read = read_memory,
 	.field = find_field,
+	.member = find_member,
 	.symbol = find_symbol,
 	.caller = find_caller,
 	.goes_on = goes_on,
