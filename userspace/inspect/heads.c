@@ -13,7 +13,7 @@
 #define STEPS_PER_WALK 250000
 #define STEPS_MAX 2000000
 
-struct variable {
+struct candidate {
 	uint64_t address, pointer;
 };
 
@@ -29,7 +29,7 @@ static void read_variables(struct heads *heads, const struct index_block *block)
 		/* The newest member, next to the head, may be in a page that was free. */
 		if (pfn < pages_end(&memory->pages))
 			*ARRAY_APPEND(heads->variables, heads->count) =
-				(struct variable){ block->start + i * WORD,
+				(struct candidate){ block->start + i * WORD,
 						   words[i] };
 	}
 	free(words);

@@ -14,7 +14,7 @@ struct heads {
 	struct atlas *atlas;
 	const struct index *index;
 	/* The variables that point into slabs, once they are needed. */
-	struct variable *variables;
+	struct candidate *variables;
 	size_t count;
 	bool were_read;
 	uint64_t steps;
