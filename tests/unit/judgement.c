@@ -357,6 +357,10 @@ static void test_findings_never_merge_across_holders(void **state)
 	assert_string_equal(owner(2), "other");
 	assert_string_equal(owner(3), "tail");
 	assert_int_equal(trend(3)->finding, 2);
+
+	profile_find_stack(profile, 0)->trend.holder = "several: a, for 40%";
+	profile_find_stack(profile, 2)->trend.holder = "several: a, for 45%";
+	assert_contains(summary(), "finding 1 of 3:");
 }
 
 static void test_two_containers_are_two_findings(void **state)

@@ -291,11 +291,14 @@ static int report(struct hunt *hunt)
 static int check_arguments(const struct hunt *hunt, char **workload)
 {
 	const struct run_options *options = &hunt->run.options;
+	const char *option = hunt->reclaim		    ? "reclaim" :
+			     hunt->proof.is_wanted	    ? "scan" :
+			     options->grouping == BY_HOLDER ? "by holder" :
+							      NULL;
 
-	if ((hunt->reclaim || hunt->proof.is_wanted) && !options->kernel &&
-	    (options->tracking.pid || *workload))
+	if (option && !options->kernel && (options->tracking.pid || *workload))
 		return log_error("--%s is for kernel memory; add --kernel",
-				 hunt->reclaim ? "reclaim" : "scan");
+				 option);
 	return 0;
 }
 

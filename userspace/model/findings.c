@@ -50,7 +50,8 @@ static bool have_one_cause(const struct opinion *leader,
 {
 	const struct life *a = leader->life, *b = other->life;
 
-	if (other->holder && other->holder != leader->holder)
+	if ((other->holder && other->holder != leader->holder) ||
+	    (other->is_shared && !leader->is_shared))
 		return false;
 	if (a->kind == b->kind || a->identity == b->identity)
 		return true;

@@ -316,11 +316,11 @@ void judgement_split_by_holder(struct judgement *judgement,
 
 	for (; suspects < judgement->count && opinions[suspects].confidence;
 	     suspects++) {
-		const struct stack *stack = opinions[suspects].life->stack;
+		struct opinion *opinion = &opinions[suspects];
+		const struct stack *stack = opinion->life->stack;
 
-		opinions[suspects].holder =
-			profile_sole_holder(ranking->profile, stack) ?:
-				stack->trend.holder;
+		opinion->holder = profile_sole_holder(ranking->profile, stack);
+		opinion->is_shared = stack->trend.holder && !opinion->holder;
 	}
 	findings_group(judgement);
 	while (suspects--)

@@ -36,8 +36,9 @@ struct opinion {
 	bool is_resized, is_queue;
 	/* A running program may have it, and let go of it yet. */
 	bool is_held;
-	/* Interned; NULL until holders are traced, and if its own is unknown. */
+	/* Once holders are traced: its only one, interned, or that it has several. */
 	const char *holder;
+	bool is_shared;
 	/* As in struct trend. */
 	const char *reason;
 	uint32_t finding;

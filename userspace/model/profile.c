@@ -375,10 +375,13 @@ const char *profile_sole_holder(const struct profile *profile,
 	const char *line = stack->trend.holder;
 
 	for (size_t i = 0; line && i < profile->held_count; i++) {
-		const char *name = profile->held[i].holder;
+		const struct held_share *held = &profile->held[i];
 
-		if (profile->held[i].stack->identity == stack->identity)
-			return begins(line, name) ? name : NULL;
+		if (held->stack->identity != stack->identity)
+			continue;
+		if (held->share > 0.5 && begins(line, held->holder))
+			return held->holder;
+		break;
 	}
 	return NULL;
 }

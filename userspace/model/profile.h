@@ -264,7 +264,7 @@ const struct freed *profile_main_freer(const struct profile *profile,
 
 /*
  * The holder that the stack's trend names, without its detail. NULL if that names
- * none or several.
+ * none, several, or one that has no more than half.
  */
 const char *profile_sole_holder(const struct profile *profile,
 				const struct stack *stack);
