@@ -17,9 +17,9 @@ unload_memalloc
 
 echo receive >$HUNTS/drip
 reader leaks -d 4 --settle 0 --module hunts
-check_match "three lines give the culprit, its rate, the confidence and the next step" \
-	'^1 Leak: [0-9.]+ [KM]iB a minute, from hunt_receive\+0x[0-9a-f]+ \[hunts\]\.\|Confidence: high; [^|]*\|Next: add --scan' \
-	"$status $(head -n 3 <<<"$out" | paste -sd '|')"
+check_match "four lines give the culprit, its rate, the holder, the confidence and the next step" \
+	'^1 Leak: [0-9.]+ [KM]iB a minute, from hunt_receive\+0x[0-9a-f]+ \[hunts\]\.\|Holder: module hunts[^|]*\|Confidence: high; [^|]*\|Next: find why its objects stay in ' \
+	"$status $(head -n 4 <<<"$out" | paste -sd '|')"
 check_eq "one line begins with Leak" 1 "$(grep -c ^Leak: <<<"$out")"
 check_eq "one says how to get files and lines" 1 \
 	"$(grep -c '^For files and lines, install the debug information of hunts' <<<"$out")"

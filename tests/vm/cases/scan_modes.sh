@@ -16,7 +16,7 @@ check_refusal "one run is too few without a scan" 'with --scan, 1 is enough'
 scan check --repeat 1 -- true
 check_match "a sound command is clean" '^0 Clean: no object is lost' "$status $out"
 
-reader leaks -d 2 --settle 0 --kernel -- sh -c "while sleep 0.1; do echo held_list 1 >$ADD; done"
+reader leaks -d 2 --settle 0 --no-scan --kernel -- sh -c "while sleep 0.1; do echo held_list 1 >$ADD; done"
 check_match "leaks suggests a scan" '^Next: .*add --scan' "$out"
 
 echo 2 >/proc/sys/kernel/kptr_restrict

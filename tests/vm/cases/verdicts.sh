@@ -26,7 +26,7 @@ population size=8000 rate=30
 reader leaks -d 8 --settle 0
 check_status "a few lost objects are inconclusive" 3
 check_match "with how long to watch" \
-	'^Inconclusive: .* population_1.* Confidence: low; .* Next: .* -d [0-9]+;' "$(lead)"
+	'^Inconclusive: .* population_1.* Confidence: low; .* Next: .* -d [0-9]+[;.]' "$(lead)"
 check_eq "and are ranked first" "low" "$(field confidence 'Top 1 stack.*population_1')"
 end_loads
 
