@@ -8,7 +8,7 @@
 #include "inspect/groups.h"
 #include "inspect/strays.h"
 
-#define KEEPERS_STACKS_MAX 64
+#define KEEPERS_STACKS_MAX 256
 #define KEEPERS_SAMPLES 128
 
 /* All zeroes but for the count, and each stack's identity. */

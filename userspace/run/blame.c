@@ -10,20 +10,43 @@
 
 /* Without a scan, a stack has no holder if nothing leads to this share of it. */
 #define LOST_SHARE_MAX 0.1
+#define SHOWN_MAX 64
+/* A sum by holder leaves out the smallest stacks, up to one byte in so many. */
+#define UNTRACED_ONE_IN 200
 
-void blame_choose(struct keepers *keepers, const struct ranking *ranking,
-		  size_t traced)
+static void choose(struct keepers *keepers, const struct row *row)
 {
-	for (size_t i = 0;
-	     i < ranking->row_count && keepers->count < KEEPERS_STACKS_MAX;
-	     i++) {
-		const struct row *row = &ranking->rows[i];
-
-		if (row->counts.objects &&
-		    (i < traced || row->stack->trend.confidence))
-			keepers->stacks[keepers->count++].identity =
-				row->stack->identity;
+	for (size_t i = 0; i < keepers->count; i++) {
+		if (keepers->stacks[i].identity == row->stack->identity)
+			return;
 	}
+	if (row->counts.objects && keepers->count < KEEPERS_STACKS_MAX)
+		keepers->stacks[keepers->count++].identity =
+			row->stack->identity;
+}
+
+void blame_choose(struct keepers *keepers, const struct run *run,
+		  const struct ranking *ranking, size_t traced)
+{
+	struct ranking by_size;
+	uint64_t left;
+
+	for (size_t i = 0; i < ranking->row_count && keepers->count < SHOWN_MAX;
+	     i++) {
+		if (i < traced || ranking->rows[i].stack->trend.confidence)
+			choose(keepers, &ranking->rows[i]);
+	}
+	if (run->options.grouping != BY_HOLDER)
+		return;
+	ranking_build(&by_size, run->profile, BY_IDENTITY);
+	left = by_size.total.bytes;
+	for (size_t i = 0; i < by_size.row_count &&
+			   left > by_size.total.bytes / UNTRACED_ONE_IN;
+	     i++) {
+		choose(keepers, &by_size.rows[i]);
+		left -= by_size.rows[i].counts.bytes;
+	}
+	ranking_free(&by_size);
 }
 
 static const struct group *group_of(const struct keepers *keepers,

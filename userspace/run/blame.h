@@ -9,9 +9,12 @@
 #include "run/machine.h"
 #include "run/run.h"
 
-/* The suspects of a ranking that is BY_IDENTITY, and its first @traced rows. */
-void blame_choose(struct keepers *keepers, const struct ranking *ranking,
-		  size_t traced);
+/*
+ * The suspects of a ranking that is BY_IDENTITY, and its first @traced rows. For a sum
+ * by holder, the largest stacks too.
+ */
+void blame_choose(struct keepers *keepers, const struct run *run,
+		  const struct ranking *ranking, size_t traced);
 
 /* Once the keepers are traced, and any scan has counted what is lost. */
 void blame_assign(const struct keepers *keepers, const struct ranking *ranking,

@@ -330,13 +330,13 @@ static bool fits(struct proof *proof, struct run *run, size_t records)
 
 /* Holders are worth having, but were not asked for, so a host may refuse in silence. */
 static int find_holders(struct proof *proof, struct run *run,
-			const struct ranking *ranking, size_t traced)
+			const struct ranking *ranking)
 {
 	struct keepers *keepers = alloc_zeroed(1, sizeof(*keepers));
 	bool is_open = is_by_holder(run);
 	int err = 0;
 
-	blame_choose(keepers, ranking, traced);
+	blame_choose(keepers, run, ranking, 0);
 	log_set_quiet(true);
 	is_open = keepers->count && (is_open || !machine_open(&proof->machine));
 	log_set_quiet(false);
@@ -358,11 +358,8 @@ int proof_make(struct proof *proof, struct run *run, struct ranking *ranking,
 
 	if (proof->is_forbidden || run->is_heap)
 		return 0;
-	if (is_by_holder(run))
-		traced = ranking->row_count;
 	if (!proof->is_wanted)
-		return find_holders(proof, run, ranking,
-				    is_by_holder(run) ? traced : 0);
+		return find_holders(proof, run, ranking);
 	if (addresses_count_records(&records))
 		return -1;
 	if (!fits(proof, run, records))
@@ -373,7 +370,7 @@ int proof_make(struct proof *proof, struct run *run, struct ranking *ranking,
 	inquiry->run = run;
 	inquiry->strays.profile = run->profile;
 	inquiry->strays.dangling = &proof->dangling;
-	blame_choose(&inquiry->keepers, ranking, traced);
+	blame_choose(&inquiry->keepers, run, ranking, traced);
 	err = waiter_watch(&run->waiter, 0) ?: inquire(inquiry, ranking);
 	proof->is_incomplete = proof->machine.memory.was_interrupted ||
 			       inquiry->unread_bytes || inquiry->was_blind;

@@ -48,7 +48,7 @@ check_match "the text says so too" '^held_by +nothing$' "$out"
 
 census --pages
 check_json "pages are traced to the driver" ".shapes[0] | (.bytes / 104857600 - 1 | fabs) < 0.08
-	and (.held_by[0].way | test(\"^$(variable hoard_device) > .* > vmalloc by \"))"
+	and (.held_by[0].way | test(\"^$(variable hoard_device) > .* > vmalloc\"))"
 check_json "and lost blocks are told from them" '.shapes[1] |
 	(.bytes / 52428800 - 1 | fabs) < 0.1 and .held_by[0].way == "nothing"'
 check "no module was loaded" test ! -e /proc/memalloc

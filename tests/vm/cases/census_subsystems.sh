@@ -22,7 +22,7 @@ largest() {
 }
 
 fill datagrams 5000
-check_named "unread socket buffers" kmalloc-2k 'udp_prot.*skbuff_head_cache'
+check_named "unread socket buffers" kmalloc-2k 'sock.sk_receive_queue > sk_buff.head'
 kill "$filler"
 
 modprobe ext4 && mkfs.ext4 -qF /dev/vda && mkdir disk && mount /dev/vda disk
