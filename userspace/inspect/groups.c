@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * A few objects tell a group's holder if it has one. If it has several, more are
+ * A few objects tell a group's holder if it has one. If it has several, all are
  * traced, to learn their shares.
  */
 #include "inspect/groups.h"
@@ -10,7 +10,8 @@
 #include "inspect/tally.h"
 
 #define TRACED_AT_FIRST 16
-#define TRACED_MAX 128
+/* Of a larger sample, one in so many is traced at first. */
+#define FIRST_ONE_IN 32
 /* Each takes the searches one step further. */
 #define ROUNDS_MAX 10
 /* A way or a holder of less than this share of a group is not worth a line. */
@@ -22,7 +23,7 @@
 struct votes {
 	struct tally known, unknown, holders;
 	/* One for each object that was still in use. */
-	struct root roots[TRACED_MAX];
+	struct root *roots;
 	size_t count, known_count, held_count, lost_count;
 };
 
@@ -213,7 +214,8 @@ static const char *summarize(const struct holders *holders,
 
 static void vote(struct holders *holders, struct group *group)
 {
-	struct votes votes = {};
+	struct votes votes = { .roots = alloc_zeroed(group->traced,
+						     sizeof(struct root)) };
 	struct vote winner;
 
 	collect(holders, group, &votes);
@@ -232,9 +234,12 @@ static void vote(struct holders *holders, struct group *group)
 		group->holder_count = 0;
 	if (group->summary &&
 	    (!group->holder_count || group->holders->share < 1))
-		group->traced = MIN(group->nodes.count, TRACED_MAX);
+		group->traced = group->traced < group->nodes.count ?
+					group->nodes.count :
+					0;
 	else
 		group->traced = 0;
+	free(votes.roots);
 	free(votes.known.votes);
 	free(votes.unknown.votes);
 	free(votes.holders.votes);
@@ -243,7 +248,9 @@ static void vote(struct holders *holders, struct group *group)
 void groups_trace(struct holders *holders, struct group *groups, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
-		groups[i].traced = MIN(groups[i].nodes.count, TRACED_AT_FIRST);
+		groups[i].traced =
+			MAX(MIN(groups[i].nodes.count, TRACED_AT_FIRST),
+			    groups[i].nodes.count / FIRST_ONE_IN);
 	/* A vote says how many the second time should trace. */
 	for (int time = 0; time < 2; time++) {
 		trace(holders, groups, count);

@@ -8,35 +8,73 @@
 
 /* The low bits of a page's mapping say what kind of mapping it is. */
 #define MAPPING_FLAGS 3ULL
+/* The stacks share these by their sizes, and each gets a few more. */
+#define SAMPLES 2048
+#define SAMPLES_MIN 32
+
+/* Cuts a stack's records into equal parts, and takes one from each. */
+struct draw {
+	uint64_t records, bytes, parts;
+	uint64_t passed, next;
+};
+
+static void draw_next(struct draw *draw, uint64_t part)
+{
+	uint64_t first = part * draw->records / draw->parts;
+	uint64_t end = (part + 1) * draw->records / draw->parts;
+
+	draw->next = first + (hash_mix(part + 1) >> 32) % MAX(end - first, 1);
+}
+
+static uint32_t place_of(const struct map *places, const struct site *site)
+{
+	return site && site->class != CLASS_BACKING ?
+		       map_get(places, site->stack->identity) :
+		       MAP_NONE;
+}
 
 void keepers_draw(struct keepers *keepers, const struct profile *profile,
 		  const struct memory *memory,
 		  const struct memalloc_live_record *records, size_t count)
 {
+	struct draw draws[KEEPERS_STACKS_MAX] = {};
+	const struct memalloc_live_record *record;
 	struct map places = {};
+	uint64_t bytes = 1;
 
 	for (size_t i = 0; i < keepers->count; i++)
 		map_set(&places, keepers->stacks[i].identity, i);
-	for (size_t i = 0; i < count; i++) {
-		const struct site *site =
-			profile_find_site(profile, records[i].site);
-		uint32_t at = site && site->class != CLASS_BACKING ?
-				      map_get(&places, site->stack->identity) :
-				      MAP_NONE;
-		struct kept_stack *stack;
-		size_t place;
+	for (record = records; keepers->count && record < records + count;
+	     record++) {
+		uint32_t at = place_of(
+			&places, profile_find_site(profile, record->site));
 
 		if (at == MAP_NONE)
 			continue;
-		stack = &keepers->stacks[at];
-		/* Each record so far has the same chance to be among the samples. */
-		place = stack->seen++;
-		if (place >= KEEPERS_SAMPLES)
-			place = (hash_mix(i) >> 16) % stack->seen;
-		if (place >= KEEPERS_SAMPLES)
+		draws[at].records++;
+		draws[at].bytes += record->size;
+		bytes += record->size;
+	}
+	for (struct draw *draw = draws; draw < draws + keepers->count; draw++) {
+		draw->parts = MIN(SAMPLES_MIN + SAMPLES * draw->bytes / bytes,
+				  MAX(draw->records, 1));
+		draw_next(draw, 0);
+	}
+	for (record = records; keepers->count && record < records + count;
+	     record++) {
+		const struct site *site =
+			profile_find_site(profile, record->site);
+		uint32_t at = place_of(&places, site);
+		struct kept_stack *stack;
+		struct target *sample;
+
+		if (at == MAP_NONE || draws[at].passed++ != draws[at].next)
 			continue;
-		stack->samples[place] = strays_target_of(memory, &records[i]);
-		stack->samples[place].id = site->allocator;
+		stack = &keepers->stacks[at];
+		sample = ARRAY_APPEND(stack->samples, stack->sample_count);
+		*sample = strays_target_of(memory, record);
+		sample->id = site->allocator;
+		draw_next(&draws[at], stack->sample_count);
 	}
 	map_clear(&places);
 }
@@ -81,7 +119,7 @@ void keepers_trace(struct keepers *keepers, struct atlas *atlas,
 		const struct kept_stack *stack = &keepers->stacks[i];
 		struct nodes *nodes = &keepers->groups[i].nodes;
 
-		for (size_t j = 0; j < MIN(stack->seen, KEEPERS_SAMPLES); j++) {
+		for (size_t j = 0; j < stack->sample_count; j++) {
 			struct spot spot = spot_of(atlas, &stack->samples[j]);
 
 			if (spot_is_allocation(&spot) &&
@@ -96,6 +134,8 @@ void keepers_trace(struct keepers *keepers, struct atlas *atlas,
 
 void keepers_free(struct keepers *keepers)
 {
-	for (size_t i = 0; i < keepers->count; i++)
+	for (size_t i = 0; i < keepers->count; i++) {
+		free(keepers->stacks[i].samples);
 		group_free(&keepers->groups[i]);
+	}
 }

@@ -9,15 +9,14 @@
 #include "inspect/strays.h"
 
 #define KEEPERS_STACKS_MAX 256
-#define KEEPERS_SAMPLES 128
 
 /* All zeroes but for the count, and each stack's identity. */
 struct keepers {
 	struct kept_stack {
 		uint64_t identity;
-		/* Of so many records. An id is an allocator. */
-		struct target samples[KEEPERS_SAMPLES];
-		size_t seen;
+		/* An id is an allocator. */
+		struct target *samples;
+		size_t sample_count;
 	} stacks[KEEPERS_STACKS_MAX];
 	/* The answer for each. */
 	struct group groups[KEEPERS_STACKS_MAX];

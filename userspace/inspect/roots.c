@@ -92,7 +92,7 @@ static struct root of_processes(struct processes *processes, uint64_t start,
 		return (struct root){};
 	return (struct root){ name_processes(processes, all, count),
 			      processes_route(processes, all), all->address,
-			      all };
+			      .possession = all };
 }
 
 /* Where a structure lies in the object, if its @member points to its own start; or 0. */
@@ -206,7 +206,8 @@ static struct root of_file_system(const struct object *object)
 	if (is_super_block(memory, start))
 		return (struct root){ name_file_system(object, start),
 				      { NULL, "super_block" },
-				      start };
+				      start,
+				      .lists_all = true };
 	return (struct root){};
 }
 

@@ -15,6 +15,8 @@ struct root {
 	/* The way from the holder to it, or NULL; and the type of what lies at @address. */
 	struct route route;
 	uint64_t address;
+	/* Its lists link everything of its own, also what something else keeps alive. */
+	bool lists_all;
 	/* NULL unless processes hold it. */
 	const struct possession *possession;
 };

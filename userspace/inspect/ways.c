@@ -60,11 +60,17 @@ static enum rank rank_of(const struct node *node, const struct step *step)
 {
 	if (node->root.possession && node->root.holder)
 		return step->is_shared ? RANK_NONE : RANK_PROCESS;
+	if (node->root.holder && step->has_list)
+		return node->root.lists_all ? RANK_LIST : RANK_LIST_OF_ROOT;
 	if (node->root.holder)
-		return step->has_list ? RANK_LIST_OF_ROOT : RANK_DIRECT;
+		return RANK_DIRECT;
 	switch (node->spot.kind) {
 	case SPOT_STATIC:
-		return step->has_list ? RANK_LIST : RANK_DIRECT;
+		/* The CPUs' own caches are full of pointers that they have handed out. */
+		return step->has_list ||
+				       way_begins(node->spot.name, "per-CPU") ?
+			       RANK_LIST :
+			       RANK_DIRECT;
 	case SPOT_PERCPU:
 		return RANK_PERCPU;
 	case SPOT_STACK:
