@@ -8,9 +8,8 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
-#include "inspect/scan.h"
+#include "inspect/sift.h"
 
-#define SUMMED_BYTES 4096
 /* No word has an odd address, so this keeps a checksum apart from a page's first word. */
 #define SUM_TAG 1
 /* The table has so many places for each page of the kernel's, if there is room. */
@@ -48,29 +47,19 @@ static void add(struct dangling *dangling, uint64_t address, uint64_t value)
 	}
 }
 
-static uint64_t checksum(const uint64_t *words)
-{
-	uint64_t sum = 0;
-
-#pragma GCC unroll 16
-	for (size_t i = 0; i < SUMMED_BYTES / WORD; i++)
-		sum += words[i];
-	return sum;
-}
-
 bool dangling_has(const struct dangling *dangling, struct memory *memory,
 		  uint64_t address, uint64_t word)
 {
-	uint64_t words[SUMMED_BYTES / WORD];
+	uint64_t words[SIFT_SUM_BYTES / WORD];
 	uint32_t print;
 
 	if (!dangling->count)
 		return false;
 	if (word >= KERNEL_ADDRESS_MIN)
 		return *find_place(dangling, address, word, &print);
-	address -= address % SUMMED_BYTES;
+	address -= address % SIFT_SUM_BYTES;
 	return memory_read(memory, address, words, sizeof(words)) &&
-	       *find_place(dangling, address + SUM_TAG, checksum(words),
+	       *find_place(dangling, address + SUM_TAG, sift_sum(words),
 			   &print);
 }
 
@@ -123,12 +112,12 @@ static void add_checksums(struct scan *scan)
 	struct finder *finder = (struct finder *)scan;
 	const struct copy *piece = &finder->memory->piece;
 
-	for (uint64_t at = -piece->start % SUMMED_BYTES;
-	     at + SUMMED_BYTES <= piece->size &&
+	for (uint64_t at = -piece->start % SIFT_SUM_BYTES;
+	     at + SIFT_SUM_BYTES <= piece->size &&
 	     8 * finder->sum_count < 3 * finder->dangling->capacity;
-	     at += SUMMED_BYTES) {
+	     at += SIFT_SUM_BYTES) {
 		uint64_t sum =
-			checksum((const uint64_t *)piece->bytes + at / WORD);
+			sift_sum((const uint64_t *)piece->bytes + at / WORD);
 
 		finder->sum_count += !!sum;
 		if (sum)
@@ -154,9 +143,10 @@ void dangling_find(struct dangling *dangling, struct atlas *atlas,
 	vacancies_visit(&atlas->slabs, add_slot, &finder);
 	targets_sort(slots);
 	targets_index(slots);
-	dangling->capacity = MIN(
-		bytes / sizeof(*dangling->prints),
-		scan_bytes(atlas->memory) / SUMMED_BYTES * PLACES_PER_PAGE + 1);
+	dangling->capacity = MIN(bytes / sizeof(*dangling->prints),
+				 scan_bytes(atlas->memory) / SIFT_SUM_BYTES *
+						 PLACES_PER_PAGE +
+					 1);
 	dangling->prints =
 		alloc_zeroed(dangling->capacity, sizeof(*dangling->prints));
 	scan_memory(atlas, &finder.scan);

@@ -30,7 +30,7 @@ static void read_variables(struct heads *heads, const struct index_block *block)
 		if (pfn < pages_end(&memory->pages))
 			*ARRAY_APPEND(heads->variables, heads->count) =
 				(struct candidate){ block->start + i * WORD,
-						   words[i] };
+						    words[i] };
 	}
 	free(words);
 }

@@ -14,12 +14,14 @@
 /* In place of a count: there was no room for its keys, so it may point anywhere. */
 #define INDEX_ANY_KEY UINT32_MAX
 
+struct index_block {
+	uint64_t start;
+	uint32_t size, key_count;
+};
+
 /* All zeroes is an empty one. */
 struct index {
-	struct index_block {
-		uint64_t start;
-		uint32_t size, key_count;
-	} * blocks;
+	struct index_block *blocks;
 	size_t block_count;
 	/* Those of each block in turn. */
 	uint32_t *keys;

@@ -9,12 +9,14 @@
 #include "base/map.h"
 #include "inspect/memory.h"
 
+struct mapped_page {
+	uint64_t address, pfn;
+};
+
 /* All zeroes is empty. */
 struct mappings {
 	/* In the order of their virtual addresses. */
-	struct mapped_page {
-		uint64_t address, pfn;
-	} * pages;
+	struct mapped_page *pages;
 	size_t count;
 	/* A place in @pages, for each frame that is there. */
 	struct map by_pfn;

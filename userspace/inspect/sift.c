@@ -116,3 +116,22 @@ void sift(const struct scan *scan, struct piece *piece, bool makes_keys)
 	       -piece->count % GROUP_WORDS * WORD);
 	sift_words(scan, piece, makes_keys);
 }
+
+VECTOR_CODE static uint64_t sum_words(const uint64_t *words)
+{
+	const vector *vectors = (const vector *)words;
+	vector sums = {};
+	uint64_t sum = 0;
+
+#pragma GCC unroll 32
+	for (size_t i = 0; i < SIFT_SUM_BYTES / sizeof(vector); i++)
+		sums += vectors[i];
+	for (int lane = 0; lane < LANES; lane++)
+		sum += sums[lane];
+	return sum;
+}
+
+uint64_t sift_sum(const uint64_t *words)
+{
+	return sum_words(words);
+}

@@ -11,6 +11,7 @@
 #define PIECE_WORDS 32768UL
 /* Words are tested so many at a time. */
 #define GROUP_WORDS 64
+#define SIFT_SUM_BYTES 4096
 
 struct piece {
 	uint64_t start;
@@ -26,5 +27,8 @@ struct piece {
 
 /* From the piece's start, count and words, fill in the rest. The keys are optional. */
 void sift(const struct scan *scan, struct piece *piece, bool makes_keys);
+
+/* The sum of the words in SIFT_SUM_BYTES. */
+uint64_t sift_sum(const uint64_t *words);
 
 #endif /* INSPECT_SIFT_H */

@@ -38,6 +38,10 @@ struct stray {
 	uint8_t has_dangling_pointer : 1;
 };
 
+struct amount {
+	uint64_t objects, bytes;
+};
+
 /* All zeroes but for the profile and the dangling pointers, until it is loaded. */
 struct strays {
 	/* It comes first, for its callback. A target's id is a place in profile->sites. */
@@ -49,9 +53,7 @@ struct strays {
 	/* The same, after the first pass: a hash of the contents. */
 	uint32_t *sums;
 	/* For each site: its objects that were loaded and are not gone. */
-	struct amount {
-		uint64_t objects, bytes;
-	} * judged;
+	struct amount *judged;
 	size_t loaded, cpu_count;
 	unsigned int passes;
 

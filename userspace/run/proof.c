@@ -157,7 +157,7 @@ static int review(struct inquiry *inquiry)
 {
 	struct strays *strays = &inquiry->strays;
 
-	log_debug("pass %u has %zu objects to review", strays->passes,
+	log_debug("pass %u has left %zu objects", strays->passes,
 		  strays->scan.targets.count);
 	strays_review(strays, &inquiry->atlas);
 	return strays->scan.targets.count ? drop_freed(inquiry) : 0;
