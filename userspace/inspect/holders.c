@@ -38,13 +38,19 @@ void holders_close(struct holders *holders)
 	free(holders->nodes);
 }
 
+/* A task's stack can be both a sample and a referrer, and is stale as a referrer. */
+static uint64_t key_of(const struct spot *spot)
+{
+	return spot->start + (spot->kind == SPOT_STACK);
+}
+
 uint32_t holders_node(struct holders *holders, const struct spot *spot)
 {
-	uint32_t i = map_get(&holders->by_start, spot->start);
+	uint32_t i = map_get(&holders->by_start, key_of(spot));
 
 	if (i != MAP_NONE)
 		return i;
-	map_set(&holders->by_start, spot->start, holders->node_count);
+	map_set(&holders->by_start, key_of(spot), holders->node_count);
 	ARRAY_APPEND(holders->nodes, holders->node_count)->spot = *spot;
 	return holders->node_count - 1;
 }
@@ -66,7 +72,7 @@ static bool has_room(const struct holders *holders, const struct node *node,
 static void add_referrer(struct holders *holders, uint32_t held,
 			 const struct spot *spot, struct referrer referrer)
 {
-	uint32_t known = map_get(&holders->by_start, spot->start);
+	uint32_t known = map_get(&holders->by_start, key_of(spot));
 	struct node *node = &holders->nodes[held];
 
 	if (!spot->kind || known == held ||

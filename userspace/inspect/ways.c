@@ -35,7 +35,8 @@ struct step {
 	uint64_t address;
 	unsigned int depth;
 	/* Of the way from here to the object. */
-	bool has_list, is_shared;
+	unsigned int lists;
+	bool is_shared;
 };
 
 struct search {
@@ -56,21 +57,25 @@ static struct node *node_of(const struct search *search,
 	return &search->holders->nodes[step->node];
 }
 
+/* The CPUs' own caches are full of pointers that they have handed out. */
+static bool is_global_variable(const struct spot *spot)
+{
+	return spot->kind == SPOT_STATIC && !way_begins(spot->name, "per-CPU");
+}
+
 static enum rank rank_of(const struct node *node, const struct step *step)
 {
 	if (node->root.possession && node->root.holder)
 		return step->is_shared ? RANK_NONE : RANK_PROCESS;
-	if (node->root.holder && step->has_list)
+	if (node->root.holder && step->lists)
 		return node->root.lists_all ? RANK_LIST : RANK_LIST_OF_ROOT;
 	if (node->root.holder)
 		return RANK_DIRECT;
 	switch (node->spot.kind) {
 	case SPOT_STATIC:
-		/* The CPUs' own caches are full of pointers that they have handed out. */
-		return step->has_list ||
-				       way_begins(node->spot.name, "per-CPU") ?
-			       RANK_LIST :
-			       RANK_DIRECT;
+		return !step->lists && is_global_variable(&node->spot) ?
+			       RANK_DIRECT :
+			       RANK_LIST;
 	case SPOT_PERCPU:
 		return RANK_PERCPU;
 	case SPOT_STACK:
@@ -108,6 +113,9 @@ static void add_step(struct search *search, struct step step)
 	if (rank == RANK_PROCESS && search->rank == rank)
 		search->holder = roots_join(holders->links.atlas->names,
 					    search->holder, node->root.holder);
+	if (rank == search->rank && search->holder == node->root.holder &&
+	    search->holder && step.lists < search->best->lists)
+		search->best = added;
 	if (rank <= search->rank)
 		return;
 	search->rank = rank;
@@ -133,7 +141,8 @@ static bool is_shared(const struct search *search, const struct step *step)
 		const struct spot *other =
 			&search->holders->nodes[node->referrers[i].node].spot;
 
-		if (node->referrers[i].is_head || other->kind == SPOT_STACK ||
+		if (node->referrers[i].is_head ||
+		    !(spot_is_allocation(other) || is_global_variable(other)) ||
 		    other->name == child || other->name == node->spot.name)
 			continue;
 		if (parent && parent != other->name)
@@ -146,15 +155,26 @@ static bool is_shared(const struct search *search, const struct step *step)
 static void expand(struct search *search, const struct step *step)
 {
 	bool is_shared_now = step->is_shared || is_shared(search, step);
+	const struct step *next = &search->steps[step->next];
+	/* The other members of a list point to its head too, and do not own it. */
+	const char *members = step->lists > next->lists ?
+				      node_of(search, next)->spot.name :
+				      NULL;
 
 	for (unsigned int i = 0; i < node_of(search, step)->referrer_count;
 	     i++) {
 		struct referrer referrer = node_of(search, step)->referrers[i];
 
+		if (!referrer.is_head &&
+		    search->holders->nodes[referrer.node].spot.name ==
+			    members) {
+			search->is_closed = false;
+			continue;
+		}
 		add_step(search,
 			 (struct step){ referrer.node, step - search->steps,
 					referrer.address, step->depth + 1,
-					step->has_list || referrer.is_head,
+					step->lists + referrer.is_head,
 					is_shared_now });
 	}
 }
