@@ -321,6 +321,30 @@ static void test_a_full_index_gives_the_same_and_reads_more(void **state)
 	assert_true(bytes_read > with_room + kernel.used_slots * SLOT / 2);
 }
 
+/* Every third member of the queue has its link at another place. */
+static void test_a_list_of_several_kinds_has_its_head(void **state)
+{
+	put(variable(QUEUE), variable(QUEUE));
+	for (int i = 0; i < 1600; i++) {
+		uint64_t object = slot_address(i / 5 * 11 + i % 5);
+
+		memset(at(object + 2 * WORD, 2 * WORD), 0, 2 * WORD);
+		add_to_list(variable(QUEUE), object + (i % 3 ? 2 : 10) * WORD);
+	}
+	assert_null(strstr(take_census(), "unknown"));
+	assert_null(strstr(take_census(), "> things"));
+}
+
+/* The table points to every fifth member, which is the neighbour of two others. */
+static void test_a_neighbour_is_no_holder(void **state)
+{
+	for (int i = 0; i < 320; i++)
+		put(DIRECT_MAP + (FRAMES - 1) * PAGE + i * WORD,
+		    slot_address(11 * i + 2));
+	assert_contains(take_census(), "\n40% 163840 queue [kernel]\n");
+	assert_null(strstr(take_census(), "> things"));
+}
+
 /* The newest objects, next to the head, lie in pages that were not slabs yet. */
 static void test_a_list_that_has_grown_since_the_survey(void **state)
 {
@@ -545,6 +569,8 @@ int main(void)
 		TEST(test_what_lives_is_not_lost),
 		TEST(test_more_pointers_than_there_is_room_for),
 		TEST(test_noise_ends),
+		TEST(test_a_list_of_several_kinds_has_its_head),
+		TEST(test_a_neighbour_is_no_holder),
 		TEST(test_threads_give_the_same),
 		TEST(test_a_full_index_gives_the_same_and_reads_more),
 		TEST(test_where_most_are_lost_the_rest_probably_are),

@@ -17,6 +17,7 @@
 #define DESCRIBED_WORDS 128
 #define COMM_SIZE 16
 #define ALIASES_SHOWN_MAX 4
+#define PERCPU_PREFIX "per-CPU "
 #define PERCPU_OF_MODULES (8 << 10)
 #define PERCPU_STATIC_MAX (256 << 10)
 
@@ -154,7 +155,13 @@ static struct spot locate_at_boot(struct atlas *atlas, uint64_t address)
 				      "per-CPU memory" };
 	return (struct spot){ SPOT_STATIC, address - symbol.offset,
 			      symbol.offset + WORD,
-			      name_symbol(atlas, "per-CPU ", &symbol) };
+			      name_symbol(atlas, PERCPU_PREFIX, &symbol) };
+}
+
+bool spot_is_global(const struct spot *spot)
+{
+	return spot->kind == SPOT_STATIC &&
+	       strncmp(spot->name, PERCPU_PREFIX, strlen(PERCPU_PREFIX)) != 0;
 }
 
 static struct spot locate_in_direct_map(struct atlas *atlas, uint64_t address,

@@ -37,6 +37,9 @@ static inline bool spot_is_allocation(const struct spot *spot)
 	       spot->kind == SPOT_PAGES;
 }
 
+/* Whether it is a variable, and not one that each CPU has. */
+bool spot_is_global(const struct spot *spot);
+
 struct atlas {
 	struct memory *memory;
 	struct profile *names;

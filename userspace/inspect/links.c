@@ -12,7 +12,7 @@
 #define LONG_LIST_STEPS 2000
 #define HASTY_STEPS 64
 #define CHECKED_STEPS 32
-#define STRANGERS_MAX 4
+#define STRANGERS_MAX 16
 #define STEPS_PER_WALK 250000
 #define STEPS_MAX 2000000
 /* One link in this many is remembered, so that a second walk soon ends. */
@@ -43,7 +43,8 @@ struct walk {
 		unsigned int count;
 	} strangers[STRANGERS_MAX];
 	size_t stranger_count;
-	bool has_sibling;
+	/* It has met one in its own place; and the latest link is such. */
+	bool has_sibling, is_at_sibling;
 };
 
 /* The name is NULL unless the link is in something that was allocated. */
@@ -138,21 +139,27 @@ static uint64_t head_of_ring(const struct walk *walk, uint64_t link)
 }
 
 /*
- * Take a walk to @link. Returns its end, or END_NONE if it goes on. A list of many kinds
- * of thing, as of timers, says nothing about any of them, though its head is a variable.
+ * Take a walk to @link. Returns its end, or END_NONE if it goes on. A CPU's list of many
+ * kinds of thing, as of its timers, says nothing about any of them.
  */
 static uint64_t step_to(struct walk *walk, uint64_t link)
 {
 	struct place place = place_of(walk->atlas, link);
+	struct spot head;
 
-	if (place.name && is_same_place(place, walk->own)) {
-		walk->has_sibling = true;
+	walk->is_at_sibling = place.name && is_same_place(place, walk->own);
+	walk->has_sibling |= walk->is_at_sibling;
+	if (walk->is_at_sibling)
 		return END_NONE;
+	if (!place.name) {
+		head = atlas_locate(walk->atlas, link);
+		return head.kind && (!walk->stranger_count ||
+				     spot_is_global(&head)) ?
+			       link :
+			       END_UNKNOWN;
 	}
-	if (!place.name || !link_before(walk->atlas->memory, link))
-		return walk->stranger_count || !is_kernel_address(link) ?
-			       END_UNKNOWN :
-			       link;
+	if (!link_before(walk->atlas->memory, link))
+		return link;
 	if (!walk->stranger_count && follows_siblings(walk, link))
 		return link;
 	return note_stranger(walk, place, link) ? END_NONE : END_UNKNOWN;
@@ -164,7 +171,7 @@ static uint64_t walk_back(struct links *links, struct place own, uint64_t link)
 				    HASTY_STEPS :
 				    STEPS_PER_WALK;
 	struct memory *memory = links->atlas->memory;
-	struct walk walk = { links->atlas, own };
+	struct walk walk = { links->atlas, own, .is_at_sibling = true };
 	uint32_t number = links->end_count;
 	uint64_t at = link, end = END_NONE;
 
@@ -177,9 +184,9 @@ static uint64_t walk_back(struct links *links, struct place own, uint64_t link)
 		uint32_t known = map_get(&links->walked, at);
 
 		/* Only a sibling's answer is this link's too. */
-		if (!walk.stranger_count && known != MAP_NONE)
+		if (walk.is_at_sibling && known != MAP_NONE)
 			return links->ends[number] = links->ends[known];
-		if (!walk.stranger_count &&
+		if (walk.is_at_sibling &&
 		    !(hash_mix(at) >> 32 & (REMEMBER_ONE_IN - 1)))
 			map_set(&links->walked, at, number);
 		at = memory_word(memory, at + WORD);

@@ -57,12 +57,6 @@ static struct node *node_of(const struct search *search,
 	return &search->holders->nodes[step->node];
 }
 
-/* The CPUs' own caches are full of pointers that they have handed out. */
-static bool is_global_variable(const struct spot *spot)
-{
-	return spot->kind == SPOT_STATIC && !way_begins(spot->name, "per-CPU");
-}
-
 static enum rank rank_of(const struct node *node, const struct step *step)
 {
 	if (node->root.possession && node->root.holder)
@@ -73,7 +67,8 @@ static enum rank rank_of(const struct node *node, const struct step *step)
 		return RANK_DIRECT;
 	switch (node->spot.kind) {
 	case SPOT_STATIC:
-		return !step->lists && is_global_variable(&node->spot) ?
+		/* The CPUs' own caches are full of pointers that they have handed out. */
+		return !step->lists && spot_is_global(&node->spot) ?
 			       RANK_DIRECT :
 			       RANK_LIST;
 	case SPOT_PERCPU:
@@ -142,7 +137,7 @@ static bool is_shared(const struct search *search, const struct step *step)
 			&search->holders->nodes[node->referrers[i].node].spot;
 
 		if (node->referrers[i].is_head ||
-		    !(spot_is_allocation(other) || is_global_variable(other)) ||
+		    !(spot_is_allocation(other) || spot_is_global(other)) ||
 		    other->name == child || other->name == node->spot.name)
 			continue;
 		if (parent && parent != other->name)
