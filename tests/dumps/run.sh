@@ -107,7 +107,9 @@ check_shape "those in an xarray are traced to their variable" 20 "^$device .hoar
 check_json "no contents and no address are shown" 'tostring | test("no report may|ffff") | not'
 one=$out
 census --cache kmalloc-512 --threads 3
-check_same "three threads find the same" "$one"
+# Threads draw the sample in any order, so only the totals are the same to the byte.
+check_eq "three threads count the same" "$(jq -c .notes <<<"$one")" "$(jq -c .notes <<<"$out")"
+check_shape "and find the same holders" 50 "^$pending .hoard.$"
 census --cache kmalloc-512 "${copies[@]}"
 check_same "so do saved copies of the symbols and the types" "$one"
 sed 's/^ffff/fffe/' out/kallsyms >moved

@@ -13,11 +13,11 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/map.h"
 
 #define BLOCK_BYTES 4096
 #define MAGIC_BYTES 16
 #define CACHE_BITS 6
-#define GOLDEN_RATIO 0x9e3779b97f4a7c15ULL
 
 struct block_cache {
 	/* The address of each block's end, so that 0 is none. */

@@ -52,6 +52,17 @@ static const char *name_symbol(struct atlas *atlas, const char *prefix,
 	return profile_adopt(atlas->names, text);
 }
 
+/*
+ * A module's init code is freed, and its addresses go to a later module. An old return
+ * address then seldom follows a call any more: x86's call, or arm64's bl.
+ */
+static bool follows_call(struct memory *memory, uint64_t address)
+{
+	uint64_t code = memory_word(memory, address - WORD);
+
+	return (code >> 24 & 0xff) == 0xe8 || code >> 58 == 0x25;
+}
+
 static struct spot name_area(struct atlas *atlas, const struct area *area,
 			     const char *maker)
 {
@@ -60,7 +71,9 @@ static struct spot name_area(struct atlas *atlas, const struct area *area,
 	struct memory *memory = atlas->memory;
 	struct symbol caller;
 
-	if (!memory->ops->caller(memory, area->caller, &caller))
+	if (!memory->ops->caller(memory, area->caller, &caller) ||
+	    (area->caller - memory->image >= memory->image_size &&
+	     !follows_call(memory, area->caller)))
 		return spot;
 	if (!strcmp(caller.name, "copy_process") ||
 	    !strcmp(caller.name, "dup_task_struct") ||
@@ -256,7 +269,8 @@ bool atlas_is_own_task(const struct atlas *atlas, uint64_t task)
 bool atlas_is_bookkeeping(const struct atlas *atlas, const struct spot *spot)
 {
 	return map_get(&atlas->bookkeeping, spot->start) != MAP_NONE ||
-	       strstr(spot->name, "[memalloc]") ||
+	       (spot->kind == SPOT_STATIC &&
+		strstr(spot->name, "[memalloc]")) ||
 	       (spot->kind == SPOT_OBJECT &&
 		!strcmp(spot->name, "task_struct") &&
 		atlas_is_own_task(atlas, spot->start));
