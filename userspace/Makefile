@@ -91,6 +91,7 @@ $(PRELOAD): $(PRELOAD_SOURCES) $(wildcard preload/*.h ../include/memalloc/*.h)
 		-fno-builtin -fno-stack-protector -flto -shared \
 		$(LDFLAGS) -Wl,-z,now,--as-needed -o $@ $(PRELOAD_SOURCES) -ldl
 
+$(BUILD)/model/explanations.o $(BUILD)/check/model/explanations.o: model/explanations.txt
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(BASE_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<

@@ -126,6 +126,8 @@ struct memalloc_heap_row {
 #define MEMALLOC_HEAP_AT_EXEC 0x1
 /* Descendants that exit keep their blocks in the report, as the target does. */
 #define MEMALLOC_HEAP_KEEP_EXITED 0x2
+/* But not those that ran for under two fifths of the session so far. */
+#define MEMALLOC_HEAP_DROP_BRIEF 0x4
 
 struct memalloc_heap_start {
 	__u32 version;

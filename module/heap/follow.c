@@ -65,6 +65,16 @@ static void on_exec(void *data, struct task_struct *task, pid_t old_pid,
 	queue_work(system_long_wq, &followed->reap);
 }
 
+/* What a series of short programs leaves behind would add up to a trend of none of them. */
+static bool is_dropped(const struct heap_session *session)
+{
+	u64 ran_ns = ktime_get_ns() - current->group_leader->start_time;
+
+	return session->options.flags & MEMALLOC_HEAP_DROP_BRIEF &&
+	       5 * nsecs_to_jiffies64(ran_ns) <
+		       2 * (u64)(jiffies - READ_ONCE(session->start_jiffies));
+}
+
 static void end_task(struct heap_session *session)
 {
 	struct signal_struct *signal = current->signal;
@@ -80,7 +90,8 @@ static void end_task(struct heap_session *session)
 	if (process && process->keep)
 		WRITE_ONCE(session->wait_status, signal->group_exit_code);
 	rcu_read_unlock();
-	memalloc_heap_processes_end(&session->processes, signal, true);
+	memalloc_heap_processes_end(&session->processes, signal,
+				    !is_dropped(session));
 }
 
 COMPAT_PROCESS_EXIT_PROBE(on_exit, end_task)

@@ -15,7 +15,9 @@
 #include "heap/probes.h"
 #include "heap/survey.h"
 
-#define START_FLAGS (MEMALLOC_HEAP_AT_EXEC | MEMALLOC_HEAP_KEEP_EXITED)
+#define START_FLAGS                                          \
+	(MEMALLOC_HEAP_AT_EXEC | MEMALLOC_HEAP_KEEP_EXITED | \
+	 MEMALLOC_HEAP_DROP_BRIEF)
 
 static size_t cap_of(const struct memalloc_heap_start *options)
 {

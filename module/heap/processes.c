@@ -270,13 +270,13 @@ memalloc_heap_processes_add(struct heap_processes *followed,
  * memalloc_heap_processes_end() - stop following a process, if it is followed
  * @followed: the session's processes
  * @signal: its key; none of its threads may be in a probe's handler
- * @exited: false after an exec, which releases every block
+ * @may_keep: false if its blocks are to go, as after an exec
  *
  * Context: Task. Does not sleep.
  */
 void memalloc_heap_processes_end(struct heap_processes *followed,
 				 const struct signal_struct *signal,
-				 bool exited)
+				 bool may_keep)
 {
 	struct heap_process *process;
 
@@ -290,7 +290,7 @@ void memalloc_heap_processes_end(struct heap_processes *followed,
 	raw_spin_unlock(&followed->lock);
 	if (!process)
 		return;
-	if (!exited)
+	if (!may_keep)
 		process->keep = false;
 	llist_add(&process->in_queue, &followed->ended_processes);
 	queue_work(system_long_wq, &followed->reap);

@@ -133,7 +133,7 @@ memalloc_heap_processes_add(struct heap_processes *followed,
 			    struct heap_process *sharer);
 void memalloc_heap_processes_end(struct heap_processes *followed,
 				 const struct signal_struct *signal,
-				 bool exited);
+				 bool may_keep);
 void memalloc_heap_processes_end_thread(struct heap_processes *followed);
 
 struct heap_process *

@@ -93,6 +93,9 @@ static int hand_out_cohorts(struct memalloc_snapshot *snapshot)
 		cache = row->site->facts.cache;
 		if (row->class == MEMALLOC_CLASS_PAGE_CACHE)
 			row->cohorts->check = memalloc_pins_of_page;
+		else if (row->class == MEMALLOC_CLASS_USER &&
+			 snapshot->query.user_pins)
+			row->cohorts->check = memalloc_pins_of_anonymous;
 		else if (cache && !strcmp(cache, "dentry"))
 			row->cohorts->check = memalloc_pins_of_dentry;
 	}

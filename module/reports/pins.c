@@ -8,10 +8,25 @@
 #include <linux/dcache.h>
 #include <linux/memory_hotplug.h>
 #include <linux/uaccess.h>
+#include <linux/vmalloc.h>
 
 #include "compat/pages.h"
 #include "reports/pins.h"
 #include "tables/objects.h"
+
+/**
+ * memalloc_pins_release() - have the kernel let go of what it keeps only for speed
+ *
+ * Those are the records of freed vmalloc areas, and each CPU's last few buffers. Both
+ * would look held for as long as little else happens.
+ *
+ * Context: Process. Sleeps.
+ */
+void memalloc_pins_release(void)
+{
+	vm_unmap_aliases();
+	invalidate_bh_lrus();
+}
 
 /* The private data may be anything, so it must prove to be this page's buffers. */
 static bool has_held_buffer(const struct page *page)
@@ -58,14 +73,19 @@ static enum memalloc_pin look_at_page(struct page *page)
 						  MEMALLOC_PIN_NONE;
 }
 
-/**
- * memalloc_pins_of_page() - whether something keeps page cache from reclaim
- * @key: of its record
- *
- * Context: Process, not under the guard: it may drop the last reference.
- * Return: What holds it.
- */
-enum memalloc_pin memalloc_pins_of_page(unsigned long key)
+/* Once its last mapping is gone, only swap or a reference keeps an anonymous page. */
+static enum memalloc_pin look_at_anonymous(struct page *page)
+{
+	return compat_page_is_mapped(page) ||
+			       compat_page_flag(page, PG_swapcache) ||
+			       compat_page_flag(page, PG_locked) ||
+			       page_ref_count(page) < 2 ?
+		       MEMALLOC_PIN_NONE :
+		       MEMALLOC_PIN_HELD;
+}
+
+static enum memalloc_pin hold_and_look(unsigned long key,
+				       enum memalloc_pin (*look)(struct page *))
 {
 	enum memalloc_pin pin = MEMALLOC_PIN_NONE;
 	struct page *page = NULL;
@@ -77,9 +97,27 @@ enum memalloc_pin memalloc_pins_of_page(unsigned long key)
 		return pin;
 	/* It may have been given to someone else before we held it. */
 	if (compat_page_flag(page, PG_lru))
-		pin = look_at_page(page);
+		pin = look(page);
 	put_page(page);
 	return pin;
+}
+
+/**
+ * memalloc_pins_of_page() - whether something keeps page cache from reclaim
+ * @key: of its record
+ *
+ * Context: Process, not under the guard: it may drop the last reference.
+ * Return: What holds it.
+ */
+enum memalloc_pin memalloc_pins_of_page(unsigned long key)
+{
+	return hold_and_look(key, look_at_page);
+}
+
+/* Context: The same. Whether an anonymous page has outlived its mappings. */
+enum memalloc_pin memalloc_pins_of_anonymous(unsigned long key)
+{
+	return hold_and_look(key, look_at_anonymous);
 }
 
 /**

@@ -9,7 +9,9 @@ enum memalloc_pin {
 	MEMALLOC_PIN_HELD,
 };
 
+void memalloc_pins_release(void);
 enum memalloc_pin memalloc_pins_of_page(unsigned long key);
+enum memalloc_pin memalloc_pins_of_anonymous(unsigned long key);
 enum memalloc_pin memalloc_pins_of_dentry(unsigned long key);
 
 #endif /* MEMALLOC_REPORTS_PINS_H */

@@ -151,6 +151,8 @@ static int read_ledger(struct memalloc_snapshot *snapshot)
 {
 	struct memalloc_ledger *ledger = snapshot->status.ledger;
 
+	if (snapshot->query.cohort_ms)
+		memalloc_pins_release();
 	snapshot->unloads = READ_ONCE(ledger->names.unloads);
 	memalloc_view_open(&snapshot->view, &ledger->views, &ledger->sites);
 	snapshot->count = snapshot->view.count;

@@ -21,6 +21,7 @@
  * @before_ms: only those made earlier than this after the start; or U64_MAX
  * @cohort_start_ms: when cohort 1 began, after the start
  * @cohort_ms: how long each cohort is; or 0 to count none
+ * @user_pins: the cohorts of anonymous pages have only those that are pinned
  * @ages: also find each site's oldest and newest
  */
 struct memalloc_query {
@@ -28,6 +29,7 @@ struct memalloc_query {
 	u64 before_ms;
 	u64 cohort_start_ms;
 	u64 cohort_ms;
+	bool user_pins;
 	bool ages;
 };
 

@@ -332,6 +332,8 @@ static int read_option(struct snapshot_request *request, const char *key,
 		return kstrtou64(value, 10, &request->query.cohort_start_ms);
 	if (!strcmp(key, "cohort_ms"))
 		return kstrtou64(value, 10, &request->query.cohort_ms);
+	if (!strcmp(key, "user_pins"))
+		return kstrtobool(value, &request->query.user_pins);
 	if (!strcmp(key, "ages"))
 		return kstrtobool(value, &request->query.ages);
 	return -EINVAL;

@@ -41,6 +41,7 @@ end_loads() {
 		wait_until is_gone "$pid"
 	done
 	LOADS=()
+	[ ! -e /sys/module/oversights ] || rmmod oversights
 	umount -R disk scratch 2>/dev/null
 	rmdir "$CGROUPS"/*/ 2>/dev/null
 	while read -r name rest; do
@@ -126,4 +127,14 @@ busy_host() {
 # link TYPE: make a network device, and delete it.
 link() {
 	ip link add trial type "$1" && ip link delete trial
+}
+
+# oversight NAME NUMBER: see oversights.c.
+oversight() {
+	load_oversights
+	echo "$*" >/sys/module/oversights/parameters/run
+}
+
+load_oversights() {
+	[ -d /sys/module/oversights ] || insmod "$MODULES/oversights.ko"
 }

@@ -6,6 +6,8 @@
 # "watch" with the options of memalloc leaks, which the caller defines.
 # shellcheck source=tests/corpus/loads.sh
 . "$SRC/tests/corpus/loads.sh"
+# shellcheck source=tests/corpus/held_out.sh
+. "$SRC/tests/corpus/held_out.sh"
 
 driver() {
 	insmod "$DRIVERS/$1.ko" || fail "$1 loads"
@@ -18,18 +20,12 @@ scenario_idle() {
 scenario_busy() {
 	busy_host
 	sleep 5
-	watch -d 30
+	watch
 }
 
 scenario_busy_from_the_start() {
 	busy_host
-	watch -d 30
-}
-
-scenario_busy_for_a_minute() {
-	busy_host
-	sleep 5
-	watch -d 60
+	watch
 }
 
 scenario_stress_memory() {
@@ -141,14 +137,14 @@ scenario_module_loads() {
 
 scenario_pool() {
 	population size=512 rate=300 life_ms=40000 age_ms=60000
-	watch -d 25
+	watch
 }
 
 scenario_pool_on_a_busy_host() {
 	population size=200 rate=600 random_births=1 life_ms=60000 random_deaths=1 age_ms=300000
 	busy_host
 	sleep 5
-	watch -d 30
+	watch
 }
 
 scenario_pool_of_pages() {
@@ -185,7 +181,7 @@ scenario_bursts() {
 scenario_sampled_busy() {
 	busy_host
 	sleep 5
-	watch -d 30 --sample-bytes 16K
+	watch --sample-bytes 16K
 }
 
 scenario_sampled_pool() {
@@ -223,20 +219,20 @@ scenario_fast() {
 
 scenario_slow() {
 	population size=256 rate=4
-	watch -d 60
+	watch
 }
 
 scenario_slow_on_a_busy_host() {
 	population size=96 rate=4
 	busy_host
 	sleep 5
-	watch -d 60
+	watch
 }
 
 scenario_slow_at_random() {
 	population size=32 rate=20 random_births=1
 	every 0.3 container
-	watch -d 45
+	watch
 }
 
 scenario_rare_under_churn() {
@@ -248,19 +244,19 @@ scenario_rare_on_a_busy_host() {
 	population size=512 rate=3000 batch=10 life_ms=500 random_deaths=1 lose_one_in=500
 	busy_host
 	sleep 5
-	watch -d 30
+	watch
 }
 
 scenario_in_bursts() {
 	population size=2048 rate=6000 on_ms=300 cycle_ms=4000
-	watch -d 30
+	watch
 }
 
 scenario_steady_on_a_busy_host() {
 	population size=64 rate=600 random_births=1
 	busy_host
 	sleep 5
-	watch -d 30
+	watch
 }
 
 scenario_pages() {
@@ -298,7 +294,7 @@ scenario_beside_a_warming_cache() {
 
 scenario_among_long_lives() {
 	population size=256 rate=3000 life_ms=5000 lose_one_in=20 age_ms=10000
-	watch -d 30
+	watch
 }
 
 scenario_growing_buffer() {
@@ -332,7 +328,7 @@ scenario_sampled_leak() {
 	population size=2048 rate=3000
 	busy_host
 	sleep 5
-	watch -d 30 --sample-bytes 64K
+	watch --sample-bytes 64K
 }
 
 scenario_driver_dummy() {
@@ -561,4 +557,63 @@ scenario_heap_perl_string() {
 	start perl -e 'for (;;) { $log .= "x" x 2000; select undef, undef, undef, 0.03 }'
 	sleep 2
 	watch -p "$load_pid"
+}
+
+scenario_table() {
+	oversight table 60000
+	every 0.2 oversight turn 100
+	watch
+}
+
+scenario_lost_beside_a_table() {
+	oversight table 60000
+	every 0.2 eval 'oversight turn 100; oversight lose 10'
+	watch
+}
+
+scenario_lost_once() {
+	load_oversights
+	watch --kernel --scan -- sh -c 'echo lose 3 >/sys/module/oversights/parameters/run; sleep 9'
+}
+
+scenario_kept_beside_a_table() {
+	oversight table 60000
+	every 0.2 eval 'oversight turn 100; oversight keep 10'
+	watch
+}
+
+scenario_pinned_pages() {
+	load_oversights
+	every 1 dd if=/dev/zero of=/dev/oversights bs=256K count=1 status=none
+	watch
+}
+
+scenario_flagged_cache() {
+	load_oversights
+	every 0.5 oversight flagged 1
+	watch
+}
+
+scenario_pids() {
+	load_oversights
+	every 0.5 eval '(oversight pid 1)'
+	watch
+}
+
+scenario_many_ways() {
+	load_oversights
+	every 1.5 eval 'oversight deep $((round % 20))'
+	watch
+}
+
+scenario_heap_shell_loop() {
+	watch -d 30 -- bash -c 'while :; do ls / >/dev/null; sleep 0.1; done'
+}
+
+scenario_heap_teardown() {
+	watch -- "$PROGRAMS/heap_habits" teardown 200
+}
+
+scenario_heap_forgetful() {
+	watch -- sh -c "sleep 2; exec $PROGRAMS/heap_habits forgetful 2"
 }

@@ -17,8 +17,10 @@ correct() {
 		sed -Ez 's/\nverdict +[a-z ]+((\n[a-z_]+ +[^\n]*)*\nlost_count +[1-9])/\nverdict             lost\1/g'
 }
 
+# A verdict that was not stored is worked out anew, and churn once began at nine tenths.
 correct_json() {
-	jq '(.stacks[]? | select(.lost_count > 0) | (.verdict, .trend.verdict) | strings) = "lost"'
+	jq '(.stacks[]? | select(.lost_count > 0) | (.verdict, .trend.verdict) | strings) = "lost" |
+		del(.stacks[]? | select(.trend == null and .verdict == "levelled off") | .verdict)'
 }
 
 # Without the lines and words that later releases have added, or put otherwise.

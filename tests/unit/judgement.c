@@ -13,6 +13,7 @@
 
 #include "base/alloc.h"
 #include "base/units.h"
+#include "model/explanations.h"
 #include "model/trend.h"
 #include "output/export.h"
 #include "output/text.h"
@@ -41,6 +42,8 @@ struct population {
 	/* Each object is larger than the last; or lives as long as it was late. */
 	bool is_resized, is_backlog;
 	const char *comm, *cgroup;
+	/* Its old objects are freed by code that has nothing in common with it. */
+	bool is_freed_elsewhere;
 };
 
 static struct profile *profile;
@@ -67,7 +70,9 @@ static struct site *site_of(const struct population *population, uint32_t id)
 		{ .symbol = "caller", .offset = population->offset },
 		{ .symbol = "worker", .offset = population->offset ? 0 : id },
 	};
-	struct stack stack = { .id = id, .depth = ARRAY_SIZE(frames) };
+	struct stack stack = { .id = id,
+			       .module = "kernel",
+			       .depth = ARRAY_SIZE(frames) };
 
 	return profile_add_site(
 		profile,
@@ -79,6 +84,22 @@ static struct site *site_of(const struct population *population, uint32_t id)
 			.comm = population->comm,
 			.cgroup = population->cgroup,
 		});
+}
+
+static const struct stack *freer_of(const struct population *population,
+				    const struct stack *allocating)
+{
+	const struct frame frames[] = {
+		{ .symbol = population->is_freed_elsewhere ? "collect" :
+							     population->owner,
+		  .offset = 8 },
+		*allocating->frames[1],
+	};
+
+	return profile_add_stack(profile,
+				 &(struct stack){ .id = ~allocating->id - 1,
+						  .depth = ARRAY_SIZE(frames) },
+				 frames);
 }
 
 static void count(const struct population *population, struct site *site,
@@ -111,6 +132,7 @@ static void count(const struct population *population, struct site *site,
 		*ARRAY_APPEND(profile->old_freed, profile->old_freed_count) =
 			(struct old_freed){
 				.cache = "things",
+				.by = freer_of(population, site->stack),
 				.objects = (now_ms < population->life_ms ?
 						    now_ms :
 						    population->life_ms) /
@@ -136,12 +158,9 @@ static void take_reading(const struct population *populations, uint64_t now_ms)
 
 static enum status judge(void)
 {
-	ranking_free(&ranking);
-	judgement_free(&judgement);
-	judgement_make(&judgement, &watch);
-	ranking_build(&ranking, profile, BY_IDENTITY);
-	judgement_assign(&judgement, &ranking);
-	trend_sort(&ranking);
+	watch_add_scan(&watch, profile);
+	judgement_make(&judgement, &watch, judgement_rules);
+	judgement_rank(&judgement, &ranking, profile);
 	return judgement.status;
 }
 
@@ -180,8 +199,7 @@ static const char *summary(void)
 	static char text[2048];
 	FILE *out = fmemopen(text, sizeof(text), "w");
 
-	judgement_split_by_holder(&judgement, &ranking);
-	trend_number_findings(&ranking);
+	judge();
 	verdict_of_leaks(out, &(struct leaks_report){
 				      &judgement, &(struct gauges){}, &ranking,
 				      "it", .status = judgement.status });
@@ -217,14 +235,71 @@ static void test_a_slow_leak_says_how_long_to_watch(void **state)
 			 STATUS_LEAK);
 }
 
+/* Wherever the report has not said that it cannot see. */
 static void test_the_slowest_rate_that_is_claimed_is_found(void **state)
 {
-	assert_int_equal(RUN(30, { "churn", 10, 5 }), STATUS_OK);
-	assert_contains(summary(), "one allocation in 10.0 s.");
-	for (uint64_t phase_ms = 0; phase_ms < 5000; phase_ms += 250)
-		assert_int_not_equal(
-			RUN(30, { "leak", 10000, .from_ms = phase_ms }),
-			STATUS_OK);
+	for (uint64_t seconds = 2; seconds <= 300; seconds = seconds * 5 / 2) {
+		uint64_t period_ms = seconds * 200;
+		struct population pool = { "pool", seconds, 2000 * seconds,
+					   .is_full = true };
+		struct population churn = { "churn", period_ms / 100,
+					    period_ms / 2 };
+		char *claim = alloc_printf("one allocation in %s.\n",
+					   units_time(period_ms).text);
+
+		assert_int_equal(RUN(seconds, churn), STATUS_OK);
+		assert_contains(summary(), claim);
+		assert_null(strstr(summary(), "leaves out"));
+		assert_int_equal(RUN(seconds, pool), STATUS_OK);
+		assert_contains(summary(), "That leaves out 1 stack ");
+		churn.lose_one_in = 100;
+		assert_int_not_equal(RUN(seconds, churn), STATUS_OK);
+		for (uint64_t ms = 0; ms < period_ms / 2;
+		     ms += period_ms / 20) {
+			struct population leak = { "leak", period_ms,
+						   .from_ms = ms };
+
+			for (int elsewhere = 0; elsewhere < 2; elsewhere++) {
+				pool.is_freed_elsewhere = elsewhere;
+				assert_int_not_equal(RUN(seconds, leak, pool),
+						     STATUS_OK);
+				assert_string_equal(owner(0), "leak");
+			}
+		}
+		free(claim);
+	}
+}
+
+/* As a scan would have it. */
+static enum status traced_to(enum root_kind kind)
+{
+	profile_add_note(profile, &profile->scan, "result", "");
+	ranking.rows->stack->trend.root_kind = kind;
+	return judge();
+}
+
+static void test_only_its_objects_clear_a_cache(void **state)
+{
+	assert_int_equal(RUN(30, { "inodes", 100, .class = CLASS_RECLAIMABLE }),
+			 STATUS_INCONCLUSIVE);
+	assert_contains(summary(), "Next: add --reclaim");
+	assert_int_equal(traced_to(ROOT_CACHE), STATUS_OK);
+	assert_int_equal(trend(0)->verdict, VERDICT_RECLAIMABLE);
+	assert_int_equal(traced_to(ROOT_OTHER), STATUS_INCONCLUSIVE);
+	assert_int_equal(traced_to(ROOT_PINNED_FILE), STATUS_LEAK);
+	watch.is.reclaimed = true;
+	assert_int_equal(traced_to(ROOT_UNKNOWN), STATUS_LEAK);
+}
+
+static void test_a_process_gets_five_minutes(void **state)
+{
+	assert_int_equal(RUN(30, { "anything", 100 }), STATUS_LEAK);
+	assert_int_equal(traced_to(ROOT_PROCESS), STATUS_INCONCLUSIVE);
+	assert_int_equal(judgement_needed_ms(&judgement), 300000);
+	RUN(300, { "anything", 100 });
+	assert_int_equal(traced_to(ROOT_PROCESS), STATUS_LEAK);
+	assert_int_equal(RUN(30, { "copy_process", 100 }), STATUS_INCONCLUSIVE);
+	assert_int_equal(traced_to(ROOT_OTHER), STATUS_LEAK);
 }
 
 static void test_lookalikes(void **state)
@@ -237,11 +312,6 @@ static void test_lookalikes(void **state)
 	assert_int_equal(RUN(30, { "cache", 100, .until_ms = 18000 }),
 			 STATUS_OK);
 	assert_int_equal(trend(0)->verdict, VERDICT_LEVELLED_OFF);
-	assert_int_equal(RUN(30, { "inodes", 100, .class = CLASS_RECLAIMABLE }),
-			 STATUS_OK);
-	assert_int_equal(trend(0)->verdict, VERDICT_RECLAIMABLE);
-	watch.is.reclaimed = true;
-	assert_int_equal(judge(), STATUS_LEAK);
 }
 
 static void test_a_pool_that_outlives_the_watch(void **state)
@@ -261,7 +331,29 @@ static void test_a_pool_that_outlives_the_watch(void **state)
 	assert_int_equal(judgement.leaks, 1);
 	assert_int_equal(RUN(25, { "pool", 50, 40000, .is_full = true },
 			     { "leak", 100 }),
+			 STATUS_LEAK);
+	assert_int_equal(judgement.leaks + judgement.doubts, 1);
+	assert_int_equal(RUN(25,
+			     { "pool", 50, 40000, .is_full = true,
+			       .is_freed_elsewhere = true },
+			     { "leak", 100 }),
 			 STATUS_INCONCLUSIVE);
+	assert_int_equal(
+		RUN(25, { "drain", 5, 40000, .is_full = true, .until_ms = 1 },
+		    { "leak", 50 }),
+		STATUS_INCONCLUSIVE);
+}
+
+static void test_late_readings_convict_no_pool(void **state)
+{
+	struct population pool[] = { { "pool", 20, 90000, .is_full = true },
+				     {} };
+
+	run_within(pool, 1, 0);
+	take_reading(pool, 1000);
+	take_reading(pool, 22000);
+	take_reading(pool, 30000);
+	assert_int_equal(judge(), STATUS_OK);
 }
 
 static void test_what_is_freed_can_still_grow(void **state)
@@ -291,12 +383,101 @@ static void test_a_program_that_loses_blocks_and_ends(void **state)
 	}
 }
 
-static void test_what_frees_nothing_is_no_churn(void **state)
+static int add_explanations(const char *text)
 {
-	assert_int_equal(RUN(30, { "inet_twsk_alloc", 100 }), STATUS_OK);
-	assert_float_equal(trend(0)->share_freed, 0, 0);
-	assert_int_equal(trend(0)->verdict, VERDICT_RECLAIMABLE);
-	assert_int_equal(RUN(300, { "inet_twsk_alloc", 100 }), STATUS_LEAK);
+	FILE *file = fmemopen((char *)text, strlen(text), "r");
+	int err = explanations_read(file, "mine");
+
+	fclose(file);
+	return err;
+}
+
+static void test_a_name_says_how_long_to_watch(void **state)
+{
+	assert_int_equal(RUN(30, { "inet_twsk_alloc", 100 }),
+			 STATUS_INCONCLUSIVE);
+	assert_contains(summary(),
+			"for a minute.\nNext: watch for longer, with -d 90.");
+	assert_int_equal(RUN(90, { "inet_twsk_alloc", 100, 60000 }), STATUS_OK);
+	assert_int_equal(RUN(90, { "inet_twsk_alloc", 100 }), STATUS_LEAK);
+
+	assert_int_equal(RUN(30, { "lease_new", 100 }), STATUS_LEAK);
+	assert_int_equal(
+		add_explanations(
+			"\xef\xbb\xbf# Ours.\r\n\r\n"
+			" 45s\tlease_old,lease_new  leases are %s short\r\n"),
+		0);
+	assert_int_equal(judge(), STATUS_INCONCLUSIVE);
+	assert_contains(
+		summary(),
+		"; leases are %s short.\nNext: watch for longer, with -d 68.");
+	assert_int_equal(add_explanations("soon f text\n"), -1);
+	assert_int_equal(add_explanations("45s f\n"), -1);
+	assert_int_equal(add_explanations("45s f, g text\n"), -1);
+}
+
+/* Each digit is what one run left; the first is the warm-up's. */
+static enum status repeat(const char *left)
+{
+	unsigned int runs = strlen(left) - 1;
+	struct site *site;
+
+	forget(NULL);
+	profile = profile_new();
+	site = site_of(&(struct population){ "leak" }, 0);
+	watch_init(&watch, 0, WATCH_STEP_MIN_MS);
+	watch.is.by_runs = true;
+	watch.is.runs = runs;
+	for (unsigned int i = 0; i <= runs; i++)
+		watch_add(&watch, profile);
+	watch.has_stopped = true;
+	for (int batch = runs; batch >= -1; batch--) {
+		site->counts = (struct counts){};
+		for (int i = 0; i <= (batch < 0 ? (int)runs : batch); i++)
+			site->counts.objects += left[i] - '0';
+		site->counts.bytes = OBJECT_BYTES * site->counts.objects;
+		site->counts.allocs = site->counts.objects;
+		if (batch >= 0)
+			watch_add_survivors(&watch, profile, batch);
+	}
+	watch_add(&watch, profile);
+	return judge();
+}
+
+static void test_what_runs_leave_behind(void **state)
+{
+	assert_int_equal(repeat("91111111111"), STATUS_LEAK);
+	assert_float_equal(trend(0)->bytes_per_run, OBJECT_BYTES, 0.001);
+	assert_int_equal(repeat("01111021111"), STATUS_LEAK);
+	assert_int_equal(repeat("0111"), STATUS_LEAK);
+	assert_int_equal(repeat("0101"), STATUS_INCONCLUSIVE);
+	assert_int_equal(repeat("01010101010"), STATUS_INCONCLUSIVE);
+	assert_int_equal(repeat("00000000099"), STATUS_OK);
+	assert_int_equal(repeat("99990000000"), STATUS_OK);
+	assert_int_equal(repeat("0000"), STATUS_OK);
+	assert_int_equal(repeat("00010001000"), STATUS_OK);
+	assert_true(judgement.is_faint);
+	assert_int_equal(repeat("000100010001000100010001000100010"),
+			 STATUS_LEAK);
+}
+
+static void test_the_rarest_run_that_is_claimed_is_found(void **state)
+{
+	for (unsigned int runs = 3; runs <= WATCH_STEPS; runs++) {
+		char left[MEMALLOC_COHORTS + 1] = "";
+		unsigned int period;
+
+		assert_int_equal(repeat(memset(left, '0', runs + 1)),
+				 STATUS_OK);
+		assert_int_equal(sscanf(strstr(summary(), "one allocation in"),
+					"one allocation in %u", &period),
+				 1);
+		for (unsigned int phase = 0; phase < period; phase++) {
+			for (unsigned int i = 1; i <= runs; i++)
+				left[i] = '0' + (i % period == phase);
+			assert_int_not_equal(repeat(left), STATUS_OK);
+		}
+	}
 }
 
 static void test_many_stacks_take_more_events(void **state)
@@ -334,6 +515,7 @@ static void give_holder(uint32_t id, const char *name, const char *line)
 {
 	struct stack *stack = profile_find_stack(profile, id);
 
+	profile_add_note(profile, &profile->scan, "result", "");
 	stack->trend.holder = profile_intern(profile, line);
 	*ARRAY_APPEND(profile->held, profile->held_count) =
 		(struct held_share){ stack, profile_intern(profile, name), 1 };
@@ -524,9 +706,14 @@ int main(void)
 			test_the_slowest_rate_that_is_claimed_is_found),
 		cmocka_unit_test(test_lookalikes),
 		cmocka_unit_test(test_a_pool_that_outlives_the_watch),
+		cmocka_unit_test(test_late_readings_convict_no_pool),
 		cmocka_unit_test(test_what_is_freed_can_still_grow),
 		cmocka_unit_test(test_a_program_that_loses_blocks_and_ends),
-		cmocka_unit_test(test_what_frees_nothing_is_no_churn),
+		cmocka_unit_test(test_only_its_objects_clear_a_cache),
+		cmocka_unit_test(test_a_process_gets_five_minutes),
+		cmocka_unit_test(test_a_name_says_how_long_to_watch),
+		cmocka_unit_test(test_what_runs_leave_behind),
+		cmocka_unit_test(test_the_rarest_run_that_is_claimed_is_found),
 		cmocka_unit_test(test_many_stacks_take_more_events),
 		cmocka_unit_test(test_one_cause_is_one_finding),
 		cmocka_unit_test(test_findings_never_merge_across_holders),

@@ -85,7 +85,7 @@ describe_machine() {
 		# Profiling warns of the fixtures' leaks, so it waits to be asked for.
 		arguments+=" sysctl.vm.mem_profiling=0"
 	fi
-	[ -z "$ICOUNT" ] || MACHINE+=(-icount "shift=0,sleep=off")
+	[ -z "$ICOUNT" ] || MACHINE+=(-icount "shift=$((ICOUNT - 1)),sleep=off")
 	MACHINE+=(-smp "$SMP" -m "$MEM" -nodefaults
 		-display none -no-reboot -kernel "$KERNEL_DIR/vmlinuz"
 		-append "$arguments $APPEND")

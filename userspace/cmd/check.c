@@ -3,9 +3,9 @@
  * memalloc check: repeats a command, and reports the kernel memory that every
  * run leaves behind.
  *
- * It notes when each batch of runs ended, settles once after the last, and
- * then asks the module how much of what is left was allocated before each of
- * those times. Frees that are merely late thus never count.
+ * It notes when each batch of runs ended, settles after the last, and then asks the
+ * module how much of what is left was allocated before each of those times. Frees
+ * that are merely late thus never count.
  */
 #include <inttypes.h>
 #include <sys/param.h>
@@ -13,15 +13,12 @@
 
 #include "base/alloc.h"
 #include "base/units.h"
-#include "cmd/check_caches.h"
 #include "cmd/check_heap.h"
 #include "cmd/commands.h"
 #include "host/memcg.h"
 #include "host/settle.h"
 #include "kernel/source.h"
-#include "model/excuses.h"
-#include "model/survivors.h"
-#include "model/trend.h"
+#include "model/explanations.h"
 #include "output/progress.h"
 #include "output/text.h"
 #include "output/verdict.h"
@@ -29,9 +26,8 @@
 #include "run/stacks.h"
 
 #define FIELD(name) offsetof(struct check, name)
+#define NOT_GIVEN UINT64_MAX
 #define DEFAULT_REPEAT 10
-/* Fewer runs show no growth. */
-#define REPEAT_FOR_GROWTH 3
 #define DEFAULT_WARM_UP 2
 /* Lazy RCU callbacks may wait for ten seconds. */
 #define DEFAULT_SETTLE_MS (12 * MS_PER_SECOND)
@@ -46,44 +42,44 @@ struct check {
 	uint64_t settle_ms;
 	bool keep_caches;
 	bool heap;
-	const char *suppressions;
+	const char *suppressions_path;
+	struct suppressions suppressions;
 	char **command;
+	/* Their number was not given, so there may be more runs. */
+	bool is_open_ended;
 	uint64_t runs_done;
+	/* The status of the run that failed, which was the last; or 0. */
+	int failure;
 	/* By the module's clock. Batch 0 is the warm-up. */
-	uint64_t batch_end_ms[SURVIVORS_BATCHES_MAX + 1];
-	struct survivors survivors;
+	uint64_t batch_end_ms[MEMALLOC_COHORTS];
+	struct observer observer;
 	struct proof proof;
 	/* The command's; or why it has none. */
 	struct memcg memcg;
 	const char *no_memcg;
-	bool has_reclaimed;
-	/* Of the latest reading: the leaks and doubts come first. */
-	struct ranking ranking;
-	size_t leaks, doubts;
-	/* Would be leaks, if all their frees could be seen. */
-	size_t unproven;
 };
 
 static const char usage[] =
 	"Usage: memalloc check [OPTION...] [--] COMMAND...\n"
 	"Repeat a command, and show the kernel memory that grows with each run.\n"
+	"With --scan and no command, show what the tracking under way has lost.\n"
 	"With --heap, run it once, and show the blocks that it never freed.\n"
 	"Exit status: 0 clean, 1 leak, 2 error, 3 inconclusive.\n";
 
 static const struct option_spec check_specs[] = {
-	{ 'n', "repeat", "N", "runs to measure (10)", option_number,
-	  FIELD(repeat), 1, 1000000 },
+	{ 'n', "repeat", "N", "runs to measure (10; up to 32 while undecided)",
+	  option_number, FIELD(repeat), 1, 1000000 },
 	{ 0, "warm-up", "N", "runs before those (2)", option_number,
 	  FIELD(warm_up), 0, 1000000 },
-	{ 0, "settle", "SEC", "the longest wait for late frees (12)",
+	{ 0, "settle", "SEC",
+	  "the longest wait for late frees (12, or a known timer)",
 	  option_seconds, FIELD(settle_ms) },
 	{ 0, "keep-caches", NULL, "never reclaim the command's caches",
 	  option_flag, FIELD(keep_caches) },
 	{ 0, "heap", NULL, "check the command's heap, not the kernel",
 	  option_flag, FIELD(heap) },
-	{ 0, "suppressions", "FILE",
-	  "heap: leave out what its leak: lines match", option_text,
-	  FIELD(suppressions) },
+	{ 0, "suppressions", "FILE", "leave out what its leak: lines match",
+	  option_text, FIELD(suppressions_path) },
 	{},
 };
 
@@ -104,7 +100,6 @@ static int pause_for(struct check *check, uint64_t ms)
 static int run_command(struct check *check)
 {
 	struct run *run = &check->run;
-	int status;
 
 	if (workload_fork(&run->workload, check->command, NULL,
 			  sink_needs_stdout(&run->sink)) ||
@@ -114,216 +109,171 @@ static int run_command(struct check *check)
 	    wait_until(check, WAIT_FOREVER) || waiter_watch(&run->waiter, 0))
 		return -1;
 	check->runs_done++;
-	status = workload_wait(&run->workload);
-	if (status)
-		return log_error("%s ended with status %d in run %" PRIu64
-				 "; it must succeed every time",
-				 check->command[0], status, check->runs_done);
+	check->failure = workload_wait(&run->workload);
+	if (check->failure)
+		log_error("%s ended with status %d in run %" PRIu64
+			  "; it must succeed every time",
+			  check->command[0], check->failure, check->runs_done);
 	return 0;
+}
+
+static int digest_reading(struct check *check)
+{
+	struct profile *profile = check->run.profile;
+
+	if (check->run.source->was_reset)
+		return log_error(
+			"the tracking was reset by its holder; run memalloc check again");
+	suppressions_apply(&check->suppressions, profile);
+	for (size_t i = 0; i < profile->site_count; i++) {
+		if (watch_is_own(&check->observer.watch, profile->sites[i]))
+			site_hide(profile->sites[i]);
+	}
+	return 0;
+}
+
+static int run_batch(struct check *check, uint64_t last_run)
+{
+	struct watch *watch = &check->observer.watch;
+	struct run *run = &check->run;
+
+	while (check->runs_done < last_run && !check->failure) {
+		if (run_command(check))
+			return -1;
+	}
+	watch->has_stopped = false;
+	if (pause_for(check, BATCH_GAP_MS) || run_read(run, false) ||
+	    digest_reading(check) ||
+	    observer_add(&check->observer, run, false) || run_record(run))
+		return -1;
+	watch->has_stopped = true;
+	watch->is.runs = MAX(check->runs_done, check->warm_up) - check->warm_up;
+	check->batch_end_ms[watch->is.steps] = run->profile->elapsed_ms;
+	return pause_for(check, BATCH_GAP_MS);
 }
 
 static int run_batches(struct check *check)
 {
-	unsigned int count = check->survivors.batch_count;
-	struct run *run = &check->run;
+	unsigned int count = MIN(check->repeat, WATCH_STEPS);
+	struct source *source = check->run.source;
 
-	for (unsigned int batch = 0; batch <= count; batch++) {
-		uint64_t last_run =
-			check->warm_up + check->repeat * batch / count;
-
-		while (check->runs_done < last_run) {
-			if (run_command(check))
-				return -1;
-		}
-		if (pause_for(check, BATCH_GAP_MS) || run_read(run, false) ||
-		    run_record(run) || pause_for(check, BATCH_GAP_MS))
-			return -1;
-		check->batch_end_ms[batch] = run->profile->elapsed_ms;
-	}
-	return run->source->ops->stop(run->source);
-}
-
-static int read_batch(struct check *check, unsigned int batch, bool ages)
-{
-	struct run *run = &check->run;
-
-	ranking_free(&check->ranking);
-	if (kernel_source_read_before(run->source, run->profile,
-				      check->batch_end_ms[batch], ages))
-		return -1;
-	if (run->source->was_reset)
+	if (!*check->command && kernel_source_role(source) != KERNEL_ROLE_GUEST)
 		return log_error(
-			"the tracking was reset by its holder; run memalloc check again");
-	ranking_build(&check->ranking, run->profile, BY_IDENTITY);
+			"no tracking is under way; run modprobe memalloc, or give a command");
+	if (kernel_source_gather_evidence(source, true))
+		return -1;
+	/* The batches are told apart otherwise, but only cohorts say what is pinned. */
+	source->cohort_start_ms = UINT64_MAX;
+	source->cohort_ms = 1;
+	for (unsigned int batch = 0; batch <= count && !check->failure;
+	     batch++) {
+		if (run_batch(check, check->warm_up + check->repeat * batch /
+							      MAX(count, 1)))
+			return -1;
+	}
 	return 0;
 }
 
-static struct survival judge_row(const struct check *check,
-				 const struct row *row, const char **excuse)
+static int read_batch(struct check *check, unsigned int batch)
 {
-	struct survival survival = survivors_judge(&check->survivors, row);
-	enum cache_state cache;
+	struct run *run = &check->run;
 
-	*excuse = NULL;
-	if (check->repeat < REPEAT_FOR_GROWTH || row->counts.lost_objects)
-		return (struct survival){ .finding = FINDING_CLEAN };
-	if (survival.finding != FINDING_CLEAN)
-		*excuse = excuses_find(row->stack, &row->counts,
-				       check->run.profile->cpus);
-	if (survival.finding == FINDING_CLEAN || *excuse)
-		return (struct survival){ .finding = FINDING_CLEAN };
-	/* Growth proves nothing where the frees are not all seen. */
-	if (!(row->allocators & ~check->run.source->missed_frees))
-		return (struct survival){ .finding = FINDING_UNPROVEN };
-	cache = check_cache_state(&check->ranking, row,
-				  check->has_reclaimed ? check->memcg.name :
-							 NULL,
-				  check->survivors.batch_count);
-	if (cache == CACHE_FOREIGN) {
-		*excuse = "caches that other processes hold";
-		return (struct survival){ .finding = FINDING_CLEAN };
-	}
-	if (cache == CACHE_UNTESTED) {
-		survival.finding = FINDING_DOUBT;
-		survival.trend.verdict = VERDICT_RECLAIMABLE;
-		survival.trend.confidence = CONFIDENCE_LOW;
-	}
-	return survival;
+	if (kernel_source_read_before(run->source, run->profile,
+				      check->batch_end_ms[batch], true))
+		return -1;
+	return digest_reading(check);
 }
 
 static int judge(struct check *check)
 {
-	unsigned int last = check->survivors.batch_count;
-	struct ranking *ranking = &check->ranking;
+	struct observer *observer = &check->observer;
+	unsigned int last = observer->watch.is.steps;
 
-	/* Latest first: a free in between then adds doubt, and hides nothing. */
-	survivors_clear(&check->survivors);
 	for (unsigned int batch = last + 1; batch--;) {
-		if (read_batch(check, batch, false))
+		if (read_batch(check, batch))
 			return -1;
-		survivors_note(&check->survivors, batch, ranking);
+		watch_add_survivors(&observer->watch, check->run.profile,
+				    batch);
 	}
-	if (read_batch(check, last, true))
+	if (read_batch(check, last) ||
+	    observer_add(observer, &check->run, false))
 		return -1;
-
-	check->leaks = 0;
-	check->doubts = 0;
-	check->unproven = 0;
-	for (size_t i = 0; i < ranking->row_count; i++) {
-		const char *excuse;
-		struct survival survival =
-			judge_row(check, &ranking->rows[i], &excuse);
-
-		check->leaks += survival.finding == FINDING_LEAK;
-		check->doubts += survival.finding == FINDING_DOUBT;
-		check->unproven += survival.finding == FINDING_UNPROVEN;
-		trend_assign(ranking, &ranking->rows[i], &survival.trend);
-	}
-	trend_sort(ranking);
+	observer_judge(observer, check->run.profile);
 	return 0;
+}
+
+/* Whether waiting could clear something. A doubt that more runs will decide can wait. */
+static bool should_wait(const struct check *check)
+{
+	const struct judgement *judgement = &check->observer.judgement;
+	uint64_t most_ms = check->settle_ms;
+
+	if (most_ms == NOT_GIVEN)
+		most_ms = MAX(MIN(judgement->timer_ms, JUDGEMENT_PATIENCE_MS),
+			      DEFAULT_SETTLE_MS);
+	return judgement->watch->is.waited_ms < most_ms &&
+	       (judgement->leaks || judgement->timer_ms ||
+		(judgement->awaited && !check->is_open_ended));
 }
 
 /* A clean command is cleared at once; only a suspect costs time and caches. */
 static int settle(struct check *check)
 {
-	uint64_t end_ms = units_monotonic_ms() + check->settle_ms;
+	const struct judgement *judgement = &check->observer.judgement;
 
 	for (int round = 0;; round++) {
-		bool is_last = round >= SETTLE_CACHE_DROPS &&
-			       units_monotonic_ms() >= end_ms;
+		bool is_early = round < SETTLE_CACHE_DROPS;
 
 		settle_rcu();
 		if (judge(check))
 			return -1;
-		if (is_last || !(check->leaks + check->doubts))
+		if (is_early ? !judgement->leaks && !judgement->doubts :
+			       !should_wait(check))
 			return 0;
-		progress_show("Waiting for late frees: %zu stacks still grow.",
-			      check->leaks + check->doubts);
-		if (round < SETTLE_CACHE_DROPS && check->memcg.folder) {
+		verdict_show_progress(judgement,
+				      check->observer.ranking.total.bytes);
+		if (is_early && check->memcg.folder) {
 			/* What is dirty cannot be reclaimed. */
 			sync();
-			check->has_reclaimed = !memcg_reclaim(&check->memcg);
+			memcg_reclaim(&check->memcg);
 		}
-		if (pause_for(check, round < SETTLE_CACHE_DROPS ?
-					     BATCH_GAP_MS :
-					     SETTLE_STEP_MS))
+		if (pause_for(check, is_early ? BATCH_GAP_MS : SETTLE_STEP_MS))
 			return -1;
 	}
 }
 
-static int status_of(const struct check *check)
+/* What only some runs leave behind takes more of them to show. */
+static int run_more(struct check *check)
 {
-	int status = check->leaks ? STATUS_LEAK : STATUS_OK;
+	const struct judgement *judgement = &check->observer.judgement;
+	const struct circumstances *is = &check->observer.watch.is;
 
-	if (profile_lost_events(check->run.profile) ||
-	    (!check->leaks && (check->doubts || check->unproven)))
-		status = STATUS_INCONCLUSIVE;
-	return proof_status(&check->proof, &check->ranking, status);
-}
-
-static void print_lead(const struct check *check, FILE *out, int status)
-{
-	const struct trend *trend = &check->ranking.rows->stack->trend;
-	unsigned int batches = check->survivors.batch_count;
-	char *basis = alloc_printf(
-		"%u of %u %s left memory there%s", trend->events, batches,
-		batches == check->repeat ? "runs" : "batches of runs",
-		trend->verdict == VERDICT_RECLAIMABLE ?
-			", but it may be reclaimable" :
-			"");
-
-	verdict_lead(out, &(struct verdict_lead){
-				  &check->ranking, status, basis,
-				  "try a larger --repeat or --warm-up",
-				  !check->proof.is_wanted });
-	if (check->doubts && check->no_memcg)
-		text_line(
-			out,
-			"Nothing was reclaimed, as the command could have no cgroup of its own: %s.",
-			check->no_memcg);
-	free(basis);
-}
-
-static void print_clean(const struct check *check, FILE *out)
-{
-	uint64_t runs = check->repeat;
-
-	if (runs < REPEAT_FOR_GROWTH)
-		fprintf(out,
-			"Clean: no object is lost. To see what piles up and is still held, it takes --repeat %d.\n",
-			REPEAT_FOR_GROWTH);
-	else
-		fprintf(out,
-			"Clean: no kernel memory grows with each of %" PRIu64
-			" runs.\n"
-			"The rarest leak that this could have found is one allocation in %" PRIu64
-			" runs.\n",
-			runs, 2 * runs / check->survivors.batch_count);
-}
-
-static void print_excuses(const struct check *check, FILE *out)
-{
-	struct loss *sums = NULL;
-	size_t count = 0;
-
-	for (size_t i = 0; i < check->ranking.row_count; i++) {
-		const struct row *row = &check->ranking.rows[i];
-		const char *excuse;
-		size_t at = 0;
-
-		judge_row(check, row, &excuse);
-		if (!excuse)
-			continue;
-		while (at < count && sums[at].name != excuse)
-			at++;
-		if (at == count)
-			ARRAY_APPEND(sums, count)->name = excuse;
-		sums[at].bytes += row->counts.bytes;
+	if (!check->is_open_ended || check->failure || judgement->leaks ||
+	    !(judgement->is_faint ||
+	      (judgement->awaited && !judgement->awaited->needs_ms)))
+		return 0;
+	check->is_open_ended = false;
+	while (is->steps < WATCH_STEPS && !check->failure &&
+	       is->duration_ms < JUDGEMENT_PATIENCE_MS) {
+		progress_show(
+			"Undecided, so the command runs again: run %" PRIu64
+			" of %d.",
+			is->runs + 1, WATCH_STEPS);
+		if (run_batch(check, check->runs_done + 1))
+			return -1;
 	}
-	for (size_t i = 0; i < count; i++)
-		fprintf(out, "Not counted: %s of %s.\n",
-			units_size(sums[i].bytes).text, sums[i].name);
-	free(sums);
+	return settle(check);
+}
+
+static int scan(struct check *check)
+{
+	struct judgement *judgement = &check->observer.judgement;
+	struct source *source = check->run.source;
+
+	judgement->needs_scan |= check->failure || judgement->is_faint;
+	return source->ops->stop(source) ?:
+		       proof_make(&check->proof, &check->run, &check->observer,
+				  0);
 }
 
 static void print_owners(const struct run *run, FILE *out)
@@ -337,63 +287,128 @@ static void print_owners(const struct run *run, FILE *out)
 
 static int report(struct check *check)
 {
-	struct ranking *ranking = &check->ranking;
+	const struct observer *observer = &check->observer;
+	const struct ranking *ranking = &observer->ranking;
 	struct run *run = &check->run;
 	FILE *out = run->sink.out;
 	size_t shown = 0;
 	int status;
 
 	shortage_note(&run->shortage, run->profile);
-	status = status_of(check);
-	trend_number_findings(ranking);
+	status = proof_status(&check->proof, run->profile,
+			      observer->judgement.status);
 	while (shown < MIN(run->options.top, ranking->row_count) &&
 	       ranking->rows[shown].stack->trend.finding)
 		shown++;
-	if (shown) {
+	if (check->failure && !shown)
+		return STATUS_ERROR;
+	observer_attach_evidence(observer, run);
+	if (shown)
 		lines_add_rows(run_lines(run), run->profile, ranking, 1);
-		print_lead(check, out, status);
-	}
-	if (status == STATUS_OK)
-		print_clean(check, out);
-	else if (status == STATUS_INCONCLUSIVE)
-		verdict_obstacles(out, run->profile, check->unproven);
+	verdict_status(out, &(struct leaks_report){
+				    &observer->judgement, .ranking = ranking,
+				    .could_scan = check->proof.is_forbidden,
+				    .status = status });
+	if (observer->judgement.doubts && check->no_memcg)
+		text_line(
+			out,
+			"Nothing was reclaimed, as the command could have no cgroup of its own: %s.",
+			check->no_memcg);
+	if (check->failure)
+		text_line(out,
+			  "That is up to run %" PRIu64
+			  ", which ended with status %d.",
+			  check->runs_done, check->failure);
 	fputc('\n', out);
 	sink_keep_verdict(&run->sink);
 	if (run->options.grouping)
 		print_owners(run, out);
 	text_stacks(out, run->profile, ranking, shown, run->lines);
-	print_excuses(check, out);
+	verdict_suppressed(out, &check->suppressions, "allocation");
 	text_closing(out, run->profile);
-	return run_publish_verdict(run, "check", status);
+	return run_publish_verdict(run, "check",
+				   check->failure ? STATUS_ERROR : status);
 }
 
 static int check_arguments(const struct check *check)
 {
 	const struct tracking *tracking = &check->run.options.tracking;
+	bool has_counts = check->warm_up != NOT_GIVEN ||
+			  (check->repeat != NOT_GIVEN && check->repeat != 1);
 
-	if (check->suppressions && !check->heap)
-		return log_error("--suppressions needs --heap");
-	if (check->heap &&
-	    (check->proof.is_wanted || check->keep_caches ||
-	     check->warm_up != DEFAULT_WARM_UP ||
-	     check->settle_ms != DEFAULT_SETTLE_MS ||
-	     (check->repeat != DEFAULT_REPEAT && check->repeat != 1)))
+	if (check->heap && (check->proof.is_wanted || check->keep_caches ||
+			    check->settle_ms != NOT_GIVEN || has_counts))
 		return log_error(
 			"--heap runs the command once; leave out --repeat, --warm-up, --settle, --keep-caches and --scan");
 	if (check->heap && check->run.options.grouping)
 		return log_error("--by is for kernel memory; leave out --heap");
-	if (check->repeat < REPEAT_FOR_GROWTH && !check->proof.is_wanted &&
+	if (check->repeat < JUDGEMENT_EVENTS_MIN && check->proof.is_forbidden &&
 	    !check->heap)
 		return log_error(
-			"--repeat takes %d or more to show growth; with --scan, 1 is enough",
-			REPEAT_FOR_GROWTH);
-	if (!*check->command)
+			"--repeat takes %d or more to show growth; for fewer, leave out --no-scan",
+			JUDGEMENT_EVENTS_MIN);
+	if (!*check->command && (!check->proof.is_wanted || has_counts))
 		return log_error(
 			"check needs a command, as in 'memalloc check -- ./test.sh'");
 	if (tracking->sample_bytes || tracking->min_age_ms)
 		return log_error(
 			"check must see every allocation; leave out --sample-bytes and --min-age");
 	return 0;
+}
+
+static int load_suppressions(struct check *check)
+{
+	const char *path = check->suppressions_path;
+	FILE *file = path ? fopen(path, "re") : NULL;
+	int err;
+
+	if (!file)
+		return path ? log_error("cannot read %s: %m", path) : 0;
+	err = suppressions_read(&check->suppressions, file, path);
+	fclose(file);
+	return err;
+}
+
+static void choose_defaults(struct check *check)
+{
+	check->is_open_ended = *check->command && check->repeat == NOT_GIVEN;
+	if (!*check->command)
+		check->repeat = 0;
+	else if (check->is_open_ended)
+		check->repeat = DEFAULT_REPEAT;
+	if (check->warm_up == NOT_GIVEN)
+		check->warm_up = *check->command ? DEFAULT_WARM_UP : 0;
+	check->proof.is_wanted |= check->repeat < JUDGEMENT_EVENTS_MIN;
+}
+
+static int check_kernel(struct check *check)
+{
+	const char *path = check->suppressions_path;
+	struct run *run = &check->run;
+	int status = STATUS_ERROR;
+
+	choose_defaults(check);
+	observer_init(&check->observer, 0, WATCH_STEP_MIN_MS);
+	check->observer.watch.is.by_runs = true;
+	/* Beside our cgroup, the command could be outside that of the filter. */
+	if (!check->keep_caches && *check->command)
+		check->no_memcg = memcg_create(&check->memcg,
+					       run->options.tracking.cgroup);
+	if (!explanations_load() && !proof_open(&check->proof, run) &&
+	    !run_track(run, "check", NULL) &&
+	    !outfile_spare_program(&run->sink.file, check->command) &&
+	    !(path && outfile_spare(&run->sink.file, path)) &&
+	    !run_batches(check) &&
+	    (check->failure || !run_require_module(run)) && !settle(check) &&
+	    !run_more(check) && !scan(check)) {
+		progress_clear();
+		status = report(check);
+	}
+	observer_free(&check->observer);
+	proof_close(&check->proof);
+	run_end(run);
+	memcg_remove(&check->memcg);
+	return status;
 }
 
 int cmd_check(int argc, char **argv)
@@ -405,9 +420,9 @@ int cmd_check(int argc, char **argv)
 			/* The status is the verdict, whoever reads on. */
 			.outlasts_pipe = true,
 		},
-		.repeat = DEFAULT_REPEAT,
-		.warm_up = DEFAULT_WARM_UP,
-		.settle_ms = DEFAULT_SETTLE_MS,
+		.repeat = NOT_GIVEN,
+		.warm_up = NOT_GIVEN,
+		.settle_ms = NOT_GIVEN,
 	};
 	struct run *run = &check.run;
 	const struct option_group groups[] = {
@@ -416,6 +431,7 @@ int cmd_check(int argc, char **argv)
 		{ machine_options, &check.proof.threads },
 		{ run_output_options, &run->options },
 		{ run_format_options, &run->options },
+		{ run_frees_options, &run->options },
 		{ run_grouping_options, &run->options },
 		{ run_heap_options, &run->options },
 		{ tracking_options(), &run->options.tracking },
@@ -425,28 +441,13 @@ int cmd_check(int argc, char **argv)
 	int status = STATUS_ERROR;
 
 	check.command = options_parse(&line, argc, argv);
-	if (!check.command || check_arguments(&check))
-		return STATUS_ERROR;
-	if (check.heap)
-		return run_close(run, check_heap(run, check.command,
-						 check.suppressions));
-	check.survivors.run_count = check.repeat;
-	check.survivors.batch_count = MIN(check.repeat, SURVIVORS_BATCHES_MAX);
-	/* Beside our cgroup, the command could be outside that of the filter. */
-	if (!check.keep_caches)
-		check.no_memcg = memcg_create(&check.memcg,
-					      run->options.tracking.cgroup);
-	if (!proof_open(&check.proof, run) && !run_track(run, "check", NULL) &&
-	    !outfile_spare_program(&run->sink.file, check.command) &&
-	    !run_batches(&check) && !settle(&check) &&
-	    !proof_make(&check.proof, run, &check.ranking, 0)) {
-		progress_clear();
-		status = report(&check);
-	}
-	ranking_free(&check.ranking);
-	survivors_clear(&check.survivors);
-	proof_close(&check.proof);
-	run_end(run);
-	memcg_remove(&check.memcg);
-	return run_close(run, status);
+	if (check.command && !check_arguments(&check) &&
+	    !load_suppressions(&check))
+		status = run_close(
+			run, check.heap ? check_heap(run, check.command,
+						     &check.suppressions,
+						     check.suppressions_path) :
+					  check_kernel(&check));
+	suppressions_free(&check.suppressions);
+	return status;
 }

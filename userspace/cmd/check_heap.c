@@ -9,22 +9,9 @@
 
 #include "base/status.h"
 #include "base/units.h"
-#include "model/suppressions.h"
 #include "output/text.h"
 #include "output/verdict.h"
 #include "run/stacks.h"
-
-static int load(struct suppressions *suppressions, const char *path)
-{
-	FILE *file = fopen(path, "re");
-	int err;
-
-	if (!file)
-		return log_error("cannot read %s: %m", path);
-	err = suppressions_read(suppressions, file, path);
-	fclose(file);
-	return err;
-}
 
 static int read_at_end(void *context)
 {
@@ -84,15 +71,6 @@ static int print_verdict(const struct run *run, const struct ranking *ranking)
 	return STATUS_OK;
 }
 
-static void print_excuse(FILE *out, const struct counts *counts,
-			 const char *reason, const char *pattern)
-{
-	if (counts->objects)
-		text_line(out, "Not counted: %" PRIu64 " %s, of %s, %s%s",
-			  counts->objects, blocks(counts),
-			  units_size(counts->bytes).text, reason, pattern);
-}
-
 static int report(struct run *run, struct suppressions *suppressions)
 {
 	FILE *out = run->sink.out;
@@ -107,29 +85,21 @@ static int report(struct run *run, struct suppressions *suppressions)
 	text_stacks(out, run->profile, &ranking,
 		    MIN(ranking.live_count, run->options.top), run_lines(run));
 	ranking_free(&ranking);
-	print_excuse(out, &suppressions->of_runtime, "that the runtime keeps.",
-		     "");
-	for (size_t i = 0; i < suppressions->count; i++)
-		print_excuse(out, &suppressions->items[i].counts,
-			     "by leak:", suppressions->items[i].text);
+	verdict_suppressed(out, suppressions, "block");
 	text_closing(out, run->profile);
 	return run_publish_verdict(run, "check", status);
 }
 
-int check_heap(struct run *run, char **command, const char *path)
+int check_heap(struct run *run, char **command,
+	       struct suppressions *suppressions, const char *path)
 {
-	struct suppressions suppressions = {};
-	int status = STATUS_ERROR;
-
 	run->options.tracking.no_user_pages = false;
 	run->options.tells_status = true;
 	/* What a child still holds was not left. */
 	run->options.tracking.children = true;
-	if (!(path && load(&suppressions, path)) &&
-	    !run_track(run, "check", command) &&
-	    !(path && outfile_spare(&run->sink.file, path)) &&
-	    !run_loop(run, WAIT_FOREVER, 0, read_at_end, run))
-		status = report(run, &suppressions);
-	suppressions_free(&suppressions);
-	return status;
+	if (run_track(run, "check", command) ||
+	    (path && outfile_spare(&run->sink.file, path)) ||
+	    run_loop(run, WAIT_FOREVER, 0, read_at_end, run))
+		return STATUS_ERROR;
+	return report(run, suppressions);
 }

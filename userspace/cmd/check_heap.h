@@ -5,9 +5,11 @@
 #ifndef CMD_CHECK_HEAP_H
 #define CMD_CHECK_HEAP_H
 
+#include "model/suppressions.h"
 #include "run/run.h"
 
-/* @path has suppressions, or is NULL. Returns the status; the caller closes the run. */
-int check_heap(struct run *run, char **command, const char *path);
+/* @path is that of the suppressions, or NULL. Returns the status; the caller closes the run. */
+int check_heap(struct run *run, char **command,
+	       struct suppressions *suppressions, const char *path);
 
 #endif /* CMD_CHECK_HEAP_H */

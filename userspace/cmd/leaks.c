@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * memalloc leaks: watches, stops recording, lets the frees settle, and ranks
- * the stacks by growth, with a verdict on each.
+ * memalloc leaks: watches until its time is up or every stack is decided, scans if
+ * that would tell more, and ranks the stacks by growth, with a verdict on each.
  */
-#include <string.h>
 #include <sys/param.h>
 
 #include "base/alloc.h"
@@ -12,18 +11,16 @@
 #include "host/inventory.h"
 #include "host/settle.h"
 #include "kernel/source.h"
-#include "model/trend.h"
+#include "model/explanations.h"
 #include "output/progress.h"
 #include "output/text.h"
 #include "output/verdict.h"
 #include "run/observer.h"
 #include "run/proof.h"
 #include "run/stacks.h"
-#include "store/evidence.h"
-#include "store/schema.h"
 
 #define FIELD(name) offsetof(struct hunt, name)
-#define DEFAULT_DURATION_MS (30 * MS_PER_SECOND)
+#define SHORTEST_OPEN_MS (30 * MS_PER_SECOND)
 /* kfree_rcu() may hold a batch for five seconds. */
 #define DEFAULT_SETTLE_MS (6 * MS_PER_SECOND)
 /* The steps keep doubling, but progress and a recording should not starve. */
@@ -39,9 +36,9 @@ struct hunt {
 	struct observer observer;
 	struct proof proof;
 	struct gains gains;
-	/* Of the latest reading. */
-	struct judgement judgement;
-	struct ranking ranking;
+	/* No time was given; and the least has passed, so it ends once all is decided. */
+	bool is_open_ended, is_waiting;
+	bool has_anonymous;
 };
 
 static const char usage[] =
@@ -51,7 +48,7 @@ static const char usage[] =
 
 static const struct option_spec leaks_specs[] = {
 	{ 'd', "duration", "SEC",
-	  "how long to watch (30, or while the workload runs)", option_seconds,
+	  "how long to watch (until decided: 30 s to 5 min)", option_seconds,
 	  FIELD(run.options.duration_ms), 1 },
 	{ 0, "settle", "SEC", "the longest wait for late frees (6)",
 	  option_seconds, FIELD(settle_ms) },
@@ -61,20 +58,10 @@ static const struct option_spec leaks_specs[] = {
 	{ 0, "user-pages", NULL, "count page cache and anonymous pages too",
 	  option_flag, FIELD(run.options.tracking.needs_user_pages) },
 	{ 0, "no-user-pages", NULL,
-	  "leave them out even with --cgroup or --by cgroup", option_flag,
+	  "track no anonymous pages, not even pinned ones", option_flag,
 	  FIELD(run.options.tracking.no_user_pages) },
 	{},
 };
-
-static void judge(struct hunt *hunt)
-{
-	ranking_free(&hunt->ranking);
-	judgement_free(&hunt->judgement);
-	ranking_build(&hunt->ranking, hunt->run.profile, BY_IDENTITY);
-	judgement_make(&hunt->judgement, &hunt->observer.watch);
-	judgement_assign(&hunt->judgement, &hunt->ranking);
-	trend_sort(&hunt->ranking);
-}
 
 static int take_reading(struct hunt *hunt)
 {
@@ -83,7 +70,8 @@ static int take_reading(struct hunt *hunt)
 	struct profile *profile = run->profile;
 
 	observer_prepare(&hunt->observer, run->source);
-	if (run_read(run, watch->has_stopped || run->is_last))
+	if (run_read(run,
+		     watch->has_stopped || run->is_last || hunt->is_waiting))
 		return -1;
 	if (run->source->was_reset)
 		return log_error(
@@ -100,7 +88,7 @@ static int take_reading(struct hunt *hunt)
 		if (watch_is_own(watch, profile->sites[i]))
 			site_hide(profile->sites[i]);
 	}
-	judge(hunt);
+	observer_judge(&hunt->observer, profile);
 	return 0;
 }
 
@@ -114,8 +102,8 @@ static int follow_growing_stacks(struct hunt *hunt)
 	if (hunt->run.is_heap || options->frees_of ||
 	    options->tracking.frees_of)
 		return 0;
-	for (size_t i = 0; i < hunt->ranking.row_count; i++) {
-		struct stack *stack = hunt->ranking.rows[i].stack;
+	for (size_t i = 0; i < hunt->observer.ranking.row_count; i++) {
+		struct stack *stack = hunt->observer.ranking.rows[i].stack;
 
 		if (count < RUN_FOLLOWED_MAX && stack->trend.confidence &&
 		    stack->trend.share_freed > 0)
@@ -148,11 +136,10 @@ static int watch_once(void *context)
 	if (take_reading(hunt))
 		return -1;
 	take_inventory(hunt);
-	progress_show(
-		"Watched for %s: %s outstanding, %zu growing. Ctrl+C ends early.",
-		units_time(hunt->observer.watch.is.duration_ms).text,
-		units_size(hunt->ranking.total.bytes).text,
-		hunt->judgement.leaks);
+	verdict_show_progress(&hunt->observer.judgement,
+			      hunt->observer.ranking.total.bytes);
+	hunt->run.is_last |= hunt->is_waiting &&
+			     !hunt->observer.judgement.awaited;
 
 	now_ms = units_monotonic_ms();
 	due_ms = MIN(observer_step_end_ms(&hunt->observer),
@@ -169,7 +156,8 @@ static int watch(struct hunt *hunt)
 	struct run *run = &hunt->run;
 	uint64_t end_ms;
 
-	if (!run->is_heap && kernel_source_gather_evidence(run->source))
+	if (!run->is_heap &&
+	    kernel_source_gather_evidence(run->source, hunt->has_anonymous))
 		return -1;
 	observer_init(&hunt->observer, run->options.duration_ms,
 		      WATCH_STEP_MIN_MS);
@@ -205,7 +193,8 @@ static int settle_once(void *context)
 
 	if (take_reading(hunt))
 		return -1;
-	hunt->run.is_last |= !hunt->judgement.leaks && !hunt->judgement.doubts;
+	hunt->run.is_last |= !hunt->observer.judgement.leaks &&
+			     !hunt->observer.judgement.doubts;
 	hunt->run.is_last |= hunt->run.profile->has_exited;
 	if (!hunt->run.is_last)
 		hasten_frees(&hunt->run);
@@ -227,7 +216,7 @@ static int settle(struct hunt *hunt)
 	struct run *run = &hunt->run;
 
 	/* Once recording stops, a buffer that is replaced would look freed. */
-	if (!run->has_ended && has_growing_buffer(&hunt->judgement)) {
+	if (!run->has_ended && has_growing_buffer(&hunt->observer.judgement)) {
 		if (hunt->reclaim && (drop_caches(hunt) || take_reading(hunt)))
 			return -1;
 		return run_record(run);
@@ -242,13 +231,53 @@ static int settle(struct hunt *hunt)
 			settle_once, hunt);
 }
 
-static void attach_evidence(struct hunt *hunt)
+static int scan(struct hunt *hunt)
 {
-	char *text = evidence_text(&hunt->observer.watch);
+	return proof_make(&hunt->proof, &hunt->run, &hunt->observer,
+			  hunt->run.options.top);
+}
 
-	if (strlen(text) <= LIMIT_ATTACHMENT_BYTES)
-		recorder_attach(hunt->run.sink.recorder, EVIDENCE_NAME, text);
-	free(text);
+/*
+ * A scan can decide a stack, or show that it takes time, so the two take turns. A scan
+ * is dear, so it comes after the known timers.
+ */
+static int decide(struct hunt *hunt)
+{
+	const struct judgement *judgement = &hunt->observer.judgement;
+	struct run *run = &hunt->run;
+	uint64_t last_ms =
+		units_monotonic_ms() + JUDGEMENT_PATIENCE_MS - SHORTEST_OPEN_MS;
+
+	/* Two events may be those of a slow leak, which as long again would show. */
+	if (hunt->is_open_ended && run->wake == WAKE_DEADLINE &&
+	    judgement->is_faint &&
+	    run_loop(run, run_deadline(run), 0, watch_once, hunt))
+		return -1;
+	while (hunt->is_open_ended && run->wake == WAKE_DEADLINE) {
+		uint64_t now_ms = units_monotonic_ms(), end_ms = last_ms;
+		pid_t pid = run->descendants.awaited;
+
+		if (judgement->timer_ms && now_ms < last_ms) {
+			end_ms = MIN(last_ms,
+				     now_ms + judgement->timer_ms -
+					     judgement->watch->is.waited_ms);
+		} else if (scan(hunt)) {
+			return -1;
+		} else if (!judgement->awaited || run->waiter.signal ||
+			   now_ms >= last_ms) {
+			if (!hunt->reclaim)
+				return 0;
+			break;
+		}
+		hunt->is_waiting = true;
+		/* A scan does not notice the end of a process. */
+		if (pid && run->waiter.pid_fd < 0 &&
+		    !waiter_try_watch(&run->waiter, pid))
+			break;
+		if (run_loop(run, end_ms, 0, watch_once, hunt))
+			return -1;
+	}
+	return settle(hunt) ?: scan(hunt);
 }
 
 static int report(struct hunt *hunt)
@@ -263,22 +292,19 @@ static int report(struct hunt *hunt)
 
 	/* The OOM killer may have struck since the last reading, during a scan. */
 	shortage_note(&run->shortage, run->profile);
-	status = proof_status(&hunt->proof, &hunt->ranking,
-			      hunt->judgement.status);
+	status = proof_status(&hunt->proof, run->profile,
+			      observer->judgement.status);
 	gains_find(&hunt->gains);
 	if (hunt->gains.count && status == STATUS_OK)
 		status = STATUS_INCONCLUSIVE;
 	recorder_attach(run->sink.recorder, ORIGIN_SUMMARY, balance);
 	free(balance);
-	if (run->sink.recorder)
-		attach_evidence(hunt);
-	judgement_split_by_holder(&hunt->judgement, &hunt->ranking);
-	trend_number_findings(&hunt->ranking);
-	lines_add_rows(view.lines, run->profile, &hunt->ranking, 1);
+	observer_attach_evidence(observer, run);
+	lines_add_rows(view.lines, run->profile, &observer->ranking, 1);
 	verdict_of_leaks(out, &(struct leaks_report){
-				      &hunt->judgement, &observer->gauges,
-				      &hunt->ranking, run->source->subject,
-				      !run->is_heap && !hunt->proof.is_wanted,
+				      &observer->judgement, &observer->gauges,
+				      &observer->ranking, run->source->subject,
+				      !run->is_heap && hunt->proof.is_forbidden,
 				      status, &hunt->gains });
 	fputc('\n', out);
 	sink_keep_verdict(&run->sink);
@@ -306,7 +332,8 @@ int cmd_leaks(int argc, char **argv)
 {
 	struct hunt hunt = {
 		.run.options = { .sink.echoes = true,
-				 .tracking.must_record = true },
+				 .tracking.must_record = true,
+				 .tracking.drops_brief = true },
 		.run.shortage.can_sample = true,
 		.settle_ms = DEFAULT_SETTLE_MS,
 	};
@@ -319,6 +346,7 @@ int cmd_leaks(int argc, char **argv)
 		{ run_format_options, options },
 		{ pid_options, &options->tracking },
 		{ run_subject_options, options },
+		{ run_frees_options, options },
 		{ run_grouping_options, options },
 		{ run_heap_options, options },
 		{ tracking_options(), &options->tracking },
@@ -328,10 +356,13 @@ int cmd_leaks(int argc, char **argv)
 	char **workload = options_parse(&line, argc, argv);
 	int status = STATUS_ERROR;
 
-	if (!workload || check_arguments(&hunt, workload))
+	if (!workload || check_arguments(&hunt, workload) ||
+	    explanations_load())
 		return STATUS_ERROR;
-	if (!options->duration_ms && !*workload)
-		options->duration_ms = DEFAULT_DURATION_MS;
+	hunt.is_open_ended = !options->duration_ms && !*workload;
+	if (hunt.is_open_ended)
+		options->duration_ms = SHORTEST_OPEN_MS;
+	hunt.has_anonymous = !options->tracking.no_user_pages;
 	/* Whoever asks about a container means all of its memory. */
 	if (options->tracking.cgroup || options->grouping == BY_CGROUP)
 		options->tracking.needs_user_pages |=
@@ -339,13 +370,10 @@ int cmd_leaks(int argc, char **argv)
 	options->tracking.no_user_pages = !options->tracking.needs_user_pages;
 	if (!proof_open(&hunt.proof, &hunt.run) &&
 	    !run_track(&hunt.run, "leaks", workload) && !watch(&hunt) &&
-	    !settle(&hunt) &&
-	    !proof_make(&hunt.proof, &hunt.run, &hunt.ranking, options->top)) {
+	    !decide(&hunt) && !run_require_module(&hunt.run)) {
 		progress_clear();
 		status = report(&hunt);
 	}
-	ranking_free(&hunt.ranking);
-	judgement_free(&hunt.judgement);
 	gains_free(&hunt.gains);
 	observer_free(&hunt.observer);
 	proof_close(&hunt.proof);

@@ -14,7 +14,7 @@
 #include "host/sysfile.h"
 #include "host/usage.h"
 #include "kernel/source.h"
-#include "model/judgement.h"
+#include "model/explanations.h"
 #include "model/shifts.h"
 #include "options/options.h"
 #include "run/observer.h"
@@ -69,7 +69,6 @@ struct service {
 	uint64_t read_at_ms;
 	uint64_t step_end_ms;
 	struct observer observer;
-	struct judgement judgement;
 	/* NULL from a failure to write until the next interval. */
 	struct recorder *recorder;
 	uint64_t rotate_at_ms;
@@ -110,8 +109,8 @@ static int write_metrics(const struct service *service)
 				 .top = service->top };
 	struct outfile file;
 
-	if (service->judgement.watch)
-		report.judgement = &service->judgement;
+	if (service->observer.judgement.watch)
+		report.judgement = &service->observer.judgement;
 	if (outfile_open_for(&file, service->prometheus, AUDIENCE_ALL))
 		return -1;
 	if (service->state == TRACKING)
@@ -236,18 +235,14 @@ static int judge(struct service *service)
 	/* /proc/slabinfo is dear on a large host, and is needed once a step. */
 	bool is_new_step = !observer->watch.has_begun ||
 			   units_monotonic_ms() >= service->step_end_ms;
-	struct ranking ranking;
 
 	if (observer_add(observer, &service->run, is_new_step))
 		return -1;
 	service->step_end_ms = observer_step_end_ms(observer);
-	judgement_free(&service->judgement);
-	judgement_make(&service->judgement, &observer->watch);
-	if (service->judgement.leaks)
+	observer_judge(observer, profile);
+	ranking_free(&observer->ranking);
+	if (observer->judgement.leaks)
 		shifts_note_leak(&service->shifts, units_monotonic_ms());
-	ranking_build(&ranking, profile, BY_IDENTITY);
-	judgement_assign(&service->judgement, &ranking);
-	ranking_free(&ranking);
 	for (size_t i = 0; i < profile->stack_count; i++) {
 		if (profile->stacks[i]->trend.confidence != CONFIDENCE_HIGH)
 			profile->stacks[i]->trend = (struct trend){};
@@ -370,7 +365,6 @@ static int track(struct service *service, int lock)
 	err = begin_recording(service) || serve(service) ||
 	      run_loop(run, WAIT_FOREVER, 0, serve, service);
 	run_end(run);
-	judgement_free(&service->judgement);
 	observer_free(&service->observer);
 
 	/* Old figures must not pass for present ones. */
@@ -444,7 +438,9 @@ int cmd_service(int argc, char **argv)
 	char **operands = options_parse(&line, argc, argv);
 
 	choose_defaults(&service.run.options.tracking, service.always);
-	if (!operands || tracking_options_check(&service.run.options.tracking))
+	if (!operands ||
+	    tracking_options_check(&service.run.options.tracking) ||
+	    explanations_load())
 		return STATUS_ERROR;
 	if (*operands) {
 		log_error("service takes only options, not '%s'", *operands);

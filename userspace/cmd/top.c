@@ -98,6 +98,7 @@ int cmd_top(int argc, char **argv, const char *usage)
 		{ run_output_options, options },
 		{ pid_options, &options->tracking },
 		{ run_subject_options, options },
+		{ run_frees_options, options },
 		{ run_grouping_options, options },
 		{ run_heap_options, options },
 		{ run_order_options, options },

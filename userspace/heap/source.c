@@ -182,6 +182,8 @@ static int start(struct heap_source *heap)
 				MEMALLOC_HEAP_KEEP_EXITED;
 	else
 		footprint_begin(&heap->footprint, tracking->pid);
+	if (tracking->drops_brief)
+		options.flags |= MEMALLOC_HEAP_DROP_BRIEF;
 	if (ioctl(heap->fd, MEMALLOC_HEAP_SAMPLE, tracking->sample_bytes))
 		return log_error("cannot set the heap's sampling: %m");
 	if (ioctl(heap->fd, MEMALLOC_HEAP_START, &options))

@@ -4,13 +4,11 @@
  */
 #include "host/gauges.h"
 
-#include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "base/alloc.h"
 #include "host/cgroups.h"
-#include "host/sysfile.h"
 #include "host/usage.h"
 #include "model/tracking.h"
 
@@ -97,21 +95,6 @@ static int64_t bytes_in_cache(const struct usage *usage,
 	return bytes;
 }
 
-/* An inode is in use while a name of it is cached. Any beyond those are held. */
-static int64_t nameless_inodes(void)
-{
-	int64_t inodes = 0, unused = 0, names = 0, negative = 0;
-	char line[128];
-
-	if (sscanf(sysfile_read("/proc/sys/fs/inode-nr", line, sizeof(line)),
-		   "%" SCNd64 " %" SCNd64, &inodes, &unused) != 2 ||
-	    sscanf(sysfile_read("/proc/sys/fs/dentry-state", line,
-				sizeof(line)),
-		   "%" SCNd64 " %*d %*d %*d %" SCNd64, &names, &negative) != 2)
-		return 0;
-	return inodes - unused - (names - negative);
-}
-
 static uint64_t removed_cgroups_with_cache(const struct profile *profile)
 {
 	struct map seen = {};
@@ -131,20 +114,16 @@ static uint64_t removed_cgroups_with_cache(const struct profile *profile)
 	return count;
 }
 
-static void count_leftovers(struct gauges *gauges, struct watch *watch,
-			    const struct usage *usage,
-			    const struct profile *profile)
+static void count_dying_cgroups(struct gauges *gauges, struct watch *watch,
+				const struct usage *usage,
+				const struct profile *profile)
 {
 	int64_t dying = usage_value(usage, GAUGE_DERIVED, USAGE_DYING_CGROUPS);
-	int64_t nameless = nameless_inodes();
 	struct circumstances *is = &watch->is;
 
-	if (!watch->balances[BALANCE_KERNEL].is_measured) {
+	if (!watch->balances[BALANCE_KERNEL].is_measured)
 		gauges->first_dying_cgroups = dying;
-		gauges->first_nameless_inodes = nameless;
-	}
 	is->dying_cgroups = MAX(dying - gauges->first_dying_cgroups, 0);
-	is->nameless_inodes = MAX(nameless - gauges->first_nameless_inodes, 0);
 	is->cached_cgroups =
 		is->dying_cgroups ? removed_cgroups_with_cache(profile) : 0;
 }
@@ -162,7 +141,7 @@ int gauges_read_kernel(struct gauges *gauges, struct watch *watch,
 	if (cache && *cache && !watch->balances[BALANCE_KERNEL].is_measured)
 		gauges->older_bytes =
 			bytes_in_cache(&usage, profile, cache) - slab;
-	count_leftovers(gauges, watch, &usage, profile);
+	count_dying_cgroups(gauges, watch, &usage, profile);
 	for (size_t i = 0; i < watch->pool_count; i++) {
 		struct pool *pool = &watch->pools[i];
 

@@ -16,7 +16,7 @@ struct gauges {
 	struct memfiles files;
 	/* With a filter by cache: what that held before the watch, untracked. */
 	int64_t older_bytes;
-	int64_t first_dying_cgroups, first_nameless_inodes;
+	int64_t first_dying_cgroups;
 };
 
 /* After watch_add(), for kernel memory. */

@@ -149,6 +149,22 @@ static void sort_areas(struct area *areas, size_t count)
 		qsort(areas, count, sizeof(*areas), compare_areas);
 }
 
+bool areas_is_free_space(struct atlas *atlas, const struct spot *spot)
+{
+	struct memory *memory = atlas->memory;
+	uint64_t size = memory_field(memory, "vmap_area").size, start, end;
+	struct mapping page;
+
+	if (spot->size - size >= size || !memory->tables.root ||
+	    atlas_is_bookkeeping(atlas, spot))
+		return false;
+	start = memory_follow(memory, spot->start, "vmap_area.va_start");
+	end = memory_follow(memory, spot->start, "vmap_area.va_end");
+	return is_kernel_address(start) && start < end &&
+	       !((start | end) % memory->page_size) &&
+	       !page_tables_translate(&memory->tables, start, &page);
+}
+
 void areas_find(struct atlas *atlas)
 {
 	struct memory *memory = atlas->memory;

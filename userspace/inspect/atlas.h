@@ -83,6 +83,9 @@ bool atlas_is_own_task(const struct atlas *atlas, uint64_t task);
 /* Its name, and the symbol that says most about it among those that it points to. */
 const char *atlas_describe(struct atlas *atlas, const struct spot *spot);
 
+/* Whether it is the record of a freed area, which vmalloc keeps to describe the gap. */
+bool areas_is_free_space(struct atlas *atlas, const struct spot *spot);
+
 /* For atlas.c: find the areas, and refine the pages' kinds. */
 void areas_find(struct atlas *atlas);
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * A few objects tell a group's holder if it has one. If it has several, all are
- * traced, to learn their shares.
+ * traced, to learn their shares. So are those of a cache, to find any that are pinned.
  */
 #include "inspect/groups.h"
 
@@ -18,13 +18,16 @@
 #define SHARE_MIN 0.2
 /* A holder of this share speaks for the whole group. */
 #define SHARE_OF_ALL 0.9
+#define SHARE_CACHED 0.8
 #define HOLDERS_NAMED 2
 
 struct votes {
 	struct tally known, unknown, holders;
 	/* One for each object that was still in use. */
 	struct root *roots;
-	size_t count, known_count, held_count, lost_count;
+	size_t count, known_count, held_count;
+	size_t steps, way_count;
+	size_t by_root_kind[ROOT_FREED + 1];
 };
 
 /* The traced are spread evenly over the group. */
@@ -101,6 +104,43 @@ static bool is_held_by_its_like(const struct holders *holders, uint32_t node)
 				  holders->nodes[node].spot.name;
 }
 
+/* Reclaim takes a file's pages, and what it keeps to find those, even while it is open. */
+static enum root_kind kind_of_root(struct atlas *atlas,
+				   const struct group *group,
+				   const struct root *root,
+				   const struct spot *object)
+{
+	if (areas_is_free_space(atlas, object))
+		return ROOT_FREED;
+	if (root->is_file && group->has_shrinker &&
+	    root->address - object->start >= object->size)
+		return ROOT_CACHE;
+	if (root->is_file)
+		return root->file_kind;
+	if (root->lists_all)
+		return ROOT_UNKNOWN;
+	return root->possession ? ROOT_PROCESS : ROOT_OTHER;
+}
+
+/* Files come and go as they are traced, but two pinned ones among the cached may be a leak. */
+static enum root_kind elect_root_kind(const struct votes *votes)
+{
+	const size_t *counts = votes->by_root_kind;
+	size_t known = votes->count - counts[ROOT_UNKNOWN];
+
+	if (2 * counts[ROOT_FREED] >= votes->count)
+		return ROOT_FREED;
+	if ((double)counts[ROOT_CACHE] >= SHARE_CACHED * (double)known &&
+	    2 * counts[ROOT_CACHE] > votes->count &&
+	    counts[ROOT_PINNED_FILE] < 2)
+		return ROOT_CACHE;
+	for (int kind = ROOT_PINNED_FILE; kind <= ROOT_OTHER; kind++) {
+		if (2 * counts[kind] > votes->count)
+			return kind;
+	}
+	return ROOT_UNKNOWN;
+}
+
 static void collect(struct holders *holders, struct group *group,
 		    struct votes *votes)
 {
@@ -113,6 +153,7 @@ static void collect(struct holders *holders, struct group *group,
 		const char *way = ways_describe(holders, node, root);
 		bool is_unknown = way_begins(way, HELD_BY_UNKNOWN);
 		bool is_lost = way_begins(way, HELD_BY_NOTHING);
+		enum root_kind kind;
 
 		if (is_lost && holders_is_free(holders, node))
 			continue;
@@ -131,7 +172,13 @@ static void collect(struct holders *holders, struct group *group,
 			tally_add(&votes->holders, root->holder, 1);
 		votes->known_count += !is_unknown;
 		votes->held_count += !!root->holder;
-		votes->lost_count += is_lost;
+		kind = kind_of_root(atlas, group, root,
+				    &holders->nodes[node].spot);
+		if (kind != ROOT_FREED && (is_unknown || is_lost))
+			kind = ROOT_UNKNOWN;
+		votes->by_root_kind[kind]++;
+		votes->steps += root->distance;
+		votes->way_count += !!root->distance;
 		votes->count++;
 	}
 }
@@ -220,7 +267,9 @@ static void vote(struct holders *holders, struct group *group)
 
 	collect(holders, group, &votes);
 	elect_ways(group, &votes);
-	group->lost_share = (double)votes.lost_count / MAX(votes.count, 1);
+	group->distance =
+		(votes.steps + votes.way_count / 2) / MAX(votes.way_count, 1);
+	group->root_kind = elect_root_kind(&votes);
 	/* One vote among many may come from a stale word. */
 	group->holder_count = 0;
 	while (winner = tally_take_winner(&votes.holders),
@@ -232,8 +281,9 @@ static void vote(struct holders *holders, struct group *group)
 	group->summary = summarize(holders, group, &votes);
 	if (!group->summary)
 		group->holder_count = 0;
-	if (group->summary &&
-	    (!group->holder_count || group->holders->share < 1))
+	if (group->root_kind == ROOT_CACHE ||
+	    (group->summary &&
+	     (!group->holder_count || group->holders->share < 1)))
 		group->traced = group->traced < group->nodes.count ?
 					group->nodes.count :
 					0;

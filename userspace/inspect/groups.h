@@ -10,14 +10,16 @@
 #include "model/census.h"
 
 struct group {
-	/* A fair sample. It is all that the caller sets. */
+	/* The caller sets these: a fair sample, and whether their cache is for reclaim. */
 	struct nodes nodes;
+	bool has_shrinker;
 
 	/* The commonest ways first, with their shares of those that were traced to an end. */
 	struct shape_holder ways[SHAPE_HOLDERS_MAX];
 	size_t way_count;
-	/* The share of those that nothing leads to. */
-	double lost_share;
+	enum root_kind root_kind;
+	/* The mean of the known ways' steps; or 0. */
+	unsigned int distance;
 	/* The holders, the largest first, with their shares of all; and those in words, or NULL. */
 	struct shape_holder *holders;
 	size_t holder_count;

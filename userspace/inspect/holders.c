@@ -250,11 +250,12 @@ void holders_examine(struct holders *holders, uint32_t held)
 	struct node *node = &holders->nodes[held];
 	struct spot spot = node->spot;
 
-	if (node->was_examined || !spot_is_allocation(&spot))
+	if (node->was_examined ||
+	    (!spot_is_allocation(&spot) && spot.kind != SPOT_PAGE_STRUCT))
 		return;
 	node->was_examined = true;
 	node->root = roots_find(&holders->processes, &spot);
-	if (node->root.holder)
+	if (node->root.holder || spot.kind == SPOT_PAGE_STRUCT)
 		return;
 	add_heads(holders, held, &spot);
 	if (spot.kind != SPOT_PAGES)

@@ -4,6 +4,7 @@
  */
 #include "inspect/keepers.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 /* The low bits of a page's mapping say what kind of mapping it is. */
@@ -108,6 +109,42 @@ static struct spot spot_of(struct atlas *atlas, const struct target *sample)
 	return spot;
 }
 
+static void add_node(struct holders *holders, struct group *group,
+		     const struct spot *spot)
+{
+	*ARRAY_APPEND(group->nodes.items, group->nodes.count) =
+		holders_node(holders, spot);
+}
+
+/* A node of an IDR or an XArray stays for as long as its entries, whoever has the tree. */
+static void trace_entries(struct holders *holders, struct group *group)
+{
+	struct atlas *atlas = holders->links.atlas;
+	struct field slots = memory_field(atlas->memory, "xa_node.slots");
+	struct group entries = {};
+
+	for (size_t i = 0; i < MIN(group->nodes.count, SAMPLES_MIN); i++) {
+		struct spot node = holders->nodes[group->nodes.items[i]].spot;
+
+		for (uint32_t at = 0;
+		     at < slots.size && !strcmp(node.name, "radix_tree_node");
+		     at += WORD) {
+			struct spot entry = atlas_locate(
+				atlas,
+				memory_word(atlas->memory,
+					    node.start + slots.offset + at));
+
+			if (spot_is_allocation(&entry) &&
+			    entry.name != node.name)
+				add_node(holders, &entries, &entry);
+		}
+	}
+	groups_trace(holders, &entries, 1);
+	if (entries.root_kind == ROOT_CACHE)
+		group->root_kind = ROOT_CACHE;
+	group_free(&entries);
+}
+
 void keepers_trace(struct keepers *keepers, struct atlas *atlas,
 		   struct index *index, const struct dangling *dangling,
 		   const struct targets *unreached)
@@ -117,18 +154,22 @@ void keepers_trace(struct keepers *keepers, struct atlas *atlas,
 	holders_open(&holders, atlas, index, dangling);
 	for (size_t i = 0; i < keepers->count; i++) {
 		const struct kept_stack *stack = &keepers->stacks[i];
-		struct nodes *nodes = &keepers->groups[i].nodes;
 
+		if (!stack->sample_count)
+			keepers->groups[i].root_kind = ROOT_FREED;
 		for (size_t j = 0; j < stack->sample_count; j++) {
 			struct spot spot = spot_of(atlas, &stack->samples[j]);
 
 			if (spot_is_allocation(&spot) &&
 			    !targets_beginning_at(unreached, spot.start))
-				*ARRAY_APPEND(nodes->items, nodes->count) =
-					holders_node(&holders, &spot);
+				add_node(&holders, &keepers->groups[i], &spot);
 		}
 	}
 	groups_trace(&holders, keepers->groups, keepers->count);
+	for (size_t i = 0; i < keepers->count; i++) {
+		if (keepers->groups[i].root_kind == ROOT_OTHER)
+			trace_entries(&holders, &keepers->groups[i]);
+	}
 	holders_close(&holders);
 }
 

@@ -13,12 +13,6 @@
 #define TRACE_BITS 16
 #define TAG_MAX 7
 
-struct edge {
-	uint32_t to;
-	/* The next of the same stray, from 1. */
-	uint32_t next;
-};
-
 /* A word that stands for a stray, and what the stray is if the word can be reached. */
 struct reference {
 	uint64_t address, word;

@@ -14,6 +14,7 @@
 
 #define SEARCHED_WORDS 512
 #define MOUNTS_TRIED 8
+#define LINKS_COUNTED_MAX 4096
 #define SHARED "shared by "
 
 #define text(atlas, ...) \
@@ -179,6 +180,40 @@ static const char *name_file_system(const struct object *object, uint64_t super)
 	return name;
 }
 
+/* Each cached name in a folder has a reference to it, and goes before it. */
+static bool is_dentry_unused(struct memory *memory, uint64_t dentry)
+{
+	int32_t users = (int32_t)memory_follow(memory, dentry,
+					       "dentry.d_lockref.count");
+	uint64_t head =
+		dentry +
+		memory_field(memory, "dentry.d_subdirs|dentry.d_children")
+			.offset;
+	uint64_t link = memory_word(memory, head);
+
+	for (int i = 0;
+	     i < LINKS_COUNTED_MAX && users > 0 && link && link != head;
+	     i++, users--)
+		link = memory_word(memory, link);
+	return users <= 0;
+}
+
+/* Each name of an inode has one reference to it. */
+static enum root_kind kind_of_inode(struct memory *memory, uint64_t inode)
+{
+	uint32_t offset =
+		memory_field(memory, "dentry.d_u.d_alias|dentry.d_alias").offset;
+	int32_t users = (int32_t)memory_follow(memory, inode, "inode.i_count");
+	uint64_t link = memory_follow(memory, inode, "inode.i_dentry");
+
+	for (int i = 0; i < LINKS_COUNTED_MAX && link; i++, users--) {
+		if (!is_dentry_unused(memory, link - offset))
+			return ROOT_UNKNOWN;
+		link = memory_word(memory, link);
+	}
+	return users > 0 ? ROOT_PINNED_FILE : ROOT_CACHE;
+}
+
 /* A file that has been deleted is not its file system's, but of whoever still uses it. */
 static struct root of_file_system(const struct object *object)
 {
@@ -192,7 +227,9 @@ static struct root of_file_system(const struct object *object)
 			name_file_system(object, memory_follow(memory, inode,
 							       "inode.i_sb")),
 			{ "super_block.s_inodes", "inode" },
-			inode
+			inode,
+			.is_file = true,
+			.file_kind = kind_of_inode(memory, inode)
 		};
 	if (!inode && is_super_block(memory, super) &&
 	    (memory_follow(memory, start, "dentry.d_hash.pprev") ||
@@ -202,7 +239,12 @@ static struct root of_file_system(const struct object *object)
 			  "dentry.d_sb") == super)
 		return (struct root){ name_file_system(object, super),
 				      { "super_block.s_root", "dentry" },
-				      start };
+				      start,
+				      .is_file = true,
+				      .file_kind =
+					      is_dentry_unused(memory, start) ?
+						      ROOT_CACHE :
+						      ROOT_UNKNOWN };
 	if (is_super_block(memory, start))
 		return (struct root){ name_file_system(object, start),
 				      { NULL, "super_block" },
@@ -290,11 +332,31 @@ static struct root of_device(const struct object *object)
 		memory_name(memory,
 			    memory_follow(memory, device, "device.kobj.name"),
 			    name, sizeof(name));
-		return (struct root){ text(object->atlas, "device %s", name),
-				      { NULL, "device" },
-				      device };
+		return (struct root){
+			text(object->atlas, "device %s", name),
+			{ NULL, "device" },
+			device,
+			/* A block device has an inode, for its page cache. */
+			.is_file = find_by_own_pointer(object,
+						       "inode.i_data.host"),
+			.file_kind = ROOT_OTHER
+		};
 	}
 	return (struct root){};
+}
+
+/* Whether something pins the page is for its own stack to show. */
+static struct root of_page_struct(const struct memory *memory,
+				  const struct spot *spot)
+{
+	if (pages_kind(&memory->pages,
+		       memory_pfn_of_struct(memory, spot->start)) != PAGE_CACHE)
+		return (struct root){};
+	return (struct root){ "the page cache",
+			      { NULL, "page" },
+			      spot->start,
+			      .is_file = true,
+			      .file_kind = ROOT_CACHE };
 }
 
 struct root roots_find(struct processes *processes, const struct spot *spot)
@@ -308,6 +370,8 @@ struct root roots_find(struct processes *processes, const struct spot *spot)
 				 spot->name, spot->start };
 	struct copy outer = memory->piece;
 
+	if (spot->kind == SPOT_PAGE_STRUCT)
+		return of_page_struct(memory, spot);
 	if (root.holder || spot->kind == SPOT_AREA)
 		return root;
 	object.count = MIN(spot->size / WORD, SEARCHED_WORDS);

@@ -19,6 +19,11 @@ struct root {
 	bool lists_all;
 	/* NULL unless processes hold it. */
 	const struct possession *possession;
+	/* It is an inode, a dentry or a page of one. In use by name, its kind is unknown. */
+	bool is_file;
+	enum root_kind file_kind;
+	/* Once a way is found: its steps, with the root's own. */
+	unsigned int distance;
 };
 
 struct root roots_find(struct processes *processes, const struct spot *spot);

@@ -26,6 +26,13 @@ enum fate {
 	FATE_SUSPECT,
 };
 
+/* A pointer from one stray to another. */
+struct edge {
+	uint32_t to;
+	/* The next of the same stray, from 1. */
+	uint32_t next;
+};
+
 struct stray {
 	/* Private to a pass: the first of its pointers to other strays, from 1. */
 	uint32_t edges;
@@ -119,5 +126,8 @@ void strays_keep_live(struct strays *strays, const struct memory *memory,
  * the allocators that have a bit in @missed_frees.
  */
 void strays_conclude(struct strays *strays, unsigned int missed_frees);
+
+/* After that: give each lost stack the lost_root of its trend. */
+void strays_find_roots(const struct strays *strays);
 
 #endif /* INSPECT_STRAYS_H */

@@ -147,22 +147,58 @@ static bool is_shared(const struct search *search, const struct step *step)
 	return false;
 }
 
+static bool is_variable(const struct search *search,
+			const struct referrer *referrer)
+{
+	return !referrer->is_head &&
+	       spot_is_global(&search->holders->nodes[referrer->node].spot);
+}
+
+/* Such as the root of sysfs, to which every device leads without owning it. */
+static bool has_variable(const struct search *search, const struct node *node)
+{
+	for (unsigned int i = 0; i < node->referrer_count; i++) {
+		if (is_variable(search, &node->referrers[i]))
+			return true;
+	}
+	return false;
+}
+
+/* The members of a list point to its head too, and do not own it. */
+static bool is_member(const struct search *search, const struct step *step,
+		      const struct referrer *referrer)
+{
+	const struct spot *spot = &search->holders->nodes[referrer->node].spot;
+	const struct spot *head = &node_of(search, step)->spot;
+	const struct step *next = &search->steps[step->next];
+	struct link_ends ends;
+
+	if (step->lists == next->lists || referrer->is_head ||
+	    !spot_is_allocation(spot))
+		return false;
+	if (spot->name == node_of(search, next)->spot.name)
+		return true;
+	ends = links_find_ends(&search->holders->links, spot);
+	for (size_t i = 0; i < ends.count; i++) {
+		if (ends.addresses[i] - head->start < head->size)
+			return true;
+	}
+	return false;
+}
+
 static void expand(struct search *search, const struct step *step)
 {
 	bool is_shared_now = step->is_shared || is_shared(search, step);
-	const struct step *next = &search->steps[step->next];
-	/* The other members of a list point to its head too, and do not own it. */
-	const char *members = step->lists > next->lists ?
-				      node_of(search, next)->spot.name :
-				      NULL;
+	bool is_global = step->lists &&
+			 has_variable(search, node_of(search, step));
 
 	for (unsigned int i = 0; i < node_of(search, step)->referrer_count;
 	     i++) {
 		struct referrer referrer = node_of(search, step)->referrers[i];
 
-		if (!referrer.is_head &&
-		    search->holders->nodes[referrer.node].spot.name ==
-			    members) {
+		if (is_global && !is_variable(search, &referrer))
+			continue;
+		if (is_member(search, step, &referrer)) {
 			search->is_closed = false;
 			continue;
 		}
@@ -315,6 +351,7 @@ const char *ways_describe(struct holders *holders, uint32_t node,
 	if (!search.rank || (search.rank == RANK_STACK && !search.is_closed))
 		return spell_without_root(holders, node, search.is_closed);
 	*root = node_of(&search, search.best)->root;
+	root->distance = search.best->depth + 1;
 	root->holder =
 		search.holder ?:
 				atlas_module_of(

@@ -203,7 +203,8 @@ static void parse_cohorts(struct parser *parser)
 	cohorts->checked = tagged_text(text, "pinned_bytes");
 	cohorts->pinned_bytes = tagged_u64(text, "pinned_bytes");
 	cohorts->dirty_bytes = tagged_u64(text, "dirty_bytes");
-	if (cohorts->checked && site->counts.bytes > cohorts->pinned_bytes)
+	if (cohorts->checked && site->class != CLASS_USER &&
+	    site->counts.bytes > cohorts->pinned_bytes)
 		cohorts->cached_bytes =
 			site->counts.bytes - cohorts->pinned_bytes;
 	for (size_t i = 0; i < text->field_count; i++) {

@@ -195,9 +195,10 @@ int kernel_source_set(struct source *source, const char *name,
 	return err ? refuse_command(kernel, err) : 0;
 }
 
-int kernel_source_gather_evidence(struct source *source)
+int kernel_source_gather_evidence(struct source *source, bool anonymous)
 {
-	static const char *const names[] = { "old_frees", "page_cache" };
+	const char *const names[] = { "old_frees",
+				      anonymous ? "user_pages" : "page_cache" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
 		if (kernel_source_set(source, names[i], "1") < 0)
@@ -250,8 +251,8 @@ static bool counts_old_frees(const struct profile *profile)
 }
 
 /*
- * These filter the report alone, so they never disturb a holder. Page cache that
- * is known to be pinned is no mere cache, and stays.
+ * These filter the report alone, so they never disturb a holder. A user page that
+ * is known to be pinned is the kernel's now, and stays.
  */
 static void apply_own_filters(const struct tracking *tracking,
 			      struct profile *profile)
@@ -260,13 +261,14 @@ static void apply_own_filters(const struct tracking *tracking,
 	     i++) {
 		struct site *site = profile->sites[i];
 
-		if (site->class == CLASS_PAGE_CACHE && site->cohorts &&
-		    site->cohorts->checked)
+		if (site->class != CLASS_USER &&
+		    site->class != CLASS_PAGE_CACHE)
+			continue;
+		if (site->cohorts && site->cohorts->checked)
 			counts_keep_pinned(&site->counts, site->cohorts);
-		else if (site->class == CLASS_USER ||
-			 site->class == CLASS_PAGE_CACHE)
+		else
 			site_hide(site);
-		if (site->class == CLASS_PAGE_CACHE && !site->counts.objects)
+		if (!site->counts.objects)
 			site->counts = (struct counts){};
 	}
 	if (tracking->module)
@@ -308,8 +310,10 @@ int kernel_source_read_before(struct source *source, struct profile *profile,
 		alloc_append(&request, " before_ms=%" PRIu64, elapsed_ms);
 	if (source->cohort_ms)
 		alloc_append(&request,
-			     " cohort_start_ms=%" PRIu64 " cohort_ms=%" PRIu64,
-			     source->cohort_start_ms, source->cohort_ms);
+			     " cohort_start_ms=%" PRIu64 " cohort_ms=%" PRIu64
+			     " user_pins=%d",
+			     source->cohort_start_ms, source->cohort_ms,
+			     tracking->no_user_pages);
 	err = read_snapshot(request, profile, &kernel->state);
 	free(request);
 	if (err)

@@ -30,8 +30,11 @@ int kernel_source_leave(struct source *source);
 int kernel_source_read_before(struct source *source, struct profile *profile,
 			      uint64_t elapsed_ms, bool ages);
 
-/* Have the tracking keep what verdicts need, unless it is someone else's. */
-int kernel_source_gather_evidence(struct source *source);
+/*
+ * Have the tracking keep what verdicts need, unless it is someone else's. With
+ * @anonymous, that includes the pages of processes, which a driver may pin.
+ */
+int kernel_source_gather_evidence(struct source *source, bool anonymous);
 
 /* Change one setting. Returns 1, quietly, unless this is the sole holder. */
 int kernel_source_set(struct source *source, const char *name,

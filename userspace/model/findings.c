@@ -31,17 +31,17 @@ static bool same_call(const struct frame *a, const struct frame *b)
  * Two calls of one function count. One call that leads to both does not: that is
  * how a worker or a system call runs things that have nothing in common.
  */
-bool findings_share_a_caller(const struct stack *a, const struct stack *b)
+int findings_shared_caller(const struct stack *a, const struct stack *b)
 {
 	for (uint32_t i = a->owner; i + 1 < a->depth; i++) {
 		for (uint32_t j = b->owner; j + 1 < b->depth; j++) {
 			if (same_function(a->frames[i], b->frames[j]) &&
 			    a->frames[i]->offset != b->frames[j]->offset &&
 			    same_call(a->frames[i + 1], b->frames[j + 1]))
-				return true;
+				return (int)(i - a->owner);
 		}
 	}
-	return false;
+	return -1;
 }
 
 /* A suspect whose holder is unknown may join any finding. */
@@ -50,18 +50,22 @@ static bool have_one_cause(const struct opinion *leader,
 {
 	const struct life *a = leader->life, *b = other->life;
 
-	if ((other->holder && other->holder != leader->holder) ||
-	    (other->is_shared && !leader->is_shared))
+	if (b->scan.lost_root && a->scan.lost_root == b->scan.lost_root)
+		return true;
+	if ((b->scan.holder && b->scan.holder != a->scan.holder) ||
+	    (b->scan.is_shared && !a->scan.is_shared))
 		return false;
-	if (a->kind == b->kind || a->identity == b->identity)
+	if (a->kind == b->kind || a->identity == b->identity ||
+	    (a->stack->depth && b->stack->depth &&
+	     same_call(stack_culprit(a->stack), stack_culprit(b->stack))))
 		return true;
 	/* Two containers may run the same command, and make the same system calls. */
-	if (!other->holder && a->cgroup && b->cgroup && a->cgroup != b->cgroup)
+	if (!b->scan.holder && a->cgroup && b->cgroup && a->cgroup != b->cgroup)
 		return false;
 	return (leader->is_held && other->is_held &&
-		(other->holder || a->command == b->command)) ||
+		(b->scan.holder || a->command == b->command)) ||
 	       (signs_in_step(&leader->signs, &other->signs) &&
-		findings_share_a_caller(a->stack, b->stack));
+		findings_shared_caller(a->stack, b->stack) >= 0);
 }
 
 static int compare_numbers(uint64_t a, uint64_t b)
@@ -69,19 +73,40 @@ static int compare_numbers(uint64_t a, uint64_t b)
 	return (a > b) - (a < b);
 }
 
-/* What a program may yet give back is the least of the doubts. */
+/* Proof comes first. What a program, a timer or reclaim may yet free comes last. */
 static unsigned int standing(const struct opinion *opinion)
 {
-	return 2 * opinion->confidence -
-	       (opinion->confidence && opinion->is_held);
+	if (!opinion->confidence)
+		return 0;
+	if (opinion->confidence == CONFIDENCE_HIGH)
+		return 4 + !!opinion->life->scan.lost_objects;
+	if (opinion->is_held)
+		return 2;
+	return opinion->needs_ms || opinion->needs_reclaim ? 1 : 3;
+}
+
+static uint64_t bytes_of(const struct opinion *opinion)
+{
+	return opinion->life->scan.lost_bytes ?: opinion->life->counts.bytes;
+}
+
+/* The object on which the others hang is the one that was not freed. */
+static uint64_t distance_of(const struct opinion *opinion)
+{
+	const struct life *life = opinion->life;
+
+	if (life->scan.lost_objects)
+		return life->scan.lost_root != life->identity;
+	return life->scan.distance ?: UINT64_MAX;
 }
 
 static int compare_suspects(const void *left, const void *right)
 {
 	const struct opinion *a = left, *b = right;
 
-	return compare_numbers(standing(b), standing(a)) ?:
-		       compare_numbers(b->life->counts.bytes, a->life->counts.bytes) ?:
+	return compare_numbers(standing(b), standing(a))	       ?:
+		       compare_numbers(distance_of(a), distance_of(b)) ?:
+		       compare_numbers(bytes_of(b), bytes_of(a))       ?:
 		       compare_numbers(a->life->identity, b->life->identity);
 }
 
@@ -131,8 +156,6 @@ void findings_group(struct judgement *judgement)
 	struct finding *findings = NULL;
 	size_t count = 0, done;
 
-	judgement->leaks = 0;
-	judgement->doubts = 0;
 	if (judgement->count)
 		qsort(opinions, judgement->count, sizeof(*opinions),
 		      compare_suspects);
@@ -148,7 +171,7 @@ void findings_group(struct judgement *judgement)
 		if (opinion->leads)
 			*ARRAY_APPEND(findings, count) =
 				(struct finding){ opinion, 0, at + 1 };
-		findings[at].bytes += opinion->life->counts.bytes;
+		findings[at].bytes += bytes_of(opinion);
 		opinion->finding = at + 1;
 	}
 	if (count)

@@ -43,6 +43,20 @@ enum confidence {
 	CONFIDENCE_HIGH,
 };
 
+/* Where a trace of a stack's objects ends. */
+enum root_kind {
+	ROOT_UNKNOWN,
+	/* Files that reclaim can evict now. */
+	ROOT_CACHE,
+	/* Inodes with references that no name of theirs accounts for. */
+	ROOT_PINNED_FILE,
+	ROOT_PROCESS,
+	/* A variable, a device, a mount or a cgroup. */
+	ROOT_OTHER,
+	/* Nowhere: they have been freed since, or only describe free space. */
+	ROOT_FREED,
+};
+
 enum grouping {
 	BY_STACK,
 	BY_MODULE,

@@ -428,6 +428,15 @@ void profile_keep_module(struct profile *profile, const char *module)
 	}
 }
 
+bool profile_has_module(const struct profile *profile, const char *module)
+{
+	for (size_t i = 0; i < profile->frame_count; i++) {
+		if (same_module(profile->frames[i]->module, module))
+			return true;
+	}
+	return false;
+}
+
 void profile_keep_cgroup(struct profile *profile, const char *path)
 {
 	static const char mount[] = "/sys/fs/cgroup";

@@ -43,6 +43,10 @@ struct trend {
 #include "model/fields.def"
 	/* What is older than this has outlived the stack's usual lifetime. */
 	uint64_t overdue_ms;
+	/* From a scan, until the next verdict takes them in: see struct scanned. */
+	enum root_kind root_kind;
+	unsigned int distance;
+	uint64_t lost_root;
 };
 
 struct stack {
@@ -289,6 +293,9 @@ void profile_keep_module(struct profile *profile, const char *module);
 
 /* The same for all but a cgroup and those below it. */
 void profile_keep_cgroup(struct profile *profile, const char *path);
+
+/* Whether any frame is in that module. */
+bool profile_has_module(const struct profile *profile, const char *module);
 
 /* Whether a filter on the name @wanted takes in this cache. */
 bool profile_cache_goes_by(const struct profile *profile, const char *cache,

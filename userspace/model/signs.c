@@ -11,11 +11,11 @@
 #define PAUSE_CHANCE 0.01
 /* So does a slope of this many standard deviations. */
 #define SLOPE_DEVIATIONS 3
-/* The last third's gain over the middle one's, for growth that slows or ends. */
+/* The last third's gain over the middle one's, for growth that slows. */
 #define SLOWING_RATIO 0.6
-#define FADED_RATIO 0.35
 /* A floor must rise by this many times the series' largest swing. */
 #define RISE_OVER_SWING 4
+#define DOUBLING 1.9
 #define IN_STEP_COSINE 0.9
 
 double signs_gain(const struct signs *signs, unsigned int from, unsigned int to)
@@ -57,8 +57,7 @@ static enum course find_course(const struct signs *signs, unsigned int busy,
 		      pow(idle, pause) < PAUSE_CHANCE;
 	bool slowing = late < SLOWING_RATIO * middle && slopes_down(signs);
 
-	if ((paused && 4 * pause >= steps) || 2 * pause >= steps ||
-	    (slowing && late < FADED_RATIO * middle))
+	if ((paused && 4 * pause >= steps) || 2 * pause >= steps)
 		return COURSE_STOPPED;
 	return slowing || (paused && 8 * pause >= steps) ? COURSE_UNSURE :
 							   COURSE_STEADY;
@@ -75,7 +74,7 @@ void signs_read(struct signs *signs)
 		if (!run)
 			continue;
 		/* One event can fall on both sides of the edge between steps. */
-		signs->events += run != 2;
+		signs->events += run != 2 || signs->has_gaps;
 		if (busy++)
 			longest_pause = MAX(longest_pause, i - signs->last - 1);
 		else
@@ -84,6 +83,19 @@ void signs_read(struct signs *signs)
 	}
 	if (busy)
 		signs->course = find_course(signs, busy, longest_pause);
+}
+
+/* A buffer that doubles as it fills at a steady rate pauses twice as long each time. */
+static bool may_double_again(const struct signs *signs)
+{
+	unsigned int last = signs->last, before = last - 1;
+
+	if (signs->events < 2)
+		return false;
+	while (signs->gains[before] <= 0)
+		before--;
+	return signs->gains[last] >= DOUBLING * signs->gains[before] &&
+	       signs->steps - last <= 3 * (last - before);
 }
 
 struct signs signs_of_floor(const int64_t *series, unsigned int steps)
@@ -102,6 +114,8 @@ struct signs signs_of_floor(const int64_t *series, unsigned int steps)
 	    RISE_OVER_SWING * (double)swing)
 		return (struct signs){ .steps = steps };
 	signs_read(&signs);
+	if (signs.course == COURSE_STOPPED && may_double_again(&signs))
+		signs.course = COURSE_UNSURE;
 	return signs;
 }
 

@@ -21,13 +21,15 @@ struct signs {
 	/* Those of steps 1 to @steps; the rest are 0. */
 	double gains[MEMALLOC_COHORTS];
 	unsigned int steps;
+	/* There are pauses between the steps, so no event falls into two. */
+	bool has_gaps;
 	unsigned int events;
 	/* The first and the last step that gained. */
 	unsigned int first, last;
 	enum course course;
 };
 
-/* Work out the rest from the first two fields. */
+/* Work out the rest from the first three fields. */
 void signs_read(struct signs *signs);
 
 /*

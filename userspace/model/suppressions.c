@@ -4,15 +4,13 @@
  */
 #include "model/suppressions.h"
 
-#include <ctype.h>
 #include <fnmatch.h>
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/listfile.h"
 
 #define KIND "leak:"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-#define LINE_MAX_BYTES 4096
 
 /* The C library keeps what it allocates under these, and no call gives it back. */
 /* clang-format off */
@@ -30,41 +28,23 @@ static const char *const keepers[] = {
 
 /* clang-format on */
 
-static char *trim(char *line)
+static bool add_line(void *context, char *line)
 {
-	char *end = strchr(line, '\0');
+	struct suppressions *suppressions = context;
 
-	if (!strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
-		line += strlen(BYTE_ORDER_MARK);
-	while (end > line && isspace((unsigned char)end[-1]))
-		*--end = '\0';
-	return line + strspn(line, " \t");
+	if (strncmp(line, KIND, strlen(KIND)) != 0 || !line[strlen(KIND)])
+		return false;
+	line += strlen(KIND);
+	ARRAY_APPEND(suppressions->items, suppressions->count)->text =
+		alloc_string(line + strspn(line, " \t"));
+	return true;
 }
 
 int suppressions_read(struct suppressions *suppressions, FILE *file,
 		      const char *name)
 {
-	char buffer[LINE_MAX_BYTES];
-
-	for (size_t number = 1; fgets(buffer, sizeof(buffer), file); number++) {
-		char *line;
-
-		if (!strchr(buffer, '\n') && !feof(file))
-			return log_error(
-				"%s:%zu: the line is over %d bytes, or is not text in UTF-8",
-				name, number, LINE_MAX_BYTES - 2);
-		line = trim(buffer);
-		if (!*line || *line == '#')
-			continue;
-		if (strncmp(line, KIND, strlen(KIND)) != 0 ||
-		    !line[strlen(KIND)])
-			return log_error("%s:%zu: expected " KIND
-					 "PATTERN, not '%s'",
-					 name, number, line);
-		ARRAY_APPEND(suppressions->items, suppressions->count)->text =
-			alloc_string(trim(line + strlen(KIND)));
-	}
-	return ferror(file) ? log_error("cannot read %s: %m", name) : 0;
+	return listfile_read(file, name, KIND "PATTERN", add_line,
+			     suppressions);
 }
 
 void suppressions_free(struct suppressions *suppressions)
@@ -152,10 +132,11 @@ static bool is_of_runtime(const struct stack *stack)
 }
 
 static struct counts *find_excuse(struct suppressions *suppressions,
-				  const size_t *lines,
-				  const struct stack *stack)
+				  const size_t *lines, const struct site *site)
 {
-	if (is_of_runtime(stack))
+	const struct stack *stack = site->stack;
+
+	if (site->allocator == ALLOCATOR_HEAP && is_of_runtime(stack))
 		return &suppressions->of_runtime;
 	for (uint32_t i = 0; i < stack->depth; i++) {
 		size_t line = lines[stack->frames[i]->index];
@@ -171,17 +152,21 @@ void suppressions_apply(struct suppressions *suppressions,
 {
 	size_t *lines = match_frames(suppressions, profile);
 
+	for (size_t i = 0; i < suppressions->count; i++)
+		suppressions->items[i].counts = (struct counts){};
 	for (size_t i = 0; i < profile->site_count; i++) {
 		struct site *site = profile->sites[i];
-		struct counts *excuse =
-			find_excuse(suppressions, lines, site->stack);
+		struct counts *excuse = find_excuse(suppressions, lines, site);
+		struct counts counts = site->counts;
 
-		if (site->allocator != ALLOCATOR_HEAP) {
+		if (site->allocator == ALLOCATOR_MMAP) {
 			site_hide(site);
-		} else if (excuse) {
-			counts_add(excuse, &site->counts);
-			site->counts.bytes = 0;
-			site->counts.objects = 0;
+		} else if (excuse && site->class != CLASS_BACKING) {
+			counts_add(excuse, &counts);
+			site_hide(site);
+			counts.bytes = 0;
+			counts.objects = 0;
+			site->counts = counts;
 		}
 	}
 	free(lines);

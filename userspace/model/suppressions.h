@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The never-freed blocks that do not count: by a file in LeakSanitizer's form, or as
- * the runtime's own.
+ * The memory that check does not count: by a file in LeakSanitizer's form, or as the
+ * C runtime's own.
  */
 #ifndef MODEL_SUPPRESSIONS_H
 #define MODEL_SUPPRESSIONS_H

@@ -26,6 +26,8 @@ struct tracking {
 	const char *wrappers;
 	/* The workload has been given the preloaded library. */
 	bool is_preloaded;
+	/* The blocks of a descendant that has run only briefly go when it exits. */
+	bool drops_brief;
 
 	/* The rest is for the kernel alone; docs/interface.md has the values. */
 	const char *allocators;

@@ -33,8 +33,8 @@ static int compare_growth(const void *left, const void *right)
 	bool a_grows = a->trend.verdict == VERDICT_GROWING;
 	bool b_grows = b->trend.verdict == VERDICT_GROWING;
 
-	if (a_lost != b_lost)
-		return a_lost < b_lost ? 1 : -1;
+	if (!a_lost != !b_lost)
+		return a_lost ? -1 : 1;
 	if (a_holds != b_holds)
 		return b_holds - a_holds;
 	if (a_grows != b_grows)
@@ -43,6 +43,8 @@ static int compare_growth(const void *left, const void *right)
 		return b->trend.leads - a->trend.leads;
 	if (a->trend.finding != b->trend.finding)
 		return a->trend.finding < b->trend.finding ? -1 : 1;
+	if (a_lost != b_lost)
+		return a_lost < b_lost ? 1 : -1;
 	if (a->trend.confidence != b->trend.confidence)
 		return (int)b->trend.confidence - (int)a->trend.confidence;
 	if (a->trend.growth_bytes != b->trend.growth_bytes)
@@ -55,29 +57,6 @@ void trend_sort(struct ranking *ranking)
 	if (ranking->row_count)
 		qsort(ranking->rows, ranking->row_count, sizeof(struct row),
 		      compare_growth);
-}
-
-void trend_number_findings(struct ranking *ranking)
-{
-	struct map numbers = {};
-	uint32_t count = 0;
-
-	trend_sort(ranking);
-	for (size_t i = 0; i < ranking->row_count; i++) {
-		const struct row *row = &ranking->rows[i];
-		struct trend trend = row->stack->trend;
-		uint32_t was = trend.finding;
-
-		if (!trend.confidence && !row->counts.lost_objects)
-			continue;
-		trend.leads = !was || map_get(&numbers, was) == MAP_NONE;
-		if (trend.leads)
-			map_set(&numbers, was, ++count);
-		trend.finding = map_get(&numbers, was);
-		trend_assign(ranking, row, &trend);
-	}
-	map_clear(&numbers);
-	trend_sort(ranking);
 }
 
 void trend_rank(struct ranking *ranking, const struct profile *profile,

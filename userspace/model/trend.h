@@ -14,14 +14,8 @@ void trend_assign(const struct ranking *ranking, const struct row *row,
 /* A stack's one verdict: what a scan has proved, or else what its growth showed. */
 enum verdict trend_verdict(const struct row *row);
 
-/* Put growing rows first, by their findings, and then order by growth. */
+/* Put lost and then growing rows first, by their findings, and then order by growth. */
 void trend_sort(struct ranking *ranking);
-
-/*
- * Sort, and number the findings in that order. A stack that is lost or suspect, and
- * belongs to none, is one of its own.
- */
-void trend_number_findings(struct ranking *ranking);
 
 /* Rank the stacks as a report shows them. ORDER_SIZE lets the likeliest leak lead. */
 void trend_rank(struct ranking *ranking, const struct profile *profile,

@@ -1,178 +1,247 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Dismisses the suspects that only replace older objects. Tracking sees a full
- * pool's new objects arrive and stay, but its old ones leave just as fast.
+ * Clears the suspects that only replace older objects. Tracking sees a full pool's new
+ * objects arrive and stay, but the same code frees its old ones just as fast. Each old
+ * free is credited once, to the kinds whose code is nearest to the code that made it.
  *
  * The first third of the watch is left out: then short-lived objects that were in
  * flight at the start are freed too.
  */
 #include <math.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "base/alloc.h"
 #include "base/units.h"
-#include "model/excuses.h"
 #include "model/judgement.h"
 
 #define DEVIATIONS 3
-#define FREES_MIN 9
 /* /proc counts in whole slabs, and leaves out what each CPU has in hand. */
 #define GAUGE_ERROR_BYTES (256 * KIB)
+/* Distances beyond those of frames. */
+#define SAME_MODULE 1000
+#define UNRELATED 2000
 
-/* What some suspects gain in each step of the window, on average. */
+/* What the lives of one kind gain in the window, in objects or pages. */
 struct flow {
-	/* In objects or pages; the same for the largest step; and in bytes. */
-	double units, burst, bytes;
+	const struct opinion *largest;
+	double gain, of_suspects, of_largest;
+	/* The most in one step; and how many units each record stands for. */
+	double burst, weight;
+	/* The old frees that may be of its objects, and its own share of those. */
+	double offered, credit;
+	int distance;
 };
 
+/* Those of one pool. */
 struct flows {
-	struct map by_key;
+	const struct watch *watch;
+	unsigned int from;
+	struct map by_kind;
 	struct flow *items;
 	size_t count;
+	double freed, unit_bytes;
 };
 
-static struct flow *flow_of(struct flows *flows, uint64_t key)
-{
-	uint32_t i = map_get(&flows->by_key, key);
+#define for_each_flow(item, flows)               \
+	for (struct flow *item = (flows)->items; \
+	     item != (flows)->items + (flows)->count; item++)
 
-	if (i != MAP_NONE)
-		return &flows->items[i];
-	map_set(&flows->by_key, key, flows->count);
-	return ARRAY_APPEND(flows->items, flows->count);
-}
-
-static void add_flow(struct flow *flow, const struct opinion *opinion,
-		     const struct watch *watch, unsigned int from)
-{
-	const struct signs *signs = &opinion->signs;
-	const struct counts *counts = &opinion->life->counts;
-	double burst = 0, units;
-
-	from = MIN(from, signs->steps / 2 + 1);
-	for (unsigned int i = from; i <= signs->steps; i++)
-		burst = MAX(burst, signs->gains[i]);
-	units = opinion->scale * signs_gain(signs, from, signs->steps) /
-		MAX(signs->steps + 1 - from, 1);
-	flow->units += units;
-	flow->burst += opinion->scale * burst;
-	if (watch->pools[opinion->life->pool].allocator == ALLOCATOR_PAGE)
-		flow->bytes += units * (double)watch->is.page_size;
-	else
-		flow->bytes +=
-			units * (double)counts->bytes / (double)counts->objects;
-}
-
-/* Whether a gain is more than so many frees can account for. */
-static bool exceeds(double gained, double freed)
-{
-	return 2 * freed < gained ||
-	       gained - freed >
-		       MAX(DEVIATIONS * sqrt(gained + freed), freed / 4);
-}
-
-/* The most confidence that a kind's growth deserves, given the old frees. */
-static enum confidence by_drain(const struct pool *pool,
-				const struct flow *kind, const struct flow *all,
-				unsigned int from, unsigned int steps)
-{
-	double freed = 0, steadily = 0, width = steps + 1 - from;
-
-	for (unsigned int i = from; i <= steps; i++) {
-		double step = (double)(pool->drained[i] - pool->drained[i - 1]);
-
-		freed += step;
-		/* One exit may free a great deal, and replace nothing. */
-		steadily += MIN(step, 2 * all->burst);
-	}
-	if (exceeds(kind->units * width, freed))
-		return CONFIDENCE_HIGH;
-	return exceeds(all->units * width, steadily) ? CONFIDENCE_LOW :
-						       CONFIDENCE_NONE;
-}
-
-/* The same, where old frees cannot be told from those of what was left out. */
-static enum confidence by_size(const struct pool *pool, const struct flow *kind,
-			       unsigned int from, unsigned int steps)
-{
-	double gained = kind->bytes * (steps + 1 - from);
-	double rise = (double)(pool->size[steps] - pool->size[from - 1]);
-	double fall = 0;
-
-	for (unsigned int i = from; i <= steps; i++)
-		fall = MAX(fall, (double)(pool->size[i - 1] - pool->size[i]));
-	if (!pool->size[steps] || gained < GAUGE_ERROR_BYTES + 2 * fall)
-		return CONFIDENCE_HIGH;
-	return 2 * rise < gained ? CONFIDENCE_NONE : CONFIDENCE_HIGH;
-}
-
-/* Nobody counts the old frees of these, and one growing buffer replaces nothing. */
+/* Nobody counts the old frees of users' pages, and one growing buffer replaces nothing. */
 static bool can_turn_over(const struct opinion *opinion)
 {
 	const struct life *life = opinion->life;
 
-	return opinion->confidence && life->class != CLASS_USER &&
-	       life->class != CLASS_PAGE_CACHE &&
-	       2 * life->counts.objects >= opinion->signs.events;
+	return life->class != CLASS_USER && life->class != CLASS_PAGE_CACHE &&
+	       !opinion->is_resized && !life->scan.lost_objects;
 }
 
-/* A few frees may be anyone's. They excuse only a bare doubt, or tasks and files. */
-static bool has_too_few_frees(const struct judgement *judgement,
-			      const struct opinion *opinion, int64_t freed)
+static void add_flow(struct flows *flows, const struct opinion *opinion)
 {
-	return freed < FREES_MIN &&
-	       opinion->signs.events > judgement->events_for_doubt &&
-	       !excuses_is_held_by_process(opinion->life->stack);
+	const struct signs *signs = &opinion->signs;
+	const struct life *life = opinion->life;
+	unsigned int steps = flows->watch->is.steps;
+	unsigned int from = MIN(flows->from, signs->steps / 2 + 1);
+	double gain, burst = 0;
+	struct flow *flow;
+
+	if (map_get(&flows->by_kind, life->kind) == MAP_NONE) {
+		map_set(&flows->by_kind, life->kind, flows->count);
+		ARRAY_APPEND(flows->items, flows->count)->weight = 1;
+	}
+	flow = &flows->items[map_get(&flows->by_kind, life->kind)];
+	flows->unit_bytes = (double)life->counts.bytes /
+			    watch_units_held(flows->watch, life);
+	gain = (double)(life->bytes[steps] - life->bytes[flows->from - 1]) /
+	       flows->unit_bytes;
+	/* A suspect's young objects come and go, and would drown its survivors. */
+	if (opinion->confidence) {
+		gain = opinion->scale * signs_gain(signs, from, signs->steps) /
+		       MAX(signs->steps + 1 - from, 1) *
+		       (steps + 1 - flows->from);
+		flow->of_suspects += gain;
+		flow->weight = MAX(flow->weight, opinion->scale);
+		for (unsigned int i = from; i <= signs->steps; i++)
+			burst = MAX(burst, opinion->scale * signs->gains[i]);
+	}
+	flow->gain += gain;
+	flow->burst += MAX(burst, gain / (steps + 1 - flows->from));
+	if (!flow->largest || gain > flow->of_largest) {
+		flow->largest = opinion;
+		flow->of_largest = gain;
+	}
 }
 
-void turnover_dismiss(struct judgement *judgement)
+static int distance(const struct stack *freer, const struct stack *stack)
+{
+	int frame = freer ? findings_shared_caller(freer, stack) : -1;
+
+	if (frame >= 0)
+		return frame;
+	return freer && freer->module == stack->module &&
+			       strcmp(stack->module, "kernel") != 0 ?
+		       SAME_MODULE :
+		       UNRELATED;
+}
+
+static void credit(struct flows *flows, const struct freer *freer)
+{
+	double gain = 0, burst = 0, freed = 0, steadily = 0;
+	int nearest = UNRELATED;
+
+	for_each_flow(flow, flows) {
+		flow->distance = flow->gain > 0 ?
+					 distance(freer->stack,
+						  flow->largest->life->stack) :
+					 UNRELATED + 1;
+		nearest = MIN(nearest, flow->distance);
+	}
+	for_each_flow(flow, flows) {
+		gain += flow->distance == nearest ? flow->gain : 0;
+		burst += flow->distance == nearest ? flow->burst : 0;
+	}
+	for (unsigned int i = flows->from; i <= flows->watch->is.steps; i++) {
+		double step = (double)(freer->freed[i] - freer->freed[i - 1]);
+
+		freed += step;
+		/* One exit may free a great deal, and replace nothing. */
+		steadily += MIN(step, 2 * burst);
+	}
+	flows->freed += freed;
+	for_each_flow(flow, flows) {
+		if (flow->distance != nearest)
+			continue;
+		flow->offered += freed;
+		flow->credit += steadily * flow->gain / gain;
+	}
+}
+
+/* Where old frees are not counted, they are what the cache has not gained in /proc. */
+static void credit_by_size(struct flows *flows, const struct pool *pool)
+{
+	unsigned int steps = flows->watch->is.steps;
+	double rise = (double)(pool->size[steps] - pool->size[flows->from - 1]);
+	double gain = 0, fall = 0;
+
+	for (unsigned int i = flows->from; i <= steps; i++)
+		fall = MAX(fall, (double)(pool->size[i - 1] - pool->size[i]));
+	for_each_flow(flow, flows)
+		gain += MAX(flow->gain, 0);
+	if (!pool->size[steps] ||
+	    gain * flows->unit_bytes < GAUGE_ERROR_BYTES + 2 * fall)
+		return;
+	flows->freed = MAX(gain - rise / flows->unit_bytes, 0);
+	for_each_flow(flow, flows) {
+		flow->offered = flows->freed;
+		flow->credit = flows->freed * MAX(flow->gain, 0) / gain;
+	}
+}
+
+static double error_of(const struct flow *flow, double gained, double freed)
+{
+	return DEVIATIONS * sqrt(flow->weight * MAX(gained + freed, 0));
+}
+
+static bool is_offset(const struct flow *flow)
+{
+	return 4 * flow->credit >= 3 * flow->gain &&
+	       flow->gain - flow->credit <=
+		       error_of(flow, flow->gain, flow->credit);
+}
+
+static void weigh(const struct flows *flows, struct opinion *opinion)
+{
+	const struct flow *own =
+		&flows->items[map_get(&flows->by_kind, opinion->life->kind)];
+	double gained = own->of_suspects, left = flows->freed;
+
+	/* Among far more frees than its own, a slow leak would balance as well. */
+	if (is_offset(own) && own->credit <= 2 * own->gain &&
+	    gained > error_of(own, own->gain, own->offered)) {
+		opinion->confidence = CONFIDENCE_NONE;
+		opinion->is_cleared = true;
+		opinion->reason =
+			"older objects are freed as fast as it gains new ones";
+		return;
+	}
+	for_each_flow(flow, flows) {
+		if (flow != own && flow->gain > 0 && is_offset(flow))
+			left -= MIN(flow->credit, flow->gain);
+	}
+	if (2 * left <= gained ||
+	    gained - left > MAX(error_of(own, gained, left), left / 4))
+		return;
+	opinion->confidence = CONFIDENCE_LOW;
+	opinion->reason =
+		"older objects of its cache are freed too, and may be its own";
+}
+
+/* Old frees are only counted at readings, so the window begins after one. */
+static unsigned int first_step(const struct circumstances *is)
+{
+	for (unsigned int i = is->steps / 3; i <= is->steps / 2; i++) {
+		if (is->read_steps >> i & 1)
+			return i + 1;
+	}
+	return is->steps / 3 + 1;
+}
+
+static void weigh_pool(struct judgement *judgement, uint32_t pool)
 {
 	const struct watch *watch = judgement->watch;
-	unsigned int steps = watch_steps(watch), from = steps / 3 + 1;
-	struct flows kinds = {}, pools = {};
+	struct flows flows = { watch, first_step(&watch->is) };
 
-	for (size_t i = 0; i < judgement->count; i++) {
-		const struct opinion *opinion = &judgement->opinions[i];
-
-		if (!can_turn_over(opinion))
-			continue;
-		add_flow(flow_of(&kinds, opinion->life->kind), opinion, watch,
-			 from);
-		add_flow(flow_of(&pools, opinion->life->pool), opinion, watch,
-			 from);
+	for_each_opinion(opinion, judgement) {
+		if (opinion->life->pool == pool && can_turn_over(opinion))
+			add_flow(&flows, opinion);
 	}
-	for (size_t i = 0; i < judgement->count; i++) {
-		struct opinion *opinion = &judgement->opinions[i];
-		const struct pool *pool = &watch->pools[opinion->life->pool];
-		const struct flow *kind;
-		enum confidence most;
-
-		if (!can_turn_over(opinion))
-			continue;
-		kind = flow_of(&kinds, opinion->life->kind);
-		most = watch->is.has_drains ?
-			       by_drain(pool, kind,
-					flow_of(&pools, opinion->life->pool),
-					from, steps) :
-			       by_size(pool, kind, from, steps);
-		if (most == CONFIDENCE_HIGH)
-			continue;
-		if (watch->is.has_drains &&
-		    has_too_few_frees(judgement, opinion,
-				      pool->drained[steps] -
-					      pool->drained[from - 1])) {
-			opinion->confidence = CONFIDENCE_LOW;
-			continue;
-		}
-		/* It takes firm growth to outweigh frees that might explain it. */
-		if (opinion->confidence == CONFIDENCE_LOW)
-			most = CONFIDENCE_NONE;
-		opinion->confidence = most;
-		opinion->reason =
-			most ? "older objects are freed too, but fewer than all stacks gain" :
-			       "older objects are freed as fast as it gains new ones";
+	if (!watch->is.has_drains)
+		credit_by_size(&flows, &watch->pools[pool]);
+	for (size_t i = 0; watch->is.has_drains && i < watch->freer_count;
+	     i++) {
+		if (watch->freers[i].pool == pool)
+			credit(&flows, &watch->freers[i]);
 	}
-	map_clear(&kinds.by_key);
-	map_clear(&pools.by_key);
-	free(kinds.items);
-	free(pools.items);
+	for_each_opinion(opinion, judgement) {
+		if (opinion->life->pool == pool && opinion->confidence &&
+		    can_turn_over(opinion))
+			weigh(&flows, opinion);
+	}
+	map_clear(&flows.by_kind);
+	free(flows.items);
+}
+
+void turnover_weigh(struct judgement *judgement)
+{
+	struct map weighed = {};
+
+	for_each_opinion(opinion, judgement) {
+		uint32_t pool = opinion->life->pool;
+
+		if (!opinion->confidence || map_get(&weighed, pool) != MAP_NONE)
+			continue;
+		map_set(&weighed, pool, 0);
+		weigh_pool(judgement, pool);
+	}
+	map_clear(&weighed);
 }

@@ -9,10 +9,12 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
-#include "model/excuses.h"
 #include "model/origin.h"
 
 #define HALF (WATCH_STEPS / 2)
+/* Frees are told apart by so many of their innermost frames. */
+#define FREER_DEPTH 6
+#define NAMES(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
 void watch_init(struct watch *watch, uint64_t duration_ms, uint64_t step_ms)
 {
@@ -23,6 +25,7 @@ void watch_init(struct watch *watch, uint64_t duration_ms, uint64_t step_ms)
 		fitting_ms /= 2;
 	*watch = (struct watch){
 		.is.step_ms = MAX(fitting_ms, step_ms),
+		.is.has_ages = true,
 		.names = profile_new(),
 	};
 }
@@ -31,15 +34,22 @@ void watch_free(struct watch *watch)
 {
 	free(watch->lives);
 	free(watch->pools);
+	free(watch->freers);
 	map_clear(&watch->life_map);
 	map_clear(&watch->pool_map);
+	map_clear(&watch->freer_map);
 	profile_free(watch->names);
 	*watch = (struct watch){};
 }
 
-unsigned int watch_steps(const struct watch *watch)
+static void count_steps(struct circumstances *is)
 {
-	return memalloc_cohort(watch->is.duration_ms, 0, watch->is.step_ms);
+	is->steps = memalloc_cohort(is->duration_ms, 0, is->step_ms);
+}
+
+static unsigned int halved(unsigned int step, bool merge)
+{
+	return merge ? (step + 1) / 2 : MAX(step, HALF) - HALF;
 }
 
 /* Each of these frees the later half of an array, by merging or by forgetting. */
@@ -54,8 +64,7 @@ static void halve_life(struct life *life, bool merge)
 	uint32_t alive[MEMALLOC_COHORTS] = {}, died[MEMALLOC_COHORTS] = {};
 
 	for (unsigned int i = 0; i <= WATCH_STEPS; i++) {
-		alive[merge ? (i + 1) / 2 : MAX(i, HALF) - HALF] +=
-			life->alive[i];
+		alive[halved(i, merge)] += life->alive[i];
 		died[merge ? i / 2 : i] += life->died[i] / (merge ? 1 : 2);
 	}
 	memcpy(life->alive, alive, sizeof(alive));
@@ -93,14 +102,19 @@ static void halve(struct watch *watch)
 	bool merge = !watch->step_max_ms ||
 		     2 * watch->is.step_ms <= watch->step_max_ms;
 	uint64_t half_ms = HALF * watch->is.step_ms;
-	unsigned int open = watch_steps(watch);
+	uint64_t read_steps = watch->is.read_steps;
+	unsigned int open = watch->is.steps;
 
+	watch->is.read_steps = 0;
+	for (unsigned int i = 0; i <= WATCH_STEPS; i++)
+		watch->is.read_steps |= (read_steps >> i & 1)
+					<< halved(i, merge);
 	for (size_t i = 0; i < watch->life_count; i++)
 		halve_life(&watch->lives[i], merge);
-	for (size_t i = 0; i < watch->pool_count; i++) {
-		halve_series(watch->pools[i].drained, merge);
+	for (size_t i = 0; i < watch->pool_count; i++)
 		halve_series(watch->pools[i].size, merge);
-	}
+	for (size_t i = 0; i < watch->freer_count; i++)
+		halve_series(watch->freers[i].freed, merge);
 	for (int i = 0; i < BALANCE_COUNT; i++) {
 		halve_series(watch->balances[i].used, merge);
 		halve_series(watch->balances[i].tracked, merge);
@@ -117,8 +131,11 @@ static void halve(struct watch *watch)
 void watch_prepare(struct watch *watch, uint64_t elapsed_ms)
 {
 	while (watch->has_begun && !watch->has_stopped &&
-	       elapsed_ms >= watch->start_ms + WATCH_STEPS * watch->is.step_ms)
+	       elapsed_ms >=
+		       watch->start_ms + WATCH_STEPS * watch->is.step_ms) {
 		halve(watch);
+		count_steps(&watch->is);
+	}
 }
 
 /* A step that no reading fell in gets this value, as do those still to come. */
@@ -144,21 +161,34 @@ uint32_t watch_pool(struct watch *watch, enum allocator allocator,
 	return watch->pool_count - 1;
 }
 
-static uint64_t kind_of(const struct stack *stack, uint32_t pool)
+static uint64_t hash_call(uint64_t hash, const struct frame *frame)
 {
-	const struct frame *owner = stack_owner(stack);
-	uint64_t kind = hash_number(HASH_START, pool);
-
-	if (!owner)
-		return kind;
-	kind = hash_text(hash_text(kind, owner->symbol), owner->module);
-	return hash_number(kind, owner->offset);
+	if (!frame)
+		return hash;
+	hash = hash_text(hash_text(hash, frame->symbol), frame->module);
+	return hash_number(hash, frame->offset);
 }
 
+static uint64_t kind_of(const struct stack *stack, uint32_t pool)
+{
+	return hash_call(hash_call(hash_number(HASH_START, pool),
+				   stack_owner(stack)),
+			 stack_culprit(stack));
+}
+
+/* The reader forks a command that it repeats, so that one's task has the reader's name. */
 bool watch_is_own(const struct watch *watch, const struct site *site)
 {
 	return site->comm && watch->own_comm &&
-	       !strcmp(site->comm, watch->own_comm);
+	       !strcmp(site->comm, watch->own_comm) &&
+	       !(watch->is.by_runs && site->class == CLASS_OTHER);
+}
+
+double watch_units_held(const struct watch *watch, const struct life *life)
+{
+	if (watch->pools[life->pool].allocator == ALLOCATOR_PAGE)
+		return (double)life->counts.bytes / (double)watch->is.page_size;
+	return (double)life->counts.objects;
 }
 
 /* Returns MAP_NONE for a stack that has never been seen to hold anything. */
@@ -192,18 +222,25 @@ struct sighting {
 	uint64_t largest_site_bytes;
 };
 
+/* Of a cache, only what reclaim cannot free counts. */
+static struct counts counts_of(const struct site *site)
+{
+	struct counts counts = site->counts;
+
+	if (site->cohorts && site->cohorts->checked)
+		counts_keep_pinned(&counts, site->cohorts);
+	return counts;
+}
+
 static void add_site(struct life *life, struct sighting *sighting,
 		     const struct site *site)
 {
 	const struct cohorts *cohorts = site->cohorts;
-	struct counts counts = site->counts;
+	struct counts counts = counts_of(site);
 
 	if (!life->stack || life->stack->index < site->stack->index)
 		life->stack = site->stack;
-	if (cohorts && cohorts->checked) {
-		life->checked = true;
-		counts_keep_pinned(&counts, cohorts);
-	}
+	life->checked |= cohorts && cohorts->checked;
 	if (counts.bytes > sighting->largest_site_bytes) {
 		sighting->largest_site_bytes = counts.bytes;
 		life->command = site->comm ? hash_text(HASH_START, site->comm) :
@@ -253,32 +290,150 @@ static void add_lives(struct watch *watch, const struct profile *profile)
 	for (size_t i = 0; i < watch->life_count; i++) {
 		struct life *life = &watch->lives[i];
 
+		watch_note(watch, life->bytes, (int64_t)life->counts.bytes);
+		if (watch->is.by_runs)
+			continue;
 		/* Neither an exit nor reclaim says how long objects usually live. */
 		if (!watch->is.has_ended && !watch->is.reclaimed)
 			note_deaths(watch, life, sightings[i].alive);
 		memcpy(life->alive, sightings[i].alive, sizeof(life->alive));
-		watch_note(watch, life->bytes, (int64_t)life->counts.bytes);
 	}
 	free(sightings);
 }
 
-static void add_drains(struct watch *watch, const struct profile *profile)
+void watch_add_survivors(struct watch *watch, const struct profile *profile,
+			 unsigned int batch)
 {
-	for (size_t i = 0; i < watch->pool_count; i++)
-		watch_note(watch, watch->pools[i].drained, 0);
+	for (size_t i = 0; i < watch->life_count; i++) {
+		watch->lives[i].alive[batch] = 0;
+		watch->lives[i].warm_bytes = 0;
+	}
+	for (size_t i = 0; i < profile->site_count; i++) {
+		uint32_t at = find_life(watch, profile->sites[i]);
+		struct counts counts = counts_of(profile->sites[i]);
+
+		if (at == MAP_NONE)
+			continue;
+		watch->lives[at].alive[batch] += counts.objects;
+		watch->lives[at].warm_bytes += counts.bytes;
+	}
+	/* The later batch has been counted together with all before it. */
+	for (size_t i = 0; batch < watch->is.steps && i < watch->life_count;
+	     i++) {
+		uint32_t *alive = &watch->lives[i].alive[batch];
+
+		alive[1] -= MIN(alive[0], alive[1]);
+	}
+}
+
+void watch_add_scan(struct watch *watch, const struct profile *profile)
+{
+	for (size_t i = 0; i < watch->life_count; i++)
+		watch->lives[i].scan = (struct scanned){};
+	for (size_t i = 0; profile->scan.count && i < profile->site_count;
+	     i++) {
+		const struct site *site = profile->sites[i];
+		const struct trend *trend = &site->stack->trend;
+		uint32_t at = find_life(watch, site);
+		struct scanned *scan;
+		const char *holder;
+
+		if (at == MAP_NONE || !site->counts.objects)
+			continue;
+		scan = &watch->lives[at].scan;
+		holder = profile_sole_holder(profile, site->stack);
+		scan->lost_objects += site->counts.lost_objects;
+		scan->lost_bytes += site->counts.lost_bytes;
+		scan->probable_objects += site->counts.probable_objects;
+		scan->lost_root = scan->lost_root ?: trend->lost_root;
+		scan->root_kind = trend->root_kind;
+		scan->distance = trend->distance;
+		scan->holder = holder ? hash_text(HASH_START, holder) : 0;
+		scan->is_shared = trend->holder && !holder;
+	}
+}
+
+/* Some frees find no record only because they have been counted already. */
+static bool is_counted_twice(const struct old_freed *freed)
+{
+	const struct stack *stack = freed->by;
+
+	if (!stack)
+		return false;
+	/* The pages under objects that are counted by themselves. */
+	if (freed->allocator == ALLOCATOR_PAGE)
+		return stack_has_any(stack, NAMES("__free_slab", "discard_slab",
+						  "free_slab", "kmem_freepages",
+						  "kfree", "vfree", "__vunmap",
+						  "pcpu_balance_workfn",
+						  "free_large_kmalloc"));
+	/* vfree() passes more than one hook. */
+	if (freed->allocator == ALLOCATOR_VMALLOC)
+		return stack_has_any(stack, NAMES("remove_vm_area", "free_work",
+						  "delayed_vfree_work"));
+	/* kfree_rcu() was counted when it was called. */
+	return stack_has_any(stack, NAMES("kfree_rcu_work", "kfree_rcu_monitor",
+					  "kvfree_rcu_bulk", "kvfree_rcu_list",
+					  "kvfree_rcu_cb"));
+}
+
+static struct freer *find_freer(struct watch *watch,
+				const struct old_freed *freed)
+{
+	uint32_t pool = watch_pool(watch, freed->allocator, freed->cache);
+	uint64_t key = hash_number(HASH_START, pool);
+
+	for (uint32_t i = 0;
+	     freed->by && i < MIN(freed->by->depth, FREER_DEPTH); i++)
+		key = hash_call(key, freed->by->frames[i]);
+	if (map_get(&watch->freer_map, key) == MAP_NONE) {
+		map_set(&watch->freer_map, key, watch->freer_count);
+		ARRAY_APPEND(watch->freers, watch->freer_count)->pool = pool;
+	}
+	return &watch->freers[map_get(&watch->freer_map, key)];
+}
+
+/* A busy host can put off a reading for many steps, whose frees were not all in the first. */
+static void spread_frees(const struct watch *watch, struct freer *freer,
+			 uint64_t now_ms)
+{
+	int64_t before = freer->freed[WATCH_STEPS];
+
+	watch_note(watch, freer->freed, freer->total);
+	for (unsigned int i = MAX(watch->first_open, 1);
+	     !watch->is.by_runs && i < watch->is.steps; i++) {
+		uint64_t end_ms = watch->start_ms + i * watch->is.step_ms;
+
+		if (end_ms > watch->read_ms && end_ms < now_ms)
+			freer->freed[i] =
+				before +
+				(freer->total - before) *
+					(int64_t)(end_ms - watch->read_ms) /
+					(int64_t)(now_ms - watch->read_ms);
+	}
+}
+
+static void add_freers(struct watch *watch, const struct profile *profile)
+{
+	for (size_t i = 0; i < watch->freer_count; i++) {
+		watch->freers[i].stack = NULL;
+		watch->freers[i].total = 0;
+	}
 	for (size_t i = 0; i < profile->old_freed_count; i++) {
 		const struct old_freed *freed = &profile->old_freed[i];
-		uint32_t pool =
-			watch_pool(watch, freed->allocator, freed->cache);
-		int64_t *drained = watch->pools[pool].drained;
 		uint64_t count = freed->allocator == ALLOCATOR_PAGE ?
 					 freed->bytes / profile->page_size :
 					 freed->objects;
+		struct freer *freer;
 
-		if (!excuses_is_echo(freed))
-			watch_note(watch, drained,
-				   drained[WATCH_STEPS] + (int64_t)count);
+		if (is_counted_twice(freed))
+			continue;
+		freer = find_freer(watch, freed);
+		freer->stack = freer->stack ?: freed->by;
+		freer->total += (int64_t)count;
 	}
+	for (size_t i = 0; i < watch->freer_count; i++)
+		spread_frees(watch, &watch->freers[i], profile->elapsed_ms);
 }
 
 static void add_circumstances(struct circumstances *is,
@@ -291,7 +446,6 @@ static void add_circumstances(struct circumstances *is,
 	is->error_bytes = counts_error_bytes(&total);
 	is->sample_bytes = origin_sample_bytes(profile);
 	is->page_size = profile->page_size;
-	is->cpus = profile->cpus;
 	is->blind_spots = profile->blind_spots.count;
 	is->missed_calls = profile_loss(profile, "missed_calls");
 	is->lost_events = profile_lost_events(profile) - is->missed_calls;
@@ -301,20 +455,26 @@ static void add_circumstances(struct circumstances *is,
 
 void watch_add(struct watch *watch, const struct profile *profile)
 {
+	struct circumstances *is = &watch->is;
+
 	if (!watch->has_begun)
 		watch->start_ms = profile->elapsed_ms;
 	else if (watch->has_stopped)
 		watch->first_open = MEMALLOC_COHORTS;
 	else
-		watch->first_open = watch_steps(watch);
+		watch->first_open = is->by_runs ? ++is->steps : is->steps;
 	watch->has_begun = true;
+	is->waited_ms =
+		MAX(profile->elapsed_ms, watch->start_ms) - watch->start_ms;
 	if (!watch->has_stopped)
-		watch->is.duration_ms =
-			MAX(profile->elapsed_ms, watch->start_ms) -
-			watch->start_ms;
-	add_circumstances(&watch->is, profile);
+		is->duration_ms = is->waited_ms;
+	if (is->by_runs)
+		is->waited_ms -= is->duration_ms;
+	else
+		count_steps(is);
+	is->read_steps |= 1ULL << is->steps;
+	add_circumstances(is, profile);
 	add_lives(watch, profile);
-	if (!watch->has_stopped)
-		add_drains(watch, profile);
+	add_freers(watch, profile);
 	watch->read_ms = profile->elapsed_ms;
 }

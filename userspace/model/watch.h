@@ -4,6 +4,8 @@
  * however long the watch lasts. Its time is cut into steps, and the allocations
  * of one step are a cohort. When the cohorts run out, the step doubles.
  *
+ * For a command that is repeated, a step is a batch of runs.
+ *
  * A series has a value for the start, and one for the end of each step.
  */
 #ifndef MODEL_WATCH_H
@@ -20,10 +22,31 @@ struct pool {
 	enum allocator allocator;
 	/* NULL unless the allocator is slab. */
 	const char *cache;
-	/* The objects or pages freed so far that were older than the tracking. */
-	int64_t drained[MEMALLOC_COHORTS];
 	/* Its bytes by /proc; all 0 if that does not say. */
 	int64_t size[MEMALLOC_COHORTS];
+};
+
+/* What one piece of code frees of a pool's objects that are older than the tracking. */
+struct freer {
+	/* NULL for a heap, and unless the latest reading has it. */
+	const struct stack *stack;
+	uint32_t pool;
+	/* The objects or pages so far; and at the latest reading. */
+	int64_t freed[MEMALLOC_COHORTS];
+	int64_t total;
+};
+
+/* What the latest scan found of a life's objects. */
+struct scanned {
+	uint64_t lost_objects, lost_bytes, probable_objects;
+	/* The identity of the lost stack whose objects lead to these; it may be their own. */
+	uint64_t lost_root;
+	enum root_kind root_kind;
+	/* How many steps lead from there to the objects; 0 if that is unknown. */
+	unsigned int distance;
+	/* A hash of its only holder, or 0; or that it has several. */
+	uint64_t holder;
+	bool is_shared;
 };
 
 /* What one stack has had from one pool. */
@@ -31,7 +54,7 @@ struct life {
 	/* NULL unless the latest reading has it. */
 	const struct stack *stack;
 	uint64_t identity;
-	/* Equal for the lives of one pool whose owner is one call. */
+	/* Equal for the lives of one pool whose owner and culprit are the same calls. */
 	uint64_t kind;
 	uint32_t pool;
 	enum memory_class class;
@@ -45,6 +68,9 @@ struct life {
 	uint32_t alive[MEMALLOC_COHORTS];
 	uint32_t died[MEMALLOC_COHORTS];
 	int64_t bytes[MEMALLOC_COHORTS];
+	/* By runs: what is left of the warm-up. */
+	uint64_t warm_bytes;
+	struct scanned scan;
 };
 
 enum balance_id {
@@ -69,14 +95,21 @@ struct balance {
 
 /* What is known of the whole run. Plain numbers, so that a table can list them. */
 struct circumstances {
+	/* Those that have begun. */
+	uint64_t steps;
 	uint64_t step_ms;
+	/* A bit for each step that a reading fell in. A busy host can put off many. */
+	uint64_t read_steps;
 	/* Until the recording stopped, or the latest reading. */
 	uint64_t duration_ms;
+	/* How long the first cohort has had to be freed; by runs, the last. */
+	uint64_t waited_ms;
+	/* Of a repeated command, without its warm-up. */
+	uint64_t runs;
 	uint64_t sample_bytes;
 	/* One standard deviation of the tracked total. */
 	uint64_t error_bytes;
 	uint64_t page_size;
-	uint64_t cpus;
 	/* Those that could make a leak look like none, or the reverse. */
 	uint64_t lost_events;
 	/* Those that could only hide one. */
@@ -87,10 +120,11 @@ struct circumstances {
 	/* How many more cgroups are dying, and how many page cache alone holds. */
 	uint64_t dying_cgroups;
 	uint64_t cached_cgroups;
-	/* How many more inodes are in use than have a name in the cache. */
-	uint64_t nameless_inodes;
 
 	/* The rest are 0 or 1. */
+	uint64_t by_runs;
+	/* The readings have cohorts. Those of a plain recording have only totals. */
+	uint64_t has_ages;
 	uint64_t has_drains;
 	/* The workload or process has ended; and that, badly. */
 	uint64_t has_ended;
@@ -106,6 +140,8 @@ struct watch {
 	size_t life_count;
 	struct pool *pools;
 	size_t pool_count;
+	struct freer *freers;
+	size_t freer_count;
 	struct balance balances[BALANCE_COUNT];
 
 	/* Unless 0, the step stays below this, and the oldest are forgotten. */
@@ -120,7 +156,7 @@ struct watch {
 	/* Private. */
 	uint64_t read_ms;
 	unsigned int first_open;
-	struct map life_map, pool_map;
+	struct map life_map, pool_map, freer_map;
 	struct profile *names;
 };
 
@@ -128,14 +164,27 @@ struct watch {
 void watch_init(struct watch *watch, uint64_t duration_ms, uint64_t step_ms);
 void watch_free(struct watch *watch);
 
-/* The cohorts that have begun. */
-unsigned int watch_steps(const struct watch *watch);
-
 /* Make room for a reading at this profile->elapsed_ms. */
 void watch_prepare(struct watch *watch, uint64_t elapsed_ms);
 
-/* Add a reading. Any but the first has cohorts of start_ms and is.step_ms. */
+/*
+ * Add a reading. Any but the first has cohorts of start_ms and is.step_ms. By runs,
+ * each one ends a batch, unless the watch has stopped.
+ */
 void watch_add(struct watch *watch, const struct profile *profile);
+
+/*
+ * By runs: add a reading of what is left of all batches up to this one. Give them
+ * latest first, down to the warm-up's 0: a free in between then hides nothing.
+ */
+void watch_add_survivors(struct watch *watch, const struct profile *profile,
+			 unsigned int batch);
+
+/* Replace what is known from scans with what the latest reading has. */
+void watch_add_scan(struct watch *watch, const struct profile *profile);
+
+/* In pages for those, and otherwise in objects. */
+double watch_units_held(const struct watch *watch, const struct life *life);
 
 /* Give a series its value at the latest reading. */
 void watch_note(const struct watch *watch, int64_t *series, int64_t value);

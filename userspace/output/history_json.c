@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "model/heap_facts.h"
-#include "model/outline.h"
+#include "model/judgement.h"
 #include "model/trend.h"
 #include "output/export.h"
 #include "output/json_parts.h"
@@ -215,9 +215,9 @@ static void write_stacks(struct json_stream *stream,
 	/* After leaks or check, a stack without a verdict must not get one here. */
 	bool is_judged = trend_is_judged(profile) ||
 			 !strcmp(report->origin->command ?: "", "check");
-	struct samples samples =
-		is_judged ? (struct samples){} :
-			    history_sample(history, OUTLINE_POINTS_MAX);
+	struct samples samples = is_judged ?
+					 (struct samples){} :
+					 history_sample(history, WATCH_STEPS);
 	struct ranking ranking;
 	struct map ranks = {};
 
@@ -245,11 +245,10 @@ static void write_stacks(struct json_stream *stream,
 		describe_sites(object, &ranking, &row);
 		if (verdict >= VERDICT_GROWING)
 			json_set(object, "rank", rank + 1);
-		if (samples.count >= OUTLINE_POINTS_MIN)
-			verdict = outline_judge(&(struct outline){
-				samples.bytes + i * samples.count,
-				samples.count, row.counts,
-				history->series[i].class });
+		if (samples.count > JUDGEMENT_EVENTS_MIN)
+			verdict = judgement_of_totals(
+				&row, samples.bytes + i * samples.count,
+				samples.count);
 		if (verdict != VERDICT_NONE)
 			json_set(object, "verdict", verdict_names[verdict]);
 		json_stream_add(stream, object);

@@ -3,6 +3,7 @@
  * --format pprof: a heap profile with Go's four sample types, a sample for each
  * site. The field numbers are those of pprof's profile.proto.
  */
+#include <errno.h>
 #include <inttypes.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -226,9 +227,10 @@ static int write_gzip(FILE *out, const struct protobuf *message)
 	bool is_written = file &&
 			  gzfwrite(message->bytes, message->length, 1, file);
 
-	return gzclose(file) == Z_OK && is_written ?
-		       0 :
-		       log_error("cannot write the profile: %m");
+	if (gzclose(file) == Z_OK && is_written)
+		return 0;
+	return errno == ENOMEM ? log_error("out of memory") :
+				 log_error("cannot write the profile: %m");
 }
 
 int pprof_export(FILE *out, const struct report *report)

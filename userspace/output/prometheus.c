@@ -189,7 +189,8 @@ static void write_verdicts(struct metrics *metrics, const struct report *report)
 	gauge(metrics, "doubts", judgement->doubts,
 	      "Findings of low confidence.");
 	gauge(metrics, "least_leak_bytes_per_hour",
-	      per_hour((double)is->sample_bytes * judgement->events_for_leak,
+	      per_hour((double)is->sample_bytes * JUDGEMENT_SAMPLES_FOR_EVENT *
+			       judgement->events_for_leak,
 		       is),
 	      "The slowest leak that sampling could have proved.");
 	family(metrics, "leak_bytes_per_hour",

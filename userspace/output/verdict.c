@@ -10,30 +10,47 @@
 
 #include "base/alloc.h"
 #include "model/trend.h"
+#include "output/progress.h"
 #include "output/text.h"
 
 /* Less than this was hardly what the user came for. */
 #define WORTH_A_LINE_BYTES MIB
 #define GAINS_SHOWN 5
 
-static void print_culprit(FILE *out, const struct verdict_lead *lead)
+/* Of a stack with lost objects, only those count, and only if they keep coming. */
+static double rate_of(const struct row *row)
 {
-	const struct row *first = lead->ranking->rows;
+	const struct trend *trend = &row->stack->trend;
+	double lost =
+		(double)(row->counts.lost_bytes + row->counts.probable_bytes);
+	double rate = (double)MAX(trend_rate(trend), 0);
+
+	if (!lost || !rate)
+		return rate;
+	return trend->events < JUDGEMENT_EVENTS_MIN ?
+		       0 :
+		       rate * MIN(lost / (double)trend->growth_bytes, 1);
+}
+
+static void print_culprit(FILE *out, const struct leaks_report *report)
+{
+	const struct row *first = report->ranking->rows;
 	const struct trend *trend = &first->stack->trend;
 	char *name = names_frame(stack_culprit(first->stack), true);
-	uint64_t left =
-		first->counts.lost_bytes + first->counts.probable_bytes ?:
-			first->counts.bytes;
+	uint64_t left = 0;
 	double rate = 0;
 
-	for (size_t i = 0; i < lead->ranking->row_count; i++) {
-		const struct trend *other = &first[i].stack->trend;
+	for (size_t i = 0; i < report->ranking->row_count; i++) {
+		const struct counts *counts = &first[i].counts;
 
-		if (other->finding == trend->finding && other->confidence)
-			rate += (double)MAX(trend_rate(other), 0);
+		if (first[i].stack->trend.finding != trend->finding)
+			continue;
+		rate += rate_of(&first[i]);
+		left += counts->lost_bytes + counts->probable_bytes ?:
+				counts->bytes;
 	}
 	text_line(out, "%s: %s %s, from %s%s.",
-		  lead->status == STATUS_LEAK	       ? "Leak" :
+		  report->status == STATUS_LEAK	       ? "Leak" :
 		  trend->confidence == CONFIDENCE_HIGH ? "Likely leak" :
 							 "Inconclusive",
 		  units_size(rate ? (uint64_t)rate : left).text,
@@ -41,7 +58,7 @@ static void print_culprit(FILE *out, const struct verdict_lead *lead)
 		  trend->objects_per_run > 0 ? "a run" :
 					       "a minute",
 		  name,
-		  lead->status != STATUS_LEAK &&
+		  report->status != STATUS_LEAK &&
 				  trend->confidence == CONFIDENCE_LOW ?
 			  ", may be a leak" :
 			  "");
@@ -75,6 +92,9 @@ static char *advise_on_holder(const struct ranking *ranking)
 	const char *name = profile_sole_holder(ranking->profile, stack);
 	const char *way = stack->trend.held_by;
 
+	if (name && !strncmp(name, "shared by ", strlen("shared by ")))
+		return alloc_printf("find why they are kept; they are %s",
+				    name);
 	if (name && strstr(name, " (pid "))
 		return alloc_printf(
 			"find why %s keeps them; its end would free them",
@@ -88,50 +108,94 @@ static char *advise_on_holder(const struct ranking *ranking)
 	return name ? alloc_printf("find why %s keeps them", name) : NULL;
 }
 
-static void print_next(FILE *out, const struct verdict_lead *lead)
+/* What would decide the first finding, if that is in doubt. The caller frees it. */
+static char *find_remedy(const struct judgement *judgement)
 {
-	const struct row *first = lead->ranking->rows;
-	const char *cure = profile_cure_for_losses(lead->ranking->profile);
+	const struct opinion *first = judgement->opinions;
+	uint64_t seconds =
+		MAX(howmany(judgement_needed_ms(judgement), MS_PER_SECOND), 10);
+
+	if (first->needs_reclaim)
+		return alloc_string(
+			judgement->watch->is.by_runs ?
+				"have the command write 3 to /proc/sys/vm/drop_caches" :
+				"add --reclaim, which drops the kernel's caches to see");
+	if (judgement->watch->is.by_runs && first->needs_ms)
+		return alloc_printf("wait for longer, with --settle %" PRIu64,
+				    seconds);
+	if (judgement->watch->is.by_runs)
+		return alloc_string("try a larger --repeat or --warm-up");
+	return alloc_printf("watch for longer, with -d %" PRIu64 "%s",
+			    seconds > 90 ? howmany(seconds, 60) : seconds,
+			    seconds > 90 ? "m" : "");
+}
+
+static void print_next(FILE *out, const struct leaks_report *report)
+{
+	char *remedy = find_remedy(report->judgement);
+	const struct row *first = report->ranking->rows;
+	const char *cure = profile_cure_for_losses(report->ranking->profile);
 	bool is_lost = first->counts.lost_objects;
 	bool is_doubt = !is_lost &&
 			first->stack->trend.confidence == CONFIDENCE_LOW;
 	char *advice = is_lost || first->counts.probable_objects ?
 			       NULL :
-			       advise_on_holder(lead->ranking);
+			       advise_on_holder(report->ranking);
 
 	if (is_doubt && advice)
-		text_line(out, "Next: %s. To be sure, %s.", advice,
-			  lead->remedy);
+		text_line(out, "Next: %s. To be sure, %s.", advice, remedy);
 	else if (is_doubt)
 		text_line(
-			out, "Next: %s%s.", lead->remedy,
-			lead->could_scan ?
-				"; or add --scan, which can prove it at once" :
+			out, "Next: %s%s.", remedy,
+			report->could_scan ?
+				"; or leave out --no-scan, as a scan may decide it at once" :
 				"");
-	else if (lead->status != STATUS_LEAK && cure)
+	else if (report->status != STATUS_LEAK && cure)
 		text_line(out, "Next: try %s.", cure);
 	else if (advice)
 		text_line(out, "Next: %s.", advice);
-	else if (lead->could_scan)
+	else if (report->could_scan)
 		text_line(
 			out,
-			"Next: add --scan, to prove that its objects are lost or to name their holder.");
+			"Next: leave out --no-scan, to prove that its objects are lost or to name their holder.");
 	else
 		text_line(
 			out,
 			"Next: find the path on which that allocation is not freed. Its stack_id is %u.",
 			first->stack->id);
 	free(advice);
+	free(remedy);
 }
 
-void verdict_lead(FILE *out, const struct verdict_lead *lead)
+static void print_growth(FILE *out, const struct judgement *judgement,
+			 const struct trend *trend)
 {
-	const struct row *first = lead->ranking->rows;
+	const char *confidence = confidence_names[trend->confidence];
+	const struct circumstances *is = &judgement->watch->is;
+
+	if (trend->confidence == CONFIDENCE_LOW && trend->reason)
+		text_line(out, "Confidence: low; %s.", trend->reason);
+	else if (is->by_runs)
+		text_line(out,
+			  "Confidence: %s; %u of %" PRIu64
+			  " %s left memory there.",
+			  confidence, trend->events, is->steps,
+			  is->steps == is->runs ? "runs" : "batches of runs");
+	else
+		text_line(
+			out,
+			"Confidence: %s; it kept memory at %u separate times, and a leak takes %u.",
+			confidence, trend->events, judgement->events_for_leak);
+}
+
+static void print_lead(FILE *out, const struct leaks_report *report)
+{
+	const struct row *first = report->ranking->rows;
 	const struct trend *trend = &first->stack->trend;
 	uint64_t probable = first->counts.probable_objects;
 	uint64_t lost = first->counts.lost_objects;
 
-	print_culprit(out, lead);
+	print_culprit(out, report);
 	if (trend->holder)
 		text_line(out, "Holder: %s%s.", trend->holder,
 			  lost ? ", of those that are not lost" : "");
@@ -147,10 +211,9 @@ void verdict_lead(FILE *out, const struct verdict_lead *lead)
 			" of its objects point to them.",
 			confidence_names[trend->confidence], probable);
 	else
-		text_line(out, "Confidence: %s; %s.",
-			  confidence_names[trend->confidence], lead->basis);
-	print_next(out, lead);
-	print_findings(out, lead->ranking);
+		print_growth(out, report->judgement, trend);
+	print_next(out, report);
+	print_findings(out, report->ranking);
 }
 
 void verdict_obstacles(FILE *out, const struct profile *profile,
@@ -221,35 +284,83 @@ char *verdict_balance(const struct watch *watch, pid_t pid)
 	return text;
 }
 
-static void lead_leaks(FILE *out, const struct leaks_report *report)
+static void print_clean(FILE *out, const struct judgement *judgement)
 {
-	const struct judgement *judgement = report->judgement;
-	const struct stack *stack = report->ranking->rows->stack;
-	uint64_t seconds =
-		MAX(howmany(judgement_needed_ms(judgement), MS_PER_SECOND), 10);
-	char *remedy =
-		alloc_printf("watch for longer, with -d %" PRIu64 "%s",
-			     seconds > 90 ? howmany(seconds, 60) : seconds,
-			     seconds > 90 ? "m" : "");
-	char *events = alloc_printf(
-		"it kept memory at %u separate times, and a leak takes %u",
-		stack->trend.events, judgement->events_for_leak);
-	bool needs_reclaim = judgement->count &&
-			     judgement->opinions->needs_reclaim;
+	const struct circumstances *is = &judgement->watch->is;
+	uint64_t runs = is->runs /
+			MAX(judgement->events_for_doubt, JUDGEMENT_EVENTS_MIN);
 
-	verdict_lead(
-		out,
-		&(struct verdict_lead){
-			report->ranking, report->status,
-			stack->trend.confidence == CONFIDENCE_LOW ?
-				stack->trend.reason ?: events :
-				events,
-			needs_reclaim ?
-				"add --reclaim, which drops the kernel's caches to see" :
-				remedy,
-			report->could_scan });
-	free(events);
-	free(remedy);
+	if (judgement->is_too_short)
+		text_line(
+			out,
+			"Clean: no object is lost. To see what piles up and is still held, it takes --repeat %d.",
+			JUDGEMENT_EVENTS_MIN);
+	else if (is->by_runs)
+		fprintf(out,
+			"Clean: no kernel memory grows with each of %" PRIu64
+			" runs.\n"
+			"The rarest leak that this could have found is one allocation in %" PRIu64
+			" %s.\n",
+			is->runs, runs, runs == 1 ? "run" : "runs");
+	else
+		text_line(
+			out,
+			"Clean: nothing grows. The slowest leak that this watch could have found is %s in %s.",
+			is->sample_bytes ?
+				units_size(JUDGEMENT_SAMPLES_FOR_EVENT *
+					   is->sample_bytes)
+					.text :
+				"one allocation",
+			units_time(is->duration_ms / JUDGEMENT_SURE_EVENTS)
+				.text);
+	if (judgement->opaque)
+		text_line(
+			out,
+			"That leaves out %zu %s whose objects live long, replace older ones or can be reclaimed.",
+			judgement->opaque,
+			judgement->opaque == 1 ? "stack" : "stacks");
+}
+
+void verdict_show_progress(const struct judgement *judgement, uint64_t bytes)
+{
+	const struct opinion *awaited = judgement->awaited;
+	char *name = awaited ? names_frame(stack_culprit(awaited->life->stack),
+					   false) :
+			       NULL;
+
+	if (awaited)
+		progress_show("%s: %zu growing; waiting for %s, as %s.",
+			      units_time(judgement->watch->is.waited_ms).text,
+			      judgement->leaks, name,
+			      awaited->reason ?:
+						"it has grown only a few times");
+	else
+		progress_show(
+			"%s: %zu growing, of %s outstanding. Ctrl+C ends early.",
+			units_time(judgement->watch->is.waited_ms).text,
+			judgement->leaks, units_size(bytes).text);
+	free(name);
+}
+
+static void print_suppressed(FILE *out, const struct counts *counts,
+			     const char *unit, const char *reason,
+			     const char *pattern)
+{
+	if (counts->objects)
+		text_line(out, "Not counted: %" PRIu64 " %s%s, of %s, %s%s",
+			  counts->objects, unit,
+			  counts->objects == 1 ? "" : "s",
+			  units_size(counts->bytes).text, reason, pattern);
+}
+
+void verdict_suppressed(FILE *out, const struct suppressions *suppressions,
+			const char *unit)
+{
+	print_suppressed(out, &suppressions->of_runtime, unit,
+			 "that the runtime keeps.", "");
+	for (size_t i = 0; i < suppressions->count; i++)
+		print_suppressed(out, &suppressions->items[i].counts, unit,
+				 "by leak:", suppressions->items[i].text);
 }
 
 static void print_unexplained(FILE *out, const struct leaks_report *report,
@@ -318,7 +429,7 @@ static void print_gains(FILE *out, const struct leaks_report *report)
 	free(holder);
 }
 
-static void print_status(FILE *out, const struct leaks_report *report)
+void verdict_status(FILE *out, const struct leaks_report *report)
 {
 	const struct judgement *judgement = report->judgement;
 	const struct circumstances *is = &judgement->watch->is;
@@ -326,17 +437,11 @@ static void print_status(FILE *out, const struct leaks_report *report)
 	bool is_in_doubt = report->status == STATUS_INCONCLUSIVE;
 
 	if (ranking->row_count && ranking->rows->stack->trend.finding &&
-	    (!judgement->is_too_short || report->status == STATUS_LEAK))
-		lead_leaks(out, report);
+	    (!judgement->is_too_short || is->by_runs ||
+	     report->status == STATUS_LEAK))
+		print_lead(out, report);
 	if (report->status == STATUS_OK)
-		text_line(
-			out,
-			"Clean: nothing grows. The slowest leak that this watch could have found is %s in %s.",
-			is->sample_bytes ? units_size(is->sample_bytes).text :
-					   "one allocation",
-			units_time(is->duration_ms /
-				   judgement->events_for_doubt)
-				.text);
+		print_clean(out, judgement);
 	/* What was found goes before what might have been missed. */
 	if (is_in_doubt && judgement->unexplained & 1U << BALANCE_FILES)
 		print_unexplained(out, report, BALANCE_FILES);
@@ -344,7 +449,7 @@ static void print_status(FILE *out, const struct leaks_report *report)
 	if (!is_in_doubt)
 		return;
 	verdict_obstacles(out, ranking->profile, judgement->unproven);
-	if (judgement->is_too_short)
+	if (judgement->is_too_short && !is->by_runs)
 		text_line(
 			out,
 			"Inconclusive: a trend takes a second or more. Next: give it more work.");
@@ -356,18 +461,10 @@ static void print_status(FILE *out, const struct leaks_report *report)
 
 static void print_caches(FILE *out, const struct leaks_report *report)
 {
-	const struct judgement *judgement = report->judgement;
 	const struct profile *profile = report->ranking->profile;
 	const char *cache = notes_find(&profile->settings, "cache");
-	uint64_t untested = 0, cached = 0, dirty = 0;
+	uint64_t cached = 0, dirty = 0;
 
-	for (size_t i = 0; i < judgement->count; i++) {
-		const struct opinion *opinion = &judgement->opinions[i];
-
-		if (opinion->is_cache &&
-		    opinion->life->class == CLASS_RECLAIMABLE)
-			untested += opinion->life->counts.bytes;
-	}
 	for (size_t i = 0; i < profile->site_count; i++) {
 		const struct cohorts *cohorts = profile->sites[i]->cohorts;
 
@@ -379,11 +476,6 @@ static void print_caches(FILE *out, const struct leaks_report *report)
 			out,
 			"Reclaimable: %s of page cache and dentries that nothing pins; %s of it must first be written.",
 			units_size(cached).text, units_size(dirty).text);
-	if (untested >= WORTH_A_LINE_BYTES)
-		text_line(
-			out,
-			"Not tested: %s of slab is reclaimable by its flag alone. --reclaim drops the kernel's caches to see.",
-			units_size(untested).text);
 	if (report->gauges->older_bytes >= (int64_t)WORTH_A_LINE_BYTES)
 		text_line(
 			out,
@@ -401,7 +493,7 @@ void verdict_of_leaks(FILE *out, const struct leaks_report *report)
 						   VERDICT_GROWING;
 	size_t verdicts[VERDICT_COUNT] = {};
 
-	print_status(out, report);
+	verdict_status(out, report);
 	for (size_t i = 0; i < ranking->row_count; i++)
 		verdicts[trend_verdict(&ranking->rows[i])]++;
 	fprintf(out, "\nWatched %s for %s. Stacks", report->subject,

@@ -10,26 +10,17 @@
 #include "host/gauges.h"
 #include "model/gains.h"
 #include "model/judgement.h"
-
-struct verdict_lead {
-	/* Its findings are numbered, and the first row has one. */
-	const struct ranking *ranking;
-	enum status status;
-	/* What the first row's confidence rests on, unless it is lost. */
-	const char *basis;
-	/* What would settle it, if that is low. */
-	const char *remedy;
-	/* --scan would work, and was not given. */
-	bool could_scan;
-};
+#include "model/suppressions.h"
 
 struct leaks_report {
 	const struct judgement *judgement;
+	/* NULL for a repeated command. */
 	const struct gauges *gauges;
-	/* As in struct verdict_lead, but it may have no finding. */
+	/* From judgement_rank(). */
 	const struct ranking *ranking;
 	/* As in struct source. */
 	const char *subject;
+	/* A scan was forbidden. */
 	bool could_scan;
 	/* Of the whole, with the scan's. */
 	enum status status;
@@ -37,8 +28,18 @@ struct leaks_report {
 	const struct gains *gains;
 };
 
-/* A line each: the culprit and its rate, any holder, how sure that is, and the next step. */
-void verdict_lead(FILE *out, const struct verdict_lead *lead);
+/*
+ * A line each: the culprit and its rate, any holder, how sure that is, and the next
+ * step. Without a finding, the reason for the status.
+ */
+void verdict_status(FILE *out, const struct leaks_report *report);
+
+/* While a command waits for evidence: what it has, and what it waits for. */
+void verdict_show_progress(const struct judgement *judgement, uint64_t bytes);
+
+/* A line for each entry that has matched. @unit is what it counts, in the singular. */
+void verdict_suppressed(FILE *out, const struct suppressions *suppressions,
+			const char *unit);
 
 /* A line for each thing about the run that leaves its result in doubt. */
 void verdict_obstacles(FILE *out, const struct profile *profile,

@@ -5,11 +5,10 @@
  */
 #include "run/blame.h"
 
-#include "kernel/addresses.h"
+#include <sys/param.h>
+
 #include "model/trend.h"
 
-/* Without a scan, a stack has no holder if nothing leads to this share of it. */
-#define LOST_SHARE_MAX 0.1
 #define SHOWN_MAX 64
 /* A sum by holder leaves out the smallest stacks, up to one byte in so many. */
 #define UNTRACED_ONE_IN 200
@@ -20,9 +19,11 @@ static void choose(struct keepers *keepers, const struct row *row)
 		if (keepers->stacks[i].identity == row->stack->identity)
 			return;
 	}
-	if (row->counts.objects && keepers->count < KEEPERS_STACKS_MAX)
-		keepers->stacks[keepers->count++].identity =
-			row->stack->identity;
+	if (!row->counts.objects || keepers->count == KEEPERS_STACKS_MAX)
+		return;
+	keepers->groups[keepers->count].has_shrinker = row->classes ==
+						       1U << CLASS_RECLAIMABLE;
+	keepers->stacks[keepers->count++].identity = row->stack->identity;
 }
 
 void blame_choose(struct keepers *keepers, const struct run *run,
@@ -31,9 +32,9 @@ void blame_choose(struct keepers *keepers, const struct run *run,
 	struct ranking by_size;
 	uint64_t left;
 
-	for (size_t i = 0; i < ranking->row_count && keepers->count < SHOWN_MAX;
-	     i++) {
-		if (i < traced || ranking->rows[i].stack->trend.confidence)
+	for (size_t i = 0; i < ranking->row_count; i++) {
+		if (i < MIN(traced, SHOWN_MAX) ||
+		    ranking->rows[i].stack->trend.confidence)
 			choose(keepers, &ranking->rows[i]);
 	}
 	if (run->options.grouping != BY_HOLDER)
@@ -77,9 +78,13 @@ static void assign(const struct group *group, const struct row *row,
 	double held = 1 - (double)lost / (double)row->counts.objects;
 
 	trend->held_by = lost ? HELD_BY_NOTHING : NULL;
-	if (!group || !group->way_count || held <= 0.5 ||
-	    (!profile->scan.count && group->lost_share >= LOST_SHARE_MAX))
+	trend->holder = NULL;
+	if (!group || held <= 0.5)
 		return;
+	trend->root_kind = group->root_kind;
+	if (!group->way_count)
+		return;
+	trend->distance = group->distance;
 	trend->held_by = way_of(group);
 	trend->holder = group->summary;
 	for (size_t i = 0; i < group->holder_count; i++)
@@ -100,38 +105,4 @@ void blame_assign(const struct keepers *keepers, const struct ranking *ranking,
 		assign(group_of(keepers, row), row, profile, &trend);
 		trend_assign(ranking, row, &trend);
 	}
-}
-
-int blame_trace(struct keepers *keepers, struct machine *machine,
-		const struct ranking *ranking, struct profile *profile)
-{
-	struct memory *memory = &machine->memory;
-	struct memalloc_live_record *records;
-	struct atlas atlas = {};
-	uint64_t needed, spare;
-	struct index index;
-	size_t count;
-	int err;
-
-	if (addresses_count_records(&count) || addresses_read_layout(memory))
-		return -1;
-	if (!machine_make_room(machine, 2 * count * sizeof(*records), &needed,
-			       &spare))
-		return 0;
-	records = addresses_read_records(ADDRESSES_RECORDS_MAX, &count);
-	if (!records)
-		return -1;
-	keepers_draw(keepers, profile, memory, records, count);
-	free(records);
-	machine_find_names(machine);
-	index_open(&index, memory->index_bytes);
-	err = machine_survey(machine, &atlas, profile);
-	if (!err)
-		keepers_trace(keepers, &atlas, &index, &(struct dangling){},
-			      &(struct targets){});
-	if (!err && !memory->was_interrupted)
-		blame_assign(keepers, ranking, profile);
-	index_close(&index);
-	machine_end_survey(machine, &atlas);
-	return err;
 }

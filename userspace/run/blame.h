@@ -6,7 +6,6 @@
 #define RUN_BLAME_H
 
 #include "inspect/keepers.h"
-#include "run/machine.h"
 #include "run/run.h"
 
 /*
@@ -16,15 +15,8 @@
 void blame_choose(struct keepers *keepers, const struct run *run,
 		  const struct ranking *ranking, size_t traced);
 
-/* Once the keepers are traced, and any scan has counted what is lost. */
+/* Once the keepers are traced, and the scan has counted what is lost. */
 void blame_assign(const struct keepers *keepers, const struct ranking *ranking,
 		  struct profile *profile);
-
-/*
- * Do all that without a scan, in one pass, on a machine that is open. A host that
- * cannot spare the memory is left alone.
- */
-int blame_trace(struct keepers *keepers, struct machine *machine,
-		const struct ranking *ranking, struct profile *profile);
 
 #endif /* RUN_BLAME_H */

@@ -1,12 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Feeds a watch from a run's readings, and from /proc.
+ * Feeds a watch from a run's readings and from /proc, and keeps its verdicts.
  */
 #include "run/observer.h"
 
+#include <string.h>
 #include <sys/prctl.h>
 
+#include "base/alloc.h"
 #include "base/units.h"
+#include "store/evidence.h"
+#include "store/schema.h"
 
 void observer_init(struct observer *observer, uint64_t duration_ms,
 		   uint64_t step_ms)
@@ -19,6 +23,8 @@ void observer_init(struct observer *observer, uint64_t duration_ms,
 
 void observer_free(struct observer *observer)
 {
+	ranking_free(&observer->ranking);
+	judgement_free(&observer->judgement);
 	watch_free(&observer->watch);
 }
 
@@ -54,6 +60,22 @@ int observer_add(struct observer *observer, const struct run *run,
 	return run->is_heap ?
 		       0 :
 		       gauges_read_kernel(&observer->gauges, watch, profile);
+}
+
+void observer_judge(struct observer *observer, const struct profile *profile)
+{
+	judgement_make(&observer->judgement, &observer->watch, judgement_rules);
+	judgement_rank(&observer->judgement, &observer->ranking, profile);
+}
+
+void observer_attach_evidence(const struct observer *observer, struct run *run)
+{
+	char *text = run->sink.recorder ? evidence_text(&observer->watch) :
+					  NULL;
+
+	if (text && strlen(text) <= LIMIT_ATTACHMENT_BYTES)
+		recorder_attach(run->sink.recorder, EVIDENCE_NAME, text);
+	free(text);
 }
 
 uint64_t observer_step_end_ms(const struct observer *observer)

@@ -1,16 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Feeds a watch from a run's readings, and from /proc.
+ * Feeds a watch from a run's readings and from /proc, and keeps its verdicts.
  */
 #ifndef RUN_OBSERVER_H
 #define RUN_OBSERVER_H
 
 #include "host/gauges.h"
+#include "model/judgement.h"
 #include "run/run.h"
 
 struct observer {
 	struct watch watch;
 	struct gauges gauges;
+	/* Of the latest reading, after observer_judge(). */
+	struct judgement judgement;
+	struct ranking ranking;
 	/* Private. */
 	uint64_t read_ms, read_elapsed_ms;
 	char comm[16];
@@ -27,6 +31,11 @@ void observer_prepare(struct observer *observer, struct source *source);
 /* Add that reading. With @with_gauges, add what /proc says too. */
 int observer_add(struct observer *observer, const struct run *run,
 		 bool with_gauges);
+
+void observer_judge(struct observer *observer, const struct profile *profile);
+
+/* Keep the watch in the run's package, if it has one. */
+void observer_attach_evidence(const struct observer *observer, struct run *run);
 
 /* When the present step ends, by units_monotonic_ms(). */
 uint64_t observer_step_end_ms(const struct observer *observer);

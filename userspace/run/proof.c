@@ -42,10 +42,10 @@ struct inquiry {
 };
 
 const struct option_spec proof_options[] = {
-	{ 0, "scan", NULL, "prove what is lost, and name what holds the rest",
+	{ 0, "scan", NULL, "look for lost objects even if nothing grows",
 	  option_flag, offsetof(struct proof, is_wanted) },
-	{ 0, "no-scan", NULL, "do not read the kernel's memory to find holders",
-	  option_flag, offsetof(struct proof, is_forbidden) },
+	{ 0, "no-scan", NULL, "never read the kernel's memory", option_flag,
+	  offsetof(struct proof, is_forbidden) },
 	{},
 };
 
@@ -85,12 +85,11 @@ int proof_open(struct proof *proof, struct run *run)
 	if (proof->is_forbidden && (proof->is_wanted || is_by_holder(run)))
 		return log_error("--no-scan does not go with %s",
 				 proof->is_wanted ? "--scan" : "--by holder");
-	if (!proof->is_wanted)
-		return is_by_holder(run) ? machine_open(&proof->machine) : 0;
 	proof->run = run;
-	run->prepare = note_dangling;
+	run->prepare = proof->is_wanted ? note_dangling : NULL;
 	run->prepare_context = proof;
-	return machine_open(&proof->machine);
+	proof->is_open = proof->is_wanted || is_by_holder(run);
+	return proof->is_open ? machine_open(&proof->machine) : 0;
 }
 
 void proof_close(struct proof *proof)
@@ -216,6 +215,7 @@ static void conclude(struct inquiry *inquiry)
 	    inquiry->was_blind)
 		missed = ~0U;
 	strays_conclude(&inquiry->strays, missed);
+	strays_find_roots(&inquiry->strays);
 }
 
 static void fill_trends(const struct ranking *ranking)
@@ -225,13 +225,13 @@ static void fill_trends(const struct ranking *ranking)
 		struct trend trend = row->stack->trend;
 
 		for (const struct site *site = ranking_first_site(ranking, row);
-		     site; site = ranking_next_site(ranking, site))
+		     site; site = ranking_next_site(ranking, site)) {
 			trend.doubt = trend.doubt ?: site->stack->trend.doubt;
+			trend.lost_root = trend.lost_root ?:
+						  site->stack->trend.lost_root;
+		}
 		if (!row->counts.doubtful_objects)
 			trend.doubt = NULL;
-		if (row->counts.probable_objects && !row->counts.lost_objects)
-			trend.confidence =
-				MAX(trend.confidence, CONFIDENCE_LOW);
 		trend_assign(ranking, row, &trend);
 	}
 }
@@ -301,7 +301,6 @@ static int inquire(struct inquiry *inquiry, struct ranking *ranking)
 	fill_trends(ranking);
 	if (is_whole)
 		blame_assign(&inquiry->keepers, ranking, profile);
-	trend_sort(ranking);
 	return 0;
 }
 
@@ -314,6 +313,8 @@ static bool fits(struct proof *proof, struct run *run, size_t records)
 	if (machine_make_room(&proof->machine, records * BYTES_PER_RECORD,
 			      &needed, &spare))
 		return true;
+	if (!proof->is_wanted)
+		return false;
 	command = shortage_command(&run->shortage, run->profile,
 				   MIN(records, spare / BYTES_PER_RECORD) / 4);
 	reason = alloc_printf(
@@ -328,39 +329,39 @@ static bool fits(struct proof *proof, struct run *run, size_t records)
 	return false;
 }
 
-/* Holders are worth having, but were not asked for, so a host may refuse in silence. */
-static int find_holders(struct proof *proof, struct run *run,
-			const struct ranking *ranking)
+/* A host may refuse in silence what nobody has asked for. */
+static bool is_allowed(struct proof *proof)
 {
-	struct keepers *keepers = alloc_zeroed(1, sizeof(*keepers));
-	bool is_open = is_by_holder(run);
-	int err = 0;
-
-	blame_choose(keepers, run, ranking, 0);
-	log_set_quiet(true);
-	is_open = keepers->count && (is_open || !machine_open(&proof->machine));
-	log_set_quiet(false);
-	if (is_open)
-		err = waiter_watch(&run->waiter, 0) ?:
-			      blame_trace(keepers, &proof->machine, ranking,
-					  run->profile);
-	keepers_free(keepers);
-	free(keepers);
-	return err;
+	if (!proof->is_open && !proof->is_refused) {
+		log_set_quiet(true);
+		proof->is_refused = machine_open(&proof->machine);
+		proof->is_open = !proof->is_refused;
+		log_set_quiet(false);
+	}
+	return proof->is_open;
 }
 
-int proof_make(struct proof *proof, struct run *run, struct ranking *ranking,
+static void weigh(struct observer *observer, const struct profile *profile)
+{
+	watch_add_scan(&observer->watch, profile);
+	observer_judge(observer, profile);
+}
+
+int proof_make(struct proof *proof, struct run *run, struct observer *observer,
 	       size_t traced)
 {
 	struct inquiry *inquiry;
 	size_t records;
 	int err;
 
-	if (proof->is_forbidden || run->is_heap)
+	if (proof->is_forbidden || run->is_heap ||
+	    !(proof->is_open || observer->judgement.needs_scan) ||
+	    !is_allowed(proof))
 		return 0;
-	if (!proof->is_wanted)
-		return find_holders(proof, run, ranking);
-	if (addresses_count_records(&records))
+	/* What an earlier scan has cleared is suspect again, and is traced again. */
+	weigh(observer, run->profile);
+	if (addresses_count_records(&records) ||
+	    addresses_read_layout(&proof->machine.memory))
 		return -1;
 	if (!fits(proof, run, records))
 		return 0;
@@ -370,25 +371,26 @@ int proof_make(struct proof *proof, struct run *run, struct ranking *ranking,
 	inquiry->run = run;
 	inquiry->strays.profile = run->profile;
 	inquiry->strays.dangling = &proof->dangling;
-	blame_choose(&inquiry->keepers, run, ranking, traced);
-	err = waiter_watch(&run->waiter, 0) ?: inquire(inquiry, ranking);
+	blame_choose(&inquiry->keepers, run, &observer->ranking,
+		     proof->is_wanted ? traced : 0);
+	err = waiter_watch(&run->waiter, 0) ?:
+		      inquire(inquiry, &observer->ranking);
 	proof->is_incomplete = proof->machine.memory.was_interrupted ||
 			       inquiry->unread_bytes || inquiry->was_blind;
 	strays_free(&inquiry->strays);
 	keepers_free(&inquiry->keepers);
 	machine_end_survey(&proof->machine, &inquiry->atlas);
 	free(inquiry);
+	weigh(observer, run->profile);
 	return err;
 }
 
-int proof_status(const struct proof *proof, const struct ranking *ranking,
+int proof_status(const struct proof *proof, const struct profile *profile,
 		 int status)
 {
-	if (ranking->total.lost_objects)
-		return STATUS_LEAK;
-	return status == STATUS_OK && (proof->is_incomplete ||
-				       ranking->total.probable_objects ||
-				       ranking->profile->blind_spots.count) ?
+	return status == STATUS_OK &&
+			       ((proof->is_wanted && proof->is_incomplete) ||
+				profile->blind_spots.count) ?
 		       STATUS_INCONCLUSIVE :
 		       status;
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * --scan: looks through the kernel's memory for pointers to a run's objects.
+ * A scan: looks through the kernel's memory for pointers to a run's objects.
  */
 #ifndef RUN_PROOF_H
 #define RUN_PROOF_H
@@ -8,7 +8,7 @@
 #include "inspect/dangling.h"
 #include "options/options.h"
 #include "run/machine.h"
-#include "run/run.h"
+#include "run/observer.h"
 
 /* All zeroes, until its option is parsed. */
 struct proof {
@@ -16,6 +16,8 @@ struct proof {
 	uint64_t threads;
 	struct run *run;
 	struct machine machine;
+	/* A scan that nobody asked for has found that this host does not allow one. */
+	bool is_open, is_refused;
 	bool holds_module;
 	/* From before the tracking; and when they had been noted, by units_monotonic_ms(). */
 	struct dangling dangling;
@@ -35,15 +37,15 @@ int proof_open(struct proof *proof, struct run *run);
 void proof_close(struct proof *proof);
 
 /*
- * After the last reading, add the results to run->profile, and to the @ranking, which is
- * BY_IDENTITY and is sorted anew. Its suspects get holders, and with --scan its first
- * @traced rows too.
+ * After a reading has been judged: scan if that was asked for, or if the verdicts need
+ * it and the host allows it. Then judge again. The suspects get holders, and with
+ * --scan the first @traced rows too.
  */
-int proof_make(struct proof *proof, struct run *run, struct ranking *ranking,
+int proof_make(struct proof *proof, struct run *run, struct observer *observer,
 	       size_t traced);
 
-/* What the scan, and any blind spot since, make of the status that growth alone gave. */
-int proof_status(const struct proof *proof, const struct ranking *ranking,
+/* What a scan that was asked for, and any blind spot since, make of the verdicts' status. */
+int proof_status(const struct proof *proof, const struct profile *profile,
 		 int status);
 
 #endif /* RUN_PROOF_H */

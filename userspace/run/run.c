@@ -145,6 +145,8 @@ static void record_ending(struct run *run, int status)
 
 int run_close(struct run *run, int status)
 {
+	bool is_void = status == STATUS_ERROR && !run->has_verdict;
+
 	if (run->options.frees_of && !*run->followed && status != STATUS_ERROR)
 		log_warning("no stack has a function named %s",
 			    run->options.frees_of);
@@ -152,9 +154,9 @@ int run_close(struct run *run, int status)
 	    !run->options.keeps_status)
 		status = STATUS_INCONCLUSIVE;
 	run_end(run);
-	if (run->sink.recorder && status != STATUS_ERROR)
+	if (run->sink.recorder && !is_void)
 		record_ending(run, status);
-	if (sink_close(&run->sink, status == STATUS_ERROR))
+	if (sink_close(&run->sink, is_void))
 		status = STATUS_ERROR;
 	descendants_close(&run->descendants);
 	lines_close(run->lines);

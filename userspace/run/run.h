@@ -71,6 +71,9 @@ struct run {
 	char *preload;
 	struct profile *profile;
 	struct lines *lines;
+	bool has_seen_module;
+	/* One has been published, and is kept whatever the status. */
+	bool has_verdict;
 	/* The present value of the setting frees_of. */
 	char followed[RUN_FOLLOWED_MAX * 11];
 };

@@ -5,6 +5,7 @@
 #include "run/stacks.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/status.h"
@@ -44,6 +45,10 @@ const struct option_spec run_subject_options[] = {
 	  option_flag, FIELD(kernel) },
 	{ 0, "children", NULL, "with --pid: its descendants too", option_flag,
 	  FIELD(tracking.children) },
+	{},
+};
+
+const struct option_spec run_frees_options[] = {
 	{ 0, "frees-of", "NAME", "show who frees what this function allocates",
 	  option_text, FIELD(frees_of) },
 	{},
@@ -236,11 +241,39 @@ static void note_failure(struct run *run)
 		profile_adopt(run->profile, describe_failure(run));
 }
 
+/* A command may load a module and unload it again, and its frames then tell of it. */
+static void look_for_module(struct run *run)
+{
+	const char *name = run->options.tracking.module;
+	char *path;
+
+	if (!name || run->has_seen_module)
+		return;
+	path = alloc_printf("/sys/module/%s/initstate", name);
+	for (char *dash; (dash = strchr(path, '-'));)
+		*dash = '_';
+	run->has_seen_module = !access(path, F_OK) ||
+			       profile_has_module(run->profile, name);
+	free(path);
+}
+
+int run_require_module(const struct run *run)
+{
+	const char *name = run->options.tracking.module;
+
+	if (name && !run->is_heap && !run->has_seen_module)
+		return log_error(
+			"no module named %s is loaded, or has allocated anything; lsmod has their names",
+			name);
+	return 0;
+}
+
 int run_read(struct run *run, bool ages)
 {
 	if (run->source->ops->read(run->source, run->profile, ages))
 		return -1;
 	note_failure(run);
+	look_for_module(run);
 	shortage_note(&run->shortage, run->profile);
 	if (run->descendants.note)
 		profile_add_note(run->profile, &run->profile->blind_spots,
@@ -287,5 +320,6 @@ int run_publish_verdict(struct run *run, const char *command, int status)
 		json_export(run->sink.out,
 			    &(struct report){ run->profile, &origin });
 	}
-	return run_publish(run) ? STATUS_ERROR : status;
+	run->has_verdict = !run_publish(run);
+	return run->has_verdict ? status : STATUS_ERROR;
 }

@@ -14,6 +14,7 @@
 extern const struct option_spec run_output_options[];
 extern const struct option_spec run_format_options[];
 extern const struct option_spec run_subject_options[];
+extern const struct option_spec run_frees_options[];
 extern const struct option_spec run_grouping_options[];
 extern const struct option_spec run_heap_options[];
 extern const struct option_spec run_order_options[];
@@ -29,6 +30,9 @@ int run_track(struct run *run, const char *command, char **workload);
 
 /* Bring run->profile up to date. */
 int run_read(struct run *run, bool ages);
+
+/* Before a verdict: refuse a --module that no reading has seen. */
+int run_require_module(const struct run *run);
 
 /* With --package, record the profile as it stands. */
 int run_record(struct run *run);

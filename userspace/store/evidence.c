@@ -12,12 +12,17 @@
 #define FIELD(name) COLUMN(circumstances, name)
 
 const struct column evidence_fields[] = {
-	FIELD(step_ms),		FIELD(duration_ms),   FIELD(sample_bytes),
-	FIELD(error_bytes),	FIELD(page_size),     FIELD(cpus),
-	FIELD(lost_events),	FIELD(missed_calls),  FIELD(blind_spots),
-	FIELD(missed_frees),	FIELD(dying_cgroups), FIELD(cached_cgroups),
-	FIELD(nameless_inodes), FIELD(has_drains),    FIELD(has_ended),
-	FIELD(has_failed),	FIELD(reclaimed),     {},
+	FIELD(steps),	      FIELD(step_ms),
+	FIELD(duration_ms),   FIELD(waited_ms),
+	FIELD(runs),	      FIELD(sample_bytes),
+	FIELD(error_bytes),   FIELD(page_size),
+	FIELD(lost_events),   FIELD(missed_calls),
+	FIELD(blind_spots),   FIELD(missed_frees),
+	FIELD(dying_cgroups), FIELD(cached_cgroups),
+	FIELD(by_runs),	      FIELD(read_steps),
+	FIELD(has_ages),      FIELD(has_drains),
+	FIELD(has_ended),     FIELD(has_failed),
+	FIELD(reclaimed),     {},
 };
 
 /* Differences are mostly 0, and those are left out. */
@@ -57,10 +62,50 @@ static void write_new_frames(FILE *out, struct map *known,
 	}
 }
 
+static void write_stack(FILE *out, const struct map *known,
+			const struct stack *stack)
+{
+	tagged_write_field(out, "module", stack->module);
+	fprintf(out, " owner=%u frames=", stack->owner);
+	for (uint32_t i = 0; i < stack->depth; i++)
+		fprintf(out, "%u,", map_get(known, stack->frames[i]->index));
+}
+
+static void write_scan(FILE *out, const struct life *life)
+{
+	const struct scanned *scan = &life->scan;
+
+	if (scan->lost_objects || scan->probable_objects)
+		fprintf(out,
+			" lost=%" PRIu64 " lost_bytes=%" PRIu64
+			" probable=%" PRIu64 " lost_root=%" PRIu64,
+			scan->lost_objects, scan->lost_bytes,
+			scan->probable_objects, scan->lost_root);
+	if (scan->root_kind || scan->distance || scan->holder ||
+	    scan->is_shared)
+		fprintf(out,
+			" root_kind=%d distance=%u holder=%" PRIu64
+			" shared=%d",
+			scan->root_kind, scan->distance, scan->holder,
+			scan->is_shared);
+}
+
+static void write_freer(FILE *out, struct map *known, const struct freer *freer)
+{
+	if (freer->stack)
+		write_new_frames(out, known, freer->stack);
+	fprintf(out, "freer pool=%u", freer->pool);
+	write_series(out, "freed", freer->freed);
+	if (freer->stack)
+		write_stack(out, known, freer->stack);
+	fputc('\n', out);
+}
+
 static void write_life(FILE *out, struct map *known, const struct life *life)
 {
 	const struct counts *counts = &life->counts;
-	const struct stack *stack = counts->objects ? life->stack : NULL;
+	const struct stack *stack =
+		counts->objects || life->scan.lost_objects ? life->stack : NULL;
 
 	if (stack)
 		write_new_frames(out, known, stack);
@@ -77,10 +122,8 @@ static void write_life(FILE *out, struct map *known, const struct life *life)
 			life->command, life->cgroup);
 		write_counts(out, "alive", life->alive);
 		write_series(out, "held", life->bytes);
-		fprintf(out, " owner=%u frames=", stack->owner);
-		for (uint32_t i = 0; i < stack->depth; i++)
-			fprintf(out, "%u,",
-				map_get(known, stack->frames[i]->index));
+		write_scan(out, life);
+		write_stack(out, known, stack);
 	}
 	fputc('\n', out);
 }
@@ -104,7 +147,6 @@ static void write_gauges(FILE *out, const struct watch *watch)
 			allocator_names[pool->allocator]);
 		if (pool->cache)
 			tagged_write_field(out, "cache", pool->cache);
-		write_series(out, "drained", pool->drained);
 		write_series(out, "size", pool->size);
 		fputc('\n', out);
 	}
@@ -125,6 +167,8 @@ char *evidence_text(const struct watch *watch)
 	write_gauges(out, watch);
 	for (size_t i = 0; i < watch->life_count; i++)
 		write_life(out, &known, &watch->lives[i]);
+	for (size_t i = 0; i < watch->freer_count; i++)
+		write_freer(out, &known, &watch->freers[i]);
 	map_clear(&known);
 	fclose(out);
 	return alloc_check(text);

@@ -53,10 +53,13 @@ static const struct stack *read_stack(struct parser *parser)
 	struct stack stack = {
 		.id = parser->profile->stack_count,
 		.owner = tagged_u32(&parser->text, "owner"),
+		.module = tagged_text(&parser->text, "module"),
 	};
 	unsigned int i;
 	int used;
 
+	if (!text)
+		return NULL;
 	for (; sscanf(text, "%u,%n", &i, &used) == 1; text += used)
 		frames[stack.depth++] = parser->frames[i];
 	return profile_add_stack(parser->profile, &stack, frames);
@@ -80,10 +83,14 @@ static void read_life(struct parser *parser)
 	read_counts(parser, "died", life->died);
 	read_counts(parser, "alive", life->alive);
 	read_series(parser, "held", life->bytes);
-	if (life->counts.objects) {
-		life->stack = read_stack(parser);
-		life->identity = life->stack->identity;
-	}
+	life->scan = (struct scanned){
+		tagged_u64(text, "lost"),      tagged_u64(text, "lost_bytes"),
+		tagged_u64(text, "probable"),  tagged_u64(text, "lost_root"),
+		tagged_u32(text, "root_kind"), tagged_u32(text, "distance"),
+		tagged_u64(text, "holder"),    tagged_u64(text, "shared"),
+	};
+	life->stack = read_stack(parser);
+	life->identity = life->stack ? life->stack->identity : 0;
 }
 
 static void read_record(struct parser *parser)
@@ -93,6 +100,13 @@ static void read_record(struct parser *parser)
 
 	if (tagged_is(text, "life")) {
 		read_life(parser);
+	} else if (tagged_is(text, "freer")) {
+		struct freer *freer =
+			ARRAY_APPEND(watch->freers, watch->freer_count);
+
+		freer->pool = tagged_u32(text, "pool");
+		freer->stack = read_stack(parser);
+		read_series(parser, "freed", freer->freed);
 	} else if (tagged_is(text, "frame")) {
 		*ARRAY_APPEND(parser->frames,
 			      parser->frame_count) = (struct frame){
@@ -108,7 +122,6 @@ static void read_record(struct parser *parser)
 			allocator_from_name(tagged_text(text, "allocator")),
 			tagged_text(text, "cache"));
 
-		read_series(parser, "drained", watch->pools[i].drained);
 		read_series(parser, "size", watch->pools[i].size);
 	} else if (tagged_is(text, "balance")) {
 		struct balance *balance =

@@ -10,7 +10,7 @@
 MEMORY=/sys/fs/cgroup/memory
 
 check_new_file() {
-	reader check --settle 0 -t 3 -- \
+	reader check --settle 0 --no-scan -t 3 -- \
 		sh -c 'echo x >disk/$$; cat /proc/self/cgroup >where'
 }
 

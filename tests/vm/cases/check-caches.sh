@@ -67,16 +67,17 @@ brief_check -- sh -ec 'modprobe dummy numdummies=0; ip link add t$$ type dummy
 	echo t$$ >asked; read -r _ <seen; rmmod dummy
 	cat "$1$(cut -d : -f 3 /proc/self/cgroup)/pids.max" >limit' - $CGROUPS
 check_harmless "so is a module's load, from a cgroup without limits" 0
-check_match "what the other process cached is named" '^Not counted: .* other processes' "$out"
 check_eq "the limit on processes goes along" 500 "$(<limit)"
 kill $daemon
 wait $daemon
 
 echo 1G >$CGROUPS/session/memory.max
-brief_check -- sh -c 'echo x >disk/$$; grep ^0:: /proc/self/cgroup >where'
-check_harmless "under a limit, it is inconclusive" 3
+brief_check --no-scan -- sh -c 'echo x >disk/$$; grep ^0:: /proc/self/cgroup >where'
+check_harmless "under a limit and without a scan, it is inconclusive" 3
 check_match "and says why" "^Nothing was reclaimed.* escape this one's limits" "$out"
 check_eq "the command stays under it" 0::/session "$(<where)"
+brief_check -- sh -c 'echo x >disk/$$'
+check_harmless "a scan shows that its files could be reclaimed" 0
 
 echo $$ >$CGROUPS/cgroup.procs
 rmdir $CGROUPS/{session,daemon}

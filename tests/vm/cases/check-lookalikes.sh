@@ -21,6 +21,6 @@ rmmod hunts
 reload="insmod $MODULES/hunts.ko leak_at_load=1 && rmmod hunts"
 reader check -n 4 --warm-up 1 --settle 0 --module hunts -- sh -c "$reload"
 check_match "a leak at load is one stack across reloads" \
-	'^1 Leak: .* high; 4 of 4 runs left memory there\. Next: [^:]*$' "$status $(lead)"
+	'^1 Leak: .* proved; nothing points to 5 ' "$status $(lead)"
 check_match "in a module that is gone" '\[hunts, unloaded\]' \
 	"$(field owner hunts)"

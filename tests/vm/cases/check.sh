@@ -2,6 +2,7 @@
 # shellcheck shell=bash
 # depends: nothing
 # gate: 6.1
+# limit: 300
 #
 # memalloc check: a leak, a clean command, lost events and an error.
 # shellcheck source=tests/vm/helpers/reader.sh
@@ -25,6 +26,6 @@ check_eq "and is measured" "${small}B in 1 allocations" \
 reader check -- "$PROGRAMS/chores" .
 check_status "forking, writing files and using sockets is clean" 0
 
-reader check -n 3 --warm-up 0 --settle 0 --max-memory 6M --module absent -- \
+reader check -n 3 --warm-up 0 --settle 0 --max-memory 6M --module kernel -- \
 	bash -c "echo record 70000 >$HUNTS/run"
 check_status "lost events are inconclusive, never clean" 3

@@ -19,7 +19,7 @@ check_status "a full pool that outlives the watch is no leak" 0
 check_eq "and its verdict agrees with its figures" "levelled off 0.0%" \
 	"$(field verdict population_0) $(field share_freed population_0)"
 check_match "the summary says what could have been found" \
-	'^Clean: .* one allocation in 1\.[0-9] s\.$' "$out"
+	'^Clean: .* one allocation in 1\.0 s\.$' "$out"
 check_no_match "in plain words" 'explain no' "$out"
 
 population size=8000 rate=30

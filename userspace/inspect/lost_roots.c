@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * One missing free loses an object and all that hangs on it, from many stacks. The
+ * pointers among the lost objects tell which stacks those are, and which is on top.
+ */
+#include "base/alloc.h"
+#include "inspect/strays.h"
+
+/* The stacks that read the same. */
+struct vertex {
+	struct stack *stack;
+	uint64_t lost;
+	/* The stacks that it points to, and that point to it. */
+	uint32_t children, parents;
+	/* Another of the same leak, or itself. These lead to the root. */
+	uint32_t leader;
+};
+
+struct link {
+	uint32_t from, to;
+	uint64_t pointers;
+};
+
+struct graph {
+	struct vertex *vertices;
+	struct link *links;
+	size_t vertex_count, link_count;
+	struct map by_identity, by_ends;
+};
+
+static uint32_t vertex_of(struct graph *graph, const struct strays *strays,
+			  size_t stray)
+{
+	struct stack *stack = strays_site(strays, stray)->stack;
+
+	if (map_get(&graph->by_identity, stack->identity) == MAP_NONE) {
+		uint32_t i = graph->vertex_count;
+
+		map_set(&graph->by_identity, stack->identity, i);
+		*ARRAY_APPEND(graph->vertices, graph->vertex_count) =
+			(struct vertex){ stack, .leader = i };
+	}
+	return map_get(&graph->by_identity, stack->identity);
+}
+
+static void add_pointer(struct graph *graph, uint32_t from, uint32_t to)
+{
+	uint64_t key = (uint64_t)from << 32 | to;
+
+	if (map_get(&graph->by_ends, key) == MAP_NONE) {
+		map_set(&graph->by_ends, key, graph->link_count);
+		*ARRAY_APPEND(graph->links, graph->link_count) =
+			(struct link){ from, to };
+	}
+	graph->links[map_get(&graph->by_ends, key)].pointers++;
+}
+
+static void add_stray(struct graph *graph, const struct strays *strays,
+		      size_t i)
+{
+	uint32_t from = vertex_of(graph, strays, i);
+
+	graph->vertices[from].lost++;
+	for (uint32_t at = strays->items[i].edges; at;
+	     at = strays->edges[at - 1].next) {
+		uint32_t to = strays->edges[at - 1].to;
+
+		if (!strays->items[to].fate)
+			add_pointer(graph, from, vertex_of(graph, strays, to));
+	}
+}
+
+/* A word that is left over in a lost object links only a few of another stack's. */
+static bool is_real(const struct graph *graph, const struct link *link)
+{
+	return link->from != link->to &&
+	       2 * link->pointers >= graph->vertices[link->to].lost;
+}
+
+static struct vertex *root_of(const struct graph *graph, uint32_t i)
+{
+	while (graph->vertices[i].leader != i)
+		i = graph->vertices[i].leader;
+	return &graph->vertices[i];
+}
+
+/* Parts often point back to their whole, which then is the one with most parts. */
+static bool is_above(const struct vertex *a, const struct vertex *b)
+{
+	if (!a->parents != !b->parents)
+		return !a->parents;
+	return a->children > b->children;
+}
+
+void strays_find_roots(const struct strays *strays)
+{
+	struct graph graph = {};
+
+	for (size_t i = 0; i < strays->scan.targets.count; i++) {
+		if (!strays->items[i].fate)
+			add_stray(&graph, strays, i);
+	}
+	for (size_t i = 0; i < graph.link_count; i++) {
+		const struct link *link = &graph.links[i];
+
+		graph.vertices[link->from].children += is_real(&graph, link);
+		graph.vertices[link->to].parents += is_real(&graph, link);
+	}
+	for (size_t i = 0; i < graph.link_count; i++) {
+		struct vertex *a = root_of(&graph, graph.links[i].from);
+		struct vertex *b = root_of(&graph, graph.links[i].to);
+
+		if (is_real(&graph, &graph.links[i]) && is_above(b, a))
+			a->leader = b->leader;
+		else if (is_real(&graph, &graph.links[i]))
+			b->leader = a->leader;
+	}
+	for (size_t i = 0; i < graph.vertex_count; i++)
+		graph.vertices[i].stack->trend.lost_root =
+			root_of(&graph, i)->stack->identity;
+	map_clear(&graph.by_identity);
+	map_clear(&graph.by_ends);
+	free(graph.vertices);
+	free(graph.links);
+}
