@@ -28,8 +28,9 @@ fetch_tool() {
 	drivers)
 		mkdir "$DIR.new/linux"
 		debian_kernel_source 6.1 "$DIR.new/linux" --wildcards \
-			'*/drivers/net/'{dummy,ifb,veth}.c '*/net/sched/sch_sfq.c' \
-			'*/fs/'{binfmt_misc.c,internal.h,'fat/*','minix/*'}
+			'*/drivers/'{net/{dummy,ifb,veth}.c,block/loop.c} \
+			'*/net/'{sched/sch_sfq.c,unix/diag.c,ipv4/tcp_diag.c} \
+			'*/fs/'{binfmt_misc.c,internal.h,{fat,minix,overlayfs,configfs,fuse,autofs}'/*'}
 		;;
 	promtool) debian_unpack "$DIR.new" prometheus ;;
 	nginx) debian_unpack "$DIR.new" nginx ;;

@@ -22,7 +22,7 @@
 #include "output/progress.h"
 #include "output/text.h"
 #include "output/verdict.h"
-#include "run/proof.h"
+#include "run/references.h"
 #include "run/stacks.h"
 
 #define FIELD(name) offsetof(struct check, name)
@@ -54,6 +54,7 @@ struct check {
 	uint64_t batch_end_ms[MEMALLOC_COHORTS];
 	struct observer observer;
 	struct proof proof;
+	struct references references;
 	/* The command's; or why it has none. */
 	struct memcg memcg;
 	const char *no_memcg;
@@ -85,10 +86,13 @@ static const struct option_spec check_specs[] = {
 
 static int wait_until(struct check *check, uint64_t deadline_ms)
 {
-	enum wake wake = run_wait(&check->run, deadline_ms);
+	enum wake wake =
+		references_wait(&check->references, &check->run, deadline_ms);
 
 	if (wake == WAKE_SIGNAL)
-		return log_error("interrupted; there is no verdict");
+		return check->references.run ?
+			       -1 :
+			       log_error("interrupted; there is no verdict");
 	return wake == WAKE_ERROR ? -1 : 0;
 }
 
@@ -276,6 +280,21 @@ static int scan(struct check *check)
 				  0);
 }
 
+/* The verdict stands, whatever becomes of these runs. */
+static void follow_references(struct check *check)
+{
+	const struct circumstances *is = &check->observer.watch.is;
+	struct references *references = &check->references;
+
+	references_begin(references, &check->proof, &check->observer.ranking,
+			 is->duration_ms / MAX(is->runs, 1));
+	while (references->is_watching && !check->failure &&
+	       !(*check->command && run_command(check)) &&
+	       !pause_for(check, BATCH_GAP_MS))
+		;
+	references_end(references);
+}
+
 static void print_owners(const struct run *run, FILE *out)
 {
 	struct ranking owners;
@@ -305,10 +324,13 @@ static int report(struct check *check)
 	observer_attach_evidence(observer, run);
 	if (shown)
 		lines_add_rows(run_lines(run), run->profile, ranking, 1);
-	verdict_status(out, &(struct leaks_report){
-				    &observer->judgement, .ranking = ranking,
-				    .could_scan = check->proof.is_forbidden,
-				    .status = status });
+	verdict_status(out,
+		       &(struct leaks_report){
+			       &observer->judgement, .ranking = ranking,
+			       .could_scan = check->proof.is_forbidden,
+			       .status = status,
+			       .suggests_references = proof_suggests_references(
+				       &check->proof, ranking) });
 	if (observer->judgement.doubts && check->no_memcg)
 		text_line(
 			out,
@@ -336,10 +358,11 @@ static int check_arguments(const struct check *check)
 	bool has_counts = check->warm_up != NOT_GIVEN ||
 			  (check->repeat != NOT_GIVEN && check->repeat != 1);
 
-	if (check->heap && (check->proof.is_wanted || check->keep_caches ||
-			    check->settle_ms != NOT_GIVEN || has_counts))
+	if (check->heap &&
+	    (check->proof.is_wanted || check->proof.wants_references ||
+	     check->keep_caches || check->settle_ms != NOT_GIVEN || has_counts))
 		return log_error(
-			"--heap runs the command once; leave out --repeat, --warm-up, --settle, --keep-caches and --scan");
+			"--heap runs the command once; leave out --repeat, --warm-up, --settle, --keep-caches, --scan and --refs");
 	if (check->heap && check->run.options.grouping)
 		return log_error("--by is for kernel memory; leave out --heap");
 	if (check->repeat < JUDGEMENT_EVENTS_MIN && check->proof.is_forbidden &&
@@ -401,6 +424,7 @@ static int check_kernel(struct check *check)
 	    !run_batches(check) &&
 	    (check->failure || !run_require_module(run)) && !settle(check) &&
 	    !run_more(check) && !scan(check)) {
+		follow_references(check);
 		progress_clear();
 		status = report(check);
 	}

@@ -16,7 +16,7 @@
 #include "output/text.h"
 #include "output/verdict.h"
 #include "run/observer.h"
-#include "run/proof.h"
+#include "run/references.h"
 #include "run/stacks.h"
 
 #define FIELD(name) offsetof(struct hunt, name)
@@ -280,6 +280,19 @@ static int decide(struct hunt *hunt)
 	return settle(hunt) ?: scan(hunt);
 }
 
+static int follow_references(struct hunt *hunt)
+{
+	struct references references = {};
+	enum wake wake;
+
+	references_begin(&references, &hunt->proof, &hunt->observer.ranking, 0);
+	wake = references.is_watching ?
+		       references_wait(&references, &hunt->run, WAIT_FOREVER) :
+		       WAKE_DEADLINE;
+	references_end(&references);
+	return wake == WAKE_ERROR ? -1 : 0;
+}
+
 static int report(struct hunt *hunt)
 {
 	const struct observer *observer = &hunt->observer;
@@ -301,11 +314,14 @@ static int report(struct hunt *hunt)
 	free(balance);
 	observer_attach_evidence(observer, run);
 	lines_add_rows(view.lines, run->profile, &observer->ranking, 1);
-	verdict_of_leaks(out, &(struct leaks_report){
-				      &observer->judgement, &observer->gauges,
-				      &observer->ranking, run->source->subject,
-				      !run->is_heap && hunt->proof.is_forbidden,
-				      status, &hunt->gains });
+	verdict_of_leaks(
+		out, &(struct leaks_report){
+			     &observer->judgement, &observer->gauges,
+			     &observer->ranking, run->source->subject,
+			     !run->is_heap && hunt->proof.is_forbidden, status,
+			     &hunt->gains,
+			     proof_suggests_references(&hunt->proof,
+						       &observer->ranking) });
 	fputc('\n', out);
 	sink_keep_verdict(&run->sink);
 	if (view.grouping)
@@ -317,10 +333,9 @@ static int report(struct hunt *hunt)
 static int check_arguments(const struct hunt *hunt, char **workload)
 {
 	const struct run_options *options = &hunt->run.options;
-	const char *option = hunt->reclaim		    ? "reclaim" :
-			     hunt->proof.is_wanted	    ? "scan" :
-			     options->grouping == BY_HOLDER ? "by holder" :
-							      NULL;
+	const char *option = hunt->reclaim ?
+				     "reclaim" :
+				     proof_needed_by(&hunt->proof, &hunt->run);
 
 	if (option && !options->kernel && (options->tracking.pid || *workload))
 		return log_error("--%s is for kernel memory; add --kernel",
@@ -370,7 +385,8 @@ int cmd_leaks(int argc, char **argv)
 	options->tracking.no_user_pages = !options->tracking.needs_user_pages;
 	if (!proof_open(&hunt.proof, &hunt.run) &&
 	    !run_track(&hunt.run, "leaks", workload) && !watch(&hunt) &&
-	    !decide(&hunt) && !run_require_module(&hunt.run)) {
+	    !decide(&hunt) && !run_require_module(&hunt.run) &&
+	    !follow_references(&hunt)) {
 		progress_clear();
 		status = report(&hunt);
 	}

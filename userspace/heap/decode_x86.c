@@ -1,58 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Decodes x86-64 with Capstone. Linking it would add its 77,000 relocations to
- * the start of every command, so it is loaded when it is needed.
+ * Follows the flow of x86-64 code.
  */
 #include "heap/decode.h"
 
 #ifdef __x86_64__
 
-#include <capstone/capstone.h>
-#include <dlfcn.h>
 #include <string.h>
+
+#include "symbols/capstone.h"
 
 /* Each is followed by a distance of 32 bits. */
 #define CALL_DIRECT 0xe8
 #define CALL_THROUGH "\xff\x15"
 #define CALL_BYTES_MAX 6
 
-#define TEXT_OF(number) #number
-#define LIBRARY_OF(major) "libcapstone.so." TEXT_OF(major)
-#define LIBRARY LIBRARY_OF(CS_API_MAJOR)
-
-#ifdef MEMALLOC_PORTABLE
-/* It is linked in, and dlopen() of no name gives the program itself. */
-#define LIBRARY_FILE NULL
-#define LOOK_UP(library, name) (name)
-#else
-#define LIBRARY_FILE LIBRARY
-#define LOOK_UP(library, name) ((typeof(name) *)dlsym(library, #name))
-#endif
-
-/* A handle is not to be shared between threads. */
-static __thread struct {
-	csh handle;
-	cs_insn *decoded;
-	typeof(cs_disasm_iter) *next;
-} capstone;
-
 const char *decode_prepare(void)
 {
-	void *library;
+	return capstone_prepare();
+}
 
-	if (capstone.decoded)
-		return NULL;
-	library = dlopen(LIBRARY_FILE, RTLD_LAZY);
-	if (!library)
-		return LIBRARY " is not installed";
-	if (LOOK_UP(library, cs_open)(CS_ARCH_X86, CS_MODE_64,
-				      &capstone.handle) ||
-	    LOOK_UP(library, cs_option)(capstone.handle, CS_OPT_DETAIL,
-					CS_OPT_ON))
-		return LIBRARY " was built without x86";
-	capstone.next = LOOK_UP(library, cs_disasm_iter);
-	capstone.decoded = LOOK_UP(library, cs_malloc)(capstone.handle);
-	return capstone.decoded ? NULL : "there is no memory for " LIBRARY;
+static const cs_insn *decode_at(const struct elf_file *file, uint64_t address)
+{
+	size_t size;
+	const uint8_t *code = elf_file_code(file, address, &size);
+
+	return code ? capstone_decode(code, size, address) : NULL;
 }
 
 static bool is_jump(const cs_insn *decoded)
@@ -86,15 +59,10 @@ static void describe_jump(const cs_insn *decoded,
 bool decode_instruction(const struct elf_file *file, uint64_t address,
 			struct instruction *instruction)
 {
-	const cs_insn *decoded;
-	size_t size;
-	const uint8_t *code = elf_file_code(file, address, &size);
+	const cs_insn *decoded = decode_at(file, address);
 
-	if (!code || decode_prepare() ||
-	    !capstone.next(capstone.handle, &code, &size, &address,
-			   capstone.decoded))
+	if (!decoded)
 		return false;
-	decoded = capstone.decoded;
 	*instruction = (struct instruction){ .size = decoded->size };
 	switch (decoded->id) {
 	case X86_INS_RET:
@@ -129,7 +97,7 @@ bool decode_stub(const struct elf_file *file, uint64_t address, uint64_t *slot)
 
 	if (!decode_instruction(file, address, &instruction))
 		return false;
-	if (capstone.decoded->id == X86_INS_ENDBR64 &&
+	if (decode_at(file, address)->id == X86_INS_ENDBR64 &&
 	    !decode_instruction(file, address + instruction.size, &instruction))
 		return false;
 	*slot = instruction.target;

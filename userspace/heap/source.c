@@ -7,7 +7,6 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
-#include <sys/resource.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
@@ -17,6 +16,7 @@
 #include "heap/decode.h"
 #include "heap/reading.h"
 #include "host/family.h"
+#include "host/limits.h"
 #include "kernel/loader.h"
 
 #define TICK_MS 100
@@ -199,17 +199,6 @@ static int start(struct heap_source *heap)
 	return start_timer(&heap->source) ?: server_start(&heap->server);
 }
 
-/* Each image stays open, twice once it is named. */
-static void raise_file_limit(void)
-{
-	struct rlimit limit;
-
-	if (getrlimit(RLIMIT_NOFILE, &limit))
-		return;
-	limit.rlim_cur = limit.rlim_max;
-	setrlimit(RLIMIT_NOFILE, &limit);
-}
-
 static int open_file(struct heap_source *heap)
 {
 	heap->fd = open(MEMALLOC_PROC_DIR "/" MEMALLOC_HEAP_FILE,
@@ -246,7 +235,8 @@ struct source *heap_source_open(const struct tracking *tracking)
 	server_init(&heap->server, -1);
 	heap->stacks = stacks_new(&heap->server, tracking->wrappers);
 	heap->server.preloads = tracking->is_preloaded;
-	raise_file_limit();
+	/* Each image stays open, twice once it is named. */
+	limits_raise_files();
 	if (open_file(heap) || start(heap)) {
 		heap_close(&heap->source);
 		return NULL;

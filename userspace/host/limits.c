@@ -21,11 +21,22 @@
 
 static char given_score[16];
 static struct rlimit given_limit = { RLIM_INFINITY, RLIM_INFINITY };
+static struct rlimit given_files;
+
+void limits_raise_files(void)
+{
+	rlim_t most = given_files.rlim_max;
+
+	if (most)
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ most, most });
+}
 
 void limits_restore(void)
 {
 	sysfile_write(SCORE_PATH, given_score);
 	setrlimit(RLIMIT_DATA, &given_limit);
+	if (given_files.rlim_max)
+		setrlimit(RLIMIT_NOFILE, &given_files);
 }
 
 /* When malloc() fails, libdw calls error(), whose status 1 would mean a leak. */
@@ -39,6 +50,7 @@ void limits_init(void)
 	error_print_progname = exit_for_libdw;
 	sysfile_read(SCORE_PATH, given_score, sizeof(given_score));
 	getrlimit(RLIMIT_DATA, &given_limit);
+	getrlimit(RLIMIT_NOFILE, &given_files);
 	sysfile_write(SCORE_PATH, FIRST_VICTIM);
 	limits_update();
 }

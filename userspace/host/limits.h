@@ -10,6 +10,9 @@
 /* Become the OOM killer's first choice, and limit growth. */
 void limits_init(void);
 
+/* Allow as many open files as the hard limit does. */
+void limits_raise_files(void);
+
 /* In a child that will run a program: go back to what the reader was given. */
 void limits_restore(void);
 

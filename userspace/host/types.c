@@ -5,6 +5,7 @@
 #include "host/types.h"
 
 #include <bpf/btf.h>
+#include <fnmatch.h>
 #include <bpf/libbpf.h>
 #include <limits.h>
 #include <string.h>
@@ -238,11 +239,10 @@ static bool find_word(const struct btf *btf, uint32_t id, uint64_t offset,
 	return !btf_is_composite(type) && size == WORD;
 }
 
-struct member types_member(struct types *types, const char *type,
-			   uint64_t offset)
+/* Of a structure; 0 if there is none. */
+static uint32_t id_of(struct types *types, const char *type)
 {
 	uint64_t key = hash_text(HASH_START, type);
-	struct member member = {};
 
 	if (map_get(&types->ids, key) == MAP_NONE) {
 		int32_t id = LIBBPF(btf__find_by_name_kind)(types->btf, type,
@@ -250,8 +250,47 @@ struct member types_member(struct types *types, const char *type,
 
 		map_set(&types->ids, key, id > 0 ? id : 0);
 	}
-	find_word(types->btf, map_get(&types->ids, key), offset, &member, 0);
+	return map_get(&types->ids, key);
+}
+
+struct member types_member(struct types *types, const char *type,
+			   uint64_t offset)
+{
+	struct member member = {};
+
+	find_word(types->btf, id_of(types, type), offset, &member, 0);
 	return member;
+}
+
+static int64_t find_part(const struct btf *btf, uint32_t id, uint64_t offset,
+			 const char *pattern, int depth)
+{
+	const struct btf_type *type = LIBBPF(btf__type_by_id)(btf, id);
+	int64_t size = LIBBPF(btf__resolve_size)(btf, id);
+
+	if (!type || depth == 2 * DEPTH_MAX || size <= 0 ||
+	    offset >= (uint64_t)size)
+		return -1;
+	if (!fnmatch(pattern, name_at(btf, type->name_off), FNM_EXTMATCH))
+		return 0;
+	if (btf_is_typedef(type) || btf_is_mod(type))
+		return find_part(btf, type->type, offset, pattern, depth + 1);
+	for (uint32_t i = 0; btf_is_composite(type) && i < btf_vlen(type);
+	     i++) {
+		uint32_t start = btf_member_bit_offset(type, i) / CHAR_BIT;
+		int64_t found = find_part(btf, btf_members(type)[i].type,
+					  offset - start, pattern, depth + 1);
+
+		if (found >= 0)
+			return start + found;
+	}
+	return -1;
+}
+
+int64_t types_find_part(struct types *types, const char *type, uint64_t offset,
+			const char *pattern)
+{
+	return find_part(types->btf, id_of(types, type), offset, pattern, 0);
 }
 
 int64_t types_constant(struct types *types, const char *type, const char *name)

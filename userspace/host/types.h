@@ -36,4 +36,11 @@ struct member types_member(struct types *types, const char *type,
 /* The value of a constant of an enum, as of PG_lru in pageflags. -1 if it is absent. */
 int64_t types_constant(struct types *types, const char *type, const char *name);
 
+/*
+ * Where a structure's part begins that has the byte at @offset, and a type whose name
+ * matches @pattern, as fnmatch() extends it; or -1.
+ */
+int64_t types_find_part(struct types *types, const char *type, uint64_t offset,
+			const char *pattern);
+
 #endif /* HOST_TYPES_H */

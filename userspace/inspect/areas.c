@@ -153,16 +153,14 @@ bool areas_is_free_space(struct atlas *atlas, const struct spot *spot)
 {
 	struct memory *memory = atlas->memory;
 	uint64_t size = memory_field(memory, "vmap_area").size, start, end;
-	struct mapping page;
 
-	if (spot->size - size >= size || !memory->tables.root ||
-	    atlas_is_bookkeeping(atlas, spot))
+	if (spot->size - size >= size || atlas_is_bookkeeping(atlas, spot))
 		return false;
 	start = memory_follow(memory, spot->start, "vmap_area.va_start");
 	end = memory_follow(memory, spot->start, "vmap_area.va_end");
 	return is_kernel_address(start) && start < end &&
 	       !((start | end) % memory->page_size) &&
-	       !page_tables_translate(&memory->tables, start, &page);
+	       mappings_lack(&atlas->mappings, memory, start);
 }
 
 void areas_find(struct atlas *atlas)

@@ -78,12 +78,29 @@ static bool can_follow(const struct memory *memory,
 		       pfn * memory->page_size;
 }
 
-void mappings_find(struct mappings *mappings, struct memory *memory)
+static struct page_tables tables_of(struct memory *memory)
 {
 	struct page_tables tables = memory->tables;
 
 	tables.read = read_table;
 	tables.context = memory;
+	return tables;
+}
+
+bool mappings_lack(const struct mappings *mappings, struct memory *memory,
+		   uint64_t address)
+{
+	struct page_tables tables = tables_of(memory);
+	struct mapping page;
+
+	return mappings->is_known &&
+	       !page_tables_translate(&tables, address, &page);
+}
+
+void mappings_find(struct mappings *mappings, struct memory *memory)
+{
+	struct page_tables tables = tables_of(memory);
+
 	mappings->is_known = can_follow(memory, &tables);
 	if (mappings->is_known)
 		page_tables_walk(&tables, page_tables_start(&tables),

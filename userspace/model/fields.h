@@ -21,6 +21,8 @@ enum unit {
 	UNIT_FLAG,
 	/* NULL is none. */
 	UNIT_WORDS,
+	/* The same, parted by newlines. JSON has a list. */
+	UNIT_LINES,
 	UNIT_VERDICT,
 	UNIT_CONFIDENCE,
 };

@@ -24,6 +24,11 @@ struct table {
 	int count;
 };
 
+static bool is_optional(const struct option_spec *spec)
+{
+	return spec->value && *spec->value == '[';
+}
+
 static int print_help(const struct option_spec *spec, const char *text,
 		      void *field)
 {
@@ -36,7 +41,8 @@ static int print_help(const struct option_spec *spec, const char *text,
 
 		width += printf("--%s", spec->name);
 		if (spec->value)
-			width += printf(" %s", spec->value);
+			width += printf(is_optional(spec) ? "%s" : " %s",
+					spec->value);
 		printf("%*s%s\n", width < HELP_COLUMN ? HELP_COLUMN - width : 1,
 		       "", spec->help);
 	}
@@ -73,8 +79,9 @@ static void add_group(struct table *table, const struct option_spec *specs,
 		table->fields[i] = (char *)target + specs->offset;
 		table->names[i] = (struct option){
 			.name = specs->name,
-			.has_arg = specs->value ? required_argument :
-						  no_argument,
+			.has_arg = is_optional(specs) ? optional_argument :
+				   specs->value	      ? required_argument :
+							no_argument,
 			.val = FIRST_CODE + i,
 		};
 		if (!specs->letter || strchr(table->letters, specs->letter)) {

@@ -23,7 +23,7 @@ struct option_spec {
 	/* 0 if there is only the long name. */
 	char letter;
 	const char *name;
-	/* How the help shows the value; NULL if the option takes none. */
+	/* How the help shows the value; NULL if there is none, and "[=N]" if it may be left out. */
 	const char *value;
 	const char *help;
 	option_parser *parse;

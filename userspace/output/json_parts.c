@@ -25,7 +25,10 @@ struct json_object *json_parts_fields(const struct profile *profile,
 		if (field->is_in_trend && !trend)
 			trend = json_set(object, "trend", json_new_object());
 		json_set(field->is_in_trend ? trend : object, field->key,
-			 json_column(&field->column, &figures));
+			 field->unit == UNIT_LINES ?
+				 json_lines(column_text(&field->column,
+							&figures)) :
+				 json_column(&field->column, &figures));
 	}
 	return object;
 }

@@ -34,6 +34,16 @@ static void print_taken(FILE *out, const char *label, char *value)
 	free(value);
 }
 
+/* The same for a value of several lines. */
+static void print_lines(FILE *out, const char *label, char *value)
+{
+	if (value)
+		fprintf(out, "%s:\n", label);
+	for (char *rest = value; rest;)
+		text_line(out, "    %s", strsep(&rest, "\n"));
+	free(value);
+}
+
 void text_frame_field(FILE *out, const char *label, const struct frame *frame)
 {
 	print_taken(out, label, names_frame(frame, true));
@@ -98,8 +108,8 @@ static const struct report_field *print_fields(FILE *out,
 	for (; field->column.name; field++) {
 		if (field->label && figures->holds[field->known] &&
 		    figures->holds[field->shown])
-			print_taken(out, field->label,
-				    value_of(field, figures));
+			(field->unit == UNIT_LINES ? print_lines : print_taken)(
+				out, field->label, value_of(field, figures));
 		if (field->label && !strcmp(field->label, last))
 			return field + 1;
 	}

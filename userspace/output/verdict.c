@@ -130,8 +130,39 @@ static char *find_remedy(const struct judgement *judgement)
 			    seconds > 90 ? "m" : "");
 }
 
+/* The trend in the first finding that --refs has filled; or NULL. */
+static const struct trend *find_references(const struct ranking *ranking)
+{
+	for (size_t i = 0; i < ranking->row_count; i++) {
+		const struct trend *trend = &ranking->rows[i].stack->trend;
+
+		if (trend->finding == 1 && trend->references)
+			return trend;
+	}
+	return NULL;
+}
+
+static void print_references(FILE *out, const struct leaks_report *report)
+{
+	const struct trend *trend = find_references(report->ranking);
+
+	if (trend && trend->taken_by)
+		text_line(out,
+			  "References: %s; taken by %s, with %.*s confidence.",
+			  trend->references, trend->taken_by,
+			  (int)strcspn(trend->taken_confidence, ";"),
+			  trend->taken_confidence);
+	else if (trend)
+		text_line(out, "References: %s.", trend->references);
+	else if (report->suggests_references)
+		text_line(
+			out,
+			"References: its objects seem to have a count above zero. If a put is missing, --refs names it.");
+}
+
 static void print_next(FILE *out, const struct leaks_report *report)
 {
+	const struct trend *put = find_references(report->ranking);
 	char *remedy = find_remedy(report->judgement);
 	const struct row *first = report->ranking->rows;
 	const char *cure = profile_cure_for_losses(report->ranking->profile);
@@ -142,7 +173,14 @@ static void print_next(FILE *out, const struct leaks_report *report)
 			       NULL :
 			       advise_on_holder(report->ranking);
 
-	if (is_doubt && advice)
+	if (put && put->missing_put)
+		text_line(out,
+			  "Next: find the path that leaves out the put in %s.",
+			  put->missing_put);
+	else if (put && put->taken_by)
+		text_line(out,
+			  "Next: find where that reference should be put.");
+	else if (is_doubt && advice)
 		text_line(out, "Next: %s. To be sure, %s.", advice, remedy);
 	else if (is_doubt)
 		text_line(
@@ -212,6 +250,7 @@ static void print_lead(FILE *out, const struct leaks_report *report)
 			confidence_names[trend->confidence], probable);
 	else
 		print_growth(out, report->judgement, trend);
+	print_references(out, report);
 	print_next(out, report);
 	print_findings(out, report->ranking);
 }

@@ -26,6 +26,8 @@ struct leaks_report {
 	enum status status;
 	/* After gains_find(); or NULL. */
 	const struct gains *gains;
+	/* The first stack has a count that --refs could follow. */
+	bool suggests_references;
 };
 
 /*

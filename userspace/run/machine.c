@@ -173,9 +173,11 @@ int machine_open(struct machine *machine)
 
 void machine_find_names(struct machine *machine)
 {
+	if (machine->namer)
+		machine->namer->close(machine->namer);
 	machine->namer = kallsyms_open();
 	if (machine->namer || access(MEMALLOC_PROC_DIR, F_OK) ||
-	    loader_acquire())
+	    (!machine->holds_module && loader_acquire()))
 		return;
 	machine->holds_module = true;
 	machine->namer = addresses_open_namer();
@@ -189,12 +191,17 @@ static void forget_survey(struct memory *memory)
 	pages_free(&memory->pages);
 }
 
+void machine_restore_priority(const struct machine *machine)
+{
+	if (machine->has_survey)
+		setpriority(PRIO_PROCESS, 0, machine->priority);
+}
+
 void machine_end_survey(struct machine *machine, struct atlas *atlas)
 {
 	atlas_close(atlas);
 	forget_survey(&machine->memory);
-	if (machine->has_survey)
-		setpriority(PRIO_PROCESS, 0, machine->priority);
+	machine_restore_priority(machine);
 	machine->has_survey = false;
 }
 

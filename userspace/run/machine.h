@@ -59,6 +59,8 @@ void machine_find_names(struct machine *machine);
 int machine_survey(struct machine *machine, struct atlas *atlas,
 		   struct profile *names);
 
+void machine_restore_priority(const struct machine *machine);
+
 /* Close the atlas, forget the pages, and go back to the priority from before. */
 void machine_end_survey(struct machine *machine, struct atlas *atlas);
 

@@ -41,11 +41,33 @@ struct inquiry {
 	bool was_blind;
 };
 
+static int option_references(const struct option_spec *spec, const char *text,
+			     void *field)
+{
+	struct proof *proof = field;
+	char *end;
+
+	proof->wants_references = true;
+	proof->refcounts.has_offset = text;
+	if (!text)
+		return 0;
+	proof->refcounts.offset =
+		strtoull(text, &end, strpbrk(text, "xX") ? 16 : 10);
+	if (end == text || *end || proof->refcounts.offset > UINT32_MAX ||
+	    proof->refcounts.offset % sizeof(int32_t))
+		return log_error(
+			"--refs takes the count's offset in bytes, a multiple of 4 such as 40 or 0x28, not '%s'",
+			text);
+	return 0;
+}
+
 const struct option_spec proof_options[] = {
 	{ 0, "scan", NULL, "look for lost objects even if nothing grows",
 	  option_flag, offsetof(struct proof, is_wanted) },
 	{ 0, "no-scan", NULL, "never read the kernel's memory", option_flag,
 	  offsetof(struct proof, is_forbidden) },
+	{ 0, "refs", "[=OFFSET]", "name the reference that is never put",
+	  option_references },
 	{},
 };
 
@@ -79,12 +101,21 @@ static bool is_by_holder(const struct run *run)
 	return run->options.grouping == BY_HOLDER;
 }
 
+const char *proof_needed_by(const struct proof *proof, const struct run *run)
+{
+	if (proof->is_wanted)
+		return "scan";
+	if (proof->wants_references)
+		return "refs";
+	return is_by_holder(run) ? "by holder" : NULL;
+}
+
 int proof_open(struct proof *proof, struct run *run)
 {
 	machine_init(&proof->machine, &run->waiter, proof->threads);
-	if (proof->is_forbidden && (proof->is_wanted || is_by_holder(run)))
-		return log_error("--no-scan does not go with %s",
-				 proof->is_wanted ? "--scan" : "--by holder");
+	if (proof->is_forbidden && proof_needed_by(proof, run))
+		return log_error("--no-scan does not go with --%s",
+				 proof_needed_by(proof, run));
 	proof->run = run;
 	run->prepare = proof->is_wanted ? note_dangling : NULL;
 	run->prepare_context = proof;
@@ -95,6 +126,7 @@ int proof_open(struct proof *proof, struct run *run)
 void proof_close(struct proof *proof)
 {
 	dangling_free(&proof->dangling);
+	free(proof->refcounts.items);
 	machine_close(&proof->machine);
 	if (proof->holds_module)
 		loader_release();
@@ -162,6 +194,17 @@ static int review(struct inquiry *inquiry)
 	return strays->scan.targets.count ? drop_freed(inquiry) : 0;
 }
 
+static void find_refcounts(struct inquiry *inquiry)
+{
+	struct refcounts *refcounts = &inquiry->proof->refcounts;
+
+	refcounts->count = 0;
+	for (size_t i = 0; i < inquiry->keepers.count; i++)
+		refcounts_add(refcounts, &inquiry->atlas,
+			      inquiry->machine->types,
+			      &inquiry->keepers.stacks[i]);
+}
+
 /* The holders are traced while the index is fresh. */
 static int take_first_pass(struct inquiry *inquiry, uint64_t *marked_ms)
 {
@@ -178,6 +221,7 @@ static int take_first_pass(struct inquiry *inquiry, uint64_t *marked_ms)
 		machine_find_names(inquiry->machine);
 		keepers_trace(&inquiry->keepers, &inquiry->atlas, &index,
 			      strays->dangling, &strays->scan.targets);
+		find_refcounts(inquiry);
 	}
 	strays->scan.index = NULL;
 	index_close(&index);
@@ -383,6 +427,20 @@ int proof_make(struct proof *proof, struct run *run, struct observer *observer,
 	free(inquiry);
 	weigh(observer, run->profile);
 	return err;
+}
+
+bool proof_suggests_references(const struct proof *proof,
+			       const struct ranking *ranking)
+{
+	const struct row *row = ranking->rows;
+	const struct refcount *refcount =
+		ranking->row_count ? refcounts_first(&proof->refcounts,
+						     row->stack->identity) :
+				     NULL;
+
+	/* Every page has a count, and a driver's own is seldom shared. */
+	return refcount && !proof->wants_references &&
+	       (refcount->cache || row->classes != 1U << CLASS_OTHER);
 }
 
 int proof_status(const struct proof *proof, const struct profile *profile,

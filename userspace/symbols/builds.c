@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 
 #include "base/alloc.h"
+#include "symbols/names.h"
 
 #define BUILD_ID_MAX 64
 #define TREE_DEPTH_MAX 12

@@ -6,7 +6,8 @@
 #define SYMBOLS_BUILDS_H
 
 #include "model/profile.h"
-#include "symbols/names.h"
+
+struct names;
 
 /* Each is to be freed, or is NULL. @module may be "kernel". */
 char *builds_id_of_running(const char *module);

@@ -10,6 +10,7 @@
 #include "base/alloc.h"
 #include "model/origin.h"
 #include "symbols/builds.h"
+#include "symbols/names.h"
 
 /* However the kernel is placed, an address keeps these bits. */
 #define FIXED_BITS 0xfff
@@ -111,22 +112,17 @@ static const struct symbol *find_symbol(struct names *names,
 	return aligned_count == 1 ? aligned : NULL;
 }
 
-/* What one frame becomes: its inlined functions, and then itself. */
-struct run_of_frames {
-	struct frame *frames;
-	size_t count;
-};
-
-static struct run_of_frames resolve(struct lines *lines,
-				    struct profile *profile, struct frame frame)
+struct resolved_frames
+lines_resolve(struct lines *lines, struct profile *profile, struct frame frame)
 {
 	struct scope scopes[NAMES_SCOPES_MAX] = { { .file = frame.file,
 						    .line = frame.line } };
-	struct names *names = frame.file || frame.inlined || !*frame.module ?
+	struct names *names = !lines || frame.file || frame.inlined ||
+					      !*frame.module ?
 				      NULL :
 				      names_of(lines, profile, frame.module);
 	const struct symbol *symbol = NULL;
-	struct run_of_frames run = { .count = 1 };
+	struct resolved_frames run = { .count = 1 };
 
 	/* Without a name, the offset is an address in the file. */
 	if (names)
@@ -160,17 +156,17 @@ static struct run_of_frames resolve(struct lines *lines,
 
 /* @runs has a place for each of the frames that the stack has now. */
 static void describe(struct lines *lines, struct profile *profile,
-		     struct stack *stack, struct run_of_frames *runs)
+		     struct stack *stack, struct resolved_frames *runs)
 {
 	struct stack described = *stack;
 	struct frame *frames = NULL;
 
 	described.depth = 0;
 	for (uint32_t i = 0; i < stack->depth; i++) {
-		struct run_of_frames *run = &runs[stack->frames[i]->index];
+		struct resolved_frames *run = &runs[stack->frames[i]->index];
 
 		if (!run->count)
-			*run = resolve(lines, profile, *stack->frames[i]);
+			*run = lines_resolve(lines, profile, *stack->frames[i]);
 		for (size_t j = 0; j < run->count; j++)
 			*ARRAY_APPEND(frames, described.depth) = run->frames[j];
 		if (i == stack->owner)
@@ -184,7 +180,7 @@ void lines_add(struct lines *lines, struct profile *profile,
 	       struct stack *const *stacks, size_t count)
 {
 	size_t frame_count = profile->frame_count;
-	struct run_of_frames *runs = alloc_zeroed(frame_count, sizeof(*runs));
+	struct resolved_frames *runs = alloc_zeroed(frame_count, sizeof(*runs));
 
 	for (size_t i = 0; i < count; i++)
 		describe(lines, profile, stacks[i], runs);

@@ -13,6 +13,16 @@ struct lines;
 struct lines *lines_open(bool asked);
 void lines_close(struct lines *lines);
 
+/* What one frame becomes: its inlined functions, and then itself. Free the frames. */
+struct resolved_frames {
+	struct frame *frames;
+	size_t count;
+};
+
+/* With no @lines, the frame stays as it is. */
+struct resolved_frames
+lines_resolve(struct lines *lines, struct profile *profile, struct frame frame);
+
 /* Describes the stacks anew, each once. Frames that cannot be resolved stay as they are. */
 void lines_add(struct lines *lines, struct profile *profile,
 	       struct stack *const *stacks, size_t count);

@@ -14,7 +14,9 @@ const MAX_DEPTH = 4096;
 const FRAME_INLINED = 1;
 const FRAME_UNLOADED = 2;
 /** @type {Record<string, unknown>} */
-const MODELS = { WORDS: '', VERDICT: '', CONFIDENCE: '', FLAG: false };
+const MODELS = {
+	WORDS: '', LINES: [''], VERDICT: '', CONFIDENCE: '', FLAG: false,
+};
 
 /**
  * @param {number[]} frame

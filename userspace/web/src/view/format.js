@@ -142,11 +142,12 @@ export function taint(bits) {
 	return isNaN(bits) ? '' : bits + (reasons && ` (${reasons})`);
 }
 
-/** @type {Record<string, (value: number) => Node | string>} */
+/** @type {Record<string, (value: any) => Node | string>} */
 const UNITS = {
 	NUMBER: count, BYTES: sizeFigure, BYTES_AT_PEAK: sizeFigure,
 	BYTES_A_SECOND: value => rate(value, 1000), BYTES_A_RUN: growthFigure,
 	GROWTH: growthFigure, MS: duration, SHARE: percent,
+	LINES: lines => element('code.lines', {}, lines.join('\n')),
 };
 
 /**

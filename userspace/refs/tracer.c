@@ -1,0 +1,298 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The subjects take turns at the watchpoints, and a word that proves to be a count gets
+ * more of them. Where traps come too fast, the watchpoints rest.
+ */
+#include "refs/tracer.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/units.h"
+
+#define TRAPS_PER_SECOND 400
+#define TURNS_OF_CERTAIN 4
+/* A slot that no leak has taken for so long may be where none ever comes. */
+#define PATIENCE_MS 1500
+#define SKIP_MAX 8
+/* Lazy RCU callbacks may wait for ten seconds before they put a reference. */
+#define LATE_PUT_MS (12 * MS_PER_SECOND)
+/* So many objects in which a word never has a put show that it is no count. */
+#define WITHOUT_PUT_MAX 2
+
+const char *tracer_open(struct tracer *tracer, struct atlas *atlas,
+			struct namer *namer)
+{
+	const char *refusal = writes_prepare(atlas->memory);
+	int err;
+
+	if (refusal)
+		return refusal;
+	if (!namer)
+		return "nothing names the kernel's addresses";
+	tracer->slots.atlas = atlas;
+	tracer->writers =
+		(struct writers){ atlas->memory, namer, atlas->names };
+	tracer->start_ms = units_monotonic_ms();
+	err = watchpoints_open(&tracer->watchpoints,
+			       atlas->memory->page_structs);
+	if (err == ENOSPC)
+		return "a debugger or another tracer has taken all hardware watchpoints";
+	if (err == ENOENT || err == ENODEV || err == EOPNOTSUPP)
+		return "this kernel or virtual machine has no hardware watchpoints";
+	return err ? profile_adopt(atlas->names,
+				   alloc_printf("cannot set a watchpoint: %s",
+						strerror(err))) :
+		     NULL;
+}
+
+void tracer_close(struct tracer *tracer)
+{
+	watchpoints_close(&tracer->watchpoints);
+	writers_free(&tracer->writers);
+	while (tracer->subject_count)
+		pairing_free(
+			&tracer->subjects[--tracer->subject_count].pairing);
+	free(tracer->subjects);
+	*tracer = (struct tracer){};
+}
+
+struct answer tracer_answer(const struct subject *subject)
+{
+	struct leftover all[LEAKED_MAX];
+	struct answer best = {};
+
+	for (size_t i = 0; i < subject->leaked_count; i++)
+		all[i] = pairing_find_leftover(&subject->pairing,
+					       &subject->leaked[i].changes);
+	for (size_t i = 0; i < subject->leaked_count; i++) {
+		struct answer answer = { &subject->leaked[i], all[i] };
+
+		for (size_t j = 0; all[i].get && j < subject->leaked_count;
+		     j++) {
+			if (!all[j].get ||
+			    all[j].get->writer->name->address !=
+				    all[i].get->writer->name->address)
+				continue;
+			answer.votes++;
+			answer.clear_votes += all[j].is_clear;
+		}
+		/* An object that is merely still in use has its first reference left over. */
+		if (answer.votes * (1 + answer_is_telling(&answer)) >
+		    best.votes * (1 + answer_is_telling(&best)))
+			best = answer;
+	}
+	return subject->refcount.is_certain ? best : (struct answer){};
+}
+
+bool answer_is_telling(const struct answer *answer)
+{
+	return answer->votes &&
+	       (!answer->leftover.get->is_first || answer->leftover.put);
+}
+
+static void learn(void *context, const struct ref_changes *changes)
+{
+	struct subject *subject = context;
+
+	pairing_learn(&subject->pairing, changes);
+	subject->refcount.is_certain = true;
+}
+
+static void take_trap(void *context, const struct trap *trap)
+{
+	struct tracer *tracer = context;
+
+	tracer->traps++;
+	for (unsigned int i = 0; i < tracer->watchpoints.count; i++) {
+		struct watched_slot *slot = &tracer->watched[i];
+		const struct writer *writer;
+
+		if (!slot->subject || slot->address != trap->address)
+			continue;
+		writer = writers_find(&tracer->writers, trap);
+		lifetime_add(&slot->lifetime, writer, trap->thread,
+			     writes_evaluate(&writer->operation,
+					     trap->registers, trap->address));
+		slot->traps++;
+		slot->trap_ms = tracer->now_ms;
+	}
+}
+
+/* The slot may be in a slab that is newer than the atlas, which would refuse to read it. */
+static int32_t read_count(const struct tracer *tracer, uint64_t address)
+{
+	struct memory *memory = tracer->slots.atlas->memory;
+	int32_t value;
+
+	return memory->ops->read(memory, address, &value, sizeof(value)) ?
+		       value :
+		       INT32_MIN;
+}
+
+static void close_finding(struct tracer *tracer, uint32_t finding)
+{
+	for (size_t i = 0; i < tracer->subject_count; i++)
+		tracer->subjects[i].is_closed |=
+			tracer->subjects[i].stack->trend.finding == finding;
+}
+
+/* Drops the objects that have been put since, and ends a search that has its answer. */
+static void review(struct tracer *tracer, struct subject *subject)
+{
+	struct answer answer;
+
+	for (size_t i = subject->leaked_count; i--;) {
+		struct leaked *leaked = &subject->leaked[i];
+
+		if (read_count(tracer, leaked->address) != leaked->value)
+			*leaked = subject->leaked[--subject->leaked_count];
+	}
+	if (subject->is_closed ||
+	    subject->leaked_count < (subject->refcount.is_certain ?
+					     LEAKED_MAX :
+					     WITHOUT_PUT_MAX))
+		return;
+	subject->is_closed = true;
+	answer = tracer_answer(subject);
+	if (answer_is_telling(&answer))
+		close_finding(tracer, subject->stack->trend.finding);
+}
+
+/* Returns whether the slot is worth watching any longer. */
+static bool inspect(struct tracer *tracer, struct watched_slot *slot)
+{
+	struct lifetime *lifetime = &slot->lifetime;
+	uint64_t quiet_ms = tracer->now_ms - slot->trap_ms;
+	struct subject *subject = slot->subject;
+	struct refcount *refcount = &subject->refcount;
+	int32_t value;
+
+	if (subject->is_closed || slot->traps >= WATCHPOINT_TRAPS_MAX)
+		return false;
+	if (!lifetime->is_followed || !lifetime->changes.count)
+		return tracer->now_ms - slot->armed_ms <
+		       PATIENCE_MS + subject->quiet_ms;
+	if (quiet_ms < subject->quiet_ms)
+		return true;
+	value = read_count(tracer, slot->address);
+	if (!lifetime_settle(lifetime, value) ||
+	    !refcount_is_owed(refcount, tracer->slots.atlas->memory,
+			      slot->address - refcount->offset,
+			      lifetime->references))
+		return false;
+	if (refcount->least && lifetime->references > refcount->least &&
+	    quiet_ms < LATE_PUT_MS)
+		return true;
+	refcount->is_certain |= changes_have_put(&lifetime->changes);
+	if (subject->leaked_count < LEAKED_MAX)
+		subject->leaked[subject->leaked_count++] =
+			(struct leaked){ slot->address, value,
+					 lifetime->changes };
+	return false;
+}
+
+static struct subject *choose_subject(const struct tracer *tracer)
+{
+	struct subject *best = NULL;
+	uint64_t least = UINT64_MAX;
+
+	for (size_t i = 0; i < tracer->subject_count; i++) {
+		struct subject *subject = &tracer->subjects[i];
+		uint64_t turns =
+			(uint64_t)(subject->tries + 1) *
+			(subject->refcount.is_certain ? 1 : TURNS_OF_CERTAIN) *
+			(subject->stack->trend.leads ? 1 : 2) *
+			subject->stack->trend.finding;
+
+		if (!subject->is_closed && turns < least) {
+			least = turns;
+			best = subject;
+		}
+	}
+	return best;
+}
+
+static bool is_watched(const struct tracer *tracer, uint64_t address)
+{
+	for (unsigned int i = 0; i < tracer->watchpoints.count; i++) {
+		if (tracer->watched[i].address == address)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * A leak on a rare path takes the slot that is being reused. One that comes after other
+ * allocations takes a slot that those have not reached. So both kinds get turns.
+ */
+static uint64_t choose_address(struct tracer *tracer,
+			       const struct subject *subject)
+{
+	const struct refcount *refcount = &subject->refcount;
+	struct slots *slots = &tracer->slots;
+
+	for (int tries = 0; tries < SKIP_MAX; tries++) {
+		uint32_t dice = hash_mix(++tracer->turns) >> 32;
+		size_t cpu =
+			dice / (2 * SKIP_MAX) % slots->atlas->memory->cpu_count;
+		unsigned int skip = dice % 2 ? 1 + dice / 2 % SKIP_MAX : 0;
+		uint64_t slot =
+			refcount->cache ?
+				slots_next_object(slots, refcount->cache, cpu,
+						  skip) :
+				slots_next_page(slots, subject->is_movable, cpu,
+						skip);
+
+		if (slot && !is_watched(tracer, slot + refcount->offset))
+			return slot + refcount->offset;
+	}
+	return 0;
+}
+
+static void arm(struct tracer *tracer, unsigned int which,
+		struct subject *subject)
+{
+	uint64_t address = choose_address(tracer, subject);
+
+	subject->tries++;
+	log_debug("watchpoint %u: stack %u, +%u, %s; %zu leaked so far", which,
+		  subject->stack->id, subject->refcount.offset,
+		  address ? "set" : "no free slot", subject->leaked_count);
+	if (address && watchpoints_move(&tracer->watchpoints, which, address))
+		tracer->watched[which] = (struct watched_slot){
+			subject, address, tracer->now_ms, tracer->now_ms,
+			.lifetime = { subject->stack, subject->refcount.bias,
+				      learn, subject }
+		};
+}
+
+bool tracer_step(struct tracer *tracer)
+{
+	struct subject *subject;
+	bool is_whole;
+
+	tracer->now_ms = units_monotonic_ms();
+	is_whole = watchpoints_read(&tracer->watchpoints, take_trap, tracer);
+	for (unsigned int i = 0; i < tracer->watchpoints.count; i++) {
+		struct watched_slot *slot = &tracer->watched[i];
+
+		if (slot->address && !(is_whole && inspect(tracer, slot))) {
+			watchpoints_move(&tracer->watchpoints, i, 0);
+			slot->subject = NULL;
+			slot->address = 0;
+		}
+	}
+	for (size_t i = 0; i < tracer->subject_count; i++)
+		review(tracer, &tracer->subjects[i]);
+	for (unsigned int i = 0; i < tracer->watchpoints.count; i++) {
+		subject = choose_subject(tracer);
+		if (subject && !tracer->watched[i].address &&
+		    tracer->traps * MS_PER_SECOND <=
+			    TRAPS_PER_SECOND *
+				    (tracer->now_ms - tracer->start_ms))
+			arm(tracer, i, subject);
+	}
+	return choose_subject(tracer);
+}

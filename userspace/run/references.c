@@ -1,0 +1,338 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Chooses the counts to watch, and puts what the tracer found into words.
+ */
+#include "run/references.h"
+
+#include <inttypes.h>
+#include <sys/param.h>
+
+#include "base/alloc.h"
+#include "base/units.h"
+#include "model/trend.h"
+#include "output/names.h"
+#include "output/progress.h"
+#include "run/stacks.h"
+#include "symbols/builds.h"
+#include "symbols/lines.h"
+
+#define WATCH_MS (120 * MS_PER_SECOND)
+#define STEP_MS 100
+#define QUIET_MIN_MS MS_PER_SECOND
+#define QUIET_MAX_MS (WATCH_MS / 4)
+/* A history shows the latest changes, and of each the frames up to so many above its name. */
+#define HISTORY_CHANGES 32
+#define HISTORY_CALLERS 2
+/* What pin_user_pages() adds to a small page's count. */
+#define PIN_REFERENCES 1024
+
+static size_t rows_shown(const struct references *references)
+{
+	const struct ranking *ranking = references->ranking;
+	size_t count = 0;
+
+	while (count < MIN(references->run->options.top, ranking->row_count) &&
+	       ranking->rows[count].stack->trend.finding)
+		count++;
+	return count;
+}
+
+static bool is_worth_watching(const struct ranking *ranking,
+			      const struct stack *stack)
+{
+	return stack->trend.confidence >=
+	       ranking->rows->stack->trend.confidence;
+}
+
+/* The other objects of a finding hang on its root object, so a count there is the one. */
+static bool is_led_by_count(const struct references *references,
+			    const struct stack *stack)
+{
+	const struct tracer *tracer = &references->tracer;
+
+	for (size_t i = 0; i < tracer->subject_count; i++) {
+		const struct subject *subject = &tracer->subjects[i];
+
+		if (subject->stack != stack && subject->stack->trend.leads &&
+		    subject->stack->trend.finding == stack->trend.finding &&
+		    subject->refcount.cache && subject->refcount.is_certain)
+			return true;
+	}
+	return false;
+}
+
+static void add_subjects(struct references *references, const struct row *row,
+			 uint64_t busy_ms)
+{
+	const struct refcounts *refcounts = &references->proof->refcounts;
+	struct tracer *tracer = &references->tracer;
+
+	for (size_t i = 0; i < refcounts->count; i++) {
+		struct subject *subject;
+
+		if (refcounts->items[i].identity != row->stack->identity ||
+		    is_led_by_count(references, row->stack))
+			continue;
+		subject = ARRAY_APPEND(tracer->subjects, tracer->subject_count);
+		subject->refcount = refcounts->items[i];
+		subject->stack = row->stack;
+		subject->is_movable = row->classes & (1U << CLASS_USER |
+						      1U << CLASS_PAGE_CACHE);
+		subject->quiet_ms =
+			MIN(QUIET_MIN_MS +
+				    MAX(busy_ms, row->stack->trend.overdue_ms),
+			    QUIET_MAX_MS);
+	}
+}
+
+void references_begin(struct references *references, struct proof *proof,
+		      const struct ranking *ranking, uint64_t busy_ms)
+{
+	struct machine *machine = &proof->machine;
+
+	if (!proof->wants_references)
+		return;
+	*references = (struct references){ proof->run, proof, ranking };
+	for (size_t i = 0; i < rows_shown(references); i++) {
+		if (is_worth_watching(ranking, ranking->rows[i].stack))
+			add_subjects(references, &ranking->rows[i], busy_ms);
+	}
+	if (proof->is_refused)
+		references->refusal =
+			"this host lets nothing read the kernel's memory; --scan says why";
+	else if (proof->run->waiter.signal)
+		references->refusal = "memalloc was interrupted";
+	else if (!proof->run->profile->scan.count)
+		references->refusal = "a scan must come first, and none fitted";
+	if (references->refusal || !references->tracer.subject_count)
+		return;
+	references->refusal =
+		machine_survey(machine, &references->atlas,
+			       proof->run->profile) ?
+			"the kernel's memory could not be surveyed" :
+			tracer_open(&references->tracer, &references->atlas,
+				    machine->namer);
+	/* The command that is repeated would inherit the survey's priority. */
+	machine_restore_priority(machine);
+	references->is_watching = !references->refusal &&
+				  tracer_step(&references->tracer);
+	references->end_ms = units_monotonic_ms() + WATCH_MS;
+}
+
+enum wake references_wait(struct references *references, struct run *run,
+			  uint64_t deadline_ms)
+{
+	while (references->is_watching) {
+		enum wake wake = run_wait(
+			run, MIN(deadline_ms, units_monotonic_ms() + STEP_MS));
+
+		progress_show("Watching the references of new objects: %" PRIu64
+			      " writes so far. Ctrl+C ends early.",
+			      references->tracer.traps);
+		references->is_watching = tracer_step(&references->tracer) &&
+					  units_monotonic_ms() <
+						  references->end_ms &&
+					  wake != WAKE_SIGNAL;
+		if (wake != WAKE_DEADLINE ||
+		    units_monotonic_ms() >= deadline_ms)
+			return wake;
+	}
+	return deadline_ms == WAIT_FOREVER && run->waiter.pid_fd < 0 ?
+		       WAKE_DEADLINE :
+		       run_wait(run, deadline_ms);
+}
+
+/* Adds a line for the frame, after one for each function that is inlined there. */
+static void append_frame(char **text, struct run *run, const char *prefix,
+			 const struct frame *frame, bool with_inlined)
+{
+	struct resolved_frames resolved;
+
+	if (!notes_find(&run->profile->build_ids, frame->module))
+		builds_note(run->profile, frame->module,
+			    builds_id_of_running(frame->module));
+	resolved = lines_resolve(run_lines(run), run->profile, *frame);
+	for (size_t i = with_inlined ? 0 : resolved.count - 1;
+	     i < resolved.count; i++) {
+		char *name = names_frame(&resolved.frames[i], true);
+
+		alloc_append(text, "%s%s%s", *text ? "\n" : "", prefix, name);
+		free(name);
+	}
+	free(resolved.frames);
+}
+
+static const char *name_of(struct run *run, const struct writer *writer)
+{
+	char *text = NULL;
+
+	append_frame(&text, run, "", writer->name, false);
+	return profile_adopt(run->profile, text);
+}
+
+static const char *stack_of(struct run *run, const struct writer *writer)
+{
+	char *text = NULL;
+
+	for (unsigned int i = 0; i < writer->depth; i++)
+		append_frame(&text, run, "", &writer->frames[i], true);
+	return profile_adopt(run->profile, text);
+}
+
+static const char *history_of(struct run *run, const struct answer *answer)
+{
+	const struct ref_changes *changes = &answer->example->changes;
+	char *text = NULL;
+
+	for (unsigned int i = 0; i < changes->count; i++) {
+		const struct ref_change *change = &changes->items[i];
+		const struct writer *writer = change->writer;
+
+		if (i + HISTORY_CHANGES < changes->count &&
+		    change != answer->leftover.get)
+			continue;
+		alloc_append(&text, "%s%+" PRId64 "%s%s", text ? "\n" : "",
+			     change->amount,
+			     writer->is_interrupt ? " in an interrupt" : "",
+			     change == answer->leftover.get ? ", never put" :
+							      "");
+		for (const struct frame *frame = writer->frames;
+		     frame < writer->frames + writer->depth &&
+		     frame - writer->name <= HISTORY_CALLERS;
+		     frame++)
+			append_frame(&text, run, "    ", frame, false);
+	}
+	return profile_adopt(run->profile, text);
+}
+
+static const char *confidence_of(struct profile *profile,
+				 const struct subject *subject,
+				 const struct answer *answer)
+{
+	bool is_high = answer_is_telling(answer) && answer->clear_votes > 1 &&
+		       2 * (size_t)answer->clear_votes > subject->leaked_count;
+
+	return profile_adopt(
+		profile,
+		alloc_printf("%s; %u of %zu leaked objects show it%s",
+			     is_high ? "high" : "low", answer->votes,
+			     subject->leaked_count,
+			     is_high ?
+				     "" :
+			     !answer_is_telling(answer) ?
+				     ", but it is only their first reference" :
+			     answer->clear_votes < answer->votes ?
+				     ", but another get could be the one" :
+				     ""));
+}
+
+static void describe(struct trend *trend, struct run *run,
+		     const struct subject *subject)
+{
+	struct answer answer = tracer_answer(subject);
+	const struct leftover *leftover = &answer.leftover;
+	char *text =
+		alloc_printf("%" PRId64 " never put, in ", leftover->amount);
+
+	if (subject->refcount.cache)
+		alloc_append(&text, "the count at +%u",
+			     subject->refcount.offset);
+	else
+		alloc_append(&text, "the page's count%s",
+			     leftover->amount == PIN_REFERENCES ?
+				     ", which is one pin" :
+				     "");
+	trend->references = profile_adopt(run->profile, text);
+	trend->taken_by = name_of(run, leftover->get->writer);
+	trend->taken_confidence = confidence_of(run->profile, subject, &answer);
+	trend->taken_stack = stack_of(run, leftover->get->writer);
+	if (leftover->put)
+		trend->missing_put = name_of(run, leftover->put);
+	else
+		trend->history = history_of(run, &answer);
+}
+
+/* The subject with the best answer for a finding; or NULL. */
+static const struct subject *best_of(const struct tracer *tracer,
+				     uint32_t finding)
+{
+	const struct subject *best = NULL;
+	unsigned int most = 0;
+
+	for (size_t i = 0; i < tracer->subject_count; i++) {
+		const struct subject *subject = &tracer->subjects[i];
+		struct answer answer = tracer_answer(subject);
+		unsigned int score =
+			answer.votes + LEAKED_MAX * answer_is_telling(&answer);
+
+		if (subject->stack->trend.finding == finding && score > most) {
+			most = score;
+			best = subject;
+		}
+	}
+	return best;
+}
+
+static const char *why_no_answer(const struct references *references,
+				 uint32_t finding)
+{
+	const struct tracer *tracer = &references->tracer;
+	const struct ranking *ranking = references->ranking;
+
+	if (references->refusal)
+		return references->refusal;
+	for (size_t i = 0; i < ranking->row_count; i++) {
+		const struct stack *stack = ranking->rows[i].stack;
+
+		if (stack->trend.finding == finding &&
+		    stack_has_function(stack, "percpu_ref_init"))
+			return "its objects have a per-CPU count, which no watchpoint can follow";
+	}
+	for (size_t i = 0; i < tracer->subject_count; i++) {
+		const struct subject *subject = &tracer->subjects[i];
+
+		if (subject->stack->trend.finding == finding &&
+		    (subject->refcount.is_certain || !subject->leaked_count))
+			return "none of its objects was seen from its allocation to its leak; the leak must go on meanwhile";
+	}
+	return references->proof->refcounts.has_offset ?
+		       "it has no slab objects that reach to that offset" :
+		       "no word of its objects behaves like a count; if one is, give --refs=OFFSET";
+}
+
+static void answer_finding(const struct references *references,
+			   const struct row *leader)
+{
+	uint32_t finding = leader->stack->trend.finding;
+	const struct subject *best = best_of(&references->tracer, finding);
+	const struct row *row = leader;
+	struct trend trend;
+
+	while (best && row->stack != best->stack)
+		row++;
+	trend = row->stack->trend;
+	if (best)
+		describe(&trend, references->run, best);
+	else
+		trend.references = profile_adopt(
+			references->run->profile,
+			alloc_printf("not followed: %s",
+				     why_no_answer(references, finding)));
+	trend_assign(references->ranking, row, &trend);
+}
+
+void references_end(struct references *references)
+{
+	if (!references->run)
+		return;
+	for (size_t i = 0; i < rows_shown(references); i++) {
+		const struct row *row = &references->ranking->rows[i];
+
+		if (row->stack->trend.leads &&
+		    is_worth_watching(references->ranking, row->stack))
+			answer_finding(references, row);
+	}
+	tracer_close(&references->tracer);
+	machine_end_survey(&references->proof->machine, &references->atlas);
+	*references = (struct references){};
+}
