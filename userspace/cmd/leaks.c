@@ -36,6 +36,8 @@ struct hunt {
 	struct observer observer;
 	struct proof proof;
 	struct gains gains;
+	/* As in struct source, which may be closed before the report. */
+	const char *subject;
 	/* No time was given; and the least has passed, so it ends once all is decided. */
 	bool is_open_ended, is_waiting;
 	bool has_anonymous;
@@ -285,6 +287,8 @@ static int follow_references(struct hunt *hunt)
 	struct references references = {};
 	enum wake wake;
 
+	hunt->subject =
+		profile_intern(hunt->run.profile, hunt->run.source->subject);
 	references_begin(&references, &hunt->proof, &hunt->observer.ranking, 0);
 	wake = references.is_watching ?
 		       references_wait(&references, &hunt->run, WAIT_FOREVER) :
@@ -317,7 +321,7 @@ static int report(struct hunt *hunt)
 	verdict_of_leaks(
 		out, &(struct leaks_report){
 			     &observer->judgement, &observer->gauges,
-			     &observer->ranking, run->source->subject,
+			     &observer->ranking, hunt->subject,
 			     !run->is_heap && hunt->proof.is_forbidden, status,
 			     &hunt->gains,
 			     proof_suggests_references(&hunt->proof,

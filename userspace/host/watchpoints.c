@@ -28,7 +28,7 @@
 #endif
 
 /* The rings are halved, down to the least, until together they fit. */
-#define RING_MAX_BYTES (2 * MIB)
+#define RING_MAX_BYTES MIB
 #define RING_MIN_BYTES (128 * KIB)
 #define ALL_RINGS_BYTES (8 * MIB)
 #define RECORD_WORDS_MAX (16 + TRAP_FRAMES_MAX + TRAP_REGISTERS)

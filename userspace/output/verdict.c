@@ -136,7 +136,7 @@ static const struct trend *find_references(const struct ranking *ranking)
 	for (size_t i = 0; i < ranking->row_count; i++) {
 		const struct trend *trend = &ranking->rows[i].stack->trend;
 
-		if (trend->finding == 1 && trend->references)
+		if (trend->finding == 1 && trend->refs)
 			return trend;
 	}
 	return NULL;
@@ -149,11 +149,11 @@ static void print_references(FILE *out, const struct leaks_report *report)
 	if (trend && trend->taken_by)
 		text_line(out,
 			  "References: %s; taken by %s, with %.*s confidence.",
-			  trend->references, trend->taken_by,
+			  trend->refs, trend->taken_by,
 			  (int)strcspn(trend->taken_confidence, ";"),
 			  trend->taken_confidence);
 	else if (trend)
-		text_line(out, "References: %s.", trend->references);
+		text_line(out, "References: %s.", trend->refs);
 	else if (report->suggests_references)
 		text_line(
 			out,

@@ -112,6 +112,8 @@ void references_begin(struct references *references, struct proof *proof,
 			"the kernel's memory could not be surveyed" :
 			tracer_open(&references->tracer, &references->atlas,
 				    machine->namer);
+	/* The verdicts are in, and the tracking would only add its cost. */
+	run_end_tracking(proof->run);
 	/* The command that is repeated would inherit the survey's priority. */
 	machine_restore_priority(machine);
 	references->is_watching = !references->refusal &&
@@ -242,7 +244,7 @@ static void describe(struct trend *trend, struct run *run,
 			     leftover->amount == PIN_REFERENCES ?
 				     ", which is one pin" :
 				     "");
-	trend->references = profile_adopt(run->profile, text);
+	trend->refs = profile_adopt(run->profile, text);
 	trend->taken_by = name_of(run, leftover->get->writer);
 	trend->taken_confidence = confidence_of(run->profile, subject, &answer);
 	trend->taken_stack = stack_of(run, leftover->get->writer);
@@ -314,7 +316,7 @@ static void answer_finding(const struct references *references,
 	if (best)
 		describe(&trend, references->run, best);
 	else
-		trend.references = profile_adopt(
+		trend.refs = profile_adopt(
 			references->run->profile,
 			alloc_printf("not followed: %s",
 				     why_no_answer(references, finding)));

@@ -113,12 +113,17 @@ int run_loop(struct run *run, uint64_t end_ms, uint64_t interval_ms,
 	return 0;
 }
 
-void run_end(struct run *run)
+void run_end_tracking(struct run *run)
 {
-	workload_end(&run->workload);
 	if (run->source)
 		run->source->ops->close(run->source);
 	run->source = NULL;
+}
+
+void run_end(struct run *run)
+{
+	workload_end(&run->workload);
+	run_end_tracking(run);
 }
 
 static void record_ending(struct run *run, int status)

@@ -97,6 +97,8 @@ int run_loop(struct run *run, uint64_t end_ms, uint64_t interval_ms,
 /* As waiter_wait(), serving the source meanwhile. */
 enum wake run_wait(struct run *run, uint64_t deadline_ms);
 
+void run_end_tracking(struct run *run);
+
 /* End the workload and the tracking, ahead of a report that may take long. */
 void run_end(struct run *run);
 
