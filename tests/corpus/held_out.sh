@@ -71,9 +71,12 @@ scenario_firewall_rules() {
 }
 
 scenario_routes_replaced() {
+	rm -f full
 	in_network 'for ((i = 0; ; i++)); do ip route add 10.0.$((i % 250)).0/24 dev lo
-		((i < 100)) || ip route delete 10.0.$(((i - 100) % 250)).0/24; sleep 0.4; done'
-	sleep 50
+		((i < 100)) || ip route delete 10.0.$(((i - 100) % 250)).0/24 >full; sleep 0.4; done'
+	until [ -e full ]; do
+		sleep 1
+	done
 	watch
 }
 

@@ -28,9 +28,9 @@
 #endif
 
 /* The rings are halved, down to the least, until together they fit. */
-#define RING_MAX_BYTES MIB
+#define RING_MAX_BYTES (4 * MIB)
 #define RING_MIN_BYTES (128 * KIB)
-#define ALL_RINGS_BYTES (8 * MIB)
+#define ALL_RINGS_BYTES (64 * MIB)
 #define RECORD_WORDS_MAX (16 + TRAP_FRAMES_MAX + TRAP_REGISTERS)
 #define NS_PER_SECOND 1000000000ULL
 
@@ -112,6 +112,8 @@ static int open_first(struct watchpoints *watchpoints, int count,
 int watchpoints_open(struct watchpoints *watchpoints, uint64_t address)
 {
 	int count = (int)sysconf(_SC_NPROCESSORS_CONF), err;
+	uint64_t spare = limits_update(),
+		 room = MIN(spare / 4, ALL_RINGS_BYTES);
 
 	limits_raise_files();
 	*watchpoints = (struct watchpoints){
@@ -119,7 +121,7 @@ int watchpoints_open(struct watchpoints *watchpoints, uint64_t address)
 		.ring_bytes = RING_MAX_BYTES,
 	};
 	while (watchpoints->ring_bytes > RING_MIN_BYTES &&
-	       watchpoints->ring_bytes * count > ALL_RINGS_BYTES)
+	       watchpoints->ring_bytes * count > room)
 		watchpoints->ring_bytes /= 2;
 	err = open_first(watchpoints, count, address);
 	while (!err && ++watchpoints->count < WATCHPOINTS_MAX) {

@@ -13,7 +13,7 @@
 /* Every x86-64 has four, and most arm64 do. */
 #define WATCHPOINTS_MAX 4
 /* After so many traps on one CPU, the kernel itself turns a watchpoint off. */
-#define WATCHPOINT_TRAPS_MAX 512
+#define WATCHPOINT_TRAPS_MAX 2048
 #define TRAP_FRAMES_MAX 32
 #define TRAP_REGISTERS 32
 

@@ -167,8 +167,13 @@ void keepers_trace(struct keepers *keepers, struct atlas *atlas,
 	}
 	groups_trace(&holders, keepers->groups, keepers->count);
 	for (size_t i = 0; i < keepers->count; i++) {
-		if (keepers->groups[i].root_kind == ROOT_OTHER)
-			trace_entries(&holders, &keepers->groups[i]);
+		struct group *group = &keepers->groups[i];
+
+		if (group->root_kind == ROOT_OTHER)
+			trace_entries(&holders, group);
+		else if (group->root_kind == ROOT_PINNED_FILE &&
+			 keepers->stacks[i].samples->id == ALLOCATOR_PAGE)
+			group->root_kind = ROOT_PAGE_CACHE;
 	}
 	holders_close(&holders);
 }

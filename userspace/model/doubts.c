@@ -45,7 +45,9 @@ static const char *why_reclaim_may_free(const struct watch *watch,
 	    life->scan.root_kind == ROOT_PINNED_FILE ||
 	    life->scan.root_kind == ROOT_PROCESS)
 		return NULL;
-	if (life->class == CLASS_RECLAIMABLE || life->class == CLASS_PAGE_CACHE)
+	if (life->class == CLASS_RECLAIMABLE ||
+	    life->class == CLASS_PAGE_CACHE ||
+	    life->scan.root_kind == ROOT_PAGE_CACHE)
 		return "it may be a cache, which reclaim would free";
 	explanation = explanations_find(life->stack, RELEASE_RECLAIM);
 	if (!explanation && is->cached_cgroups &&
@@ -145,33 +147,51 @@ static bool goes_with(const struct opinion *opinion,
 	return !a->checked && a->counts.objects <= 2 * b->counts.objects &&
 	       2 * a->counts.objects >= b->counts.objects &&
 	       signs_in_step(&opinion->signs, &other->signs) &&
-	       findings_shared_caller(a->stack, b->stack) >= 0;
+	       (findings_shared_caller(a->stack, b->stack) >= 0 ||
+		stacks_share_module(a->stack, b->stack));
 }
 
+static bool is_same_call(const struct opinion *opinion,
+			 const struct opinion *other)
+{
+	return opinion->life->kind == other->life->kind &&
+	       opinion->life->cgroup == other->life->cgroup;
+}
+
+static const char shared_reason[] =
+	"it grows together with objects that may yet be freed";
+
 /* Where no scan has found a holder, what grows with a file or a task may be a part of it. */
+static void share_doubt(struct judgement *judgement,
+			const struct opinion *other,
+			bool (*is_related)(const struct opinion *opinion,
+					   const struct opinion *other))
+{
+	bool is_cache = other->needs_reclaim ||
+			(other->is_cleared &&
+			 other->life->scan.root_kind == ROOT_CACHE);
+
+	if (is_cache ? judgement->watch->is.reclaimed : !other->needs_ms)
+		return;
+	for_each_opinion(opinion, judgement) {
+		if (opinion->confidence != CONFIDENCE_HIGH ||
+		    opinion->life->scan.root_kind ||
+		    !is_related(opinion, other))
+			continue;
+		opinion->confidence = CONFIDENCE_LOW;
+		opinion->needs_reclaim = is_cache;
+		opinion->needs_ms = other->needs_ms;
+		opinion->is_held = other->is_held;
+		opinion->reason = shared_reason;
+	}
+}
+
 void doubts_spread(struct judgement *judgement)
 {
-	static const char reason[] =
-		"it grows together with objects that may yet be freed";
-
 	for_each_opinion(other, judgement) {
-		bool is_cache = other->needs_reclaim ||
-				(other->is_cleared &&
-				 other->life->scan.root_kind == ROOT_CACHE);
-
-		if ((!is_cache && !other->needs_ms) || other->reason == reason)
-			continue;
-		for_each_opinion(opinion, judgement) {
-			if (opinion->confidence != CONFIDENCE_HIGH ||
-			    opinion->life->scan.root_kind ||
-			    (is_cache && judgement->watch->is.reclaimed) ||
-			    !goes_with(opinion, other))
-				continue;
-			opinion->confidence = CONFIDENCE_LOW;
-			opinion->needs_reclaim = is_cache;
-			opinion->needs_ms = other->needs_ms;
-			opinion->is_held = other->is_held;
-			opinion->reason = reason;
-		}
+		if (other->reason != shared_reason)
+			share_doubt(judgement, other, goes_with);
 	}
+	for_each_opinion(other, judgement)
+		share_doubt(judgement, other, is_same_call);
 }

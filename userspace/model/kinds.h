@@ -55,6 +55,8 @@ enum root_kind {
 	ROOT_OTHER,
 	/* Nowhere: they have been freed since, or only describe free space. */
 	ROOT_FREED,
+	/* Pages of an inode that is in use, as a file system keeps its metadata in. */
+	ROOT_PAGE_CACHE,
 };
 
 enum grouping {

@@ -354,6 +354,11 @@ const struct frame *stack_culprit(const struct stack *stack)
 	return stack_owner(stack);
 }
 
+bool stacks_share_module(const struct stack *a, const struct stack *b)
+{
+	return a->module == b->module && strcmp(a->module, "kernel") != 0;
+}
+
 const struct freed *profile_main_freer(const struct profile *profile,
 				       const struct stack *stack)
 {

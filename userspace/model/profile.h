@@ -273,6 +273,9 @@ const struct freed *profile_main_freer(const struct profile *profile,
 const char *profile_sole_holder(const struct profile *profile,
 				const struct stack *stack);
 
+/* Whether their memory belongs to one module, and not to the kernel itself. */
+bool stacks_share_module(const struct stack *a, const struct stack *b);
+
 /* Also finds the copies that the compiler made, such as NAME.isra.0. */
 bool stack_has_function(const struct stack *stack, const char *name);
 

@@ -62,6 +62,9 @@ static struct signs signs_of_survivors(const struct watch *watch,
 		.has_gaps = watch->is.by_runs,
 	};
 
+	/* A young cohort that has no survivor will have no overdue one either. */
+	while (signs.steps < watch->is.steps && !life->alive[signs.steps + 1])
+		signs.steps++;
 	for (unsigned int i = 1; i <= signs.steps; i++)
 		signs.gains[i] = life->alive[i];
 	signs_read(&signs);

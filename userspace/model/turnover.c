@@ -8,7 +8,6 @@
  * flight at the start are freed too.
  */
 #include <math.h>
-#include <string.h>
 #include <sys/param.h>
 
 #include "base/alloc.h"
@@ -98,10 +97,8 @@ static int distance(const struct stack *freer, const struct stack *stack)
 
 	if (frame >= 0)
 		return frame;
-	return freer && freer->module == stack->module &&
-			       strcmp(stack->module, "kernel") != 0 ?
-		       SAME_MODULE :
-		       UNRELATED;
+	return freer && stacks_share_module(freer, stack) ? SAME_MODULE :
+							    UNRELATED;
 }
 
 static void credit(struct flows *flows, const struct freer *freer)

@@ -271,6 +271,7 @@ static void arm(struct tracer *tracer, unsigned int which,
 bool tracer_step(struct tracer *tracer)
 {
 	struct subject *subject;
+	unsigned int idle = 0;
 	bool is_whole;
 
 	tracer->now_ms = units_monotonic_ms();
@@ -286,13 +287,14 @@ bool tracer_step(struct tracer *tracer)
 	}
 	for (size_t i = 0; i < tracer->subject_count; i++)
 		review(tracer, &tracer->subjects[i]);
-	for (unsigned int i = 0; i < tracer->watchpoints.count; i++) {
-		subject = choose_subject(tracer);
-		if (subject && !tracer->watched[i].address &&
-		    tracer->traps * MS_PER_SECOND <=
-			    TRAPS_PER_SECOND *
-				    (tracer->now_ms - tracer->start_ms))
-			arm(tracer, i, subject);
-	}
-	return choose_subject(tracer);
+	subject = choose_subject(tracer);
+	/* One at a time, so that a hot slot has shown its cost before the next is set. */
+	while (idle < tracer->watchpoints.count &&
+	       tracer->watched[idle].address)
+		idle++;
+	if (subject && idle < tracer->watchpoints.count &&
+	    tracer->traps * MS_PER_SECOND <=
+		    TRAPS_PER_SECOND * (tracer->now_ms - tracer->start_ms))
+		arm(tracer, idle, subject);
+	return subject;
 }
