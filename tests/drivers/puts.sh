@@ -21,6 +21,7 @@ check_put() {
 }
 
 load_memalloc start=0
+expect_loaded binfmt_put minix_put overlay_put configfs
 mkdir scratch
 
 driver binfmt_put
@@ -36,7 +37,7 @@ check_put loop loop_configure 'losetup -d $(losetup -f --show image)'
 
 driver minix_put
 disk minix mkfs.minix -3 /dev/vda
-check_put minix 'minix_readdir|dir_get_page' 'mkdir disk/d; ls disk/d; rmdir disk/d'
+check_put minix minix_readdir 'mkdir disk/d; ls disk/d; rmdir disk/d'
 
 # sk_diag_dump_peer() is inlined.
 driver unix_diag_put
@@ -45,21 +46,25 @@ check_put unix_diag sk_diag_fill \
 
 modprobe inet_diag
 driver tcp_diag_put
-check_put tcp_diag 'tcp_diag_destroy|inet_diag_find_one_icsk' \
+# That returns its reference to tcp_diag_destroy().
+check_put tcp_diag inet_diag_find_one_icsk \
 	'perl -MSocket -e "socket S, AF_INET, SOCK_STREAM, 0; bind S, pack_sockaddr_in 7070, INADDR_ANY; listen S, 1; qx(ss -Klt sport = 7070)"'
 
 driver veth_put
-check_put veth veth_newlink 'unshare -n ip link add type veth'
+reader check --settle 1 --refs -- unshare -n ip link add type veth
+check_eq "veth: no part of the namespace that stays is blamed with confidence" "1 0" \
+	"$status $(grep -c '^taken_confidence  *high' <<<"$out")"
 
 driver overlay_put
 mkdir -p layers && mount -t tmpfs none layers && mkdir layers/{lower,upper,work} merged
 mount -t overlay overlay merged -o lowerdir=layers/lower,upperdir=layers/upper,workdir=layers/work
-check_put overlay 'ovl_remove_upper|ovl_do_remove' ': >merged/$$; rm merged/$$'
+# ovl_remove_upper() is inlined.
+check_put overlay ovl_do_remove ': >merged/$$; rm merged/$$'
 
 driver configfs
 modprobe null_blk nr_devices=0
 mkdir config && mount -t configfs none config
-check_put configfs 'configfs_rmdir|configfs_get_config_item' 'mkdir config/nullb/trial; rmdir config/nullb/trial'
+check_put configfs configfs_rmdir 'mkdir config/nullb/trial; rmdir config/nullb/trial'
 
 # FUSE_DEV_IOC_CLONE, of a file that is not fuse's.
 driver fuse_put

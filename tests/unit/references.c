@@ -122,6 +122,13 @@ static void test_the_kernel_puts_its_own_references(void **state)
 	assert_true(leftover.is_clear);
 }
 
+static void test_an_object_that_is_still_in_use_blames_nobody(void **state)
+{
+	write_by(writer_in(make, kernel, serve, WRITE_STORE), 1, 0);
+	write_by(writer_in("insert", driver, serve, WRITE_ADD), 1, 0);
+	assert_false(leftover_at(2).is_clear);
+}
+
 static void test_a_missed_write_is_noticed(void **state)
 {
 	write_by(writer_in(make, kernel, serve, WRITE_STORE), 1, 0);
@@ -201,6 +208,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(test_freed_objects_show_the_missing_put),
 		TEST(test_the_kernel_puts_its_own_references),
+		TEST(test_an_object_that_is_still_in_use_blames_nobody),
 		TEST(test_a_missed_write_is_noticed),
 		TEST(test_the_slot_passes_to_another_stack),
 		TEST(test_a_count_that_stores_one_less),

@@ -128,6 +128,11 @@ expect_log() {
 	echo "$1" >>/run/expected
 }
 
+# expect_loaded MODULE...: they cannot be unloaded after this case, which must be tagged "alone".
+expect_loaded() {
+	printf '%s\n' "$@" >>/run/loaded
+}
+
 # new_kernel_log: print what the kernel has logged since the last call.
 new_kernel_log() {
 	dmesg -c | tee -a /run/kernel.log

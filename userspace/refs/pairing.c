@@ -2,7 +2,7 @@
 /*
  * A count does not say whose reference a put gives back. So the likeliest pairs are
  * made first: those that freed objects have shown, then those of equal amounts, those
- * within one module, and those whose stacks have most in common.
+ * within one module, and those whose get has returned to the function that puts.
  */
 #include "refs/pairing.h"
 
@@ -14,8 +14,7 @@
 #define SCORE_LEARNED 1024
 #define SCORE_SAME_AMOUNT 512
 #define SCORE_SAME_MODULE 256
-#define SCORE_PER_FRAME 2
-#define SCORE_SAME_THREAD 1
+#define SCORE_PER_FRAME 1
 
 /* More kinds of history than this teach nothing that is worth the time. */
 #define LEARNED_MAX 512
@@ -23,7 +22,7 @@
 struct pair {
 	unsigned int get, put;
 	int score;
-	bool is_first, is_made;
+	bool is_made;
 };
 
 struct matching {
@@ -39,16 +38,19 @@ static uint64_t key_of(const struct ref_change *get,
 	return hash_number(get->writer->key, put->writer->key);
 }
 
-/* Counted from the outermost, as far as the two went the same way. */
-static int shared_frames(const struct writer *a, const struct writer *b)
+/*
+ * How far the two went the same way, from the outermost frame; or 0 if the put lies
+ * deeper than a wrapper below that, in code that has references of its own.
+ */
+static int shared_frames(const struct writer *get, const struct writer *put)
 {
 	unsigned int count = 0;
 
-	while (count < MIN(a->depth, b->depth) &&
-	       a->frames[a->depth - count - 1].symbol ==
-		       b->frames[b->depth - count - 1].symbol)
+	while (count < MIN(get->depth, put->depth) &&
+	       get->frames[get->depth - count - 1].symbol ==
+		       put->frames[put->depth - count - 1].symbol)
 		count++;
-	return (int)count;
+	return count + 1 + put->helpers >= put->depth ? (int)count : 0;
 }
 
 static int score_of(const struct pairing *pairing, const struct ref_change *get,
@@ -64,20 +66,18 @@ static int score_of(const struct pairing *pairing, const struct ref_change *get,
 	if (a->name->module == b->name->module)
 		score += SCORE_SAME_MODULE;
 	if (get->thread == put->thread && !a->is_interrupt && !b->is_interrupt)
-		score += SCORE_SAME_THREAD +
-			 SCORE_PER_FRAME * shared_frames(a, b);
+		score += SCORE_PER_FRAME * shared_frames(a, b);
 	return score;
 }
 
-/* Among equals, a put goes with the latest get; but a first reference is seldom forgotten. */
+/* Among equals, the earliest get is taken: what a new object is given, its end gives back. */
 static int compare_pairs(const void *left, const void *right)
 {
 	const struct pair *a = left, *b = right;
 
-	return b->score - a->score		 ?:
-		       (int)a->put - (int)b->put ?:
-		       b->is_first - a->is_first ?:
-						   (int)b->get - (int)a->get;
+	if (a->score != b->score)
+		return b->score - a->score;
+	return (int)a->put - (int)b->put ?: (int)a->get - (int)b->get;
 }
 
 static void match(struct matching *matching, const struct pairing *pairing,
@@ -92,8 +92,7 @@ static void match(struct matching *matching, const struct pairing *pairing,
 				*ARRAY_APPEND(matching->pairs,
 					      matching->count) = (struct pair){
 					get, put,
-					score_of(pairing, &all[get], &all[put]),
-					all[get].is_first
+					score_of(pairing, &all[get], &all[put])
 				};
 		}
 	}
@@ -163,6 +162,9 @@ static bool has_rival(const struct matching *matching,
 		    score_of(pairing, get, &all[pair->put]) >= pair->score)
 			return true;
 	}
+	/* An object that its maker has not let go of may have every right to stay. */
+	if (all->is_first && get != all && *matching->left)
+		return true;
 	for (unsigned int i = 0; i < changes->count; i++) {
 		if (matching->left[i] && all[i].amount > 0 &&
 		    all[i].writer->name->symbol != get->writer->name->symbol &&

@@ -62,19 +62,28 @@ static void add_frames(struct writers *writers, struct writer *writer,
 	}
 }
 
+/* The kernel's helpers have many names. A module's function that has such a word may be none. */
+static bool is_helper(const struct frame *frame)
+{
+	return matches(is_in_module(frame) ?
+			       "*_@(get|put|hold|grab|ref|unref)?(.*)" :
+			       "*@(get|put|ref|hold|grab|release)*",
+		       frame->symbol);
+}
+
 static void choose_name(struct writer *writer)
 {
-	const struct frame *frame, *end = writer->frames + writer->depth;
+	const struct frame *frame, *last = writer->frames + writer->depth - 1;
 
-	for (frame = writer->frames; frame < end && !is_in_module(frame);)
+	for (frame = writer->frames; frame < last && is_helper(frame);)
 		frame++;
-	if (frame == end) {
-		for (frame = writer->frames;
-		     frame < end - 1 &&
-		     matches("*@(get|put|ref|hold|grab)*", frame->symbol);)
-			frame++;
-	}
 	writer->name = frame;
+	writer->helpers = frame - writer->frames;
+	for (frame = last; frame >= writer->frames; frame--) {
+		if (is_in_module(frame) &&
+		    !(is_helper(frame) && is_in_module(writer->name)))
+			writer->name = frame;
+	}
 	writer->key = HASH_START;
 	for (frame = writer->frames; frame <= writer->name; frame++)
 		writer->key = hash_number(writer->key, frame->address);

@@ -15,8 +15,10 @@ struct writer {
 	/* Innermost first. An interrupt's end at its entry. Their names are interned. */
 	struct frame frames[TRAP_FRAMES_MAX];
 	unsigned int depth;
+	/* So many of the innermost are named like helpers, such as dput(). */
+	unsigned int helpers;
 	bool is_interrupt;
-	/* The frame that stands for it: the innermost of a module, or else of no helper. */
+	/* The frame that stands for it: the innermost that is no helper, in a module if it has any. */
 	const struct frame *name;
 	/* A hash of the frames up to that one. */
 	uint64_t key;

@@ -31,6 +31,7 @@ unload_our_modules() {
 	[ -e /proc/modules ] || return 0
 	while read -r name rest; do
 		[[ $rest == *\(*O*\) ]] || continue
+		! grep -qsx "$name" /run/loaded || continue
 		rmmod "$name" || fail "$name unloads after the case"
 	done <<<"$(</proc/modules)"
 }
