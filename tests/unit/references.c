@@ -196,8 +196,8 @@ static void test_x86_instructions(void **state)
 		if (cases[i].write.before)
 			assert_int_equal(write.before, cases[i].write.before);
 	}
-	assert_int_equal(writes_outcome((uint64_t[TRAP_REGISTERS]){}),
-			 WRITE_NOTHING);
+	registers[9] = 0;
+	assert_int_equal(writes_outcome(registers), WRITE_NOTHING);
 }
 #endif
 

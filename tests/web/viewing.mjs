@@ -266,3 +266,17 @@ pageTest('a holder is named, as text, and has its table', async page => {
 	assert.match(await page.innerText('#detail'),
 		/Holder\s+<b>shell.*descriptors\s[^]*Allocating task\s+applet/);
 });
+
+pageTest('a missing put is shown with its stack, as text', async page => {
+	const report = sampleReport();
+
+	Object.assign(report.stacks[0], {
+		references: '1 never put, in the count at +40',
+		taken_by: '<i>get</i>+0x1 [foo]',
+		taken_stack: ['dget+0x2 [kernel]', '<i>get</i>+0x1 [foo]'],
+	});
+	await view(page, report);
+	await search(page, 'foo_submit');
+	assert.match(await page.innerText('#detail'),
+		/Taken by\s+<i>get.*\s+Taken in\s+dget\+0x2 \[kernel\]\n<i>get/);
+});

@@ -16,6 +16,7 @@
 #include "cmd/check_heap.h"
 #include "cmd/commands.h"
 #include "host/memcg.h"
+#include "host/output_room.h"
 #include "host/settle.h"
 #include "kernel/source.h"
 #include "model/explanations.h"
@@ -52,6 +53,7 @@ struct check {
 	int failure;
 	/* By the module's clock. Batch 0 is the warm-up. */
 	uint64_t batch_end_ms[MEMALLOC_COHORTS];
+	struct output_room output_room;
 	struct observer observer;
 	struct proof proof;
 	struct references references;
@@ -105,6 +107,7 @@ static int run_command(struct check *check)
 {
 	struct run *run = &check->run;
 
+	output_room_make(&check->output_room);
 	if (workload_fork(&run->workload, check->command, NULL,
 			  sink_needs_stdout(&run->sink)) ||
 	    memcg_add(&check->memcg, run->workload.pid) ||

@@ -154,7 +154,8 @@ bool areas_is_free_space(struct atlas *atlas, const struct spot *spot)
 	struct memory *memory = atlas->memory;
 	uint64_t size = memory_field(memory, "vmap_area").size, start, end;
 
-	if (spot->size - size >= size || atlas_is_bookkeeping(atlas, spot))
+	if (spot->size - size >= size ||
+	    map_get(&atlas->bookkeeping, spot->start) != MAP_NONE)
 		return false;
 	start = memory_follow(memory, spot->start, "vmap_area.va_start");
 	end = memory_follow(memory, spot->start, "vmap_area.va_end");

@@ -142,6 +142,9 @@ static bool goes_with(const struct opinion *opinion,
 	/* One command in two cgroups is two programs. */
 	if (a->cgroup != b->cgroup)
 		return false;
+	/* What has grown a few times accounts for nothing that grows all the time. */
+	if (2 * other->signs.events < opinion->signs.events)
+		return false;
 	if (other->is_held && a->command && a->command == b->command)
 		return a->class != CLASS_PAGE_CACHE && a->class != CLASS_USER;
 	return !a->checked && a->counts.objects <= 2 * b->counts.objects &&

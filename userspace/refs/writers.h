@@ -18,7 +18,7 @@ struct writer {
 	/* So many of the innermost are named like helpers, such as dput(). */
 	unsigned int helpers;
 	bool is_interrupt;
-	/* The frame that stands for it: the innermost that is no helper, in a module if it has any. */
+	/* What stands for it: the innermost that is no helper, in a module if any is. */
 	const struct frame *name;
 	/* A hash of the frames up to that one. */
 	uint64_t key;

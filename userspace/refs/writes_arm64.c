@@ -14,13 +14,14 @@
 #include "base/units.h"
 
 /* Each form is of a word or a doubleword, with any ordering. */
-#define IS_LDADD(code) (((code)&0xbf20fc00) == 0xb8200000)
-#define IS_CAS(code) (((code)&0xbfa07c00) == 0x88a07c00)
-#define IS_STR(code) (((code)&0xbec00000) == 0xb8000000)
-#define IS_ATOMIC(code) (((code)&0xbf200c00) == 0xb8200000)
+#define HAS_BITS(code, mask, bits) (((code) & (mask)) == (bits))
+#define IS_LDADD(code) HAS_BITS(code, 0xbf20fc00, 0xb8200000)
+#define IS_CAS(code) HAS_BITS(code, 0xbfa07c00, 0x88a07c00)
+#define IS_STR(code) HAS_BITS(code, 0xbec00000, 0xb8000000)
+#define IS_ATOMIC(code) HAS_BITS(code, 0xbf200c00, 0xb8200000)
 #define IS_WIDE(code) ((code) >> 30 & 1)
 #define RS(code) ((int)((code) >> 16 & 31))
-#define RT(code) ((int)((code)&31))
+#define RT(code) ((int)((code) % 32))
 
 /* A kernel that is built with LSE has hundreds of LDADD in so much of its code. */
 #define SAMPLED_BYTES MIB
@@ -44,7 +45,7 @@ const char *writes_prepare(struct memory *memory)
 {
 	return getauxval(AT_HWCAP) & HWCAP_ATOMICS && kernel_uses_lse(memory) ?
 		       NULL :
-		       "without LSE atomics, a watchpoint could keep an exclusive store from ever succeeding";
+		       "without LSE atomics, a watchpoint could hang an exclusive store";
 }
 
 /* Register 31 reads as zero, and a trap has zero in its place. */

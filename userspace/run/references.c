@@ -295,7 +295,7 @@ static const char *why_no_answer(const struct references *references,
 
 		if (subject->stack->trend.finding == finding &&
 		    (subject->refcount.is_certain || !subject->leaked_count))
-			return "none of its objects was seen from its allocation to its leak; the leak must go on meanwhile";
+			return "no object was seen from its allocation to its leak";
 	}
 	return references->proof->refcounts.has_offset ?
 		       "it has no slab objects that reach to that offset" :

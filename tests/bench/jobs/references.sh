@@ -18,7 +18,7 @@ insmod "$MODULES/oversights.ko"
 reader=$!
 until [[ $(readlink /proc/$reader/fd/*) = *perf_event* || ! -e /proc/$reader ]]; do
 	(echo pid 1 >/sys/module/oversights/parameters/run)
-	echo file 1 1 >/sys/module/sessions/parameters/run </dev/null
+	echo file 1 1 >/sys/module/sessions/parameters/run
 	sleep 0.1
 done
 measure watched $loads

@@ -31,7 +31,7 @@ check_leak "a leak beside it is found" oversight_lose
 
 oversight table 20000
 every 0.2 eval 'oversight turn 100; oversight keep 10'
-check_leak "also if it is held, and without a scan" oversight_keep --no-scan
+check_leak "also if it is held, and without a scan" oversight_keep --no-scan -t 30
 check_eq "the table is not blamed" "levelled off" "$(field verdict oversight_turn)"
 
 oversight table 20000

@@ -17,7 +17,7 @@ check_taker() {
 	progress "$1"
 	reader "${@:3}"
 	check_match "$1" "^1 1 never put, .* $2[+.].* high;" \
-		"$status $(field '\(references\|taken_by\|taken_confidence\)' 'references  ' | xargs)"
+		"$status $(field '\(references\|taken_by\|taken_confidence\)' 'references  ' | paste -sd ' ')"
 }
 
 # take_watchpoints SECONDS: hold all four of CPU 0, as a debugger would.
@@ -37,7 +37,7 @@ insmod "$MODULES/sessions.ko"
 load_oversights
 
 check_taker "a file" sessions_file \
-	check --settle 0 --refs -- sh -c "echo file 1 1 >$SESSIONS </dev/null"
+	check --settle 0 --refs -- sh -c "echo file 1 1 >$SESSIONS"
 check_taker "a user's page" oversights_write \
 	check --settle 0 --refs -- dd if=/dev/zero of=/dev/oversights bs=128K count=1 status=none
 every 0.1 eval '(oversight pid 1)'

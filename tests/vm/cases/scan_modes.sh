@@ -11,13 +11,13 @@
 insmod "$MODULES/strays.ko"
 reader leaks --scan -- true
 check_refusal "a heap is not scanned" '--scan is for kernel memory'
-reader check --repeat 1 -- true
-check_refusal "one run is too few without a scan" 'with --scan, 1 is enough'
+reader check --repeat 1 --no-scan -- true
+check_refusal "one run is too few without a scan" 'for fewer, leave out --no-scan'
 scan check --repeat 1 -- true
 check_match "a sound command is clean" '^0 Clean: no object is lost' "$status $out"
 
 reader leaks -d 2 --settle 0 --no-scan --kernel -- sh -c "while sleep 0.1; do echo held_list 1 >$ADD; done"
-check_match "leaks suggests a scan" '^Next: .*add --scan' "$out"
+check_match "leaks suggests a scan" '^Next: leave out --no-scan' "$out"
 
 echo 2 >/proc/sys/kernel/kptr_restrict
 scan_to_json leaks -d 3 --settle 0 --kernel -t 2 -- \

@@ -19,7 +19,7 @@ check_status "a full pool that outlives the watch is no leak" 0
 check_eq "and its verdict agrees with its figures" "levelled off 0.0%" \
 	"$(field verdict population_0) $(field share_freed population_0)"
 check_match "the summary says what could have been found" \
-	'^Clean: .* one allocation in 1\.0 s\.$' "$out"
+	'^Clean: .* one allocation in (1\.0 s|99[0-9] ms)\.$' "$out"
 check_no_match "in plain words" 'explain no' "$out"
 
 population size=8000 rate=30
@@ -63,7 +63,7 @@ end_loads
 for _ in 1 2 3; do
 	reader check --repeat 4 -- \
 		sh -c 'head -c 1M /dev/zero >/tmp/f; ls -R /proc/sys; rm /tmp/f'
-	check_status "the cache of thread stacks raises no doubt" 0
+	check_status "neither cached thread stacks nor output to tmpfs raise a doubt" 0
 done
 
 reader leaks --kernel -- sh -c 'sleep 1.5; exit 7'

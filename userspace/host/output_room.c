@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Keeps twice as much allocated past a file's end as any run has written.
+ */
+#include "host/output_room.h"
+
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include "base/log.h"
+
+void output_room_make(struct output_room *room)
+{
+	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
+		typeof(*room->files) *file = &room->files[fd - STDOUT_FILENO];
+		struct statfs system;
+		struct stat status;
+
+		if (fstat(fd, &status) || !S_ISREG(status.st_mode) ||
+		    fstatfs(fd, &system) || system.f_type != TMPFS_MAGIC)
+			continue;
+		if (file->is_known)
+			file->largest_gain = MAX(file->largest_gain,
+						 status.st_size - file->size);
+		file->size = status.st_size;
+		file->is_known = true;
+		if (file->largest_gain &&
+		    fallocate(fd, FALLOC_FL_KEEP_SIZE, file->size,
+			      2 * file->largest_gain))
+			log_debug("no room ahead of the command's output: %m");
+	}
+}
