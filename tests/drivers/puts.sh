@@ -11,13 +11,13 @@
 
 export MEMALLOC_DEBUG_PATH=$DRIVERS
 
-# check_put MODULE FUNCTION COMMAND: it is the first that the report names.
+# check_put MODULE FUNCTION COMMAND: the first stack names it.
 check_put() {
 	progress "$1"
 	reader check --settle 1 --refs -- sh -ec "$3"
 	echo "$out" >"$OUT/$1.txt"
-	check_match "$1: $2 is named" "^[13] [a-z_]+ +($2)[+.]" \
-		"$status $(grep -m 1 '^taken_by ' <<<"$out" || lead)"
+	check_match "$1: $2 is named" "^[13] .*(taken_by|missing_put) +($2)[+.]" \
+		"$status $(block 'Top 1 stack' | grep '^taken_by \|^missing_put ' | paste -sd ' ')"
 }
 
 load_memalloc start=0
@@ -52,6 +52,7 @@ check_put tcp_diag inet_diag_find_one_icsk \
 
 driver veth_put
 reader check --settle 1 --refs -- unshare -n ip link add type veth
+echo "$out" >"$OUT/veth.txt"
 check_eq "veth: no part of the namespace that stays is blamed with confidence" "1 0" \
 	"$status $(grep -c '^taken_confidence  *high' <<<"$out")"
 

@@ -13,6 +13,7 @@
 #define SAMPLES_MAX 64
 #define WORDS_MAX 4096
 #define REFERENCES_MAX 4096
+#define PADDING_MAX 64
 #define GUESSES_MAX 12
 #define COUNT_TYPES "@(atomic_t|atomic64_t|lockref)"
 #define BIASED_TYPES "@(file_ref_t|rcuref_t)"
@@ -91,6 +92,25 @@ static void add_typed(struct refcounts *refcounts, const struct survey *survey,
 	}
 }
 
+/* A cache's name may add to its structure's, as net_namespace and cred_jar do. */
+static const char *type_of(struct types *types, char *name,
+			   const struct cache *cache)
+{
+	char *end;
+
+	if (!strcmp(name, "filp"))
+		return "file";
+	if (types_field(types, name).size)
+		return name;
+	while ((end = strrchr(name, '_'))) {
+		*end = '\0';
+		if (cache->object_size - types_field(types, name).size <
+		    PADDING_MAX)
+			return name;
+	}
+	return "";
+}
+
 /* A merged cache has the names of all its users. */
 static void add_by_names(struct refcounts *refcounts,
 			 const struct survey *survey, struct atlas *atlas,
@@ -101,11 +121,12 @@ static void add_by_names(struct refcounts *refcounts,
 		"%s,%s", name,
 		notes_find(&atlas->names->cache_aliases, name) ?: "");
 
-	for (char *rest = names; (name = strsep(&rest, ","));) {
-		if (*name)
-			add_typed(refcounts, survey, types,
-				  strcmp(name, "filp") != 0 ? name : "file",
-				  refcount);
+	for (char *rest = names; rest;) {
+		const char *type =
+			type_of(types, strsep(&rest, ","), survey->cache);
+
+		if (*type)
+			add_typed(refcounts, survey, types, type, refcount);
 	}
 	free(names);
 }

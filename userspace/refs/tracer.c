@@ -200,11 +200,12 @@ static struct subject *choose_subject(const struct tracer *tracer)
 
 	for (size_t i = 0; i < tracer->subject_count; i++) {
 		struct subject *subject = &tracer->subjects[i];
+		uint64_t finding = subject->stack->trend.finding;
 		uint64_t turns =
 			(uint64_t)(subject->tries + 1) *
 			(subject->refcount.is_certain ? 1 : TURNS_OF_CERTAIN) *
-			(subject->stack->trend.leads ? 1 : 2) *
-			subject->stack->trend.finding;
+			(subject->stack->trend.leads ? 1 : 2) * finding *
+			finding;
 
 		if (!subject->is_closed && turns < least) {
 			least = turns;

@@ -207,31 +207,28 @@ static const char *history_of(struct run *run, const struct answer *answer)
 	return profile_adopt(run->profile, text);
 }
 
-static const char *confidence_of(struct profile *profile,
-				 const struct subject *subject,
-				 const struct answer *answer)
+/* NULL if there is no doubt. */
+static const char *doubt_of(const struct row *row,
+			    const struct subject *subject,
+			    const struct answer *answer)
 {
-	bool is_high = answer_is_telling(answer) && answer->clear_votes > 1 &&
-		       2 * (size_t)answer->clear_votes > subject->leaked_count;
-
-	return profile_adopt(
-		profile,
-		alloc_printf("%s; %u of %zu leaked objects show it%s",
-			     is_high ? "high" : "low", answer->votes,
-			     subject->leaked_count,
-			     is_high ?
-				     "" :
-			     !answer_is_telling(answer) ?
-				     ", but it is only their first reference" :
-			     answer->clear_votes < answer->votes ?
-				     ", but another get could be the one" :
-				     ""));
+	if (!answer_is_telling(answer))
+		return ", but it is only their first reference";
+	if (answer->clear_votes < 2 ||
+	    2 * (size_t)answer->clear_votes <= subject->leaked_count)
+		return answer->clear_votes < answer->votes ?
+			       ", but another get could be the one" :
+			       "";
+	if (row->stack->trend.finding > 1 && !row->counts.lost_objects)
+		return ", but an earlier finding's objects may hold it";
+	return NULL;
 }
 
 static void describe(struct trend *trend, struct run *run,
-		     const struct subject *subject)
+		     const struct row *row, const struct subject *subject)
 {
 	struct answer answer = tracer_answer(subject);
+	const char *doubt = doubt_of(row, subject, &answer);
 	const struct leftover *leftover = &answer.leftover;
 	char *text =
 		alloc_printf("%" PRId64 " never put, in ", leftover->amount);
@@ -246,7 +243,11 @@ static void describe(struct trend *trend, struct run *run,
 				     "");
 	trend->refs = profile_adopt(run->profile, text);
 	trend->taken_by = name_of(run, leftover->get->writer);
-	trend->taken_confidence = confidence_of(run->profile, subject, &answer);
+	trend->taken_confidence = profile_adopt(
+		run->profile,
+		alloc_printf("%s; %u of %zu leaked objects show it%s",
+			     doubt ? "low" : "high", answer.votes,
+			     subject->leaked_count, doubt ?: ""));
 	trend->taken_stack = stack_of(run, leftover->get->writer);
 	if (leftover->put)
 		trend->missing_put = name_of(run, leftover->put);
@@ -314,7 +315,7 @@ static void answer_finding(const struct references *references,
 		row++;
 	trend = row->stack->trend;
 	if (best)
-		describe(&trend, references->run, best);
+		describe(&trend, references->run, row, best);
 	else
 		trend.refs = profile_adopt(
 			references->run->profile,
