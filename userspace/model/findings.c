@@ -2,6 +2,8 @@
 /*
  * Gathers the suspects that have one cause into one finding, and ranks those.
  */
+#include <sys/param.h>
+
 #include "base/alloc.h"
 #include "model/judgement.h"
 
@@ -150,31 +152,81 @@ static void rank(struct judgement *judgement, size_t suspects,
 	free(ranks);
 }
 
+struct findings {
+	struct finding *items;
+	size_t count;
+};
+
+/* Its number, or 0. */
+static uint32_t find_cause(const struct findings *findings,
+			   const struct opinion *opinion)
+{
+	for (size_t i = 0; i < MIN(findings->count, FINDINGS_COMPARED_MAX);
+	     i++) {
+		if (have_one_cause(findings->items[i].leader, opinion))
+			return i + 1;
+	}
+	return 0;
+}
+
+/* A node of an index stays for a leaked entry, whoever happened to allocate it. */
+static uint32_t find_twin(const struct opinion *opinions, size_t count,
+			  const struct opinion *opinion)
+{
+	const struct life *b = opinion->life;
+
+	for (size_t i = 0;
+	     b->scan.distance && i < MIN(count, FINDINGS_COMPARED_MAX); i++) {
+		const struct life *a = opinions[i].life;
+
+		if (opinions[i].finding && a->pool == b->pool &&
+		    a->scan.distance == b->scan.distance && !a->scan.holder &&
+		    !b->scan.holder && !b->scan.is_shared && a->stack->depth &&
+		    b->stack->depth &&
+		    same_call(stack_owner(a->stack), stack_owner(b->stack)))
+			return opinions[i].finding;
+	}
+	return 0;
+}
+
+static void join(struct findings *findings, struct opinion *opinion,
+		 uint32_t number)
+{
+	opinion->leads = !number;
+	if (opinion->leads) {
+		number = findings->count + 1;
+		*ARRAY_APPEND(findings->items, findings->count) =
+			(struct finding){ opinion, 0, number };
+	}
+	findings->items[number - 1].bytes += bytes_of(opinion);
+	opinion->finding = number;
+}
+
+/* A doubt begins a finding only once all that belong to the leaks have joined those. */
 void findings_group(struct judgement *judgement)
 {
 	struct opinion *opinions = judgement->opinions;
-	struct finding *findings = NULL;
-	size_t count = 0, done;
+	struct findings findings = {};
+	size_t count;
 
 	if (judgement->count)
 		qsort(opinions, judgement->count, sizeof(*opinions),
 		      compare_suspects);
-	for (done = 0; done < judgement->count && opinions[done].confidence;
-	     done++) {
-		struct opinion *opinion = &opinions[done];
-		size_t at = 0;
+	for (count = 0; count < judgement->count && opinions[count].confidence;
+	     count++) {
+		uint32_t number = find_cause(&findings, &opinions[count]);
 
-		while (at < count &&
-		       !have_one_cause(findings[at].leader, opinion))
-			at = at + 1 < FINDINGS_COMPARED_MAX ? at + 1 : count;
-		opinion->leads = at == count;
-		if (opinion->leads)
-			*ARRAY_APPEND(findings, count) =
-				(struct finding){ opinion, 0, at + 1 };
-		findings[at].bytes += bytes_of(opinion);
-		opinion->finding = at + 1;
+		if (number || opinions[count].confidence == CONFIDENCE_HIGH)
+			join(&findings, &opinions[count], number);
 	}
-	if (count)
-		rank(judgement, done, findings, count);
-	free(findings);
+	for (struct opinion *opinion = opinions; opinion != opinions + count;
+	     opinion++) {
+		if (!opinion->finding)
+			join(&findings, opinion,
+			     find_cause(&findings, opinion) ?:
+				     find_twin(opinions, count, opinion));
+	}
+	if (findings.count)
+		rank(judgement, count, findings.items, findings.count);
+	free(findings.items);
 }

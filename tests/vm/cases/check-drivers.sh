@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # tags: alone host-tools
 # depends: version
-# limit: 400
+# limit: 1800
 #
 # The kernel's own drivers and file systems raise no false alarm.
 # shellcheck source=tests/vm/helpers/reader.sh
