@@ -69,11 +69,13 @@ uint64_t memory_word(struct memory *memory, uint64_t address)
 	return word;
 }
 
-/* A free page reads as PAGE_OTHER while a CPU keeps it. */
-static bool may_have_been_free(const struct pages *pages, uint64_t pfn)
+/* It was free, or a process's that may have ended. A CPU's free pages read as PAGE_OTHER. */
+static bool may_be_reused(const struct pages *pages, uint64_t pfn)
 {
-	return pfn < pages_end(pages) && (pages_kind(pages, pfn) <= PAGE_FREE ||
-					  pages_kind(pages, pfn) == PAGE_OTHER);
+	enum page_kind kind = pages_kind(pages, pfn);
+
+	return pfn < pages_end(pages) &&
+	       (kind < PAGE_SLAB || kind == PAGE_OTHER);
 }
 
 void memory_catch_up(struct memory *memory, uint64_t address)
@@ -81,7 +83,7 @@ void memory_catch_up(struct memory *memory, uint64_t address)
 	uint64_t pfn = memory_pfn_at(memory, address);
 	uint8_t kinds[MEMORY_SLAB_PAGES] = {};
 
-	if (!may_have_been_free(&memory->pages, pfn))
+	if (!may_be_reused(&memory->pages, pfn))
 		return;
 	pfn -= pfn % MEMORY_SLAB_PAGES;
 	memory->ops->read_kinds(memory, pfn, kinds);
