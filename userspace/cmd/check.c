@@ -288,6 +288,7 @@ static void follow_references(struct check *check)
 {
 	const struct circumstances *is = &check->observer.watch.is;
 	struct references *references = &check->references;
+	int failure = check->failure;
 
 	references_begin(references, &check->proof, &check->observer.ranking,
 			 is->duration_ms / MAX(is->runs, 1));
@@ -296,6 +297,7 @@ static void follow_references(struct check *check)
 	       !pause_for(check, BATCH_GAP_MS))
 		;
 	references_end(references);
+	check->failure = failure;
 }
 
 static void print_owners(const struct run *run, FILE *out)
