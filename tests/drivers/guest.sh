@@ -21,7 +21,7 @@ check_status "the driver as it is passes" 0
 
 check_driver dummy_faulty
 check_match "without one free, it has one leak" \
-	'^1 Leak: .* high; 10 of 10 runs left memory there\. Next: [^:]*$' "$status $(lead)"
+	'^1 Leak: .* proved; nothing points to [0-9]+ .* Next: [^:]*$' "$status $(lead)"
 check_match "at the line that allocates" \
 	"^dummy_dev_init\+.*dummy\.c:${line%%:*}$" \
 	"$(field owner dummy_faulty)"

@@ -154,10 +154,6 @@ static void print_references(FILE *out, const struct leaks_report *report)
 			  trend->taken_confidence);
 	else if (trend)
 		text_line(out, "References: %s.", trend->refs);
-	else if (report->suggests_references)
-		text_line(
-			out,
-			"References: its objects seem to have a count above zero. If a put is missing, --refs names it.");
 }
 
 static void print_next(FILE *out, const struct leaks_report *report)
@@ -252,6 +248,10 @@ static void print_lead(FILE *out, const struct leaks_report *report)
 		print_growth(out, report->judgement, trend);
 	print_references(out, report);
 	print_next(out, report);
+	if (report->suggests_references)
+		text_line(
+			out,
+			"Its objects seem to have a count above zero. If a put is missing, --refs names it.");
 	print_findings(out, report->ranking);
 }
 

@@ -31,7 +31,7 @@ insmod "$MODULES/sessions.ko"
 
 check_sessions 'serve 200 200'
 check_match "a leak with a count above zero suggests --refs" \
-	'^1 Leak: .* References: .* --refs names it\.' "$status $(lead)"
+	'^1 Leak: .* Next: .* --refs names it\.' "$status $(lead)"
 
 check_sessions 'serve 200 200' --refs --package -o refs
 check_eq "one put in 200 is missing, in the word that is a count" \
