@@ -88,6 +88,9 @@ stress_in_bursts() {
 		--mmap-bytes 16M --sock 1
 }
 
+# At its own low priority, khugepaged can be starved inside an RCU reader, which is a stall.
+pgrep -x khugepaged | xargs -r renice --priority 0 -p >/dev/null
+
 stress_in_bursts &
 stress=$!
 activities=()
