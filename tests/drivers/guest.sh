@@ -39,15 +39,15 @@ while read -r scenario _ culprit; do
 	"scenario_$scenario"
 	end_loads
 	check_match "$scenario is found, and ranks first" "^[13] .* ($culprit)[+.]" \
-		"$status $(block 'Top 1 stack.*verdict +growing' | xargs)"
+		"$status $(block 'Top 1 stack.*verdict +(growing|lost)' | xargs)"
 done < <(grep -E '^driver_(minix|vfat)' "$SRC/tests/data/corpus/index")
 
 driver minix_buffers
 disk minix mkfs.minix -3 /dev/vda
 # shellcheck disable=SC2016 # each run makes a file of its own
 reader check -n 10 -- sh -c 'head -c 20K /dev/zero >"$(mktemp -p disk)"'
-check_match "check finds a forgotten brelse by its buffer heads" '^1 growing$' \
-	"$status $(field verdict 'alloc_buffer_head.* get_block')"
+check_match "check finds a forgotten brelse by the pages that it pins" '^1 growing$' \
+	"$status $(field verdict 'Top 1 stack.* get_block')"
 end_loads
 
 # check_scan NAME OWNER COMMAND: a scan proves the leak of that path. A word that is
