@@ -20,6 +20,7 @@
 #include "host/settle.h"
 #include "kernel/source.h"
 #include "model/explanations.h"
+#include "model/trend.h"
 #include "output/progress.h"
 #include "output/text.h"
 #include "output/verdict.h"
@@ -315,15 +316,12 @@ static int report(struct check *check)
 	const struct ranking *ranking = &observer->ranking;
 	struct run *run = &check->run;
 	FILE *out = run->sink.out;
-	size_t shown = 0;
+	size_t shown = trend_count_suspects(ranking, run->options.top);
 	int status;
 
 	shortage_note(&run->shortage, run->profile);
 	status = proof_status(&check->proof, run->profile,
 			      observer->judgement.status);
-	while (shown < MIN(run->options.top, ranking->row_count) &&
-	       ranking->rows[shown].stack->trend.finding)
-		shown++;
 	if (check->failure && !shown)
 		return STATUS_ERROR;
 	observer_attach_evidence(observer, run);

@@ -12,7 +12,6 @@
 #define SECTION_FLAGS 0xfffULL
 #define ORDER_MAX 20
 #define CACHES_MAX 1000000
-#define MAPPING_IS_ANONYMOUS 0x1
 #define TYPE_SHIFT 24
 #define TYPE_BASE 0x80000000U
 /* The bit for page tables, which VMCOREINFO lacks. It moved in 5.11. */

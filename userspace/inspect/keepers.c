@@ -7,8 +7,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-/* The low bits of a page's mapping say what kind of mapping it is. */
-#define MAPPING_FLAGS 3ULL
 /* The stacks share these by their sizes, and each gets a few more. */
 #define SAMPLES 2048
 #define SAMPLES_MIN 32

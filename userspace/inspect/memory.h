@@ -19,6 +19,9 @@
 /* The most pages of any usual slab. */
 #define MEMORY_SLAB_PAGES 8
 #define MEMORY_THREADS_MAX 64
+/* The low bits of a page's mapping say what kind of mapping it is. */
+#define MAPPING_FLAGS 3ULL
+#define MAPPING_IS_ANONYMOUS 1
 
 /* Which of the threads that read memory this is. The main thread is 0. */
 extern __thread unsigned int memory_thread;

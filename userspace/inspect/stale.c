@@ -9,7 +9,6 @@
 
 #include "base/alloc.h"
 
-#define MAPPING_IS_ANONYMOUS 1
 #define ENTRY_WORDS 8
 #define USER_CS 0x33
 #define USER_SS 0x2b

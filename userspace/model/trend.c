@@ -16,6 +16,16 @@ void trend_assign(const struct ranking *ranking, const struct row *row,
 		site->stack->trend = *trend;
 }
 
+size_t trend_count_suspects(const struct ranking *ranking, size_t most)
+{
+	size_t count = 0;
+
+	while (count < most && count < ranking->row_count &&
+	       ranking->rows[count].stack->trend.finding)
+		count++;
+	return count;
+}
+
 enum verdict trend_verdict(const struct row *row)
 {
 	return row->counts.lost_objects ? VERDICT_LOST :

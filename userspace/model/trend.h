@@ -27,4 +27,7 @@ bool trend_is_judged(const struct profile *profile);
 /* Bytes a run if it was measured by runs, and otherwise a minute. */
 long long trend_rate(const struct trend *trend);
 
+/* How many of the first @most rows are of findings, which rank first. */
+size_t trend_count_suspects(const struct ranking *ranking, size_t most);
+
 #endif /* MODEL_TREND_H */

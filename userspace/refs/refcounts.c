@@ -17,7 +17,6 @@
 #define GUESSES_MAX 12
 #define COUNT_TYPES "@(atomic_t|atomic64_t|lockref)"
 #define BIASED_TYPES "@(file_ref_t|rcuref_t)"
-#define MAPPING_IS_ANONYMOUS 1
 
 /* What the samples have in one word. */
 struct word {

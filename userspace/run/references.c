@@ -28,13 +28,8 @@
 
 static size_t rows_shown(const struct references *references)
 {
-	const struct ranking *ranking = references->ranking;
-	size_t count = 0;
-
-	while (count < MIN(references->run->options.top, ranking->row_count) &&
-	       ranking->rows[count].stack->trend.finding)
-		count++;
-	return count;
+	return trend_count_suspects(references->ranking,
+				    references->run->options.top);
 }
 
 static bool is_worth_watching(const struct ranking *ranking,
