@@ -19,8 +19,8 @@ CFLAGS ?= -O2 -g
 BUILD := $(or $(O),build)
 PROGRAM := $(or $(O),.)/memalloc
 PRELOAD := $(or $(O),.)/libmemalloc_heap.so
-PRELOAD_SOURCES := $(wildcard preload/*.c)
-SOURCES := $(wildcard *.c) $(filter-out web/% preload/%,$(wildcard */*.c)) preload/suits.c
+PRELOAD_SOURCES := $(wildcard preload/*.c) symbols/allocators.c symbols/cfi.c
+SOURCES := $(wildcard *.c) $(filter-out web/% preload/%,$(wildcard */*.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 
 # Each is a pkg-config name and the Debian package that has it.
@@ -83,13 +83,15 @@ $(PROGRAM): $(OBJECTS)
 	$(CC) $(CFLAGS) -Wl,--as-needed $(LDFLAGS) -o $@ $^ $(LIBS)
 
 # Whatever CFLAGS says, its tail calls must be jumps and its exchanges instructions.
-# Any other model of thread-local variables would call malloc().
-$(PRELOAD): $(PRELOAD_SOURCES) $(wildcard preload/*.h ../include/memalloc/*.h)
+# Any other model of thread-local variables would call malloc(). musl loads it too, and
+# has none of the fortified functions. A program that patches a function needs room there.
+$(PRELOAD): $(PRELOAD_SOURCES) $(wildcard preload/*.h symbols/*.h ../include/memalloc/*.h)
 	@mkdir -p $(@D)
 	$(CC) $(BASE_FLAGS) $(CPPFLAGS) $(CFLAGS) $(PRELOAD_FLAGS) -O2 -fPIC -fno-plt \
-		-ftls-model=initial-exec -fvisibility=hidden \
-		-fno-builtin -fno-stack-protector -flto -shared \
-		$(LDFLAGS) -Wl,-z,now,--as-needed -o $@ $(PRELOAD_SOURCES) -ldl
+		-U_FORTIFY_SOURCE -U_FILE_OFFSET_BITS -ftls-model=initial-exec \
+		-fvisibility=hidden -falign-functions=64 -fno-stack-protector -flto -flto-partition=one -shared \
+		$(LDFLAGS) -Wl,-z,now,-z,initfirst,-Bsymbolic-functions,--as-needed \
+		-o $@ $(PRELOAD_SOURCES) -ldl
 
 $(BUILD)/model/explanations.o $(BUILD)/check/model/explanations.o: model/explanations.txt
 $(BUILD)/%.o: %.c
@@ -97,7 +99,7 @@ $(BUILD)/%.o: %.c
 	$(CC) $(BASE_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 # Where the reader looks for its files. PREFIX may first be given to make install.
-$(BUILD)/heap/preload.o $(BUILD)/output/html.o: $(BUILD)/folders
+$(BUILD)/heap/launch.o $(BUILD)/output/html.o: $(BUILD)/folders
 $(BUILD)/folders: FORCE
 	@mkdir -p $(@D)
 	@[ "$$(cat $@ 2>&1)" = '$(DATADIR) $(LIBDIR)' ] || echo '$(DATADIR) $(LIBDIR)' >$@

@@ -2,8 +2,7 @@
 /*
  * An image's unwind table: checking it, searching it, and applying one rule.
  * This is all that interprets what the reader loads. It needs nothing of the
- * kernel, so that the preloaded library shares it and the unit tests can fuzz it;
- * the includer supplies bool and NULL.
+ * kernel, so that the preloaded library shares it and the unit tests can fuzz it.
  */
 #ifndef MEMALLOC_UNWIND_H
 #define MEMALLOC_UNWIND_H
@@ -68,6 +67,32 @@ heap_table_find(const struct heap_table *table, __u64 offset)
 	return low ? &table->rules[table->rows[low - 1].rule] : NULL;
 }
 
+/*
+ * Generated code has no rules, so one is made from the @code at a return address.
+ * Most of it keeps a frame pointer, which is then the best that can be had.
+ */
+static inline struct memalloc_heap_rule heap_rule_from_code(__u64 code)
+{
+	struct memalloc_heap_rule rule = {
+		.cfa_base = MEMALLOC_HEAP_FP,
+		.cfa_offset = 16,
+		.return_base = MEMALLOC_HEAP_CFA,
+		.return_offset = -8,
+		.fp_base = MEMALLOC_HEAP_CFA,
+		.fp_offset = -16,
+	};
+
+#ifdef __x86_64__
+	/* "add $N, %rsp; ret" says how large the frame is. */
+	if ((code & 0xff80ffffff) == 0xc300c48348) {
+		rule.cfa_base = MEMALLOC_HEAP_SP;
+		rule.cfa_offset = (__s32)(code >> 24 & 0xff) + 8;
+		rule.fp_base = MEMALLOC_HEAP_REGISTER;
+	}
+#endif
+	return rule;
+}
+
 /* The address that a base and an offset name, or 0 if it is not known. */
 static inline __u64 heap_frame_place(const struct heap_frame *frame, __u64 cfa,
 				     __u8 base, __s32 offset)
@@ -108,9 +133,16 @@ heap_frame_step(struct heap_frame *frame, const struct memalloc_heap_rule *rule,
 		if (!place || !read_word(place, &frame->fp))
 			frame->fp = 0;
 	}
-	frame->pc = pc;
+	/* An interrupted instruction made no call, so this makes it look as if it had. */
+	frame->pc = pc + !!(rule->flags & MEMALLOC_HEAP_SIGNAL);
 	frame->sp = cfa;
 	return true;
+}
+
+/* Adds a frame to the hash by which a stack is recognised. */
+static inline __u64 heap_hash_frame(__u64 hash, __u64 frame)
+{
+	return ((hash << 29 | hash >> 35) ^ frame) * 0x9e3779b97f4a7c15ULL;
 }
 
 #endif /* MEMALLOC_UNWIND_H */

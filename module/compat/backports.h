@@ -116,29 +116,6 @@ static inline u64 mul_u64_u64_div_u64(u64 value, u64 factor, u64 divisor)
 }
 #endif
 
-#ifndef HAVE_PIN_USER_PAGES
-#include <linux/mm.h>
-
-#ifndef FOLL_LONGTERM
-#define FOLL_LONGTERM 0
-#endif
-
-#define pin_user_pages_fast get_user_pages_fast
-
-static inline void unpin_user_pages_dirty_lock(struct page **pages,
-					       unsigned long count, bool dirty)
-{
-	while (count--) {
-		if (dirty)
-			set_page_dirty_lock(pages[count]);
-		put_page(pages[count]);
-	}
-}
-
-#define unpin_user_pages(pages, count) \
-	unpin_user_pages_dirty_lock(pages, count, false)
-#endif
-
 #ifndef HAVE_COMPOUND_NR
 #define compound_nr(page) (1UL << compound_order(page))
 #endif

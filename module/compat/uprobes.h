@@ -6,16 +6,10 @@
 #include <linux/err.h>
 #include <linux/fs.h>
 #include <linux/mm.h>
-#include <linux/mman.h>
 #include <linux/ptrace.h>
 #include <linux/uprobes.h>
 
 #include "compat/generated/features.h"
-
-/* Such a kernel refuses a call that has this flag. */
-#ifndef MREMAP_DONTUNMAP
-#define MREMAP_DONTUNMAP 0
-#endif
 
 struct compat_uprobe {
 	struct uprobe_consumer consumer;

@@ -34,10 +34,9 @@ int memalloc_heap_code_read(struct heap_code *code, struct file *file,
 	if (!IS_ALIGNED(probe->offset | slide, OPCODE_BYTES))
 		return -EINVAL;
 	/* A patch to a neighbour must not count against this function. */
-	if (memalloc_heap_role_of(probe) == MEMALLOC_HEAP_RETURN) {
+	if (probe->role == MEMALLOC_HEAP_RETURN) {
 		needed = OPCODE_BYTES;
-	} else if (memalloc_heap_role_of(probe) !=
-		   MEMALLOC_HEAP_RETURN_ARGUMENT) {
+	} else if (probe->role != MEMALLOC_HEAP_RETURN_ARGUMENT) {
 		before = min(before, slide);
 		needed -= before;
 	}

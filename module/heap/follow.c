@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Finds a session's target, and follows it through fork, exec and exit. The
+ * Finds a session's targets, and follows them through fork, exec and exit. The
  * hooks run for every task of the machine, in its own context, and never sleep.
  */
 #include <linux/binfmts.h>
@@ -12,86 +12,117 @@
 #include "compat/events.h"
 #include "heap/follow.h"
 
+/* From here on it is probed. @parent is the one whose memory it shares, or NULL. */
+static void start(struct heap_session *session, struct heap_process *process,
+		  const struct mm_struct *mm, const struct heap_process *parent,
+		  unsigned int flags)
+{
+	struct heap_processes *followed = &session->processes;
+
+	memalloc_heap_queue_post(
+		&session->queue,
+		HEAP_EVENT(
+			STARTED,
+			.process = heap_process_number(followed, process),
+			.address = pid_nr_ns(process->pid,
+					     ns_of_pid(session->reader)),
+			.size = parent ? heap_process_number(followed, parent) :
+					 0,
+			.stack = flags | (parent ? MEMALLOC_EVENT_SHARES : 0)));
+	WRITE_ONCE(process->old_mm, NULL);
+	WRITE_ONCE(process->mm, mm);
+}
+
+/* With @is_waiting, it is left alone until it leaves @mm by exec. */
+static int add(struct heap_session *session, const void *key,
+	       struct task_struct *task, const struct mm_struct *mm,
+	       const struct heap_process *parent, bool is_waiting)
+{
+	struct heap_process *process;
+
+	raw_spin_lock(&session->processes.lock);
+	process = memalloc_heap_processes_add(&session->processes, key, task);
+	if (process == ERR_PTR(-ENOMEM)) {
+		heap_lose(&session->queue, MEMALLOC_HEAP_LOST_PROCESSES);
+	} else if (!IS_ERR(process) && is_waiting) {
+		WRITE_ONCE(process->old_mm, mm);
+		process->announced = true;
+	} else if (!IS_ERR(process)) {
+		start(session, process, mm, parent, 0);
+	}
+	raw_spin_unlock(&session->processes.lock);
+	return PTR_ERR_OR_ZERO(process);
+}
+
+/* Returns whether there was such a record. Its last two threads may both get here. */
+static bool end(struct heap_session *session, const void *key, int status)
+{
+	struct heap_processes *followed = &session->processes;
+	struct heap_process *process =
+		memalloc_heap_processes_find(followed, key);
+
+	if (!process)
+		return false;
+	raw_spin_lock(&followed->lock);
+	if (process->key == key && process->mm)
+		memalloc_heap_queue_post(
+			&session->queue,
+			HEAP_EVENT(EXIT, .address = (u32)status,
+				   .process = heap_process_number(followed,
+								  process)));
+	if (process->key == key)
+		memalloc_heap_processes_remove(process);
+	raw_spin_unlock(&followed->lock);
+	return true;
+}
+
 static void on_fork(void *data, struct task_struct *task,
 		    struct task_struct *child)
 {
 	struct heap_session *session = data;
-	struct heap_process *parent, *process;
+	const struct heap_process *parent;
 
 	if (child->signal == task->signal || !child->mm)
 		return;
-	parent = memalloc_heap_processes_current(&session->processes);
-	if (!parent)
-		return;
-	process = memalloc_heap_processes_add(
-		&session->processes, child, child->mm,
-		child->mm == task->mm ? parent : NULL);
-	if (IS_ERR(process))
-		return;
-	process->keep = session->options.flags & MEMALLOC_HEAP_KEEP_EXITED;
-	process->is_preloaded = READ_ONCE(parent->owner->is_preloaded);
-	atomic_set(&process->generation,
-		   atomic_read(&parent->owner->generation));
+	parent =
+		memalloc_heap_processes_find(&session->processes, task->signal);
+	if (end(session, task, 0))
+		add(session, child->signal, child, child->mm, NULL, true);
+	else if (parent && READ_ONCE(parent->mm))
+		add(session, child->signal, child, child->mm,
+		    child->mm == task->mm ? parent : NULL, false);
 }
 
 static void on_exec(void *data, struct task_struct *task, pid_t old_pid,
 		    struct linux_binprm *program)
 {
 	struct heap_session *session = data;
-	struct heap_processes *followed = &session->processes;
 	struct heap_process *process;
-	bool keep, announced, probed;
+	bool is_probed;
 
-	process = memalloc_heap_processes_current(followed);
+	process =
+		memalloc_heap_processes_find(&session->processes, task->signal);
 	if (!process)
 		return;
-	keep = process->keep;
-	announced = process->announced;
-	probed = process->probed_mm == task->mm;
-	memalloc_heap_processes_end_thread(followed);
-	memalloc_heap_processes_end(followed, task->signal, false);
-
-	process = memalloc_heap_processes_add(followed, task, task->mm, NULL);
-	if (IS_ERR(process))
-		return;
-	process->keep = keep;
-	if (probed)
-		return;
-	/* No breakpoint will hold it back, so catch up with it as it runs. */
-	if (!announced)
-		heap_lose(&session->losses, MEMALLOC_HEAP_LOST_LATE, 0);
-	/* Pairs with the acquire in scan_unseen(). */
-	smp_store_release(&process->needs_scan, true);
-	queue_work(system_long_wq, &followed->reap);
-}
-
-/* What a series of short programs leaves behind would add up to a trend of none of them. */
-static bool is_dropped(const struct heap_session *session)
-{
-	u64 ran_ns = ktime_get_ns() - current->group_leader->start_time;
-
-	return session->options.flags & MEMALLOC_HEAP_DROP_BRIEF &&
-	       5 * nsecs_to_jiffies64(ran_ns) <
-		       2 * (u64)(jiffies - READ_ONCE(session->start_jiffies));
+	memalloc_heap_processes_end_thread(&session->processes);
+	is_probed = process->probed_mm == task->mm;
+	if (!is_probed && !process->announced)
+		heap_lose(&session->queue, MEMALLOC_HEAP_LOST_LATE);
+	process->announced = false;
+	process->probed_mm = NULL;
+	start(session, process, task->mm, NULL,
+	      is_probed ? 0 : MEMALLOC_EVENT_UNPROBED);
 }
 
 static void end_task(struct heap_session *session)
 {
 	struct signal_struct *signal = current->signal;
-	struct heap_process *process;
 
 	memalloc_heap_processes_end_thread(&session->processes);
-	if (atomic_read(&signal->live))
-		return;
-	/* Another exiting thread may end the record; this keeps it from the reaper. */
-	rcu_read_lock();
-	process = memalloc_heap_processes_current(&session->processes);
+	end(session, current, 0);
 	/* The code is 0 unless the group ended as one, as by exit() or a signal. */
-	if (process && process->keep)
-		WRITE_ONCE(session->wait_status, signal->group_exit_code);
-	rcu_read_unlock();
-	memalloc_heap_processes_end(&session->processes, signal,
-				    !is_dropped(session));
+	if (!atomic_read(&signal->live))
+		end(session, signal, signal->group_exit_code);
 }
 
 COMPAT_PROCESS_EXIT_PROBE(on_exit, end_task)
@@ -103,72 +134,52 @@ static const struct memalloc_tracepoint hooks[] = {
 	MEMALLOC_TRACEPOINT(sched_process_fork, on_fork),
 };
 
-/* The first thread may have exited and left the others running. */
-static struct mm_struct *get_process_mm(struct task_struct *task)
-{
-	struct mm_struct *mm = NULL;
-	struct task_struct *thread;
-
-	rcu_read_lock();
-	for_each_thread(task, thread) {
-		mm = get_task_mm(thread);
-		if (mm)
-			break;
-	}
-	rcu_read_unlock();
-	return mm;
-}
-
 static int follow_task(struct heap_session *session, struct task_struct *task,
-		       struct mm_struct *mm, bool is_target)
+		       struct mm_struct *mm, enum memalloc_heap_moment moment)
 {
-	bool at_exec = session->options.flags & MEMALLOC_HEAP_AT_EXEC;
-	struct heap_process *process;
+	const void *key = moment == MEMALLOC_HEAP_AT_SPAWN ? (void *)task :
+							     task->signal;
 	struct mm_struct *mm_now;
+	bool has_exited;
+	int err = -ESRCH;
 
 	/* A reader that followed itself would wait for its own answers. */
 	if (mm == current->mm)
 		return -EDEADLK;
-	flush_work(&session->processes.refill);
-	/* The hooks may end the record at once; this keeps it from the reaper. */
+	/* This keeps the pid of a process that has just been reaped. */
 	rcu_read_lock();
-	process = memalloc_heap_processes_add(&session->processes, task, mm,
-					      NULL);
-	if (!IS_ERR(process)) {
-		process->keep = is_target;
-		process->announced = at_exec;
-	}
-	rcu_read_unlock();
-	if (IS_ERR(process))
-		return PTR_ERR(process);
-
+	if (pid_alive(task))
+		err = add(session, key, task, mm, NULL,
+			  moment != MEMALLOC_HEAP_NOW);
 	/* Either a hook finds the record, or we see what the task has done. */
 	smp_mb();
-	mm_now = get_process_mm(task);
+	has_exited = key == task ? task->flags & PF_EXITING :
+				   !atomic_read(&task->signal->live);
+	if (has_exited)
+		end(session, key, 0);
+	rcu_read_unlock();
+	mm_now = memalloc_heap_processes_get_mm(task);
 	if (mm_now)
 		mmput(mm_now);
-	if (!mm_now || !atomic_read(&task->signal->live)) {
-		memalloc_heap_processes_end(&session->processes, task->signal,
-					    true);
+	if (has_exited || !mm_now)
 		return -ESRCH;
-	}
-	if (mm_now != mm)
-		return -EAGAIN;
-	if (!at_exec)
+	if (moment == MEMALLOC_HEAP_NOW && (!err || err == -EEXIST))
 		memalloc_heap_images_scan(&session->images, mm);
-	return 0;
+	return err ?: mm_now == mm ? 0 : -EAGAIN;
 }
 
 /**
- * memalloc_heap_follow_pid() - follow a process, and whatever it forks
+ * memalloc_heap_follow() - follow a process, and whatever it forks
  * @session: a session whose hooks are on
- * @number: the process, in the caller's namespace
+ * @number: the process or thread, in the caller's namespace
+ * @moment: from when
  *
  * Context: Process, under the session's lock. May sleep.
  * Return: 0; -ESRCH; -EEXIST; -EINVAL for a kernel thread; -EDEADLK for the
  * caller; -ENOMEM; -EAGAIN if it was in an exec, and may be half followed.
  */
-int memalloc_heap_follow_pid(struct heap_session *session, pid_t number)
+int memalloc_heap_follow(struct heap_session *session, pid_t number,
+			 enum memalloc_heap_moment moment)
 {
 	struct pid *pid = find_get_pid(number);
 	struct task_struct *task = get_pid_task(pid, PIDTYPE_PID);
@@ -178,10 +189,9 @@ int memalloc_heap_follow_pid(struct heap_session *session, pid_t number)
 	put_pid(pid);
 	if (!task)
 		return -ESRCH;
-	mm = get_process_mm(task);
+	mm = memalloc_heap_processes_get_mm(task);
 	if (mm) {
-		err = follow_task(session, task, mm,
-				  number == session->options.pid);
+		err = follow_task(session, task, mm, moment);
 		mmput(mm);
 	} else {
 		err = task->flags & PF_KTHREAD ? -EINVAL : -ESRCH;
@@ -190,14 +200,7 @@ int memalloc_heap_follow_pid(struct heap_session *session, pid_t number)
 	return err;
 }
 
-/**
- * memalloc_heap_follow_start() - follow the process that the options name
- * @session: a session that follows nobody
- *
- * Context: Process. May sleep.
- * Return: 0, or an error of memalloc_heap_follow_pid() or of the tracepoints.
- * After a failure the session can only be closed.
- */
+/* Context: Process. May sleep. Returns 0, or an error of the tracepoints. */
 int memalloc_heap_follow_start(struct heap_session *session)
 {
 	unsigned int i;
@@ -205,22 +208,14 @@ int memalloc_heap_follow_start(struct heap_session *session)
 
 	BUILD_BUG_ON(sizeof(hooks) != sizeof(session->hooks));
 	memcpy(session->hooks, hooks, sizeof(hooks));
-	WRITE_ONCE(session->wait_status, -1);
 	for (i = 0; !err && i < ARRAY_SIZE(hooks); i++)
 		err = memalloc_tracepoint_attach(&session->hooks[i], session);
-	if (!err)
-		err = memalloc_heap_follow_pid(session, session->options.pid);
 	if (err)
 		memalloc_heap_follow_stop(session);
 	return err;
 }
 
-/**
- * memalloc_heap_follow_stop() - take the hooks off, and wait for them
- * @session: a session without probes, started or not
- *
- * Context: Process. Sleeps.
- */
+/* Context: Process. Sleeps. Takes the hooks off, if they are on, and waits for them. */
 void memalloc_heap_follow_stop(struct heap_session *session)
 {
 	unsigned int i = ARRAY_SIZE(session->hooks);

@@ -5,7 +5,8 @@
 #include "heap/session.h"
 
 int memalloc_heap_follow_start(struct heap_session *session);
-int memalloc_heap_follow_pid(struct heap_session *session, pid_t number);
+int memalloc_heap_follow(struct heap_session *session, pid_t number,
+			 enum memalloc_heap_moment moment);
 void memalloc_heap_follow_stop(struct heap_session *session);
 
 #endif /* MEMALLOC_HEAP_FOLLOW_H */

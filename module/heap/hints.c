@@ -20,7 +20,8 @@ static int on_mapping(struct kprobe *kprobe, struct pt_regs *regs)
 		(void *)regs_get_kernel_argument(regs, 0);
 	struct heap_process *process;
 
-	process = memalloc_heap_processes_current(hints->followed);
+	process =
+		memalloc_heap_processes_find(hints->followed, current->signal);
 	if (process && vma->vm_mm == current->mm)
 		process->mapping_address = vma->vm_start;
 	return 0;

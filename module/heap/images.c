@@ -7,24 +7,21 @@
 
 #include "heap/images.h"
 
-/* A frame has this much room for an image's id. */
-#define IMAGES_MAX ((1U << (64 - MEMALLOC_HEAP_OFFSET_BITS)) - 1)
-
 void memalloc_heap_images_init(struct heap_images *images,
-			       struct heap_requests *requests,
-			       struct heap_losses *losses)
+			       struct heap_queue *queue,
+			       struct memalloc_budget *budget)
 {
 	mutex_init(&images->lock);
 	xa_init(&images->by_id);
-	images->requests = requests;
-	images->losses = losses;
+	images->queue = queue;
+	images->budget = budget;
 }
 
 static void free_table(struct heap_images *images, struct heap_table *table)
 {
-	memalloc_budget_free(images->requests->budget, table->rows,
+	memalloc_budget_free(images->budget, table->rows,
 			     table->row_count * sizeof(*table->rows));
-	memalloc_budget_free(images->requests->budget, table->rules,
+	memalloc_budget_free(images->budget, table->rules,
 			     table->rule_count * sizeof(*table->rules));
 }
 
@@ -43,8 +40,7 @@ void memalloc_heap_images_destroy(struct heap_images *images)
 		free_table(images, &image->table);
 		iput(image->inode);
 		fput(image->file);
-		memalloc_budget_free(images->requests->budget, image,
-				     sizeof(*image));
+		memalloc_budget_free(images->budget, image, sizeof(*image));
 	}
 	xa_destroy(&images->by_id);
 }
@@ -76,10 +72,9 @@ static struct heap_image *add_image(struct heap_images *images,
 	struct heap_image *image;
 
 	lockdep_assert_held(&images->lock);
-	if (id > IMAGES_MAX)
+	if (id > MEMALLOC_HEAP_IMAGES_MAX)
 		return NULL;
-	image = memalloc_budget_alloc_reserved(images->requests->budget,
-					       sizeof(*image));
+	image = memalloc_budget_alloc_reserved(images->budget, sizeof(*image));
 	if (!image)
 		return NULL;
 	image->id = id;
@@ -87,16 +82,15 @@ static struct heap_image *add_image(struct heap_images *images,
 	image->inode = inode;
 	image->size = i_size_read(inode);
 	image->modified_ns = compat_inode_modified_ns(inode);
-	if (xa_insert(&images->by_id, id, image, GFP_KERNEL) ||
-	    !memalloc_heap_requests_ask(images->requests, id, "")) {
-		xa_erase(&images->by_id, id);
-		memalloc_budget_free(images->requests->budget, image,
-				     sizeof(*image));
+	if (xa_insert(&images->by_id, id, image, GFP_KERNEL)) {
+		memalloc_budget_free(images->budget, image, sizeof(*image));
 		return NULL;
 	}
 	get_file(file);
 	ihold(inode);
 	images->count = id;
+	memalloc_heap_queue_post(images->queue,
+				 HEAP_EVENT(CODE, .address = id));
 	image->next_in_bucket = *bucket;
 	/* Pairs with the acquire in memalloc_heap_images_find(). */
 	smp_store_release(bucket, image);
@@ -127,27 +121,7 @@ struct heap_image *memalloc_heap_images_get(struct heap_images *images,
 		image = add_image(images, file, inode);
 	mutex_unlock(&images->lock);
 	if (!image)
-		heap_lose(images->losses, MEMALLOC_HEAP_LOST_IMAGES, 0);
-	return image;
-}
-
-/**
- * memalloc_heap_images_by_id() - look an image up
- * @images: the session's images
- * @id: any number
- *
- * Context: Process. May sleep.
- * Return: The image, or NULL.
- */
-struct heap_image *memalloc_heap_images_by_id(struct heap_images *images,
-					      u32 id)
-{
-	struct heap_image *image;
-
-	/* Under the lock, an image that is being added is whole or absent. */
-	mutex_lock(&images->lock);
-	image = xa_load(&images->by_id, id);
-	mutex_unlock(&images->lock);
+		heap_lose(images->queue, MEMALLOC_HEAP_LOST_IMAGES);
 	return image;
 }
 
@@ -196,10 +170,8 @@ static int copy_table(struct heap_images *images, struct heap_table *table,
 
 	table->row_count = load->row_count;
 	table->rule_count = load->rule_count;
-	table->rows =
-		memalloc_budget_alloc(images->requests->budget, row_bytes);
-	table->rules =
-		memalloc_budget_alloc(images->requests->budget, rule_bytes);
+	table->rows = memalloc_budget_alloc(images->budget, row_bytes);
+	table->rules = memalloc_budget_alloc(images->budget, rule_bytes);
 	if (!table->rows || !table->rules)
 		return -ENOMEM;
 	if (copy_from_user(table->rows, u64_to_user_ptr(load->rows),

@@ -6,9 +6,9 @@
 #include <linux/mutex.h>
 #include <linux/xarray.h>
 
+#include "base/budget.h"
 #include "compat/uprobes.h"
-#include "heap/losses.h"
-#include "heap/requests.h"
+#include "heap/queue.h"
 #include <memalloc/unwind.h>
 
 #define HEAP_IMAGE_BUCKET_BITS 6
@@ -49,16 +49,16 @@ struct heap_image {
  * @buckets: images by inode
  * @by_id: images by id
  * @count: the highest id
- * @requests: where the reader hears of new images
- * @losses: the session's
+ * @queue: where the reader hears of new images
+ * @budget: the session's
  */
 struct heap_images {
 	struct mutex lock; /* guards additions */
 	struct heap_image *buckets[1 << HEAP_IMAGE_BUCKET_BITS];
 	struct xarray by_id;
 	u32 count;
-	struct heap_requests *requests;
-	struct heap_losses *losses;
+	struct heap_queue *queue;
+	struct memalloc_budget *budget;
 };
 
 /* The image's table, or NULL until the reader has loaded it. */
@@ -75,6 +75,13 @@ static inline u32 heap_image_placed(const struct heap_image *image)
 	return smp_load_acquire(&image->placed_count);
 }
 
+/* NULL if there is none. An image is whole before it is in the array. */
+static inline struct heap_image *heap_image_by_id(struct heap_images *images,
+						  u32 id)
+{
+	return xa_load(&images->by_id, id);
+}
+
 /* A file that has been written to since is another image. */
 static inline bool heap_image_is_current(const struct heap_image *image)
 {
@@ -89,8 +96,8 @@ static inline void heap_image_saw_base(struct heap_image *image, u64 base)
 }
 
 void memalloc_heap_images_init(struct heap_images *images,
-			       struct heap_requests *requests,
-			       struct heap_losses *losses);
+			       struct heap_queue *queue,
+			       struct memalloc_budget *budget);
 void memalloc_heap_images_destroy(struct heap_images *images);
 
 struct heap_image *memalloc_heap_images_find(struct heap_images *images,
@@ -98,8 +105,6 @@ struct heap_image *memalloc_heap_images_find(struct heap_images *images,
 struct heap_image *memalloc_heap_images_get(struct heap_images *images,
 					    struct file *file,
 					    struct inode *inode);
-struct heap_image *memalloc_heap_images_by_id(struct heap_images *images,
-					      u32 id);
 struct heap_image *memalloc_heap_images_of(struct heap_images *images,
 					   struct vm_area_struct *vma);
 void memalloc_heap_images_scan(struct heap_images *images,

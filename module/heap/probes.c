@@ -54,7 +54,7 @@ static bool filter(COMPAT_UPROBE_FILTER_ARGUMENTS)
 	unsigned long address;
 
 	/* In a file that was overwritten, the offset could be anywhere. */
-	if (probe->is_watched || !heap_image_is_current(probe->image) ||
+	if (!heap_image_is_current(probe->image) ||
 	    !memalloc_heap_processes_use(&session->processes, mm))
 		return false;
 
@@ -67,7 +67,8 @@ static bool filter(COMPAT_UPROBE_FILTER_ARGUMENTS)
 		/* The unlocked call: a moment ago it had no use for this one. */
 		if (syscall_get_nr(current, current_pt_regs()) < 0)
 			return false;
-		process = memalloc_heap_processes_current(&session->processes);
+		process = memalloc_heap_processes_find(&session->processes,
+						       current->signal);
 		address = process ? process->mapping_address : 0;
 	}
 	return memalloc_heap_code_may_probe(&probe->code, mm, address);
@@ -77,12 +78,9 @@ static bool filter(COMPAT_UPROBE_FILTER_ARGUMENTS)
 static int handler(COMPAT_UPROBE_HANDLER_ARGUMENTS)
 {
 	const struct heap_probe *probe = probe_of(consumer);
-	enum heap_hit hit = memalloc_heap_calls_hit(probe, regs);
 
-	if (likely(hit == HEAP_HIT_HANDLED))
-		return 0;
 	/* A stranger may share the address space of a followed process. */
-	if (hit == HEAP_HIT_STRANGER &&
+	if (likely(memalloc_heap_calls_hit(probe, regs)) ||
 	    memalloc_heap_processes_use(&probe->session->processes,
 					current->mm))
 		return 0;
@@ -95,10 +93,9 @@ static bool are_valid(const struct memalloc_heap_probe *wanted, u32 count,
 	u32 i;
 
 	for (i = 0; i < count; i++)
-		if (memalloc_heap_role_of(&wanted[i]) >= MEMALLOC_HEAP_ROLES ||
+		if (wanted[i].role >= MEMALLOC_HEAP_ROLES ||
 		    wanted[i].offset >= i_size_read(inode) ||
-		    (i && memalloc_heap_role_of(&wanted[i]) <
-				  memalloc_heap_role_of(&wanted[i - 1])))
+		    (i && wanted[i].role < wanted[i - 1].role))
 			return false;
 	return true;
 }
@@ -162,9 +159,7 @@ static int prepare_probe(struct heap_session *session, struct heap_image *image,
 {
 	probe->session = session;
 	probe->image = image;
-	probe->role = memalloc_heap_role_of(wanted);
-	probe->is_wrapped = wanted->role & MEMALLOC_HEAP_WRAPPED;
-	probe->is_watched = wanted->role & MEMALLOC_HEAP_WATCHED;
+	probe->role = wanted->role;
 	probe->frame = heap_frame_key(image, wanted->function);
 	probe->uprobe.inode = image->inode;
 	probe->uprobe.offset = wanted->offset;
@@ -282,19 +277,16 @@ static void unregister_all(struct work_struct *work)
 	 * A file system may have taken pages out of its cache in spite of us.
 	 * Images that handlers add meanwhile have no probes.
 	 */
-	for (id = 1; (image = memalloc_heap_images_by_id(&session->images, id));
-	     id++)
+	for (id = 1; (image = heap_image_by_id(&session->images, id)); id++)
 		for (i = 0; i < image->placed_count; i++)
 			hold_pages(&image->probes[i]);
 	memalloc_heap_survey_keep_patches(session);
-	for (id = 1; (image = memalloc_heap_images_by_id(&session->images, id));
-	     id++)
+	for (id = 1; (image = heap_image_by_id(&session->images, id)); id++)
 		for (i = image->placed_count; i--;)
 			compat_uprobe_unregister(&image->probes[i].uprobe);
 	compat_uprobe_quiesce();
 
-	for (id = 1; (image = memalloc_heap_images_by_id(&session->images, id));
-	     id++) {
+	for (id = 1; (image = heap_image_by_id(&session->images, id)); id++) {
 		for (i = 0; i < image->probe_count; i++)
 			put_pages(&image->probes[i]);
 		memalloc_budget_free(&session->budget, image->probes,

@@ -4,158 +4,127 @@
 
 #include <linux/hashtable.h>
 #include <linux/llist.h>
-#include <linux/refcount.h>
 #include <linux/workqueue.h>
 
-#include "heap/blocks.h"
-#include "heap/cost.h"
-#include "heap/ring.h"
 #include "heap/unwind.h"
 
+#define HEAP_PROCESSES_MAX 8192
+
 /**
- * struct heap_process - a followed process, from its fork or exec to its next
- * @by_signal: in the hash table, while it runs
- * @in_all: in the list of every record
- * @in_queue: among the spares or the ended
- * @signal: the key, which all its threads share
- * @pid: its id, held
- * @mm: its address space, grabbed
- * @mapping_address: see hints.c; guarded by the mmap lock
+ * struct heap_process - a followed process; its place in the array is its number
+ * @by_key: in the hash table
+ * @key: its signal_struct, or the thread whose next child is to be followed; or NULL
+ * @pid: its id, which the process itself keeps alive
+ * @mm: its address space, only to compare with; NULL until it is to be probed
+ * @old_mm: the address space that it is about to leave by exec, or NULL
  * @probed_mm: the last one that it mapped a probed file into, as exec does
- * @owner: whose @blocks and @generation it uses: its own, but after vfork()
- * @users: the processes that have this one as @owner
- * @keep: its blocks stay in the report when it exits
- * @announced: it has told the reader what it is about to exec
- * @needs_scan: nobody has looked at its mappings
- * @is_preloaded: the preloaded library reports its calls of the C library's heap
- * @generation: counts the dynamic loader's changes
- * @blocks: what it holds
- * @ring: through which that library reports
+ * @mapping_address: see hints.c; guarded by the mmap lock
+ * @stack_ids: how many its threads have given out
+ * @announced: the reader knows what it is about to exec
  */
 struct heap_process {
-	struct hlist_node by_signal;
-	struct list_head in_all;
-	struct llist_node in_queue;
-	const struct signal_struct *signal;
+	struct hlist_node by_key;
+	const void *key;
 	struct pid *pid;
-	struct mm_struct *mm;
-	unsigned long mapping_address;
+	const struct mm_struct *mm;
+	const struct mm_struct *old_mm;
 	const struct mm_struct *probed_mm;
-	struct heap_process *owner;
-	refcount_t users;
-	bool keep;
+	unsigned long mapping_address;
+	atomic_t stack_ids;
 	bool announced;
-	bool needs_scan;
-	bool is_preloaded;
-	atomic_t generation;
-	struct heap_blocks blocks;
-	struct heap_ring ring;
 };
 
 /**
  * struct heap_call - an allocator call that has not returned
  * @probe: its entry; NULL if there is no such call
  * @caller: where it will return to
- * @stack: NULL if its result is not to be recorded
- * @size: the bytes asked
- * @pointer: the block or range that it releases, or where it puts its result
- * @old_size: the length of that range
- * @serial: see struct heap_tree
+ * @change: what it asks for
+ * @pointer: where it puts its result, or the break that it moves
+ * @stack: its id; 0 if its result is not to be reported
  */
 struct heap_call {
 	const struct heap_probe *probe;
 	struct heap_frame caller;
-	struct heap_stack *stack;
-	u64 size;
+	struct heap_change change;
 	u64 pointer;
-	u64 old_size;
-	u64 serial;
+	u32 stack;
 };
 
 /* A thread that has called an allocator. Only it uses the fields from @calls. */
 struct heap_thread {
 	struct hlist_node by_task;
-	struct llist_node in_queue;
+	struct llist_node in_ended;
 	const struct task_struct *task;
 	struct heap_process *process;
+	u16 number;
 	/* A signal handler can begin a second call during the first. */
 	struct heap_call calls[2];
 	u64 random;
-	struct heap_meter meter;
 	struct heap_unwinder unwinder;
 };
 
 /**
  * struct heap_processes - whom a session follows
- * @lock: guards changes to the hash tables, @all and the spares
- * @walk_lock: keeps records in @all; taken before @lock
- * @processes: running processes, read under RCU
+ * @lock: guards @by_key, the records' keys and changes to @threads
+ * @by_key: the records that are in use
  * @threads: running threads, read under RCU
- * @all: every process record: spare, running, ended or kept
- * @spares: records for the tracepoints, which may not allocate
- * @spare_count: how many
- * @ended_processes: waiting for @reap
  * @ended_threads: waiting for @reap
- * @refill: makes spares
- * @reap: frees what has ended, and scans what has begun unseen
- * @images: the session's
- * @sites: the session's
- * @losses: the session's
- * @intake: the session's
+ * @reap: frees them
+ * @budget: the session's
+ * @limit: no record from here on has been used
+ * @records: all there from the start, since the tracepoints may not allocate
  */
 struct heap_processes {
 	raw_spinlock_t lock;
-	struct mutex walk_lock; /* guards removals from @all */
-	DECLARE_HASHTABLE(processes, 8);
+	DECLARE_HASHTABLE(by_key, 10);
 	DECLARE_HASHTABLE(threads, 10);
-	struct list_head all;
-	struct llist_head spares;
-	unsigned int spare_count;
-	struct llist_head ended_processes;
 	struct llist_head ended_threads;
-	struct work_struct refill;
 	struct work_struct reap;
-	struct heap_images *images;
-	struct heap_sites *sites;
-	struct heap_losses *losses;
-	struct heap_intake *intake;
+	struct memalloc_budget *budget;
+	unsigned int limit;
+	struct heap_process records[HEAP_PROCESSES_MAX];
 };
 
+static inline u16 heap_process_number(const struct heap_processes *followed,
+				      const struct heap_process *process)
+{
+	return process - followed->records + 1;
+}
+
+/* Context: Task. The record lasts until this thread exits or execs. */
+static inline struct heap_thread *
+heap_current_thread(struct heap_processes *followed)
+{
+	struct heap_thread *thread;
+
+	rcu_read_lock();
+	hash_for_each_possible_rcu(followed->threads, thread, by_task,
+				   (unsigned long)current)
+		if (thread->task == current)
+			break;
+	rcu_read_unlock();
+	return thread;
+}
+
 void memalloc_heap_processes_init(struct heap_processes *followed,
-				  struct heap_images *images,
-				  struct heap_sites *sites,
-				  struct heap_losses *losses,
-				  struct heap_intake *intake);
+				  struct memalloc_budget *budget);
 void memalloc_heap_processes_destroy(struct heap_processes *followed);
 struct heap_process *
-memalloc_heap_processes_add(struct heap_processes *followed,
-			    struct task_struct *task, struct mm_struct *mm,
-			    struct heap_process *sharer);
-void memalloc_heap_processes_end(struct heap_processes *followed,
-				 const struct signal_struct *signal,
-				 bool may_keep);
-void memalloc_heap_processes_end_thread(struct heap_processes *followed);
-
+memalloc_heap_processes_find(struct heap_processes *followed, const void *key);
 struct heap_process *
-memalloc_heap_processes_current(struct heap_processes *followed);
-struct heap_thread *
-memalloc_heap_processes_thread(struct heap_processes *followed);
+memalloc_heap_processes_add(struct heap_processes *followed, const void *key,
+			    struct task_struct *task);
+void memalloc_heap_processes_remove(struct heap_process *process);
 struct heap_thread *
 memalloc_heap_processes_add_thread(struct heap_processes *followed,
 				   struct heap_process *process);
+void memalloc_heap_processes_end_thread(struct heap_processes *followed);
 bool memalloc_heap_processes_use(struct heap_processes *followed,
 				 const struct mm_struct *mm);
-bool memalloc_heap_processes_is_preloaded(struct heap_processes *followed,
-					  const struct mm_struct *mm);
-void memalloc_heap_processes_drain(struct heap_processes *followed);
-void memalloc_heap_processes_shrink(struct heap_processes *followed);
-void memalloc_heap_processes_visit(struct heap_processes *followed,
-				   heap_block_visitor *visit, void *data);
+struct mm_struct *memalloc_heap_processes_get_mm(struct task_struct *task);
 void memalloc_heap_processes_visit_mms(struct heap_processes *followed,
 				       void (*visit)(struct mm_struct *mm,
 						     void *data),
 				       void *data);
-void memalloc_heap_processes_list(struct heap_processes *followed,
-				  struct memalloc_heap_pids *list);
 
 #endif /* MEMALLOC_HEAP_PROCESSES_H */

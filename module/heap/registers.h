@@ -19,12 +19,8 @@ static __always_inline bool heap_read_user(__u64 address, __u64 *word)
 
 #ifdef CONFIG_X86_64
 
-static inline u64 heap_argument(const struct pt_regs *regs, unsigned int index)
-{
-	const u64 arguments[] = { regs->di, regs->si, regs->dx, regs->cx };
-
-	return arguments[index];
-}
+#define HEAP_ARGUMENTS(regs) \
+	((const __u64[]){ (regs)->di, (regs)->si, (regs)->dx, (regs)->cx })
 
 static inline u64 heap_code_address(u64 pointer)
 {
@@ -47,10 +43,7 @@ static inline u64 heap_result(const struct pt_regs *regs)
 
 #else /* CONFIG_ARM64 */
 
-static inline u64 heap_argument(const struct pt_regs *regs, unsigned int index)
-{
-	return regs->regs[index];
-}
+#define HEAP_ARGUMENTS(regs) ((const __u64 *)(regs)->regs)
 
 /* Pointer authentication keeps its signature above the address bits. */
 static inline u64 heap_code_address(u64 pointer)

@@ -6,20 +6,16 @@
 #include "heap/keepers.h"
 #include "heap/survey.h"
 
-static void survey_probe(struct heap_probe *probe, struct vm_area_struct *vma,
-			 bool is_preloaded)
+static void survey_probe(struct heap_probe *probe, struct vm_area_struct *vma)
 {
 	enum heap_code_state state =
 		memalloc_heap_code_state(&probe->code, vma);
 
 	if (state == HEAP_CODE_LOOKALIKE)
 		WRITE_ONCE(probe->lookalike_in, vma->vm_mm);
-	if (is_preloaded ? probe->is_wrapped : probe->is_watched)
-		return;
 	if (state == HEAP_CODE_LOOKALIKE || state == HEAP_CODE_PATCHED)
 		WRITE_ONCE(probe->gap, MEMALLOC_HEAP_PATCHED);
-	else if (state == HEAP_CODE_INTACT && !probe->is_watched &&
-		 !READ_ONCE(probe->gap))
+	else if (state == HEAP_CODE_INTACT && !READ_ONCE(probe->gap))
 		WRITE_ONCE(probe->gap, MEMALLOC_HEAP_UNARMED);
 }
 
@@ -32,8 +28,6 @@ static void survey_probe(struct heap_probe *probe, struct vm_area_struct *vma,
  */
 void memalloc_heap_survey(struct heap_session *session, struct mm_struct *mm)
 {
-	bool is_preloaded =
-		memalloc_heap_processes_is_preloaded(&session->processes, mm);
 	struct vm_area_struct *vma;
 	struct heap_image *image;
 	u32 count, i;
@@ -47,8 +41,7 @@ void memalloc_heap_survey(struct heap_session *session, struct mm_struct *mm)
 		count = image ? heap_image_placed(image) : 0;
 		for (i = 0; i < count; i++)
 			if (memalloc_heap_code_in(&image->probes[i].code, vma))
-				survey_probe(&image->probes[i], vma,
-					     is_preloaded);
+				survey_probe(&image->probes[i], vma);
 	}
 	mmap_read_unlock(mm);
 }
@@ -71,8 +64,7 @@ static void keep_patches(struct mm_struct *mm, void *data)
 	u32 id, i;
 
 	memalloc_heap_survey(session, mm);
-	for (id = 1; (image = memalloc_heap_images_by_id(&session->images, id));
-	     id++)
+	for (id = 1; (image = heap_image_by_id(&session->images, id)); id++)
 		for (i = 0; i < heap_image_placed(image); i++)
 			if (READ_ONCE(image->probes[i].lookalike_in) == mm)
 				memalloc_heap_keepers_add(
@@ -108,7 +100,7 @@ int memalloc_heap_survey_gaps(struct heap_session *session,
 
 	if (get_user(id, &argument->image))
 		return -EFAULT;
-	image = memalloc_heap_images_by_id(&session->images, id);
+	image = heap_image_by_id(&session->images, id);
 	if (!image)
 		return -ENOENT;
 	if (clear_user(argument->gaps, sizeof(argument->gaps)))

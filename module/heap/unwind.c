@@ -10,8 +10,6 @@
 /* A loader's entry code realigns the stack that the kernel gave it. */
 #define ENTRY_SLACK 16
 
-static const struct memalloc_heap_rule no_rule;
-
 /* Fills in @place's frame. False if @place is not code at all. */
 static bool locate(struct heap_images *images, struct heap_place *place,
 		   struct heap_image **image)
@@ -41,24 +39,29 @@ static noinline bool learn(struct heap_images *images, struct heap_place *set,
 			   u64 address)
 {
 	struct heap_place place = { .address = address };
-	const struct heap_table *table = NULL;
+	const struct memalloc_heap_rule *rule = NULL;
+	const struct heap_table *table;
 	struct heap_image *image;
+	u64 code = 0;
 
 	if (!locate(images, &place, &image))
 		return false;
 	if (image) {
 		if (!heap_image_table(image))
-			memalloc_heap_requests_await(images->requests);
+			memalloc_heap_queue_await(images->queue);
 		table = heap_image_table(image);
-		/* Its table may yet come: let this entry match nothing. */
-		if (!table)
+		if (table)
+			rule = heap_table_find(
+				table, heap_frame_key(NULL, place.frame));
+		else /* Its table may yet come: let this entry match nothing. */
 			place.address = 0;
 	}
-	if (table)
-		place.rule = heap_table_find(
-			table, place.frame & MEMALLOC_HEAP_OFFSET_MASK);
-	if (!place.rule)
-		place.rule = &no_rule;
+	if (rule && (rule->cfa_base || rule->flags)) {
+		place.rule = *rule;
+	} else {
+		heap_read_user(address + 1, &code);
+		place.rule = heap_rule_from_code(code);
+	}
 	set[1] = set[0];
 	set[0] = place;
 	return true;
@@ -88,62 +91,40 @@ static bool is_process_entry(u64 sp)
 
 /* True if the walk reached the first frame of the thread. */
 static bool walk(struct heap_unwinder *unwinder, struct heap_images *images,
-		 struct heap_frame *frame)
+		 struct heap_frame frame)
 {
-	struct heap_trace *trace = &unwinder->trace;
-	/* A return address may lie past its function; the call is before it. */
-	unsigned int before = 1;
+	u64 *next = unwinder->frames + 1, hash = unwinder->frames[0];
+	bool is_whole = false;
 
-	while (trace->depth < MEMALLOC_HEAP_DEPTH) {
-		const struct heap_place *place;
+	while (next < unwinder->frames + MEMALLOC_HEAP_DEPTH) {
+		/* A return address may lie past its function; the call is before it. */
+		const struct heap_place *place = find_place(
+			unwinder, images, heap_code_address(frame.pc) - 1);
 		u8 flags;
 
-		place = find_place(unwinder, images,
-				   heap_code_address(frame->pc) - before);
 		if (!place)
-			return false;
-		flags = place->rule->flags;
-		if (trace->depth == 1)
-			unwinder->caller_flags = flags;
-		trace->frames[trace->depth++] = place->frame + 1;
-
-		before = 1;
+			break;
+		*next++ = place->frame + 1;
+		hash = heap_hash_frame(hash, place->frame);
+		flags = place->rule.flags;
 		if (unlikely(flags)) {
-			if (flags & MEMALLOC_HEAP_OUTERMOST)
-				return true;
-			if (flags & MEMALLOC_HEAP_SIGNAL) {
-				unwinder->in_signal = true;
-				before = 0;
-			}
-			if ((flags & MEMALLOC_HEAP_PROBED) &&
-			    !unwinder->in_signal) {
-				unwinder->nested = true;
-				return false;
-			}
+			if (next == unwinder->frames + 2)
+				unwinder->caller_flags = flags;
+			unwinder->in_signal |= flags & MEMALLOC_HEAP_SIGNAL;
+			unwinder->nested = (flags & MEMALLOC_HEAP_PROBED) &&
+					   !unwinder->in_signal;
+			is_whole = flags & MEMALLOC_HEAP_OUTERMOST;
+			if (is_whole || unwinder->nested)
+				break;
 		}
-		if (!heap_frame_step(frame, place->rule, heap_read_user))
-			return is_process_entry(frame->sp);
+		if (!heap_frame_step(&frame, &place->rule, heap_read_user)) {
+			is_whole = is_process_entry(frame.sp);
+			break;
+		}
 	}
-	return false;
-}
-
-static void forget_old_places(struct heap_unwinder *unwinder,
-			      unsigned int generation)
-{
-	if (likely(unwinder->generation == generation))
-		return;
-	memset(unwinder->places, 0, sizeof(unwinder->places));
-	unwinder->generation = generation;
-}
-
-/* Context: As below. NULL if it is no code; else good until the next call here. */
-const struct heap_place *
-memalloc_heap_unwind_place(struct heap_unwinder *unwinder,
-			   struct heap_images *images, unsigned int generation,
-			   u64 address)
-{
-	forget_old_places(unwinder, generation);
-	return find_place(unwinder, images, address);
+	unwinder->depth = next - unwinder->frames;
+	unwinder->hash = hash;
+	return is_whole;
 }
 
 /**
@@ -160,11 +141,14 @@ void memalloc_heap_unwind(struct heap_unwinder *unwinder,
 			  struct heap_images *images, unsigned int generation,
 			  u64 function, struct heap_frame frame)
 {
-	forget_old_places(unwinder, generation);
+	if (unlikely(unwinder->generation != generation)) {
+		memset(unwinder->places, 0, sizeof(unwinder->places));
+		memset(unwinder->stacks, 0, sizeof(unwinder->stacks));
+		unwinder->generation = generation;
+	}
 	unwinder->caller_flags = 0;
 	unwinder->nested = false;
 	unwinder->in_signal = false;
-	unwinder->trace.frames[0] = function;
-	unwinder->trace.depth = 1;
-	unwinder->trace.truncated = !walk(unwinder, images, &frame);
+	unwinder->frames[0] = function;
+	unwinder->truncated = !walk(unwinder, images, frame);
 }

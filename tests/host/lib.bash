@@ -82,6 +82,26 @@ check_match() {
 	fi
 }
 
+# check_no_match NAME REGEX TEXT: TEXT has lines, and none matches.
+check_no_match() {
+	if [[ $3 ]] && ! grep -Eq -- "$2" <<<"$3"; then
+		pass "$1"
+	else
+		fail "$1" "lines match: $2" "$(grep -E -- "$2" <<<"$3")"
+	fi
+}
+
+# wait_until COMMAND...: poll until the command succeeds, for 30 s or more.
+wait_until() {
+	local tries
+
+	for ((tries = 0; tries < 300; tries++)); do
+		"$@" && return
+		sleep 0.1
+	done
+	return 1
+}
+
 # check_refused NAME REGEX ARGUMENT...: status 2, one line of error, no output.
 check_refused() {
 	local error status

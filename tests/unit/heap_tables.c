@@ -36,6 +36,7 @@
 
 static __u64 stack[STACK_WORDS];
 static uint64_t seed = 1;
+static struct contents contents;
 
 static uint32_t random_below(uint32_t limit)
 {
@@ -114,7 +115,7 @@ static void rules_agree_with_libdw(void **state)
 	struct plan plan;
 	Dwarf_CFI *cfi;
 
-	plan_make(&plan, fd, false);
+	plan_make(&plan, &contents, fd);
 	table = as_module_sees(&plan.table);
 	assert_true(heap_table_is_valid(&table));
 	assert_true(elf_file_open(&file, fd));
@@ -141,12 +142,12 @@ static void libc_is_probed_on_its_returns(void **state)
 	struct elf_file file;
 	struct plan plan;
 
-	plan_make(&plan, fd, false);
-	assert_null(plan.blind_spot);
+	plan_make(&plan, &contents, fd);
+	assert_null(contents.blind_spot);
 	assert_true(elf_file_open(&file, fd));
 	for (size_t i = 0; i < plan.probe_count; i++) {
 		const struct memalloc_heap_probe *probe = &plan.probes[i];
-		uint32_t role = memalloc_heap_role_of(probe);
+		uint32_t role = probe->role;
 		struct instruction instruction;
 		uint64_t address;
 
@@ -159,8 +160,7 @@ static void libc_is_probed_on_its_returns(void **state)
 	}
 	roles |= 1U << MEMALLOC_HEAP_RETURN_ARGUMENT;
 	assert_int_equal(roles ^ ((1U << MEMALLOC_HEAP_ROLES) - 1),
-			 1U << MEMALLOC_HEAP_NEW | 1U << MEMALLOC_HEAP_LOADER |
-				 1U << MEMALLOC_HEAP_ASK);
+			 1U << MEMALLOC_HEAP_NEW | 1U << MEMALLOC_HEAP_LOADER);
 	elf_file_close(&file);
 	plan_free(&plan);
 	close(fd);
@@ -194,7 +194,8 @@ static void damaged_files_give_valid_tables(void **state)
 		damage(bytes, 0, 1024, round % 4);
 		damage(bytes, file.size - 2048, 2048, round % 8);
 		assert_int_equal(pwrite(copy, bytes, file.size, 0), file.size);
-		plan_make(&plan, copy, false);
+		plan_make(&plan, &contents, copy);
+		free(contents.blind_spot);
 		table = as_module_sees(&plan.table);
 		assert_true(heap_table_is_valid(&table));
 		plan_free(&plan);

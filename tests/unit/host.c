@@ -85,11 +85,11 @@ static void test_a_workload_waits_for_its_release(void **state)
 	struct waiter waiter;
 
 	assert_int_equal(waiter_open(&waiter), 0);
-	assert_int_equal(workload_fork(&workload, argv, NULL, false), 0);
+	assert_int_equal(workload_fork(&workload, argv, false), 0);
 	assert_int_equal(waiter_watch(&waiter, workload.pid), 0);
 	usleep(50000);
 	assert_int_equal(waiter_wait(&waiter, 0, -1), WAKE_DEADLINE);
-	assert_int_equal(workload_release(&workload), 0);
+	assert_int_equal(workload_release(&workload, NULL), 0);
 	assert_int_equal(waiter_wait(&waiter, WAIT_FOREVER, -1), WAKE_EXIT);
 	assert_int_equal(workload_wait(&workload), 7);
 	waiter_close(&waiter);
@@ -101,9 +101,9 @@ static void test_a_workload_that_cannot_run(void **state)
 	char *const argv[] = { "/absent", NULL };
 	struct workload workload;
 
-	assert_int_equal(workload_fork(&workload, argv, NULL, false), 0);
+	assert_int_equal(workload_fork(&workload, argv, false), 0);
 	capture_begin();
-	assert_int_equal(workload_release(&workload), -1);
+	assert_int_equal(workload_release(&workload, NULL), -1);
 	assert_int_equal(workload.exec_error, ENOENT);
 	assert_contains(capture_end(), "cannot run /absent: No such file");
 	assert_true(workload.ended);

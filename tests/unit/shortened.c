@@ -199,14 +199,16 @@ char *elf_strptr(Elf *elf, size_t section, size_t offset)
 static void no_probe_is_planned_from_zeros(void **state)
 {
 	int fd = open_copy_of_self();
+	struct contents contents;
 	struct plan plan;
 
 	cut_at_next_name = true;
-	plan_make(&plan, fd, false);
+	plan_make(&plan, &contents, fd);
 	assert_int_equal(plan.probe_count, 0);
 	assert_int_equal(plan.table.row_count, 0);
-	assert_string_equal(plan.blind_spot ?: "",
+	assert_string_equal(contents.blind_spot ?: "",
 			    "it changed while it was being read");
+	free(contents.blind_spot);
 	plan_free(&plan);
 	close(fd);
 }

@@ -109,11 +109,11 @@ static int run_command(struct check *check)
 	struct run *run = &check->run;
 
 	output_room_make(&check->output_room);
-	if (workload_fork(&run->workload, check->command, NULL,
+	if (workload_fork(&run->workload, check->command,
 			  sink_needs_stdout(&run->sink)) ||
 	    memcg_add(&check->memcg, run->workload.pid) ||
 	    waiter_watch(&run->waiter, run->workload.pid) ||
-	    workload_release(&run->workload) ||
+	    workload_release(&run->workload, NULL) ||
 	    wait_until(check, WAIT_FOREVER) || waiter_watch(&run->waiter, 0))
 		return -1;
 	check->runs_done++;

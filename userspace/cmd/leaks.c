@@ -273,7 +273,7 @@ static int decide(struct hunt *hunt)
 		}
 		hunt->is_waiting = true;
 		/* A scan does not notice the end of a process. */
-		if (pid && run->waiter.pid_fd < 0 &&
+		if (pid && run->waiter.process.fd < 0 &&
 		    !waiter_try_watch(&run->waiter, pid))
 			break;
 		if (run_loop(run, end_ms, 0, watch_once, hunt))
@@ -352,6 +352,7 @@ int cmd_leaks(int argc, char **argv)
 	struct hunt hunt = {
 		.run.options = { .sink.echoes = true,
 				 .tracking.must_record = true,
+				 .tracking.needs_freed_stacks = true,
 				 .tracking.drops_brief = true },
 		.run.shortage.can_sample = true,
 		.settle_ms = DEFAULT_SETTLE_MS,

@@ -13,7 +13,13 @@
 /* Each is followed by a distance of 32 bits. */
 #define CALL_DIRECT 0xe8
 #define CALL_THROUGH "\xff\x15"
+#define JUMP_THROUGH "\xff\x25"
 #define CALL_BYTES_MAX 6
+
+/* A stub may begin with these. */
+#define ENDBR64 "\xf3\x0f\x1e\xfa"
+#define BND_PREFIX 0xf2
+#define STUB_BYTES_MAX 11
 
 const char *decode_prepare(void)
 {
@@ -91,17 +97,24 @@ bool decode_instruction(const struct elf_file *file, uint64_t address,
 	return true;
 }
 
+/* By its bytes, so that naming a stack needs no Capstone. */
 bool decode_stub(const struct elf_file *file, uint64_t address, uint64_t *slot)
 {
-	struct instruction instruction;
+	size_t size, skip = 0;
+	const uint8_t *code = elf_file_code(file, address, &size);
+	int32_t distance;
 
-	if (!decode_instruction(file, address, &instruction))
+	if (!code || size < STUB_BYTES_MAX)
 		return false;
-	if (decode_at(file, address)->id == X86_INS_ENDBR64 &&
-	    !decode_instruction(file, address + instruction.size, &instruction))
+	if (!memcmp(code, ENDBR64, strlen(ENDBR64)))
+		skip += strlen(ENDBR64);
+	skip += code[skip] == BND_PREFIX;
+	if (memcmp(code + skip, JUMP_THROUGH, strlen(JUMP_THROUGH)) != 0)
 		return false;
-	*slot = instruction.target;
-	return instruction.flow == FLOW_JUMP_THROUGH;
+	skip += strlen(JUMP_THROUGH);
+	memcpy(&distance, code + skip, sizeof(distance));
+	*slot = address + skip + sizeof(distance) + distance;
+	return true;
 }
 
 bool decode_import_call(const struct elf_file *file, uint64_t after,

@@ -41,13 +41,14 @@ static bool walk(struct resident *now, pid_t pid)
 }
 
 void footprint_measure(struct footprint *footprint, pid_t pid,
-		       int64_t block_bytes)
+		       int64_t block_bytes, int64_t own_bytes)
 {
 	struct resident now = { .stacks = footprint->largest.stacks }, gain;
 	uint64_t begun_ms = units_monotonic_ms();
 
 	if (!resident_read(&now, pid))
 		return;
+	now.shared = MAX(now.shared - own_bytes, 0);
 	gain = gain_of(footprint, pid, now);
 	if (gain.anonymous + gain.files + gain.shared < footprint->growth_bytes)
 		return;

@@ -22,9 +22,9 @@ struct footprint {
 
 void footprint_begin(struct footprint *footprint, pid_t pid);
 
-/* @block_bytes must be those of this process alone. */
+/* @block_bytes must be those of this process alone. @own_bytes are shared with us. */
 void footprint_measure(struct footprint *footprint, pid_t pid,
-		       int64_t block_bytes);
+		       int64_t block_bytes, int64_t own_bytes);
 
 void footprint_note(const struct footprint *footprint, struct profile *profile);
 

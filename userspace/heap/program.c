@@ -16,7 +16,7 @@
 #define SCRIPT_LINE_MAX 256
 #define CHAIN_MAX 7
 
-#define DEFAULT_PATH "/bin:/usr/bin"
+#define SELF "/proc/self/"
 
 static bool is_our_root(int folder)
 {
@@ -36,6 +36,11 @@ static int locate(pid_t tid, const char *path)
 	char start[64];
 	int folder, fd;
 
+	if (!strncmp(path, SELF, strlen(SELF))) {
+		snprintf(start, sizeof(start), "/proc/%d/%s", tid,
+			 path + strlen(SELF));
+		return open(start, O_PATH | O_CLOEXEC);
+	}
 	snprintf(start, sizeof(start), "/proc/%d/%s", tid,
 		 path[0] == '/' ? "root" : "cwd");
 	folder = open(start, O_PATH | O_CLOEXEC);
@@ -90,14 +95,14 @@ static char *visit_file(int fd, program_visitor *visit, void *data)
 
 	if (!elf_file_open(&file, fd))
 		return script_interpreter(fd);
-	visit(fd, data);
+	visit(fd, file.interpreter, data);
 	next = file.interpreter ? alloc_string(file.interpreter) : NULL;
 	elf_file_close(&file);
 	return next;
 }
 
-bool program_visit_path(pid_t tid, const char *path, program_visitor *visit,
-			void *data)
+static bool visit_path(pid_t tid, const char *path, program_visitor *visit,
+		       void *data)
 {
 	char *next = alloc_string(path);
 	int length;
@@ -115,23 +120,24 @@ bool program_visit_path(pid_t tid, const char *path, program_visitor *visit,
 	return length > 0;
 }
 
-bool program_visit_command(pid_t tid, const char *command,
-			   program_visitor *visit, void *data)
+void program_visit(pid_t tid, const char *command, const char *folders,
+		   program_visitor *visit, void *data)
 {
-	char *folders, *rest;
+	char *copy, *rest;
 	bool found = false;
 
-	if (strchr(command, '/'))
-		return program_visit_path(tid, command, visit, data);
-	folders = alloc_string(getenv("PATH") ?: DEFAULT_PATH);
-	for (rest = folders; rest && !found;) {
+	if (!folders || strchr(command, '/')) {
+		visit_path(tid, command, visit, data);
+		return;
+	}
+	copy = alloc_string(folders);
+	for (rest = copy; rest && !found;) {
 		const char *folder = strsep(&rest, ":");
 		char *path =
 			alloc_printf("%s/%s", *folder ? folder : ".", command);
 
-		found = program_visit_path(tid, path, visit, data);
+		found = visit_path(tid, path, visit, data);
 		free(path);
 	}
-	free(folders);
-	return found;
+	free(copy);
 }

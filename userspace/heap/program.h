@@ -5,18 +5,16 @@
 #ifndef HEAP_PROGRAM_H
 #define HEAP_PROGRAM_H
 
-#include <stdbool.h>
 #include <sys/types.h>
 
-/* Gets each file, open for reading, and does not keep the descriptor. */
-typedef void program_visitor(int fd, void *data);
+/* Gets each ELF file, open for reading, and does not keep the descriptor. */
+typedef void program_visitor(int fd, const char *interpreter, void *data);
 
-/* What the thread knows by this path, and its loader. False if nothing. */
-bool program_visit_path(pid_t tid, const char *path, program_visitor *visit,
-			void *data);
-
-/* The same for a command that execvp() will look for in $PATH. */
-bool program_visit_command(pid_t tid, const char *command,
-			   program_visitor *visit, void *data);
+/*
+ * Visit what the thread knows by this name, and then its loader. Unless @folders is
+ * NULL, the name is looked for there, as by execvp().
+ */
+void program_visit(pid_t tid, const char *command, const char *folders,
+		   program_visitor *visit, void *data);
 
 #endif /* HEAP_PROGRAM_H */

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Turns the module's rows into sites, and scales what is known of samples. */
+/*
+ * Copies the counts under the collector's lock, and names their stacks after that, so
+ * that no target waits for a debug file.
+ */
 #include "heap/reading.h"
 
 #include <inttypes.h>
 #include <string.h>
-#include <sys/ioctl.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -13,6 +16,9 @@
 #include "host/context.h"
 #include "model/heap_facts.h"
 
+/* The site that sums up those whose stacks are not wanted. */
+#define REST_ID UINT32_MAX
+
 static const char *const loss_names[MEMALLOC_HEAP_LOSSES] = {
 	[MEMALLOC_HEAP_LOST_OBJECTS] = "objects",
 	[MEMALLOC_HEAP_LOST_STACKS] = "stacks",
@@ -20,89 +26,134 @@ static const char *const loss_names[MEMALLOC_HEAP_LOSSES] = {
 	[MEMALLOC_HEAP_LOST_PROCESSES] = "processes",
 	[MEMALLOC_HEAP_LOST_IMAGES] = "files",
 	[MEMALLOC_HEAP_LOST_LATE] = "late_files",
+	[MEMALLOC_HEAP_LOST_EVENTS] = "unread",
 };
 
-static int read_counts(struct heap_source *heap,
-		       struct memalloc_heap_counts *counts)
+struct row {
+	uint32_t id, stack;
+	uint8_t allocator, size_class;
+	struct counts counts;
+	struct cohorts *cohorts;
+};
+
+struct reading {
+	const struct source *source;
+	struct heap *heap;
+	struct row *rows;
+	size_t row_count;
+};
+
+static struct row *get_row(struct reading *reading, uint32_t id)
 {
-	for (;;) {
-		counts->sites = (uintptr_t)heap->rows;
-		counts->capacity = heap->row_capacity;
-		if (ioctl(heap->fd, MEMALLOC_HEAP_COUNTS, counts))
-			return log_error("cannot read the heap's counts: %m");
-		if (counts->site_count <= heap->row_capacity)
-			return 0;
-		free(heap->rows);
-		heap->row_capacity = 2 * counts->site_count;
-		heap->rows =
-			alloc_zeroed(heap->row_capacity, sizeof(*heap->rows));
+	struct heap_site *site = &reading->heap->accounts.sites[id];
+
+	/* What an earlier reading has left in the site is told by the row's id. */
+	if (site->row >= reading->row_count ||
+	    reading->rows[site->row].id != id) {
+		site->row = reading->row_count;
+		*ARRAY_APPEND(reading->rows, reading->row_count) =
+			(struct row){ id, site->stack, site->allocator,
+				      site->size_class };
+	}
+	return &reading->rows[site->row];
+}
+
+static void add_batch(struct reading *reading, const struct batch *batch)
+{
+	uint64_t born_ms = (uint64_t)batch->born_tick * ACCOUNTS_TICK_MS;
+	uint64_t age_ms =
+		(uint64_t)reading->heap->accounts.tick * ACCOUNTS_TICK_MS -
+		born_ms;
+	uint64_t objects = (uint64_t)batch->count * batch->weight;
+	const struct source *source = reading->source;
+	struct counts *counts;
+	struct row *row;
+
+	if (!batch->count || age_ms < reading->heap->tracking.min_age_ms)
+		return;
+	row = get_row(reading, batch->site);
+	counts = &row->counts;
+	counts->oldest_ms = MAX(counts->oldest_ms, age_ms);
+	counts->newest_ms = counts->objects ? MIN(counts->newest_ms, age_ms) :
+					      age_ms;
+	counts->objects += objects;
+	counts->bytes += objects * batch->size;
+	counts->variance += (double)objects * (batch->weight - 1) *
+			    (double)batch->size * (double)batch->size;
+	if (!source->cohort_ms)
+		return;
+	row->cohorts = row->cohorts ?: alloc_zeroed(1, sizeof(*row->cohorts));
+	row->cohorts->objects[memalloc_cohort(born_ms, source->cohort_start_ms,
+					      source->cohort_ms)] +=
+		batch->count;
+}
+
+static void copy_counts(struct reading *reading)
+{
+	const struct accounts *accounts = &reading->heap->accounts;
+	bool needs_all = reading->heap->tracking.needs_freed_stacks;
+
+	*ARRAY_APPEND(reading->rows, reading->row_count) =
+		(struct row){ REST_ID, .allocator = ALLOCATOR_HEAP };
+	for (size_t id = 1; id < accounts->batch_count; id++)
+		add_batch(reading, &accounts->batches[id]);
+	for (uint32_t id = 1; id < accounts->site_count; id++) {
+		const struct heap_site *site = &accounts->sites[id];
+		bool has_row = site->row < reading->row_count &&
+			       reading->rows[site->row].id == id;
+		struct counts *counts;
+
+		if (!has_row &&
+		    (!site->allocs ||
+		     (!needs_all && site->allocator != ALLOCATOR_HEAP)))
+			continue;
+		counts = has_row || needs_all ? &get_row(reading, id)->counts :
+						&reading->rows->counts;
+		counts->allocs += site->allocs;
+		counts->alloc_bytes += site->alloc_bytes;
+		counts->temporaries += site->temporaries;
+		counts->peak_bytes += accounts_at_peak(accounts, site);
 	}
 }
 
-static struct site *add_site(struct heap_source *heap, struct profile *profile,
-			     uint32_t id)
+static void take_row(struct heap_source *heap, struct profile *profile,
+		     const struct row *row, bool ages)
 {
-	const struct memalloc_heap_site *row = &heap->rows[id];
-	struct site site = {
-		.id = id,
-		.stack = profile_find_stack(profile, row->stack),
-		.allocator = row->allocator == MEMALLOC_HEAP_MAPPINGS ?
-				     ALLOCATOR_MMAP :
-				     ALLOCATOR_HEAP,
-		.size_class = row->size_class,
-	};
+	struct site *site = profile_find_site(profile, row->id);
+	const struct counts *counts = &row->counts;
 
-	if (!site.stack) {
-		struct memalloc_heap_stack raw = { .id = row->stack };
-
-		if (ioctl(heap->fd, MEMALLOC_HEAP_STACK, &raw)) {
-			log_error("cannot read stack %u: %m", row->stack);
-			return NULL;
-		}
-		site.stack = stacks_add(heap->stacks, profile, &raw);
-	}
-	return profile_add_site(profile, &site);
-}
-
-/* The sizes of one site are within a factor of two, so their mean serves. */
-static uint32_t weight_of(const struct heap_source *heap,
-			  const struct site *site)
-{
-	const struct counts *counts = &site->counts;
-
-	if (site->allocator != ALLOCATOR_HEAP || !counts->objects)
-		return 1;
-	return memalloc_heap_weight(heap->tracking.sample_bytes,
-				    counts->bytes / counts->objects);
-}
-
-static int take_row(struct heap_source *heap, struct profile *profile,
-		    uint32_t id)
-{
-	const struct memalloc_heap_site *row = &heap->rows[id];
-	struct site *site;
-
-	if (!row->allocs && !row->objects)
-		return 0;
-	site = profile_find_site(profile, id) ?: add_site(heap, profile, id);
+	if (!counts->allocs && !counts->objects)
+		return;
 	if (!site)
-		return -1;
-	site->counts = (struct counts){
-		.bytes = row->bytes,
-		.objects = row->objects,
-		.allocs = row->allocs,
-		.alloc_bytes = row->alloc_bytes,
-		.oldest_ms = row->oldest_ms,
-		.newest_ms = row->newest_ms,
-	};
-	if (row->objects)
-		site->counts.variance =
-			(double)row->bytes * (double)row->bytes /
-			(double)row->objects * (weight_of(heap, site) - 1);
-	return 0;
+		site = profile_add_site(
+			profile,
+			&(struct site){
+				.id = row->id,
+				.stack =
+					profile_find_stack(profile, row->stack) ?:
+						stacks_add(heap->stacks,
+							   profile, row->stack),
+				.allocator = row->allocator,
+				.size_class = row->size_class });
+	site->counts = *counts;
+	if (!ages) {
+		site->counts.oldest_ms = 0;
+		site->counts.newest_ms = 0;
+	}
+	if (!heap->source.cohort_ms)
+		return;
+	*site_cohorts(site) = row->cohorts ? *row->cohorts : (struct cohorts){};
+	/* The sizes of one site are within a factor of two, so their mean serves. */
+	site->cohorts->weight =
+		row->allocator == ALLOCATOR_HEAP && counts->objects ?
+			memalloc_heap_weight(
+				heap->collector->heap.tracking.sample_bytes,
+				counts->bytes / counts->objects) :
+			1;
 }
 
-static void describe_run(struct heap_source *heap, struct profile *profile)
+static void describe_run(const struct tracking *tracking,
+			 struct profile *profile)
 {
 	context_name_host(profile);
 	profile->page_size = sysconf(_SC_PAGESIZE);
@@ -111,146 +162,93 @@ static void describe_run(struct heap_source *heap, struct profile *profile)
 
 	profile_add_note(profile, &profile->settings, "allocators",
 			 "heap,mmap");
-	tracking_note(&heap->tracking, SETTING_HEAP | SETTING_FILTER, profile);
-	profile->sampled = heap->tracking.sample_bytes;
+	tracking_note(tracking, SETTING_HEAP | SETTING_FILTER, profile);
+	profile->sampled = tracking->sample_bytes;
 	if (profile->sampled)
 		profile_add_note(
 			profile, &profile->settings, "sample_bytes",
-			profile_adopt(
-				profile,
-				alloc_printf("%" PRIu64,
-					     heap->tracking.sample_bytes)));
+			profile_adopt(profile,
+				      alloc_printf("%" PRIu64,
+						   tracking->sample_bytes)));
 }
 
-static void take_cohorts(const struct heap_source *heap,
-			 struct profile *profile, uint32_t id,
-			 const uint32_t *objects)
+static void note_losses(struct heap_source *heap, struct profile *profile)
 {
-	struct site *site = profile_find_site(profile, id);
+	const struct collector *collector = heap->collector;
+	const struct accounts *accounts = &collector->heap.accounts;
+	uint64_t lost[MEMALLOC_HEAP_LOSSES];
 
-	if (!site)
+	memcpy(lost, accounts->lost, sizeof(lost));
+	if (collector->preloaded) {
+		lost[MEMALLOC_HEAP_LOST_EVENTS] +=
+			collector->preloaded->ring.shared->dropped_events;
+		lost[MEMALLOC_HEAP_LOST_PROCESSES] +=
+			preloaded_count_lost(collector->preloaded);
+	}
+	for (size_t i = 0; i < MEMALLOC_HEAP_LOSSES; i++) {
+		if (collector->probed)
+			lost[i] += collector->probed->last_read.lost[i];
+		profile_add_loss(profile, loss_names[i], lost[i],
+				 accounts->lost_bytes[i]);
+	}
+	if (lost[MEMALLOC_HEAP_LOST_EVENTS])
+		heap->source.missed_frees |= 1U << ALLOCATOR_HEAP |
+					     1U << ALLOCATOR_MMAP;
+	if (heap->was_short)
+		profile_add_note(profile, &profile->blind_spots,
+				 MEMALLOC_LOW_MEMORY,
+				 "the host could not spare enough memory");
+}
+
+static const char *method_of(const struct heap *heap)
+{
+	if (!heap->was_preloaded)
+		return "uprobes";
+	return heap->was_trapped ? "both" : "preload";
+}
+
+static void note_facts(struct heap_source *heap, struct profile *profile)
+{
+	const struct heap *state = &heap->collector->heap;
+	const struct accounts *accounts = &state->accounts;
+	const struct tracking *tracking = &state->tracking;
+
+	profile->elapsed_ms = units_monotonic_ms() - heap->collector->start_ms;
+	profile->memory_bytes = accounts->room.used_bytes;
+	profile_add_note(profile, &profile->heap, HEAP_METHOD,
+			 method_of(state));
+	heap_facts_set(profile, HEAP_PEAK_MS,
+		       (int64_t)accounts->peak_tick * ACCOUNTS_TICK_MS);
+	footprint_note(&heap->footprint, profile);
+	if (!heap->source.cohort_ms)
 		return;
-	site_cohorts(site)->weight = weight_of(heap, site);
-	memcpy(site->cohorts->objects, objects, sizeof(site->cohorts->objects));
-}
-
-static int read_lives(struct heap_source *heap, struct profile *profile,
-		      uint32_t site_count)
-{
-	const struct tracking *tracking = &heap->tracking;
-	uint32_t(*objects)[MEMALLOC_COHORTS] =
-		alloc_zeroed(site_count, sizeof(*objects));
-	struct memalloc_heap_lives lives = {
-		.objects = (uintptr_t)objects,
-		.start_ms = heap->source.cohort_start_ms,
-		.step_ms = heap->source.cohort_ms,
-		.min_age_ms = tracking->min_age_ms,
-		.site_count = site_count,
-	};
-	int err = ioctl(heap->fd, MEMALLOC_HEAP_LIVES, &lives);
-
-	if (err)
-		log_error("cannot read the ages of the heap's blocks: %m");
-	for (uint32_t id = 0; !err && id < site_count; id++)
-		take_cohorts(heap, profile, id, objects[id]);
-	free(objects);
-	heap->source.wait_status = err ? -1 : lives.wait_status;
+	heap->source.wait_status = state->wait_status;
 	/* A workload has no older blocks, and a filter's rejects would pass for some. */
 	profile->has_old_frees = !tracking->workload && !tracking->min_size &&
 				 !tracking->max_size && !tracking->sample_bytes;
 	*ARRAY_APPEND(profile->old_freed, profile->old_freed_count) =
 		(struct old_freed){ .allocator = ALLOCATOR_HEAP,
-				    .objects = lives.old_frees };
-	return err;
-}
-
-static const char *method_of(const struct memalloc_heap_habits *habits)
-{
-	if (!habits->preloaded)
-		return "uprobes";
-	return habits->trapped ? "both" : "preload";
-}
-
-static int read_habits(struct heap_source *heap, struct profile *profile,
-		       uint32_t site_count)
-{
-	struct memalloc_heap_habit *rows =
-		alloc_zeroed(site_count, sizeof(*rows));
-	struct memalloc_heap_habits habits = { (uintptr_t)rows, site_count };
-	int err = ioctl(heap->fd, MEMALLOC_HEAP_HABITS, &habits);
-
-	if (err)
-		log_error("cannot read the heap's peak: %m");
-	for (size_t i = 0; i < profile->site_count; i++) {
-		struct site *site = profile->sites[i];
-
-		site->counts.peak_bytes = rows[site->id].peak_bytes;
-		site->counts.temporaries = rows[site->id].temporaries;
-	}
-	free(rows);
-	profile_add_note(profile, &profile->heap, HEAP_METHOD,
-			 method_of(&habits));
-	heap_facts_set(profile, HEAP_PEAK_MS, (int64_t)habits.peak_ms);
-	footprint_note(&heap->footprint, profile);
-	return err;
+				    .objects = accounts->old_frees };
 }
 
 int reading_take(struct heap_source *heap, struct profile *profile, bool ages)
 {
-	struct source *source = &heap->source;
-	struct memalloc_heap_counts counts = {
-		.ages = ages,
-		.min_age_ms = heap->tracking.min_age_ms,
-	};
+	struct collector *collector = heap->collector;
+	struct reading reading = { &heap->source, &collector->heap };
 
-	if (reading_glance(heap) || read_counts(heap, &counts))
-		return -1;
 	profile_begin_reading(profile);
-	describe_run(heap, profile);
-	source->missed_frees = gaps_note(&heap->server, profile);
-	profile->elapsed_ms = counts.elapsed_ms;
-	profile->memory_bytes = counts.memory_bytes;
+	describe_run(&collector->heap.tracking, profile);
 	profile->has_ages = ages;
-	for (size_t i = 0; i < ARRAY_SIZE(loss_names); i++)
-		profile_add_loss(profile, loss_names[i], counts.lost[i],
-				 counts.lost_bytes[i]);
-	if (counts.was_short && profile_lost_events(profile))
-		profile_add_note(profile, &profile->blind_spots,
-				 MEMALLOC_LOW_MEMORY,
-				 "the host could not spare enough memory");
-	log_debug("%llu allocations have failed", counts.failures);
-	for (uint32_t id = 0; id < counts.site_count; id++)
-		if (take_row(heap, profile, id))
-			return -1;
-	if (read_habits(heap, profile, counts.site_count))
-		return -1;
-	return source->cohort_ms ?
-		       read_lives(heap, profile, counts.site_count) :
-		       0;
-}
-
-struct pids reading_pids(const struct heap_source *heap)
-{
-	struct memalloc_heap_pids list = {};
-	struct pids running = {};
-
-	ioctl(heap->fd, MEMALLOC_HEAP_PIDS, &list);
-	for (size_t i = 0; i < list.count && i < ARRAY_SIZE(list.pids); i++)
-		*ARRAY_APPEND(running.items, running.count) = list.pids[i];
-	return running;
-}
-
-int reading_glance(struct heap_source *heap)
-{
-	struct memalloc_heap_habits habits = {};
-	struct pids running;
-
-	if (ioctl(heap->fd, MEMALLOC_HEAP_HABITS, &habits))
-		return log_error("cannot read the heap's size: %m");
-	running = reading_pids(heap);
-	if (running.count == 1)
-		footprint_measure(&heap->footprint, running.items[0],
-				  (int64_t)habits.running_bytes);
-	free(running.items);
+	collector_lock(collector);
+	heap->source.missed_frees = gaps_note(collector, profile);
+	note_losses(heap, profile);
+	note_facts(heap, profile);
+	copy_counts(&reading);
+	collector_unlock(collector);
+	for (size_t i = 0; i < reading.row_count; i++) {
+		take_row(heap, profile, &reading.rows[i], ages);
+		free(reading.rows[i].cohorts);
+	}
+	free(reading.rows);
 	return 0;
 }

@@ -1,68 +1,122 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Starts a heap session, and looks after it. */
+/* Starts the tracking of a heap by the best way, and looks after it. */
 #include "heap/source.h"
 
 #include <errno.h>
-#include <fcntl.h>
+#include <malloc.h>
+#include <paths.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/param.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/units.h"
-#include "heap/cost.h"
-#include "heap/decode.h"
 #include "heap/reading.h"
 #include "host/family.h"
 #include "host/limits.h"
-#include "kernel/loader.h"
+#include "host/ram.h"
 
 #define TICK_MS 100
-#define COST_PERIOD_MS 1000
+/* Of the RAM, as for the module's tables. */
+#define DEFAULT_CAP_SHARE 20
 
 static struct heap_source *to_heap(struct source *source)
 {
 	return (struct heap_source *)source;
 }
 
+/* Under the lock. The accounts always leave the host as much as they take. */
+static void follow_host(struct heap_source *heap, uint64_t spare_bytes)
+{
+	struct heap *state = &heap->collector->heap;
+	struct room *room = &state->accounts.room;
+	uint64_t host_bytes = room->used_bytes / 2 + spare_bytes;
+
+	heap->was_short |= room->has_refused &&
+			   room->limit_bytes < heap->cap_bytes;
+	room->has_refused = false;
+	room->limit_bytes = MIN(heap->cap_bytes, host_bytes);
+	if (room->used_bytes <= MAX(host_bytes, MIB))
+		return;
+	heap->was_short = true;
+	for (size_t i = 0; i < state->running_count; i++)
+		space_shrink(state->running[i]->space);
+	malloc_trim(0);
+}
+
+static void glance(struct heap_source *heap)
+{
+	struct collector *collector = heap->collector;
+	uint64_t spare_bytes = limits_update(), block_bytes, events = 0;
+	struct pids running;
+	bool is_preloaded;
+
+	collector_lock(collector);
+	follow_host(heap, spare_bytes);
+	running = collector_pids(collector);
+	block_bytes = collector->heap.accounts.running_bytes;
+	is_preloaded = collector->preloaded;
+	if (collector->probed)
+		events = collector->probed->event_count;
+	collector_unlock(collector);
+	if (events)
+		cost_look(&heap->cost, &running, events);
+	if (running.count == 1)
+		footprint_measure(&heap->footprint, running.items[0],
+				  (int64_t)block_bytes,
+				  is_preloaded ? sizeof(struct shared) : 0);
+	free(running.items);
+}
+
 static int heap_read(struct source *source, struct profile *profile, bool ages)
 {
+	glance(to_heap(source));
 	return reading_take(to_heap(source), profile, ages);
 }
 
 static int heap_stop(struct source *source)
 {
-	if (ioctl(to_heap(source)->fd, MEMALLOC_HEAP_STOP))
-		return log_error("cannot stop tracking the heap: %m");
+	struct collector *collector = to_heap(source)->collector;
+
+	collector_lock(collector);
+	collector->heap.accounts.is_stopped = true;
+	collector_unlock(collector);
 	return 0;
 }
 
 static int heap_service(struct source *source)
 {
-	struct heap_source *heap = to_heap(source);
-	struct memalloc_heap_cost before = heap->cost;
 	uint64_t ticks;
 
 	if (read(source->fd, &ticks, sizeof(ticks)) < 0)
 		return log_error("cannot read a timer: %m");
-	heap->ticks += ticks;
-	/* One warning is enough. */
-	if (!heap->has_warned && heap->ticks * TICK_MS >= COST_PERIOD_MS) {
-		if (ioctl(heap->fd, MEMALLOC_HEAP_COST, &heap->cost))
-			return log_error(
-				"cannot read the cost of the tracking: %m");
-		heap->has_warned =
-			cost_warn(&before, &heap->cost, heap->ticks * TICK_MS);
-		heap->ticks = 0;
-	}
-	return reading_glance(heap);
+	glance(to_heap(source));
+	return 0;
 }
 
+/* A forked child is heard of only at its first allocation, but has the ring mapped. */
 static struct pids heap_running(struct source *source)
 {
-	return reading_pids(to_heap(source));
+	struct collector *collector = to_heap(source)->collector;
+	struct pids running, users = {};
+
+	if (collector->preloaded)
+		users = ring_users(&collector->preloaded->ring);
+	collector_lock(collector);
+	running = collector_pids(collector);
+	collector_unlock(collector);
+	for (size_t i = 0, known = running.count; i < users.count; i++) {
+		size_t j = 0;
+
+		while (j < known && running.items[j] != users.items[i])
+			j++;
+		if (j == known)
+			*ARRAY_APPEND(running.items, running.count) =
+				users.items[i];
+	}
+	free(users.items);
+	return running;
 }
 
 static void heap_close(struct source *source)
@@ -70,13 +124,10 @@ static void heap_close(struct source *source)
 	struct heap_source *heap = to_heap(source);
 
 	stacks_free(heap->stacks);
-	server_close(&heap->server);
-	if (heap->fd >= 0)
-		close(heap->fd);
+	collector_free(heap->collector);
 	if (source->fd >= 0)
 		close(source->fd);
-	loader_release();
-	free(heap->rows);
+	free(source->variables);
 	free(heap);
 }
 
@@ -108,21 +159,21 @@ static int refuse_start(pid_t pid)
 }
 
 /* A dynamic loader counts, since it will announce the allocator. */
-static int check_something_is_probed(struct heap_source *heap)
+static int check_something_is_probed(const struct heap *heap)
 {
 	const struct image *blind = NULL;
 
-	for (uint32_t id = 0; id < server_image_count(&heap->server); id++) {
-		const struct image *image = server_image(&heap->server, id);
+	for (uint32_t id = 1; id <= heap->images.count; id++) {
+		const struct image *image = heap->images.items[id];
 
-		if (image && image->has_probes)
+		if (image->has_probes)
 			return 0;
-		if (image && image->blind_spot && !blind)
+		if (image->contents.blind_spot && !blind)
 			blind = image;
 	}
 	if (blind)
 		return log_error("cannot track the heap of %s: %s", blind->name,
-				 blind->blind_spot);
+				 blind->contents.blind_spot);
 	/* If the command is bad, its exec will give the error. */
 	if (heap->tracking.workload)
 		return 0;
@@ -131,18 +182,18 @@ static int check_something_is_probed(struct heap_source *heap)
 }
 
 /* One that is not yet followed may fork meanwhile, so look until none is new. */
-static int follow_descendants(struct heap_source *heap)
+static int follow_descendants(struct probed *probed, pid_t ancestor)
 {
 	bool found_new;
 	int err = 0;
 
 	do {
-		struct pids pids = family_descendants(heap->tracking.pid);
+		struct pids pids = family_descendants(ancestor);
 
 		found_new = false;
 		for (size_t i = 0; !err && i < pids.count; i++) {
-			if (!ioctl(heap->fd, MEMALLOC_HEAP_FOLLOW,
-				   pids.items[i]))
+			if (!probed_follow(probed, pids.items[i],
+					   MEMALLOC_HEAP_NOW))
 				found_new = true;
 			/* The module counts a loss for one that does not fit. */
 			else if (errno != EEXIST && errno != ESRCH &&
@@ -165,81 +216,103 @@ static int start_timer(struct source *source)
 	return 0;
 }
 
-static int start(struct heap_source *heap)
+/* The @launch is NULL for a process that runs already. */
+static int start_uprobes(struct heap_source *heap, const struct launch *launch)
 {
-	const struct tracking *tracking = &heap->tracking;
-	struct memalloc_heap_start options = {
-		.version = MEMALLOC_HEAP_VERSION,
-		.pid = tracking->pid,
-		.max_memory_mb = MIN(howmany(tracking->max_memory_bytes, MIB),
-				     UINT32_MAX),
-		.min_size = tracking->min_size,
-		.max_size = tracking->max_size ?: UINT64_MAX,
-	};
+	struct collector *collector = heap->collector;
+	const struct tracking *tracking = &collector->heap.tracking;
+	struct probed *probed = probed_open(&collector->heap);
+	struct pids pids;
 
-	if (tracking->workload)
-		options.flags = MEMALLOC_HEAP_AT_EXEC |
-				MEMALLOC_HEAP_KEEP_EXITED;
-	else
+	collector->probed = probed;
+	if (!probed)
+		return -1;
+	heap->cap_bytes = probed->cap_bytes;
+	if (!launch)
 		footprint_begin(&heap->footprint, tracking->pid);
-	if (tracking->drops_brief)
-		options.flags |= MEMALLOC_HEAP_DROP_BRIEF;
-	if (ioctl(heap->fd, MEMALLOC_HEAP_SAMPLE, tracking->sample_bytes))
-		return log_error("cannot set the heap's sampling: %m");
-	if (ioctl(heap->fd, MEMALLOC_HEAP_START, &options))
+	if (probed_follow(probed, tracking->pid,
+			  launch ? MEMALLOC_HEAP_AT_EXEC : MEMALLOC_HEAP_NOW))
 		return refuse_start(tracking->pid);
-	if (tracking->workload)
-		server_offer_command(&heap->server, tracking->pid,
-				     tracking->workload[0]);
-	else if (tracking->children && follow_descendants(heap))
+	if (launch)
+		probed_prepare(probed, launch);
+	else if (tracking->children &&
+		 follow_descendants(probed, tracking->pid))
 		return -1;
-	if (server_serve_pending(&heap->server) ||
-	    check_something_is_probed(heap))
-		return -1;
-	return start_timer(&heap->source) ?: server_start(&heap->server);
+	probed_drain(probed);
+	pids = collector_pids(collector);
+	cost_look(&heap->cost, &pids, 0);
+	free(pids.items);
+	return check_something_is_probed(&collector->heap);
 }
 
-static int open_file(struct heap_source *heap)
+static int start_preloading(struct heap_source *heap, const char *library)
 {
-	heap->fd = open(MEMALLOC_PROC_DIR "/" MEMALLOC_HEAP_FILE,
-			O_RDONLY | O_CLOEXEC);
-	if (heap->fd < 0 && errno == EOPNOTSUPP)
-		return log_error(
-			"this kernel has no uprobes (CONFIG_UPROBES), so it cannot track a heap; --kernel still works");
-	/* The loader knows the other reasons. */
-	if (heap->fd < 0)
-		heap->fd = loader_open(MEMALLOC_HEAP_FILE, O_RDONLY);
-	heap->server.fd = heap->fd;
-	return heap->fd < 0 ? -1 : 0;
+	struct collector *collector = heap->collector;
+	const char *others = getenv(PRELOAD_LIST);
+	char *value;
+
+	if (collector_open_ring(collector))
+		return -1;
+	value = preloaded_expect(collector->preloaded,
+				 collector->heap.tracking.pid);
+	heap->source.variables = alloc_printf(
+		PRELOAD_LIST "=%s%s%s%c" PRELOAD_VARIABLE "=%s%c", library,
+		others ? ":" : "", others ?: "", 0, value, 0);
+	free(value);
+	return 0;
+}
+
+static int start_workload(struct heap_source *heap)
+{
+	struct heap *state = &heap->collector->heap;
+	const char *command = state->tracking.workload[0];
+	struct launch launch = launch_examine(&state->images,
+					      state->tracking.pid, command,
+					      getenv("PATH") ?: _PATH_DEFPATH);
+	char *library = launch_find_library();
+	int err;
+
+	if (!launch.obstacle && !library)
+		launch.obstacle =
+			"memalloc's library is not where it can be loaded";
+	if (!launch.obstacle &&
+	    strstr(getenv(PRELOAD_LIST) ?: "", PRELOAD_SANITIZER))
+		launch.obstacle = "it is given a sanitizer";
+	if (launch.obstacle && geteuid())
+		err = log_error(
+			"cannot track the heap of %s without root: %s, so it needs uprobes; run the same command with sudo",
+			command, launch.obstacle);
+	else if (state->tracking.uprobes ||
+		 (launch_needs_uprobes(&launch) && !geteuid()))
+		err = start_uprobes(heap, &launch);
+	else
+		err = start_preloading(heap, library);
+	free(library);
+	return err;
 }
 
 struct source *heap_source_open(const struct tracking *tracking)
 {
-	const char *obstacle = decode_prepare();
-	struct heap_source *heap;
+	struct heap_source *heap = alloc_zeroed(1, sizeof(*heap));
 
-	if (obstacle) {
-		log_error("cannot track a heap: %s", obstacle);
-		return NULL;
-	}
-	if (loader_acquire())
-		return NULL;
-	heap = alloc_zeroed(1, sizeof(*heap));
 	heap->source = (struct source){ .ops = &heap_ops,
 					.fd = -1,
 					.wait_status = -1 };
 	snprintf(heap->source.subject, sizeof(heap->source.subject), "pid %d",
 		 tracking->pid);
-	heap->tracking = *tracking;
-	heap->fd = -1;
-	server_init(&heap->server, -1);
-	heap->stacks = stacks_new(&heap->server, tracking->wrappers);
-	heap->server.preloads = tracking->is_preloaded;
+	heap->collector = collector_new(tracking);
+	heap->stacks = stacks_new(&heap->collector->heap);
+	heap->cap_bytes = tracking->max_memory_bytes ?:
+				  ram_bytes() / DEFAULT_CAP_SHARE;
 	/* Each image stays open, twice once it is named. */
 	limits_raise_files();
-	if (open_file(heap) || start(heap)) {
-		heap_close(&heap->source);
-		return NULL;
+	if (!(tracking->workload ? start_workload(heap) :
+				   start_uprobes(heap, NULL))) {
+		follow_host(heap, limits_update());
+		if (!start_timer(&heap->source) &&
+		    !collector_start(heap->collector))
+			return &heap->source;
 	}
-	return &heap->source;
+	heap_close(&heap->source);
+	return NULL;
 }

@@ -11,6 +11,9 @@
 #include "symbols/elf.h"
 #include "symbols/names.h"
 
+/* The module of a function that a perf map names. It is the same in every run. */
+#define GENERATED "generated"
+
 /* What is kept open of an image, from the first time that a stack names it. */
 struct opened {
 	bool tried;
@@ -28,22 +31,20 @@ struct named {
 };
 
 struct stacks {
-	struct server *server;
-	const char *wrappers;
+	const struct heap *heap;
 	struct opened *opened;
 	size_t opened_count;
 	struct named *named;
 	size_t named_count;
-	/* From the module's frame to the start of its run. */
+	/* From the call tree's frame to the start of its run. */
 	struct map runs;
 };
 
-struct stacks *stacks_new(struct server *server, const char *wrappers)
+struct stacks *stacks_new(const struct heap *heap)
 {
 	struct stacks *stacks = alloc_zeroed(1, sizeof(*stacks));
 
-	stacks->server = server;
-	stacks->wrappers = wrappers;
+	stacks->heap = heap;
 	return stacks;
 }
 
@@ -60,8 +61,9 @@ void stacks_free(struct stacks *stacks)
 }
 
 static struct opened *open_image(struct stacks *stacks, struct profile *profile,
-				 uint32_t id, const struct image *image)
+				 const struct image *image)
 {
+	uint32_t id = image->id;
 	struct opened *opened;
 
 	while (stacks->opened_count <= id)
@@ -88,38 +90,43 @@ static void add_scope(struct stacks *stacks, struct profile *profile,
 	named.frame.file = profile_intern(profile, scope->file);
 	named.frame.line = scope->line;
 	named.frame.inlined = scope->name;
-	named.is_helper |= wrappers_have(&named.frame, name, stacks->wrappers);
+	named.is_helper |= wrappers_have(&named.frame, name,
+					 stacks->heap->tracking.wrappers);
 	*ARRAY_APPEND(stacks->named, stacks->named_count) = named;
 	free(readable);
 }
 
 /* The first frame is a function's start. The rest point just past a call. */
 static void add_run(struct stacks *stacks, struct profile *profile,
-		    const struct memalloc_heap_stack *raw, uint32_t depth)
+		    uint64_t frame, bool is_first)
 {
-	uint32_t id = raw->frames[depth] >> MEMALLOC_HEAP_OFFSET_BITS;
-	uint64_t offset = raw->frames[depth] & MEMALLOC_HEAP_OFFSET_MASK;
-	const struct image *image = server_image(stacks->server, id);
-	struct opened *opened = image ? open_image(stacks, profile, id, image) :
+	const struct image *image =
+		stacks->heap->images.items[frame >> FRAME_OFFSET_BITS];
+	struct opened *opened = image ? open_image(stacks, profile, image) :
 					NULL;
+	uint64_t offset = frame & FRAME_OFFSET_MASK, address;
 	struct scope scopes[NAMES_SCOPES_MAX] = {};
 	const struct symbol *symbol = NULL;
-	uint64_t before = depth > 0, address;
 	struct named named = {
-		.frame.address = raw->addresses[depth],
+		.frame.address = offset + (image ? image->base : 0),
 		.frame.offset = offset,
 		.frame.module = image ? image->name : "unknown",
-		.is_helper = !depth || (image && image->is_runtime),
+		.is_helper = is_first || (image && image->contents.is_runtime),
 	};
 	size_t count = 1;
 
-	if (opened && opened->names &&
-	    elf_file_address(&opened->file, offset - before, &address)) {
+	if (image && image->perf_map) {
+		symbol = perf_map_find(image->perf_map, offset - 1);
+		named.frame.offset -= symbol ? symbol->address : 0;
+		named.frame.module = symbol ? GENERATED : image->name;
+	} else if (opened && opened->names &&
+		   elf_file_address(&opened->file, offset - !is_first,
+				    &address)) {
 		symbol = names_symbol_at(opened->names, address);
 		/* Without a symbol, the offset is what addr2line takes. */
 		named.frame.offset =
-			address + before - (symbol ? symbol->address : 0);
-		if (depth)
+			address + !is_first - (symbol ? symbol->address : 0);
+		if (!is_first)
 			count = names_scopes_at(opened->names, address, scopes);
 	}
 	for (size_t i = 0; i < count; i++)
@@ -128,15 +135,15 @@ static void add_run(struct stacks *stacks, struct profile *profile,
 }
 
 static uint32_t find_run(struct stacks *stacks, struct profile *profile,
-			 const struct memalloc_heap_stack *raw, uint32_t depth)
+			 uint64_t frame, bool is_first)
 {
 	/* A function may start where another's last call would return to. */
-	uint64_t key = depth ? raw->frames[depth] : ~raw->frames[depth];
+	uint64_t key = is_first ? ~frame : frame;
 	uint32_t start = map_get(&stacks->runs, key);
 
 	if (start == MAP_NONE) {
 		start = stacks->named_count;
-		add_run(stacks, profile, raw, depth);
+		add_run(stacks, profile, frame, is_first);
 		map_set(&stacks->runs, key, start);
 	}
 	return start;
@@ -151,13 +158,12 @@ static bool frame_is_in_libc(const struct frame *frame)
 static const char *find_callee(struct stacks *stacks, struct profile *profile,
 			       uint64_t frame)
 {
-	uint64_t id = frame >> MEMALLOC_HEAP_OFFSET_BITS, address, slot;
+	uint64_t id = frame >> FRAME_OFFSET_BITS, address, slot;
 	const struct opened *opened =
 		id < stacks->opened_count ? &stacks->opened[id] : NULL;
 
 	if (!opened || !opened->names || elf_file_has_changed(&opened->file) ||
-	    !elf_file_address(&opened->file,
-			      (frame & MEMALLOC_HEAP_OFFSET_MASK) - 1,
+	    !elf_file_address(&opened->file, (frame & FRAME_OFFSET_MASK) - 1,
 			      &address) ||
 	    !decode_import_call(&opened->file, address + 1, &slot))
 		return "";
@@ -165,23 +171,42 @@ static const char *find_callee(struct stacks *stacks, struct profile *profile,
 			      elf_file_slot_name(&opened->file, slot) ?: "");
 }
 
-struct stack *stacks_add(struct stacks *stacks, struct profile *profile,
-			 const struct memalloc_heap_stack *raw)
+static bool is_own(const struct stacks *stacks, uint64_t frame)
 {
-	struct stack stack = { .id = raw->id, .truncated = raw->truncated };
+	const struct image *image =
+		stacks->heap->images.items[frame >> FRAME_OFFSET_BITS];
+
+	return image && image->contents.is_own;
+}
+
+struct stack *stacks_add(struct stacks *stacks, struct profile *profile,
+			 uint32_t id)
+{
+	const struct calltree *tree = &stacks->heap->accounts.tree;
+	struct stack stack = { .id = id };
 	struct frame *frames = NULL;
 	bool is_in_libc = true;
 	struct stack *added;
 
-	for (uint32_t depth = 0; depth < raw->depth; depth++) {
-		uint32_t run = find_run(stacks, profile, raw, depth);
-		struct named *named = &stacks->named[run];
+	for (uint32_t depth = 0; id > CALLTREE_ROOT; depth++) {
+		uint64_t frame = calltree_node(tree, id)->frame;
+		struct named *named;
+		uint32_t run;
 
+		id = calltree_node(tree, id)->parent;
+		stack.truncated = frame == MEMALLOC_HEAP_TRUNCATED ||
+				  depth == MEMALLOC_HEAP_DEPTH;
+		if (stack.truncated)
+			break;
+		if (is_own(stacks, frame))
+			continue;
+		run = find_run(stacks, profile, frame, !depth);
+		named = &stacks->named[run];
 		if (is_in_libc && !frame_is_in_libc(&named->frame) &&
 		    depth > 1) {
-			named->callee = named->callee ?:
-						find_callee(stacks, profile,
-							    raw->frames[depth]);
+			named->callee =
+				named->callee ?:
+					find_callee(stacks, profile, frame);
 			stack.callee = named->callee;
 		}
 		is_in_libc &= frame_is_in_libc(&named->frame);

@@ -11,6 +11,7 @@
 #include "base/alloc.h"
 #include "base/map.h"
 #include "base/units.h"
+#include "host/sysfile.h"
 
 #define NAMED_MAX 10
 
@@ -45,26 +46,50 @@ static bool descends(const struct map *parents, uint32_t pid, uint32_t ancestor)
 	return false;
 }
 
-struct pids family_descendants(pid_t ancestor)
+struct pids family_everyone(void)
 {
-	struct pids all = {}, found = {};
 	DIR *folder = opendir("/proc");
 	const struct dirent *entry;
-	struct map parents = {};
+	struct pids all = {};
 	uint64_t pid;
 
 	while (folder && (entry = readdir(folder))) {
-		if (!units_parse_number(entry->d_name, &pid) ||
-		    (pid_t)pid == getpid())
-			continue;
-		map_set(&parents, pid, parent_of((pid_t)pid));
-		*ARRAY_APPEND(all.items, all.count) = (pid_t)pid;
+		if (units_parse_number(entry->d_name, &pid) &&
+		    (pid_t)pid != getpid())
+			*ARRAY_APPEND(all.items, all.count) = (pid_t)pid;
 	}
+	if (folder)
+		closedir(folder);
+	return all;
+}
+
+pid_t family_own_pid(pid_t pid, bool *is_nested)
+{
+	struct sysfile status = sysfile_open("/proc/%d/status", pid);
+	pid_t own = pid;
+
+	*is_nested = false;
+	while (sysfile_next(&status)) {
+		const char *last = strrchr(status.line, '\t');
+
+		if (!last || !sysfile_begins(status.line, "NSpid:"))
+			continue;
+		own = (pid_t)strtol(last, NULL, 10);
+		*is_nested = last != strchr(status.line, '\t');
+	}
+	return own;
+}
+
+struct pids family_descendants(pid_t ancestor)
+{
+	struct pids all = family_everyone(), found = {};
+	struct map parents = {};
+
+	for (size_t i = 0; i < all.count; i++)
+		map_set(&parents, all.items[i], parent_of(all.items[i]));
 	for (size_t i = 0; i < all.count; i++)
 		if (descends(&parents, all.items[i], ancestor))
 			*ARRAY_APPEND(found.items, found.count) = all.items[i];
-	if (folder)
-		closedir(folder);
 	map_clear(&parents);
 	free(all.items);
 	return found;

@@ -33,6 +33,8 @@ struct source {
 	const struct source_ops *ops;
 	/* Completes "Attaching to ": "kernel allocators", "pid 12". */
 	char subject[96];
+	/* For a workload's environment: "NAME=VALUE"s, each with its 0, then ""; or NULL. */
+	char *variables;
 	/* Polled between readings if there is a service call. */
 	int fd;
 	/* A bit for each allocator whose frees may have been missed. */

@@ -14,7 +14,7 @@
 
 /* The C library keeps what it allocates under these, and no call gives it back. */
 /* clang-format off */
-static const char *const keepers[] = {
+static const char *const libc_owned[] = {
 	"_IO_file_doallocate", "_IO_wfile_doallocate", "setlocale",
 	"bindtextdomain", "textdomain", "dcgettext", "tzset", "localtime",
 	"localtime_r", "gmtime", "gmtime_r", "mktime", "timegm", "strftime",
@@ -100,10 +100,10 @@ static size_t *match_frames(const struct suppressions *suppressions,
 	return lines;
 }
 
-static bool is_keeper(const char *function)
+static bool is_libc_owned(const char *function)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(keepers); i++) {
-		if (!strcmp(function, keepers[i]))
+	for (size_t i = 0; i < ARRAY_SIZE(libc_owned); i++) {
+		if (!strcmp(function, libc_owned[i]))
 			return true;
 	}
 	return false;
@@ -114,15 +114,35 @@ static bool is_in(const struct frame *frame, const char *library)
 	return !strncmp(frame->module, library, strlen(library));
 }
 
+/*
+ * In a static program, nothing tells the C library's inner functions from the
+ * program's. But those that count here call no code of the program's.
+ */
+static bool is_of_static_runtime(const struct stack *stack)
+{
+	for (uint32_t i = 1; i < stack->depth; i++) {
+		const char *symbol = stack->frames[i]->symbol;
+
+		if (stack->frames[i]->module != stack->frames[0]->module)
+			return false;
+		if (is_libc_owned(symbol) ||
+		    !strncmp(symbol, "_dl_", strlen("_dl_")) ||
+		    strstr(symbol, "eh_alloc.cc"))
+			return true;
+	}
+	return false;
+}
+
 /* The loader's records, and what the libraries set up before the program runs. */
 static bool is_of_runtime(const struct stack *stack)
 {
-	if (stack->callee && is_keeper(stack->callee))
+	if ((stack->callee && is_libc_owned(stack->callee)) ||
+	    is_of_static_runtime(stack))
 		return true;
 	for (uint32_t i = 1; i < stack->depth; i++) {
 		const struct frame *frame = stack->frames[i];
 
-		if (is_in(frame, "ld-") || is_keeper(frame->symbol))
+		if (is_in(frame, "ld-") || is_libc_owned(frame->symbol))
 			return true;
 		if (i >= stack->owner && !is_in(frame, "libc.so") &&
 		    !is_in(frame, "libstdc++"))

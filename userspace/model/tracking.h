@@ -24,8 +24,10 @@ struct tracking {
 
 	/* For a heap alone: patterns of more functions that own nothing, by commas. */
 	const char *wrappers;
-	/* The workload has been given the preloaded library. */
-	bool is_preloaded;
+	/* Preload nothing into the workload. */
+	bool uprobes;
+	/* Stacks that hold nothing are wanted one by one, and not just in the totals. */
+	bool needs_freed_stacks;
 	/* The blocks of a descendant that has run only briefly go when it exits. */
 	bool drops_brief;
 

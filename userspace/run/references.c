@@ -134,7 +134,7 @@ enum wake references_wait(struct references *references, struct run *run,
 		    units_monotonic_ms() >= deadline_ms)
 			return wake;
 	}
-	return deadline_ms == WAIT_FOREVER && run->waiter.pid_fd < 0 ?
+	return deadline_ms == WAIT_FOREVER && run->waiter.process.fd < 0 ?
 		       WAKE_DEADLINE :
 		       run_wait(run, deadline_ms);
 }

@@ -35,7 +35,7 @@ int run_open(struct run *run, const char *command, char *const *workload)
 	    sink_open(&run->sink, &options->sink, command, NULL) ||
 	    outfile_spare_program(&run->sink.file, workload) ||
 	    (workload && *workload &&
-	     workload_fork(&run->workload, workload, run->preload,
+	     workload_fork(&run->workload, workload,
 			   sink_needs_stdout(&run->sink))))
 		return -1;
 	options->outlasts_pipe |= must_outlast_pipe(run);
@@ -89,7 +89,9 @@ static void warn_of_failure(struct workload *workload)
 int run_loop(struct run *run, uint64_t end_ms, uint64_t interval_ms,
 	     run_step *step, void *context)
 {
-	if (run->workload.held && workload_release(&run->workload))
+	if (run->workload.held &&
+	    workload_release(&run->workload,
+			     run->source ? run->source->variables : NULL))
 		return -1;
 	if (interval_ms)
 		run->due_ms = units_monotonic_ms();
@@ -165,7 +167,6 @@ int run_close(struct run *run, int status)
 		status = STATUS_ERROR;
 	descendants_close(&run->descendants);
 	lines_close(run->lines);
-	free(run->preload);
 	profile_free(run->profile);
 	waiter_close(&run->waiter);
 	return status;

@@ -32,8 +32,6 @@ struct run_options {
 	bool source_lines;
 	/* With a process: the kernel memory that it causes, not its heap. */
 	bool kernel;
-	/* With a workload's heap: preload nothing. */
-	bool uprobes;
 	enum grouping grouping;
 	enum order order;
 	/* A function's name, or "all". */
@@ -67,8 +65,6 @@ struct run {
 	/* Optional: the last step before the tracking begins. */
 	run_step *prepare;
 	void *prepare_context;
-	/* For workload_fork(). */
-	char *preload;
 	struct profile *profile;
 	struct lines *lines;
 	bool has_seen_module;

@@ -9,7 +9,6 @@
 
 #include "base/alloc.h"
 #include "base/status.h"
-#include "heap/preload.h"
 #include "heap/source.h"
 #include "host/limits.h"
 #include "kernel/source.h"
@@ -64,7 +63,7 @@ const struct option_spec run_heap_options[] = {
 	{ 0, "wrappers", "NAMES", "heap: these functions only pass requests on",
 	  option_text, FIELD(tracking.wrappers) },
 	{ 0, "uprobes", NULL, "heap: preload nothing into the workload",
-	  option_flag, FIELD(uprobes) },
+	  option_flag, FIELD(tracking.uprobes) },
 	{},
 };
 
@@ -119,7 +118,8 @@ static int check_heap_options(const struct run_options *options)
 
 static int check_kernel_options(const struct run_options *options)
 {
-	if (options->tracking.wrappers || options->uprobes || options->order)
+	if (options->tracking.wrappers || options->tracking.uprobes ||
+	    options->order)
 		return log_error(
 			"--wrappers, --uprobes and --sort are for a process's heap, not for kernel memory");
 	return 0;
@@ -153,9 +153,9 @@ int run_track(struct run *run, const char *command, char **workload)
 		workload = NULL;
 	run->profile = profile_new();
 	run->is_heap = (tracking->pid || workload) && !options->kernel;
-	if (run->is_heap && workload && !options->uprobes)
-		run->preload = preload_variable_for(*workload);
-	tracking->is_preloaded = run->preload;
+	tracking->needs_freed_stacks |= options->sink.package ||
+					options->order ||
+					options->sink.format == FORMAT_JSON;
 	if (settle_options(options, workload) ||
 	    run_check_order(options, tracking->sample_bytes) ||
 	    (run->is_heap ? check_heap_options(options) :

@@ -5,16 +5,13 @@
 #include "run/waiter.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-#include "base/alloc.h"
-#include "base/syscalls.h"
+#include "base/log.h"
 #include "base/units.h"
 
 /* How often a process is looked at, where nothing announces its end. */
@@ -43,7 +40,7 @@ int waiter_open(struct waiter *waiter)
 {
 	sigset_t wanted, blocked;
 
-	*waiter = (struct waiter){ .pid_fd = -1 };
+	*waiter = (struct waiter){ .process.fd = -1 };
 	sigemptyset(&wanted);
 	sigaddset(&wanted, SIGINT);
 	sigaddset(&wanted, SIGTERM);
@@ -77,70 +74,20 @@ void waiter_restore_signals(void)
 		sigprocmask(SIG_SETMASK, &first_mask, NULL);
 }
 
-/* A number in the status file of a process, or -1 once that has been reaped. */
-static long status_number(int fd, const char *name, bool *is_zombie)
-{
-	char text[16384];
-	ssize_t length = pread(fd, text, sizeof(text) - 1, 0);
-	const char *line;
-
-	text[length > 0 ? length : 0] = '\0';
-	line = strstr(text, name);
-	*is_zombie = strstr(text, "\nState:\tZ");
-	return line ? strtol(line + strlen(name), NULL, 10) : -1;
-}
-
-/* A main thread that has ended is a zombie even while others run. */
-static bool has_ended(int status_fd)
-{
-	bool is_zombie;
-	long threads = status_number(status_fd, "\nThreads:", &is_zombie);
-
-	return threads < 0 ? errno == ESRCH : is_zombie && threads <= 1;
-}
-
-/* Like a pidfd, the file keeps to its process when the number is used again. */
-static int open_status(pid_t pid)
-{
-	char *path = alloc_printf("/proc/%d/status", pid);
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	bool is_zombie;
-	long process;
-
-	if (fd < 0 && errno == ENOENT)
-		errno = ESRCH;
-	free(path);
-	if (fd < 0)
-		return -1;
-	process = status_number(fd, "\nTgid:", &is_zombie);
-	if (process == pid)
-		return fd;
-	close(fd);
-	errno = process < 0 ? ESRCH : EINVAL;
-	return -1;
-}
-
 bool waiter_try_watch(struct waiter *waiter, pid_t pid)
 {
-	int fd = (int)syscall(SYS_pidfd_open, pid, 0);
-	bool has_pidfds = fd >= 0 || errno != ENOSYS;
+	struct pidfd process = pidfd_open_process(pid);
 
-	if (!has_pidfds)
-		fd = open_status(pid);
-	if (fd < 0)
+	if (process.fd < 0)
 		return false;
-	if (waiter->pid_fd >= 0)
-		close(waiter->pid_fd);
-	waiter->pid_fd = fd;
-	waiter->is_pidfd = has_pidfds;
+	pidfd_close(&waiter->process);
+	waiter->process = process;
 	return true;
 }
 
 int waiter_watch(struct waiter *waiter, pid_t pid)
 {
-	if (waiter->pid_fd >= 0)
-		close(waiter->pid_fd);
-	waiter->pid_fd = -1;
+	pidfd_close(&waiter->process);
 	if (!pid || waiter_try_watch(waiter, pid))
 		return 0;
 	if (errno == ESRCH)
@@ -176,10 +123,10 @@ static bool take_signal(struct waiter *waiter)
 
 enum wake waiter_wait(struct waiter *waiter, uint64_t deadline_ms, int fd)
 {
-	bool must_look = waiter->pid_fd >= 0 && !waiter->is_pidfd;
+	bool must_look = waiter->process.fd >= 0 && !waiter->process.can_poll;
 	struct pollfd slots[SLOT_COUNT] = {
 		[SLOT_SIGNAL] = { waiter->signal_fd, POLLIN },
-		[SLOT_PID] = { must_look ? -1 : waiter->pid_fd, POLLIN },
+		[SLOT_PID] = { must_look ? -1 : waiter->process.fd, POLLIN },
 		/* With no events asked for, only an error or hang-up shows. */
 		[SLOT_STDOUT] = { waiter->watch_stdout ? STDOUT_FILENO : -1 },
 		[SLOT_CALLER] = { fd, POLLIN },
@@ -197,8 +144,9 @@ enum wake waiter_wait(struct waiter *waiter, uint64_t deadline_ms, int fd)
 		}
 		if (slots[SLOT_SIGNAL].revents && take_signal(waiter))
 			return WAKE_SIGNAL;
-		if (must_look ? has_ended(waiter->pid_fd) :
-				slots[SLOT_PID].revents)
+		if (must_look)
+			pidfd_look(&waiter->process, 1);
+		if (waiter->process.has_ended || slots[SLOT_PID].revents)
 			return WAKE_EXIT;
 		if (slots[SLOT_STDOUT].revents)
 			return WAKE_PIPE_CLOSED;

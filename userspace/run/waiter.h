@@ -5,9 +5,9 @@
 #ifndef RUN_WAITER_H
 #define RUN_WAITER_H
 
-#include <stdbool.h>
 #include <stdint.h>
-#include <sys/types.h>
+
+#include "host/pidfd.h"
 
 #define WAIT_FOREVER UINT64_MAX
 
@@ -28,9 +28,7 @@ enum wake {
 struct waiter {
 	bool is_open;
 	int signal_fd;
-	/* A pidfd; or before 5.3, which has none, the status file in /proc. */
-	int pid_fd;
-	bool is_pidfd;
+	struct pidfd process;
 	int signal;
 	bool watch_stdout;
 };

@@ -2,7 +2,7 @@
 /*
  * Runs a command, holding it back until the tracking is ready for its pid.
  *
- * A socket joins the reader and the child. A byte from the reader releases the
+ * A socket joins the reader and the child. A message from the reader releases the
  * child, and the reader's death ends it unreleased. The socket closes at exec;
  * if exec fails, it carries errno back first.
  */
@@ -17,24 +17,25 @@
 
 #include "base/alloc.h"
 #include "host/limits.h"
-#include "preload/suits.h"
 #include "run/waiter.h"
 
 #define CANNOT_RUN 127
+#define MESSAGE_MAX 65536
 #define GRACE_STEPS 200
 #define GRACE_STEP_US 10000
 
-static void __attribute__((noreturn))
-run_child(int fd, char *const *argv, const char *preload)
+static void __attribute__((noreturn)) run_child(int fd, char *const *argv)
 {
-	char go;
+	static char message[MESSAGE_MAX + 1];
+	ssize_t length;
 	int err;
 
 	waiter_restore_signals();
 	limits_restore();
-	if (preload)
-		setenv(PRELOAD_VARIABLE, preload, 1);
-	if (recv(fd, &go, sizeof(go), 0) == sizeof(go)) {
+	length = recv(fd, message, MESSAGE_MAX, 0);
+	if (length > 0) {
+		for (char *at = message; *at; at += strlen(at) + 1)
+			putenv(at);
 		execvp(argv[0], argv);
 		err = errno;
 		send(fd, &err, sizeof(err), MSG_NOSIGNAL);
@@ -42,8 +43,7 @@ run_child(int fd, char *const *argv, const char *preload)
 	_exit(CANNOT_RUN);
 }
 
-int workload_fork(struct workload *workload, char *const *argv,
-		  const char *preload, bool to_stderr)
+int workload_fork(struct workload *workload, char *const *argv, bool to_stderr)
 {
 	int ends[2];
 	pid_t pid;
@@ -58,7 +58,7 @@ int workload_fork(struct workload *workload, char *const *argv,
 		close(ends[0]);
 		if (to_stderr)
 			dup2(STDERR_FILENO, STDOUT_FILENO);
-		run_child(ends[1], argv, preload);
+		run_child(ends[1], argv);
 	}
 	if (pid < 0) {
 		log_error("cannot run %s: %m", argv[0]);
@@ -82,11 +82,15 @@ static void let_go(struct workload *workload)
 	workload->held = false;
 }
 
-int workload_release(struct workload *workload)
+int workload_release(struct workload *workload, const char *variables)
 {
+	const char *message = variables ?: "";
+	size_t length = 0;
 	int err = 0;
 
-	if (send(workload->socket, "", 1, MSG_NOSIGNAL) < 0 ||
+	while (message[length])
+		length += strlen(message + length) + 1;
+	if (send(workload->socket, message, length + 1, MSG_NOSIGNAL) < 0 ||
 	    TEMP_FAILURE_RETRY(recv(workload->socket, &err, sizeof(err), 0)) <
 		    0)
 		err = errno;

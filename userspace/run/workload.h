@@ -25,14 +25,13 @@ struct workload {
 };
 
 /*
- * Fork a child that waits. Do it before opening the module's files. Unless NULL,
- * @preload is its list of libraries to preload. With @to_stderr, its output goes there.
+ * Fork a child that waits. Do it before opening the module's files. With @to_stderr,
+ * its output goes there.
  */
-int workload_fork(struct workload *workload, char *const *argv,
-		  const char *preload, bool to_stderr);
+int workload_fork(struct workload *workload, char *const *argv, bool to_stderr);
 
-/* Let the child exec, and return when it has. */
-int workload_release(struct workload *workload);
+/* Let the child exec, and return when it has. @variables are as in struct source. */
+int workload_release(struct workload *workload, const char *variables);
 
 /* Reap the child if it has ended, and say whether it has. */
 bool workload_poll(struct workload *workload);

@@ -60,6 +60,25 @@ static bool is_movable_program(const struct elf_file *file)
 	return false;
 }
 
+bool elf_file_needs(const struct elf_file *file, const char *text)
+{
+	GElf_Shdr header;
+	Elf_Scn *section = next_section(file, NULL, SHT_DYNAMIC, &header);
+	Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
+	GElf_Dyn entry;
+
+	for (int i = 0; data && gelf_getdyn(data, i, &entry); i++) {
+		const char *name = entry.d_tag == DT_NEEDED ?
+					   elf_strptr(file->elf, header.sh_link,
+						      entry.d_un.d_val) :
+					   NULL;
+
+		if (name && strstr(name, text))
+			return true;
+	}
+	return false;
+}
+
 bool elf_file_open(struct elf_file *file, int fd)
 {
 	GElf_Ehdr header;
@@ -120,7 +139,8 @@ static void read_table(struct elf_file *file, uint32_t table)
 			file->symbol_count);
 		*ARRAY_APPEND(file->symbols, file->symbol_count) =
 			(struct elf_symbol){ name, symbol.st_value,
-					     symbol.st_size, type };
+					     symbol.st_size, type,
+					     table == SHT_DYNSYM };
 	}
 }
 

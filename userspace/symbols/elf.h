@@ -17,6 +17,7 @@ struct elf_symbol {
 	uint64_t size;
 	/* STT_FUNC, STT_GNU_IFUNC or STT_OBJECT. */
 	int type;
+	bool is_exported;
 };
 
 struct elf_file {
@@ -55,6 +56,8 @@ void elf_file_read_symbols(struct elf_file *file);
 /* A symbol that the file defines, or NULL. */
 const struct elf_symbol *elf_file_symbol(const struct elf_file *file,
 					 const char *name);
+/* Whether it asks for a library that has this text in its name. */
+bool elf_file_needs(const struct elf_file *file, const char *text);
 /* The name of the function that the loader puts in a slot, or NULL. */
 const char *elf_file_slot_name(const struct elf_file *file, uint64_t slot);
 

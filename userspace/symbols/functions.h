@@ -5,36 +5,23 @@
 #ifndef SYMBOLS_FUNCTIONS_H
 #define SYMBOLS_FUNCTIONS_H
 
-#include "symbols/cursor.h"
+#include "symbols/cfi.h"
 #include "symbols/elf.h"
-
-/* What functions share: DWARF's common information entry. */
-struct function_kind {
-	struct cursor program;
-	uint64_t code_alignment;
-	uint64_t data_alignment;
-	uint64_t return_register;
-	uint8_t address_encoding;
-	bool has_augmentation;
-	bool is_signal;
-};
 
 struct function {
 	uint64_t start;
 	uint64_t end;
-	struct cursor program;
-	/* An index into kinds. */
-	uint32_t kind;
+	/* The offset of its entry in the section. */
+	uint64_t entry;
 	/* MEMALLOC_HEAP_PROBED and the like, for its rules. */
 	uint8_t flags;
 };
 
-/* Sorted, and without overlaps. The programs point into the file. */
+/* Sorted, and without overlaps. The section points into the file. */
 struct functions {
 	struct function *items;
 	size_t count;
-	struct function_kind *kinds;
-	size_t kind_count;
+	struct cfi_section section;
 	/* Flags for all of the file's code, described or not. */
 	uint8_t flags;
 };

@@ -26,6 +26,7 @@ check_match "and allocations" '^blind name=vmalloc reason=.*,\\x20so\\x20' \
 check_match "and kmem" '^Blind spot: vmalloc: ' "$("$MEMALLOC" kmem -d 1)"
 check_match "the reader reports" '^Outstanding: ' "$("$MEMALLOC" -d 1)"
 
-error=$("$MEMALLOC" -- /bin/true 2>&1)
-check_eq "heap tracking is refused" 2 $?
+check_match "a launched heap is tracked" '^Outstanding: ' "$("$MEMALLOC" -- /bin/true)"
+error=$("$MEMALLOC" --uprobes -- /bin/true 2>&1)
+check_eq "one that needs the module is refused" 2 $?
 check_match "for want of uprobes" '[Uu]probe|UPROBE' "$error"

@@ -8,42 +8,11 @@
 
 load_memalloc start=0
 
-track "$PROGRAMS/heap_leaks" throw
-check_match "libstdc++'s new can throw" '^caught 6$' "$(<report)"
-check_owners "and the counts hold" "$NINE"
+WAY=(--uprobes)
+# shellcheck source=tests/heap/allocators.sh
+. "$SRC/tests/heap/allocators.sh"
 
-for name in jemalloc.so.2 tcmalloc_minimal.so.4 mimalloc.so.2; do
-	library=/usr/lib/$(uname -m)-linux-gnu/lib$name
-	if [ ! -e "$library" ]; then
-		skip "$name" "it is not installed"
-		continue
-	fi
-	track env LD_PRELOAD="$library" "$PROGRAMS/heap_calls" family
-	check_owners "$name: each call counts once" "$FAMILY"
-	check_no_match "$name: its own mappings do not" ' mmap ' "$(owners .)"
-	check_match "$name is what was called" \
-		"^stack_name .*\[lib${name%%.*}" "$(<report)"
-	# Debian's mimalloc aborts where the others throw.
-	if [[ $name = mimalloc* ]]; then
-		track env LD_PRELOAD="$library" "$PROGRAMS/heap_leaks"
-	else
-		track env LD_PRELOAD="$library" "$PROGRAMS/heap_leaks" throw
-		check_match "$name: its new can throw" '^caught 6$' "$(<report)"
-	fi
-	check_owners "$name: nine C++ leaks" "$NINE"
-	track env LD_PRELOAD="$library" "$PROGRAMS/heap_calls" threads
-	check_owners "$name: threads" "leak_in_thread heap 40000 1000 whole"
-done
-
-if [ -e "$PROGRAMS/heap_calls_musl" ]; then
-	track "$PROGRAMS/heap_calls_musl" family
-	check_owners "musl: each call counts once" "$FAMILY" .
-	track "$PROGRAMS/heap_calls_musl" threads
-	check_owners "musl: threads" "leak_in_thread heap 40000 1000 cut"
-else
-	skip musl "there is no musl-gcc for this architecture"
-fi
-
+WAY=()
 track "$PROGRAMS/heap_calls_static" family
 check_owners "a static program" "$FAMILY"
 
@@ -51,12 +20,5 @@ check_owners "a static program" "$FAMILY"
 check_match "a stripped static program is refused" \
 	'^2 .*heap_calls_stripped.*no symbol malloc' "$? $(<errors)"
 
-if [ -e "$PROGRAMS/heap_go" ]; then
-	track "$PROGRAMS/heap_go"
-	check_eq "Go survives" survived "$(<errors)"
-	check_owners "its calls of malloc count" "leak_from_go heap 2400 4 cut"
-	check_match "its own heap is a blind spot" \
-		"^Blind spot: heap_go: Go's own heap" "$(<report)"
-else
-	skip Go "there is no Go for this architecture"
-fi
+track "$PROGRAMS/heap_embedded"
+check_owners "embedded allocators count beside the C library's" "leak_embedded heap 1230 3 main"

@@ -40,6 +40,7 @@ attached() {
 	check_tracked "$1" "${line/ready/survived}" "$2"
 }
 
+WAY=(--uprobes)
 load_memalloc start=0
 
 launched "a launched program maps libc" "" map "$LIBC" check leak
@@ -75,8 +76,6 @@ check_match "a function on a writable page is a blind spot" \
 	'\bmmap(64)? has no breakpoint' "$(blind_spots)"
 
 for function in munmap free; do
-	for way in "" --uprobes; do
-		"$MEMALLOC" leaks $way --settle 0 "$CODE" $function write churn >report
-		check_eq "with $function patched, growth is inconclusive $way" 3 $?
-	done
+	"$MEMALLOC" leaks --uprobes --settle 0 "$CODE" $function write churn >report
+	check_eq "with $function patched, growth is inconclusive" 3 $?
 done

@@ -37,7 +37,6 @@ check_eq "as it does for kernel memory" "$unwatched" \
 	"$(blind_spots | grep ^descendants)"
 end_server
 
-# More than the module keeps spare records for.
 start_server "$FIXTURE" workers 199
 watch_workers --children
 check_owners "200 descendants are covered" "leak_in_worker heap 400000 400 main"
@@ -47,16 +46,6 @@ end_server
 check "the reader may itself be a descendant" \
 	sh -c '"$1" -d 1 -p $$ --children >report; exit $?' - "$MEMALLOC"
 
-track "$FIXTURE" daemon
-check_owners "a daemon is followed to its end" \
-	"leak_in_daemon heap 240000 60 main"
-"$MEMALLOC" leaks -d 60 --settle 0 "$FIXTURE" daemon >report
-check_eq "leaks follows it too" 1 $?
-track --children "$FIXTURE" stray
-check_owners "with --children, so is any child that outlives the program" \
-	"leak_in_daemon heap 240000 60 main"
-
-track sh -c 'sleep 1000 & echo $! >pid'
-check_eq "without it, such a child is named and not waited for" \
-	"descendants: 1 still running (pid $(<pid)); add --children to wait" \
-	"$(blind_spots)"
+WAY=(--uprobes)
+# shellcheck source=tests/heap/daemons.sh
+. "$SRC/tests/heap/daemons.sh"

@@ -11,7 +11,5 @@ load_memalloc start=0
 check_match "spoilt tables are refused, and every round counts exactly" \
 	'^30 rounds, [1-9][0-9]+ tables refused$' \
 	"$("$PROGRAMS/heap_fuzz" /proc/memalloc/heap 1 30 2>&1)"
-check_match "a program may write over the preloaded library" '^Outstanding: ' \
-	"$("$MEMALLOC" -i 60 -t 1 "$PROGRAMS/heap_answers" wild 2>errors | grep '^Ended\|^Outstanding' | head -n 1)"
 unload_memalloc
 check_all_memory_is_back

@@ -6,42 +6,11 @@
 # shellcheck source=tests/vm/helpers/reader.sh
 . "$SRC/tests/vm/helpers/reader.sh"
 
-HABITS=$PROGRAMS/heap_habits
-
-# held HABIT: the bytes and blocks of the stack that has some.
-held() {
-	local row="alloc_size +[1-9].*habit_$1"
-
-	echo "$(field alloc_size "$row") $(field alloc_count "$row")"
-}
-
 load_memalloc start=0
 
-reader leaks -- "$HABITS" segments 40
-check_eq "System V segments have their stack" "1 $((40 * 65536))B 40" \
-	"$status $(held segments)"
-reader leaks -- "$HABITS" own_break 40
-check_eq "so has a program's own sbrk()" "1 $((40 * 65536))B 40" \
-	"$status $(held own_break)"
-
-reader leaks -- "$HABITS" raw_mappings 60
-check_match "growth that no stack explains is inconclusive" \
-	'^3 Inconclusive: no growing stack explains \+[23]\.[0-9] MiB in pid ' \
-	"$status $(grep ^Inconclusive <<<"$out")"
-reader leaks -- "$HABITS" memfd 60
-check_match "and a file in memory is named" '^3 .* the largest is /memfd:history' \
-	"$status $(grep ^Inconclusive <<<"$out")"
-
-reader leaks -- "$HABITS" forgetful 1
-check_eq "a short program's lost blocks are counted" "3 growing 20 of 1000 blocks" \
-	"$status $(field verdict habit_forgetful) $(field never_freed habit_forgetful)"
-
-ulimit -c 0
-reader leaks -- "$HABITS" crash 40
-check_match "a crash is told, and gives 3" '^3 .*heap_habits was killed by signal 6' \
-	"$status $(grep ^Inconclusive <<<"$out")"
-reader -- "$HABITS" crash 1
-check_match "the main command's report tells it too" '^Ended: .* signal 6 ' "$out"
+WAY=(--uprobes)
+# shellcheck source=tests/heap/growth.sh
+. "$SRC/tests/heap/growth.sh"
 "$HABITS" crash 120 &
 reader leaks -p $!
 check_match "also of a process that was attached to" "^3 .*pid $! was killed by signal 6" \

@@ -8,16 +8,20 @@
 # shellcheck source=tests/vm/helpers/heap.sh
 . "$SRC/tests/vm/helpers/heap.sh"
 
+cpu_ticks() {
+	awk '{ print $14 + $15 }' "/proc/$1/stat"
+}
+
+# Far longer than it takes to fill the module's queue.
+has_run_on() {
+	(($(cpu_ticks "$SERVER_PID") > used + 300))
+}
+
 load_memalloc start=0
 
-for scene in contexts jumps seccomp; do
-	for way in "" --uprobes; do
-		track $way "$PROGRAMS/heap_hazards" $scene
-		check_eq "a target survives $scene $way, and is still tracked" \
-			"survived leak_afterwards heap 770 10 main" \
-			"$(grep -x survived report) $(owners)"
-	done
-done
+WAY=(--uprobes)
+# shellcheck source=tests/heap/hazards.sh
+. "$SRC/tests/heap/hazards.sh"
 
 start_server "$PROGRAMS/heap_hazards" busy
 for signal in KILL INT; do
@@ -28,6 +32,14 @@ for signal in KILL INT; do
 	check_eq "after SIG$signal the target's code is its own again" \
 		0 "$(changed_bytes "$SERVER_PID")"
 done
+attach "$SERVER_PID"
+kill -STOP "$TRACKER"
+used=$(cpu_ticks "$SERVER_PID")
+check "a target runs on while its reader is stopped" wait_until has_run_on
+kill -CONT "$TRACKER"
+kill -INT "$TRACKER"
+wait "$TRACKER"
+check_match "and what was dropped is counted" 'events were dropped \(unread\)' "$(<report)"
 attach "$SERVER_PID"
 check_fails "the module stays while it has probes" rmmod memalloc 2>/dev/null
 kill -KILL "$TRACKER"

@@ -9,17 +9,9 @@
 
 load_memalloc start=0
 
-track "$PROGRAMS/heap_calls" descendants "$PROGRAMS/heap_calls_static" family
-check_owners "children count, inherited blocks once, and exec releases" \
-	"$(LC_ALL=C sort <<<"$FAMILY
-leak_in_child heap 202 1 main
-leak_in_parent heap 201 1 main
-leak_in_vfork heap 203 1 main")"
-
-track "$PROGRAMS/heap_calls" plugins "$PROGRAMS"/libheap_{plugin,other}.so
-check_owners "libraries that were unloaded keep their own names" "\
-leak_in_other heap 400 1 main
-leak_in_plugin heap 400 1 main"
+WAY=(--uprobes)
+# shellcheck source=tests/heap/lifetime.sh
+. "$SRC/tests/heap/lifetime.sh"
 
 start_server "$PROGRAMS/heap_calls" serve
 sleep 1000 &

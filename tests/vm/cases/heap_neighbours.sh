@@ -10,7 +10,8 @@ cap() {
 	cat /proc/memalloc/max_memory_mb
 }
 
-load_memalloc start=0 max_memory_mb=2
+WAY=(--uprobes)
+load_memalloc start=0 max_memory_mb=1
 
 track "$PROGRAMS/heap_calls" many
 check_match "the module's setting is the default cap" \
@@ -42,5 +43,5 @@ check_empty "a target that seldom allocates gets no warning" errors
 attach $!
 wait_until test -s errors
 check_match "a busy one does, before the first report is due" \
-	"tracking takes about [0-9]+% or more of the CPU time .*--min-size" \
+	"tracking takes about [0-9]+% of the CPU time .*--duration" \
 	"$(<errors)"

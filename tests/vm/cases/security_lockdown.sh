@@ -31,7 +31,7 @@ export MEMALLOC_MODULE=$PWD/memalloc.ko
 check_match "the reader loads a signed module, and reports" '^Outstanding: ' \
 	"$("$MEMALLOC" -d 1)"
 check_match "it reports on a workload's heap" '^Outstanding: ' \
-	"$("$MEMALLOC" -- /bin/true)"
+	"$("$MEMALLOC" --uprobes -- /bin/true)"
 
 load_memalloc
 check "a filter can be set" eval "echo named_cache >$FILES/module"

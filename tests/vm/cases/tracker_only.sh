@@ -27,7 +27,7 @@ check_eq "it counts to the byte" "$((100 * $(slot_size alone)))B" \
 	"$(field alloc_size named_cache_fill)"
 check_match "kmem works" '^Total bytes allocated: [1-9]' "$("$MEMALLOC" kmem -- true)"
 
-for part in HEAP:-- PEAK:peak IO:io; do
+for part in HEAP:--uprobes PEAK:peak IO:io; do
 	reader "${part#*:}" true
 	check_match "${part%:*} is refused, with its switch" \
 		"^2 memalloc: .*built without .*MEMALLOC_${part%:*}=y" "$status $err"
