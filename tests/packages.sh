@@ -23,7 +23,8 @@ PACKAGES[web]="nodejs npm"
 PACKAGES[browser]="chromium firefox-esr fonts-dejavu-core"
 PACKAGES[arm64]="g++-aarch64-linux-gnu gcc-aarch64-linux-gnu
 	libc6-dev-arm64-cross qemu-system-arm"
-PACKAGES[bench]="bpfcc-tools crash heaptrack lsof python3-drgn smem time valgrind"
+PACKAGES[bench]="bpfcc-tools crash heaptrack libjemalloc2 lsof procps python3-drgn smem
+	sqlite3 time valgrind"
 PACKAGES[deb]="build-essential debhelper dh-dkms git patch"
 PACKAGES[rpm]="git rpm"
 # The upgrade test's guest has it for process 1.

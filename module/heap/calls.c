@@ -10,9 +10,8 @@
  */
 #include <linux/slab.h>
 
-#include "heap/calls.h"
 #include "heap/registers.h"
-#include "heap/survey.h"
+#include "heap/session.h"
 
 static bool send(const struct heap_probe *probe,
 		 const struct heap_thread *thread,

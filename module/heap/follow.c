@@ -10,7 +10,7 @@
 #include <trace/events/sched.h>
 
 #include "compat/events.h"
-#include "heap/follow.h"
+#include "heap/session.h"
 
 /* From here on it is probed. @parent is the one whose memory it shares, or NULL. */
 static void start(struct heap_session *session, struct heap_process *process,

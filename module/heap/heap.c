@@ -7,10 +7,8 @@
 #include <linux/uaccess.h>
 
 #include "control/holders.h"
-#include "heap/follow.h"
 #include "heap/heap.h"
-#include "heap/probes.h"
-#include "heap/survey.h"
+#include "heap/session.h"
 
 static int start(struct heap_session *session, void __user *argument)
 {

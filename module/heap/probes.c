@@ -7,9 +7,7 @@
 #include <linux/workqueue.h>
 #include <asm/syscall.h>
 
-#include "heap/calls.h"
-#include "heap/probes.h"
-#include "heap/survey.h"
+#include "heap/session.h"
 
 /* As much as the kernel copies of a probed instruction. */
 #define INSTRUCTION_BYTES_MAX sizeof_field(struct arch_uprobe, insn)

@@ -63,4 +63,26 @@ struct heap_session {
 	struct heap_queue queue;
 };
 
+int memalloc_heap_follow_start(struct heap_session *session);
+int memalloc_heap_follow(struct heap_session *session, pid_t number,
+			 enum memalloc_heap_moment moment);
+void memalloc_heap_follow_stop(struct heap_session *session);
+
+bool memalloc_heap_calls_hit(const struct heap_probe *probe,
+			     struct pt_regs *regs);
+
+int memalloc_heap_probes_place(struct heap_session *session,
+			       struct heap_image *image,
+			       const struct memalloc_heap_load *load);
+void memalloc_heap_probes_remove_all(struct heap_session *session);
+
+void memalloc_heap_survey(struct heap_session *session, struct mm_struct *mm);
+void memalloc_heap_survey_all(struct heap_session *session);
+void memalloc_heap_survey_keep_patches(struct heap_session *session);
+int memalloc_heap_survey_gaps(struct heap_session *session,
+			      struct memalloc_heap_gaps __user *argument);
+
+void memalloc_heap_idle_uprobe_add(const struct heap_image *image,
+				   loff_t offset, struct mm_struct *mm);
+
 #endif /* MEMALLOC_HEAP_SESSION_H */

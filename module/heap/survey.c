@@ -3,8 +3,7 @@
 #include <linux/mm.h>
 #include <linux/uaccess.h>
 
-#include "heap/keepers.h"
-#include "heap/survey.h"
+#include "heap/session.h"
 
 static void survey_probe(struct heap_probe *probe, struct vm_area_struct *vma)
 {
@@ -67,7 +66,7 @@ static void keep_patches(struct mm_struct *mm, void *data)
 	for (id = 1; (image = heap_image_by_id(&session->images, id)); id++)
 		for (i = 0; i < heap_image_placed(image); i++)
 			if (READ_ONCE(image->probes[i].lookalike_in) == mm)
-				memalloc_heap_keepers_add(
+				memalloc_heap_idle_uprobe_add(
 					image, image->probes[i].code.offset,
 					mm);
 }

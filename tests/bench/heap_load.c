@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Usage: heap_load DEPTH
+ * Usage: heap_load DEPTH | hold COUNT
  *
  * For each line of input, prints the nanoseconds that a malloc() and free()
  * take under DEPTH more frames. Under QEMU's -icount, those are instructions.
+ * "hold" keeps so many small blocks for a moment.
  */
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
 #define ROUNDS 5000
 
@@ -43,6 +45,11 @@ int main(int argc, char **argv)
 {
 	int depth = argc > 1 ? atoi(argv[1]) : 0;
 
+	if (argc > 2) {
+		for (long i = atol(argv[2]); i; i--)
+			sink = malloc(16 + i % 4 * 16);
+		return usleep(500000);
+	}
 	while (getchar() != EOF) {
 		time_pairs(depth);
 		printf("%lld\n", time_pairs(depth));

@@ -45,17 +45,20 @@ static void follow_host(struct heap_source *heap, uint64_t spare_bytes)
 	malloc_trim(0);
 }
 
-static void glance(struct heap_source *heap)
+/* Returns how many nodes the call tree has. */
+static uint32_t glance(struct heap_source *heap)
 {
 	struct collector *collector = heap->collector;
 	uint64_t spare_bytes = limits_update(), block_bytes, events = 0;
 	struct pids running;
+	uint32_t node_count;
 	bool is_preloaded;
 
 	collector_lock(collector);
 	follow_host(heap, spare_bytes);
 	running = collector_pids(collector);
 	block_bytes = collector->heap.accounts.running_bytes;
+	node_count = collector->heap.accounts.tree.count;
 	is_preloaded = collector->preloaded;
 	if (collector->probed)
 		events = collector->probed->event_count;
@@ -67,6 +70,7 @@ static void glance(struct heap_source *heap)
 				  (int64_t)block_bytes,
 				  is_preloaded ? sizeof(struct shared) : 0);
 	free(running.items);
+	return node_count;
 }
 
 static int heap_read(struct source *source, struct profile *profile, bool ages)
@@ -91,7 +95,7 @@ static int heap_service(struct source *source)
 
 	if (read(source->fd, &ticks, sizeof(ticks)) < 0)
 		return log_error("cannot read a timer: %m");
-	glance(to_heap(source));
+	stacks_prepare(to_heap(source)->stacks, glance(to_heap(source)));
 	return 0;
 }
 

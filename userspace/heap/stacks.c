@@ -16,7 +16,7 @@
 
 /* What is kept open of an image, from the first time that a stack names it. */
 struct opened {
-	bool tried;
+	bool tried, is_noted;
 	struct elf_file file;
 	struct names *names;
 };
@@ -38,6 +38,8 @@ struct stacks {
 	size_t named_count;
 	/* From the call tree's frame to the start of its run. */
 	struct map runs;
+	/* The images of the call tree's nodes below this have been opened. */
+	uint32_t prepared_count;
 };
 
 struct stacks *stacks_new(const struct heap *heap)
@@ -60,24 +62,43 @@ void stacks_free(struct stacks *stacks)
 	free(stacks);
 }
 
-static struct opened *open_image(struct stacks *stacks, struct profile *profile,
+static struct opened *open_image(struct stacks *stacks,
 				 const struct image *image)
 {
-	uint32_t id = image->id;
 	struct opened *opened;
 
-	while (stacks->opened_count <= id)
+	while (stacks->opened_count <= image->id)
 		(void)ARRAY_APPEND(stacks->opened, stacks->opened_count);
-	opened = &stacks->opened[id];
+	opened = &stacks->opened[image->id];
+	if (opened->tried)
+		return opened;
+	opened->tried = true;
 	/* A file that has been overwritten would give wrong names. */
-	if (!opened->tried && !mapped_has_changed(&image->seen) &&
+	if (!mapped_has_changed(&image->seen) &&
 	    elf_file_open(&opened->file, image->fd))
 		opened->names = names_open(image->fd, image->name);
-	if (!opened->tried && opened->names)
-		builds_note(profile, image->name,
-			    builds_id_of_file(opened->names));
-	opened->tried = true;
+	if (opened->names)
+		names_have_lines(opened->names);
 	return opened;
+}
+
+static const struct image *image_of(const struct stacks *stacks, uint64_t frame)
+{
+	return stacks->heap->images.items[frame >> FRAME_OFFSET_BITS];
+}
+
+void stacks_prepare(struct stacks *stacks, uint32_t node_count)
+{
+	const struct calltree *tree = &stacks->heap->accounts.tree;
+
+	for (; stacks->prepared_count < node_count; stacks->prepared_count++) {
+		const struct image *image = image_of(
+			stacks,
+			calltree_node(tree, stacks->prepared_count)->frame);
+
+		if (image)
+			open_image(stacks, image);
+	}
 }
 
 static void add_scope(struct stacks *stacks, struct profile *profile,
@@ -100,10 +121,8 @@ static void add_scope(struct stacks *stacks, struct profile *profile,
 static void add_run(struct stacks *stacks, struct profile *profile,
 		    uint64_t frame, bool is_first)
 {
-	const struct image *image =
-		stacks->heap->images.items[frame >> FRAME_OFFSET_BITS];
-	struct opened *opened = image ? open_image(stacks, profile, image) :
-					NULL;
+	const struct image *image = image_of(stacks, frame);
+	struct opened *opened = image ? open_image(stacks, image) : NULL;
 	uint64_t offset = frame & FRAME_OFFSET_MASK, address;
 	struct scope scopes[NAMES_SCOPES_MAX] = {};
 	const struct symbol *symbol = NULL;
@@ -115,6 +134,11 @@ static void add_run(struct stacks *stacks, struct profile *profile,
 	};
 	size_t count = 1;
 
+	if (opened && opened->names && !opened->is_noted) {
+		builds_note(profile, image->name,
+			    builds_id_of_file(opened->names));
+		opened->is_noted = true;
+	}
 	if (image && image->perf_map) {
 		symbol = perf_map_find(image->perf_map, offset - 1);
 		named.frame.offset -= symbol ? symbol->address : 0;
@@ -173,8 +197,7 @@ static const char *find_callee(struct stacks *stacks, struct profile *profile,
 
 static bool is_own(const struct stacks *stacks, uint64_t frame)
 {
-	const struct image *image =
-		stacks->heap->images.items[frame >> FRAME_OFFSET_BITS];
+	const struct image *image = image_of(stacks, frame);
 
 	return image && image->contents.is_own;
 }

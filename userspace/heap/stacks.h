@@ -14,6 +14,9 @@ struct stacks;
 struct stacks *stacks_new(const struct heap *heap);
 void stacks_free(struct stacks *stacks);
 
+/* Read the files that so many nodes name, while the target runs and not at its end. */
+void stacks_prepare(struct stacks *stacks, uint32_t node_count);
+
 /* The profile must be the same one, in the same epoch, every time. */
 struct stack *stacks_add(struct stacks *stacks, struct profile *profile,
 			 uint32_t id);

@@ -117,6 +117,22 @@ bool elf_file_has_changed(const struct elf_file *file)
 	       mapped_has_changed(&file->mapped);
 }
 
+/* By words, since a workload waits while all its program's names are hashed. */
+static uint64_t hash_name(const char *name)
+{
+	size_t left = strlen(name);
+	uint64_t hash = left, word;
+
+	for (; left >= sizeof(word);
+	     left -= sizeof(word), name += sizeof(word)) {
+		memcpy(&word, name, sizeof(word));
+		hash = hash_mix(hash ^ word);
+	}
+	for (word = 0; left; left--)
+		word = word << 8 | (uint8_t)*name++;
+	return hash_mix(hash ^ word);
+}
+
 static void read_table(struct elf_file *file, uint32_t table)
 {
 	GElf_Shdr header;
@@ -135,8 +151,7 @@ static void read_table(struct elf_file *file, uint32_t table)
 		name = elf_strptr(file->elf, header.sh_link, symbol.st_name);
 		if (!name)
 			continue;
-		map_set(&file->by_name, hash_text(HASH_START, name),
-			file->symbol_count);
+		map_set(&file->by_name, hash_name(name), file->symbol_count);
 		*ARRAY_APPEND(file->symbols, file->symbol_count) =
 			(struct elf_symbol){ name, symbol.st_value,
 					     symbol.st_size, type,
@@ -154,7 +169,7 @@ void elf_file_read_symbols(struct elf_file *file)
 const struct elf_symbol *elf_file_symbol(const struct elf_file *file,
 					 const char *name)
 {
-	uint32_t index = map_get(&file->by_name, hash_text(HASH_START, name));
+	uint32_t index = map_get(&file->by_name, hash_name(name));
 
 	if (index == MAP_NONE || strcmp(file->symbols[index].name, name) != 0)
 		return NULL;
