@@ -11,8 +11,8 @@
 
 #include <cmocka.h>
 
-#include "inspect/keepers.h"
 #include "inspect/shapes.h"
+#include "inspect/stack_samples.h"
 #include "output/census.h"
 #include "support/capture.h"
 
@@ -270,11 +270,12 @@ static const char *take_census(void)
 	struct census census = { profile_new() };
 	FILE *out = fmemopen(text, sizeof(text), "w");
 	struct sampling sampling = {};
-	struct atlas atlas;
+	struct address_map map;
 
-	assert_int_equal(atlas_open(&atlas, &kernel.memory, census.profile), 0);
-	sampling_of_cache(&sampling, &atlas, "things");
-	shapes_find(&census, &atlas, &sampling);
+	assert_int_equal(address_map_open(&map, &kernel.memory, census.profile),
+			 0);
+	sampling_of_cache(&sampling, &map, "things");
+	shapes_find(&census, &map, &sampling);
 	assert_int_equal(census.passes, 1);
 	fputc('\n', out);
 	for (size_t i = 0; i < census.shape_count; i++)
@@ -284,7 +285,7 @@ static const char *take_census(void)
 	census_print_text(out, &census, 5);
 	fclose(out);
 	free(sampling.items);
-	atlas_close(&atlas);
+	address_map_close(&map);
 	census_free(&census);
 	profile_free(census.profile);
 	return text;
@@ -372,21 +373,21 @@ static bool is_free_slot(unsigned int slot)
 static struct counts scan(void (*meddle)(void))
 {
 	static const struct frame frame = { .symbol = "make" };
-	struct strays strays = { .profile = profile_new(),
-				 .dangling = &kernel.dangling };
-	struct keepers *keepers = alloc_zeroed(1, sizeof(*keepers));
+	struct unreferenced set = { .profile = profile_new(),
+				    .dangling = &kernel.dangling };
+	struct stack_samples *sampled = alloc_zeroed(1, sizeof(*sampled));
 	struct index index;
 	static uint64_t offset;
 	struct memalloc_live_record *records =
 		alloc_zeroed(kernel.used_slots, sizeof(*records));
 	struct site *site = profile_add_site(
-		strays.profile,
+		set.profile,
 		&(struct site){ .stack = profile_add_stack(
-					strays.profile,
+					set.profile,
 					&(struct stack){ .depth = 1 },
 					&frame) });
 	struct counts counts;
-	struct atlas atlas;
+	struct address_map map;
 
 	for (unsigned int i = 0; i < kernel.used_slots; i++) {
 		if (!is_free_slot(i))
@@ -395,39 +396,41 @@ static struct counts scan(void (*meddle)(void))
 							       .size = SLOT };
 	}
 	site->counts.bytes = site->counts.objects * SLOT;
-	keepers->stacks[keepers->count++].identity = site->stack->identity;
+	sampled->stacks[sampled->count++].identity = site->stack->identity;
 	kernel.memory.cpu_offsets = &offset;
 	kernel.memory.cpu_count = 1;
-	assert_int_equal(atlas_open(&atlas, &kernel.memory, strays.profile), 0);
-	keepers_draw(keepers, strays.profile, &kernel.memory, records,
-		     site->counts.objects);
-	strays_load(&strays, &kernel.memory, records, site->counts.objects, 1);
+	assert_int_equal(address_map_open(&map, &kernel.memory, set.profile),
+			 0);
+	stack_samples_draw(sampled, set.profile, &kernel.memory, records,
+			   site->counts.objects);
+	unreferenced_load(&set, &kernel.memory, records, site->counts.objects,
+			  1);
 	index_open(&index, kernel.memory.index_bytes);
-	strays.scan.index = &index;
-	assert_true(strays_mark(&strays, &atlas));
-	strays_drop_decided(&strays);
-	keepers_trace(keepers, &atlas, &index, strays.dangling,
-		      &strays.scan.targets);
-	strays.scan.index = NULL;
+	set.scan.index = &index;
+	assert_true(unreferenced_mark(&set, &map));
+	unreferenced_drop_decided(&set);
+	stack_samples_trace(sampled, &map, &index, set.dangling,
+			    &set.scan.targets);
+	set.scan.index = NULL;
 	index_close(&index);
-	strays_review(&strays, &atlas);
-	strays_drop_decided(&strays);
+	unreferenced_review(&set, &map);
+	unreferenced_drop_decided(&set);
 	if (meddle)
 		meddle();
-	if (strays.scan.targets.count) {
-		assert_true(strays_mark(&strays, &atlas));
-		strays_review(&strays, &atlas);
+	if (set.scan.targets.count) {
+		assert_true(unreferenced_mark(&set, &map));
+		unreferenced_review(&set, &map);
 	}
 	snprintf(kernel.holder, sizeof(kernel.holder), "%s",
-		 keepers->groups->ways->way ?: "");
-	keepers_free(keepers);
-	free(keepers);
-	strays_conclude(&strays, 0);
+		 sampled->groups->ways->way ?: "");
+	stack_samples_free(sampled);
+	free(sampled);
+	unreferenced_conclude(&set, 0);
 	counts = site->counts;
-	kernel.passes = strays.passes;
-	atlas_close(&atlas);
-	profile_free(strays.profile);
-	strays_free(&strays);
+	kernel.passes = set.passes;
+	address_map_close(&map);
+	profile_free(set.profile);
+	unreferenced_free(&set);
 	return counts;
 }
 
@@ -461,15 +464,15 @@ static void test_a_dangling_pointer_holds_nothing(void **state)
 	struct fake_page *pages = alloc_zeroed(1, sizeof(kernel.pages));
 	void *bytes = alloc_zeroed(1, sizeof(kernel.bytes));
 	struct counts counts;
-	struct atlas atlas;
+	struct address_map map;
 
 	memcpy(pages, kernel.pages, sizeof(kernel.pages));
 	memcpy(bytes, kernel.bytes, sizeof(kernel.bytes));
 	for (int i = 0; i < 100; i++)
 		free_object(slot_address(11 * i + 10));
-	assert_int_equal(atlas_open(&atlas, &kernel.memory, names), 0);
-	dangling_find(&kernel.dangling, &atlas, 65536);
-	atlas_close(&atlas);
+	assert_int_equal(address_map_open(&map, &kernel.memory, names), 0);
+	dangling_find(&kernel.dangling, &map, 65536);
+	address_map_close(&map);
 	profile_free(names);
 	memcpy(kernel.pages, pages, sizeof(kernel.pages));
 	memcpy(kernel.bytes, bytes, sizeof(kernel.bytes));

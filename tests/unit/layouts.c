@@ -77,7 +77,7 @@ static const struct {
 static struct {
 	struct memory memory;
 	struct profile *names;
-	struct atlas atlas;
+	struct address_map map;
 	uint8_t bytes[FRAMES * PAGE], pages[PAGES_CHUNK * PAGE_STRUCT];
 } kernel;
 
@@ -162,16 +162,16 @@ static int boot(void **state)
 
 static int halt(void **state)
 {
-	atlas_close(&kernel.atlas);
+	address_map_close(&kernel.map);
 	profile_free(kernel.names);
 	pages_free(&kernel.memory.pages);
 	return 0;
 }
 
-static void open_atlas(void)
+static void open_map(void)
 {
 	assert_int_equal(
-		atlas_open(&kernel.atlas, &kernel.memory, kernel.names), 0);
+		address_map_open(&kernel.map, &kernel.memory, kernel.names), 0);
 }
 
 /* From 6.13 to 6.15 a page still has an index, but its chunk is in private. */
@@ -184,7 +184,7 @@ static void test_a_percpu_page_that_has_an_unused_index(void **state)
 	pages_set(&kernel.memory.pages, PERCPU_FRAME, PAGE_OTHER);
 	set(page(PERCPU_FRAME), "page._refcount", 1);
 	set(page(PERCPU_FRAME), "page.private", slot(CHUNK));
-	open_atlas();
+	open_map();
 	assert_int_equal(pages_kind(&kernel.memory.pages, PERCPU_FRAME),
 			 PAGE_PERCPU);
 }
@@ -193,7 +193,7 @@ static void test_a_percpu_page_that_has_an_unused_index(void **state)
 static void test_a_barn_that_its_node_points_to(void **state)
 {
 	uint64_t head = member(slot(BARN), "node_barn.sheaves_full");
-	struct vacancies vacancies;
+	struct free_slots free_slots;
 
 	set(slot(CACHE), "kmem_cache.node", slot(NODE));
 	set(slot(NODE), "kmem_cache_node.barn", slot(BARN));
@@ -203,11 +203,11 @@ static void test_a_barn_that_its_node_points_to(void **state)
 	set(slot(SHEAF), "slab_sheaf.cache", slot(CACHE));
 	set(slot(SHEAF), "slab_sheaf.size", 1);
 	set(slot(SHEAF), "slab_sheaf.objects", slot(OBJECT));
-	open_atlas();
-	vacancies_open(&vacancies, &kernel.atlas.slabs);
-	assert_true(vacancies_has(&vacancies, slot(OBJECT)));
-	assert_false(vacancies_has(&vacancies, slot(CHUNK)));
-	vacancies_close(&vacancies);
+	open_map();
+	free_slots_open(&free_slots, &kernel.map.slabs);
+	assert_true(free_slots_has(&free_slots, slot(OBJECT)));
+	assert_false(free_slots_has(&free_slots, slot(CHUNK)));
+	free_slots_close(&free_slots);
 }
 
 /* A block has become a program's since the survey, so its words hold nothing. */
@@ -220,8 +220,8 @@ static enum staleness judge_tail(uint64_t link)
 	set(page(TAIL_FRAME), "page._refcount", 1);
 	set(page(TAIL_FRAME), "page.lru.next", link);
 	set(page(HEAD_FRAME), "page.mapping", slot(OBJECT) + 1);
-	open_atlas();
-	stale_open(&stale, &kernel.atlas);
+	open_map();
+	stale_open(&stale, &kernel.map);
 	verdict = stale_word(&stale, DIRECT_MAP + TAIL_FRAME * PAGE,
 			     slot(OBJECT));
 	stale_close(&stale);

@@ -19,13 +19,13 @@
 #include "output/census.h"
 #include "output/progress.h"
 #include "run/dump_machine.h"
-#include "run/newcomers.h"
+#include "run/new_objects.h"
 #include "store/schema.h"
 
-#define FIELD(name) offsetof(struct count, name)
+#define FIELD(name) offsetof(struct census_command, name)
 #define DEFAULT_TOP 5
 
-struct count {
+struct census_command {
 	struct run run;
 	const char *cache, *by;
 	bool pages, cgroups;
@@ -34,7 +34,7 @@ struct count {
 	struct dump dump;
 	struct usage usage;
 	struct machine machine;
-	struct newcomers newcomers;
+	struct new_objects new_objects;
 	struct census census;
 };
 
@@ -73,36 +73,37 @@ static const struct option_spec specs[] = {
 	{},
 };
 
-static int count_all(struct count *count)
+static int count_all(struct census_command *cmd)
 {
-	struct census *census = &count->census;
-	struct memory *memory = &count->machine.memory;
-	struct levels levels = levels_of_usage(&count->usage);
+	struct census *census = &cmd->census;
+	struct memory *memory = &cmd->machine.memory;
+	struct levels levels = levels_of_usage(&cmd->usage);
 
 	/* The kernel's memory only makes this faster. */
 	log_set_quiet(true);
-	machine_open(&count->machine);
+	machine_open(&cmd->machine);
 	log_set_quiet(false);
 	if (pageflags_read(memory, false))
 		return -1;
 	census->was_interrupted = memory->was_interrupted;
 	levels_sum_kinds(census, &levels, &memory->pages);
-	levels_read(census, &count->usage);
-	if (usage_find(&count->usage, GAUGE_DERIVED, USAGE_DYING_CGROUPS))
+	levels_read(census, &cmd->usage);
+	if (usage_find(&cmd->usage, GAUGE_DERIVED, USAGE_DYING_CGROUPS))
 		census_note(census, "Dying cgroups: %" PRId64 ".",
-			    usage_value(&count->usage, GAUGE_DERIVED,
+			    usage_value(&cmd->usage, GAUGE_DERIVED,
 					USAGE_DYING_CGROUPS));
 	return 0;
 }
 
-static void note_cache(struct count *count, const struct sampling *sampling)
+static void note_cache(struct census_command *cmd,
+		       const struct sampling *sampling)
 {
 	uint64_t used = sampling->bytes + sampling->skipped_bytes;
-	struct census *census = &count->census;
+	struct census *census = &cmd->census;
 
 	census_note(census,
 		    "%s has %s in use, of which %zu objects were sampled.",
-		    count->cache, units_size(used).text, sampling->count);
+		    cmd->cache, units_size(used).text, sampling->count);
 	if (100 * sampling->skipped_bytes > used)
 		census_note(
 			census,
@@ -115,102 +116,102 @@ static void note_cache(struct count *count, const struct sampling *sampling)
 			units_size(sampling->hole_bytes).text);
 }
 
-static void find_shapes(struct count *count, struct atlas *atlas)
+static void find_shapes(struct census_command *cmd, struct address_map *map)
 {
-	struct census *census = &count->census;
+	struct census *census = &cmd->census;
 	struct sampling sampling = {};
 	bool has_stack = false;
 
-	if (count->cache) {
-		sampling_of_cache(&sampling, atlas, count->cache);
-		note_cache(count, &sampling);
+	if (cmd->cache) {
+		sampling_of_cache(&sampling, map, cmd->cache);
+		note_cache(cmd, &sampling);
 	} else {
-		page_pools_count(census, atlas);
-		sampling_of_pages(&sampling, atlas);
+		page_pools_count(census, map);
+		sampling_of_pages(&sampling, map);
 		census_note(
 			census,
 			"%s is in pages of no known kind, with large kmalloc. %zu were sampled.",
 			units_size(sampling.bytes).text, sampling.count);
 	}
-	newcomers_join(&count->newcomers, &sampling, atlas);
-	shapes_find(census, atlas, &sampling);
+	new_objects_join(&cmd->new_objects, &sampling, map);
+	shapes_find(census, map, &sampling);
 	free(sampling.items);
 
 	for (size_t i = 0; i < census->shape_count; i++)
 		has_stack |= !!census->shapes[i].likely_stack;
-	if (count->run.options.duration_ms && !has_stack)
+	if (cmd->run.options.duration_ms && !has_stack)
 		census_note(
 			census,
 			"No new allocation looked like these. The leak may have stopped, or be slower than the watch.");
 	if (census->shape_count && !census->shapes->likely_stack &&
-	    !count->run.options.duration_ms)
-		census->next = count->pages ?
+	    !cmd->run.options.duration_ms)
+		census->next = cmd->pages ?
 				       "census --pages -d 60" :
 				       levels_command(census,
 						      "census -d 60 --cache",
-						      count->cache, NULL);
+						      cmd->cache, NULL);
 }
 
 /* Under kptr_restrict=2 the module names addresses, so it stays after its tracking. */
-static int track_and_find_names(struct count *count)
+static int track_and_find_names(struct census_command *cmd)
 {
-	struct tracking *tracking = &count->run.options.tracking;
-	bool tracks = count->run.options.duration_ms;
+	struct tracking *tracking = &cmd->run.options.tracking;
+	bool tracks = cmd->run.options.duration_ms;
 	int err = 0;
 
 	if (tracks && loader_acquire())
 		return -1;
-	machine_find_names(&count->machine);
+	machine_find_names(&cmd->machine);
 	if (!tracks)
 		return 0;
 	*tracking =
-		(struct tracking){ .cache = count->cache,
-				   .allocators = count->pages ? "page" : "slab",
+		(struct tracking){ .cache = cmd->cache,
+				   .allocators = cmd->pages ? "page" : "slab",
 				   .no_user_pages = true,
 				   .owners = "none",
 				   .strict = true };
-	err = newcomers_gather(&count->newcomers, &count->run);
+	err = new_objects_gather(&cmd->new_objects, &cmd->run);
 	loader_release();
 	return err;
 }
 
-static int explain(struct count *count, struct atlas *atlas)
+static int explain(struct census_command *cmd, struct address_map *map)
 {
-	if (count->cgroups)
-		return cgroups_explain(&count->census, atlas);
-	find_shapes(count, atlas);
+	if (cmd->cgroups)
+		return cgroups_explain(&cmd->census, map);
+	find_shapes(cmd, map);
 	return 0;
 }
 
-static int look_into_memory(struct count *count)
+static int look_into_memory(struct census_command *cmd)
 {
-	struct memory *memory = &count->machine.memory;
-	struct census *census = &count->census;
-	struct atlas atlas = {};
+	struct memory *memory = &cmd->machine.memory;
+	struct census *census = &cmd->census;
+	struct address_map map = {};
 	int err;
 
-	if (machine_open(&count->machine) ||
-	    (!count->cgroups && track_and_find_names(count)))
+	if (machine_open(&cmd->machine) ||
+	    (!cmd->cgroups && track_and_find_names(cmd)))
 		return -1;
-	if (!count->cgroups && !count->machine.namer)
+	if (!cmd->cgroups && !cmd->machine.namer)
 		census_note(
 			census,
 			"Symbols are missing: kernel.kptr_restrict hides their addresses. With the module loaded, they have names: modprobe memalloc start=0");
-	err = machine_survey(&count->machine, &atlas, census->profile) ?:
-		      explain(count, &atlas);
-	atlas_close(&atlas);
+	err = machine_map_memory(&cmd->machine, &map, census->profile) ?:
+		      explain(cmd, &map);
+	address_map_close(&map);
 	census->was_interrupted = memory->was_interrupted;
 	return err;
 }
 
-static int check_cache(const struct count *count)
+static int check_cache(const struct census_command *cmd)
 {
-	const struct usage *now = &count->usage;
+	const struct usage *now = &cmd->usage;
 
 	for (size_t i = 0; i < now->count; i++) {
 		if (now->gauges[i].kind == GAUGE_CACHE &&
-		    profile_cache_goes_by(count->census.profile,
-					  now->gauges[i].name, count->cache))
+		    profile_cache_goes_by(cmd->census.profile,
+					  now->gauges[i].name, cmd->cache))
 			return 0;
 	}
 	/* Without root there is no list, and the lack of root is the better message. */
@@ -218,12 +219,12 @@ static int check_cache(const struct count *count)
 		return 0;
 	return log_error(
 		"there is no slab cache named '%s'; /proc/slabinfo lists them",
-		count->cache);
+		cmd->cache);
 }
 
-static int look_at_host(struct count *count)
+static int look_at_host(struct census_command *cmd)
 {
-	struct profile *profile = count->census.profile;
+	struct profile *profile = cmd->census.profile;
 	struct utsname host;
 
 	uname(&host);
@@ -231,16 +232,15 @@ static int look_at_host(struct count *count)
 	profile->kernel_release = profile_intern(profile, host.release);
 	profile->time_ms = units_wall_clock_ms();
 	caches_find_aliases(profile, CACHES_FOLDER);
-	if (usage_read_kernel(&count->usage, "") ||
-	    (count->cache && check_cache(count)))
+	if (usage_read_kernel(&cmd->usage, "") ||
+	    (cmd->cache && check_cache(cmd)))
 		return -1;
-	if (count->cache || count->pages || count->cgroups ?
-		    look_into_memory(count) :
-		    count_all(count))
+	if (cmd->cache || cmd->pages || cmd->cgroups ? look_into_memory(cmd) :
+						       count_all(cmd))
 		return -1;
-	shortage_note(&count->run.shortage, profile);
+	shortage_note(&cmd->run.shortage, profile);
 	for (size_t i = 0; i < profile->blind_spots.count; i++)
-		census_note(&count->census, "Blind spot: %s: %s",
+		census_note(&cmd->census, "Blind spot: %s: %s",
 			    profile->blind_spots.items[i].name,
 			    profile->blind_spots.items[i].text);
 	return 0;
@@ -251,25 +251,26 @@ static void note_slab(void *context, const struct slab *slab)
 	*(bool *)context = true;
 }
 
-static int check_dumped_cache(const struct count *count, struct atlas *atlas)
+static int check_dumped_cache(const struct census_command *cmd,
+			      struct address_map *map)
 {
 	bool has_slab = false;
 
-	slabs_visit(&atlas->slabs, count->cache, note_slab, &has_slab);
-	if (has_slab || atlas->memory->was_interrupted)
+	slabs_visit(&map->slabs, cmd->cache, note_slab, &has_slab);
+	if (has_slab || map->memory->was_interrupted)
 		return 0;
 	return log_error(
 		"%s has no objects of a slab cache named '%s'; the census without --cache lists its caches",
-		count->paths.dump, count->cache);
+		cmd->paths.dump, cmd->cache);
 }
 
 /* A command that only looks is for the same dump. One that tracks is for the host. */
-static const char *aim_at_dump(struct count *count, const char *command)
+static const char *add_dump_options(struct census_command *cmd,
+				    const char *command)
 {
-	const char *const words[][2] = { { "--dump", count->paths.dump },
-					 { "--kallsyms",
-					   count->paths.kallsyms },
-					 { "--btf", count->paths.btf } };
+	const char *const words[][2] = { { "--dump", cmd->paths.dump },
+					 { "--kallsyms", cmd->paths.kallsyms },
+					 { "--btf", cmd->paths.btf } };
 	char *line;
 
 	if (strncmp(command, "census", strlen("census")) != 0)
@@ -281,59 +282,59 @@ static const char *aim_at_dump(struct count *count, const char *command)
 			context_append_word(&line, words[i][1]);
 		}
 	}
-	return profile_adopt(count->census.profile, line);
+	return profile_adopt(cmd->census.profile, line);
 }
 
-static void sum_up_dump(struct count *count, struct atlas *atlas)
+static void sum_up_dump(struct census_command *cmd, struct address_map *map)
 {
-	struct census *census = &count->census;
+	struct census *census = &cmd->census;
 
-	dump_sum_up(&count->dump, census, atlas);
-	census->next = aim_at_dump(count, census->next);
+	dump_sum_up(&cmd->dump, census, map);
+	census->next = add_dump_options(cmd, census->next);
 	for (size_t i = 0; i < census->abnormal_count; i++)
 		census->abnormal[i].next =
-			aim_at_dump(count, census->abnormal[i].next);
+			add_dump_options(cmd, census->abnormal[i].next);
 }
 
-static int look_at_dump(struct count *count)
+static int look_at_dump(struct census_command *cmd)
 {
-	struct census *census = &count->census;
-	struct sink *sink = &count->run.sink;
-	struct atlas atlas = {};
+	struct census *census = &cmd->census;
+	struct sink *sink = &cmd->run.sink;
+	struct address_map map = {};
 	int err;
 
 	/* What befalls this host has no bearing on a dump. */
-	shortage_close(&count->run.shortage);
+	shortage_close(&cmd->run.shortage);
 	recorder_omit_host(sink->recorder);
-	err = outfile_spare(&sink->file, count->paths.dump) ||
-	      outfile_spare(&sink->file, count->paths.kallsyms) ||
-	      outfile_spare(&sink->file, count->paths.btf) ||
-	      dump_machine_open(&count->machine, &count->dump, &count->paths,
-				&atlas, census->profile) ||
-	      (count->cache && check_dumped_cache(count, &atlas));
+	err = outfile_spare(&sink->file, cmd->paths.dump) ||
+	      outfile_spare(&sink->file, cmd->paths.kallsyms) ||
+	      outfile_spare(&sink->file, cmd->paths.btf) ||
+	      dump_machine_open(&cmd->machine, &cmd->dump, &cmd->paths, &map,
+				census->profile) ||
+	      (cmd->cache && check_dumped_cache(cmd, &map));
 	if (!err)
-		dump_note(&count->dump, census);
-	if (!err && (count->cache || count->pages || count->cgroups))
-		err = explain(count, &atlas);
+		dump_note(&cmd->dump, census);
+	if (!err && (cmd->cache || cmd->pages || cmd->cgroups))
+		err = explain(cmd, &map);
 	else if (!err)
-		sum_up_dump(count, &atlas);
-	atlas_close(&atlas);
-	census->was_interrupted = count->machine.memory.was_interrupted;
-	return err ? -1 : dump_file_check(&count->dump.file);
+		sum_up_dump(cmd, &map);
+	address_map_close(&map);
+	census->was_interrupted = cmd->machine.memory.was_interrupted;
+	return err ? -1 : dump_file_check(&cmd->dump.file);
 }
 
-static int take_census(struct count *count)
+static int take_census(struct census_command *cmd)
 {
-	if (count->paths.dump ? look_at_dump(count) : look_at_host(count))
+	if (cmd->paths.dump ? look_at_dump(cmd) : look_at_host(cmd))
 		return -1;
-	if (count->census.was_interrupted)
+	if (cmd->census.was_interrupted)
 		census_note(
-			&count->census,
+			&cmd->census,
 			"Interrupted: this is only what was known by then.");
 	return 0;
 }
 
-static int attach(struct count *count, const char *name, bool is_json)
+static int attach(struct census_command *cmd, const char *name, bool is_json)
 {
 	size_t length;
 	char *text;
@@ -341,84 +342,84 @@ static int attach(struct count *count, const char *name, bool is_json)
 	int err = 0;
 
 	if (is_json)
-		err = census_print_json(out, &count->census);
+		err = census_print_json(out, &cmd->census);
 	else
-		census_print_text(out, &count->census, count->run.options.top);
+		census_print_text(out, &cmd->census, cmd->run.options.top);
 	fclose(out);
-	err = err ?: recorder_attach(count->run.sink.recorder, name, text);
+	err = err ?: recorder_attach(cmd->run.sink.recorder, name, text);
 	free(text);
 	return err;
 }
 
-static int report(struct count *count)
+static int report(struct census_command *cmd)
 {
-	struct sink *sink = &count->run.sink;
-	struct profile *profile = count->census.profile;
+	struct sink *sink = &cmd->run.sink;
+	struct profile *profile = cmd->census.profile;
 
 	progress_clear();
 	/* The frames' addresses would be the only ones in it. */
 	for (size_t i = 0; i < profile->frame_count; i++)
 		profile->frames[i]->address = 0;
-	if (sink->recorder && (attach(count, MEMBER_PAGE, true) ||
-			       attach(count, MEMBER_TEXT, false)))
+	if (sink->recorder &&
+	    (attach(cmd, MEMBER_PAGE, true) || attach(cmd, MEMBER_TEXT, false)))
 		return -1;
 	if (sink->options.format == FORMAT_JSON)
-		return census_print_json(sink->out, &count->census);
-	census_print_text(sink->out, &count->census, count->run.options.top);
+		return census_print_json(sink->out, &cmd->census);
+	census_print_text(sink->out, &cmd->census, cmd->run.options.top);
 	return 0;
 }
 
-static int check_arguments(const struct count *count, char **operands)
+static int check_arguments(const struct census_command *cmd, char **operands)
 {
 	if (*operands)
 		return log_error(
 			"census takes only options, not '%s'; a cache is named with --cache",
 			*operands);
-	if (!!count->cache + count->pages + count->cgroups > 1)
+	if (!!cmd->cache + cmd->pages + cmd->cgroups > 1)
 		return log_error(
 			"give only one of --cache, --pages and --cgroups");
-	if (count->by && strcmp(count->by, "holder") != 0)
+	if (cmd->by && strcmp(cmd->by, "holder") != 0)
 		return log_error("a census takes only --by holder, not '%s'",
-				 count->by);
-	if (count->by && !count->cache && !count->pages)
+				 cmd->by);
+	if (cmd->by && !cmd->cache && !cmd->pages)
 		return log_error(
 			"--by holder needs --cache or --pages; for all memory by holder, run memalloc doctor");
-	if (count->run.options.duration_ms && count->paths.dump)
+	if (cmd->run.options.duration_ms && cmd->paths.dump)
 		return log_error(
 			"--duration tracks the running kernel, so it does not go with --dump");
-	if ((count->paths.kallsyms || count->paths.btf) && !count->paths.dump)
+	if ((cmd->paths.kallsyms || cmd->paths.btf) && !cmd->paths.dump)
 		return log_error("--kallsyms and --btf need --dump");
-	if (count->run.options.duration_ms && !count->cache && !count->pages)
+	if (cmd->run.options.duration_ms && !cmd->cache && !cmd->pages)
 		return log_error("--duration needs --cache or --pages");
 	return 0;
 }
 
 int cmd_census(int argc, char **argv)
 {
-	struct count count = { .run.options = { .sink.echoes = true,
-						.outlasts_pipe = true,
-						.top = DEFAULT_TOP } };
+	struct census_command cmd = { .run.options = { .sink.echoes = true,
+						       .outlasts_pipe = true,
+						       .top = DEFAULT_TOP } };
 	const struct option_group groups[] = {
-		{ specs, &count }, { machine_options, &count.threads }, {}
+		{ specs, &cmd }, { machine_options, &cmd.threads }, {}
 	};
 	const struct command_line line = { "census", usage, groups, true };
 	char **operands = options_parse(&line, argc, argv);
 	int status = STATUS_ERROR;
 
-	if (!operands || check_arguments(&count, operands))
+	if (!operands || check_arguments(&cmd, operands))
 		return STATUS_ERROR;
-	count.run.profile = profile_new();
-	count.census.profile = count.run.profile;
-	count.census.is_by_holder = count.by;
-	machine_init(&count.machine, &count.run.waiter, count.threads);
-	if (!run_open(&count.run, "census", NULL) && !take_census(&count) &&
-	    !report(&count))
-		status = count.census.was_interrupted ? STATUS_INCONCLUSIVE :
-							STATUS_OK;
-	machine_close(&count.machine);
-	dump_close(&count.dump);
-	free(count.newcomers.items);
-	census_free(&count.census);
-	usage_free(&count.usage);
-	return run_close(&count.run, status);
+	cmd.run.profile = profile_new();
+	cmd.census.profile = cmd.run.profile;
+	cmd.census.is_by_holder = cmd.by;
+	machine_init(&cmd.machine, &cmd.run.waiter, cmd.threads);
+	if (!run_open(&cmd.run, "census", NULL) && !take_census(&cmd) &&
+	    !report(&cmd))
+		status = cmd.census.was_interrupted ? STATUS_INCONCLUSIVE :
+						      STATUS_OK;
+	machine_close(&cmd.machine);
+	dump_close(&cmd.dump);
+	free(cmd.new_objects.items);
+	census_free(&cmd.census);
+	usage_free(&cmd.usage);
+	return run_close(&cmd.run, status);
 }

@@ -9,7 +9,7 @@
 #include "host/kallsyms.h"
 #include "host/types.h"
 #include "host/vmcoreinfo.h"
-#include "inspect/atlas.h"
+#include "inspect/address_map.h"
 #include "model/census.h"
 
 struct dump_paths {
@@ -71,7 +71,8 @@ int dump_read_pages(struct dump *dump);
 int dump_read_sysfs(struct dump *dump, struct profile *names);
 
 /* totals.c: the plain census. */
-void dump_sum_up(struct dump *dump, struct census *census, struct atlas *atlas);
+void dump_sum_up(struct dump *dump, struct census *census,
+		 struct address_map *map);
 
 /* notes.c: the first lines of any census. */
 void dump_note(const struct dump *dump, struct census *census);

@@ -23,13 +23,13 @@ struct page_type {
 	uint32_t mask, value;
 };
 
-struct sorter {
+struct classifier {
 	struct dump *dump;
 	struct memory *memory;
 	/* The offsets of members. */
 	uint32_t flags, link, mapping, private, type;
 	/* Masks for the flags, or 0 where this kernel has none. */
-	uint64_t head, poisoned, slab, reserved, swap_backed, of_users;
+	uint64_t head, poisoned, slab, reserved, swap_backed, user_page;
 	struct page_type buddy, offline, table, slab_type, hugetlb;
 	/* Before 6.9, the second page of a hugetlb page has one of these. */
 	uint64_t hugetlb_flag, hugetlb_destructor;
@@ -86,12 +86,12 @@ static struct page_type listed_type(const struct dump *dump, const char *name)
 	return type_of(dump_number(dump, key));
 }
 
-static void learn_layout(struct sorter *sorter, struct dump *dump)
+static void learn_layout(struct classifier *classifier, struct dump *dump)
 {
 	uint64_t hugetlb_bit = dump_number(dump, "NUMBER(PG_hugetlb)");
 	struct types *types = dump->types;
 
-	*sorter = (struct sorter){
+	*classifier = (struct classifier){
 		.dump = dump,
 		.memory = dump->memory,
 		.flags = types_field(types, "page.flags").offset,
@@ -105,8 +105,8 @@ static void learn_layout(struct sorter *sorter, struct dump *dump)
 		.reserved = flag(dump, "PG_reserved"),
 		.swap_backed = flag(dump, "PG_swapbacked"),
 		/* A user's page is on no list for its first moments. */
-		.of_users = flag(dump, "PG_lru") | flag(dump, "PG_uptodate") |
-			    flag(dump, "PG_swapbacked"),
+		.user_page = flag(dump, "PG_lru") | flag(dump, "PG_uptodate") |
+			     flag(dump, "PG_swapbacked"),
 		.buddy = listed_type(dump, "BUDDY"),
 		.offline = listed_type(dump, "OFFLINE"),
 		.slab_type = listed_type(dump, "SLAB"),
@@ -133,104 +133,110 @@ static bool is_type(uint32_t value, struct page_type type)
 	return (value & type.mask) == type.value;
 }
 
-static bool is_old_hugetlb(const struct sorter *sorter, const char *head)
+static bool is_old_hugetlb(const struct classifier *classifier,
+			   const char *head)
 {
-	const char *second = head + sorter->memory->page_struct_size;
+	const char *second = head + classifier->memory->page_struct_size;
 
-	return word_at(second, sorter->flags) & sorter->hugetlb_flag ||
-	       (sorter->hugetlb_destructor &&
-		field_value(second, sorter->destructor) ==
-			sorter->hugetlb_destructor);
+	return word_at(second, classifier->flags) & classifier->hugetlb_flag ||
+	       (classifier->hugetlb_destructor &&
+		field_value(second, classifier->destructor) ==
+			classifier->hugetlb_destructor);
 }
 
-static enum page_kind kind_of(const struct sorter *sorter, const char *page)
+static enum page_kind kind_of(const struct classifier *classifier,
+			      const char *page)
 {
-	uint64_t flags = word_at(page, sorter->flags);
-	uint32_t type = word_at(page, sorter->type);
+	uint64_t flags = word_at(page, classifier->flags);
+	uint32_t type = word_at(page, classifier->type);
 
-	if (flags & sorter->poisoned)
+	if (flags & classifier->poisoned)
 		return PAGE_POISONED;
-	if (flags & sorter->slab || is_type(type, sorter->slab_type))
+	if (flags & classifier->slab || is_type(type, classifier->slab_type))
 		return PAGE_SLAB;
-	if (is_type(type, sorter->buddy))
+	if (is_type(type, classifier->buddy))
 		return PAGE_FREE;
-	if (is_type(type, sorter->offline))
+	if (is_type(type, classifier->offline))
 		return PAGE_OFFLINE;
-	if (is_type(type, sorter->hugetlb) ||
-	    (flags & sorter->head && is_old_hugetlb(sorter, page)))
+	if (is_type(type, classifier->hugetlb) ||
+	    (flags & classifier->head && is_old_hugetlb(classifier, page)))
 		return PAGE_HUGETLB;
-	if (is_type(type, sorter->table))
+	if (is_type(type, classifier->table))
 		return PAGE_TABLE;
-	if (flags & sorter->reserved)
+	if (flags & classifier->reserved)
 		return PAGE_RESERVED;
-	if (!(flags & sorter->of_users))
+	if (!(flags & classifier->user_page))
 		return PAGE_OTHER;
-	if (word_at(page, sorter->mapping) & MAPPING_IS_ANONYMOUS)
+	if (word_at(page, classifier->mapping) & MAPPING_IS_ANONYMOUS)
 		return PAGE_ANONYMOUS;
-	return flags & sorter->swap_backed ? PAGE_SHMEM : PAGE_CACHE;
+	return flags & classifier->swap_backed ? PAGE_SHMEM : PAGE_CACHE;
 }
 
 /* Only the first page of a free block is marked, and it has the block's order. */
-static uint8_t sort_page(struct sorter *sorter, uint64_t pfn, const char *page)
+static uint8_t classify_page(struct classifier *classifier, uint64_t pfn,
+			     const char *page)
 {
-	if (pfn < sorter->free_end)
+	if (pfn < classifier->free_end)
 		return PAGE_FREE;
-	if (word_at(page, sorter->link) & 1)
-		return sorter->kind | PAGE_TAIL;
-	sorter->kind = kind_of(sorter, page);
-	if (sorter->kind == PAGE_FREE &&
-	    word_at(page, sorter->private) <= ORDER_MAX)
-		sorter->free_end =
-			pfn + (1ULL << word_at(page, sorter->private));
-	return sorter->kind;
+	if (word_at(page, classifier->link) & 1)
+		return classifier->kind | PAGE_TAIL;
+	classifier->kind = kind_of(classifier, page);
+	if (classifier->kind == PAGE_FREE &&
+	    word_at(page, classifier->private) <= ORDER_MAX)
+		classifier->free_end =
+			pfn + (1ULL << word_at(page, classifier->private));
+	return classifier->kind;
 }
 
-static void count_slab(struct sorter *sorter, uint64_t pfn, const char *page)
+static void count_slab(struct classifier *classifier, uint64_t pfn,
+		       const char *page)
 {
-	uint64_t address = field_value(page, sorter->slabs.cache);
-	uint32_t i = map_get(&sorter->caches, address);
-	struct dump *dump = sorter->dump;
+	uint64_t address = field_value(page, classifier->slabs.cache);
+	uint32_t i = map_get(&classifier->caches, address);
+	struct dump *dump = classifier->dump;
 
 	if (i == MAP_NONE) {
 		if (!is_kernel_address(address) ||
 		    dump->cache_count == CACHES_MAX)
 			return;
 		i = dump->cache_count;
-		map_set(&sorter->caches, address, i);
+		map_set(&classifier->caches, address, i);
 		*ARRAY_APPEND(dump->caches, dump->cache_count) =
 			(struct dump_cache){ address, .pfn = pfn };
 	}
-	dump->caches[i].objects += field_value(page, sorter->slabs.in_use);
+	dump->caches[i].objects += field_value(page, classifier->slabs.in_use);
 }
 
 /* For frames in rising order. */
-static bool is_in_file(struct sorter *sorter, uint64_t pfn)
+static bool is_in_file(struct classifier *classifier, uint64_t pfn)
 {
-	uint64_t physical = pfn * sorter->memory->page_size;
+	uint64_t physical = pfn * classifier->memory->page_size;
 
-	if (sorter->extent && sorter->extent->end <= physical)
-		sorter->extent = dump_file_find(&sorter->dump->file, physical);
-	return sorter->extent && sorter->extent->start <= physical;
+	if (classifier->extent && classifier->extent->end <= physical)
+		classifier->extent =
+			dump_file_find(&classifier->dump->file, physical);
+	return classifier->extent && classifier->extent->start <= physical;
 }
 
 /* The pages from @pfn up to @end are all in one chunk. */
-static void sort_pages(struct sorter *sorter, uint64_t pfn, uint64_t end)
+static void classify_pages(struct classifier *classifier, uint64_t pfn,
+			   uint64_t end)
 {
-	struct memory *memory = sorter->memory;
+	struct memory *memory = classifier->memory;
 	uint64_t step = memory->page_struct_size, size = (end - pfn) * step;
 	struct pages *pages = &memory->pages;
-	uint64_t *unread = sorter->dump->unread;
-	const char *page = sorter->batch;
+	uint64_t *unread = classifier->dump->unread;
+	const char *page = classifier->batch;
 
-	if (dump_read(sorter->dump, memory_struct_of(memory, pfn),
-		      sorter->batch, size) != size) {
+	if (dump_read(classifier->dump, memory_struct_of(memory, pfn),
+		      classifier->batch, size) != size) {
 		unread[PAGE_ABSENT] += end - pfn;
 		return;
 	}
 	for (; pfn < end; pfn++, page += step) {
-		uint8_t marked = sort_page(sorter, pfn, page);
+		uint8_t marked = classify_page(classifier, pfn, page);
 		enum page_kind kind = marked & ~PAGE_TAIL;
-		bool is_missing = !is_in_file(sorter, pfn);
+		bool is_missing = !is_in_file(classifier, pfn);
 
 		/* These are holes in RAM, and the crash kernel's own memory. */
 		if (is_missing && kind == PAGE_RESERVED)
@@ -238,20 +244,21 @@ static void sort_pages(struct sorter *sorter, uint64_t pfn, uint64_t end)
 		unread[kind] += is_missing;
 		pages->counts[kind]++;
 		if (marked == PAGE_SLAB)
-			count_slab(sorter, pfn, page);
+			count_slab(classifier, pfn, page);
 		if (kind != PAGE_FREE || pages->chunks[pfn / PAGES_CHUNK])
 			pages_set(pages, pfn, marked);
 	}
 }
 
-static void sort_section(struct sorter *sorter, uint64_t pfn, uint64_t end)
+static void classify_section(struct classifier *classifier, uint64_t pfn,
+			     uint64_t end)
 {
-	struct pages *pages = &sorter->memory->pages;
+	struct pages *pages = &classifier->memory->pages;
 
 	while (pages_end(pages) < end)
 		ARRAY_APPEND(pages->chunks, pages->chunk_count);
 	for (; pfn < end; pfn += PAGES_CHUNK)
-		sort_pages(sorter, pfn, MIN(pfn + PAGES_CHUNK, end));
+		classify_pages(classifier, pfn, MIN(pfn + PAGES_CHUNK, end));
 }
 
 /* The table of sections is itself in the direct map, and so shows where that begins. */
@@ -274,9 +281,9 @@ static uint64_t section_bits(const struct dump *dump)
 									   27);
 }
 
-static void sort_sections(struct sorter *sorter, uint64_t bits)
+static void classify_sections(struct classifier *classifier, uint64_t bits)
 {
-	struct dump *dump = sorter->dump;
+	struct dump *dump = classifier->dump;
 	struct memory *memory = dump->memory;
 	uint64_t size = types_field(dump->types, "mem_section").size;
 	uint64_t per_root = memory->page_size / size;
@@ -303,7 +310,7 @@ static void sort_sections(struct sorter *sorter, uint64_t bits)
 			    memory_goes_on(memory, "Counting pages",
 					   (double)(pfn * memory->page_size) /
 						   (double)ram_end))
-				sort_section(sorter, pfn, pfn + frames);
+				classify_section(classifier, pfn, pfn + frames);
 		}
 	}
 }
@@ -313,7 +320,7 @@ int dump_read_pages(struct dump *dump)
 	uint64_t size = types_field(dump->types, "mem_section").size;
 	struct memory *memory = dump->memory;
 	uint64_t bits = section_bits(dump);
-	struct sorter sorter;
+	struct classifier classifier;
 	int err;
 
 	if (!size || size > memory->page_size || bits < 24 || bits > 32 ||
@@ -323,16 +330,17 @@ int dump_read_pages(struct dump *dump)
 		return log_error(
 			"the kernel in %s does not list its RAM as memalloc knows it (CONFIG_SPARSEMEM_VMEMMAP)",
 			dump->file.path);
-	learn_layout(&sorter, dump);
-	sorter.batch = alloc_zeroed(PAGES_CHUNK + 2, memory->page_struct_size);
+	learn_layout(&classifier, dump);
+	classifier.batch =
+		alloc_zeroed(PAGES_CHUNK + 2, memory->page_struct_size);
 	log_set_quiet(true);
-	err = slabs_open(&sorter.slabs, memory, NULL);
+	err = slabs_open(&classifier.slabs, memory, NULL);
 	log_set_quiet(false);
 	if (!err)
-		sort_sections(&sorter, bits);
-	slabs_close(&sorter.slabs);
-	map_clear(&sorter.caches);
-	free(sorter.batch);
+		classify_sections(&classifier, bits);
+	slabs_close(&classifier.slabs);
+	map_clear(&classifier.caches);
+	free(classifier.batch);
 	if (err)
 		return log_error(
 			"the slab allocator in %s is not SLUB as memalloc knows it",

@@ -71,14 +71,14 @@ static int64_t read_slab_bytes(struct dump *dump)
 }
 
 /* -1 if this kernel's cgroups cannot be found. */
-static int64_t count_dying_cgroups(struct atlas *atlas)
+static int64_t count_dying_cgroups(struct address_map *map)
 {
-	struct census causes = { .profile = atlas->names };
+	struct census causes = { .profile = map->names };
 	const struct census_rows *rows = &causes.tables[TABLE_DYING_CGROUPS];
 	int64_t count;
 
 	log_set_quiet(true);
-	count = cgroups_explain(&causes, atlas);
+	count = cgroups_explain(&causes, map);
 	log_set_quiet(false);
 	for (size_t i = 0; i < rows->count; i++)
 		count += (int64_t)rows->items[i].count;
@@ -86,7 +86,8 @@ static int64_t count_dying_cgroups(struct atlas *atlas)
 	return count;
 }
 
-void dump_sum_up(struct dump *dump, struct census *census, struct atlas *atlas)
+void dump_sum_up(struct dump *dump, struct census *census,
+		 struct address_map *map)
 {
 	struct memory *memory = dump->memory;
 	const uint64_t *counts = memory->pages.counts;
@@ -100,7 +101,7 @@ void dump_sum_up(struct dump *dump, struct census *census, struct atlas *atlas)
 		.compressed = read_counter(
 			dump, kallsyms_address(dump->symbols, "vm_zone_stat"),
 			"zone_stat_item", "NR_ZSPAGES"),
-		.dying_cgroups = count_dying_cgroups(atlas),
+		.dying_cgroups = count_dying_cgroups(map),
 	};
 
 	for (int kind = PAGE_FREE; kind < PAGE_KINDS; kind++) {
@@ -109,7 +110,7 @@ void dump_sum_up(struct dump *dump, struct census *census, struct atlas *atlas)
 	}
 	census->was_interrupted = memory->was_interrupted;
 	levels.unknown = levels_sum_kinds(census, &levels, &memory->pages);
-	sum_caches(dump, census, &levels, &atlas->slabs);
+	sum_caches(dump, census, &levels, &map->slabs);
 	sum_areas(census, memory);
 	levels_judge(census, &levels);
 	if (levels.dying_cgroups >= 0)

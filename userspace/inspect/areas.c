@@ -7,7 +7,7 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
-#include "inspect/vacancies.h"
+#include "inspect/free_slots.h"
 
 #define POINTER_BATCH 512
 /* The flag that vmap() gives its areas. */
@@ -18,8 +18,8 @@ struct page_list {
 };
 
 struct finder {
-	struct atlas *atlas;
-	struct vacancies vacancies;
+	struct address_map *map;
+	struct free_slots free_slots;
 	struct field start, vm, address, size, pages, page_count, caller, flags;
 	struct field links, references, chunk_base;
 	/* Some kernels have both of these, and keep a page's chunk in either. */
@@ -50,11 +50,11 @@ static void mark_pages(struct memory *memory, uint64_t array, uint64_t count)
 
 static void add_area(struct finder *finder, uint64_t record)
 {
-	struct atlas *atlas = finder->atlas;
-	struct memory *memory = atlas->memory;
+	struct address_map *map = finder->map;
+	struct memory *memory = map->memory;
 	uint64_t vm = memory_get(memory, record, finder->vm), start, count,
 		 pages;
-	struct mappings *mappings = &atlas->mappings;
+	struct mappings *mappings = &map->mappings;
 	struct area area;
 
 	if (!is_kernel_address(vm))
@@ -66,14 +66,14 @@ static void add_area(struct finder *finder, uint64_t record)
 	    memory_get(memory, vm, finder->address) != start)
 		return;
 	/* The record of a freed area stays for a while, and still looks whole. */
-	if (vacancies_has(&finder->vacancies, vm))
+	if (free_slots_has(&finder->free_slots, vm))
 		return;
 	count = memory_get(memory, vm, finder->page_count);
 	if (count > pages_end(&memory->pages))
 		return;
 	pages = memory_get(memory, vm, finder->pages);
-	map_set(&atlas->bookkeeping, record, 0);
-	map_set(&atlas->bookkeeping, vm, 0);
+	map_set(&map->bookkeeping, record, 0);
+	map_set(&map->bookkeeping, vm, 0);
 	area = (struct area){ start, memory_get(memory, vm, finder->size),
 			      memory_get(memory, vm, finder->caller) };
 	if (!count)
@@ -82,7 +82,7 @@ static void add_area(struct finder *finder, uint64_t record)
 		*ARRAY_APPEND(mappings->areas, mappings->area_count) = area;
 	if (!count || count > area.size / memory->page_size)
 		return;
-	map_set(&atlas->bookkeeping, pages, 0);
+	map_set(&map->bookkeeping, pages, 0);
 	area.size = count * memory->page_size;
 	*ARRAY_APPEND(memory->areas, memory->area_count) = area;
 	*ARRAY_APPEND(finder->lists, finder->list_count) =
@@ -94,13 +94,12 @@ static void visit_slab(void *context, const struct slab *slab)
 	struct finder *finder = context;
 
 	for (uint32_t slot = 0; slot < slab->slots; slot++)
-		add_area(finder,
-			 slab_object(&finder->atlas->slabs, slab, slot));
+		add_area(finder, slab_object(&finder->map->slabs, slab, slot));
 }
 
 static bool is_percpu_chunk(struct finder *finder, uint64_t chunk)
 {
-	struct memory *memory = finder->atlas->memory;
+	struct memory *memory = finder->map->memory;
 
 	return pages_kind(&memory->pages, memory_pfn_at(memory, chunk)) ==
 		       PAGE_SLAB &&
@@ -113,10 +112,10 @@ static bool is_percpu_chunk(struct finder *finder, uint64_t chunk)
  * A page that nobody counts is on a CPU's list of free pages, or else continues
  * the block before it: only the first page of a plain block has a count.
  */
-static void sort_page(void *context, uint64_t pfn, const void *page)
+static void classify_page(void *context, uint64_t pfn, const void *page)
 {
 	struct finder *finder = context;
-	struct memory *memory = finder->atlas->memory;
+	struct memory *memory = finder->map->memory;
 	uint64_t links = memory_struct_of(memory, pfn) + finder->links.offset;
 	uint64_t next = field_value(page, finder->links);
 	struct pages *pages = &memory->pages;
@@ -149,26 +148,26 @@ static void sort_areas(struct area *areas, size_t count)
 		qsort(areas, count, sizeof(*areas), compare_areas);
 }
 
-bool areas_is_free_space(struct atlas *atlas, const struct spot *spot)
+bool areas_is_free_space(struct address_map *map, const struct location *loc)
 {
-	struct memory *memory = atlas->memory;
+	struct memory *memory = map->memory;
 	uint64_t size = memory_field(memory, "vmap_area").size, start, end;
 
-	if (spot->size - size >= size ||
-	    map_get(&atlas->bookkeeping, spot->start) != MAP_NONE)
+	if (loc->size - size >= size ||
+	    map_get(&map->bookkeeping, loc->start) != MAP_NONE)
 		return false;
-	start = memory_follow(memory, spot->start, "vmap_area.va_start");
-	end = memory_follow(memory, spot->start, "vmap_area.va_end");
+	start = memory_follow(memory, loc->start, "vmap_area.va_start");
+	end = memory_follow(memory, loc->start, "vmap_area.va_end");
 	return is_kernel_address(start) && start < end &&
 	       !((start | end) % memory->page_size) &&
-	       mappings_lack(&atlas->mappings, memory, start);
+	       mappings_is_unmapped(&map->mappings, memory, start);
 }
 
-void areas_find(struct atlas *atlas)
+void areas_find(struct address_map *map)
 {
-	struct memory *memory = atlas->memory;
+	struct memory *memory = map->memory;
 	struct finder finder = {
-		.atlas = atlas,
+		.map = map,
 		.start = memory_field(memory, "vmap_area.va_start"),
 		.vm = memory_field(memory, "vmap_area.vm"),
 		.address = memory_field(memory, "vm_struct.addr"),
@@ -184,15 +183,15 @@ void areas_find(struct atlas *atlas)
 		.chunk_base = memory_field(memory, "pcpu_chunk.base_addr"),
 	};
 
-	vacancies_open(&finder.vacancies, &atlas->slabs);
-	slabs_visit_objects(&atlas->slabs, "vmap_area", visit_slab, &finder);
-	vacancies_close(&finder.vacancies);
+	free_slots_open(&finder.free_slots, &map->slabs);
+	slabs_visit_objects(&map->slabs, "vmap_area", visit_slab, &finder);
+	free_slots_close(&finder.free_slots);
 	sort_areas(memory->areas, memory->area_count);
-	sort_areas(atlas->mappings.areas, atlas->mappings.area_count);
+	sort_areas(map->mappings.areas, map->mappings.area_count);
 	for (size_t i = 0; i < finder.list_count; i++)
 		mark_pages(memory, finder.lists[i].address,
 			   finder.lists[i].count);
-	memory_visit_pages(memory, 1U << PAGE_OTHER, sort_page, &finder);
+	memory_visit_pages(memory, 1U << PAGE_OTHER, classify_page, &finder);
 	map_clear(&finder.bare_areas);
 	free(finder.lists);
 }

@@ -41,8 +41,8 @@ struct dying {
 	uint64_t charged_bytes;
 };
 
-struct inquest {
-	struct atlas *atlas;
+struct search {
+	struct address_map *map;
 	struct memory *memory;
 	uint64_t socket_root, memory_root;
 	struct dying *dying;
@@ -55,36 +55,34 @@ struct inquest {
 	struct field socket_in_slot;
 };
 
-typedef void socket_visitor(struct inquest *inquest, uint64_t socket,
+typedef void socket_visitor(struct search *search, uint64_t socket,
 			    uint64_t sock);
 
 struct socket_walk {
-	struct inquest *inquest;
+	struct search *search;
 	socket_visitor *visit;
 };
 
 static void visit_socket_slab(void *context, const struct slab *slab)
 {
 	const struct socket_walk *walk = context;
-	struct inquest *inquest = walk->inquest;
+	struct search *search = walk->search;
 
 	for (uint32_t slot = 0; slot < slab->slots; slot++) {
-		uint64_t socket =
-			slab_object(&inquest->atlas->slabs, slab, slot) +
-			inquest->socket_in_slot.offset;
+		uint64_t socket = slab_object(&search->map->slabs, slab, slot) +
+				  search->socket_in_slot.offset;
 		uint64_t sock =
-			memory_get(inquest->memory, socket, inquest->sock);
+			memory_get(search->memory, socket, search->sock);
 
-		if (memory_get(inquest->memory, sock, inquest->socket) ==
-		    socket)
-			walk->visit(inquest, socket, sock);
+		if (memory_get(search->memory, sock, search->socket) == socket)
+			walk->visit(search, socket, sock);
 	}
 }
 
-static void visit_sockets(struct inquest *inquest, socket_visitor *visit)
+static void visit_sockets(struct search *search, socket_visitor *visit)
 {
-	slabs_visit(&inquest->atlas->slabs, "sock_inode_cache",
-		    visit_socket_slab, &(struct socket_walk){ inquest, visit });
+	slabs_visit(&search->map->slabs, "sock_inode_cache", visit_socket_slab,
+		    &(struct socket_walk){ search, visit });
 }
 
 /* 0 if that is no cgroup. */
@@ -102,56 +100,54 @@ static uint64_t root_of(struct memory *memory, uint64_t cgroup)
 	return 0;
 }
 
-static uint64_t cgroup_of_memcg(struct inquest *inquest, uint64_t memcg)
+static uint64_t cgroup_of_memcg(struct search *search, uint64_t memcg)
 {
-	return memory_follow(inquest->memory, memcg, "mem_cgroup.css.cgroup");
+	return memory_follow(search->memory, memcg, "mem_cgroup.css.cgroup");
 }
 
-static void find_socket_root(struct inquest *inquest, uint64_t socket,
+static void find_socket_root(struct search *search, uint64_t socket,
 			     uint64_t sock)
 {
-	struct memory *memory = inquest->memory;
+	struct memory *memory = search->memory;
 
-	if (!inquest->socket_root)
-		inquest->socket_root = root_of(
-			memory, memory_get(memory, sock, inquest->sock_cgroup));
+	if (!search->socket_root)
+		search->socket_root = root_of(
+			memory, memory_get(memory, sock, search->sock_cgroup));
 }
 
 /* A page names its memory cgroup, or on newer kernels an obj_cgroup that does. */
 static void find_memory_root(void *context, uint64_t pfn, const void *page)
 {
-	struct inquest *inquest = context;
-	struct memory *memory = inquest->memory;
-	uint64_t charge = field_value(page, inquest->charge) & ~CHARGE_FLAGS;
+	struct search *search = context;
+	struct memory *memory = search->memory;
+	uint64_t charge = field_value(page, search->charge) & ~CHARGE_FLAGS;
 
-	if (inquest->memory_root || !charge)
+	if (search->memory_root || !charge)
 		return;
-	inquest->memory_root =
-		root_of(memory, cgroup_of_memcg(inquest, charge));
-	if (inquest->memory_root)
+	search->memory_root = root_of(memory, cgroup_of_memcg(search, charge));
+	if (search->memory_root)
 		return;
 	charge = memory_follow(memory, charge, "obj_cgroup.memcg");
-	inquest->memory_root =
-		root_of(memory, cgroup_of_memcg(inquest, charge));
+	search->memory_root = root_of(memory, cgroup_of_memcg(search, charge));
 }
 
-static struct dying *blame(struct inquest *inquest, uint64_t cgroup,
+static struct dying *blame(struct search *search, uint64_t cgroup,
 			   enum cause cause, uint64_t example)
 {
-	uint32_t i = map_get(&inquest->by_cgroup, cgroup);
+	uint32_t i = map_get(&search->by_cgroup, cgroup);
 
 	if (i == MAP_NONE)
 		return NULL;
-	if (cause > inquest->dying[i].cause) {
-		inquest->dying[i].cause = cause;
-		inquest->dying[i].example = example;
+	if (cause > search->dying[i].cause) {
+		search->dying[i].cause = cause;
+		search->dying[i].example = example;
 	}
-	return &inquest->dying[i];
+	return &search->dying[i];
 }
 
-static void find_dying(struct inquest *inquest, uint64_t root)
+static void find_dying(struct search *search, uint64_t root)
 {
-	struct memory *memory = inquest->memory;
+	struct memory *memory = search->memory;
 	struct field children = memory_field(memory, "cgroup.self.children");
 	struct field sibling = memory_field(memory, "cgroup.self.sibling");
 	struct field flags = memory_field(memory, "cgroup.self.flags");
@@ -169,11 +165,11 @@ static void find_dying(struct inquest *inquest, uint64_t root)
 
 		if (!(memory_get(memory, queue[i], flags) & CSS_ONLINE_FLAG) &&
 		    i) {
-			map_set(&inquest->by_cgroup, queue[i], inquest->count);
-			ARRAY_APPEND(inquest->dying, inquest->count)->cgroup =
+			map_set(&search->by_cgroup, queue[i], search->count);
+			ARRAY_APPEND(search->dying, search->count)->cgroup =
 				queue[i];
 			if (link != head)
-				blame(inquest, queue[i], CAUSE_CHILDREN, 0);
+				blame(search, queue[i], CAUSE_CHILDREN, 0);
 		}
 		for (; link != head && count < CGROUPS_MAX;
 		     link = memory_word(memory, link)) {
@@ -190,17 +186,16 @@ static void find_dying(struct inquest *inquest, uint64_t root)
 	free(queue);
 }
 
-static void blame_socket(struct inquest *inquest, uint64_t socket,
-			 uint64_t sock)
+static void blame_socket(struct search *search, uint64_t socket, uint64_t sock)
 {
-	struct memory *memory = inquest->memory;
-	uint64_t memcg = memory_get(memory, sock, inquest->sock_charge) &
+	struct memory *memory = search->memory;
+	uint64_t memcg = memory_get(memory, sock, search->sock_charge) &
 			 ~CHARGE_FLAGS;
 
-	blame(inquest, memory_get(memory, sock, inquest->sock_cgroup),
+	blame(search, memory_get(memory, sock, search->sock_cgroup),
 	      CAUSE_SOCKETS, socket);
 	if (memcg)
-		blame(inquest, cgroup_of_memcg(inquest, memcg), CAUSE_SOCKETS,
+		blame(search, cgroup_of_memcg(search, memcg), CAUSE_SOCKETS,
 		      socket);
 }
 
@@ -212,20 +207,20 @@ static void blame_page(void *context, uint64_t pfn, const void *page)
 		[PAGE_ANONYMOUS] = CAUSE_ANONYMOUS,
 		[PAGE_SHMEM] = CAUSE_SHMEM,
 	};
-	struct inquest *inquest = context;
-	const struct memory *memory = inquest->memory;
-	uint64_t charge = field_value(page, inquest->charge) & ~CHARGE_FLAGS;
-	uint32_t place = map_get(&inquest->by_charge, charge);
+	struct search *search = context;
+	const struct memory *memory = search->memory;
+	uint64_t charge = field_value(page, search->charge) & ~CHARGE_FLAGS;
+	uint32_t place = map_get(&search->by_charge, charge);
 
 	if (place == MAP_NONE) {
-		place = map_get(&inquest->by_cgroup,
-				cgroup_of_memcg(inquest, charge)) +
+		place = map_get(&search->by_cgroup,
+				cgroup_of_memcg(search, charge)) +
 			1;
-		map_set(&inquest->by_charge, charge, place);
+		map_set(&search->by_charge, charge, place);
 	}
 	if (!place)
 		return;
-	blame(inquest, inquest->dying[place - 1].cgroup,
+	blame(search, search->dying[place - 1].cgroup,
 	      causes[pages_kind(&memory->pages, pfn)],
 	      memory_struct_of(memory, pfn))
 		->charged_bytes +=
@@ -244,10 +239,10 @@ static char *describe_file(struct memory *memory, uint64_t page)
 		       NULL;
 }
 
-static const char *describe(struct census *census, struct inquest *inquest,
+static const char *describe(struct census *census, struct search *search,
 			    const struct dying *dying)
 {
-	struct memory *memory = inquest->memory;
+	struct memory *memory = search->memory;
 	char *path = paths_of_cgroup(memory, dying->cgroup);
 	char *example = NULL;
 	const char *text;
@@ -264,11 +259,11 @@ static const char *describe(struct census *census, struct inquest *inquest,
 	return text;
 }
 
-int cgroups_explain(struct census *census, struct atlas *atlas)
+int cgroups_explain(struct census *census, struct address_map *map)
 {
-	struct memory *memory = atlas->memory;
-	struct inquest inquest = {
-		.atlas = atlas,
+	struct memory *memory = map->memory;
+	struct search search = {
+		.map = map,
 		.memory = memory,
 		.charge =
 			memory_field(memory, "page.memcg_data|page.mem_cgroup"),
@@ -279,33 +274,33 @@ int cgroups_explain(struct census *census, struct atlas *atlas)
 		.socket_in_slot = memory_field(memory, "sockfs_inode.socket"),
 	};
 
-	visit_sockets(&inquest, find_socket_root);
+	visit_sockets(&search, find_socket_root);
 	memory_visit_pages(memory, 1U << PAGE_ANONYMOUS, find_memory_root,
-			   &inquest);
-	if (!inquest.socket_root && !inquest.memory_root &&
+			   &search);
+	if (!search.socket_root && !search.memory_root &&
 	    !memory->was_interrupted)
 		return log_error(
 			"cannot find this kernel's cgroups: neither its sockets nor its pages name them");
-	if (inquest.socket_root)
-		find_dying(&inquest, inquest.socket_root);
-	if (inquest.memory_root && inquest.memory_root != inquest.socket_root)
-		find_dying(&inquest, inquest.memory_root);
-	visit_sockets(&inquest, blame_socket);
+	if (search.socket_root)
+		find_dying(&search, search.socket_root);
+	if (search.memory_root && search.memory_root != search.socket_root)
+		find_dying(&search, search.memory_root);
+	visit_sockets(&search, blame_socket);
 	memory_visit_pages(memory,
 			   1U << PAGE_CACHE | 1U << PAGE_SHMEM |
 				   1U << PAGE_ANONYMOUS,
-			   blame_page, &inquest);
-	for (size_t i = 0; i < inquest.count; i++) {
-		const struct dying *dying = &inquest.dying[i];
+			   blame_page, &search);
+	for (size_t i = 0; i < search.count; i++) {
+		const struct dying *dying = &search.dying[i];
 		struct census_row *row = census_add(census, TABLE_DYING_CGROUPS,
 						    cause_names[dying->cause],
 						    dying->charged_bytes, 1);
 
-		row->note = row->note ?: describe(census, &inquest, dying);
+		row->note = row->note ?: describe(census, &search, dying);
 	}
-	census_note(census, "Dying cgroups: %zu.", inquest.count);
-	map_clear(&inquest.by_cgroup);
-	map_clear(&inquest.by_charge);
-	free(inquest.dying);
+	census_note(census, "Dying cgroups: %zu.", search.count);
+	map_clear(&search.by_cgroup);
+	map_clear(&search.by_charge);
+	free(search.dying);
 	return 0;
 }

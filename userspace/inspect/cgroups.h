@@ -5,10 +5,10 @@
 #ifndef INSPECT_CGROUPS_H
 #define INSPECT_CGROUPS_H
 
-#include "inspect/atlas.h"
+#include "inspect/address_map.h"
 #include "model/census.h"
 
 /* Fill the census's table of them. Logs why, and returns -1, if it cannot. */
-int cgroups_explain(struct census *census, struct atlas *atlas);
+int cgroups_explain(struct census *census, struct address_map *map);
 
 #endif /* INSPECT_CGROUPS_H */

@@ -5,11 +5,11 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
-#include "inspect/strays.h"
+#include "inspect/unreferenced.h"
 
 /* Of the stacks that read the same. */
 struct stack_sum {
-	uint64_t judged, lost, suspect;
+	uint64_t judged, lost, dangling;
 	/* Neither pass found a pointer that can be trusted. */
 	uint64_t unreached;
 	/* The first pass found none, but they proved to be in use. */
@@ -18,15 +18,15 @@ struct stack_sum {
 };
 
 struct conclusion {
-	struct strays *strays;
+	struct unreferenced *set;
 	/* For each site: its stack's sum, and what only dangling pointers lead to. */
 	struct stack_sum **sums;
-	struct amount *suspects;
+	struct amount *dangling;
 };
 
 static struct stack_sum *sum_of(const struct conclusion *conclusion, size_t i)
 {
-	return conclusion->sums[strays_site(conclusion->strays, i)->index];
+	return conclusion->sums[unreferenced_site(conclusion->set, i)->index];
 }
 
 /* A sampled site's counts are estimates, and a busy one's are older than its records. */
@@ -40,55 +40,56 @@ static uint64_t uncounted(const struct counts *counts)
  * A pointer that moves as memory is read can escape a pass, and now and then both.
  * So it takes more unreached objects than those that are known to have escaped one.
  */
-static void doubt_the_unsure(struct conclusion *conclusion,
-			     unsigned int missed_frees)
+static void mark_doubtful(struct conclusion *conclusion,
+			  unsigned int missed_frees)
 {
-	struct strays *strays = conclusion->strays;
-	size_t count = strays->scan.targets.count;
+	struct unreferenced *set = conclusion->set;
+	size_t count = set->scan.targets.count;
 
 	for (size_t i = 0; i < count; i++) {
-		enum fate fate = strays->items[i].fate;
+		enum candidate_status status = set->items[i].status;
 
-		sum_of(conclusion, i)->unreached += fate == FATE_OPEN;
-		sum_of(conclusion, i)->missed += fate == FATE_HELD ||
-						 fate == FATE_GONE;
+		sum_of(conclusion, i)->unreached += status ==
+						    CANDIDATE_UNREACHED;
+		sum_of(conclusion, i)->missed += status == CANDIDATE_HELD ||
+						 status == CANDIDATE_FREED;
 	}
 	for (size_t i = 0; i < count; i++) {
 		const struct stack_sum *sum = sum_of(conclusion, i);
 
-		if (strays->items[i].fate)
+		if (set->items[i].status)
 			continue;
-		if (missed_frees & 1U << strays->items[i].allocator)
-			strays_doubt(strays, i,
-				     "it may have been freed unseen");
+		if (missed_frees & 1U << set->items[i].allocator)
+			unreferenced_doubt(set, i,
+					   "it may have been freed unseen");
 		else if (sum->missed >= sum->unreached)
-			strays_doubt(
-				strays, i,
+			unreferenced_doubt(
+				set, i,
 				"the pointers to others of its stack move too fast to be sure");
 	}
 }
 
 static void count_unreached(struct conclusion *conclusion)
 {
-	struct strays *strays = conclusion->strays;
-	size_t count = strays->scan.targets.count;
+	struct unreferenced *set = conclusion->set;
+	size_t count = set->scan.targets.count;
 
 	for (size_t i = 0; i < count; i++) {
-		if (strays->items[i].has_dangling_pointer)
-			strays_decide(strays, i, FATE_SUSPECT);
+		if (set->items[i].has_dangling_pointer)
+			unreferenced_decide(set, i, CANDIDATE_DANGLING);
 	}
 	for (size_t i = 0; i < count; i++) {
-		struct site *site = strays_site(strays, i);
-		struct amount *suspects = &conclusion->suspects[site->index];
+		struct site *site = unreferenced_site(set, i);
+		struct amount *dangling = &conclusion->dangling[site->index];
 
-		if (strays->items[i].fate == FATE_SUSPECT) {
-			sum_of(conclusion, i)->suspect++;
-			suspects->objects++;
-			suspects->bytes += strays_bytes(strays, i);
-		} else if (!strays->items[i].fate && uncounted(&site->counts)) {
+		if (set->items[i].status == CANDIDATE_DANGLING) {
+			sum_of(conclusion, i)->dangling++;
+			dangling->objects++;
+			dangling->bytes += unreferenced_bytes(set, i);
+		} else if (!set->items[i].status && uncounted(&site->counts)) {
 			sum_of(conclusion, i)->lost++;
 			site->counts.lost_objects++;
-			site->counts.lost_bytes += strays_bytes(strays, i);
+			site->counts.lost_bytes += unreferenced_bytes(set, i);
 		}
 	}
 }
@@ -101,10 +102,10 @@ static void count_unreached(struct conclusion *conclusion)
 static void count_probable(const struct conclusion *conclusion,
 			   struct site *site)
 {
-	const struct amount *judged = &conclusion->strays->judged[site->index];
+	const struct amount *judged = &conclusion->set->judged[site->index];
 	const struct stack_sum *sum = conclusion->sums[site->index];
-	bool is_most = 2 * (sum->lost + sum->suspect) > sum->judged;
-	struct amount probable = conclusion->suspects[site->index];
+	bool is_most = 2 * (sum->lost + sum->dangling) > sum->judged;
+	struct amount probable = conclusion->dangling[site->index];
 	struct counts *counts = &site->counts;
 
 	if (!sum->lost && (!is_most || sum->has_freed))
@@ -121,13 +122,13 @@ static void count_probable(const struct conclusion *conclusion,
 		    counts->bytes - MIN(counts->bytes, counts->lost_bytes));
 }
 
-void strays_conclude(struct strays *strays, unsigned int missed_frees)
+void unreferenced_conclude(struct unreferenced *set, unsigned int missed_frees)
 {
-	const struct profile *profile = strays->profile;
+	const struct profile *profile = set->profile;
 	size_t count = profile->site_count;
 	struct stack_sum *sums = alloc_zeroed(count, sizeof(*sums));
 	struct conclusion conclusion = {
-		strays, alloc_zeroed(count, sizeof(struct stack_sum *)),
+		set, alloc_zeroed(count, sizeof(struct stack_sum *)),
 		alloc_zeroed(count, sizeof(struct amount))
 	};
 	struct map places = {};
@@ -139,16 +140,16 @@ void strays_conclude(struct strays *strays, unsigned int missed_frees)
 			map_set(&places, site->stack->identity, i);
 		conclusion.sums[i] =
 			&sums[map_get(&places, site->stack->identity)];
-		conclusion.sums[i]->judged += strays->judged[i].objects;
+		conclusion.sums[i]->judged += set->judged[i].objects;
 		conclusion.sums[i]->has_freed |= site->counts.allocs >
 						 site->counts.objects;
 	}
-	doubt_the_unsure(&conclusion, missed_frees);
+	mark_doubtful(&conclusion, missed_frees);
 	count_unreached(&conclusion);
 	for (size_t i = 0; i < count; i++)
 		count_probable(&conclusion, profile->sites[i]);
 	map_clear(&places);
 	free(conclusion.sums);
-	free(conclusion.suspects);
+	free(conclusion.dangling);
 	free(sums);
 }

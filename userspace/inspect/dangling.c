@@ -8,7 +8,7 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
-#include "inspect/sift.h"
+#include "inspect/filter.h"
 
 /* No word has an odd address, so this keeps a checksum apart from a page's first word. */
 #define SUM_TAG 1
@@ -25,24 +25,26 @@ struct finder {
 
 /* The place that has this fingerprint, or the empty one where it belongs. */
 static uint32_t *find_place(const struct dangling *dangling, uint64_t address,
-			    uint64_t value, uint32_t *print)
+			    uint64_t value, uint32_t *fingerprint)
 {
 	uint64_t hash = hash_mix(hash_mix(address) ^ value);
 	size_t i = hash % dangling->capacity;
 
-	*print = hash >> 32 ?: 1;
-	while (dangling->prints[i] && dangling->prints[i] != *print)
+	*fingerprint = hash >> 32 ?: 1;
+	while (dangling->fingerprints[i] &&
+	       dangling->fingerprints[i] != *fingerprint)
 		i = (i + 1) % dangling->capacity;
-	return &dangling->prints[i];
+	return &dangling->fingerprints[i];
 }
 
 /* A search needs empty places to end at. */
 static void add(struct dangling *dangling, uint64_t address, uint64_t value)
 {
-	uint32_t print, *place = find_place(dangling, address, value, &print);
+	uint32_t fingerprint,
+		*place = find_place(dangling, address, value, &fingerprint);
 
 	if (!*place && 4 * dangling->count < 3 * dangling->capacity) {
-		*place = print;
+		*place = fingerprint;
 		dangling->count++;
 	}
 }
@@ -50,17 +52,17 @@ static void add(struct dangling *dangling, uint64_t address, uint64_t value)
 bool dangling_has(const struct dangling *dangling, struct memory *memory,
 		  uint64_t address, uint64_t word)
 {
-	uint64_t words[SIFT_SUM_BYTES / WORD];
-	uint32_t print;
+	uint64_t words[CHECKSUM_BYTES / WORD];
+	uint32_t fingerprint;
 
 	if (!dangling->count)
 		return false;
 	if (word >= KERNEL_ADDRESS_MIN)
-		return *find_place(dangling, address, word, &print);
-	address -= address % SIFT_SUM_BYTES;
+		return *find_place(dangling, address, word, &fingerprint);
+	address -= address % CHECKSUM_BYTES;
 	return memory_read(memory, address, words, sizeof(words)) &&
-	       *find_place(dangling, address + SUM_TAG, sift_sum(words),
-			   &print);
+	       *find_place(dangling, address + SUM_TAG, filter_checksum(words),
+			   &fingerprint);
 }
 
 static void add_slot(void *context, uint64_t start, uint32_t size)
@@ -86,7 +88,7 @@ static bool points_to_free(const struct scan *scan, uint64_t word)
 
 	if (pfn < pages_end(pages))
 		return pages_kind(pages, pfn) < PAGE_TABLE ||
-		       (sieve_passes(scan->targets.sieve, word) &&
+		       (prefilter_passes(scan->targets.prefilter, word) &&
 			targets_find(&scan->targets, word));
 	if (word - memory->image < memory->image_size)
 		return false;
@@ -112,12 +114,12 @@ static void add_checksums(struct scan *scan)
 	struct finder *finder = (struct finder *)scan;
 	const struct copy *piece = &finder->memory->piece;
 
-	for (uint64_t at = -piece->start % SIFT_SUM_BYTES;
-	     at + SIFT_SUM_BYTES <= piece->size &&
+	for (uint64_t at = -piece->start % CHECKSUM_BYTES;
+	     at + CHECKSUM_BYTES <= piece->size &&
 	     8 * finder->sum_count < 3 * finder->dangling->capacity;
-	     at += SIFT_SUM_BYTES) {
-		uint64_t sum =
-			sift_sum((const uint64_t *)piece->bytes + at / WORD);
+	     at += CHECKSUM_BYTES) {
+		uint64_t sum = filter_checksum((const uint64_t *)piece->bytes +
+					       at / WORD);
 
 		finder->sum_count += !!sum;
 		if (sum)
@@ -125,7 +127,7 @@ static void add_checksums(struct scan *scan)
 	}
 }
 
-void dangling_find(struct dangling *dangling, struct atlas *atlas,
+void dangling_find(struct dangling *dangling, struct address_map *map,
 		   uint64_t bytes)
 {
 	struct finder finder = {
@@ -134,22 +136,21 @@ void dangling_find(struct dangling *dangling, struct atlas *atlas,
 			  .has_read = add_checksums,
 			  .what = "Noting pointers to free memory" },
 		.dangling = dangling,
-		.memory = atlas->memory,
+		.memory = map->memory,
 		.targets_max = bytes / sizeof(struct target),
 	};
 	struct targets *slots = &finder.scan.targets;
 
 	slots->items = alloc_zeroed(finder.targets_max, sizeof(*slots->items));
-	vacancies_visit(&atlas->slabs, add_slot, &finder);
+	free_slots_visit(&map->slabs, add_slot, &finder);
 	targets_sort(slots);
 	targets_index(slots);
-	dangling->capacity = MIN(bytes / sizeof(*dangling->prints),
-				 scan_bytes(atlas->memory) / SIFT_SUM_BYTES *
-						 PLACES_PER_PAGE +
-					 1);
-	dangling->prints =
-		alloc_zeroed(dangling->capacity, sizeof(*dangling->prints));
-	scan_memory(atlas, &finder.scan);
+	dangling->capacity = MIN(
+		bytes / sizeof(*dangling->fingerprints),
+		scan_bytes(map->memory) / CHECKSUM_BYTES * PLACES_PER_PAGE + 1);
+	dangling->fingerprints = alloc_zeroed(dangling->capacity,
+					      sizeof(*dangling->fingerprints));
+	scan_memory(map, &finder.scan);
 	log_debug("%zu words point to free memory, which has %zu runs of slots",
 		  dangling->count - finder.sum_count, slots->count);
 	scan_free(&finder.scan);
@@ -157,6 +158,6 @@ void dangling_find(struct dangling *dangling, struct atlas *atlas,
 
 void dangling_free(struct dangling *dangling)
 {
-	free(dangling->prints);
+	free(dangling->fingerprints);
 	*dangling = (struct dangling){};
 }

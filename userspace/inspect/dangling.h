@@ -8,17 +8,17 @@
 #ifndef INSPECT_DANGLING_H
 #define INSPECT_DANGLING_H
 
-#include "inspect/atlas.h"
+#include "inspect/address_map.h"
 
 /* All zeroes is empty. */
 struct dangling {
 	/* A hash table of fingerprints, each of an address and what it had. 0 is none. */
-	uint32_t *prints;
+	uint32_t *fingerprints;
 	size_t capacity, count;
 };
 
 /* It takes one pass, and at most @bytes. Words that find no room are not noted. */
-void dangling_find(struct dangling *dangling, struct atlas *atlas,
+void dangling_find(struct dangling *dangling, struct address_map *map,
 		   uint64_t bytes);
 void dangling_free(struct dangling *dangling);
 

@@ -7,7 +7,7 @@
 
 #include <sys/param.h>
 
-#include "inspect/tally.h"
+#include "inspect/votes.h"
 
 #define TRACED_AT_FIRST 16
 /* Of a larger sample, one in so many is traced at first. */
@@ -21,8 +21,8 @@
 #define SHARE_CACHED 0.8
 #define HOLDERS_NAMED 2
 
-struct votes {
-	struct tally known, unknown, holders;
+struct results {
+	struct votes known, unknown, holders;
 	/* One for each object that was still in use. */
 	struct root *roots;
 	size_t count, known_count, held_count;
@@ -40,16 +40,15 @@ static const char *find_head(struct holders *holders, const struct group *group,
 			     uint32_t place)
 {
 	const struct nodes *nodes = &group->nodes;
-	const struct spot *first = &holders->nodes[*nodes->items].spot;
+	const struct location *first = &holders->nodes[*nodes->items].loc;
 	struct map members = {};
 	const char *name;
 
-	if (first->kind != SPOT_OBJECT)
+	if (first->kind != LOCATION_OBJECT)
 		return NULL;
 	for (size_t i = 0; i < nodes->count; i++)
-		map_set(&members, holders->nodes[nodes->items[i]].spot.start,
-			0);
-	name = heads_find(&holders->heads, first->name, &members, place);
+		map_set(&members, holders->nodes[nodes->items[i]].loc.start, 0);
+	name = list_heads_find(&holders->heads, first->name, &members, place);
 	map_clear(&members);
 	return name;
 }
@@ -57,19 +56,19 @@ static const char *find_head(struct holders *holders, const struct group *group,
 /* If a variable is known to begin their long list, no member need walk all of it. */
 static void examine(struct holders *holders, struct group *group)
 {
-	const struct spot *middle =
-		&holders->nodes[traced_node(group, group->traced / 2)].spot;
+	const struct location *middle =
+		&holders->nodes[traced_node(group, group->traced / 2)].loc;
 	uint32_t place =
 		roots_find(&holders->processes, middle).holder ?
 			0 :
-			links_find_long_list(holders->links.atlas, middle);
+			links_find_long_list(holders->links.map, middle);
 
 	if (place && !group->head)
 		group->head = find_head(holders, group, place);
-	holders->links.hasty_place = group->head ? place : 0;
+	holders->links.known_place = group->head ? place : 0;
 	for (size_t i = 0; i < group->traced; i++)
 		holders_examine(holders, traced_node(group, i));
-	holders->links.hasty_place = 0;
+	holders->links.known_place = 0;
 }
 
 static void trace(struct holders *holders, struct group *groups, size_t count)
@@ -89,28 +88,29 @@ static void trace(struct holders *holders, struct group *groups, size_t count)
 					  &wanted);
 		}
 		if (!wanted.count ||
-		    !holders_seek(holders, wanted.items, wanted.count))
+		    !holders_find_referrers(holders, wanted.items,
+					    wanted.count))
 			break;
 	}
 	free(wanted.items);
 }
 
 /* Such a node may be on a list that is linked one way. */
-static bool is_held_by_its_like(const struct holders *holders, uint32_t node)
+static bool is_held_by_same_cache(const struct holders *holders, uint32_t node)
 {
 	const struct referrer *nearest = holders_nearest(holders, node);
 
-	return nearest && holders->nodes[nearest->node].spot.name ==
-				  holders->nodes[node].spot.name;
+	return nearest && holders->nodes[nearest->node].loc.name ==
+				  holders->nodes[node].loc.name;
 }
 
 /* Reclaim takes a file's pages, and what it keeps to find those, even while it is open. */
-static enum root_kind kind_of_root(struct atlas *atlas,
+static enum root_kind kind_of_root(struct address_map *map,
 				   const struct group *group,
 				   const struct root *root,
-				   const struct spot *object)
+				   const struct location *object)
 {
-	if (areas_is_free_space(atlas, object))
+	if (areas_is_free_space(map, object))
 		return ROOT_FREED;
 	if (root->is_file && group->has_shrinker &&
 	    root->address - object->start >= object->size)
@@ -119,36 +119,36 @@ static enum root_kind kind_of_root(struct atlas *atlas,
 		return root->file_kind;
 	if (root->lists_all)
 		return ROOT_UNKNOWN;
-	return root->possession ? ROOT_PROCESS : ROOT_OTHER;
+	return root->owned ? ROOT_PROCESS : ROOT_OTHER;
 }
 
 /* Files come and go as they are traced, but two pinned ones among the cached may be a leak. */
-static enum root_kind elect_root_kind(const struct votes *votes)
+static enum root_kind elect_root_kind(const struct results *results)
 {
-	const size_t *counts = votes->by_root_kind;
-	size_t known = votes->count - counts[ROOT_UNKNOWN];
+	const size_t *counts = results->by_root_kind;
+	size_t known = results->count - counts[ROOT_UNKNOWN];
 
-	if (2 * counts[ROOT_FREED] >= votes->count)
+	if (2 * counts[ROOT_FREED] >= results->count)
 		return ROOT_FREED;
 	if ((double)counts[ROOT_CACHE] >= SHARE_CACHED * (double)known &&
-	    2 * counts[ROOT_CACHE] > votes->count &&
+	    2 * counts[ROOT_CACHE] > results->count &&
 	    counts[ROOT_PINNED_FILE] < 2)
 		return ROOT_CACHE;
 	for (int kind = ROOT_PINNED_FILE; kind <= ROOT_OTHER; kind++) {
-		if (2 * counts[kind] > votes->count)
+		if (2 * counts[kind] > results->count)
 			return kind;
 	}
 	return ROOT_UNKNOWN;
 }
 
 static void collect(struct holders *holders, struct group *group,
-		    struct votes *votes)
+		    struct results *results)
 {
-	struct atlas *atlas = holders->links.atlas;
+	struct address_map *map = holders->links.map;
 	bool has_looked = group->head;
 
 	for (size_t i = 0; i < group->traced; i++) {
-		struct root *root = &votes->roots[votes->count];
+		struct root *root = &results->roots[results->count];
 		uint32_t node = traced_node(group, i);
 		const char *way = ways_describe(holders, node, root);
 		bool is_unknown = way_begins(way, HELD_BY_UNKNOWN);
@@ -158,42 +158,43 @@ static void collect(struct holders *holders, struct group *group,
 		if (is_lost && holders_is_free(holders, node))
 			continue;
 		if (is_unknown && !has_looked &&
-		    is_held_by_its_like(holders, node)) {
+		    is_held_by_same_cache(holders, node)) {
 			group->head = find_head(holders, group, 0);
 			has_looked = true;
 		}
 		if (is_unknown && group->head) {
 			way = group->head;
-			root->holder = atlas_module_of(atlas, way);
+			root->holder = address_map_module_of(map, way);
 			is_unknown = false;
 		}
-		tally_add(is_unknown ? &votes->unknown : &votes->known, way, 1);
+		votes_add(is_unknown ? &results->unknown : &results->known, way,
+			  1);
 		if (root->holder)
-			tally_add(&votes->holders, root->holder, 1);
-		votes->known_count += !is_unknown;
-		votes->held_count += !!root->holder;
-		kind = kind_of_root(atlas, group, root,
-				    &holders->nodes[node].spot);
+			votes_add(&results->holders, root->holder, 1);
+		results->known_count += !is_unknown;
+		results->held_count += !!root->holder;
+		kind = kind_of_root(map, group, root,
+				    &holders->nodes[node].loc);
 		if (kind != ROOT_FREED && (is_unknown || is_lost))
 			kind = ROOT_UNKNOWN;
-		votes->by_root_kind[kind]++;
-		votes->steps += root->distance;
-		votes->way_count += !!root->distance;
-		votes->count++;
+		results->by_root_kind[kind]++;
+		results->steps += root->distance;
+		results->way_count += !!root->distance;
+		results->count++;
 	}
 }
 
 /* The rounds may reach only the members near a root, who speak for the others. */
-static void elect_ways(struct group *group, struct votes *votes)
+static void elect_ways(struct group *group, struct results *results)
 {
-	bool is_known = (double)votes->known_count >=
-			SHARE_MIN * (double)votes->count;
-	double sum = (double)(is_known ? votes->known_count :
-					 votes->count - votes->known_count);
+	bool is_known = (double)results->known_count >=
+			SHARE_MIN * (double)results->count;
+	double sum = (double)(is_known ? results->known_count :
+					 results->count - results->known_count);
 
 	for (group->way_count = 0; group->way_count < SHAPE_HOLDERS_MAX;) {
-		struct vote winner = tally_take_winner(
-			is_known ? &votes->known : &votes->unknown);
+		struct vote winner = votes_take_winner(
+			is_known ? &results->known : &results->unknown);
 
 		if (!winner.choice ||
 		    (group->way_count && winner.weight < SHARE_MIN * sum))
@@ -205,20 +206,19 @@ static void elect_ways(struct group *group, struct votes *votes)
 }
 
 static void append_detail(char **text, const struct holders *holders,
-			  const struct votes *votes, const char *holder)
+			  const struct results *results, const char *holder)
 {
 	const struct root *example = NULL;
 	bool is_only_file = true;
 	char *detail;
 
-	for (size_t i = 0; i < votes->count; i++) {
-		const struct root *root = &votes->roots[i];
+	for (size_t i = 0; i < results->count; i++) {
+		const struct root *root = &results->roots[i];
 
-		if (root->holder != holder || !root->possession)
+		if (root->holder != holder || !root->owned)
 			continue;
 		example = example ?: root;
-		is_only_file &= root->possession->file ==
-				example->possession->file;
+		is_only_file &= root->owned->file == example->owned->file;
 	}
 	detail = example ? roots_detail(&holders->processes, example,
 					is_only_file) :
@@ -230,19 +230,19 @@ static void append_detail(char **text, const struct holders *holders,
 
 static const char *summarize(const struct holders *holders,
 			     const struct group *group,
-			     const struct votes *votes)
+			     const struct results *results)
 {
-	size_t count = votes->holders.count;
+	size_t count = results->holders.count;
 	const struct shape_holder *all = group->holders;
 	char *text = NULL;
 
 	/* The rest are of the kernel's own variables. */
-	if (!count || 2 * votes->held_count < votes->known_count ||
-	    (double)votes->held_count < SHARE_MIN * (double)votes->count)
+	if (!count || 2 * results->held_count < results->known_count ||
+	    (double)results->held_count < SHARE_MIN * (double)results->count)
 		return NULL;
 	if (group->holder_count && (all->share >= SHARE_OF_ALL || count == 1)) {
 		text = alloc_string(all->way);
-		append_detail(&text, holders, votes, all->way);
+		append_detail(&text, holders, results, all->way);
 		if (all->share < SHARE_OF_ALL)
 			alloc_append(&text, ", for %.0f%%", 100 * all->share);
 	} else if (group->holder_count) {
@@ -256,29 +256,29 @@ static const char *summarize(const struct holders *holders,
 	} else {
 		text = alloc_string("several, each with a small part");
 	}
-	return profile_adopt(holders->links.atlas->names, text);
+	return profile_adopt(holders->links.map->names, text);
 }
 
-static void vote(struct holders *holders, struct group *group)
+static void decide(struct holders *holders, struct group *group)
 {
-	struct votes votes = { .roots = alloc_zeroed(group->traced,
-						     sizeof(struct root)) };
+	struct results results = { .roots = alloc_zeroed(group->traced,
+							 sizeof(struct root)) };
 	struct vote winner;
 
-	collect(holders, group, &votes);
-	elect_ways(group, &votes);
-	group->distance =
-		(votes.steps + votes.way_count / 2) / MAX(votes.way_count, 1);
-	group->root_kind = elect_root_kind(&votes);
+	collect(holders, group, &results);
+	elect_ways(group, &results);
+	group->distance = (results.steps + results.way_count / 2) /
+			  MAX(results.way_count, 1);
+	group->root_kind = elect_root_kind(&results);
 	/* One vote among many may come from a stale word. */
 	group->holder_count = 0;
-	while (winner = tally_take_winner(&votes.holders),
-	       winner.weight > (votes.count >= TRACED_AT_FIRST))
+	while (winner = votes_take_winner(&results.holders),
+	       winner.weight > (results.count >= TRACED_AT_FIRST))
 		*ARRAY_APPEND(group->holders, group->holder_count) =
 			(struct shape_holder){ winner.choice,
 					       winner.weight /
-						       (double)votes.count };
-	group->summary = summarize(holders, group, &votes);
+						       (double)results.count };
+	group->summary = summarize(holders, group, &results);
 	if (!group->summary)
 		group->holder_count = 0;
 	if (group->root_kind == ROOT_CACHE ||
@@ -289,10 +289,10 @@ static void vote(struct holders *holders, struct group *group)
 					0;
 	else
 		group->traced = 0;
-	free(votes.roots);
-	free(votes.known.votes);
-	free(votes.unknown.votes);
-	free(votes.holders.votes);
+	free(results.roots);
+	free(results.known.items);
+	free(results.unknown.items);
+	free(results.holders.items);
 }
 
 void groups_trace(struct holders *holders, struct group *groups, size_t count)
@@ -306,7 +306,7 @@ void groups_trace(struct holders *holders, struct group *groups, size_t count)
 		trace(holders, groups, count);
 		for (size_t i = 0; i < count; i++) {
 			if (groups[i].traced)
-				vote(holders, &groups[i]);
+				decide(holders, &groups[i]);
 		}
 	}
 }

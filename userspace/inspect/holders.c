@@ -18,65 +18,65 @@
 #define HITS_MAX 1024
 #define REFERRERS_OF_A_KIND 2
 
-void holders_open(struct holders *holders, struct atlas *atlas,
+void holders_open(struct holders *holders, struct address_map *map,
 		  struct index *index, const struct dangling *dangling)
 {
 	*holders = (struct holders){ .scan.index = index,
-				     .links.atlas = atlas,
-				     .heads = { atlas, index },
+				     .links.map = map,
+				     .heads = { map, index },
 				     .dangling = dangling };
-	processes_find(&holders->processes, atlas);
+	processes_find(&holders->processes, map);
 }
 
 void holders_close(struct holders *holders)
 {
 	scan_free(&holders->scan);
 	links_free(&holders->links);
-	heads_free(&holders->heads);
+	list_heads_free(&holders->heads);
 	processes_free(&holders->processes);
 	map_clear(&holders->by_start);
 	free(holders->nodes);
 }
 
 /* A task's stack can be both a sample and a referrer, and is stale as a referrer. */
-static uint64_t key_of(const struct spot *spot)
+static uint64_t key_of(const struct location *loc)
 {
-	return spot->start + (spot->kind == SPOT_STACK);
+	return loc->start + (loc->kind == LOCATION_STACK);
 }
 
-uint32_t holders_node(struct holders *holders, const struct spot *spot)
+uint32_t holders_node(struct holders *holders, const struct location *loc)
 {
-	uint32_t i = map_get(&holders->by_start, key_of(spot));
+	uint32_t i = map_get(&holders->by_start, key_of(loc));
 
 	if (i != MAP_NONE)
 		return i;
-	map_set(&holders->by_start, key_of(spot), holders->node_count);
-	ARRAY_APPEND(holders->nodes, holders->node_count)->spot = *spot;
+	map_set(&holders->by_start, key_of(loc), holders->node_count);
+	ARRAY_APPEND(holders->nodes, holders->node_count)->loc = *loc;
 	return holders->node_count - 1;
 }
 
 /* The last place is kept for a variable. */
 static bool has_room(const struct holders *holders, const struct node *node,
-		     const struct spot *spot)
+		     const struct location *loc)
 {
 	unsigned int alike = 0;
 
 	for (unsigned int i = 0; i < node->referrer_count; i++)
-		alike += holders->nodes[node->referrers[i].node].spot.name ==
-			 spot->name;
+		alike += holders->nodes[node->referrers[i].node].loc.name ==
+			 loc->name;
 	return alike < REFERRERS_OF_A_KIND &&
-	       node->referrer_count + (spot->kind != SPOT_STATIC) <
+	       node->referrer_count + (loc->kind != LOCATION_STATIC) <
 		       HOLDERS_PER_NODE;
 }
 
 static void add_referrer(struct holders *holders, uint32_t held,
-			 const struct spot *spot, struct referrer referrer)
+			 const struct location *loc, struct referrer referrer)
 {
-	uint32_t known = map_get(&holders->by_start, key_of(spot));
+	uint32_t known = map_get(&holders->by_start, key_of(loc));
 	struct node *node = &holders->nodes[held];
 
-	if (!spot->kind || known == held ||
-	    atlas_is_bookkeeping(holders->links.atlas, spot))
+	if (!loc->kind || known == held ||
+	    address_map_is_bookkeeping(holders->links.map, loc))
 		return;
 	for (unsigned int i = 0; i < node->referrer_count; i++) {
 		if (node->referrers[i].node != known)
@@ -87,11 +87,11 @@ static void add_referrer(struct holders *holders, uint32_t held,
 						   true };
 		return;
 	}
-	if (!has_room(holders, node, spot)) {
+	if (!has_room(holders, node, loc)) {
 		node->has_more = true;
 		return;
 	}
-	referrer.node = holders_node(holders, spot);
+	referrer.node = holders_node(holders, loc);
 	node = &holders->nodes[held];
 	node->referrers[node->referrer_count++] = referrer;
 }
@@ -100,39 +100,40 @@ static void found(struct scan *scan, uint64_t address, uint64_t word)
 {
 	const struct target *target = targets_find(&scan->targets, word);
 	struct holders *holders = (struct holders *)scan;
-	struct atlas *atlas = holders->links.atlas;
+	struct address_map *map = holders->links.map;
 	struct node *node;
-	struct spot spot;
+	struct location loc;
 
 	if (!target)
 		return;
 	node = &holders->nodes[target->id];
 	/* Struct pages point to their neighbours, whoever has those. */
-	if (address - node->spot.start < node->spot.size ||
-	    (target->start != node->spot.start &&
-	     memory_is_page_struct(atlas->memory, address)))
+	if (address - node->loc.start < node->loc.size ||
+	    (target->start != node->loc.start &&
+	     memory_is_page_struct(map->memory, address)))
 		return;
 	node->start_hits += word == target->start &&
 			    node->start_hits < HITS_MAX;
-	spot = atlas_locate_now(atlas, address);
-	if ((node->has_more && !has_room(holders, node, &spot)) ||
+	loc = address_map_locate_now(map, address);
+	if ((node->has_more && !has_room(holders, node, &loc)) ||
 	    stale_word(&scan->stale, address, word) ||
-	    dangling_has(holders->dangling, atlas->memory, address, word))
+	    dangling_has(holders->dangling, map->memory, address, word))
 		return;
-	if (vacancies_entry(&scan->stale.vacancies, spot.start, address, word))
+	if (free_slots_sheaf_entry(&scan->stale.free_slots, loc.start, address,
+				   word))
 		node->is_in_sheaf = true;
-	else if (!links_is_link(atlas->memory, address, word))
-		add_referrer(holders, target->id, &spot,
+	else if (!links_is_link(map->memory, address, word))
+		add_referrer(holders, target->id, &loc,
 			     (struct referrer){ address });
 	else if (word - target->start >= LINKS_SEARCHED_BYTES)
 		node->has_more = true;
 }
 
-static struct spot page_struct_of(const struct memory *memory,
-				  const struct spot *pages)
+static struct location page_struct_of(const struct memory *memory,
+				      const struct location *pages)
 {
-	return (struct spot){
-		SPOT_PAGE_STRUCT,
+	return (struct location){
+		LOCATION_PAGE_STRUCT,
 		memory_struct_of(memory, memory_pfn_at(memory, pages->start)),
 		memory->page_struct_size
 	};
@@ -143,7 +144,7 @@ static bool read_block(void *context, const struct index_block *block,
 		       const struct target *target)
 {
 	struct holders *holders = context;
-	struct memory *memory = holders->links.atlas->memory;
+	struct memory *memory = holders->links.map->memory;
 	const struct index *index = holders->scan.index;
 	struct node *node = target ? &holders->nodes[target->id] : NULL;
 
@@ -163,41 +164,42 @@ static bool read_block(void *context, const struct index_block *block,
 
 static void search_memory(struct holders *holders)
 {
-	struct atlas *atlas = holders->links.atlas;
+	struct address_map *map = holders->links.map;
 	struct scan *scan = &holders->scan;
 
 	scan->what = "Scanning for pointers";
 	scan->found = found;
 	if (!scan->index->block_count) {
-		scan_memory(atlas, scan);
+		scan_memory(map, scan);
 		return;
 	}
-	if (!scan->stale.atlas)
-		stale_open(&scan->stale, atlas);
+	if (!scan->stale.map)
+		stale_open(&scan->stale, map);
 	scan->read_bytes = 0;
 	index_search(scan->index, &scan->targets, read_block, holders);
 	log_debug("the holders of %zu objects took %" PRIu64 " words more",
 		  scan->targets.count, scan->read_bytes / WORD);
 }
 
-bool holders_seek(struct holders *holders, const uint32_t *nodes, size_t count)
+bool holders_find_referrers(struct holders *holders, const uint32_t *nodes,
+			    size_t count)
 {
 	struct targets *targets = &holders->scan.targets;
-	const struct memory *memory = holders->links.atlas->memory;
+	const struct memory *memory = holders->links.map->memory;
 
 	targets->items = alloc_zeroed(2 * count, sizeof(*targets->items));
 	for (size_t i = 0; i < count; i++) {
 		struct node *node = &holders->nodes[nodes[i]];
-		struct spot record = page_struct_of(memory, &node->spot);
+		struct location record = page_struct_of(memory, &node->loc);
 
-		if (node->was_sought)
+		if (node->was_searched)
 			continue;
-		node->was_sought = true;
+		node->was_searched = true;
 		targets->items[targets->count++] =
-			(struct target){ node->spot.start,
-					 MIN(node->spot.size, TARGET_MAX_BYTES),
+			(struct target){ node->loc.start,
+					 MIN(node->loc.size, TARGET_MAX_BYTES),
 					 nodes[i] };
-		if (node->spot.kind == SPOT_PAGES)
+		if (node->loc.kind == LOCATION_PAGES)
 			targets->items[targets->count++] =
 				(struct target){ record.start, record.size,
 						 nodes[i] };
@@ -212,14 +214,14 @@ bool holders_seek(struct holders *holders, const uint32_t *nodes, size_t count)
 }
 
 static void add_heads(struct holders *holders, uint32_t held,
-		      const struct spot *spot)
+		      const struct location *loc)
 {
-	struct link_ends ends = links_find_ends(&holders->links, spot);
+	struct link_ends ends = links_find_ends(&holders->links, loc);
 
 	holders->nodes[held].has_more |= ends.has_more;
 	for (size_t i = 0; i < ends.count; i++) {
-		struct spot head = atlas_locate_now(holders->links.atlas,
-						    ends.addresses[i]);
+		struct location head = address_map_locate_now(
+			holders->links.map, ends.addresses[i]);
 
 		add_referrer(holders, held, &head,
 			     (struct referrer){ ends.addresses[i], 0, true });
@@ -229,46 +231,47 @@ static void add_heads(struct holders *holders, uint32_t held,
 /* Any mapping but one of vmap()'s is as good as a variable. */
 static void add_mapping(struct holders *holders, uint32_t held, uint64_t pfn)
 {
-	struct atlas *atlas = holders->links.atlas;
-	uint32_t i = map_get(&atlas->mappings.by_pfn, pfn);
+	struct address_map *map = holders->links.map;
+	uint32_t i = map_get(&map->mappings.by_pfn, pfn);
 	uint64_t address;
-	struct spot spot;
+	struct location loc;
 
 	if (i == MAP_NONE)
 		return;
-	address = atlas->mappings.pages[i].address;
-	spot = atlas_locate(atlas, address);
-	if (!spot.kind)
-		spot = (struct spot){ SPOT_STATIC, address, WORD,
-				      "the kernel's page tables" };
-	add_referrer(holders, held, &spot, (struct referrer){ address });
+	address = map->mappings.pages[i].address;
+	loc = address_map_locate(map, address);
+	if (!loc.kind)
+		loc = (struct location){ LOCATION_STATIC, address, WORD,
+					 "the kernel's page tables" };
+	add_referrer(holders, held, &loc, (struct referrer){ address });
 }
 
 void holders_examine(struct holders *holders, uint32_t held)
 {
-	struct atlas *atlas = holders->links.atlas;
+	struct address_map *map = holders->links.map;
 	struct node *node = &holders->nodes[held];
-	struct spot spot = node->spot;
+	struct location loc = node->loc;
 
 	if (node->was_examined ||
-	    (!spot_is_allocation(&spot) && spot.kind != SPOT_PAGE_STRUCT))
+	    (!location_is_allocation(&loc) && loc.kind != LOCATION_PAGE_STRUCT))
 		return;
 	node->was_examined = true;
-	node->root = roots_find(&holders->processes, &spot);
-	if (node->root.holder || spot.kind == SPOT_PAGE_STRUCT)
+	node->root = roots_find(&holders->processes, &loc);
+	if (node->root.holder || loc.kind == LOCATION_PAGE_STRUCT)
 		return;
-	add_heads(holders, held, &spot);
-	if (spot.kind != SPOT_PAGES)
+	add_heads(holders, held, &loc);
+	if (loc.kind != LOCATION_PAGES)
 		return;
-	add_mapping(holders, held, memory_pfn_at(atlas->memory, spot.start));
-	spot = atlas_locate(atlas, page_struct_of(atlas->memory, &spot).start);
-	add_heads(holders, held, &spot);
+	add_mapping(holders, held, memory_pfn_at(map->memory, loc.start));
+	loc = address_map_locate(map, page_struct_of(map->memory, &loc).start);
+	add_heads(holders, held, &loc);
 }
 
 bool holders_is_free(const struct holders *holders, uint32_t node)
 {
 	return holders->nodes[node].is_in_sheaf ||
-	       atlas_is_free(holders->links.atlas, &holders->nodes[node].spot);
+	       address_map_is_free(holders->links.map,
+				   &holders->nodes[node].loc);
 }
 
 /* A variable says most, and then anything but one of its own kind. Stacks are mostly stale. */
@@ -280,12 +283,12 @@ const struct referrer *holders_nearest(const struct holders *holders,
 	int best_score = 0;
 
 	for (unsigned int i = 0; i < node->referrer_count; i++) {
-		const struct spot *spot =
-			&holders->nodes[node->referrers[i].node].spot;
-		int score = 2 + (spot->name != node->spot.name) +
-			    (spot->kind == SPOT_STATIC);
+		const struct location *loc =
+			&holders->nodes[node->referrers[i].node].loc;
+		int score = 2 + (loc->name != node->loc.name) +
+			    (loc->kind == LOCATION_STATIC);
 
-		if (spot->kind == SPOT_STACK)
+		if (loc->kind == LOCATION_STACK)
 			score = 1;
 		if (score > best_score) {
 			best_score = score;

@@ -7,8 +7,8 @@
 #define INSPECT_HOLDERS_H
 
 #include "inspect/dangling.h"
-#include "inspect/heads.h"
 #include "inspect/links.h"
+#include "inspect/list_heads.h"
 #include "inspect/roots.h"
 #include "inspect/scan.h"
 
@@ -23,14 +23,14 @@ struct referrer {
 };
 
 struct node {
-	struct spot spot;
+	struct location loc;
 	/* Once it is examined. */
 	struct root root;
 	struct referrer referrers[HOLDERS_PER_NODE];
 	uint8_t referrer_count;
 	/* The words found to point to its start, up to a limit. */
 	uint16_t start_hits;
-	bool was_examined, was_sought, is_in_sheaf;
+	bool was_examined, was_searched, is_in_sheaf;
 	/* Something else may lead to it, which did not fit or could not be followed. */
 	bool has_more;
 	/* For ways.c: the latest search to come here. */
@@ -41,7 +41,7 @@ struct holders {
 	/* It comes first, so that its callbacks can find the rest. */
 	struct scan scan;
 	struct links links;
-	struct heads heads;
+	struct list_heads heads;
 	struct processes processes;
 	const struct dangling *dangling;
 	struct node *nodes;
@@ -51,18 +51,19 @@ struct holders {
 };
 
 /* The first seek fills the index, if it is empty. No dangling pointer is a holder. */
-void holders_open(struct holders *holders, struct atlas *atlas,
+void holders_open(struct holders *holders, struct address_map *map,
 		  struct index *index, const struct dangling *dangling);
 void holders_close(struct holders *holders);
 
 /* The node of a spot, which is made if need be. */
-uint32_t holders_node(struct holders *holders, const struct spot *spot);
+uint32_t holders_node(struct holders *holders, const struct location *loc);
 
 /* Learn what a node's own contents tell: that it is a root, or else the heads of its lists. */
 void holders_examine(struct holders *holders, uint32_t node);
 
 /* Find what points to these nodes. Returns false if that was interrupted. */
-bool holders_seek(struct holders *holders, const uint32_t *nodes, size_t count);
+bool holders_find_referrers(struct holders *holders, const uint32_t *nodes,
+			    size_t count);
 
 /* Whether a node that was sought has turned out to be free, or has been freed since. */
 bool holders_is_free(const struct holders *holders, uint32_t node);

@@ -10,9 +10,9 @@
 
 #define SEARCHED_WORDS (LINKS_SEARCHED_BYTES / WORD)
 #define LONG_LIST_STEPS 2000
-#define HASTY_STEPS 64
+#define KNOWN_LIST_STEPS 64
 #define CHECKED_STEPS 32
-#define STRANGERS_MAX 16
+#define OTHER_PLACES_MAX 16
 #define STEPS_PER_WALK 250000
 #define STEPS_MAX 2000000
 /* One link in this many is remembered, so that a second walk soon ends. */
@@ -35,26 +35,26 @@ struct place {
 
 /* A walk along a list, with the places that it has met other than its own. */
 struct walk {
-	struct atlas *atlas;
+	struct address_map *map;
 	struct place own;
-	struct stranger {
+	struct other_place {
 		struct place place;
 		uint64_t link;
 		unsigned int count;
-	} strangers[STRANGERS_MAX];
-	size_t stranger_count;
+	} others[OTHER_PLACES_MAX];
+	size_t other_count;
 	/* It has met one in its own place; and the latest link is such. */
 	bool has_sibling, is_at_sibling;
 };
 
 /* The name is NULL unless the link is in something that was allocated. */
-static struct place place_of(struct atlas *atlas, uint64_t link)
+static struct place place_of(struct address_map *map, uint64_t link)
 {
-	struct spot spot = atlas_locate_now(atlas, link);
+	struct location loc = address_map_locate_now(map, link);
 
-	if (!spot_is_allocation(&spot) && spot.kind != SPOT_PAGE_STRUCT)
+	if (!location_is_allocation(&loc) && loc.kind != LOCATION_PAGE_STRUCT)
 		return (struct place){};
-	return (struct place){ spot.name, link - spot.start };
+	return (struct place){ loc.name, link - loc.start };
 }
 
 static bool is_same_place(struct place a, struct place b)
@@ -77,39 +77,40 @@ static uint64_t link_before(struct memory *memory, uint64_t link)
 static bool follows_siblings(const struct walk *walk, uint64_t link)
 {
 	for (int i = 0; i < CHECKED_STEPS; i++) {
-		link = link_before(walk->atlas->memory, link);
-		if (!is_same_place(place_of(walk->atlas, link), walk->own))
+		link = link_before(walk->map->memory, link);
+		if (!is_same_place(place_of(walk->map, link), walk->own))
 			return false;
 	}
 	return true;
 }
 
 /* Returns false if the list is too mixed to have a head that can be told. */
-static bool note_stranger(struct walk *walk, struct place place, uint64_t link)
+static bool note_other_place(struct walk *walk, struct place place,
+			     uint64_t link)
 {
-	struct stranger *stranger = walk->strangers;
+	struct other_place *other = walk->others;
 
-	while (stranger < walk->strangers + walk->stranger_count &&
-	       !is_same_place(stranger->place, place))
-		stranger++;
-	if (stranger == walk->strangers + STRANGERS_MAX)
+	while (other < walk->others + walk->other_count &&
+	       !is_same_place(other->place, place))
+		other++;
+	if (other == walk->others + OTHER_PLACES_MAX)
 		return false;
-	walk->stranger_count += !stranger->count;
-	*stranger = (struct stranger){ place, link, stranger->count + 1 };
-	return walk->has_sibling || stranger->count < CHECKED_STEPS;
+	walk->other_count += !other->count;
+	*other = (struct other_place){ place, link, other->count + 1 };
+	return walk->has_sibling || other->count < CHECKED_STEPS;
 }
 
 /* Whether the thing that has @link points to the start of the stranger's. */
 static bool points_to(const struct walk *walk, uint64_t link,
-		      const struct stranger *stranger)
+		      const struct other_place *other)
 {
-	struct spot spot = atlas_locate(walk->atlas, link);
-	size_t count = MIN(spot.size / WORD, SEARCHED_WORDS);
+	struct location loc = address_map_locate(walk->map, link);
+	size_t count = MIN(loc.size / WORD, SEARCHED_WORDS);
 	uint64_t words[SEARCHED_WORDS];
 
-	memory_read(walk->atlas->memory, spot.start, words, count * WORD);
-	for (size_t i = 0; stranger->place.offset && i < count; i++) {
-		if (words[i] == stranger->link - stranger->place.offset)
+	memory_read(walk->map->memory, loc.start, words, count * WORD);
+	for (size_t i = 0; other->place.offset && i < count; i++) {
+		if (words[i] == other->link - other->place.offset)
 			return true;
 	}
 	return false;
@@ -124,18 +125,17 @@ static uint64_t head_of_ring(const struct walk *walk, uint64_t link)
 {
 	uint64_t head = END_NONE;
 
-	for (size_t i = 0; i < walk->stranger_count; i++) {
-		const struct stranger *stranger = &walk->strangers[i];
+	for (size_t i = 0; i < walk->other_count; i++) {
+		const struct other_place *other = &walk->others[i];
 
-		if (stranger->count > 1)
+		if (other->count > 1)
 			continue;
-		if (points_to(walk, link, stranger))
-			return stranger->link;
-		head = head ? END_UNKNOWN : stranger->link;
+		if (points_to(walk, link, other))
+			return other->link;
+		head = head ? END_UNKNOWN : other->link;
 	}
-	return !head && walk->has_sibling && walk->stranger_count ?
-		       END_UNKNOWN :
-		       head;
+	return !head && walk->has_sibling && walk->other_count ? END_UNKNOWN :
+								 head;
 }
 
 /*
@@ -144,34 +144,34 @@ static uint64_t head_of_ring(const struct walk *walk, uint64_t link)
  */
 static uint64_t step_to(struct walk *walk, uint64_t link)
 {
-	struct place place = place_of(walk->atlas, link);
-	struct spot head;
+	struct place place = place_of(walk->map, link);
+	struct location head;
 
 	walk->is_at_sibling = place.name && is_same_place(place, walk->own);
 	walk->has_sibling |= walk->is_at_sibling;
 	if (walk->is_at_sibling)
 		return END_NONE;
 	if (!place.name) {
-		head = atlas_locate(walk->atlas, link);
-		return head.kind && (!walk->stranger_count ||
-				     spot_is_global(&head)) ?
+		head = address_map_locate(walk->map, link);
+		return head.kind && (!walk->other_count ||
+				     location_is_global(&head)) ?
 			       link :
 			       END_UNKNOWN;
 	}
-	if (!link_before(walk->atlas->memory, link))
+	if (!link_before(walk->map->memory, link))
 		return link;
-	if (!walk->stranger_count && follows_siblings(walk, link))
+	if (!walk->other_count && follows_siblings(walk, link))
 		return link;
-	return note_stranger(walk, place, link) ? END_NONE : END_UNKNOWN;
+	return note_other_place(walk, place, link) ? END_NONE : END_UNKNOWN;
 }
 
 static uint64_t walk_back(struct links *links, struct place own, uint64_t link)
 {
-	unsigned int most = own.offset + 1 == links->hasty_place ?
-				    HASTY_STEPS :
+	unsigned int most = own.offset + 1 == links->known_place ?
+				    KNOWN_LIST_STEPS :
 				    STEPS_PER_WALK;
-	struct memory *memory = links->atlas->memory;
-	struct walk walk = { links->atlas, own, .is_at_sibling = true };
+	struct memory *memory = links->map->memory;
+	struct walk walk = { links->map, own, .is_at_sibling = true };
 	uint32_t number = links->end_count;
 	uint64_t at = link, end = END_NONE;
 
@@ -208,16 +208,15 @@ static bool is_child_of(struct memory *memory, uint64_t node, uint64_t parent)
 }
 
 /* A tree with nodes of several kinds, as of timers, tells nothing of any of them. */
-static uint64_t climb(struct atlas *atlas, struct place own, uint64_t node)
+static uint64_t climb(struct address_map *map, struct place own, uint64_t node)
 {
 	for (int depth = 0; depth < TREE_DEPTH_MAX; depth++) {
-		uint64_t parent = memory_word(atlas->memory, node) &
-				  ~COLOUR_BITS;
+		uint64_t parent = memory_word(map->memory, node) & ~COLOUR_BITS;
 
 		if (!parent)
 			return node;
-		if (!is_child_of(atlas->memory, node, parent) ||
-		    place_of(atlas, parent).offset != own.offset)
+		if (!is_child_of(map->memory, node, parent) ||
+		    place_of(map, parent).offset != own.offset)
 			break;
 		node = parent;
 	}
@@ -236,17 +235,17 @@ bool links_is_link(struct memory *memory, uint64_t address, uint64_t pointer)
 }
 
 /* The parent that a node of an xarray or a maple tree names at this offset; or 0. */
-static uint64_t parent_of(struct atlas *atlas, const struct spot *node,
+static uint64_t parent_of(struct address_map *map, const struct location *node,
 			  uint64_t offset)
 {
-	struct spot parent = atlas_locate_now(
-		atlas, memory_word(atlas->memory, node->start + offset));
+	struct location parent = address_map_locate_now(
+		map, memory_word(map->memory, node->start + offset));
 	size_t count = MIN(parent.size / WORD, SEARCHED_WORDS);
 	uint64_t words[SEARCHED_WORDS];
 
 	if (parent.name != node->name || parent.start == node->start)
 		return 0;
-	memory_read(atlas->memory, parent.start, words, count * WORD);
+	memory_read(map->memory, parent.start, words, count * WORD);
 	for (size_t i = PARENT_WORDS; i < count; i++) {
 		if (words[i] - node->start < node->size)
 			return parent.start;
@@ -254,13 +253,13 @@ static uint64_t parent_of(struct atlas *atlas, const struct spot *node,
 	return 0;
 }
 
-static uint64_t climb_slots(struct atlas *atlas, struct spot node,
+static uint64_t climb_slots(struct address_map *map, struct location node,
 			    uint64_t offset)
 {
 	uint64_t top = END_NONE, parent;
 
 	for (int depth = 0; depth < SLOTS_DEPTH_MAX; depth++) {
-		parent = parent_of(atlas, &node, offset);
+		parent = parent_of(map, &node, offset);
 		if (!parent)
 			return top;
 		top = parent;
@@ -269,35 +268,36 @@ static uint64_t climb_slots(struct atlas *atlas, struct spot node,
 	return END_UNKNOWN;
 }
 
-static uint64_t find_head(struct links *links, const struct spot *spot,
+static uint64_t find_head(struct links *links, const struct location *loc,
 			  uint64_t link, const uint64_t *words)
 {
-	struct memory *memory = links->atlas->memory;
+	struct memory *memory = links->map->memory;
 	uint64_t parent = words[0] & ~COLOUR_BITS;
-	struct place own = { spot->name, link - spot->start };
+	struct place own = { loc->name, link - loc->start };
 
 	if (words[1] != link && is_kernel_address(words[1]) &&
 	    memory_word(memory, words[1]) == link)
 		return walk_back(links, own, link);
 	if (parent != link && is_kernel_address(parent) &&
 	    is_child_of(memory, link, parent))
-		return climb(links->atlas, own, link);
-	if (spot->kind == SPOT_OBJECT &&
-	    link - spot->start < PARENT_WORDS * WORD)
-		return climb_slots(links->atlas, *spot, link - spot->start);
+		return climb(links->map, own, link);
+	if (loc->kind == LOCATION_OBJECT &&
+	    link - loc->start < PARENT_WORDS * WORD)
+		return climb_slots(links->map, *loc, link - loc->start);
 	return END_NONE;
 }
 
-struct link_ends links_find_ends(struct links *links, const struct spot *spot)
+struct link_ends links_find_ends(struct links *links,
+				 const struct location *loc)
 {
-	size_t count = MIN(spot->size / WORD, SEARCHED_WORDS);
+	size_t count = MIN(loc->size / WORD, SEARCHED_WORDS);
 	uint64_t words[SEARCHED_WORDS];
 	struct link_ends ends = {};
 
-	memory_read(links->atlas->memory, spot->start, words, count * WORD);
+	memory_read(links->map->memory, loc->start, words, count * WORD);
 	for (size_t i = 0; i + 1 < count && ends.count < LINKS_ENDS_MAX; i++) {
-		uint64_t end = find_head(links, spot, spot->start + i * WORD,
-					 &words[i]);
+		uint64_t end =
+			find_head(links, loc, loc->start + i * WORD, &words[i]);
 
 		ends.has_more |= end == END_UNKNOWN;
 		if (end > END_UNKNOWN)
@@ -306,11 +306,12 @@ struct link_ends links_find_ends(struct links *links, const struct spot *spot)
 	return ends;
 }
 
-uint32_t links_find_long_list(struct atlas *atlas, const struct spot *spot)
+uint32_t links_find_long_list(struct address_map *map,
+			      const struct location *loc)
 {
-	struct links links = { atlas, .steps = STEPS_MAX - LONG_LIST_STEPS };
+	struct links links = { map, .steps = STEPS_MAX - LONG_LIST_STEPS };
 
-	links_find_ends(&links, spot);
+	links_find_ends(&links, loc);
 	links_free(&links);
 	return links.long_place;
 }

@@ -6,7 +6,7 @@
 #ifndef INSPECT_LINKS_H
 #define INSPECT_LINKS_H
 
-#include "inspect/atlas.h"
+#include "inspect/address_map.h"
 
 #define LINKS_ENDS_MAX 8
 /* Links are looked for in so much of an object. */
@@ -14,7 +14,7 @@
 
 /* All zeroes but for the atlas. */
 struct links {
-	struct atlas *atlas;
+	struct address_map *map;
 	/* Some links that were walked, with where that ended. */
 	struct map walked;
 	uint64_t *ends;
@@ -24,7 +24,7 @@ struct links {
 	 * Offsets of links in their objects, plus 1; or 0. Lists at the first are given up
 	 * after a few steps. At the second, all steps were used up.
 	 */
-	uint32_t hasty_place, long_place;
+	uint32_t known_place, long_place;
 };
 
 struct link_ends {
@@ -35,13 +35,15 @@ struct link_ends {
 	bool has_more;
 };
 
-struct link_ends links_find_ends(struct links *links, const struct spot *spot);
+struct link_ends links_find_ends(struct links *links,
+				 const struct location *loc);
 
 /* Whether the word at @address is a link of a list or a red-black tree. */
 bool links_is_link(struct memory *memory, uint64_t address, uint64_t pointer);
 
 /* The place, as above, of a list that takes thousands of steps to walk; or 0. */
-uint32_t links_find_long_list(struct atlas *atlas, const struct spot *spot);
+uint32_t links_find_long_list(struct address_map *map,
+			      const struct location *loc);
 
 void links_free(struct links *links);
 

@@ -4,7 +4,7 @@
  * pointers among the lost objects tell which stacks those are, and which is on top.
  */
 #include "base/alloc.h"
-#include "inspect/strays.h"
+#include "inspect/unreferenced.h"
 
 /* The stacks that read the same. */
 struct vertex {
@@ -28,10 +28,10 @@ struct graph {
 	struct map by_identity, by_ends;
 };
 
-static uint32_t vertex_of(struct graph *graph, const struct strays *strays,
-			  size_t stray)
+static uint32_t vertex_of(struct graph *graph, const struct unreferenced *set,
+			  size_t candidate)
 {
-	struct stack *stack = strays_site(strays, stray)->stack;
+	struct stack *stack = unreferenced_site(set, candidate)->stack;
 
 	if (map_get(&graph->by_identity, stack->identity) == MAP_NONE) {
 		uint32_t i = graph->vertex_count;
@@ -55,18 +55,18 @@ static void add_pointer(struct graph *graph, uint32_t from, uint32_t to)
 	graph->links[map_get(&graph->by_ends, key)].pointers++;
 }
 
-static void add_stray(struct graph *graph, const struct strays *strays,
-		      size_t i)
+static void add_candidate(struct graph *graph, const struct unreferenced *set,
+			  size_t i)
 {
-	uint32_t from = vertex_of(graph, strays, i);
+	uint32_t from = vertex_of(graph, set, i);
 
 	graph->vertices[from].lost++;
-	for (uint32_t at = strays->items[i].edges; at;
-	     at = strays->edges[at - 1].next) {
-		uint32_t to = strays->edges[at - 1].to;
+	for (uint32_t at = set->items[i].edges; at;
+	     at = set->edges[at - 1].next) {
+		uint32_t to = set->edges[at - 1].to;
 
-		if (!strays->items[to].fate)
-			add_pointer(graph, from, vertex_of(graph, strays, to));
+		if (!set->items[to].status)
+			add_pointer(graph, from, vertex_of(graph, set, to));
 	}
 }
 
@@ -92,13 +92,13 @@ static bool is_above(const struct vertex *a, const struct vertex *b)
 	return a->children > b->children;
 }
 
-void strays_find_roots(const struct strays *strays)
+void unreferenced_find_roots(const struct unreferenced *set)
 {
 	struct graph graph = {};
 
-	for (size_t i = 0; i < strays->scan.targets.count; i++) {
-		if (!strays->items[i].fate)
-			add_stray(&graph, strays, i);
+	for (size_t i = 0; i < set->scan.targets.count; i++) {
+		if (!set->items[i].status)
+			add_candidate(&graph, set, i);
 	}
 	for (size_t i = 0; i < graph.link_count; i++) {
 		const struct link *link = &graph.links[i];

@@ -87,8 +87,8 @@ static struct page_tables tables_of(struct memory *memory)
 	return tables;
 }
 
-bool mappings_lack(const struct mappings *mappings, struct memory *memory,
-		   uint64_t address)
+bool mappings_is_unmapped(const struct mappings *mappings,
+			  struct memory *memory, uint64_t address)
 {
 	struct page_tables tables = tables_of(memory);
 	struct mapping page;

@@ -32,8 +32,8 @@ void mappings_find(struct mappings *mappings, struct memory *memory);
 void mappings_free(struct mappings *mappings);
 
 /* Whether it is certain that no page is mapped at the address now. */
-bool mappings_lack(const struct mappings *mappings, struct memory *memory,
-		   uint64_t address);
+bool mappings_is_unmapped(const struct mappings *mappings,
+			  struct memory *memory, uint64_t address);
 
 static inline const struct area *
 mappings_area_at(const struct mappings *mappings, uint64_t address)

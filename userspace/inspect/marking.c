@@ -4,51 +4,51 @@
  * as an edge until that one is reached itself, so that no object is read twice.
  */
 #include "base/alloc.h"
-#include "inspect/disguises.h"
-#include "inspect/strays.h"
+#include "inspect/hidden_pointers.h"
+#include "inspect/unreferenced.h"
 
 /* Past this many edges, a stray is read again once it is reached. */
-#define EDGES_PER_STRAY 2
+#define EDGES_PER_CANDIDATE 2
 #define EDGES_SPARE 4096
-#define TRACE_BITS 16
+#define STALE_PLACE_BITS 16
 #define TAG_MAX 7
 
 /* A word that stands for a stray, and what the stray is if the word can be reached. */
 struct reference {
 	uint64_t address, word;
-	enum fate fate;
-	/* For FATE_DOUBTED. */
+	enum candidate_status status;
+	/* For CANDIDATE_DOUBTFUL. */
 	const char *doubt;
 };
 
-static struct memory *memory_of(const struct strays *strays)
+static struct memory *memory_of(const struct unreferenced *set)
 {
-	return strays->scan.stale.atlas->memory;
+	return set->scan.stale.map->memory;
 }
 
-static struct stray *stray_of(const struct strays *strays,
-			      const struct target *target)
+static struct candidate *candidate_of(const struct unreferenced *set,
+				      const struct target *target)
 {
-	return &strays->items[target - strays->scan.targets.items];
+	return &set->items[target - set->scan.targets.items];
 }
 
-static void reach(struct strays *strays, uint32_t i, enum fate fate,
-		  const char *doubt)
+static void reach(struct unreferenced *set, uint32_t i,
+		  enum candidate_status status, const char *doubt)
 {
-	struct stray *stray = &strays->items[i];
+	struct candidate *candidate = &set->items[i];
 	struct site *site;
 
-	if (stray->fate)
+	if (candidate->status)
 		return;
-	stray->fate = fate;
-	if (stray->edges || stray->has_more)
-		strays->reached[strays->reached_count++] = i;
-	if (fate != FATE_GONE && fate != FATE_DOUBTED)
+	candidate->status = status;
+	if (candidate->edges || candidate->has_more)
+		set->reached[set->reached_count++] = i;
+	if (status != CANDIDATE_FREED && status != CANDIDATE_DOUBTFUL)
 		return;
-	site = strays_site(strays, i);
-	if (fate == FATE_GONE) {
-		strays->judged[site->index].objects--;
-		strays->judged[site->index].bytes -= strays_bytes(strays, i);
+	site = unreferenced_site(set, i);
+	if (status == CANDIDATE_FREED) {
+		set->judged[site->index].objects--;
+		set->judged[site->index].bytes -= unreferenced_bytes(set, i);
 		return;
 	}
 	site->counts.doubtful_objects += site->counts.doubtful_objects <
@@ -57,63 +57,64 @@ static void reach(struct strays *strays, uint32_t i, enum fate fate,
 }
 
 /* What an object that has been freed pointed to was in use until then. */
-static enum fate fate_below(enum fate fate)
+static enum candidate_status inherited_status(enum candidate_status status)
 {
-	if (fate == FATE_GONE)
-		return FATE_HELD;
-	return fate == FATE_DOUBTED ? FATE_HIDDEN : fate;
+	if (status == CANDIDATE_FREED)
+		return CANDIDATE_HELD;
+	return status == CANDIDATE_DOUBTFUL ? CANDIDATE_HIDDEN : status;
 }
 
-static void add_edge(struct strays *strays, struct stray *from, uint32_t to)
+static void add_edge(struct unreferenced *set, struct candidate *from,
+		     uint32_t to)
 {
-	if (from->edges && strays->edges[from->edges - 1].to == to)
+	if (from->edges && set->edges[from->edges - 1].to == to)
 		return;
-	if (strays->edge_count == strays->edges_max) {
+	if (set->edge_count == set->edges_max) {
 		from->has_more = true;
 		return;
 	}
-	strays->edges[strays->edge_count++] = (struct edge){ to, from->edges };
-	from->edges = strays->edge_count;
+	set->edges[set->edge_count++] = (struct edge){ to, from->edges };
+	from->edges = set->edge_count;
 }
 
-static const struct target *find_frame(const struct strays *strays,
+static const struct target *find_frame(const struct unreferenced *set,
 				       uint64_t pfn)
 {
-	const struct memory *memory = memory_of(strays);
+	const struct memory *memory = memory_of(set);
 	const struct target *target = targets_find(
-		&strays->scan.targets, memory_address_of(memory, pfn));
+		&set->scan.targets, memory_address_of(memory, pfn));
 
 	return target && target->size >= memory->page_size ? target : NULL;
 }
 
 /* A struct page stands for its page. */
-static const struct target *find_page(const struct strays *strays,
+static const struct target *find_page(const struct unreferenced *set,
 				      uint64_t address)
 {
-	const struct memory *memory = memory_of(strays);
+	const struct memory *memory = memory_of(set);
 
 	return memory_is_page_struct(memory, address) ?
-		       find_frame(strays,
-				  memory_pfn_of_struct(memory, address)) :
+		       find_frame(set, memory_pfn_of_struct(memory, address)) :
 		       NULL;
 }
 
 /* That of a slab speaks for all of its objects, and so is a root. */
-static const struct target *find_described(const struct strays *strays,
-					   uint64_t address)
+static const struct target *find_by_page_struct(const struct unreferenced *set,
+						uint64_t address)
 {
-	const struct memory *memory = memory_of(strays);
+	const struct memory *memory = memory_of(set);
 
 	return pages_kind(&memory->pages,
 			  memory_pfn_of_struct(memory, address)) == PAGE_SLAB ?
 		       NULL :
-		       find_page(strays, address);
+		       find_page(set, address);
 }
 
-static const struct target *find_source(struct strays *strays, uint64_t address)
+static const struct target *find_source(struct unreferenced *set,
+					uint64_t address)
 {
-	const struct targets *targets = &strays->scan.targets;
-	const struct target *source = strays->source;
+	const struct targets *targets = &set->scan.targets;
+	const struct target *source = set->source;
 
 	/* Words come in order, so it is mostly the last one's stray or the next. */
 	if (source && address - source->start >= source->size &&
@@ -121,134 +122,138 @@ static const struct target *find_source(struct strays *strays, uint64_t address)
 		source++;
 	if (!source || address - source->start >= source->size)
 		source = targets_find(targets, address);
-	strays->source = source;
+	set->source = source;
 	/* A per-CPU pointer is no address, though it may look like one. */
-	return source && stray_of(strays, source)->allocator !=
+	return source && candidate_of(set, source)->allocator !=
 				       ALLOCATOR_PERCPU ?
 		       source :
 		       NULL;
 }
 
 /* Nobody copies a pointer to a lost object, so stale ones can only become fewer. */
-static void note_trace(struct strays *strays, uint32_t i, uint64_t address)
+static void note_stale_word(struct unreferenced *set, uint32_t i,
+			    uint64_t address)
 {
-	uint16_t bit = 1U << hash_number(HASH_START, address) % TRACE_BITS;
-	struct stray *stray = &strays->items[i];
+	uint16_t bit =
+		1U << hash_number(HASH_START, address) % STALE_PLACE_BITS;
+	struct candidate *candidate = &set->items[i];
 
-	if (strays->passes > 1 && !(stray->traces & bit))
-		reach(strays, i, FATE_DOUBTED,
+	if (set->passes > 1 && !(candidate->stale_places & bit))
+		reach(set, i, CANDIDATE_DOUBTFUL,
 		      "its address is still being copied");
-	stray->traces |= bit;
+	candidate->stale_places |= bit;
 }
 
 /* Small numbers are everywhere, so they stand only for what goes by such. */
-static bool is_chance(const struct strays *strays, const struct target *target,
-		      const struct reference *reference)
+static bool is_coincidence(const struct unreferenced *set,
+			   const struct target *target,
+			   const struct reference *reference)
 {
 	uint64_t word = reference->word;
 
 	if (reference->doubt)
-		return stray_of(strays, target)->allocator != ALLOCATOR_PAGE &&
-		       word != target->start - memory_of(strays)->direct_map;
+		return candidate_of(set, target)->allocator != ALLOCATOR_PAGE &&
+		       word != target->start - memory_of(set)->direct_map;
 	/* The first per-CPU pointers are small too. */
 	return target->start <= UINT32_MAX && word % WORD &&
 	       word - target->start > TAG_MAX;
 }
 
-static void refer(struct strays *strays, const struct target *target,
+static void refer(struct unreferenced *set, const struct target *target,
 		  const struct reference *reference)
 {
 	uint64_t address = reference->address, word = reference->word;
-	struct stale *stale = &strays->scan.stale;
+	struct stale *stale = &set->scan.stale;
 	const struct target *source, *owner;
 	enum staleness staleness;
-	struct stray *from;
+	struct candidate *from;
 	uint32_t i;
 
-	if (!target || stray_of(strays, target)->fate ||
-	    is_chance(strays, target, reference))
+	if (!target || candidate_of(set, target)->status ||
+	    is_coincidence(set, target, reference))
 		return;
-	i = target - strays->scan.targets.items;
-	source = find_source(strays, address);
-	owner = source ?: find_described(strays, address);
+	i = target - set->scan.targets.items;
+	source = find_source(set, address);
+	owner = source ?: find_by_page_struct(set, address);
 	if (owner == target ||
-	    (source && stale_word_of(stale, source->start, address, word)))
+	    (source &&
+	     stale_word_in_object(stale, source->start, address, word)))
 		return;
 	staleness = source ? STALE_NOT : stale_word(stale, address, word);
 	if (staleness == STALE_FREED && word - target->start < target->size)
-		note_trace(strays, i, address);
+		note_stale_word(set, i, address);
 	if (staleness)
 		return;
-	from = owner ? stray_of(strays, owner) : NULL;
-	if (from && !from->fate)
-		add_edge(strays, from, i);
-	else if (from && fate_below(from->fate) != FATE_HELD)
-		reach(strays, i, fate_below(from->fate), NULL);
+	from = owner ? candidate_of(set, owner) : NULL;
+	if (from && !from->status)
+		add_edge(set, from, i);
+	else if (from && inherited_status(from->status) != CANDIDATE_HELD)
+		reach(set, i, inherited_status(from->status), NULL);
 	else if (!from && target->is_new &&
-		 dangling_has(strays->dangling, memory_of(strays), address,
-			      word))
-		strays->items[i].has_dangling_pointer = true;
+		 dangling_has(set->dangling, memory_of(set), address, word))
+		set->items[i].has_dangling_pointer = true;
 	else
-		reach(strays, i, reference->fate, reference->doubt);
+		reach(set, i, reference->status, reference->doubt);
 }
 
 /* A pointer into an area of vmap()'s stands for all of the area's pages. */
-static void refer_to_area(struct strays *strays, const struct area *area,
+static void refer_to_area(struct unreferenced *set, const struct area *area,
 			  const struct reference *reference)
 {
-	const struct mappings *mappings = &strays->scan.stale.atlas->mappings;
+	const struct mappings *mappings = &set->scan.stale.map->mappings;
 	const struct mapped_page *page = mappings_from(mappings, area->start);
 	const struct mapped_page *end =
 		mappings_from(mappings, area->start + area->size);
 	uint32_t own =
 		map_get(&mappings->by_pfn,
-			memory_pfn_at(memory_of(strays), reference->address));
+			memory_pfn_at(memory_of(set), reference->address));
 
 	if (own != MAP_NONE &&
 	    mappings->pages[own].address - area->start < area->size)
 		return;
 	for (; page < end; page++)
-		refer(strays, find_frame(strays, page->pfn), reference);
+		refer(set, find_frame(set, page->pfn), reference);
 }
 
 static void found(struct scan *scan, uint64_t address, uint64_t word)
 {
-	struct reference reference = { address, word, FATE_HELD };
-	struct atlas *atlas = scan->stale.atlas;
-	struct strays *strays = (struct strays *)scan;
+	struct reference reference = { address, word, CANDIDATE_HELD };
+	struct address_map *map = scan->stale.map;
+	struct unreferenced *set = (struct unreferenced *)scan;
 	const struct target *target = targets_find(&scan->targets, word) ?:
-					      find_page(strays, word);
+					      find_page(set, word);
 	const struct area *area =
-		target ? NULL : mappings_area_at(&atlas->mappings, word);
+		target ? NULL : mappings_area_at(&map->mappings, word);
 
 	if (area) {
-		refer_to_area(strays, area, &reference);
+		refer_to_area(set, area, &reference);
 		return;
 	}
-	if (!target && strays->passes > 1) {
-		target = disguises_find(atlas, &scan->targets, address, word,
-					&reference.doubt);
-		reference.fate = reference.doubt ? FATE_DOUBTED : FATE_HIDDEN;
+	if (!target && set->passes > 1) {
+		target = hidden_pointers_find(map, &scan->targets, address,
+					      word, &reference.doubt);
+		reference.status = reference.doubt ? CANDIDATE_DOUBTFUL :
+						     CANDIDATE_HIDDEN;
 	}
-	refer(strays, target, &reference);
+	refer(set, target, &reference);
 }
 
-static void follow_edges(struct strays *strays)
+static void follow_edges(struct unreferenced *set)
 {
-	struct scan *scan = &strays->scan;
+	struct scan *scan = &set->scan;
 
-	while (strays->reached_count) {
-		uint32_t i = strays->reached[--strays->reached_count];
+	while (set->reached_count) {
+		uint32_t i = set->reached[--set->reached_count];
 		const struct target *target = &scan->targets.items[i];
-		const struct memory *memory = memory_of(strays);
-		const struct stray *stray = &strays->items[i];
+		const struct memory *memory = memory_of(set);
+		const struct candidate *candidate = &set->items[i];
 		uint64_t pfn = memory_pfn_at(memory, target->start);
 
-		for (uint32_t at = stray->edges; at;
-		     at = strays->edges[at - 1].next)
-			reach(strays, strays->edges[at - 1].to,
-			      fate_below(stray->fate), NULL);
-		if (!stray->has_more)
+		for (uint32_t at = candidate->edges; at;
+		     at = set->edges[at - 1].next)
+			reach(set, set->edges[at - 1].to,
+			      inherited_status(candidate->status), NULL);
+		if (!candidate->has_more)
 			continue;
 		scan_again(scan, target->start, target->size);
 		if (pfn < pages_end(&memory->pages) &&
@@ -259,21 +264,23 @@ static void follow_edges(struct strays *strays)
 	}
 }
 
-void strays_decide(struct strays *strays, size_t i, enum fate fate)
+void unreferenced_decide(struct unreferenced *set, size_t i,
+			 enum candidate_status status)
 {
-	reach(strays, i, fate, NULL);
-	follow_edges(strays);
+	reach(set, i, status, NULL);
+	follow_edges(set);
 }
 
-void strays_doubt(struct strays *strays, size_t i, const char *reason)
+void unreferenced_doubt(struct unreferenced *set, size_t i, const char *reason)
 {
-	reach(strays, i, FATE_DOUBTED, reason);
-	follow_edges(strays);
+	reach(set, i, CANDIDATE_DOUBTFUL, reason);
+	follow_edges(set);
 }
 
-static void prepare_sieve(struct strays *strays, const struct memory *memory)
+static void prepare_prefilter(struct unreferenced *set,
+			      const struct memory *memory)
 {
-	struct targets *targets = &strays->scan.targets;
+	struct targets *targets = &set->scan.targets;
 
 	targets_index(targets);
 	for (size_t i = 0; i < targets->count; i++) {
@@ -287,48 +294,50 @@ static void prepare_sieve(struct strays *strays, const struct memory *memory)
 					  memory_struct_of(memory, pfn),
 					  target->size / memory->page_size *
 						  memory->page_struct_size);
-		if (strays->passes > 1)
-			disguises_want(memory, targets, target);
+		if (set->passes > 1)
+			hidden_pointers_want(memory, targets, target);
 	}
 }
 
 /* The address of any mapping but vmap()'s may be worked out, so those are roots. */
-static void mark_mapped_pages(struct strays *strays, const struct atlas *atlas)
+static void mark_mapped_pages(struct unreferenced *set,
+			      const struct address_map *map)
 {
-	const struct mappings *mappings = &atlas->mappings;
-	struct targets *targets = &strays->scan.targets;
+	const struct mappings *mappings = &map->mappings;
+	struct targets *targets = &set->scan.targets;
 	const struct area *area, *wanted = NULL;
 
 	for (size_t i = 0; i < mappings->count; i++) {
 		const struct target *target = targets_find(
-			targets, memory_address_of(atlas->memory,
-						   mappings->pages[i].pfn));
+			targets,
+			memory_address_of(map->memory, mappings->pages[i].pfn));
 
 		if (!target)
 			continue;
 		area = mappings_area_at(mappings, mappings->pages[i].address);
 		if (!area)
-			reach(strays, target - targets->items, FATE_HELD, NULL);
+			reach(set, target - targets->items, CANDIDATE_HELD,
+			      NULL);
 		else if (area != wanted)
 			targets_also_want(targets, area->start, area->size);
 		wanted = area;
 	}
 }
 
-bool strays_mark(struct strays *strays, struct atlas *atlas)
+bool unreferenced_mark(struct unreferenced *set, struct address_map *map)
 {
-	size_t count = strays->scan.targets.count;
+	size_t count = set->scan.targets.count;
 	bool is_whole;
 
-	strays->scan.what = strays->passes++ ? "Confirming what is lost" :
-					       "Scanning for pointers";
-	strays->scan.found = found;
-	strays->edges_max = EDGES_PER_STRAY * count + EDGES_SPARE;
-	strays->edges = alloc_zeroed(strays->edges_max, sizeof(*strays->edges));
-	strays->reached = alloc_zeroed(count, sizeof(*strays->reached));
-	prepare_sieve(strays, atlas->memory);
-	mark_mapped_pages(strays, atlas);
-	is_whole = scan_memory(atlas, &strays->scan);
-	follow_edges(strays);
+	set->scan.what = set->passes++ ? "Confirming what is lost" :
+					 "Scanning for pointers";
+	set->scan.found = found;
+	set->edges_max = EDGES_PER_CANDIDATE * count + EDGES_SPARE;
+	set->edges = alloc_zeroed(set->edges_max, sizeof(*set->edges));
+	set->reached = alloc_zeroed(count, sizeof(*set->reached));
+	prepare_prefilter(set, map->memory);
+	mark_mapped_pages(set, map);
+	is_whole = scan_memory(map, &set->scan);
+	follow_edges(set);
 	return is_whole;
 }

@@ -78,7 +78,7 @@ static bool may_be_reused(const struct pages *pages, uint64_t pfn)
 	       (kind < PAGE_SLAB || kind == PAGE_OTHER);
 }
 
-void memory_catch_up(struct memory *memory, uint64_t address)
+void memory_notice_new_slab(struct memory *memory, uint64_t address)
 {
 	uint64_t pfn = memory_pfn_at(memory, address);
 	uint8_t kinds[MEMORY_SLAB_PAGES] = {};

@@ -180,7 +180,7 @@ bool memory_read(struct memory *memory, uint64_t address, void *buffer,
 uint64_t memory_word(struct memory *memory, uint64_t address);
 
 /* Learn of a slab that has been made at this address since the pages were surveyed. */
-void memory_catch_up(struct memory *memory, uint64_t address);
+void memory_notice_new_slab(struct memory *memory, uint64_t address);
 
 /* Of paths that are parted by "|", the first that this kernel has. */
 struct field memory_field(struct memory *memory, const char *paths);

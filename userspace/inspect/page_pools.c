@@ -13,15 +13,15 @@
 
 struct counter {
 	struct census *census;
-	struct atlas *atlas;
+	struct address_map *map;
 	struct field mark, pool;
 	/* The place of each pool's row in the table. */
 	struct map rows;
 };
 
-static const char *name_pool(struct atlas *atlas, uint64_t pool)
+static const char *name_pool(struct address_map *map, uint64_t pool)
 {
-	struct memory *memory = atlas->memory;
+	struct memory *memory = map->memory;
 	uint64_t interface =
 		memory_follow(memory, pool, "page_pool.slow.netdev");
 	uint64_t device = memory_follow(memory, pool, "page_pool.p.dev");
@@ -37,28 +37,28 @@ static const char *name_pool(struct atlas *atlas, uint64_t pool)
 		memory_name(memory,
 			    memory_follow(memory, device, "device.kobj.name"),
 			    name, sizeof(name));
-	return profile_intern(atlas->names, name);
+	return profile_intern(map->names, name);
 }
 
-const char *page_pools_owner(struct atlas *atlas, uint64_t pfn)
+const char *page_pools_owner(struct address_map *map, uint64_t pfn)
 {
-	struct memory *memory = atlas->memory;
+	struct memory *memory = map->memory;
 	uint64_t page = memory_struct_of(memory, pfn);
 
 	if ((memory_follow(memory, page, "page.pp_magic") & MARK_MASK) != MARK)
 		return NULL;
-	return name_pool(atlas, memory_follow(memory, page, "page.pp"));
+	return name_pool(map, memory_follow(memory, page, "page.pp"));
 }
 
 static uint32_t add_pool(struct counter *counter, uint64_t pool)
 {
-	struct memory *memory = counter->atlas->memory;
+	struct memory *memory = counter->map->memory;
 	uint32_t in_flight =
 		memory_follow(memory, pool, "page_pool.pages_state_hold_cnt") -
 		memory_follow(memory, pool,
 			      "page_pool.pages_state_release_cnt");
 	struct census_row *row = census_add(counter->census, TABLE_PAGE_POOLS,
-					    name_pool(counter->atlas, pool), 0,
+					    name_pool(counter->map, pool), 0,
 					    in_flight);
 
 	if (!memory_follow(memory, pool, "page_pool.user_cnt"))
@@ -69,7 +69,7 @@ static uint32_t add_pool(struct counter *counter, uint64_t pool)
 static void count_page(void *context, uint64_t pfn, const void *page)
 {
 	struct counter *counter = context;
-	const struct memory *memory = counter->atlas->memory;
+	const struct memory *memory = counter->map->memory;
 	uint64_t pool = field_value(page, counter->pool);
 
 	if ((field_value(page, counter->mark) & MARK_MASK) != MARK)
@@ -82,10 +82,10 @@ static void count_page(void *context, uint64_t pfn, const void *page)
 		pages_in_block(&memory->pages, pfn) * memory->page_size;
 }
 
-void page_pools_count(struct census *census, struct atlas *atlas)
+void page_pools_count(struct census *census, struct address_map *map)
 {
-	struct memory *memory = atlas->memory;
-	struct counter counter = { census, atlas,
+	struct memory *memory = map->memory;
+	struct counter counter = { census, map,
 				   memory_field(memory, "page.pp_magic"),
 				   memory_field(memory, "page.pp") };
 

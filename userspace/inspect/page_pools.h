@@ -5,13 +5,13 @@
 #ifndef INSPECT_PAGE_POOLS_H
 #define INSPECT_PAGE_POOLS_H
 
-#include "inspect/atlas.h"
+#include "inspect/address_map.h"
 #include "model/census.h"
 
 /* The device whose pool has this page; NULL if no pool does. */
-const char *page_pools_owner(struct atlas *atlas, uint64_t pfn);
+const char *page_pools_owner(struct address_map *map, uint64_t pfn);
 
 /* Fill the census's table of them. */
-void page_pools_count(struct census *census, struct atlas *atlas);
+void page_pools_count(struct census *census, struct address_map *map);
 
 #endif /* INSPECT_PAGE_POOLS_H */

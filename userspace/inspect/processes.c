@@ -9,8 +9,8 @@
 #include <sys/stat.h>
 
 #include "base/alloc.h"
+#include "inspect/free_slots.h"
 #include "inspect/paths.h"
-#include "inspect/vacancies.h"
 
 #define COMM_SIZE 16
 #define DESCRIPTORS_MAX (1 << 24)
@@ -66,13 +66,13 @@ static const struct route routes[] = {
 struct finder {
 	struct processes *processes;
 	struct memory *memory;
-	struct vacancies vacancies;
+	struct free_slots free_slots;
 	/* The process of each address space; and what each process has been given. */
 	struct map by_mm, given;
 	struct field mm, mapped_file;
 };
 
-static void add(struct finder *finder, struct possession of, int route,
+static void add(struct finder *finder, struct owned_struct of, int route,
 		uint64_t address)
 {
 	struct processes *processes = finder->processes;
@@ -80,12 +80,11 @@ static void add(struct finder *finder, struct possession of, int route,
 	of.address = address;
 	of.route = route;
 	if (address)
-		*ARRAY_APPEND(processes->possessions,
-			      processes->possession_count) = of;
+		*ARRAY_APPEND(processes->owned, processes->owned_count) = of;
 }
 
 /* Threads share most of what they have. Returns whether the process lacked it. */
-static bool add_once(struct finder *finder, struct possession of, int route,
+static bool add_once(struct finder *finder, struct owned_struct of, int route,
 		     uint64_t address)
 {
 	uint64_t key = hash_mix(address) + of.process;
@@ -110,7 +109,7 @@ bool inode_is_linked(struct memory *memory, uint64_t inode)
  * A device's file may point to the device itself, which no process owns, so what
  * that leads to is left to the search.
  */
-static void add_file(struct finder *finder, struct possession of)
+static void add_file(struct finder *finder, struct owned_struct of)
 {
 	struct memory *memory = finder->memory;
 	uint64_t inode = memory_follow(memory, of.file, "file.f_inode"), state;
@@ -132,7 +131,7 @@ static void add_file(struct finder *finder, struct possession of)
 	    memory_follow(memory, of.file, "file.f_path.dentry"));
 }
 
-static void add_descriptors(struct finder *finder, struct possession of,
+static void add_descriptors(struct finder *finder, struct owned_struct of,
 			    uint64_t files)
 {
 	struct memory *memory = finder->memory;
@@ -192,7 +191,7 @@ static void add_task(struct finder *finder, uint64_t task)
 {
 	struct memory *memory = finder->memory;
 	uint64_t proxy = memory_follow(memory, task, "task_struct.nsproxy");
-	struct possession of = { .is_of_zombie = is_zombie(memory, task) };
+	struct owned_struct of = { .is_of_zombie = is_zombie(memory, task) };
 
 	of.process = process_of(
 		finder, of.is_of_zombie ? memory_follow(memory, task,
@@ -220,8 +219,8 @@ static void visit_tasks(void *context, const struct slab *slab)
 	struct finder *finder = context;
 
 	for (uint32_t slot = 0; slot < slab->slots; slot++) {
-		uint64_t task = slab_object(&finder->processes->atlas->slabs,
-					    slab, slot);
+		uint64_t task =
+			slab_object(&finder->processes->map->slabs, slab, slot);
 
 		if (is_task(finder->memory, task))
 			add_task(finder, task);
@@ -235,9 +234,9 @@ static void visit_mappings(void *context, const struct slab *slab)
 	struct memory *memory = finder->memory;
 
 	for (uint32_t slot = 0; slot < slab->slots; slot++) {
-		uint64_t vma = slab_object(&finder->processes->atlas->slabs,
-					   slab, slot);
-		struct possession of = {
+		uint64_t vma =
+			slab_object(&finder->processes->map->slabs, slab, slot);
+		struct owned_struct of = {
 			.file = memory_get(memory, vma, finder->mapped_file),
 			.is_mapped = true
 		};
@@ -252,39 +251,39 @@ static void visit_mappings(void *context, const struct slab *slab)
 		    map_get(&finder->given, key) != MAP_NONE ||
 		    inode_is_linked(memory, memory_follow(memory, of.file,
 							  "file.f_inode")) ||
-		    vacancies_has(&finder->vacancies, vma))
+		    free_slots_has(&finder->free_slots, vma))
 			continue;
 		map_set(&finder->given, key, 0);
 		add_file(finder, of);
 	}
 }
 
-static int compare_possessions(const void *left, const void *right)
+static int compare_owned(const void *left, const void *right)
 {
-	const struct possession *a = left, *b = right;
+	const struct owned_struct *a = left, *b = right;
 
 	return (a->address > b->address) - (a->address < b->address) ?:
 		       a->is_mapped - b->is_mapped;
 }
 
-void processes_find(struct processes *processes, struct atlas *atlas)
+void processes_find(struct processes *processes, struct address_map *map)
 {
-	struct memory *memory = atlas->memory;
+	struct memory *memory = map->memory;
 	struct finder finder = {
 		processes, memory,
 		.mm = memory_field(memory, "vm_area_struct.vm_mm"),
 		.mapped_file = memory_field(memory, "vm_area_struct.vm_file")
 	};
 
-	processes->atlas = atlas;
-	vacancies_open(&finder.vacancies, &atlas->slabs);
-	slabs_visit_objects(&atlas->slabs, "task_struct", visit_tasks, &finder);
-	slabs_visit_objects(&atlas->slabs, "vm_area_struct", visit_mappings,
+	processes->map = map;
+	free_slots_open(&finder.free_slots, &map->slabs);
+	slabs_visit_objects(&map->slabs, "task_struct", visit_tasks, &finder);
+	slabs_visit_objects(&map->slabs, "vm_area_struct", visit_mappings,
 			    &finder);
-	if (processes->possession_count)
-		qsort(processes->possessions, processes->possession_count,
-		      sizeof(struct possession), compare_possessions);
-	vacancies_close(&finder.vacancies);
+	if (processes->owned_count)
+		qsort(processes->owned, processes->owned_count,
+		      sizeof(struct owned_struct), compare_owned);
+	free_slots_close(&finder.free_slots);
 	map_clear(&finder.by_mm);
 	map_clear(&finder.given);
 }
@@ -292,16 +291,16 @@ void processes_find(struct processes *processes, struct atlas *atlas)
 void processes_free(struct processes *processes)
 {
 	free(processes->items);
-	free(processes->possessions);
+	free(processes->owned);
 	map_clear(&processes->by_task);
 }
 
-const struct possession *processes_in(const struct processes *processes,
-				      uint64_t start, uint64_t size,
-				      size_t *count)
+const struct owned_struct *processes_in(const struct processes *processes,
+					uint64_t start, uint64_t size,
+					size_t *count)
 {
-	const struct possession *all = processes->possessions;
-	size_t low = 0, high = processes->possession_count;
+	const struct owned_struct *all = processes->owned;
+	size_t low = 0, high = processes->owned_count;
 
 	while (low < high) {
 		size_t middle = (low + high) / 2;
@@ -311,27 +310,27 @@ const struct possession *processes_in(const struct processes *processes,
 		else
 			high = middle;
 	}
-	for (*count = 0; low + *count < processes->possession_count &&
+	for (*count = 0; low + *count < processes->owned_count &&
 			 all[low + *count].address - start < size;)
 		++*count;
 	return *count ? all + low : NULL;
 }
 
 struct route processes_route(const struct processes *processes,
-			     const struct possession *possession)
+			     const struct owned_struct *owned)
 {
-	struct route route = routes[possession->route];
+	struct route route = routes[owned->route];
 
-	if (possession->file)
-		route.way = profile_adopt(processes->atlas->names,
+	if (owned->file)
+		route.way = profile_adopt(processes->map->names,
 					  alloc_printf("%s%s",
-						       possession->is_mapped ?
+						       owned->is_mapped ?
 							       TO_MAPPED_FILE :
 							       TO_OPEN_FILE,
 						       route.way));
-	if (possession->is_of_zombie)
+	if (owned->is_of_zombie)
 		route.way = profile_adopt(
-			processes->atlas->names,
+			processes->map->names,
 			alloc_printf("task_struct.children%s%s",
 				     route.way ? " > " : "", route.way ?: ""));
 	return route;
@@ -357,7 +356,7 @@ static char *find_cgroup(struct memory *memory, uint64_t task)
 const char *processes_name(struct processes *processes, uint32_t index)
 {
 	struct process *process = &processes->items[index];
-	struct memory *memory = processes->atlas->memory;
+	struct memory *memory = processes->map->memory;
 	char comm[COMM_SIZE], *cgroup;
 
 	if (process->name)
@@ -368,7 +367,7 @@ const char *processes_name(struct processes *processes, uint32_t index)
 		    comm, sizeof(comm));
 	cgroup = find_cgroup(memory, process->task);
 	process->name = profile_adopt(
-		processes->atlas->names,
+		processes->map->names,
 		alloc_printf("%s (pid %d) in %s", comm,
 			     (int)memory_follow(memory, process->task,
 						"task_struct.tgid"),

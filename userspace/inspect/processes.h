@@ -7,7 +7,7 @@
 #ifndef INSPECT_PROCESSES_H
 #define INSPECT_PROCESSES_H
 
-#include "inspect/atlas.h"
+#include "inspect/address_map.h"
 
 struct process {
 	/* The task that leads its threads. */
@@ -22,7 +22,7 @@ struct route {
 	const char *way, *type;
 };
 
-struct possession {
+struct owned_struct {
 	uint64_t address;
 	/* The struct file that the route goes through; or 0. */
 	uint64_t file;
@@ -37,26 +37,26 @@ struct possession {
 
 /* All zeroes is empty. */
 struct processes {
-	struct atlas *atlas;
+	struct address_map *map;
 	struct process *items;
 	size_t count;
 	struct map by_task;
 	/* By address. What several processes share is there once for each. */
-	struct possession *possessions;
-	size_t possession_count;
+	struct owned_struct *owned;
+	size_t owned_count;
 };
 
-void processes_find(struct processes *processes, struct atlas *atlas);
+void processes_find(struct processes *processes, struct address_map *map);
 void processes_free(struct processes *processes);
 
 /* Those that lie in @size bytes from @start. Sets how many they are. */
-const struct possession *processes_in(const struct processes *processes,
-				      uint64_t start, uint64_t size,
-				      size_t *count);
+const struct owned_struct *processes_in(const struct processes *processes,
+					uint64_t start, uint64_t size,
+					size_t *count);
 
 /* The texts are interned. */
 struct route processes_route(const struct processes *processes,
-			     const struct possession *possession);
+			     const struct owned_struct *owned);
 /* "compositor (pid 412) in /user.slice" */
 const char *processes_name(struct processes *processes, uint32_t process);
 

@@ -17,13 +17,12 @@
 #define LINKS_COUNTED_MAX 4096
 #define SHARED "shared by "
 
-#define text(atlas, ...) \
-	profile_adopt((atlas)->names, alloc_printf(__VA_ARGS__))
+#define text(map, ...) profile_adopt((map)->names, alloc_printf(__VA_ARGS__))
 
 /* An object that is being looked at, with a copy of its first words. */
 struct object {
 	struct processes *processes;
-	struct atlas *atlas;
+	struct address_map *map;
 	struct memory *memory;
 	const char *cache;
 	uint64_t start, words[SEARCHED_WORDS];
@@ -32,7 +31,7 @@ struct object {
 
 static uint64_t pid_of(const struct processes *processes, uint32_t process)
 {
-	return memory_follow(processes->atlas->memory,
+	return memory_follow(processes->map->memory,
 			     processes->items[process].task,
 			     "task_struct.tgid");
 }
@@ -50,7 +49,7 @@ const char *roots_join(struct profile *names, const char *a, const char *b)
 
 /* What init shares with others, such as its namespaces, is the host's and no process's. */
 static const char *name_processes(struct processes *processes,
-				  const struct possession *all, size_t count)
+				  const struct owned_struct *all, size_t count)
 {
 	uint32_t first = all->process, second = first;
 	struct map seen = {};
@@ -74,10 +73,9 @@ static const char *name_processes(struct processes *processes,
 	if (distinct > 1 && pid_of(processes, first) <= 1 && !all->file)
 		return NULL;
 	if (distinct > 2)
-		return text(processes->atlas,
-			    SHARED "%s and %zu other processes",
+		return text(processes->map, SHARED "%s and %zu other processes",
 			    processes_name(processes, first), distinct - 1);
-	return roots_join(processes->atlas->names,
+	return roots_join(processes->map->names,
 			  processes_name(processes, first),
 			  processes_name(processes, second));
 }
@@ -86,14 +84,14 @@ static struct root of_processes(struct processes *processes, uint64_t start,
 				uint64_t size)
 {
 	size_t count;
-	const struct possession *all =
+	const struct owned_struct *all =
 		processes_in(processes, start, size, &count);
 
 	if (!all)
 		return (struct root){};
 	return (struct root){ name_processes(processes, all, count),
 			      processes_route(processes, all), all->address,
-			      .possession = all };
+			      .owned = all };
 }
 
 /* Where a structure lies in the object, if its @member points to its own start; or 0. */
@@ -172,9 +170,9 @@ static const char *name_file_system(const struct object *object, uint64_t super)
 				  "file_system_type.name"),
 		    type, sizeof(type));
 	if (!mount)
-		return text(object->atlas, "%s, mounted nowhere", type);
+		return text(object->map, "%s, mounted nowhere", type);
 	path = paths_of_mount(memory, mount);
-	name = text(object->atlas, "%s at %s%s%s", type, path,
+	name = text(object->map, "%s at %s%s%s", type, path,
 		    users ? ", mounted for " : "", users ?: "");
 	free(path);
 	return name;
@@ -266,7 +264,7 @@ static struct root of_mount(const struct object *object)
 	    !is_kernel_address(memory_follow(memory, mount, "mount.mnt_ns")))
 		return (struct root){};
 	return (struct root){ users_of_mount(object, mount) ?:
-				      text(object->atlas, "the host's mounts"),
+				      text(object->map, "the host's mounts"),
 			      { "mnt_namespace.root", "mount" },
 			      mount };
 }
@@ -292,7 +290,7 @@ static struct root of_cgroup(const struct object *object)
 	}
 	path = paths_of_cgroup(memory, memory_follow(memory, cgroup,
 						     "cgroup.self.parent"));
-	root.holder = text(object->atlas, "the cgroups in %s", path);
+	root.holder = text(object->map, "the cgroups in %s", path);
 	free(path);
 	return root;
 }
@@ -325,7 +323,7 @@ static struct root of_device(const struct object *object)
 
 		if (!is_kernel_address(object->words[i]) ||
 		    object->words[i] - object->start < object->count * WORD ||
-		    atlas_locate(object->atlas, object->words[i]).start !=
+		    address_map_locate(object->map, object->words[i]).start !=
 			    object->words[i] ||
 		    memory_get(memory, object->words[i], back) != device)
 			continue;
@@ -333,7 +331,7 @@ static struct root of_device(const struct object *object)
 			    memory_follow(memory, device, "device.kobj.name"),
 			    name, sizeof(name));
 		return (struct root){
-			text(object->atlas, "device %s", name),
+			text(object->map, "device %s", name),
 			{ NULL, "device" },
 			device,
 			/* A block device has an inode, for its page cache. */
@@ -347,37 +345,37 @@ static struct root of_device(const struct object *object)
 
 /* Whether something pins the page is for its own stack to show. */
 static struct root of_page_struct(const struct memory *memory,
-				  const struct spot *spot)
+				  const struct location *loc)
 {
 	if (pages_kind(&memory->pages,
-		       memory_pfn_of_struct(memory, spot->start)) != PAGE_CACHE)
+		       memory_pfn_of_struct(memory, loc->start)) != PAGE_CACHE)
 		return (struct root){};
 	return (struct root){ "the page cache",
 			      { NULL, "page" },
-			      spot->start,
+			      loc->start,
 			      .is_file = true,
 			      .file_kind = ROOT_CACHE };
 }
 
-struct root roots_find(struct processes *processes, const struct spot *spot)
+struct root roots_find(struct processes *processes, const struct location *loc)
 {
 	static struct root (*const finders[])(const struct object *object) = {
 		of_mapping, of_file_system, of_mount, of_cgroup, of_device
 	};
-	struct root root = of_processes(processes, spot->start, spot->size);
-	struct memory *memory = processes->atlas->memory;
-	struct object object = { processes, processes->atlas, memory,
-				 spot->name, spot->start };
+	struct root root = of_processes(processes, loc->start, loc->size);
+	struct memory *memory = processes->map->memory;
+	struct object object = { processes, processes->map, memory, loc->name,
+				 loc->start };
 	struct copy outer = memory->piece;
 
-	if (spot->kind == SPOT_PAGE_STRUCT)
-		return of_page_struct(memory, spot);
-	if (root.holder || spot->kind == SPOT_AREA)
+	if (loc->kind == LOCATION_PAGE_STRUCT)
+		return of_page_struct(memory, loc);
+	if (root.holder || loc->kind == LOCATION_AREA)
 		return root;
-	object.count = MIN(spot->size / WORD, SEARCHED_WORDS);
-	memory_read(memory, spot->start, object.words, object.count * WORD);
+	object.count = MIN(loc->size / WORD, SEARCHED_WORDS);
+	memory_read(memory, loc->start, object.words, object.count * WORD);
 	memory->piece =
-		(struct copy){ spot->start, object.count * WORD, object.words };
+		(struct copy){ loc->start, object.count * WORD, object.words };
 	for (size_t i = 0; i < ARRAY_SIZE(finders) && !root.holder; i++)
 		root = finders[i](&object);
 	memory->piece = outer;
@@ -387,31 +385,31 @@ struct root roots_find(struct processes *processes, const struct spot *spot)
 char *roots_detail(const struct processes *processes, const struct root *root,
 		   bool is_only_file)
 {
-	const struct possession *possession = root->possession;
-	struct memory *memory = processes->atlas->memory;
+	const struct owned_struct *owned = root->owned;
+	struct memory *memory = processes->map->memory;
 	const struct process *process;
 	uint64_t inode;
 
-	if (!possession)
+	if (!owned)
 		return NULL;
-	process = &processes->items[possession->process];
-	if (possession->is_of_zombie)
+	process = &processes->items[owned->process];
+	if (owned->is_of_zombie)
 		return alloc_printf("%u %s", process->zombies,
 				    process->zombies == 1 ? "zombie" :
 							    "zombies");
-	if (!possession->file || (!is_only_file && possession->is_mapped))
+	if (!owned->file || (!is_only_file && owned->is_mapped))
 		return NULL;
 	if (!is_only_file)
 		return root->holder == process->name ?
 			       alloc_printf("%u descriptors",
 					    process->descriptors) :
 			       NULL;
-	inode = memory_follow(memory, possession->file, "file.f_inode");
+	inode = memory_follow(memory, owned->file, "file.f_inode");
 	if (S_ISSOCK(memory_follow(memory, inode, "inode.i_mode")))
 		return paths_of_socket(memory,
-				       memory_follow(memory, possession->file,
+				       memory_follow(memory, owned->file,
 						     "file.private_data"));
 	return paths_of_file(memory, inode,
-			     memory_follow(memory, possession->file,
+			     memory_follow(memory, owned->file,
 					   "file.f_path.dentry"));
 }

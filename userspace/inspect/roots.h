@@ -18,7 +18,7 @@ struct root {
 	/* Its lists link everything of its own, also what something else keeps alive. */
 	bool lists_all;
 	/* NULL unless processes hold it. */
-	const struct possession *possession;
+	const struct owned_struct *owned;
 	/* It is an inode, a dentry or a page of one. In use by name, its kind is unknown. */
 	bool is_file;
 	enum root_kind file_kind;
@@ -26,7 +26,7 @@ struct root {
 	unsigned int distance;
 };
 
-struct root roots_find(struct processes *processes, const struct spot *spot);
+struct root roots_find(struct processes *processes, const struct location *loc);
 
 /* The holder of what both of two holders keep alive. */
 const char *roots_join(struct profile *names, const char *a, const char *b);

@@ -11,7 +11,7 @@
 
 struct draw {
 	struct sampling *sampling;
-	struct atlas *atlas;
+	struct address_map *map;
 	/* How many have gone by, the part that is being drawn from, and its draw. */
 	uint64_t passed, part, next;
 	unsigned short seed[3];
@@ -29,11 +29,11 @@ static void draw_next(struct draw *draw)
 
 static void add(struct draw *draw, uint64_t address)
 {
-	struct spot spot = atlas_locate(draw->atlas, address);
+	struct location loc = address_map_locate(draw->map, address);
 
-	if (spot.kind)
-		ARRAY_APPEND(draw->sampling->items, draw->sampling->count)
-			->spot = spot;
+	if (loc.kind)
+		ARRAY_APPEND(draw->sampling->items, draw->sampling->count)->loc =
+			loc;
 }
 
 static void count_slab(void *context, const struct slab *slab)
@@ -55,7 +55,7 @@ static void draw_from_slab(void *context, const struct slab *slab)
 {
 	static bool is_free[SLAB_OBJECTS_MAX];
 	struct draw *draw = context;
-	struct slabs *slabs = &draw->atlas->slabs;
+	struct slabs *slabs = &draw->map->slabs;
 	uint64_t at = draw->passed;
 
 	if (slab->is_frozen)
@@ -74,20 +74,20 @@ static void draw_from_slab(void *context, const struct slab *slab)
 		draw_next(draw);
 }
 
-void sampling_of_cache(struct sampling *sampling, struct atlas *atlas,
+void sampling_of_cache(struct sampling *sampling, struct address_map *map,
 		       const char *name)
 {
-	struct draw draw = { sampling, atlas, .seed = { 1, 2, 3 } };
+	struct draw draw = { sampling, map, .seed = { 1, 2, 3 } };
 
-	slabs_visit(&atlas->slabs, name, count_slab, sampling);
+	slabs_visit(&map->slabs, name, count_slab, sampling);
 	draw_next(&draw);
-	slabs_visit(&atlas->slabs, name, draw_from_slab, &draw);
+	slabs_visit(&map->slabs, name, draw_from_slab, &draw);
 }
 
-void sampling_of_pages(struct sampling *sampling, struct atlas *atlas)
+void sampling_of_pages(struct sampling *sampling, struct address_map *map)
 {
-	struct draw draw = { sampling, atlas, .seed = { 1, 2, 3 } };
-	const struct memory *memory = atlas->memory;
+	struct draw draw = { sampling, map, .seed = { 1, 2, 3 } };
+	const struct memory *memory = map->memory;
 	const struct pages *pages = &memory->pages;
 
 	sampling->population = pages->counts[PAGE_OTHER];

@@ -5,13 +5,13 @@
 #ifndef INSPECT_SAMPLING_H
 #define INSPECT_SAMPLING_H
 
-#include "inspect/atlas.h"
+#include "inspect/address_map.h"
 
 /* A share is then right to 0.8 points, as one standard deviation. */
 #define SAMPLES_WANTED 4000
 
 struct sample {
-	struct spot spot;
+	struct location loc;
 	/* NULL, unless it is a newly tracked object, and so no part of the sample. */
 	const struct stack *stack;
 	/* How many objects of that stack it stands for. */
@@ -27,8 +27,8 @@ struct sampling {
 	uint64_t skipped_bytes, hole_bytes;
 };
 
-void sampling_of_cache(struct sampling *sampling, struct atlas *atlas,
+void sampling_of_cache(struct sampling *sampling, struct address_map *map,
 		       const char *name);
-void sampling_of_pages(struct sampling *sampling, struct atlas *atlas);
+void sampling_of_pages(struct sampling *sampling, struct address_map *map);
 
 #endif /* INSPECT_SAMPLING_H */

@@ -11,7 +11,7 @@
 
 #include "base/alloc.h"
 #include "base/units.h"
-#include "inspect/sift.h"
+#include "inspect/filter.h"
 
 #define PIECE_BYTES (PIECE_WORDS * WORD)
 #define THREAD_STACK_BYTES (512 * KIB)
@@ -37,7 +37,7 @@ struct pass {
 
 static void report_hits(struct scan *scan, const struct piece *piece)
 {
-	struct memory *memory = scan->stale.atlas->memory;
+	struct memory *memory = scan->stale.map->memory;
 
 	memory->piece = (struct copy){ piece->start, piece->count * WORD,
 				       piece->words };
@@ -59,7 +59,7 @@ static void scan_piece(struct pass *pass, struct piece *piece)
 	pthread_mutex_unlock(&pass->lock);
 	was_read = memory->ops->read(memory, piece->start, piece->words, bytes);
 	if (was_read)
-		sift(scan, piece, scan->index);
+		filter_piece(scan, piece, scan->index);
 	pthread_mutex_lock(&pass->lock);
 	if (!was_read) {
 		scan->unread_bytes += bytes;
@@ -189,9 +189,9 @@ uint64_t scan_bytes(const struct memory *memory)
 	return pages * memory->page_size;
 }
 
-bool scan_memory(struct atlas *atlas, struct scan *scan)
+bool scan_memory(struct address_map *map, struct scan *scan)
 {
-	struct memory *memory = atlas->memory;
+	struct memory *memory = map->memory;
 	struct pass pass = { scan, memory,
 			     PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP };
 	uint64_t begun_ms = units_monotonic_ms();
@@ -199,7 +199,7 @@ bool scan_memory(struct atlas *atlas, struct scan *scan)
 	pass.all_bytes = scan_bytes(memory);
 	scan->read_bytes = 0;
 	scan->unread_bytes = 0;
-	stale_open(&scan->stale, atlas);
+	stale_open(&scan->stale, map);
 	work_on_all_threads(&pass);
 	log_debug("%s: read %" PRIu64 " words in %" PRIu64 " ms", scan->what,
 		  scan->read_bytes / WORD, units_monotonic_ms() - begun_ms);
@@ -213,10 +213,10 @@ void scan_again(struct scan *scan, uint64_t start, uint64_t size)
 	for (uint64_t done = 0; done < size; done += PIECE_BYTES) {
 		piece->start = start + done;
 		piece->count = MIN(size - done, PIECE_BYTES) / WORD;
-		if (!memory_read(scan->stale.atlas->memory, piece->start,
+		if (!memory_read(scan->stale.map->memory, piece->start,
 				 piece->words, piece->count * WORD))
 			continue;
-		sift(scan, piece, false);
+		filter_piece(scan, piece, false);
 		report_hits(scan, piece);
 	}
 	free(piece);

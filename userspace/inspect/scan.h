@@ -34,7 +34,7 @@ struct scan {
 uint64_t scan_bytes(const struct memory *memory);
 
 /* Returns false if it was interrupted. */
-bool scan_memory(struct atlas *atlas, struct scan *scan);
+bool scan_memory(struct address_map *map, struct scan *scan);
 
 /* With scan->stale open, go over a little memory again. */
 void scan_again(struct scan *scan, uint64_t start, uint64_t size);

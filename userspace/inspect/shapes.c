@@ -8,110 +8,115 @@
 #include <math.h>
 #include <sys/param.h>
 
-#include "inspect/survey.h"
+#include "inspect/clusters.h"
 
 /* Only the largest flocks are traced and shown. */
-#define FLOCKS_MAX 32
+#define CLUSTERS_MAX 32
 
 /* Objects with no pointers of their own can only be told apart by their holders. */
-static bool belongs(const struct survey *survey, const struct flock *flock,
-		    uint32_t group, const char *nearest)
+static bool belongs(const struct clusters *clusters,
+		    const struct cluster *cluster, uint32_t group,
+		    const char *nearest)
 {
-	bool by_holder = group < LIKENESS_GROUPS_MAX &&
-			 look_is_blank(&survey->likeness.models[group]);
+	bool by_holder =
+		group < SIGNATURE_GROUPS_MAX &&
+		signature_is_blank(&clusters->signatures.models[group]);
 
-	return flock->group == group &&
-	       (by_holder ? flock->nearest == nearest :
-			    !flock->nearest == !nearest);
+	return cluster->group == group &&
+	       (by_holder ? cluster->nearest == nearest :
+			    !cluster->nearest == !nearest);
 }
 
-static void join_flock(struct survey *survey, uint32_t sample)
+static void join_cluster(struct clusters *clusters, uint32_t sample)
 {
 	const struct referrer *referrer =
-		holders_nearest(&survey->holders, survey->nodes[sample]);
+		holders_nearest(&clusters->holders, clusters->nodes[sample]);
 	const char *nearest =
-		referrer ? survey->holders.nodes[referrer->node].spot.name :
+		referrer ? clusters->holders.nodes[referrer->node].loc.name :
 			   NULL;
-	bool is_drawn = !survey->sampling->items[sample].stack;
-	uint32_t group = survey->likeness.groups[sample];
+	bool is_drawn = !clusters->sampling->items[sample].stack;
+	uint32_t group = clusters->signatures.groups[sample];
 	size_t at = 0;
 
-	while (at < survey->flock_count &&
-	       !belongs(survey, &survey->flocks[at], group, nearest))
+	while (at < clusters->count &&
+	       !belongs(clusters, &clusters->items[at], group, nearest))
 		at++;
-	if (at == survey->flock_count && !is_drawn)
+	if (at == clusters->count && !is_drawn)
 		return;
-	if (at == survey->flock_count)
-		*ARRAY_APPEND(survey->flocks, survey->flock_count) =
-			(struct flock){ group, nearest };
-	*ARRAY_APPEND(survey->flocks[at].members, survey->flocks[at].count) =
+	if (at == clusters->count)
+		*ARRAY_APPEND(clusters->items, clusters->count) =
+			(struct cluster){ group, nearest };
+	*ARRAY_APPEND(clusters->items[at].members, clusters->items[at].count) =
 		sample;
-	survey->flocks[at].drawn += is_drawn;
-	survey->drawn += is_drawn;
+	clusters->items[at].drawn += is_drawn;
+	clusters->drawn += is_drawn;
 }
 
-static int compare_flocks(const void *left, const void *right)
+static int compare_clusters(const void *left, const void *right)
 {
-	const struct flock *a = left, *b = right;
+	const struct cluster *a = left, *b = right;
 
 	return (a->drawn < b->drawn) - (a->drawn > b->drawn) ?:
 		       (int)a->members[0] - (int)b->members[0];
 }
 
-static void form_flocks(struct survey *survey)
+static void form_clusters(struct clusters *clusters)
 {
-	const struct sampling *sampling = survey->sampling;
-	struct holders *holders = &survey->holders;
+	const struct sampling *sampling = clusters->sampling;
+	struct holders *holders = &clusters->holders;
 
-	survey->nodes = alloc_zeroed(sampling->count, sizeof(*survey->nodes));
+	clusters->nodes =
+		alloc_zeroed(sampling->count, sizeof(*clusters->nodes));
 	for (size_t i = 0; i < sampling->count; i++)
-		survey->nodes[i] =
-			holders_node(holders, &sampling->items[i].spot);
-	holders_seek(holders, survey->nodes, sampling->count);
+		clusters->nodes[i] =
+			holders_node(holders, &sampling->items[i].loc);
+	holders_find_referrers(holders, clusters->nodes, sampling->count);
 	for (size_t i = 0; i < sampling->count; i++) {
 		/* What was freed meanwhile has no holder, and is no leak. */
-		if (!holders_is_free(holders, survey->nodes[i]))
-			join_flock(survey, i);
+		if (!holders_is_free(holders, clusters->nodes[i]))
+			join_cluster(clusters, i);
 	}
-	if (survey->flock_count)
-		qsort(survey->flocks, survey->flock_count,
-		      sizeof(*survey->flocks), compare_flocks);
+	if (clusters->count)
+		qsort(clusters->items, clusters->count,
+		      sizeof(*clusters->items), compare_clusters);
 }
 
-static void trace_flocks(struct survey *survey, struct group *groups,
-			 size_t count)
+static void trace_clusters(struct clusters *clusters, struct group *groups,
+			   size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
-		const struct flock *flock = &survey->flocks[i];
+		const struct cluster *cluster = &clusters->items[i];
 
-		for (size_t j = 0; j < flock->drawn; j++)
+		for (size_t j = 0; j < cluster->drawn; j++)
 			*ARRAY_APPEND(groups[i].nodes.items,
 				      groups[i].nodes.count) =
-				survey->nodes[flock->members[j]];
+				clusters->nodes[cluster->members[j]];
 	}
-	groups_trace(&survey->holders, groups, count);
+	groups_trace(&clusters->holders, groups, count);
 }
 
-static uint64_t symbols_of(const struct survey *survey,
-			   const struct flock *flock)
+static uint64_t symbols_of(const struct clusters *clusters,
+			   const struct cluster *cluster)
 {
-	const struct look *look = &survey->likeness.looks[flock->members[0]];
-	uint64_t hash = (uintptr_t)look->kind;
+	const struct signature *signature =
+		&clusters->signatures.items[cluster->members[0]];
+	uint64_t hash = (uintptr_t)signature->kind;
 
-	for (size_t i = 0; i < LOOK_WORDS; i++)
-		hash = hash_number(hash, look->symbols >> i & 1 ?
-						 (uintptr_t)look->targets[i] :
-						 0);
+	for (size_t i = 0; i < SIGNATURE_WORDS; i++)
+		hash = hash_number(hash,
+				   signature->symbols >> i & 1 ?
+					   (uintptr_t)signature->targets[i] :
+					   0);
 	return hash;
 }
 
 /* Flocks that differ only in pointers that come and go, and have one holder, are one. */
-static void add_shape(struct census *census, struct survey *survey,
-		      const struct flock *flock, const struct group *group,
+static void add_shape(struct census *census, struct clusters *clusters,
+		      const struct cluster *cluster, const struct group *group,
 		      struct map *known)
 {
-	struct shape shape = portrait_of(survey, flock);
-	double share = (double)flock->drawn / (double)survey->drawn;
+	struct shape shape = summary_of(clusters, cluster);
+	double share = (double)cluster->drawn / (double)clusters->drawn;
 	uint64_t key;
 	uint32_t at;
 
@@ -121,9 +126,9 @@ static void add_shape(struct census *census, struct survey *survey,
 	for (size_t i = 0; i < group->holder_count; i++)
 		census_add(census, TABLE_HOLDERS, group->holders[i].way,
 			   (uint64_t)round(group->holders[i].share * share *
-					   (double)survey->sampling->bytes),
+					   (double)clusters->sampling->bytes),
 			   0);
-	key = hash_number(symbols_of(survey, flock),
+	key = hash_number(symbols_of(clusters, cluster),
 			  (uintptr_t)shape.held_by[0].way) +
 	      (uintptr_t)shape.holder;
 	at = map_get(known, key);
@@ -144,10 +149,10 @@ static int compare_shapes(const void *left, const void *right)
 	return (a->share < b->share) - (a->share > b->share);
 }
 
-static void size_shapes(struct census *census, const struct survey *survey)
+static void size_shapes(struct census *census, const struct clusters *clusters)
 {
-	const struct sampling *sampling = survey->sampling;
-	double drawn = (double)survey->drawn, bytes = (double)sampling->bytes;
+	const struct sampling *sampling = clusters->sampling;
+	double drawn = (double)clusters->drawn, bytes = (double)sampling->bytes;
 	double undrawn = MAX(1 - drawn / (double)sampling->population, 0);
 
 	for (size_t i = 0; i < census->shape_count; i++) {
@@ -163,41 +168,41 @@ static void size_shapes(struct census *census, const struct survey *survey)
 		      sizeof(*census->shapes), compare_shapes);
 }
 
-void shapes_find(struct census *census, struct atlas *atlas,
+void shapes_find(struct census *census, struct address_map *map,
 		 const struct sampling *sampling)
 {
-	struct survey *survey = alloc_zeroed(1, sizeof(*survey));
-	struct group groups[FLOCKS_MAX] = {};
+	struct clusters *clusters = alloc_zeroed(1, sizeof(*clusters));
+	struct group groups[CLUSTERS_MAX] = {};
 	const struct dangling none = {};
 	struct map known = {};
 	size_t shown;
 
-	index_open(&survey->index, atlas->memory->index_bytes);
-	holders_open(&survey->holders, atlas, &survey->index, &none);
-	survey->likeness.atlas = atlas;
-	survey->sampling = sampling;
-	likeness_sort(&survey->likeness, sampling);
+	index_open(&clusters->index, map->memory->index_bytes);
+	holders_open(&clusters->holders, map, &clusters->index, &none);
+	clusters->signatures.map = map;
+	clusters->sampling = sampling;
+	signatures_sort(&clusters->signatures, sampling);
 	if (sampling->count)
-		form_flocks(survey);
-	shown = MIN(survey->flock_count, FLOCKS_MAX);
-	trace_flocks(survey, groups, shown);
+		form_clusters(clusters);
+	shown = MIN(clusters->count, CLUSTERS_MAX);
+	trace_clusters(clusters, groups, shown);
 	for (size_t i = 0; i < shown; i++) {
-		add_shape(census, survey, &survey->flocks[i], &groups[i],
+		add_shape(census, clusters, &clusters->items[i], &groups[i],
 			  &known);
 		group_free(&groups[i]);
 	}
-	size_shapes(census, survey);
+	size_shapes(census, clusters);
 	census_sort(census, TABLE_HOLDERS);
 	census->shaped_bytes = sampling->bytes;
 	census->passes = !!sampling->count;
 
-	for (size_t i = 0; i < survey->flock_count; i++)
-		free(survey->flocks[i].members);
-	free(survey->flocks);
-	free(survey->nodes);
-	likeness_free(&survey->likeness);
-	holders_close(&survey->holders);
-	index_close(&survey->index);
+	for (size_t i = 0; i < clusters->count; i++)
+		free(clusters->items[i].members);
+	free(clusters->items);
+	free(clusters->nodes);
+	signatures_free(&clusters->signatures);
+	holders_close(&clusters->holders);
+	index_close(&clusters->index);
 	map_clear(&known);
-	free(survey);
+	free(clusters);
 }

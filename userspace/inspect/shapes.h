@@ -9,7 +9,7 @@
 #include "model/census.h"
 
 /* Give the census its shapes, largest first. */
-void shapes_find(struct census *census, struct atlas *atlas,
+void shapes_find(struct census *census, struct address_map *map,
 		 const struct sampling *sampling);
 
 #endif /* INSPECT_SHAPES_H */

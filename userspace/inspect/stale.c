@@ -17,16 +17,16 @@
 static void note_tasks(void *context, const struct slab *slab)
 {
 	struct stale *stale = context;
-	struct atlas *atlas = stale->atlas;
+	struct address_map *map = stale->map;
 
 	stale->task_cache = slab->cache->name;
 	/* KFENCE's pages pass for slabs, but have their object anywhere. */
 	stale->misses_tasks |= slab->slots == 1 && !slab->in_use;
 	for (uint32_t slot = 0; slot < slab->slots; slot++) {
-		uint64_t task = slab_object(&atlas->slabs, slab, slot);
+		uint64_t task = slab_object(&map->slabs, slab, slot);
 		const struct area *area = memory_area_at(
-			atlas->memory,
-			memory_get(atlas->memory, task, stale->stack));
+			map->memory,
+			memory_get(map->memory, task, stale->stack));
 		uint32_t known = area ? map_get(&stale->by_stack, area->start) :
 					MAP_NONE;
 
@@ -64,13 +64,13 @@ static struct field find_registers(struct memory *memory)
 	return field;
 }
 
-void stale_open(struct stale *stale, struct atlas *atlas)
+void stale_open(struct stale *stale, struct address_map *map)
 {
-	struct memory *memory = atlas->memory;
+	struct memory *memory = map->memory;
 
 	stale_close(stale);
 	*stale = (struct stale){
-		.atlas = atlas,
+		.map = map,
 		.stack = memory_field(memory, "task_struct.stack"),
 		.stack_pointer = memory_field(
 			memory,
@@ -82,13 +82,13 @@ void stale_open(struct stale *stale, struct atlas *atlas)
 		.area_end = memory_field(memory, "vmap_area.va_end"),
 		.area_address = memory_field(memory, "vm_struct.addr"),
 	};
-	vacancies_open(&stale->vacancies, &atlas->slabs);
-	slabs_visit(&atlas->slabs, "task_struct", note_tasks, stale);
+	free_slots_open(&stale->free_slots, &map->slabs);
+	slabs_visit(&map->slabs, "task_struct", note_tasks, stale);
 }
 
 void stale_close(struct stale *stale)
 {
-	vacancies_close(&stale->vacancies);
+	free_slots_close(&stale->free_slots);
 	map_clear(&stale->by_stack);
 	map_clear(&stale->stack_makers);
 	free(stale->tasks);
@@ -98,7 +98,7 @@ void stale_close(struct stale *stale)
 uint64_t stale_bytes_of_stack(struct stale *stale, const struct area *area)
 {
 	uint32_t i = map_get(&stale->by_stack, area->start);
-	struct memory *memory = stale->atlas->memory;
+	struct memory *memory = stale->map->memory;
 	uint64_t task, dead;
 
 	/* The kernel keeps a few stacks of tasks that have ended, as they were. */
@@ -114,12 +114,13 @@ uint64_t stale_bytes_of_stack(struct stale *stale, const struct area *area)
 	/* The reader's other threads wait with what they look for in their registers. */
 	if (memory_get(memory, task, stale->on_cpu) ||
 	    memory_get(memory, task, stale->process) == (uint64_t)getpid())
-		return atlas_is_own_task(stale->atlas, task) ? area->size : 0;
+		return address_map_is_own_task(stale->map, task) ? area->size :
+								   0;
 	dead = memory_get(memory, task, stale->stack_pointer) - area->start;
 	return dead < area->size ? dead - dead % WORD : 0;
 }
 
-bool stale_is_observer(const char *cache)
+bool stale_is_debug_cache(const char *cache)
 {
 	return cache && (!strcmp(cache, "kmemleak_object") ||
 			 !strcmp(cache, "kmemleak_scan_area") ||
@@ -130,10 +131,10 @@ bool stale_is_observer(const char *cache)
 static bool is_bound_of_area(struct stale *stale, uint64_t start,
 			     uint64_t address, uint64_t pointer)
 {
-	struct atlas *atlas = stale->atlas;
-	struct memory *memory = atlas->memory;
+	struct address_map *map = stale->map;
+	struct memory *memory = map->memory;
 	uint64_t offset = address - start, first, end;
-	struct spot spot;
+	struct location loc;
 
 	if (pointer % memory->page_size ||
 	    (offset != stale->area_start.offset &&
@@ -141,23 +142,23 @@ static bool is_bound_of_area(struct stale *stale, uint64_t start,
 	     offset != stale->area_address.offset) ||
 	    memory_pfn_at(memory, pointer) < pages_end(&memory->pages))
 		return false;
-	if (map_get(&atlas->bookkeeping, start) != MAP_NONE)
+	if (map_get(&map->bookkeeping, start) != MAP_NONE)
 		return true;
 	first = memory_get(memory, start, stale->area_start);
 	end = memory_get(memory, start, stale->area_end);
 	if (first >= end || (first | end) % memory->page_size)
 		return false;
-	spot = atlas_locate(atlas, start);
-	return spot.kind == SPOT_OBJECT &&
-	       profile_cache_goes_by(atlas->names, spot.name, "vmap_area");
+	loc = address_map_locate(map, start);
+	return loc.kind == LOCATION_OBJECT &&
+	       profile_cache_goes_by(map->names, loc.name, "vmap_area");
 }
 
-bool stale_word_of(struct stale *stale, uint64_t start, uint64_t address,
-		   uint64_t pointer)
+bool stale_word_in_object(struct stale *stale, uint64_t start, uint64_t address,
+			  uint64_t pointer)
 {
 	return is_bound_of_area(stale, start, address, pointer) ||
-	       vacancies_entry(&stale->vacancies, start, address, pointer) ==
-		       ENTRY_SPENT;
+	       free_slots_sheaf_entry(&stale->free_slots, start, address,
+				      pointer) == ENTRY_HANDED_OUT;
 }
 
 /* The struct pages of a block point to its first, and a free one keeps what it had. */
@@ -175,7 +176,7 @@ static bool is_of_page_struct_stale(const struct memory *memory, uint64_t pfn,
 /* Since the pages were sorted, one may have been freed, or become the reader's own. */
 static bool has_left_the_kernel(struct stale *stale, uint64_t pfn)
 {
-	struct memory *memory = stale->atlas->memory;
+	struct memory *memory = stale->map->memory;
 	uint64_t page = memory_struct_of(memory, pfn);
 	uint64_t links = page + memory_field(memory, "page.lru.next").offset;
 	uint64_t next = memory_word(memory, links);
@@ -230,26 +231,26 @@ static bool is_link_to_slab(const struct memory *memory, enum page_kind source,
 static enum staleness judge_slab_word(struct stale *stale, uint64_t address,
 				      uint64_t pointer)
 {
-	struct spot spot = atlas_locate(stale->atlas, address);
+	struct location loc = address_map_locate(stale->map, address);
 
-	if (spot.kind != SPOT_OBJECT)
+	if (loc.kind != LOCATION_OBJECT)
 		return STALE_NOT;
 	/* A program's registers, such as this one's, are no pointers of the kernel's. */
-	if (spot.name == stale->task_cache &&
-	    address - spot.start - stale->registers.offset <
+	if (loc.name == stale->task_cache &&
+	    address - loc.start - stale->registers.offset <
 		    stale->registers.size)
 		return STALE_NOISE;
-	if (stale_is_observer(spot.name) ||
-	    stale_word_of(stale, spot.start, address, pointer))
+	if (stale_is_debug_cache(loc.name) ||
+	    stale_word_in_object(stale, loc.start, address, pointer))
 		return STALE_NOISE;
-	return vacancies_has(&stale->vacancies, spot.start) ? STALE_FREED :
-							      STALE_NOT;
+	return free_slots_has(&stale->free_slots, loc.start) ? STALE_FREED :
+							       STALE_NOT;
 }
 
 enum staleness stale_word(struct stale *stale, uint64_t address,
 			  uint64_t pointer)
 {
-	struct memory *memory = stale->atlas->memory;
+	struct memory *memory = stale->map->memory;
 	uint64_t described = memory_pfn_of_struct(memory, address);
 	uint64_t pfn = memory_pfn_at(memory, address);
 	enum page_kind kind = pages_kind(&memory->pages, pfn);

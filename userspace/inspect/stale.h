@@ -6,7 +6,7 @@
 #ifndef INSPECT_STALE_H
 #define INSPECT_STALE_H
 
-#include "inspect/vacancies.h"
+#include "inspect/free_slots.h"
 
 enum staleness {
 	STALE_NOT,
@@ -18,8 +18,8 @@ enum staleness {
 
 /* All zeroes is a closed one. */
 struct stale {
-	struct atlas *atlas;
-	struct vacancies vacancies;
+	struct address_map *map;
+	struct free_slots free_slots;
 	/* The tasks by their stacks, and the calls that make stacks. */
 	uint64_t *tasks;
 	size_t task_count;
@@ -34,19 +34,19 @@ struct stale {
 };
 
 /* It is good for one pass. An open one is opened anew. */
-void stale_open(struct stale *stale, struct atlas *atlas);
+void stale_open(struct stale *stale, struct address_map *map);
 void stale_close(struct stale *stale);
 
 /* Whether all that this cache's objects point to is only being watched by them. */
-bool stale_is_observer(const char *cache);
+bool stale_is_debug_cache(const char *cache);
 
 /* Of the word at @address, which holds @pointer. */
 enum staleness stale_word(struct stale *stale, uint64_t address,
 			  uint64_t pointer);
 
 /* Whether it is noise, if it lies in the live object that begins at @start. Faster. */
-bool stale_word_of(struct stale *stale, uint64_t start, uint64_t address,
-		   uint64_t pointer);
+bool stale_word_in_object(struct stale *stale, uint64_t start, uint64_t address,
+			  uint64_t pointer);
 
 /* How much of an area, from its start, is a task's stack that is not in use. */
 uint64_t stale_bytes_of_stack(struct stale *stale, const struct area *area);

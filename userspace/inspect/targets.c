@@ -13,7 +13,7 @@
 #define PLACES_MIN (1U << 16)
 #define PLACES_MAX (1U << 30)
 /* The sieve has so many bits for each place. */
-#define SIEVE_BITS 32
+#define PREFILTER_BITS 32
 /* This takes an even number of rounds, so the result is back where it began. */
 #define DIGIT_BITS 11
 #define DIGITS (1U << DIGIT_BITS)
@@ -80,13 +80,15 @@ const struct target *targets_beginning_at(const struct targets *targets,
 
 void targets_also_want(struct targets *targets, uint64_t start, uint64_t size)
 {
-	struct sieve *sieve = &targets->sieve;
+	struct prefilter *prefilter = &targets->prefilter;
 
 	/* Smaller numbers are everywhere. */
-	sieve->least = MAX(MIN(sieve->least, start), 1 << TARGETS_GRAIN_SHIFT);
-	for (uint64_t grain = start >> TARGETS_GRAIN_SHIFT;
-	     grain <= (start + size - 1) >> TARGETS_GRAIN_SHIFT; grain++)
-		sieve->bits[grain / 64 & sieve->mask] |= 1ULL << grain % 64;
+	prefilter->least =
+		MAX(MIN(prefilter->least, start), 1 << GRANULE_SHIFT);
+	for (uint64_t granule = start >> GRANULE_SHIFT;
+	     granule <= (start + size - 1) >> GRANULE_SHIFT; granule++)
+		prefilter->bits[granule / 64 & prefilter->mask] |=
+			1ULL << granule % 64;
 }
 
 void targets_index(struct targets *targets)
@@ -99,18 +101,18 @@ void targets_index(struct targets *targets)
 		places *= 2;
 	targets->mask = places - 1;
 	targets->firsts = alloc_zeroed(places, sizeof(*targets->firsts));
-	targets->sieve =
-		(struct sieve){ alloc_zeroed(places, SIEVE_BITS / CHAR_BIT),
-				(uint64_t)places * SIEVE_BITS / 64 - 1,
-				UINT64_MAX };
+	targets->prefilter = (struct prefilter){
+		alloc_zeroed(places, PREFILTER_BITS / CHAR_BIT),
+		(uint64_t)places * PREFILTER_BITS / 64 - 1, UINT64_MAX
+	};
 	for (size_t i = 0; i < targets->count; i++) {
 		const struct target *target = &targets->items[i];
 		uint64_t last = (target->start + target->size - 1) >>
-				TARGETS_GRAIN_SHIFT;
+				GRANULE_SHIFT;
 
 		if (done <= last)
 			targets_also_want(targets, target->start, target->size);
-		for (done = MAX(done, target->start >> TARGETS_GRAIN_SHIFT);
+		for (done = MAX(done, target->start >> GRANULE_SHIFT);
 		     done <= last; done++) {
 			uint32_t *first =
 				&targets->firsts[done & targets->mask];
@@ -134,7 +136,7 @@ const struct target *targets_find(const struct targets *targets,
 				  uint64_t address)
 {
 	uint32_t first =
-		targets->firsts[address >> TARGETS_GRAIN_SHIFT & targets->mask];
+		targets->firsts[address >> GRANULE_SHIFT & targets->mask];
 	const struct target *target, *end = targets->items + targets->count;
 
 	if (!first)
@@ -144,7 +146,7 @@ const struct target *targets_find(const struct targets *targets,
 			       sizeof(*target), compare_to_target);
 	target = &targets->items[first - 1];
 	if (address - target->start >=
-	    (uint64_t)target->size + (1 << TARGETS_GRAIN_SHIFT))
+	    (uint64_t)target->size + (1 << GRANULE_SHIFT))
 		return NULL;
 	for (; target < end && target->start <= address; target++) {
 		if (address - target->start < target->size)
@@ -155,7 +157,7 @@ const struct target *targets_find(const struct targets *targets,
 
 void targets_unindex(struct targets *targets)
 {
-	free(targets->sieve.bits);
+	free(targets->prefilter.bits);
 	free(targets->firsts);
 	*targets = (struct targets){ targets->items, targets->count };
 }

@@ -10,7 +10,7 @@
 #include <stdint.h>
 
 /* Addresses are sorted into grains of 512 bytes. */
-#define TARGETS_GRAIN_SHIFT 9
+#define GRANULE_SHIFT 9
 
 struct target {
 	uint64_t start;
@@ -24,7 +24,7 @@ struct target {
  * A quick test that no wanted word fails, and that few others pass. It has a bit
  * for each grain, and grains far apart share one.
  */
-struct sieve {
+struct prefilter {
 	uint64_t *bits;
 	uint64_t mask;
 	/* No smaller word is wanted. */
@@ -35,17 +35,18 @@ struct sieve {
 struct targets {
 	struct target *items;
 	size_t count;
-	struct sieve sieve;
+	struct prefilter prefilter;
 	/* Private. */
 	uint32_t *firsts;
 	uint32_t mask;
 };
 
-static inline bool sieve_passes(struct sieve sieve, uint64_t word)
+static inline bool prefilter_passes(struct prefilter prefilter, uint64_t word)
 {
-	uint64_t grain = word >> TARGETS_GRAIN_SHIFT;
+	uint64_t granule = word >> GRANULE_SHIFT;
 
-	return sieve.bits[grain / 64 & sieve.mask] >> grain % 64 & 1;
+	return prefilter.bits[granule / 64 & prefilter.mask] >> granule % 64 &
+	       1;
 }
 
 /* Sort them, and drop any that overlap. */

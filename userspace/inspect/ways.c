@@ -10,7 +10,7 @@
 
 /* The nodes that one search looks at, and the new ones that it asks the index for. */
 #define STEPS_MAX 256
-#define SEEK_PER_SEARCH 16
+#define LOOKUPS_PER_SEARCH 16
 /* Of a way that leads nowhere, so many steps are shown. */
 #define UNKNOWN_STEPS 3
 
@@ -59,21 +59,21 @@ static struct node *node_of(const struct search *search,
 
 static enum rank rank_of(const struct node *node, const struct step *step)
 {
-	if (node->root.possession && node->root.holder)
+	if (node->root.owned && node->root.holder)
 		return step->is_shared ? RANK_NONE : RANK_PROCESS;
 	if (node->root.holder && step->lists)
 		return node->root.lists_all ? RANK_LIST : RANK_LIST_OF_ROOT;
 	if (node->root.holder)
 		return RANK_DIRECT;
-	switch (node->spot.kind) {
-	case SPOT_STATIC:
+	switch (node->loc.kind) {
+	case LOCATION_STATIC:
 		/* The CPUs' own caches are full of pointers that they have handed out. */
-		return !step->lists && spot_is_global(&node->spot) ?
+		return !step->lists && location_is_global(&node->loc) ?
 			       RANK_DIRECT :
 			       RANK_LIST;
-	case SPOT_PERCPU:
+	case LOCATION_PERCPU:
 		return RANK_PERCPU;
-	case SPOT_STACK:
+	case LOCATION_STACK:
 		return RANK_STACK;
 	default:
 		return RANK_NONE;
@@ -82,7 +82,7 @@ static enum rank rank_of(const struct node *node, const struct step *step)
 
 static bool is_end(const struct node *node)
 {
-	return node->root.holder || !spot_is_allocation(&node->spot);
+	return node->root.holder || !location_is_allocation(&node->loc);
 }
 
 static void add_step(struct search *search, struct step step)
@@ -106,7 +106,7 @@ static void add_step(struct search *search, struct step step)
 	if (is_end(node) && rank != RANK_STACK)
 		search->is_closed = false;
 	if (rank == RANK_PROCESS && search->rank == rank)
-		search->holder = roots_join(holders->links.atlas->names,
+		search->holder = roots_join(holders->links.map->names,
 					    search->holder, node->root.holder);
 	if (rank == search->rank && search->holder == node->root.holder &&
 	    search->holder && step.lists < search->best->lists)
@@ -126,19 +126,20 @@ static bool is_shared(const struct search *search, const struct step *step)
 {
 	const struct node *node = node_of(search, step);
 	const char *child =
-		node_of(search, &search->steps[step->next])->spot.name;
+		node_of(search, &search->steps[step->next])->loc.name;
 	const char *parent = NULL;
 
-	if (!step->depth || (node->spot.kind == SPOT_OBJECT &&
-			     !way_begins(node->spot.name, "kmalloc-")))
+	if (!step->depth || (node->loc.kind == LOCATION_OBJECT &&
+			     !way_begins(node->loc.name, "kmalloc-")))
 		return false;
 	for (unsigned int i = 0; i < node->referrer_count; i++) {
-		const struct spot *other =
-			&search->holders->nodes[node->referrers[i].node].spot;
+		const struct location *other =
+			&search->holders->nodes[node->referrers[i].node].loc;
 
 		if (node->referrers[i].is_head ||
-		    !(spot_is_allocation(other) || spot_is_global(other)) ||
-		    other->name == child || other->name == node->spot.name)
+		    !(location_is_allocation(other) ||
+		      location_is_global(other)) ||
+		    other->name == child || other->name == node->loc.name)
 			continue;
 		if (parent && parent != other->name)
 			return true;
@@ -151,7 +152,7 @@ static bool is_variable(const struct search *search,
 			const struct referrer *referrer)
 {
 	return !referrer->is_head &&
-	       spot_is_global(&search->holders->nodes[referrer->node].spot);
+	       location_is_global(&search->holders->nodes[referrer->node].loc);
 }
 
 /* Such as the root of sysfs, to which every device leads without owning it. */
@@ -168,17 +169,18 @@ static bool has_variable(const struct search *search, const struct node *node)
 static bool is_member(const struct search *search, const struct step *step,
 		      const struct referrer *referrer)
 {
-	const struct spot *spot = &search->holders->nodes[referrer->node].spot;
-	const struct spot *head = &node_of(search, step)->spot;
+	const struct location *loc =
+		&search->holders->nodes[referrer->node].loc;
+	const struct location *head = &node_of(search, step)->loc;
 	const struct step *next = &search->steps[step->next];
 	struct link_ends ends;
 
 	if (step->lists == next->lists || referrer->is_head ||
-	    !spot_is_allocation(spot))
+	    !location_is_allocation(loc))
 		return false;
-	if (spot->name == node_of(search, next)->spot.name)
+	if (loc->name == node_of(search, next)->loc.name)
 		return true;
-	ends = links_find_ends(&search->holders->links, spot);
+	ends = links_find_ends(&search->holders->links, loc);
 	for (size_t i = 0; i < ends.count; i++) {
 		if (ends.addresses[i] - head->start < head->size)
 			return true;
@@ -214,7 +216,7 @@ static void expand(struct search *search, const struct step *step)
 static void search_from(struct search *search, struct holders *holders,
 			uint32_t start, struct nodes *wanted)
 {
-	size_t end = wanted ? wanted->count + SEEK_PER_SEARCH : 0;
+	size_t end = wanted ? wanted->count + LOOKUPS_PER_SEARCH : 0;
 
 	*search = (struct search){ holders, .is_closed = true };
 	holders->searches++;
@@ -227,8 +229,8 @@ static void search_from(struct search *search, struct holders *holders,
 
 		if (is_end(node))
 			continue;
-		search->is_closed &= node->was_sought && !node->has_more;
-		if (node->was_sought || !wanted)
+		search->is_closed &= node->was_searched && !node->has_more;
+		if (node->was_searched || !wanted)
 			expand(search, step);
 		else if (wanted->count < end)
 			*ARRAY_APPEND(wanted->items, wanted->count) =
@@ -244,8 +246,8 @@ void ways_want(struct holders *holders, uint32_t node, struct nodes *wanted)
 }
 
 /* Puts a way into words, from its start on. */
-struct speller {
-	struct atlas *atlas;
+struct way_writer {
+	struct address_map *map;
 	char *text;
 	const char *last;
 	/* The type of what lies at @offset in the next node, if the last step has told it. */
@@ -254,70 +256,71 @@ struct speller {
 };
 
 /* A run of one name is said once. */
-static void say(struct speller *speller, const char *name)
+static void append(struct way_writer *writer, const char *name)
 {
-	if (name && name != speller->last)
-		alloc_append(&speller->text, "%s%s", speller->text ? " > " : "",
+	if (name && name != writer->last)
+		alloc_append(&writer->text, "%s%s", writer->text ? " > " : "",
 			     name);
-	speller->last = name;
+	writer->last = name;
 }
 
 /* Without a pointer's type to go by, a cache may be named after its structure. */
-static void say_step(struct speller *speller, const struct spot *spot,
-		     uint64_t address)
+static void append_step(struct way_writer *writer, const struct location *loc,
+			uint64_t address)
 {
-	struct memory *memory = speller->atlas->memory;
+	struct memory *memory = writer->map->memory;
 	uint64_t word = memory_word(memory, address);
-	const char *type = speller->type;
+	const char *type = writer->type;
 	struct member member = {};
 
 	if (type)
 		member = memory->ops->member(
-			memory, type, address - spot->start - speller->offset);
-	if (!member.name && spot->kind == SPOT_OBJECT &&
-	    !notes_find(&speller->atlas->names->cache_aliases, spot->name)) {
-		type = spot->name;
-		member = memory->ops->member(memory, type,
-					     address - spot->start);
+			memory, type, address - loc->start - writer->offset);
+	if (!member.name && loc->kind == LOCATION_OBJECT &&
+	    !notes_find(&writer->map->names->cache_aliases, loc->name)) {
+		type = loc->name;
+		member =
+			memory->ops->member(memory, type, address - loc->start);
 	}
-	say(speller, member.name ? profile_adopt(speller->atlas->names,
-						 alloc_printf("%s.%s", type,
-							      member.name)) :
-				   atlas_describe(speller->atlas, spot));
-	speller->type = member.target;
-	speller->offset = word - atlas_locate(speller->atlas, word).start;
+	append(writer, member.name ? profile_adopt(writer->map->names,
+						   alloc_printf("%s.%s", type,
+								member.name)) :
+				     address_map_describe(writer->map, loc));
+	writer->type = member.target;
+	writer->offset = word - address_map_locate(writer->map, word).start;
 }
 
-static const char *spell_from_root(const struct search *search,
-				   struct atlas *atlas)
+static const char *describe_from_root(const struct search *search,
+				      struct address_map *map)
 {
 	const struct root *root = &node_of(search, search->best)->root;
-	struct speller speller = {
-		atlas, .type = root->route.type,
-		.offset = root->address -
-			  node_of(search, search->best)->spot.start
+	struct way_writer writer = {
+		map, .type = root->route.type,
+		.offset =
+			root->address - node_of(search, search->best)->loc.start
 	};
 	const struct step *step = search->best;
 
-	say(&speller, root->route.way);
+	append(&writer, root->route.way);
 	for (; step->depth; step = &search->steps[step->next])
-		say_step(&speller, &node_of(search, step)->spot, step->address);
+		append_step(&writer, &node_of(search, step)->loc,
+			    step->address);
 	/* A root's way may be empty, so it ends with the object. */
 	if (root->holder)
-		say(&speller,
-		    speller.type && (step == search->best || !speller.offset) ?
-			    speller.type :
-			    atlas_describe(atlas,
-					   &node_of(search, step)->spot));
-	return profile_adopt(atlas->names, speller.text);
+		append(&writer,
+		       writer.type && (step == search->best || !writer.offset) ?
+			       writer.type :
+			       address_map_describe(
+				       map, &node_of(search, step)->loc));
+	return profile_adopt(map->names, writer.text);
 }
 
 /* Without a root, the nearest referrers still tell whose the object is. */
-static const char *spell_without_root(struct holders *holders, uint32_t node,
-				      bool is_lost)
+static const char *describe_without_root(struct holders *holders, uint32_t node,
+					 bool is_lost)
 {
-	struct speller speller = { holders->links.atlas };
-	const char *own = holders->nodes[node].spot.name;
+	struct way_writer writer = { holders->links.map };
+	const char *own = holders->nodes[node].loc.name;
 	const struct referrer *way[UNKNOWN_STEPS], *referrer;
 	size_t count = 0;
 
@@ -331,31 +334,30 @@ static const char *spell_without_root(struct holders *holders, uint32_t node,
 	}
 	/* A lost chain of its own kind needs no more words. */
 	while (is_lost && count &&
-	       holders->nodes[way[count - 1]->node].spot.name == own)
+	       holders->nodes[way[count - 1]->node].loc.name == own)
 		count--;
-	say(&speller, is_lost ? HELD_BY_NOTHING : HELD_BY_UNKNOWN);
+	append(&writer, is_lost ? HELD_BY_NOTHING : HELD_BY_UNKNOWN);
 	while (count--)
-		say_step(&speller, &holders->nodes[way[count]->node].spot,
-			 way[count]->address);
-	return profile_adopt(speller.atlas->names, speller.text);
+		append_step(&writer, &holders->nodes[way[count]->node].loc,
+			    way[count]->address);
+	return profile_adopt(writer.map->names, writer.text);
 }
 
 const char *ways_describe(struct holders *holders, uint32_t node,
 			  struct root *root)
 {
-	struct atlas *atlas = holders->links.atlas;
+	struct address_map *map = holders->links.map;
 	struct search search;
 
 	*root = (struct root){};
 	search_from(&search, holders, node, NULL);
 	if (!search.rank || (search.rank == RANK_STACK && !search.is_closed))
-		return spell_without_root(holders, node, search.is_closed);
+		return describe_without_root(holders, node, search.is_closed);
 	*root = node_of(&search, search.best)->root;
 	root->distance = search.best->depth + 1;
 	root->holder =
 		search.holder ?:
-				atlas_module_of(
-					atlas,
-					node_of(&search, search.best)->spot.name);
-	return spell_from_root(&search, atlas);
+				address_map_module_of(
+					map, node_of(&search, search.best)->loc.name);
+	return describe_from_root(&search, map);
 }

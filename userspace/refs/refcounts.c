@@ -19,71 +19,71 @@
 #define BIASED_TYPES "@(file_ref_t|rcuref_t)"
 
 /* What the samples have in one word. */
-struct word {
+struct word_stat {
 	unsigned int positive, zero;
 	int32_t least;
 };
 
-struct survey {
-	struct word words[WORDS_MAX];
+struct word_stats {
+	struct word_stat words[WORDS_MAX];
 	size_t word_count;
 	unsigned int samples;
 	const struct cache *cache;
 };
 
-static void add_sample(struct survey *survey, struct atlas *atlas,
+static void add_sample(struct word_stats *word_stats, struct address_map *map,
 		       uint64_t object)
 {
-	struct memory *memory = atlas->memory;
+	struct memory *memory = map->memory;
 	const struct cache *cache = slabs_cache_of(
-		&atlas->slabs,
+		&map->slabs,
 		pages_head(&memory->pages, memory_pfn_at(memory, object)));
 	int32_t values[WORDS_MAX];
 
-	survey->cache = survey->cache ?: cache;
-	if (!cache || cache != survey->cache)
+	word_stats->cache = word_stats->cache ?: cache;
+	if (!cache || cache != word_stats->cache)
 		return;
-	survey->word_count =
+	word_stats->word_count =
 		MIN(cache->object_size / sizeof(*values), WORDS_MAX);
 	memory_read(memory, object, values,
-		    survey->word_count * sizeof(*values));
-	survey->samples++;
-	for (size_t i = 0; i < survey->word_count; i++) {
-		struct word *word = &survey->words[i];
+		    word_stats->word_count * sizeof(*values));
+	word_stats->samples++;
+	for (size_t i = 0; i < word_stats->word_count; i++) {
+		struct word_stat *word_stat = &word_stats->words[i];
 
-		word->zero += !values[i];
+		word_stat->zero += !values[i];
 		if (values[i] <= 0 || values[i] > REFERENCES_MAX)
 			continue;
-		if (!word->positive++ || values[i] < word->least)
-			word->least = values[i];
+		if (!word_stat->positive++ || values[i] < word_stat->least)
+			word_stat->least = values[i];
 	}
 }
 
 /* Some samples are of young objects, which have been freed since. */
-static bool is_most(const struct survey *survey, unsigned int samples)
+static bool is_most(const struct word_stats *word_stats, unsigned int samples)
 {
-	return 2 * samples > survey->samples;
+	return 2 * samples > word_stats->samples;
 }
 
-static void add_typed(struct refcounts *refcounts, const struct survey *survey,
-		      struct types *types, const char *type,
-		      struct refcount refcount)
+static void add_typed(struct refcounts *refcounts,
+		      const struct word_stats *word_stats, struct types *types,
+		      const char *type, struct refcount refcount)
 {
 	refcount.is_certain = true;
-	for (size_t i = 0; i < survey->word_count; i++) {
-		const struct word *word = &survey->words[i];
+	for (size_t i = 0; i < word_stats->word_count; i++) {
+		const struct word_stat *word_stat = &word_stats->words[i];
 
 		refcount.offset = i * sizeof(int32_t);
-		if (!is_most(survey, word->positive + word->zero))
+		if (!is_most(word_stats, word_stat->positive + word_stat->zero))
 			continue;
 		refcount.bias = types_find_part(types, type, refcount.offset,
 						BIASED_TYPES) ==
 				refcount.offset;
-		refcount.least = refcount.bias && word->zero ?
+		refcount.least = refcount.bias && word_stat->zero ?
 					 1 :
-					 word->least + refcount.bias;
+					 word_stat->least + refcount.bias;
 		if (refcount.bias ||
-		    (is_most(survey, word->positive) &&
+		    (is_most(word_stats, word_stat->positive) &&
 		     types_find_part(types, type, refcount.offset,
 				     COUNT_TYPES) >= 0))
 			*ARRAY_APPEND(refcounts->items, refcounts->count) =
@@ -112,20 +112,21 @@ static const char *type_of(struct types *types, char *name,
 
 /* A merged cache has the names of all its users. */
 static void add_by_names(struct refcounts *refcounts,
-			 const struct survey *survey, struct atlas *atlas,
-			 struct types *types, struct refcount refcount)
+			 const struct word_stats *word_stats,
+			 struct address_map *map, struct types *types,
+			 struct refcount refcount)
 {
-	const char *name = survey->cache->name;
+	const char *name = word_stats->cache->name;
 	char *names = alloc_printf(
 		"%s,%s", name,
-		notes_find(&atlas->names->cache_aliases, name) ?: "");
+		notes_find(&map->names->cache_aliases, name) ?: "");
 
 	for (char *rest = names; rest;) {
 		const char *type =
-			type_of(types, strsep(&rest, ","), survey->cache);
+			type_of(types, strsep(&rest, ","), word_stats->cache);
 
 		if (*type)
-			add_typed(refcounts, survey, types, type, refcount);
+			add_typed(refcounts, word_stats, types, type, refcount);
 	}
 	free(names);
 }
@@ -138,14 +139,15 @@ static int compare_guesses(const void *left, const void *right)
 }
 
 static void add_guesses(struct refcounts *refcounts,
-			const struct survey *survey, struct refcount refcount)
+			const struct word_stats *word_stats,
+			struct refcount refcount)
 {
 	size_t first = refcounts->count;
 
-	for (size_t i = 0; i < survey->word_count; i++) {
+	for (size_t i = 0; i < word_stats->word_count; i++) {
 		refcount.offset = i * sizeof(int32_t);
-		refcount.least = survey->words[i].least;
-		if (is_most(survey, survey->words[i].positive))
+		refcount.least = word_stats->words[i].least;
+		if (is_most(word_stats, word_stats->words[i].positive))
 			*ARRAY_APPEND(refcounts->items, refcounts->count) =
 				refcount;
 	}
@@ -155,43 +157,46 @@ static void add_guesses(struct refcounts *refcounts,
 	refcounts->count = MIN(refcounts->count, first + GUESSES_MAX);
 }
 
-static void add_of_objects(struct refcounts *refcounts, struct atlas *atlas,
-			   struct types *types, const struct kept_stack *stack)
+static void add_of_objects(struct refcounts *refcounts, struct address_map *map,
+			   struct types *types,
+			   const struct sampled_stack *stack)
 {
-	struct survey *survey = alloc_zeroed(1, sizeof(*survey));
+	struct word_stats *word_stats = alloc_zeroed(1, sizeof(*word_stats));
 	size_t samples = MIN(stack->sample_count, SAMPLES_MAX);
 	struct refcount refcount = { stack->identity };
 	size_t first = refcounts->count;
 
 	for (size_t i = 0; i < samples; i++)
 		add_sample(
-			survey, atlas,
+			word_stats, map,
 			stack->samples[i * stack->sample_count / samples].start);
-	refcount.cache = survey->cache ? survey->cache->address : 0;
-	if (!refcounts->has_offset && survey->cache) {
-		add_by_names(refcounts, survey, atlas, types, refcount);
+	refcount.cache = word_stats->cache ? word_stats->cache->address : 0;
+	if (!refcounts->has_offset && word_stats->cache) {
+		add_by_names(refcounts, word_stats, map, types, refcount);
 		if (refcounts->count == first)
-			add_guesses(refcounts, survey, refcount);
-	} else if (refcounts->offset / sizeof(int32_t) < survey->word_count) {
+			add_guesses(refcounts, word_stats, refcount);
+	} else if (refcounts->offset / sizeof(int32_t) <
+		   word_stats->word_count) {
 		refcount.offset = refcounts->offset;
 		refcount.least =
-			survey->words[refcount.offset / sizeof(int32_t)].least;
+			word_stats->words[refcount.offset / sizeof(int32_t)]
+				.least;
 		refcount.is_certain = true;
 		*ARRAY_APPEND(refcounts->items, refcounts->count) = refcount;
 	}
-	free(survey);
+	free(word_stats);
 }
 
-void refcounts_add(struct refcounts *refcounts, struct atlas *atlas,
-		   struct types *types, const struct kept_stack *stack)
+void refcounts_add(struct refcounts *refcounts, struct address_map *map,
+		   struct types *types, const struct sampled_stack *stack)
 {
 	if (stack->sample_count && stack->samples->id == ALLOCATOR_SLAB)
-		add_of_objects(refcounts, atlas, types, stack);
+		add_of_objects(refcounts, map, types, stack);
 	else if (stack->sample_count && stack->samples->id == ALLOCATOR_PAGE)
 		*ARRAY_APPEND(refcounts->items,
 			      refcounts->count) = (struct refcount){
 			stack->identity, 0,
-			memory_field(atlas->memory, "page._refcount").offset,
+			memory_field(map->memory, "page._refcount").offset,
 			.is_certain = true
 		};
 }
@@ -207,8 +212,9 @@ const struct refcount *refcounts_first(const struct refcounts *refcounts,
 }
 
 /* Each mapping of a page has a reference, as do its file and that file's buffers. */
-bool refcount_is_owed(const struct refcount *refcount, struct memory *memory,
-		      uint64_t object, int64_t references)
+bool refcount_is_unexplained(const struct refcount *refcount,
+			     struct memory *memory, uint64_t object,
+			     int64_t references)
 {
 	uint64_t mapping;
 

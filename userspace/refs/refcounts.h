@@ -6,7 +6,7 @@
 #define REFS_REFCOUNTS_H
 
 #include "host/types.h"
-#include "inspect/keepers.h"
+#include "inspect/stack_samples.h"
 
 struct refcount {
 	/* Of the stack. */
@@ -31,15 +31,16 @@ struct refcounts {
 	size_t count;
 };
 
-void refcounts_add(struct refcounts *refcounts, struct atlas *atlas,
-		   struct types *types, const struct kept_stack *stack);
+void refcounts_add(struct refcounts *refcounts, struct address_map *map,
+		   struct types *types, const struct sampled_stack *stack);
 
 /* Of a stack, or NULL. */
 const struct refcount *refcounts_first(const struct refcounts *refcounts,
 				       uint64_t identity);
 
 /* Whether the count in an object, or a struct page, is above what its known users take. */
-bool refcount_is_owed(const struct refcount *refcount, struct memory *memory,
-		      uint64_t object, int64_t references);
+bool refcount_is_unexplained(const struct refcount *refcount,
+			     struct memory *memory, uint64_t object,
+			     int64_t references);
 
 #endif /* REFS_REFCOUNTS_H */

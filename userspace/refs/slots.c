@@ -17,11 +17,11 @@
 #define PROBED_PAGE 24
 #define LIST_STEPS_MAX 1024
 
-static uint64_t top_of_sheaf(struct memory *memory, uint64_t hand,
+static uint64_t top_of_sheaf(struct memory *memory, uint64_t cpu_state,
 			     unsigned int skip)
 {
 	uint64_t sheaf =
-		memory_follow(memory, hand, "slub_percpu_sheaves.main");
+		memory_follow(memory, cpu_state, "slub_percpu_sheaves.main");
 	uint64_t size = memory_follow(memory, sheaf, "slab_sheaf.size");
 	uint32_t offset = memory_field(memory, "slab_sheaf.objects").offset;
 
@@ -54,38 +54,38 @@ static uint64_t first_of_partial_slab(struct memory *memory, uint64_t cache)
 		"slab.freelist|page.freelist");
 }
 
-static uint64_t free_neighbour(struct atlas *atlas, uint64_t object,
+static uint64_t free_neighbour(struct address_map *map, uint64_t object,
 			       unsigned int skip)
 {
-	struct memory *memory = atlas->memory;
-	struct vacancies vacancies;
+	struct memory *memory = map->memory;
+	struct free_slots free_slots;
 	uint64_t found = 0;
 	struct slab slab;
 
-	if (!slabs_read(&atlas->slabs,
+	if (!slabs_read(&map->slabs,
 			pages_head(&memory->pages,
 				   memory_pfn_at(memory, object)),
 			&slab))
 		return 0;
-	vacancies_open(&vacancies, &atlas->slabs);
+	free_slots_open(&free_slots, &map->slabs);
 	for (uint32_t slot = 0; slot < slab.slots && !found; slot++) {
-		uint64_t other = slab_object(&atlas->slabs, &slab, slot);
+		uint64_t other = slab_object(&map->slabs, &slab, slot);
 
-		if (other != object && vacancies_has(&vacancies, other) &&
+		if (other != object && free_slots_has(&free_slots, other) &&
 		    !--skip)
 			found = other;
 	}
-	vacancies_close(&vacancies);
+	free_slots_close(&free_slots);
 	return found;
 }
 
 uint64_t slots_next_object(struct slots *slots, uint64_t cache, size_t cpu,
 			   unsigned int skip)
 {
-	struct memory *memory = slots->atlas->memory;
+	struct memory *memory = slots->map->memory;
 	uint64_t sheaves =
 		memory_follow(memory, cache, "kmem_cache.cpu_sheaves");
-	uint64_t hands = memory_follow(memory, cache, "kmem_cache.cpu_slab");
+	uint64_t percpu = memory_follow(memory, cache, "kmem_cache.cpu_slab");
 	uint64_t object = 0;
 
 	if (sheaves)
@@ -93,14 +93,15 @@ uint64_t slots_next_object(struct slots *slots, uint64_t cache, size_t cpu,
 				      sheaves + memory->cpu_offsets[cpu], skip);
 	if (object)
 		return object;
-	if (hands)
-		object = memory_follow(memory, hands + memory->cpu_offsets[cpu],
+	if (percpu)
+		object = memory_follow(memory,
+				       percpu + memory->cpu_offsets[cpu],
 				       "kmem_cache_cpu.freelist");
 	object = object ?: first_of_partial_slab(memory, cache);
 	if (!is_kernel_address(object))
 		return 0;
-	memory_catch_up(memory, object);
-	return skip ? free_neighbour(slots->atlas, object, skip) : object;
+	memory_notice_new_slab(memory, object);
+	return skip ? free_neighbour(slots->map, object, skip) : object;
 }
 
 /* Returns the frame of a page that the reader has just freed, or 0. */
@@ -150,7 +151,7 @@ static uint64_t find_page_list(struct memory *memory)
 uint64_t slots_next_page(struct slots *slots, bool is_movable, size_t cpu,
 			 unsigned int skip)
 {
-	struct memory *memory = slots->atlas->memory;
+	struct memory *memory = slots->map->memory;
 	uint64_t link;
 
 	slots->page_list = slots->page_list ?: find_page_list(memory);

@@ -6,11 +6,11 @@
 #ifndef REFS_SLOTS_H
 #define REFS_SLOTS_H
 
-#include "inspect/vacancies.h"
+#include "inspect/free_slots.h"
 
 /* All zeroes but for the atlas. */
 struct slots {
-	struct atlas *atlas;
+	struct address_map *map;
 	/* Private: the per-CPU address of the list of free movable pages, once it is known. */
 	uint64_t page_list;
 };

@@ -21,27 +21,25 @@
 /* So many objects in which a word never has a put show that it is no count. */
 #define WITHOUT_PUT_MAX 2
 
-const char *tracer_open(struct tracer *tracer, struct atlas *atlas,
+const char *tracer_open(struct tracer *tracer, struct address_map *map,
 			struct namer *namer)
 {
-	const char *refusal = writes_prepare(atlas->memory);
+	const char *refusal = writes_prepare(map->memory);
 	int err;
 
 	if (refusal)
 		return refusal;
 	if (!namer)
 		return "nothing names the kernel's addresses";
-	tracer->slots.atlas = atlas;
-	tracer->writers =
-		(struct writers){ atlas->memory, namer, atlas->names };
+	tracer->slots.map = map;
+	tracer->writers = (struct writers){ map->memory, namer, map->names };
 	tracer->start_ms = units_monotonic_ms();
-	err = watchpoints_open(&tracer->watchpoints,
-			       atlas->memory->page_structs);
+	err = watchpoints_open(&tracer->watchpoints, map->memory->page_structs);
 	if (err == ENOSPC)
 		return "a debugger or another tracer has taken all hardware watchpoints";
 	if (err == ENOENT || err == ENODEV || err == EOPNOTSUPP)
 		return "this kernel or virtual machine has no hardware watchpoints";
-	return err ? profile_adopt(atlas->names,
+	return err ? profile_adopt(map->names,
 				   alloc_printf("cannot set a watchpoint: %s",
 						strerror(err))) :
 		     NULL;
@@ -79,14 +77,14 @@ struct answer tracer_answer(const struct subject *subject)
 			answer.clear_votes += all[j].is_clear;
 		}
 		/* An object that is merely still in use has its first reference left over. */
-		if (answer.votes * (1 + answer_is_telling(&answer)) >
-		    best.votes * (1 + answer_is_telling(&best)))
+		if (answer.votes * (1 + answer_is_informative(&answer)) >
+		    best.votes * (1 + answer_is_informative(&best)))
 			best = answer;
 	}
 	return subject->refcount.is_certain ? best : (struct answer){};
 }
 
-bool answer_is_telling(const struct answer *answer)
+bool answer_is_informative(const struct answer *answer)
 {
 	return answer->votes &&
 	       (!answer->leftover.get->is_first || answer->leftover.put);
@@ -123,7 +121,7 @@ static void take_trap(void *context, const struct trap *trap)
 /* The slot may be in a slab that is newer than the atlas, which would refuse to read it. */
 static int32_t read_count(const struct tracer *tracer, uint64_t address)
 {
-	struct memory *memory = tracer->slots.atlas->memory;
+	struct memory *memory = tracer->slots.map->memory;
 	int32_t value;
 
 	return memory->ops->read(memory, address, &value, sizeof(value)) ?
@@ -156,7 +154,7 @@ static void review(struct tracer *tracer, struct subject *subject)
 		return;
 	subject->is_closed = true;
 	answer = tracer_answer(subject);
-	if (answer_is_telling(&answer))
+	if (answer_is_informative(&answer))
 		close_finding(tracer, subject->stack->trend.finding);
 }
 
@@ -178,9 +176,9 @@ static bool inspect(struct tracer *tracer, struct watched_slot *slot)
 		return true;
 	value = read_count(tracer, slot->address);
 	if (!lifetime_settle(lifetime, value) ||
-	    !refcount_is_owed(refcount, tracer->slots.atlas->memory,
-			      slot->address - refcount->offset,
-			      lifetime->references))
+	    !refcount_is_unexplained(refcount, tracer->slots.map->memory,
+				     slot->address - refcount->offset,
+				     lifetime->references))
 		return false;
 	if (refcount->least && lifetime->references > refcount->least &&
 	    quiet_ms < LATE_PUT_MS)
@@ -237,7 +235,7 @@ static uint64_t choose_address(struct tracer *tracer,
 	for (int tries = 0; tries < SKIP_MAX; tries++) {
 		uint32_t dice = hash_mix(++tracer->turns) >> 32;
 		size_t cpu =
-			dice / (2 * SKIP_MAX) % slots->atlas->memory->cpu_count;
+			dice / (2 * SKIP_MAX) % slots->map->memory->cpu_count;
 		unsigned int skip = dice % 2 ? 1 + dice / 2 % SKIP_MAX : 0;
 		uint64_t slot =
 			refcount->cache ?

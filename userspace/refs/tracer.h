@@ -65,7 +65,7 @@ struct tracer {
 };
 
 /* Add the subjects first. Returns NULL, or why it cannot. Close it after a failure too. */
-const char *tracer_open(struct tracer *tracer, struct atlas *atlas,
+const char *tracer_open(struct tracer *tracer, struct address_map *map,
 			struct namer *namer);
 void tracer_close(struct tracer *tracer);
 
@@ -76,6 +76,6 @@ bool tracer_step(struct tracer *tracer);
 struct answer tracer_answer(const struct subject *subject);
 
 /* Whether it says more than that the object was never released. */
-bool answer_is_telling(const struct answer *answer);
+bool answer_is_informative(const struct answer *answer);
 
 #endif /* REFS_TRACER_H */

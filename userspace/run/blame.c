@@ -13,20 +13,20 @@
 /* A sum by holder leaves out the smallest stacks, up to one byte in so many. */
 #define UNTRACED_ONE_IN 200
 
-static void choose(struct keepers *keepers, const struct row *row)
+static void choose(struct stack_samples *sampled, const struct row *row)
 {
-	for (size_t i = 0; i < keepers->count; i++) {
-		if (keepers->stacks[i].identity == row->stack->identity)
+	for (size_t i = 0; i < sampled->count; i++) {
+		if (sampled->stacks[i].identity == row->stack->identity)
 			return;
 	}
-	if (!row->counts.objects || keepers->count == KEEPERS_STACKS_MAX)
+	if (!row->counts.objects || sampled->count == SAMPLED_STACKS_MAX)
 		return;
-	keepers->groups[keepers->count].has_shrinker = row->classes ==
+	sampled->groups[sampled->count].has_shrinker = row->classes ==
 						       1U << CLASS_RECLAIMABLE;
-	keepers->stacks[keepers->count++].identity = row->stack->identity;
+	sampled->stacks[sampled->count++].identity = row->stack->identity;
 }
 
-void blame_choose(struct keepers *keepers, const struct run *run,
+void blame_choose(struct stack_samples *sampled, const struct run *run,
 		  const struct ranking *ranking, size_t traced)
 {
 	struct ranking by_size;
@@ -35,7 +35,7 @@ void blame_choose(struct keepers *keepers, const struct run *run,
 	for (size_t i = 0; i < ranking->row_count; i++) {
 		if (i < MIN(traced, SHOWN_MAX) ||
 		    ranking->rows[i].stack->trend.confidence)
-			choose(keepers, &ranking->rows[i]);
+			choose(sampled, &ranking->rows[i]);
 	}
 	if (run->options.grouping != BY_HOLDER)
 		return;
@@ -44,18 +44,18 @@ void blame_choose(struct keepers *keepers, const struct run *run,
 	for (size_t i = 0; i < by_size.row_count &&
 			   left > by_size.total.bytes / UNTRACED_ONE_IN;
 	     i++) {
-		choose(keepers, &by_size.rows[i]);
+		choose(sampled, &by_size.rows[i]);
 		left -= by_size.rows[i].counts.bytes;
 	}
 	ranking_free(&by_size);
 }
 
-static const struct group *group_of(const struct keepers *keepers,
+static const struct group *group_of(const struct stack_samples *sampled,
 				    const struct row *row)
 {
-	for (size_t i = 0; i < keepers->count; i++) {
-		if (keepers->stacks[i].identity == row->stack->identity)
-			return &keepers->groups[i];
+	for (size_t i = 0; i < sampled->count; i++) {
+		if (sampled->stacks[i].identity == row->stack->identity)
+			return &sampled->groups[i];
 	}
 	return NULL;
 }
@@ -93,8 +93,8 @@ static void assign(const struct group *group, const struct row *row,
 					     held * group->holders[i].share };
 }
 
-void blame_assign(const struct keepers *keepers, const struct ranking *ranking,
-		  struct profile *profile)
+void blame_assign(const struct stack_samples *sampled,
+		  const struct ranking *ranking, struct profile *profile)
 {
 	for (size_t i = 0; i < ranking->row_count; i++) {
 		const struct row *row = &ranking->rows[i];
@@ -102,7 +102,7 @@ void blame_assign(const struct keepers *keepers, const struct ranking *ranking,
 
 		if (!row->counts.objects)
 			continue;
-		assign(group_of(keepers, row), row, profile, &trend);
+		assign(group_of(sampled, row), row, profile, &trend);
 		trend_assign(ranking, row, &trend);
 	}
 }

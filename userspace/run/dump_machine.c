@@ -32,7 +32,7 @@ static void guard_contents(void)
 }
 
 int dump_machine_open(struct machine *machine, struct dump *dump,
-		      const struct dump_paths *paths, struct atlas *atlas,
+		      const struct dump_paths *paths, struct address_map *map,
 		      struct profile *profile)
 {
 	struct memory *memory = &machine->memory;
@@ -53,5 +53,5 @@ int dump_machine_open(struct machine *machine, struct dump *dump,
 	dump_describe_machine(dump, profile);
 	if (machine_require_room(machine, 0))
 		return -1;
-	return atlas_open(atlas, memory, profile);
+	return address_map_open(map, memory, profile);
 }

@@ -9,11 +9,11 @@
 #include "run/machine.h"
 
 /*
- * In place of machine_open(), machine_find_names() and machine_survey(). It also gives
+ * In place of machine_open(), machine_find_names() and machine_map_memory(). It also gives
  * @profile the dump's host, release and time. Close all three after a failure too.
  */
 int dump_machine_open(struct machine *machine, struct dump *dump,
-		      const struct dump_paths *paths, struct atlas *atlas,
+		      const struct dump_paths *paths, struct address_map *map,
 		      struct profile *profile);
 
 #endif /* RUN_DUMP_MACHINE_H */

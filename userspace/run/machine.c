@@ -23,7 +23,7 @@
 #define CPUS_PER_THREAD 8
 /* The kernel's BTF; its symbols and the tables; and a thread's buffers. */
 #define TYPES_BYTES (6 * MIB)
-#define SURVEY_BYTES (15 * MIB)
+#define MAP_BYTES (15 * MIB)
 #define THREAD_BYTES MIB
 /* A page's kind, and its cache. */
 #define BYTES_PER_PAGE 3
@@ -134,7 +134,7 @@ bool machine_make_room(struct machine *machine, uint64_t more, uint64_t *needed,
 	struct memory *memory = &machine->memory;
 
 	*spare = limits_update();
-	*needed = more + SURVEY_BYTES + memory->thread_count * THREAD_BYTES +
+	*needed = more + MAP_BYTES + memory->thread_count * THREAD_BYTES +
 		  memory->ram_bytes / memory->page_size * BYTES_PER_PAGE;
 	if (*needed > *spare)
 		return false;
@@ -183,7 +183,7 @@ void machine_find_names(struct machine *machine)
 	machine->namer = addresses_open_namer();
 }
 
-static void forget_survey(struct memory *memory)
+static void forget_pages(struct memory *memory)
 {
 	free(memory->areas);
 	memory->areas = NULL;
@@ -193,29 +193,29 @@ static void forget_survey(struct memory *memory)
 
 void machine_restore_priority(const struct machine *machine)
 {
-	if (machine->has_survey)
+	if (machine->has_map)
 		setpriority(PRIO_PROCESS, 0, machine->priority);
 }
 
-void machine_end_survey(struct machine *machine, struct atlas *atlas)
+void machine_close_map(struct machine *machine, struct address_map *map)
 {
-	atlas_close(atlas);
-	forget_survey(&machine->memory);
+	address_map_close(map);
+	forget_pages(&machine->memory);
 	machine_restore_priority(machine);
-	machine->has_survey = false;
+	machine->has_map = false;
 }
 
-int machine_survey(struct machine *machine, struct atlas *atlas,
-		   struct profile *names)
+int machine_map_memory(struct machine *machine, struct address_map *map,
+		       struct profile *names)
 {
-	machine_end_survey(machine, atlas);
-	machine->has_survey = true;
+	machine_close_map(machine, map);
+	machine->has_map = true;
 	machine->priority = getpriority(PRIO_PROCESS, 0);
 	setpriority(PRIO_PROCESS, 0, machine->priority + NICENESS);
 	/* In this order, all the pages that were counted can be read. */
 	return pageflags_read(&machine->memory, true) ||
 			       kcore_refresh(&machine->kcore) ||
-			       atlas_open(atlas, &machine->memory, names) ?
+			       address_map_open(map, &machine->memory, names) ?
 		       -1 :
 		       0;
 }
@@ -229,5 +229,5 @@ void machine_close(struct machine *machine)
 	types_close(machine->types);
 	kcore_close(&machine->kcore);
 	free(machine->memory.cpu_offsets);
-	forget_survey(&machine->memory);
+	forget_pages(&machine->memory);
 }

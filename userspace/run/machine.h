@@ -8,7 +8,7 @@
 #include "host/kallsyms.h"
 #include "host/kcore.h"
 #include "host/types.h"
-#include "inspect/atlas.h"
+#include "inspect/address_map.h"
 #include "options/options.h"
 #include "run/waiter.h"
 
@@ -24,7 +24,7 @@ struct machine {
 	/* A signal to it stops the reading. */
 	struct waiter *waiter;
 	uint64_t next_look_ms;
-	bool has_survey;
+	bool has_map;
 	/* From before the survey. */
 	int priority;
 };
@@ -56,13 +56,13 @@ int machine_open(struct machine *machine);
 void machine_find_names(struct machine *machine);
 
 /* Sort the pages as they are now, and open the atlas anew. It lowers the priority. */
-int machine_survey(struct machine *machine, struct atlas *atlas,
-		   struct profile *names);
+int machine_map_memory(struct machine *machine, struct address_map *map,
+		       struct profile *names);
 
 void machine_restore_priority(const struct machine *machine);
 
 /* Close the atlas, forget the pages, and go back to the priority from before. */
-void machine_end_survey(struct machine *machine, struct atlas *atlas);
+void machine_close_map(struct machine *machine, struct address_map *map);
 
 void machine_close(struct machine *machine);
 

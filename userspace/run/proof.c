@@ -27,18 +27,18 @@
 /* The dangling pointers get one part in so many of what the index may take. */
 #define DANGLING_ONE_IN 2
 
-struct inquiry {
+struct scan_state {
 	struct proof *proof;
 	struct machine *machine;
 	struct run *run;
-	struct atlas atlas;
-	struct strays strays;
-	struct keepers keepers;
+	struct address_map map;
+	struct unreferenced set;
+	struct stack_samples sampled;
 	/* When the strays were loaded, by units_monotonic_ms(). */
 	uint64_t loaded_ms;
 	uint64_t read_bytes, unread_bytes;
 	/* A pass could not tell what is mapped, or where in /proc/kcore it was reading. */
-	bool was_blind;
+	bool was_unreliable;
 };
 
 static int option_references(const struct option_spec *spec, const char *text,
@@ -75,7 +75,7 @@ static int note_dangling(void *context)
 {
 	struct proof *proof = context;
 	struct memory *memory = &proof->machine.memory;
-	struct atlas atlas = {};
+	struct address_map map = {};
 	int err;
 
 	/* The free slots that a CPU keeps are found by the module's offsets. */
@@ -83,12 +83,12 @@ static int note_dangling(void *context)
 		return -1;
 	proof->holds_module = true;
 	err = addresses_read_layout(memory) ?:
-		      machine_survey(&proof->machine, &atlas,
-				     proof->run->profile);
+		      machine_map_memory(&proof->machine, &map,
+					 proof->run->profile);
 	if (!err)
-		dangling_find(&proof->dangling, &atlas,
+		dangling_find(&proof->dangling, &map,
 			      memory->index_bytes / DANGLING_ONE_IN);
-	machine_end_survey(&proof->machine, &atlas);
+	machine_close_map(&proof->machine, &map);
 	proof->noted_ms = units_monotonic_ms();
 	progress_clear();
 	if (!err && memory->was_interrupted)
@@ -132,26 +132,26 @@ void proof_close(struct proof *proof)
 		loader_release();
 }
 
-static int load(struct inquiry *inquiry)
+static int load(struct scan_state *scan)
 {
-	struct memory *memory = &inquiry->machine->memory;
+	struct memory *memory = &scan->machine->memory;
 	struct memalloc_live_record *records;
 	size_t count;
 
 	records = addresses_read_records(ADDRESSES_RECORDS_MAX, &count);
 	if (!records)
 		return -1;
-	inquiry->loaded_ms = units_monotonic_ms();
-	keepers_draw(&inquiry->keepers, inquiry->run->profile, memory, records,
-		     count);
-	strays_load(&inquiry->strays, memory, records, count,
-		    inquiry->loaded_ms - inquiry->proof->noted_ms);
+	scan->loaded_ms = units_monotonic_ms();
+	stack_samples_draw(&scan->sampled, scan->run->profile, memory, records,
+			   count);
+	unreferenced_load(&scan->set, memory, records, count,
+			  scan->loaded_ms - scan->proof->noted_ms);
 	return 0;
 }
 
-static int drop_freed(struct inquiry *inquiry)
+static int drop_freed(struct scan_state *scan)
 {
-	uint64_t age_ms = units_monotonic_ms() - inquiry->loaded_ms;
+	uint64_t age_ms = units_monotonic_ms() - scan->loaded_ms;
 	struct memalloc_live_record *records;
 	size_t count;
 
@@ -159,107 +159,105 @@ static int drop_freed(struct inquiry *inquiry)
 	records = addresses_read_records(ADDRESSES_RECORDS_MAX, &count);
 	if (!records)
 		return -1;
-	strays_keep_live(&inquiry->strays, &inquiry->machine->memory, records,
-			 count, age_ms - MIN(age_ms, CLOCK_ERROR_MS));
+	unreferenced_keep_live(&scan->set, &scan->machine->memory, records,
+			       count, age_ms - MIN(age_ms, CLOCK_ERROR_MS));
 	free(records);
 	return 0;
 }
 
 /* Returns 1 if it was interrupted. */
-static int mark(struct inquiry *inquiry)
+static int mark(struct scan_state *scan)
 {
-	struct strays *strays = &inquiry->strays;
+	struct unreferenced *set = &scan->set;
 
-	if (machine_survey(inquiry->machine, &inquiry->atlas, strays->profile))
+	if (machine_map_memory(scan->machine, &scan->map, set->profile))
 		return -1;
-	if (!strays_mark(strays, &inquiry->atlas))
+	if (!unreferenced_mark(set, &scan->map))
 		return 1;
-	inquiry->read_bytes = strays->scan.read_bytes;
+	scan->read_bytes = set->scan.read_bytes;
 	/* An area that goes as it is read is missed by one pass, and not by the other. */
-	if (strays->passes == 1 ||
-	    strays->scan.unread_bytes < inquiry->unread_bytes)
-		inquiry->unread_bytes = strays->scan.unread_bytes;
-	inquiry->was_blind |= !inquiry->atlas.mappings.is_known ||
-			      kcore_has_moved(&inquiry->machine->kcore);
+	if (set->passes == 1 || set->scan.unread_bytes < scan->unread_bytes)
+		scan->unread_bytes = set->scan.unread_bytes;
+	scan->was_unreliable |= !scan->map.mappings.is_known ||
+				kcore_has_moved(&scan->machine->kcore);
 	return 0;
 }
 
-static int review(struct inquiry *inquiry)
+static int review(struct scan_state *scan)
 {
-	struct strays *strays = &inquiry->strays;
+	struct unreferenced *set = &scan->set;
 
-	log_debug("pass %u has left %zu objects", strays->passes,
-		  strays->scan.targets.count);
-	strays_review(strays, &inquiry->atlas);
-	return strays->scan.targets.count ? drop_freed(inquiry) : 0;
+	log_debug("pass %u has left %zu objects", set->passes,
+		  set->scan.targets.count);
+	unreferenced_review(set, &scan->map);
+	return set->scan.targets.count ? drop_freed(scan) : 0;
 }
 
-static void find_refcounts(struct inquiry *inquiry)
+static void find_refcounts(struct scan_state *scan)
 {
-	struct refcounts *refcounts = &inquiry->proof->refcounts;
+	struct refcounts *refcounts = &scan->proof->refcounts;
 
 	refcounts->count = 0;
-	for (size_t i = 0; i < inquiry->keepers.count; i++)
-		refcounts_add(refcounts, &inquiry->atlas,
-			      inquiry->machine->types,
-			      &inquiry->keepers.stacks[i]);
+	for (size_t i = 0; i < scan->sampled.count; i++)
+		refcounts_add(refcounts, &scan->map, scan->machine->types,
+			      &scan->sampled.stacks[i]);
 }
 
 /* The holders are traced while the index is fresh. */
-static int take_first_pass(struct inquiry *inquiry, uint64_t *marked_ms)
+static int take_first_pass(struct scan_state *scan, uint64_t *marked_ms)
 {
-	struct strays *strays = &inquiry->strays;
+	struct unreferenced *set = &scan->set;
 	struct index index;
 	int err;
 
-	index_open(&index, inquiry->machine->memory.index_bytes);
-	strays->scan.index = &index;
-	err = mark(inquiry);
+	index_open(&index, scan->machine->memory.index_bytes);
+	set->scan.index = &index;
+	err = mark(scan);
 	*marked_ms = units_monotonic_ms();
 	if (!err) {
-		strays_drop_decided(strays);
-		machine_find_names(inquiry->machine);
-		keepers_trace(&inquiry->keepers, &inquiry->atlas, &index,
-			      strays->dangling, &strays->scan.targets);
-		find_refcounts(inquiry);
+		unreferenced_drop_decided(set);
+		machine_find_names(scan->machine);
+		stack_samples_trace(&scan->sampled, &scan->map, &index,
+				    set->dangling, &set->scan.targets);
+		find_refcounts(scan);
 	}
-	strays->scan.index = NULL;
+	set->scan.index = NULL;
 	index_close(&index);
-	err = err ?: review(inquiry);
-	strays_drop_decided(strays);
+	err = err ?: review(scan);
+	unreferenced_drop_decided(set);
 	return err;
 }
 
-static int take_passes(struct inquiry *inquiry)
+static int take_passes(struct scan_state *scan)
 {
-	struct memory *memory = &inquiry->machine->memory;
-	struct strays *strays = &inquiry->strays;
+	struct memory *memory = &scan->machine->memory;
+	struct unreferenced *set = &scan->set;
 	uint64_t marked_ms;
-	int err = take_first_pass(inquiry, &marked_ms);
+	int err = take_first_pass(scan, &marked_ms);
 
-	if (!strays->scan.targets.count) {
-		inquiry->unread_bytes = 0;
-		inquiry->was_blind = false;
+	if (!set->scan.targets.count) {
+		scan->unread_bytes = 0;
+		scan->was_unreliable = false;
 	} else if (!err && !memory->was_interrupted) {
 		memory->was_interrupted =
-			run_wait(inquiry->run, marked_ms + PASS_GAP_MS) ==
+			run_wait(scan->run, marked_ms + PASS_GAP_MS) ==
 			WAKE_SIGNAL;
 		if (!memory->was_interrupted)
-			err = mark(inquiry) ?: review(inquiry);
+			err = mark(scan) ?: review(scan);
 	}
 	return MIN(err, 0);
 }
 
-static void conclude(struct inquiry *inquiry)
+static void count_lost(struct scan_state *scan)
 {
-	const struct profile *profile = inquiry->run->profile;
-	unsigned int missed = inquiry->run->source->missed_frees;
+	const struct profile *profile = scan->run->profile;
+	unsigned int missed = scan->run->source->missed_frees;
 
-	if (profile_loss(profile, "missed_frees") || inquiry->unread_bytes ||
-	    inquiry->was_blind)
+	if (profile_loss(profile, "missed_frees") || scan->unread_bytes ||
+	    scan->was_unreliable)
 		missed = ~0U;
-	strays_conclude(&inquiry->strays, missed);
-	strays_find_roots(&inquiry->strays);
+	unreferenced_conclude(&scan->set, missed);
+	unreferenced_find_roots(&scan->set);
 }
 
 static void fill_trends(const struct ranking *ranking)
@@ -284,25 +282,25 @@ static void fill_trends(const struct ranking *ranking)
 	profile_add_note(profile, &(profile)->scan, name, \
 			 profile_adopt(profile, alloc_printf(__VA_ARGS__)))
 
-static void note_results(const struct inquiry *inquiry,
+static void note_results(const struct scan_state *scan,
 			 const struct ranking *ranking, bool is_whole)
 {
-	const struct strays *strays = &inquiry->strays;
+	const struct unreferenced *set = &scan->set;
 	const struct counts *total = &ranking->total;
-	struct profile *profile = strays->profile;
+	struct profile *profile = set->profile;
 
 	if (is_whole)
 		note(profile, "result",
 		     "Scanned for %zu objects, in %u %s over %s: nothing points to %" PRIu64
 		     ", with %" PRIu64 " more in doubt.",
-		     strays->loaded, strays->passes,
-		     strays->passes == 1 ? "pass" : "passes",
-		     units_size(inquiry->read_bytes).text, total->lost_objects,
+		     set->loaded, set->passes,
+		     set->passes == 1 ? "pass" : "passes",
+		     units_size(scan->read_bytes).text, total->lost_objects,
 		     total->doubtful_objects);
 	else
 		note(profile, "interrupted",
 		     "The scan was interrupted, so it proves nothing. Of %zu objects, it had yet to find a pointer to %zu.",
-		     strays->loaded, strays->scan.targets.count);
+		     set->loaded, set->scan.targets.count);
 	if (total->probable_objects)
 		note(profile, "probable",
 		     "Probably lost, though stale words point to them: %" PRIu64
@@ -315,36 +313,36 @@ static void note_results(const struct inquiry *inquiry,
 	if (profile_is_lower_bound(profile) || profile->blind_spots.count)
 		note(profile, "untracked",
 		     "Not proved: what was allocated unseen was not looked for, nor what it alone points to.");
-	if (inquiry->run->source->missed_frees ||
+	if (scan->run->source->missed_frees ||
 	    profile_loss(profile, "missed_frees"))
 		note(profile, "missed_frees",
 		     "Not proved: some frees are not seen, so what they could have freed is only doubtful.");
-	if (inquiry->was_blind)
+	if (scan->was_unreliable)
 		note(profile, "unread",
 		     "Not proved: the kernel's page tables could not be followed, or RAM came or went during a pass, so what is not held is only doubtful.");
-	else if (inquiry->unread_bytes)
+	else if (scan->unread_bytes)
 		note(profile, "unread",
 		     "Not proved: %s of the kernel's memory could not be read, so what is not held is only doubtful.",
-		     units_size(inquiry->unread_bytes).text);
+		     units_size(scan->unread_bytes).text);
 }
 
-static int inquire(struct inquiry *inquiry, struct ranking *ranking)
+static int scan_and_report(struct scan_state *scan, struct ranking *ranking)
 {
-	struct memory *memory = &inquiry->machine->memory;
-	struct profile *profile = inquiry->run->profile;
+	struct memory *memory = &scan->machine->memory;
+	struct profile *profile = scan->run->profile;
 	bool is_whole;
 
-	if (load(inquiry) || take_passes(inquiry))
+	if (load(scan) || take_passes(scan))
 		return -1;
 	is_whole = !memory->was_interrupted;
 	if (is_whole)
-		conclude(inquiry);
+		count_lost(scan);
 	ranking_free(ranking);
 	ranking_build(ranking, profile, BY_IDENTITY);
-	note_results(inquiry, ranking, is_whole);
+	note_results(scan, ranking, is_whole);
 	fill_trends(ranking);
 	if (is_whole)
-		blame_assign(&inquiry->keepers, ranking, profile);
+		blame_assign(&scan->sampled, ranking, profile);
 	return 0;
 }
 
@@ -385,7 +383,8 @@ static bool is_allowed(struct proof *proof)
 	return proof->is_open;
 }
 
-static void weigh(struct observer *observer, const struct profile *profile)
+static void judge_again(struct observer *observer,
+			const struct profile *profile)
 {
 	watch_add_scan(&observer->watch, profile);
 	observer_judge(observer, profile);
@@ -394,7 +393,7 @@ static void weigh(struct observer *observer, const struct profile *profile)
 int proof_make(struct proof *proof, struct run *run, struct observer *observer,
 	       size_t traced)
 {
-	struct inquiry *inquiry;
+	struct scan_state *scan;
 	size_t records;
 	int err;
 
@@ -403,29 +402,29 @@ int proof_make(struct proof *proof, struct run *run, struct observer *observer,
 	    !is_allowed(proof))
 		return 0;
 	/* What an earlier scan has cleared is suspect again, and is traced again. */
-	weigh(observer, run->profile);
+	judge_again(observer, run->profile);
 	if (addresses_count_records(&records) ||
 	    addresses_read_layout(&proof->machine.memory))
 		return -1;
 	if (!fits(proof, run, records))
 		return 0;
-	inquiry = alloc_zeroed(1, sizeof(*inquiry));
-	inquiry->proof = proof;
-	inquiry->machine = &proof->machine;
-	inquiry->run = run;
-	inquiry->strays.profile = run->profile;
-	inquiry->strays.dangling = &proof->dangling;
-	blame_choose(&inquiry->keepers, run, &observer->ranking,
+	scan = alloc_zeroed(1, sizeof(*scan));
+	scan->proof = proof;
+	scan->machine = &proof->machine;
+	scan->run = run;
+	scan->set.profile = run->profile;
+	scan->set.dangling = &proof->dangling;
+	blame_choose(&scan->sampled, run, &observer->ranking,
 		     proof->is_wanted ? traced : 0);
 	err = waiter_watch(&run->waiter, 0) ?:
-		      inquire(inquiry, &observer->ranking);
+		      scan_and_report(scan, &observer->ranking);
 	proof->is_incomplete = proof->machine.memory.was_interrupted ||
-			       inquiry->unread_bytes || inquiry->was_blind;
-	strays_free(&inquiry->strays);
-	keepers_free(&inquiry->keepers);
-	machine_end_survey(&proof->machine, &inquiry->atlas);
-	free(inquiry);
-	weigh(observer, run->profile);
+			       scan->unread_bytes || scan->was_unreliable;
+	unreferenced_free(&scan->set);
+	stack_samples_free(&scan->sampled);
+	machine_close_map(&proof->machine, &scan->map);
+	free(scan);
+	judge_again(observer, run->profile);
 	return err;
 }
 

@@ -102,10 +102,10 @@ void references_begin(struct references *references, struct proof *proof,
 	if (references->refusal || !references->tracer.subject_count)
 		return;
 	references->refusal =
-		machine_survey(machine, &references->atlas,
-			       proof->run->profile) ?
+		machine_map_memory(machine, &references->map,
+				   proof->run->profile) ?
 			"the kernel's memory could not be surveyed" :
-			tracer_open(&references->tracer, &references->atlas,
+			tracer_open(&references->tracer, &references->map,
 				    machine->namer);
 	/* The verdicts are in, and the tracking would only add its cost. */
 	run_end_tracking(proof->run);
@@ -207,7 +207,7 @@ static const char *doubt_of(const struct row *row,
 			    const struct subject *subject,
 			    const struct answer *answer)
 {
-	if (!answer_is_telling(answer))
+	if (!answer_is_informative(answer))
 		return ", but it is only their first reference";
 	if (answer->clear_votes < 2 ||
 	    2 * (size_t)answer->clear_votes <= subject->leaked_count)
@@ -261,7 +261,8 @@ static const struct subject *best_of(const struct tracer *tracer,
 		const struct subject *subject = &tracer->subjects[i];
 		struct answer answer = tracer_answer(subject);
 		unsigned int score =
-			answer.votes + LEAKED_MAX * answer_is_telling(&answer);
+			answer.votes +
+			LEAKED_MAX * answer_is_informative(&answer);
 
 		if (subject->stack->trend.finding == finding && score > most) {
 			most = score;
@@ -331,6 +332,6 @@ void references_end(struct references *references)
 			answer_finding(references, row);
 	}
 	tracer_close(&references->tracer);
-	machine_end_survey(&references->proof->machine, &references->atlas);
+	machine_close_map(&references->proof->machine, &references->map);
 	*references = (struct references){};
 }

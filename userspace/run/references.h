@@ -14,7 +14,7 @@ struct references {
 	struct run *run;
 	struct proof *proof;
 	const struct ranking *ranking;
-	struct atlas atlas;
+	struct address_map map;
 	struct tracer tracer;
 	/* Why nothing can be watched; or NULL. */
 	const char *refusal;

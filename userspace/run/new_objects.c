@@ -2,7 +2,7 @@
 /*
  * Tracks for a while, and picks some of the objects that are left.
  */
-#include "run/newcomers.h"
+#include "run/new_objects.h"
 
 #include <sys/param.h>
 
@@ -16,7 +16,7 @@
 
 #define RECORDS_MAX (1 << 20)
 #define PER_STACK 16
-#define NEWCOMERS_MAX 4000
+#define NEW_OBJECTS_MAX 4000
 
 static int show_progress(void *context)
 {
@@ -34,7 +34,7 @@ static const struct stack *stack_of(const struct profile *profile,
 		       NULL;
 }
 
-static void pick(struct newcomers *newcomers, const struct profile *profile,
+static void pick(struct new_objects *new_objects, const struct profile *profile,
 		 const struct memalloc_live_record *records, size_t count)
 {
 	struct {
@@ -47,13 +47,14 @@ static void pick(struct newcomers *newcomers, const struct profile *profile,
 		if (stack)
 			tallies[stack->index].all++;
 	}
-	for (size_t i = 0; i < count && newcomers->count < NEWCOMERS_MAX; i++) {
+	for (size_t i = 0; i < count && new_objects->count < NEW_OBJECTS_MAX;
+	     i++) {
 		const struct stack *stack = stack_of(profile, &records[i]);
 		uint64_t one_in =
 			stack ? tallies[stack->index].all / PER_STACK + 1 : 0;
 
 		if (stack && !(tallies[stack->index].seen++ % one_in))
-			*ARRAY_APPEND(newcomers->items, newcomers->count) =
+			*ARRAY_APPEND(new_objects->items, new_objects->count) =
 				(struct sample){ { .start =
 							   records[i].address },
 						 stack,
@@ -62,7 +63,7 @@ static void pick(struct newcomers *newcomers, const struct profile *profile,
 	free(tallies);
 }
 
-int newcomers_gather(struct newcomers *newcomers, struct run *run)
+int new_objects_gather(struct new_objects *new_objects, struct run *run)
 {
 	struct memalloc_live_record *records;
 	size_t room, count;
@@ -81,24 +82,24 @@ int newcomers_gather(struct newcomers *newcomers, struct run *run)
 		free(records);
 		return -1;
 	}
-	pick(newcomers, run->profile, records, count);
+	pick(new_objects, run->profile, records, count);
 	free(records);
 	run_end(run);
 	return 0;
 }
 
-void newcomers_join(struct newcomers *newcomers, struct sampling *sampling,
-		    struct atlas *atlas)
+void new_objects_join(struct new_objects *new_objects,
+		      struct sampling *sampling, struct address_map *map)
 {
-	for (size_t i = 0; i < newcomers->count; i++) {
-		struct sample sample = newcomers->items[i];
+	for (size_t i = 0; i < new_objects->count; i++) {
+		struct sample sample = new_objects->items[i];
 
-		sample.spot = atlas_locate(atlas, sample.spot.start);
+		sample.loc = address_map_locate(map, sample.loc.start);
 		if (sampling->count &&
-		    sample.spot.kind == sampling->items->spot.kind)
+		    sample.loc.kind == sampling->items->loc.kind)
 			*ARRAY_APPEND(sampling->items, sampling->count) =
 				sample;
 	}
-	free(newcomers->items);
-	*newcomers = (struct newcomers){};
+	free(new_objects->items);
+	*new_objects = (struct new_objects){};
 }

@@ -4,26 +4,26 @@
  * them. The first pass clears most, and those count as roots from then on, like all
  * untracked memory. What a second pass cannot clear either is lost.
  */
-#ifndef INSPECT_STRAYS_H
-#define INSPECT_STRAYS_H
+#ifndef INSPECT_UNREFERENCED_H
+#define INSPECT_UNREFERENCED_H
 
 #include <memalloc/records.h>
 
 #include "inspect/dangling.h"
 #include "inspect/scan.h"
 
-enum fate {
-	FATE_OPEN,
+enum candidate_status {
+	CANDIDATE_UNREACHED,
 	/* Plain pointers lead to it. */
-	FATE_HELD,
+	CANDIDATE_HELD,
 	/* Something else does, which only the second pass looks for. */
-	FATE_HIDDEN,
+	CANDIDATE_HIDDEN,
 	/* Counted as doubtful. */
-	FATE_DOUBTED,
+	CANDIDATE_DOUBTFUL,
 	/* Freed, or no object of the kernel's. */
-	FATE_GONE,
+	CANDIDATE_FREED,
 	/* Only dangling pointers lead to it. This is given last. */
-	FATE_SUSPECT,
+	CANDIDATE_DANGLING,
 };
 
 /* A pointer from one stray to another. */
@@ -33,13 +33,13 @@ struct edge {
 	uint32_t next;
 };
 
-struct stray {
+struct candidate {
 	/* Private to a pass: the first of its pointers to other strays, from 1. */
 	uint32_t edges;
 	/* A bit for the hash of each place where a stale word has pointed to it. */
-	uint16_t traces;
+	uint16_t stale_places;
 	uint8_t allocator;
-	uint8_t fate : 3;
+	uint8_t status : 3;
 	/* Private to a pass: not all its edges found room. */
 	uint8_t has_more : 1;
 	uint8_t has_dangling_pointer : 1;
@@ -50,13 +50,13 @@ struct amount {
 };
 
 /* All zeroes but for the profile and the dangling pointers, until it is loaded. */
-struct strays {
+struct unreferenced {
 	/* It comes first, for its callback. A target's id is a place in profile->sites. */
 	struct scan scan;
 	struct profile *profile;
 	const struct dangling *dangling;
 	/* One for each target. */
-	struct stray *items;
+	struct candidate *items;
 	/* The same, after the first pass: a hash of the contents. */
 	uint32_t *sums;
 	/* For each site: its objects that were loaded and are not gone. */
@@ -75,59 +75,62 @@ struct strays {
 };
 
 /* What a pointer to a record's memory points into. The memory must have its CPUs' offsets. */
-struct target strays_target_of(const struct memory *memory,
-			       const struct memalloc_live_record *record);
+struct target unreferenced_target_of(const struct memory *memory,
+				     const struct memalloc_live_record *record);
 
 /*
  * It takes the array. The dangling pointers speak
  * only for records that are younger than @new_ms.
  */
-void strays_load(struct strays *strays, const struct memory *memory,
-		 struct memalloc_live_record *records, size_t count,
-		 uint64_t new_ms);
-void strays_free(struct strays *strays);
+void unreferenced_load(struct unreferenced *set, const struct memory *memory,
+		       struct memalloc_live_record *records, size_t count,
+		       uint64_t new_ms);
+void unreferenced_free(struct unreferenced *set);
 
-static inline struct site *strays_site(const struct strays *strays, size_t i)
+static inline struct site *unreferenced_site(const struct unreferenced *set,
+					     size_t i)
 {
-	return strays->profile->sites[strays->scan.targets.items[i].id];
+	return set->profile->sites[set->scan.targets.items[i].id];
 }
 
 /* What it takes up: per-CPU memory has a copy for each CPU. */
-static inline uint64_t strays_bytes(const struct strays *strays, size_t i)
+static inline uint64_t unreferenced_bytes(const struct unreferenced *set,
+					  size_t i)
 {
-	return strays->scan.targets.items[i].size *
-	       (strays->items[i].allocator == ALLOCATOR_PERCPU ?
-			strays->cpu_count :
-			1);
+	return set->scan.targets.items[i].size *
+	       (set->items[i].allocator == ALLOCATOR_PERCPU ? set->cpu_count :
+							      1);
 }
 
 /* Take a pass, and give a fate to what it reaches. Returns false if interrupted. */
-bool strays_mark(struct strays *strays, struct atlas *atlas);
+bool unreferenced_mark(struct unreferenced *set, struct address_map *map);
 
 /* Give an open one its fate, and those that it leads to theirs. */
-void strays_decide(struct strays *strays, size_t i, enum fate fate);
+void unreferenced_decide(struct unreferenced *set, size_t i,
+			 enum candidate_status status);
 
-/* The same for FATE_DOUBTED. The first reason is kept for its stack. */
-void strays_doubt(struct strays *strays, size_t i, const char *reason);
+/* The same for CANDIDATE_DOUBTFUL. The first reason is kept for its stack. */
+void unreferenced_doubt(struct unreferenced *set, size_t i, const char *reason);
 
 /* Between the passes: forget those that have a fate, and the pass's edges. */
-void strays_drop_decided(struct strays *strays);
+void unreferenced_drop_decided(struct unreferenced *set);
 
 /* After a pass: decide those that have changed, or that need no pointer. */
-void strays_review(struct strays *strays, struct atlas *atlas);
+void unreferenced_review(struct unreferenced *set, struct address_map *map);
 
 /* Then decide those that have been freed: records younger than @age_ms are others. */
-void strays_keep_live(struct strays *strays, const struct memory *memory,
-		      const struct memalloc_live_record *records, size_t count,
-		      uint64_t age_ms);
+void unreferenced_keep_live(struct unreferenced *set,
+			    const struct memory *memory,
+			    const struct memalloc_live_record *records,
+			    size_t count, uint64_t age_ms);
 
 /*
  * After the last pass, count what is lost or probable in the sites. Nothing is, for
  * the allocators that have a bit in @missed_frees.
  */
-void strays_conclude(struct strays *strays, unsigned int missed_frees);
+void unreferenced_conclude(struct unreferenced *set, unsigned int missed_frees);
 
 /* After that: give each lost stack the lost_root of its trend. */
-void strays_find_roots(const struct strays *strays);
+void unreferenced_find_roots(const struct unreferenced *set);
 
-#endif /* INSPECT_STRAYS_H */
+#endif /* INSPECT_UNREFERENCED_H */

@@ -3,15 +3,15 @@
  * The loop in which a pass spends its time: it picks out the few words of a piece
  * of memory that matter. It changes nothing but the piece, so it needs no lock.
  */
-#ifndef INSPECT_SIFT_H
-#define INSPECT_SIFT_H
+#ifndef INSPECT_FILTER_H
+#define INSPECT_FILTER_H
 
 #include "inspect/scan.h"
 
 #define PIECE_WORDS 32768UL
 /* Words are tested so many at a time. */
 #define GROUP_WORDS 64
-#define SIFT_SUM_BYTES 4096
+#define CHECKSUM_BYTES 4096
 
 struct piece {
 	uint64_t start;
@@ -26,9 +26,10 @@ struct piece {
 };
 
 /* From the piece's start, count and words, fill in the rest. The keys are optional. */
-void sift(const struct scan *scan, struct piece *piece, bool makes_keys);
+void filter_piece(const struct scan *scan, struct piece *piece,
+		  bool makes_keys);
 
-/* The sum of the words in SIFT_SUM_BYTES. */
-uint64_t sift_sum(const uint64_t *words);
+/* The sum of the words in CHECKSUM_BYTES. */
+uint64_t filter_checksum(const uint64_t *words);
 
-#endif /* INSPECT_SIFT_H */
+#endif /* INSPECT_FILTER_H */

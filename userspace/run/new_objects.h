@@ -3,22 +3,22 @@
  * Objects that were allocated just now, whose stacks are therefore known. An old
  * object that looks the same was most likely allocated by the same code.
  */
-#ifndef RUN_NEWCOMERS_H
-#define RUN_NEWCOMERS_H
+#ifndef RUN_NEW_OBJECTS_H
+#define RUN_NEW_OBJECTS_H
 
 #include "inspect/sampling.h"
 #include "run/run.h"
 
-struct newcomers {
+struct new_objects {
 	struct sample *items;
 	size_t count;
 };
 
 /* Track for the run's duration, end the tracking, and keep a few of each stack. */
-int newcomers_gather(struct newcomers *newcomers, struct run *run);
+int new_objects_gather(struct new_objects *new_objects, struct run *run);
 
 /* Add those that are still there to a sampling, and free the rest. */
-void newcomers_join(struct newcomers *newcomers, struct sampling *sampling,
-		    struct atlas *atlas);
+void new_objects_join(struct new_objects *new_objects,
+		      struct sampling *sampling, struct address_map *map);
 
-#endif /* RUN_NEWCOMERS_H */
+#endif /* RUN_NEW_OBJECTS_H */

@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * What shapes.c and portrait.c share: the samples, sorted into flocks.
+ * What shapes.c and summary.c share: the samples, sorted into flocks.
  */
-#ifndef INSPECT_SURVEY_H
-#define INSPECT_SURVEY_H
+#ifndef INSPECT_CLUSTERS_H
+#define INSPECT_CLUSTERS_H
 
 #include "inspect/groups.h"
-#include "inspect/likeness.h"
+#include "inspect/signatures.h"
 
 /* The samples that look alike, and whose nearest holders are alike. */
-struct flock {
+struct cluster {
 	uint32_t group;
 	/* NULL if nothing points to them. */
 	const char *nearest;
@@ -18,20 +18,21 @@ struct flock {
 	size_t count, drawn;
 };
 
-struct survey {
+struct clusters {
 	struct index index;
 	struct holders holders;
-	struct likeness likeness;
+	struct signatures signatures;
 	const struct sampling *sampling;
 	/* For each sample. */
 	uint32_t *nodes;
-	struct flock *flocks;
-	size_t flock_count;
+	struct cluster *items;
+	size_t count;
 	/* The drawn samples that were still in use after the pass. */
 	size_t drawn;
 };
 
 /* All of a shape but its share, its sizes and its holders. */
-struct shape portrait_of(struct survey *survey, const struct flock *flock);
+struct shape summary_of(struct clusters *clusters,
+			const struct cluster *cluster);
 
-#endif /* INSPECT_SURVEY_H */
+#endif /* INSPECT_CLUSTERS_H */

@@ -2,8 +2,8 @@
 /*
  * Counts votes among a few choices, such as interned names.
  */
-#ifndef INSPECT_TALLY_H
-#define INSPECT_TALLY_H
+#ifndef INSPECT_VOTES_H
+#define INSPECT_VOTES_H
 
 #include <stddef.h>
 
@@ -13,14 +13,14 @@ struct vote {
 };
 
 /* All zeroes is empty. Free the votes afterwards. */
-struct tally {
-	struct vote *votes;
+struct votes {
+	struct vote *items;
 	size_t count;
 };
 
-void tally_add(struct tally *tally, const void *choice, double weight);
+void votes_add(struct votes *votes, const void *choice, double weight);
 
 /* Takes the winner out of the tally. Its choice is NULL if none is left. */
-struct vote tally_take_winner(struct tally *tally);
+struct vote votes_take_winner(struct votes *votes);
 
-#endif /* INSPECT_TALLY_H */
+#endif /* INSPECT_VOTES_H */

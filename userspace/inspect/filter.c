@@ -3,7 +3,7 @@
  * Most words are too small to be wanted, and vector instructions drop those several
  * at a time. Only the rest are looked at one by one.
  */
-#include "inspect/sift.h"
+#include "inspect/filter.h"
 
 #include <string.h>
 
@@ -52,12 +52,12 @@ static __always_inline uint64_t select_words(const uint64_t *words,
 }
 
 /* The flags are constants, so that each use has only the code that it needs. */
-static __always_inline void sift_as(const struct scan *scan,
-				    struct piece *piece, uint64_t least,
-				    bool has_sieve, bool makes_keys)
+static __always_inline void filter_as(const struct scan *scan,
+				      struct piece *piece, uint64_t least,
+				      bool has_prefilter, bool makes_keys)
 {
-	const struct sieve sieve = scan->targets.sieve;
-	const struct memory *memory = scan->stale.atlas->memory;
+	const struct prefilter prefilter = scan->targets.prefilter;
+	const struct memory *memory = scan->stale.map->memory;
 	uint32_t recent[RECENT_KEYS], *key = piece->keys, *first = key;
 	struct index_range ignored = index_ignored(memory, piece->start);
 	uint16_t *hit = piece->hits;
@@ -74,8 +74,8 @@ static __always_inline void sift_as(const struct scan *scan,
 			uint64_t i = __builtin_ctzll(bits), word = words[i];
 			uint32_t own = index_key(word);
 
-			if (has_sieve ? sieve_passes(sieve, word) :
-					scan->is_wanted(scan, word))
+			if (has_prefilter ? prefilter_passes(prefilter, word) :
+					    scan->is_wanted(scan, word))
 				*hit++ = at + i;
 			else if (word < KERNEL_ADDRESS_MIN)
 				continue;
@@ -90,10 +90,10 @@ static __always_inline void sift_as(const struct scan *scan,
 	piece->hit_count = hit - piece->hits;
 }
 
-VECTOR_CODE static void sift_words(const struct scan *scan, struct piece *piece,
-				   bool makes_keys)
+VECTOR_CODE static void filter_words(const struct scan *scan,
+				     struct piece *piece, bool makes_keys)
 {
-	uint64_t least = scan->targets.sieve.least;
+	uint64_t least = scan->targets.prefilter.least;
 
 	/*
 	 * An interrupt saves this register in the kernel's memory, where it must not pass
@@ -103,18 +103,18 @@ VECTOR_CODE static void sift_words(const struct scan *scan, struct piece *piece,
 			KERNEL_ADDRESS_MIN :
 			1ULL << (63 - __builtin_clzll(least));
 	if (scan->is_wanted)
-		sift_as(scan, piece, KERNEL_ADDRESS_MIN, false, false);
+		filter_as(scan, piece, KERNEL_ADDRESS_MIN, false, false);
 	else if (makes_keys)
-		sift_as(scan, piece, least, true, true);
+		filter_as(scan, piece, least, true, true);
 	else
-		sift_as(scan, piece, least, true, false);
+		filter_as(scan, piece, least, true, false);
 }
 
-void sift(const struct scan *scan, struct piece *piece, bool makes_keys)
+void filter_piece(const struct scan *scan, struct piece *piece, bool makes_keys)
 {
 	memset(piece->words + piece->count, 0,
 	       -piece->count % GROUP_WORDS * WORD);
-	sift_words(scan, piece, makes_keys);
+	filter_words(scan, piece, makes_keys);
 }
 
 VECTOR_CODE static uint64_t sum_words(const uint64_t *words)
@@ -124,14 +124,14 @@ VECTOR_CODE static uint64_t sum_words(const uint64_t *words)
 	uint64_t sum = 0;
 
 #pragma GCC unroll 32
-	for (size_t i = 0; i < SIFT_SUM_BYTES / sizeof(vector); i++)
+	for (size_t i = 0; i < CHECKSUM_BYTES / sizeof(vector); i++)
 		sums += vectors[i];
 	for (int lane = 0; lane < LANES; lane++)
 		sum += sums[lane];
 	return sum;
 }
 
-uint64_t sift_sum(const uint64_t *words)
+uint64_t filter_checksum(const uint64_t *words)
 {
 	return sum_words(words);
 }

@@ -3,7 +3,7 @@
  * The members that are asked about are a sample from all over the list, so a walk
  * meets one long before the list ends.
  */
-#include "inspect/heads.h"
+#include "inspect/list_heads.h"
 
 #include <sys/param.h>
 
@@ -13,13 +13,14 @@
 #define STEPS_PER_WALK 250000
 #define STEPS_MAX 2000000
 
-struct candidate {
+struct head_variable {
 	uint64_t address, pointer;
 };
 
-static void read_variables(struct heads *heads, const struct index_block *block)
+static void read_variables(struct list_heads *heads,
+			   const struct index_block *block)
 {
-	struct memory *memory = heads->atlas->memory;
+	struct memory *memory = heads->map->memory;
 	uint64_t *words = alloc_zeroed(block->size, 1);
 
 	memory_read(memory, block->start, words, block->size);
@@ -29,15 +30,15 @@ static void read_variables(struct heads *heads, const struct index_block *block)
 		/* The newest member, next to the head, may be in a page that was free. */
 		if (pfn < pages_end(&memory->pages))
 			*ARRAY_APPEND(heads->variables, heads->count) =
-				(struct candidate){ block->start + i * WORD,
-						    words[i] };
+				(struct head_variable){ block->start + i * WORD,
+							words[i] };
 	}
 	free(words);
 }
 
-static void read_all_variables(struct heads *heads)
+static void read_all_variables(struct list_heads *heads)
 {
-	const struct memory *memory = heads->atlas->memory;
+	const struct memory *memory = heads->map->memory;
 
 	for (size_t i = 0; i < heads->index->block_count; i++) {
 		const struct index_block *block = &heads->index->blocks[i];
@@ -45,58 +46,59 @@ static void read_all_variables(struct heads *heads)
 
 		if (pages_kind(&memory->pages, memory_pfn_at(memory, last)) !=
 			    PAGE_SLAB &&
-		    atlas_locate(heads->atlas, last).kind == SPOT_STATIC)
+		    address_map_locate(heads->map, last).kind ==
+			    LOCATION_STATIC)
 			read_variables(heads, block);
 	}
 	heads->were_read = true;
 }
 
 /* With no link back, the link is taken to be its first pointer to another of its cache. */
-static uint64_t guess_next(struct atlas *atlas, const struct spot *spot)
+static uint64_t guess_next(struct address_map *map, const struct location *loc)
 {
-	size_t count = MIN(spot->size / WORD, CHAIN_WORDS);
+	size_t count = MIN(loc->size / WORD, CHAIN_WORDS);
 	uint64_t words[CHAIN_WORDS];
 
-	memory_read(atlas->memory, spot->start, words, count * WORD);
+	memory_read(map->memory, loc->start, words, count * WORD);
 	for (size_t i = 0; i < count; i++) {
-		struct spot next = atlas_locate_now(atlas, words[i]);
+		struct location next = address_map_locate_now(map, words[i]);
 
-		if (next.name == spot->name && next.start != spot->start)
+		if (next.name == loc->name && next.start != loc->start)
 			return words[i];
 	}
 	return 0;
 }
 
-static bool leads_to_member(struct heads *heads, uint64_t link,
+static bool leads_to_member(struct list_heads *heads, uint64_t link,
 			    const char *cache, const struct map *members,
 			    bool links_back)
 {
-	struct atlas *atlas = heads->atlas;
+	struct address_map *map = heads->map;
 	uint64_t mark = 0;
 
 	for (unsigned int steps = 1; link != mark && steps < STEPS_PER_WALK;
 	     steps++) {
-		struct spot spot = atlas_locate_now(atlas, link);
+		struct location loc = address_map_locate_now(map, link);
 
-		if (spot.name != cache || heads->steps++ >= STEPS_MAX ||
-		    !memory_goes_on(atlas->memory, "Walking lists",
+		if (loc.name != cache || heads->steps++ >= STEPS_MAX ||
+		    !memory_goes_on(map->memory, "Walking lists",
 				    (double)heads->steps / STEPS_MAX))
 			break;
-		if (map_get(members, spot.start) != MAP_NONE)
+		if (map_get(members, loc.start) != MAP_NONE)
 			return true;
 		/* The marks lie ever farther apart, so a ring comes round to one. */
 		if (powerof2(steps))
 			mark = link;
-		link = links_back ? memory_word(atlas->memory, link) :
-				    guess_next(atlas, &spot);
+		link = links_back ? memory_word(map->memory, link) :
+				    guess_next(map, &loc);
 	}
 	return false;
 }
 
-const char *heads_find(struct heads *heads, const char *cache,
-		       const struct map *members, uint32_t place)
+const char *list_heads_find(struct list_heads *heads, const char *cache,
+			    const struct map *members, uint32_t place)
 {
-	struct atlas *atlas = heads->atlas;
+	struct address_map *map = heads->map;
 	bool links_back = place;
 	const char *name = NULL, *other;
 
@@ -105,18 +107,18 @@ const char *heads_find(struct heads *heads, const char *cache,
 	for (size_t i = 0; i < heads->count; i++) {
 		uint64_t address = heads->variables[i].address;
 		uint64_t link = heads->variables[i].pointer;
-		struct spot first = atlas_locate_now(atlas, link);
+		struct location first = address_map_locate_now(map, link);
 
 		if (first.name != cache ||
 		    (place && link - first.start + 1 != place))
 			continue;
 		/* A list may have got a new first member since. */
-		link = memory_word(atlas->memory, address);
-		if (links_back != (memory_word(atlas->memory, link + WORD) ==
+		link = memory_word(map->memory, address);
+		if (links_back != (memory_word(map->memory, link + WORD) ==
 				   address) ||
 		    !leads_to_member(heads, link, cache, members, links_back))
 			continue;
-		other = atlas_locate(atlas, address).name;
+		other = address_map_locate(map, address).name;
 		if (name && name != other)
 			return NULL;
 		name = other;
@@ -124,7 +126,7 @@ const char *heads_find(struct heads *heads, const char *cache,
 	return name;
 }
 
-void heads_free(struct heads *heads)
+void list_heads_free(struct list_heads *heads)
 {
 	free(heads->variables);
 }

@@ -2,45 +2,45 @@
 /*
  * Says what lies at any address of the kernel's.
  */
-#ifndef INSPECT_ATLAS_H
-#define INSPECT_ATLAS_H
+#ifndef INSPECT_ADDRESS_MAP_H
+#define INSPECT_ADDRESS_MAP_H
 
 #include "inspect/mappings.h"
 #include "inspect/slabs.h"
 
-enum spot_kind {
-	SPOT_NONE,
+enum location_kind {
+	LOCATION_NONE,
 	/* A variable or function of the kernel's or of a module's. */
-	SPOT_STATIC,
-	SPOT_OBJECT,
-	SPOT_AREA,
+	LOCATION_STATIC,
+	LOCATION_OBJECT,
+	LOCATION_AREA,
 	/* A block of pages of no known kind. */
-	SPOT_PAGES,
-	SPOT_PAGE_STRUCT,
+	LOCATION_PAGES,
+	LOCATION_PAGE_STRUCT,
 	/* Where one thing ends and the next begins is not known in these. */
-	SPOT_BOOT,
-	SPOT_PERCPU,
-	SPOT_STACK,
+	LOCATION_BOOT,
+	LOCATION_PERCPU,
+	LOCATION_STACK,
 };
 
-struct spot {
-	enum spot_kind kind;
+struct location {
+	enum location_kind kind;
 	uint64_t start, size;
 	/* Interned: "foo_ops [foo]", "kmalloc-64", "vmalloc by foo_init [foo]". */
 	const char *name;
 };
 
 /* Whether it came from an allocator, so that something must point to it. */
-static inline bool spot_is_allocation(const struct spot *spot)
+static inline bool location_is_allocation(const struct location *loc)
 {
-	return spot->kind == SPOT_OBJECT || spot->kind == SPOT_AREA ||
-	       spot->kind == SPOT_PAGES;
+	return loc->kind == LOCATION_OBJECT || loc->kind == LOCATION_AREA ||
+	       loc->kind == LOCATION_PAGES;
 }
 
 /* Whether it is a variable, and not one that each CPU has. */
-bool spot_is_global(const struct spot *spot);
+bool location_is_global(const struct location *loc);
 
-struct atlas {
+struct address_map {
 	struct memory *memory;
 	struct profile *names;
 	struct slabs slabs;
@@ -51,42 +51,46 @@ struct atlas {
 
 	/* Private. */
 	struct map static_map;
-	struct spot *static_spots;
+	struct location *static_locations;
 	size_t static_count;
 };
 
 /* Also refines the kinds of the memory's pages. Close it after a failure too. */
-int atlas_open(struct atlas *atlas, struct memory *memory,
-	       struct profile *names);
-void atlas_close(struct atlas *atlas);
+int address_map_open(struct address_map *map, struct memory *memory,
+		     struct profile *names);
+void address_map_close(struct address_map *map);
 
-struct spot atlas_locate(struct atlas *atlas, uint64_t address);
+struct location address_map_locate(struct address_map *map, uint64_t address);
 
 /* The same for a link or a holder, which is often in the very newest slab. Slower. */
-struct spot atlas_locate_now(struct atlas *atlas, uint64_t address);
+struct location address_map_locate_now(struct address_map *map,
+				       uint64_t address);
 
 /* Whether an object has been freed since it was located. */
-bool atlas_is_free(struct atlas *atlas, const struct spot *spot);
+bool address_map_is_free(struct address_map *map, const struct location *loc);
 
 /*
  * Whether its pointers hold nothing. vmalloc's records point to every area, memalloc's
  * tables to caches and cgroups, and the reader's own task has saved registers.
  */
-bool atlas_is_bookkeeping(const struct atlas *atlas, const struct spot *spot);
+bool address_map_is_bookkeeping(const struct address_map *map,
+				const struct location *loc);
 
 /* "module foo" for the name of one of that module's variables; or NULL. */
-const char *atlas_module_of(struct atlas *atlas, const char *variable);
+const char *address_map_module_of(struct address_map *map,
+				  const char *variable);
 
 /* Whether a task has the name of this program. */
-bool atlas_is_own_task(const struct atlas *atlas, uint64_t task);
+bool address_map_is_own_task(const struct address_map *map, uint64_t task);
 
 /* Its name, and the symbol that says most about it among those that it points to. */
-const char *atlas_describe(struct atlas *atlas, const struct spot *spot);
+const char *address_map_describe(struct address_map *map,
+				 const struct location *loc);
 
 /* Whether it is the record of a freed area, which vmalloc keeps to describe the gap. */
-bool areas_is_free_space(struct atlas *atlas, const struct spot *spot);
+bool areas_is_free_space(struct address_map *map, const struct location *loc);
 
-/* For atlas.c: find the areas, and refine the pages' kinds. */
-void areas_find(struct atlas *atlas);
+/* For address_map.c: find the areas, and refine the pages' kinds. */
+void areas_find(struct address_map *map);
 
-#endif /* INSPECT_ATLAS_H */
+#endif /* INSPECT_ADDRESS_MAP_H */

@@ -3,7 +3,7 @@
  * The lists of functions follow the kernel's own calls of kmemleak_not_leak() and
  * kmemleak_ignore(), and add the users of pages, which kmemleak does not track.
  */
-#include "inspect/disguises.h"
+#include "inspect/hidden_pointers.h"
 
 #include <fnmatch.h>
 
@@ -52,7 +52,7 @@ static const struct {
 				 "nfs_readdir_folio_filler", NULL } },
 };
 
-const char *disguises_of_stack(const struct site *site)
+const char *hidden_pointers_of_stack(const struct site *site)
 {
 	static const char *const forks[] = { "dup_task_struct", "copy_process",
 					     NULL };
@@ -67,7 +67,7 @@ const char *disguises_of_stack(const struct site *site)
 	return site->stack->depth ? NULL : "its stack is not known";
 }
 
-const char *disguises_of_page(struct memory *memory, uint64_t address)
+const char *hidden_pointers_of_page(struct memory *memory, uint64_t address)
 {
 	uint64_t pfn = memory_pfn_at(memory, address);
 	uint64_t page = memory_struct_of(memory, pfn);
@@ -79,17 +79,17 @@ const char *disguises_of_page(struct memory *memory, uint64_t address)
 	return NULL;
 }
 
-bool disguises_is_in_use(struct stale *stale, const struct target *target,
-			 enum allocator allocator)
+bool hidden_pointers_is_in_use(struct stale *stale, const struct target *target,
+			       enum allocator allocator)
 {
-	struct memory *memory = stale->atlas->memory;
+	struct memory *memory = stale->map->memory;
 	enum page_kind kind = pages_kind(&memory->pages,
 					 memory_pfn_at(memory, target->start));
 
 	switch (allocator) {
 	case ALLOCATOR_SLAB:
-		return kind == PAGE_SLAB ? !vacancies_has(&stale->vacancies,
-							  target->start) :
+		return kind == PAGE_SLAB ? !free_slots_has(&stale->free_slots,
+							   target->start) :
 					   kind == PAGE_OTHER;
 	case ALLOCATOR_PAGE:
 		return kind == PAGE_OTHER || kind == PAGE_TABLE;
@@ -100,8 +100,8 @@ bool disguises_is_in_use(struct stale *stale, const struct target *target,
 	}
 }
 
-void disguises_want(const struct memory *memory, struct targets *targets,
-		    const struct target *target)
+void hidden_pointers_want(const struct memory *memory, struct targets *targets,
+			  const struct target *target)
 {
 	uint64_t pfn = memory_pfn_at(memory, target->start);
 
@@ -217,26 +217,26 @@ static bool is_in_series(struct memory *memory, uint64_t address,
 }
 
 /* Between them, these have every small number: of an inode, a process or a block. */
-static bool is_numbered(struct atlas *atlas, uint64_t address)
+static bool is_numbered(struct address_map *map, uint64_t address)
 {
 	static const char *const caches[] = { "*inode*", "kernfs_node_cache",
 					      "task_struct", "buffer_head" };
-	struct spot spot = atlas_locate(atlas, address);
+	struct location loc = address_map_locate(map, address);
 
-	for (size_t i = 0; spot.kind == SPOT_OBJECT && i < ARRAY_SIZE(caches);
-	     i++) {
-		if (!fnmatch(caches[i], spot.name, 0))
+	for (size_t i = 0;
+	     loc.kind == LOCATION_OBJECT && i < ARRAY_SIZE(caches); i++) {
+		if (!fnmatch(caches[i], loc.name, 0))
 			return true;
 	}
 	return false;
 }
 
-const struct target *disguises_find(struct atlas *atlas,
-				    const struct targets *targets,
-				    uint64_t address, uint64_t word,
-				    const char **reason)
+const struct target *hidden_pointers_find(struct address_map *map,
+					  const struct targets *targets,
+					  uint64_t address, uint64_t word,
+					  const char **reason)
 {
-	struct memory *memory = atlas->memory;
+	struct memory *memory = map->memory;
 	uint64_t end = pages_end(&memory->pages);
 	const struct target *target = NULL;
 
@@ -259,7 +259,7 @@ const struct target *disguises_find(struct atlas *atlas,
 	target = find_number(memory, targets, address, word);
 	if (target && word < end &&
 	    (is_in_series(memory, address, target) ||
-	     is_numbered(atlas, address)))
+	     is_numbered(map, address)))
 		return NULL;
 	return target;
 }

@@ -2,7 +2,7 @@
 /*
  * Traces the samples back as a census does.
  */
-#include "inspect/keepers.h"
+#include "inspect/stack_samples.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -32,18 +32,20 @@ static uint32_t place_of(const struct map *places, const struct site *site)
 		       MAP_NONE;
 }
 
-void keepers_draw(struct keepers *keepers, const struct profile *profile,
-		  const struct memory *memory,
-		  const struct memalloc_live_record *records, size_t count)
+void stack_samples_draw(struct stack_samples *sampled,
+			const struct profile *profile,
+			const struct memory *memory,
+			const struct memalloc_live_record *records,
+			size_t count)
 {
-	struct draw draws[KEEPERS_STACKS_MAX] = {};
+	struct draw draws[SAMPLED_STACKS_MAX] = {};
 	const struct memalloc_live_record *record;
 	struct map places = {};
 	uint64_t bytes = 1;
 
-	for (size_t i = 0; i < keepers->count; i++)
-		map_set(&places, keepers->stacks[i].identity, i);
-	for (record = records; keepers->count && record < records + count;
+	for (size_t i = 0; i < sampled->count; i++)
+		map_set(&places, sampled->stacks[i].identity, i);
+	for (record = records; sampled->count && record < records + count;
 	     record++) {
 		uint32_t at = place_of(
 			&places, profile_find_site(profile, record->site));
@@ -54,85 +56,87 @@ void keepers_draw(struct keepers *keepers, const struct profile *profile,
 		draws[at].bytes += record->size;
 		bytes += record->size;
 	}
-	for (struct draw *draw = draws; draw < draws + keepers->count; draw++) {
+	for (struct draw *draw = draws; draw < draws + sampled->count; draw++) {
 		draw->parts = MIN(SAMPLES_MIN + SAMPLES * draw->bytes / bytes,
 				  MAX(draw->records, 1));
 		draw_next(draw, 0);
 	}
-	for (record = records; keepers->count && record < records + count;
+	for (record = records; sampled->count && record < records + count;
 	     record++) {
 		const struct site *site =
 			profile_find_site(profile, record->site);
 		uint32_t at = place_of(&places, site);
-		struct kept_stack *stack;
+		struct sampled_stack *stack;
 		struct target *sample;
 
 		if (at == MAP_NONE || draws[at].passed++ != draws[at].next)
 			continue;
-		stack = &keepers->stacks[at];
+		stack = &sampled->stacks[at];
 		sample = ARRAY_APPEND(stack->samples, stack->sample_count);
-		*sample = strays_target_of(memory, record);
+		*sample = unreferenced_target_of(memory, record);
 		sample->id = site->allocator;
 		draw_next(&draws[at], stack->sample_count);
 	}
 	map_clear(&places);
 }
 
-static struct spot spot_of(struct atlas *atlas, const struct target *sample)
+static struct location locate_sample(struct address_map *map,
+				     const struct target *sample)
 {
-	struct memory *memory = atlas->memory;
+	struct memory *memory = map->memory;
 	uint64_t pfn = memory_pfn_at(memory, sample->start);
 	enum page_kind kind = pages_kind(&memory->pages, pfn);
-	struct spot spot;
+	struct location loc;
 
 	if (sample->id == ALLOCATOR_PERCPU)
-		return (struct spot){ SPOT_OBJECT, sample->start, sample->size,
-				      "per-CPU object" };
+		return (struct location){ LOCATION_OBJECT, sample->start,
+					  sample->size, "per-CPU object" };
 	/* A user's page is held as its file, or its anonymous mapping, is. */
 	if (sample->id == ALLOCATOR_PAGE && kind >= PAGE_ANONYMOUS &&
 	    kind <= PAGE_CACHE)
-		return atlas_locate(
-			atlas,
+		return address_map_locate(
+			map,
 			memory_follow(memory,
 				      memory_struct_of(
 					      memory,
 					      pages_head(&memory->pages, pfn)),
 				      "page.mapping") &
 				~MAPPING_FLAGS);
-	spot = atlas_locate(atlas, sample->start);
+	loc = address_map_locate(map, sample->start);
 	/* A module's own memory, or a task's stack, would pass for its own root. */
-	if (spot.kind && sample->id == ALLOCATOR_VMALLOC)
-		return (struct spot){ SPOT_AREA, sample->start, sample->size,
-				      "vmalloc" };
-	return spot;
+	if (loc.kind && sample->id == ALLOCATOR_VMALLOC)
+		return (struct location){ LOCATION_AREA, sample->start,
+					  sample->size, "vmalloc" };
+	return loc;
 }
 
 static void add_node(struct holders *holders, struct group *group,
-		     const struct spot *spot)
+		     const struct location *loc)
 {
 	*ARRAY_APPEND(group->nodes.items, group->nodes.count) =
-		holders_node(holders, spot);
+		holders_node(holders, loc);
 }
 
 /* A node of an IDR or an XArray stays for as long as its entries, whoever has the tree. */
 static void trace_entries(struct holders *holders, struct group *group)
 {
-	struct atlas *atlas = holders->links.atlas;
-	struct field slots = memory_field(atlas->memory, "xa_node.slots");
+	struct address_map *map = holders->links.map;
+	struct field slots = memory_field(map->memory, "xa_node.slots");
 	struct group entries = {};
 
 	for (size_t i = 0; i < MIN(group->nodes.count, SAMPLES_MIN); i++) {
-		struct spot node = holders->nodes[group->nodes.items[i]].spot;
+		struct location node =
+			holders->nodes[group->nodes.items[i]].loc;
 
 		for (uint32_t at = 0;
 		     at < slots.size && !strcmp(node.name, "radix_tree_node");
 		     at += WORD) {
-			struct spot entry = atlas_locate(
-				atlas,
-				memory_word(atlas->memory,
+			struct location entry = address_map_locate(
+				map,
+				memory_word(map->memory,
 					    node.start + slots.offset + at));
 
-			if (spot_is_allocation(&entry) &&
+			if (location_is_allocation(&entry) &&
 			    entry.name != node.name)
 				add_node(holders, &entries, &entry);
 		}
@@ -143,43 +147,44 @@ static void trace_entries(struct holders *holders, struct group *group)
 	group_free(&entries);
 }
 
-void keepers_trace(struct keepers *keepers, struct atlas *atlas,
-		   struct index *index, const struct dangling *dangling,
-		   const struct targets *unreached)
+void stack_samples_trace(struct stack_samples *sampled, struct address_map *map,
+			 struct index *index, const struct dangling *dangling,
+			 const struct targets *unreached)
 {
 	struct holders holders;
 
-	holders_open(&holders, atlas, index, dangling);
-	for (size_t i = 0; i < keepers->count; i++) {
-		const struct kept_stack *stack = &keepers->stacks[i];
+	holders_open(&holders, map, index, dangling);
+	for (size_t i = 0; i < sampled->count; i++) {
+		const struct sampled_stack *stack = &sampled->stacks[i];
 
 		if (!stack->sample_count)
-			keepers->groups[i].root_kind = ROOT_FREED;
+			sampled->groups[i].root_kind = ROOT_FREED;
 		for (size_t j = 0; j < stack->sample_count; j++) {
-			struct spot spot = spot_of(atlas, &stack->samples[j]);
+			struct location loc =
+				locate_sample(map, &stack->samples[j]);
 
-			if (spot_is_allocation(&spot) &&
-			    !targets_beginning_at(unreached, spot.start))
-				add_node(&holders, &keepers->groups[i], &spot);
+			if (location_is_allocation(&loc) &&
+			    !targets_beginning_at(unreached, loc.start))
+				add_node(&holders, &sampled->groups[i], &loc);
 		}
 	}
-	groups_trace(&holders, keepers->groups, keepers->count);
-	for (size_t i = 0; i < keepers->count; i++) {
-		struct group *group = &keepers->groups[i];
+	groups_trace(&holders, sampled->groups, sampled->count);
+	for (size_t i = 0; i < sampled->count; i++) {
+		struct group *group = &sampled->groups[i];
 
 		if (group->root_kind == ROOT_OTHER)
 			trace_entries(&holders, group);
 		else if (group->root_kind == ROOT_PINNED_FILE &&
-			 keepers->stacks[i].samples->id == ALLOCATOR_PAGE)
+			 sampled->stacks[i].samples->id == ALLOCATOR_PAGE)
 			group->root_kind = ROOT_PAGE_CACHE;
 	}
 	holders_close(&holders);
 }
 
-void keepers_free(struct keepers *keepers)
+void stack_samples_free(struct stack_samples *sampled)
 {
-	for (size_t i = 0; i < keepers->count; i++) {
-		free(keepers->stacks[i].samples);
-		group_free(&keepers->groups[i]);
+	for (size_t i = 0; i < sampled->count; i++) {
+		free(sampled->stacks[i].samples);
+		group_free(&sampled->groups[i]);
 	}
 }

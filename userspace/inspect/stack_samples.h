@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Names what holds the objects of some stacks, from a sample of each.
+ */
+#ifndef INSPECT_STACK_SAMPLES_H
+#define INSPECT_STACK_SAMPLES_H
+
+#include "inspect/groups.h"
+#include "inspect/unreferenced.h"
+
+#define SAMPLED_STACKS_MAX 256
+
+/* All zeroes but for the count, and each stack's identity. */
+struct stack_samples {
+	struct sampled_stack {
+		uint64_t identity;
+		/* An id is an allocator. */
+		struct target *samples;
+		size_t sample_count;
+	} stacks[SAMPLED_STACKS_MAX];
+	/* The answer for each. */
+	struct group groups[SAMPLED_STACKS_MAX];
+	size_t count;
+};
+
+void stack_samples_draw(struct stack_samples *sampled,
+			const struct profile *profile,
+			const struct memory *memory,
+			const struct memalloc_live_record *records,
+			size_t count);
+
+/*
+ * An empty @index takes a pass to fill. The samples that are among the sorted
+ * @unreached are left out.
+ */
+void stack_samples_trace(struct stack_samples *sampled, struct address_map *map,
+			 struct index *index, const struct dangling *dangling,
+			 const struct targets *unreached);
+
+void stack_samples_free(struct stack_samples *sampled);
+
+#endif /* INSPECT_STACK_SAMPLES_H */
