@@ -127,8 +127,7 @@ static struct types *search_for_types(struct dump *dump)
 	char *bytes = alloc_zeroed(SEARCH_BYTES, 1);
 	struct types *types = NULL;
 
-	for (; !types && at - memory->image < memory->image_size;
-	     at += SEARCH_BYTES) {
+	for (; !types && memory_is_image(memory, at); at += SEARCH_BYTES) {
 		dump_read(dump, at, bytes, SEARCH_BYTES);
 		for (size_t i = 0; i < SEARCH_BYTES && !types;
 		     i += sizeof(TYPES_MAGIC)) {

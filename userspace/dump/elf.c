@@ -11,6 +11,7 @@
 #include "base/alloc.h"
 #include "dump/file.h"
 #include "host/vmcoreinfo.h"
+#include "inspect/sorted.h"
 
 #define NOTES_MAX_BYTES (64 << 20)
 #define SEGMENTS_MAX (1 << 24)
@@ -87,13 +88,6 @@ static int add_segment(struct dump_file *file, const Elf64_Phdr *segment)
 	return 0;
 }
 
-static int compare_extents(const void *left, const void *right)
-{
-	const struct extent *a = left, *b = right;
-
-	return (a->start > b->start) - (a->start < b->start);
-}
-
 /* Memory that has two virtual addresses, as the kernel's image has, is listed twice. */
 static void drop_overlaps(struct dump_file *file)
 {
@@ -137,8 +131,7 @@ static int open_elf(struct dump_file *file)
 	}
 	if (file->extent_count < 2)
 		return 0;
-	qsort(file->extents, file->extent_count, sizeof(*file->extents),
-	      compare_extents);
+	sorted_sort(file->extents, file->extent_count, sizeof(*file->extents));
 	/* A program knows no physical address, so all of its segments have 0. */
 	if (!file->extents[file->extent_count - 1].start)
 		return log_error(

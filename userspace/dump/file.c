@@ -14,6 +14,7 @@
 
 #include "base/alloc.h"
 #include "base/map.h"
+#include "inspect/sorted.h"
 
 #define BLOCK_BYTES 4096
 #define MAGIC_BYTES 16
@@ -111,17 +112,12 @@ void dump_file_close(struct dump_file *file)
 const struct extent *dump_file_find(const struct dump_file *file,
 				    uint64_t physical)
 {
-	size_t low = 0, high = file->extent_count;
+	size_t i = sorted_lower_bound(file->extents, file->extent_count,
+				      sizeof(*file->extents), physical);
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (file->extents[middle].end <= physical)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low < file->extent_count ? &file->extents[low] : NULL;
+	if (i && file->extents[i - 1].end > physical)
+		i--;
+	return i < file->extent_count ? &file->extents[i] : NULL;
 }
 
 static size_t read_extents(struct dump_file *file, uint64_t physical,

@@ -45,11 +45,9 @@ void address_map_close(struct address_map *map)
 static const char *name_symbol(struct address_map *map, const char *prefix,
 			       const struct symbol *symbol)
 {
-	char *text = alloc_printf("%s%s%s[%s]", prefix, symbol->name,
-				  *symbol->name ? " " : "",
-				  *symbol->module ? symbol->module : "kernel");
-
-	return profile_adopt(map->names, text);
+	return address_map_text(map, "%s%s%s[%s]", prefix, symbol->name,
+				*symbol->name ? " " : "",
+				*symbol->module ? symbol->module : "kernel");
 }
 
 /*
@@ -72,7 +70,7 @@ static struct location name_area(struct address_map *map,
 	struct symbol caller;
 
 	if (!memory->ops->caller(memory, area->caller, &caller) ||
-	    (area->caller - memory->image >= memory->image_size &&
+	    (!memory_is_image(memory, area->caller) &&
 	     !follows_call(memory, area->caller)))
 		return loc;
 	if (!strcmp(caller.name, "copy_process") ||
@@ -219,7 +217,7 @@ struct location address_map_locate(struct address_map *map, uint64_t address)
 					  memory_struct_of(memory, pfn),
 					  memory->page_struct_size,
 					  "struct page" };
-	if (address - memory->image < memory->image_size)
+	if (memory_is_image(memory, address))
 		return locate_static(map, address, NULL);
 	area = memory_area_at(memory, address);
 	if (area)
@@ -244,9 +242,7 @@ bool address_map_is_free(struct address_map *map, const struct location *loc)
 
 	if (loc->kind != LOCATION_OBJECT)
 		return false;
-	if (!slabs_read(&map->slabs,
-			pages_head(&memory->pages,
-				   memory_pfn_at(memory, loc->start)),
+	if (!slabs_read(&map->slabs, memory_head_pfn(memory, loc->start),
 			&slab) ||
 	    slab.cache->name != loc->name)
 		return true;
@@ -285,10 +281,8 @@ const char *address_map_module_of(struct address_map *map, const char *variable)
 
 	if (!module || !strcmp(module, "[kernel]"))
 		return NULL;
-	return profile_adopt(map->names,
-			     alloc_printf("module %.*s",
-					  (int)strcspn(module + 1, "]"),
-					  module + 1));
+	return address_map_text(map, "module %.*s",
+				(int)strcspn(module + 1, "]"), module + 1);
 }
 
 /* A table of operations names a subsystem; what everything points to names none. */
@@ -326,11 +320,9 @@ static const char *name_in_full(struct address_map *map,
 	for (const char *c = aliases; *c; c++)
 		others += *c == ',';
 	if (others > ALIASES_SHOWN_MAX)
-		return profile_adopt(map->names,
-				     alloc_printf("object of %" PRIu64 "B",
-						  loc->size));
-	return profile_adopt(map->names,
-			     alloc_printf("%s,%s", loc->name, aliases));
+		return address_map_text(map, "object of %" PRIu64 "B",
+					loc->size);
+	return address_map_text(map, "%s,%s", loc->name, aliases);
 }
 
 const char *address_map_describe(struct address_map *map,
@@ -348,8 +340,7 @@ const char *address_map_describe(struct address_map *map,
 		struct location target = {};
 		int score;
 
-		if (memory_pfn_at(map->memory, words[i]) >=
-		    pages_end(&map->memory->pages))
+		if (!memory_is_direct(map->memory, words[i]))
 			target = address_map_locate(map, words[i]);
 		score = target.kind ? symbol_score(&target, words[i]) : 0;
 		if (score > best_score) {
@@ -359,7 +350,5 @@ const char *address_map_describe(struct address_map *map,
 	}
 	if (!best)
 		return name_in_full(map, loc);
-	return profile_adopt(map->names,
-			     alloc_printf("%s (%s)", name_in_full(map, loc),
-					  best));
+	return address_map_text(map, "%s (%s)", name_in_full(map, loc), best);
 }

@@ -5,6 +5,7 @@
 #ifndef INSPECT_ADDRESS_MAP_H
 #define INSPECT_ADDRESS_MAP_H
 
+#include "base/alloc.h"
 #include "inspect/mappings.h"
 #include "inspect/slabs.h"
 
@@ -59,6 +60,10 @@ struct address_map {
 int address_map_open(struct address_map *map, struct memory *memory,
 		     struct profile *names);
 void address_map_close(struct address_map *map);
+
+/* Format a name, and intern it so that it can be compared by pointer. */
+#define address_map_text(map, ...) \
+	profile_adopt((map)->names, alloc_printf(__VA_ARGS__))
 
 struct location address_map_locate(struct address_map *map, uint64_t address);
 

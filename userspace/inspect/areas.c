@@ -8,6 +8,7 @@
 
 #include "base/alloc.h"
 #include "inspect/free_slots.h"
+#include "inspect/sorted.h"
 
 #define POINTER_BATCH 512
 /* The flag that vmap() gives its areas. */
@@ -48,8 +49,9 @@ static void mark_pages(struct memory *memory, uint64_t array, uint64_t count)
 	}
 }
 
-static void add_area(struct finder *finder, uint64_t record)
+static void add_area(void *context, uint64_t record)
 {
+	struct finder *finder = context;
 	struct address_map *map = finder->map;
 	struct memory *memory = map->memory;
 	uint64_t vm = memory_get(memory, record, finder->vm), start, count,
@@ -62,7 +64,7 @@ static void add_area(struct finder *finder, uint64_t record)
 	/* The cache may be merged with others, whose objects do not pass this. */
 	start = memory_get(memory, record, finder->start);
 	if (!is_kernel_address(start) || start % memory->page_size ||
-	    memory_pfn_at(memory, start) < pages_end(&memory->pages) ||
+	    memory_is_direct(memory, start) ||
 	    memory_get(memory, vm, finder->address) != start)
 		return;
 	/* The record of a freed area stays for a while, and still looks whole. */
@@ -89,20 +91,11 @@ static void add_area(struct finder *finder, uint64_t record)
 		(struct page_list){ pages, count };
 }
 
-static void visit_slab(void *context, const struct slab *slab)
-{
-	struct finder *finder = context;
-
-	for (uint32_t slot = 0; slot < slab->slots; slot++)
-		add_area(finder, slab_object(&finder->map->slabs, slab, slot));
-}
-
 static bool is_percpu_chunk(struct finder *finder, uint64_t chunk)
 {
 	struct memory *memory = finder->map->memory;
 
-	return pages_kind(&memory->pages, memory_pfn_at(memory, chunk)) ==
-		       PAGE_SLAB &&
+	return memory_kind_at(memory, chunk) == PAGE_SLAB &&
 	       map_get(&finder->bare_areas,
 		       memory_get(memory, chunk, finder->chunk_base)) !=
 		       MAP_NONE;
@@ -133,19 +126,6 @@ static void classify_page(void *context, uint64_t pfn, const void *page)
 		pages_refine(pages, pfn,
 			     continues ? PAGE_OTHER | PAGE_TAIL : PAGE_FREE);
 	}
-}
-
-static int compare_areas(const void *left, const void *right)
-{
-	const struct area *a = left, *b = right;
-
-	return (a->start > b->start) - (a->start < b->start);
-}
-
-static void sort_areas(struct area *areas, size_t count)
-{
-	if (count)
-		qsort(areas, count, sizeof(*areas), compare_areas);
 }
 
 bool areas_is_free_space(struct address_map *map, const struct location *loc)
@@ -184,10 +164,11 @@ void areas_find(struct address_map *map)
 	};
 
 	free_slots_open(&finder.free_slots, &map->slabs);
-	slabs_visit_objects(&map->slabs, "vmap_area", visit_slab, &finder);
+	slabs_visit_objects(&map->slabs, "vmap_area", add_area, &finder);
 	free_slots_close(&finder.free_slots);
-	sort_areas(memory->areas, memory->area_count);
-	sort_areas(map->mappings.areas, map->mappings.area_count);
+	sorted_sort(memory->areas, memory->area_count, sizeof(struct area));
+	sorted_sort(map->mappings.areas, map->mappings.area_count,
+		    sizeof(struct area));
 	for (size_t i = 0; i < finder.list_count; i++)
 		mark_pages(memory, finder.lists[i].address,
 			   finder.lists[i].count);

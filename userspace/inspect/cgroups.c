@@ -42,7 +42,6 @@ struct dying {
 };
 
 struct search {
-	struct address_map *map;
 	struct memory *memory;
 	uint64_t socket_root, memory_root;
 	struct dying *dying;
@@ -55,34 +54,15 @@ struct search {
 	struct field socket_in_slot;
 };
 
-typedef void socket_visitor(struct search *search, uint64_t socket,
-			    uint64_t sock);
-
-struct socket_walk {
-	struct search *search;
-	socket_visitor *visit;
-};
-
-static void visit_socket_slab(void *context, const struct slab *slab)
+/* The struct sock of the socket in a slot of sock_inode_cache; 0 if the slot has none. */
+static uint64_t sock_in_slot(const struct search *search, uint64_t slot)
 {
-	const struct socket_walk *walk = context;
-	struct search *search = walk->search;
+	uint64_t socket = slot + search->socket_in_slot.offset;
+	uint64_t sock = memory_get(search->memory, socket, search->sock);
 
-	for (uint32_t slot = 0; slot < slab->slots; slot++) {
-		uint64_t socket = slab_object(&search->map->slabs, slab, slot) +
-				  search->socket_in_slot.offset;
-		uint64_t sock =
-			memory_get(search->memory, socket, search->sock);
-
-		if (memory_get(search->memory, sock, search->socket) == socket)
-			walk->visit(search, socket, sock);
-	}
-}
-
-static void visit_sockets(struct search *search, socket_visitor *visit)
-{
-	slabs_visit(&search->map->slabs, "sock_inode_cache", visit_socket_slab,
-		    &(struct socket_walk){ search, visit });
+	return memory_get(search->memory, sock, search->socket) == socket ?
+		       sock :
+		       0;
 }
 
 /* 0 if that is no cgroup. */
@@ -105,14 +85,15 @@ static uint64_t cgroup_of_memcg(struct search *search, uint64_t memcg)
 	return memory_follow(search->memory, memcg, "mem_cgroup.css.cgroup");
 }
 
-static void find_socket_root(struct search *search, uint64_t socket,
-			     uint64_t sock)
+static void find_socket_root(void *context, uint64_t slot)
 {
-	struct memory *memory = search->memory;
+	struct search *search = context;
+	uint64_t sock = search->socket_root ? 0 : sock_in_slot(search, slot);
 
-	if (!search->socket_root)
-		search->socket_root = root_of(
-			memory, memory_get(memory, sock, search->sock_cgroup));
+	if (sock)
+		search->socket_root = root_of(search->memory,
+					      memory_get(search->memory, sock,
+							 search->sock_cgroup));
 }
 
 /* A page names its memory cgroup, or on newer kernels an obj_cgroup that does. */
@@ -186,14 +167,18 @@ static void find_dying(struct search *search, uint64_t root)
 	free(queue);
 }
 
-static void blame_socket(struct search *search, uint64_t socket, uint64_t sock)
+static void blame_socket(void *context, uint64_t slot)
 {
+	struct search *search = context;
 	struct memory *memory = search->memory;
-	uint64_t memcg = memory_get(memory, sock, search->sock_charge) &
-			 ~CHARGE_FLAGS;
+	uint64_t socket = slot + search->socket_in_slot.offset;
+	uint64_t sock = sock_in_slot(search, slot), memcg;
 
+	if (!sock)
+		return;
 	blame(search, memory_get(memory, sock, search->sock_cgroup),
 	      CAUSE_SOCKETS, socket);
+	memcg = memory_get(memory, sock, search->sock_charge) & ~CHARGE_FLAGS;
 	if (memcg)
 		blame(search, cgroup_of_memcg(search, memcg), CAUSE_SOCKETS,
 		      socket);
@@ -229,9 +214,8 @@ static void blame_page(void *context, uint64_t pfn, const void *page)
 
 static char *describe_file(struct memory *memory, uint64_t page)
 {
-	uint64_t inode = memory_follow(
-		memory, memory_follow(memory, page, "page.mapping"),
-		"address_space.host");
+	uint64_t inode = memory_follow(memory, page,
+				       "page.mapping > address_space.host");
 	uint64_t super = memory_follow(memory, inode, "inode.i_sb");
 
 	return memory_follow(memory, super, "super_block.s_type") ?
@@ -263,7 +247,6 @@ int cgroups_explain(struct census *census, struct address_map *map)
 {
 	struct memory *memory = map->memory;
 	struct search search = {
-		.map = map,
 		.memory = memory,
 		.charge =
 			memory_field(memory, "page.memcg_data|page.mem_cgroup"),
@@ -274,7 +257,8 @@ int cgroups_explain(struct census *census, struct address_map *map)
 		.socket_in_slot = memory_field(memory, "sockfs_inode.socket"),
 	};
 
-	visit_sockets(&search, find_socket_root);
+	slabs_visit_objects(&map->slabs, "sock_inode_cache", find_socket_root,
+			    &search);
 	memory_visit_pages(memory, 1U << PAGE_ANONYMOUS, find_memory_root,
 			   &search);
 	if (!search.socket_root && !search.memory_root &&
@@ -285,7 +269,8 @@ int cgroups_explain(struct census *census, struct address_map *map)
 		find_dying(&search, search.socket_root);
 	if (search.memory_root && search.memory_root != search.socket_root)
 		find_dying(&search, search.memory_root);
-	visit_sockets(&search, blame_socket);
+	slabs_visit_objects(&map->slabs, "sock_inode_cache", blame_socket,
+			    &search);
 	memory_visit_pages(memory,
 			   1U << PAGE_CACHE | 1U << PAGE_SHMEM |
 				   1U << PAGE_ANONYMOUS,

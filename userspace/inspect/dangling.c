@@ -90,7 +90,7 @@ static bool points_to_free(const struct scan *scan, uint64_t word)
 		return pages_kind(pages, pfn) < PAGE_TABLE ||
 		       (prefilter_passes(scan->targets.prefilter, word) &&
 			targets_find(&scan->targets, word));
-	if (word - memory->image < memory->image_size)
+	if (memory_is_image(memory, word))
 		return false;
 	pfn = memory_pfn_of_struct(memory, word);
 	if (pfn < pages_end(pages))

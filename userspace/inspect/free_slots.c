@@ -199,17 +199,13 @@ static bool is_in_sheaf(struct free_slots *free_slots, uint64_t object)
 	return map_get(&sheaves->objects, object) != MAP_NONE;
 }
 
-static uint64_t slab_at(const struct memory *memory, uint64_t address)
-{
-	return pages_head(&memory->pages, memory_pfn_at(memory, address));
-}
-
 bool free_slots_has(struct free_slots *free_slots, uint64_t object)
 {
 	const struct slab *slab = &free_slots->slab;
 	uint64_t slot;
 
-	if (!read_slab(free_slots, slab_at(free_slots->slabs->memory, object)))
+	if (!read_slab(free_slots,
+		       memory_head_pfn(free_slots->slabs->memory, object)))
 		return false;
 	slot = (object - slab_object(free_slots->slabs, slab, 0)) /
 	       slab->cache->slot_size;
@@ -243,8 +239,8 @@ static void visit_slab(void *context, const struct slab *slab)
 	struct visit *visit = context;
 
 	if (slab->in_use < slab->slots || slab->is_frozen)
-		slab_visit_objects(visit->free_slots.slabs, slab, visit_slots,
-				   visit);
+		slab_with_copy(visit->free_slots.slabs, slab, visit_slots,
+			       visit);
 }
 
 void free_slots_visit(struct slabs *slabs, free_slot_visitor *visitor,
@@ -284,7 +280,8 @@ enum sheaf_entry free_slots_sheaf_entry(struct free_slots *free_slots,
 	if (map_get(&free_slots->slabs->cache_map, cache) == MAP_NONE ||
 	    entry >=
 		    memory_follow(memory, cache, "kmem_cache.sheaf_capacity") ||
-	    !slabs_read(free_slots->slabs, slab_at(memory, pointer), &slab) ||
+	    !slabs_read(free_slots->slabs, memory_head_pfn(memory, pointer),
+			&slab) ||
 	    slab.cache->address != cache)
 		return ENTRY_NONE;
 	return entry < memory_get(memory, start, free_slots->sheaf_size) ?

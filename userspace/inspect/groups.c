@@ -58,10 +58,9 @@ static void examine(struct holders *holders, struct group *group)
 {
 	const struct location *middle =
 		&holders->nodes[traced_node(group, group->traced / 2)].loc;
-	uint32_t place =
-		roots_find(&holders->processes, middle).holder ?
-			0 :
-			links_find_long_list(holders->links.map, middle);
+	uint32_t place = roots_find(&holders->processes, middle).holder ?
+				 0 :
+				 links_find_long_list(holders->map, middle);
 
 	if (place && !group->head)
 		group->head = find_head(holders, group, place);
@@ -144,7 +143,7 @@ static enum root_kind elect_root_kind(const struct results *results)
 static void collect(struct holders *holders, struct group *group,
 		    struct results *results)
 {
-	struct address_map *map = holders->links.map;
+	struct address_map *map = holders->map;
 	bool has_looked = group->head;
 
 	for (size_t i = 0; i < group->traced; i++) {
@@ -256,7 +255,7 @@ static const char *summarize(const struct holders *holders,
 	} else {
 		text = alloc_string("several, each with a small part");
 	}
-	return profile_adopt(holders->links.map->names, text);
+	return profile_adopt(holders->map->names, text);
 }
 
 static void decide(struct holders *holders, struct group *group)

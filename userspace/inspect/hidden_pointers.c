@@ -83,8 +83,7 @@ bool hidden_pointers_is_in_use(struct stale *stale, const struct target *target,
 			       enum allocator allocator)
 {
 	struct memory *memory = stale->map->memory;
-	enum page_kind kind = pages_kind(&memory->pages,
-					 memory_pfn_at(memory, target->start));
+	enum page_kind kind = memory_kind_at(memory, target->start);
 
 	switch (allocator) {
 	case ALLOCATOR_SLAB:
@@ -163,8 +162,7 @@ static bool is_entry(struct memory *memory, uint64_t address, uint64_t word)
 	uint64_t words[TABLE_WORDS];
 
 	if ((word & ENTRY_USUAL_FLAGS) == ENTRY_USUAL_FLAGS ||
-	    pages_kind(&memory->pages, memory_pfn_at(memory, address)) ==
-		    PAGE_OTHER)
+	    memory_kind_at(memory, address) == PAGE_OTHER)
 		return true;
 	memory_read(memory, address - address % sizeof(words), words,
 		    sizeof(words));
@@ -253,7 +251,7 @@ const struct target *hidden_pointers_find(struct address_map *map,
 					      (memory_address_of(memory, end) &
 					       ~ADDRESS_MASK));
 	/* The kernel's own tables are full of numbers, and its users of frames are known. */
-	if (target || address - memory->image < memory->image_size)
+	if (target || memory_is_image(memory, address))
 		return target;
 	*reason = BY_NUMBER;
 	target = find_number(memory, targets, address, word);

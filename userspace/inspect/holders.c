@@ -22,6 +22,7 @@ void holders_open(struct holders *holders, struct address_map *map,
 		  struct index *index, const struct dangling *dangling)
 {
 	*holders = (struct holders){ .scan.index = index,
+				     .map = map,
 				     .links.map = map,
 				     .heads = { map, index },
 				     .dangling = dangling };
@@ -76,7 +77,7 @@ static void add_referrer(struct holders *holders, uint32_t held,
 	struct node *node = &holders->nodes[held];
 
 	if (!loc->kind || known == held ||
-	    address_map_is_bookkeeping(holders->links.map, loc))
+	    address_map_is_bookkeeping(holders->map, loc))
 		return;
 	for (unsigned int i = 0; i < node->referrer_count; i++) {
 		if (node->referrers[i].node != known)
@@ -100,7 +101,7 @@ static void found(struct scan *scan, uint64_t address, uint64_t word)
 {
 	const struct target *target = targets_find(&scan->targets, word);
 	struct holders *holders = (struct holders *)scan;
-	struct address_map *map = holders->links.map;
+	struct address_map *map = holders->map;
 	struct node *node;
 	struct location loc;
 
@@ -144,12 +145,12 @@ static bool read_block(void *context, const struct index_block *block,
 		       const struct target *target)
 {
 	struct holders *holders = context;
-	struct memory *memory = holders->links.map->memory;
+	struct memory *memory = holders->map->memory;
 	const struct index *index = holders->scan.index;
 	struct node *node = target ? &holders->nodes[target->id] : NULL;
 
 	if (node && node->start_hits == HITS_MAX &&
-	    memory_pfn_at(memory, block->start) < pages_end(&memory->pages)) {
+	    memory_is_direct(memory, block->start)) {
 		node->has_more = true;
 		return false;
 	}
@@ -164,7 +165,7 @@ static bool read_block(void *context, const struct index_block *block,
 
 static void search_memory(struct holders *holders)
 {
-	struct address_map *map = holders->links.map;
+	struct address_map *map = holders->map;
 	struct scan *scan = &holders->scan;
 
 	scan->what = "Scanning for pointers";
@@ -185,7 +186,7 @@ bool holders_find_referrers(struct holders *holders, const uint32_t *nodes,
 			    size_t count)
 {
 	struct targets *targets = &holders->scan.targets;
-	const struct memory *memory = holders->links.map->memory;
+	const struct memory *memory = holders->map->memory;
 
 	targets->items = alloc_zeroed(2 * count, sizeof(*targets->items));
 	for (size_t i = 0; i < count; i++) {
@@ -220,8 +221,8 @@ static void add_heads(struct holders *holders, uint32_t held,
 
 	holders->nodes[held].has_more |= ends.has_more;
 	for (size_t i = 0; i < ends.count; i++) {
-		struct location head = address_map_locate_now(
-			holders->links.map, ends.addresses[i]);
+		struct location head =
+			address_map_locate_now(holders->map, ends.addresses[i]);
 
 		add_referrer(holders, held, &head,
 			     (struct referrer){ ends.addresses[i], 0, true });
@@ -231,7 +232,7 @@ static void add_heads(struct holders *holders, uint32_t held,
 /* Any mapping but one of vmap()'s is as good as a variable. */
 static void add_mapping(struct holders *holders, uint32_t held, uint64_t pfn)
 {
-	struct address_map *map = holders->links.map;
+	struct address_map *map = holders->map;
 	uint32_t i = map_get(&map->mappings.by_pfn, pfn);
 	uint64_t address;
 	struct location loc;
@@ -248,7 +249,7 @@ static void add_mapping(struct holders *holders, uint32_t held, uint64_t pfn)
 
 void holders_examine(struct holders *holders, uint32_t held)
 {
-	struct address_map *map = holders->links.map;
+	struct address_map *map = holders->map;
 	struct node *node = &holders->nodes[held];
 	struct location loc = node->loc;
 
@@ -270,8 +271,7 @@ void holders_examine(struct holders *holders, uint32_t held)
 bool holders_is_free(const struct holders *holders, uint32_t node)
 {
 	return holders->nodes[node].is_in_sheaf ||
-	       address_map_is_free(holders->links.map,
-				   &holders->nodes[node].loc);
+	       address_map_is_free(holders->map, &holders->nodes[node].loc);
 }
 
 /* A variable says most, and then anything but one of its own kind. Stacks are mostly stale. */

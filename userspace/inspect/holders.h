@@ -40,6 +40,7 @@ struct node {
 struct holders {
 	/* It comes first, so that its callbacks can find the rest. */
 	struct scan scan;
+	struct address_map *map;
 	struct links links;
 	struct list_heads heads;
 	struct processes processes;

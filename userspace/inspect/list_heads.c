@@ -44,8 +44,7 @@ static void read_all_variables(struct list_heads *heads)
 		const struct index_block *block = &heads->index->blocks[i];
 		uint64_t last = block->start + block->size - 1;
 
-		if (pages_kind(&memory->pages, memory_pfn_at(memory, last)) !=
-			    PAGE_SLAB &&
+		if (memory_kind_at(memory, last) != PAGE_SLAB &&
 		    address_map_locate(heads->map, last).kind ==
 			    LOCATION_STATIC)
 			read_variables(heads, block);

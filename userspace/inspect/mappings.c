@@ -6,6 +6,7 @@
 #include "inspect/mappings.h"
 
 #include "base/alloc.h"
+#include "inspect/sorted.h"
 
 struct walk {
 	struct mappings *mappings;
@@ -49,8 +50,7 @@ static bool visit(void *context, const struct mapping *mapping)
 {
 	struct walk *walk = context;
 	struct memory *memory = walk->memory;
-	bool is_direct = memory_pfn_at(memory, mapping->start) <
-			 pages_end(&memory->pages);
+	bool is_direct = memory_is_direct(memory, mapping->start);
 
 	if (mapping->is_table) {
 		pages_refine(&memory->pages,
@@ -59,7 +59,7 @@ static bool visit(void *context, const struct mapping *mapping)
 		return !is_direct || mapping->size > memory->page_size / WORD *
 							     memory->page_size;
 	}
-	if (!is_direct && mapping->start - memory->image >= memory->image_size)
+	if (!is_direct && !memory_is_image(memory, mapping->start))
 		add_pages(walk, mapping);
 	return true;
 }
@@ -118,15 +118,7 @@ void mappings_free(struct mappings *mappings)
 const struct mapped_page *mappings_from(const struct mappings *mappings,
 					uint64_t address)
 {
-	size_t low = 0, high = mappings->count;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (mappings->pages[middle].address < address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return mappings->pages + low;
+	return mappings->pages +
+	       sorted_lower_bound(mappings->pages, mappings->count,
+				  sizeof(*mappings->pages), address);
 }

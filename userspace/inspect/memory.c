@@ -9,37 +9,27 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
+#include "inspect/sorted.h"
 
 __thread unsigned int memory_thread;
 
 const struct area *area_at(const struct area *areas, size_t count,
 			   uint64_t address)
 {
-	size_t low = 0, high = count;
+	size_t above =
+		sorted_lower_bound(areas, count, sizeof(*areas), address + 1);
+	const struct area *area = above ? &areas[above - 1] : NULL;
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-		const struct area *area = &areas[middle];
-
-		if (address - area->start < area->size)
-			return area;
-		if (address < area->start)
-			high = middle;
-		else
-			low = middle + 1;
-	}
-	return NULL;
+	return area && address - area->start < area->size ? area : NULL;
 }
 
 /* Some kernels would fault on a mapping of a device's memory, so only known ones are read. */
 static bool may_read(const struct memory *memory, uint64_t address)
 {
-	uint64_t pfn = memory_pfn_at(memory, address);
-
-	if (pfn < pages_end(&memory->pages))
-		return pages_kind(&memory->pages, pfn) >= PAGE_SLAB;
+	if (memory_is_direct(memory, address))
+		return memory_kind_at(memory, address) >= PAGE_SLAB;
 	return memory_is_page_struct(memory, address) ||
-	       address - memory->image < memory->image_size ||
+	       memory_is_image(memory, address) ||
 	       memory_area_at(memory, address);
 }
 
@@ -95,7 +85,8 @@ void memory_notice_new_slab(struct memory *memory, uint64_t address)
 
 struct field memory_field(struct memory *memory, const char *paths)
 {
-	char *copy = alloc_string(paths), *rest = copy;
+	char *copy = alloc_check(strndup(paths, strcspn(paths, " ")));
+	char *rest = copy;
 	struct field field = {};
 
 	while (rest && !field.size)
@@ -134,7 +125,11 @@ uint64_t memory_get(struct memory *memory, uint64_t base, struct field field)
 
 uint64_t memory_follow(struct memory *memory, uint64_t base, const char *paths)
 {
-	return memory_get(memory, base, memory_field(memory, paths));
+	uint64_t value = memory_get(memory, base, memory_field(memory, paths));
+	const char *next = strstr(paths, " > ");
+
+	return next ? memory_follow(memory, value, next + strlen(" > ")) :
+		      value;
 }
 
 char *memory_name(struct memory *memory, uint64_t address, char *name,

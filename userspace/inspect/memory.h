@@ -147,6 +147,32 @@ static inline uint64_t memory_pfn_of_struct(const struct memory *memory,
 	return (address - memory->page_structs) / memory->page_struct_size;
 }
 
+static inline bool memory_is_direct(const struct memory *memory,
+				    uint64_t address)
+{
+	return memory_pfn_at(memory, address) < pages_end(&memory->pages);
+}
+
+static inline bool memory_is_image(const struct memory *memory,
+				   uint64_t address)
+{
+	return address - memory->image < memory->image_size;
+}
+
+/* The kind of the page at an address; PAGE_ABSENT outside the direct map. */
+static inline enum page_kind memory_kind_at(const struct memory *memory,
+					    uint64_t address)
+{
+	return pages_kind(&memory->pages, memory_pfn_at(memory, address));
+}
+
+/* The first frame of the slab or block of pages that contains a direct-map address. */
+static inline uint64_t memory_head_pfn(const struct memory *memory,
+				       uint64_t address)
+{
+	return pages_head(&memory->pages, memory_pfn_at(memory, address));
+}
+
 static inline bool memory_is_page_struct(const struct memory *memory,
 					 uint64_t address)
 {
@@ -189,7 +215,10 @@ struct field memory_field(struct memory *memory, const char *paths);
 uint64_t memory_get(struct memory *memory, uint64_t base, struct field field);
 uint64_t field_value(const void *copy, struct field field);
 
-/* The same by its paths, where speed does not matter. */
+/*
+ * memory_get() with the member given by name, which is slower. "file.f_inode >
+ * inode.i_mode" follows a pointer to the next structure.
+ */
 uint64_t memory_follow(struct memory *memory, uint64_t base, const char *paths);
 
 /* Only for what the kernel's types say is a name. Returns @name. */

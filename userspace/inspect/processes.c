@@ -11,6 +11,7 @@
 #include "base/alloc.h"
 #include "inspect/free_slots.h"
 #include "inspect/paths.h"
+#include "inspect/sorted.h"
 
 #define COMM_SIZE 16
 #define DESCRIPTORS_MAX (1 << 24)
@@ -99,9 +100,8 @@ static bool add_once(struct finder *finder, struct owned_struct of, int route,
 bool inode_is_linked(struct memory *memory, uint64_t inode)
 {
 	return memory_follow(memory, inode, "inode.i_nlink") &&
-	       !(memory_follow(memory,
-			       memory_follow(memory, inode, "inode.i_sb"),
-			       "super_block.s_flags") &
+	       !(memory_follow(memory, inode,
+			       "inode.i_sb > super_block.s_flags") &
 		 (SB_KERNMOUNT | SB_NOUSER));
 }
 
@@ -182,17 +182,20 @@ static bool is_task(struct memory *memory, uint64_t task)
 static bool is_zombie(struct memory *memory, uint64_t task)
 {
 	return memory_follow(memory, task, "task_struct.exit_state") &&
-	       memory_follow(memory,
-			     memory_follow(memory, task, "task_struct.signal"),
-			     "signal_struct.nr_threads") == 1;
+	       memory_follow(memory, task,
+			     "task_struct.signal > signal_struct.nr_threads") ==
+		       1;
 }
 
-static void add_task(struct finder *finder, uint64_t task)
+static void add_task(void *context, uint64_t task)
 {
+	struct finder *finder = context;
 	struct memory *memory = finder->memory;
-	uint64_t proxy = memory_follow(memory, task, "task_struct.nsproxy");
-	struct owned_struct of = { .is_of_zombie = is_zombie(memory, task) };
+	struct owned_struct of = {};
 
+	if (!is_task(memory, task))
+		return;
+	of.is_of_zombie = is_zombie(memory, task);
 	of.process = process_of(
 		finder, of.is_of_zombie ? memory_follow(memory, task,
 							"task_struct.parent") :
@@ -200,10 +203,7 @@ static void add_task(struct finder *finder, uint64_t task)
 	finder->processes->items[of.process].zombies += of.is_of_zombie;
 	add(finder, of, TASK, task);
 	for (size_t i = FIRST_MEMBER; i < ARRAY_SIZE(routes); i++) {
-		const char *last = strrchr(routes[i].way, ' ');
-		uint64_t address =
-			memory_follow(memory, last ? proxy : task,
-				      last ? last + 1 : routes[i].way);
+		uint64_t address = memory_follow(memory, task, routes[i].way);
 
 		if (!add_once(finder, of, (int)i, address))
 			continue;
@@ -214,48 +214,29 @@ static void add_task(struct finder *finder, uint64_t task)
 	}
 }
 
-static void visit_tasks(void *context, const struct slab *slab)
-{
-	struct finder *finder = context;
-
-	for (uint32_t slot = 0; slot < slab->slots; slot++) {
-		uint64_t task =
-			slab_object(&finder->processes->map->slabs, slab, slot);
-
-		if (is_task(finder->memory, task))
-			add_task(finder, task);
-	}
-}
-
-/* Nearly all mappings are of programs and libraries, which no process keeps alive. */
-static void visit_mappings(void *context, const struct slab *slab)
+/* Only a deleted file counts: a program or a library outlives the process that maps it. */
+static void add_mapped_file(void *context, uint64_t vma)
 {
 	struct finder *finder = context;
 	struct memory *memory = finder->memory;
+	struct owned_struct of = { .file = memory_get(memory, vma,
+						      finder->mapped_file),
+				   .is_mapped = true };
+	uint64_t key;
 
-	for (uint32_t slot = 0; slot < slab->slots; slot++) {
-		uint64_t vma =
-			slab_object(&finder->processes->map->slabs, slab, slot);
-		struct owned_struct of = {
-			.file = memory_get(memory, vma, finder->mapped_file),
-			.is_mapped = true
-		};
-		uint64_t key;
-
-		if (!is_kernel_address(of.file))
-			continue;
-		of.process = map_get(&finder->by_mm,
-				     memory_get(memory, vma, finder->mm));
-		key = hash_mix(of.file) + of.process;
-		if (of.process == MAP_NONE ||
-		    map_get(&finder->given, key) != MAP_NONE ||
-		    inode_is_linked(memory, memory_follow(memory, of.file,
-							  "file.f_inode")) ||
-		    free_slots_has(&finder->free_slots, vma))
-			continue;
-		map_set(&finder->given, key, 0);
-		add_file(finder, of);
-	}
+	if (!is_kernel_address(of.file))
+		return;
+	of.process =
+		map_get(&finder->by_mm, memory_get(memory, vma, finder->mm));
+	key = hash_mix(of.file) + of.process;
+	if (of.process == MAP_NONE ||
+	    map_get(&finder->given, key) != MAP_NONE ||
+	    inode_is_linked(memory,
+			    memory_follow(memory, of.file, "file.f_inode")) ||
+	    free_slots_has(&finder->free_slots, vma))
+		return;
+	map_set(&finder->given, key, 0);
+	add_file(finder, of);
 }
 
 static int compare_owned(const void *left, const void *right)
@@ -277,8 +258,8 @@ void processes_find(struct processes *processes, struct address_map *map)
 
 	processes->map = map;
 	free_slots_open(&finder.free_slots, &map->slabs);
-	slabs_visit_objects(&map->slabs, "task_struct", visit_tasks, &finder);
-	slabs_visit_objects(&map->slabs, "vm_area_struct", visit_mappings,
+	slabs_visit_objects(&map->slabs, "task_struct", add_task, &finder);
+	slabs_visit_objects(&map->slabs, "vm_area_struct", add_mapped_file,
 			    &finder);
 	if (processes->owned_count)
 		qsort(processes->owned, processes->owned_count,
@@ -300,16 +281,9 @@ const struct owned_struct *processes_in(const struct processes *processes,
 					size_t *count)
 {
 	const struct owned_struct *all = processes->owned;
-	size_t low = 0, high = processes->owned_count;
+	size_t low = sorted_lower_bound(all, processes->owned_count,
+					sizeof(*all), start);
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (all[middle].address < start)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	for (*count = 0; low + *count < processes->owned_count &&
 			 all[low + *count].address - start < size;)
 		++*count;
@@ -322,17 +296,15 @@ struct route processes_route(const struct processes *processes,
 	struct route route = routes[owned->route];
 
 	if (owned->file)
-		route.way = profile_adopt(processes->map->names,
-					  alloc_printf("%s%s",
-						       owned->is_mapped ?
-							       TO_MAPPED_FILE :
-							       TO_OPEN_FILE,
-						       route.way));
+		route.way = address_map_text(processes->map, "%s%s",
+					     owned->is_mapped ? TO_MAPPED_FILE :
+								TO_OPEN_FILE,
+					     route.way);
 	if (owned->is_of_zombie)
-		route.way = profile_adopt(
-			processes->map->names,
-			alloc_printf("task_struct.children%s%s",
-				     route.way ? " > " : "", route.way ?: ""));
+		route.way = address_map_text(processes->map,
+					     "task_struct.children%s%s",
+					     route.way ? " > " : "",
+					     route.way ?: "");
 	return route;
 }
 
@@ -366,12 +338,10 @@ const char *processes_name(struct processes *processes, uint32_t index)
 			    memory_field(memory, "task_struct.comm").offset,
 		    comm, sizeof(comm));
 	cgroup = find_cgroup(memory, process->task);
-	process->name = profile_adopt(
-		processes->map->names,
-		alloc_printf("%s (pid %d) in %s", comm,
-			     (int)memory_follow(memory, process->task,
-						"task_struct.tgid"),
-			     cgroup));
+	process->name = address_map_text(
+		processes->map, "%s (pid %d) in %s", comm,
+		(int)memory_follow(memory, process->task, "task_struct.tgid"),
+		cgroup);
 	free(cgroup);
 	return process->name;
 }

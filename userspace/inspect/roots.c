@@ -17,8 +17,6 @@
 #define LINKS_COUNTED_MAX 4096
 #define SHARED "shared by "
 
-#define text(map, ...) profile_adopt((map)->names, alloc_printf(__VA_ARGS__))
-
 /* An object that is being looked at, with a copy of its first words. */
 struct object {
 	struct processes *processes;
@@ -73,8 +71,10 @@ static const char *name_processes(struct processes *processes,
 	if (distinct > 1 && pid_of(processes, first) <= 1 && !all->file)
 		return NULL;
 	if (distinct > 2)
-		return text(processes->map, SHARED "%s and %zu other processes",
-			    processes_name(processes, first), distinct - 1);
+		return address_map_text(processes->map,
+					SHARED "%s and %zu other processes",
+					processes_name(processes, first),
+					distinct - 1);
 	return roots_join(processes->map->names,
 			  processes_name(processes, first),
 			  processes_name(processes, second));
@@ -164,16 +164,15 @@ static const char *name_file_system(const struct object *object, uint64_t super)
 	char type[32], *path;
 
 	memory_name(memory,
-		    memory_follow(memory,
-				  memory_follow(memory, super,
-						"super_block.s_type"),
-				  "file_system_type.name"),
+		    memory_follow(memory, super,
+				  "super_block.s_type > file_system_type.name"),
 		    type, sizeof(type));
 	if (!mount)
-		return text(object->map, "%s, mounted nowhere", type);
+		return address_map_text(object->map, "%s, mounted nowhere",
+					type);
 	path = paths_of_mount(memory, mount);
-	name = text(object->map, "%s at %s%s%s", type, path,
-		    users ? ", mounted for " : "", users ?: "");
+	name = address_map_text(object->map, "%s at %s%s%s", type, path,
+				users ? ", mounted for " : "", users ?: "");
 	free(path);
 	return name;
 }
@@ -232,9 +231,8 @@ static struct root of_file_system(const struct object *object)
 	if (!inode && is_super_block(memory, super) &&
 	    (memory_follow(memory, start, "dentry.d_hash.pprev") ||
 	     memory_follow(memory, super, "super_block.s_root") == start) &&
-	    memory_follow(memory,
-			  memory_follow(memory, start, "dentry.d_parent"),
-			  "dentry.d_sb") == super)
+	    memory_follow(memory, start, "dentry.d_parent > dentry.d_sb") ==
+		    super)
 		return (struct root){ name_file_system(object, super),
 				      { "super_block.s_root", "dentry" },
 				      start,
@@ -264,7 +262,8 @@ static struct root of_mount(const struct object *object)
 	    !is_kernel_address(memory_follow(memory, mount, "mount.mnt_ns")))
 		return (struct root){};
 	return (struct root){ users_of_mount(object, mount) ?:
-				      text(object->map, "the host's mounts"),
+				      address_map_text(object->map,
+						       "the host's mounts"),
 			      { "mnt_namespace.root", "mount" },
 			      mount };
 }
@@ -283,14 +282,14 @@ static struct root of_cgroup(const struct object *object)
 	if (!is_cgroup(memory, cgroup))
 		return (struct root){};
 	if (cgroup != object->start) {
-		if (controller - memory->image >= memory->image_size)
+		if (!memory_is_image(memory, controller))
 			return (struct root){};
 		root.route = (struct route){ "cgroup.subsys",
 					     "cgroup_subsys_state" };
 	}
 	path = paths_of_cgroup(memory, memory_follow(memory, cgroup,
 						     "cgroup.self.parent"));
-	root.holder = text(object->map, "the cgroups in %s", path);
+	root.holder = address_map_text(object->map, "the cgroups in %s", path);
 	free(path);
 	return root;
 }
@@ -331,7 +330,7 @@ static struct root of_device(const struct object *object)
 			    memory_follow(memory, device, "device.kobj.name"),
 			    name, sizeof(name));
 		return (struct root){
-			text(object->map, "device %s", name),
+			address_map_text(object->map, "device %s", name),
 			{ NULL, "device" },
 			device,
 			/* A block device has an inode, for its page cache. */

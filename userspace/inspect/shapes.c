@@ -6,12 +6,39 @@
 #include "inspect/shapes.h"
 
 #include <math.h>
+#include <string.h>
 #include <sys/param.h>
 
-#include "inspect/clusters.h"
+#include "inspect/groups.h"
+#include "inspect/signatures.h"
+#include "inspect/votes.h"
 
 /* Only the largest flocks are traced and shown. */
 #define CLUSTERS_MAX 32
+#define DESCRIBED_MEMBERS 15
+
+/* The samples that look alike, and whose nearest holders are alike. */
+struct cluster {
+	uint32_t group;
+	/* NULL if nothing points to them. */
+	const char *nearest;
+	/* Places among the samples: those that were drawn come first. */
+	uint32_t *members;
+	size_t count, drawn;
+};
+
+struct clusters {
+	struct index index;
+	struct holders holders;
+	struct signatures signatures;
+	const struct sampling *sampling;
+	/* For each sample. */
+	uint32_t *nodes;
+	struct cluster *items;
+	size_t count;
+	/* The drawn samples that were still in use after the pass. */
+	size_t drawn;
+};
 
 /* Objects with no pointers of their own can only be told apart by their holders. */
 static bool belongs(const struct clusters *clusters,
@@ -93,6 +120,95 @@ static void trace_clusters(struct clusters *clusters, struct group *groups,
 				clusters->nodes[cluster->members[j]];
 	}
 	groups_trace(&clusters->holders, groups, count);
+}
+
+/* What most members have in a word; or NULL. */
+static const char *common_target(struct clusters *clusters,
+				 const struct cluster *cluster, size_t word,
+				 bool *is_symbol)
+{
+	struct address_map *map = clusters->signatures.map;
+	const struct signature *items = clusters->signatures.items;
+	struct votes votes = {}, descriptions = {};
+	size_t i, asked = 0;
+	struct vote winner;
+	const char *choice;
+
+	for (i = 0; i < cluster->drawn; i++)
+		votes_add(&votes, items[cluster->members[i]].targets[word], 1);
+	winner = votes_take_winner(&votes);
+	free(votes.items);
+	choice = winner.choice;
+	if (!choice || 2 * winner.weight <= (double)cluster->drawn)
+		return NULL;
+	for (i = 0; i < cluster->drawn && asked < DESCRIBED_MEMBERS; i++) {
+		/* A large prime spreads them over the flock, which is in order of address. */
+		size_t member = cluster->members[i * 7919 % cluster->drawn];
+		uint64_t start = clusters->sampling->items[member].loc.start;
+		struct location target;
+
+		if (items[member].targets[word] != choice)
+			continue;
+		asked++;
+		*is_symbol = items[member].symbols >> word & 1;
+		target = address_map_locate(
+			map, memory_word(map->memory, start + word * WORD));
+		if (target.name == choice)
+			votes_add(&descriptions,
+				  address_map_describe(map, &target), 1);
+	}
+	winner = votes_take_winner(&descriptions);
+	free(descriptions.items);
+	return 2 * winner.weight > (double)asked ? winner.choice : choice;
+}
+
+/* Symbols say most, so they get their places first. */
+static void add_pointers(struct shape *shape, struct clusters *clusters,
+			 const struct cluster *cluster)
+{
+	const char *targets[SIGNATURE_WORDS];
+	bool is_symbol[SIGNATURE_WORDS] = {};
+	size_t symbols = 0;
+
+	for (size_t i = 0; i < SIGNATURE_WORDS; i++) {
+		targets[i] = common_target(clusters, cluster, i, &is_symbol[i]);
+		is_symbol[i] |= targets[i] && strchr(targets[i], '(');
+		symbols += is_symbol[i];
+	}
+	for (size_t i = 0;
+	     i < SIGNATURE_WORDS && shape->pointer_count < SHAPE_POINTERS_MAX;
+	     i++) {
+		symbols -= is_symbol[i];
+		if (!targets[i] ||
+		    (!is_symbol[i] &&
+		     shape->pointer_count + symbols >= SHAPE_POINTERS_MAX))
+			continue;
+		shape->points_to[shape->pointer_count].offset = i * WORD;
+		shape->points_to[shape->pointer_count++].target = targets[i];
+	}
+}
+
+/* Everything of a shape but its share, its sizes and its holders. */
+static struct shape summary_of(struct clusters *clusters,
+			       const struct cluster *cluster)
+{
+	const struct sample *samples = clusters->sampling->items;
+	const struct location *first = &samples[cluster->members[0]].loc;
+	struct shape shape = {
+		.cache = first->kind == LOCATION_OBJECT ? first->name : NULL,
+		.kind = cluster->group == SIGNATURE_GROUPS_MAX ?
+				"objects of many rare shapes" :
+				clusters->signatures.models[cluster->group].kind,
+	};
+	struct votes stacks = {};
+
+	add_pointers(&shape, clusters, cluster);
+	for (size_t i = cluster->drawn; i < cluster->count; i++)
+		votes_add(&stacks, samples[cluster->members[i]].stack,
+			  samples[cluster->members[i]].weight);
+	shape.likely_stack = votes_take_winner(&stacks).choice;
+	free(stacks.items);
+	return shape;
 }
 
 static uint64_t symbols_of(const struct clusters *clusters,

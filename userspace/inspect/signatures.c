@@ -51,12 +51,10 @@ static const char *find_kind(struct address_map *map,
 
 	if (loc->kind == LOCATION_PAGES) {
 		pool = page_pools_owner(map, memory_pfn_at(memory, loc->start));
-		return profile_adopt(
-			map->names,
-			alloc_printf("blocks of %s%s%s",
-				     units_size(loc->size).text,
-				     pool ? ", from the page pool of " : "",
-				     pool ?: ""));
+		return address_map_text(map, "blocks of %s%s%s",
+					units_size(loc->size).text,
+					pool ? ", from the page pool of " : "",
+					pool ?: "");
 	}
 	if (!strcmp(loc->name, "dentry") &&
 	    !memory_follow(memory, loc->start, "dentry.d_inode"))
@@ -219,15 +217,6 @@ void signatures_sort(struct signatures *signatures,
 	for (size_t i = 0; i < count; i++)
 		signatures->groups[i] =
 			find_group(signatures, &signatures->items[i]);
-}
-
-uint32_t signatures_group_of(struct signatures *signatures,
-			     const struct location *loc)
-{
-	struct signature signature = read_signature(signatures->map, loc);
-
-	drop_rare(signatures, &signature);
-	return find_group(signatures, &signature);
 }
 
 void signatures_free(struct signatures *signatures)

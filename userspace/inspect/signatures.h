@@ -37,10 +37,6 @@ struct signatures {
 void signatures_sort(struct signatures *signatures,
 		     const struct sampling *sampling);
 
-/* The same for one more object. */
-uint32_t signatures_group_of(struct signatures *signatures,
-			     const struct location *loc);
-
 bool signature_is_blank(const struct signature *signature);
 
 void signatures_free(struct signatures *signatures);

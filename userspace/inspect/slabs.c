@@ -197,8 +197,8 @@ void slabs_visit(struct slabs *slabs, const char *name, slab_visitor *visit,
 	}
 }
 
-void slab_visit_objects(struct slabs *slabs, const struct slab *slab,
-			slab_visitor *visit, void *context)
+void slab_with_copy(struct slabs *slabs, const struct slab *slab,
+		    slab_visitor *visit, void *context)
 {
 	struct memory *memory = slabs->memory;
 	uint64_t start = memory_address_of(memory, slab->pfn);
@@ -215,21 +215,30 @@ void slab_visit_objects(struct slabs *slabs, const struct slab *slab,
 
 struct object_visit {
 	struct slabs *slabs;
-	slab_visitor *visit;
+	object_visitor *visit;
 	void *context;
 };
 
-static void visit_objects(void *context, const struct slab *slab)
+static void visit_slots(void *context, const struct slab *slab)
 {
 	const struct object_visit *outer = context;
 
-	slab_visit_objects(outer->slabs, slab, outer->visit, outer->context);
+	for (uint32_t slot = 0; slot < slab->slots; slot++)
+		outer->visit(outer->context,
+			     slab_object(outer->slabs, slab, slot));
+}
+
+static void copy_and_visit(void *context, const struct slab *slab)
+{
+	struct object_visit *outer = context;
+
+	slab_with_copy(outer->slabs, slab, visit_slots, outer);
 }
 
 void slabs_visit_objects(struct slabs *slabs, const char *name,
-			 slab_visitor *visit, void *context)
+			 object_visitor *visit, void *context)
 {
-	slabs_visit(slabs, name, visit_objects,
+	slabs_visit(slabs, name, copy_and_visit,
 		    &(struct object_visit){ slabs, visit, context });
 }
 

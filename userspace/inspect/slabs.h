@@ -63,13 +63,15 @@ typedef void slab_visitor(void *context, const struct slab *slab);
 void slabs_visit(struct slabs *slabs, const char *name, slab_visitor *visit,
 		 void *context);
 
-/* The same for a visitor that reads the objects: each slab is read with one call. */
-void slabs_visit_objects(struct slabs *slabs, const char *name,
-			 slab_visitor *visit, void *context);
+typedef void object_visitor(void *context, uint64_t object);
 
-/* Visit one slab in that way. */
-void slab_visit_objects(struct slabs *slabs, const struct slab *slab,
-			slab_visitor *visit, void *context);
+/* Visit every slot of those slabs, free or in use. Each slab is read with one call. */
+void slabs_visit_objects(struct slabs *slabs, const char *name,
+			 object_visitor *visit, void *context);
+
+/* Call @visit with a copy of the slab in memory->piece, so that its small reads are cheap. */
+void slab_with_copy(struct slabs *slabs, const struct slab *slab,
+		    slab_visitor *visit, void *context);
 
 uint64_t slab_object(const struct slabs *slabs, const struct slab *slab,
 		     uint32_t slot);

@@ -120,7 +120,7 @@ static void add_node(struct holders *holders, struct group *group,
 /* A node of an IDR or an XArray stays for as long as its entries, whoever has the tree. */
 static void trace_entries(struct holders *holders, struct group *group)
 {
-	struct address_map *map = holders->links.map;
+	struct address_map *map = holders->map;
 	struct field slots = memory_field(map->memory, "xa_node.slots");
 	struct group entries = {};
 

@@ -140,7 +140,7 @@ static bool is_bound_of_area(struct stale *stale, uint64_t start,
 	    (offset != stale->area_start.offset &&
 	     offset != stale->area_end.offset &&
 	     offset != stale->area_address.offset) ||
-	    memory_pfn_at(memory, pointer) < pages_end(&memory->pages))
+	    memory_is_direct(memory, pointer))
 		return false;
 	if (map_get(&map->bookkeeping, start) != MAP_NONE)
 		return true;

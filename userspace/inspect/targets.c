@@ -9,6 +9,7 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
+#include "inspect/sorted.h"
 
 #define PLACES_MIN (1U << 16)
 #define PLACES_MAX (1U << 30)
@@ -18,13 +19,6 @@
 #define DIGIT_BITS 11
 #define DIGITS (1U << DIGIT_BITS)
 #define SHARED UINT32_MAX
-
-static int compare_targets(const void *left, const void *right)
-{
-	const struct target *a = left, *b = right;
-
-	return (a->start > b->start) - (a->start < b->start);
-}
 
 /* A radix sort: for a million, qsort() would cost more than the whole pass. */
 static void sort_by_start(struct target *items, size_t count)
@@ -67,15 +61,23 @@ void targets_sort(struct targets *targets)
 	targets->count = kept;
 }
 
+/* NULL if no target contains the address. */
+static const struct target *search(const struct targets *targets,
+				   uint64_t address)
+{
+	size_t above = sorted_lower_bound(targets->items, targets->count,
+					  sizeof(*targets->items), address + 1);
+	const struct target *target = above ? &targets->items[above - 1] : NULL;
+
+	return target && address - target->start < target->size ? target : NULL;
+}
+
 const struct target *targets_beginning_at(const struct targets *targets,
 					  uint64_t start)
 {
-	const struct target wanted = { start };
+	const struct target *target = search(targets, start);
 
-	if (!targets->count)
-		return NULL;
-	return bsearch(&wanted, targets->items, targets->count, sizeof(wanted),
-		       compare_targets);
+	return target && target->start == start ? target : NULL;
 }
 
 void targets_also_want(struct targets *targets, uint64_t start, uint64_t size)
@@ -122,16 +124,6 @@ void targets_index(struct targets *targets)
 	}
 }
 
-static int compare_to_target(const void *key, const void *item)
-{
-	const struct target *target = item;
-	uint64_t address = *(const uint64_t *)key;
-
-	return address < target->start ?
-		       -1 :
-		       address - target->start >= target->size;
-}
-
 const struct target *targets_find(const struct targets *targets,
 				  uint64_t address)
 {
@@ -142,8 +134,7 @@ const struct target *targets_find(const struct targets *targets,
 	if (!first)
 		return NULL;
 	if (first == SHARED)
-		return bsearch(&address, targets->items, targets->count,
-			       sizeof(*target), compare_to_target);
+		return search(targets, address);
 	target = &targets->items[first - 1];
 	if (address - target->start >=
 	    (uint64_t)target->size + (1 << GRANULE_SHIFT))

@@ -106,8 +106,8 @@ static void add_step(struct search *search, struct step step)
 	if (is_end(node) && rank != RANK_STACK)
 		search->is_closed = false;
 	if (rank == RANK_PROCESS && search->rank == rank)
-		search->holder = roots_join(holders->links.map->names,
-					    search->holder, node->root.holder);
+		search->holder = roots_join(holders->map->names, search->holder,
+					    node->root.holder);
 	if (rank == search->rank && search->holder == node->root.holder &&
 	    search->holder && step.lists < search->best->lists)
 		search->best = added;
@@ -282,9 +282,8 @@ static void append_step(struct way_writer *writer, const struct location *loc,
 		member =
 			memory->ops->member(memory, type, address - loc->start);
 	}
-	append(writer, member.name ? profile_adopt(writer->map->names,
-						   alloc_printf("%s.%s", type,
-								member.name)) :
+	append(writer, member.name ? address_map_text(writer->map, "%s.%s",
+						      type, member.name) :
 				     address_map_describe(writer->map, loc));
 	writer->type = member.target;
 	writer->offset = word - address_map_locate(writer->map, word).start;
@@ -319,7 +318,7 @@ static const char *describe_from_root(const struct search *search,
 static const char *describe_without_root(struct holders *holders, uint32_t node,
 					 bool is_lost)
 {
-	struct way_writer writer = { holders->links.map };
+	struct way_writer writer = { holders->map };
 	const char *own = holders->nodes[node].loc.name;
 	const struct referrer *way[UNKNOWN_STEPS], *referrer;
 	size_t count = 0;
@@ -346,7 +345,7 @@ static const char *describe_without_root(struct holders *holders, uint32_t node,
 const char *ways_describe(struct holders *holders, uint32_t node,
 			  struct root *root)
 {
-	struct address_map *map = holders->links.map;
+	struct address_map *map = holders->map;
 	struct search search;
 
 	*root = (struct root){};

@@ -35,9 +35,8 @@ static void add_sample(struct word_stats *word_stats, struct address_map *map,
 		       uint64_t object)
 {
 	struct memory *memory = map->memory;
-	const struct cache *cache = slabs_cache_of(
-		&map->slabs,
-		pages_head(&memory->pages, memory_pfn_at(memory, object)));
+	const struct cache *cache =
+		slabs_cache_of(&map->slabs, memory_head_pfn(memory, object));
 	int32_t values[WORDS_MAX];
 
 	word_stats->cache = word_stats->cache ?: cache;

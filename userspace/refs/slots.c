@@ -62,10 +62,7 @@ static uint64_t free_neighbour(struct address_map *map, uint64_t object,
 	uint64_t found = 0;
 	struct slab slab;
 
-	if (!slabs_read(&map->slabs,
-			pages_head(&memory->pages,
-				   memory_pfn_at(memory, object)),
-			&slab))
+	if (!slabs_read(&map->slabs, memory_head_pfn(memory, object), &slab))
 		return 0;
 	free_slots_open(&free_slots, &map->slabs);
 	for (uint32_t slot = 0; slot < slab.slots && !found; slot++) {

@@ -39,9 +39,8 @@ const char *tracer_open(struct tracer *tracer, struct address_map *map,
 		return "a debugger or another tracer has taken all hardware watchpoints";
 	if (err == ENOENT || err == ENODEV || err == EOPNOTSUPP)
 		return "this kernel or virtual machine has no hardware watchpoints";
-	return err ? profile_adopt(map->names,
-				   alloc_printf("cannot set a watchpoint: %s",
-						strerror(err))) :
+	return err ? address_map_text(map, "cannot set a watchpoint: %s",
+				      strerror(err)) :
 		     NULL;
 }
 

@@ -83,7 +83,7 @@ static bool find_caller(struct memory *memory, uint64_t address,
 	struct namer *namer = to_machine(memory)->namer;
 	bool may_end;
 
-	if (!namer || (!area && address - memory->image >= memory->image_size))
+	if (!namer || (!area && !memory_is_image(memory, address)))
 		return false;
 	return namer->find(namer, address, symbol, &may_end) &&
 	       address - symbol->offset >= (area ? area->start : memory->image);
