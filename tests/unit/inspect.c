@@ -364,6 +364,16 @@ static void test_an_interrupted_pass_calls_nothing_lost(void **state)
 	assert_null(strstr(take_census(), "held_by             nothing"));
 }
 
+/* All slabs of a small cache can be frozen when it is counted, and not a moment later. */
+static void test_objects_that_appear_after_the_count(void **state)
+{
+	struct draw draw;
+
+	draw_start(&draw, 0, SAMPLES_WANTED);
+	assert_true(draw_pass(&draw, 5));
+	assert_int_equal(draw.next, 5);
+}
+
 static bool is_free_slot(unsigned int slot)
 {
 	return slot % 11 == 5;
@@ -572,6 +582,7 @@ int main(void)
 		TEST(test_what_lives_is_not_lost),
 		TEST(test_more_pointers_than_there_is_room_for),
 		TEST(test_noise_ends),
+		TEST(test_objects_that_appear_after_the_count),
 		TEST(test_a_list_of_several_kinds_has_its_head),
 		TEST(test_a_neighbour_is_no_holder),
 		TEST(test_threads_give_the_same),

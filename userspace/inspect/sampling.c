@@ -9,31 +9,46 @@
 
 #include "base/alloc.h"
 
-struct draw {
+struct sampler {
 	struct sampling *sampling;
 	struct address_map *map;
-	/* How many have gone by, the part that is being drawn from, and its draw. */
-	uint64_t passed, part, next;
-	unsigned short seed[3];
+	struct draw draw;
 };
 
-static void draw_next(struct draw *draw)
+static void choose_next(struct draw *draw)
 {
-	uint64_t population = draw->sampling->population;
-	uint64_t parts = MAX(MIN(population, SAMPLES_WANTED), 1);
-	uint64_t first = draw->part * population / parts;
-	uint64_t end = ++draw->part * population / parts;
+	uint64_t first = draw->part * draw->population / draw->parts;
+	uint64_t end = ++draw->part * draw->population / draw->parts;
 
-	draw->next = first + nrand48(draw->seed) % MAX(end - first, 1);
+	draw->next = first + nrand48(draw->seed) % (end - first);
 }
 
-static void add(struct draw *draw, uint64_t address)
+void draw_start(struct draw *draw, uint64_t population, uint64_t wanted)
 {
-	struct location loc = address_map_locate(draw->map, address);
+	/* Objects may appear after they were counted, so even an empty draw must advance. */
+	population = MAX(population, 1);
+	*draw = (struct draw){ population, MIN(population, wanted),
+			       .seed = { 1, 2, 3 } };
+	choose_next(draw);
+}
+
+bool draw_pass(struct draw *draw, uint64_t count)
+{
+	bool is_drawn = draw->next < draw->passed + count;
+
+	draw->passed += count;
+	while (draw->next < draw->passed)
+		choose_next(draw);
+	return is_drawn;
+}
+
+static void add(struct sampler *sampler, uint64_t address)
+{
+	struct location loc = address_map_locate(sampler->map, address);
+	struct sampling *sampling = sampler->sampling;
 
 	if (loc.kind)
-		ARRAY_APPEND(draw->sampling->items, draw->sampling->count)->loc =
-			loc;
+		ARRAY_APPEND(sampling->items, sampling->count)->loc = loc;
 }
 
 static void count_slab(void *context, const struct slab *slab)
@@ -54,52 +69,48 @@ static void count_slab(void *context, const struct slab *slab)
 static void draw_from_slab(void *context, const struct slab *slab)
 {
 	static bool is_free[SLAB_OBJECTS_MAX];
-	struct draw *draw = context;
-	struct slabs *slabs = &draw->map->slabs;
-	uint64_t at = draw->passed;
+	struct sampler *sampler = context;
+	struct slabs *slabs = &sampler->map->slabs;
+	struct draw *draw = &sampler->draw;
 
 	if (slab->is_frozen)
 		return;
-	draw->passed += slab->in_use;
-	if (draw->next < draw->passed && slab_find_free(slabs, slab, is_free)) {
-		for (uint32_t slot = 0; slot < slab->slots; slot++) {
-			if (is_free[slot] || at++ != draw->next)
-				continue;
-			add(draw, slab_object(slabs, slab, slot));
-			draw_next(draw);
-		}
+	/* Skip a slab that has no sample, or whose free list changed as it was read. */
+	if (draw->next >= draw->passed + slab->in_use ||
+	    !slab_find_free(slabs, slab, is_free)) {
+		draw_pass(draw, slab->in_use);
+		return;
 	}
-	/* A slab that changed as it was read loses its draws. */
-	while (draw->next < draw->passed)
-		draw_next(draw);
+	for (uint32_t slot = 0; slot < slab->slots; slot++) {
+		if (!is_free[slot] && draw_pass(draw, 1))
+			add(sampler, slab_object(slabs, slab, slot));
+	}
 }
 
 void sampling_of_cache(struct sampling *sampling, struct address_map *map,
 		       const char *name)
 {
-	struct draw draw = { sampling, map, .seed = { 1, 2, 3 } };
+	struct sampler sampler = { sampling, map };
 
 	slabs_visit(&map->slabs, name, count_slab, sampling);
-	draw_next(&draw);
-	slabs_visit(&map->slabs, name, draw_from_slab, &draw);
+	draw_start(&sampler.draw, sampling->population, SAMPLES_WANTED);
+	slabs_visit(&map->slabs, name, draw_from_slab, &sampler);
 }
 
 void sampling_of_pages(struct sampling *sampling, struct address_map *map)
 {
-	struct draw draw = { sampling, map, .seed = { 1, 2, 3 } };
+	struct sampler sampler = { sampling, map };
 	const struct memory *memory = map->memory;
 	const struct pages *pages = &memory->pages;
 
 	sampling->population = pages->counts[PAGE_OTHER];
 	sampling->bytes = sampling->population * memory->page_size;
-	draw_next(&draw);
+	draw_start(&sampler.draw, sampling->population, SAMPLES_WANTED);
 	for (uint64_t pfn = 0;
 	     (pfn = pages_next(pages, pfn, 1U << PAGE_OTHER)) <
 	     pages_end(pages);
 	     pfn++) {
-		if (draw.passed++ != draw.next)
-			continue;
-		add(&draw, memory_address_of(memory, pfn));
-		draw_next(&draw);
+		if (draw_pass(&sampler.draw, 1))
+			add(&sampler, memory_address_of(memory, pfn));
 	}
 }

@@ -10,6 +10,22 @@
 /* A share is then right to 0.8 points, as one standard deviation. */
 #define SAMPLES_WANTED 4000
 
+/*
+ * Picks items from a sequence of known length. It cuts the sequence into equal parts
+ * and picks one item at random from each, which is never worse than independent draws.
+ */
+struct draw {
+	uint64_t population, parts;
+	/* Private: items gone by, parts begun, and the position of the next pick. */
+	uint64_t passed, part, next;
+	unsigned short seed[3];
+};
+
+void draw_start(struct draw *draw, uint64_t population, uint64_t wanted);
+
+/* Go past the next @count items. Returns whether one of them is picked. */
+bool draw_pass(struct draw *draw, uint64_t count);
+
 struct sample {
 	struct location loc;
 	/* NULL, unless it is a newly tracked object, and so no part of the sample. */

@@ -7,23 +7,11 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "inspect/sampling.h"
+
 /* The stacks share these by their sizes, and each gets a few more. */
 #define SAMPLES 2048
 #define SAMPLES_MIN 32
-
-/* Cuts a stack's records into equal parts, and takes one from each. */
-struct draw {
-	uint64_t records, bytes, parts;
-	uint64_t passed, next;
-};
-
-static void draw_next(struct draw *draw, uint64_t part)
-{
-	uint64_t first = part * draw->records / draw->parts;
-	uint64_t end = (part + 1) * draw->records / draw->parts;
-
-	draw->next = first + (hash_mix(part + 1) >> 32) % MAX(end - first, 1);
-}
 
 static uint32_t place_of(const struct map *places, const struct site *site)
 {
@@ -38,7 +26,8 @@ void stack_samples_draw(struct stack_samples *sampled,
 			const struct memalloc_live_record *records,
 			size_t count)
 {
-	struct draw draws[SAMPLED_STACKS_MAX] = {};
+	struct amount amounts[SAMPLED_STACKS_MAX] = {};
+	struct draw draws[SAMPLED_STACKS_MAX];
 	const struct memalloc_live_record *record;
 	struct map places = {};
 	uint64_t bytes = 1;
@@ -52,15 +41,13 @@ void stack_samples_draw(struct stack_samples *sampled,
 
 		if (at == MAP_NONE)
 			continue;
-		draws[at].records++;
-		draws[at].bytes += record->size;
+		amounts[at].objects++;
+		amounts[at].bytes += record->size;
 		bytes += record->size;
 	}
-	for (struct draw *draw = draws; draw < draws + sampled->count; draw++) {
-		draw->parts = MIN(SAMPLES_MIN + SAMPLES * draw->bytes / bytes,
-				  MAX(draw->records, 1));
-		draw_next(draw, 0);
-	}
+	for (size_t i = 0; i < sampled->count; i++)
+		draw_start(&draws[i], amounts[i].objects,
+			   SAMPLES_MIN + SAMPLES * amounts[i].bytes / bytes);
 	for (record = records; sampled->count && record < records + count;
 	     record++) {
 		const struct site *site =
@@ -69,13 +56,12 @@ void stack_samples_draw(struct stack_samples *sampled,
 		struct sampled_stack *stack;
 		struct target *sample;
 
-		if (at == MAP_NONE || draws[at].passed++ != draws[at].next)
+		if (at == MAP_NONE || !draw_pass(&draws[at], 1))
 			continue;
 		stack = &sampled->stacks[at];
 		sample = ARRAY_APPEND(stack->samples, stack->sample_count);
 		*sample = unreferenced_target_of(memory, record);
 		sample->id = site->allocator;
-		draw_next(&draws[at], stack->sample_count);
 	}
 	map_clear(&places);
 }

@@ -37,30 +37,30 @@ static const struct stack *stack_of(const struct profile *profile,
 static void pick(struct new_objects *new_objects, const struct profile *profile,
 		 const struct memalloc_live_record *records, size_t count)
 {
-	struct {
-		uint64_t all, seen;
-	} *tallies = alloc_zeroed(profile->stack_count, sizeof(*tallies));
+	struct draw *draws = alloc_zeroed(profile->stack_count, sizeof(*draws));
 
 	for (size_t i = 0; i < count; i++) {
 		const struct stack *stack = stack_of(profile, &records[i]);
 
 		if (stack)
-			tallies[stack->index].all++;
+			draws[stack->index].population++;
 	}
+	for (size_t i = 0; i < profile->stack_count; i++)
+		draw_start(&draws[i], draws[i].population, PER_STACK);
 	for (size_t i = 0; i < count && new_objects->count < NEW_OBJECTS_MAX;
 	     i++) {
 		const struct stack *stack = stack_of(profile, &records[i]);
-		uint64_t one_in =
-			stack ? tallies[stack->index].all / PER_STACK + 1 : 0;
+		struct draw *draw = stack ? &draws[stack->index] : NULL;
 
-		if (stack && !(tallies[stack->index].seen++ % one_in))
-			*ARRAY_APPEND(new_objects->items, new_objects->count) =
-				(struct sample){ { .start =
-							   records[i].address },
-						 stack,
-						 (double)one_in };
+		if (draw && draw_pass(draw, 1))
+			*ARRAY_APPEND(new_objects->items,
+				      new_objects->count) = (struct sample){
+				{ .start = records[i].address },
+				stack,
+				(double)draw->population / (double)draw->parts
+			};
 	}
-	free(tallies);
+	free(draws);
 }
 
 int new_objects_gather(struct new_objects *new_objects, struct run *run)
