@@ -18,7 +18,7 @@
 #include "options/options.h"
 #include "output/census.h"
 #include "output/progress.h"
-#include "run/dump_machine.h"
+#include "run/machine.h"
 #include "run/new_objects.h"
 #include "store/schema.h"
 
@@ -31,7 +31,6 @@ struct census_command {
 	bool pages, cgroups;
 	uint64_t threads;
 	struct dump_paths paths;
-	struct dump dump;
 	struct usage usage;
 	struct machine machine;
 	struct new_objects new_objects;
@@ -116,9 +115,10 @@ static void note_cache(struct census_command *cmd,
 			units_size(sampling->hole_bytes).text);
 }
 
-static void find_shapes(struct census_command *cmd, struct address_map *map)
+static void find_shapes(struct census_command *cmd)
 {
 	struct census *census = &cmd->census;
+	struct address_map *map = &cmd->machine.map;
 	struct sampling sampling = {};
 	bool has_stack = false;
 
@@ -175,11 +175,11 @@ static int track_and_find_names(struct census_command *cmd)
 	return err;
 }
 
-static int explain(struct census_command *cmd, struct address_map *map)
+static int explain(struct census_command *cmd)
 {
 	if (cmd->cgroups)
-		return cgroups_explain(&cmd->census, map);
-	find_shapes(cmd, map);
+		return cgroups_explain(&cmd->census, &cmd->machine.map);
+	find_shapes(cmd);
 	return 0;
 }
 
@@ -187,7 +187,6 @@ static int look_into_memory(struct census_command *cmd)
 {
 	struct memory *memory = &cmd->machine.memory;
 	struct census *census = &cmd->census;
-	struct address_map map = {};
 	int err;
 
 	if (machine_open(&cmd->machine) ||
@@ -197,9 +196,8 @@ static int look_into_memory(struct census_command *cmd)
 		census_note(
 			census,
 			"Symbols are missing: kernel.kptr_restrict hides their addresses. With the module loaded, they have names: modprobe memalloc start=0");
-	err = machine_map_memory(&cmd->machine, &map, census->profile) ?:
-		      explain(cmd, &map);
-	address_map_close(&map);
+	err = machine_map_memory(&cmd->machine, census->profile) ?:
+								   explain(cmd);
 	census->was_interrupted = memory->was_interrupted;
 	return err;
 }
@@ -251,9 +249,9 @@ static void note_slab(void *context, const struct slab *slab)
 	*(bool *)context = true;
 }
 
-static int check_dumped_cache(const struct census_command *cmd,
-			      struct address_map *map)
+static int check_dumped_cache(struct census_command *cmd)
 {
+	struct address_map *map = &cmd->machine.map;
 	bool has_slab = false;
 
 	slabs_visit(&map->slabs, cmd->cache, note_slab, &has_slab);
@@ -285,11 +283,11 @@ static const char *add_dump_options(struct census_command *cmd,
 	return profile_adopt(cmd->census.profile, line);
 }
 
-static void sum_up_dump(struct census_command *cmd, struct address_map *map)
+static void sum_up_dump(struct census_command *cmd)
 {
 	struct census *census = &cmd->census;
 
-	dump_sum_up(&cmd->dump, census, map);
+	dump_sum_up(&cmd->machine.dump, census, &cmd->machine.map);
 	census->next = add_dump_options(cmd, census->next);
 	for (size_t i = 0; i < census->abnormal_count; i++)
 		census->abnormal[i].next =
@@ -300,7 +298,6 @@ static int look_at_dump(struct census_command *cmd)
 {
 	struct census *census = &cmd->census;
 	struct sink *sink = &cmd->run.sink;
-	struct address_map map = {};
 	int err;
 
 	/* What befalls this host has no bearing on a dump. */
@@ -309,18 +306,16 @@ static int look_at_dump(struct census_command *cmd)
 	err = outfile_spare(&sink->file, cmd->paths.dump) ||
 	      outfile_spare(&sink->file, cmd->paths.kallsyms) ||
 	      outfile_spare(&sink->file, cmd->paths.btf) ||
-	      dump_machine_open(&cmd->machine, &cmd->dump, &cmd->paths, &map,
-				census->profile) ||
-	      (cmd->cache && check_dumped_cache(cmd, &map));
+	      machine_open_dump(&cmd->machine, &cmd->paths, census->profile) ||
+	      (cmd->cache && check_dumped_cache(cmd));
 	if (!err)
-		dump_note(&cmd->dump, census);
+		dump_note(&cmd->machine.dump, census);
 	if (!err && (cmd->cache || cmd->pages || cmd->cgroups))
-		err = explain(cmd, &map);
+		err = explain(cmd);
 	else if (!err)
-		sum_up_dump(cmd, &map);
-	address_map_close(&map);
+		sum_up_dump(cmd);
 	census->was_interrupted = cmd->machine.memory.was_interrupted;
-	return err ? -1 : dump_file_check(&cmd->dump.file);
+	return err ? -1 : dump_file_check(&cmd->machine.dump.file);
 }
 
 static int take_census(struct census_command *cmd)
@@ -417,7 +412,6 @@ int cmd_census(int argc, char **argv)
 		status = cmd.census.was_interrupted ? STATUS_INCONCLUSIVE :
 						      STATUS_OK;
 	machine_close(&cmd.machine);
-	dump_close(&cmd.dump);
 	free(cmd.new_objects.items);
 	census_free(&cmd.census);
 	usage_free(&cmd.usage);

@@ -13,6 +13,16 @@
 #define SAMPLES 2048
 #define SAMPLES_MIN 32
 
+const struct sampled_stack *
+stack_samples_find(const struct stack_samples *sampled, uint64_t identity)
+{
+	for (size_t i = 0; i < sampled->count; i++) {
+		if (sampled->stacks[i].identity == identity)
+			return &sampled->stacks[i];
+	}
+	return NULL;
+}
+
 static uint32_t place_of(const struct map *places, const struct site *site)
 {
 	return site && site->class != CLASS_BACKING ?

@@ -23,6 +23,10 @@ struct stack_samples {
 	size_t count;
 };
 
+/* NULL if the stack is not among them. */
+const struct sampled_stack *
+stack_samples_find(const struct stack_samples *sampled, uint64_t identity);
+
 void stack_samples_draw(struct stack_samples *sampled,
 			const struct profile *profile,
 			const struct memory *memory,

@@ -15,11 +15,8 @@
 
 static void choose(struct stack_samples *sampled, const struct row *row)
 {
-	for (size_t i = 0; i < sampled->count; i++) {
-		if (sampled->stacks[i].identity == row->stack->identity)
-			return;
-	}
-	if (!row->counts.objects || sampled->count == SAMPLED_STACKS_MAX)
+	if (stack_samples_find(sampled, row->stack->identity) ||
+	    !row->counts.objects || sampled->count == SAMPLED_STACKS_MAX)
 		return;
 	sampled->groups[sampled->count].has_shrinker = row->classes ==
 						       1U << CLASS_RECLAIMABLE;
@@ -53,11 +50,10 @@ void blame_choose(struct stack_samples *sampled, const struct run *run,
 static const struct group *group_of(const struct stack_samples *sampled,
 				    const struct row *row)
 {
-	for (size_t i = 0; i < sampled->count; i++) {
-		if (sampled->stacks[i].identity == row->stack->identity)
-			return &sampled->groups[i];
-	}
-	return NULL;
+	const struct sampled_stack *stack =
+		stack_samples_find(sampled, row->stack->identity);
+
+	return stack ? &sampled->groups[stack - sampled->stacks] : NULL;
 }
 
 /* A scan has found something that leads to each sample, though the search has not. */

@@ -6,7 +6,9 @@
 
 #include <memalloc/abi.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/param.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -45,7 +47,19 @@ static struct machine *to_machine(struct memory *memory)
 static bool read_memory(struct memory *memory, uint64_t address, void *buffer,
 			size_t size)
 {
-	return kcore_read(&to_machine(memory)->kcore, address, buffer, size);
+	struct machine *machine = to_machine(memory);
+
+	/* A read may span pages that a dump lacks. It succeeds if any part is there. */
+	if (machine->dump.memory)
+		return dump_read(&machine->dump, address, buffer, size);
+	return kcore_read(&machine->kcore, address, buffer, size);
+}
+
+/* The pages of a dump never change their kinds. */
+static void read_kinds(struct memory *memory, uint64_t pfn, uint8_t *kinds)
+{
+	if (!to_machine(memory)->dump.memory)
+		pageflags_read_kinds(memory, pfn, kinds);
 }
 
 static struct field find_field(struct memory *memory, const char *path)
@@ -109,7 +123,7 @@ static const struct memory_ops machine_ops = {
 	.symbol = find_symbol,
 	.caller = find_caller,
 	.goes_on = goes_on,
-	.read_kinds = pageflags_read_kinds,
+	.read_kinds = read_kinds,
 };
 
 void machine_init(struct machine *machine, struct waiter *waiter,
@@ -144,7 +158,7 @@ bool machine_make_room(struct machine *machine, uint64_t more, uint64_t *needed,
 	return true;
 }
 
-int machine_require_room(struct machine *machine, uint64_t more)
+static int require_room(struct machine *machine, uint64_t more)
 {
 	uint64_t needed, spare;
 
@@ -153,14 +167,14 @@ int machine_require_room(struct machine *machine, uint64_t more)
 	return log_error(
 		"reading the kernel's memory takes %s, and only %s can be spared%s",
 		units_size(needed).text, units_size(spare).text,
-		machine->dump ?
+		machine->dump.memory ?
 			"" :
 			"; plain memalloc census and memalloc leaks still work");
 }
 
 int machine_open(struct machine *machine)
 {
-	if (machine_require_room(machine, TYPES_BYTES) ||
+	if (require_room(machine, TYPES_BYTES) ||
 	    kcore_open(&machine->kcore, machine->memory.thread_count))
 		return -1;
 	machine->types = types_open();
@@ -169,6 +183,36 @@ int machine_open(struct machine *machine)
 	machine->memory.page_struct_size =
 		types_field(machine->types, "page").size;
 	return kcore_locate(&machine->kcore, &machine->memory);
+}
+
+/*
+ * Keep the dump's contents out of core files and swap. Under RLIMIT_MEMLOCK locked
+ * memory would run out, so it is locked only if that limit can be lifted.
+ */
+static void guard_contents(void)
+{
+	prctl(PR_SET_DUMPABLE, 0);
+	if (!setrlimit(RLIMIT_MEMLOCK,
+		       &(struct rlimit){ RLIM_INFINITY, RLIM_INFINITY }))
+		mlockall(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT);
+}
+
+int machine_open_dump(struct machine *machine, const struct dump_paths *paths,
+		      struct profile *profile)
+{
+	struct dump *dump = &machine->dump;
+	int err;
+
+	guard_contents();
+	err = dump_open(dump, paths, &machine->memory);
+	machine->types = dump->types;
+	machine->namer = &dump->symbols->namer;
+	if (err || dump_read_pages(dump) || dump_read_sysfs(dump, profile))
+		return -1;
+	dump_describe_machine(dump, profile);
+	if (require_room(machine, 0))
+		return -1;
+	return address_map_open(&machine->map, &machine->memory, profile);
 }
 
 void machine_find_names(struct machine *machine)
@@ -183,39 +227,36 @@ void machine_find_names(struct machine *machine)
 	machine->namer = addresses_open_namer();
 }
 
-static void forget_pages(struct memory *memory)
-{
-	free(memory->areas);
-	memory->areas = NULL;
-	memory->area_count = 0;
-	pages_free(&memory->pages);
-}
-
 void machine_restore_priority(const struct machine *machine)
 {
 	if (machine->has_map)
 		setpriority(PRIO_PROCESS, 0, machine->priority);
 }
 
-void machine_close_map(struct machine *machine, struct address_map *map)
+void machine_close_map(struct machine *machine)
 {
-	address_map_close(map);
-	forget_pages(&machine->memory);
+	struct memory *memory = &machine->memory;
+
+	address_map_close(&machine->map);
+	free(memory->areas);
+	memory->areas = NULL;
+	memory->area_count = 0;
+	pages_free(&memory->pages);
 	machine_restore_priority(machine);
 	machine->has_map = false;
 }
 
-int machine_map_memory(struct machine *machine, struct address_map *map,
-		       struct profile *names)
+int machine_map_memory(struct machine *machine, struct profile *names)
 {
-	machine_close_map(machine, map);
+	machine_close_map(machine);
 	machine->has_map = true;
 	machine->priority = getpriority(PRIO_PROCESS, 0);
 	setpriority(PRIO_PROCESS, 0, machine->priority + NICENESS);
 	/* In this order, all the pages that were counted can be read. */
 	return pageflags_read(&machine->memory, true) ||
 			       kcore_refresh(&machine->kcore) ||
-			       address_map_open(map, &machine->memory, names) ?
+			       address_map_open(&machine->map, &machine->memory,
+						names) ?
 		       -1 :
 		       0;
 }
@@ -229,5 +270,6 @@ void machine_close(struct machine *machine)
 	types_close(machine->types);
 	kcore_close(&machine->kcore);
 	free(machine->memory.cpu_offsets);
-	forget_pages(&machine->memory);
+	machine_close_map(machine);
+	dump_close(&machine->dump);
 }

@@ -31,7 +31,6 @@ struct scan_state {
 	struct proof *proof;
 	struct machine *machine;
 	struct run *run;
-	struct address_map map;
 	struct unreferenced set;
 	struct stack_samples sampled;
 	/* When the strays were loaded, by units_monotonic_ms(). */
@@ -75,7 +74,6 @@ static int note_dangling(void *context)
 {
 	struct proof *proof = context;
 	struct memory *memory = &proof->machine.memory;
-	struct address_map map = {};
 	int err;
 
 	/* The free slots that a CPU keeps are found by the module's offsets. */
@@ -83,12 +81,11 @@ static int note_dangling(void *context)
 		return -1;
 	proof->holds_module = true;
 	err = addresses_read_layout(memory) ?:
-		      machine_map_memory(&proof->machine, &map,
-					 proof->run->profile);
+		      machine_map_memory(&proof->machine, proof->run->profile);
 	if (!err)
-		dangling_find(&proof->dangling, &map,
+		dangling_find(&proof->dangling, &proof->machine.map,
 			      memory->index_bytes / DANGLING_ONE_IN);
-	machine_close_map(&proof->machine, &map);
+	machine_close_map(&proof->machine);
 	proof->noted_ms = units_monotonic_ms();
 	progress_clear();
 	if (!err && memory->was_interrupted)
@@ -170,15 +167,15 @@ static int mark(struct scan_state *scan)
 {
 	struct unreferenced *set = &scan->set;
 
-	if (machine_map_memory(scan->machine, &scan->map, set->profile))
+	if (machine_map_memory(scan->machine, set->profile))
 		return -1;
-	if (!unreferenced_mark(set, &scan->map))
+	if (!unreferenced_mark(set, &scan->machine->map))
 		return 1;
 	scan->read_bytes = set->scan.read_bytes;
 	/* An area that goes as it is read is missed by one pass, and not by the other. */
 	if (set->passes == 1 || set->scan.unread_bytes < scan->unread_bytes)
 		scan->unread_bytes = set->scan.unread_bytes;
-	scan->was_unreliable |= !scan->map.mappings.is_known ||
+	scan->was_unreliable |= !scan->machine->map.mappings.is_known ||
 				kcore_has_moved(&scan->machine->kcore);
 	return 0;
 }
@@ -189,18 +186,8 @@ static int review(struct scan_state *scan)
 
 	log_debug("pass %u has left %zu objects", set->passes,
 		  set->scan.targets.count);
-	unreferenced_review(set, &scan->map);
+	unreferenced_review(set, &scan->machine->map);
 	return set->scan.targets.count ? drop_freed(scan) : 0;
-}
-
-static void find_refcounts(struct scan_state *scan)
-{
-	struct refcounts *refcounts = &scan->proof->refcounts;
-
-	refcounts->count = 0;
-	for (size_t i = 0; i < scan->sampled.count; i++)
-		refcounts_add(refcounts, &scan->map, scan->machine->types,
-			      &scan->sampled.stacks[i]);
 }
 
 /* The holders are traced while the index is fresh. */
@@ -217,9 +204,8 @@ static int take_first_pass(struct scan_state *scan, uint64_t *marked_ms)
 	if (!err) {
 		unreferenced_drop_decided(set);
 		machine_find_names(scan->machine);
-		stack_samples_trace(&scan->sampled, &scan->map, &index,
+		stack_samples_trace(&scan->sampled, &scan->machine->map, &index,
 				    set->dangling, &set->scan.targets);
-		find_refcounts(scan);
 	}
 	set->scan.index = NULL;
 	index_close(&index);
@@ -390,6 +376,25 @@ static void judge_again(struct observer *observer,
 	observer_judge(observer, profile);
 }
 
+/* --refs needs the counts of all suspects that are shown; the hint, those of the first. */
+static void find_refcounts(struct proof *proof,
+			   const struct stack_samples *sampled,
+			   const struct ranking *ranking)
+{
+	size_t rows = trend_count_suspects(
+		ranking, proof->wants_references ? proof->run->options.top : 1);
+
+	proof->refcounts.count = 0;
+	for (size_t i = 0; i < rows; i++) {
+		const struct sampled_stack *stack = stack_samples_find(
+			sampled, ranking->rows[i].stack->identity);
+
+		if (stack)
+			refcounts_add(&proof->refcounts, &proof->machine.map,
+				      proof->machine.types, stack);
+	}
+}
+
 int proof_make(struct proof *proof, struct run *run, struct observer *observer,
 	       size_t traced)
 {
@@ -421,10 +426,16 @@ int proof_make(struct proof *proof, struct run *run, struct observer *observer,
 	proof->is_incomplete = proof->machine.memory.was_interrupted ||
 			       scan->unread_bytes || scan->was_unreliable;
 	unreferenced_free(&scan->set);
-	stack_samples_free(&scan->sampled);
-	machine_close_map(&proof->machine, &scan->map);
-	free(scan);
 	judge_again(observer, run->profile);
+	if (!err && !proof->machine.memory.was_interrupted)
+		find_refcounts(proof, &scan->sampled, &observer->ranking);
+	stack_samples_free(&scan->sampled);
+	free(scan);
+	/* --refs goes on with this map. A command that it repeats must not inherit our priority. */
+	if (proof->wants_references)
+		machine_restore_priority(&proof->machine);
+	else
+		machine_close_map(&proof->machine);
 	return err;
 }
 

@@ -97,20 +97,14 @@ void references_begin(struct references *references, struct proof *proof,
 			"this host lets nothing read the kernel's memory; --scan says why";
 	else if (proof->run->waiter.signal)
 		references->refusal = "memalloc was interrupted";
-	else if (!proof->run->profile->scan.count)
+	else if (!machine->has_map)
 		references->refusal = "a scan must come first, and none fitted";
 	if (references->refusal || !references->tracer.subject_count)
 		return;
 	references->refusal =
-		machine_map_memory(machine, &references->map,
-				   proof->run->profile) ?
-			"the kernel's memory could not be surveyed" :
-			tracer_open(&references->tracer, &references->map,
-				    machine->namer);
+		tracer_open(&references->tracer, &machine->map, machine->namer);
 	/* The verdicts are in, and the tracking would only add its cost. */
 	run_end_tracking(proof->run);
-	/* The command that is repeated would inherit the survey's priority. */
-	machine_restore_priority(machine);
 	references->is_watching = !references->refusal &&
 				  tracer_step(&references->tracer);
 	references->end_ms = units_monotonic_ms() + WATCH_MS;
@@ -332,6 +326,6 @@ void references_end(struct references *references)
 			answer_finding(references, row);
 	}
 	tracer_close(&references->tracer);
-	machine_close_map(&references->proof->machine, &references->map);
+	machine_close_map(&references->proof->machine);
 	*references = (struct references){};
 }

@@ -14,7 +14,6 @@ struct references {
 	struct run *run;
 	struct proof *proof;
 	const struct ranking *ranking;
-	struct address_map map;
 	struct tracer tracer;
 	/* Why nothing can be watched; or NULL. */
 	const char *refusal;
