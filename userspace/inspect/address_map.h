@@ -92,6 +92,9 @@ bool address_map_is_own_task(const struct address_map *map, uint64_t task);
 const char *address_map_describe(struct address_map *map,
 				 const struct location *loc);
 
+/* Whether @loc is a struct vmap_area. */
+bool areas_is_record(struct address_map *map, const struct location *loc);
+
 /* Whether it is the record of a freed area, which vmalloc keeps to describe the gap. */
 bool areas_is_free_space(struct address_map *map, const struct location *loc);
 

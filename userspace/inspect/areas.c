@@ -128,19 +128,30 @@ static void classify_page(void *context, uint64_t pfn, const void *page)
 	}
 }
 
-bool areas_is_free_space(struct address_map *map, const struct location *loc)
+/* The cache may be merged with others, so the contents must be plausible too. */
+bool areas_is_record(struct address_map *map, const struct location *loc)
 {
 	struct memory *memory = map->memory;
-	uint64_t size = memory_field(memory, "vmap_area").size, start, end;
+	uint64_t start, end;
 
-	if (loc->size - size >= size ||
-	    map_get(&map->bookkeeping, loc->start) != MAP_NONE)
+	if (loc->kind != LOCATION_OBJECT ||
+	    !profile_cache_goes_by(map->names, loc->name, "vmap_area"))
 		return false;
 	start = memory_follow(memory, loc->start, "vmap_area.va_start");
 	end = memory_follow(memory, loc->start, "vmap_area.va_end");
-	return is_kernel_address(start) && start < end &&
-	       !((start | end) % memory->page_size) &&
-	       mappings_is_unmapped(&map->mappings, memory, start);
+	return start < end && !((start | end) % memory->page_size);
+}
+
+bool areas_is_free_space(struct address_map *map, const struct location *loc)
+{
+	uint64_t start;
+
+	if (!areas_is_record(map, loc) ||
+	    map_get(&map->bookkeeping, loc->start) != MAP_NONE)
+		return false;
+	start = memory_follow(map->memory, loc->start, "vmap_area.va_start");
+	return is_kernel_address(start) &&
+	       mappings_is_unmapped(&map->mappings, map->memory, start);
 }
 
 void areas_find(struct address_map *map)

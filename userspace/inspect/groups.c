@@ -27,7 +27,7 @@ struct results {
 	struct root *roots;
 	size_t count, known_count, held_count;
 	size_t steps, way_count;
-	size_t by_root_kind[ROOT_FREED + 1];
+	size_t by_root_kind[ROOT_PAGE_CACHE + 1];
 };
 
 /* The traced are spread evenly over the group. */
@@ -114,6 +114,9 @@ static enum root_kind kind_of_root(struct address_map *map,
 	if (root->is_file && group->has_shrinker &&
 	    root->address - object->start >= object->size)
 		return ROOT_CACHE;
+	/* A file system keeps its metadata in the pages of an inode that it has pinned. */
+	if (root->file_kind == ROOT_PINNED_FILE && group->is_of_pages)
+		return ROOT_PAGE_CACHE;
 	if (root->is_file)
 		return root->file_kind;
 	if (root->lists_all)
@@ -131,9 +134,9 @@ static enum root_kind elect_root_kind(const struct results *results)
 		return ROOT_FREED;
 	if ((double)counts[ROOT_CACHE] >= SHARE_CACHED * (double)known &&
 	    2 * counts[ROOT_CACHE] > results->count &&
-	    counts[ROOT_PINNED_FILE] < 2)
+	    counts[ROOT_PINNED_FILE] + counts[ROOT_PAGE_CACHE] < 2)
 		return ROOT_CACHE;
-	for (int kind = ROOT_PINNED_FILE; kind <= ROOT_OTHER; kind++) {
+	for (int kind = ROOT_PINNED_FILE; kind <= ROOT_PAGE_CACHE; kind++) {
 		if (2 * counts[kind] > results->count)
 			return kind;
 	}

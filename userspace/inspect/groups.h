@@ -13,6 +13,8 @@ struct group {
 	/* The caller sets these: a fair sample, and whether their cache is for reclaim. */
 	struct nodes nodes;
 	bool has_shrinker;
+	/* The nodes are the files or mappings of sampled pages, or such pages themselves. */
+	bool is_of_pages;
 
 	/* The commonest ways first, with their shares of those that were traced to an end. */
 	struct shape_holder ways[SHAPE_HOLDERS_MAX];

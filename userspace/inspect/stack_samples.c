@@ -155,6 +155,9 @@ void stack_samples_trace(struct stack_samples *sampled, struct address_map *map,
 
 		if (!stack->sample_count)
 			sampled->groups[i].root_kind = ROOT_FREED;
+		else
+			sampled->groups[i].is_of_pages = stack->samples->id ==
+							 ALLOCATOR_PAGE;
 		for (size_t j = 0; j < stack->sample_count; j++) {
 			struct location loc =
 				locate_sample(map, &stack->samples[j]);
@@ -166,13 +169,8 @@ void stack_samples_trace(struct stack_samples *sampled, struct address_map *map,
 	}
 	groups_trace(&holders, sampled->groups, sampled->count);
 	for (size_t i = 0; i < sampled->count; i++) {
-		struct group *group = &sampled->groups[i];
-
-		if (group->root_kind == ROOT_OTHER)
-			trace_entries(&holders, group);
-		else if (group->root_kind == ROOT_PINNED_FILE &&
-			 sampled->stacks[i].samples->id == ALLOCATOR_PAGE)
-			group->root_kind = ROOT_PAGE_CACHE;
+		if (sampled->groups[i].root_kind == ROOT_OTHER)
+			trace_entries(&holders, &sampled->groups[i]);
 	}
 	holders_close(&holders);
 }

@@ -133,7 +133,7 @@ static bool is_bound_of_area(struct stale *stale, uint64_t start,
 {
 	struct address_map *map = stale->map;
 	struct memory *memory = map->memory;
-	uint64_t offset = address - start, first, end;
+	uint64_t offset = address - start;
 	struct location loc;
 
 	if (pointer % memory->page_size ||
@@ -144,13 +144,8 @@ static bool is_bound_of_area(struct stale *stale, uint64_t start,
 		return false;
 	if (map_get(&map->bookkeeping, start) != MAP_NONE)
 		return true;
-	first = memory_get(memory, start, stale->area_start);
-	end = memory_get(memory, start, stale->area_end);
-	if (first >= end || (first | end) % memory->page_size)
-		return false;
 	loc = address_map_locate(map, start);
-	return loc.kind == LOCATION_OBJECT &&
-	       profile_cache_goes_by(map->names, loc.name, "vmap_area");
+	return areas_is_record(map, &loc);
 }
 
 bool stale_word_in_object(struct stale *stale, uint64_t start, uint64_t address,
