@@ -448,8 +448,11 @@ bool proof_suggests_references(const struct proof *proof,
 						     row->stack->identity) :
 				     NULL;
 
-	/* Every page has a count, and a driver's own is seldom shared. */
-	return refcount && !proof->wants_references &&
+	/*
+	 * Most objects contain some small number, so only BTF's word counts. Every page has
+	 * a count, but one that a driver allocates for itself is seldom shared.
+	 */
+	return refcount && refcount->is_certain && !proof->wants_references &&
 	       (refcount->cache || row->classes != 1U << CLASS_OTHER);
 }
 

@@ -30,7 +30,10 @@ load_memalloc start=0
 insmod "$MODULES/sessions.ko"
 
 check_sessions 'serve 200 200'
-check_match "a leak with a count above zero suggests --refs" \
+check_match "objects that only have a small number leak" '^1 Leak: ' "$status $(lead)"
+check_no_match "but do not suggest --refs" ' --refs names it' "$out"
+check_sessions 'file 1 1'
+check_match "a leak whose type has a count above zero does" \
 	'^1 Leak: .* Next: .* --refs names it\.' "$status $(lead)"
 
 check_sessions 'serve 200 200' --refs --package -o refs
