@@ -210,7 +210,7 @@ static void test_a_barn_that_its_node_points_to(void **state)
 	free_slots_close(&free_slots);
 }
 
-/* A block has become a program's since the survey, so its words hold nothing. */
+/* A block has become anonymous memory since it was classified, so its words hold nothing. */
 static enum staleness judge_tail(uint64_t link)
 {
 	struct stale stale = {};

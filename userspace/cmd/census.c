@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * memalloc census: names the memory that was there before anyone looked.
+ * memalloc census: says what is in kernel memory now, without having tracked its
+ * allocation.
  */
 #include <inttypes.h>
 #include <string.h>
@@ -78,7 +79,7 @@ static int count_all(struct census_command *cmd)
 	struct memory *memory = &cmd->machine.memory;
 	struct levels levels = levels_of_usage(&cmd->usage);
 
-	/* The kernel's memory only makes this faster. */
+	/* /proc/kcore only speeds up the count of free pages, so a failure is no error. */
 	log_set_quiet(true);
 	machine_open(&cmd->machine);
 	log_set_quiet(false);
@@ -262,7 +263,7 @@ static int check_dumped_cache(struct census_command *cmd)
 		cmd->paths.dump, cmd->cache);
 }
 
-/* A command that only looks is for the same dump. One that tracks is for the host. */
+/* A suggested census should read the same dump. A command that tracks is left as it is. */
 static const char *add_dump_options(struct census_command *cmd,
 				    const char *command)
 {
@@ -300,7 +301,7 @@ static int look_at_dump(struct census_command *cmd)
 	struct sink *sink = &cmd->run.sink;
 	int err;
 
-	/* What befalls this host has no bearing on a dump. */
+	/* This host's shortages and description do not belong in a report on a dump. */
 	shortage_close(&cmd->run.shortage);
 	recorder_omit_host(sink->recorder);
 	err = outfile_spare(&sink->file, cmd->paths.dump) ||
@@ -352,7 +353,7 @@ static int report(struct census_command *cmd)
 	struct profile *profile = cmd->census.profile;
 
 	progress_clear();
-	/* The frames' addresses would be the only ones in it. */
+	/* A census shows no kernel addresses, so clear those of the frames. */
 	for (size_t i = 0; i < profile->frame_count; i++)
 		profile->frames[i]->address = 0;
 	if (sink->recorder &&

@@ -14,7 +14,7 @@
 #define FLATTENED_MAGIC "makedumpfile"
 #define STATUS_INCOMPLETE 0x8
 
-/* makedumpfile's, as a 64-bit machine writes it. */
+/* makedumpfile's disk_dump_header, as a 64-bit machine writes it. */
 struct header {
 	char magic[sizeof(FLATTENED_MAGIC)];
 	char host_and_time[424 - sizeof(FLATTENED_MAGIC)];
@@ -59,7 +59,7 @@ static int refuse_format(const struct dump_file *file)
 
 #define KDUMP(name) LIBRARY_CALL(LIBKDUMPFILE, kdump_##name)
 
-/* The file has a cache of its own above the library's. */
+/* The library's cache can be small, since file.c has its own. */
 #define CACHE_PAGES 8
 #define DESCRIPTOR_BATCH 2048
 #define OFFSET_END (1ULL << 52)

@@ -20,7 +20,7 @@ static bool read_physical(void *context, uint64_t physical, void *buffer,
 	return dump_file_read(context, physical, buffer, size) == size;
 }
 
-/* Take this for the kernel's VMCOREINFO, if its page tables lead to its own release. */
+/* Accept @text as the VMCOREINFO if its page tables lead to the same release in init_uts_ns. */
 static bool try_vmcoreinfo(struct dump *dump, const char *text)
 {
 	const char *release = vmcoreinfo_find(text, "OSRELEASE");
@@ -36,7 +36,7 @@ static bool try_vmcoreinfo(struct dump *dump, const char *text)
 	return memmem(&name, sizeof(name), release, strcspn(release, "\n"));
 }
 
-/* The kernel keeps the text at the start of a page, and QEMU may not have been told. */
+/* A dump from QEMU may lack the note. The kernel keeps the text at the start of a page. */
 static int search_for_vmcoreinfo(struct dump *dump)
 {
 	char text[VMCOREINFO_BYTES + 1] = "";
@@ -93,7 +93,7 @@ static bool extend_image(void *context, const struct mapping *mapping)
 	return true;
 }
 
-/* Where no symbol marks its end, the image ends with the last page that is mapped like it. */
+/* Without the symbol _end, the image ends at the last page that has _stext's virtual offset. */
 static void locate_image(struct dump *dump)
 {
 	struct memory *memory = dump->memory;

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The kernel in a crash dump. Nothing here asks the host that reads it.
+ * The kernel in a crash dump. Nothing here uses information about the host that reads
+ * it.
  */
 #ifndef DUMP_DUMP_H
 #define DUMP_DUMP_H
@@ -18,10 +19,10 @@ struct dump_paths {
 	const char *kallsyms, *btf;
 };
 
-/* What the struct pages say of a slab cache. Damaged ones can name any address. */
+/* A slab cache, as summed from struct pages. In a damaged dump, @address can be anything. */
 struct dump_cache {
 	uint64_t address, objects;
-	/* Of one of its slabs. */
+	/* The first frame of one of its slabs. */
 	uint64_t pfn;
 };
 
@@ -41,30 +42,30 @@ struct dump {
 	uint64_t unread[PAGE_KINDS];
 };
 
-/* Tell @memory where its parts lie. Close the dump after a failure too. */
+/* Open the file, and fill in @memory's layout. Call dump_close() after a failure too. */
 int dump_open(struct dump *dump, const struct dump_paths *paths,
 	      struct memory *memory);
 void dump_close(struct dump *dump);
 
-/* read.c: gives zeroes for what is not at these addresses, and returns how much is. */
+/* read.c: read virtual addresses. Missing bytes read as zero. Returns how many were found. */
 size_t dump_read(struct dump *dump, uint64_t address, void *buffer,
 		 size_t size);
 uint64_t dump_word(struct dump *dump, uint64_t address);
 
-/* As memory_follow(), but anywhere: that reads only what an atlas has found. */
+/* Read one member at any address. memory_follow() reads only memory of a known kind. */
 uint64_t dump_follow(struct dump *dump, uint64_t base, const char *path);
 
-/* Of a key in the dump's VMCOREINFO. 0 if it is absent. */
+/* The value of a key in the dump's VMCOREINFO; 0 if it is absent. */
 static inline uint64_t dump_number(const struct dump *dump, const char *key)
 {
 	return vmcoreinfo_number(dump->file.vmcoreinfo, key);
 }
 
-/* symbols.c: the kernel's own, from @path or else from the dump, which may have none. */
+/* symbols.c: read the kernel's symbols from @path, or else from the dump if it has them. */
 int dump_read_symbols(struct dump *dump, const char *path);
 void dump_add_module_symbols(struct dump *dump, uint64_t module);
 
-/* pages.c: sort every page by its struct page, and sum up the slabs. */
+/* pages.c: classify every page by its struct page, and sum up the slabs. */
 int dump_read_pages(struct dump *dump);
 
 /* sysfs.c: the names of merged caches, and the modules. It needs the pages' kinds. */

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * An ELF dump has memory as it is, in a segment for each stretch. libkdumpfile
- * would read that a page at a time, and give zeroes past the end of a short file.
+ * Reads an ELF dump directly: each segment is a range of uncompressed physical memory.
+ * libkdumpfile would read it a page at a time, and give zeroes past the end of a short
+ * file.
  */
 #include <elf.h>
 #include <errno.h>
@@ -16,7 +17,7 @@
 #define NOTES_MAX_BYTES (64 << 20)
 #define SEGMENTS_MAX (1 << 24)
 #define PHYSICAL_END (1ULL << 52)
-/* makedumpfile's, in e_flags. */
+/* makedumpfile sets this in e_flags. */
 #define FLAG_INCOMPLETE 0x1
 
 static int read_whole(const struct dump_file *file, uint64_t offset,
@@ -116,7 +117,7 @@ static int open_elf(struct dump_file *file)
 	if (read_whole(file, 0, &header, sizeof(header)) ||
 	    check_header(file, &header))
 		return -1;
-	/* A count that is too large for the header is in the first section's. */
+	/* With PN_XNUM, the real number of segments is in the first section header. */
 	first.sh_info = header.e_phnum;
 	if (header.e_phnum == PN_XNUM &&
 	    read_whole(file, header.e_shoff, &first, sizeof(first)))
@@ -132,7 +133,7 @@ static int open_elf(struct dump_file *file)
 	if (file->extent_count < 2)
 		return 0;
 	sorted_sort(file->extents, file->extent_count, sizeof(*file->extents));
-	/* A program knows no physical address, so all of its segments have 0. */
+	/* In a program's core dump, every segment has the physical address 0. */
 	if (!file->extents[file->extent_count - 1].start)
 		return log_error(
 			"%s is a program's core dump, not a kernel's crash dump",

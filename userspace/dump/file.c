@@ -21,7 +21,7 @@
 #define CACHE_BITS 6
 
 struct block_cache {
-	/* The address of each block's end, so that 0 is none. */
+	/* Each block is keyed by its end address, so that 0 means empty. */
 	uint64_t ends[1 << CACHE_BITS];
 	char blocks[1 << CACHE_BITS][BLOCK_BYTES];
 };
@@ -46,7 +46,7 @@ int dump_file_refuse_incomplete(const struct dump_file *file)
 		file->path);
 }
 
-/* Nonsense in memory may only be the result of a failed read, which is the better cause. */
+/* If a read has failed, report that instead: it is the likely cause of the bad data. */
 int dump_file_refuse_damaged(const struct dump_file *file, const char *what)
 {
 	return log_error("%s is damaged: %s", file->path,
@@ -74,7 +74,7 @@ int dump_file_open(struct dump_file *file, const char *path,
 	struct stat status;
 
 	file->path = path;
-	/* To open a pipe would wait for its writer. */
+	/* Without O_NONBLOCK, opening a FIFO would wait for a writer. */
 	file->fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	if (file->fd < 0 || fstat(file->fd, &status))
 		return log_error("cannot read %s: %m", path);

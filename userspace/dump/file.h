@@ -11,7 +11,7 @@
 /* Physical addresses that the file has, from @start up to @end. */
 struct extent {
 	uint64_t start, end;
-	/* Where an ELF file has the first. */
+	/* For ELF, the file offset of @start. */
 	uint64_t offset;
 };
 
@@ -20,7 +20,7 @@ struct dump_file;
 struct dump_format {
 	/* How such a file begins. */
 	const char *magic;
-	/* Sets the extents, and the VMCOREINFO if the file has that apart. */
+	/* Sets the extents, and the VMCOREINFO if the file's headers have it. */
 	int (*open)(struct dump_file *file);
 	/* Within one extent. Calls dump_file_fail() where it fails. */
 	bool (*read)(struct dump_file *file, const struct extent *extent,
@@ -41,14 +41,17 @@ struct dump_file {
 	struct extent *extents;
 	size_t extent_count;
 	char *vmcoreinfo;
-	/* Why the first read failed that should not have; or NULL. */
+	/* The reason for the first failed read of data that the file should have; or NULL. */
 	char *failure;
-	/* What each thread has made for itself. */
+	/* Indexed by memory_thread. */
 	void *handles[MEMORY_THREADS_MAX];
 	struct block_cache *caches[MEMORY_THREADS_MAX];
 };
 
-/* In the first of @formats that fits; the last must fit any. Close it after a failure too. */
+/*
+ * Open it in the first of @formats whose magic matches; the last must match any file.
+ * Call dump_file_close() after a failure too.
+ */
 int dump_file_open(struct dump_file *file, const char *path,
 		   const struct dump_format *const *formats);
 void dump_file_close(struct dump_file *file);
@@ -62,7 +65,7 @@ static inline uint64_t dump_file_end(const struct dump_file *file)
 const struct extent *dump_file_find(const struct dump_file *file,
 				    uint64_t physical);
 
-/* Gives zeroes for what the file lacks, and returns how many bytes it had. */
+/* Read physical memory. Missing bytes read as zero. Returns how many were found. */
 size_t dump_file_read(struct dump_file *file, uint64_t physical, void *buffer,
 		      size_t size);
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * What a dump tells of the machine that it was taken on. Without CONFIG_KALLSYMS_ALL
- * no symbol names a variable, and most of it stays unknown.
+ * Reads the nodes, CPUs, name and time of the dumped machine. Without
+ * CONFIG_KALLSYMS_ALL variables have no symbols, so most of that stays unknown.
  */
 #include <string.h>
 #include <sys/param.h>
@@ -39,7 +39,7 @@ static void find_nodes(struct dump *dump)
 	}
 }
 
-/* Without the nodes, RAM is what has a kind, which leaves out a crash kernel's. */
+/* Without the nodes, count the classified pages, which leaves out a crash kernel's memory. */
 static void sum_ram(struct dump *dump)
 {
 	struct memory *memory = dump->memory;
@@ -74,7 +74,7 @@ static void find_cpus(struct dump *dump)
 	}
 }
 
-/* Only a kernel that crashes notes the time. Otherwise its clock has it, or is unknown. */
+/* CRASHTIME is set only after a crash. Otherwise read the timekeeper. 0 if that fails too. */
 static uint64_t find_seconds(struct dump *dump)
 {
 	static const char *const clocks[][2] = {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Sorts a dump's pages by their struct pages, into the kinds that /proc/kpageflags
- * gives on a running kernel. RAM comes in sections, whose table says which exist.
+ * Classifies a dump's pages by their struct pages, into the kinds that /proc/kpageflags
+ * gives on a running kernel. The mem_section table says which ranges of RAM exist.
  */
 #include <string.h>
 #include <sys/param.h>
@@ -34,14 +34,17 @@ struct classifier {
 	/* Before 6.9, the second page of a hugetlb page has one of these. */
 	uint64_t hugetlb_flag, hugetlb_destructor;
 	struct field destructor;
-	/* For the members of a slab, and the place of each of the dump's caches. */
+	/*
+	 * @slabs only supplies the offsets of members. @caches has each cache's index
+	 * in the dump.
+	 */
 	struct slabs slabs;
 	struct map caches;
 
-	/* Of the block that the last page was in. */
+	/* The kind of the current block; and if it is free, the frame at which it ends. */
 	enum page_kind kind;
 	uint64_t free_end;
-	/* The first that ends after the last page. */
+	/* The first extent that ends after the last page. */
 	const struct extent *extent;
 	/* The struct pages of one chunk, and the one after them. */
 	char *batch;
@@ -104,7 +107,7 @@ static void learn_layout(struct classifier *classifier, struct dump *dump)
 		.slab = flag(dump, "PG_slab"),
 		.reserved = flag(dump, "PG_reserved"),
 		.swap_backed = flag(dump, "PG_swapbacked"),
-		/* A user's page is on no list for its first moments. */
+		/* A new user page is not on the LRU yet, so test two more flags. */
 		.user_page = flag(dump, "PG_lru") | flag(dump, "PG_uptodate") |
 			     flag(dump, "PG_swapbacked"),
 		.buddy = listed_type(dump, "BUDDY"),
@@ -207,7 +210,7 @@ static void count_slab(struct classifier *classifier, uint64_t pfn,
 	dump->caches[i].objects += field_value(page, classifier->slabs.in_use);
 }
 
-/* For frames in rising order. */
+/* It must be called with rising frame numbers. */
 static bool is_in_file(struct classifier *classifier, uint64_t pfn)
 {
 	uint64_t physical = pfn * classifier->memory->page_size;
@@ -273,7 +276,7 @@ static bool locate_direct_map(struct dump *dump)
 	return true;
 }
 
-/* Kernels that do not give the size of a section have these. */
+/* Older kernels do not export SECTION_SIZE_BITS, and use these values. */
 static uint64_t section_bits(const struct dump *dump)
 {
 	return dump_number(dump, "NUMBER(SECTION_SIZE_BITS)") ?:

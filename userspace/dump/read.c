@@ -8,7 +8,10 @@
 
 #include "dump/dump.h"
 
-/* How many of @size bytes follow one another in physical memory too. 0 if unmapped. */
+/*
+ * Translate @address. Returns how many of @size bytes are physically contiguous; 0 if
+ * unmapped.
+ */
 static size_t translate(const struct dump *dump, uint64_t address, size_t size,
 			uint64_t *physical)
 {

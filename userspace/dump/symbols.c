@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Reads the symbols that a kernel keeps of itself and of its modules. Its own names
- * are compressed: each byte stands for a token of one or more letters. They stay in
- * the dump, and are spelled out when they are asked for.
+ * Reads kallsyms and the modules' symbol tables from a dump. kallsyms names are
+ * compressed: each byte stands for a token of one or more letters. They are left in the
+ * dump, and expanded on demand.
  */
 #include <elf.h>
 #include <string.h>
@@ -16,14 +16,14 @@
 #define SYMBOL_BATCH 1024
 /* A length is one byte; or two, with seven bits in the first. */
 #define LONG_LENGTH 0x80
-/* No more of a name's record can be needed, since a token has at least one letter. */
+/* The most that is needed of a name's record, since each token has at least one letter. */
 #define RECORD_BYTES (2 + 1 + SYMBOL_NAME_MAX)
 
 struct tokens {
 	struct dump *dump;
 	uint64_t names;
 	uint16_t starts[TOKENS];
-	/* Any start is inside it, and it ends with a zero. */
+	/* Large enough for any value in @starts, and always NUL-terminated. */
 	char text[UINT16_MAX + 2];
 };
 
@@ -72,8 +72,9 @@ static struct tokens *read_tokens(struct dump *dump)
 }
 
 /*
- * An offset counts from a base, or in kernels that have none from its own place. Where
- * per-CPU symbols have plain values, all the others count down from -1 instead.
+ * An offset is relative to kallsyms_relative_base, or without that to its own address.
+ * With CONFIG_KALLSYMS_ABSOLUTE_PERCPU, a positive offset is an absolute value, and all
+ * others count down from -1.
  */
 static uint64_t address_of(uint64_t base, bool counts_down, uint64_t place,
 			   int32_t offset)
@@ -123,7 +124,7 @@ static void read_own_symbols(struct dump *dump)
 	}
 }
 
-/* It may be of another boot, so it is moved to where the dump has the kernel. */
+/* The file may be from another boot, so relocate it to the dump's _stext. */
 static int read_saved_symbols(struct dump *dump, const char *path)
 {
 	uint64_t text, known;

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Reads the dead kernel's sysfs, which alone has the names of merged caches. Any cache
- * leads to it, so this also finds the modules where no symbol names their list.
+ * Reads the dumped kernel's sysfs tree, the only place that has the aliases of merged
+ * caches. Any cache's kobject leads to the tree, so this also finds the modules without
+ * a symbol for their list.
  */
 #include <string.h>
 
@@ -41,7 +42,7 @@ static void add_child(struct memory *memory, struct folder *folder,
 		*ARRAY_APPEND(folder->nodes, folder->count) = node;
 }
 
-/* Its children are in a red-black tree. Free the nodes. */
+/* List a directory's children, which are in a red-black tree. The caller frees @nodes. */
 static struct folder list_folder(struct memory *memory, uint64_t node)
 {
 	struct folder folder = {};

@@ -42,7 +42,7 @@ static void sum_areas(struct census *census, struct memory *memory)
 	}
 }
 
-/* The sum of one of the counters of pages that an array has, in bytes. */
+/* One page counter of a vmstat array, in bytes. @name is its enumerator in the enum @type. */
 static int64_t read_counter(struct dump *dump, uint64_t array, const char *type,
 			    const char *name)
 {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Finds the object, area or variable that has an address, and names it.
+ * Finds the slab object, area or variable that contains an address, and names it.
  */
 #include "inspect/address_map.h"
 
@@ -12,7 +12,7 @@
 
 #include "base/alloc.h"
 
-/* The names that are kept are forgotten at this count, which bounds their memory. */
+/* The cache of static locations is emptied at this size, which bounds its memory. */
 #define STATICS_MAX (1 << 17)
 #define DESCRIBED_WORDS 128
 #define COMM_SIZE 16
@@ -51,8 +51,9 @@ static const char *name_symbol(struct address_map *map, const char *prefix,
 }
 
 /*
- * A module's init code is freed, and its addresses go to a later module. An old return
- * address then seldom follows a call any more: x86's call, or arm64's bl.
+ * Whether a return address still follows a call instruction (x86 call, arm64 bl). If
+ * not, it was in code that is gone, such as a module's init, and another module is
+ * there now.
  */
 static bool follows_call(struct memory *memory, uint64_t address)
 {
@@ -83,7 +84,10 @@ static struct location name_area(struct address_map *map,
 	return loc;
 }
 
-/* A module lies in areas of vmalloc's; @area is NULL for the kernel's own image. */
+/*
+ * Name an address in the kernel image (@area is NULL) or in a vmalloc area, which may
+ * be a module's.
+ */
 static struct location name_static(struct address_map *map, uint64_t address,
 				   const struct area *area)
 {
@@ -111,7 +115,7 @@ static struct location name_static(struct address_map *map, uint64_t address,
 static struct location locate_static(struct address_map *map, uint64_t address,
 				     const struct area *area)
 {
-	/* All the addresses of an area that is no module's have the same answer. */
+	/* Other areas than modules' have one answer throughout, cached under ~start. */
 	uint32_t i = area ? map_get(&map->static_map, ~area->start) : MAP_NONE;
 	struct location loc;
 
@@ -147,7 +151,10 @@ static struct location locate_object(struct address_map *map, uint64_t address,
 				  slab.cache->object_size, slab.cache->name };
 }
 
-/* Each CPU has a copy of the kernel's variables, and after those of the modules'. */
+/*
+ * Reserved pages include the first per-CPU chunk. In it, each CPU has a copy of the
+ * kernel's per-CPU variables, followed by those of the modules.
+ */
 static struct location locate_at_boot(struct address_map *map, uint64_t address)
 {
 	struct memory *memory = map->memory;
@@ -285,7 +292,11 @@ const char *address_map_module_of(struct address_map *map, const char *variable)
 				(int)strcspn(module + 1, "]"), module + 1);
 }
 
-/* A table of operations names a subsystem; what everything points to names none. */
+/*
+ * How much a pointer to @target says about an object's type. An operations table names
+ * a subsystem, so it scores highest. Symbols such as init_net, which everything points
+ * to, score 0.
+ */
 static int symbol_score(const struct location *target, uint64_t pointer)
 {
 	static const char *const common[] = { "init_*", "root_*",
@@ -308,7 +319,7 @@ static int symbol_score(const struct location *target, uint64_t pointer)
 	return score;
 }
 
-/* A merged cache's own name is only that of the first to ask for it. */
+/* A merged cache is named after its first user only, so add the aliases. */
 static const char *name_in_full(struct address_map *map,
 				const struct location *loc)
 {

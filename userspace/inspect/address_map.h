@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Says what lies at any address of the kernel's.
+ * Says what is at any kernel address: a variable, a slab object, a vmalloc area and so
+ * on.
  */
 #ifndef INSPECT_ADDRESS_MAP_H
 #define INSPECT_ADDRESS_MAP_H
@@ -11,14 +12,14 @@
 
 enum location_kind {
 	LOCATION_NONE,
-	/* A variable or function of the kernel's or of a module's. */
+	/* A variable or function, of the kernel or a module. */
 	LOCATION_STATIC,
 	LOCATION_OBJECT,
 	LOCATION_AREA,
 	/* A block of pages of no known kind. */
 	LOCATION_PAGES,
 	LOCATION_PAGE_STRUCT,
-	/* Where one thing ends and the next begins is not known in these. */
+	/* In these three, the bounds of objects are unknown. */
 	LOCATION_BOOT,
 	LOCATION_PERCPU,
 	LOCATION_STACK,
@@ -38,7 +39,7 @@ static inline bool location_is_allocation(const struct location *loc)
 	       loc->kind == LOCATION_PAGES;
 }
 
-/* Whether it is a variable, and not one that each CPU has. */
+/* Whether it is a global variable, as opposed to a per-CPU one. */
 bool location_is_global(const struct location *loc);
 
 struct address_map {
@@ -47,7 +48,7 @@ struct address_map {
 	struct slabs slabs;
 	struct mappings mappings;
 
-	/* The addresses of vmalloc's records. */
+	/* The addresses of each live area's vmap_area, vm_struct and page array. */
 	struct map bookkeeping;
 
 	/* Private. */
@@ -67,7 +68,10 @@ void address_map_close(struct address_map *map);
 
 struct location address_map_locate(struct address_map *map, uint64_t address);
 
-/* The same for a link or a holder, which is often in the very newest slab. Slower. */
+/*
+ * The same, but it notices slabs newer than the map, where list neighbours often are.
+ * Slower.
+ */
 struct location address_map_locate_now(struct address_map *map,
 				       uint64_t address);
 
@@ -75,27 +79,28 @@ struct location address_map_locate_now(struct address_map *map,
 bool address_map_is_free(struct address_map *map, const struct location *loc);
 
 /*
- * Whether its pointers hold nothing. vmalloc's records point to every area, memalloc's
- * tables to caches and cgroups, and the reader's own task has saved registers.
+ * Whether pointers stored in @loc keep nothing alive. vmalloc's records point to every
+ * area, memalloc's tables point to caches and cgroups, and the reader's own task_struct
+ * has the addresses that it is searching for in its saved registers.
  */
 bool address_map_is_bookkeeping(const struct address_map *map,
 				const struct location *loc);
 
-/* "module foo" for the name of one of that module's variables; or NULL. */
+/* Turns "bar [foo]" into "module foo". NULL for a variable of the kernel itself. */
 const char *address_map_module_of(struct address_map *map,
 				  const char *variable);
 
 /* Whether a task has the name of this program. */
 bool address_map_is_own_task(const struct address_map *map, uint64_t task);
 
-/* Its name, and the symbol that says most about it among those that it points to. */
+/* Its name, with the most specific symbol that it points to: "kmalloc-64 (foo_ops [foo])". */
 const char *address_map_describe(struct address_map *map,
 				 const struct location *loc);
 
 /* Whether @loc is a struct vmap_area. */
 bool areas_is_record(struct address_map *map, const struct location *loc);
 
-/* Whether it is the record of a freed area, which vmalloc keeps to describe the gap. */
+/* Whether it is the vmap_area of a freed area, which vmalloc keeps to describe the gap. */
 bool areas_is_free_space(struct address_map *map, const struct location *loc);
 
 /* For address_map.c: find the areas, and refine the pages' kinds. */

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Tells apart the pages that no flag describes: those of vmalloc and of per-CPU
- * memory, those that a CPU keeps free, and the rest. It needs no symbol: the
- * areas are found among the slab objects that describe them.
+ * Classifies the pages that no page flag describes: vmalloc pages, per-CPU memory, and
+ * pages on per-CPU free lists. It needs no symbol, since it finds the areas by reading
+ * every object of the vmap_area cache.
  */
 #include <sys/param.h>
 
@@ -25,9 +25,9 @@ struct finder {
 	struct field links, references, chunk_base;
 	/* Some kernels have both of these, and keep a page's chunk in either. */
 	struct field index, private;
-	/* The areas that have no list of their pages, as per-CPU memory's. */
+	/* The areas without a page array, such as those of per-CPU chunks. */
 	struct map bare_areas;
-	/* A long one lies in an area itself, so all areas must be known first. */
+	/* The page arrays. A large one is itself vmalloc'ed, so they are read last. */
 	struct page_list *lists;
 	size_t list_count;
 };
@@ -61,13 +61,13 @@ static void add_area(void *context, uint64_t record)
 
 	if (!is_kernel_address(vm))
 		return;
-	/* The cache may be merged with others, whose objects do not pass this. */
+	/* The cache may be merged with others, whose objects fail these checks. */
 	start = memory_get(memory, record, finder->start);
 	if (!is_kernel_address(start) || start % memory->page_size ||
 	    memory_is_direct(memory, start) ||
 	    memory_get(memory, vm, finder->address) != start)
 		return;
-	/* The record of a freed area stays for a while, and still looks whole. */
+	/* A freed area's vmap_area lingers, and still points to its freed vm_struct. */
 	if (free_slots_has(&finder->free_slots, vm))
 		return;
 	count = memory_get(memory, vm, finder->page_count);
@@ -102,8 +102,9 @@ static bool is_percpu_chunk(struct finder *finder, uint64_t chunk)
 }
 
 /*
- * A page that nobody counts is on a CPU's list of free pages, or else continues
- * the block before it: only the first page of a plain block has a count.
+ * A page in use may belong to a per-CPU chunk. A page with a refcount of zero is either
+ * on a per-CPU free list, or inside a high-order block that is not compound: only the
+ * first page of such a block has a refcount.
  */
 static void classify_page(void *context, uint64_t pfn, const void *page)
 {

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Walks the tree of cgroups, where the dying still hang, and then looks for the
- * pages and the sockets that name them. A socket leads to the tree of version 2,
- * and a page to that of the memory controller, which version 1 keeps apart.
+ * Walks the cgroup tree, which still has the dying cgroups, and then looks for the
+ * pages and sockets that are charged to them. No symbol is needed: a socket leads to
+ * the root of version 2, and a page to the root of the memory controller, which differs
+ * under version 1.
  */
 #include "inspect/cgroups.h"
 
@@ -14,7 +15,7 @@
 /* A page's pointer to its cgroup has flags in its low bits. */
 #define CHARGE_FLAGS 7ULL
 
-/* A cgroup counts under the last that it has: the one that is hardest to be rid of. */
+/* In rising order of how hard each is to get rid of. A cgroup counts under its highest. */
 enum cause {
 	CAUSE_UNEXPLAINED,
 	CAUSE_CHILDREN,
@@ -36,7 +37,7 @@ static const char *const cause_names[] = {
 struct dying {
 	uint64_t cgroup;
 	enum cause cause;
-	/* Of that cause: a struct page or a socket. */
+	/* One struct page or socket that shows that cause. */
 	uint64_t example;
 	uint64_t charged_bytes;
 };
@@ -47,10 +48,10 @@ struct search {
 	struct dying *dying;
 	size_t count;
 	struct map by_cgroup;
-	/* What each value of a page's charge stands for: a place in @dying, from 1. */
+	/* From a page's memcg pointer to its index in @dying plus 1; 0 for a live cgroup. */
 	struct map by_charge;
 	struct field charge, sock, socket, sock_cgroup, sock_charge;
-	/* Absent where the socket comes first. */
+	/* The socket's offset in its slot. Absent, and so 0, on kernels that put it first. */
 	struct field socket_in_slot;
 };
 
@@ -65,7 +66,7 @@ static uint64_t sock_in_slot(const struct search *search, uint64_t slot)
 		       0;
 }
 
-/* 0 if that is no cgroup. */
+/* The root of a cgroup's tree; 0 if @cgroup is not one. */
 static uint64_t root_of(struct memory *memory, uint64_t cgroup)
 {
 	for (int depth = 0; depth < DEPTH_MAX && is_cgroup(memory, cgroup);
@@ -184,7 +185,7 @@ static void blame_socket(void *context, uint64_t slot)
 		      socket);
 }
 
-/* A kernel whose pages name an obj_cgroup moves them to the parent, and they match none. */
+/* Kernels that charge pages to an obj_cgroup reparent them, so there none will match. */
 static void blame_page(void *context, uint64_t pfn, const void *page)
 {
 	static const enum cause causes[PAGE_KINDS] = {

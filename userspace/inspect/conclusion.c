@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Says what is lost, and what probably is, from the fates of each stack's objects.
+ * Decides what is lost and what is probably lost, from the status of each stack's
+ * objects.
  */
 #include <sys/param.h>
 
 #include "base/alloc.h"
 #include "inspect/unreferenced.h"
 
-/* Of the stacks that read the same. */
+/* The sums of all sites whose stacks have the same identity. */
 struct stack_sum {
 	uint64_t judged, lost, dangling;
 	/* Neither pass found a pointer that can be trusted. */
@@ -19,7 +20,10 @@ struct stack_sum {
 
 struct conclusion {
 	struct unreferenced *set;
-	/* For each site: its stack's sum, and what only dangling pointers lead to. */
+	/*
+	 * For each site: its stack's sums, and the objects that only dangling pointers
+	 * lead to.
+	 */
 	struct stack_sum **sums;
 	struct amount *dangling;
 };
@@ -29,7 +33,10 @@ static struct stack_sum *sum_of(const struct conclusion *conclusion, size_t i)
 	return conclusion->sums[unreferenced_site(conclusion->set, i)->index];
 }
 
-/* A sampled site's counts are estimates, and a busy one's are older than its records. */
+/*
+ * How many more of a site's objects may be called lost. Its count can be below the
+ * number of its records, since it is an estimate when sampling, and is read earlier.
+ */
 static uint64_t uncounted(const struct counts *counts)
 {
 	return counts->objects - counts->lost_objects -
@@ -37,8 +44,9 @@ static uint64_t uncounted(const struct counts *counts)
 }
 
 /*
- * A pointer that moves as memory is read can escape a pass, and now and then both.
- * So it takes more unreached objects than those that are known to have escaped one.
+ * A pointer that moves while memory is read can escape one pass, and now and then both.
+ * So a stack's objects are lost only if more of them escaped both passes than just the
+ * first.
  */
 static void mark_doubtful(struct conclusion *conclusion,
 			  unsigned int missed_frees)

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The kernel leaves such words in many places: the arrays of kfree_rcu(), batches of
- * pages, stack frames, and any variable that is not cleared after a free.
+ * Keeps fingerprints of dangling pointers. The kernel leaves such words in many places:
+ * the arrays of kfree_rcu(), batches of pages, stack frames, and any variable that is
+ * not cleared after a free.
  */
 #include "inspect/dangling.h"
 
@@ -10,9 +11,9 @@
 #include "base/alloc.h"
 #include "inspect/filter.h"
 
-/* No word has an odd address, so this keeps a checksum apart from a page's first word. */
+/* Added to a page's address to key its checksum. No word has an odd address. */
 #define SUM_TAG 1
-/* The table has so many places for each page of the kernel's, if there is room. */
+/* Table entries for each page of kernel memory, if the budget allows. */
 #define PLACES_PER_PAGE 8
 
 struct finder {
@@ -23,7 +24,7 @@ struct finder {
 	size_t targets_max, sum_count;
 };
 
-/* The place that has this fingerprint, or the empty one where it belongs. */
+/* The entry that has this fingerprint, or the empty one where it belongs. */
 static uint32_t *find_place(const struct dangling *dangling, uint64_t address,
 			    uint64_t value, uint32_t *fingerprint)
 {
@@ -37,7 +38,7 @@ static uint32_t *find_place(const struct dangling *dangling, uint64_t address,
 	return &dangling->fingerprints[i];
 }
 
-/* A search needs empty places to end at. */
+/* The table is kept a quarter empty, so that probing ends. */
 static void add(struct dangling *dangling, uint64_t address, uint64_t value)
 {
 	uint32_t fingerprint,
@@ -108,7 +109,7 @@ static void found(struct scan *scan, uint64_t address, uint64_t word)
 		add(finder->dangling, address, word);
 }
 
-/* The pointers matter more, so half of the table is left for those. */
+/* Checksums may fill half of the table's usable part. The pointers matter more. */
 static void add_checksums(struct scan *scan)
 {
 	struct finder *finder = (struct finder *)scan;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Most words are too small to be wanted, and vector instructions drop those several
+ * Most words are too small to be pointers, and vector instructions drop those several
  * at a time. Only the rest are looked at one by one.
  */
 #include "inspect/filter.h"
@@ -16,7 +16,7 @@
 #define VECTOR_CODE
 #endif
 
-/* A key that is among so many recent ones of its block is not added again. */
+/* The size of a small hash table that keeps most duplicates out of a block's keys. */
 #define RECENT_KEYS 256
 
 typedef uint64_t vector
@@ -96,8 +96,8 @@ VECTOR_CODE static void filter_words(const struct scan *scan,
 	uint64_t least = scan->targets.prefilter.least;
 
 	/*
-	 * An interrupt saves this register in the kernel's memory, where it must not pass
-	 * for a pointer to the first target.
+	 * Round @least down. Interrupts save our registers in kernel memory, where the
+	 * exact value would look like a pointer to the first target.
 	 */
 	least = least >= KERNEL_ADDRESS_MIN ?
 			KERNEL_ADDRESS_MIN :

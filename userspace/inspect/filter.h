@@ -9,14 +9,14 @@
 #include "inspect/scan.h"
 
 #define PIECE_WORDS 32768UL
-/* Words are tested so many at a time. */
+/* Words are tested in groups of this many. */
 #define GROUP_WORDS 64
 #define CHECKSUM_BYTES 4096
 
 struct piece {
 	uint64_t start;
 	size_t count;
-	/* The words that have passed the scan's test, by their places. */
+	/* The indexes of the words that have passed the scan's test. */
 	size_t hit_count;
 	uint16_t hits[PIECE_WORDS];
 	/* For the index: how many keys each block has, and then all of those. */

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Older kernels give each CPU a slab, whose free slots it lists apart. Newer ones
- * give it sheaves, arrays of free objects, and keep more of those in a barn.
+ * Besides a slab's own free list, free objects are cached for each CPU. Older kernels
+ * give each CPU a slab, with a separate free list. Newer ones give it sheaves, which
+ * are arrays of free objects, and keep spare sheaves in a barn on each node.
  */
 #include "inspect/free_slots.h"
 
@@ -12,10 +13,11 @@
 #define SHEAF_OBJECTS_MAX 1024
 #define BARN_SHEAVES_MAX 64
 
+/* The free objects in all sheaves of one cache, and the piece during which they were read. */
 struct sheaves {
 	uint64_t *items;
 	size_t count;
-	/* The same, to look up. */
+	/* The same addresses, as a set. */
 	struct map objects;
 	uint64_t piece;
 };
@@ -52,7 +54,10 @@ void free_slots_close(struct free_slots *free_slots)
 	*free_slots = (struct free_slots){};
 }
 
-/* An answer holds for one piece of a scan. Outside a scan, this is 0 and none does. */
+/*
+ * Results are cached while one piece of memory is being scanned. Outside a scan this
+ * returns 0, and nothing is cached.
+ */
 static uint64_t present_piece(const struct memory *memory)
 {
 	return memory->piece.size ? memory->piece.start : 0;
@@ -138,7 +143,7 @@ static void add_barn(struct free_slots *free_slots, struct sheaves *sheaves,
 	}
 }
 
-/* A cache points to it beside the node's other records, or else those do. */
+/* A node's barn hangs on kmem_cache.per_node[], or on older kernels on kmem_cache_node. */
 static uint64_t find_barn(struct memory *memory, uint64_t cache, uint64_t node)
 {
 	struct field pairs = memory_field(memory, "kmem_cache.per_node");
@@ -176,7 +181,7 @@ static void read_sheaves(struct free_slots *free_slots, struct sheaves *sheaves)
 		add_barn(free_slots, sheaves, find_barn(memory, cache, node));
 }
 
-/* Sheaves turn over fast, so an old "yes" is asked again. */
+/* Sheaves change quickly, so read them again before calling an object free. */
 static bool is_in_sheaf(struct free_slots *free_slots, uint64_t object)
 {
 	uint64_t piece = present_piece(free_slots->slabs->memory);

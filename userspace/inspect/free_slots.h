@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Finds the free slots of slabs: those on a slab's own list, and those that the
- * CPUs keep at hand, which it takes the module's offsets to find.
+ * Finds the free slots of slabs. Those that are cached for a CPU can be found only if
+ * memory->cpu_offsets is known.
  */
 #ifndef INSPECT_FREE_SLOTS_H
 #define INSPECT_FREE_SLOTS_H
@@ -11,11 +11,14 @@
 /* All zeroes is a closed one. */
 struct free_slots {
 	struct slabs *slabs;
-	/* The slab that was asked about last, and in which piece of a scan. */
+	/* The slab that was read last, the piece being scanned then, and its free slots. */
 	struct slab slab;
 	uint64_t piece;
 	bool *is_free;
-	/* For each cache, by its address: what its sheaves had when they were read. */
+	/*
+	 * The contents of each cache's sheaves. @by_cache has the index for a cache's
+	 * address.
+	 */
 	struct sheaves *sheaves;
 	size_t sheaves_count;
 	struct map by_cache;
@@ -36,12 +39,12 @@ void free_slots_visit(struct slabs *slabs, free_slot_visitor *visitor,
 
 enum sheaf_entry {
 	ENTRY_NONE,
-	/* The sheaf has what it points to, which is free; or has handed that out. */
+	/* The sheaf still has the object, which is free; or has handed it out. */
 	ENTRY_FREE,
 	ENTRY_HANDED_OUT,
 };
 
-/* What the word at @address is, if the object at @start is a sheaf. */
+/* If the object at @start is a sheaf and @address is one of its entries, say which kind. */
 enum sheaf_entry free_slots_sheaf_entry(struct free_slots *free_slots,
 					uint64_t start, uint64_t address,
 					uint64_t pointer);

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * A few objects tell a group's holder if it has one. If it has several, all are
- * traced, to learn their shares. So are those of a cache, to find any that are pinned.
+ * Traces a few objects of each group first, which is enough if they have one holder.
+ * Otherwise the whole sample is traced, to learn each holder's share. So is a group
+ * that looks reclaimable, to find any pinned objects in it.
  */
 #include "inspect/groups.h"
 
@@ -10,13 +11,13 @@
 #include "inspect/votes.h"
 
 #define TRACED_AT_FIRST 16
-/* Of a larger sample, one in so many is traced at first. */
+/* Of a larger sample, this fraction is traced at first. */
 #define FIRST_ONE_IN 32
-/* Each takes the searches one step further. */
+/* Each round extends the ways by one step. */
 #define ROUNDS_MAX 10
 /* A way or a holder of less than this share of a group is not worth a line. */
 #define SHARE_MIN 0.2
-/* A holder of this share speaks for the whole group. */
+/* A holder with this share is named as the holder of the whole group. */
 #define SHARE_OF_ALL 0.9
 #define SHARE_CACHED 0.8
 #define HOLDERS_NAMED 2
@@ -30,7 +31,7 @@ struct results {
 	size_t by_root_kind[ROOT_PAGE_CACHE + 1];
 };
 
-/* The traced are spread evenly over the group. */
+/* The traced objects are spread evenly over the group. */
 static uint32_t traced_node(const struct group *group, size_t i)
 {
 	return group->nodes.items[i * group->nodes.count / group->traced];
@@ -53,7 +54,7 @@ static const char *find_head(struct holders *holders, const struct group *group,
 	return name;
 }
 
-/* If a variable is known to begin their long list, no member need walk all of it. */
+/* If the objects are on a long list, find its head once, so that each need not walk it all. */
 static void examine(struct holders *holders, struct group *group)
 {
 	const struct location *middle =
@@ -94,7 +95,7 @@ static void trace(struct holders *holders, struct group *groups, size_t count)
 	free(wanted.items);
 }
 
-/* Such a node may be on a list that is linked one way. */
+/* Such a node may be on a singly linked list. */
 static bool is_held_by_same_cache(const struct holders *holders, uint32_t node)
 {
 	const struct referrer *nearest = holders_nearest(holders, node);
@@ -103,7 +104,10 @@ static bool is_held_by_same_cache(const struct holders *holders, uint32_t node)
 				  holders->nodes[node].loc.name;
 }
 
-/* Reclaim takes a file's pages, and what it keeps to find those, even while it is open. */
+/*
+ * Classify what holds one object. An object of a reclaimable cache that hangs on a
+ * file, such as a node of its page cache, is reclaimable even while the file is open.
+ */
 static enum root_kind kind_of_root(struct address_map *map,
 				   const struct group *group,
 				   const struct root *root,
@@ -124,7 +128,10 @@ static enum root_kind kind_of_root(struct address_map *map,
 	return root->owned ? ROOT_PROCESS : ROOT_OTHER;
 }
 
-/* Files come and go as they are traced, but two pinned ones among the cached may be a leak. */
+/*
+ * Take the majority. Among reclaimable files, one that is pinned may just be in use at
+ * this moment, but two may be a leak.
+ */
 static enum root_kind elect_root_kind(const struct results *results)
 {
 	const size_t *counts = results->by_root_kind;
@@ -186,7 +193,10 @@ static void collect(struct holders *holders, struct group *group,
 	}
 }
 
-/* The rounds may reach only the members near a root, who speak for the others. */
+/*
+ * The rounds may only reach the objects near a root. If there are enough of those, they
+ * stand for the rest, and the unknown ways are left out.
+ */
 static void elect_ways(struct group *group, struct results *results)
 {
 	bool is_known = (double)results->known_count >=
@@ -238,7 +248,10 @@ static const char *summarize(const struct holders *holders,
 	const struct shape_holder *all = group->holders;
 	char *text = NULL;
 
-	/* The rest are of the kernel's own variables. */
+	/*
+	 * Name no holder if most known ways end at kernel variables, or few objects
+	 * have one.
+	 */
 	if (!count || 2 * results->held_count < results->known_count ||
 	    (double)results->held_count < SHARE_MIN * (double)results->count)
 		return NULL;
@@ -303,7 +316,7 @@ void groups_trace(struct holders *holders, struct group *groups, size_t count)
 		groups[i].traced =
 			MAX(MIN(groups[i].nodes.count, TRACED_AT_FIRST),
 			    groups[i].nodes.count / FIRST_ONE_IN);
-	/* A vote says how many the second time should trace. */
+	/* decide() sets how many objects to trace the second time, which is 0 if it is sure. */
 	for (int time = 0; time < 2; time++) {
 		trace(holders, groups, count);
 		for (size_t i = 0; i < count; i++) {

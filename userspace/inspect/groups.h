@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Says who holds a group of objects, such as a stack's or a shape's, by tracing some
- * of them and letting those vote.
+ * Says who holds a group of objects, such as those of one stack or shape. It traces
+ * some of them to their roots, and counts the answers.
  */
 #ifndef INSPECT_GROUPS_H
 #define INSPECT_GROUPS_H
@@ -10,7 +10,7 @@
 #include "model/census.h"
 
 struct group {
-	/* The caller sets these: a fair sample, and whether their cache is for reclaim. */
+	/* Set by the caller: a fair sample, and whether its cache is reclaimable. */
 	struct nodes nodes;
 	bool has_shrinker;
 	/* The nodes are the files or mappings of sampled pages, or such pages themselves. */
@@ -20,9 +20,12 @@ struct group {
 	struct shape_holder ways[SHAPE_HOLDERS_MAX];
 	size_t way_count;
 	enum root_kind root_kind;
-	/* The mean of the known ways' steps; or 0. */
+	/* The mean length of the known ways; or 0. */
 	unsigned int distance;
-	/* The holders, the largest first, with their shares of all; and those in words, or NULL. */
+	/*
+	 * The holders with their shares, largest first; and the text of the holder
+	 * line, or NULL.
+	 */
 	struct shape_holder *holders;
 	size_t holder_count;
 	const char *summary;

@@ -11,11 +11,11 @@
 #include "base/units.h"
 
 #define ADDRESS_MASK ((1ULL << 48) - 1)
-/* No machine has RAM above this, and some have a flag for encryption just there. */
+/* No machine has RAM above 46 bits, and some keep an encryption flag in the next bit. */
 #define PHYSICAL_MASK ((1ULL << 46) - 1)
-/* An entry of a table keeps its other flags below its address. */
+/* The low flag bits of a page table entry. */
 #define ENTRY_FLAGS 0xfffULL
-/* Both architectures have these two in most entries. */
+/* Most entries have these two bits set, on x86-64 and arm64 alike. */
 #define ENTRY_USUAL_FLAGS 3
 #define TABLE_WORDS 8
 #define SERIES_WORDS 256
@@ -72,7 +72,10 @@ const char *hidden_pointers_of_page(struct memory *memory, uint64_t address)
 	uint64_t pfn = memory_pfn_at(memory, address);
 	uint64_t page = memory_struct_of(memory, pfn);
 
-	/* That count shares its place with a type, and is -1 with neither. */
+	/*
+	 * _mapcount shares a word with page_type. It is -1 if the page is unmapped and
+	 * untyped.
+	 */
 	if (pages_kind(&memory->pages, pfn) == PAGE_TABLE ||
 	    memory_follow(memory, page, "page._mapcount") != UINT32_MAX)
 		return BY_NUMBER;
@@ -154,8 +157,9 @@ static bool may_be_entry(const struct memory *memory, uint64_t word)
 }
 
 /*
- * An entry may have any flags, but then so many numbers would pass for one that it
- * must lie in a table: in a page of its own, or among other entries.
+ * Whether a word is plausibly a page table entry. With arbitrary flags too many numbers
+ * would match, so it must have the usual flags, lie in a whole page, or have other
+ * entries around it.
  */
 static bool is_entry(struct memory *memory, uint64_t address, uint64_t word)
 {
@@ -196,7 +200,10 @@ static const struct target *find_number(struct memory *memory,
 	return target && is_entry(memory, address, word) ? target : NULL;
 }
 
-/* A table that just counts has every number. But blocks can follow each other too. */
+/*
+ * Whether the word is in an arithmetic series, which matches frame numbers by chance. A
+ * series that steps by the target's own size may be a real list of adjacent blocks.
+ */
 static bool is_in_series(struct memory *memory, uint64_t address,
 			 const struct target *target)
 {
@@ -214,7 +221,7 @@ static bool is_in_series(struct memory *memory, uint64_t address,
 	return step && step != pages && step != -pages;
 }
 
-/* Between them, these have every small number: of an inode, a process or a block. */
+/* These caches are full of inode, process and block numbers, which look like frame numbers. */
 static bool is_numbered(struct address_map *map, uint64_t address)
 {
 	static const char *const caches[] = { "*inode*", "kernfs_node_cache",
@@ -250,7 +257,10 @@ const struct target *hidden_pointers_find(struct address_map *map,
 				      (word & ADDRESS_MASK) |
 					      (memory_address_of(memory, end) &
 					       ~ADDRESS_MASK));
-	/* The kernel's own tables are full of numbers, and its users of frames are known. */
+	/*
+	 * Ignore numbers in the kernel image: known[] lists the code that keeps frames
+	 * there.
+	 */
 	if (target || memory_is_image(memory, address))
 		return target;
 	*reason = BY_NUMBER;

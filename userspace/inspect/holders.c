@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Some objects have a million pointers to them, so each node keeps only a few
- * referrers, of different kinds. A neighbour on a list or in a tree is none: it
- * belongs to someone else as often as not.
+ * Finds the referrers of nodes. Some objects have a million pointers to them, so a node
+ * keeps only a few referrers, from different caches. A neighbour in a list or tree is
+ * not a referrer, since it often has another owner; the head of the list is one
+ * instead.
  */
 #include "inspect/holders.h"
 
@@ -13,7 +14,7 @@
 #include "base/alloc.h"
 #include "base/units.h"
 
-/* A pointer to a large block goes to its beginning. */
+/* Only pointers into this much of a large block are looked for. */
 #define TARGET_MAX_BYTES (32 * KIB)
 #define HITS_MAX 1024
 #define REFERRERS_OF_A_KIND 2
@@ -39,7 +40,7 @@ void holders_close(struct holders *holders)
 	free(holders->nodes);
 }
 
-/* A task's stack can be both a sample and a referrer, and is stale as a referrer. */
+/* A task's stack gets one node as a sampled object, and another as a doubtful referrer. */
 static uint64_t key_of(const struct location *loc)
 {
 	return loc->start + (loc->kind == LOCATION_STACK);
@@ -56,7 +57,7 @@ uint32_t holders_node(struct holders *holders, const struct location *loc)
 	return holders->node_count - 1;
 }
 
-/* The last place is kept for a variable. */
+/* Whether @loc may be added as a referrer. The last entry is reserved for a variable. */
 static bool has_room(const struct holders *holders, const struct node *node,
 		     const struct location *loc)
 {
@@ -108,7 +109,7 @@ static void found(struct scan *scan, uint64_t address, uint64_t word)
 	if (!target)
 		return;
 	node = &holders->nodes[target->id];
-	/* Struct pages point to their neighbours, whoever has those. */
+	/* Ignore pointers to itself, and list links from one struct page to another. */
 	if (address - node->loc.start < node->loc.size ||
 	    (target->start != node->loc.start &&
 	     memory_is_page_struct(map->memory, address)))
@@ -140,7 +141,10 @@ static struct location page_struct_of(const struct memory *memory,
 	};
 }
 
-/* A node with many pointers to it is not worth more reading, but for the variables. */
+/*
+ * Once a node has HITS_MAX pointers to it, only blocks outside the direct map, which
+ * have the variables, are still read for it.
+ */
 static bool read_block(void *context, const struct index_block *block,
 		       const struct target *target)
 {
@@ -229,7 +233,7 @@ static void add_heads(struct holders *holders, uint32_t held,
 	}
 }
 
-/* Any mapping but one of vmap()'s is as good as a variable. */
+/* A page that vmap() has mapped is held by that area. Any other mapping counts as a root. */
 static void add_mapping(struct holders *holders, uint32_t held, uint64_t pfn)
 {
 	struct address_map *map = holders->map;
@@ -274,7 +278,10 @@ bool holders_is_free(const struct holders *holders, uint32_t node)
 	       address_map_is_free(holders->map, &holders->nodes[node].loc);
 }
 
-/* A variable says most, and then anything but one of its own kind. Stacks are mostly stale. */
+/*
+ * Prefer a variable, then an object of another cache. A stack comes last: it is mostly
+ * stale.
+ */
 const struct referrer *holders_nearest(const struct holders *holders,
 				       uint32_t held)
 {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * A graph of who points to whom, grown backwards from the objects in question. One
- * search of the index takes it one step further from all of them.
+ * A graph of what points to what, grown backwards from the sampled objects. Each search
+ * of the index extends it by one step from all of them.
  */
 #ifndef INSPECT_HOLDERS_H
 #define INSPECT_HOLDERS_H
@@ -24,16 +24,16 @@ struct referrer {
 
 struct node {
 	struct location loc;
-	/* Once it is examined. */
+	/* Set by holders_examine(). */
 	struct root root;
 	struct referrer referrers[HOLDERS_PER_NODE];
 	uint8_t referrer_count;
 	/* The words found to point to its start, up to a limit. */
 	uint16_t start_hits;
 	bool was_examined, was_searched, is_in_sheaf;
-	/* Something else may lead to it, which did not fit or could not be followed. */
+	/* It may have more referrers, which did not fit or could not be followed. */
 	bool has_more;
-	/* For ways.c: the latest search to come here. */
+	/* For ways.c: the number of the latest search that visited it. */
 	uint32_t search;
 };
 
@@ -51,25 +51,25 @@ struct holders {
 	uint32_t searches;
 };
 
-/* The first seek fills the index, if it is empty. No dangling pointer is a holder. */
+/* If @index is empty, the first search fills it. Words in @dangling are never referrers. */
 void holders_open(struct holders *holders, struct address_map *map,
 		  struct index *index, const struct dangling *dangling);
 void holders_close(struct holders *holders);
 
-/* The node of a spot, which is made if need be. */
+/* The index of a location's node, which is created if it is new. */
 uint32_t holders_node(struct holders *holders, const struct location *loc);
 
-/* Learn what a node's own contents tell: that it is a root, or else the heads of its lists. */
+/* Read the node itself: see whether it is a root, and if not, add the heads of its lists. */
 void holders_examine(struct holders *holders, uint32_t node);
 
 /* Find what points to these nodes. Returns false if that was interrupted. */
 bool holders_find_referrers(struct holders *holders, const uint32_t *nodes,
 			    size_t count);
 
-/* Whether a node that was sought has turned out to be free, or has been freed since. */
+/* After holders_find_referrers(): whether the object is free by now. */
 bool holders_is_free(const struct holders *holders, uint32_t node);
 
-/* Of a node that was sought, the referrer that says most about it; or NULL. */
+/* After holders_find_referrers(): the referrer that says most about the node; or NULL. */
 const struct referrer *holders_nearest(const struct holders *holders,
 				       uint32_t node);
 

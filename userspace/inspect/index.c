@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * A search goes through all keys, which are a few hundred times smaller than the
- * memory that they describe. When they have no more room, answers are as complete
- * as before, and take more reading.
+ * Builds and searches the pointer index. A search reads all keys, which are a few
+ * hundred times smaller than the memory that they describe. Once the budget for keys is
+ * used up, further blocks are stored without keys and always read again: slower, but as
+ * complete.
  */
 #include "inspect/index.h"
 
@@ -20,13 +21,13 @@ struct query {
 	const struct targets *targets;
 	/* Whether a key with these low bits is among them. */
 	bool may_have[FILTER_KEYS];
-	/* The first target of each. */
+	/* From a key to the index of its first target. */
 	struct map firsts;
 };
 
 /*
- * Nobody asks who points to the kernel's own variables, since those are roots. And
- * struct pages point to their neighbours on a list, whoever has those.
+ * Pointers into the kernel image are never searched for, since variables are roots.
+ * Pointers between struct pages are only list links, and show no ownership.
  */
 struct index_range index_ignored(const struct memory *memory, uint64_t address)
 {

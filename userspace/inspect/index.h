@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Where the pointers in each block of memory lead. One pass makes it. To find what
- * points to an address, only the blocks that it names need to be read again.
+ * An index of where the pointers in each 16 KiB block of memory lead. One pass builds
+ * it. To find what points to an address, only the blocks that have its key are read
+ * again.
  */
 #ifndef INSPECT_INDEX_H
 #define INSPECT_INDEX_H
@@ -11,7 +12,7 @@
 
 #define INDEX_BLOCK_WORDS 2048UL
 #define INDEX_KEY_SHIFT 12
-/* In place of a count: there was no room for its keys, so it may point anywhere. */
+/* A key_count for a block whose keys did not fit, so that it may point anywhere. */
 #define INDEX_ANY_KEY UINT32_MAX
 
 struct index_block {
@@ -23,7 +24,7 @@ struct index_block {
 struct index {
 	struct index_block *blocks;
 	size_t block_count;
-	/* Those of each block in turn. */
+	/* The keys of all blocks, in the order of the blocks. */
 	uint32_t *keys;
 	size_t key_count, keys_max;
 };
@@ -38,10 +39,10 @@ static inline uint32_t index_key(uint64_t word)
 	return word >> INDEX_KEY_SHIFT;
 }
 
-/* The pointers that need no key, in memory at @address. */
+/* The range of pointers that are not indexed, for a block at @address. */
 struct index_range index_ignored(const struct memory *memory, uint64_t address);
 
-/* Its keys will take at most so much. */
+/* @bytes is the budget for keys. */
 void index_open(struct index *index, uint64_t bytes);
 void index_close(struct index *index);
 
@@ -49,7 +50,7 @@ void index_close(struct index *index);
 void index_add(struct index *index, uint64_t start, uint64_t size,
 	       const uint16_t *key_counts, const uint32_t *keys);
 
-/* @target is NULL for a block without keys. True means that the block is dealt with. */
+/* @target is NULL for a block without keys. Return true to skip the block's other targets. */
 typedef bool index_visitor(void *context, const struct index_block *block,
 			   const struct target *target);
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Knows a link by its partner, which points back at it.
+ * Recognizes list_heads, hlist nodes, rb_nodes and xarray or maple nodes without
+ * knowing their types: a word is a link if what it points to points back. Then it walks
+ * to the head.
  */
 #include "inspect/links.h"
 
@@ -23,17 +25,20 @@
 #define SLOTS_DEPTH_MAX 16
 #define COLOUR_BITS 3ULL
 
-/* What a walk can end in, beside an address. */
+/* A walk returns the head's address or one of these: no head, or one that cannot be told. */
 #define END_NONE 0
 #define END_UNKNOWN 1
 
-/* Where a link lies: in what kind of thing, and how far into it. */
+/* Where a link is: the name of its cache, and its offset in the object. */
 struct place {
 	const char *name;
 	uint64_t offset;
 };
 
-/* A walk along a list, with the places that it has met other than its own. */
+/*
+ * A walk backwards along a list. Links in the same place as the first are siblings. The
+ * head is among the links in other places, which are counted.
+ */
 struct walk {
 	struct address_map *map;
 	struct place own;
@@ -43,7 +48,7 @@ struct walk {
 		unsigned int count;
 	} others[OTHER_PLACES_MAX];
 	size_t other_count;
-	/* It has met one in its own place; and the latest link is such. */
+	/* A sibling has been met; the latest link is a sibling. */
 	bool has_sibling, is_at_sibling;
 };
 
@@ -62,7 +67,7 @@ static bool is_same_place(struct place a, struct place b)
 	return a.name == b.name && a.offset == b.offset;
 }
 
-/* A list's second word points to the link before it. So does a hash chain's. Else 0. */
+/* The previous link, from list_head.prev or hlist_node.pprev; 0 if that does not point back. */
 static uint64_t link_before(struct memory *memory, uint64_t link)
 {
 	uint64_t before = memory_word(memory, link + WORD);
@@ -73,7 +78,7 @@ static uint64_t link_before(struct memory *memory, uint64_t link)
 		       0;
 }
 
-/* Whether so many links before this one are in the walk's own place. */
+/* Whether the CHECKED_STEPS links before this one are all siblings. */
 static bool follows_siblings(const struct walk *walk, uint64_t link)
 {
 	for (int i = 0; i < CHECKED_STEPS; i++) {
@@ -100,7 +105,7 @@ static bool note_other_place(struct walk *walk, struct place place,
 	return walk->has_sibling || other->count < CHECKED_STEPS;
 }
 
-/* Whether the thing that has @link points to the start of the stranger's. */
+/* Whether the object that contains @link points to the start of the object with @other. */
 static bool points_to(const struct walk *walk, uint64_t link,
 		      const struct other_place *other)
 {
@@ -117,9 +122,10 @@ static bool points_to(const struct walk *walk, uint64_t link,
 }
 
 /*
- * Members may be of several kinds, as a socket's buffers are. The head is the only link
- * of its kind, or of several such the one in what the member points to. If there is none,
- * the walk has begun at the head, or the ring has no head.
+ * Choose the head after a walk has come full circle. Members may be from several
+ * caches, as a socket's buffers are, so the head is a link whose place occurs only
+ * once. Of several such, it is the one in an object that the member points to. With
+ * none, the walk began at the head, or the ring has no head.
  */
 static uint64_t head_of_ring(const struct walk *walk, uint64_t link)
 {
@@ -139,8 +145,8 @@ static uint64_t head_of_ring(const struct walk *walk, uint64_t link)
 }
 
 /*
- * Take a walk to @link. Returns its end, or END_NONE if it goes on. A CPU's list of many
- * kinds of thing, as of its timers, says nothing about any of them.
+ * Step to @link. Returns the walk's result, or END_NONE to go on. A per-CPU head of a
+ * mixed list, such as a timer list, owns none of its members, and gives END_UNKNOWN.
  */
 static uint64_t step_to(struct walk *walk, uint64_t link)
 {
@@ -183,7 +189,10 @@ static uint64_t walk_back(struct links *links, struct place own, uint64_t link)
 	     steps++) {
 		uint32_t known = map_get(&links->walked, at);
 
-		/* Only a sibling's answer is this link's too. */
+		/*
+		 * Reuse an earlier walk's result, which is valid only if it began in
+		 * the same place.
+		 */
 		if (walk.is_at_sibling && known != MAP_NONE)
 			return links->ends[number] = links->ends[known];
 		if (walk.is_at_sibling &&
@@ -207,7 +216,7 @@ static bool is_child_of(struct memory *memory, uint64_t node, uint64_t parent)
 	return children[0] == node || children[1] == node;
 }
 
-/* A tree with nodes of several kinds, as of timers, tells nothing of any of them. */
+/* Climb to the top of a red-black tree. Give up on a mixed one, such as a tree of timers. */
 static uint64_t climb(struct address_map *map, struct place own, uint64_t node)
 {
 	for (int depth = 0; depth < TREE_DEPTH_MAX; depth++) {
@@ -229,7 +238,7 @@ bool links_is_link(struct memory *memory, uint64_t address, uint64_t pointer)
 
 	memory_read(memory, node, words, sizeof(words));
 	parent = words[0] & ~COLOUR_BITS;
-	/* To the next or the previous; to a child or to the parent. */
+	/* A list's next or prev pointer; or a tree's pointer to a child or to the parent. */
 	return words[1] == address || words[2] == address ||
 	       parent == address - WORD || parent == address - 2 * WORD;
 }

@@ -12,26 +12,31 @@
 /* Links are looked for in so much of an object. */
 #define LINKS_SEARCHED_BYTES 2048
 
-/* All zeroes but for the atlas. */
+/* Set @map, and zero the rest. */
 struct links {
 	struct address_map *map;
-	/* Some links that were walked, with where that ended. */
+	/* From some links that were walked to the index of that walk's result in @ends. */
 	struct map walked;
 	uint64_t *ends;
 	size_t end_count;
 	uint64_t steps;
 	/*
-	 * Offsets of links in their objects, plus 1; or 0. Lists at the first are given up
-	 * after a few steps. At the second, all steps were used up.
+	 * Each is a link's offset in its object plus 1, or 0. The caller sets
+	 * @known_place if it knows the head of that list, and walks there then stop
+	 * early. @long_place is set to the link whose walk used up the last of the
+	 * steps.
 	 */
 	uint32_t known_place, long_place;
 };
 
 struct link_ends {
-	/* In the heads of its lists, and in the roots of its trees. */
+	/*
+	 * The addresses of the heads of an object's lists, and of the top nodes of its
+	 * trees.
+	 */
 	uint64_t addresses[LINKS_ENDS_MAX];
 	size_t count;
-	/* It is also in one whose head could not be told. */
+	/* It is also in a list or tree whose head was not found. */
 	bool has_more;
 };
 
@@ -41,7 +46,7 @@ struct link_ends links_find_ends(struct links *links,
 /* Whether the word at @address is a link of a list or a red-black tree. */
 bool links_is_link(struct memory *memory, uint64_t address, uint64_t pointer);
 
-/* The place, as above, of a list that takes thousands of steps to walk; or 0. */
+/* If the object is on a list of thousands of members: that link's offset plus 1. Else 0. */
 uint32_t links_find_long_list(struct address_map *map,
 			      const struct location *loc);
 

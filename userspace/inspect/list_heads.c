@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The members that are asked about are a sample from all over the list, so a walk
- * meets one long before the list ends.
+ * Walks forwards from each variable that points into the cache. The sampled members are
+ * spread over the whole list, so the right walk meets one long before the list ends.
  */
 #include "inspect/list_heads.h"
 
@@ -52,7 +52,10 @@ static void read_all_variables(struct list_heads *heads)
 	heads->were_read = true;
 }
 
-/* With no link back, the link is taken to be its first pointer to another of its cache. */
+/*
+ * In a singly linked list, take the first pointer to another object of the cache as the
+ * link.
+ */
 static uint64_t guess_next(struct address_map *map, const struct location *loc)
 {
 	size_t count = MIN(loc->size / WORD, CHAIN_WORDS);
@@ -85,7 +88,7 @@ static bool leads_to_member(struct list_heads *heads, uint64_t link,
 			break;
 		if (map_get(members, loc.start) != MAP_NONE)
 			return true;
-		/* The marks lie ever farther apart, so a ring comes round to one. */
+		/* Brent's cycle detection: a ring comes round to the latest mark. */
 		if (powerof2(steps))
 			mark = link;
 		link = links_back ? memory_word(map->memory, link) :

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Finds the variable that begins a list, by going forwards from each variable that
- * could. A list that is linked one way, or is very long, has no other way to its head.
+ * Finds the variable that is the head of a list, for lists that links.c cannot walk
+ * backwards because they are singly linked or too long.
  */
 #ifndef INSPECT_LIST_HEADS_H
 #define INSPECT_LIST_HEADS_H
@@ -9,11 +9,11 @@
 #include "inspect/address_map.h"
 #include "inspect/index.h"
 
-/* All zeroes but for the first two. */
+/* Set @map and @index, and zero the rest. */
 struct list_heads {
 	struct address_map *map;
 	const struct index *index;
-	/* The variables that point into slabs, once they are needed. */
+	/* The variables that point into the direct map. They are read on first use. */
 	struct head_variable *variables;
 	size_t count;
 	bool were_read;
@@ -21,9 +21,9 @@ struct list_heads {
 };
 
 /*
- * The name of the one variable whose list has an object of @cache that begins at a key
- * of @members; or NULL. With a @place, the link's offset plus 1, it tries the
- * lists that link back there. With 0, it tries those that are linked one way.
+ * The name of the variable whose list of @cache objects has one of @members, a set of
+ * addresses. NULL if no variable or several do. For a doubly linked list, @place is the
+ * link's offset plus 1; for a singly linked one, 0.
  */
 const char *list_heads_find(struct list_heads *heads, const char *cache,
 			    const struct map *members, uint32_t place);

@@ -1,18 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * One missing free loses an object and all that hangs on it, from many stacks. The
- * pointers among the lost objects tell which stacks those are, and which is on top.
+ * One missing free loses an object and everything that it points to, which may come
+ * from many stacks. The pointers among the lost objects show which stacks belong to one
+ * leak, and which allocated the object at the top.
  */
 #include "base/alloc.h"
 #include "inspect/unreferenced.h"
 
-/* The stacks that read the same. */
+/* One for each stack identity. */
 struct vertex {
 	struct stack *stack;
 	uint64_t lost;
-	/* The stacks that it points to, and that point to it. */
+	/* How many stacks it points to, and how many point to it. */
 	uint32_t children, parents;
-	/* Another of the same leak, or itself. These lead to the root. */
+	/* The union-find parent: another vertex of the same leak, or itself for the root. */
 	uint32_t leader;
 };
 
@@ -70,7 +71,7 @@ static void add_candidate(struct graph *graph, const struct unreferenced *set,
 	}
 }
 
-/* A word that is left over in a lost object links only a few of another stack's. */
+/* A link needs pointers for half of the target's lost objects. Fewer may be stale words. */
 static bool is_real(const struct graph *graph, const struct link *link)
 {
 	return link->from != link->to &&
@@ -84,7 +85,10 @@ static struct vertex *root_of(const struct graph *graph, uint32_t i)
 	return &graph->vertices[i];
 }
 
-/* Parts often point back to their whole, which then is the one with most parts. */
+/*
+ * Whether @a is the better root. Parts often point back to the object that owns them,
+ * so if both have parents, the one with more children wins.
+ */
 static bool is_above(const struct vertex *a, const struct vertex *b)
 {
 	if (!a->parents != !b->parents)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Walks the kernel's page tables. The direct map has every page, and so tells
- * nothing about any of them.
+ * Walks the kernel's page tables. It skips the leaves of the direct map, which maps
+ * every page and so says nothing about who uses one.
  */
 #include "inspect/mappings.h"
 

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The pages that the kernel has mapped outside its direct map, other than those of
- * vmalloc and of per-CPU memory. Such a page needs no pointer of its own.
+ * The pages that the kernel has mapped outside its direct map, other than vmalloc and
+ * per-CPU memory. Such a page can be in use though nothing points to its struct page or
+ * its direct-map address.
  */
 #ifndef INSPECT_MAPPINGS_H
 #define INSPECT_MAPPINGS_H
@@ -18,16 +19,19 @@ struct mappings {
 	/* In the order of their virtual addresses. */
 	struct mapped_page *pages;
 	size_t count;
-	/* A place in @pages, for each frame that is there. */
+	/* From a frame number to its index in @pages. */
 	struct map by_pfn;
-	/* The areas that vmap() has made, by address. Their makers know only those. */
+	/* The vmap() areas, sorted. Their users may keep only a pointer into the area. */
 	struct area *areas;
 	size_t area_count;
 	/* The kernel's page tables could be followed. */
 	bool is_known;
 };
 
-/* Fill in the pages. It also gives page tables and struct pages their kinds. */
+/*
+ * Fill in @pages. It also marks the frames of page tables and of the vmemmap in
+ * memory->pages.
+ */
 void mappings_find(struct mappings *mappings, struct memory *memory);
 void mappings_free(struct mappings *mappings);
 

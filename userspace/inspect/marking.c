@@ -1,19 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * One pass for the strays, in the order of memory. A pointer from a stray is kept
- * as an edge until that one is reached itself, so that no object is read twice.
+ * One marking pass, in the order of addresses. A pointer that is found inside an
+ * unreached candidate is stored as an edge, and followed if that candidate is reached
+ * later. So no object needs to be read twice.
  */
 #include "base/alloc.h"
 #include "inspect/hidden_pointers.h"
 #include "inspect/unreferenced.h"
 
-/* Past this many edges, a stray is read again once it is reached. */
+/* The room for edges. A candidate whose edges do not fit is read again once it is reached. */
 #define EDGES_PER_CANDIDATE 2
 #define EDGES_SPARE 4096
 #define STALE_PLACE_BITS 16
 #define TAG_MAX 7
 
-/* A word that stands for a stray, and what the stray is if the word can be reached. */
+/* A word that refers to a candidate, and the status it gives if the word is reachable. */
 struct reference {
 	uint64_t address, word;
 	enum candidate_status status;
@@ -56,7 +57,10 @@ static void reach(struct unreferenced *set, uint32_t i,
 	site->stack->trend.doubt = site->stack->trend.doubt ?: doubt;
 }
 
-/* What an object that has been freed pointed to was in use until then. */
+/*
+ * The status that a candidate passes on to those it points to. What a freed object
+ * pointed to was in use until the free.
+ */
 static enum candidate_status inherited_status(enum candidate_status status)
 {
 	if (status == CANDIDATE_FREED)
@@ -87,7 +91,7 @@ static const struct target *find_frame(const struct unreferenced *set,
 	return target && target->size >= memory->page_size ? target : NULL;
 }
 
-/* A struct page stands for its page. */
+/* A pointer to a struct page counts as a pointer to its page. */
 static const struct target *find_page(const struct unreferenced *set,
 				      uint64_t address)
 {
@@ -98,7 +102,10 @@ static const struct target *find_page(const struct unreferenced *set,
 		       NULL;
 }
 
-/* That of a slab speaks for all of its objects, and so is a root. */
+/*
+ * The candidate whose struct page contains @address. A slab's struct page serves all of
+ * its objects, so it counts as a root instead.
+ */
 static const struct target *find_by_page_struct(const struct unreferenced *set,
 						uint64_t address)
 {
@@ -116,21 +123,27 @@ static const struct target *find_source(struct unreferenced *set,
 	const struct targets *targets = &set->scan.targets;
 	const struct target *source = set->source;
 
-	/* Words come in order, so it is mostly the last one's stray or the next. */
+	/*
+	 * Words come in order, so it is usually in the same candidate as the last, or
+	 * the next.
+	 */
 	if (source && address - source->start >= source->size &&
 	    source + 1 < targets->items + targets->count)
 		source++;
 	if (!source || address - source->start >= source->size)
 		source = targets_find(targets, address);
 	set->source = source;
-	/* A per-CPU pointer is no address, though it may look like one. */
+	/* A per-CPU candidate's range is of per-CPU pointers, so no word is stored there. */
 	return source && candidate_of(set, source)->allocator !=
 				       ALLOCATOR_PERCPU ?
 		       source :
 		       NULL;
 }
 
-/* Nobody copies a pointer to a lost object, so stale ones can only become fewer. */
+/*
+ * Nobody can copy a pointer to a lost object. So if the second pass finds one in freed
+ * memory where the first found none, the object is probably in use.
+ */
 static void note_stale_word(struct unreferenced *set, uint32_t i,
 			    uint64_t address)
 {
@@ -144,7 +157,10 @@ static void note_stale_word(struct unreferenced *set, uint32_t i,
 	candidate->stale_places |= bit;
 }
 
-/* Small numbers are everywhere, so they stand only for what goes by such. */
+/*
+ * Whether a word only matches by chance. A frame number or a table entry can refer to a
+ * page, but any other object needs its exact physical address.
+ */
 static bool is_coincidence(const struct unreferenced *set,
 			   const struct target *target,
 			   const struct reference *reference)
@@ -154,7 +170,7 @@ static bool is_coincidence(const struct unreferenced *set,
 	if (reference->doubt)
 		return candidate_of(set, target)->allocator != ALLOCATOR_PAGE &&
 		       word != target->start - memory_of(set)->direct_map;
-	/* The first per-CPU pointers are small too. */
+	/* Early per-CPU pointers are small numbers too: accept only aligned or tagged ones. */
 	return target->start <= UINT32_MAX && word % WORD &&
 	       word - target->start > TAG_MAX;
 }
@@ -196,7 +212,10 @@ static void refer(struct unreferenced *set, const struct target *target,
 		reach(set, i, reference->status, reference->doubt);
 }
 
-/* A pointer into an area of vmap()'s stands for all of the area's pages. */
+/*
+ * A pointer into a vmap() area refers to all of its pages, unless it is stored in one
+ * of them.
+ */
 static void refer_to_area(struct unreferenced *set, const struct area *area,
 			  const struct reference *reference)
 {
@@ -299,7 +318,10 @@ static void prepare_prefilter(struct unreferenced *set,
 	}
 }
 
-/* The address of any mapping but vmap()'s may be worked out, so those are roots. */
+/*
+ * Pages that are mapped other than by vmap() are held: their addresses can be computed,
+ * so no pointer is needed. For a vmap() area, look for pointers into it.
+ */
 static void mark_mapped_pages(struct unreferenced *set,
 			      const struct address_map *map)
 {

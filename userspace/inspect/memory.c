@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Careful reads of the kernel's memory.
+ * Reads kernel memory and the members of kernel structures. It refuses addresses that
+ * are not known to hold kernel data.
  */
 #include "inspect/memory.h"
 
@@ -59,7 +60,10 @@ uint64_t memory_word(struct memory *memory, uint64_t address)
 	return word;
 }
 
-/* It was free, or a process's that may have ended. A CPU's free pages read as PAGE_OTHER. */
+/*
+ * Whether a page may have become a slab since it was classified: it was free, or
+ * belonged to a process. Pages on a per-CPU free list are classified as PAGE_OTHER.
+ */
 static bool may_be_reused(const struct pages *pages, uint64_t pfn)
 {
 	enum page_kind kind = pages_kind(pages, pfn);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The kernel's memory, as all of inspect/ sees it. It keeps changing while it is
- * read, so nothing in it may be trusted, and every walk needs a limit.
+ * The interface through which inspect/ reads a live kernel or a dump. Live memory
+ * changes while it is read, so no value can be trusted and every walk needs a limit.
  */
 #ifndef INSPECT_MEMORY_H
 #define INSPECT_MEMORY_H
@@ -16,7 +16,7 @@
 #define PAGE_BATCH 256
 #define SYMBOL_NAME_MAX 192
 #define SYMBOL_MODULE_MAX 64
-/* The most pages of any usual slab. */
+/* A slab normally has at most this many pages. */
 #define MEMORY_SLAB_PAGES 8
 #define MEMORY_THREADS_MAX 64
 /* The low bits of a page's mapping say what kind of mapping it is. */
@@ -30,15 +30,15 @@ extern __thread unsigned int memory_thread;
 struct field {
 	uint32_t offset;
 	uint32_t size;
-	/* Of a bit field. */
+	/* Set only for a bit field. */
 	uint8_t shift, bits;
 };
 
-/* What a structure has at some offset. The names last as long as the memory. */
+/* The member at some offset of a structure. The strings live as long as the memory. */
 struct member {
-	/* NULL if it has nothing there, or there is no such structure. */
+	/* NULL if no member is there, or the structure is unknown. */
 	const char *name;
-	/* If that is a pointer to a structure, or has one there: its name. Else NULL. */
+	/* The name of the structure that the word at that offset points to; or NULL. */
 	const char *target;
 };
 
@@ -50,13 +50,13 @@ struct symbol {
 	uint64_t offset;
 };
 
-/* One of vmalloc's, with pages of its own. */
+/* A vmalloc or vmap area. @caller is the return address in the code that made it. */
 struct area {
 	uint64_t start, size;
 	uint64_t caller;
 };
 
-/* Some of the kernel's memory, as the reader has it. */
+/* A range of kernel memory that has been copied into the reader. */
 struct copy {
 	uint64_t start, size;
 	const void *bytes;
@@ -65,26 +65,26 @@ struct copy {
 struct memory;
 
 struct memory_ops {
-	/* Threads call only this, each with a handle of its own: see memory_thread. */
+	/* The only call that worker threads make. It keeps a handle for each memory_thread. */
 	bool (*read)(struct memory *memory, uint64_t address, void *buffer,
 		     size_t size);
 	/* "page" for a whole structure, or "page.lru.next" for a part. */
 	struct field (*field)(struct memory *memory, const char *path);
 	struct member (*member)(struct memory *memory, const char *type,
 				uint64_t offset);
-	/* The variable that has an address, or the function that begins there. */
+	/* Find the variable that contains @address, or the function that begins there. */
 	bool (*symbol)(struct memory *memory, uint64_t address,
 		       uint64_t not_below, struct symbol *symbol);
-	/* The function that has an address. */
+	/* Find the function that contains @address. */
 	bool (*caller)(struct memory *memory, uint64_t address,
 		       struct symbol *symbol);
 	/* Show progress, from 0 to 1. Returns false once the user wants to stop. */
 	bool (*goes_on)(struct memory *memory, const char *what, double done);
-	/* The present kinds of MEMORY_SLAB_PAGES pages; or it leaves @kinds alone. */
+	/* Read the current kinds of MEMORY_SLAB_PAGES pages. On failure @kinds is unchanged. */
 	void (*read_kinds)(struct memory *memory, uint64_t pfn, uint8_t *kinds);
 };
 
-/* Embedded in its provider's own state. */
+/* The first member of the provider's own structure, so that the operations can find that. */
 struct memory {
 	const struct memory_ops *ops;
 	struct pages pages;
@@ -92,26 +92,26 @@ struct memory {
 	/* The address of page frame 0 in the direct map, and of its struct page. */
 	uint64_t direct_map, page_structs;
 	uint64_t page_struct_size;
-	/* The kernel's own code and data, and its first page frame. */
+	/* The kernel image: its virtual address, size and first page frame. */
 	uint64_t image, image_size, image_pfn;
-	/* All zeroes if they are not known. It needs no read(). */
+	/* The kernel's page tables, or all zeroes if unknown. Its read() may be NULL. */
 	struct page_tables tables;
-	/* By address. An atlas finds them. */
+	/* The vmalloc areas, sorted by address. address_map_open() fills them in. */
 	struct area *areas;
 	size_t area_count;
-	/* From the module, or none: what to add to a per-CPU pointer for each CPU. */
+	/* What to add to a per-CPU pointer for each CPU. Empty without the module or a dump. */
 	uint64_t *cpu_offsets;
 	size_t cpu_count;
 	uint64_t least_cpu_offset;
-	/* Such a pointer, to a module's variable. */
+	/* A per-CPU pointer into the modules' variables, which follow the kernel's own. */
 	uint64_t percpu_landmark;
 	unsigned int node_count;
-	/* All the RAM of the machine that it is of, and how many threads may read it. */
+	/* The RAM of the inspected machine, and how many threads may read it. */
 	uint64_t ram_bytes;
 	unsigned int thread_count;
-	/* What the reader may take for an index of it. */
+	/* The memory budget of the pointer index. */
 	uint64_t index_bytes;
-	/* What a scan has just read. Reads within it cost no call. */
+	/* The piece that was read last. memory_read() serves addresses in it from this copy. */
 	struct copy piece;
 	bool was_interrupted;
 };
@@ -133,7 +133,7 @@ static inline uint64_t memory_struct_of(const struct memory *memory,
 	return memory->page_structs + pfn * memory->page_struct_size;
 }
 
-/* Each gives a frame at or past pages_end() for any other address. */
+/* For an address outside their range, these two return a frame at or past pages_end(). */
 static inline uint64_t memory_pfn_at(const struct memory *memory,
 				     uint64_t address)
 {
@@ -181,8 +181,8 @@ static inline bool memory_is_page_struct(const struct memory *memory,
 }
 
 /*
- * The struct page of a tail's head, from the odd word that the tail has in place of
- * its links. That is the head's address plus 1, or a mask for the tail's own.
+ * Like compound_head(). @word is the tail's odd link word, which holds the head's
+ * address plus 1, or on newer kernels a mask to apply to the tail's address.
  */
 static inline uint64_t memory_head_struct(const struct memory *memory,
 					  uint64_t tail, uint64_t word)
@@ -190,7 +190,7 @@ static inline uint64_t memory_head_struct(const struct memory *memory,
 	return memory_is_page_struct(memory, word - 1) ? word - 1 : tail & word;
 }
 
-/* Of areas in order, the one that has the address; or NULL. */
+/* The area that contains @address, in a sorted array; or NULL. */
 const struct area *area_at(const struct area *areas, size_t count,
 			   uint64_t address);
 
@@ -200,18 +200,18 @@ static inline const struct area *memory_area_at(const struct memory *memory,
 	return area_at(memory->areas, memory->area_count, address);
 }
 
-/* Gives zeroes where it fails. It never begins in a user's page, or a device's. */
+/* On failure it fills @buffer with zeroes. It refuses an address in user or device memory. */
 bool memory_read(struct memory *memory, uint64_t address, void *buffer,
 		 size_t size);
 uint64_t memory_word(struct memory *memory, uint64_t address);
 
-/* Learn of a slab that has been made at this address since the pages were surveyed. */
+/* If a slab has been created at @address since the pages were classified, record that. */
 void memory_notice_new_slab(struct memory *memory, uint64_t address);
 
-/* Of paths that are parted by "|", the first that this kernel has. */
+/* Look up "type.member". Of alternatives separated by "|", the first that exists is taken. */
 struct field memory_field(struct memory *memory, const char *paths);
 
-/* A number or a pointer, of a structure in memory or of a copy. 0 if it is absent. */
+/* Read a scalar member from kernel memory, or from a copy. 0 if this kernel lacks it. */
 uint64_t memory_get(struct memory *memory, uint64_t base, struct field field);
 uint64_t field_value(const void *copy, struct field field);
 
@@ -221,13 +221,17 @@ uint64_t field_value(const void *copy, struct field field);
  */
 uint64_t memory_follow(struct memory *memory, uint64_t base, const char *paths);
 
-/* Only for what the kernel's types say is a name. Returns @name. */
+/*
+ * Read a string, and return @name. Use it only for members that are names: they reach
+ * reports, which must show no other contents of memory.
+ */
 char *memory_name(struct memory *memory, uint64_t address, char *name,
 		  size_t size);
 
+/* Show progress. Returns false, and sets was_interrupted, once the user has asked to stop. */
 bool memory_goes_on(struct memory *memory, const char *what, double done);
 
-/* For going through struct pages in order. Set the first to UINT64_MAX. */
+/* A buffer for reading struct pages in order. Initialize @first to UINT64_MAX. */
 struct page_batch {
 	uint64_t first;
 	char bytes[PAGE_BATCH * PAGE_STRUCT_MAX];
@@ -240,7 +244,7 @@ const void *memory_page_struct(struct memory *memory, struct page_batch *batch,
 /* Gets a copy of the struct page of each page that is asked for. */
 typedef void page_visitor(void *context, uint64_t pfn, const void *page);
 
-/* Visit the pages of some kinds, a bit for each, that begin a block. */
+/* Visit the first page of each block whose kind has its bit set in @kinds. */
 void memory_visit_pages(struct memory *memory, unsigned int kinds,
 			page_visitor *visit, void *context);
 

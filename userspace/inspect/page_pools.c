@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * A pool marks each of its pages, and points it to itself.
+ * A page pool sets pp_magic in each of its pages, and points page->pp to itself.
  */
 #include "inspect/page_pools.h"
 
 #include <net/if.h>
 
-/* The kernel's poison above, and the pool's own bit below; a DMA index lies between. */
+/*
+ * pp_magic has the poison value in its top bits and the pool's bit below. The DMA index
+ * between them is masked out.
+ */
 #define MARK_MASK 0xffff00000000007cULL
 #define MARK 0xdead000000000040ULL
 #define DEVICE_NAME_MAX 64
@@ -15,7 +18,7 @@ struct counter {
 	struct census *census;
 	struct address_map *map;
 	struct field mark, pool;
-	/* The place of each pool's row in the table. */
+	/* From a pool's address to the index of its row. */
 	struct map rows;
 };
 

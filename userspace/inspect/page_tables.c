@@ -91,7 +91,7 @@ bool page_tables_translate(const struct page_tables *tables, uint64_t address,
 	return true;
 }
 
-/* A table at either end of the range is walked only in part, so it may come again. */
+/* Record a table as seen only if all of it is in the range: a partial one may be met again. */
 static bool is_new_table(struct walk *walk, unsigned int level,
 			 const struct mapping *table)
 {

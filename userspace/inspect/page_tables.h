@@ -36,7 +36,7 @@ struct page_tables {
 /* What one entry maps: @size bytes of virtual addresses from @start. */
 struct mapping {
 	uint64_t start, size;
-	/* Of the first byte; or of the table that maps the range in smaller parts. */
+	/* The physical address of the page, or with @is_table of the next table. */
 	uint64_t physical;
 	bool is_table;
 };

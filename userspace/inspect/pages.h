@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The kind of every page of RAM, in a byte for each. A stretch that is all free
- * takes no room.
+ * The kind of every page of RAM, one byte a page. A chunk of pages that are all free is
+ * not stored.
  */
 #ifndef INSPECT_PAGES_H
 #define INSPECT_PAGES_H
@@ -22,19 +22,19 @@ enum page_kind {
 	PAGE_SHMEM,
 	PAGE_CACHE,
 	PAGE_TABLE,
-	/* It has struct pages, which are read under their own addresses. */
+	/* Holds struct pages. They are read through the vmemmap, not the direct map. */
 	PAGE_MEMMAP,
 	/* Only these may be read: they hold the kernel's data. */
 	PAGE_SLAB,
 	PAGE_RESERVED,
 	PAGE_OTHER,
-	/* An atlas tells these from PAGE_OTHER. */
+	/* These start as PAGE_OTHER, until areas.c has identified them. */
 	PAGE_VMALLOC,
 	PAGE_PERCPU,
 	PAGE_KINDS,
 };
 
-/* Beside a kind: the page continues the block of the one before it. */
+/* ORed into a kind: the page is in the same block as the one before it. */
 #define PAGE_TAIL 0x80
 
 /* All zeroes is empty. */
@@ -50,7 +50,7 @@ static inline uint64_t pages_end(const struct pages *pages)
 	return (uint64_t)pages->chunk_count * PAGES_CHUNK;
 }
 
-/* With its PAGE_TAIL. */
+/* The kind, with PAGE_TAIL if that is set. */
 static inline uint8_t pages_get(const struct pages *pages, uint64_t pfn)
 {
 	const uint8_t *chunk = pfn < pages_end(pages) ?
@@ -65,7 +65,7 @@ static inline enum page_kind pages_kind(const struct pages *pages, uint64_t pfn)
 	return pages_get(pages, pfn) & ~PAGE_TAIL;
 }
 
-/* For a page below pages_end(). The counts stay as they were. */
+/* @pfn must be below pages_end(). It does not update the counts. */
 void pages_set(struct pages *pages, uint64_t pfn, uint8_t kind);
 
 /* Change a page that is PAGE_OTHER or PAGE_RESERVED, and leave any other alone. */
@@ -75,7 +75,7 @@ void pages_refine(struct pages *pages, uint64_t pfn, uint8_t kind);
 uint64_t pages_head(const struct pages *pages, uint64_t pfn);
 uint64_t pages_in_block(const struct pages *pages, uint64_t head);
 
-/* The first page from @pfn on whose kind is among the bits; or pages_end(). */
+/* The first page from @pfn on whose kind has its bit set in @kinds; or pages_end(). */
 uint64_t pages_next(const struct pages *pages, uint64_t pfn,
 		    unsigned int kinds);
 

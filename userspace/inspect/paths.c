@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Spells paths from their last part upwards.
+ * Builds paths by following parent pointers from the last component up.
  */
 #include "inspect/paths.h"
 
@@ -9,7 +9,7 @@
 
 #include "base/alloc.h"
 
-/* Of a device number, as the kernel keeps it. */
+/* The minor's bits in a kernel dev_t. */
 #define MINOR_BITS 20
 #define DEPTH_MAX 64
 #define NAME_BYTES 256

@@ -8,7 +8,7 @@
 
 #include "inspect/memory.h"
 
-/* A cgroup begins with a state of its own, which points to it and to no controller. */
+/* A struct cgroup begins with a css that points to the cgroup itself and has no subsystem. */
 static inline bool is_cgroup(struct memory *memory, uint64_t cgroup)
 {
 	return cgroup &&

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Finds the tasks and the mappings in their slabs, which needs no symbol.
+ * Finds the tasks and the VMAs by reading their slab caches, which needs no symbol.
  */
 #include "inspect/processes.h"
 
@@ -28,13 +28,13 @@ enum {
 	TASK,
 	FILE_TABLE,
 	FILE_ARRAY,
-	/* The ways of these go on from that to the file. */
+	/* For these, the way in routes[] is appended to the way to the file. */
 	FILE_ITSELF,
 	FILE_STATE,
 	FILE_SOCK,
 	FILE_INODE,
 	FILE_DENTRY,
-	/* These are found by the last member of their way alone. */
+	/* From here on, add_task() follows each way from the task. */
 	FIRST_MEMBER,
 };
 
@@ -68,7 +68,10 @@ struct finder {
 	struct processes *processes;
 	struct memory *memory;
 	struct free_slots free_slots;
-	/* The process of each address space; and what each process has been given. */
+	/*
+	 * From an mm to its process; and the set of (structure, process) pairs already
+	 * added.
+	 */
 	struct map by_mm, given;
 	struct field mm, mapped_file;
 };
@@ -84,7 +87,7 @@ static void add(struct finder *finder, struct owned_struct of, int route,
 		*ARRAY_APPEND(processes->owned, processes->owned_count) = of;
 }
 
-/* Threads share most of what they have. Returns whether the process lacked it. */
+/* Threads share most structures, so add each once a process. Returns whether it was new. */
 static bool add_once(struct finder *finder, struct owned_struct of, int route,
 		     uint64_t address)
 {
@@ -106,8 +109,8 @@ bool inode_is_linked(struct memory *memory, uint64_t inode)
 }
 
 /*
- * A device's file may point to the device itself, which no process owns, so what
- * that leads to is left to the search.
+ * Add a file and what it owns. The private_data of a device file may be the device's
+ * own state, which no process owns, so that is not added.
  */
 static void add_file(struct finder *finder, struct owned_struct of)
 {
@@ -169,7 +172,10 @@ static uint32_t process_of(struct finder *finder, uint64_t task)
 	return map_get(&processes->by_task, leader);
 }
 
-/* From its fork until it is reaped, and only then, its struct pid points back at it. */
+/*
+ * Whether a slot holds a live task: from fork until it is reaped, its struct pid points
+ * back.
+ */
 static bool is_task(struct memory *memory, uint64_t task)
 {
 	uint64_t pid = memory_follow(memory, task, "task_struct.thread_pid");
@@ -178,7 +184,7 @@ static bool is_task(struct memory *memory, uint64_t task)
 	       task + memory_field(memory, "task_struct.pid_links").offset;
 }
 
-/* A leader that has ended waits for its other threads, and its process is still alive. */
+/* An exited leader whose other threads still run is no zombie process. */
 static bool is_zombie(struct memory *memory, uint64_t task)
 {
 	return memory_follow(memory, task, "task_struct.exit_state") &&
@@ -214,7 +220,7 @@ static void add_task(void *context, uint64_t task)
 	}
 }
 
-/* Only a deleted file counts: a program or a library outlives the process that maps it. */
+/* Only a file without a name counts: a program or library outlives the process that maps it. */
 static void add_mapped_file(void *context, uint64_t vma)
 {
 	struct finder *finder = context;
@@ -308,7 +314,7 @@ struct route processes_route(const struct processes *processes,
 	return route;
 }
 
-/* Under version 1 it may be at the root of version 2, so each controller is tried. */
+/* The task's cgroup. If that is the root of version 2, each version 1 controller is tried. */
 static char *find_cgroup(struct memory *memory, uint64_t task)
 {
 	uint64_t set = memory_follow(memory, task, "task_struct.cgroups");

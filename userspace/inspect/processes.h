@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The processes, and the structures that each owns outright: its tasks, address
- * space, namespaces, files and sockets. These are found forwards, by their types,
- * so that a search for holders can end at the first of them.
+ * The processes, and the structures that each owns outright: its tasks, address space,
+ * namespaces, files and sockets. These are found by following typed pointers from each
+ * task, so that a backward search for holders can end at the first of them.
  */
 #ifndef INSPECT_PROCESSES_H
 #define INSPECT_PROCESSES_H
@@ -26,12 +26,12 @@ struct owned_struct {
 	uint64_t address;
 	/* The struct file that the route goes through; or 0. */
 	uint64_t file;
-	/* In processes->items, and in the table of routes. */
+	/* Indexes into processes->items, and into the table of routes. */
 	uint32_t process;
 	uint8_t route;
 	/* The file is mapped, and not open. */
 	bool is_mapped;
-	/* It is of a child that the process has not reaped. */
+	/* It belongs to a zombie child of the process. */
 	bool is_of_zombie;
 };
 
@@ -41,7 +41,10 @@ struct processes {
 	struct process *items;
 	size_t count;
 	struct map by_task;
-	/* By address. What several processes share is there once for each. */
+	/*
+	 * Sorted by address. A structure that several processes share is listed once
+	 * for each.
+	 */
 	struct owned_struct *owned;
 	size_t owned_count;
 };
@@ -49,7 +52,7 @@ struct processes {
 void processes_find(struct processes *processes, struct address_map *map);
 void processes_free(struct processes *processes);
 
-/* Those that lie in @size bytes from @start. Sets how many they are. */
+/* The owned structures that begin within @size bytes of @start, and their @count; or NULL. */
 const struct owned_struct *processes_in(const struct processes *processes,
 					uint64_t start, uint64_t size,
 					size_t *count);
@@ -60,7 +63,7 @@ struct route processes_route(const struct processes *processes,
 /* "compositor (pid 412) in /user.slice" */
 const char *processes_name(struct processes *processes, uint32_t process);
 
-/* Whether a path leads to an inode, so that it stays when its last user closes it. */
+/* Whether an inode has a name on a mountable file system, and so outlives its last user. */
 bool inode_is_linked(struct memory *memory, uint64_t inode);
 
 #endif /* INSPECT_PROCESSES_H */

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Caches may be merged, and many structures come from kmalloc. So each kind of
- * object is known by its contents: by a pointer that leads back to it.
+ * Recognizes inodes, dentries, mounts, cgroups and devices. The cache does not tell the
+ * type, since caches may be merged and many structures come from kmalloc. So each is
+ * recognized by a pointer that leads back to the object.
  */
 #include "inspect/roots.h"
 
@@ -45,7 +46,10 @@ const char *roots_join(struct profile *names, const char *a, const char *b)
 						 strcmp(a, b) < 0 ? b : a));
 }
 
-/* What init shares with others, such as its namespaces, is the host's and no process's. */
+/*
+ * Name the processes that own a structure. NULL for what init shares with others, such
+ * as its namespaces: that belongs to the host.
+ */
 static const char *name_processes(struct processes *processes,
 				  const struct owned_struct *all, size_t count)
 {
@@ -94,7 +98,7 @@ static struct root of_processes(struct processes *processes, uint64_t start,
 			      .owned = all };
 }
 
-/* Where a structure lies in the object, if its @member points to its own start; or 0. */
+/* Find an embedded structure whose @member points to that structure's own start; or 0. */
 static uint64_t find_by_own_pointer(const struct object *object,
 				    const char *member)
 {
@@ -117,7 +121,7 @@ static bool is_super_block(struct memory *memory, uint64_t super)
 	       memory_follow(memory, top, "dentry.d_parent") == top;
 }
 
-/* The processes that have a mount's namespace to themselves; or NULL. */
+/* The processes that own a mount's namespace; NULL for the host's namespace. */
 static const char *users_of_mount(const struct object *object, uint64_t mount)
 {
 	return of_processes(object->processes,
@@ -128,8 +132,8 @@ static const char *users_of_mount(const struct object *object, uint64_t mount)
 }
 
 /*
- * A mount of the host's, or else the first in any namespace; or 0. Newer kernels link
- * the mounts by plain pointers, and have no mnt_instance.
+ * A mount of @super: one in the host's namespace if there is one, or else the first; or
+ * 0. Newer kernels have no mnt_instance, and link the mounts by plain pointers.
  */
 static uint64_t find_mount(const struct object *object, uint64_t super)
 {
@@ -177,7 +181,7 @@ static const char *name_file_system(const struct object *object, uint64_t super)
 	return name;
 }
 
-/* Each cached name in a folder has a reference to it, and goes before it. */
+/* Whether all of a dentry's references are its children's, which reclaim frees first. */
 static bool is_dentry_unused(struct memory *memory, uint64_t dentry)
 {
 	int32_t users = (int32_t)memory_follow(memory, dentry,
@@ -195,7 +199,7 @@ static bool is_dentry_unused(struct memory *memory, uint64_t dentry)
 	return users <= 0;
 }
 
-/* Each name of an inode has one reference to it. */
+/* Each dentry has one reference to its inode. Any more pin the inode against reclaim. */
 static enum root_kind kind_of_inode(struct memory *memory, uint64_t inode)
 {
 	uint32_t offset =
@@ -211,7 +215,10 @@ static enum root_kind kind_of_inode(struct memory *memory, uint64_t inode)
 	return users > 0 ? ROOT_PINNED_FILE : ROOT_CACHE;
 }
 
-/* A file that has been deleted is not its file system's, but of whoever still uses it. */
+/*
+ * A file with a name belongs to its file system. A deleted one belongs to its users, so
+ * it is no root here.
+ */
 static struct root of_file_system(const struct object *object)
 {
 	struct memory *memory = object->memory;
@@ -249,7 +256,7 @@ static struct root of_file_system(const struct object *object)
 	return (struct root){};
 }
 
-/* An open file pins its mount, but the mount stays when that is closed. */
+/* A mount belongs to its namespace, not to the processes that have files open on it. */
 static struct root of_mount(const struct object *object)
 {
 	struct memory *memory = object->memory;
@@ -268,7 +275,10 @@ static struct root of_mount(const struct object *object)
 			      mount };
 }
 
-/* A pile of cgroups is of the one above them. Each controller has a state for each. */
+/*
+ * A cgroup, or a controller's state for it, is blamed on the parent, so that siblings
+ * add up.
+ */
 static struct root of_cgroup(const struct object *object)
 {
 	struct memory *memory = object->memory;
@@ -294,7 +304,7 @@ static struct root of_cgroup(const struct object *object)
 	return root;
 }
 
-/* A mapping is also in a tree of its file's, which does not own it. */
+/* A VMA belongs to its mm's process, though it is also in its file's interval tree. */
 static struct root of_mapping(const struct object *object)
 {
 	struct root root = {};
@@ -342,7 +352,7 @@ static struct root of_device(const struct object *object)
 	return (struct root){};
 }
 
-/* Whether something pins the page is for its own stack to show. */
+/* A cached page counts as reclaimable. If it is pinned, the page's own stack shows that. */
 static struct root of_page_struct(const struct memory *memory,
 				  const struct location *loc)
 {

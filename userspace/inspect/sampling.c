@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Cuts what there is into equal parts, in the order of its addresses, and draws
- * one at random from each. That is never worse than independent draws.
+ * Draws samples in the order of addresses. The seed is fixed, so the same memory gives
+ * the same sample.
  */
 #include "inspect/sampling.h"
 

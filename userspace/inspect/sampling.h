@@ -7,7 +7,7 @@
 
 #include "inspect/address_map.h"
 
-/* A share is then right to 0.8 points, as one standard deviation. */
+/* With this many, the standard error of a share is at most 0.8 percentage points. */
 #define SAMPLES_WANTED 4000
 
 /*
@@ -28,7 +28,10 @@ bool draw_pass(struct draw *draw, uint64_t count);
 
 struct sample {
 	struct location loc;
-	/* NULL, unless it is a newly tracked object, and so no part of the sample. */
+	/*
+	 * Set only for an object that census -d has tracked. Those do not count in the
+	 * shares.
+	 */
 	const struct stack *stack;
 	/* How many objects of that stack it stands for. */
 	double weight;
@@ -37,9 +40,9 @@ struct sample {
 struct sampling {
 	struct sample *items;
 	size_t count;
-	/* What they were drawn from, and how many things that was. */
+	/* The bytes and the number of the objects, or pages, that the sample stands for. */
 	uint64_t bytes, population;
-	/* Of a cache: in use but not drawn from, and in slots that are free. */
+	/* For a cache: the bytes in frozen slabs, which are not sampled, and in free slots. */
 	uint64_t skipped_bytes, hole_bytes;
 };
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Reads memory in large pieces, on several threads. Reading and sifting a piece is
- * nearly all of the work, so only that is done without the lock.
+ * Reads all kernel memory in large pieces, on several threads. Reading and filtering a
+ * piece is nearly all of the work, so only that is done without the lock.
  */
 #include "inspect/scan.h"
 
@@ -19,7 +19,7 @@
 #define KERNEL_KINDS                                                \
 	(1U << PAGE_SLAB | 1U << PAGE_RESERVED | 1U << PAGE_OTHER | \
 	 1U << PAGE_PERCPU)
-/* Those whose struct pages can hold something, as a file's hold its buffers. */
+/* The kinds whose struct pages are scanned too: page->private can hold buffers, for one. */
 #define DESCRIBED_KINDS                                               \
 	((KERNEL_KINDS & ~(1U << PAGE_RESERVED)) | 1U << PAGE_CACHE | \
 	 1U << PAGE_SHMEM | 1U << PAGE_ANONYMOUS | 1U << PAGE_TABLE)
@@ -86,7 +86,7 @@ static void scan_range(struct pass *pass, struct piece *piece, uint64_t start,
 	}
 }
 
-/* The image is read under its own addresses, which have names. */
+/* The kernel image is read at its own virtual addresses, so that hits have symbol names. */
 static uint64_t address_to_read(const struct memory *memory, uint64_t pfn)
 {
 	uint64_t offset = (pfn - memory->image_pfn) * memory->page_size;

@@ -9,24 +9,28 @@
 #include "inspect/stale.h"
 
 struct scan {
-	/* Indexed. */
+	/* What to look for. Call targets_index() on it first. */
 	struct targets targets;
-	/* The scan keeps it, for its callbacks to ask. */
+	/* Opened by each pass, for the callbacks to use. */
 	struct stale stale;
 	/*
-	 * Optional: a test for kernel addresses, in place of the targets' sieve. Threads
-	 * call it at once, so it may only look at what no callback changes.
+	 * Optional: replaces the prefilter of the targets, and sees only kernel
+	 * addresses. It runs on several threads without the lock, so it must not read
+	 * what a callback changes.
 	 */
 	bool (*is_wanted)(const struct scan *scan, uint64_t word);
-	/* The word at @address has passed the test. One thread calls it at a time. */
+	/*
+	 * Called under the lock for each @word that passes, with the address it was
+	 * read from.
+	 */
 	void (*found)(struct scan *scan, uint64_t address, uint64_t word);
-	/* Optional: the same thread calls it for each piece, which is memory->piece. */
+	/* Optional: called under the lock after each piece, which is in memory->piece. */
 	void (*has_read)(struct scan *scan);
 	/* Optional: a pass adds what it reads to this. */
 	struct index *index;
 	/* For the progress line. */
 	const char *what;
-	/* Of the latest pass. */
+	/* Counted anew by each pass. */
 	uint64_t read_bytes, unread_bytes;
 };
 
@@ -36,7 +40,7 @@ uint64_t scan_bytes(const struct memory *memory);
 /* Returns false if it was interrupted. */
 bool scan_memory(struct address_map *map, struct scan *scan);
 
-/* With scan->stale open, go over a little memory again. */
+/* Scan one small range on this thread. scan->stale must be open. */
 void scan_again(struct scan *scan, uint64_t start, uint64_t size);
 
 void scan_free(struct scan *scan);

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Sorts the samples by their looks, and then by what a pass finds to point to
- * them. A few of each sort are then traced through its index, all at once.
+ * Sorts the samples into clusters, by their signatures and by what a pass finds to
+ * point to them. Then it traces the holders of each cluster, and describes it as a
+ * shape.
  */
 #include "inspect/shapes.h"
 
@@ -13,16 +14,19 @@
 #include "inspect/signatures.h"
 #include "inspect/votes.h"
 
-/* Only the largest flocks are traced and shown. */
+/* Only the largest clusters are traced and shown. */
 #define CLUSTERS_MAX 32
 #define DESCRIBED_MEMBERS 15
 
-/* The samples that look alike, and whose nearest holders are alike. */
+/* Samples that have similar signatures and similar nearest referrers. */
 struct cluster {
 	uint32_t group;
 	/* NULL if nothing points to them. */
 	const char *nearest;
-	/* Places among the samples: those that were drawn come first. */
+	/*
+	 * Indexes of samples. The @drawn ones come first, and then those that -d has
+	 * tracked.
+	 */
 	uint32_t *members;
 	size_t count, drawn;
 };
@@ -32,7 +36,7 @@ struct clusters {
 	struct holders holders;
 	struct signatures signatures;
 	const struct sampling *sampling;
-	/* For each sample. */
+	/* Each sample's node in @holders. */
 	uint32_t *nodes;
 	struct cluster *items;
 	size_t count;
@@ -122,7 +126,7 @@ static void trace_clusters(struct clusters *clusters, struct group *groups,
 	groups_trace(&clusters->holders, groups, count);
 }
 
-/* What most members have in a word; or NULL. */
+/* What word number @word points to in most members; or NULL. */
 static const char *common_target(struct clusters *clusters,
 				 const struct cluster *cluster, size_t word,
 				 bool *is_symbol)
@@ -142,7 +146,7 @@ static const char *common_target(struct clusters *clusters,
 	if (!choice || 2 * winner.weight <= (double)cluster->drawn)
 		return NULL;
 	for (i = 0; i < cluster->drawn && asked < DESCRIBED_MEMBERS; i++) {
-		/* A large prime spreads them over the flock, which is in order of address. */
+		/* Members are in order of address. A prime stride spreads the choice. */
 		size_t member = cluster->members[i * 7919 % cluster->drawn];
 		uint64_t start = clusters->sampling->items[member].loc.start;
 		struct location target;
@@ -162,7 +166,7 @@ static const char *common_target(struct clusters *clusters,
 	return 2 * winner.weight > (double)asked ? winner.choice : choice;
 }
 
-/* Symbols say most, so they get their places first. */
+/* A shape has room for a few pointers. Symbols identify it best, so they get priority. */
 static void add_pointers(struct shape *shape, struct clusters *clusters,
 			 const struct cluster *cluster)
 {
@@ -226,7 +230,7 @@ static uint64_t symbols_of(const struct clusters *clusters,
 	return hash;
 }
 
-/* Flocks that differ only in pointers that come and go, and have one holder, are one. */
+/* Clusters with the same symbols, way and holder are merged into one shape. */
 static void add_shape(struct census *census, struct clusters *clusters,
 		      const struct cluster *cluster, const struct group *group,
 		      struct map *known)

@@ -14,10 +14,13 @@
 #include "inspect/page_pools.h"
 
 #define RARE_ONE_IN 100
-/* The share of their pointers that two looks of one group have in common. */
+/* Two signatures are alike if they have this share of their pointers in common. */
 #define COMMON_SHARE 0.5
 
-/* The head of a list is no trait of the member that happens to be next to it. */
+/*
+ * Name what word @i points to; or NULL. A list link is called just "list", so that the
+ * member next to the head has the same signature as the others.
+ */
 static const char *name_target(struct address_map *map,
 			       const struct location *loc,
 			       const uint64_t *words, size_t i, size_t count,
@@ -162,7 +165,7 @@ static uint64_t hash_signature(const struct signature *signature)
 	return hash;
 }
 
-/* The commonest looks become the models. */
+/* The commonest signatures become the models of the groups. */
 static void choose_models(struct signatures *signatures, size_t count)
 {
 	struct ranked_signature *ranked = alloc_zeroed(count, sizeof(*ranked));
@@ -209,7 +212,10 @@ void signatures_sort(struct signatures *signatures,
 		}
 	}
 	for (size_t i = 0; i < count; i++) {
-		/* A new object is what it is, though no old one is like it. */
+		/*
+		 * Keep the rare pointers of tracked objects, or they could match the
+		 * wrong group.
+		 */
 		if (!sampling->items[i].stack)
 			drop_rare(signatures, &signatures->items[i]);
 	}

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Sorts objects by what their first words point to.
+ * Groups objects of unknown type by their signatures: what their first words point to.
  */
 #ifndef INSPECT_SIGNATURES_H
 #define INSPECT_SIGNATURES_H
@@ -15,17 +15,17 @@ struct signature {
 	const char *targets[SIGNATURE_WORDS];
 	/* A bit for each of those that is a symbol. */
 	uint64_t symbols;
-	/* What else is known of it, in words; or NULL. */
+	/* A description such as "blocks of 8 KiB"; or NULL. */
 	const char *kind;
 };
 
-/* All zeroes but for the atlas. */
+/* Set @map, and zero the rest. */
 struct signatures {
 	struct address_map *map;
-	/* One of each for each sample. */
+	/* Each sample's signature, and its group. */
 	struct signature *items;
 	uint32_t *groups;
-	/* The look that stands for each group. */
+	/* The signature that represents each group. */
 	struct signature models[SIGNATURE_GROUPS_MAX];
 	size_t model_count;
 	/* How many samples have each target at each word. */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Reads SLUB's records.
+ * Decodes SLUB's struct slab and struct kmem_cache, and follows free lists.
  */
 #include "inspect/slabs.h"
 
@@ -157,7 +157,7 @@ const struct cache *slabs_cache_of(struct slabs *slabs, uint64_t pfn)
 						       NULL;
 }
 
-/* The answer is kept, as a visit asks for each slab. */
+/* Whether @name is the cache's name or an alias. Computed once a cache for each visit. */
 static bool goes_by(struct slabs *slabs, const struct cache *cache,
 		    const char *name)
 {

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * SLUB's caches and slabs, found from the pages that they have.
+ * SLUB's caches and slabs. They are found from the struct pages, so no symbol is
+ * needed.
  */
 #ifndef INSPECT_SLABS_H
 #define INSPECT_SLABS_H
@@ -11,15 +12,18 @@
 #define SLAB_OBJECTS_MAX 32768
 
 struct cache {
-	/* The profile's. */
+	/* Interned in the profile. */
 	const char *name;
 	uint64_t address;
 	uint32_t slot_size, object_size;
-	/* Where the first object begins, and where a free one has its link. */
+	/*
+	 * The offset of the first object in a slab, and of the free-list pointer in an
+	 * object.
+	 */
 	uint32_t first_offset, link_offset;
 	bool is_hardened;
 	uint64_t secret;
-	/* Private: its place in slabs->caches, and whether the latest visit wants it. */
+	/* Private: its index in slabs->caches, and whether the latest visit includes it. */
 	uint32_t place, last_visit;
 	bool is_visited;
 };
@@ -28,7 +32,7 @@ struct slab {
 	const struct cache *cache;
 	uint64_t pfn;
 	uint32_t slots, in_use;
-	/* A CPU has taken its free slots, so they cannot be told from the others. */
+	/* A CPU owns the slab, and keeps its free slots on a per-CPU list. */
 	bool is_frozen;
 	uint64_t first_free;
 };
@@ -40,7 +44,7 @@ struct slabs {
 	struct cache **caches;
 	size_t cache_count;
 	struct map cache_map;
-	/* For each slab that has been read, by its first page: its cache's place, from 1. */
+	/* By the first page of each slab that has been read: its cache's index plus 1. */
 	uint16_t **chunks;
 	size_t chunk_count;
 	uint32_t visits;
@@ -51,15 +55,15 @@ int slabs_open(struct slabs *slabs, struct memory *memory,
 	       struct profile *names);
 void slabs_close(struct slabs *slabs);
 
-/* Returns false if the page begins no slab now. */
+/* Returns false if the page is no longer the first of a slab. */
 bool slabs_read(struct slabs *slabs, uint64_t pfn, struct slab *slab);
 
-/* The same for its cache alone, as that was when last read; or NULL. */
+/* The slab's cache, remembered from an earlier read if there was one; or NULL. */
 const struct cache *slabs_cache_of(struct slabs *slabs, uint64_t pfn);
 
 typedef void slab_visitor(void *context, const struct slab *slab);
 
-/* Visit the slabs of the caches that go by a name; of all, if that is NULL. */
+/* Visit the slabs of the caches that have this name or alias; with NULL, all slabs. */
 void slabs_visit(struct slabs *slabs, const char *name, slab_visitor *visit,
 		 void *context);
 
@@ -76,7 +80,10 @@ void slab_with_copy(struct slabs *slabs, const struct slab *slab,
 uint64_t slab_object(const struct slabs *slabs, const struct slab *slab,
 		     uint32_t slot);
 
-/* Set a flag for each slot on a list of free ones. Returns how many; -1 if it is torn. */
+/*
+ * Follow a free list from @object, and set @is_listed for each slot on it. Returns its
+ * length, or -1 if the list is inconsistent, as when it changed during the walk.
+ */
 int slab_follow_list(struct slabs *slabs, const struct slab *slab,
 		     uint64_t object, bool *is_listed);
 

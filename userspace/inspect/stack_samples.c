@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Traces the samples back as a census does.
+ * Samples the tracked objects of each stack, and traces the samples as a census does.
  */
 #include "inspect/stack_samples.h"
 
@@ -9,7 +9,7 @@
 
 #include "inspect/sampling.h"
 
-/* The stacks share these by their sizes, and each gets a few more. */
+/* The stacks share SAMPLES in proportion to their bytes, and each gets SAMPLES_MIN more. */
 #define SAMPLES 2048
 #define SAMPLES_MIN 32
 
@@ -87,7 +87,7 @@ static struct location locate_sample(struct address_map *map,
 	if (sample->id == ALLOCATOR_PERCPU)
 		return (struct location){ LOCATION_OBJECT, sample->start,
 					  sample->size, "per-CPU object" };
-	/* A user's page is held as its file, or its anonymous mapping, is. */
+	/* For a user page, trace its address_space or anon_vma instead. */
 	if (sample->id == ALLOCATOR_PAGE && kind >= PAGE_ANONYMOUS &&
 	    kind <= PAGE_CACHE)
 		return address_map_locate(
@@ -99,7 +99,10 @@ static struct location locate_sample(struct address_map *map,
 				      "page.mapping") &
 				~MAPPING_FLAGS);
 	loc = address_map_locate(map, sample->start);
-	/* A module's own memory, or a task's stack, would pass for its own root. */
+	/*
+	 * Treat it as a plain area. Module memory or a task's stack would end the
+	 * search at once.
+	 */
 	if (loc.kind && sample->id == ALLOCATOR_VMALLOC)
 		return (struct location){ LOCATION_AREA, sample->start,
 					  sample->size, "vmalloc" };
@@ -113,7 +116,10 @@ static void add_node(struct holders *holders, struct group *group,
 		holders_node(holders, loc);
 }
 
-/* A node of an IDR or an XArray stays for as long as its entries, whoever has the tree. */
+/*
+ * A node of an IDR or XArray lives as long as its entries, whoever owns the tree. So if
+ * the group is of such nodes, trace the entries, and call it reclaimable if they are.
+ */
 static void trace_entries(struct holders *holders, struct group *group)
 {
 	struct address_map *map = holders->map;

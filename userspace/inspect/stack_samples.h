@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Names what holds the objects of some stacks, from a sample of each.
+ * Finds the holders of some stacks' objects, from a sample of each stack.
  */
 #ifndef INSPECT_STACK_SAMPLES_H
 #define INSPECT_STACK_SAMPLES_H
@@ -10,15 +10,15 @@
 
 #define SAMPLED_STACKS_MAX 256
 
-/* All zeroes but for the count, and each stack's identity. */
+/* Set @count and each stack's identity, and zero the rest. */
 struct stack_samples {
 	struct sampled_stack {
 		uint64_t identity;
-		/* An id is an allocator. */
+		/* The id of each is its enum allocator. */
 		struct target *samples;
 		size_t sample_count;
 	} stacks[SAMPLED_STACKS_MAX];
-	/* The answer for each. */
+	/* The result for each stack, at the same index. */
 	struct group groups[SAMPLED_STACKS_MAX];
 	size_t count;
 };
@@ -34,8 +34,8 @@ void stack_samples_draw(struct stack_samples *sampled,
 			size_t count);
 
 /*
- * An empty @index takes a pass to fill. The samples that are among the sorted
- * @unreached are left out.
+ * Find the holders. If @index is empty, that takes a pass. Samples that are among the
+ * sorted @unreached are left out.
  */
 void stack_samples_trace(struct stack_samples *sampled, struct address_map *map,
 			 struct index *index, const struct dangling *dangling,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Knows the leftovers, and the records that point to everything.
+ * Recognizes stale words: those in freed objects, dead stack frames and saved
+ * registers, and in the allocators' own records.
  */
 #include "inspect/stale.h"
 
@@ -41,7 +42,10 @@ static void note_tasks(void *context, const struct slab *slab)
 	}
 }
 
-/* On x86 they fill the rest of the task's slot, and newer kernels name no member. */
+/*
+ * Where a task_struct has its user FPU registers. On x86 they fill the rest of the
+ * slot, and newer kernels have no member for them.
+ */
 static struct field find_registers(struct memory *memory)
 {
 	struct field field =
@@ -111,7 +115,10 @@ uint64_t stale_bytes_of_stack(struct stale *stale, const struct area *area)
 	task = stale->tasks[i];
 	if (memory_get(memory, task, stale->stack) != area->start)
 		return 0;
-	/* The reader's other threads wait with what they look for in their registers. */
+	/*
+	 * Skip the reader's own stacks: their saved registers have the addresses it
+	 * looks for.
+	 */
 	if (memory_get(memory, task, stale->on_cpu) ||
 	    memory_get(memory, task, stale->process) == (uint64_t)getpid())
 		return address_map_is_own_task(stale->map, task) ? area->size :
@@ -127,7 +134,10 @@ bool stale_is_debug_cache(const char *cache)
 			 !strcmp(cache, "debug_objects_cache"));
 }
 
-/* Each area has a record of its start, and its neighbours end or begin there. */
+/*
+ * Whether the word is an area's bound in a vmap_area or vm_struct. Every area has one
+ * for its start, and its neighbours' records begin or end at the same address.
+ */
 static bool is_bound_of_area(struct stale *stale, uint64_t start,
 			     uint64_t address, uint64_t pointer)
 {
@@ -156,7 +166,7 @@ bool stale_word_in_object(struct stale *stale, uint64_t start, uint64_t address,
 				      pointer) == ENTRY_HANDED_OUT;
 }
 
-/* The struct pages of a block point to its first, and a free one keeps what it had. */
+/* A free page's struct page keeps old values, and a tail's only points to its head. */
 static bool is_of_page_struct_stale(const struct memory *memory, uint64_t pfn,
 				    uint64_t pointer)
 {
@@ -168,7 +178,7 @@ static bool is_of_page_struct_stale(const struct memory *memory, uint64_t pfn,
 			pages_head(pages, pfn));
 }
 
-/* Since the pages were sorted, one may have been freed, or become the reader's own. */
+/* Whether a page has been freed, or has become anonymous memory, since it was classified. */
 static bool has_left_the_kernel(struct stale *stale, uint64_t pfn)
 {
 	struct memory *memory = stale->map->memory;
@@ -196,7 +206,7 @@ static bool is_of_plain_page_stale(struct stale *stale, uint64_t pfn)
 	return stale->is_plain_stale;
 }
 
-/* On x86, each CPU's entry stack keeps a register or two below a program's segments. */
+/* On x86, a CPU's entry stack keeps a user register or two just below the saved CS and SS. */
 static bool is_on_entry_stack(struct memory *memory, uint64_t address)
 {
 	uint64_t words[ENTRY_WORDS];
@@ -210,8 +220,9 @@ static bool is_on_entry_stack(struct memory *memory, uint64_t address)
 }
 
 /*
- * SLUB links its slabs, and each CPU points to some, whoever has their objects. A link
- * lies within the struct page; a scatterlist's flags stay within its first word.
+ * Whether a pointer to a slab's struct page is SLUB's own: a per-CPU pointer, or a list
+ * link. Those hold no object. A link points past the first word of the struct page,
+ * whereas a scatterlist's flags keep its pointer within that word.
  */
 static bool is_link_to_slab(const struct memory *memory, enum page_kind source,
 			    uint64_t pointer)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Tells the words that point to something without holding it. Where that is not
- * certain, a word is not stale.
+ * Recognizes the words that point to an object without keeping it alive. In doubt, a
+ * word is not stale.
  */
 #ifndef INSPECT_STALE_H
 #define INSPECT_STALE_H
@@ -10,7 +10,7 @@
 
 enum staleness {
 	STALE_NOT,
-	/* It never held anything, and may come and go. */
+	/* It is bookkeeping or a saved register, which may appear and vanish at any time. */
 	STALE_NOISE,
 	/* It lies in an object that has been freed. */
 	STALE_FREED,
@@ -20,7 +20,10 @@ enum staleness {
 struct stale {
 	struct address_map *map;
 	struct free_slots free_slots;
-	/* The tasks by their stacks, and the calls that make stacks. */
+	/*
+	 * The tasks, indexed by their stacks' addresses; and the set of callers that
+	 * allocate stacks.
+	 */
 	uint64_t *tasks;
 	size_t task_count;
 	struct map by_stack, stack_makers;
@@ -28,27 +31,27 @@ struct stale {
 	struct field stack, stack_pointer, process, on_cpu, registers;
 	struct field area_start, area_end, area_address;
 	const char *task_cache;
-	/* The page of no known kind that was asked about last. */
+	/* The PAGE_OTHER page that was checked last, and the result. */
 	uint64_t plain_pfn;
 	bool is_plain_stale;
 };
 
-/* It is good for one pass. An open one is opened anew. */
+/* Open it for each pass. If it is open already, it is closed first. */
 void stale_open(struct stale *stale, struct address_map *map);
 void stale_close(struct stale *stale);
 
-/* Whether all that this cache's objects point to is only being watched by them. */
+/* Whether the cache is kmemleak's or debugobjects', whose records point to every object. */
 bool stale_is_debug_cache(const char *cache);
 
-/* Of the word at @address, which holds @pointer. */
+/* Classify the word at @address, whose value is @pointer. */
 enum staleness stale_word(struct stale *stale, uint64_t address,
 			  uint64_t pointer);
 
-/* Whether it is noise, if it lies in the live object that begins at @start. Faster. */
+/* A faster test for STALE_NOISE, for a word known to be in the live object at @start. */
 bool stale_word_in_object(struct stale *stale, uint64_t start, uint64_t address,
 			  uint64_t pointer);
 
-/* How much of an area, from its start, is a task's stack that is not in use. */
+/* How many bytes at the start of an area are unused stack, and should not be scanned. */
 uint64_t stale_bytes_of_stack(struct stale *stale, const struct area *area);
 
 #endif /* INSPECT_STALE_H */

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * A search begins at the first target of an address's grain. Grains far apart can
- * share a place in that table, and only then is the whole array searched.
+ * Looks up the target that contains an address. A table, indexed by the low bits of the
+ * address's granule number, gives the first target in that granule. Where two granules
+ * collide in the table, the lookup falls back to a binary search.
  */
 #include "inspect/targets.h"
 
@@ -13,9 +14,9 @@
 
 #define PLACES_MIN (1U << 16)
 #define PLACES_MAX (1U << 30)
-/* The sieve has so many bits for each place. */
+/* Bits of prefilter for each entry of the table. */
 #define PREFILTER_BITS 32
-/* This takes an even number of rounds, so the result is back where it began. */
+/* Six rounds of 11 bits: an even number, so the result ends in the original array. */
 #define DIGIT_BITS 11
 #define DIGITS (1U << DIGIT_BITS)
 #define SHARED UINT32_MAX
@@ -84,7 +85,7 @@ void targets_also_want(struct targets *targets, uint64_t start, uint64_t size)
 {
 	struct prefilter *prefilter = &targets->prefilter;
 
-	/* Smaller numbers are everywhere. */
+	/* Never look for numbers below one granule: memory is full of them. */
 	prefilter->least =
 		MAX(MIN(prefilter->least, start), 1 << GRANULE_SHIFT);
 	for (uint64_t granule = start >> GRANULE_SHIFT;

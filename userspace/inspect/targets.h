@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Stretches of addresses that a scan looks for, by the million.
+ * The address ranges that a scan looks for pointers into. There can be millions.
  */
 #ifndef INSPECT_TARGETS_H
 #define INSPECT_TARGETS_H
@@ -9,7 +9,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Addresses are sorted into grains of 512 bytes. */
+/* Addresses are looked up in granules of 512 bytes. */
 #define GRANULE_SHIFT 9
 
 struct target {
@@ -21,8 +21,8 @@ struct target {
 };
 
 /*
- * A quick test that no wanted word fails, and that few others pass. It has a bit
- * for each grain, and grains far apart share one.
+ * A bitmap with a bit for each granule, indexed by the low bits of its number. Like a
+ * Bloom filter, it passes every wanted word and a few others.
  */
 struct prefilter {
 	uint64_t *bits;
@@ -31,7 +31,7 @@ struct prefilter {
 	uint64_t least;
 };
 
-/* Set the first two, and call targets_index(). */
+/* Set @items and @count, and call targets_index(). */
 struct targets {
 	struct target *items;
 	size_t count;
@@ -52,21 +52,21 @@ static inline bool prefilter_passes(struct prefilter prefilter, uint64_t word)
 /* Sort them, and drop any that overlap. */
 void targets_sort(struct targets *targets);
 
-/* Make the tables for sorted ones, or make them anew. */
+/* Build or rebuild the lookup table and the prefilter. The targets must be sorted. */
 void targets_index(struct targets *targets);
 
-/* Let these words through the sieve too. */
+/* Let the words in this range pass the prefilter too, though they are in no target. */
 void targets_also_want(struct targets *targets, uint64_t start, uint64_t size);
 
-/* The one that begins there, or NULL. They need only be sorted. */
+/* The target that begins at @start, or NULL. It works without targets_index(). */
 const struct target *targets_beginning_at(const struct targets *targets,
 					  uint64_t start);
 
-/* NULL if none has the address. */
+/* The target that contains @address, or NULL. */
 const struct target *targets_find(const struct targets *targets,
 				  uint64_t address);
 
-/* Free the tables alone; or the items too. */
+/* The first frees only what targets_index() built; the second, the items too. */
 void targets_unindex(struct targets *targets);
 void targets_free(struct targets *targets);
 

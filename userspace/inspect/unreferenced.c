@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Keeps the strays from pass to pass. Memory changes as it is read, so a pass can
- * miss a pointer that moves. But nobody writes to a lost object, or frees it.
+ * Keeps the candidates from one pass to the next. Memory changes as it is read, so a
+ * pass can miss a pointer that moves. A candidate that is written to or freed between
+ * the passes was such a miss, since nobody can reach a lost object.
  */
 #include "inspect/unreferenced.h"
 
@@ -14,7 +15,10 @@
 
 #define SUMMED_BYTES 4096
 
-/* Per-CPU memory goes by a pointer to which each CPU adds its offset. */
+/*
+ * A per-CPU record has an odd address, that of the lowest CPU's copy plus 1. What the
+ * kernel keeps is the per-CPU pointer, which lacks the CPU's offset.
+ */
 struct target unreferenced_target_of(const struct memory *memory,
 				     const struct memalloc_live_record *record)
 {
@@ -46,7 +50,7 @@ void unreferenced_load(struct unreferenced *set, const struct memory *memory,
 	struct targets *targets = &set->scan.targets;
 	bool *is_judged = find_judged_sites(set->profile);
 
-	/* A target is smaller than a record, so they can share the array. */
+	/* A target is smaller than a record, so the array is converted in place. */
 	for (size_t i = 0; i < count; i++) {
 		const struct site *site =
 			profile_find_site(set->profile, records[i].site);
@@ -123,7 +127,7 @@ void unreferenced_drop_decided(struct unreferenced *set)
 		reallocarray(set->items, kept + 1, sizeof(*set->items)));
 }
 
-/* Of per-CPU memory, the first CPU's copy stands for all. */
+/* A checksum of the object's first bytes. For per-CPU memory, of the first CPU's copy. */
 static uint32_t sum_of(struct memory *memory, const struct target *target,
 		       enum allocator allocator)
 {

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The tracked objects that nothing is known to lead to. At first that is all of
- * them. The first pass clears most, and those count as roots from then on, like all
- * untracked memory. What a second pass cannot clear either is lost.
+ * Finds the tracked objects that nothing points to, by marking as kmemleak does. Every
+ * object starts as a candidate. The first pass reaches most of them, and those then
+ * count as roots, like all untracked memory. What a second pass does not reach either
+ * is lost.
  */
 #ifndef INSPECT_UNREFERENCED_H
 #define INSPECT_UNREFERENCED_H
@@ -16,31 +17,31 @@ enum candidate_status {
 	CANDIDATE_UNREACHED,
 	/* Plain pointers lead to it. */
 	CANDIDATE_HELD,
-	/* Something else does, which only the second pass looks for. */
+	/* An encoded pointer or a doubtful object leads to it. See hidden_pointers.h. */
 	CANDIDATE_HIDDEN,
-	/* Counted as doubtful. */
+	/* No pointer leads to it, but the kernel may know it by something else. */
 	CANDIDATE_DOUBTFUL,
-	/* Freed, or no object of the kernel's. */
+	/* It has been freed, or is no longer kernel memory. */
 	CANDIDATE_FREED,
-	/* Only dangling pointers lead to it. This is given last. */
+	/* Only dangling pointers lead to it. Set after the last pass. */
 	CANDIDATE_DANGLING,
 };
 
-/* A pointer from one stray to another. */
+/* A pointer from one candidate to another. */
 struct edge {
 	uint32_t to;
-	/* The next of the same stray, from 1. */
+	/* The index plus 1 of the next edge from the same candidate; or 0. */
 	uint32_t next;
 };
 
 struct candidate {
-	/* Private to a pass: the first of its pointers to other strays, from 1. */
+	/* Private to a pass: the index plus 1 of its first edge; or 0. */
 	uint32_t edges;
-	/* A bit for the hash of each place where a stale word has pointed to it. */
+	/* A bit for the hash of each address in freed memory that has pointed to it. */
 	uint16_t stale_places;
 	uint8_t allocator;
 	uint8_t status : 3;
-	/* Private to a pass: not all its edges found room. */
+	/* Private to a pass: some of its edges did not fit. */
 	uint8_t has_more : 1;
 	uint8_t has_dangling_pointer : 1;
 };
@@ -49,17 +50,23 @@ struct amount {
 	uint64_t objects, bytes;
 };
 
-/* All zeroes but for the profile and the dangling pointers, until it is loaded. */
+/* Set @profile and @dangling, zero the rest, and call unreferenced_load(). */
 struct unreferenced {
-	/* It comes first, for its callback. A target's id is a place in profile->sites. */
+	/*
+	 * First, so that found() can cast to this. A target's id is an index in
+	 * profile->sites.
+	 */
 	struct scan scan;
 	struct profile *profile;
 	const struct dangling *dangling;
 	/* One for each target. */
 	struct candidate *items;
-	/* The same, after the first pass: a hash of the contents. */
+	/* One for each target, after the first pass: a checksum of its contents. */
 	uint32_t *sums;
-	/* For each site: its objects that were loaded and are not gone. */
+	/*
+	 * For each site: the objects that were loaded, less those that turned out to be
+	 * freed.
+	 */
 	struct amount *judged;
 	size_t loaded, cpu_count;
 	unsigned int passes;
@@ -70,17 +77,17 @@ struct unreferenced {
 	/* Those that were reached, and whose own pointers are yet to be followed. */
 	uint32_t *reached;
 	size_t reached_count;
-	/* The stray that the last word lay in. */
+	/* The candidate that contained the last word found, to speed up the next lookup. */
 	const struct target *source;
 };
 
-/* What a pointer to a record's memory points into. The memory must have its CPUs' offsets. */
+/* The range that pointers to a record's object point into. It needs memory->cpu_offsets. */
 struct target unreferenced_target_of(const struct memory *memory,
 				     const struct memalloc_live_record *record);
 
 /*
- * It takes the array. The dangling pointers speak
- * only for records that are younger than @new_ms.
+ * Make a candidate of each record, and take over the array. Dangling pointers count
+ * only against records younger than @new_ms.
  */
 void unreferenced_load(struct unreferenced *set, const struct memory *memory,
 		       struct memalloc_live_record *records, size_t count,
@@ -93,7 +100,7 @@ static inline struct site *unreferenced_site(const struct unreferenced *set,
 	return set->profile->sites[set->scan.targets.items[i].id];
 }
 
-/* What it takes up: per-CPU memory has a copy for each CPU. */
+/* A candidate's size. Per-CPU memory has a copy for each CPU. */
 static inline uint64_t unreferenced_bytes(const struct unreferenced *set,
 					  size_t i)
 {
@@ -102,35 +109,38 @@ static inline uint64_t unreferenced_bytes(const struct unreferenced *set,
 							      1);
 }
 
-/* Take a pass, and give a fate to what it reaches. Returns false if interrupted. */
+/* Scan memory once, and set the status of each candidate reached. False if interrupted. */
 bool unreferenced_mark(struct unreferenced *set, struct address_map *map);
 
-/* Give an open one its fate, and those that it leads to theirs. */
+/* Set the status of an unreached candidate, and of those that it points to. */
 void unreferenced_decide(struct unreferenced *set, size_t i,
 			 enum candidate_status status);
 
-/* The same for CANDIDATE_DOUBTFUL. The first reason is kept for its stack. */
+/* The same for CANDIDATE_DOUBTFUL. Its stack keeps the first reason given. */
 void unreferenced_doubt(struct unreferenced *set, size_t i, const char *reason);
 
-/* Between the passes: forget those that have a fate, and the pass's edges. */
+/* Between the passes: drop the edges, and all candidates but the unreached. */
 void unreferenced_drop_decided(struct unreferenced *set);
 
-/* After a pass: decide those that have changed, or that need no pointer. */
+/* After a pass: decide the candidates that are free, have changed, or need no pointer. */
 void unreferenced_review(struct unreferenced *set, struct address_map *map);
 
-/* Then decide those that have been freed: records younger than @age_ms are others. */
+/*
+ * Mark as freed the candidates that are not among the module's current @records. A
+ * record younger than @age_ms is a new object at the same address.
+ */
 void unreferenced_keep_live(struct unreferenced *set,
 			    const struct memory *memory,
 			    const struct memalloc_live_record *records,
 			    size_t count, uint64_t age_ms);
 
 /*
- * After the last pass, count what is lost or probable in the sites. Nothing is, for
- * the allocators that have a bit in @missed_frees.
+ * After the last pass, count each site's lost and probable objects. Objects of the
+ * allocators that have a bit in @missed_frees are only doubtful.
  */
 void unreferenced_conclude(struct unreferenced *set, unsigned int missed_frees);
 
-/* After that: give each lost stack the lost_root of its trend. */
+/* After that: set each lost stack's trend.lost_root to the stack at the top of its leak. */
 void unreferenced_find_roots(const struct unreferenced *set);
 
 #endif /* INSPECT_UNREFERENCED_H */

@@ -12,7 +12,7 @@ struct vote {
 	double weight;
 };
 
-/* All zeroes is empty. Free the votes afterwards. */
+/* All zeroes is empty. Free @items afterwards. */
 struct votes {
 	struct vote *items;
 	size_t count;
@@ -20,7 +20,7 @@ struct votes {
 
 void votes_add(struct votes *votes, const void *choice, double weight);
 
-/* Takes the winner out of the tally. Its choice is NULL if none is left. */
+/* Remove and return the choice with the most weight. Its choice is NULL if none is left. */
 struct vote votes_take_winner(struct votes *votes);
 
 #endif /* INSPECT_VOTES_H */

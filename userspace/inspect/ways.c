@@ -1,20 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Searches breadth first, back from the object, and ends at the nearest root. Most
- * objects are also on a list of all of their kind, so a way through a list to a
+ * Searches breadth first, backwards from the object, and ends at the nearest root. Most
+ * objects are also on a list of all objects of their type, so a way through a list to a
  * variable is the last resort.
  */
 #include "inspect/ways.h"
 
 #include "base/alloc.h"
 
-/* The nodes that one search looks at, and the new ones that it asks the index for. */
+/* The most nodes that one search visits, and the most that it asks the index about. */
 #define STEPS_MAX 256
 #define LOOKUPS_PER_SEARCH 16
-/* Of a way that leads nowhere, so many steps are shown. */
+/* How many steps are shown of a way that reaches no root. */
 #define UNKNOWN_STEPS 3
 
-/* How well the start of a way answers the question. */
+/* How good an answer the far end of a way is. A higher rank wins. */
 enum rank {
 	RANK_NONE,
 	/* Words on a stack are mostly stale. */
@@ -24,30 +24,30 @@ enum rank {
 	/* Any of these ends the search. */
 	RANK_LIST_OF_ROOT,
 	RANK_PROCESS,
-	/* What a variable or a device points to outlives a process that does so too. */
+	/* A plain pointer from a variable or a device, which outlives any process. */
 	RANK_DIRECT,
 };
 
 struct step {
 	uint32_t node;
-	/* The step that is nearer to the object, and the word here that leads there. */
+	/* The next step towards the object, and the address of the word that points to it. */
 	uint32_t next;
 	uint64_t address;
 	unsigned int depth;
-	/* Of the way from here to the object. */
+	/* Between here and the object: the lists passed, and whether any step is_shared(). */
 	unsigned int lists;
 	bool is_shared;
 };
 
 struct search {
 	struct holders *holders;
-	/* The object's own is the first. */
+	/* steps[0] is the object itself. */
 	struct step steps[STEPS_MAX];
 	size_t count;
 	const struct step *best;
 	enum rank rank;
 	const char *holder;
-	/* Nothing else can lead to the object. */
+	/* All referrers are known and none is a root, so the object is lost. */
 	bool is_closed;
 };
 
@@ -67,7 +67,7 @@ static enum rank rank_of(const struct node *node, const struct step *step)
 		return RANK_DIRECT;
 	switch (node->loc.kind) {
 	case LOCATION_STATIC:
-		/* The CPUs' own caches are full of pointers that they have handed out. */
+		/* Per-CPU caches keep stale pointers to the objects that they handed out. */
 		return !step->lists && location_is_global(&node->loc) ?
 			       RANK_DIRECT :
 			       RANK_LIST;
@@ -119,8 +119,9 @@ static void add_step(struct search *search, struct step step)
 }
 
 /*
- * A structure of no known type, to which several kinds of thing point, is such as a
- * device's. A process that has opened the device points to it too, without owning it.
+ * Whether a step is an untyped structure that objects of several caches point to, such
+ * as a driver's state for a device. A process that has opened the device points to it
+ * too, but does not own it.
  */
 static bool is_shared(const struct search *search, const struct step *step)
 {
@@ -155,7 +156,10 @@ static bool is_variable(const struct search *search,
 	       location_is_global(&search->holders->nodes[referrer->node].loc);
 }
 
-/* Such as the root of sysfs, to which every device leads without owning it. */
+/*
+ * Whether a global variable points to the node. Its other referrers then do not own it:
+ * every device leads to the root of sysfs, for example.
+ */
 static bool has_variable(const struct search *search, const struct node *node)
 {
 	for (unsigned int i = 0; i < node->referrer_count; i++) {
@@ -165,7 +169,10 @@ static bool has_variable(const struct search *search, const struct node *node)
 	return false;
 }
 
-/* The members of a list point to its head too, and do not own it. */
+/*
+ * Whether @referrer is on the list that @step heads. Members point to the head without
+ * owning it.
+ */
 static bool is_member(const struct search *search, const struct step *step,
 		      const struct referrer *referrer)
 {
@@ -212,7 +219,7 @@ static void expand(struct search *search, const struct step *step)
 	}
 }
 
-/* With @wanted, it notes the nodes that have not been sought, and does not pass them. */
+/* With @wanted, nodes whose referrers are not known yet are added to it, and not expanded. */
 static void search_from(struct search *search, struct holders *holders,
 			uint32_t start, struct nodes *wanted)
 {
@@ -245,7 +252,7 @@ void ways_want(struct holders *holders, uint32_t node, struct nodes *wanted)
 	search_from(&search, holders, node, wanted);
 }
 
-/* Puts a way into words, from its start on. */
+/* Builds the text of a way, from the root to the object. */
 struct way_writer {
 	struct address_map *map;
 	char *text;
@@ -255,7 +262,7 @@ struct way_writer {
 	uint64_t offset;
 };
 
-/* A run of one name is said once. */
+/* Consecutive steps with the same name are written once. */
 static void append(struct way_writer *writer, const char *name)
 {
 	if (name && name != writer->last)
@@ -264,7 +271,10 @@ static void append(struct way_writer *writer, const char *name)
 	writer->last = name;
 }
 
-/* Without a pointer's type to go by, a cache may be named after its structure. */
+/*
+ * Write "type.member". The type is that of the pointer in the step before, or else the
+ * structure that the cache is named after. Without either, describe the object.
+ */
 static void append_step(struct way_writer *writer, const struct location *loc,
 			uint64_t address)
 {
@@ -304,7 +314,7 @@ static const char *describe_from_root(const struct search *search,
 	for (; step->depth; step = &search->steps[step->next])
 		append_step(&writer, &node_of(search, step)->loc,
 			    step->address);
-	/* A root's way may be empty, so it ends with the object. */
+	/* End with the object itself, since the text may otherwise be empty. */
 	if (root->holder)
 		append(&writer,
 		       writer.type && (step == search->best || !writer.offset) ?
@@ -314,7 +324,7 @@ static const char *describe_from_root(const struct search *search,
 	return profile_adopt(map->names, writer.text);
 }
 
-/* Without a root, the nearest referrers still tell whose the object is. */
+/* Without a root, the nearest few referrers are still a clue to the owner. */
 static const char *describe_without_root(struct holders *holders, uint32_t node,
 					 bool is_lost)
 {
@@ -331,7 +341,7 @@ static const char *describe_without_root(struct holders *holders, uint32_t node,
 		holders->nodes[node].search = holders->searches;
 		way[count++] = referrer;
 	}
-	/* A lost chain of its own kind needs no more words. */
+	/* Lost objects of the same cache add nothing to "nothing". */
 	while (is_lost && count &&
 	       holders->nodes[way[count - 1]->node].loc.name == own)
 		count--;

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Finds the way by which an object is owned, and puts it into words.
+ * Finds the way to an object: the chain of pointers from its holder, which reports show
+ * as held_by.
  */
 #ifndef INSPECT_WAYS_H
 #define INSPECT_WAYS_H
@@ -12,7 +13,7 @@
 #define HELD_BY_NOTHING "nothing"
 #define HELD_BY_UNKNOWN "unknown"
 
-/* Whether a way begins with one of those. */
+/* Whether a way begins with @start, such as one of the two words above. */
 static inline bool way_begins(const char *way, const char *start)
 {
 	return !strncmp(way, start, strlen(start));
@@ -23,7 +24,7 @@ struct nodes {
 	size_t count;
 };
 
-/* Add the nodes that must be sought next, for the way to this one to be known. */
+/* Add to @wanted the nodes whose referrers must be found next to complete the way to @node. */
 void ways_want(struct holders *holders, uint32_t node, struct nodes *wanted);
 
 /*

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * A plain store begins an object, and arithmetic takes or puts references.
+ * Interprets each write to a count. A plain store initializes a new object, and
+ * arithmetic is a get or a put.
  */
 #include "refs/lifetime.h"
 
@@ -53,8 +54,9 @@ bool lifetime_settle(struct lifetime *lifetime, int32_t value)
 }
 
 /*
- * Under its lock, a count may be loaded, changed and stored. And the call that has put
- * the last reference may take it back for a moment, as dput() does.
+ * Whether a plain store is really a get or a put. A count under a lock may be loaded,
+ * changed and stored. And the call that put the last reference may take it back for a
+ * moment, as dput() does.
  */
 static bool is_step(const struct lifetime *lifetime,
 		    const struct writer *writer, int64_t amount)
@@ -74,7 +76,7 @@ static bool is_step(const struct lifetime *lifetime,
 static void begin(struct lifetime *lifetime, struct ref_change change,
 		  struct write write)
 {
-	/* What was there has been freed, so its last change was the last put. */
+	/* The previous object has been freed, so its open change took the count to zero. */
 	if (lifetime->open)
 		lifetime_settle(lifetime, -lifetime->bias);
 	lifetime->changes.count = 0;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Follows the count in one slot through its writes. The slot has one object after
- * another, of any kind; the gets and puts are kept for those of one stack.
+ * Follows the count in one slot through its writes. The slot holds one object after
+ * another, of any type. Gets and puts are kept only for the objects of one stack.
  */
 #ifndef REFS_LIFETIME_H
 #define REFS_LIFETIME_H
@@ -30,7 +30,7 @@ bool changes_have_put(const struct ref_changes *changes);
 
 typedef void changes_visitor(void *context, const struct ref_changes *changes);
 
-/* All zeroes but for the first four. */
+/* Set the first four members, and zero the rest. */
 struct lifetime {
 	const struct stack *stack;
 	/* Some counts store one less than their references. */
@@ -41,10 +41,13 @@ struct lifetime {
 
 	/* The slot has an object of the stack, and none of its writes has been missed. */
 	bool is_followed;
-	/* Its count has had more than plain stores. */
+	/* The count has been changed by arithmetic, and not only by plain stores. */
 	bool has_arithmetic;
 	struct ref_changes changes;
-	/* Without the amount of @open, a change that only a later value can tell; or NULL. */
+	/*
+	 * The count so far. @open is a change whose amount only the next value read
+	 * will tell, or NULL. It is not included.
+	 */
 	int64_t references;
 	struct ref_change *open;
 	const struct writer *last;
@@ -53,7 +56,7 @@ struct lifetime {
 void lifetime_add(struct lifetime *lifetime, const struct writer *writer,
 		  uint32_t thread, struct write write);
 
-/* Tell it what the memory holds now. Returns whether the changes account for that. */
+/* Give it the count's current value. Returns whether the recorded changes add up to that. */
 bool lifetime_settle(struct lifetime *lifetime, int32_t value);
 
 #endif /* REFS_LIFETIME_H */

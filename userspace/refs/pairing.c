@@ -16,7 +16,7 @@
 #define SCORE_SAME_MODULE 256
 #define SCORE_PER_FRAME 1
 
-/* More kinds of history than this teach nothing that is worth the time. */
+/* Learning stops after this many distinct histories. */
 #define LEARNED_MAX 512
 
 struct pair {
@@ -28,7 +28,7 @@ struct pair {
 struct matching {
 	struct pair *pairs;
 	size_t count;
-	/* Of each change's amount. */
+	/* For each change, how much of its amount is still unpaired. */
 	int64_t left[CHANGES_MAX];
 };
 
@@ -39,8 +39,8 @@ static uint64_t key_of(const struct ref_change *get,
 }
 
 /*
- * How far the two went the same way, from the outermost frame; or 0 if the put lies
- * deeper than a wrapper below that, in code that has references of its own.
+ * How many outer frames the two stacks share. 0 if the put is more than one call and
+ * its helpers below them, since such code has references of its own.
  */
 static int shared_frames(const struct writer *get, const struct writer *put)
 {
@@ -70,7 +70,7 @@ static int score_of(const struct pairing *pairing, const struct ref_change *get,
 	return score;
 }
 
-/* Among equals, the earliest get is taken: what a new object is given, its end gives back. */
+/* On a tie the earliest get wins, since an object's last put matches its first reference. */
 static int compare_pairs(const void *left, const void *right)
 {
 	const struct pair *a = left, *b = right;
@@ -139,13 +139,19 @@ void pairing_learn(struct pairing *pairing, const struct ref_changes *balanced)
 	free(matching.pairs);
 }
 
-/* A cached page or file keeps references too, which the kernel's own code has taken. */
+/*
+ * Prefer to blame a module's get, and not the first reference. The core kernel rightly
+ * keeps references to cached pages and files.
+ */
 static int suspicion_of(const struct ref_change *get)
 {
 	return 2 * writer_is_in_module(get->writer) + !get->is_first;
 }
 
-/* Whether a put that has been given to another function's get suits this one as well. */
+/*
+ * Whether another function's get could be the leaked one: it was paired with a put that
+ * suits @get as well, or it is unpaired too and as suspicious.
+ */
 static bool has_rival(const struct matching *matching,
 		      const struct pairing *pairing,
 		      const struct ref_changes *changes,
@@ -162,7 +168,7 @@ static bool has_rival(const struct matching *matching,
 		    score_of(pairing, get, &all[pair->put]) >= pair->score)
 			return true;
 	}
-	/* An object that its maker has not let go of may have every right to stay. */
+	/* If the first reference was never put, the object may simply be in use. */
 	if (all->is_first && get != all && *matching->left)
 		return true;
 	for (unsigned int i = 0; i < changes->count; i++) {

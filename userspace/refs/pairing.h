@@ -7,7 +7,7 @@
 
 #include "refs/lifetime.h"
 
-/* What the objects that were freed have shown. All zeroes is nothing. */
+/* The get and put pairs learned from objects that were freed. All zeroes is empty. */
 struct pairing {
 	struct map pairs, put_of_get, seen;
 	const struct writer **puts;
@@ -15,7 +15,7 @@ struct pairing {
 };
 
 struct leftover {
-	/* The get that has no put, or NULL; and how much of it. */
+	/* The get that has no put, or NULL; and how many of its references are left. */
 	const struct ref_change *get;
 	int64_t amount;
 	/* What puts that reference in other objects, or NULL. */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * A count is a word that is small and positive in the objects that stay. Where their
- * cache is named after a structure, BTF says which of those words count something.
+ * A count is a word that is small and positive in the surviving objects. If their cache
+ * is named after a structure, BTF says which of those words have the type of a count.
  */
 #include "refs/refcounts.h"
 
@@ -18,7 +18,7 @@
 #define COUNT_TYPES "@(atomic_t|atomic64_t|lockref)"
 #define BIASED_TYPES "@(file_ref_t|rcuref_t)"
 
-/* What the samples have in one word. */
+/* Statistics of one 32-bit word over the samples. */
 struct word_stat {
 	unsigned int positive, zero;
 	int32_t least;
@@ -58,7 +58,7 @@ static void add_sample(struct word_stats *word_stats, struct address_map *map,
 	}
 }
 
-/* Some samples are of young objects, which have been freed since. */
+/* A majority is enough: some samples were young objects, and have been freed since. */
 static bool is_most(const struct word_stats *word_stats, unsigned int samples)
 {
 	return 2 * samples > word_stats->samples;
@@ -90,7 +90,10 @@ static void add_typed(struct refcounts *refcounts,
 	}
 }
 
-/* A cache's name may add to its structure's, as net_namespace and cred_jar do. */
+/*
+ * The structure that a cache is named after, or "". The name may have a suffix, as
+ * net_namespace and cred_jar do. Then the sizes must agree.
+ */
 static const char *type_of(struct types *types, char *name,
 			   const struct cache *cache)
 {
@@ -210,7 +213,7 @@ const struct refcount *refcounts_first(const struct refcounts *refcounts,
 	return NULL;
 }
 
-/* Each mapping of a page has a reference, as do its file and that file's buffers. */
+/* A page has a reference for each mapping, one for its file and one for its buffers. */
 bool refcount_is_unexplained(const struct refcount *refcount,
 			     struct memory *memory, uint64_t object,
 			     int64_t references)

@@ -9,19 +9,19 @@
 #include "inspect/stack_samples.h"
 
 struct refcount {
-	/* Of the stack. */
+	/* The stack's identity. */
 	uint64_t identity;
 	/* The address of its objects' kmem_cache, or 0 if they are pages. */
 	uint64_t cache;
 	/* In the object, or in the struct page. */
 	uint32_t offset;
-	/* What to add to the stored value; and the least sum among the stack's objects. */
+	/* The stored value plus @bias is the count. @least is its minimum over the samples. */
 	int32_t bias, least;
 	/* Its type or the user says that it is a count. Otherwise it only looks like one. */
 	bool is_certain;
 };
 
-/* All zeroes but for the first two. */
+/* Set the first two members from --refs=OFFSET, and zero the rest. */
 struct refcounts {
 	bool has_offset;
 	uint64_t offset;
@@ -34,11 +34,11 @@ struct refcounts {
 void refcounts_add(struct refcounts *refcounts, struct address_map *map,
 		   struct types *types, const struct sampled_stack *stack);
 
-/* Of a stack, or NULL. */
+/* The likeliest count of a stack; or NULL. */
 const struct refcount *refcounts_first(const struct refcounts *refcounts,
 				       uint64_t identity);
 
-/* Whether the count in an object, or a struct page, is above what its known users take. */
+/* Whether an object or a struct page has more references than its known users explain. */
 bool refcount_is_unexplained(const struct refcount *refcount,
 			     struct memory *memory, uint64_t object,
 			     int64_t references);

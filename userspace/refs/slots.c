@@ -31,7 +31,7 @@ static uint64_t top_of_sheaf(struct memory *memory, uint64_t cpu_state,
 		       0;
 }
 
-/* A cache that is being debugged gives no CPU a slab, and serves all from this one. */
+/* A cache with slub_debug has no per-CPU slabs, and allocates from the first partial slab. */
 static uint64_t first_of_partial_slab(struct memory *memory, uint64_t cache)
 {
 	uint64_t node = memory_word(
@@ -123,7 +123,10 @@ static uint64_t free_a_page(size_t page_size)
 	return entry & PAGEMAP_PFN;
 }
 
-/* No symbol leads to a CPU's free pages, but a page that it has just freed does. */
+/*
+ * No symbol leads to the per-CPU free lists. So free a page, and walk from it to its
+ * list's head. Returns that as a per-CPU pointer; or 0.
+ */
 static uint64_t find_page_list(struct memory *memory)
 {
 	uint32_t offset = memory_field(memory, "page.lru").offset;

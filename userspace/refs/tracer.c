@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The subjects take turns at the watchpoints, and a word that proves to be a count gets
- * more of them. Where traps come too fast, the watchpoints rest.
+ * Shares the few hardware watchpoints among the subjects. A word that proves to be a
+ * count gets more turns. While traps come too fast, no new watchpoint is set.
  */
 #include "refs/tracer.h"
 
@@ -13,12 +13,12 @@
 
 #define TRAPS_PER_SECOND 400
 #define TURNS_OF_CERTAIN 4
-/* A slot that no leak has taken for so long may be where none ever comes. */
+/* Give up on a slot that has no live object of the stack this long after it was armed. */
 #define PATIENCE_MS 1500
 #define SKIP_MAX 8
 /* Lazy RCU callbacks may wait for ten seconds before they put a reference. */
 #define LATE_PUT_MS (12 * MS_PER_SECOND)
-/* So many objects in which a word never has a put show that it is no count. */
+/* A word is no count if this many objects have survived without a put to it. */
 #define WITHOUT_PUT_MAX 2
 
 const char *tracer_open(struct tracer *tracer, struct address_map *map,
@@ -75,7 +75,10 @@ struct answer tracer_answer(const struct subject *subject)
 			answer.votes++;
 			answer.clear_votes += all[j].is_clear;
 		}
-		/* An object that is merely still in use has its first reference left over. */
+		/*
+		 * Double the weight of informative answers: any live object has its
+		 * first reference.
+		 */
 		if (answer.votes * (1 + answer_is_informative(&answer)) >
 		    best.votes * (1 + answer_is_informative(&best)))
 			best = answer;
@@ -117,7 +120,7 @@ static void take_trap(void *context, const struct trap *trap)
 	}
 }
 
-/* The slot may be in a slab that is newer than the atlas, which would refuse to read it. */
+/* Bypass memory_read(), which would refuse a slab that is newer than the map. */
 static int32_t read_count(const struct tracer *tracer, uint64_t address)
 {
 	struct memory *memory = tracer->slots.map->memory;
@@ -222,8 +225,9 @@ static bool is_watched(const struct tracer *tracer, uint64_t address)
 }
 
 /*
- * A leak on a rare path takes the slot that is being reused. One that comes after other
- * allocations takes a slot that those have not reached. So both kinds get turns.
+ * Pick a slot to watch. A leak on a rare path takes the slot that is being reused, but
+ * one that follows other allocations takes a later slot. So choose between those at
+ * random.
  */
 static uint64_t choose_address(struct tracer *tracer,
 			       const struct subject *subject)

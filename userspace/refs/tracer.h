@@ -19,13 +19,13 @@ struct leaked {
 	struct ref_changes changes;
 };
 
-/* One count of one stack's objects. The caller sets the first four. */
+/* One possible count in one stack's objects. The caller sets the first four members. */
 struct subject {
 	struct refcount refcount;
 	const struct stack *stack;
 	/* Its objects are user pages or page cache. */
 	bool is_movable;
-	/* A count that has not changed for so long is taken to stay. */
+	/* An object whose count has not changed for this long is taken to have leaked. */
 	uint64_t quiet_ms;
 
 	struct leaked leaked[LEAKED_MAX];

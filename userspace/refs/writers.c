@@ -12,7 +12,7 @@
 #include "base/units.h"
 
 #define FUNCTION_MAX_BYTES (64 * KIB)
-/* An object gets its count from the function that allocates it, or from so many above. */
+/* A count is initialized by the allocating function, or by one of this many of its callers. */
 #define CALLERS_THAT_INITIALIZE 3
 
 static bool matches(const char *pattern, const char *name)
@@ -62,7 +62,11 @@ static void add_frames(struct writers *writers, struct writer *writer,
 	}
 }
 
-/* The kernel's helpers have many names. A module's function that has such a word may be none. */
+/*
+ * Whether a function is named like a get or put helper. The kernel's helpers have many
+ * forms of name. In a module only a suffix counts, so that the faulty function is not
+ * skipped.
+ */
 static bool is_helper(const struct frame *frame)
 {
 	return matches(is_in_module(frame) ?

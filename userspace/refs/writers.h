@@ -12,19 +12,22 @@
 
 struct writer {
 	struct operation operation;
-	/* Innermost first. An interrupt's end at its entry. Their names are interned. */
+	/* Innermost first, with interned names. In an interrupt, they end at its entry. */
 	struct frame frames[TRAP_FRAMES_MAX];
 	unsigned int depth;
-	/* So many of the innermost are named like helpers, such as dput(). */
+	/* How many of the innermost frames are named like helpers, such as dput(). */
 	unsigned int helpers;
 	bool is_interrupt;
-	/* What stands for it: the innermost that is no helper, in a module if any is. */
+	/*
+	 * The frame to report: the innermost that is no helper, in a module if the
+	 * stack has one.
+	 */
 	const struct frame *name;
 	/* A hash of the frames up to that one. */
 	uint64_t key;
 };
 
-/* All zeroes but for the first three. */
+/* Set the first three members, and zero the rest. */
 struct writers {
 	struct memory *memory;
 	struct namer *namer;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Puts an instruction and its registers together.
+ * Computes what a decoded instruction wrote, from the registers at its trap.
  */
 #include "refs/writes.h"
 

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * A trap gives no value of the memory. What a write did follows from its instruction and
- * the registers: on x86-64 those from just after it, and on arm64 from just before.
+ * A watchpoint's trap does not report the value written. That is computed from the
+ * instruction and the registers, which are those just after it on x86-64, and just
+ * before it on arm64.
  */
 #ifndef REFS_WRITES_H
 #define REFS_WRITES_H
@@ -13,11 +14,11 @@ enum write_kind {
 	WRITE_UNKNOWN,
 	WRITE_STORE,
 	WRITE_ADD,
-	/* It added something to what was there before. */
+	/* It added an unknown amount. Only the value before is known, as after xadd. */
 	WRITE_FETCH_ADD,
-	/* It stored the value in place of what was there before. */
+	/* It replaced a known value with another. */
 	WRITE_EXCHANGE,
-	/* The same, but only if that was indeed there. */
+	/* The same, if the comparison succeeded, which is not known yet. */
 	WRITE_COMPARE_EXCHANGE,
 	/* An exchange that failed, which traps too. */
 	WRITE_NOTHING,
@@ -31,7 +32,10 @@ struct write {
 /* An instruction that writes. */
 struct operation {
 	enum write_kind kind;
-	/* Its value is this register times the factor; or with -1, the factor itself. */
+	/*
+	 * The value is @value_register times @factor; or if that register is -1,
+	 * @factor itself.
+	 */
 	int value_register, before_register;
 	int64_t factor;
 	/* It writes eight bytes, of which the count is either half. */
@@ -45,7 +49,7 @@ extern const unsigned int writes_trap_lead;
 /* NULL, or why this machine's writes cannot be watched. */
 const char *writes_prepare(struct memory *memory);
 
-/* The last instruction of this code, which begins with a function. */
+/* Decode the last instruction of @code, which must begin at the start of a function. */
 struct operation writes_decode(const uint8_t *code, size_t size);
 
 /* Whether a compare-and-exchange has stored, where the registers tell. */

@@ -23,7 +23,7 @@
 #define RS(code) ((int)((code) >> 16 & 31))
 #define RT(code) ((int)((code) % 32))
 
-/* A kernel that is built with LSE has hundreds of LDADD in so much of its code. */
+/* A kernel that is built with LSE has hundreds of LDADDs in this much of its code. */
 #define SAMPLED_BYTES MIB
 #define LDADDS_MIN 16
 
@@ -62,7 +62,7 @@ struct operation writes_decode(const uint8_t *code, size_t size)
 			WRITE_COMPARE_EXCHANGE, RT(last), RS(last), 1,
 			IS_WIDE(last),		true
 		};
-	/* The atomic operations lie among the stores, but for those with an unsigned offset. */
+	/* IS_STR() matches the encodings of the atomic operations too. */
 	if (IS_STR(last) && !IS_ATOMIC(last))
 		return (struct operation){ WRITE_STORE, RT(last), 0, 1,
 					   IS_WIDE(last) };

@@ -78,7 +78,7 @@ static struct operation describe(const cs_insn *decoded)
 	if (!operation.kind || to->type != X86_OP_MEM ||
 	    to->size < sizeof(int32_t))
 		return (struct operation){};
-	/* With one CPU, the kernel puts a harmless prefix in place of each lock. */
+	/* On a single CPU, the kernel patches each lock prefix into a DS prefix. */
 	operation.is_atomic = x86->prefix[0] == X86_PREFIX_LOCK ||
 			      x86->prefix[1] == X86_PREFIX_DS;
 	if (x86->op_count < 2)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * A stale word can lead to a lost object, so a stack that has many of those is given
- * no holder.
+ * Chooses the stacks to trace, and stores their holders. A stack whose objects are
+ * mostly lost gets no holder, since the pointers to the rest are probably stale.
  */
 #include "run/blame.h"
 
@@ -10,7 +10,7 @@
 #include "model/trend.h"
 
 #define SHOWN_MAX 64
-/* A sum by holder leaves out the smallest stacks, up to one byte in so many. */
+/* --by holder leaves out the smallest stacks, up to this fraction of all bytes. */
 #define UNTRACED_ONE_IN 200
 
 static void choose(struct stack_samples *sampled, const struct row *row)
@@ -56,7 +56,10 @@ static const struct group *group_of(const struct stack_samples *sampled,
 	return stack ? &sampled->groups[stack - sampled->stacks] : NULL;
 }
 
-/* A scan has found something that leads to each sample, though the search has not. */
+/*
+ * The marking pass reached every sample, so "nothing" here only means that the way is
+ * unknown.
+ */
 static const char *way_of(const struct group *group)
 {
 	for (size_t i = 0; i < group->way_count; i++) {

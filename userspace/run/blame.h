@@ -9,13 +9,13 @@
 #include "run/run.h"
 
 /*
- * The suspects of a ranking that is BY_IDENTITY, and its first @traced rows. For a sum
- * by holder, the largest stacks too.
+ * Choose the stacks to trace: the suspects of a BY_IDENTITY ranking and its first
+ * @traced rows, and for --by holder the largest stacks too.
  */
 void blame_choose(struct stack_samples *sampled, const struct run *run,
 		  const struct ranking *ranking, size_t traced);
 
-/* Once the keepers are traced, and the scan has counted what is lost. */
+/* Call it once the samples are traced, and the scan has counted what is lost. */
 void blame_assign(const struct stack_samples *sampled,
 		  const struct ranking *ranking, struct profile *profile);
 

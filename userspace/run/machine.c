@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Gives inspect/ its memory.
+ * Implements struct memory for inspect/, from /proc/kcore or from a crash dump.
  */
 #include "run/machine.h"
 
@@ -23,13 +23,13 @@
 #define LOOK_GAP_MS 200
 #define NICENESS 5
 #define CPUS_PER_THREAD 8
-/* The kernel's BTF; its symbols and the tables; and a thread's buffers. */
+/* Estimates of the reader's memory: for BTF, for symbols and the map, and for a thread. */
 #define TYPES_BYTES (6 * MIB)
 #define MAP_BYTES (15 * MIB)
 #define THREAD_BYTES MIB
 /* A page's kind, and its cache. */
 #define BYTES_PER_PAGE 3
-/* The index takes at most one part in so many of RAM. */
+/* The index takes at most this fraction of RAM. */
 #define INDEX_ONE_IN 256
 #define INDEX_MIN_BYTES (256 * KIB)
 
@@ -89,7 +89,7 @@ static bool find_symbol(struct memory *memory, uint64_t address,
 	return true;
 }
 
-/* Code may be gone, as a module's init is. The last symbol before it is then not its name. */
+/* The code may be gone, as a module's init is. A symbol from another area is not its name. */
 static bool find_caller(struct memory *memory, uint64_t address,
 			struct symbol *symbol)
 {
@@ -252,7 +252,7 @@ int machine_map_memory(struct machine *machine, struct profile *names)
 	machine->has_map = true;
 	machine->priority = getpriority(PRIO_PROCESS, 0);
 	setpriority(PRIO_PROCESS, 0, machine->priority + NICENESS);
-	/* In this order, all the pages that were counted can be read. */
+	/* Refresh kcore's layout second, so that it covers every page that was classified. */
 	return pageflags_read(&machine->memory, true) ||
 			       kcore_refresh(&machine->kcore) ||
 			       address_map_open(&machine->map, &machine->memory,

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * This machine's memory, put together from all that tells of it.
+ * The machine that is inspected: its memory, types and symbols. It is the running host
+ * or a crash dump.
  */
 #ifndef RUN_MACHINE_H
 #define RUN_MACHINE_H
@@ -19,7 +20,7 @@ struct machine {
 	/* If it is open, it is read in place of /proc/kcore. */
 	struct dump dump;
 	struct types *types;
-	/* NULL if nothing will name addresses. */
+	/* Gives the symbol at an address. NULL if the symbols cannot be read. */
 	struct namer *namer;
 	bool holds_module;
 	/* A signal to it stops the reading. */
@@ -28,27 +29,28 @@ struct machine {
 	/* Of the memory as it was at the latest machine_map_memory(). */
 	struct address_map map;
 	bool has_map;
-	/* From before the survey. */
+	/* The reader's priority before machine_map_memory() lowered it. */
 	int priority;
 };
 
-/* --threads. Its target is a uint64_t. */
+/* --threads. It is parsed into a uint64_t. */
 extern const struct option_spec machine_options[];
 
-/* Enough for pageflags_read(). With 0 @threads, a small share of the CPUs is used. */
+/* After this, only pageflags_read() works. With 0 @threads, there is one for every 8 CPUs. */
 void machine_init(struct machine *machine, struct waiter *waiter,
 		  uint64_t threads);
 
 /*
- * Whether the host can spare the memory for a survey with its passes, and @more. If
- * so, the index gets a part of the rest. Sets what is needed, and what can be spared.
+ * Whether the host can spare the memory for a map and its passes, plus @more bytes. If
+ * so, the index gets a part of what is left. Sets the bytes @needed, and those it can
+ * @spare.
  */
 bool machine_make_room(struct machine *machine, uint64_t more, uint64_t *needed,
 		       uint64_t *spare);
 
 /*
- * Make the rest of the memory's calls work, unless the host cannot spare enough for
- * a survey. Close it after a failure too.
+ * Open /proc/kcore and BTF, unless the host cannot spare the memory for a map. Call
+ * machine_close() after a failure too.
  */
 int machine_open(struct machine *machine);
 
@@ -59,15 +61,15 @@ int machine_open(struct machine *machine);
 int machine_open_dump(struct machine *machine, const struct dump_paths *paths,
 		      struct profile *profile);
 
-/* Find a namer. It uses the module only if that is loaded already. */
+/* Set @namer, from /proc/kallsyms or else from the module, if that is loaded already. */
 void machine_find_names(struct machine *machine);
 
-/* Sort the pages as they are now, and open the atlas anew. It lowers the priority. */
+/* Classify the pages as they are now, and build a new map. It lowers the reader's priority. */
 int machine_map_memory(struct machine *machine, struct profile *names);
 
 void machine_restore_priority(const struct machine *machine);
 
-/* Close the atlas, forget the pages, and go back to the priority from before. */
+/* Free the map and the pages' kinds, and restore the priority. */
 void machine_close_map(struct machine *machine);
 
 void machine_close(struct machine *machine);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Takes the strays through their passes, with the module's records in between.
+ * Runs a scan: loads the module's records, takes the marking passes, traces the
+ * holders, and adds the results to the profile.
  */
 #include "run/proof.h"
 
@@ -18,13 +19,13 @@
 #include "output/progress.h"
 #include "run/blame.h"
 
-/* What is only in flight, such as in a CPU's registers, is elsewhere by then. */
+/* Time between the passes, for a pointer that was only in a register to be stored. */
 #define PASS_GAP_MS 1000
 /* The module's clock has coarse ticks. */
 #define CLOCK_ERROR_MS 50
-/* The most that the reader takes for one record, when none of them is held. */
+/* The reader's memory for one record in the worst case, when nothing is reached. */
 #define BYTES_PER_RECORD 64
-/* The dangling pointers get one part in so many of what the index may take. */
+/* The dangling pointers may take this fraction of the index's budget. */
 #define DANGLING_ONE_IN 2
 
 struct scan_state {
@@ -33,10 +34,13 @@ struct scan_state {
 	struct run *run;
 	struct unreferenced set;
 	struct stack_samples sampled;
-	/* When the strays were loaded, by units_monotonic_ms(). */
+	/* When the records were read, by units_monotonic_ms(). */
 	uint64_t loaded_ms;
 	uint64_t read_bytes, unread_bytes;
-	/* A pass could not tell what is mapped, or where in /proc/kcore it was reading. */
+	/*
+	 * In some pass the page tables could not be followed, or /proc/kcore's layout
+	 * changed.
+	 */
 	bool was_unreliable;
 };
 
@@ -76,7 +80,7 @@ static int note_dangling(void *context)
 	struct memory *memory = &proof->machine.memory;
 	int err;
 
-	/* The free slots that a CPU keeps are found by the module's offsets. */
+	/* Finding the CPUs' free slots takes the per-CPU offsets, which the module gives. */
 	if (loader_acquire())
 		return -1;
 	proof->holds_module = true;
@@ -172,7 +176,10 @@ static int mark(struct scan_state *scan)
 	if (!unreferenced_mark(set, &scan->machine->map))
 		return 1;
 	scan->read_bytes = set->scan.read_bytes;
-	/* An area that goes as it is read is missed by one pass, and not by the other. */
+	/*
+	 * Keep the smaller figure: an area that is freed during a pass fails only in
+	 * that pass.
+	 */
 	if (set->passes == 1 || set->scan.unread_bytes < scan->unread_bytes)
 		scan->unread_bytes = set->scan.unread_bytes;
 	scan->was_unreliable |= !scan->machine->map.mappings.is_known ||
@@ -332,7 +339,10 @@ static int scan_and_report(struct scan_state *scan, struct ranking *ranking)
 	return 0;
 }
 
-/* The watch's own report is worth having, so a scan that does not fit is left out. */
+/*
+ * Whether the host can spare the memory for a scan. If not, the report goes out without
+ * one, and if --scan asked for it, with a blind spot.
+ */
 static bool fits(struct proof *proof, struct run *run, size_t records)
 {
 	uint64_t needed, spare;
@@ -357,7 +367,7 @@ static bool fits(struct proof *proof, struct run *run, size_t records)
 	return false;
 }
 
-/* A host may refuse in silence what nobody has asked for. */
+/* Open the machine for a scan that no option asked for. A refusal is then no error. */
 static bool is_allowed(struct proof *proof)
 {
 	if (!proof->is_open && !proof->is_refused) {
@@ -406,7 +416,7 @@ int proof_make(struct proof *proof, struct run *run, struct observer *observer,
 	    !(proof->is_open || observer->judgement.needs_scan) ||
 	    !is_allowed(proof))
 		return 0;
-	/* What an earlier scan has cleared is suspect again, and is traced again. */
+	/* Judge without the earlier scan's results, so that what it cleared is traced again. */
 	judge_again(observer, run->profile);
 	if (addresses_count_records(&records) ||
 	    addresses_read_layout(&proof->machine.memory))
@@ -449,8 +459,9 @@ bool proof_suggests_references(const struct proof *proof,
 				     NULL;
 
 	/*
-	 * Most objects contain some small number, so only BTF's word counts. Every page has
-	 * a count, but one that a driver allocates for itself is seldom shared.
+	 * Most objects contain some small number, so require that BTF calls it a count.
+	 * Every page has a count, but a page that a driver allocates for itself is
+	 * seldom shared.
 	 */
 	return refcount && refcount->is_certain && !proof->wants_references &&
 	       (refcount->cache || row->classes != 1U << CLASS_OTHER);

@@ -17,19 +17,19 @@ struct proof {
 	uint64_t threads;
 	struct run *run;
 	struct machine machine;
-	/* A scan that nobody asked for has found that this host does not allow one. */
+	/* @is_refused: the host did not allow a scan that no option had asked for. */
 	bool is_open, is_refused;
 	bool holds_module;
-	/* From before the tracking; and when they had been noted, by units_monotonic_ms(). */
+	/* Noted before the tracking began, at @noted_ms by units_monotonic_ms(). */
 	struct dangling dangling;
 	uint64_t noted_ms;
-	/* Of the suspects, by the latest scan. */
+	/* The reference counts that the latest scan found. */
 	struct refcounts refcounts;
-	/* It did not fit, was interrupted, or could not read all. */
+	/* The scan lacked memory, was interrupted, or could not read everything. */
 	bool is_incomplete;
 };
 
-/* Its target is a struct proof. */
+/* --scan, --no-scan and --refs. They are parsed into a struct proof. */
 extern const struct option_spec proof_options[];
 
 /* The name of an option that was given, and cannot do without a scan; or NULL. */
@@ -50,11 +50,11 @@ void proof_close(struct proof *proof);
 int proof_make(struct proof *proof, struct run *run, struct observer *observer,
 	       size_t traced);
 
-/* Whether the objects of the first row have a count above zero, which --refs could follow. */
+/* Whether BTF shows a count above zero in the first row's objects, for --refs to follow. */
 bool proof_suggests_references(const struct proof *proof,
 			       const struct ranking *ranking);
 
-/* What a scan that was asked for, and any blind spot since, make of the verdicts' status. */
+/* The exit status: 0 becomes 3 after an incomplete --scan, or with a blind spot. */
 int proof_status(const struct proof *proof, const struct profile *profile,
 		 int status);
 

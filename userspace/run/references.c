@@ -20,7 +20,7 @@
 #define STEP_MS 100
 #define QUIET_MIN_MS MS_PER_SECOND
 #define QUIET_MAX_MS (WATCH_MS / 4)
-/* A history shows the latest changes, and of each the frames up to so many above its name. */
+/* A history shows this many changes, each with this many callers above its named frame. */
 #define HISTORY_CHANGES 32
 #define HISTORY_CALLERS 2
 /* What pin_user_pages() adds to a small page's count. */
@@ -39,7 +39,10 @@ static bool is_worth_watching(const struct ranking *ranking,
 	       ranking->rows->stack->trend.confidence;
 }
 
-/* The other objects of a finding hang on its root object, so a count there is the one. */
+/*
+ * Whether the finding's leading stack has a known count. Its other objects hang on that
+ * stack's, so their counts need no watching.
+ */
 static bool is_led_by_count(const struct references *references,
 			    const struct stack *stack)
 {
@@ -196,7 +199,7 @@ static const char *history_of(struct run *run, const struct answer *answer)
 	return profile_adopt(run->profile, text);
 }
 
-/* NULL if there is no doubt. */
+/* Why confidence is low, as the end of a sentence, which may be empty. NULL if it is high. */
 static const char *doubt_of(const struct row *row,
 			    const struct subject *subject,
 			    const struct answer *answer)

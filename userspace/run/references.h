@@ -17,14 +17,15 @@ struct references {
 	struct tracer tracer;
 	/* Why nothing can be watched; or NULL. */
 	const char *refusal;
-	/* While this is set, the leak must go on. */
+	/* While this is set, the caller must keep the leak going. */
 	bool is_watching;
 	uint64_t end_ms;
 };
 
 /*
- * Does nothing unless the proof's options ask for it and a stack is suspect. An object
- * is in use for no longer than @busy_ms, or its stack's usual lifetime.
+ * Start watching, if --refs was given and a stack is suspect. An object counts as
+ * leaked once its count has not changed for @busy_ms, or its stack's usual lifetime if
+ * that is longer.
  */
 void references_begin(struct references *references, struct proof *proof,
 		      const struct ranking *ranking, uint64_t busy_ms);
