@@ -29,7 +29,7 @@ static void note_unread(const struct dump *dump, struct census *census)
 	if (own)
 		census_note(
 			census,
-			"Not read: %s of the kernel's own pages, which the dump lacks. Unless they were only zeroes, what seems held by nothing may be held from there.",
+			"Not read: %s of the kernel's own pages, which the dump lacks. Unless they were all zeroes, they may point to objects that are shown as held by nothing.",
 			units_size(own).text);
 	free(list);
 }

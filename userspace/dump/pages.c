@@ -331,7 +331,7 @@ int dump_read_pages(struct dump *dump)
 	    types_field(dump->types, "slab").size > memory->page_struct_size ||
 	    !locate_direct_map(dump))
 		return log_error(
-			"the kernel in %s does not list its RAM as memalloc knows it (CONFIG_SPARSEMEM_VMEMMAP)",
+			"the kernel in %s has a memory layout that memalloc does not support; it needs CONFIG_SPARSEMEM_VMEMMAP",
 			dump->file.path);
 	learn_layout(&classifier, dump);
 	classifier.batch =
@@ -346,7 +346,7 @@ int dump_read_pages(struct dump *dump)
 	free(classifier.batch);
 	if (err)
 		return log_error(
-			"the slab allocator in %s is not SLUB as memalloc knows it",
+			"the slab allocator in %s is not SLUB, or not a version that memalloc supports",
 			dump->file.path);
 	if (!dump->cache_count && !memory->was_interrupted)
 		return dump_file_refuse_damaged(

@@ -73,7 +73,7 @@ static void mark_doubtful(struct conclusion *conclusion,
 		else if (sum->missed >= sum->unreached)
 			unreferenced_doubt(
 				set, i,
-				"the pointers to others of its stack move too fast to be sure");
+				"the first pass also missed objects of this stack that were in use");
 	}
 }
 

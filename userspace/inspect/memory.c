@@ -157,7 +157,7 @@ const void *memory_page_struct(struct memory *memory, struct page_batch *batch,
 	uint64_t first = pfn - pfn % PAGE_BATCH;
 
 	if (first != batch->first) {
-		if (!memory_goes_on(memory, "Reading the pages' records",
+		if (!memory_goes_on(memory, "Reading struct pages",
 				    (double)pfn /
 					    (double)pages_end(&memory->pages)))
 			return NULL;

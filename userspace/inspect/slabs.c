@@ -34,7 +34,7 @@ int slabs_open(struct slabs *slabs, struct memory *memory,
 	    memory->page_struct_size > PAGE_STRUCT_MAX ||
 	    !memory_field(memory, "kmem_cache.oo").size)
 		return log_error(
-			"this kernel's slab allocator is not SLUB as memalloc knows it; plain memalloc census still works");
+			"this kernel's slab allocator is not SLUB, or not a version that memalloc supports; plain memalloc census still works");
 	return 0;
 }
 

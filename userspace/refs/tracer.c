@@ -30,7 +30,7 @@ const char *tracer_open(struct tracer *tracer, struct address_map *map,
 	if (refusal)
 		return refusal;
 	if (!namer)
-		return "nothing names the kernel's addresses";
+		return "the kernel's symbols cannot be read";
 	tracer->slots.map = map;
 	tracer->writers = (struct writers){ map->memory, namer, map->names };
 	tracer->start_ms = units_monotonic_ms();

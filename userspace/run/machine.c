@@ -34,7 +34,7 @@
 #define INDEX_MIN_BYTES (256 * KIB)
 
 const struct option_spec machine_options[] = {
-	{ 0, "threads", "N", "read memory on so many (one for every 8 CPUs)",
+	{ 0, "threads", "N", "threads that read memory (one per 8 CPUs)",
 	  option_number, 0, 1, MEMORY_THREADS_MAX },
 	{},
 };

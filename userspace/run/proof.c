@@ -305,17 +305,17 @@ static void note_results(const struct scan_state *scan,
 		     "Not proved: only the sampled objects were looked for, and their counts are not scaled. Leave out --sample-bytes.");
 	if (profile_is_lower_bound(profile) || profile->blind_spots.count)
 		note(profile, "untracked",
-		     "Not proved: what was allocated unseen was not looked for, nor what it alone points to.");
+		     "Not proved: some allocations were not tracked. If one of those is lost, the scan misses it and whatever it points to.");
 	if (scan->run->source->missed_frees ||
 	    profile_loss(profile, "missed_frees"))
 		note(profile, "missed_frees",
-		     "Not proved: some frees are not seen, so what they could have freed is only doubtful.");
+		     "Not proved: some frees were not seen, so objects that they could have freed count as doubtful, not as lost.");
 	if (scan->was_unreliable)
 		note(profile, "unread",
-		     "Not proved: the kernel's page tables could not be followed, or RAM came or went during a pass, so what is not held is only doubtful.");
+		     "Not proved: the kernel's page tables could not be followed, or RAM was added or removed during a pass, so objects that nothing points to count as doubtful, not as lost.");
 	else if (scan->unread_bytes)
 		note(profile, "unread",
-		     "Not proved: %s of the kernel's memory could not be read, so what is not held is only doubtful.",
+		     "Not proved: %s of the kernel's memory could not be read, so objects that nothing points to count as doubtful, not as lost.",
 		     units_size(scan->unread_bytes).text);
 }
 

@@ -97,11 +97,12 @@ void references_begin(struct references *references, struct proof *proof,
 	}
 	if (proof->is_refused)
 		references->refusal =
-			"this host lets nothing read the kernel's memory; --scan says why";
+			"this host does not allow reading the kernel's memory; --scan says why";
 	else if (proof->run->waiter.signal)
 		references->refusal = "memalloc was interrupted";
 	else if (!machine->has_map)
-		references->refusal = "a scan must come first, and none fitted";
+		references->refusal =
+			"it needs a scan, and the host could not spare the memory for one";
 	if (references->refusal || !references->tracer.subject_count)
 		return;
 	references->refusal =
@@ -292,7 +293,7 @@ static const char *why_no_answer(const struct references *references,
 			return "no object was seen from its allocation to its leak";
 	}
 	return references->proof->refcounts.has_offset ?
-		       "it has no slab objects that reach to that offset" :
+		       "its objects are not slab objects, or are too small for that offset" :
 		       "no word of its objects behaves like a count; if one is, give --refs=OFFSET";
 }
 
