@@ -80,7 +80,7 @@ static void add_slot(void *context, uint64_t start, uint32_t size)
 		slots->items[slots->count++] = (struct target){ start, size };
 }
 
-/* A user's page counts as free, since the kernel takes those when it is short. */
+/* A user page counts as free, since reclaim can hand it to the kernel at any time. */
 static bool points_to_free(const struct scan *scan, uint64_t word)
 {
 	const struct memory *memory = ((const struct finder *)scan)->memory;

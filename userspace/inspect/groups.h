@@ -30,7 +30,10 @@ struct group {
 	size_t holder_count;
 	const char *summary;
 
-	/* Private: how many are traced, and the variable that begins a long list of them. */
+	/*
+	 * Private: how many to trace; and if they are on a long list, the variable at
+	 * its head.
+	 */
 	size_t traced;
 	const char *head;
 };

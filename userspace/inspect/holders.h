@@ -28,7 +28,7 @@ struct node {
 	struct root root;
 	struct referrer referrers[HOLDERS_PER_NODE];
 	uint8_t referrer_count;
-	/* The words found to point to its start, up to a limit. */
+	/* How many words point to its start, counted up to a limit. */
 	uint16_t start_hits;
 	bool was_examined, was_searched, is_in_sheaf;
 	/* It may have more referrers, which did not fit or could not be followed. */

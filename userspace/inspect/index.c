@@ -41,7 +41,7 @@ struct index_range index_ignored(const struct memory *memory, uint64_t address)
 void index_open(struct index *index, uint64_t bytes)
 {
 	*index = (struct index){ .keys_max = bytes / sizeof(*index->keys) };
-	/* Room that stays empty takes no memory. */
+	/* Pages that are never written take no memory. */
 	index->keys = alloc_zeroed(index->keys_max, sizeof(*index->keys));
 }
 

@@ -20,7 +20,7 @@
 /* One link in this many is remembered, so that a second walk soon ends. */
 #define REMEMBER_ONE_IN 16
 #define TREE_DEPTH_MAX 128
-/* A node with slots has its parent in one of its first words. */
+/* An xarray or maple node has its parent pointer in one of its first words. */
 #define PARENT_WORDS 2ULL
 #define SLOTS_DEPTH_MAX 16
 #define COLOUR_BITS 3ULL

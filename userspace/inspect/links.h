@@ -9,7 +9,7 @@
 #include "inspect/address_map.h"
 
 #define LINKS_ENDS_MAX 8
-/* Links are looked for in so much of an object. */
+/* Links are looked for only in this much of an object. */
 #define LINKS_SEARCHED_BYTES 2048
 
 /* Set @map, and zero the rest. */

@@ -24,7 +24,7 @@ enum page_kind {
 	PAGE_TABLE,
 	/* Holds struct pages. They are read through the vmemmap, not the direct map. */
 	PAGE_MEMMAP,
-	/* Only these may be read: they hold the kernel's data. */
+	/* The kinds from here on hold kernel data, and only those may be read. */
 	PAGE_SLAB,
 	PAGE_RESERVED,
 	PAGE_OTHER,

@@ -73,7 +73,7 @@ char *paths_of_file(struct memory *memory, uint64_t inode, uint64_t dentry)
 				 alias.offset;
 	if (memory_follow(memory, dentry, "dentry.d_inode") == inode) {
 		prepend_dentries(memory, &path, dentry, 0);
-		/* A memfd or an epoll instance has a name, but is in no folder. */
+		/* A memfd or an epoll instance has a name, but is in no directory. */
 		memory_name(memory,
 			    memory_follow(memory, dentry, "dentry.d_name.name"),
 			    name, sizeof(name));

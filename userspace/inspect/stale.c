@@ -21,7 +21,7 @@ static void note_tasks(void *context, const struct slab *slab)
 	struct address_map *map = stale->map;
 
 	stale->task_cache = slab->cache->name;
-	/* KFENCE's pages pass for slabs, but have their object anywhere. */
+	/* A KFENCE page looks like a slab, but its object is at no fixed offset. */
 	stale->misses_tasks |= slab->slots == 1 && !slab->in_use;
 	for (uint32_t slot = 0; slot < slab->slots; slot++) {
 		uint64_t task = slab_object(&map->slabs, slab, slot);
@@ -105,7 +105,7 @@ uint64_t stale_bytes_of_stack(struct stale *stale, const struct area *area)
 	struct memory *memory = stale->map->memory;
 	uint64_t task, dead;
 
-	/* The kernel keeps a few stacks of tasks that have ended, as they were. */
+	/* A stack without a task is one that the kernel has cached after an exit. */
 	if (i == MAP_NONE)
 		return !stale->misses_tasks &&
 				       map_get(&stale->stack_makers,
@@ -241,7 +241,7 @@ static enum staleness judge_slab_word(struct stale *stale, uint64_t address,
 
 	if (loc.kind != LOCATION_OBJECT)
 		return STALE_NOT;
-	/* A program's registers, such as this one's, are no pointers of the kernel's. */
+	/* Saved user registers, the reader's among them, are not kernel pointers. */
 	if (loc.name == stale->task_cache &&
 	    address - loc.start - stale->registers.offset <
 		    stale->registers.size)

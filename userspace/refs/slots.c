@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #define PAGEMAP_PFN ((1ULL << 55) - 1)
-/* The pages that were mapped last may still be held, in a batch for the LRU. */
+/* Probe a page in the middle: the last ones may still be held by an LRU batch. */
 #define PROBE_PAGES 64
 #define PROBED_PAGE 24
 #define LIST_STEPS_MAX 1024

@@ -290,7 +290,7 @@ bool tracer_step(struct tracer *tracer)
 	for (size_t i = 0; i < tracer->subject_count; i++)
 		review(tracer, &tracer->subjects[i]);
 	subject = choose_subject(tracer);
-	/* One at a time, so that a hot slot has shown its cost before the next is set. */
+	/* Arm one at a time, so that a busy slot shows its cost before the next is armed. */
 	while (idle < tracer->watchpoints.count &&
 	       tracer->watched[idle].address)
 		idle++;

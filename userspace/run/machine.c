@@ -27,7 +27,7 @@
 #define TYPES_BYTES (6 * MIB)
 #define MAP_BYTES (15 * MIB)
 #define THREAD_BYTES MIB
-/* A page's kind, and its cache. */
+/* One byte for a page's kind, and two for its cache. */
 #define BYTES_PER_PAGE 3
 /* The index takes at most this fraction of RAM. */
 #define INDEX_ONE_IN 256
