@@ -386,22 +386,23 @@ static void judge_again(struct observer *observer,
 	observer_judge(observer, profile);
 }
 
-/* --refs needs the counts of all suspects that are shown; the hint, those of the first. */
+/* --refs needs the counts of all suspects shown. The hint needs those of the first finding. */
 static void find_refcounts(struct proof *proof,
 			   const struct stack_samples *sampled,
 			   const struct ranking *ranking)
 {
-	size_t rows = trend_count_suspects(
-		ranking, proof->wants_references ? proof->run->options.top : 1);
+	size_t rows = trend_count_suspects(ranking, proof->run->options.top);
 
 	proof->refcounts.count = 0;
 	for (size_t i = 0; i < rows; i++) {
-		const struct sampled_stack *stack = stack_samples_find(
-			sampled, ranking->rows[i].stack->identity);
+		const struct stack *stack = ranking->rows[i].stack;
+		const struct sampled_stack *samples =
+			stack_samples_find(sampled, stack->identity);
 
-		if (stack)
+		if (samples &&
+		    (proof->wants_references || stack->trend.finding == 1))
 			refcounts_add(&proof->refcounts, &proof->machine.map,
-				      proof->machine.types, stack);
+				      proof->machine.types, samples);
 	}
 }
 
@@ -449,22 +450,24 @@ int proof_make(struct proof *proof, struct run *run, struct observer *observer,
 	return err;
 }
 
+/*
+ * Most objects contain some small number, so require that BTF calls it a count. Every
+ * page has a count, but a page that a driver allocates for itself is seldom shared.
+ */
 bool proof_suggests_references(const struct proof *proof,
 			       const struct ranking *ranking)
 {
-	const struct row *row = ranking->rows;
-	const struct refcount *refcount =
-		ranking->row_count ? refcounts_first(&proof->refcounts,
-						     row->stack->identity) :
-				     NULL;
+	for (size_t i = 0; !proof->wants_references && i < ranking->row_count;
+	     i++) {
+		const struct row *row = &ranking->rows[i];
+		const struct refcount *refcount = refcounts_first(
+			&proof->refcounts, row->stack->identity);
 
-	/*
-	 * Most objects contain some small number, so require that BTF calls it a count.
-	 * Every page has a count, but a page that a driver allocates for itself is
-	 * seldom shared.
-	 */
-	return refcount && refcount->is_certain && !proof->wants_references &&
-	       (refcount->cache || row->classes != 1U << CLASS_OTHER);
+		if (refcount && refcount->is_certain &&
+		    (refcount->cache || row->classes != 1U << CLASS_OTHER))
+			return true;
+	}
+	return false;
 }
 
 int proof_status(const struct proof *proof, const struct profile *profile,

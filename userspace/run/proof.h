@@ -50,7 +50,7 @@ void proof_close(struct proof *proof);
 int proof_make(struct proof *proof, struct run *run, struct observer *observer,
 	       size_t traced);
 
-/* Whether BTF shows a count above zero in the first row's objects, for --refs to follow. */
+/* Whether BTF shows a count above zero in the first finding's objects, for --refs to follow. */
 bool proof_suggests_references(const struct proof *proof,
 			       const struct ranking *ranking);
 
