@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The counts are the module's, so they hold however the command ends.
+ * The counts are the reader's, so they hold however the command ends.
  */
 #include "cmd/check_heap.h"
 

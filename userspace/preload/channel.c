@@ -76,8 +76,11 @@ bool channel_map(const char *value)
 
 bool channel_describe(char value[CHANNEL_VALUE_MAX], uint32_t number)
 {
-	int fd = LOAD(libc_is_filtered) ? -1 : open_file();
+	int fd = -1;
 
+	/* access() goes without the capabilities that an exec would take away. */
+	if (!LOAD(libc_is_filtered) && !access(path, R_OK | W_OK))
+		fd = open_file();
 	if (fd < 0)
 		return false;
 	close(fd);

@@ -97,6 +97,7 @@ static bool can_hand_on(char *const *environment, struct ticket *ticket)
 	       !strstr(others, PRELOAD_SANITIZER) &&
 	       !find_value(environment, PRELOAD_VARIABLE) &&
 	       channel_describe(ticket->value, ticket->number) &&
+	       getuid() == geteuid() && getgid() == getegid() &&
 	       !access(start_library, R_OK) &&
 	       !statvfs(start_library, &mount) && !(mount.f_flag & ST_NOEXEC);
 }
