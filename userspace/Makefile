@@ -85,7 +85,7 @@ $(PROGRAM): $(OBJECTS)
 # Whatever CFLAGS says, its tail calls must be jumps and its exchanges instructions.
 # Any other model of thread-local variables would call malloc(). musl loads it too, and
 # has none of the fortified functions. A program that patches a function needs room there.
-$(PRELOAD): $(PRELOAD_SOURCES) $(wildcard preload/*.h symbols/*.h ../include/memalloc/*.h)
+$(PRELOAD): $(PRELOAD_SOURCES) $(wildcard preload/*.h preload/*.def symbols/*.h ../include/memalloc/*.h)
 	@mkdir -p $(@D)
 	$(CC) $(BASE_FLAGS) $(CPPFLAGS) $(CFLAGS) $(PRELOAD_FLAGS) -O2 -fPIC -fno-plt \
 		-U_FORTIFY_SOURCE -U_FILE_OFFSET_BITS -ftls-model=initial-exec \

@@ -143,9 +143,9 @@ heap_release_kind(enum memalloc_heap_role role)
 /* A product that overflows makes the call fail, so any large value will do. */
 static inline __u64 heap_product(__u64 count, __u64 size)
 {
-	return (count | size) >> 32 && size && count > ~0ULL / size ?
-		       ~0ULL :
-		       count * size;
+	__u64 product;
+
+	return __builtin_mul_overflow(count, size, &product) ? ~0ULL : product;
 }
 
 /* MREMAP_DONTUNMAP, which older headers lack. */
@@ -233,7 +233,7 @@ static __always_inline bool heap_call_failed(enum memalloc_heap_role role,
 		return result == ~0ULL;
 	default:
 		/* realloc() to a size of 0 frees the block, and may return NULL. */
-		return !result && size;
+		return size != 0 && result == 0;
 	}
 }
 

@@ -254,10 +254,10 @@ static bool send_path(const struct heap_probe *probe,
 		bytes = 0;
 		length = strncpy_from_user((char *)&bytes, path + sent,
 					   MEMALLOC_HEAP_TEXT_BYTES);
-		if (length < 0 ||
-		    !send(probe, thread,
-			  HEAP_EVENT(TEXT, .address = bytes, .size = length)))
+		if (length < 0)
 			break;
+		send(probe, thread,
+		     HEAP_EVENT(TEXT, .address = bytes, .size = length));
 		if (length < MEMALLOC_HEAP_TEXT_BYTES)
 			return true;
 	}

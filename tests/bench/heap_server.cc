@@ -36,7 +36,7 @@ static std::string pass(int from, int to, const std::string &text)
 
 static void serve(long requests)
 {
-	std::map<std::string, std::vector<std::string> > sessions;
+	std::map<std::string, std::vector<std::string>> sessions;
 	int ends[2];
 
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends))

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154,SC2016 # reader() sets status, out and err
 #
 # Calls that go round the usual way, and programs that are run in unusual ways.
 

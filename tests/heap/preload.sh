@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154,SC2016 # reader() sets status, out and err
 #
 # The preloaded library is exact, and the program cannot tell that it is there.
 
@@ -58,7 +58,6 @@ check_match "a program may write over the shared memory" '^Outstanding: ' "$(<re
 # signal_reader SIGNAL: the workload does that, and then fills the ring many times.
 signal_reader() {
 	rm -f finished
-	# shellcheck disable=SC2016 # for the inner shell
 	"$MEMALLOC" check --heap -- sh -c 'kill -"$1" $PPID; "$2" churn && touch finished' - \
 		"$1" "$PROGRAMS/heap_detours" >report 2>errors &
 	check "a program runs to its end after SIG$1 to its reader" wait_until test -e finished

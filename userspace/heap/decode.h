@@ -41,8 +41,8 @@ bool decode_instruction(const struct elf_file *file, uint64_t address,
 /* Whether a linker's stub is here, and which slot it jumps through. */
 bool decode_stub(const struct elf_file *file, uint64_t address, uint64_t *slot);
 
-/* The same for the stub or slot that the call before this address goes to. */
-bool decode_import_call(const struct elf_file *file, uint64_t after,
-			uint64_t *slot);
+/* Where the call before this address goes: to a function, or through a slot. */
+bool decode_call(const struct elf_file *file, uint64_t after, uint64_t *target,
+		 bool *is_slot);
 
 #endif /* HEAP_DECODE_H */

@@ -101,16 +101,17 @@ bool decode_stub(const struct elf_file *file, uint64_t address, uint64_t *slot)
 	return true;
 }
 
-bool decode_import_call(const struct elf_file *file, uint64_t after,
-			uint64_t *slot)
+bool decode_call(const struct elf_file *file, uint64_t after, uint64_t *target,
+		 bool *is_slot)
 {
 	uint64_t address = after - sizeof(uint32_t);
 	uint32_t word;
 
-	return read_word(file, address, &word) && (word & CALL_MASK) == CALL &&
-	       decode_stub(file,
-			   address + signed_field(word, 0, 26) * sizeof(word),
-			   slot);
+	if (!read_word(file, address, &word) || (word & CALL_MASK) != CALL)
+		return false;
+	*target = address + signed_field(word, 0, 26) * sizeof(word);
+	*is_slot = false;
+	return true;
 }
 
 #endif /* !__x86_64__ */

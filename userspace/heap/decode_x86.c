@@ -117,8 +117,8 @@ bool decode_stub(const struct elf_file *file, uint64_t address, uint64_t *slot)
 	return true;
 }
 
-bool decode_import_call(const struct elf_file *file, uint64_t after,
-			uint64_t *slot)
+bool decode_call(const struct elf_file *file, uint64_t after, uint64_t *target,
+		 bool *is_slot)
 {
 	size_t size;
 	const uint8_t *code =
@@ -129,11 +129,9 @@ bool decode_import_call(const struct elf_file *file, uint64_t after,
 		return false;
 	memcpy(&distance, code + CALL_BYTES_MAX - sizeof(distance),
 	       sizeof(distance));
-	*slot = after + distance;
-	if (!memcmp(code, CALL_THROUGH, strlen(CALL_THROUGH)))
-		return true;
-	return code[1] == CALL_DIRECT &&
-	       decode_stub(file, after + distance, slot);
+	*target = after + distance;
+	*is_slot = !memcmp(code, CALL_THROUGH, strlen(CALL_THROUGH));
+	return *is_slot || code[1] == CALL_DIRECT;
 }
 
 #endif /* __x86_64__ */

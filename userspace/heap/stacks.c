@@ -7,6 +7,7 @@
 #include "base/alloc.h"
 #include "heap/decode.h"
 #include "heap/wrappers.h"
+#include "model/suppressions.h"
 #include "symbols/builds.h"
 #include "symbols/elf.h"
 #include "symbols/names.h"
@@ -182,17 +183,23 @@ static bool frame_is_in_libc(const struct frame *frame)
 static const char *find_callee(struct stacks *stacks, struct profile *profile,
 			       uint64_t frame)
 {
-	uint64_t id = frame >> FRAME_OFFSET_BITS, address, slot;
+	uint64_t id = frame >> FRAME_OFFSET_BITS, address, target;
 	const struct opened *opened =
 		id < stacks->opened_count ? &stacks->opened[id] : NULL;
+	const struct symbol *symbol;
+	bool is_slot;
 
 	if (!opened || !opened->names || elf_file_has_changed(&opened->file) ||
 	    !elf_file_address(&opened->file, (frame & FRAME_OFFSET_MASK) - 1,
 			      &address) ||
-	    !decode_import_call(&opened->file, address + 1, &slot))
+	    !decode_call(&opened->file, address + 1, &target, &is_slot))
 		return "";
-	return profile_intern(profile,
-			      elf_file_slot_name(&opened->file, slot) ?: "");
+	if (is_slot || decode_stub(&opened->file, target, &target))
+		return profile_intern(
+			profile,
+			elf_file_slot_name(&opened->file, target) ?: "");
+	symbol = names_symbol_at(opened->names, target);
+	return symbol ? profile_intern(profile, symbol->name) : "";
 }
 
 static bool is_own(const struct stacks *stacks, uint64_t frame)
@@ -225,12 +232,15 @@ struct stack *stacks_add(struct stacks *stacks, struct profile *profile,
 			continue;
 		run = find_run(stacks, profile, frame, !depth);
 		named = &stacks->named[run];
-		if (is_in_libc && !frame_is_in_libc(&named->frame) &&
-		    depth > 1) {
+		/* In a static program, any frame may be the last before the C library. */
+		if (depth > 1 && !stack.callee &&
+		    (is_in_libc ? !frame_is_in_libc(&named->frame) :
+				  named->frame.module == frames->module)) {
 			named->callee =
 				named->callee ?:
 					find_callee(stacks, profile, frame);
-			stack.callee = named->callee;
+			if (suppressions_is_libc_owned(named->callee))
+				stack.callee = named->callee;
 		}
 		is_in_libc &= frame_is_in_libc(&named->frame);
 		do {

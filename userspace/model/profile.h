@@ -61,7 +61,7 @@ struct stack {
 	uint32_t owner;
 	/* The module or library that the memory belongs to. */
 	const char *module;
-	/* Of a live heap, or NULL: the function of the C library that allocated. */
+	/* Of a live heap, or NULL: the C library keeps it, for this function. */
 	const char *callee;
 	bool interrupt;
 	bool truncated;

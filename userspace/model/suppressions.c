@@ -100,7 +100,7 @@ static size_t *match_frames(const struct suppressions *suppressions,
 	return lines;
 }
 
-static bool is_libc_owned(const char *function)
+bool suppressions_is_libc_owned(const char *function)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(libc_owned); i++) {
 		if (!strcmp(function, libc_owned[i]))
@@ -125,7 +125,7 @@ static bool is_of_static_runtime(const struct stack *stack)
 
 		if (stack->frames[i]->module != stack->frames[0]->module)
 			return false;
-		if (is_libc_owned(symbol) ||
+		if (suppressions_is_libc_owned(symbol) ||
 		    !strncmp(symbol, "_dl_", strlen("_dl_")) ||
 		    strstr(symbol, "eh_alloc.cc"))
 			return true;
@@ -136,13 +136,13 @@ static bool is_of_static_runtime(const struct stack *stack)
 /* The loader's records, and what the libraries set up before the program runs. */
 static bool is_of_runtime(const struct stack *stack)
 {
-	if ((stack->callee && is_libc_owned(stack->callee)) ||
-	    is_of_static_runtime(stack))
+	if (stack->callee || is_of_static_runtime(stack))
 		return true;
 	for (uint32_t i = 1; i < stack->depth; i++) {
 		const struct frame *frame = stack->frames[i];
 
-		if (is_in(frame, "ld-") || is_libc_owned(frame->symbol))
+		if (is_in(frame, "ld-") ||
+		    suppressions_is_libc_owned(frame->symbol))
 			return true;
 		if (i >= stack->owner && !is_in(frame, "libc.so") &&
 		    !is_in(frame, "libstdc++"))

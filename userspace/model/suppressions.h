@@ -33,4 +33,7 @@ void suppressions_free(struct suppressions *suppressions);
 void suppressions_apply(struct suppressions *suppressions,
 			struct profile *profile);
 
+/* Whether the C library keeps for good what it allocates under this function. */
+bool suppressions_is_libc_owned(const char *function);
+
 #endif /* MODEL_SUPPRESSIONS_H */

@@ -53,21 +53,21 @@ DEFINE_NEXT(popen);
 static bool send_text(uint32_t number, const char *text)
 {
 	size_t left = strlen(text) + 1;
+	uint64_t place = 1;
 
-	while (left) {
+	while (left && place) {
 		size_t length = left < MEMALLOC_HEAP_TEXT_BYTES ?
 					left :
 					MEMALLOC_HEAP_TEXT_BYTES;
 		uint64_t bytes = 0;
 
 		memcpy(&bytes, text, length);
-		if (!channel_send(EVENT(TEXT, .process = number,
-					.address = bytes, .size = length)))
-			return false;
+		place = channel_send(EVENT(TEXT, .process = number,
+					   .address = bytes, .size = length));
 		text += length;
 		left -= length;
 	}
-	return true;
+	return place;
 }
 
 static const char *find_value(char *const *environment, const char *name)
@@ -236,20 +236,41 @@ static int run_list(struct call call, bool inherits, const char *first,
 	}
 }
 
-#define DEFINE_LISTING(name, inherits, ...)                            \
-	EXPORTED int name(const char *program, const char *first, ...) \
-	{                                                              \
-		struct call call = { program, __VA_ARGS__ };           \
-		va_list rest;                                          \
-		int result;                                            \
-		va_start(rest, first);                                 \
-		result = run_list(call, inherits, first, rest);        \
-		va_end(rest);                                          \
-		return result;                                         \
-	}
-DEFINE_LISTING(execl, true)
-DEFINE_LISTING(execlp, true, .searches = true)
-DEFINE_LISTING(execle, false)
+EXPORTED int execl(const char *program, const char *first, ...)
+{
+	struct call call = { program };
+	va_list rest;
+	int result;
+
+	va_start(rest, first);
+	result = run_list(call, true, first, rest);
+	va_end(rest);
+	return result;
+}
+
+EXPORTED int execlp(const char *program, const char *first, ...)
+{
+	struct call call = { program, .searches = true };
+	va_list rest;
+	int result;
+
+	va_start(rest, first);
+	result = run_list(call, true, first, rest);
+	va_end(rest);
+	return result;
+}
+
+EXPORTED int execle(const char *program, const char *first, ...)
+{
+	struct call call = { program };
+	va_list rest;
+	int result;
+
+	va_start(rest, first);
+	result = run_list(call, false, first, rest);
+	va_end(rest);
+	return result;
+}
 
 EXPORTED int posix_spawn(pid_t *pid, const char *path,
 			 const posix_spawn_file_actions_t *actions,

@@ -24,29 +24,15 @@
 /* One in so many allocations also looks for patches. */
 #define CHECK_PERIOD 4096
 
-/* These are in every C library, so a program cannot tell that they are exported here. */
-#define EXPORTS(X)        \
-	X(malloc, MALLOC) \
-	X(calloc, CALLOC) X(realloc, REALLOC) X(free, FREE) RARE_EXPORTS(X)
-#define RARE_EXPORTS(X)                                                   \
-	X(reallocarray, REALLOCARRAY)                                     \
-	X(memalign, MEMALIGN)                                             \
-	X(aligned_alloc, MEMALIGN)                                        \
-	X(posix_memalign, POSIX_MEMALIGN)                                 \
-	X(valloc, MALLOC)                                                 \
-	X(pvalloc, MALLOC)                                                \
-	X(mmap, MMAP) X(mmap64, MMAP) X(munmap, MUNMAP) X(mremap, MREMAP) \
-		X(shmat, SHMAT) X(shmdt, SHMDT) X(brk, BRK)
-
-#define AS_INDEX(name, role) HOOK_##name,
 enum {
-	EXPORTS(AS_INDEX) EXPORT_COUNT
+#define RARE(name, role) HOOK_##name,
+#include "preload/exports.def"
+	EXPORT_COUNT
 };
 
 /* The C library's prototypes stay out of the way under these names. */
-#define AS_PROTOTYPE(name, role) \
-	EXPORTED any_function own_##name __asm__(#name);
-EXPORTS(AS_PROTOTYPE)
+#define RARE(name, role) EXPORTED any_function own_##name __asm__(#name);
+#include "preload/exports.def"
 
 /* An older dlsym() calls calloc(), and can do without. */
 static uint64_t look_up_first(WORDS)
@@ -54,9 +40,11 @@ static uint64_t look_up_first(WORDS)
 	return 0;
 }
 
-#define AS_HOOK(name, kind) \
+struct hook hooks[HOOKS_MAX] = {
+#define RARE(name, kind) \
 	{ look_up_first, .role = MEMALLOC_HEAP_##kind, .own = own_##name },
-struct hook hooks[HOOKS_MAX] = { EXPORTS(AS_HOOK) };
+#include "preload/exports.def"
+};
 
 DEFINE_NEXT(sbrk);
 
@@ -65,8 +53,10 @@ static uint64_t first_words[EXPORT_COUNT];
 
 void hooks_look_up(void)
 {
-#define AS_NAME(name, role) #name,
-	static const char *const names[] = { EXPORTS(AS_NAME) };
+	static const char *const names[] = {
+#define RARE(name, role) #name,
+#include "preload/exports.def"
+	};
 
 	for (size_t i = 0; i < EXPORT_COUNT; i++) {
 		hooks[i].real = dlsym(RTLD_NEXT, names[i]);
@@ -102,13 +92,15 @@ static void add_block(const void *function, const struct heap_frame *caller,
 		      uint64_t block, uint64_t size)
 {
 	uint32_t stack = stacks_identify(function, caller);
+	uint64_t place;
 
 	if (stack == STACKS_NESTED)
 		return;
 	samples_add(block);
-	if (!(channel_send(EVENT(ALLOC, .address = block,
-				 .size = heap_pack_size(size), .stack = stack)) %
-	      CHECK_PERIOD))
+	place = channel_send(EVENT(ALLOC, .address = block,
+				   .size = heap_pack_size(size),
+				   .stack = stack));
+	if (place % CHECK_PERIOD == 0)
 		hooks_check();
 }
 
@@ -205,24 +197,20 @@ static HOOK uint64_t trace_any(size_t index, const __u64 *arguments,
 	return trace(&hooks[index], hooks[index].role, arguments, caller);
 }
 
-#define AS_FUNCTION(name, role)                                          \
+#define RARE(name, role)                                                 \
 	HOOK uint64_t own_##name(WORDS)                                  \
 	{                                                                \
 		return trace_any(HOOK_##name, ARGUMENTS, STACKS_CALLER); \
 	}
-RARE_EXPORTS(AS_FUNCTION)
-
-/* Each is jumped to, so its caller is the program. */
-#define DEFINE_TRACED(name, role)                                       \
+/* Each of these is jumped to, so its caller is the program. */
+#define COMMON(name, role)                                              \
 	static HOOK uint64_t traced_##name(uint64_t a, uint64_t b)      \
 	{                                                               \
+		const __u64 arguments[6] = { a, b };                    \
 		return trace(&hooks[HOOK_##name], MEMALLOC_HEAP_##role, \
-			     (const __u64[6]){ a, b }, STACKS_CALLER);  \
+			     arguments, STACKS_CALLER);                 \
 	}
-DEFINE_TRACED(malloc, MALLOC)
-DEFINE_TRACED(calloc, CALLOC)
-DEFINE_TRACED(realloc, REALLOC)
-DEFINE_TRACED(free, FREE)
+#include "preload/exports.def"
 
 /* Not a tail call: our frame must be there, should the allocator call another hook. */
 static __always_inline uint64_t pass_on(size_t index, WORDS)
@@ -243,7 +231,9 @@ HOOK uint64_t own_malloc(WORDS)
 
 HOOK uint64_t own_calloc(WORDS)
 {
-	if (samples_draw(a * b) ||
+	uint64_t size = heap_product(a, b);
+
+	if (samples_draw(size) ||
 	    (uintptr_t)__builtin_return_address(0) - objects_loader_start <
 		    objects_loader_size)
 		return traced_calloc(a, b);

@@ -33,6 +33,9 @@ struct next {
 /* The linker gathers them. */
 extern struct next __start_next[], __stop_next[];
 
+/* glibc's: the stack pointer that the kernel gave the process. */
+extern void *__libc_stack_end __attribute__((weak));
+
 void libc_look_up(void);
 
 static inline void *libc_next(const struct next *next)

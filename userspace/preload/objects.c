@@ -21,10 +21,9 @@
 #define OBJECTS_MAX 4096
 
 /* From version 2 on, the debugger's record of a namespace leads to the next. */
-struct namespace
-{
+struct link_space {
 	struct r_debug debug;
-	const struct namespace *next;
+	const struct link_space *next;
 };
 
 /* musl lacks it, and dlmopen() too. */
@@ -37,11 +36,11 @@ uint64_t objects_loader_start, objects_loader_size, objects_unloads;
 
 static struct object objects[OBJECTS_MAX];
 static size_t object_count;
-static const struct namespace *first_namespace;
+static const struct link_space *first_namespace;
 /* How many objects there have been, and how many of those the reader has seen. */
 static uint64_t added_count, announced_count;
 
-static const struct namespace *next_namespace(const struct namespace *space)
+static const struct link_space *next_namespace(const struct link_space *space)
 {
 	return space && space->debug.r_version >= 2 ? LOAD(space->next) : NULL;
 }
@@ -172,7 +171,7 @@ static int add(struct dl_phdr_info *info, size_t size, void *data)
 }
 
 /* dl_iterate_phdr() keeps to its caller's namespace. A library's header is at its bias. */
-static void add_namespace(const struct namespace *space)
+static void add_namespace(const struct link_space *space)
 {
 	for (const struct link_map *map = space->debug.r_map; map;
 	     map = map->l_next) {
@@ -203,7 +202,7 @@ static int compare_lists(struct dl_phdr_info *first, size_t size, void *data)
 	for (size_t i = 0; i < object_count; i++)
 		objects[i].is_seen = false;
 	dl_iterate_phdr(add, NULL);
-	for (const struct namespace *space = first_namespace;
+	for (const struct link_space *space = first_namespace;
 	     (space = next_namespace(space));)
 		add_namespace(space);
 	for (size_t i = 0; i < object_count; i++) {
@@ -250,7 +249,7 @@ void objects_start(void)
 
 void objects_follow_loader(void)
 {
-	for (const struct namespace *space = first_namespace; space;
+	for (const struct link_space *space = first_namespace; space;
 	     space = next_namespace(space)) {
 		if (LOAD(space->debug.r_state) == RT_ADD) {
 			update();

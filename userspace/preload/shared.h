@@ -28,7 +28,7 @@
 union shared_slot {
 	struct memalloc_heap_event event;
 	uint64_t words[2];
-	unsigned __int128 both;
+	__uint128_t both;
 };
 
 /* A process claims a free number. Only the reader changes it after that. */

@@ -75,9 +75,6 @@ struct window {
 
 static __thread struct window own_stack;
 
-/* glibc's: the stack pointer that the kernel gave the process. */
-extern void *__libc_stack_end __attribute__((weak));
-
 void unwind_set_stack(uint64_t low, uint64_t high)
 {
 	own_stack = (struct window){ low, high - WORD - low };

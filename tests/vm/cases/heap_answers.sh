@@ -6,8 +6,6 @@
 # A heap's peak, calls and resident size, its samples, and check --heap.
 # shellcheck source=tests/vm/helpers/heap.sh
 . "$SRC/tests/vm/helpers/heap.sh"
-# shellcheck source=tests/vm/helpers/reader.sh
-. "$SRC/tests/vm/helpers/reader.sh"
 
 load_memalloc start=0
 

@@ -4,6 +4,8 @@
 # For heaps that are tracked by uprobes.
 # shellcheck source=tests/heap/lib.bash
 . "$SRC/tests/heap/lib.bash"
+# shellcheck source=tests/vm/helpers/reader.sh
+. "$SRC/tests/vm/helpers/reader.sh"
 
 randomize_addresses
 
