@@ -114,7 +114,8 @@ install: $(PROGRAM) $(PRELOAD)
 		-t $(DESTDIR)$(DATADIR)/memalloc $(wildcard web/dist/*.html))
 
 # Each tests/unit/NAME.c is a cmocka program. It is linked with the files in
-# tests/unit/support/ and with what it needs of the reader.
+# tests/unit/support/ and with what it needs of the reader. A function that it
+# defines as __wrap_NAME stands in for NAME.
 UNIT := ../tests/unit
 CHECK := $(BUILD)/check
 SUITES ?= $(basename $(notdir $(wildcard $(UNIT)/*.c)))
@@ -139,6 +140,7 @@ $(CHECK)/reader.a: $(CHECK_OBJECTS)
 .PRECIOUS: $(CHECK)/unit/%.o
 $(CHECK)/%.test: $(CHECK)/unit/%.o $(CHECK)/reader.a
 	$(CC) $(SANITIZE) -Wl,--as-needed $(LDFLAGS) -o $@ $^ $(LIBS) \
+		$$(sed -n 's/^[a-z].*__wrap_\([a-z_]*\)(.*/-Wl,--wrap=\1/p' $(UNIT)/$*.c) \
 		$$($(PKG_CONFIG) --libs cmocka)
 
 # A sanitizer can fail a suite whose tests all passed, so that is a line too.

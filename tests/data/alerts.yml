@@ -6,12 +6,14 @@ rule_files:
 tests:
   - interval: 1m
     input_series:
-      - series: memalloc_leak_bytes_per_hour{instance="a",stack="1f",owner="submit",module="leaky"}
-        values: 62914560+0x900
+      - series: memalloc_leak_bytes_per_hour{instance="a",stack="1f",owner="submit",module="leaky",cgroup="/db",command="pg"}
+        values: 1000000+0x65 stale _x8 1000000+0x800
       - series: memalloc_leak_bytes_per_hour{instance="a",stack="2f",owner="note",module="trickle"}
         values: 65536+0x900
       - series: memalloc_module_outstanding_bytes{instance="a",module="kernel"}
         values: 0+4194304x900
+      - series: memalloc_oom_kills_total{instance="a"}
+        values: 0+0x100 1+0x800
       - series: memalloc_judged_seconds{instance="a"}
         values: 0+60x900
       - series: memalloc_lost_events_total{instance="a",reason="objects"}
@@ -19,13 +21,20 @@ tests:
       - series: memalloc_lost_events_total{instance="a",reason="missed_calls"}
         values: 0+3x900
     alert_rule_test:
-      - eval_time: 13h
+      - eval_time: 80m
         alertname: KernelMemoryGrowing
-      - eval_time: 15h
+      - eval_time: 90m
         alertname: KernelMemoryGrowing
         exp_alerts:
-          - exp_labels: {instance: a, module: leaky}
-            exp_annotations: {summary: leaky keeps growing on a}
+          - exp_labels: {instance: a, module: leaky, cgroup: /db, command: pg}
+            exp_annotations: {summary: "leaky keeps growing on a, in /db, called by pg"}
+      - eval_time: 99m
+        alertname: OutOfMemoryKill
+      - eval_time: 105m
+        alertname: OutOfMemoryKill
+        exp_alerts:
+          - exp_labels: {instance: a}
+            exp_annotations: {summary: "the OOM killer ran on a; see memalloc report /var/lib/memalloc"}
       - eval_time: 11h
         alertname: MemallocLosingEvents
       - eval_time: 14h

@@ -101,6 +101,35 @@ static void test_only_the_kernel_names_a_victim(void **state)
 	oom_kills_close(&kills);
 }
 
+static void test_a_cgroups_kill_comes_with_its_charges(void **state)
+{
+	static const char *const records[] = {
+		"4,1,1,-;db invoked oom-killer: gfp_mask=0xcc0(GFP_KERNEL), order=0\n",
+		"6,2,1,-;memory: usage 65536kB, limit 65536kB, failcnt 38\n",
+		"6,3,1,-;anon 50331648\\x0afile 12582912\\x0akernel 1\n",
+		"6,4,1,-;shmem 8388608\n",
+		"6,5,1,-;oom-kill:constraint=CONSTRAINT_MEMCG,oom_memcg=/a,task_memcg=/a/b\\x5cc,task=db,pid=42\n",
+		"3,6,1,-;Memory cgroup out of memory: Killed process 42 (db) total-vm:8kB, anon-rss:2048kB, file-rss:4kB, shmem-rss:1024kB\n",
+		"3,7,1,-;Memory cgroup out of memory: Killed process 43 (x) total-vm:8kB, anon-rss:1024kB\n",
+	};
+	static const char *const wanted[] = {
+		"Cgroup /a reached its limit of 64.0 MiB, with 48.0 MiB anonymous, 8.0 MiB in tmpfs or shared, and 4.0 MiB in the kernel. The OOM killer ended db (pid 42) in /a/b\\c, which had 2.0 MiB of anonymous memory and 1.0 MiB of shared.",
+		"A cgroup reached its limit. The OOM killer ended x (pid 43), which had 1.0 MiB of anonymous memory.",
+	};
+	struct oom_kills kills = {};
+
+	for (size_t i = 0; i < ARRAY_SIZE(records); i++)
+		oom_kills_parse(&kills, records[i]);
+	assert_int_equal(kills.named_count, ARRAY_SIZE(wanted));
+	for (size_t i = 0; i < ARRAY_SIZE(wanted); i++) {
+		char *text = incident_describe(&kills.named[i]);
+
+		assert_string_equal(text, wanted[i]);
+		free(text);
+	}
+	oom_kills_close(&kills);
+}
+
 struct leaf {
 	uint32_t number;
 	struct cpuid_answer answer;
@@ -153,6 +182,7 @@ int main(void)
 		scratch_test(
 			test_a_container_of_version_1_sees_only_its_own_level),
 		cmocka_unit_test(test_only_the_kernel_names_a_victim),
+		cmocka_unit_test(test_a_cgroups_kill_comes_with_its_charges),
 		cmocka_unit_test(test_encrypted_guests_are_known_by_cpuid),
 		cmocka_unit_test(test_protected_kvm_is_known_in_each_spelling),
 	};

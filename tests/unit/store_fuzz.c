@@ -86,12 +86,16 @@ static int make_seeds(void **state)
 	int err = scratch_enter(state);
 	struct recorder *recorder = recorder_open("seed", "top", true);
 	struct profile *profile = profile_new();
+	struct holder_row holder = { "h", "/", "tmpfs", "w", 9, 3, 1 };
+	struct incident kill = { INCIDENT_CGROUP_KILL, 1, .command = "c" };
 	gzFile unpacked;
 
 	profile->sampled = true;
 	profile_add_loss(profile, "objects", 1, 8);
 	profile_add_note(profile, &profile->settings, "sample_bytes", "512");
 	profile_add_note(profile, &profile->blind_spots, "call", "why");
+	profile_borrow_host(profile,
+			    &(struct host_memory){ 1, 9, 5, &holder, 1 });
 	recorder_attach(recorder, ORIGIN_SUMMARY, "A summary.");
 	for (uint64_t i = 0; i < 8; i++) {
 		if (i == 0 || i == 3)
@@ -103,6 +107,7 @@ static int make_seeds(void **state)
 				(struct counts){ 64 * i, i, 9, j + i, 640 };
 		recorder_add(recorder, profile);
 	}
+	recorder_add_incidents(recorder, &kill, 1);
 	profile_free(profile);
 	read_file(&database, "seed.db");
 	err |= recorder_finish(recorder);
@@ -146,6 +151,8 @@ static void write_everything(const struct report *report)
 	assert_int_equal(pprof_export(out, report), 0);
 	assert_int_equal(prometheus_export(out, report), 0);
 	text_origin(out, "", report->profile, report->origin);
+	text_incidents(out, report->profile);
+	text_host(out, report->profile, 0);
 	text_heading(out, report->profile, 1);
 	text_report(out, (struct profile *)report->profile,
 		    (struct text_view){ BY_STACK });
@@ -276,7 +283,7 @@ static void change_a_column(sqlite3 *handle)
 		"x'eda080'",
 	};
 	sqlite3_stmt *columns;
-	size_t skip = below(80);
+	size_t skip = below(150);
 	char *update;
 
 	sqlite3_prepare_v2(handle,

@@ -9,5 +9,6 @@ import './comparing.mjs';
 import './reader.mjs';
 import './hunts.mjs';
 import './findings.mjs';
+import './incidents.mjs';
 
 after(closeBrowser);

@@ -129,8 +129,6 @@ static int take_turn(struct trial *trial, enum way way, int turn)
 	if (way == SAMPLED)
 		tracking =
 			(struct tracking){ .sample_bytes = SERVICE_SAMPLE_BYTES,
-					   .owners = "none",
-					   .no_user_pages = true,
 					   .strict = true };
 	source = kernel_source_open(&tracking);
 	if (!source)
@@ -184,7 +182,7 @@ static int measure(struct trial *trial)
 		"The time that tracking adds: the median of %d turns, and their range.\n\n",
 		TURNS);
 	fprintf(out, "%-6s %13s  %-26s  %s\n", "load", "untraced", "exact",
-		"in a shift of the service");
+		"as the service");
 	for (size_t i = 0; i < ARRAY_SIZE(loads); i++)
 		print_load(out, loads[i].name, trial->times[i]);
 	if (!trial->lost_events)

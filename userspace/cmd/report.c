@@ -4,6 +4,7 @@
  */
 #include <inttypes.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -12,6 +13,7 @@
 #include "output/json.h"
 #include "output/text.h"
 #include "run/stacks.h"
+#include "store/folder.h"
 #include "store/recording.h"
 #include "store/schema.h"
 
@@ -31,6 +33,8 @@ struct request {
 	uint64_t top;
 	/* NULL for a live report. */
 	const char *package;
+	/* All zeroes unless the operand is the service's folder. */
+	struct folder folder;
 	struct origin origin;
 	/* Only the page shows one. */
 	struct history history;
@@ -59,10 +63,11 @@ static const struct option_spec specs[] = {
 };
 
 static const char usage[] =
-	"Usage: memalloc report [OPTION...] [PACKAGE]\n"
+	"Usage: memalloc report [OPTION...] [PACKAGE | FOLDER]\n"
 	"Write the outstanding memory of a recording or, without one, of the\n"
 	"tracking under way. Of the filters, only --module and --cgroup apply to a\n"
-	"recording.\n";
+	"recording. Given the service's folder, it says what happened, and what had\n"
+	"been growing before the latest OOM kill or crash.\n";
 
 static bool needs_tracking(const struct run_options *options)
 {
@@ -141,14 +146,45 @@ static bool asks_for_what_was_printed(const struct request *request)
 	       !options->source_lines;
 }
 
+static void write_folder(FILE *out, const struct folder *folder)
+{
+	if (!folder->searched)
+		return;
+	if (folder->incident_ms)
+		text_line(out, "This is the reading nearest to %s, from %s.",
+			  origin_date(folder->incident_ms).text, folder->path);
+	else
+		text_line(
+			out,
+			"No OOM kill or crash was recorded since %s. This is the latest reading, from %s.",
+			origin_date(folder->since_ms).text, folder->path);
+}
+
+/* The service's holders are those of the whole host, and not of the stacks. */
+static bool shows_host(const struct request *request)
+{
+	enum grouping grouping = request->run.options.grouping;
+
+	return request->run.profile->host.time_ms &&
+	       (grouping == BY_HOLDER ||
+		(grouping == BY_STACK && !request->selection.module &&
+		 !request->selection.cgroup));
+}
+
 static void write_text(struct request *request)
 {
 	const struct run_options *options = &request->run.options;
 	struct profile *profile = request->run.profile;
 	FILE *out = request->run.sink.out;
 
+	text_incidents(out, profile);
+	write_folder(out, &request->folder);
 	text_origin(out, request->package ? "Recording" : "Live", profile,
 		    &request->origin);
+	if (shows_host(request))
+		text_host(out, profile, rows_wanted(request));
+	if (shows_host(request) && options->grouping == BY_HOLDER)
+		return;
 	text_heading(out, profile, request->origin.interval);
 	if (asks_for_what_was_printed(request)) {
 		text_stored(out, request->printed, STORED_KEEPS);
@@ -179,7 +215,7 @@ static int write_report(struct request *request)
 
 	if (run_check_order(&run->options, run->profile->sampled))
 		return -1;
-	if (!may_have_holders(request) &&
+	if (!may_have_holders(request) && !shows_host(request) &&
 	    run_refuse_holders(run->options.grouping))
 		return -1;
 	if (run->options.order && !run->profile->heap.count)
@@ -219,20 +255,47 @@ static struct history *wanted_history(struct request *request)
 		       NULL;
 }
 
-static int load(struct request *request, char **operands)
+static int open_folder(struct request *request)
+{
+	struct stat status;
+
+	if (stat(request->package, &status) || !S_ISDIR(status.st_mode))
+		return 0;
+	if (folder_open(&request->folder, request->package, request->moment))
+		return -1;
+	request->package = request->folder.path;
+	request->moment = request->folder.moment;
+	return 0;
+}
+
+/* The other recordings may have had incidents too. */
+static void adopt_incidents(struct profile *profile,
+			    const struct folder *folder)
+{
+	if (!folder->searched)
+		return;
+	profile->incident_count = 0;
+	for (size_t i = 0; i < folder->found->incident_count; i++)
+		profile_add_incident(profile, &folder->found->incidents[i]);
+}
+
+static int load(struct request *request)
 {
 	struct run *run = &request->run;
 	const struct tracking *tracking = &run->options.tracking;
 	struct recording *recording;
 	int err = 0;
 
+	if (open_folder(request))
+		return -1;
 	if (run->options.source_lines)
 		run_lines(run);
 	request->selection = (struct selection){ request->moment,
 						 tracking->module,
 						 tracking->cgroup, run->lines };
 	run->profile = profile_new();
-	if (sink_open(&run->sink, &run->options.sink, "report", operands))
+	if (sink_open(&run->sink, &run->options.sink, "report",
+		      (char *[]){ (char *)request->package, NULL }))
 		return -1;
 	recording = recording_open(request->package);
 	if (!recording)
@@ -244,6 +307,7 @@ static int load(struct request *request, char **operands)
 				     run->profile, &request->origin,
 				     wanted_history(request));
 	recording_close(recording);
+	adopt_incidents(run->profile, &request->folder);
 	return err;
 }
 
@@ -323,12 +387,12 @@ int cmd_report(int argc, char **argv)
 	if (options->sink.format == FORMAT_UNSET)
 		options->sink.format = format_of_file(options->sink.output);
 	failed = check_request(&request, operands) ||
-		 (request.package ? load(&request, operands) :
-				    watch(&request)) ||
+		 (request.package ? load(&request) : watch(&request)) ||
 		 (request.census_json ? write_census(&request) :
 					write_report(&request));
 	free(request.census_json);
 	free(request.printed);
+	folder_close(&request.folder);
 	history_free(&request.history);
 	return run_close(&request.run, failed ? STATUS_ERROR : STATUS_OK);
 }

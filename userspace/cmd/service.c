@@ -1,15 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * memalloc service: sampled tracking in shifts, with rotated recordings and a
- * file for Prometheus. It gives way to any reader that needs other settings.
+ * memalloc service: a flight recorder. It samples the kernel, follows who holds the
+ * memory and who is killed for it, and keeps rotated recordings and a file for
+ * Prometheus. It gives way to any reader that needs other settings.
  *
  * Once it has started, a file that cannot be written does not end it: the
  * counts exist only while the tracking does.
  */
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "cmd/commands.h"
+#include "host/available.h"
+#include "host/context.h"
+#include "host/holder_watch.h"
+#include "host/limits.h"
 #include "host/ram.h"
 #include "host/sysfile.h"
 #include "host/usage.h"
@@ -17,10 +23,10 @@
 #include "model/explanations.h"
 #include "model/shifts.h"
 #include "options/options.h"
-#include "run/observer.h"
+#include "run/windows.h"
 #include "store/rotation.h"
 
-/* How often it looks whether it has lost the tracking, or can have it back. */
+/* How often it looks for OOM kills, at the free memory, and at who has the tracking. */
 #define WATCH_MS MS_PER_SECOND
 
 /*
@@ -33,9 +39,9 @@
 #define DAY_MS (86400 * MS_PER_SECOND)
 #define LEAST_CAP (64 * MIB)
 #define CAP_PER_CPU (32 * KIB)
-/* Room for an eighth of RAM, at this much for each sample. */
-#define CAP_PER_SAMPLE 128
-#define RAM_PER_TRACKED 8
+/* Page cache can fill RAM with samples. The stacks need some room beside those. */
+#define CAP_PER_SAMPLE 64
+#define CAP_FOR_STACKS (16 * MIB)
 /* For more RAM than this many samples cover, they get sparser. */
 #define SAMPLES_IN_RAM (8 * MIB)
 #define SPARSEST_SAMPLE_BYTES (512 * KIB)
@@ -62,18 +68,37 @@ struct service {
 	uint64_t window_ms;
 	uint64_t top;
 	bool user_pages;
-	bool always;
+	bool has_shifts;
 
 	enum state state;
 	struct shifts shifts;
 	uint64_t read_at_ms;
-	uint64_t step_end_ms;
-	struct observer observer;
+	struct windows windows;
+	struct holder_watch holders;
+	/* MemAvailable at the latest reading. */
+	uint64_t available_bytes;
+	/* Those that have not been recorded yet; and the number of the others. */
+	struct oom_kills kills;
+	uint64_t recorded_kills;
+	struct service_verdicts verdicts;
+
+	int lock;
 	/* NULL from a failure to write until the next interval. */
 	struct recorder *recorder;
 	uint64_t rotate_at_ms;
 	bool has_readings;
+	/* Why it does not track. */
+	const char *gap;
+	/* Since 1970: when writing began to fail; or 0. */
+	uint64_t failed_at_ms;
 };
+
+static int option_always(const struct option_spec *spec, const char *text,
+			 void *field)
+{
+	*(bool *)field = false;
+	return 0;
+}
 
 static const struct option_spec specs[] = {
 	{ 0, "folder", "DIR", "keep the recordings here (/var/lib/memalloc)",
@@ -88,39 +113,41 @@ static const struct option_spec specs[] = {
 	  option_size, FIELD(max_disk_bytes), 16 * MIB },
 	{ 0, "window", "SEC", "judge growth over at most this long (1d)",
 	  option_seconds, FIELD(window_ms), 1, 366 * 86400ULL },
-	{ 0, "always", NULL, "track all the time, instead of in shifts",
-	  option_flag, FIELD(always) },
+	{ 0, "shifts", NULL,
+	  "rest for nine tenths of the time, unless memory grows", option_flag,
+	  FIELD(has_shifts) },
+	{ 0, "always", NULL, "never rest, which is the default", option_always,
+	  FIELD(has_shifts) },
 	{ 't', "top", "N", "stacks and modules that get a label (20)",
 	  option_number, FIELD(top), 1, 1000 },
-	{ 0, "user-pages", NULL, "also track page cache and anonymous pages",
+	{ 0, "user-pages", NULL, "also show user pages that reclaim can free",
 	  option_flag, FIELD(user_pages) },
 	{},
 };
 
 static const char usage[] =
 	"Usage: memalloc service [OPTION...]\n"
-	"Watch the kernel until stopped, as memalloc.service does. It tracks for\n"
-	"about a tenth of the time, and whenever memory grows. Here --sample-bytes\n"
-	"is 64K and --max-memory is 64M, or more on a large host.\n";
+	"Watch the kernel until stopped, as memalloc.service does. It records the\n"
+	"stacks, the largest holders and each OOM kill, for memalloc report DIR. Here\n"
+	"--sample-bytes is 64K and --max-memory is 64M, or more on a large host.\n";
 
-static int write_metrics(const struct service *service)
+static void write_metrics(const struct service *service)
 {
-	struct report report = { .profile = service->run.profile,
-				 .top = service->top };
+	struct service_metrics metrics = {
+		.is_resting = service->state == RESTING,
+		.oom_kills = service->recorded_kills + service->kills.count,
+		.host = &service->holders.host,
+		.verdicts = service->verdicts,
+	};
+	struct report report = { .top = service->top, .service = &metrics };
 	struct outfile file;
 
-	if (service->observer.judgement.watch)
-		report.judgement = &service->observer.judgement;
-	if (outfile_open_for(&file, service->prometheus, AUDIENCE_ALL))
-		return -1;
 	if (service->state == TRACKING)
-		prometheus_export(file.stream, &report);
-	else
-		prometheus_export(file.stream,
-				  &(struct report){ .is_resting =
-							    service->state ==
-							    RESTING });
-	return outfile_commit(&file);
+		report.profile = service->run.profile;
+	if (outfile_open_for(&file, service->prometheus, AUDIENCE_ALL))
+		return;
+	prometheus_export(file.stream, &report);
+	outfile_commit(&file);
 }
 
 static uint64_t disk_share(const struct service *service)
@@ -166,30 +193,96 @@ static bool is_due_to_rotate(const struct service *service)
 	       recorder_bytes(service->recorder) >= disk_share(service);
 }
 
+/* What cannot be packed for want of room is set aside under another name. */
+static void note_failure(struct service *service)
+{
+	if (service->recorder) {
+		end_recording(service);
+		rotation_salvage(service->lock, service->folder,
+				 recorder_salvage);
+	}
+	service->failed_at_ms = service->failed_at_ms ?: units_wall_clock_ms();
+}
+
+/* These follow a recording's first reading, so that an empty one can be removed. */
+static int record_beginning(struct service *service)
+{
+	struct incident failure = { INCIDENT_WRITE_FAILURE,
+				    service->failed_at_ms };
+	char *boot_id = context_boot_id();
+	int err = boot_id &&
+		  recorder_attach(service->recorder, ORIGIN_BOOT_ID, boot_id);
+
+	free(boot_id);
+	if (err || (failure.time_ms &&
+		    recorder_add_incidents(service->recorder, &failure, 1)))
+		return -1;
+	service->failed_at_ms = 0;
+	return 0;
+}
+
 static void record(struct service *service)
 {
-	if (!service->recorder && begin_recording(service))
-		return;
-	if (recorder_add(service->recorder, service->run.profile)) {
+	bool is_first;
+
+	if (service->has_readings && is_due_to_rotate(service))
 		end_recording(service);
-		return;
-	}
-	if (service->has_readings && is_due_to_rotate(service)) {
-		end_recording(service);
-		begin_recording(service);
-	} else {
+	is_first = !service->has_readings;
+	profile_borrow_host(service->run.profile, &service->holders.host);
+	if ((!service->recorder && begin_recording(service)) ||
+	    recorder_add(service->recorder, service->run.profile) ||
+	    (is_first && record_beginning(service)))
+		note_failure(service);
+	else
 		service->has_readings = true;
+}
+
+/* Without the tracking, the holders are all that is known of the time before a kill. */
+static void record_holders_alone(struct service *service)
+{
+	struct profile *profile = service->run.profile;
+
+	profile_begin_reading(profile);
+	context_name_host(profile);
+	profile->time_ms = service->holders.host.time_ms;
+	profile->elapsed_ms = 0;
+	profile_add_note(profile, &profile->blind_spots, "stacks",
+			 service->gap);
+	record(service);
+	recorder_mark_gap(service->recorder, service->gap);
+}
+
+/* A kill is stored with the reading before it. While nothing can be written, it waits. */
+static void record_kills(struct service *service)
+{
+	struct oom_kills *kills = &service->kills;
+	struct incident unnamed = { INCIDENT_KILL, units_wall_clock_ms() };
+	uint64_t known = kills->count;
+
+	oom_kills_update(kills);
+	if (kills->count > known && service->state != TRACKING)
+		record_holders_alone(service);
+	if (!kills->count || !service->has_readings)
+		return;
+	unnamed.victims = kills->count - kills->named_count;
+	if (recorder_add_incidents(service->recorder, kills->named,
+				   kills->named_count) ||
+	    (unnamed.victims &&
+	     recorder_add_incidents(service->recorder, &unnamed, 1))) {
+		note_failure(service);
+		return;
 	}
+	service->recorded_kills += kills->count;
+	oom_kills_clear(kills);
 }
 
 static void pause_for(struct service *service, enum state state,
 		      const char *reason)
 {
-	if (service->state != state)
-		log_message(state == RESTING ? LOG_LEVEL_INFO :
-					       LOG_LEVEL_WARNING,
-			    "%s", reason);
+	log_message(state == RESTING ? LOG_LEVEL_INFO : LOG_LEVEL_WARNING, "%s",
+		    reason);
 	service->state = state;
+	service->gap = reason;
 	recorder_mark_gap(service->recorder, reason);
 	write_metrics(service);
 }
@@ -206,8 +299,10 @@ static int watch(struct service *service)
 	if (role == KERNEL_ROLE_NONE && service->state != ABSENT)
 		pause_for(service, ABSENT,
 			  "gave way to another user of the module");
-	if (role != KERNEL_ROLE_NONE && service->state == ABSENT)
+	if (role != KERNEL_ROLE_NONE && service->state == ABSENT) {
 		log_warning("tracking again, from zero");
+		service->read_at_ms = units_monotonic_ms();
+	}
 	if (role != KERNEL_ROLE_NONE)
 		service->state = TRACKING;
 	return 0;
@@ -215,63 +310,44 @@ static int watch(struct service *service)
 
 static void begin_watch(struct service *service)
 {
-	struct watch *watch = &service->observer.watch;
-
-	observer_free(&service->observer);
-	observer_init(&service->observer, service->window_ms,
+	windows_begin(&service->windows, service->window_ms,
 		      service->interval_ms);
-	watch->step_max_ms = service->window_ms / (WATCH_STEPS - 1);
 	service->run.source->was_reset = false;
-	shortage_close(&service->run.shortage);
-	shortage_open(&service->run.shortage);
 	shifts_begin(&service->shifts, units_monotonic_ms());
 }
 
-/* Only firm verdicts are kept: a recording stores them all whenever one changes. */
-static int judge(struct service *service)
+static int read_stacks(struct service *service)
 {
-	struct observer *observer = &service->observer;
-	const struct profile *profile = service->run.profile;
-	/* /proc/slabinfo is dear on a large host, and is needed once a step. */
-	bool is_new_step = !observer->watch.has_begun ||
-			   units_monotonic_ms() >= service->step_end_ms;
-
-	if (observer_add(observer, &service->run, is_new_step))
-		return -1;
-	service->step_end_ms = observer_step_end_ms(observer);
-	observer_judge(observer, profile);
-	ranking_free(&observer->ranking);
-	if (observer->judgement.leaks)
-		shifts_note_leak(&service->shifts, units_monotonic_ms());
-	for (size_t i = 0; i < profile->stack_count; i++) {
-		if (profile->stacks[i]->trend.confidence != CONFIDENCE_HIGH)
-			profile->stacks[i]->trend = (struct trend){};
-	}
-	return 0;
-}
-
-static int take_reading(struct service *service)
-{
+	struct windows *windows = &service->windows;
+	struct profile *profile = service->run.profile;
 	struct source *source = service->run.source;
 
-	if (service->state != TRACKING)
-		return 0;
-	observer_prepare(&service->observer, source);
-	/* A reading is someone else's if the tracking was taken meanwhile. */
-	if (source->ops->read(source, service->run.profile, false) ||
-	    watch(service))
-		return -1;
-	if (service->state != TRACKING)
-		return 0;
-	if (source->was_reset) {
-		begin_watch(service);
-		return take_reading(service);
+	for (size_t i = 0; i < windows->count; i++) {
+		struct window *window = &windows->items[i];
+
+		if (!windows_is_due(windows, window))
+			continue;
+		observer_prepare(&window->observer, source);
+		/* A reading is someone else's if the tracking was taken meanwhile. */
+		if (source->ops->read(source, profile, false) || watch(service))
+			return -1;
+		if (service->state != TRACKING)
+			return 0;
+		if (source->was_reset) {
+			begin_watch(service);
+			return read_stacks(service);
+		}
+		shortage_note(&service->run.shortage, profile);
+		if (window_add(window, &service->run))
+			return -1;
 	}
-	shortage_note(&service->run.shortage, service->run.profile);
-	if (judge(service))
-		return -1;
-	write_metrics(service);
+	service->verdicts = windows_conclude(windows, profile);
+	if (service->verdicts.leaks)
+		shifts_note_leak(&service->shifts, units_monotonic_ms());
+	/* A kill during this reading has freed what the one before still shows. */
+	record_kills(service);
 	record(service);
+	record_kills(service);
 	return 0;
 }
 
@@ -294,52 +370,70 @@ static int note_size(struct service *service)
 /* While another has the tracking, its tables would pass for growth. */
 static int change_shifts(struct service *service)
 {
-	if (service->always || service->state == ABSENT)
+	if (!service->has_shifts || service->state == ABSENT)
 		return 0;
 	if (note_size(service))
 		return -1;
 	if (shifts_is_on(&service->shifts, units_monotonic_ms(), drand48()))
 		return service->state == RESTING &&
-		       (watch(service) || take_reading(service));
+		       (watch(service) ||
+			(service->state == TRACKING && read_stacks(service)));
 	if (service->has_readings && is_due_to_rotate(service))
 		end_recording(service);
-	if (service->state == TRACKING &&
-	    kernel_source_leave(service->run.source))
+	if (service->state == RESTING)
+		return 0;
+	if (kernel_source_leave(service->run.source))
 		return -1;
 	pause_for(service, RESTING, "resting between two shifts");
 	return 0;
 }
 
-static int serve(void *context)
+static int take_reading(struct service *service)
 {
-	struct service *service = context;
-	/* A new recording should not stand empty for an interval. */
-	bool due = units_monotonic_ms() >= service->read_at_ms ||
-		   (service->recorder && !service->has_readings);
-	uint64_t now_ms;
-
-	if (service->run.is_last)
-		return take_reading(service);
-	if ((service->state != RESTING && watch(service)) ||
-	    (due && (take_reading(service) || change_shifts(service))))
+	service->available_bytes = available_on_host();
+	if (holder_watch_read(&service->holders) ||
+	    (service->state == TRACKING && read_stacks(service)) ||
+	    (!service->run.is_last && change_shifts(service)))
 		return -1;
-	now_ms = units_monotonic_ms();
-	while (service->read_at_ms <= now_ms && service->state != ABSENT)
-		service->read_at_ms += service->interval_ms;
-	service->run.due_ms = now_ms + WATCH_MS;
-	if (service->state == RESTING ||
-	    (service->state == TRACKING &&
-	     service->read_at_ms < service->run.due_ms))
-		service->run.due_ms = service->read_at_ms;
+	write_metrics(service);
 	return 0;
 }
 
-static int try_metrics(const struct service *service, int lock)
+/*
+ * The host can run out of memory within one interval, so a reading is also taken
+ * whenever a third of what was available has gone. There can be only a few in a row.
+ */
+static bool is_running_out(const struct service *service)
+{
+	return available_on_host() < service->available_bytes / 3 * 2;
+}
+
+static int serve(void *context)
+{
+	struct service *service = context;
+	uint64_t now_ms;
+
+	record_kills(service);
+	if (service->state != RESTING && !service->run.is_last &&
+	    watch(service))
+		return -1;
+	if ((service->run.is_last || is_running_out(service) ||
+	     units_monotonic_ms() >= service->read_at_ms) &&
+	    take_reading(service))
+		return -1;
+	now_ms = units_monotonic_ms();
+	while (service->read_at_ms <= now_ms)
+		service->read_at_ms += service->interval_ms;
+	service->run.due_ms = MIN(now_ms + WATCH_MS, service->read_at_ms);
+	return 0;
+}
+
+static int try_metrics(const struct service *service)
 {
 	struct outfile trial;
 	int err = outfile_open(&trial, service->prometheus);
 
-	if (!err && rotation_owns(lock, &trial.place))
+	if (!err && rotation_owns(service->lock, &trial.place))
 		err = log_error(
 			"writing %s would replace a recording; choose another --prometheus",
 			service->prometheus);
@@ -347,12 +441,14 @@ static int try_metrics(const struct service *service, int lock)
 	return err;
 }
 
-static int track(struct service *service, int lock)
+static int track(struct service *service)
 {
 	struct run *run = &service->run;
 	int err;
 
-	rotation_salvage(lock, service->folder, recorder_salvage);
+	/* A kill is recorded as such, and is no blind spot of all later readings. */
+	oom_kills_close(&run->shortage.kills);
+	rotation_salvage(service->lock, service->folder, recorder_salvage);
 	run->profile = profile_new();
 	run->source = kernel_source_open(&run->options.tracking);
 	if (!run->source)
@@ -360,16 +456,20 @@ static int track(struct service *service, int lock)
 	service->shifts.window_ms = service->window_ms;
 	service->shifts.ram_bytes = ram_bytes();
 	srand48((long)units_wall_clock_ms());
+	limits_restore_score();
+	oom_kills_open(&service->kills);
 	begin_watch(service);
 	service->read_at_ms = units_monotonic_ms();
 	err = begin_recording(service) || serve(service) ||
 	      run_loop(run, WAIT_FOREVER, 0, serve, service);
 	run_end(run);
-	observer_free(&service->observer);
+	windows_free(&service->windows);
+	holder_watch_free(&service->holders);
 
 	/* Old figures must not pass for present ones. */
 	service->state = ABSENT;
 	write_metrics(service);
+	oom_kills_close(&service->kills);
 	if (end_recording(service))
 		err = -1;
 	prune(service);
@@ -378,23 +478,24 @@ static int track(struct service *service, int lock)
 
 static int lock_and_track(struct service *service)
 {
-	int lock = rotation_lock(service->folder), err;
 	char *metrics = alloc_printf("%s/memalloc.prom", service->folder);
+	int err;
 
+	service->lock = rotation_lock(service->folder);
 	service->prometheus = service->prometheus ?: metrics;
 	service->run.options.tracking.no_user_pages = !service->user_pages;
-	err = lock < 0 || try_metrics(service, lock) ||
-	      run_open(&service->run, "service", NULL) || track(service, lock);
-	if (lock >= 0)
-		close(lock);
+	err = service->lock < 0 || try_metrics(service) ||
+	      run_open(&service->run, "service", NULL) || track(service);
+	if (service->lock >= 0)
+		close(service->lock);
 	free(metrics);
 	return err;
 }
 
-/* A shift is short, so its samples are dense, as far as their number allows. */
-static void choose_defaults(struct tracking *tracking, bool always)
+/* Samples are dense enough to prove 1 MB an hour, as far as their number allows. */
+static void choose_defaults(struct tracking *tracking)
 {
-	uint64_t bytes = always ? SPARSEST_SAMPLE_BYTES : SERVICE_SAMPLE_BYTES;
+	uint64_t bytes = SERVICE_SAMPLE_BYTES;
 	/* Each possible CPU has tables of its own. */
 	uint64_t more =
 		sysfile_possible_cpus() * (CAP_PER_CPU + sysconf(_SC_PAGESIZE));
@@ -402,11 +503,12 @@ static void choose_defaults(struct tracking *tracking, bool always)
 	while (bytes < SPARSEST_SAMPLE_BYTES &&
 	       ram_bytes() / bytes > SAMPLES_IN_RAM)
 		bytes *= 2;
-	more += ram_bytes() / RAM_PER_TRACKED / bytes * CAP_PER_SAMPLE;
+	more += MAX(CAP_FOR_STACKS + ram_bytes() / bytes * CAP_PER_SAMPLE,
+		    LEAST_CAP);
 	if (tracking->sample_bytes == NOT_GIVEN)
 		tracking->sample_bytes = bytes;
 	if (!tracking->max_memory_bytes)
-		tracking->max_memory_bytes = LEAST_CAP + more / MIB * MIB;
+		tracking->max_memory_bytes = more / MIB * MIB;
 }
 
 int cmd_service(int argc, char **argv)
@@ -423,8 +525,8 @@ int cmd_service(int argc, char **argv)
 		.run.shortage.can_sample = true,
 		.run.options.tracking = {
 			.sample_bytes = NOT_GIVEN,
-			/* They multiply the sites, and the size of a recording. */
-			.owners = "none",
+			/* Any user page may turn out to be on tmpfs, or pinned. */
+			.needs_user_pages = true,
 			.strict = true,
 			.yield = true,
 		},
@@ -437,7 +539,7 @@ int cmd_service(int argc, char **argv)
 	const struct command_line line = { "service", usage, groups, true };
 	char **operands = options_parse(&line, argc, argv);
 
-	choose_defaults(&service.run.options.tracking, service.always);
+	choose_defaults(&service.run.options.tracking);
 	if (!operands ||
 	    tracking_options_check(&service.run.options.tracking) ||
 	    explanations_load())

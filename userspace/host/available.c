@@ -88,3 +88,8 @@ uint64_t available_bytes(const char *root)
 	free(folder);
 	return least;
 }
+
+uint64_t available_on_host(void)
+{
+	return sysfile_number("/proc/meminfo", "MemAvailable:", 0) * KIB;
+}

@@ -7,6 +7,9 @@
 
 #include <stdint.h>
 
+/* MemAvailable. */
+uint64_t available_on_host(void);
+
 /*
  * The least of MemAvailable and of what each memory cgroup above this process has
  * left. The root is "", or a folder that stands in for "/".

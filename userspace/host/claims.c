@@ -94,9 +94,9 @@ int claims_enter(const struct claims *claims, const char *type)
 }
 
 static void make_visits(int fd, const struct visit *visits, size_t count,
-			bool is_thorough)
+			enum claims_depth depth)
 {
-	struct claims claims = { .is_thorough = is_thorough };
+	struct claims claims = { .depth = depth };
 
 	/* If it stalls, it must not keep the reader's output or session open. */
 	for (int other = 0; other < INHERITED_FDS; other++) {
@@ -117,7 +117,7 @@ static void make_visits(int fd, const struct visit *visits, size_t count,
 }
 
 static bool start_child(struct child *child, const struct visit *visits,
-			size_t count, bool is_thorough)
+			size_t count, enum claims_depth depth)
 {
 	struct timeval limit = { STALL_SECONDS };
 	int ends[2];
@@ -127,7 +127,7 @@ static bool start_child(struct child *child, const struct visit *visits,
 	setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof(limit));
 	child->pid = fork();
 	if (!child->pid)
-		make_visits(ends[1], visits, count, is_thorough);
+		make_visits(ends[1], visits, count, depth);
 	close(ends[1]);
 	child->in = alloc_check(fdopen(ends[0], "r"));
 	if (child->pid < 0)
@@ -198,14 +198,14 @@ static bool receive_visit(struct inventory *inventory,
 }
 
 void claims_collect(struct inventory *inventory, struct visit *visits,
-		    size_t count, bool is_thorough)
+		    size_t count, enum claims_depth depth)
 {
 	struct child child;
 	size_t at = 0;
 
 	for (int stalls = 0;
 	     at < count && stalls < STALLS_MAX &&
-	     start_child(&child, visits + at, count - at, is_thorough);
+	     start_child(&child, visits + at, count - at, depth);
 	     stalls++) {
 		while (at < count &&
 		       receive_visit(inventory, &child, &visits[at]))

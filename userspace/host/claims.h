@@ -42,14 +42,21 @@ enum claim_target {
 	CLAIM_PART,
 };
 
+enum claims_depth {
+	CLAIMS_QUICK,
+	/* Also tells apart the open files that processes share. */
+	CLAIMS_SURVEY,
+	/* Also walks page tables, and opens pipes and deleted files to measure them. */
+	CLAIMS_THOROUGH,
+};
+
 struct visit;
 
 /* The child's side. */
 struct claims {
 	FILE *out;
 	const struct visit *visit;
-	/* Also measure what takes long: anonymous memory, and what is in pipes. */
-	bool is_thorough;
+	enum claims_depth depth;
 	/* The keys that have been measured. */
 	struct map seen;
 	/* Open files in the order of kcmp(), for tsearch(). */
@@ -78,7 +85,7 @@ struct visit {
 
 /* Make the visits in order, and enter what they find. Those with an error are skipped. */
 void claims_collect(struct inventory *inventory, struct visit *visits,
-		    size_t count, bool is_thorough);
+		    size_t count, enum claims_depth depth);
 
 uint64_t claims_key(enum key_space space, uint64_t a, uint64_t b);
 

@@ -9,6 +9,7 @@
 #include <sys/utsname.h>
 
 #include "base/alloc.h"
+#include "host/sysfile.h"
 #include "model/origin.h"
 
 #define COMMAND_PATH "/proc/self/cmdline"
@@ -139,4 +140,12 @@ void context_name_host(struct profile *profile)
 	profile->kernel_release = profile_intern(profile, host.release);
 	profile->hostname = profile_intern(profile, host.nodename);
 	profile->machine = profile_intern(profile, host.machine);
+}
+
+char *context_boot_id(void)
+{
+	char id[64];
+
+	sysfile_read("/proc/sys/kernel/random/boot_id", id, sizeof(id));
+	return *id ? alloc_string(id) : NULL;
 }

@@ -35,4 +35,7 @@ void context_append_word(char **line, const char *word);
 /* Give a profile this host's name, kernel release and machine. */
 void context_name_host(struct profile *profile);
 
+/* For the caller to free. NULL if it cannot be read. */
+char *context_boot_id(void);
+
 #endif /* HOST_CONTEXT_H */

@@ -138,7 +138,8 @@ static void measure_file(struct claims *claims, int fd,
 	} else if (system.f_type == TMPFS_MAGIC) {
 		claim.kind = descriptors_shmem_kind(target);
 		claim.within = claims_key(KEY_TMPFS, device, 0);
-	} else if (claims->is_thorough && !is_leased(claims, file->stx_ino)) {
+	} else if (claims->depth == CLAIMS_THOROUGH &&
+		   !is_leased(claims, file->stx_ino)) {
 		claim.bytes = cached_bytes(fd, file->stx_size);
 	} else {
 		claim.bytes = 0;
@@ -192,7 +193,7 @@ static void claim_pipe(struct claims *claims, const char *link, uint64_t inode)
 	if (claims_is_new(claims, HOLDING_PIPES, key))
 		claims_add(claims, CLAIM_HELD, .kind = HOLDING_PIPES,
 			   .key = key, .count = 1,
-			   .bytes = claims->is_thorough ?
+			   .bytes = claims->depth == CLAIMS_THOROUGH ?
 					    pipe_bytes(link, inode) :
 					    0);
 }
@@ -362,7 +363,7 @@ int descriptors_claim(struct claims *claims)
 		file.fd = (int)strtol(entry->d_name, NULL, 10);
 		all.count++;
 		if (!claim_target(claims, &file, target) &&
-		    claims->is_thorough && !is_copy(claims, &file))
+		    claims->depth != CLAIMS_QUICK && !is_copy(claims, &file))
 			all.bytes += file_bytes;
 	}
 	closedir(folder);

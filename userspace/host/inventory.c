@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -24,17 +25,24 @@
 /* What stays of a process until its parent waits. The last cache was renamed. */
 #define ZOMBIE_CACHES "task_struct signal_cache sighand_cache pid cred_jar cred"
 
+/* A survey's turn ends at so many descriptor slots. A process has at least 64. */
+#define SLOTS_PER_TURN 8192
+#define WORTH_A_VISIT_BYTES ((int64_t)MIB)
+
 struct process {
 	/* The second is a thread that still runs. */
 	pid_t pid, tid;
 	uint32_t holder;
-	bool is_zombie;
+	bool is_zombie, is_skipped;
+	/* Its place in roll->visits, unless it is skipped. */
+	size_t visit;
 	/* From its status. Kernel threads have no page tables. */
 	int64_t parent, threads, page_tables, pinned, anonymous, fd_slots;
 };
 
 struct roll {
 	struct inventory *inventory;
+	enum claims_depth depth;
 	struct process *processes;
 	size_t count, zombies;
 	struct map holders_by_pid;
@@ -138,9 +146,13 @@ static void plan_namespaces(struct roll *roll, const char *type,
 
 	for (size_t i = 0; i < roll->count; i++) {
 		const struct process *process = &roll->processes[i];
-		uint64_t inode = claims_namespace(process->tid, type);
 		struct visit *visit;
+		uint64_t inode;
 
+		/* A socket is measured only if a visit has found it. */
+		if (process->is_skipped && read == sockets_claim)
+			continue;
+		inode = claims_namespace(process->tid, type);
 		if (!inode)
 			continue;
 		if (map_get(&planned, inode) == MAP_NONE) {
@@ -190,8 +202,11 @@ static int claim_process(struct claims *claims)
 static void plan_processes(struct roll *roll)
 {
 	for (size_t i = 0; i < roll->count; i++) {
-		const struct process *process = &roll->processes[i];
+		struct process *process = &roll->processes[i];
 
+		if (process->is_skipped)
+			continue;
+		process->visit = roll->visit_count;
 		*ARRAY_APPEND(roll->visits, roll->visit_count) = (struct visit){
 			.read = claim_process,
 			.pid = process->tid,
@@ -241,8 +256,7 @@ static void hold_pinned(struct inventory *inventory,
 }
 
 /* What anybody may read in a process's status. */
-static void hold_by_status(struct roll *roll, const struct visit *visits,
-			   const struct usage *usage, bool is_thorough)
+static void hold_by_status(struct roll *roll, const struct usage *usage)
 {
 	struct inventory *inventory = roll->inventory;
 	int64_t thread = thread_bytes(usage, (int64_t)roll->zombies);
@@ -250,7 +264,10 @@ static void hold_by_status(struct roll *roll, const struct visit *visits,
 	for (size_t i = 0; i < roll->count; i++) {
 		const struct process *process = &roll->processes[i];
 		uint32_t at = process->holder;
-		int error = visits[i].error;
+		const struct visit *visit =
+			process->is_skipped ? &(struct visit){} :
+					      &roll->visits[process->visit];
+		int error = visit->error;
 
 		if (process->is_zombie) {
 			at = map_get(&roll->holders_by_pid, process->parent);
@@ -267,20 +284,22 @@ static void hold_by_status(struct roll *roll, const struct visit *visits,
 		inventory->denied += error && error != ETIMEDOUT;
 		hold(inventory, at, HOLDING_THREADS, process->threads,
 		     process->threads * thread);
-		if (is_thorough)
+		if (roll->depth != CLAIMS_QUICK)
 			hold(inventory, at, HOLDING_DESCRIPTORS, 0,
 			     process->fd_slots * (int64_t)sizeof(void *));
 		hold(inventory, at, HOLDING_PAGE_TABLES, 0,
 		     process->page_tables);
 		hold_pinned(inventory, process);
-		if (is_thorough && !visits[i].has_anonymous)
+		if (roll->depth == CLAIMS_SURVEY ||
+		    (roll->depth == CLAIMS_THOROUGH && !visit->has_anonymous))
 			hold(inventory, at, HOLDING_ANONYMOUS, 0,
 			     process->anonymous);
 	}
 }
 
-static void fit(struct inventory *inventory, const struct usage *usage)
+static void fit(const struct roll *roll, const struct usage *usage)
 {
+	struct inventory *inventory = roll->inventory;
 #define LINE(name) usage_value(usage, GAUGE_MEMINFO, name)
 #define DERIVED(name) usage_value(usage, GAUGE_DERIVED, name)
 	int64_t lines[HOLDING_KINDS] = {
@@ -309,6 +328,14 @@ static void fit(struct inventory *inventory, const struct usage *usage)
 #undef LINE
 #undef DERIVED
 
+	/*
+	 * A status counts pages that fork() left shared once for each process. To scale
+	 * that away would make all processes seem to change when one does.
+	 */
+	if (roll->depth == CLAIMS_SURVEY)
+		sizes[MEMORY_ANONYMOUS] =
+			MAX(sizes[MEMORY_ANONYMOUS],
+			    inventory_sum(inventory, HOLDING_ANONYMOUS));
 	sizes[MEMORY_CACHE] += swapped;
 	sizes[MEMORY_UNMAPPED] = MAX(listed - user - swapped, 0);
 	sizes[MEMORY_KERNEL] = used - MAX(listed, user);
@@ -330,39 +357,142 @@ static void free_roll(struct roll *roll)
 	free(roll->visits);
 }
 
-int inventory_read(struct inventory *inventory, bool is_thorough)
+static void list_processes(struct roll *roll)
 {
-	struct roll roll = { inventory };
 	DIR *proc = opendir("/proc");
+	pid_t own = getpid();
+
+	inventory_cgroup(roll->inventory, "/");
+	for (pid_t pid; (pid = next_pid(proc));) {
+		if (pid != own)
+			add_process(roll, pid);
+	}
+}
+
+/* A mount comes before the files on it, and a socket or segment before its size. */
+static void plan_visits(struct roll *roll)
+{
+	plan_namespaces(roll, "mnt", namespaces_claim_mounts);
+	plan_processes(roll);
+	plan_namespaces(roll, "ipc", namespaces_claim_segments);
+	plan_namespaces(roll, "net", sockets_claim);
+}
+
+/* Make the planned visits, add what needs none, and free the roll. */
+static int complete(struct roll *roll)
+{
+	struct inventory *inventory = roll->inventory;
 	struct usage usage = {};
-	size_t first;
 	int err;
 
-	inventory_cgroup(inventory, "/");
-	for (pid_t pid; (pid = next_pid(proc));) {
-		if (pid != getpid())
-			add_process(&roll, pid);
-	}
-	/* A mount comes before the files on it, and a socket or segment before its size. */
-	plan_namespaces(&roll, "mnt", namespaces_claim_mounts);
-	first = roll.visit_count;
-	plan_processes(&roll);
-	plan_namespaces(&roll, "ipc", namespaces_claim_segments);
-	plan_namespaces(&roll, "net", sockets_claim);
-	claims_collect(inventory, roll.visits, roll.visit_count, is_thorough);
+	claims_collect(inventory, roll->visits, roll->visit_count, roll->depth);
+	/* The mount that grows need not be its holder's largest. */
+	if (roll->depth == CLAIMS_SURVEY)
+		inventory_separate_mounts(inventory);
 	inventory_settle(inventory);
-	for (size_t i = 0; i < roll.visit_count; i++)
-		inventory->unread_namespaces += roll.visits[i].error &&
-						roll.visits[i].read !=
+	for (size_t i = 0; i < roll->visit_count; i++)
+		inventory->unread_namespaces += roll->visits[i].error &&
+						roll->visits[i].read !=
 							claim_process;
 
 	err = usage_read_totals(&usage, "");
-	hold_by_status(&roll, roll.visits + first, &usage, is_thorough);
-	charges_read(inventory, is_thorough);
-	if (is_thorough)
-		fit(inventory, &usage);
+	hold_by_status(roll, &usage);
+	charges_read(inventory, roll->depth != CLAIMS_QUICK);
+	if (roll->depth != CLAIMS_QUICK)
+		fit(roll, &usage);
 	usage_free(&usage);
-	free_roll(&roll);
+	free_roll(roll);
+	return err;
+}
+
+int inventory_read(struct inventory *inventory, bool is_thorough)
+{
+	struct roll roll = { inventory,
+			     is_thorough ? CLAIMS_THOROUGH : CLAIMS_QUICK };
+
+	list_processes(&roll);
+	plan_visits(&roll);
+	return complete(&roll);
+}
+
+/* /proc lists processes by rising pid, so a turn goes on from where the last ended. */
+static void take_turn(struct roll *roll, struct survey *survey)
+{
+	int64_t slots = SLOTS_PER_TURN;
+	size_t first = 0;
+
+	while (first < roll->count &&
+	       roll->processes[first].pid < survey->next_pid)
+		first++;
+	for (size_t i = 0; i < roll->count; i++) {
+		struct process *process =
+			&roll->processes[(first + i) % roll->count];
+
+		if (map_get(&survey->holders, process->pid) != MAP_NONE)
+			continue;
+		process->is_skipped = slots <= 0;
+		roll->inventory->unvisited += process->is_skipped;
+		if (process->is_skipped)
+			continue;
+		slots -= process->fd_slots;
+		survey->next_pid = process->pid + 1;
+	}
+}
+
+static bool is_from_status(enum holding_kind kind)
+{
+	return kind == HOLDING_ANONYMOUS || kind == HOLDING_PAGE_TABLES ||
+	       kind == HOLDING_THREADS;
+}
+
+static void remember_holders(struct survey *survey,
+			     const struct inventory *inventory)
+{
+	const struct holder *holders = inventory->holders;
+
+	map_clear(&survey->holders);
+	for (size_t i = 0; i < inventory->count; i++) {
+		for (int kind = 0; kind < HOLDING_KINDS; kind++) {
+			const struct holding *held = &holders[i].holdings[kind];
+
+			if (held->bytes < WORTH_A_VISIT_BYTES ||
+			    is_from_status(kind))
+				continue;
+			map_set(&survey->holders, holders[held->user].pid, 0);
+			map_set(&survey->holders, holders[held->sharer].pid, 0);
+		}
+	}
+}
+
+/* A visit that stalls leaves its child behind, which may outlast SIGKILL for long. */
+static bool has_stuck_child(void)
+{
+	pid_t pid;
+
+	do {
+		pid = waitpid(-1, NULL, WNOHANG);
+	} while (pid > 0);
+	return !pid;
+}
+
+int inventory_survey(struct inventory *inventory, struct survey *survey,
+		     bool visits_all)
+{
+	struct roll roll = { inventory, CLAIMS_SURVEY };
+	int err;
+
+	list_processes(&roll);
+	/* Another visit would stall at the same place, and the children would pile up. */
+	if (has_stuck_child()) {
+		for (size_t i = 0; i < roll.count; i++)
+			roll.processes[i].is_skipped = true;
+		return complete(&roll);
+	}
+	if (!visits_all)
+		take_turn(&roll, survey);
+	plan_visits(&roll);
+	err = complete(&roll);
+	remember_holders(survey, inventory);
 	return err;
 }
 
@@ -392,16 +522,16 @@ bool inventory_read_process(struct inventory *inventory, pid_t pid,
 	inventory_cgroup(inventory, "/");
 	add_family(&roll, pid, with_descendants);
 	plan_processes(&roll);
-	claims_collect(inventory, roll.visits, roll.count, false);
+	claims_collect(inventory, roll.visits, roll.count, CLAIMS_QUICK);
 	/* To ask for the sockets' buffers takes longest, and may load modules. */
 	if (inventory_has_item(inventory, HOLDING_SOCKETS)) {
 		plan_namespaces(&roll, "net", sockets_claim);
 		claims_collect(inventory, roll.visits + roll.count,
-			       roll.visit_count - roll.count, false);
+			       roll.visit_count - roll.count, CLAIMS_QUICK);
 	}
 	inventory_settle(inventory);
 	usage_read_totals(&usage, "");
-	hold_by_status(&roll, roll.visits, &usage, false);
+	hold_by_status(&roll, &usage);
 	is_read = roll.count && !roll.visits[0].error;
 	usage_free(&usage);
 	free_roll(&roll);

@@ -7,6 +7,14 @@
 
 #include "model/inventory.h"
 
+/* What one survey leaves for the next. All zeroes, at first. */
+struct survey {
+	/* The pids through which something large was found. */
+	struct map holders;
+	/* Whose turn it is, among the others. */
+	pid_t next_pid;
+};
+
 /*
  * Fill an empty inventory. It reads what it may, and counts the processes that it
  * could not read. Returns -1 only if there is no /proc.
@@ -16,6 +24,16 @@
  * kinds, the cgroups' charges and the totals.
  */
 int inventory_read(struct inventory *inventory, bool is_thorough);
+
+/*
+ * One that adds up, and is cheap enough to repeat. Every process's status is read, and
+ * gives its anonymous memory. Unless @visits_all, the descriptors and mappings are read
+ * only of known holders and of some others in turn.
+ *
+ * It reaps the caller's children, so the caller must have none of its own.
+ */
+int inventory_survey(struct inventory *inventory, struct survey *survey,
+		     bool visits_all);
 
 /*
  * A quick one of what a process holds by itself, with or without its descendants: no

@@ -31,9 +31,14 @@ void limits_raise_files(void)
 		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ most, most });
 }
 
-void limits_restore(void)
+void limits_restore_score(void)
 {
 	sysfile_write(SCORE_PATH, given_score);
+}
+
+void limits_restore(void)
+{
+	limits_restore_score();
 	setrlimit(RLIMIT_DATA, &given_limit);
 	if (given_files.rlim_max)
 		setrlimit(RLIMIT_NOFILE, &given_files);

@@ -10,6 +10,9 @@
 /* Become the OOM killer's first choice, and limit growth. */
 void limits_init(void);
 
+/* Go back to the given OOM score, so as to outlive a kill and record it. */
+void limits_restore_score(void);
+
 /* Allow as many open files as the hard limit does. */
 void limits_raise_files(void);
 

@@ -115,9 +115,9 @@ static bool parse_sizes(struct mapping *map, struct sysfile *file)
 int mappings_claim(struct claims *claims)
 {
 	const struct visit *visit = claims->visit;
-	struct sysfile file =
-		sysfile_open("/proc/%d/%s", visit->pid,
-			     claims->is_thorough ? "smaps" : "maps");
+	struct sysfile file = sysfile_open(
+		"/proc/%d/%s", visit->pid,
+		claims->depth == CLAIMS_THOROUGH ? "smaps" : "maps");
 	int64_t alone = 0, share = 0;
 	struct mapping map;
 	uint32_t count = 0;

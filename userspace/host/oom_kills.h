@@ -6,27 +6,34 @@
 #define HOST_OOM_KILLS_H
 
 #include <stdbool.h>
-#include <stdint.h>
+#include <stddef.h>
+
+#include "model/incident.h"
 
 /* All zeroes is a closed one. */
 struct oom_kills {
-	/* Since it was opened, as of the latest update. */
+	/* Since it was opened or cleared, as of the latest update. */
 	uint64_t count;
+	/* The first of those that the kernel's log has named. */
+	struct incident *named;
+	size_t named_count;
 
 	/* Private. */
 	bool is_open;
-	uint64_t count_at_open;
+	uint64_t count_before;
 	int log_fd;
-	/* Of those that the kernel's log has named: how many, and their list. */
-	uint64_t named;
-	char *names;
+	/* What the log has said so far of the next kill. */
+	struct incident next;
+	uint64_t usage_bytes, file_bytes;
 };
 
 void oom_kills_open(struct oom_kills *kills);
 void oom_kills_update(struct oom_kills *kills);
+/* Forget the kills so far, and count from zero. */
+void oom_kills_clear(struct oom_kills *kills);
 void oom_kills_close(struct oom_kills *kills);
 
-/* Take the victim's name from a record of /dev/kmsg, if that tells of a kill. */
+/* Take in a record of /dev/kmsg, if it is a part of the OOM killer's report. */
 void oom_kills_parse(struct oom_kills *kills, const char *record);
 
 /* A sentence without its full stop, for the caller to free. */

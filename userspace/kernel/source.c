@@ -161,8 +161,10 @@ int kernel_source_restart(struct source *source)
 {
 	struct kernel_source *kernel = to_kernel(source);
 	struct tracking tracking = kernel->tracking;
-	int err = send_start(kernel->session_fd, &tracking);
+	int err;
 
+	tracking.no_user_pages &= !tracking.needs_user_pages;
+	err = send_start(kernel->session_fd, &tracking);
 	/* Recording user pages only costs time: reports can leave them out. */
 	if (err == -EBUSY && tracking.no_user_pages) {
 		tracking.no_user_pages = false;

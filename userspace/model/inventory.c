@@ -21,7 +21,7 @@ struct item {
 	char *name;
 	uint32_t count;
 	enum holding_kind kind;
-	uint32_t holder, user;
+	uint32_t holder, user, sharer;
 };
 
 static uint64_t holder_key(pid_t pid, const char *name)
@@ -112,6 +112,7 @@ static void give(struct inventory *inventory, const struct item *item)
 	holding->name = item->name;
 	holding->largest_bytes = item->bytes;
 	holding->user = item->user;
+	holding->sharer = item->sharer;
 }
 
 void inventory_claim(struct inventory *inventory, uint32_t holder,
@@ -130,7 +131,10 @@ void inventory_claim(struct inventory *inventory, uint32_t holder,
 		item = ARRAY_APPEND(inventory->items, inventory->item_count);
 		*item = new;
 	}
-	item->holder = inventory_common(inventory, item->holder, holder);
+	holder = inventory_common(inventory, item->holder, holder);
+	if (holder != item->holder)
+		item->sharer = user;
+	item->holder = holder;
 	item->count = MAX(item->count, claim->count);
 	if (claim->bytes > item->bytes || !claim->key) {
 		whole = find_item(inventory, claim->within);
@@ -162,6 +166,26 @@ bool inventory_has_item(const struct inventory *inventory,
 			return true;
 	}
 	return false;
+}
+
+void inventory_separate_mounts(struct inventory *inventory)
+{
+	for (size_t i = 0; i < inventory->item_count; i++) {
+		struct item *item = &inventory->items[i];
+		char *name, *owner;
+
+		if (item->kind != HOLDING_TMPFS || !item->name)
+			continue;
+		owner = holder_describe(inventory,
+					&inventory->holders[item->holder]);
+		name = alloc_printf("mount %s of %s", item->name, owner);
+		item->holder =
+			inventory_process(inventory, item->holder, 0, name);
+		free(item->name);
+		item->name = NULL;
+		free(owner);
+		free(name);
+	}
 }
 
 void inventory_settle(struct inventory *inventory)

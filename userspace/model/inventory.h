@@ -58,10 +58,12 @@ struct holding {
 	char *name;
 	int64_t largest_bytes;
 	uint32_t user;
+	/* If it is shared: one whom no lower holder has together with that user. */
+	uint32_t sharer;
 };
 
 struct holder {
-	/* A command or a cgroup's path. */
+	/* A command, a cgroup's path, or words for anything else. */
 	char *name;
 	/* 0 for a cgroup and for the host. */
 	pid_t pid;
@@ -96,7 +98,7 @@ struct inventory {
 	size_t item_count;
 	struct map items_by_key;
 	/* The processes that were listed, and those of them not read in full. */
-	unsigned int processes, ended, denied, stalled;
+	unsigned int processes, ended, denied, stalled, unvisited;
 	unsigned int unread_namespaces;
 };
 
@@ -126,6 +128,9 @@ void inventory_enlarge(struct inventory *inventory, const struct claim *claim);
 /* Before it is settled: whether an item of this kind has been claimed. */
 bool inventory_has_item(const struct inventory *inventory,
 			enum holding_kind kind);
+
+/* Before it is settled: make each tmpfs a holder, below the one that has it. */
+void inventory_separate_mounts(struct inventory *inventory);
 
 /* After the last claim: give each item to its holder. */
 void inventory_settle(struct inventory *inventory);

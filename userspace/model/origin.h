@@ -13,6 +13,7 @@
 #define ORIGIN_VERDICT "verdict"
 #define ORIGIN_ENDING "ending"
 #define ORIGIN_STATUS "status"
+#define ORIGIN_BOOT_ID "boot_id"
 #define ORIGIN_COMMAND_LINE "host/command_line"
 #define ORIGIN_TAINT "host/taint"
 #define ORIGIN_MODULES "host/modules"
@@ -31,6 +32,8 @@ struct origin {
 	const char *ending, *status;
 	/* The taint is the number from the start. The modules have a line each. */
 	const char *command_line, *taint, *modules;
+	/* Of the service: the kernel's random name for that boot. */
+	const char *boot_id;
 	/* Since 1970. */
 	uint64_t start_ms;
 	/* When allocations ceased to be recorded, if they did; else 0. */
@@ -48,9 +51,11 @@ struct moment {
 	enum {
 		MOMENT_LAST,
 		MOMENT_SINCE_START,
-		MOMENT_SINCE_1970
+		MOMENT_SINCE_1970,
+		MOMENT_INTERVAL,
 	} kind;
 	uint64_t ms;
+	uint64_t interval;
 };
 
 /* "2026-01-31 15:40:43", in local time. */

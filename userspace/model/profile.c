@@ -63,6 +63,8 @@ void profile_renew(struct profile *profile)
 	free(profile->scan.items);
 	free(profile->heap.items);
 	free(profile->build_ids.items);
+	free(profile->host.holders);
+	free(profile->incidents);
 	*profile = (struct profile){ .epoch = profile->epoch };
 }
 
@@ -276,6 +278,29 @@ void profile_add_loss(struct profile *profile, const char *name, uint64_t count,
 	loss->name = profile_intern(profile, name);
 	loss->count = count;
 	loss->bytes = bytes;
+}
+
+void profile_add_incident(struct profile *profile,
+			  const struct incident *incident)
+{
+	struct incident copy = *incident;
+
+	copy.command = profile_intern(profile, copy.command);
+	copy.cgroup = profile_intern(profile, copy.cgroup);
+	copy.limit_cgroup = profile_intern(profile, copy.limit_cgroup);
+	*ARRAY_APPEND(profile->incidents, profile->incident_count) = copy;
+}
+
+void profile_borrow_host(struct profile *profile,
+			 const struct host_memory *host)
+{
+	struct host_memory *copy = &profile->host;
+
+	*copy = (struct host_memory){ host->time_ms, host->total_bytes,
+				      host->available_bytes, copy->holders };
+	for (size_t i = 0; i < host->holder_count; i++)
+		*ARRAY_APPEND(copy->holders, copy->holder_count) =
+			host->holders[i];
 }
 
 void profile_add_freed(struct profile *profile, const struct freed *freed)

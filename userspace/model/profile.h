@@ -16,6 +16,7 @@
 #include <stdint.h>
 
 #include "base/map.h"
+#include "model/incident.h"
 #include "model/kinds.h"
 
 /* Equal frames are stored once. */
@@ -157,6 +158,27 @@ struct old_freed {
 	uint64_t bytes;
 };
 
+/* What a process, a cgroup, a mount or the host holds of one kind of memory. */
+struct holder_row {
+	/* "compositor (pid 412) in /user.slice"; and its cgroup, or NULL. */
+	const char *holder, *cgroup;
+	/* A key of holdings.def, and the same in words: "99 sockets". */
+	const char *kind, *what;
+	uint64_t bytes;
+	/* Since its low point of the last hour or two, and how long ago that was. */
+	uint64_t growth_bytes, growth_ms;
+};
+
+/* The host's memory by /proc. Only the service has it. */
+struct host_memory {
+	/* Since 1970; 0 if it has not been read. */
+	uint64_t time_ms;
+	uint64_t total_bytes, available_bytes;
+	/* The largest first. */
+	struct holder_row *holders;
+	size_t holder_count;
+};
+
 struct profile {
 	/* Changes when profile_forget() drops the stacks and sites. */
 	uint64_t epoch;
@@ -208,6 +230,11 @@ struct profile {
 	struct notes heap;
 	/* The frames' modules or files, and in hexadecimal what builds they were. */
 	struct notes build_ids;
+	/* In the service its texts are borrowed, since ever new ones would pile up. */
+	struct host_memory host;
+	/* Of a recording: all up to its next reading, the earliest first. */
+	struct incident *incidents;
+	size_t incident_count;
 
 	char **strings;
 	size_t string_count;
@@ -245,6 +272,8 @@ struct stack *profile_add_stack(struct profile *profile,
 struct site *profile_add_site(struct profile *profile, const struct site *site);
 void profile_add_loss(struct profile *profile, const char *name, uint64_t count,
 		      uint64_t bytes);
+void profile_add_incident(struct profile *profile,
+			  const struct incident *incident);
 /* Adds to what the same pair of stacks has. */
 void profile_add_freed(struct profile *profile, const struct freed *freed);
 /* The site's cohorts, which are made if need be. */
@@ -252,6 +281,10 @@ struct cohorts *site_cohorts(struct site *site);
 /* Replaces a note of the same name. */
 void profile_add_note(struct profile *profile, struct notes *notes,
 		      const char *name, const char *text);
+
+/* Copy the rows, but not their texts. */
+void profile_borrow_host(struct profile *profile,
+			 const struct host_memory *host);
 
 /* Each returns NULL if there is none. */
 struct stack *profile_find_stack(const struct profile *profile, uint32_t id);

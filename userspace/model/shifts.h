@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * When the service tracks, and when it rests with no hook attached. All its times
+ * With --shifts: when the service tracks, and when it rests with no hook attached. All its times
  * are shares of the window, and the comments give them for a window of a day.
  */
 #ifndef MODEL_SHIFTS_H

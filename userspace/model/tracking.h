@@ -41,7 +41,10 @@ struct tracking {
 	const char *frees_of;
 	const char *statistics;
 	bool no_user_pages;
-	/* Never join a tracking that leaves them out. */
+	/*
+	 * Never join a tracking that leaves them out. Together with no_user_pages, it
+	 * tracks them all and shows those that reclaim cannot free.
+	 */
 	bool needs_user_pages;
 	/* Send the defaults too, so as never to join a filtered tracking. */
 	bool strict;

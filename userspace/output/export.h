@@ -9,8 +9,24 @@
 #include <stdio.h>
 
 #include "model/history.h"
-#include "model/judgement.h"
 #include "model/origin.h"
+
+struct service_verdicts {
+	uint64_t judged_ms;
+	/* The findings of high and of low confidence. */
+	size_t leaks, doubts;
+	/* The least that a leak must have gained in that time to be proved. */
+	uint64_t least_leak_bytes;
+};
+
+/* What only the running service knows. */
+struct service_metrics {
+	bool is_resting;
+	uint64_t oom_kills;
+	/* NULL once it has stopped. */
+	const struct host_memory *host;
+	struct service_verdicts verdicts;
+};
 
 struct report {
 	const struct profile *profile;
@@ -21,10 +37,8 @@ struct report {
 	const char *census;
 	/* How many stacks are pasted; or how many, and modules, get a label. */
 	size_t top;
-	/* For Prometheus, from the service; or NULL. The stacks have its trends. */
-	const struct judgement *judgement;
-	/* It has no profile while nothing is tracked, as between two shifts. */
-	bool is_resting;
+	/* For Prometheus, or NULL. The service has no profile while it tracks nothing. */
+	const struct service_metrics *service;
 };
 
 enum format_id {

@@ -80,6 +80,7 @@ static struct json_object *describe_head(const struct report *report)
 
 	json_set(head, "recording", describe_run(report));
 	json_parts_losses(head, report->profile);
+	json_parts_host(head, report->profile);
 	part = json_set(head, "gaps", json_new_array());
 	for (size_t i = 0; i < report->history->gap_count; i++) {
 		const struct gap *gap = &report->history->gaps[i];
@@ -212,8 +213,8 @@ static void write_stacks(struct json_stream *stream,
 {
 	const struct history *history = report->history;
 	const struct profile *profile = report->profile;
-	/* After leaks or check, a stack without a verdict must not get one here. */
-	bool is_judged = trend_is_judged(profile) ||
+	/* After leaks, check or the service, a stack without a verdict must not get one here. */
+	bool is_judged = trend_is_judged(profile) || profile->host.time_ms ||
 			 !strcmp(report->origin->command ?: "", "check");
 	struct samples samples = is_judged ?
 					 (struct samples){} :

@@ -63,6 +63,49 @@ void json_parts_losses(struct json_object *object,
 		json_append(list, profile->scan.items[i].text);
 }
 
+static struct json_object *describe_incident(const struct incident *incident)
+{
+	struct json_object *object = json_record(
+		incident, COLUMN(incident, kind, incident_names),
+		COLUMN(incident, time_ms), COLUMN(incident, victims),
+		COLUMN(incident, pid), COLUMN(incident, command),
+		COLUMN(incident, cgroup), COLUMN(incident, anonymous_bytes),
+		COLUMN(incident, shared_bytes), COLUMN(incident, limit_cgroup),
+		COLUMN(incident, limit_bytes));
+	char *text = incident_describe(incident);
+
+	json_set(object, "text", text);
+	free(text);
+	return object;
+}
+
+void json_parts_host(struct json_object *object, const struct profile *profile)
+{
+	const struct host_memory *host = &profile->host;
+	struct json_object *list = NULL;
+
+	if (profile->incident_count)
+		list = json_set(object, "incidents", json_new_array());
+	for (size_t i = 0; i < profile->incident_count; i++)
+		json_append(list, describe_incident(&profile->incidents[i]));
+	if (!host->time_ms)
+		return;
+	object = json_set(object, "host_memory",
+			  json_record(host, COLUMN(host_memory, time_ms),
+				      COLUMN(host_memory, total_bytes),
+				      COLUMN(host_memory, available_bytes)));
+	list = json_set(object, "holders", json_new_array());
+	for (size_t i = 0; i < host->holder_count; i++)
+		json_append(list, json_record(&host->holders[i],
+					      COLUMN(holder_row, holder),
+					      COLUMN(holder_row, cgroup),
+					      COLUMN(holder_row, kind),
+					      COLUMN(holder_row, what),
+					      COLUMN(holder_row, bytes),
+					      COLUMN(holder_row, growth_bytes),
+					      COLUMN(holder_row, growth_ms)));
+}
+
 struct json_object *json_parts_run(const struct profile *profile,
 				   const struct origin *origin)
 {
@@ -130,6 +173,7 @@ void json_parts_summary(struct json_object *object,
 				 heap_facts_get(profile, fact->name));
 	}
 	json_parts_losses(object, profile);
+	json_parts_host(object, profile);
 }
 
 struct json_object *json_parts_names(const char *const *names,

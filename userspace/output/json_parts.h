@@ -38,4 +38,7 @@ struct json_object *json_parts_calls(struct json_object *object,
 void json_parts_stack(struct json_object *object, const struct stack *stack,
 		      unsigned int allocators);
 
+/* "incidents" and "host_memory", if the service has recorded them. */
+void json_parts_host(struct json_object *object, const struct profile *profile);
+
 #endif /* OUTPUT_JSON_PARTS_H */

@@ -8,11 +8,12 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
-#include "model/ranking.h"
+#include "model/trend.h"
 #include "output/export.h"
 #include "output/names.h"
 
 #define OTHER "other"
+#define SECONDS_PER_HOUR 3600
 /* C++ names can run to kilobytes. */
 #define MAX_OWNER_BYTES 200
 
@@ -108,21 +109,33 @@ static void write_modules(struct metrics *metrics, const struct report *report)
 	ranking_free(&ranking);
 }
 
-static void stack_sample(struct metrics *metrics, const struct stack *stack,
-			 uint64_t value)
+struct stack_labels {
+	char identity[17];
+	char owner[MAX_OWNER_BYTES + 1];
+};
+
+static struct stack_labels labels_of(const struct stack *stack)
 {
 	const struct frame *frame = stack_owner(stack);
 	char *owner = frame ? names_function(frame) :
 			      alloc_string(NAMES_UNKNOWN_STACK);
-	char identity[17];
+	struct stack_labels labels;
 
-	snprintf(identity, sizeof(identity), "%016" PRIx64,
+	snprintf(labels.identity, sizeof(labels.identity), "%016" PRIx64,
 		 stack->name_identity);
-	owner[strnlen(owner, MAX_OWNER_BYTES)] = '\0';
-	sample(metrics, value, "stack", identity, "owner", owner, "module",
-	       stack->module, "holder", stack->trend.holder, "held_by",
-	       stack->trend.held_by);
+	snprintf(labels.owner, sizeof(labels.owner), "%s", owner);
 	free(owner);
+	return labels;
+}
+
+static void stack_sample(struct metrics *metrics, const struct stack *stack,
+			 uint64_t value)
+{
+	struct stack_labels labels = labels_of(stack);
+
+	sample(metrics, value, "stack", labels.identity, "owner", labels.owner,
+	       "module", stack->module, "holder", stack->trend.holder,
+	       "held_by", stack->trend.held_by);
 }
 
 static void write_stacks(struct metrics *metrics, const struct report *report)
@@ -155,57 +168,78 @@ static void write_stacks(struct metrics *metrics, const struct report *report)
 	ranking_free(&ranking);
 }
 
-static uint64_t per_hour(double bytes, const struct circumstances *is)
+/* Its command and cgroup are those in which most of its memory was allocated. */
+static void leak_sample(struct metrics *metrics, const struct ranking *ranking,
+			const struct row *leader)
 {
-	return (uint64_t)(MAX(bytes, 0) * 3600 * MS_PER_SECOND /
-			  (double)MAX(is->duration_ms, 1));
-}
+	struct stack_labels labels = labels_of(leader->stack);
+	double bytes_per_second = 0;
 
-static double gain_of_finding(const struct judgement *judgement,
-			      uint32_t finding)
-{
-	double bytes = 0;
+	for (size_t i = 0; i < ranking->row_count; i++) {
+		const struct trend *trend = &ranking->rows[i].stack->trend;
 
-	for (size_t i = 0; i < judgement->count; i++) {
-		const struct life *life = judgement->opinions[i].life;
-
-		if (judgement->opinions[i].finding == finding)
-			bytes += (double)life->counts.bytes -
-				 (double)life->bytes[0];
+		if (trend->finding == leader->stack->trend.finding)
+			bytes_per_second += trend->bytes_per_second;
 	}
-	return bytes;
+	sample(metrics, (uint64_t)(bytes_per_second * SECONDS_PER_HOUR),
+	       "stack", labels.identity, "owner", labels.owner, "module",
+	       leader->stack->module, "cgroup",
+	       ranking_main_owner(ranking, leader, BY_CGROUP), "command",
+	       ranking_main_owner(ranking, leader, BY_COMMAND));
 }
 
 static void write_verdicts(struct metrics *metrics, const struct report *report)
 {
-	const struct judgement *judgement = report->judgement;
-	const struct circumstances *is = &judgement->watch->is;
+	const struct service_verdicts *verdicts = &report->service->verdicts;
+	struct ranking ranking;
 	struct map named = {};
 
-	gauge(metrics, "judged_seconds", is->duration_ms / MS_PER_SECOND,
+	gauge(metrics, "judged_seconds", verdicts->judged_ms / MS_PER_SECOND,
 	      "The time that the verdicts cover.");
-	gauge(metrics, "leaks", judgement->leaks,
+	gauge(metrics, "leaks", verdicts->leaks,
 	      "Findings of high confidence.");
-	gauge(metrics, "doubts", judgement->doubts,
+	gauge(metrics, "doubts", verdicts->doubts,
 	      "Findings of low confidence.");
 	gauge(metrics, "least_leak_bytes_per_hour",
-	      per_hour((double)is->sample_bytes * JUDGEMENT_SAMPLES_FOR_EVENT *
-			       judgement->events_for_leak,
-		       is),
+	      verdicts->least_leak_bytes * SECONDS_PER_HOUR * MS_PER_SECOND /
+		      MAX(verdicts->judged_ms, 1),
 	      "The slowest leak that sampling could have proved.");
 	family(metrics, "leak_bytes_per_hour",
 	       "The growth of each finding of high confidence, by its largest stack.");
-	for (size_t i = 0; i < judgement->leaks && i < report->top; i++) {
-		const struct stack *stack = judgement->opinions[i].life->stack;
+	trend_rank(&ranking, report->profile, 0);
+	for (size_t i = 0; i < ranking.row_count && i < report->top; i++) {
+		const struct stack *stack = ranking.rows[i].stack;
 
 		/* Two that differ only in offsets would have the same labels. */
-		if (map_get(&named, stack->name_identity) != MAP_NONE)
+		if (!stack->trend.leads ||
+		    map_get(&named, stack->name_identity) != MAP_NONE)
 			continue;
 		map_set(&named, stack->name_identity, 0);
-		stack_sample(metrics, stack,
-			     per_hour(gain_of_finding(judgement, i + 1), is));
+		leak_sample(metrics, &ranking, &ranking.rows[i]);
 	}
+	ranking_free(&ranking);
 	map_clear(&named);
+}
+
+static void write_holders(struct metrics *metrics,
+			  const struct host_memory *host)
+{
+	const struct holder_row *row;
+
+	if (!host || !host->holder_count)
+		return;
+	family(metrics, "holder_bytes",
+	       "What the largest and the fastest growing holders have, but for caches.");
+	for (row = host->holders; row < host->holders + host->holder_count;
+	     row++)
+		sample(metrics, row->bytes, "holder", row->holder, "cgroup",
+		       row->cgroup, "kind", row->kind);
+	family(metrics, "holder_growth_bytes",
+	       "What each has gained since its low point of the last hour or two.");
+	for (row = host->holders; row < host->holders + host->holder_count;
+	     row++)
+		sample(metrics, row->growth_bytes, "holder", row->holder,
+		       "cgroup", row->cgroup, "kind", row->kind);
 }
 
 static void write_losses(struct metrics *metrics, const struct profile *profile)
@@ -227,12 +261,17 @@ static void write_losses(struct metrics *metrics, const struct profile *profile)
 int prometheus_export(FILE *out, const struct report *report)
 {
 	const struct profile *profile = report->profile;
+	const struct service_metrics *service = report->service;
 	struct metrics metrics = { out };
 
 	gauge(&metrics, "tracking", !!profile,
 	      "1, or 0 while the service is stopped or has given way.");
-	gauge(&metrics, "resting", report->is_resting,
+	gauge(&metrics, "resting", service && service->is_resting,
 	      "1 while the service is stopped between two shifts.");
+	if (service)
+		gauge(&metrics, "oom_kills_total", service->oom_kills,
+		      "Processes that the OOM killer has ended since the service began.");
+	write_holders(&metrics, service ? service->host : &profile->host);
 	if (!profile)
 		return 0;
 	gauge(&metrics, "tracked_seconds", profile->elapsed_ms / MS_PER_SECOND,
@@ -242,7 +281,7 @@ int prometheus_export(FILE *out, const struct report *report)
 	write_allocators(&metrics, profile);
 	write_modules(&metrics, report);
 	write_stacks(&metrics, report);
-	if (report->judgement)
+	if (service)
 		write_verdicts(&metrics, report);
 	write_losses(&metrics, profile);
 	return 0;

@@ -24,6 +24,10 @@ struct text_view {
 void text_origin(FILE *out, const char *label, const struct profile *profile,
 		 const struct origin *origin);
 
+/* Each prints nothing unless the service has recorded it. A @top of 0 is every row. */
+void text_incidents(FILE *out, const struct profile *profile);
+void text_host(FILE *out, const struct profile *profile, size_t top);
+
 /* "Memory Allocate Summary Report-N", the profile's time, and a rule. */
 void text_heading(FILE *out, const struct profile *profile,
 		  unsigned int number);

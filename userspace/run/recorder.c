@@ -189,6 +189,14 @@ int recorder_add(struct recorder *recorder, const struct profile *profile)
 	return err;
 }
 
+int recorder_add_incidents(struct recorder *recorder,
+			   const struct incident *incidents, size_t count)
+{
+	return recorder ? writer_add_incidents(recorder->writer, incidents,
+					       count) :
+			  0;
+}
+
 void recorder_mark_gap(struct recorder *recorder, const char *reason)
 {
 	if (!recorder)
@@ -286,6 +294,8 @@ static int draw_reports(struct recorder *recorder, struct recording *recording,
 	} else if (ftello(recorder->text) > 0) {
 		copy_text(recorder, text);
 	} else if (!err && origin.interval) {
+		text_incidents(text, profile);
+		text_host(text, profile, TEXT_TOP);
 		text_heading(text, profile, origin.interval);
 		text_report(text, profile,
 			    (struct text_view){ .top = TEXT_TOP });

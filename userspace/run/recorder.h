@@ -30,6 +30,9 @@ FILE *recorder_text(struct recorder *recorder);
 
 int recorder_add(struct recorder *recorder, const struct profile *profile);
 
+int recorder_add_incidents(struct recorder *recorder,
+			   const struct incident *incidents, size_t count);
+
 /* Say why nothing is tracked from now until the next recorder_add(). */
 void recorder_mark_gap(struct recorder *recorder, const char *reason);
 

@@ -250,6 +250,8 @@ static uint64_t find_interval(struct database *database, struct moment moment,
 		return 0;
 	if (moment.kind == MOMENT_LAST)
 		return id;
+	if (moment.kind == MOMENT_INTERVAL)
+		return MAX(MIN(moment.interval, id), 1);
 	if (wanted_ms + MS_PER_SECOND < earliest_ms ||
 	    wanted_ms > latest_ms + MS_PER_SECOND) {
 		log_error("%s does not reach that time: it covers %s from %s",
@@ -341,6 +343,7 @@ static void read_texts(struct recording *recording, struct profile *profile,
 		{ ORIGIN_STATUS, &origin->status },
 		{ ORIGIN_COMMAND_LINE, &origin->command_line },
 		{ ORIGIN_TAINT, &origin->taint },
+		{ ORIGIN_BOOT_ID, &origin->boot_id },
 		{ ORIGIN_MODULES, &origin->modules },
 	};
 
@@ -349,6 +352,56 @@ static void read_texts(struct recording *recording, struct profile *profile,
 		*texts[i].text = profile_adopt(
 			profile,
 			recording_attachment(recording, texts[i].name));
+}
+
+/* Those that came after @interval are included. Earlier releases lack the table. */
+static void read_incidents(struct database *database, struct profile *profile,
+			   uint64_t interval)
+{
+	struct statement select = sql_prepare(
+		database,
+		"SELECT 1 FROM sqlite_master WHERE name = 'incidents'");
+	bool has_table = sql_next(&select);
+
+	sql_finish(&select);
+	if (!has_table)
+		return;
+	select = sql_prepare(
+		database,
+		"SELECT * FROM incidents WHERE interval <= ? ORDER BY interval, position");
+	sql_put_number(&select, interval);
+	while (sql_next(&select)) {
+		struct incident incident = { .interval = sql_get_number(
+						     &select, interval) };
+
+		if (sql_get_number(&select, LIMIT_HELD) !=
+			    profile->incident_count ||
+		    select.text_bytes > LIMIT_TEXT_BYTES)
+			sql_damaged(database,
+				    "a list has a hole, or is too long");
+		sql_get_row(&select, &tables[OF_INCIDENTS], &incident);
+		profile_add_incident(profile, &incident);
+	}
+	sql_finish(&select);
+}
+
+int recording_outline(struct recording *recording, struct profile *profile,
+		      struct origin *origin)
+{
+	struct database *database = &recording->database;
+	struct statement select = sql_prepare(
+		database,
+		"SELECT id, time_ms FROM intervals ORDER BY id DESC LIMIT 1");
+
+	read_texts(recording, profile, origin);
+	read_about(database, profile, origin);
+	if (sql_next(&select)) {
+		origin->interval = sql_get_number(&select, INT64_MAX);
+		profile->time_ms = sql_get_number(&select, SCHEMA_MAX_TIME_MS);
+	}
+	sql_finish(&select);
+	read_incidents(database, profile, origin->interval);
+	return database->failed || !origin->interval ? -1 : 0;
 }
 
 static uint64_t total_bytes(const struct profile *profile)
@@ -397,6 +450,7 @@ int recording_read(struct recording *recording, struct selection selection,
 	if (!origin->interval)
 		return -1;
 
+	read_incidents(database, profile, origin->interval);
 	replay_begin(&replay, database, profile);
 	while (replay.interval < origin->interval) {
 		bool last = replay.interval + 1 == origin->interval;

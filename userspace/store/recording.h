@@ -51,6 +51,13 @@ char *recording_statistics(struct recording *recording, bool *complete);
 bool recording_has_intervals(struct recording *recording);
 
 /*
+ * Describe the run, and give the profile its machine, its incidents and the time of
+ * the last interval. It fails in silence if there is no interval.
+ */
+int recording_outline(struct recording *recording, struct profile *profile,
+		      struct origin *origin);
+
+/*
  * Bring a new profile to the interval nearest to the moment, and describe the
  * run. Unless NULL, the history gets the intervals up to there. Call it once.
  */

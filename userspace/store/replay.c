@@ -276,10 +276,32 @@ static void read_held(struct replay *replay, struct profile *profile)
 	}
 }
 
+static void read_host(struct replay *replay, struct profile *profile)
+{
+	profile->host.time_ms = 0;
+	for (int64_t i = -1; next_item(replay, OF_HOST, &i, 1);)
+		get_row(replay, OF_HOST, &profile->host);
+}
+
+static void read_holders(struct replay *replay, struct profile *profile)
+{
+	struct host_memory *host = &profile->host;
+
+	host->holder_count = 0;
+	for (int64_t i = -1; next_item(replay, OF_HOLDERS, &i, LIMIT_LIST);) {
+		struct holder_row row = {};
+
+		keep_row(replay, OF_HOLDERS, &row);
+		if (row.holder && row.kind && row.what)
+			*ARRAY_APPEND(host->holders, host->holder_count) = row;
+	}
+}
+
 bool replay_next(struct replay *replay)
 {
 	static void (*const read_lists[])(struct replay *, struct profile *) = {
-		read_notes, read_losses, read_trends, read_freed, read_held
+		read_notes, read_losses, read_trends, read_freed,
+		read_held,  read_host,	 read_holders
 	};
 	struct statement *select = &replay->selects[OF_INTERVALS];
 	int64_t epoch = -1;

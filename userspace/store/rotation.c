@@ -18,10 +18,14 @@
 
 #include "base/alloc.h"
 #include "base/place.h"
+#include "base/units.h"
 
 /* In UTC, since local time runs twice over one hour a year. */
 #define NAME_FORMAT "service-%Y%m%dT%H%M%SZ"
 #define NAME_LENGTH (sizeof("service-20260131T154043Z") - 1)
+
+#define LOCK_TRIES 3
+#define LOCK_PAUSE_US 100000
 
 /* Make the folder if need be, and open it. */
 static int open_folder(const char *folder)
@@ -53,8 +57,12 @@ int rotation_lock(const char *folder)
 
 	if (fd < 0)
 		return -1;
-	if (!flock(fd, LOCK_EX | LOCK_NB) || errno != EWOULDBLOCK)
-		return fd;
+	/* rotation_list() takes the lock for a moment, to see whether it is free. */
+	for (int i = 0; i < LOCK_TRIES; i++) {
+		if (!flock(fd, LOCK_EX | LOCK_NB) || errno != EWOULDBLOCK)
+			return fd;
+		usleep(LOCK_PAUSE_US);
+	}
 	close(fd);
 	return log_error("another memalloc service is recording into %s",
 			 folder);
@@ -111,6 +119,44 @@ char *rotation_next_name(const char *folder)
 	free(entries);
 	strftime(name, sizeof(name), NAME_FORMAT, gmtime_r(&seconds, &utc));
 	return alloc_printf("%s/%s", folder, name);
+}
+
+int rotation_list(const char *folder, struct rotation_entry **entries,
+		  size_t *count)
+{
+	int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC), names;
+	struct dirent **list;
+	bool is_locked;
+
+	if (fd < 0)
+		return log_error("cannot read %s: %m%s", folder,
+				 errno == EACCES ? "; use sudo" : "");
+	names = list_recordings(fd, ".", &list);
+	is_locked = flock(fd, LOCK_SH | LOCK_NB) && errno == EWOULDBLOCK;
+	close(fd);
+	*entries = NULL;
+	*count = 0;
+	for (int i = 0; i < names; i++) {
+		const char *name = list[i]->d_name;
+		struct rotation_entry entry = {};
+		struct tm utc = {};
+		const char *suffix = strptime(name, NAME_FORMAT, &utc);
+
+		if (suffix && !strstr(suffix, "-journal")) {
+			entry.path = alloc_printf("%s/%s", folder, name);
+			entry.start_ms = timegm(&utc) * MS_PER_SECOND;
+			entry.is_open = is_locked && !strcmp(suffix, ".db");
+			entry.is_set_aside = !strcmp(suffix, ".db.old");
+			/* A package sorts after the database that it was made from. */
+			if (*count &&
+			    (*entries)[*count - 1].start_ms == entry.start_ms)
+				free((*entries)[--*count].path);
+			*ARRAY_APPEND(*entries, *count) = entry;
+		}
+		free(list[i]);
+	}
+	free(list);
+	return 0;
 }
 
 /* Removes STEM.db or its journal; or, to keep it, takes it out of "*.db". */

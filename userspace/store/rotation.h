@@ -5,6 +5,7 @@
 #ifndef STORE_ROTATION_H
 #define STORE_ROTATION_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 #include "base/place.h"
@@ -30,5 +31,17 @@ void rotation_salvage(int lock, const char *folder,
  * that the service names count, or are touched.
  */
 void rotation_prune(const char *folder, uint64_t max_bytes);
+
+struct rotation_entry {
+	char *path;
+	/* By its name. */
+	uint64_t start_ms;
+	/* A service is writing it; or it could not be packed. */
+	bool is_open, is_set_aside;
+};
+
+/* The recordings, oldest first. The caller frees each path, and the list. */
+int rotation_list(const char *folder, struct rotation_entry **entries,
+		  size_t *count);
 
 #endif /* STORE_ROTATION_H */

@@ -37,7 +37,8 @@ const struct table tables[TABLES] = {
 		COLUMN(profile, memory_bytes), COLUMN(profile, untracked_free_bytes),
 		COLUMN(profile, sampled), COLUMN(profile, has_ages)),
 		"gap TEXT, new_notes INT, new_losses INT,\n"
-		"new_trends INT, new_freed INT, new_held INT, " },
+		"new_trends INT, new_freed INT, new_held INT,\n"
+		"new_host INT, new_holders INT, " },
 	[OF_FRAMES] = { "frames", "epoch", "id", COLUMNS(
 		COLUMN(frame, symbol), COLUMN(frame, offset), COLUMN(frame, module),
 		COLUMN(frame, file), COLUMN(frame, line), COLUMN(frame, inlined),
@@ -59,6 +60,14 @@ const struct table tables[TABLES] = {
 		COLUMN_AS("cgroup", stored_site, site.cgroup),
 		COLUMN_AS("comm", stored_site, site.comm)) },
 	[OF_COUNTS] = { "counts", "interval", "site", counts },
+	[OF_INCIDENTS] = { "incidents", "interval", "position", COLUMNS(
+		COLUMN(incident, kind, incident_names),
+		COLUMN(incident, time_ms, .max = SCHEMA_MAX_TIME_MS),
+		COLUMN(incident, victims), COLUMN(incident, pid), COLUMN(incident, command),
+		COLUMN(incident, cgroup), COLUMN(incident, anonymous_bytes),
+		COLUMN(incident, shared_bytes), COLUMN(incident, limit_cgroup),
+		COLUMN(incident, limit_bytes), COLUMN(incident, charged_anonymous_bytes),
+		COLUMN(incident, charged_shared_bytes), COLUMN(incident, charged_kernel_bytes)) },
 	[OF_NOTES] = { "notes", "interval", "position", COLUMNS(
 		COLUMN(stored_note, kind), COLUMN(stored_note, name), COLUMN(stored_note, text)) },
 	[OF_LOSSES] = { "losses", "interval", "position", COLUMNS(
@@ -70,6 +79,14 @@ const struct table tables[TABLES] = {
 	[OF_HELD] = { "held", "interval", "position", COLUMNS(
 		COLUMN(stored_held, stack), COLUMN(stored_held, holder),
 		COLUMN(stored_held, share, .max = 1)) },
+	[OF_HOST] = { "host", "interval", "position", COLUMNS(
+		COLUMN(host_memory, time_ms, .max = SCHEMA_MAX_TIME_MS),
+		COLUMN(host_memory, total_bytes), COLUMN(host_memory, available_bytes)) },
+	[OF_HOLDERS] = { "holders", "interval", "position", COLUMNS(
+		COLUMN(holder_row, holder), COLUMN(holder_row, cgroup), COLUMN(holder_row, kind),
+		COLUMN(holder_row, what), COLUMN(holder_row, bytes),
+		COLUMN(holder_row, growth_bytes, .max = MAX_RATE),
+		COLUMN(holder_row, growth_ms, .max = SCHEMA_MAX_TIME_MS)) },
 };
 
 const struct column *const about_machine = COLUMNS(

@@ -33,7 +33,7 @@
 #define LIMIT_DEPTH 4096
 /* Notes, or loss counters, at one interval. */
 #define LIMIT_LIST 4096
-/* Shares of holders, at one interval. */
+/* Shares of holders, at one interval; or incidents, in all. */
 #define LIMIT_HELD 1000000
 
 /* The start of the year 9999: the last time that every report can print. */
@@ -46,12 +46,15 @@ enum table_id {
 	OF_STACKS,
 	OF_SITES,
 	OF_COUNTS,
+	OF_INCIDENTS,
 	/* The rest are lists, which an interval stores anew when they have changed. */
 	OF_NOTES,
 	OF_LOSSES,
 	OF_TRENDS,
 	OF_FREED,
 	OF_HELD,
+	OF_HOST,
+	OF_HOLDERS,
 	TABLES,
 };
 

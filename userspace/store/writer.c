@@ -28,6 +28,7 @@ struct writer {
 	bool empty;
 	struct origin origin;
 	uint64_t interval;
+	uint64_t incidents;
 	/* The recording counts its epochs from 1, whatever the profile's are. */
 	uint64_t epoch;
 	uint64_t profile_epoch;
@@ -281,7 +282,7 @@ static void write_list(struct statement *to, enum table_id list,
 		const struct trend *trend = &stack->trend;
 
 		if (trend->verdict || trend->finding || trend->holder ||
-		    trend->held_by || trend->doubt)
+		    trend->held_by || trend->doubt || trend->growth_bytes)
 			sql_put_row(to, table, interval, stack->id, trend);
 	}
 	for (size_t i = 0; list == OF_FREED && i < profile->freed_count; i++) {
@@ -300,6 +301,11 @@ static void write_list(struct statement *to, enum table_id list,
 						   held->holder,
 						   MIN(held->share, 1) });
 	}
+	if (list == OF_HOST && profile->host.time_ms)
+		sql_put_row(to, table, interval, 0, &profile->host);
+	for (size_t i = 0; list == OF_HOLDERS && i < profile->host.holder_count;
+	     i++)
+		sql_put_row(to, table, interval, i, &profile->host.holders[i]);
 }
 
 static void write_interval(struct writer *writer, const struct profile *profile,
@@ -349,6 +355,17 @@ int writer_add(struct writer *writer, const struct profile *profile,
 		return -1;
 	writer->empty = false;
 	return 0;
+}
+
+int writer_add_incidents(struct writer *writer,
+			 const struct incident *incidents, size_t count)
+{
+	begin(writer);
+	for (size_t i = 0; i < count && writer->incidents < LIMIT_HELD; i++)
+		sql_put_row(&writer->inserts[OF_INCIDENTS],
+			    &tables[OF_INCIDENTS], writer->interval,
+			    writer->incidents++, &incidents[i]);
+	return commit(writer, false);
 }
 
 int writer_attach(struct writer *writer, const char *name, const char *text)

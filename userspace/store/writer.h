@@ -21,6 +21,10 @@ struct writer *writer_open(const char *path, const char *command,
 int writer_add(struct writer *writer, const struct profile *profile,
 	       const char *gap);
 
+/* Store all or none of them, as having come after the latest reading. */
+int writer_add_incidents(struct writer *writer,
+			 const struct incident *incidents, size_t count);
+
 /* Keep a text under a name, in place of any earlier one. */
 int writer_attach(struct writer *writer, const char *name, const char *text);
 

@@ -2,38 +2,53 @@
 # shellcheck shell=bash disable=SC2086 # lists of words
 # limit: 600
 #
-# What the service adds with its defaults: in a shift, and over a cycle of 2 hours'
-# work and a mean rest of 18.5. At rest too, a whole reading is counted each minute.
+# What the service adds with its defaults; and what one of its readings costs, on an
+# idle host and beside CROWD (2,000) processes with 100 descriptors each.
 # shellcheck source=tests/bench/lib.sh
 . "$SRC/tests/bench/lib.sh"
 
 loads=${LOADS:-fork files tcp}
 SCALE=${SCALE:-3}
-READINGS=5
+GROUP=/sys/fs/cgroup/service
+
+used_us() {
+	awk '$1 == "usage_usec" { print $2 }' $GROUP/cpu.stat
+}
+
+readings() {
+	"$MEMALLOC" report state --format json | jq .recording.interval
+}
+
+# show_reading TITLE: the service's child, which visits processes, is counted too.
+show_reading() {
+	local us count
+
+	progress "$1"
+	sleep 10
+	count=$(readings) us=$(used_us)
+	sleep 30
+	us=$(($(used_us) - us)) count=$(($(readings) - count))
+	printf '%-32s %4d million instructions\n' "$1" $((us / count / 1000))
+}
 
 measure untraced $loads
-"$MEMALLOC" service --folder state -i 1 2>log &
+mkdir $GROUP
+(echo 0 >$GROUP/cgroup.procs && exec "$MEMALLOC" service --folder state -i 3 2>log) &
 service=$!
 wait_until test -s state/memalloc.prom
 kill -STOP $service
-measure shift $loads
+measure service $loads
 check_nothing_lost
 kill -CONT $service
-sleep 2
-read -r before _ </proc/$service/schedstat
-sleep $READINGS
-read -r after _ </proc/$service/schedstat
+for load in $loads; do
+	echo "$load $(figure untraced $load) $(figure service $load)"
+done | awk '{ printf "%-8s %9.1f%%\n", $1, 100 * ($3 - $2) / $2 }'
+
+show_reading "A reading"
+echo 1000000 >/proc/sys/fs/file-max
+cp "$BENCH_PROGRAMS/crowd" .
+./crowd "${CROWD:=2000}" || fail "the crowd starts"
+show_reading "A reading, $CROWD processes"
 kill $service
 wait $service
-
-reading=$(((after - before) / READINGS))
-echo "A reading takes $reading instructions."
-for load in $loads; do
-	echo "$load $(figure untraced $load) $(figure shift $load)"
-done | awk -v reading=$reading '
-	BEGIN { printf "%-8s %10s %12s\n", "load", "in a shift", "over a cycle" }
-	{
-		added = 100 * ($3 - $2) / $2
-		printf "%-8s %9.1f%% %11.2f%%\n", $1, added,
-			added * 2 / 20.5 + 100 * reading / 60e9
-	}'
+rmdir $GROUP

@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # depends: nothing
 #
-# The service rests between its shifts, with no hook attached.
+# With --shifts, the service rests between its shifts, with no hook attached.
 # shellcheck source=tests/vm/helpers/module.sh
 . "$SRC/tests/vm/helpers/module.sh"
 
@@ -12,7 +12,7 @@ is() {
 }
 
 # A shift is 3 s, and a rest 24 to 32 s.
-"$MEMALLOC" service --folder state -i 1 --window 36 2>log &
+"$MEMALLOC" service --folder state -i 1 --shifts --window 36 2>log &
 service=$!
 check "it begins with a shift" wait_until is 1 0
 check "and then rests" wait_until is 0 1

@@ -21,7 +21,7 @@ has_recorded_it() {
 
 mkdir state
 population size=4096 rate=6000 life_ms=100000 age_ms=110000
-"$MEMALLOC" service --folder state -i 1 --always --window 32 --sample-bytes 32K &
+"$MEMALLOC" service --folder state -i 1 --window 32 --sample-bytes 32K &
 service=$!
 wait_until has 'judged_seconds 1[2-9]'
 check "a pool that turns over is no leak" has 'judged_seconds 1[0-9]' 'leaks 0'

@@ -12,6 +12,7 @@ import {
 import { byId, element, fill } from './view/dom.js';
 import { listenForFiles } from './view/files.js';
 import { Flame } from './view/flame.js';
+import { showHost } from './view/host.js';
 import { showOwners } from './view/owners.js';
 import { revealStack, showStacks } from './view/stack-table.js';
 import { showAbout, showSummary } from './view/summary.js';
@@ -82,6 +83,7 @@ function present(recording, baseline) {
 	flame.zoom = [];
 	resetControls(choice);
 	showAbout(choice);
+	showHost(choice);
 	showCaveats(choice);
 	show(choice, !baseline && recording.order ||
 		(hasSuspect ? 'verdict' : choice.measure));

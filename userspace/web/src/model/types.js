@@ -12,7 +12,8 @@ export const REPORT = {
 	recording: {
 		host: '', kernel: '', scope: '', command: '', target: '',
 		reader: '', command_line: '', ending: '', finding: '', cure: '',
-		order: '', start_ms: 0, stopped_ms: Infinity, sample_bytes: 0,
+		order: '', start_ms: 0, time_ms: 0,
+		stopped_ms: Infinity, sample_bytes: 0,
 		thinned: 1, status: NaN, taint: NaN, complete: true,
 		lower_bound: false, filters: anyKey(''), notes: [''],
 		verdict: [''], modules: [''], build_ids: [{ module: '', id: '' }],
@@ -33,6 +34,13 @@ export const REPORT = {
 	losses: [{ name: '', count: 0, bytes: 0 }],
 	blind_spots: [{ name: '', reason: '' }],
 	scan: [''],
+	incidents: [{ kind: '', time_ms: 0, text: '', command: '' }],
+	host_memory: {
+		time_ms: NaN, total_bytes: 0, available_bytes: 0,
+		holders: [{
+			holder: '', what: '', bytes: 0, growth_bytes: 0, growth_ms: 0,
+		}],
+	},
 	gaps: [{ from_ms: 0, to_ms: 0, reason: '' }],
 };
 

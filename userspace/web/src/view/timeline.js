@@ -13,20 +13,9 @@ const HEIGHT = 210;
 const COLOURS = 6;
 const MAX_LINES = 12;
 const MAX_LABEL_LENGTH = 48;
+const MAX_INTERVAL_MS = 3600 * 1000;
 const MIN_DRAG_PIXELS = 4;
 const BINARY_STEPS = Array.from({ length: 64 }, (_, power) => 2 ** power);
-
-/**
- * Bytes start from zero, and a lone interval still gets some width.
- * @type {uPlot.Scales}
- */
-const SCALES = {
-	x: {
-		range: (_, min, max) =>
-			min < max ? [min, max] : [min - 1000, max + 1000],
-	},
-	y: { range: (_, min, max) => [Math.min(min, 0), max * 1.05 || 1024] },
-};
 
 /**
  * An allocator keeps its colour whatever is filtered out.
@@ -58,6 +47,21 @@ function linesByStack(rows) {
 }
 
 /**
+ * The kills and crashes of this recording. Those that follow its last reading
+ * closely are among them.
+ * @param {Recording} recording
+ */
+function incidentMarks({ incidents, intervals, time_ms: wallMs }) {
+	const endMs = intervals[intervals.length - 1].time_ms;
+
+	return incidents.map(({ kind, command, time_ms: timeMs }) => ({
+		timeMs: timeMs - wallMs + endMs,
+		label: kind.endsWith('oom_kill') ? `OOM kill ${command}`.trim() :
+			kind.replace('_', ' '),
+	})).filter(({ timeMs }) => timeMs >= 0 && timeMs <= endMs + MAX_INTERVAL_MS);
+}
+
+/**
  * uPlot's columns, with an empty point in each gap to break the lines there.
  * @param {Recording} recording
  * @param {Line[]} lines
@@ -77,6 +81,25 @@ function chartData(recording, lines) {
 		points.map(({ timeMs }) => startMs + timeMs),
 		...series.map(line => points.map(({ at }) => line[at] ?? null)),
 	];
+}
+
+/**
+ * Bytes start from zero. Time reaches to the last incident, and a lone interval
+ * still gets some width.
+ * @param {Recording} recording
+ * @returns {uPlot.Scales}
+ */
+function scales(recording) {
+	const lastMs = recording.start_ms +
+		(incidentMarks(recording).pop()?.timeMs ?? -Infinity);
+
+	return {
+		x: {
+			range: (_, min, max) => min < max ? [min, Math.max(max, lastMs)] :
+				[min - 1000, Math.max(max + 1000, lastMs)],
+		},
+		y: { range: (_, min, max) => [Math.min(min, 0), max * 1.05 || 1024] },
+	};
 }
 
 /**
@@ -128,7 +151,8 @@ function seriesOptions({ recording, to }, lines, data) {
 }
 
 /**
- * Shades the chosen range, gaps and settling, and marks the chosen moment.
+ * Shades the chosen range, gaps and settling, and marks the chosen moment and
+ * the incidents.
  * @param {uPlot} plot
  * @param {Choice} choice
  */
@@ -136,6 +160,8 @@ function drawMarks(plot, { recording, baseline, from, to }) {
 	const { start_ms: startMs, stopped_ms: stoppedMs, intervals, gaps } = recording;
 	const endMs = intervals[intervals.length - 1].time_ms;
 	const { ctx, bbox } = plot;
+	/* A label that would overlap a later one is left out. */
+	let labelledFrom = Infinity;
 	/** @type {(colour: string, fromMs: number, toMs: number) => void} */
 	const shade = (colour, fromMs, toMs) => {
 		const left = plot.valToPos(startMs + fromMs, 'x', true);
@@ -152,6 +178,20 @@ function drawMarks(plot, { recording, baseline, from, to }) {
 	if (stoppedMs < endMs)
 		shade('settling', stoppedMs, endMs);
 	shade('accent', intervals[to].time_ms, intervals[to].time_ms);
+	ctx.font = `${12 * uPlot.pxRatio}px system-ui, sans-serif`;
+	ctx.textAlign = 'left';
+	ctx.textBaseline = 'bottom';
+	for (const { timeMs, label } of incidentMarks(recording).reverse()) {
+		const { width } = ctx.measureText(label);
+		const left = Math.max(bbox.left,
+			plot.valToPos(startMs + timeMs, 'x', true) - width);
+
+		shade('bad', timeMs, timeMs);
+		if (left + width < labelledFrom) {
+			ctx.fillText(label, left, bbox.top - 2 * uPlot.pxRatio);
+			labelledFrom = left;
+		}
+	}
 	ctx.restore();
 }
 
@@ -185,12 +225,12 @@ export class Timeline {
 		this.plot = new uPlot({
 			width: this.container.clientWidth,
 			height: HEIGHT,
-			padding: [10, 30, 0, 0],
+			padding: [recording.incidents.length ? 20 : 10, 30, 0, 0],
 			ms: 1,
 			tzDate: ms => uPlot.tzDate(new Date(ms), 'Etc/UTC'),
 			axes: axes(recording),
 			series: seriesOptions(choice, lines, data),
-			scales: SCALES,
+			scales: scales(recording),
 			cursor: { y: false, drag: { setScale: false } },
 			hooks: { drawAxes: [plot => drawMarks(plot, choice)] },
 		}, data, this.container);

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Follows who holds the host's memory, from one reading of the service to the next.
+ */
+#ifndef HOST_HOLDER_WATCH_H
+#define HOST_HOLDER_WATCH_H
+
+#include "host/inventory.h"
+#include "model/profile.h"
+
+/* All zeroes is a new one. */
+struct holder_watch {
+	/* Of the latest reading. Its texts last until the next. */
+	struct host_memory host;
+
+	/* Private. */
+	struct survey survey;
+	struct baseline *baselines;
+	struct map baseline_map;
+	uint64_t read_ms, period_end_ms;
+	/* The least that had no known holder since every process was last visited. */
+	int64_t unexplained_bytes;
+	uint64_t readings_to_skip;
+};
+
+/* After a reading that took much CPU time, the next few leave all as it is. */
+int holder_watch_read(struct holder_watch *watch);
+void holder_watch_free(struct holder_watch *watch);
+
+#endif /* HOST_HOLDER_WATCH_H */
