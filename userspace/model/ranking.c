@@ -81,6 +81,22 @@ static enum verdict verdict_of(const struct site *site)
 	return trend->verdict;
 }
 
+/* A few objects that stay do not speak for an owner whose memory is mostly a cache. */
+static void add_verdict(struct row *row, const struct site *site)
+{
+	enum verdict verdict = verdict_of(site);
+
+	if (verdict == VERDICT_RECLAIMABLE)
+		row->reclaimable_lead += (double)site->counts.bytes;
+	else if (verdict == VERDICT_LEVELLED_OFF)
+		row->reclaimable_lead -= (double)site->counts.bytes;
+	row->verdict = MAX(row->verdict, verdict);
+	if (row->verdict == VERDICT_RECLAIMABLE ||
+	    row->verdict == VERDICT_LEVELLED_OFF)
+		row->verdict = row->reclaimable_lead > 0 ? VERDICT_RECLAIMABLE :
+							   VERDICT_LEVELLED_OFF;
+}
+
 static void add_site(struct ranking *ranking, struct map *row_map,
 		     const struct site *site, const char *name)
 {
@@ -107,7 +123,7 @@ static void add_site(struct ranking *ranking, struct map *row_map,
 		row->reclaimable_bytes += site->counts.bytes;
 	row->growth_bytes = (int64_t)((uint64_t)row->growth_bytes +
 				      site->counts.bytes - site->first_bytes);
-	row->verdict = MAX(row->verdict, verdict_of(site));
+	add_verdict(row, site);
 	if (ranking->grouping == BY_HOLDER)
 		return;
 	ranking->next_site[site->index] = row->first_site;

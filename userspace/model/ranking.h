@@ -22,6 +22,8 @@ struct row {
 	/* After leaks: what it has gained, and the gravest verdict of its stacks. */
 	int64_t growth_bytes;
 	enum verdict verdict;
+	/* Private: by how much its reclaimable stacks outweigh those that levelled off. */
+	double reclaimable_lead;
 	/* Private; see ranking_first_site(). */
 	uint32_t first_site;
 };

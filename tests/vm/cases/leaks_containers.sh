@@ -32,7 +32,7 @@ mkdir disk && mkfs.ext4 -q /dev/vda && mount /dev/vda disk
 start web sh -c 'cd disk; echo held; exec >log; while :; do printf %100000s; sleep 0.1; done'
 reader leaks -d 4 --settle 0 --cgroup /web --by cgroup
 echo "$out" >"$OUT/page-cache.txt"
-check_match "page cache is no leak" '^[03] (reclaimable|levelled off) +[0-9]{7,}B  /web$' \
+check_match "page cache is no leak" '^[03] reclaimable +[0-9]{7,}B  /web$' \
 	"$status $(grep -m 1 ' /web$' <<<"$out")"
 stop_all
 umount disk
