@@ -69,7 +69,7 @@ opens "with paths that lead elsewhere" escape.tar
 check "nothing is extracted by its path" test ! -e "$SCRATCH/escaped"
 
 refused "no such file" 'No such file' missing.tar.gz
-refused "a folder" 'Is a directory' Prüfung
+refused "a folder" 'no reading of memalloc service' Prüfung
 : >empty
 refused "an empty file" 'is empty' empty
 refused "text" 'not a memalloc package' report.txt
@@ -94,6 +94,10 @@ for file in run.tar.gz db.gz memalloc.db; do
 		refused "$file cut to $length bytes" truncated short
 	done
 done
+# zlib does not look for the trailer if the data ends where its buffer does.
+truncate -s 1M padded.db && dd if=memalloc.db of=padded.db conv=notrunc status=none
+gzip <padded.db | head -c -8 >short
+refused "gzip without its checksum" truncated short
 head -c -40000 run.tar >short
 refused "a tar file cut short" truncated short
 cp run.tar.gz flipped

@@ -79,6 +79,12 @@ static int read_block(struct input *input)
 		return length;
 	length = gzread(input->file, input->block, BLOCK_BYTES);
 	gzerror(input->file, &err);
+	/* If the data ends with zlib's buffer, it takes another read to find the checksum gone. */
+	if (!length && !err) {
+		gzclearerr(input->file);
+		length = gzread(input->file, input->block, BLOCK_BYTES);
+		gzerror(input->file, &err);
+	}
 	if (err == Z_ERRNO)
 		return refuse(input, "cannot be read: %m");
 	if (err == Z_MEM_ERROR)
