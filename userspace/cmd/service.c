@@ -388,10 +388,10 @@ static int change_shifts(struct service *service)
 	return 0;
 }
 
-static int take_reading(struct service *service)
+static int take_reading(struct service *service, bool is_urgent)
 {
 	service->available_bytes = available_on_host();
-	if (holder_watch_read(&service->holders) ||
+	if (holder_watch_read(&service->holders, is_urgent) ||
 	    (service->state == TRACKING && read_stacks(service)) ||
 	    (!service->run.is_last && change_shifts(service)))
 		return -1;
@@ -411,15 +411,16 @@ static bool is_running_out(const struct service *service)
 static int serve(void *context)
 {
 	struct service *service = context;
+	bool is_urgent = is_running_out(service);
 	uint64_t now_ms;
 
 	record_kills(service);
 	if (service->state != RESTING && !service->run.is_last &&
 	    watch(service))
 		return -1;
-	if ((service->run.is_last || is_running_out(service) ||
+	if ((service->run.is_last || is_urgent ||
 	     units_monotonic_ms() >= service->read_at_ms) &&
-	    take_reading(service))
+	    take_reading(service, is_urgent))
 		return -1;
 	now_ms = units_monotonic_ms();
 	while (service->read_at_ms <= now_ms)

@@ -70,24 +70,40 @@ static int64_t unexplained_bytes(const struct inventory *inventory)
 	       inventory_sum(inventory, HOLDING_OTHER_KERNEL);
 }
 
+/* Returns for how many readings the CPU time that it took has to last; or -1. */
+static int64_t survey(struct holder_watch *watch, struct inventory *inventory,
+		      bool visits_all)
+{
+	uint64_t began_ms = cpu_ms();
+
+	inventory_free(inventory);
+	if (inventory_survey(inventory, &watch->survey, visits_all))
+		return -1;
+	if (visits_all ||
+	    unexplained_bytes(inventory) < watch->unexplained_bytes)
+		watch->unexplained_bytes = unexplained_bytes(inventory);
+	return (int64_t)((cpu_ms() - began_ms) / CPU_MS_PER_READING);
+}
+
+static bool needs_to_visit_all(const struct holder_watch *watch,
+			       const struct inventory *inventory)
+{
+	return inventory->unvisited && watch->full_survey_wait <= 0 &&
+	       unexplained_bytes(inventory) >=
+		       watch->unexplained_bytes + UNEXPLAINED_BYTES;
+}
+
 static int take_survey(struct holder_watch *watch, struct inventory *inventory)
 {
-	int64_t bytes;
-
 	if (watch->read_ms) {
-		if (inventory_survey(inventory, &watch->survey, false))
+		watch->survey_wait = survey(watch, inventory, false);
+		if (watch->survey_wait < 0)
 			return -1;
-		bytes = unexplained_bytes(inventory);
-		watch->unexplained_bytes = MIN(watch->unexplained_bytes, bytes);
-		if (!inventory->unvisited ||
-		    bytes < watch->unexplained_bytes + UNEXPLAINED_BYTES)
+		if (!needs_to_visit_all(watch, inventory))
 			return 0;
-		inventory_free(inventory);
 	}
-	if (inventory_survey(inventory, &watch->survey, true))
-		return -1;
-	watch->unexplained_bytes = unexplained_bytes(inventory);
-	return 0;
+	watch->full_survey_wait = survey(watch, inventory, true);
+	return watch->full_survey_wait < 0 ? -1 : 0;
 }
 
 /* A holding that the last reading did not have has grown from nothing since then. */
@@ -221,17 +237,14 @@ static void keep_rows(struct holder_watch *watch,
 	free(candidates);
 }
 
-int holder_watch_read(struct holder_watch *watch)
+int holder_watch_read(struct holder_watch *watch, bool is_urgent)
 {
 	struct inventory inventory = {};
-	uint64_t began_ms = cpu_ms();
-	bool is_first = !watch->read_ms;
 	int err;
 
-	if (watch->readings_to_skip) {
-		watch->readings_to_skip--;
+	watch->full_survey_wait--;
+	if (watch->survey_wait-- > 0 && !is_urgent)
 		return 0;
-	}
 	err = take_survey(watch, &inventory);
 	if (!err) {
 		keep_rows(watch, &inventory);
@@ -241,9 +254,6 @@ int holder_watch_read(struct holder_watch *watch)
 		watch->host.available_bytes = available_on_host();
 	}
 	inventory_free(&inventory);
-	if (!is_first)
-		watch->readings_to_skip =
-			(cpu_ms() - began_ms) / CPU_MS_PER_READING;
 	return err;
 }
 

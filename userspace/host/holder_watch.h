@@ -20,11 +20,12 @@ struct holder_watch {
 	uint64_t read_ms, period_end_ms;
 	/* The least that had no known holder since every process was last visited. */
 	int64_t unexplained_bytes;
-	uint64_t readings_to_skip;
+	/* The readings that must pass before the next survey of each kind. */
+	int64_t survey_wait, full_survey_wait;
 };
 
-/* After a reading that took much CPU time, the next few leave all as it is. */
-int holder_watch_read(struct holder_watch *watch);
+/* After a reading that took much CPU time, the next few change nothing unless urgent. */
+int holder_watch_read(struct holder_watch *watch, bool is_urgent);
 void holder_watch_free(struct holder_watch *watch);
 
 #endif /* HOST_HOLDER_WATCH_H */

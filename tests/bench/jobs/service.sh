@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash disable=SC2086 # lists of words
+# tags: alone
 # limit: 600
 #
 # What the service adds with its defaults; and what one of its readings costs, on an
@@ -28,6 +29,8 @@ show_reading() {
 	count=$(readings) us=$(used_us)
 	sleep 30
 	us=$(($(used_us) - us)) count=$(($(readings) - count))
+	check "its holders are new" test "$("$MEMALLOC" report state --format json |
+		jq '.recording.time_ms - .host_memory.time_ms')" -lt 3000
 	printf '%-32s %4d million instructions\n' "$1" $((us / count / 1000))
 }
 

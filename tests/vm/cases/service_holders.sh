@@ -7,8 +7,6 @@
 # processes than one reading visits.
 # shellcheck source=tests/vm/helpers/doctor.sh
 . "$SRC/tests/vm/helpers/doctor.sh"
-# shellcheck source=tests/corpus/loads.sh
-. "$SRC/tests/corpus/loads.sh"
 
 has_metric() {
 	grep -Eqs "^memalloc_$1$" state/memalloc.prom
@@ -20,7 +18,7 @@ start crowd bash -c 'for i in {1..300}; do read -r <>never & done; echo held; wa
 service=$!
 wait_until test -s state/memalloc.prom
 
-load_oversights
+insmod "$MODULES/oversights.ko"
 while dd if=/dev/zero of=/dev/oversights bs=256K count=1 status=none; do
 	sleep 0.2
 done &

@@ -30,7 +30,7 @@ population size=2048 rate=6000
 check "a leak is" wait_until has 'leaks 1'
 # On the edge of proof, a finding can go again for a reading or two.
 check "with its owner, and a rate near 737 MB an hour" wait_until \
-	has 'leak_bytes_per_hour\{.*owner="population_1.*module="populations"\} [2-9][0-9]{8}'
+	has 'leak_bytes_per_hour\{.*owner="population_1.*module="populations".*\} [5-9][0-9]{8}'
 check "the recording has the verdict" wait_until has_recorded_it
 kill -TERM $service
 check "it ends well" wait $service
