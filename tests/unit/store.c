@@ -203,6 +203,60 @@ static void only_changes_are_stored(void **state)
 	profile_free(profile);
 }
 
+/* In interval N, every site but each seventh changes, and site 0 only in the first. */
+static uint64_t bytes_at(uint64_t interval, uint32_t site)
+{
+	if (!site)
+		return 1;
+	return 1000 * site + interval -
+	       (interval > 1 && !((interval + site) % 7));
+}
+
+static void checkpoints_change_no_figure(void **state)
+{
+	const uint32_t sites = 70, intervals = 90;
+	struct writer *writer = writer_open(DATABASE, "top", false);
+	struct profile *profile = profile_new();
+	struct origin origin;
+
+	for (uint32_t i = 0; i < sites; i++)
+		add_site(profile, i, "a", 0);
+	for (uint64_t at = 1; at <= intervals; at++) {
+		for (uint32_t i = 0; i < sites; i++) {
+			profile->sites[i]->counts.bytes = bytes_at(at, i);
+			profile->sites[i]->counts.peak_bytes = bytes_at(at, i);
+		}
+		add_reading(writer, profile, NULL);
+	}
+	writer_close(writer, true);
+	profile_free(profile);
+	assert_int_equal(query("SELECT count(*) FROM checkpoints"), 3);
+	assert_int_equal(query("SELECT max(interval) FROM checkpoints"),
+			 intervals);
+
+	for (uint64_t at = 1; at <= intervals; at++) {
+		struct history history = {};
+		uint64_t total = 0;
+
+		profile = load(DATABASE, at * 1000, &origin,
+			       at % 2 ? NULL : &history);
+		for (uint32_t i = 0; i < sites; i++) {
+			assert_int_equal(profile->sites[i]->counts.bytes,
+					 bytes_at(at, i));
+			assert_int_equal(profile->sites[i]->counts.peak_bytes,
+					 bytes_at(at, i));
+			total += bytes_at(2, i);
+		}
+		/* All sites are of one series. */
+		if (history.point_count)
+			assert_int_equal(history.changes[0].bytes +
+						 history.changes[1].bytes,
+					 total);
+		history_free(&history);
+		profile_free(profile);
+	}
+}
+
 static void later_frees_and_losses_are_stored(void **state)
 {
 	struct writer *writer = writer_open(DATABASE, "top", false);
@@ -230,16 +284,20 @@ static void a_stack_can_be_described_anew(void **state)
 	struct writer *writer = writer_open(DATABASE, "top", false);
 	struct profile *profile = profile_new();
 	struct origin origin;
+	struct site site;
 
 	add_site(profile, 1, "before", 32);
 	add_reading(writer, profile, NULL);
-	add_site(profile, 1, "after", 32);
+	site = *add_site(profile, 1, "after", 32);
+	site.cache = "renamed";
+	profile_add_site(profile, &site);
 	add_reading(writer, profile, NULL);
 	writer_close(writer, false);
 	profile_free(profile);
 
 	profile = load(DATABASE, 0, &origin, NULL);
 	assert_string_equal(profile->stacks[0]->frames[2]->symbol, "after");
+	assert_string_equal(profile->sites[0]->cache, "renamed");
 	assert_false(origin.complete);
 	profile_free(profile);
 }
@@ -491,6 +549,7 @@ int main(void)
 		scratch_test(everything_comes_back),
 		scratch_test(every_field_is_stored),
 		scratch_test(only_changes_are_stored),
+		scratch_test(checkpoints_change_no_figure),
 		scratch_test(later_frees_and_losses_are_stored),
 		scratch_test(a_stack_can_be_described_anew),
 		scratch_test(ids_may_be_reused_after_a_gap),

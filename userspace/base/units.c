@@ -181,6 +181,14 @@ static uint64_t read_clock_ms(clockid_t clock)
 	return now.tv_sec * MS_PER_SECOND + now.tv_nsec / 1000000;
 }
 
+char *units_put_number(char *to, uint64_t number)
+{
+	if (number >= 10)
+		to = units_put_number(to, number / 10);
+	*to = (char)('0' + number % 10);
+	return to + 1;
+}
+
 uint64_t units_monotonic_ms(void)
 {
 	return read_clock_ms(CLOCK_MONOTONIC);

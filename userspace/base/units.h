@@ -25,6 +25,9 @@ bool units_parse_size(const char *text, uint64_t *bytes);
 /* 500ms, 30s, 5m, 2h, 1d; a bare number counts in bare_unit_ms. */
 bool units_parse_time(const char *text, uint64_t bare_unit_ms, uint64_t *ms);
 
+/* As sprintf() would, but several times faster. Returns the end, without a zero. */
+char *units_put_number(char *to, uint64_t number);
+
 /* "512 B", "3.9 MiB" */
 struct unit_text units_size(uint64_t bytes);
 /* "+3.9 MiB", "-512 B" */

@@ -84,12 +84,27 @@ static void warn_if_unlike(const struct profile *old, const struct profile *new)
 			filter);
 }
 
-static int load(struct side *side, const char *path)
+static int load_side(struct side *side, struct recording *recording)
 {
-	struct selection selection = { side->moment };
+	if (!recording)
+		return -1;
+	return recording_read(recording, (struct selection){ side->moment },
+			      side->profile, &side->origin, NULL);
+}
 
-	return recording_load(path, selection, side->profile, &side->origin,
-			      NULL);
+/* To unpack takes longest, so a single recording is opened once. */
+static int load(struct request *request, char **paths)
+{
+	struct recording *recording = recording_open(paths[0]);
+	int err = load_side(&request->old, recording);
+
+	if (!err && paths[1]) {
+		recording_close(recording);
+		recording = recording_open(paths[1]);
+	}
+	err = err ?: load_side(&request->new, recording);
+	recording_close(recording);
+	return err;
 }
 
 static int compare(struct request *request, char **paths, FILE *out)
@@ -99,7 +114,7 @@ static int compare(struct request *request, char **paths, FILE *out)
 
 	if (!paths[1] && old->moment.kind == MOMENT_LAST)
 		old->moment.kind = MOMENT_SINCE_START;
-	if (load(old, paths[0]) || load(new, paths[1] ?: paths[0]))
+	if (load(request, paths))
 		return -1;
 	warn_if_unlike(old->profile, new->profile);
 	diff_build(&diff, old->profile, new->profile, request->grouping);

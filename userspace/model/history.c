@@ -7,6 +7,10 @@
 #include "base/alloc.h"
 #include "model/ranking.h"
 
+struct total {
+	uint64_t bytes, objects;
+};
+
 static uint64_t owner_key(enum grouping grouping, const char *owner)
 {
 	return hash_text(hash_number(HASH_START, grouping), owner);
@@ -41,20 +45,30 @@ uint64_t history_first_bytes(const struct history *history,
 	return i == MAP_NONE ? 0 : history->first_owner_bytes[i];
 }
 
+static const struct frame *copy_frame(struct history *history,
+				      const struct frame *frame)
+{
+	struct frame copy = *frame;
+
+	while (history->frame_count <= frame->index)
+		ARRAY_APPEND(history->frames, history->frame_count);
+	copy.address = 0;
+	if (!history->frames[frame->index])
+		history->frames[frame->index] =
+			profile_add_frame(history->names, &copy);
+	return history->frames[frame->index];
+}
+
 static const struct stack *copy_stack(struct history *history, uint32_t id,
 				      const struct stack *stack)
 {
-	struct frame *frames = alloc_zeroed(stack->depth, sizeof(*frames));
-	struct stack copy = *stack, *added;
+	struct stack copy = *stack;
 
-	for (uint32_t i = 0; i < stack->depth; i++) {
-		frames[i] = *stack->frames[i];
-		frames[i].address = 0;
-	}
 	copy.id = id;
-	added = profile_add_stack(history->names, &copy, frames);
-	free(frames);
-	return added;
+	copy.frames = alloc_zeroed(stack->depth, sizeof(struct frame *));
+	for (uint32_t i = 0; i < stack->depth; i++)
+		copy.frames[i] = copy_frame(history, stack->frames[i]);
+	return profile_adopt_stack(history->names, &copy);
 }
 
 static uint32_t find_series(struct history *history, const struct site *site)
@@ -79,8 +93,10 @@ static uint32_t find_series(struct history *history, const struct site *site)
 /* A site gets its series once it has counted something. */
 static void place_sites(struct history *history, const struct profile *profile)
 {
-	if (history->epoch != profile->epoch)
+	if (history->epoch != profile->epoch) {
 		history->site_count = 0;
+		history->frame_count = 0;
+	}
 	history->epoch = profile->epoch;
 	while (history->site_count < profile->site_count)
 		*ARRAY_APPEND(history->site_series, history->site_count) =
@@ -102,7 +118,7 @@ uint32_t history_series_of(const struct history *history,
 }
 
 static void add_changes(struct history *history, struct point *point,
-			const struct series *now)
+			const struct total *now)
 {
 	for (size_t i = 0; i < history->series_count; i++) {
 		struct series *series = &history->series[i];
@@ -125,7 +141,7 @@ static void add_point(struct history *history, const struct profile *profile)
 {
 	struct point *point =
 		ARRAY_APPEND(history->points, history->point_count);
-	struct series *now = alloc_zeroed(history->series_count, sizeof(*now));
+	struct total *now = alloc_zeroed(history->series_count, sizeof(*now));
 	struct counts total = {};
 
 	point->time_ms = history->clock.now_ms;
@@ -326,6 +342,7 @@ void history_free(struct history *history)
 	free(history->changes);
 	free(history->gaps);
 	free(history->site_series);
+	free(history->frames);
 	free(history->first_owner_bytes);
 	map_clear(&history->series_map);
 	map_clear(&history->owner_map);

@@ -76,6 +76,9 @@ struct history {
 	struct map series_map;
 	uint32_t *site_series;
 	size_t site_count;
+	/* By the index of the profile's frame: its copy, or NULL. */
+	const struct frame **frames;
+	size_t frame_count;
 	struct map owner_map;
 	uint64_t *first_owner_bytes;
 	size_t owner_count;

@@ -132,10 +132,10 @@ static bool same_frame(const struct frame *a, const struct frame *b)
 	       a->inlined == b->inlined && a->unloaded == b->unloaded;
 }
 
-static const struct frame *intern_frame(struct profile *profile,
-					struct frame frame)
+const struct frame *profile_add_frame(struct profile *profile,
+				      const struct frame *given)
 {
-	struct frame *copy;
+	struct frame frame = *given, *copy;
 	uint64_t key;
 	uint32_t i;
 
@@ -179,9 +179,8 @@ static void set_identities(struct stack *stack)
 	stack->name_identity = names;
 }
 
-struct stack *profile_add_stack(struct profile *profile,
-				const struct stack *stack,
-				const struct frame *frames)
+struct stack *profile_adopt_stack(struct profile *profile,
+				  const struct stack *stack)
 {
 	struct stack *stored = profile_find_stack(profile, stack->id);
 	struct stack copy = *stack;
@@ -190,6 +189,7 @@ struct stack *profile_add_stack(struct profile *profile,
 		copy.index = stored->index;
 		copy.trend = stored->trend;
 		free(stored->frames);
+		profile->redescriptions++;
 	} else {
 		copy.index = profile->stack_count;
 		stored = alloc_zeroed(1, sizeof(*stored));
@@ -197,12 +197,21 @@ struct stack *profile_add_stack(struct profile *profile,
 		*ARRAY_APPEND(profile->stacks, profile->stack_count) = stored;
 	}
 	copy.module = profile_intern(profile, copy.module ?: "");
-	copy.frames = alloc_zeroed(copy.depth, sizeof(struct frame *));
-	for (uint32_t i = 0; i < copy.depth; i++)
-		copy.frames[i] = intern_frame(profile, frames[i]);
 	set_identities(&copy);
 	*stored = copy;
 	return stored;
+}
+
+struct stack *profile_add_stack(struct profile *profile,
+				const struct stack *stack,
+				const struct frame *frames)
+{
+	struct stack copy = *stack;
+
+	copy.frames = alloc_zeroed(copy.depth, sizeof(struct frame *));
+	for (uint32_t i = 0; i < copy.depth; i++)
+		copy.frames[i] = profile_add_frame(profile, &frames[i]);
+	return profile_adopt_stack(profile, &copy);
 }
 
 struct site *profile_add_site(struct profile *profile, const struct site *site)
@@ -215,6 +224,7 @@ struct site *profile_add_site(struct profile *profile, const struct site *site)
 		copy.counts = stored->counts;
 		copy.first_bytes = stored->first_bytes;
 		copy.cohorts = stored->cohorts;
+		profile->redescriptions++;
 	} else {
 		copy.index = profile->site_count;
 		stored = alloc_zeroed(1, sizeof(*stored));

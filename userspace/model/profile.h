@@ -188,6 +188,8 @@ struct profile {
 	size_t stack_count;
 	struct site **sites;
 	size_t site_count;
+	/* How often a known stack or site has been described anew. */
+	uint64_t redescriptions;
 
 	/* The machine; NULL if unknown. */
 	const char *kernel_release;
@@ -269,6 +271,11 @@ const char *profile_adopt(struct profile *profile, char *text);
 struct stack *profile_add_stack(struct profile *profile,
 				const struct stack *stack,
 				const struct frame *frames);
+/* The same in two steps, for frames that many stacks share. It takes stack->frames. */
+const struct frame *profile_add_frame(struct profile *profile,
+				      const struct frame *frame);
+struct stack *profile_adopt_stack(struct profile *profile,
+				  const struct stack *stack);
 struct site *profile_add_site(struct profile *profile, const struct site *site);
 void profile_add_loss(struct profile *profile, const char *name, uint64_t count,
 		      uint64_t bytes);

@@ -259,6 +259,15 @@ static void write_stacks(struct json_stream *stream,
 	free(samples.bytes);
 }
 
+static char *put_next(char *to, int64_t number)
+{
+	*to++ = ',';
+	if (number < 0)
+		*to++ = '-';
+	return units_put_number(to, number < 0 ? -(uint64_t)number :
+						 (uint64_t)number);
+}
+
 /* Millions of plain numbers: json-c would make an object of each. */
 static void write_intervals(struct json_stream *stream,
 			    const struct report *report)
@@ -281,10 +290,12 @@ static void write_intervals(struct json_stream *stream,
 			point->is_restart ? ",\"restart\":true" : "");
 		for (size_t j = 0; j < point->change_count; j++) {
 			const struct change *change = &history->changes[next++];
+			char text[3 * sizeof(",-9223372036854775808")], *end;
 
-			fprintf(stream->out, "%s%u,%" PRId64 ",%" PRId64,
-				j ? "," : "", change->series, change->bytes,
-				change->objects);
+			end = put_next(text, change->series);
+			end = put_next(put_next(end, change->bytes),
+				       change->objects);
+			fwrite(text + !j, 1, end - text - !j, stream->out);
 		}
 		fputs("]}", stream->out);
 	}

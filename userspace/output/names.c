@@ -50,7 +50,11 @@ char *names_repair(const char *text)
 
 char *names_escape(const char *text, const char *reserved)
 {
-	return escape(text, false, reserved);
+	for (const char *c = text; *c; c++) {
+		if (*c < ' ' || *c > '~' || *c == '\\' || strchr(reserved, *c))
+			return escape(text, false, reserved);
+	}
+	return alloc_string(text);
 }
 
 char *names_function(const struct frame *frame)

@@ -57,10 +57,10 @@ static int write_file(struct archive *archive, const struct member *member)
 static int write_archive(struct archive *archive, int fd,
 			 const struct member *members, size_t count)
 {
-	/* The higher levels take three times as long to save a tenth. */
+	/* Level 3 takes a quarter longer, and saves a hundredth of a database. */
 	if (archive_write_set_format_pax_restricted(archive) ||
 	    archive_write_add_filter_gzip(archive) ||
-	    archive_write_set_options(archive, "gzip:compression-level=3") ||
+	    archive_write_set_options(archive, "gzip:compression-level=1") ||
 	    archive_write_set_bytes_in_last_block(archive, 1) ||
 	    archive_write_open_fd(archive, fd))
 		return -1;

@@ -358,13 +358,9 @@ static void read_texts(struct recording *recording, struct profile *profile,
 static void read_incidents(struct database *database, struct profile *profile,
 			   uint64_t interval)
 {
-	struct statement select = sql_prepare(
-		database,
-		"SELECT 1 FROM sqlite_master WHERE name = 'incidents'");
-	bool has_table = sql_next(&select);
+	struct statement select;
 
-	sql_finish(&select);
-	if (!has_table)
+	if (!sql_has_table(database, "incidents"))
 		return;
 	select = sql_prepare(
 		database,
@@ -451,7 +447,7 @@ int recording_read(struct recording *recording, struct selection selection,
 		return -1;
 
 	read_incidents(database, profile, origin->interval);
-	replay_begin(&replay, database, profile);
+	replay_begin(&replay, database, profile, origin->interval, history);
 	while (replay.interval < origin->interval) {
 		bool last = replay.interval + 1 == origin->interval;
 

@@ -59,7 +59,7 @@ int recording_outline(struct recording *recording, struct profile *profile,
 
 /*
  * Bring a new profile to the interval nearest to the moment, and describe the
- * run. Unless NULL, the history gets the intervals up to there. Call it once.
+ * run. Unless NULL, the history gets the intervals up to there.
  */
 int recording_read(struct recording *recording, struct selection selection,
 		   struct profile *profile, struct origin *origin,

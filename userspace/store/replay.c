@@ -13,15 +13,52 @@
 
 #include "base/alloc.h"
 
+/* The leading columns of counts, which are all that a history needs. */
+#define SELECT_TOTALS                                                            \
+	"SELECT interval, site, bytes, objects, allocs, alloc_bytes, variance\n" \
+	"FROM counts WHERE interval = ? ORDER BY site"
+
+struct stored_frame {
+	struct frame frame;
+	/* In the profile, once a stack has used it. */
+	const struct frame *added;
+};
+
 struct frames {
-	struct frame *items;
+	struct stored_frame *items;
 	size_t count;
 };
 
-void replay_begin(struct replay *replay, struct database *database,
-		  struct profile *profile)
+/* Earlier releases lack the table. */
+static uint64_t find_checkpoint(struct database *database, uint64_t last)
 {
-	*replay = (struct replay){ .database = database, .profile = profile };
+	struct statement select;
+	uint64_t interval = 0;
+
+	if (!sql_has_table(database, "checkpoints"))
+		return 0;
+	select = sql_prepare(
+		database,
+		"SELECT interval FROM checkpoints WHERE interval <= ? ORDER BY 1 DESC");
+	sql_put_number(&select, last);
+	if (sql_next(&select))
+		interval = sql_get_number(&select, last);
+	sql_finish(&select);
+	return interval;
+}
+
+void replay_begin(struct replay *replay, struct database *database,
+		  struct profile *profile, uint64_t last, bool needs_totals)
+{
+	*replay = (struct replay){
+		.database = database,
+		.profile = profile,
+		.checkpoint = find_checkpoint(database, last),
+		.needs_totals = needs_totals,
+	};
+	if (replay->checkpoint && needs_totals)
+		replay->selects[OF_COUNTS] =
+			sql_prepare(database, SELECT_TOTALS);
 }
 
 /* A table is first touched when it is needed, since earlier releases lack some. */
@@ -122,9 +159,9 @@ static struct stack *find_stack(struct replay *replay, uint32_t id)
 	return stack;
 }
 
-/* Turn "[4,0,17]" into frames. Returns their number, or -1. */
+/* Turn "[4,0,17]" into ids. Returns their number, or -1. */
 static int parse_frames(const char *list, const struct frames *known,
-			struct frame frames[LIMIT_DEPTH])
+			uint32_t ids[LIMIT_DEPTH])
 {
 	int depth = 0;
 
@@ -141,32 +178,49 @@ static int parse_frames(const char *list, const struct frames *known,
 		id = strtoull(list + 1, &end, 10);
 		if (id >= known->count)
 			return -1;
-		frames[depth++] = known->items[id];
+		ids[depth++] = id;
 		list = end;
 	} while (*list == ',');
 	return strcmp(list, "]") ? -1 : depth;
 }
 
+static void add_stack(struct replay *replay, struct frames *known,
+		      struct stored_stack *stored)
+{
+	struct stack *stack = &stored->stack;
+	uint32_t ids[LIMIT_DEPTH];
+	int depth = parse_frames(stored->frames, known, ids);
+
+	if (depth < 0) {
+		sql_damaged(replay->database, "a bad list of frames");
+		return;
+	}
+	stack->depth = depth;
+	stack->frames = alloc_zeroed(depth, sizeof(struct frame *));
+	for (int i = 0; i < depth; i++) {
+		struct stored_frame *item = &known->items[ids[i]];
+
+		if (!item->added)
+			item->added = profile_add_frame(replay->profile,
+							&item->frame);
+		stack->frames[i] = item->added;
+	}
+	profile_adopt_stack(replay->profile, stack);
+}
+
 static void read_epoch(struct replay *replay)
 {
-	struct frame *frames = alloc_zeroed(LIMIT_DEPTH, sizeof(*frames));
 	struct frames known = {};
 
 	profile_forget(replay->profile);
 	for (int64_t id = -1; next_item(replay, OF_FRAMES, &id, INT64_MAX);)
 		keep_row(replay, OF_FRAMES,
-			 ARRAY_APPEND(known.items, known.count));
+			 &ARRAY_APPEND(known.items, known.count)->frame);
 	for (int64_t id = -1; next_row(replay, OF_STACKS, &id);) {
 		struct stored_stack stored = { .stack.id = id };
 
 		get_row(replay, OF_STACKS, &stored);
-		stored.stack.depth =
-			parse_frames(stored.frames, &known, frames);
-		if (stored.stack.depth > LIMIT_DEPTH)
-			sql_damaged(replay->database, "a bad list of frames");
-		else
-			profile_add_stack(replay->profile, &stored.stack,
-					  frames);
+		add_stack(replay, &known, &stored);
 	}
 	for (int64_t id = -1; next_row(replay, OF_SITES, &id);) {
 		struct stored_site stored = {
@@ -179,16 +233,23 @@ static void read_epoch(struct replay *replay)
 			profile_add_site(replay->profile, &stored.site);
 	}
 	free(known.items);
-	free(frames);
 }
 
 static void read_counts(struct replay *replay)
 {
+	struct statement *select = &replay->selects[OF_COUNTS];
+
+	if (replay->interval < replay->checkpoint && !replay->needs_totals)
+		return;
+	if (replay->interval == replay->checkpoint) {
+		sql_finish(select);
+		*select = (struct statement){};
+	}
 	for (int64_t id = -1; next_row(replay, OF_COUNTS, &id);) {
 		struct site *site = profile_find_site(replay->profile, id);
 
 		if (site)
-			keep_row(replay, OF_COUNTS, &site->counts);
+			get_row(replay, OF_COUNTS, &site->counts);
 		else
 			sql_damaged(replay->database, "a site is missing");
 	}

@@ -18,12 +18,19 @@ struct replay {
 	/* Private. */
 	uint64_t epoch;
 	uint64_t descriptions;
+	/* Before this interval, the counts are read in part or not at all. */
+	uint64_t checkpoint;
+	bool needs_totals;
 	struct statement selects[TABLES];
 };
 
-/* Closing the database releases all that this takes. */
+/*
+ * The counts are whole at the interval @last. On the way there they may be missing or,
+ * if it @needs_totals, lack all but the bytes, objects, calls and variance.
+ * Closing the database releases all that this takes.
+ */
 void replay_begin(struct replay *replay, struct database *database,
-		  struct profile *profile);
+		  struct profile *profile, uint64_t last, bool needs_totals);
 
 /* Returns false after the last interval, or when the database has failed. */
 bool replay_next(struct replay *replay);

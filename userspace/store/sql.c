@@ -103,13 +103,42 @@ void sql_finish(struct statement *statement)
 {
 	sqlite3_finalize(statement->handle);
 	statement->handle = NULL;
+	free(statement->bound);
+	statement->bound = NULL;
+}
+
+bool sql_has_table(struct database *database, const char *name)
+{
+	struct statement select = sql_prepare(
+		database, "SELECT 1 FROM sqlite_master WHERE name = ?");
+	bool found;
+
+	sql_put_text(&select, name);
+	found = sql_next(&select);
+	sql_finish(&select);
+	return found;
+}
+
+/* A binding lasts from one run to the next, and most columns are 0 in every row. */
+static bool is_bound(struct statement *statement, uint64_t bits)
+{
+	uint64_t *bound = statement->bound;
+
+	if (!bound)
+		return false;
+	if (bound[statement->column] != bits) {
+		bound[statement->column] = bits;
+		return false;
+	}
+	statement->column++;
+	return true;
 }
 
 void sql_put_number(struct statement *statement, uint64_t number)
 {
 	if (!statement->database)
 		statement->hash = hash_number(statement->hash, number);
-	else if (!statement->database->failed &&
+	else if (!statement->database->failed && !is_bound(statement, number) &&
 		 sqlite3_bind_int64(statement->handle, ++statement->column,
 				    (int64_t)number))
 		sql_fail(statement->database);
@@ -122,7 +151,7 @@ static void put_real(struct statement *statement, double number)
 	memcpy(&bits, &number, sizeof(bits));
 	if (!statement->database)
 		statement->hash = hash_number(statement->hash, bits);
-	else if (!statement->database->failed &&
+	else if (!statement->database->failed && !is_bound(statement, bits) &&
 		 sqlite3_bind_double(statement->handle, ++statement->column,
 				     number))
 		sql_fail(statement->database);
@@ -169,9 +198,12 @@ uint64_t sql_get_number(struct statement *statement, uint64_t max)
 	sqlite3_value *value =
 		sqlite3_column_value(statement->handle, statement->column++);
 
-	if (sqlite3_value_type(value) == SQLITE_INTEGER &&
-	    (uint64_t)sqlite3_value_int64(value) <= max)
-		return sqlite3_value_int64(value);
+	if (sqlite3_value_type(value) == SQLITE_INTEGER) {
+		uint64_t number = sqlite3_value_int64(value);
+
+		if (number <= max)
+			return number;
+	}
 	bad_value(statement);
 	return 0;
 }
@@ -218,6 +250,28 @@ struct statement sql_create(struct database *database,
 	return statement;
 }
 
+struct statement sql_prepare_rows(struct database *database,
+				  const struct table *table, size_t rows)
+{
+	char *text = alloc_printf("REPLACE INTO %s VALUES ", table->name);
+	struct statement statement;
+
+	for (size_t i = 0; i < rows; i++) {
+		alloc_append(&text, "%s(?,?", i ? "," : "");
+		for (const struct column *column = table->columns; column->name;
+		     column++)
+			alloc_append(&text, ",?");
+		alloc_append(&text, ")");
+	}
+	statement = sql_prepare(database, text);
+	free(text);
+	statement.parameters = sqlite3_bind_parameter_count(statement.handle);
+	statement.bound = alloc_zeroed(statement.parameters, sizeof(uint64_t));
+	for (int i = 1; i <= statement.parameters; i++)
+		sqlite3_bind_int64(statement.handle, i, 0);
+	return statement;
+}
+
 void sql_put(struct statement *statement, const struct column *column,
 	     const void *record)
 {
@@ -237,7 +291,7 @@ void sql_put_row(struct statement *statement, const struct table *table,
 	for (const struct column *column = table->columns; column->name;
 	     column++)
 		sql_put(statement, column, record);
-	if (!table->more)
+	if (!table->more && statement->column >= statement->parameters)
 		sql_next(statement);
 }
 

@@ -27,6 +27,9 @@ struct statement {
 	sqlite3_stmt *handle;
 	int column;
 	uint64_t hash;
+	/* Unless 0, how many parameters it has; and the number that each is bound to. */
+	int parameters;
+	uint64_t *bound;
 	/* Of all the texts that it has got. */
 	uint64_t text_bytes;
 };
@@ -52,6 +55,7 @@ void sql_damaged(struct database *database, const char *reason);
 
 void sql_exec(struct database *database, const char *text);
 struct statement sql_prepare(struct database *database, const char *text);
+bool sql_has_table(struct database *database, const char *name);
 void sql_finish(struct statement *statement);
 
 void sql_put_number(struct statement *statement, uint64_t number);
@@ -69,8 +73,12 @@ const char *sql_get_text(struct statement *statement);
 /* Create a table, and prepare to write its rows. */
 struct statement sql_create(struct database *database,
 			    const struct table *table);
+/* Prepare to write so many rows at once, which a table without "more" allows. */
+struct statement sql_prepare_rows(struct database *database,
+				  const struct table *table, size_t rows);
 void sql_put(struct statement *statement, const struct column *column,
 	     const void *record);
+/* It runs the statement once that has all its rows. */
 void sql_put_row(struct statement *statement, const struct table *table,
 		 uint64_t parent, uint64_t key, const void *record);
 

@@ -20,6 +20,15 @@
 #define COMMIT_WAIT_MS 5000
 #define LAST_COMMIT_WAIT_MS 120000
 
+/* SQLite appends the rows of one statement without a search. Before 3.32 it takes 999 values. */
+#define ROWS_PER_BATCH 32
+/*
+ * A checkpoint has the counts of every site, so a reader can skip all before it. One is
+ * written after so many changes for each site; and at the end, after fewer.
+ */
+#define CHANGES_PER_CHECKPOINT 32
+#define CHANGES_FOR_LAST_CHECKPOINT 4
+
 struct writer {
 	struct database database;
 	char *path;
@@ -37,11 +46,15 @@ struct writer {
 	size_t frame_count;
 	uint64_t *stack_hashes;
 	size_t stack_count;
-	struct site *sites;
+	uint64_t *site_hashes;
+	struct counts *counts;
 	size_t site_count;
+	uint64_t redescriptions;
+	/* The rows of counts since the last checkpoint. */
+	uint64_t changes;
 	uint64_t list_hashes[TABLES];
 
-	struct statement about, attachment, inserts[TABLES];
+	struct statement about, attachment, checkpoint, batch, inserts[TABLES];
 };
 
 static void begin(struct writer *writer)
@@ -89,7 +102,8 @@ static void create_tables(struct writer *writer)
 		"PRAGMA cache_spill = OFF; BEGIN;"
 		"PRAGMA application_id = %d; PRAGMA user_version = %d;"
 		"CREATE TABLE about (name TEXT PRIMARY KEY, value) WITHOUT ROWID;"
-		"CREATE TABLE attachments (name TEXT PRIMARY KEY, text TEXT)",
+		"CREATE TABLE attachments (name TEXT PRIMARY KEY, text TEXT);"
+		"CREATE TABLE checkpoints (interval INTEGER PRIMARY KEY)",
 		SCHEMA_APPLICATION_ID, SCHEMA_VERSION);
 
 	sql_exec(db, text);
@@ -99,6 +113,10 @@ static void create_tables(struct writer *writer)
 		sql_prepare(db, "REPLACE INTO attachments VALUES (?,?)");
 	for (int i = 0; i < TABLES; i++)
 		writer->inserts[i] = sql_create(db, &tables[i]);
+	writer->checkpoint =
+		sql_prepare(db, "INSERT INTO checkpoints VALUES (?)");
+	writer->batch =
+		sql_prepare_rows(db, &tables[OF_COUNTS], ROWS_PER_BATCH);
 }
 
 static int create_file(const struct place *place, const char *path)
@@ -164,8 +182,7 @@ static void describe_run(struct writer *writer, const struct profile *profile)
 static void insert(struct writer *writer, enum table_id table, uint64_t key,
 		   const void *record)
 {
-	sql_put_row(&writer->inserts[table], &tables[table],
-		    table == OF_COUNTS ? writer->interval : writer->epoch, key,
+	sql_put_row(&writer->inserts[table], &tables[table], writer->epoch, key,
 		    record);
 }
 
@@ -192,25 +209,33 @@ static uint64_t description_hash(const struct stack *stack)
 
 static void write_stack(struct writer *writer, const struct stack *stack)
 {
-	char *frames, identity[17];
-	size_t size;
-	FILE *out = alloc_check(open_memstream(&frames, &size));
+	char *frames = alloc_zeroed(stack->depth + 1, sizeof(",4294967295"));
+	char *end = stpcpy(frames, "["), identity[17];
 
-	fputc('[', out);
 	for (uint32_t i = 0; i < stack->depth; i++)
-		fprintf(out, "%s%u", i ? "," : "", stack->frames[i]->index);
-	fputc(']', out);
-	fclose(out);
+		end = units_put_number(stpcpy(end, i ? "," : ""),
+				       stack->frames[i]->index);
+	*end = ']';
 	snprintf(identity, sizeof(identity), "%016" PRIx64,
 		 stack->name_identity);
 	insert(writer, OF_STACKS, stack->id,
-	       &(struct stored_stack){ alloc_check(frames), identity, *stack });
+	       &(struct stored_stack){ frames, identity, *stack });
 	free(frames);
+}
+
+static bool has_same_descriptions(const struct writer *writer,
+				  const struct profile *profile)
+{
+	return writer->redescriptions == profile->redescriptions;
 }
 
 static void write_stacks(struct writer *writer, const struct profile *profile)
 {
-	for (size_t i = 0; i < profile->stack_count; i++) {
+	size_t i = has_same_descriptions(writer, profile) ?
+			   writer->stack_count :
+			   0;
+
+	for (; i < profile->stack_count; i++) {
 		uint64_t hash = description_hash(profile->stacks[i]);
 
 		if (i == writer->stack_count)
@@ -225,22 +250,85 @@ static void write_stacks(struct writer *writer, const struct profile *profile)
 /* A site goes by its index, since the module's ids can outgrow the format's. */
 static void write_sites(struct writer *writer, const struct profile *profile)
 {
-	for (size_t i = 0; i < profile->site_count; i++) {
-		const struct site *site = profile->sites[i];
-		struct site *stored;
+	size_t i = has_same_descriptions(writer, profile) ? writer->site_count :
+							    0;
 
-		if (i == writer->site_count)
-			ARRAY_APPEND(writer->sites, writer->site_count);
-		stored = &writer->sites[i];
-		if (memcmp(stored, site, offsetof(struct site, counts)) != 0)
-			insert(writer, OF_SITES, i,
-			       &(struct stored_site){ site->stack->id, *site });
-		/* NOLINTNEXTLINE: equal bytes are all that is asked. */
-		if (memcmp(&stored->counts, &site->counts,
-			   sizeof(site->counts)))
-			insert(writer, OF_COUNTS, i, &site->counts);
-		memcpy(stored, site, sizeof(*site));
+	for (; i < profile->site_count; i++) {
+		const struct site *site = profile->sites[i];
+		struct stored_site stored = { site->stack->id, *site };
+		struct statement trial = { .hash = HASH_START };
+		size_t count = writer->site_count;
+
+		sql_put_row(&trial, &tables[OF_SITES], 0, 0, &stored);
+		if (i == count) {
+			ARRAY_APPEND(writer->counts, count);
+			ARRAY_APPEND(writer->site_hashes, writer->site_count);
+		} else if (writer->site_hashes[i] == trial.hash) {
+			continue;
+		}
+		writer->site_hashes[i] = trial.hash;
+		insert(writer, OF_SITES, i, &stored);
 	}
+}
+
+/* Sites that wait until they fill a batch. */
+struct batch {
+	uint32_t sites[ROWS_PER_BATCH];
+	size_t count;
+};
+
+static void flush_batch(struct writer *writer, struct batch *batch)
+{
+	struct statement *to = batch->count == ROWS_PER_BATCH ?
+				       &writer->batch :
+				       &writer->inserts[OF_COUNTS];
+
+	for (size_t i = 0; i < batch->count; i++)
+		sql_put_row(to, &tables[OF_COUNTS], writer->interval,
+			    batch->sites[i], &writer->counts[batch->sites[i]]);
+	writer->changes += batch->count;
+	batch->count = 0;
+}
+
+static void add_to_batch(struct writer *writer, struct batch *batch,
+			 uint32_t site)
+{
+	batch->sites[batch->count++] = site;
+	if (batch->count == ROWS_PER_BATCH)
+		flush_batch(writer, batch);
+}
+
+static void write_checkpoint(struct writer *writer)
+{
+	struct batch batch = {};
+
+	for (size_t i = 0; i < writer->site_count; i++)
+		add_to_batch(writer, &batch, i);
+	flush_batch(writer, &batch);
+	sql_put_number(&writer->checkpoint, writer->interval);
+	sql_next(&writer->checkpoint);
+	writer->changes = 0;
+}
+
+static void write_changes(struct writer *writer, const struct profile *profile)
+{
+	bool is_checkpoint = writer->changes >
+			     CHANGES_PER_CHECKPOINT * writer->site_count;
+	struct batch batch = {};
+
+	for (size_t i = 0; i < profile->site_count; i++) {
+		const struct counts *counts = &profile->sites[i]->counts;
+
+		/* NOLINTNEXTLINE: equal bytes are all that is asked. */
+		if (!memcmp(&writer->counts[i], counts, sizeof(*counts)))
+			continue;
+		writer->counts[i] = *counts;
+		if (!is_checkpoint)
+			add_to_batch(writer, &batch, i);
+	}
+	flush_batch(writer, &batch);
+	if (is_checkpoint)
+		write_checkpoint(writer);
 }
 
 static void write_notes(struct statement *to, uint64_t interval,
@@ -346,10 +434,13 @@ int writer_add(struct writer *writer, const struct profile *profile,
 		writer->frame_count = 0;
 		writer->stack_count = 0;
 		writer->site_count = 0;
+		writer->changes = 0;
 	}
 	write_frames(writer, profile);
 	write_stacks(writer, profile);
 	write_sites(writer, profile);
+	writer->redescriptions = profile->redescriptions;
+	write_changes(writer, profile);
 	write_interval(writer, profile, gap, new_epoch);
 	if (commit(writer, false))
 		return -1;
@@ -395,14 +486,19 @@ int writer_close(struct writer *writer, bool complete)
 
 	if (!writer->database.failed) {
 		begin(writer);
+		if (writer->changes >
+		    CHANGES_FOR_LAST_CHECKPOINT * writer->site_count)
+			write_checkpoint(writer);
 		writer->origin.complete = complete;
 		write_about(writer, about_run, &writer->origin);
 		err = commit(writer, true);
 	}
+	sql_finish(&writer->batch);
 	sql_close(&writer->database);
 	place_close(&writer->place);
 	free(writer->stack_hashes);
-	free(writer->sites);
+	free(writer->site_hashes);
+	free(writer->counts);
 	free(writer->path);
 	free(writer);
 	return err;
