@@ -15,7 +15,6 @@
 #include "base/units.h"
 #include "model/explanations.h"
 #include "model/trend.h"
-#include "output/export.h"
 #include "output/text.h"
 #include "output/verdict.h"
 #include "store/evidence.h"
@@ -658,22 +657,13 @@ static void test_a_service_forgets_and_goes_on(void **state)
 	struct population over[] = {
 		{ "leak", HOUR_MS / 4, .until_ms = 100 * HOUR_MS }, {}
 	};
-	static char text[8192];
-	FILE *out = fmemopen(text, sizeof(text), "w");
 
 	assert_int_equal(run_within(over, 224 * HOUR_MS, 24 * HOUR_MS),
 			 STATUS_OK);
 	assert_int_equal(run_within(late, 224 * HOUR_MS, 24 * HOUR_MS),
 			 STATUS_LEAK);
 	assert_in_range(watch.is.duration_ms, 12 * HOUR_MS, 25 * HOUR_MS);
-	prometheus_export(out, &(struct report){ profile, .top = 5,
-						 .judgement = &judgement });
-	fclose(out);
-	assert_contains(text, "\nmemalloc_leaks 1\n");
-	assert_in_range(
-		atoi(strchr(strstr(text, "\nmemalloc_leak_bytes_per_hour{"),
-			    ' ')),
-		4 * OBJECT_BYTES - 8, 4 * OBJECT_BYTES + 8);
+	assert_int_equal(judgement.leaks, 1);
 }
 
 static void test_evidence_reads_back(void **state)

@@ -580,6 +580,24 @@ static void test_a_megabyte_an_hour_alerts_within_three_hours(void **state)
 	assert_alerts_in_time(13 * HOUR);
 }
 
+/* The rate is the short window's, whose sampling error is a sixth. */
+static void test_a_leak_in_both_windows_is_one(void **state)
+{
+	const char *text;
+
+	world->leak_ms = 0;
+	world->crashes = true;
+	serve_until(20 * HOUR, "-i", "5m", NULL);
+	text = text_of("state/memalloc.prom");
+	assert_contains(text, "\nmemalloc_leaks 1\n");
+	text = strstr(text, "\nmemalloc_leak_bytes_per_hour{");
+	assert_contains(
+		text,
+		"owner=\"leak_0\",module=\"driver\",cgroup=\"/app\",command=\"db\"}");
+	assert_in_range(atoi(strchr(text, ' ')), LEAK_BYTES_PER_HOUR / 2,
+			LEAK_BYTES_PER_HOUR * 3 / 2);
+}
+
 #define world_test(test) \
 	cmocka_unit_test_setup_teardown(test, begin_world, scratch_leave)
 
@@ -593,6 +611,7 @@ int main(void)
 			test_a_kill_is_recorded_while_another_has_the_module),
 		world_test(test_a_killed_service_is_no_crash),
 		world_test(test_a_dead_service_does_not_hide_a_kill),
+		world_test(test_a_leak_in_both_windows_is_one),
 		world_test(test_a_megabyte_an_hour_alerts_within_three_hours),
 	};
 
