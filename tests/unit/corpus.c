@@ -98,7 +98,7 @@ static bool is_first(const char *culprit)
 	assert_int_equal(regcomp(&pattern, culprit, REG_EXTENDED | REG_NOSUB),
 			 0);
 	if (judgement.leaks + judgement.doubts) {
-		const struct stack *stack = judgement.opinions->life->stack;
+		const struct stack *stack = judgement.verdicts->series->stack;
 
 		for (uint32_t i = 0; i < stack->depth; i++)
 			found |= !regexec(&pattern, stack->frames[i]->symbol, 0,
@@ -115,20 +115,22 @@ static void explain(const struct scenario *scenario)
 	       judgement.status, is_first(scenario->culprit) ? ", first" : "",
 	       units_time(scenario->watch.is.duration_ms).text,
 	       judgement.events_for_leak, judgement.unexplained);
-	for_each_opinion(opinion, &judgement) {
-		const struct life *life = opinion->life;
+	for_each_verdict(verdict, &judgement)
+	{
+		const struct stack_series *series = verdict->series;
 
-		if (!opinion->confidence)
+		if (!verdict->confidence)
 			continue;
 		printf("#   %u %-4s %s, %u events, lifetime %u, root %d: %s\n#     ",
-		       opinion->finding, confidence_names[opinion->confidence],
-		       stack_owner(life->stack)->symbol, opinion->signs.events,
-		       opinion->lifetime, life->scan.root_kind,
-		       life->scan.lost_objects ? "lost" :
-		       opinion->reason	       ?:
-						 "");
+		       verdict->finding, confidence_names[verdict->confidence],
+		       stack_owner(series->stack)->symbol,
+		       verdict->growth.events, verdict->lifetime,
+		       series->scan.root_kind,
+		       series->scan.lost_objects ? "lost" :
+		       verdict->reason		 ?:
+						   "");
 		for (unsigned int i = 0; i <= scenario->watch.is.steps; i++)
-			printf(" %u", life->alive[i]);
+			printf(" %u", series->alive[i]);
 		putchar('\n');
 	}
 }
@@ -184,8 +186,8 @@ static void test_the_error_rates(void **state)
 static void forget_scans(void)
 {
 	for_each_scenario(scenario) {
-		for (size_t i = 0; i < scenario->watch.life_count; i++)
-			scenario->watch.lives[i].scan = (struct scanned){};
+		for (size_t i = 0; i < scenario->watch.series_count; i++)
+			scenario->watch.series[i].scan = (struct scanned){};
 	}
 }
 
@@ -256,9 +258,9 @@ static void test_no_name_makes_a_leak_clean(void **state)
 
 		if (!scenario->is_leaky ||
 		    judge(scenario, judgement_rules) == STATUS_OK ||
-		    !judgement.opinions->confidence)
+		    !judgement.verdicts->confidence)
 			continue;
-		stack = judgement.opinions->life->stack;
+		stack = judgement.verdicts->series->stack;
 		names = read_names();
 		rest = names;
 		/* Each name is tried once, and each frame at least once. */

@@ -38,7 +38,7 @@ struct population {
 	enum memory_class class;
 	/* Of its call in the function "caller". */
 	uint64_t offset;
-	/* Each object is larger than the last; or lives as long as it was late. */
+	/* Each object is larger than the last; or series as long as it was late. */
 	bool is_resized, is_backlog;
 	const char *comm, *cgroup;
 	/* Its old objects are freed by code that has nothing in common with it. */
@@ -374,7 +374,7 @@ static void test_a_program_that_loses_blocks_and_ends(void **state)
 		RUN(seconds, { "forgetful", 1, 1, .lose_one_in = 10,
 			       .from_ms = 1000 * seconds - 400,
 			       .until_ms = 1000 * seconds - 300 });
-		watch.pools[watch.lives->pool].allocator = ALLOCATOR_HEAP;
+		watch.pools[watch.series->pool].allocator = ALLOCATOR_HEAP;
 		assert_int_equal(judge(), STATUS_OK);
 		watch.is.has_ended = true;
 		assert_int_equal(judge(), STATUS_INCONCLUSIVE);
@@ -677,8 +677,8 @@ static void test_evidence_reads_back(void **state)
 	written = evidence_text(&watch);
 	assert_int_equal(evidence_parse(written, &copy, names), 0);
 	assert_memory_equal(&copy.is, &watch.is, sizeof(watch.is));
-	assert_memory_equal(copy.lives[1].died, watch.lives[1].died,
-			    sizeof(copy.lives->died));
+	assert_memory_equal(copy.series[1].died, watch.series[1].died,
+			    sizeof(copy.series->died));
 	again = evidence_text(&copy);
 	assert_string_equal(written, again);
 	free(written);

@@ -206,8 +206,8 @@ static int settle_once(void *context)
 static bool has_growing_buffer(const struct judgement *judgement)
 {
 	for (size_t i = 0; i < judgement->count; i++) {
-		if (judgement->opinions[i].confidence &&
-		    judgement->opinions[i].is_resized)
+		if (judgement->verdicts[i].confidence &&
+		    judgement->verdicts[i].is_resized)
 			return true;
 	}
 	return false;

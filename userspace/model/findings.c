@@ -11,7 +11,7 @@
 #define FINDINGS_COMPARED_MAX 256
 
 struct finding {
-	const struct opinion *leader;
+	const struct stack_verdict *leader;
 	uint64_t bytes;
 	/* Its place before the findings were sorted, from 1. */
 	uint32_t number;
@@ -47,10 +47,10 @@ int findings_shared_caller(const struct stack *a, const struct stack *b)
 }
 
 /* A suspect whose holder is unknown may join any finding. */
-static bool have_one_cause(const struct opinion *leader,
-			   const struct opinion *other)
+static bool have_one_cause(const struct stack_verdict *leader,
+			   const struct stack_verdict *other)
 {
-	const struct life *a = leader->life, *b = other->life;
+	const struct stack_series *a = leader->series, *b = other->series;
 
 	if (b->scan.lost_root && a->scan.lost_root == b->scan.lost_root)
 		return true;
@@ -66,7 +66,7 @@ static bool have_one_cause(const struct opinion *leader,
 		return false;
 	return (leader->is_held && other->is_held &&
 		(b->scan.holder || a->command == b->command)) ||
-	       (signs_in_step(&leader->signs, &other->signs) &&
+	       (growth_in_step(&leader->growth, &other->growth) &&
 		findings_shared_caller(a->stack, b->stack) >= 0);
 }
 
@@ -76,40 +76,42 @@ static int compare_numbers(uint64_t a, uint64_t b)
 }
 
 /* Proof comes first. What a program, a timer or reclaim may yet free comes last. */
-static unsigned int standing(const struct opinion *opinion)
+static unsigned int standing(const struct stack_verdict *verdict)
 {
-	if (!opinion->confidence)
+	if (!verdict->confidence)
 		return 0;
-	if (opinion->confidence == CONFIDENCE_HIGH)
-		return 4 + !!opinion->life->scan.lost_objects;
-	if (opinion->is_held)
+	if (verdict->confidence == CONFIDENCE_HIGH)
+		return 4 + !!verdict->series->scan.lost_objects;
+	if (verdict->is_held)
 		return 2;
-	return opinion->needs_ms || opinion->needs_reclaim ? 1 : 3;
+	return verdict->needs_ms || verdict->needs_reclaim ? 1 : 3;
 }
 
-static uint64_t bytes_of(const struct opinion *opinion)
+static uint64_t bytes_of(const struct stack_verdict *verdict)
 {
-	return opinion->life->scan.lost_bytes ?: opinion->life->counts.bytes;
+	return verdict->series->scan.lost_bytes ?:
+						  verdict->series->counts.bytes;
 }
 
 /* The object on which the others hang is the one that was not freed. */
-static uint64_t distance_of(const struct opinion *opinion)
+static uint64_t distance_of(const struct stack_verdict *verdict)
 {
-	const struct life *life = opinion->life;
+	const struct stack_series *series = verdict->series;
 
-	if (life->scan.lost_objects)
-		return life->scan.lost_root != life->identity;
-	return life->scan.distance ?: UINT64_MAX;
+	if (series->scan.lost_objects)
+		return series->scan.lost_root != series->identity;
+	return series->scan.distance ?: UINT64_MAX;
 }
 
 static int compare_suspects(const void *left, const void *right)
 {
-	const struct opinion *a = left, *b = right;
+	const struct stack_verdict *a = left, *b = right;
 
 	return compare_numbers(standing(b), standing(a))	       ?:
 		       compare_numbers(distance_of(a), distance_of(b)) ?:
 		       compare_numbers(bytes_of(b), bytes_of(a))       ?:
-		       compare_numbers(a->life->identity, b->life->identity);
+		       compare_numbers(a->series->identity,
+				       b->series->identity);
 }
 
 static int compare_findings(const void *left, const void *right)
@@ -124,7 +126,7 @@ static int compare_findings(const void *left, const void *right)
 /* Leaders first, so that no finding is pushed out of a report by another's rows. */
 static int compare_members(const void *left, const void *right)
 {
-	const struct opinion *a = left, *b = right;
+	const struct stack_verdict *a = left, *b = right;
 
 	return compare_numbers(b->leads, a->leads)	       ?:
 		       compare_numbers(a->finding, b->finding) ?:
@@ -145,9 +147,9 @@ static void rank(struct judgement *judgement, size_t suspects,
 			judgement->doubts++;
 	}
 	for (size_t i = 0; i < suspects; i++)
-		judgement->opinions[i].finding =
-			ranks[judgement->opinions[i].finding];
-	qsort(judgement->opinions, suspects, sizeof(struct opinion),
+		judgement->verdicts[i].finding =
+			ranks[judgement->verdicts[i].finding];
+	qsort(judgement->verdicts, suspects, sizeof(struct stack_verdict),
 	      compare_members);
 	free(ranks);
 }
@@ -159,72 +161,72 @@ struct findings {
 
 /* Its number, or 0. */
 static uint32_t find_cause(const struct findings *findings,
-			   const struct opinion *opinion)
+			   const struct stack_verdict *verdict)
 {
 	for (size_t i = 0; i < MIN(findings->count, FINDINGS_COMPARED_MAX);
 	     i++) {
-		if (have_one_cause(findings->items[i].leader, opinion))
+		if (have_one_cause(findings->items[i].leader, verdict))
 			return i + 1;
 	}
 	return 0;
 }
 
 /* A node of an index stays for a leaked entry, whoever happened to allocate it. */
-static uint32_t find_twin(const struct opinion *opinions, size_t count,
-			  const struct opinion *opinion)
+static uint32_t find_twin(const struct stack_verdict *verdicts, size_t count,
+			  const struct stack_verdict *verdict)
 {
-	const struct life *b = opinion->life;
+	const struct stack_series *b = verdict->series;
 
 	for (size_t i = 0;
 	     b->scan.distance && i < MIN(count, FINDINGS_COMPARED_MAX); i++) {
-		const struct life *a = opinions[i].life;
+		const struct stack_series *a = verdicts[i].series;
 
-		if (opinions[i].finding && a->pool == b->pool &&
+		if (verdicts[i].finding && a->pool == b->pool &&
 		    a->scan.distance == b->scan.distance && !a->scan.holder &&
 		    !b->scan.holder && !b->scan.is_shared && a->stack->depth &&
 		    b->stack->depth &&
 		    same_call(stack_owner(a->stack), stack_owner(b->stack)))
-			return opinions[i].finding;
+			return verdicts[i].finding;
 	}
 	return 0;
 }
 
-static void join(struct findings *findings, struct opinion *opinion,
+static void join(struct findings *findings, struct stack_verdict *verdict,
 		 uint32_t number)
 {
-	opinion->leads = !number;
-	if (opinion->leads) {
+	verdict->leads = !number;
+	if (verdict->leads) {
 		number = findings->count + 1;
 		*ARRAY_APPEND(findings->items, findings->count) =
-			(struct finding){ opinion, 0, number };
+			(struct finding){ verdict, 0, number };
 	}
-	findings->items[number - 1].bytes += bytes_of(opinion);
-	opinion->finding = number;
+	findings->items[number - 1].bytes += bytes_of(verdict);
+	verdict->finding = number;
 }
 
 /* A doubt begins a finding only once all that belong to the leaks have joined those. */
 void findings_group(struct judgement *judgement)
 {
-	struct opinion *opinions = judgement->opinions;
+	struct stack_verdict *verdicts = judgement->verdicts;
 	struct findings findings = {};
 	size_t count;
 
 	if (judgement->count)
-		qsort(opinions, judgement->count, sizeof(*opinions),
+		qsort(verdicts, judgement->count, sizeof(*verdicts),
 		      compare_suspects);
-	for (count = 0; count < judgement->count && opinions[count].confidence;
+	for (count = 0; count < judgement->count && verdicts[count].confidence;
 	     count++) {
-		uint32_t number = find_cause(&findings, &opinions[count]);
+		uint32_t number = find_cause(&findings, &verdicts[count]);
 
-		if (number || opinions[count].confidence == CONFIDENCE_HIGH)
-			join(&findings, &opinions[count], number);
+		if (number || verdicts[count].confidence == CONFIDENCE_HIGH)
+			join(&findings, &verdicts[count], number);
 	}
-	for (struct opinion *opinion = opinions; opinion != opinions + count;
-	     opinion++) {
-		if (!opinion->finding)
-			join(&findings, opinion,
-			     find_cause(&findings, opinion) ?:
-				     find_twin(opinions, count, opinion));
+	for (struct stack_verdict *verdict = verdicts;
+	     verdict != verdicts + count; verdict++) {
+		if (!verdict->finding)
+			join(&findings, verdict,
+			     find_cause(&findings, verdict) ?:
+				     find_twin(verdicts, count, verdict));
 	}
 	if (findings.count)
 		rank(judgement, count, findings.items, findings.count);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Judges a watch: applies the rules to its lives, and weighs the lack of any suspect
+ * Judges a watch: applies the rules to its series, and weighs the lack of any suspect
  * against all that might have hidden one.
  */
 #include "model/judgement.h"
@@ -25,30 +25,33 @@ static void withdraw_unproven(struct judgement *judgement)
 {
 	const struct watch *watch = judgement->watch;
 
-	for_each_opinion(opinion, judgement) {
-		const struct pool *pool = &watch->pools[opinion->life->pool];
+	for_each_verdict(verdict, judgement)
+	{
+		const struct pool *pool = &watch->pools[verdict->series->pool];
 
-		if (!opinion->confidence ||
+		if (!verdict->confidence ||
 		    !(watch->is.missed_frees & 1U << pool->allocator))
 			continue;
-		opinion->confidence = CONFIDENCE_NONE;
-		opinion->is_unproven = true;
+		verdict->confidence = CONFIDENCE_NONE;
+		verdict->is_unproven = true;
 		judgement->unproven++;
 	}
 }
 
 static void convict_the_lost(struct judgement *judgement)
 {
-	for_each_opinion(opinion, judgement) {
-		const struct life *life = opinion->life;
+	for_each_verdict(verdict, judgement)
+	{
+		const struct stack_series *series = verdict->series;
 
-		if (life->scan.lost_objects)
-			*opinion = (struct opinion){ life, opinion->signs,
-						     .confidence =
-							     CONFIDENCE_HIGH };
-		else if (life->scan.probable_objects)
-			opinion->confidence =
-				MAX(opinion->confidence, CONFIDENCE_LOW);
+		if (series->scan.lost_objects)
+			*verdict = (struct stack_verdict){
+				series, verdict->growth,
+				.confidence = CONFIDENCE_HIGH
+			};
+		else if (series->scan.probable_objects)
+			verdict->confidence =
+				MAX(verdict->confidence, CONFIDENCE_LOW);
 	}
 }
 
@@ -59,7 +62,7 @@ static bool is_unexplained(const struct judgement *judgement,
 	int64_t used = balance->used[steps] - balance->used[half];
 	int64_t tracked = balance->tracked[steps] - balance->tracked[half];
 	int64_t rest[MEMALLOC_COHORTS];
-	struct signs signs;
+	struct growth_stats growth;
 
 	if (!balance->is_whole || 2 * tracked > used ||
 	    used < (int64_t)(UNEXPLAINED_MIN_BYTES +
@@ -68,14 +71,14 @@ static bool is_unexplained(const struct judgement *judgement,
 		return false;
 	for (unsigned int i = 0; i <= steps; i++)
 		rest[i] = balance->used[i] - balance->tracked[i];
-	signs = signs_of_floor(rest, steps);
+	growth = growth_of_floor(rest, steps);
 	/* One jump is no trend, as when a CPU takes a batch of free pages. */
 	for (unsigned int i = 1; i <= steps; i++) {
-		if (4 * signs.gains[i] > 3 * signs_gain(&signs, 1, steps))
+		if (4 * growth.gains[i] > 3 * growth_gain(&growth, 1, steps))
 			return false;
 	}
-	return signs.course != COURSE_STOPPED &&
-	       signs.events >= JUDGEMENT_EVENTS_MIN;
+	return growth.course != COURSE_STOPPED &&
+	       growth.events >= JUDGEMENT_EVENTS_MIN;
 }
 
 static void find_unexplained(struct judgement *judgement)
@@ -109,24 +112,25 @@ static void conclude(struct judgement *judgement)
 	bool may_write_back = !is->by_runs && is->waited_ms < WRITEBACK_MS;
 	bool is_proved = false;
 
-	for_each_opinion(opinion, judgement) {
-		bool is_opaque = opinion->is_cleared ||
-				 (!opinion->confidence &&
-				  4 * opinion->lifetime > is->steps);
+	for_each_verdict(verdict, judgement)
+	{
+		bool is_opaque = verdict->is_cleared ||
+				 (!verdict->confidence &&
+				  4 * verdict->lifetime > is->steps);
 
 		if (!judgement->awaited &&
-		    (!opinion->needs_reclaim || may_write_back) &&
-		    opinion->confidence == CONFIDENCE_LOW &&
-		    opinion->finding > judgement->leaks)
-			judgement->awaited = opinion;
-		if (!opinion->is_held && !opinion->is_queue)
+		    (!verdict->needs_reclaim || may_write_back) &&
+		    verdict->confidence == CONFIDENCE_LOW &&
+		    verdict->finding > judgement->leaks)
+			judgement->awaited = verdict;
+		if (!verdict->is_held && !verdict->is_queue)
 			judgement->timer_ms =
-				MAX(judgement->timer_ms, opinion->needs_ms);
+				MAX(judgement->timer_ms, verdict->needs_ms);
 		judgement->opaque += is_opaque;
-		judgement->needs_scan |= opinion->confidence ||
-					 opinion->is_cleared;
-		is_proved |= opinion->life->scan.lost_objects &&
-			     opinion->confidence;
+		judgement->needs_scan |= verdict->confidence ||
+					 verdict->is_cleared;
+		is_proved |= verdict->series->scan.lost_objects &&
+			     verdict->confidence;
 	}
 	if (is_proved || (judgement->leaks && !is->lost_events))
 		judgement->status = STATUS_LEAK;
@@ -147,11 +151,11 @@ void judgement_make(struct judgement *judgement, const struct watch *watch,
 	judgement->is_too_short =
 		is->by_runs ? is->steps < JUDGEMENT_EVENTS_MIN :
 			      is->duration_ms < JUDGEMENT_SHORTEST_MS;
-	for (size_t i = 0; i < watch->life_count; i++) {
-		if (watch->lives[i].counts.objects ||
-		    watch->lives[i].scan.lost_objects)
-			ARRAY_APPEND(judgement->opinions, judgement->count)
-				->life = &watch->lives[i];
+	for (size_t i = 0; i < watch->series_count; i++) {
+		if (watch->series[i].counts.objects ||
+		    watch->series[i].scan.lost_objects)
+			ARRAY_APPEND(judgement->verdicts, judgement->count)
+				->series = &watch->series[i];
 	}
 	for (; rules->apply; rules++)
 		rules->apply(judgement);
@@ -163,41 +167,41 @@ void judgement_make(struct judgement *judgement, const struct watch *watch,
 
 void judgement_free(struct judgement *judgement)
 {
-	free(judgement->opinions);
+	free(judgement->verdicts);
 	*judgement = (struct judgement){};
 }
 
 uint64_t judgement_needed_ms(const struct judgement *judgement)
 {
 	uint64_t duration_ms = judgement->watch->is.duration_ms;
-	const struct opinion *awaited = judgement->awaited;
+	const struct stack_verdict *awaited = judgement->awaited;
 	unsigned int events = MAX(judgement->events_for_leak, 1);
 
 	if (awaited && awaited->needs_ms)
 		return awaited->needs_ms;
 	if (awaited && !judgement->is_too_short)
-		events = MAX(awaited->signs.events, 1);
+		events = MAX(awaited->growth.events, 1);
 	/* Half as many again, for events that come at random. */
 	return MAX(duration_ms * judgement->events_for_leak * 3 / (2 * events),
 		   4 * duration_ms);
 }
 
-static enum verdict verdict_of(const struct opinion *opinion,
+static enum verdict verdict_of(const struct stack_verdict *verdict,
 			       const struct row *row, bool has_exited)
 {
 	unsigned int caches = 1U << CLASS_RECLAIMABLE | 1U << CLASS_PAGE_CACHE;
-	const struct life *life = opinion ? opinion->life : NULL;
+	const struct stack_series *series = verdict ? verdict->series : NULL;
 
-	if (opinion && opinion->confidence)
+	if (verdict && verdict->confidence)
 		return VERDICT_GROWING;
-	if (opinion && opinion->is_unproven)
+	if (verdict && verdict->is_unproven)
 		return VERDICT_NONE;
 	if (!row->counts.objects)
 		return VERDICT_CHURN;
-	if (life && !life->checked ?
-		    life->scan.root_kind == ROOT_CACHE :
+	if (series && !series->checked ?
+		    series->scan.root_kind == ROOT_CACHE :
 		    !(row->classes & ~caches) &&
-			    2 * (life ? life->counts.bytes : 0) <
+			    2 * (series ? series->counts.bytes : 0) <
 				    row->counts.bytes)
 		return VERDICT_RECLAIMABLE;
 	return !has_exited && counts_share_freed(&row->counts) >= CHURN_SHARE ?
@@ -208,12 +212,13 @@ static enum verdict verdict_of(const struct opinion *opinion,
 enum verdict judgement_of_totals(const struct row *row, const uint64_t *bytes,
 				 size_t count)
 {
-	struct life life = { row->stack, .class = ffs((int)row->classes) - 1,
-			     .counts = row->counts };
+	struct stack_series series = { row->stack,
+				       .class = ffs((int)row->classes) - 1,
+				       .counts = row->counts };
 	struct watch watch = { { .steps = count - 1,
 				 .duration_ms = JUDGEMENT_PATIENCE_MS,
 				 .waited_ms = JUDGEMENT_PATIENCE_MS },
-			       &life,
+			       &series,
 			       1,
 			       &(struct pool){},
 			       1 };
@@ -221,17 +226,17 @@ enum verdict judgement_of_totals(const struct row *row, const uint64_t *bytes,
 	enum verdict verdict = VERDICT_NONE;
 
 	for (size_t i = 0; i <= WATCH_STEPS; i++)
-		life.bytes[i] = (int64_t)bytes[MIN(i, count - 1)];
+		series.bytes[i] = (int64_t)bytes[MIN(i, count - 1)];
 	judgement_make(&judgement, &watch, judgement_rules);
-	if (!judgement.count || !judgement.opinions->needs_reclaim)
-		verdict = verdict_of(judgement.opinions, row, false);
+	if (!judgement.count || !judgement.verdicts->needs_reclaim)
+		verdict = verdict_of(judgement.verdicts, row, false);
 	judgement_free(&judgement);
 	return verdict;
 }
 
 /* What a scan has said of the stack stays. */
 static struct trend trend_of(const struct judgement *judgement,
-			     const struct opinion *opinion,
+			     const struct stack_verdict *verdict,
 			     const struct row *row, const struct counts *first)
 {
 	const struct circumstances *is = &judgement->watch->is;
@@ -256,13 +261,13 @@ static struct trend trend_of(const struct judgement *judgement,
 			((double)row->counts.objects - (double)first->objects) /
 			(double)is->runs;
 	}
-	if (opinion) {
-		trend.confidence = opinion->confidence;
-		trend.events = opinion->signs.events;
-		trend.finding = opinion->finding;
-		trend.leads = opinion->leads;
-		trend.overdue_ms = opinion->lifetime * is->step_ms;
-		trend.reason = opinion->reason;
+	if (verdict) {
+		trend.confidence = verdict->confidence;
+		trend.events = verdict->growth.events;
+		trend.finding = verdict->finding;
+		trend.leads = verdict->leads;
+		trend.overdue_ms = verdict->lifetime * is->step_ms;
+		trend.reason = verdict->reason;
 	}
 	return trend;
 }
@@ -271,7 +276,7 @@ void judgement_rank(const struct judgement *judgement, struct ranking *ranking,
 		    const struct profile *profile)
 {
 	const struct watch *watch = judgement->watch;
-	struct map rows = {}, opinions = {};
+	struct map rows = {}, verdicts = {};
 	struct counts *firsts;
 
 	ranking_free(ranking);
@@ -279,34 +284,34 @@ void judgement_rank(const struct judgement *judgement, struct ranking *ranking,
 	firsts = alloc_zeroed(ranking->row_count, sizeof(*firsts));
 	for (size_t i = 0; i < ranking->row_count; i++)
 		map_set(&rows, ranking->rows[i].stack->identity, i);
-	for (size_t i = 0; i < watch->life_count; i++) {
-		const struct life *life = &watch->lives[i];
-		uint32_t row = map_get(&rows, life->identity);
+	for (size_t i = 0; i < watch->series_count; i++) {
+		const struct stack_series *series = &watch->series[i];
+		uint32_t row = map_get(&rows, series->identity);
 
 		if (row == MAP_NONE)
 			continue;
 		firsts[row].bytes += watch->is.by_runs ?
-					     life->warm_bytes :
-					     (uint64_t)life->bytes[0];
-		firsts[row].objects += life->alive[0];
+					     series->warm_bytes :
+					     (uint64_t)series->bytes[0];
+		firsts[row].objects += series->alive[0];
 	}
-	/* Of a stack's lives, the first in their order speaks for it. */
+	/* Of a stack's series, the first in their order speaks for it. */
 	for (size_t i = judgement->count; i--;)
-		map_set(&opinions, judgement->opinions[i].life->identity, i);
+		map_set(&verdicts, judgement->verdicts[i].series->identity, i);
 
 	for (size_t i = 0; i < ranking->row_count; i++) {
 		const struct row *row = &ranking->rows[i];
-		uint32_t at = map_get(&opinions, row->stack->identity);
-		const struct opinion *opinion =
-			at == MAP_NONE ? NULL : &judgement->opinions[at];
+		uint32_t at = map_get(&verdicts, row->stack->identity);
+		const struct stack_verdict *verdict =
+			at == MAP_NONE ? NULL : &judgement->verdicts[at];
 		struct trend trend =
-			trend_of(judgement, opinion, row, &firsts[i]);
+			trend_of(judgement, verdict, row, &firsts[i]);
 
-		trend.verdict = verdict_of(opinion, row, profile->has_exited);
+		trend.verdict = verdict_of(verdict, row, profile->has_exited);
 		trend_assign(ranking, row, &trend);
 	}
 	trend_sort(ranking);
 	map_clear(&rows);
-	map_clear(&opinions);
+	map_clear(&verdicts);
 	free(firsts);
 }

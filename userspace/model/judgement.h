@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * What is made of a watch: an opinion of each life, and a status for the whole. Every
+ * What is made of a watch: a verdict on each series, and a status for the whole. Every
  * command's verdicts come from here. docs/verdicts.md explains the rules.
  */
 #ifndef MODEL_JUDGEMENT_H
@@ -8,7 +8,7 @@
 
 #include "base/status.h"
 #include "model/ranking.h"
-#include "model/signs.h"
+#include "model/growth.h"
 #include "model/watch.h"
 
 /* With less than this, a watch shows no trend. */
@@ -22,10 +22,10 @@
 /* Samples come at random, so it takes the bytes of so many to be sure of an event. */
 #define JUDGEMENT_SAMPLES_FOR_EVENT 4
 
-struct opinion {
-	const struct life *life;
+struct stack_verdict {
+	const struct stack_series *series;
 	/* Of the records that have outlived their usual lifetime, or of bytes. */
-	struct signs signs;
+	struct growth_stats growth;
 	/* How many objects, or pages, each unit of those gains stands for. */
 	double scale;
 	/* That lifetime, in steps. */
@@ -51,23 +51,23 @@ struct opinion {
 
 struct judgement {
 	const struct watch *watch;
-	/* One for each life that holds memory; those of findings first, in order. */
-	struct opinion *opinions;
+	/* One for each series that holds memory; those of findings first, in order. */
+	struct stack_verdict *verdicts;
 	size_t count;
 	/* How many events make a leak, among so many stacks; and a doubt. */
 	unsigned int events_for_leak, events_for_doubt;
 	/* The findings of high and of low confidence. */
 	size_t leaks, doubts;
-	/* The first undecided life that time may decide; or NULL. */
-	const struct opinion *awaited;
-	/* The longest watch that a life needs for a known timer; or 0. */
+	/* The first undecided series that time may decide; or NULL. */
+	const struct stack_verdict *awaited;
+	/* The longest watch that a series needs for a known timer; or 0. */
 	uint64_t timer_ms;
 	size_t unproven;
-	/* The lives that could hide a slow leak among objects that stay for long. */
+	/* The series that could hide a slow leak among objects that stay for long. */
 	size_t opaque;
-	/* Some life is suspect, or was cleared while it grew. */
+	/* Some series is suspect, or was cleared while it grew. */
 	bool needs_scan;
-	/* Some life still gains, with too few events to be suspect. */
+	/* Some series still gains, with too few events to be suspect. */
 	bool is_faint;
 	bool is_too_short;
 	/* A bit for each enum balance_id that grows with no stack to show for it. */
@@ -75,9 +75,9 @@ struct judgement {
 	enum status status;
 };
 
-#define for_each_opinion(item, judgement)                  \
-	for (struct opinion *item = (judgement)->opinions; \
-	     item != (judgement)->opinions + (judgement)->count; item++)
+#define for_each_verdict(item, judgement)                        \
+	for (struct stack_verdict *item = (judgement)->verdicts; \
+	     item != (judgement)->verdicts + (judgement)->count; item++)
 
 struct rule {
 	const char *name;

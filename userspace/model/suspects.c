@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Finds the lives that keep memory past their own usual lifetime, again and again.
+ * Finds the series that keep memory past their own usual lifetime, again and again.
  */
 #include <math.h>
 #include <sys/param.h>
@@ -23,66 +23,68 @@
 #define BATCHES_PER_DOUBT 5
 #define LAST_MOMENTS_MS 3000
 
-/* All the lives of one kind, as one. */
+/* All the series of one kind, as one. */
 struct kind {
-	struct life sum;
+	struct stack_series sum;
 	bool has_leak;
 };
 
 static unsigned int usual_lifetime(const struct watch *watch,
-				   const struct life *life)
+				   const struct stack_series *series)
 {
 	unsigned int steps = watch->is.steps;
 	uint64_t died = 0, outlived = 0;
 
 	for (unsigned int age = WATCH_STEPS + 1; age--;) {
-		died += life->died[age];
+		died += series->died[age];
 		if (steps > age + AGE_ERROR_STEPS)
-			outlived += life->alive[steps - age - AGE_ERROR_STEPS];
+			outlived +=
+				series->alive[steps - age - AGE_ERROR_STEPS];
 		if (died && died * USUAL_ONE_IN >= died + outlived)
 			return age + age / 4 + AGE_ERROR_STEPS;
 	}
 	/* What dies between two readings is never seen alive. */
-	return !watch->is.by_runs && life->counts.allocs > life->counts.objects;
+	return !watch->is.by_runs &&
+	       series->counts.allocs > series->counts.objects;
 }
 
 void suspects_learn_lifetimes(struct judgement *judgement)
 {
-	for_each_opinion(opinion, judgement)
-		opinion->lifetime =
-			usual_lifetime(judgement->watch, opinion->life);
+	for_each_verdict(verdict, judgement) verdict->lifetime =
+		usual_lifetime(judgement->watch, verdict->series);
 }
 
-static struct signs signs_of_survivors(const struct watch *watch,
-				       const struct life *life,
-				       unsigned int lifetime)
+static struct growth_stats
+growth_of_survivors(const struct watch *watch,
+		    const struct stack_series *series, unsigned int lifetime)
 {
-	struct signs signs = {
+	struct growth_stats growth = {
 		.steps = watch->is.steps - MIN(lifetime, watch->is.steps),
 		.has_gaps = watch->is.by_runs,
 	};
 
 	/* A young cohort that has no survivor will have no overdue one either. */
-	while (signs.steps < watch->is.steps && !life->alive[signs.steps + 1])
-		signs.steps++;
-	for (unsigned int i = 1; i <= signs.steps; i++)
-		signs.gains[i] = life->alive[i];
-	signs_read(&signs);
-	return signs;
+	while (growth.steps < watch->is.steps &&
+	       !series->alive[growth.steps + 1])
+		growth.steps++;
+	for (unsigned int i = 1; i <= growth.steps; i++)
+		growth.gains[i] = series->alive[i];
+	growth_read(&growth);
+	return growth;
 }
 
 static enum confidence grade(const struct judgement *judgement,
-			     const struct signs *signs)
+			     const struct growth_stats *growth)
 {
 	unsigned int steps = judgement->watch->is.steps;
-	unsigned int span = signs_span(signs);
+	unsigned int span = growth_span(growth);
 
-	if (signs->course == COURSE_STOPPED || 4 * span < steps ||
-	    signs->events < judgement->events_for_doubt ||
+	if (growth->course == COURSE_STOPPED || 4 * span < steps ||
+	    growth->events < judgement->events_for_doubt ||
 	    judgement->is_too_short)
 		return CONFIDENCE_NONE;
-	if (signs->events >= judgement->events_for_leak && 2 * span >= steps &&
-	    signs->course == COURSE_STEADY)
+	if (growth->events >= judgement->events_for_leak && 2 * span >= steps &&
+	    growth->course == COURSE_STEADY)
 		return CONFIDENCE_HIGH;
 	return CONFIDENCE_LOW;
 }
@@ -93,16 +95,17 @@ void suspects_by_survivors(struct judgement *judgement)
 	unsigned int steps = watch->is.steps;
 	double trials = 1;
 
-	for_each_opinion(opinion, judgement) {
+	for_each_verdict(verdict, judgement)
+	{
 		double records = 0;
 
 		for (unsigned int i = 0; i <= WATCH_STEPS; i++)
-			records += opinion->life->alive[i];
-		opinion->scale = watch_units_held(watch, opinion->life) /
+			records += verdict->series->alive[i];
+		verdict->scale = watch_units_held(watch, verdict->series) /
 				 MAX(records, 1);
-		opinion->signs = signs_of_survivors(watch, opinion->life,
-						    opinion->lifetime);
-		trials += !!opinion->signs.events;
+		verdict->growth = growth_of_survivors(watch, verdict->series,
+						      verdict->lifetime);
+		trials += !!verdict->growth.events;
 	}
 	/* The more stacks keep anything, the more events one of them has by chance. */
 	judgement->events_for_leak =
@@ -117,11 +120,12 @@ void suspects_by_survivors(struct judgement *judgement)
 			MAX(MIN(JUDGEMENT_EVENTS_MIN, howmany(steps, 2)),
 			    steps / BATCHES_PER_DOUBT);
 	}
-	for_each_opinion(opinion, judgement) {
-		opinion->confidence = grade(judgement, &opinion->signs);
-		judgement->is_faint |= !opinion->confidence &&
-				       opinion->signs.events > 1 &&
-				       opinion->signs.course != COURSE_STOPPED;
+	for_each_verdict(verdict, judgement)
+	{
+		verdict->confidence = grade(judgement, &verdict->growth);
+		judgement->is_faint |= !verdict->confidence &&
+				       verdict->growth.events > 1 &&
+				       verdict->growth.course != COURSE_STOPPED;
 	}
 }
 
@@ -130,18 +134,19 @@ void suspects_by_remains(struct judgement *judgement)
 {
 	if (!judgement->watch->is.has_ended)
 		return;
-	for_each_opinion(opinion, judgement) {
-		struct signs all =
-			signs_of_survivors(judgement->watch, opinion->life, 0);
+	for_each_verdict(verdict, judgement)
+	{
+		struct growth_stats all = growth_of_survivors(
+			judgement->watch, verdict->series, 0);
 
-		if (opinion->confidence == CONFIDENCE_HIGH ||
+		if (verdict->confidence == CONFIDENCE_HIGH ||
 		    grade(judgement, &all) != CONFIDENCE_HIGH ||
-		    3 * signs_gain(&all, 1, all.steps / 2) <
-			    signs_gain(&all, 1, all.steps))
+		    3 * growth_gain(&all, 1, all.steps / 2) <
+			    growth_gain(&all, 1, all.steps))
 			continue;
-		opinion->signs = all;
-		opinion->lifetime = 0;
-		opinion->confidence = CONFIDENCE_HIGH;
+		verdict->growth = all;
+		verdict->lifetime = 0;
+		verdict->confidence = CONFIDENCE_HIGH;
 	}
 }
 
@@ -150,28 +155,29 @@ void suspects_by_total(struct judgement *judgement)
 {
 	const struct watch *watch = judgement->watch;
 
-	for_each_opinion(opinion, judgement) {
-		const struct life *life = opinion->life;
-		struct signs signs =
-			signs_of_floor(life->bytes, watch->is.steps);
-		enum confidence confidence = grade(judgement, &signs);
-		bool is_resized = life->counts.objects < signs.events;
+	for_each_verdict(verdict, judgement)
+	{
+		const struct stack_series *series = verdict->series;
+		struct growth_stats growth =
+			growth_of_floor(series->bytes, watch->is.steps);
+		enum confidence confidence = grade(judgement, &growth);
+		bool is_resized = series->counts.objects < growth.events;
 
 		/* The series ends with the watch. Reclaim or waiting may have undone it. */
-		if (confidence <= opinion->confidence ||
-		    2 * (int64_t)life->counts.bytes <
-			    life->bytes[watch->is.steps] ||
+		if (confidence <= verdict->confidence ||
+		    2 * (int64_t)series->counts.bytes <
+			    series->bytes[watch->is.steps] ||
 		    (watch->is.has_ages &&
-		     life->counts.allocs <= life->counts.objects))
+		     series->counts.allocs <= series->counts.objects))
 			continue;
-		opinion->signs = signs;
-		opinion->scale = watch_units_held(watch, life) /
-				 (double)life->counts.bytes;
-		opinion->confidence = confidence;
-		opinion->lifetime = 0;
-		opinion->is_resized = is_resized;
-		opinion->is_queue = !is_resized;
-		opinion->reason =
+		verdict->growth = growth;
+		verdict->scale = watch_units_held(watch, series) /
+				 (double)series->counts.bytes;
+		verdict->confidence = confidence;
+		verdict->lifetime = 0;
+		verdict->is_resized = is_resized;
+		verdict->is_queue = !is_resized;
+		verdict->reason =
 			is_resized ?
 				"its objects are replaced by ever larger ones" :
 				"its objects are freed, but more come than go";
@@ -183,22 +189,23 @@ void suspects_by_last_losses(struct judgement *judgement)
 {
 	const struct watch *watch = judgement->watch;
 
-	for_each_opinion(opinion, judgement) {
-		const struct life *life = opinion->life;
+	for_each_verdict(verdict, judgement)
+	{
+		const struct stack_series *series = verdict->series;
 		uint64_t first = 0;
 
-		if (opinion->confidence || !watch->is.has_ended ||
-		    watch->pools[life->pool].allocator != ALLOCATOR_HEAP ||
-		    life->counts.objects < JUDGEMENT_EVENTS_MIN ||
-		    life->counts.allocs < 2 * life->counts.objects)
+		if (verdict->confidence || !watch->is.has_ended ||
+		    watch->pools[series->pool].allocator != ALLOCATOR_HEAP ||
+		    series->counts.objects < JUDGEMENT_EVENTS_MIN ||
+		    series->counts.allocs < 2 * series->counts.objects)
 			continue;
-		while (first < WATCH_STEPS && !life->bytes[first])
+		while (first < WATCH_STEPS && !series->bytes[first])
 			first++;
 		if (first * watch->is.step_ms + LAST_MOMENTS_MS <
 		    watch->is.duration_ms)
 			continue;
-		opinion->confidence = CONFIDENCE_LOW;
-		opinion->reason =
+		verdict->confidence = CONFIDENCE_LOW;
+		verdict->reason =
 			"it freed most of its blocks, but never these";
 	}
 }
@@ -211,35 +218,36 @@ void suspects_by_kind(struct judgement *judgement)
 	struct map places = {};
 	size_t count = 0;
 
-	for (const struct life *life = watch->lives;
-	     life != watch->lives + watch->life_count; life++) {
-		if (map_get(&places, life->kind) == MAP_NONE) {
-			map_set(&places, life->kind, count);
+	for (const struct stack_series *series = watch->series;
+	     series != watch->series + watch->series_count; series++) {
+		if (map_get(&places, series->kind) == MAP_NONE) {
+			map_set(&places, series->kind, count);
 			ARRAY_APPEND(kinds, count);
 		}
-		kind = &kinds[map_get(&places, life->kind)];
-		counts_add(&kind->sum.counts, &life->counts);
+		kind = &kinds[map_get(&places, series->kind)];
+		counts_add(&kind->sum.counts, &series->counts);
 		for (unsigned int i = 0; i <= WATCH_STEPS; i++) {
-			kind->sum.alive[i] += life->alive[i];
-			kind->sum.died[i] += life->died[i];
+			kind->sum.alive[i] += series->alive[i];
+			kind->sum.died[i] += series->died[i];
 		}
 	}
-	for_each_opinion(opinion, judgement)
-		kinds[map_get(&places, opinion->life->kind)].has_leak |=
-			opinion->confidence == CONFIDENCE_HIGH;
-	for_each_opinion(opinion, judgement) {
-		struct signs all;
+	for_each_verdict(verdict, judgement)
+		kinds[map_get(&places, verdict->series->kind)]
+			.has_leak |= verdict->confidence == CONFIDENCE_HIGH;
+	for_each_verdict(verdict, judgement)
+	{
+		struct growth_stats all;
 
-		kind = &kinds[map_get(&places, opinion->life->kind)];
-		if (kind->has_leak || !opinion->signs.events)
+		kind = &kinds[map_get(&places, verdict->series->kind)];
+		if (kind->has_leak || !verdict->growth.events)
 			continue;
-		all = signs_of_survivors(watch, &kind->sum,
-					 usual_lifetime(watch, &kind->sum));
+		all = growth_of_survivors(watch, &kind->sum,
+					  usual_lifetime(watch, &kind->sum));
 		if (grade(judgement, &all) != CONFIDENCE_HIGH ||
-		    !signs_gain(&opinion->signs, 1, all.steps))
+		    !growth_gain(&verdict->growth, 1, all.steps))
 			continue;
-		opinion->confidence = CONFIDENCE_HIGH;
-		opinion->reason =
+		verdict->confidence = CONFIDENCE_HIGH;
+		verdict->reason =
 			"it grows together with the other stacks of its owner";
 	}
 	map_clear(&places);

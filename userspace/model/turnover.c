@@ -21,9 +21,9 @@
 #define SAME_MODULE 1000
 #define UNRELATED 2000
 
-/* What the lives of one kind gain in the window, in objects or pages. */
+/* What the series of one kind gain in the window, in objects or pages. */
 struct flow {
-	const struct opinion *largest;
+	const struct stack_verdict *largest;
 	double gain, of_suspects, of_largest;
 	/* The most in one step; and how many units each record stands for. */
 	double burst, weight;
@@ -47,46 +47,48 @@ struct flows {
 	     item != (flows)->items + (flows)->count; item++)
 
 /* Nobody counts the old frees of users' pages, and one growing buffer replaces nothing. */
-static bool can_turn_over(const struct opinion *opinion)
+static bool can_turn_over(const struct stack_verdict *verdict)
 {
-	const struct life *life = opinion->life;
+	const struct stack_series *series = verdict->series;
 
-	return life->class != CLASS_USER && life->class != CLASS_PAGE_CACHE &&
-	       !opinion->is_resized && !life->scan.lost_objects;
+	return series->class != CLASS_USER &&
+	       series->class != CLASS_PAGE_CACHE && !verdict->is_resized &&
+	       !series->scan.lost_objects;
 }
 
-static void add_flow(struct flows *flows, const struct opinion *opinion)
+static void add_flow(struct flows *flows, const struct stack_verdict *verdict)
 {
-	const struct signs *signs = &opinion->signs;
-	const struct life *life = opinion->life;
+	const struct growth_stats *growth = &verdict->growth;
+	const struct stack_series *series = verdict->series;
 	unsigned int steps = flows->watch->is.steps;
-	unsigned int from = MIN(flows->from, signs->steps / 2 + 1);
+	unsigned int from = MIN(flows->from, growth->steps / 2 + 1);
 	double gain, burst = 0;
 	struct flow *flow;
 
-	if (map_get(&flows->by_kind, life->kind) == MAP_NONE) {
-		map_set(&flows->by_kind, life->kind, flows->count);
+	if (map_get(&flows->by_kind, series->kind) == MAP_NONE) {
+		map_set(&flows->by_kind, series->kind, flows->count);
 		ARRAY_APPEND(flows->items, flows->count)->weight = 1;
 	}
-	flow = &flows->items[map_get(&flows->by_kind, life->kind)];
-	flows->unit_bytes = (double)life->counts.bytes /
-			    watch_units_held(flows->watch, life);
-	gain = (double)(life->bytes[steps] - life->bytes[flows->from - 1]) /
+	flow = &flows->items[map_get(&flows->by_kind, series->kind)];
+	flows->unit_bytes = (double)series->counts.bytes /
+			    watch_units_held(flows->watch, series);
+	gain = (double)(series->bytes[steps] - series->bytes[flows->from - 1]) /
 	       flows->unit_bytes;
 	/* A suspect's young objects come and go, and would drown its survivors. */
-	if (opinion->confidence) {
-		gain = opinion->scale * signs_gain(signs, from, signs->steps) /
-		       MAX(signs->steps + 1 - from, 1) *
+	if (verdict->confidence) {
+		gain = verdict->scale *
+		       growth_gain(growth, from, growth->steps) /
+		       MAX(growth->steps + 1 - from, 1) *
 		       (steps + 1 - flows->from);
 		flow->of_suspects += gain;
-		flow->weight = MAX(flow->weight, opinion->scale);
-		for (unsigned int i = from; i <= signs->steps; i++)
-			burst = MAX(burst, opinion->scale * signs->gains[i]);
+		flow->weight = MAX(flow->weight, verdict->scale);
+		for (unsigned int i = from; i <= growth->steps; i++)
+			burst = MAX(burst, verdict->scale * growth->gains[i]);
 	}
 	flow->gain += gain;
 	flow->burst += MAX(burst, gain / (steps + 1 - flows->from));
 	if (!flow->largest || gain > flow->of_largest) {
-		flow->largest = opinion;
+		flow->largest = verdict;
 		flow->of_largest = gain;
 	}
 }
@@ -107,10 +109,11 @@ static void credit(struct flows *flows, const struct freer *freer)
 	int nearest = UNRELATED;
 
 	for_each_flow(flow, flows) {
-		flow->distance = flow->gain > 0 ?
-					 distance(freer->stack,
-						  flow->largest->life->stack) :
-					 UNRELATED + 1;
+		flow->distance =
+			flow->gain > 0 ?
+				distance(freer->stack,
+					 flow->largest->series->stack) :
+				UNRELATED + 1;
 		nearest = MIN(nearest, flow->distance);
 	}
 	for_each_flow(flow, flows) {
@@ -166,18 +169,18 @@ static bool is_offset(const struct flow *flow)
 		       error_of(flow, flow->gain, flow->credit);
 }
 
-static void weigh(const struct flows *flows, struct opinion *opinion)
+static void weigh(const struct flows *flows, struct stack_verdict *verdict)
 {
 	const struct flow *own =
-		&flows->items[map_get(&flows->by_kind, opinion->life->kind)];
+		&flows->items[map_get(&flows->by_kind, verdict->series->kind)];
 	double gained = own->of_suspects, left = flows->freed;
 
 	/* Among far more frees than its own, a slow leak would balance as well. */
 	if (is_offset(own) && own->credit <= 2 * own->gain &&
 	    gained > error_of(own, own->gain, own->offered)) {
-		opinion->confidence = CONFIDENCE_NONE;
-		opinion->is_cleared = true;
-		opinion->reason =
+		verdict->confidence = CONFIDENCE_NONE;
+		verdict->is_cleared = true;
+		verdict->reason =
 			"older objects are freed as fast as it gains new ones";
 		return;
 	}
@@ -188,8 +191,8 @@ static void weigh(const struct flows *flows, struct opinion *opinion)
 	if (2 * left <= gained ||
 	    gained - left > MAX(error_of(own, gained, left), left / 4))
 		return;
-	opinion->confidence = CONFIDENCE_LOW;
-	opinion->reason =
+	verdict->confidence = CONFIDENCE_LOW;
+	verdict->reason =
 		"older objects of its cache are freed too, and may be its own";
 }
 
@@ -208,9 +211,10 @@ static void weigh_pool(struct judgement *judgement, uint32_t pool)
 	const struct watch *watch = judgement->watch;
 	struct flows flows = { watch, first_step(&watch->is) };
 
-	for_each_opinion(opinion, judgement) {
-		if (opinion->life->pool == pool && can_turn_over(opinion))
-			add_flow(&flows, opinion);
+	for_each_verdict(verdict, judgement)
+	{
+		if (verdict->series->pool == pool && can_turn_over(verdict))
+			add_flow(&flows, verdict);
 	}
 	if (!watch->is.has_drains)
 		credit_by_size(&flows, &watch->pools[pool]);
@@ -219,10 +223,11 @@ static void weigh_pool(struct judgement *judgement, uint32_t pool)
 		if (watch->freers[i].pool == pool)
 			credit(&flows, &watch->freers[i]);
 	}
-	for_each_opinion(opinion, judgement) {
-		if (opinion->life->pool == pool && opinion->confidence &&
-		    can_turn_over(opinion))
-			weigh(&flows, opinion);
+	for_each_verdict(verdict, judgement)
+	{
+		if (verdict->series->pool == pool && verdict->confidence &&
+		    can_turn_over(verdict))
+			weigh(&flows, verdict);
 	}
 	map_clear(&flows.by_kind);
 	free(flows.items);
@@ -232,10 +237,11 @@ void turnover_weigh(struct judgement *judgement)
 {
 	struct map weighed = {};
 
-	for_each_opinion(opinion, judgement) {
-		uint32_t pool = opinion->life->pool;
+	for_each_verdict(verdict, judgement)
+	{
+		uint32_t pool = verdict->series->pool;
 
-		if (!opinion->confidence || map_get(&weighed, pool) != MAP_NONE)
+		if (!verdict->confidence || map_get(&weighed, pool) != MAP_NONE)
 			continue;
 		map_set(&weighed, pool, 0);
 		weigh_pool(judgement, pool);

@@ -32,10 +32,10 @@ void watch_init(struct watch *watch, uint64_t duration_ms, uint64_t step_ms)
 
 void watch_free(struct watch *watch)
 {
-	free(watch->lives);
+	free(watch->series);
 	free(watch->pools);
 	free(watch->freers);
-	map_clear(&watch->life_map);
+	map_clear(&watch->series_map);
 	map_clear(&watch->pool_map);
 	map_clear(&watch->freer_map);
 	profile_free(watch->names);
@@ -59,41 +59,42 @@ static void halve_series(int64_t *series, bool merge)
 		series[i] = series[MIN(merge ? 2 * i : HALF + i, WATCH_STEPS)];
 }
 
-static void halve_life(struct life *life, bool merge)
+static void halve_stack_series(struct stack_series *series, bool merge)
 {
 	uint32_t alive[MEMALLOC_COHORTS] = {}, died[MEMALLOC_COHORTS] = {};
 
 	for (unsigned int i = 0; i <= WATCH_STEPS; i++) {
-		alive[halved(i, merge)] += life->alive[i];
-		died[merge ? i / 2 : i] += life->died[i] / (merge ? 1 : 2);
+		alive[halved(i, merge)] += series->alive[i];
+		died[merge ? i / 2 : i] += series->died[i] / (merge ? 1 : 2);
 	}
-	memcpy(life->alive, alive, sizeof(alive));
-	memcpy(life->died, died, sizeof(died));
-	halve_series(life->bytes, merge);
+	memcpy(series->alive, alive, sizeof(alive));
+	memcpy(series->died, died, sizeof(died));
+	halve_series(series->bytes, merge);
 }
 
-static uint64_t life_key(uint64_t identity, uint32_t pool,
-			 enum memory_class class)
+static uint64_t series_key(uint64_t identity, uint32_t pool,
+			   enum memory_class class)
 {
 	return hash_number(identity, (uint64_t)pool * CLASS_COUNT + class);
 }
 
 /* Stacks come and go for as long as a host runs. */
-static void forget_empty_lives(struct watch *watch)
+static void forget_empty_series(struct watch *watch)
 {
-	size_t count = watch->life_count;
+	size_t count = watch->series_count;
 
-	map_clear(&watch->life_map);
-	watch->life_count = 0;
+	map_clear(&watch->series_map);
+	watch->series_count = 0;
 	for (size_t i = 0; i < count; i++) {
-		const struct life *life = &watch->lives[i];
+		const struct stack_series *series = &watch->series[i];
 
-		if (!life->counts.objects)
+		if (!series->counts.objects)
 			continue;
-		map_set(&watch->life_map,
-			life_key(life->identity, life->pool, life->class),
-			watch->life_count);
-		watch->lives[watch->life_count++] = *life;
+		map_set(&watch->series_map,
+			series_key(series->identity, series->pool,
+				   series->class),
+			watch->series_count);
+		watch->series[watch->series_count++] = *series;
 	}
 }
 
@@ -109,8 +110,8 @@ static void halve(struct watch *watch)
 	for (unsigned int i = 0; i <= WATCH_STEPS; i++)
 		watch->is.read_steps |= (read_steps >> i & 1)
 					<< halved(i, merge);
-	for (size_t i = 0; i < watch->life_count; i++)
-		halve_life(&watch->lives[i], merge);
+	for (size_t i = 0; i < watch->series_count; i++)
+		halve_stack_series(&watch->series[i], merge);
 	for (size_t i = 0; i < watch->pool_count; i++)
 		halve_series(watch->pools[i].size, merge);
 	for (size_t i = 0; i < watch->freer_count; i++)
@@ -125,7 +126,7 @@ static void halve(struct watch *watch)
 	}
 	watch->start_ms += half_ms;
 	watch->is.duration_ms -= open > HALF ? half_ms : watch->is.duration_ms;
-	forget_empty_lives(watch);
+	forget_empty_series(watch);
 }
 
 void watch_prepare(struct watch *watch, uint64_t elapsed_ms)
@@ -184,15 +185,17 @@ bool watch_is_own(const struct watch *watch, const struct site *site)
 	       !(watch->is.by_runs && site->class == CLASS_OTHER);
 }
 
-double watch_units_held(const struct watch *watch, const struct life *life)
+double watch_units_held(const struct watch *watch,
+			const struct stack_series *series)
 {
-	if (watch->pools[life->pool].allocator == ALLOCATOR_PAGE)
-		return (double)life->counts.bytes / (double)watch->is.page_size;
-	return (double)life->counts.objects;
+	if (watch->pools[series->pool].allocator == ALLOCATOR_PAGE)
+		return (double)series->counts.bytes /
+		       (double)watch->is.page_size;
+	return (double)series->counts.objects;
 }
 
 /* Returns MAP_NONE for a stack that has never been seen to hold anything. */
-static uint32_t find_life(struct watch *watch, const struct site *site)
+static uint32_t find_series(struct watch *watch, const struct site *site)
 {
 	uint32_t pool, i;
 	uint64_t key;
@@ -202,21 +205,22 @@ static uint32_t find_life(struct watch *watch, const struct site *site)
 	    (!site->counts.allocs && !site->counts.objects))
 		return MAP_NONE;
 	pool = watch_pool(watch, site->allocator, site->cache);
-	key = life_key(site->stack->identity, pool, site->class);
-	i = map_get(&watch->life_map, key);
+	key = series_key(site->stack->identity, pool, site->class);
+	i = map_get(&watch->series_map, key);
 	if (i != MAP_NONE || !site->counts.objects)
 		return i;
-	map_set(&watch->life_map, key, watch->life_count);
-	*ARRAY_APPEND(watch->lives, watch->life_count) = (struct life){
-		.identity = site->stack->identity,
-		.kind = kind_of(site->stack, pool),
-		.pool = pool,
-		.class = site->class,
-	};
-	return watch->life_count - 1;
+	map_set(&watch->series_map, key, watch->series_count);
+	*ARRAY_APPEND(watch->series, watch->series_count) =
+		(struct stack_series){
+			.identity = site->stack->identity,
+			.kind = kind_of(site->stack, pool),
+			.pool = pool,
+			.class = site->class,
+		};
+	return watch->series_count - 1;
 }
 
-/* What one reading has of a life. */
+/* What one reading has of a series. */
 struct sighting {
 	uint32_t alive[MEMALLOC_COHORTS];
 	uint64_t largest_site_bytes;
@@ -232,29 +236,29 @@ static struct counts counts_of(const struct site *site)
 	return counts;
 }
 
-static void add_site(struct life *life, struct sighting *sighting,
+static void add_site(struct stack_series *series, struct sighting *sighting,
 		     const struct site *site)
 {
 	const struct cohorts *cohorts = site->cohorts;
 	struct counts counts = counts_of(site);
 
-	if (!life->stack || life->stack->index < site->stack->index)
-		life->stack = site->stack;
-	life->checked |= cohorts && cohorts->checked;
+	if (!series->stack || series->stack->index < site->stack->index)
+		series->stack = site->stack;
+	series->checked |= cohorts && cohorts->checked;
 	if (counts.bytes > sighting->largest_site_bytes) {
 		sighting->largest_site_bytes = counts.bytes;
-		life->command = site->comm ? hash_text(HASH_START, site->comm) :
-					     0;
-		life->cgroup =
+		series->command =
+			site->comm ? hash_text(HASH_START, site->comm) : 0;
+		series->cgroup =
 			site->cgroup ? hash_text(HASH_START, site->cgroup) : 0;
 	}
-	counts_add(&life->counts, &counts);
+	counts_add(&series->counts, &counts);
 	for (unsigned int i = 0; cohorts && i <= WATCH_STEPS; i++)
 		sighting->alive[i] += cohorts->objects[i];
 }
 
 /* Whatever died was alive at the last reading, which gives its least age. */
-static void note_deaths(const struct watch *watch, struct life *life,
+static void note_deaths(const struct watch *watch, struct stack_series *series,
 			const uint32_t *alive)
 {
 	uint64_t since_ms =
@@ -262,41 +266,42 @@ static void note_deaths(const struct watch *watch, struct life *life,
 	uint64_t steps = since_ms / watch->is.step_ms;
 
 	for (unsigned int i = 0; i <= WATCH_STEPS; i++) {
-		if (alive[i] < life->alive[i])
-			life->died[MIN(MAX(steps, i) - i, WATCH_STEPS)] +=
-				life->alive[i] - alive[i];
+		if (alive[i] < series->alive[i])
+			series->died[MIN(MAX(steps, i) - i, WATCH_STEPS)] +=
+				series->alive[i] - alive[i];
 	}
 }
 
-static void add_lives(struct watch *watch, const struct profile *profile)
+static void add_series(struct watch *watch, const struct profile *profile)
 {
 	struct sighting *sightings;
 
-	/* An empty site counts too, if a later one gives its stack a life. */
+	/* An empty site counts too, if a later one gives its stack a series. */
 	for (size_t i = 0; i < profile->site_count; i++)
-		find_life(watch, profile->sites[i]);
-	sightings = alloc_zeroed(watch->life_count, sizeof(*sightings));
-	for (size_t i = 0; i < watch->life_count; i++) {
-		watch->lives[i].stack = NULL;
-		watch->lives[i].counts = (struct counts){};
+		find_series(watch, profile->sites[i]);
+	sightings = alloc_zeroed(watch->series_count, sizeof(*sightings));
+	for (size_t i = 0; i < watch->series_count; i++) {
+		watch->series[i].stack = NULL;
+		watch->series[i].counts = (struct counts){};
 	}
 	for (size_t i = 0; i < profile->site_count; i++) {
-		uint32_t at = find_life(watch, profile->sites[i]);
+		uint32_t at = find_series(watch, profile->sites[i]);
 
 		if (at != MAP_NONE)
-			add_site(&watch->lives[at], &sightings[at],
+			add_site(&watch->series[at], &sightings[at],
 				 profile->sites[i]);
 	}
-	for (size_t i = 0; i < watch->life_count; i++) {
-		struct life *life = &watch->lives[i];
+	for (size_t i = 0; i < watch->series_count; i++) {
+		struct stack_series *series = &watch->series[i];
 
-		watch_note(watch, life->bytes, (int64_t)life->counts.bytes);
+		watch_note(watch, series->bytes, (int64_t)series->counts.bytes);
 		if (watch->is.by_runs)
 			continue;
 		/* Neither an exit nor reclaim says how long objects usually live. */
 		if (!watch->is.has_ended && !watch->is.reclaimed)
-			note_deaths(watch, life, sightings[i].alive);
-		memcpy(life->alive, sightings[i].alive, sizeof(life->alive));
+			note_deaths(watch, series, sightings[i].alive);
+		memcpy(series->alive, sightings[i].alive,
+		       sizeof(series->alive));
 	}
 	free(sightings);
 }
@@ -304,23 +309,23 @@ static void add_lives(struct watch *watch, const struct profile *profile)
 void watch_add_survivors(struct watch *watch, const struct profile *profile,
 			 unsigned int batch)
 {
-	for (size_t i = 0; i < watch->life_count; i++) {
-		watch->lives[i].alive[batch] = 0;
-		watch->lives[i].warm_bytes = 0;
+	for (size_t i = 0; i < watch->series_count; i++) {
+		watch->series[i].alive[batch] = 0;
+		watch->series[i].warm_bytes = 0;
 	}
 	for (size_t i = 0; i < profile->site_count; i++) {
-		uint32_t at = find_life(watch, profile->sites[i]);
+		uint32_t at = find_series(watch, profile->sites[i]);
 		struct counts counts = counts_of(profile->sites[i]);
 
 		if (at == MAP_NONE)
 			continue;
-		watch->lives[at].alive[batch] += counts.objects;
-		watch->lives[at].warm_bytes += counts.bytes;
+		watch->series[at].alive[batch] += counts.objects;
+		watch->series[at].warm_bytes += counts.bytes;
 	}
 	/* The later batch has been counted together with all before it. */
-	for (size_t i = 0; batch < watch->is.steps && i < watch->life_count;
+	for (size_t i = 0; batch < watch->is.steps && i < watch->series_count;
 	     i++) {
-		uint32_t *alive = &watch->lives[i].alive[batch];
+		uint32_t *alive = &watch->series[i].alive[batch];
 
 		alive[1] -= MIN(alive[0], alive[1]);
 	}
@@ -328,19 +333,19 @@ void watch_add_survivors(struct watch *watch, const struct profile *profile,
 
 void watch_add_scan(struct watch *watch, const struct profile *profile)
 {
-	for (size_t i = 0; i < watch->life_count; i++)
-		watch->lives[i].scan = (struct scanned){};
+	for (size_t i = 0; i < watch->series_count; i++)
+		watch->series[i].scan = (struct scanned){};
 	for (size_t i = 0; profile->scan.count && i < profile->site_count;
 	     i++) {
 		const struct site *site = profile->sites[i];
 		const struct trend *trend = &site->stack->trend;
-		uint32_t at = find_life(watch, site);
+		uint32_t at = find_series(watch, site);
 		struct scanned *scan;
 		const char *holder;
 
 		if (at == MAP_NONE || !site->counts.objects)
 			continue;
-		scan = &watch->lives[at].scan;
+		scan = &watch->series[at].scan;
 		holder = profile_sole_holder(profile, site->stack);
 		scan->lost_objects += site->counts.lost_objects;
 		scan->lost_bytes += site->counts.lost_bytes;
@@ -474,7 +479,7 @@ void watch_add(struct watch *watch, const struct profile *profile)
 		count_steps(is);
 	is->read_steps |= 1ULL << is->steps;
 	add_circumstances(is, profile);
-	add_lives(watch, profile);
+	add_series(watch, profile);
 	add_freers(watch, profile);
 	watch->read_ms = profile->elapsed_ms;
 }

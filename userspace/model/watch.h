@@ -36,7 +36,7 @@ struct freer {
 	int64_t total;
 };
 
-/* What the latest scan found of a life's objects. */
+/* What the latest scan found of a series's objects. */
 struct scanned {
 	uint64_t lost_objects, lost_bytes, probable_objects;
 	/* The identity of the lost stack whose objects lead to these; it may be their own. */
@@ -50,11 +50,11 @@ struct scanned {
 };
 
 /* What one stack has had from one pool. */
-struct life {
+struct stack_series {
 	/* NULL unless the latest reading has it. */
 	const struct stack *stack;
 	uint64_t identity;
-	/* Equal for the lives of one pool whose owner and culprit are the same calls. */
+	/* Equal for the series of one pool whose owner and culprit are the same calls. */
 	uint64_t kind;
 	uint32_t pool;
 	enum memory_class class;
@@ -136,8 +136,8 @@ struct circumstances {
 /* Set it up with watch_init(). */
 struct watch {
 	struct circumstances is;
-	struct life *lives;
-	size_t life_count;
+	struct stack_series *series;
+	size_t series_count;
 	struct pool *pools;
 	size_t pool_count;
 	struct freer *freers;
@@ -156,7 +156,7 @@ struct watch {
 	/* Private. */
 	uint64_t read_ms;
 	unsigned int first_open;
-	struct map life_map, pool_map, freer_map;
+	struct map series_map, pool_map, freer_map;
 	struct profile *names;
 };
 
@@ -184,7 +184,8 @@ void watch_add_survivors(struct watch *watch, const struct profile *profile,
 void watch_add_scan(struct watch *watch, const struct profile *profile);
 
 /* In pages for those, and otherwise in objects. */
-double watch_units_held(const struct watch *watch, const struct life *life);
+double watch_units_held(const struct watch *watch,
+			const struct stack_series *series);
 
 /* Give a series its value at the latest reading. */
 void watch_note(const struct watch *watch, int64_t *series, int64_t value);

@@ -111,7 +111,7 @@ static char *advise_on_holder(const struct ranking *ranking)
 /* What would decide the first finding, if that is in doubt. The caller frees it. */
 static char *find_remedy(const struct judgement *judgement)
 {
-	const struct opinion *first = judgement->opinions;
+	const struct stack_verdict *first = judgement->verdicts;
 	uint64_t seconds =
 		MAX(howmany(judgement_needed_ms(judgement), MS_PER_SECOND), 10);
 
@@ -362,10 +362,11 @@ static void print_clean(FILE *out, const struct judgement *judgement)
 
 void verdict_show_progress(const struct judgement *judgement, uint64_t bytes)
 {
-	const struct opinion *awaited = judgement->awaited;
-	char *name = awaited ? names_frame(stack_culprit(awaited->life->stack),
-					   false) :
-			       NULL;
+	const struct stack_verdict *awaited = judgement->awaited;
+	char *name = awaited ?
+			     names_frame(stack_culprit(awaited->series->stack),
+					 false) :
+			     NULL;
 
 	if (awaited)
 		progress_show("%s: %zu growing; waiting for %s, as %s.",

@@ -55,12 +55,13 @@ bool windows_is_due(const struct windows *windows, const struct window *window)
 }
 
 /* A leak may have begun halfway through the window, so its rate is since then. */
-static double bytes_per_second(const struct opinion *opinion,
+static double bytes_per_second(const struct stack_verdict *verdict,
 			       const struct circumstances *is)
 {
-	const struct life *life = opinion->life;
-	unsigned int before = MAX(opinion->signs.first, 1) - 1;
-	double gain = (double)life->counts.bytes - (double)life->bytes[before];
+	const struct stack_series *series = verdict->series;
+	unsigned int before = MAX(verdict->growth.first, 1) - 1;
+	double gain =
+		(double)series->counts.bytes - (double)series->bytes[before];
 	uint64_t start_ms = MIN(before * is->step_ms, is->duration_ms);
 
 	return MAX(gain, 0) * MS_PER_SECOND /
@@ -73,23 +74,24 @@ static void keep_leaks(struct window *window)
 	struct map places = {};
 
 	window->leak_count = 0;
-	for_each_opinion(opinion, judgement) {
-		const struct life *life = opinion->life;
+	for_each_verdict(verdict, judgement)
+	{
+		const struct stack_series *series = verdict->series;
 
-		if (life->stack->trend.confidence != CONFIDENCE_HIGH ||
-		    opinion->confidence != CONFIDENCE_HIGH)
+		if (series->stack->trend.confidence != CONFIDENCE_HIGH ||
+		    verdict->confidence != CONFIDENCE_HIGH)
 			continue;
-		if (map_get(&places, life->identity) == MAP_NONE) {
-			struct leak leak = { life->identity,
-					     life->stack->trend };
+		if (map_get(&places, series->identity) == MAP_NONE) {
+			struct leak leak = { series->identity,
+					     series->stack->trend };
 
 			leak.trend.bytes_per_second = 0;
-			map_set(&places, life->identity, window->leak_count);
+			map_set(&places, series->identity, window->leak_count);
 			*ARRAY_APPEND(window->leaks, window->leak_count) = leak;
 		}
-		window->leaks[map_get(&places, life->identity)]
+		window->leaks[map_get(&places, series->identity)]
 			.trend.bytes_per_second +=
-			bytes_per_second(opinion, &judgement->watch->is);
+			bytes_per_second(verdict, &judgement->watch->is);
 	}
 	map_clear(&places);
 }

@@ -71,9 +71,9 @@ static void write_stack(FILE *out, const struct map *known,
 		fprintf(out, "%u,", map_get(known, stack->frames[i]->index));
 }
 
-static void write_scan(FILE *out, const struct life *life)
+static void write_scan(FILE *out, const struct stack_series *series)
 {
-	const struct scanned *scan = &life->scan;
+	const struct scanned *scan = &series->scan;
 
 	if (scan->lost_objects || scan->probable_objects)
 		fprintf(out,
@@ -101,28 +101,30 @@ static void write_freer(FILE *out, struct map *known, const struct freer *freer)
 	fputc('\n', out);
 }
 
-static void write_life(FILE *out, struct map *known, const struct life *life)
+static void write_stack_series(FILE *out, struct map *known,
+			       const struct stack_series *series)
 {
-	const struct counts *counts = &life->counts;
+	const struct counts *counts = &series->counts;
 	const struct stack *stack =
-		counts->objects || life->scan.lost_objects ? life->stack : NULL;
+		counts->objects || series->scan.lost_objects ? series->stack :
+							       NULL;
 
 	if (stack)
 		write_new_frames(out, known, stack);
 	fprintf(out, "life kind=%" PRIu64 " pool=%u allocs=%" PRIu64,
-		life->kind, life->pool, counts->allocs);
-	write_counts(out, "died", life->died);
+		series->kind, series->pool, counts->allocs);
+	write_counts(out, "died", series->died);
 	if (stack) {
 		fprintf(out,
 			" class=%s checked=%d bytes=%" PRIu64
 			" objects=%" PRIu64,
-			class_names[life->class], life->checked, counts->bytes,
-			counts->objects);
+			class_names[series->class], series->checked,
+			counts->bytes, counts->objects);
 		fprintf(out, " command=%" PRIu64 " cgroup=%" PRIu64,
-			life->command, life->cgroup);
-		write_counts(out, "alive", life->alive);
-		write_series(out, "held", life->bytes);
-		write_scan(out, life);
+			series->command, series->cgroup);
+		write_counts(out, "alive", series->alive);
+		write_series(out, "held", series->bytes);
+		write_scan(out, series);
 		write_stack(out, known, stack);
 	}
 	fputc('\n', out);
@@ -165,8 +167,8 @@ char *evidence_text(const struct watch *watch)
 			column_number(field, &watch->is));
 	fputc('\n', out);
 	write_gauges(out, watch);
-	for (size_t i = 0; i < watch->life_count; i++)
-		write_life(out, &known, &watch->lives[i]);
+	for (size_t i = 0; i < watch->series_count; i++)
+		write_stack_series(out, &known, &watch->series[i]);
 	for (size_t i = 0; i < watch->freer_count; i++)
 		write_freer(out, &known, &watch->freers[i]);
 	map_clear(&known);

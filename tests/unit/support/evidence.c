@@ -65,32 +65,32 @@ static const struct stack *read_stack(struct parser *parser)
 	return profile_add_stack(parser->profile, &stack, frames);
 }
 
-static void read_life(struct parser *parser)
+static void read_stack_series(struct parser *parser)
 {
-	struct life *life =
-		ARRAY_APPEND(parser->watch->lives, parser->watch->life_count);
+	struct stack_series *series = ARRAY_APPEND(parser->watch->series,
+						   parser->watch->series_count);
 	struct tagged *text = &parser->text;
 
-	life->kind = tagged_u64(text, "kind");
-	life->pool = tagged_u32(text, "pool");
-	life->class = class_from_name(tagged_text(text, "class"));
-	life->command = tagged_u64(text, "command");
-	life->cgroup = tagged_u64(text, "cgroup");
-	life->checked = tagged_u64(text, "checked");
-	life->counts.bytes = tagged_u64(text, "bytes");
-	life->counts.objects = tagged_u64(text, "objects");
-	life->counts.allocs = tagged_u64(text, "allocs");
-	read_counts(parser, "died", life->died);
-	read_counts(parser, "alive", life->alive);
-	read_series(parser, "held", life->bytes);
-	life->scan = (struct scanned){
+	series->kind = tagged_u64(text, "kind");
+	series->pool = tagged_u32(text, "pool");
+	series->class = class_from_name(tagged_text(text, "class"));
+	series->command = tagged_u64(text, "command");
+	series->cgroup = tagged_u64(text, "cgroup");
+	series->checked = tagged_u64(text, "checked");
+	series->counts.bytes = tagged_u64(text, "bytes");
+	series->counts.objects = tagged_u64(text, "objects");
+	series->counts.allocs = tagged_u64(text, "allocs");
+	read_counts(parser, "died", series->died);
+	read_counts(parser, "alive", series->alive);
+	read_series(parser, "held", series->bytes);
+	series->scan = (struct scanned){
 		tagged_u64(text, "lost"),      tagged_u64(text, "lost_bytes"),
 		tagged_u64(text, "probable"),  tagged_u64(text, "lost_root"),
 		tagged_u32(text, "root_kind"), tagged_u32(text, "distance"),
 		tagged_u64(text, "holder"),    tagged_u64(text, "shared"),
 	};
-	life->stack = read_stack(parser);
-	life->identity = life->stack ? life->stack->identity : 0;
+	series->stack = read_stack(parser);
+	series->identity = series->stack ? series->stack->identity : 0;
 }
 
 static void read_record(struct parser *parser)
@@ -99,7 +99,7 @@ static void read_record(struct parser *parser)
 	struct watch *watch = parser->watch;
 
 	if (tagged_is(text, "life")) {
-		read_life(parser);
+		read_stack_series(parser);
 	} else if (tagged_is(text, "freer")) {
 		struct freer *freer =
 			ARRAY_APPEND(watch->freers, watch->freer_count);

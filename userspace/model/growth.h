@@ -3,8 +3,8 @@
  * Reads the gains of a run of steps for signs of a leak: separate events, spread
  * over the time, that have not died down. No sign depends on how large they are.
  */
-#ifndef MODEL_SIGNS_H
-#define MODEL_SIGNS_H
+#ifndef MODEL_GROWTH_H
+#define MODEL_GROWTH_H
 
 #include <memalloc/abi.h>
 #include <stdbool.h>
@@ -17,7 +17,7 @@ enum course {
 	COURSE_STEADY,
 };
 
-struct signs {
+struct growth_stats {
 	/* Those of steps 1 to @steps; the rest are 0. */
 	double gains[MEMALLOC_COHORTS];
 	unsigned int steps;
@@ -30,21 +30,21 @@ struct signs {
 };
 
 /* Work out the rest from the first three fields. */
-void signs_read(struct signs *signs);
+void growth_read(struct growth_stats *growth);
 
 /*
  * The signs of a series' floor: for each moment, the least value from then on.
  * There are none if the series swings so much that its floor could rise by chance.
  */
-struct signs signs_of_floor(const int64_t *series, unsigned int steps);
+struct growth_stats growth_of_floor(const int64_t *series, unsigned int steps);
 
 /* The sum of the gains of steps @from to @to. */
-double signs_gain(const struct signs *signs, unsigned int from,
-		  unsigned int to);
+double growth_gain(const struct growth_stats *growth, unsigned int from,
+		   unsigned int to);
 
-unsigned int signs_span(const struct signs *signs);
+unsigned int growth_span(const struct growth_stats *growth);
 
 /* Whether two gain at the same times, in a fixed proportion. */
-bool signs_in_step(const struct signs *a, const struct signs *b);
+bool growth_in_step(const struct growth_stats *a, const struct growth_stats *b);
 
-#endif /* MODEL_SIGNS_H */
+#endif /* MODEL_GROWTH_H */
