@@ -11,7 +11,7 @@
 #include "base/alloc.h"
 #include "base/units.h"
 #include "host/available.h"
-#include "host/sysfile.h"
+#include "host/ram.h"
 
 /* So many are kept for their size, and as many for their growth. */
 #define ROWS_KEPT 20
@@ -249,8 +249,7 @@ int holder_watch_read(struct holder_watch *watch, bool is_urgent)
 	if (!err) {
 		keep_rows(watch, &inventory);
 		watch->host.time_ms = units_wall_clock_ms();
-		watch->host.total_bytes =
-			sysfile_number("/proc/meminfo", "MemTotal:", 0) * KIB;
+		watch->host.total_bytes = ram_bytes();
 		watch->host.available_bytes = available_on_host();
 	}
 	inventory_free(&inventory);
