@@ -19,7 +19,10 @@
 #define REPORT_INTERVAL (30 * HZ)
 #define TIME_ALLOWED HZ
 
-/* Not a setting: the host's choice holds whoever is tracking. */
+/*
+ * This is a plain parameter and no setting, so that a reader's session cannot override
+ * it.
+ */
 static bool oom_dump = true;
 module_param(oom_dump, bool, 0600);
 MODULE_PARM_DESC(oom_dump, "Log the largest stacks when memory runs out");

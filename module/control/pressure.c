@@ -21,7 +21,10 @@
  */
 #define SHRINK_RATIO 3
 
-/* The killer waits this long, and a second more for each of these sizes. */
+/*
+ * The OOM killer waits LEAST_WAIT_S for the tables to shrink, and a second more for
+ * each BYTES_PER_SECOND that they take.
+ */
 #define LEAST_WAIT_S 3
 #define BYTES_PER_SECOND SZ_16M
 #define LONGEST_WAIT_S 30
@@ -37,7 +40,10 @@ static void shrink_for_killer(struct memalloc_pressure *pressure)
 	WRITE_ONCE(budget->is_held, true);
 	WRITE_ONCE(budget->host_bytes, 0);
 	pressure->shrink(pressure);
-	/* Until the next look, so that the killer's caller gets what was freed. */
+	/*
+	 * Keep the tables from growing until memory is next checked, so that the task
+	 * that ran out gets what was freed.
+	 */
 	WRITE_ONCE(budget->host_bytes, memalloc_budget_used(budget));
 }
 

@@ -120,7 +120,9 @@ const struct memalloc_file *memalloc_setting_file(unsigned int index)
 	const char *name = memalloc_setting_table[index].name;
 
 	*entry = memalloc_control_file;
-	/* The report has that name. */
+	/*
+	 * The file "top" is the report, so the setting "top" needs another file name.
+	 */
 	entry->name = strcmp(name, "top") ? name : "top_count";
 	return entry;
 }

@@ -309,7 +309,7 @@ static void copy_run(void *data, unsigned long key,
 			(struct run){ MEMALLOC_KEY_PFN(key), record.what };
 }
 
-/* One walk counts them, and another copies them. */
+/* Walk the runs of pages twice: once to count them, and once to copy them. */
 static int copy_runs(struct reading *reading)
 {
 	const u32 needed = MEMALLOC_KMEM_PAGE | MEMALLOC_KMEM_ADDRESSES;

@@ -33,7 +33,7 @@ static u64 identity(const struct memalloc_snapshot *snapshot,
 				      jhash(symbol.name, strlen(symbol.name),
 					    symbol.offset));
 	}
-	/* Above every id. */
+	/* The top bit keeps a hash apart from every stack id. */
 	return hash | BIT_ULL(63);
 }
 

@@ -18,7 +18,10 @@ static void probe_fork(void *data, struct task_struct *parent,
 {
 	struct memalloc_family *family = data;
 
-	/* A stranger that reuses a member's id clears its bit. */
+	/*
+	 * The id may be that of a member that has exited, so clear the bit for a child
+	 * of any other process.
+	 */
 	if (thread_group_leader(child))
 		assign_bit(child->tgid, family->members,
 			   memalloc_family_has(family, parent));

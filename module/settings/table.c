@@ -199,7 +199,7 @@ static int parse_module(const struct memalloc_setting *setting,
 			struct memalloc_settings *settings, char *text,
 			struct memalloc_error *error)
 {
-	/* As modprobe does. */
+	/* Module names have underscores, but modprobe accepts dashes for them too. */
 	strreplace(text, '-', '_');
 	return parse_name(setting, settings, strim(text), error);
 }

@@ -36,7 +36,7 @@ struct request {
 	/* All zeroes unless the operand is the service's folder. */
 	struct folder folder;
 	struct origin origin;
-	/* Only the page shows one. */
+	/* It is filled only for HTML, the one format that shows a history. */
 	struct history history;
 	/* What the recorded command printed, if it printed once; and a census's JSON. */
 	char *printed, *census_json;
@@ -109,7 +109,7 @@ static int check_request(const struct request *request, char **operands)
 	return format == FORMAT_HTML ? html_check() : 0;
 }
 
-/* These formats have no place where a person would see it. */
+/* Folded stacks and pprof cannot show losses, so report them on standard error. */
 static void warn_of_losses(const struct profile *profile)
 {
 	if (profile_lost_events(profile))

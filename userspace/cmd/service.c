@@ -77,7 +77,7 @@ struct service {
 	struct holder_watch holders;
 	/* MemAvailable at the latest reading. */
 	uint64_t available_bytes;
-	/* Those that have not been recorded yet; and the number of the others. */
+	/* The kills that have not been recorded yet, and the number that have. */
 	struct oom_kills kills;
 	uint64_t recorded_kills;
 	struct service_verdicts verdicts;
@@ -328,7 +328,10 @@ static int read_stacks(struct service *service)
 		if (!windows_is_due(windows, window))
 			continue;
 		observer_prepare(&window->observer, source);
-		/* A reading is someone else's if the tracking was taken meanwhile. */
+		/*
+		 * If another reader took the tracking over meanwhile, this reading has
+		 * its figures.
+		 */
 		if (source->ops->read(source, profile, false) || watch(service))
 			return -1;
 		if (service->state != TRACKING)
@@ -367,7 +370,10 @@ static int note_size(struct service *service)
 	return 0;
 }
 
-/* While another has the tracking, its tables would pass for growth. */
+/*
+ * While another reader has the tracking, its tables would look like growth of the
+ * kernel.
+ */
 static int change_shifts(struct service *service)
 {
 	if (!service->has_shifts || service->state == ABSENT)
@@ -467,7 +473,7 @@ static int track(struct service *service)
 	windows_free(&service->windows);
 	holder_watch_free(&service->holders);
 
-	/* Old figures must not pass for present ones. */
+	/* Empty the metrics, or Prometheus would go on scraping the last figures. */
 	service->state = ABSENT;
 	write_metrics(service);
 	oom_kills_close(&service->kills);

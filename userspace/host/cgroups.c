@@ -95,7 +95,10 @@ void cgroups_note_removed(struct profile *profile)
 	     i++) {
 		const char *path = ranking.rows[i].name;
 
-		/* The others are reasons in brackets, or paths that were cut short. */
+		/*
+		 * Only a whole path can be looked up. Other names are like "(not
+		 * kept)", or were cut short.
+		 */
 		if (*path == '/' && is_missing(root, path))
 			profile_add_note(profile, removed, path, NULL);
 	}

@@ -180,7 +180,10 @@ static void deduct(struct inventory *inventory, uint32_t at)
 	}
 }
 
-/* What one cgroup holds beyond its charges, others are charged for. */
+/*
+ * A cgroup that holds more than it is charged for is left with a negative rest. Others
+ * were charged for that, so take it from them.
+ */
 static void cancel_debts(struct inventory *inventory, enum holding_kind kind)
 {
 	int64_t sum = inventory_sum(inventory, kind);

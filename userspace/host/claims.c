@@ -212,7 +212,10 @@ void claims_collect(struct inventory *inventory, struct visit *visits,
 			at++;
 		fclose(child.in);
 		kill(child.pid, SIGKILL);
-		/* Some waits outlast even that. */
+		/*
+		 * A child that is stuck in the kernel outlives SIGKILL, so do not wait
+		 * for one that stalled.
+		 */
 		waitpid(child.pid, NULL, at < count ? WNOHANG : 0);
 		if (at < count)
 			visits[at++].error = ETIMEDOUT;

@@ -178,7 +178,10 @@ void gauges_read_process(struct gauges *gauges, struct watch *watch,
 		watch->balances[BALANCE_FILES] = (struct balance){};
 	}
 	gauges->pid = pid;
-	/* Its files first: if it then still has memory, it had not closed them. */
+	/*
+	 * Read its files before its memory. If it still has memory afterwards, it was
+	 * not exiting, so the list of files is whole.
+	 */
 	if (!memfiles_read(&files, pid))
 		usage_read_process(&usage, "", pid);
 	if (usage.count) {

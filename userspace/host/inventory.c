@@ -30,7 +30,7 @@
 #define WORTH_A_VISIT_BYTES ((int64_t)MIB)
 
 struct process {
-	/* The second is a thread that still runs. */
+	/* @tid is a thread of the process that still runs; usually the first. */
 	pid_t pid, tid;
 	uint32_t holder;
 	bool is_zombie, is_skipped;
@@ -194,7 +194,7 @@ static int claim_process(struct claims *claims)
 		claims_add(claims, CLAIM_HELD, .kind = HOLDING_TIMERS,
 			   .count = count, .bytes = count * timer_bytes());
 	error = mappings_claim(claims);
-	/* This much is then known, should a descriptor stall. */
+	/* Send the claims so far now, in case reading a descriptor blocks for good. */
 	fflush(claims->out);
 	return error ?: descriptors_claim(claims);
 }
@@ -255,7 +255,7 @@ static void hold_pinned(struct inventory *inventory,
 	pinned->user = process->holder;
 }
 
-/* What anybody may read in a process's status. */
+/* Add the holdings that /proc/PID/status gives, which needs no privilege. */
 static void hold_by_status(struct roll *roll, const struct usage *usage)
 {
 	struct inventory *inventory = roll->inventory;

@@ -66,7 +66,7 @@ int kcore_refresh(struct kcore *kcore)
 	free(kcore->segments);
 	kcore->segments = read_segments(fd, &kcore->count);
 	close(fd);
-	/* A container's is often /dev/null. */
+	/* Container runtimes often mount /dev/null over /proc/kcore. */
 	if (!kcore->segments)
 		return log_error(
 			PATH
@@ -91,7 +91,10 @@ int kcore_open(struct kcore *kcore, unsigned int thread_count)
 			return refuse(errno);
 		kcore->fds[kcore->fd_count++] = fd;
 	}
-	/* Nor must it reach swap, so the lock stays until the reader ends. */
+	/*
+	 * Copies of the kernel's memory must not reach swap, so the reader stays locked
+	 * in RAM until it ends.
+	 */
 	if (mlockall(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT))
 		return log_error(
 			"cannot keep the kernel's memory out of swap: %m; it takes CAP_IPC_LOCK");

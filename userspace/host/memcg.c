@@ -83,7 +83,10 @@ static char *find_home(bool *is_v1)
 	return NULL;
 }
 
-/* Those of readers that were killed. One that still has processes stays. */
+/*
+ * Remove the cgroups that killed readers have left behind, unless they still have
+ * processes.
+ */
 static void remove_abandoned(const char *parent)
 {
 	char *pattern = alloc_printf("%s/" PREFIX "*", parent);

@@ -148,7 +148,7 @@ static bool goes_with(const struct stack_verdict *verdict,
 	/* One command in two cgroups is two programs. */
 	if (a->cgroup != b->cgroup)
 		return false;
-	/* What has grown a few times accounts for nothing that grows all the time. */
+	/* A stack that grew only a few times cannot explain one that grows steadily. */
 	if (2 * other->growth.events < verdict->growth.events)
 		return false;
 	if (other->is_held && a->command && a->command == b->command)

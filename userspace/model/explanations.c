@@ -20,7 +20,7 @@ __asm__(".pushsection .rodata\n"
 
 static struct explanation *explanations;
 static size_t count;
-/* It owns their texts. */
+/* This profile serves only to own the explanations' strings. */
 static struct profile *names;
 
 static bool parse_release(const char *word, struct explanation *explanation)

@@ -40,7 +40,10 @@ struct figures figures_of(const struct profile *profile, const struct row *row)
 		holds[IF_MEASURED] = trend->verdict != VERDICT_NONE;
 		trend->verdict = trend_verdict(row);
 	}
-	/* Proof ends whatever doubt the growth had left. */
+	/*
+	 * A scan has proved the leak, so the confidence and the reason from its growth
+	 * no longer apply.
+	 */
 	if (trend->verdict == VERDICT_LOST) {
 		trend->confidence = CONFIDENCE_NONE;
 		trend->reason = NULL;

@@ -93,7 +93,10 @@ static uint64_t bytes_of(const struct stack_verdict *verdict)
 						  verdict->series->counts.bytes;
 }
 
-/* The object on which the others hang is the one that was not freed. */
+/*
+ * Of related objects, the one nearest to their root is the leak, and only keeps the
+ * others alive.
+ */
 static uint64_t distance_of(const struct stack_verdict *verdict)
 {
 	const struct stack_series *series = verdict->series;

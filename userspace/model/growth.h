@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Reads the gains of a run of steps for signs of a leak: separate events, spread
- * over the time, that have not died down. No sign depends on how large they are.
+ * Statistics of what a stack gained in each step. A leak gains at separate times, spread
+ * over the watch, and has not stopped. How much it gains does not matter.
  */
 #ifndef MODEL_GROWTH_H
 #define MODEL_GROWTH_H
@@ -33,7 +33,7 @@ struct growth_stats {
 void growth_read(struct growth_stats *growth);
 
 /*
- * The signs of a series' floor: for each moment, the least value from then on.
+ * The statistics of a series' floor: for each moment, the least value from then on.
  * There are none if the series swings so much that its floor could rise by chance.
  */
 struct growth_stats growth_of_floor(const int64_t *series, unsigned int steps);

@@ -12,7 +12,7 @@
 #include "base/units.h"
 #include "model/tracking.h"
 
-/* Five of them must not overflow, whatever a recording says. */
+/* A recording may hold any value, and the sum of five facts must not overflow. */
 #define FACT_MAX (INT64_MAX / 8)
 
 void heap_facts_set(struct profile *profile, const char *name, int64_t value)

@@ -240,7 +240,10 @@ static void renew_stacks(struct history *history, const struct profile *profile)
 	}
 }
 
-/* Their ids count down, apart from those of the series. */
+/*
+ * Copy the stack that frees most of each series. These get ids from the top down, to
+ * avoid the series' own.
+ */
 static void copy_freers(struct history *history, const struct profile *profile)
 {
 	struct map freed = {};

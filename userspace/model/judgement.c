@@ -181,7 +181,7 @@ uint64_t judgement_needed_ms(const struct judgement *judgement)
 		return awaited->needs_ms;
 	if (awaited && !judgement->is_too_short)
 		events = MAX(awaited->growth.events, 1);
-	/* Half as many again, for events that come at random. */
+	/* Events come at random, so allow 50% more time than their mean rate needs. */
 	return MAX(duration_ms * judgement->events_for_leak * 3 / (2 * events),
 		   4 * duration_ms);
 }
@@ -234,7 +234,7 @@ enum verdict judgement_of_totals(const struct row *row, const uint64_t *bytes,
 	return verdict;
 }
 
-/* What a scan has said of the stack stays. */
+/* The new trend keeps the holder and the doubt that a scan has given the stack. */
 static struct trend trend_of(const struct judgement *judgement,
 			     const struct stack_verdict *verdict,
 			     const struct row *row, const struct counts *first)
@@ -295,7 +295,7 @@ void judgement_rank(const struct judgement *judgement, struct ranking *ranking,
 					     (uint64_t)series->bytes[0];
 		firsts[row].objects += series->alive[0];
 	}
-	/* Of a stack's series, the first in their order speaks for it. */
+	/* A stack with several series gets the verdict of the one that ranks first. */
 	for (size_t i = judgement->count; i--;)
 		map_set(&verdicts, judgement->verdicts[i].series->identity, i);
 

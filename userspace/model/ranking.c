@@ -68,7 +68,10 @@ static uint64_t row_key(const struct site *site, enum grouping grouping,
 	return grouping == BY_SERIES ? site_series_key(site) : (uintptr_t)name;
 }
 
-/* An owner may have only what is in flight of a stack that grows. */
+/*
+ * A growing stack's verdict does not apply to an owner that has only young objects of
+ * it.
+ */
 static enum verdict verdict_of(const struct site *site)
 {
 	const struct trend *trend = &site->stack->trend;

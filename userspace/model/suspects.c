@@ -43,7 +43,10 @@ static unsigned int usual_lifetime(const struct watch *watch,
 		if (died && died * USUAL_ONE_IN >= died + outlived)
 			return age + age / 4 + AGE_ERROR_STEPS;
 	}
-	/* What dies between two readings is never seen alive. */
+	/*
+	 * Objects that live for less than an interval are never seen alive, so any free
+	 * means a lifetime of one step.
+	 */
 	return !watch->is.by_runs &&
 	       series->counts.allocs > series->counts.objects;
 }
@@ -63,7 +66,10 @@ growth_of_survivors(const struct watch *watch,
 		.has_gaps = watch->is.by_runs,
 	};
 
-	/* A young cohort that has no survivor will have no overdue one either. */
+	/*
+	 * Include the young cohorts that are already empty, since they can never become
+	 * overdue.
+	 */
 	while (growth.steps < watch->is.steps &&
 	       !series->alive[growth.steps + 1])
 		growth.steps++;
@@ -129,7 +135,10 @@ void suspects_by_survivors(struct judgement *judgement)
 	}
 }
 
-/* A program's last frees come at every age, and would excuse what they miss. */
+/*
+ * At its exit a program frees objects of every age, which would make any lifetime look
+ * usual. So judge what it left without a lifetime.
+ */
 void suspects_by_remains(struct judgement *judgement)
 {
 	if (!judgement->watch->is.has_ended)

@@ -17,7 +17,10 @@
 #define DEVIATIONS 3
 /* /proc counts in whole slabs, and leaves out what each CPU has in hand. */
 #define GAUGE_ERROR_BYTES (256 * KIB)
-/* Distances beyond those of frames. */
+/*
+ * How far a freeing stack is from an allocating one with no function in common.
+ * Otherwise it is a number of frames.
+ */
 #define SAME_MODULE 1000
 #define UNRELATED 2000
 
@@ -32,7 +35,7 @@ struct flow {
 	int distance;
 };
 
-/* Those of one pool. */
+/* The gains and the old frees of one pool. */
 struct flows {
 	const struct watch *watch;
 	unsigned int from;
@@ -124,7 +127,10 @@ static void credit(struct flows *flows, const struct freer *freer)
 		double step = (double)(freer->freed[i] - freer->freed[i - 1]);
 
 		freed += step;
-		/* One exit may free a great deal, and replace nothing. */
+		/*
+		 * Cap each step, since a process that exits frees many objects without
+		 * replacing any.
+		 */
 		steadily += MIN(step, 2 * burst);
 	}
 	flows->freed += freed;
@@ -175,7 +181,10 @@ static void weigh(const struct flows *flows, struct stack_verdict *verdict)
 		&flows->items[map_get(&flows->by_kind, verdict->series->kind)];
 	double gained = own->of_suspects, left = flows->freed;
 
-	/* Among far more frees than its own, a slow leak would balance as well. */
+	/*
+	 * Frees that far exceed the gain prove nothing, since they would cover a slow
+	 * leak too.
+	 */
 	if (is_offset(own) && own->credit <= 2 * own->gain &&
 	    gained > error_of(own, own->gain, own->offered)) {
 		verdict->confidence = CONFIDENCE_NONE;

@@ -18,7 +18,7 @@
 
 void watch_init(struct watch *watch, uint64_t duration_ms, uint64_t step_ms)
 {
-	/* One step is spare, since the last reading is always a little late. */
+	/* Keep one step in reserve, since the last reading is always a little late. */
 	uint64_t fitting_ms = duration_ms / (WATCH_STEPS - 1);
 
 	while (fitting_ms >= 2 * step_ms)

@@ -6,7 +6,7 @@
  *
  * For a command that is repeated, a step is a batch of runs.
  *
- * A series has a value for the start, and one for the end of each step.
+ * An array of MEMALLOC_COHORTS sizes has one for the start, and one for the end of each step.
  */
 #ifndef MODEL_WATCH_H
 #define MODEL_WATCH_H
@@ -36,7 +36,7 @@ struct freer {
 	int64_t total;
 };
 
-/* What the latest scan found of a series's objects. */
+/* What the latest scan found of the objects of one series. */
 struct scanned {
 	uint64_t lost_objects, lost_bytes, probable_objects;
 	/* The identity of the lost stack whose objects lead to these; it may be their own. */
@@ -187,7 +187,7 @@ void watch_add_scan(struct watch *watch, const struct profile *profile);
 double watch_units_held(const struct watch *watch,
 			const struct stack_series *series);
 
-/* Give a series its value at the latest reading. */
+/* Set the value at the latest reading, in an array that has one for each step. */
 void watch_note(const struct watch *watch, int64_t *series, int64_t value);
 
 bool watch_is_own(const struct watch *watch, const struct site *site);

@@ -24,7 +24,7 @@ static void print_known(FILE *out, const char *label, const char *text)
 void text_origin(FILE *out, const char *label, const struct profile *profile,
 		 const struct origin *origin)
 {
-	/* That is the kernel's word for it. */
+	/* The kernel calls a host without a name "(none)". */
 	bool has_name = strcmp(profile->hostname ?: "(none)", "(none)");
 	char *filters = NULL, *taint = origin_taint(origin);
 
@@ -57,7 +57,7 @@ void text_origin(FILE *out, const char *label, const struct profile *profile,
 	print_known(out, "Workload: ", origin->ending);
 	print_known(out, "Exit status: ", origin->status);
 	print_known(out, "Taint: ", taint);
-	/* A verdict includes it. */
+	/* The verdict is printed later, and already has the summary in it. */
 	print_known(out, "", origin->verdict ? NULL : origin->summary);
 	free(filters);
 	free(taint);

@@ -13,7 +13,7 @@
 #include "output/progress.h"
 #include "output/text.h"
 
-/* Less than this was hardly what the user came for. */
+/* Smaller amounts are not worth a line of the report. */
 #define WORTH_A_LINE_BYTES MIB
 #define GAINS_SHOWN 5
 

@@ -23,7 +23,10 @@ struct recording {
 	FILE *file;
 };
 
-/* Nothing that the file defines may run. */
+/*
+ * The file may come from anyone, so keep SQLite from running its views, triggers or
+ * functions.
+ */
 static void distrust(sqlite3 *handle)
 {
 	sqlite3_db_config(handle, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);

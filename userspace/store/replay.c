@@ -117,13 +117,13 @@ static bool next_row(struct replay *replay, enum table_id table, int64_t *key)
 	return !replay->database->failed;
 }
 
-/* Its texts last until the next row. */
+/* The record's strings are SQLite's, and last only until the next row. */
 static void get_row(struct replay *replay, enum table_id table, void *record)
 {
 	sql_get_row(&replay->selects[table], &tables[table], record);
 }
 
-/* The same, but the profile keeps the texts. */
+/* As get_row(), but the strings are copied into the profile. */
 static void keep_row(struct replay *replay, enum table_id table, void *record)
 {
 	get_row(replay, table, record);

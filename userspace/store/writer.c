@@ -97,7 +97,10 @@ static void write_about(struct writer *writer, const struct column *column,
 static void create_tables(struct writer *writer)
 {
 	struct database *db = &writer->database;
-	/* Without spills, only a commit touches the file or needs its lock. */
+	/*
+	 * With cache_spill off, SQLite writes to the file, and locks it, only at a
+	 * commit.
+	 */
 	char *text = alloc_printf(
 		"PRAGMA cache_spill = OFF; BEGIN;"
 		"PRAGMA application_id = %d; PRAGMA user_version = %d;"
