@@ -115,8 +115,7 @@ static void explain(const struct scenario *scenario)
 	       judgement.status, is_first(scenario->culprit) ? ", first" : "",
 	       units_time(scenario->watch.is.duration_ms).text,
 	       judgement.events_for_leak, judgement.unexplained);
-	for_each_verdict(verdict, &judgement)
-	{
+	for_each_verdict(verdict, &judgement) {
 		const struct stack_series *series = verdict->series;
 
 		if (!verdict->confidence)

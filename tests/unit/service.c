@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #include <cmocka.h>
+#include <dlfcn.h>
 #include <inttypes.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -52,10 +53,8 @@
 #define ALERT_RANGE_MS (15 * MINUTE)
 #define ALERT_FOR_MS (25 * MINUTE)
 
-size_t __sanitizer_get_current_allocated_bytes(void);
-
 /* The service runs in a child, so this is shared memory. Times are since the start. */
-static struct world {
+struct world {
 	uint64_t now_ms, stop_ms;
 	bool crashes;
 	unsigned int boot;
@@ -332,10 +331,13 @@ static void evaluate_alert(void)
 
 static void measure(void)
 {
+	/* gcc has no header for it. */
+	size_t (*allocated_bytes)(void) =
+		dlsym(RTLD_DEFAULT, "__sanitizer_get_current_allocated_bytes");
 	uint64_t *heap = &world->heap_bytes[world->now_ms / DAY];
 	uint64_t *disk = &world->disk_bytes[world->now_ms / DAY];
 
-	*heap = MAX(*heap, __sanitizer_get_current_allocated_bytes());
+	*heap = MAX(*heap, allocated_bytes());
 	*disk = MAX(*disk, disk_bytes());
 }
 

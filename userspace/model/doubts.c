@@ -24,8 +24,7 @@ static const char *why_scan_clears(const struct stack_verdict *verdict)
 
 void doubts_clear_by_scan(struct judgement *judgement)
 {
-	for_each_verdict(verdict, judgement)
-	{
+	for_each_verdict(verdict, judgement) {
 		const char *reason = why_scan_clears(verdict);
 
 		if (!verdict->confidence || !reason)
@@ -59,8 +58,7 @@ static const char *why_reclaim_may_free(const struct watch *watch,
 
 void doubts_await_reclaim(struct judgement *judgement)
 {
-	for_each_verdict(verdict, judgement)
-	{
+	for_each_verdict(verdict, judgement) {
 		const char *reason =
 			verdict->confidence ?
 				why_reclaim_may_free(judgement->watch,
@@ -89,8 +87,7 @@ static void put_off(const struct judgement *judgement,
 /* A timer may fire late, and it takes a while more to see that growth has stopped. */
 void doubts_await_timers(struct judgement *judgement)
 {
-	for_each_verdict(verdict, judgement)
-	{
+	for_each_verdict(verdict, judgement) {
 		const struct explanation *timer =
 			verdict->confidence ?
 				explanations_find(verdict->series->stack,
@@ -122,8 +119,7 @@ void doubts_await_holders(struct judgement *judgement)
 {
 	const struct circumstances *is = &judgement->watch->is;
 
-	for_each_verdict(verdict, judgement)
-	{
+	for_each_verdict(verdict, judgement) {
 		const char *reason;
 
 		if (!verdict->confidence)
@@ -182,8 +178,7 @@ static void share_doubt(struct judgement *judgement,
 
 	if (is_cache ? judgement->watch->is.reclaimed : !other->needs_ms)
 		return;
-	for_each_verdict(verdict, judgement)
-	{
+	for_each_verdict(verdict, judgement) {
 		if (verdict->confidence != CONFIDENCE_HIGH ||
 		    verdict->series->scan.root_kind ||
 		    !is_related(verdict, other))
@@ -198,8 +193,7 @@ static void share_doubt(struct judgement *judgement,
 
 void doubts_spread(struct judgement *judgement)
 {
-	for_each_verdict(other, judgement)
-	{
+	for_each_verdict(other, judgement) {
 		if (other->reason != shared_reason)
 			share_doubt(judgement, other, goes_with);
 	}

@@ -25,8 +25,7 @@ static void withdraw_unproven(struct judgement *judgement)
 {
 	const struct watch *watch = judgement->watch;
 
-	for_each_verdict(verdict, judgement)
-	{
+	for_each_verdict(verdict, judgement) {
 		const struct pool *pool = &watch->pools[verdict->series->pool];
 
 		if (!verdict->confidence ||
@@ -40,8 +39,7 @@ static void withdraw_unproven(struct judgement *judgement)
 
 static void convict_the_lost(struct judgement *judgement)
 {
-	for_each_verdict(verdict, judgement)
-	{
+	for_each_verdict(verdict, judgement) {
 		const struct stack_series *series = verdict->series;
 
 		if (series->scan.lost_objects)
@@ -112,8 +110,7 @@ static void conclude(struct judgement *judgement)
 	bool may_write_back = !is->by_runs && is->waited_ms < WRITEBACK_MS;
 	bool is_proved = false;
 
-	for_each_verdict(verdict, judgement)
-	{
+	for_each_verdict(verdict, judgement) {
 		bool is_opaque = verdict->is_cleared ||
 				 (!verdict->confidence &&
 				  4 * verdict->lifetime > is->steps);

@@ -53,8 +53,9 @@ static unsigned int usual_lifetime(const struct watch *watch,
 
 void suspects_learn_lifetimes(struct judgement *judgement)
 {
-	for_each_verdict(verdict, judgement) verdict->lifetime =
-		usual_lifetime(judgement->watch, verdict->series);
+	for_each_verdict(verdict, judgement)
+		verdict->lifetime =
+			usual_lifetime(judgement->watch, verdict->series);
 }
 
 static struct growth_stats
@@ -101,8 +102,7 @@ void suspects_by_survivors(struct judgement *judgement)
 	unsigned int steps = watch->is.steps;
 	double trials = 1;
 
-	for_each_verdict(verdict, judgement)
-	{
+	for_each_verdict(verdict, judgement) {
 		double records = 0;
 
 		for (unsigned int i = 0; i <= WATCH_STEPS; i++)
@@ -126,8 +126,7 @@ void suspects_by_survivors(struct judgement *judgement)
 			MAX(MIN(JUDGEMENT_EVENTS_MIN, howmany(steps, 2)),
 			    steps / BATCHES_PER_DOUBT);
 	}
-	for_each_verdict(verdict, judgement)
-	{
+	for_each_verdict(verdict, judgement) {
 		verdict->confidence = grade(judgement, &verdict->growth);
 		judgement->is_faint |= !verdict->confidence &&
 				       verdict->growth.events > 1 &&
@@ -143,8 +142,7 @@ void suspects_by_remains(struct judgement *judgement)
 {
 	if (!judgement->watch->is.has_ended)
 		return;
-	for_each_verdict(verdict, judgement)
-	{
+	for_each_verdict(verdict, judgement) {
 		struct growth_stats all = growth_of_survivors(
 			judgement->watch, verdict->series, 0);
 
@@ -164,8 +162,7 @@ void suspects_by_total(struct judgement *judgement)
 {
 	const struct watch *watch = judgement->watch;
 
-	for_each_verdict(verdict, judgement)
-	{
+	for_each_verdict(verdict, judgement) {
 		const struct stack_series *series = verdict->series;
 		struct growth_stats growth =
 			growth_of_floor(series->bytes, watch->is.steps);
@@ -198,8 +195,7 @@ void suspects_by_last_losses(struct judgement *judgement)
 {
 	const struct watch *watch = judgement->watch;
 
-	for_each_verdict(verdict, judgement)
-	{
+	for_each_verdict(verdict, judgement) {
 		const struct stack_series *series = verdict->series;
 		uint64_t first = 0;
 
@@ -241,10 +237,9 @@ void suspects_by_kind(struct judgement *judgement)
 		}
 	}
 	for_each_verdict(verdict, judgement)
-		kinds[map_get(&places, verdict->series->kind)]
-			.has_leak |= verdict->confidence == CONFIDENCE_HIGH;
-	for_each_verdict(verdict, judgement)
-	{
+		kinds[map_get(&places, verdict->series->kind)].has_leak |=
+			verdict->confidence == CONFIDENCE_HIGH;
+	for_each_verdict(verdict, judgement) {
 		struct growth_stats all;
 
 		kind = &kinds[map_get(&places, verdict->series->kind)];

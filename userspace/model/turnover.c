@@ -220,8 +220,7 @@ static void weigh_pool(struct judgement *judgement, uint32_t pool)
 	const struct watch *watch = judgement->watch;
 	struct flows flows = { watch, first_step(&watch->is) };
 
-	for_each_verdict(verdict, judgement)
-	{
+	for_each_verdict(verdict, judgement) {
 		if (verdict->series->pool == pool && can_turn_over(verdict))
 			add_flow(&flows, verdict);
 	}
@@ -232,8 +231,7 @@ static void weigh_pool(struct judgement *judgement, uint32_t pool)
 		if (watch->freers[i].pool == pool)
 			credit(&flows, &watch->freers[i]);
 	}
-	for_each_verdict(verdict, judgement)
-	{
+	for_each_verdict(verdict, judgement) {
 		if (verdict->series->pool == pool && verdict->confidence &&
 		    can_turn_over(verdict))
 			weigh(&flows, verdict);
@@ -246,8 +244,7 @@ void turnover_weigh(struct judgement *judgement)
 {
 	struct map weighed = {};
 
-	for_each_verdict(verdict, judgement)
-	{
+	for_each_verdict(verdict, judgement) {
 		uint32_t pool = verdict->series->pool;
 
 		if (!verdict->confidence || map_get(&weighed, pool) != MAP_NONE)

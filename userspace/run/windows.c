@@ -74,8 +74,7 @@ static void keep_leaks(struct window *window)
 	struct map places = {};
 
 	window->leak_count = 0;
-	for_each_verdict(verdict, judgement)
-	{
+	for_each_verdict(verdict, judgement) {
 		const struct stack_series *series = verdict->series;
 
 		if (series->stack->trend.confidence != CONFIDENCE_HIGH ||

@@ -53,7 +53,7 @@ keep tmpfs
 echo 48M >$CGROUPS/small/memory.max
 (
 	echo 0 >$CGROUPS/small/cgroup.procs
-	printf %8388608s >spool/charged
+	printf %8388608s '' >spool/charged
 	exec "$HOLD" anonymous 1 drip
 ) >/dev/null &
 victim=$!
