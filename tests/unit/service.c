@@ -65,7 +65,9 @@ struct world {
 	uint64_t first_seen_ms, last_seen_ms, alert_ms;
 	/* The most of each day. */
 	uint64_t heap_bytes[8], disk_bytes[8];
-} * world;
+};
+
+static struct world *world;
 
 static struct sample {
 	uint32_t stack;
@@ -329,10 +331,12 @@ static void evaluate_alert(void)
 		world->alert_ms = world->now_ms;
 }
 
+/* gcc has no header for AddressSanitizer's count. */
+typedef size_t byte_counter(void);
+
 static void measure(void)
 {
-	/* gcc has no header for it. */
-	size_t (*allocated_bytes)(void) =
+	byte_counter *allocated_bytes =
 		dlsym(RTLD_DEFAULT, "__sanitizer_get_current_allocated_bytes");
 	uint64_t *heap = &world->heap_bytes[world->now_ms / DAY];
 	uint64_t *disk = &world->disk_bytes[world->now_ms / DAY];
