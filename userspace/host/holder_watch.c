@@ -18,8 +18,9 @@
 #define LEAST_BYTES ((int64_t)MIB)
 /* Growth is measured from the low point of this period and the one before. */
 #define PERIOD_MS (3600 * MS_PER_SECOND)
-/* When so much more has no known holder, every process is visited. */
-#define UNEXPLAINED_BYTES ((int64_t)(64 * MIB))
+/* When this much more, plus a share of RAM, has no known holder, all are visited. */
+#define UNEXPLAINED_BYTES (32 * MIB)
+#define UNEXPLAINED_SHARE 200
 /* A hundredth of the default interval. */
 #define CPU_MS_PER_READING 600
 
@@ -90,7 +91,9 @@ static bool needs_to_visit_all(const struct holder_watch *watch,
 {
 	return inventory->unvisited && watch->full_survey_wait <= 0 &&
 	       unexplained_bytes(inventory) >=
-		       watch->unexplained_bytes + UNEXPLAINED_BYTES;
+		       watch->unexplained_bytes +
+			       (int64_t)(UNEXPLAINED_BYTES +
+					 ram_bytes() / UNEXPLAINED_SHARE);
 }
 
 static int take_survey(struct holder_watch *watch, struct inventory *inventory)
@@ -263,5 +266,6 @@ void holder_watch_free(struct holder_watch *watch)
 	free(watch->baselines);
 	map_clear(&watch->baseline_map);
 	map_clear(&watch->survey.holders);
+	map_clear(&watch->survey.socket_holders);
 	*watch = (struct holder_watch){};
 }

@@ -33,7 +33,7 @@ struct process {
 	/* @tid is a thread of the process that still runs; usually the first. */
 	pid_t pid, tid;
 	uint32_t holder;
-	bool is_zombie, is_skipped;
+	bool is_zombie, is_skipped, skips_sockets;
 	/* Its place in roll->visits, unless it is skipped. */
 	size_t visit;
 	/* From its status. Kernel threads have no page tables. */
@@ -149,8 +149,7 @@ static void plan_namespaces(struct roll *roll, const char *type,
 		struct visit *visit;
 		uint64_t inode;
 
-		/* A socket is measured only if a visit has found it. */
-		if (process->is_skipped && read == sockets_claim)
+		if (process->skips_sockets && read == sockets_claim)
 			continue;
 		inode = claims_namespace(process->tid, type);
 		if (!inode)
@@ -437,6 +436,11 @@ static void take_turn(struct roll *roll, struct survey *survey)
 		slots -= process->fd_slots;
 		survey->next_pid = process->pid + 1;
 	}
+	/* To ask for one socket's buffers lists every socket of its namespace. */
+	for (size_t i = 0; roll->inventory->unvisited && i < roll->count; i++)
+		roll->processes[i].skips_sockets =
+			map_get(&survey->socket_holders,
+				roll->processes[i].pid) == MAP_NONE;
 }
 
 static bool is_from_status(enum holding_kind kind)
@@ -451,6 +455,7 @@ static void remember_holders(struct survey *survey,
 	const struct holder *holders = inventory->holders;
 
 	map_clear(&survey->holders);
+	map_clear(&survey->socket_holders);
 	for (size_t i = 0; i < inventory->count; i++) {
 		for (int kind = 0; kind < HOLDING_KINDS; kind++) {
 			const struct holding *held = &holders[i].holdings[kind];
@@ -460,6 +465,9 @@ static void remember_holders(struct survey *survey,
 				continue;
 			map_set(&survey->holders, holders[held->user].pid, 0);
 			map_set(&survey->holders, holders[held->sharer].pid, 0);
+			if (kind == HOLDING_SOCKETS)
+				map_set(&survey->socket_holders,
+					holders[held->user].pid, 0);
 		}
 	}
 }

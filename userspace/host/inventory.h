@@ -9,8 +9,8 @@
 
 /* What one survey leaves for the next. All zeroes, at first. */
 struct survey {
-	/* The pids through which something large was found. */
-	struct map holders;
+	/* The pids through which something large was found; and those with sockets. */
+	struct map holders, socket_holders;
 	/* Whose turn it is, among the others. */
 	pid_t next_pid;
 };

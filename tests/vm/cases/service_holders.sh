@@ -30,15 +30,19 @@ kill $pinner
 start files "$HOLD" memfd 80
 check "memfds have their holder" wait_until has_metric \
 	"holder_bytes\{holder=\"memfd \(pid ${PIDS[files]}\) in /files\",cgroup=\"/files\",kind=\"memfds\"\} $((80 << 20))"
+start queues "$HOLD" unix_stream 60
+check "so have sockets' buffers" wait_until has_metric \
+	'holder_bytes\{.*cgroup="/queues",kind="sockets"\} [4-7][0-9]{7}'
 start pair "$HOLD" shared 16 fork
 wait_until has_metric 'holder_bytes\{holder="cgroup /pair".*'
 seen=0
 for ((i = 0; i < 6; i++)); do
 	sleep 1
 	has_metric "holder_bytes\{holder=\"cgroup /pair\",.*kind=\"shared_mappings\"\} $((16 << 20))" &&
+		has_metric 'holder_bytes\{.*cgroup="/queues",kind="sockets"\} [4-7][0-9]{7}' &&
 		seen=$((seen + 1))
 done
-check_eq "what two processes share stays their cgroup's, whoever's turn it is" 6 $seen
+check_eq "those stay, and what two processes share stays their cgroup's, whoever's turn it is" 6 $seen
 check_match "report --by holder lists them" '80.0 MiB  memfd .*: 80 memfds' \
 	"$("$MEMALLOC" report state --by holder)"
 kill -TERM $service
