@@ -21,11 +21,49 @@
 #define COMPAT_FTRACE_FLAGS 0
 #define compat_ftrace_has_arguments(regs) (regs)
 #define compat_ftrace_argument(regs, n) ftrace_regs_get_argument(regs, n)
+#elif defined(CONFIG_DYNAMIC_FTRACE_WITH_ARGS) && defined(CONFIG_X86_64)
+#define COMPAT_FTRACE_FLAGS 0
+#define compat_ftrace_has_arguments(saved) (saved)
+#define compat_ftrace_argument(saved, n) \
+	regs_get_kernel_argument(&(saved)->regs, n)
 #elif defined(CONFIG_DYNAMIC_FTRACE_WITH_REGS)
 #define COMPAT_FTRACE_FLAGS FTRACE_OPS_FL_SAVE_REGS
 #define compat_ftrace_has_arguments(regs) compat_ftrace_pt_regs(regs)
 #define compat_ftrace_argument(regs, n) \
 	regs_get_kernel_argument(compat_ftrace_pt_regs(regs), n)
+#endif
+
+/*
+ * Whether an ftrace callback is to run the entry half of a kretprobe. On arm64 that
+ * saves a kprobe's two exceptions. On x86-64 a kprobe takes none, and the return
+ * half would clear the state of any kprobe that the call had interrupted.
+ */
+#if defined(COMPAT_FTRACE_FLAGS) && defined(CONFIG_ARM64) && \
+	!defined(CONFIG_KRETPROBE_ON_RETHOOK)
+#define COMPAT_FTRACE_DIVERTS 1
+#else
+#define COMPAT_FTRACE_DIVERTS 0
+#endif
+
+#ifdef CONFIG_KRETPROBES
+/* Runs that half. @saved is what the ftrace callback got, or else the kprobe. */
+static inline void compat_divert_return(struct kretprobe *probe, void *saved)
+{
+#if COMPAT_FTRACE_DIVERTS && defined(HAVE_FTRACE_ARGUMENTS)
+#ifdef arch_ftrace_regs
+	struct __arch_ftrace_regs *few = saved;
+#else
+	struct ftrace_regs *few = saved;
+#endif
+	struct pt_regs regs = { .regs = { [29] = few->fp, [30] = few->lr },
+				.sp = few->sp };
+
+	probe->kp.pre_handler(&probe->kp, &regs);
+	few->lr = regs.regs[30];
+#else
+	probe->kp.pre_handler(&probe->kp, saved);
+#endif
+}
 #endif
 
 /* Whether the sysctl can stop a callback. Newer kernels let it refuse that. */

@@ -2,18 +2,27 @@
 /*
  * Hooks function entries with ftrace, or else with kprobes.
  *
- * These hooks see frees. Kprobes do not nest: one that fires in an interrupt
- * during another is skipped, and each skipped free would read as a leak.
+ * Kprobes do not nest: one that fires in an interrupt during another is skipped,
+ * and each skipped free would read as a leak. On arm64 each takes two exceptions.
  */
 #include <linux/errno.h>
 #include <linux/string.h>
 
-#include "compat/ftrace.h"
 #include "hooks/function.h"
 #include "hooks/switches.h"
 
+/* The most kprobes that are taken off in one grace period. */
+#define DETACH_BATCH 8
+
+/* For the initializer of a call. */
+#define ARGUMENTS(get, regs)                                            \
+	{                                                               \
+		get(regs, 0), get(regs, 1), get(regs, 2), get(regs, 3), \
+			get(regs, 4), get(regs, 5)                      \
+	}
+
 /* Read by the callback without a lock: hooks are only added, then all go. */
-static struct memalloc_entry_hook *attached_hooks;
+static struct memalloc_hook *attached_hooks;
 
 #ifdef CONFIG_KPROBES
 /**
@@ -63,14 +72,82 @@ unsigned long memalloc_kprobe_find(const char *name)
 		unregister_kprobe(&kprobe);
 	return (unsigned long)kprobe.addr;
 }
+
+/* Where a function that a kprobe has just stopped will return to. */
+static unsigned long return_address_of(struct pt_regs *regs)
+{
+#ifdef CONFIG_ARM64
+	return procedure_link_pointer(regs);
 #else
+	return READ_ONCE_NOCHECK(*(unsigned long *)kernel_stack_pointer(regs));
+#endif
+}
+
+/* Context: that of the hooked function, with preemption off. */
+static int on_kprobe(struct kprobe *kprobe, struct pt_regs *regs)
+{
+	const struct memalloc_call call = {
+		.function = (unsigned long)kprobe->addr,
+		.caller = return_address_of(regs),
+		.hook = container_of(kprobe, struct memalloc_hook, kprobe),
+		.regs = regs,
+		.arguments = ARGUMENTS(regs_get_kernel_argument, regs),
+	};
+
+	call.hook->handler(&call);
+	return 0;
+}
+
+static int arm_kprobe(struct memalloc_hook *hook)
+{
+	return memalloc_kprobe_register(&hook->kprobe, hook->names, on_kprobe);
+}
+
+static void disarm_kprobes(void)
+{
+	struct memalloc_hook *hook = attached_hooks;
+	struct kprobe *probes[DETACH_BATCH];
+	unsigned int count;
+
+	while (hook) {
+		for (count = 0; hook && count < DETACH_BATCH;
+		     hook = hook->next) {
+			if (memalloc_hook_uses_kprobe(hook))
+				probes[count++] = &hook->kprobe;
+		}
+		unregister_kprobes(probes, count);
+	}
+}
+
+static unsigned long missed(const struct memalloc_hook *hook)
+{
+	return READ_ONCE(hook->kprobe.nmissed);
+}
+
+#else /* !CONFIG_KPROBES */
+
 unsigned long memalloc_kprobe_find(const char *name)
 {
 	return 0;
 }
-#endif
 
-#if defined(COMPAT_FTRACE_FLAGS)
+static int arm_kprobe(struct memalloc_hook *hook)
+{
+	return -EOPNOTSUPP;
+}
+
+static void disarm_kprobes(void)
+{
+}
+
+static unsigned long missed(const struct memalloc_hook *hook)
+{
+	return 0;
+}
+
+#endif /* CONFIG_KPROBES */
+
+#ifdef COMPAT_FTRACE_FLAGS
 
 static bool registered;
 
@@ -79,26 +156,28 @@ static void notrace on_entry(unsigned long ip, unsigned long parent_ip,
 			     struct ftrace_ops *ops,
 			     struct compat_ftrace_regs *regs)
 {
-	struct memalloc_entry_hook *hook = READ_ONCE(attached_hooks);
-	struct memalloc_call call;
+	struct memalloc_hook *hook = READ_ONCE(attached_hooks);
 
 	while (hook &&
 	       ip - (unsigned long)hook->address >= MEMALLOC_ENTRY_BYTES)
 		hook = READ_ONCE(hook->next);
-	if (!hook || !compat_ftrace_has_arguments(regs))
-		return;
-	call.function = ip;
-	call.caller = parent_ip;
-	call.arguments[0] = compat_ftrace_argument(regs, 0);
-	call.arguments[1] = compat_ftrace_argument(regs, 1);
-	call.arguments[2] = compat_ftrace_argument(regs, 2);
-	hook->handler(&call);
+	if (hook && compat_ftrace_has_arguments(regs)) {
+		const struct memalloc_call call = {
+			.function = ip,
+			.caller = parent_ip,
+			.hook = hook,
+			.regs = regs,
+			.arguments = ARGUMENTS(compat_ftrace_argument, regs),
+		};
+
+		hook->handler(&call);
+	}
 }
 
 /* One ops for all hooks, since each removal waits for several grace periods. */
 static struct ftrace_ops entry_ops;
 
-static int find_address(struct memalloc_entry_hook *hook)
+static int find_address(struct memalloc_hook *hook)
 {
 #ifdef CONFIG_KPROBES
 	int err = memalloc_kprobe_register(&hook->kprobe, hook->names, NULL);
@@ -113,7 +192,7 @@ static int find_address(struct memalloc_entry_hook *hook)
 #endif
 }
 
-static int arm(struct memalloc_entry_hook *hook)
+static int arm_ftrace(struct memalloc_hook *hook)
 {
 	int err = hook->address ? 0 : find_address(hook);
 	unsigned int offset;
@@ -142,7 +221,7 @@ static int arm(struct memalloc_entry_hook *hook)
 	return err;
 }
 
-static void disarm_all(void)
+static void disarm_ftrace(void)
 {
 	if (registered)
 		unregister_ftrace_function(&entry_ops);
@@ -151,64 +230,18 @@ static void disarm_all(void)
 	ftrace_set_filter(&entry_ops, NULL, 0, 1);
 }
 
-static unsigned long missed(const struct memalloc_entry_hook *hook)
-{
-	return 0;
-}
+#else /* !COMPAT_FTRACE_FLAGS */
 
-#elif defined(CONFIG_KPROBES)
-
-/* Context: that of the hooked function, with preemption off. */
-static int on_kprobe(struct kprobe *kprobe, struct pt_regs *regs)
-{
-	struct memalloc_entry_hook *hook =
-		container_of(kprobe, struct memalloc_entry_hook, kprobe);
-	struct memalloc_call call;
-	unsigned int i;
-
-	call.function = (unsigned long)kprobe->addr;
-	call.caller = memalloc_call_return_address(regs);
-	for (i = 0; i < MEMALLOC_ENTRY_ARGUMENTS; i++)
-		call.arguments[i] = regs_get_kernel_argument(regs, i);
-	hook->handler(&call);
-	return 0;
-}
-
-static int arm(struct memalloc_entry_hook *hook)
-{
-	return memalloc_kprobe_register(&hook->kprobe, hook->names, on_kprobe);
-}
-
-static void disarm_all(void)
-{
-	struct memalloc_entry_hook *hook;
-
-	for (hook = attached_hooks; hook; hook = hook->next)
-		unregister_kprobe(&hook->kprobe);
-}
-
-static unsigned long missed(const struct memalloc_entry_hook *hook)
-{
-	return READ_ONCE(hook->kprobe.nmissed);
-}
-
-#else /* Neither ftrace nor kprobes. */
-
-static int arm(struct memalloc_entry_hook *hook)
+static int arm_ftrace(struct memalloc_hook *hook)
 {
 	return -EOPNOTSUPP;
 }
 
-static void disarm_all(void)
+static void disarm_ftrace(void)
 {
 }
 
-static unsigned long missed(const struct memalloc_entry_hook *hook)
-{
-	return 0;
-}
-
-#endif
+#endif /* COMPAT_FTRACE_FLAGS */
 
 /**
  * memalloc_entry_attach() - put a hook on its function
@@ -217,10 +250,11 @@ static unsigned long missed(const struct memalloc_entry_hook *hook)
  * Context: Process. Sleeps.
  * Return: 0, or why not; -EOPNOTSUPP if the kernel has no means to.
  */
-int memalloc_entry_attach(struct memalloc_entry_hook *hook)
+int memalloc_entry_attach(struct memalloc_hook *hook)
 {
-	struct memalloc_entry_hook **link = &attached_hooks;
-	int err = arm(hook);
+	struct memalloc_hook **link = &attached_hooks;
+	int err = memalloc_hook_uses_kprobe(hook) ? arm_kprobe(hook) :
+						    arm_ftrace(hook);
 
 	if (err)
 		return err;
@@ -240,33 +274,25 @@ int memalloc_entry_attach(struct memalloc_entry_hook *hook)
  */
 void memalloc_entry_detach_all(void)
 {
-	disarm_all();
+	disarm_kprobes();
+	disarm_ftrace();
 	for (; attached_hooks; attached_hooks = attached_hooks->next)
 		attached_hooks->attached = false;
 }
 
 /**
  * memalloc_entry_missed() - count the calls that attached hooks did not see
+ * @of_returns: those of the hooks that wait for a return, or of the others
  *
  * Context: Process.
  * Return: The count since they were attached.
  */
-unsigned long memalloc_entry_missed(void)
+unsigned long memalloc_entry_missed(bool of_returns)
 {
-	const struct memalloc_entry_hook *hook;
+	const struct memalloc_hook *hook;
 	unsigned long count = 0;
 
 	for (hook = attached_hooks; hook; hook = hook->next)
-		count += missed(hook);
+		count += !!hook->leave == of_returns ? missed(hook) : 0;
 	return count;
-}
-
-/* Context: Any. If so, entry hooks stop when kprobes are switched off. */
-bool memalloc_entry_uses_kprobes(void)
-{
-#ifdef COMPAT_FTRACE_FLAGS
-	return false;
-#else
-	return true;
-#endif
 }

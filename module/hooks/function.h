@@ -3,11 +3,9 @@
 #ifndef MEMALLOC_HOOKS_FUNCTION_H
 #define MEMALLOC_HOOKS_FUNCTION_H
 
-#include <linux/kprobes.h>
+#include "compat/ftrace.h"
 
 #define MEMALLOC_HOOK_NAMES 3
-#define MEMALLOC_ENTRY_ARGUMENTS 3
-#define MEMALLOC_RETURN_ARGUMENTS 6
 #define MEMALLOC_RETURN_DATA_MAX 128
 
 /* A hook, and the frame that it leaves, lie this close to a function's start. */
@@ -17,60 +15,44 @@
  * struct memalloc_call - a hooked function, as it is entered
  * @function: an address within its first few instructions
  * @caller: where it will return to
- * @name: for a return hook, which of its names the function has
- * @arguments: as many as the kind of hook reads
+ * @hook: its hook
+ * @regs: the registers, in the form that the kind of hook saves them
+ * @arguments: the first six, which both architectures pass in registers
  */
 struct memalloc_call {
 	unsigned long function;
 	unsigned long caller;
-	const char *name;
-	unsigned long arguments[MEMALLOC_RETURN_ARGUMENTS];
+	const struct memalloc_hook *hook;
+	void *regs;
+	unsigned long arguments[6];
 };
 
 /**
- * struct memalloc_entry_hook - runs when a function is entered
+ * struct memalloc_hook - runs when a function is entered, and maybe as it returns
  * @names: the function's name, in each form that kernels have given it
  * @purpose: what goes unseen without this hook
  * @frees: without this hook, freed memory would look held
  * @address: the function, if it is exported; otherwise found at attach
  * @handler: runs in the caller's context, maybe preemptible; may never sleep
+ * @enter: in place of @handler; returns whether to run @leave. Preemption is off
+ * @leave: gets the returned register; preemption is off
+ * @data_size: bytes kept from @enter to @leave, by copying them
  * @attached: whether it is in place
  * @next: the hook attached after it
- * @kprobe: used only on kernels whose ftrace cannot read arguments
+ * @kprobe: finds the function, and hooks it where ftrace cannot
  */
-struct memalloc_entry_hook {
+struct memalloc_hook {
 	const char *names[MEMALLOC_HOOK_NAMES];
 	const char *purpose;
 	bool frees;
 	void *address;
 	void (*handler)(const struct memalloc_call *call);
-	bool attached;
-	struct memalloc_entry_hook *next;
-#ifdef CONFIG_KPROBES
-	struct kprobe kprobe;
-#endif
-};
-
-/**
- * struct memalloc_return_hook - runs when a function is entered, and returns
- * @names: the function's name, in each form that kernels have given it
- * @purpose: what goes unseen without this hook
- * @data_size: bytes kept from entry to return, by copying them
- * @enter: returns false if this call is of no interest; preemption is off
- * @leave: gets the returned register; preemption is off
- * @attached: whether it is in place
- * @next: the hook attached before it
- * @kprobe: at the entry
- */
-struct memalloc_return_hook {
-	const char *names[MEMALLOC_HOOK_NAMES];
-	const char *purpose;
-	size_t data_size;
 	bool (*enter)(const struct memalloc_call *call, void *data);
 	void (*leave)(unsigned long result, void *data);
+	size_t data_size;
 	bool attached;
-	struct memalloc_return_hook *next;
-#ifdef CONFIG_KRETPROBES
+	struct memalloc_hook *next;
+#ifdef CONFIG_KPROBES
 	struct kprobe kprobe;
 #endif
 };
@@ -81,13 +63,12 @@ struct memalloc_return_hook {
 	 BUILD_BUG_ON_ZERO(sizeof(type) > MEMALLOC_RETURN_DATA_MAX))
 
 /* The caller serializes all of these. */
-int memalloc_entry_attach(struct memalloc_entry_hook *hook);
+int memalloc_entry_attach(struct memalloc_hook *hook);
 void memalloc_entry_detach_all(void);
-unsigned long memalloc_entry_missed(void);
-bool memalloc_entry_uses_kprobes(void);
+unsigned long memalloc_entry_missed(bool of_returns);
 
-int memalloc_return_attach(struct memalloc_return_hook *hook);
-void memalloc_return_detach_all(void);
+int memalloc_return_attach(struct memalloc_hook *hook);
+void memalloc_return_release(void);
 unsigned long memalloc_return_missed(void);
 
 unsigned long memalloc_kprobe_find(const char *name);
@@ -96,13 +77,23 @@ int memalloc_kprobe_register(struct kprobe *kprobe, const char *const *names,
 			     kprobe_pre_handler_t handler);
 #endif
 
-/* Where a function that a kprobe has just stopped will return to. */
-static inline unsigned long memalloc_call_return_address(struct pt_regs *regs)
+/* If so, the hook stops when kprobes are switched off. */
+static inline bool memalloc_hook_uses_kprobe(const struct memalloc_hook *hook)
 {
-#ifdef CONFIG_ARM64
-	return procedure_link_pointer(regs);
+#ifdef COMPAT_FTRACE_FLAGS
+	return hook->leave && !COMPAT_FTRACE_DIVERTS;
 #else
-	return READ_ONCE_NOCHECK(*(unsigned long *)kernel_stack_pointer(regs));
+	return true;
+#endif
+}
+
+/* Which of its names the function of a return hook has in this kernel. */
+static inline const char *memalloc_hook_name(const struct memalloc_hook *hook)
+{
+#ifdef CONFIG_KPROBES
+	return hook->kprobe.symbol_name;
+#else
+	return hook->names[0];
 #endif
 }
 

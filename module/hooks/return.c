@@ -6,8 +6,8 @@
  * Every call, wanted or not, takes an instance, from one list that all CPUs share;
  * or, on newer kernels, from rings whose size is the CPUs times the instances.
  *
- * So a hook is a plain kprobe. Only for a call that it wants does it run the entry
- * half of a kretprobe, which diverts the return of whatever function is being
+ * So a hook begins as an entry hook. Only for a call that it wants does it run the
+ * entry half of a kretprobe, which diverts the return of whatever function is being
  * entered. These kretprobes serve all hooks, and stay disabled: their own function
  * is only an address to register them at.
  *
@@ -21,13 +21,9 @@
 #include <linux/string.h>
 
 #include "base/budget.h"
-#include "compat/ftrace.h"
 #include "hooks/function.h"
 
 #ifdef CONFIG_KRETPROBES
-
-/* The most hooks that are taken off in one grace period. */
-#define DETACH_BATCH 8
 
 /* Without a ring for each CPU, the CPUs are spread over this many lists. */
 #define SHARDS_MAX (COMPAT_KRETPROBE_HAS_RINGS ? 1U : 16U)
@@ -39,43 +35,44 @@
 
 /* What an instance carries from entry to return. */
 struct pending {
-	const struct memalloc_return_hook *hook;
+	const struct memalloc_hook *hook;
 	u64 data[MEMALLOC_RETURN_DATA_MAX / sizeof(u64)];
 };
 
-static struct memalloc_return_hook *attached_hooks;
 static struct kretprobe shards[SHARDS_MAX];
 static unsigned int shard_count;
 static size_t charged_bytes;
 
-/* Kprobes do not nest, so only one call on a CPU is being entered. */
+/* The call that each CPU is entering. Its hook is NULL between calls. */
 static DEFINE_PER_CPU(struct pending, entering);
+/* Calls from an NMI that found @entering in use. */
+static atomic_long_t nested_calls;
 
-/* Context: that of the hooked function, with preemption off. */
-static int on_enter(struct kprobe *kprobe, struct pt_regs *regs)
+/* Context: that of the hooked function. */
+static void notrace on_enter(const struct memalloc_call *call)
 {
-	const struct memalloc_return_hook *hook =
-		container_of(kprobe, struct memalloc_return_hook, kprobe);
-	struct pending *pending = this_cpu_ptr(&entering);
-	struct memalloc_call call;
-	struct kprobe *diverter;
+	struct pending *pending;
+	unsigned long flags = 0;
+	unsigned int shard;
 
-	call.function = (unsigned long)kprobe->addr;
-	call.name = kprobe->symbol_name;
-	call.caller = memalloc_call_return_address(regs);
-	call.arguments[0] = regs_get_kernel_argument(regs, 0);
-	call.arguments[1] = regs_get_kernel_argument(regs, 1);
-	call.arguments[2] = regs_get_kernel_argument(regs, 2);
-	call.arguments[3] = regs_get_kernel_argument(regs, 3);
-	call.arguments[4] = regs_get_kernel_argument(regs, 4);
-	call.arguments[5] = regs_get_kernel_argument(regs, 5);
-	if (!hook->enter(&call, pending->data))
-		return 0;
-	pending->hook = hook;
-	diverter =
-		&shards[SHARDS_MAX > 1 ? smp_processor_id() % shard_count : 0]
-			 .kp;
-	return diverter->pre_handler(diverter, regs);
+	/* Kprobes do not nest, but ftrace callbacks do. */
+	if (COMPAT_FTRACE_DIVERTS)
+		local_irq_save(flags);
+	pending = this_cpu_ptr(&entering);
+	if (COMPAT_FTRACE_DIVERTS && unlikely(pending->hook)) {
+		atomic_long_inc(&nested_calls);
+	} else {
+		pending->hook = call->hook;
+		barrier();
+		if (call->hook->enter(call, pending->data)) {
+			shard = smp_processor_id() % shard_count;
+			compat_divert_return(&shards[shard], call->regs);
+		}
+		barrier();
+		pending->hook = NULL;
+	}
+	if (COMPAT_FTRACE_DIVERTS)
+		local_irq_restore(flags);
 }
 
 /* Context: within on_enter(), if there is an instance to spare. */
@@ -111,7 +108,14 @@ static size_t shard_bytes(unsigned int instances)
 	return cpus * PAGE_ALIGN(ring + DIV_ROUND_UP(instances, cpus) * each);
 }
 
-static void remove_shards(void)
+/**
+ * memalloc_return_release() - remove the kretprobes, once no hook is attached
+ *
+ * A call still in progress returns without running a handler.
+ *
+ * Context: Process. Sleeps.
+ */
+void memalloc_return_release(void)
 {
 	struct kretprobe *probes[SHARDS_MAX];
 	unsigned int i;
@@ -158,7 +162,7 @@ static int make_shards(void)
 	if (!err && !shards[0].kp.pre_handler)
 		err = -EOPNOTSUPP;
 	if (err)
-		remove_shards();
+		memalloc_return_release();
 	return err;
 }
 
@@ -169,58 +173,26 @@ static int make_shards(void)
  * Context: Process. Sleeps.
  * Return: 0, or why not; -EOPNOTSUPP if the kernel has no kretprobes.
  */
-int memalloc_return_attach(struct memalloc_return_hook *hook)
+int memalloc_return_attach(struct memalloc_hook *hook)
 {
 	int err = shard_count ? 0 : make_shards();
 
-	if (!err)
-		err = memalloc_kprobe_register(&hook->kprobe, hook->names,
-					       on_enter);
-	if (err)
-		return err;
-	hook->attached = true;
-	hook->next = attached_hooks;
-	attached_hooks = hook;
-	return 0;
-}
-
-/**
- * memalloc_return_detach_all() - take every hook off, and wait for its handlers
- *
- * A call still in progress returns without running a handler.
- *
- * Context: Process. Sleeps.
- */
-void memalloc_return_detach_all(void)
-{
-	struct kprobe *probes[DETACH_BATCH];
-	unsigned int count;
-
-	while (attached_hooks) {
-		for (count = 0; attached_hooks && count < DETACH_BATCH;
-		     attached_hooks = attached_hooks->next) {
-			attached_hooks->attached = false;
-			probes[count++] = &attached_hooks->kprobe;
-		}
-		unregister_kprobes(probes, count);
-	}
-	remove_shards();
+	hook->handler = on_enter;
+	return err ?: memalloc_entry_attach(hook);
 }
 
 /**
  * memalloc_return_missed() - count the calls that attached hooks did not see
  *
  * Context: Process.
- * Return: The count since they were attached.
+ * Return: A count that only rises while they are attached.
  */
 unsigned long memalloc_return_missed(void)
 {
-	const struct memalloc_return_hook *hook;
-	unsigned long count = 0;
+	unsigned long count =
+		memalloc_entry_missed(true) + atomic_long_read(&nested_calls);
 	unsigned int i;
 
-	for (hook = attached_hooks; hook; hook = hook->next)
-		count += READ_ONCE(hook->kprobe.nmissed);
 	for (i = 0; i < SHARDS_MAX; i++)
 		count += READ_ONCE(shards[i].nmissed);
 	return count;
@@ -228,12 +200,12 @@ unsigned long memalloc_return_missed(void)
 
 #else /* !CONFIG_KRETPROBES */
 
-int memalloc_return_attach(struct memalloc_return_hook *hook)
+int memalloc_return_attach(struct memalloc_hook *hook)
 {
 	return -EOPNOTSUPP;
 }
 
-void memalloc_return_detach_all(void)
+void memalloc_return_release(void)
 {
 }
 

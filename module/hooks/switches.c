@@ -6,7 +6,6 @@
 #include <linux/kernel.h>
 #include <linux/uaccess.h>
 
-#include "compat/ftrace.h"
 #include "hooks/function.h"
 #include "hooks/switches.h"
 
@@ -49,7 +48,7 @@ static void enter_canary(const struct memalloc_call *call)
 	WRITE_ONCE(ftrace.canary_fired, true);
 }
 
-static struct memalloc_entry_hook canary_hook = {
+static struct memalloc_hook canary_hook = {
 	.address = canary,
 	.handler = enter_canary,
 };

@@ -166,7 +166,7 @@ static void leave_bulk(unsigned long result, void *data)
 	}
 }
 
-static struct memalloc_return_hook bulk_hook = {
+static struct memalloc_hook bulk_hook = {
 	.names = COMPAT_PAGE_BULK_NAMES,
 	.purpose = "pages allocated in bulk are not seen",
 	.data_size = MEMALLOC_RETURN_DATA(struct bulk_call),
@@ -203,7 +203,7 @@ static void leave_contig(unsigned long result, void *data)
 				made->end - made->start, 0);
 }
 
-static struct memalloc_return_hook contig_hook = {
+static struct memalloc_hook contig_hook = {
 	.names = COMPAT_CONTIG_NAMES,
 	.purpose = "contiguous and CMA allocations are not seen",
 	.data_size = MEMALLOC_RETURN_DATA(struct contig_call),
@@ -228,7 +228,7 @@ static void enter_migrate(const struct memalloc_call *call)
 			       compound_nr(from));
 }
 
-static struct memalloc_entry_hook migrate_hook = {
+static struct memalloc_hook migrate_hook = {
 	.names = COMPAT_MIGRATE_NAMES,
 	.purpose = "pages lose their stack when they migrate",
 	.handler = enter_migrate,
@@ -257,27 +257,22 @@ static int self_test(void)
 	return right ? 0 : -EPROTO;
 }
 
-static struct memalloc_entry_hook *const entries[] = {
-#ifdef CONFIG_MIGRATION
-	&migrate_hook,
-#endif
-	NULL
-};
-
-static struct memalloc_return_hook *const returns[] = {
+static struct memalloc_hook *const hooks[] = {
 #ifdef COMPAT_PAGE_BULK_NAMES
 	&bulk_hook,
+#endif
+#ifdef CONFIG_MIGRATION
+	&migrate_hook,
 #endif
 #ifdef CONFIG_CONTIG_ALLOC
 	&contig_hook,
 #endif
-	NULL
+	NULL,
 };
 
 const struct memalloc_source memalloc_page_source = {
 	.tracepoints = tracepoints,
 	.tracepoint_count = ARRAY_SIZE(tracepoints),
-	.entries = entries,
-	.returns = returns,
+	.hooks = hooks,
 	.self_test = self_test,
 };

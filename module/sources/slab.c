@@ -114,7 +114,7 @@ static void leave_alloc_bulk(unsigned long result, void *data)
 		memalloc_tracker_failed(MEMALLOC_SLAB);
 }
 
-static struct memalloc_return_hook alloc_bulk_hook = {
+static struct memalloc_hook alloc_bulk_hook = {
 	.names = COMPAT_SLAB_BULK_NAMES,
 	.purpose = "objects allocated in bulk are not seen",
 	.data_size = MEMALLOC_RETURN_DATA(struct slab_call),
@@ -135,7 +135,7 @@ static void enter_free_bulk(const struct memalloc_call *call)
 			&origin);
 }
 
-static struct memalloc_entry_hook free_bulk_hook = {
+static struct memalloc_hook free_bulk_hook = {
 	.names = { "kmem_cache_free_bulk" },
 	.purpose = "objects freed in bulk look leaked",
 	.frees = true,
@@ -153,7 +153,7 @@ static void enter_free_rcu(const struct memalloc_call *call)
 							   call->arguments[1]));
 }
 
-static struct memalloc_entry_hook free_rcu_hook = {
+static struct memalloc_hook free_rcu_hook = {
 	.names = { __stringify(kvfree_call_rcu) },
 	.purpose = "objects freed by kfree_rcu() can look leaked",
 	.frees = true,
@@ -166,7 +166,7 @@ static void enter_destroy(const struct memalloc_call *call)
 	memalloc_cache_forget((void *)call->arguments[0]);
 }
 
-static struct memalloc_entry_hook destroy_hook = {
+static struct memalloc_hook destroy_hook = {
 	.names = { "kmem_cache_destroy" },
 	.purpose = "a new cache can take the name of a destroyed one",
 	.address = kmem_cache_destroy,
@@ -174,7 +174,7 @@ static struct memalloc_entry_hook destroy_hook = {
 };
 
 #if COMPAT_CACHES_HAVE_COPIES
-static struct memalloc_entry_hook release_hook = {
+static struct memalloc_hook release_hook = {
 	.names = { "slab_kmem_cache_release" },
 	.purpose = "a new cache can take the name of a removed cgroup's",
 	.handler = enter_destroy,
@@ -187,7 +187,7 @@ static void enter_cache_free(const struct memalloc_call *call)
 	memalloc_call_frees(call, call->arguments[1]);
 }
 
-static struct memalloc_entry_hook cache_free_hook = {
+static struct memalloc_hook cache_free_hook = {
 	.names = { "kmem_cache_free" },
 	.purpose = "frees to a cache are not seen",
 	.frees = true,
@@ -223,7 +223,7 @@ static void leave_alloc_nolock(unsigned long result, void *data)
 		report_returned(data, cache, &object, 1);
 }
 
-static struct memalloc_return_hook alloc_nolock_hook = {
+static struct memalloc_hook alloc_nolock_hook = {
 	.names = COMPAT_KMALLOC_NOLOCK_NAMES,
 	.purpose = "kmalloc_nolock() is not seen",
 	.data_size = MEMALLOC_RETURN_DATA(struct slab_call),
@@ -236,7 +236,7 @@ static void enter_free_nolock(const struct memalloc_call *call)
 	memalloc_call_frees(call, call->arguments[0]);
 }
 
-static struct memalloc_entry_hook free_nolock_hook = {
+static struct memalloc_hook free_nolock_hook = {
 	.names = { "kfree_nolock" },
 	.purpose = "objects freed by kfree_nolock() look leaked",
 	.frees = true,
@@ -246,7 +246,7 @@ static struct memalloc_entry_hook free_nolock_hook = {
 #endif
 
 #ifdef COMPAT_HAS_KFREE_RCU_NOLOCK
-static struct memalloc_entry_hook free_rcu_nolock_hook = {
+static struct memalloc_hook free_rcu_nolock_hook = {
 	.names = { "kfree_call_rcu_nolock" },
 	.purpose = "objects freed by kfree_rcu_nolock() look leaked",
 	.frees = true,
@@ -310,34 +310,31 @@ static int self_test(void)
 	return test_cache(cache, size) ?: test_bulk(cache, size);
 }
 
-static struct memalloc_entry_hook *const entries[] = { &free_bulk_hook,
-						       &free_rcu_hook,
-						       &destroy_hook,
+static struct memalloc_hook *const hooks[] = {
 #ifdef COMPAT_CACHE_FREE_IS_LATE
-						       &cache_free_hook,
+	&cache_free_hook,
 #endif
+	&free_bulk_hook,
+	&alloc_bulk_hook,
+	&free_rcu_hook,
+	&destroy_hook,
 #if COMPAT_CACHES_HAVE_COPIES
-						       &release_hook,
+	&release_hook,
 #endif
 #ifdef COMPAT_KMALLOC_NOLOCK_NAMES
-						       &free_nolock_hook,
+	&free_nolock_hook,
+	&alloc_nolock_hook,
 #endif
 #ifdef COMPAT_HAS_KFREE_RCU_NOLOCK
-						       &free_rcu_nolock_hook,
+	&free_rcu_nolock_hook,
 #endif
-						       NULL };
-
-static struct memalloc_return_hook *const returns[] = { &alloc_bulk_hook,
-#ifdef COMPAT_KMALLOC_NOLOCK_NAMES
-							&alloc_nolock_hook,
-#endif
-							NULL };
+	NULL,
+};
 
 const struct memalloc_source memalloc_slab_source = {
 	.prepare = memalloc_caches_learn,
 	.tracepoints = tracepoints,
 	.tracepoint_count = ARRAY_SIZE(tracepoints),
-	.entries = entries,
-	.returns = returns,
+	.hooks = hooks,
 	.self_test = self_test,
 };

@@ -13,8 +13,7 @@
  * @prepare: runs before any is attached, or is NULL
  * @tracepoints: its tracepoints
  * @tracepoint_count: how many
- * @entries: its entry hooks, ended by NULL
- * @returns: its return hooks, ended by NULL
+ * @hooks: on its functions, the busiest first and ended by NULL; or NULL
  * @self_test: makes known allocations and reads them back; returns 0, -ENOMEM,
  *	or -EPROTO if the tracker got one wrong
  */
@@ -22,8 +21,7 @@ struct memalloc_source {
 	int (*prepare)(void);
 	struct memalloc_tracepoint *tracepoints;
 	size_t tracepoint_count;
-	struct memalloc_entry_hook *const *entries;
-	struct memalloc_return_hook *const *returns;
+	struct memalloc_hook *const *hooks;
 	int (*self_test)(void);
 };
 

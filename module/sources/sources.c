@@ -72,10 +72,10 @@ static int why_kprobes_failed(void)
 	return MEMALLOC_KPROBES_ARE_OFF;
 }
 
-/* The same for the entry hooks that are attached. */
-static int why_entries_failed(void)
+/* The same for a hook that is attached. */
+static int why_hook_failed(const struct memalloc_hook *hook)
 {
-	if (memalloc_entry_uses_kprobes())
+	if (memalloc_hook_uses_kprobe(hook))
 		return why_kprobes_failed();
 	return memalloc_switches_ftrace_off() ? MEMALLOC_FTRACE_IS_OFF : 0;
 }
@@ -83,7 +83,7 @@ static int why_entries_failed(void)
 /* A switch is the real cause, if the source has hooks that it stops. */
 static int why_test_failed(const struct memalloc_source *source)
 {
-	if (!source->entries && !source->returns)
+	if (!source->hooks)
 		return -EPROTO;
 	if (ftrace_failed())
 		return MEMALLOC_FTRACE_IS_OFF;
@@ -108,19 +108,15 @@ static int attach_tracepoints(const struct memalloc_source *source)
 
 static int attach_functions(const struct memalloc_source *source)
 {
-	struct memalloc_entry_hook *const *entry = source->entries;
-	struct memalloc_return_hook *const *leave = source->returns;
-	int err = entry || leave ? memalloc_switches_watch() : 0;
+	struct memalloc_hook *const *hook = source->hooks;
+	int err = hook ? memalloc_switches_watch() : 0;
 
-	for (; !err && entry && *entry; entry++) {
-		if (!(*entry)->attached)
-			err = note(memalloc_entry_attach(*entry),
-				   (*entry)->names[0], (*entry)->purpose);
-	}
-	for (; !err && leave && *leave; leave++) {
-		if (!(*leave)->attached)
-			err = note(memalloc_return_attach(*leave),
-				   (*leave)->names[0], (*leave)->purpose);
+	for (; !err && hook && *hook; hook++) {
+		if ((*hook)->attached)
+			continue;
+		err = (*hook)->leave ? memalloc_return_attach(*hook) :
+				       memalloc_entry_attach(*hook);
+		err = note(err, (*hook)->names[0], (*hook)->purpose);
 	}
 	return err;
 }
@@ -186,8 +182,8 @@ void memalloc_sources_detach(void)
 			memalloc_tracepoint_detach(
 				&sources[allocator]->tracepoints[i]);
 	}
-	memalloc_return_detach_all();
 	memalloc_entry_detach_all();
+	memalloc_return_release();
 	memalloc_switches_unwatch();
 	memalloc_tracepoint_quiesce();
 	ftrace_was_off = false;
@@ -200,30 +196,22 @@ void memalloc_sources_forget_misses(void)
 {
 	memalloc_switches_forget();
 	old_missed_calls = memalloc_return_missed();
-	old_missed_frees = memalloc_entry_missed();
+	old_missed_frees = memalloc_entry_missed(false);
 }
 
-/* @off is why the allocator's kprobes have not always fired, or zero. */
 static void add_silent_hooks(struct memalloc_coverage *to,
-			     enum memalloc_allocator allocator, int off)
+			     enum memalloc_allocator allocator)
 {
-	struct memalloc_entry_hook *const *entry = sources[allocator]->entries;
-	struct memalloc_return_hook *const *leave = sources[allocator]->returns;
-	int stopped = why_entries_failed();
-	bool silent;
+	struct memalloc_hook *const *hook = sources[allocator]->hooks;
+	int stopped;
 
-	for (; entry && *entry; entry++) {
-		silent = stopped && (*entry)->attached;
-		if (silent)
-			add_blind_spot(to, stopped, (*entry)->names[0],
-				       (*entry)->purpose);
-		if ((*entry)->frees && (silent || !(*entry)->attached))
+	for (; hook && *hook; hook++) {
+		stopped = (*hook)->attached ? why_hook_failed(*hook) : 0;
+		if (stopped)
+			add_blind_spot(to, stopped, (*hook)->names[0],
+				       (*hook)->purpose);
+		if ((*hook)->frees && (stopped || !(*hook)->attached))
 			to->unseen_frees |= BIT(allocator);
-	}
-	for (; off && leave && *leave; leave++) {
-		if ((*leave)->attached)
-			add_blind_spot(to, off, (*leave)->names[0],
-				       (*leave)->purpose);
 	}
 }
 
@@ -232,14 +220,13 @@ const struct memalloc_coverage *memalloc_sources_coverage(void)
 {
 	static struct memalloc_coverage now;
 	enum memalloc_allocator allocator;
-	int off = why_kprobes_failed();
 
 	now = coverage;
 	now.missed_calls = memalloc_return_missed() - old_missed_calls;
-	now.missed_frees = memalloc_entry_missed() - old_missed_frees;
+	now.missed_frees = memalloc_entry_missed(false) - old_missed_frees;
 	for (allocator = 0; allocator < MEMALLOC_ALLOCATORS; allocator++) {
 		if (now.working & BIT(allocator))
-			add_silent_hooks(&now, allocator, off);
+			add_silent_hooks(&now, allocator);
 	}
 	return &now;
 }

@@ -31,7 +31,8 @@ static bool enter_alloc(const struct memalloc_call *call, void *data)
 {
 	struct vmalloc_call *made = data;
 
-	made->size = compat_vmalloc_size(call->name, call->arguments[0]);
+	made->size = compat_vmalloc_size(memalloc_hook_name(call->hook),
+					 call->arguments[0]);
 	return made->size &&
 	       memalloc_call_begin(MEMALLOC_VMALLOC, call, &made->ticket);
 }
@@ -54,7 +55,7 @@ static void leave_alloc(unsigned long result, void *data)
 }
 
 /* Every variant comes through this one function. */
-static struct memalloc_return_hook alloc_hook = {
+static struct memalloc_hook alloc_hook = {
 	.names = COMPAT_VMALLOC_NAMES,
 	.purpose = "vmalloc is not seen",
 	.data_size = MEMALLOC_RETURN_DATA(struct vmalloc_call),
@@ -68,7 +69,7 @@ static void enter_free(const struct memalloc_call *call)
 	memalloc_call_frees(call, call->arguments[0]);
 }
 
-static struct memalloc_entry_hook free_hook = {
+static struct memalloc_hook free_hook = {
 	.names = { "vfree" },
 	.purpose = "vfree() is not seen",
 	.frees = true,
@@ -76,7 +77,7 @@ static struct memalloc_entry_hook free_hook = {
 	.handler = enter_free,
 };
 
-static struct memalloc_entry_hook free_atomic_hook = {
+static struct memalloc_hook free_atomic_hook = {
 	.names = { "vfree_atomic" },
 	.purpose = "areas freed by vfree_atomic() can look leaked",
 	.frees = true,
@@ -84,7 +85,7 @@ static struct memalloc_entry_hook free_atomic_hook = {
 };
 
 /* vrealloc() can call a partly inlined vfree(), which skips that one's hook. */
-static struct memalloc_entry_hook remove_hook = {
+static struct memalloc_hook remove_hook = {
 	.names = { "remove_vm_area" },
 	.purpose = "areas moved by vrealloc() can look leaked",
 	.frees = true,
@@ -116,7 +117,7 @@ static void leave_realloc(unsigned long result, void *data)
 		memalloc_tracker_shrunk(made->key, made->size);
 }
 
-static struct memalloc_return_hook realloc_hook = {
+static struct memalloc_hook realloc_hook = {
 	.names = COMPAT_VREALLOC_NAMES,
 	.purpose = "areas shrunk by vrealloc() keep their old size",
 	.data_size = MEMALLOC_RETURN_DATA(struct vrealloc_call),
@@ -149,21 +150,15 @@ static int self_test(void)
 	return err ?: test_area(vmalloc_user(TEST_BYTES));
 }
 
-static struct memalloc_entry_hook *const entries[] = {
-	&free_hook,
-	&free_atomic_hook,
-	&remove_hook,
+static struct memalloc_hook *const hooks[] = {
+	&free_hook,    &free_atomic_hook, &remove_hook, &alloc_hook,
+#ifdef COMPAT_VREALLOC_NAMES
+	&realloc_hook,
+#endif
 	NULL,
 };
 
-static struct memalloc_return_hook *const returns[] = { &alloc_hook,
-#ifdef COMPAT_VREALLOC_NAMES
-							&realloc_hook,
-#endif
-							NULL };
-
 const struct memalloc_source memalloc_vmalloc_source = {
-	.entries = entries,
-	.returns = returns,
+	.hooks = hooks,
 	.self_test = self_test,
 };

@@ -84,7 +84,7 @@ static void print_switches(FILE *out)
 		const char *name, *path, *effect;
 	} switches[] = {
 		{ "Kprobes", "/sys/kernel/debug/kprobes/enabled",
-		  "vmalloc and bulk allocations would not be seen" },
+		  "vmalloc and bulk allocations may not be seen" },
 		{ "Function tracing", "/proc/sys/kernel/ftrace_enabled",
 		  "vmalloc and some frees would not be seen" },
 	};

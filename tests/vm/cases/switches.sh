@@ -20,21 +20,26 @@ states() {
 needs_function_hooks
 insmod "$MODULES/situations.ko"
 slot=$(slot_size situations)
+kprobes_matter=yes
 
 echo 0 >$KPROBES
 check_match "doctor sees that kprobes are off" "^Kprobes: switched off.* $KPROBES" \
 	"$("$MEMALLOC" doctor -d 1)"
 load_memalloc top=0
 situation burst 1000
-if kernel_has 'CONFIG_DYNAMIC_FTRACE_WITH_\(REGS\|ARGS\)'; then
+if ! kernel_has 'CONFIG_DYNAMIC_FTRACE_WITH_\(REGS\|ARGS\)'; then
+	check_eq "where kprobes see slab's frees, it is blind too" "blind on blind on" "$(states)"
+elif kernel_has CONFIG_ARM64; then
+	check_eq "on arm64, no allocator needs a kprobe to fire" "on on on on 0" \
+		"$(states) $(status_of blind_spots)"
+	kprobes_matter=
+else
 	check_eq "without kprobes, only vmalloc is blind" "on on blind on" "$(states)"
 	check_eq "slab is still exact" "$((1000 * slot)) 1000" "$(held slab run_burst)"
 	check_match "the bulk call is a blind spot" \
 		"^Blind spot: kmem_cache_alloc_bulk.*: kprobes were switched off" "$(<$FILES/top)"
-else
-	check_eq "where kprobes see slab's frees, it is blind too" "blind on blind on" "$(states)"
 fi
-check_match "and vmalloc has the same cause" \
+[ -z "$kprobes_matter" ] || check_match "and vmalloc has the same cause" \
 	"^Blind spot: vmalloc: kprobes were switched off" "$(<$FILES/top)"
 unload_memalloc
 situation free
@@ -45,7 +50,7 @@ echo 1 >$KPROBES
 check_eq "switching on what is on changes nothing" 0 "$(status_of blind_spots)"
 echo 0 >$KPROBES
 echo 1 >$KPROBES
-check_match "a pause between two reports is noticed" \
+[ -z "$kprobes_matter" ] || check_match "a pause between two reports is noticed" \
 	"^Blind spot: .*vmalloc.*: kprobes were switched off" "$(<$FILES/top)"
 put control reset
 check_eq "until a reset" 0 "$(status_of blind_spots)"
