@@ -21,6 +21,10 @@
 #define CONFIG_CONTIG_ALLOC 1
 #endif
 
+#ifndef __flatten
+#define __flatten __attribute__((__flatten__))
+#endif
+
 #ifndef data_race
 /* It only informs KCSAN, which came with it. */
 #define data_race(access) (access)

@@ -20,15 +20,16 @@ static __always_inline void slab_allocated(unsigned long call_site,
 					   gfp_t gfp, int node);
 static __always_inline void slab_freed(const void *object);
 
-static void probe_kfree(void *data, unsigned long call_site, const void *object)
+static notrace void probe_kfree(void *data, unsigned long call_site,
+				const void *object)
 {
 	slab_freed(object);
 }
 
 #if defined(HAVE_SLAB_EVENTS_CACHE) || defined(HAVE_SLAB_EVENTS_SIZED)
-static void probe_sized_node(void *data, unsigned long call_site,
-			     const void *object, size_t requested, size_t size,
-			     gfp_t gfp, int node)
+static notrace void probe_sized_node(void *data, unsigned long call_site,
+				     const void *object, size_t requested,
+				     size_t size, gfp_t gfp, int node)
 {
 	slab_allocated(call_site, object, NULL, requested, size, gfp, node);
 }
@@ -36,15 +37,17 @@ static void probe_sized_node(void *data, unsigned long call_site,
 
 #if defined(HAVE_SLAB_EVENTS_CACHE)
 
-static void probe_cache_alloc(void *data, unsigned long call_site,
-			      const void *object, struct kmem_cache *cache,
-			      gfp_t gfp, int node)
+static notrace void probe_cache_alloc(void *data, unsigned long call_site,
+				      const void *object,
+				      struct kmem_cache *cache, gfp_t gfp,
+				      int node)
 {
 	slab_allocated(call_site, object, cache, 0, 0, gfp, node);
 }
 
-static void probe_cache_free(void *data, unsigned long call_site,
-			     const void *object, const struct kmem_cache *cache)
+static notrace void probe_cache_free(void *data, unsigned long call_site,
+				     const void *object,
+				     const struct kmem_cache *cache)
 {
 	slab_freed(object);
 }
@@ -60,23 +63,25 @@ static void probe_cache_free(void *data, unsigned long call_site,
 #else /* !HAVE_SLAB_EVENTS_CACHE */
 
 #if defined(HAVE_SLAB_EVENTS_SIZED)
-static void probe_sized(void *data, unsigned long call_site, const void *object,
-			size_t requested, size_t size, gfp_t gfp)
+static notrace void probe_sized(void *data, unsigned long call_site,
+				const void *object, size_t requested,
+				size_t size, gfp_t gfp)
 {
 	slab_allocated(call_site, object, NULL, requested, size, gfp,
 		       NUMA_NO_NODE);
 }
 #elif defined(HAVE_SLAB_EVENTS_SIZED_CACHE)
-static void probe_sized_node(void *data, unsigned long call_site,
-			     const void *object, struct kmem_cache *cache,
-			     size_t requested, size_t size, gfp_t gfp, int node)
+static notrace void probe_sized_node(void *data, unsigned long call_site,
+				     const void *object,
+				     struct kmem_cache *cache, size_t requested,
+				     size_t size, gfp_t gfp, int node)
 {
 	slab_allocated(call_site, object, NULL, requested, size, gfp, node);
 }
 
-static void probe_sized(void *data, unsigned long call_site, const void *object,
-			struct kmem_cache *cache, size_t requested, size_t size,
-			gfp_t gfp)
+static notrace void probe_sized(void *data, unsigned long call_site,
+				const void *object, struct kmem_cache *cache,
+				size_t requested, size_t size, gfp_t gfp)
 {
 	slab_allocated(call_site, object, NULL, requested, size, gfp,
 		       NUMA_NO_NODE);

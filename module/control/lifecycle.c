@@ -16,19 +16,23 @@ static void set_gate(const struct memalloc_lifecycle *lifecycle)
 	const struct memalloc_filter *filter = &settings->filter;
 	/* With a cache filter, draw after it, so that a seed fixes the draws. */
 	u32 sample_bytes = filter->caches[0] ? 0 : filter->sample_bytes;
+	bool plain = !filter->picky && !filter->statistics;
 	unsigned int gate = 0;
 
 	if (lifecycle->state == MEMALLOC_TRACKING)
 		gate = settings->allocators &
 		       memalloc_sources_coverage()->working;
 	if (!memalloc_filter_by_task(filter))
-		gate |= MEMALLOC_GATE_OPEN(gate);
+		gate |= MEMALLOC_GATE_OPEN(gate) |
+			(plain ? MEMALLOC_GATE_ALL(gate) : 0);
 	if (sample_bytes)
 		gate |= MEMALLOC_GATE_SAMPLED;
 	/* What these leave out has no record either, and would pass for old. */
 	if (gate && filter->old_frees && !filter->sample_bytes &&
 	    !memalloc_filter_by_task(filter))
 		gate |= MEMALLOC_GATE_OLD_FREES;
+	if (plain)
+		gate |= MEMALLOC_GATE_PLAIN;
 	WRITE_ONCE(memalloc_tracker.sample_bytes, sample_bytes);
 	WRITE_ONCE(memalloc_tracker.gate, gate);
 }

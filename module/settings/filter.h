@@ -124,16 +124,22 @@ static __always_inline u32 memalloc_filter_weight(u32 sample_bytes, size_t size)
 
 DECLARE_PER_CPU(u64, memalloc_filter_random);
 
-/* True one time in @weight. An interrupt or a preemption may repeat a draw. */
-static __always_inline bool memalloc_filter_draw(u32 weight)
+/* A random number below @weight. An interrupt or a preemption may repeat one. */
+static __always_inline u32 memalloc_filter_pick(u32 weight)
 {
-	/* Knuth's 64-bit linear congruence; only its high half is used. */
+	/* A linear congruence with Knuth's multiplier; only its high half is used. */
 	u64 random =
 		raw_cpu_read(memalloc_filter_random) * 6364136223846793005ULL +
-		1442695040888963407ULL;
+		1;
 
 	raw_cpu_write(memalloc_filter_random, random);
-	return !((random >> 32) * weight >> 32);
+	return (random >> 32) * weight >> 32;
+}
+
+/* True one time in @weight. */
+static __always_inline bool memalloc_filter_draw(u32 weight)
+{
+	return !memalloc_filter_pick(weight);
 }
 
 #ifdef CONFIG_CGROUPS

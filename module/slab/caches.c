@@ -29,7 +29,7 @@ struct memalloc_cache_layout memalloc_cache_layout __read_mostly = {
 	.owner = -1,
 };
 
-u16 memalloc_cache_epochs[1 << MEMALLOC_CACHE_EPOCH_BITS] __read_mostly;
+u16 memalloc_cache_epochs[MEMALLOC_CACHE_EPOCHS] __read_mostly;
 
 /* A cache with a constructor is never merged with another. */
 static void construct(void *object)

@@ -3,11 +3,10 @@
 #ifndef MEMALLOC_SLAB_CACHES_H
 #define MEMALLOC_SLAB_CACHES_H
 
-#include <linux/hash.h>
 #include <linux/mm.h>
 #include <linux/slab.h>
 
-#define MEMALLOC_CACHE_EPOCH_BITS 8
+#define MEMALLOC_CACHE_EPOCHS 256
 
 /**
  * struct memalloc_cache_layout - byte offsets of fields, or -1 if not found
@@ -24,7 +23,7 @@ struct memalloc_cache_layout {
 };
 
 extern struct memalloc_cache_layout memalloc_cache_layout;
-extern u16 memalloc_cache_epochs[1 << MEMALLOC_CACHE_EPOCH_BITS];
+extern u16 memalloc_cache_epochs[MEMALLOC_CACHE_EPOCHS];
 
 int memalloc_caches_learn(void);
 const char *memalloc_cache_name(const struct kmem_cache *cache);
@@ -49,8 +48,9 @@ static __always_inline struct kmem_cache *memalloc_cache_of(const void *object)
 
 static inline u16 *memalloc_cache_epoch(const struct kmem_cache *cache)
 {
-	return &memalloc_cache_epochs[hash_ptr(cache,
-					       MEMALLOC_CACHE_EPOCH_BITS)];
+	/* A cache's structure takes about 256 bytes, so neighbours differ here. */
+	return &memalloc_cache_epochs[(unsigned long)cache / 256 %
+				      MEMALLOC_CACHE_EPOCHS];
 }
 
 /* Names a cache for as long as it lives, though its address gets reused. */

@@ -12,7 +12,7 @@
 
 #define TEST_ORDER 1
 
-/* The last page that fired the tracepoint on each CPU. */
+/* The last page that fired the tracepoint on each CPU, while sampling. */
 static DEFINE_PER_CPU(const struct page *, last_traced);
 
 static noinline void report_failure(unsigned int order)
@@ -21,23 +21,31 @@ static noinline void report_failure(unsigned int order)
 		memalloc_tracker_pages_failed(order);
 }
 
-static void probe_alloc(void *data, struct page *page, unsigned int order,
-			gfp_t gfp, int migrate_type)
+static notrace __flatten void probe_alloc(void *data, struct page *page,
+					  unsigned int order, gfp_t gfp,
+					  int migrate_type)
 {
+	unsigned int gate = READ_ONCE(memalloc_tracker.gate);
 	u32 weight;
 
 	if (unlikely(!page)) {
 		report_failure(order);
 		return;
 	}
+	if (gate & MEMALLOC_GATE_ALL(BIT(MEMALLOC_PAGE))) {
+		memalloc_tracker_pages_plain(page_to_pfn(page), order, gfp);
+		return;
+	}
 	this_cpu_write(last_traced, page);
-	weight = memalloc_tracker_may_want(MEMALLOC_PAGE, PAGE_SIZE << order);
+	weight = memalloc_tracker_may_want(gate, MEMALLOC_PAGE,
+					   PAGE_SIZE << order);
 	if (weight)
 		memalloc_tracker_pages_allocated(page_to_pfn(page), order, gfp,
 						 migrate_type, weight);
 }
 
-static void probe_free(void *data, struct page *page, unsigned int order)
+static notrace __flatten void probe_free(void *data, struct page *page,
+					 unsigned int order)
 {
 	memalloc_tracker_pages_freed(page_to_pfn(page), order);
 }

@@ -13,6 +13,12 @@
 #define TEST_BYTES 100
 #define TEST_BULK 4
 
+static noinline void report_failure(unsigned long call_site, size_t requested)
+{
+	if (memalloc_tracker_wants(MEMALLOC_SLAB))
+		memalloc_tracker_slab_failed(call_site, requested);
+}
+
 /* Six arguments fit in registers, which makes this a jump with no frame. */
 static __always_inline void slab_allocated(unsigned long call_site,
 					   const void *object,
@@ -20,13 +26,24 @@ static __always_inline void slab_allocated(unsigned long call_site,
 					   size_t requested, size_t size,
 					   gfp_t gfp, int node)
 {
+	unsigned int gate = READ_ONCE(memalloc_tracker.gate);
 	u64 weight;
 
+	if (unlikely(ZERO_OR_NULL_PTR(object))) {
+		if (!object)
+			report_failure(call_site, requested);
+		return;
+	}
 	if (cache)
 		size = memalloc_cache_slot_size(cache);
-	weight = memalloc_tracker_may_want(MEMALLOC_SLAB,
+	if (gate & MEMALLOC_GATE_ALL(BIT(MEMALLOC_SLAB))) {
+		memalloc_tracker_slab_plain(call_site, object, cache, gfp,
+					    size);
+		return;
+	}
+	weight = memalloc_tracker_may_want(gate, MEMALLOC_SLAB,
 					   memalloc_sampled_size(cache, size));
-	if (weight || !object)
+	if (unlikely(weight))
 		memalloc_tracker_slab_allocated(
 			call_site, object, cache, requested,
 			weight << 32 | (u32)size,
@@ -65,27 +82,30 @@ static void report_returned(const struct slab_call *made,
 		.gfp = made->gfp,
 		.node = NUMA_NO_NODE,
 	};
-	size_t done;
+	size_t step = made->weight > 1 ? made->weight : MEMALLOC_BULK_MAX, done;
 
-	for (done = 0; done < count; done += MEMALLOC_BULK_MAX)
-		memalloc_tracker_bulk_allocated(&event, objects + done,
-						min(count - done,
-						    MEMALLOC_BULK_MAX));
+	for (done = 0; done < count; done += step)
+		memalloc_tracker_bulk_allocated(
+			&event, objects + done,
+			made->weight > 1 ? 1 : min(count - done, step));
 }
 
-/* Most calls hold no sample, and then need neither a stack nor their return. */
+/*
+ * One draw serves a call: from a random place on, every Nth object is a sample. So
+ * each has the usual chance. Most calls hold none, and need no stack and no return.
+ */
 static void skip_to_first_sample(struct slab_call *made)
 {
 	u32 sample_bytes = READ_ONCE(memalloc_tracker.sample_bytes);
-	size_t skipped = 0;
+	size_t skipped;
 
 	made->weight = 0;
 	if (!sample_bytes || !made->count || memalloc_tracker_is_testing())
 		return;
 	made->weight = memalloc_filter_weight(
 		sample_bytes, memalloc_cache_slot_size(made->cache));
-	while (skipped < made->count && !memalloc_filter_draw(made->weight))
-		skipped++;
+	skipped =
+		min_t(size_t, made->count, memalloc_filter_pick(made->weight));
 	made->objects += skipped;
 	made->count -= skipped;
 }
@@ -125,14 +145,11 @@ static struct memalloc_hook alloc_bulk_hook = {
 /* At entry, since the call rewrites the array. */
 static void enter_free_bulk(const struct memalloc_call *call)
 {
-	struct memalloc_origin origin = memalloc_call_origin(call);
-	void *const *objects = (void *)call->arguments[2];
-	size_t count = call->arguments[1], done;
+	const unsigned long *objects = (void *)call->arguments[2];
+	size_t count = call->arguments[1];
 
-	for (done = 0; done < count; done += MEMALLOC_BULK_MAX)
-		memalloc_tracker_bulk_freed(
-			objects + done, min(count - done, MEMALLOC_BULK_MAX),
-			&origin);
+	while (count--)
+		memalloc_call_frees(call, *objects++);
 }
 
 static struct memalloc_hook free_bulk_hook = {

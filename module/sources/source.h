@@ -30,34 +30,20 @@ extern const struct memalloc_source memalloc_page_source;
 extern const struct memalloc_source memalloc_vmalloc_source;
 extern const struct memalloc_source memalloc_percpu_source;
 
-static inline struct memalloc_origin
-memalloc_call_origin(const struct memalloc_call *call)
-{
-	return (struct memalloc_origin){
-		.hint = call->caller,
-		.function = call->function,
-		.caller = call->caller,
-	};
-}
-
 /* At the entry of an allocating call: whether to wait for its return. */
 static inline bool memalloc_call_begin(enum memalloc_allocator allocator,
 				       const struct memalloc_call *call,
 				       struct memalloc_ticket *ticket)
 {
-	struct memalloc_origin origin = memalloc_call_origin(call);
-
 	return memalloc_tracker_wants(allocator) &&
-	       memalloc_tracker_begin(&origin, ticket);
+	       memalloc_tracker_begin(call, ticket);
 }
 
 /* At the entry of a call that frees the object at @address. */
 static inline void memalloc_call_frees(const struct memalloc_call *call,
 				       unsigned long address)
 {
-	struct memalloc_origin origin = memalloc_call_origin(call);
-
-	memalloc_tracker_freed(memalloc_address_key((void *)address), &origin);
+	memalloc_tracker_freed(memalloc_address_key((void *)address), call);
 }
 
 #endif /* MEMALLOC_SOURCES_SOURCE_H */

@@ -27,8 +27,10 @@ static struct memalloc_buckets *alloc_buckets(size_t entries, bool shrinks)
 	buckets = shrinks ? memalloc_budget_alloc_reserved(&memalloc_budget,
 							   bytes) :
 			    memalloc_budget_alloc(&memalloc_budget, bytes);
-	if (buckets)
+	if (buckets) {
+		buckets->multiplier = GOLDEN_RATIO_64;
 		buckets->shift = BITS_PER_LONG - ilog2(count);
+	}
 	return buckets;
 }
 

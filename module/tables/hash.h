@@ -26,8 +26,10 @@ struct memalloc_node {
 	unsigned long key;
 };
 
+/* @multiplier never varies. A load is one instruction on arm64, a constant four. */
 struct memalloc_buckets {
-	unsigned int shift;
+	unsigned long multiplier;
+	unsigned long shift;
 	struct memalloc_buckets *successor;
 	atomic_long_t heads[] ____cacheline_aligned;
 };
@@ -64,7 +66,7 @@ static inline atomic_long_t *
 memalloc_hash_head(struct memalloc_buckets *buckets, unsigned long key)
 {
 	/* The top bits are the best mixed. */
-	return &buckets->heads[key * GOLDEN_RATIO_64 >> buckets->shift];
+	return &buckets->heads[key * buckets->multiplier >> buckets->shift];
 }
 
 /* False only if no node that the caller could know about has this key. */
@@ -136,6 +138,17 @@ static inline void memalloc_hash_link(struct memalloc_chain *chain,
 	WRITE_ONCE(node->key, key);
 	WRITE_ONCE(node->next, chain->first);
 	chain->first = node;
+}
+
+/* @before is the node that precedes @node in the chain, or NULL. */
+static inline void memalloc_hash_unlink(struct memalloc_chain *chain,
+					const struct memalloc_node *node,
+					struct memalloc_node *before)
+{
+	if (before)
+		WRITE_ONCE(before->next, node->next);
+	else
+		chain->first = node->next;
 }
 
 /* What points to @wanted in a locked chain, or NULL. @wanted is not read. */

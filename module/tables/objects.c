@@ -64,13 +64,13 @@ struct memalloc_record memalloc_objects_find(struct memalloc_objects *objects,
 	unsigned long stored = MEMALLOC_DISGUISE(key);
 	struct memalloc_chain chain =
 		memalloc_hash_lock(&objects->hash, stored);
+	struct memalloc_node *before;
+	struct memalloc_object *object =
+		memalloc_objects_search(&chain, stored, &before);
 	struct memalloc_record record = {};
-	struct memalloc_node *node;
 
-	memalloc_hash_for_each(node, chain.first) {
-		if (node->key == stored)
-			record = memalloc_object_of(node)->record;
-	}
+	if (object)
+		record = object->record;
 	memalloc_hash_unlock(&chain);
 	return record;
 }

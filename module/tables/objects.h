@@ -41,6 +41,18 @@ static inline bool memalloc_objects_may_hold(struct memalloc_objects *objects,
 	return memalloc_hash_may_hold(&objects->hash, MEMALLOC_DISGUISE(key));
 }
 
+/* The record with a disguised key in a locked chain, and the node before it. */
+static __always_inline struct memalloc_object *
+memalloc_objects_search(const struct memalloc_chain *chain,
+			unsigned long stored, struct memalloc_node **before)
+{
+	struct memalloc_node *node = chain->first;
+
+	for (*before = NULL; node && node->key != stored; node = node->next)
+		*before = node;
+	return node ? memalloc_object_of(node) : NULL;
+}
+
 /**
  * memalloc_objects_add() - store a record under a key
  * @objects: the table
@@ -58,13 +70,11 @@ memalloc_objects_add(struct memalloc_objects *objects, unsigned long key,
 	unsigned long stored = MEMALLOC_DISGUISE(key);
 	struct memalloc_chain chain =
 		memalloc_hash_lock(&objects->hash, stored);
-	struct memalloc_node *node = chain.first;
-	struct memalloc_object *object;
+	struct memalloc_node *before;
+	struct memalloc_object *object =
+		memalloc_objects_search(&chain, stored, &before);
 
-	while (node && node->key != stored)
-		node = node->next;
-	if (unlikely(node)) {
-		object = memalloc_object_of(node);
+	if (unlikely(object)) {
 		*stale = object->record.what;
 	} else {
 		*stale = 0;
@@ -97,27 +107,21 @@ memalloc_objects_take(struct memalloc_objects *objects, unsigned long key,
 	unsigned long stored = MEMALLOC_DISGUISE(key);
 	struct memalloc_chain chain =
 		memalloc_hash_lock(&objects->hash, stored);
-	struct memalloc_node *node = chain.first, *before = NULL;
+	struct memalloc_node *before;
+	struct memalloc_object *object =
+		memalloc_objects_search(&chain, stored, &before);
 	struct memalloc_record record = {};
 
-	while (node && node->key != stored) {
-		before = node;
-		node = node->next;
-	}
-	if (!node ||
-	    (size &&
-	     size != memalloc_record_size(memalloc_object_of(node)->record))) {
+	if (unlikely(!object ||
+		     (size && size != memalloc_record_size(object->record)))) {
 		memalloc_hash_unlock(&chain);
 		return record;
 	}
-	if (before)
-		WRITE_ONCE(before->next, node->next);
-	else
-		chain.first = node->next;
+	memalloc_hash_unlink(&chain, &object->node, before);
 	memalloc_hash_unlock(&chain);
 
-	record = memalloc_object_of(node)->record;
-	memalloc_pool_put(&objects->pool, memalloc_object_of(node));
+	record = object->record;
+	memalloc_pool_put(&objects->pool, object);
 	return record;
 }
 

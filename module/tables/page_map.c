@@ -5,76 +5,16 @@
 
 #include "tables/page_map.h"
 
-#define GROUP_PAGES BIT(MEMALLOC_GROUP_ORDER)
-
-/* A group, with its bucket locked. @link points to its record, or to NULL. */
-struct group {
-	struct memalloc_chain chain;
-	struct memalloc_node **link;
-	u64 tracked;
-	u64 starts;
-};
-
-static __always_inline unsigned long key_of(unsigned long pfn)
-{
-	return MEMALLOC_DISGUISE(pfn >> MEMALLOC_GROUP_ORDER);
-}
-
-static __always_inline void open_group(struct memalloc_objects *map,
-				       unsigned long pfn, struct group *group)
-{
-	unsigned long key = key_of(pfn);
-	struct memalloc_record record = {};
-
-	group->chain = memalloc_hash_lock(&map->hash, key);
-	group->link = &group->chain.first;
-	while (*group->link && (*group->link)->key != key)
-		group->link = &(*group->link)->next;
-	if (*group->link)
-		record = memalloc_object_of(*group->link)->record;
-	group->tracked = record.what;
-	group->starts = record.when;
-}
-
-/* Stores the bitmaps. Returns false if a new group found no room. */
-static __always_inline bool close_group(struct memalloc_objects *map,
-					unsigned long pfn, struct group *group)
-{
-	struct memalloc_object *object = NULL;
-
-	if (*group->link) {
-		object = memalloc_object_of(*group->link);
-	} else if (group->tracked) {
-		object = memalloc_pool_get(&map->pool);
-		if (object)
-			memalloc_hash_link(&group->chain, &object->node,
-					   key_of(pfn));
-	}
-	if (object && group->tracked) {
-		WRITE_ONCE(object->record.what, group->tracked);
-		object->record.when = group->starts;
-	} else if (object) {
-		WRITE_ONCE(*group->link, object->node.next);
-		memalloc_pool_put(&map->pool, object);
-	}
-	memalloc_hash_unlock(&group->chain);
-	return object || !group->tracked;
-}
-
-static __always_inline u64 bit_of(unsigned long pfn)
-{
-	return BIT_ULL(pfn % GROUP_PAGES);
-}
-
 static __always_inline unsigned long next_group(unsigned long pfn)
 {
-	return round_down(pfn, GROUP_PAGES) + GROUP_PAGES;
+	return round_down(pfn, MEMALLOC_GROUP_PAGES) + MEMALLOC_GROUP_PAGES;
 }
 
 /* The frames from @pfn up to @end, or up to the end of its group. */
 static __always_inline u64 bits_of(unsigned long pfn, unsigned long end)
 {
-	return (end < next_group(pfn) ? bit_of(end) : 0) - bit_of(pfn);
+	return (end < next_group(pfn) ? memalloc_page_map_bit(end) : 0) -
+	       memalloc_page_map_bit(pfn);
 }
 
 /**
@@ -87,14 +27,9 @@ void memalloc_page_map_clear(struct memalloc_objects *map, unsigned long pfn,
 			     unsigned long count)
 {
 	unsigned long end = pfn + count;
-	struct group group;
 
-	for (; pfn < end; pfn = next_group(pfn)) {
-		open_group(map, pfn, &group);
-		group.tracked &= ~bits_of(pfn, end);
-		group.starts &= group.tracked;
-		close_group(map, pfn, &group);
-	}
+	for (; pfn < end; pfn = next_group(pfn))
+		memalloc_page_map_unmark(map, pfn, bits_of(pfn, end));
 }
 
 /**
@@ -109,19 +44,14 @@ int memalloc_page_map_claim(struct memalloc_objects *map, unsigned long pfn,
 			    unsigned long count)
 {
 	unsigned long end = pfn + count, at;
-	struct group group;
-	bool taken;
+	u64 start = memalloc_page_map_bit(pfn);
+	int err;
 
-	for (at = pfn; at < end; at = next_group(at)) {
-		open_group(map, at, &group);
-		taken = group.tracked & bits_of(at, end);
-		if (likely(!taken)) {
-			group.tracked |= bits_of(at, end);
-			group.starts |= at == pfn ? bit_of(pfn) : 0;
-		}
-		if (unlikely(!close_group(map, at, &group) || taken)) {
+	for (at = pfn; at < end; at = next_group(at), start = 0) {
+		err = memalloc_page_map_mark(map, at, bits_of(at, end), start);
+		if (unlikely(err)) {
 			memalloc_page_map_clear(map, pfn, at - pfn);
-			return taken ? -EEXIST : -ENOMEM;
+			return err;
 		}
 	}
 	return 0;
@@ -134,11 +64,16 @@ int memalloc_page_map_claim(struct memalloc_objects *map, unsigned long pfn,
  */
 void memalloc_page_map_split(struct memalloc_objects *map, unsigned long pfn)
 {
-	struct group group;
+	unsigned long key = MEMALLOC_DISGUISE(pfn >> MEMALLOC_GROUP_ORDER);
+	struct memalloc_chain chain = memalloc_hash_lock(&map->hash, key);
+	struct memalloc_node *before;
+	struct memalloc_object *group =
+		memalloc_objects_search(&chain, key, &before);
 
-	open_group(map, pfn, &group);
-	group.starts |= bit_of(pfn) & group.tracked;
-	close_group(map, pfn, &group);
+	if (group)
+		group->record.when |= memalloc_page_map_bit(pfn) &
+				      group->record.what;
+	memalloc_hash_unlock(&chain);
 }
 
 static struct memalloc_record read_group(struct memalloc_objects *map,
@@ -165,7 +100,8 @@ unsigned long memalloc_page_map_next(struct memalloc_objects *map,
 	for (; pfn < end; pfn = next_group(pfn)) {
 		tracked = read_group(map, pfn).what & bits_of(pfn, end);
 		if (tracked)
-			return round_down(pfn, GROUP_PAGES) + __ffs(tracked);
+			return round_down(pfn, MEMALLOC_GROUP_PAGES) +
+			       __ffs(tracked);
 	}
 	return end;
 }
@@ -183,10 +119,11 @@ unsigned long memalloc_page_map_start_of(struct memalloc_objects *map,
 {
 	u64 starts;
 
-	BUILD_BUG_ON(MAX_ORDER_NR_PAGES < GROUP_PAGES);
+	BUILD_BUG_ON(MAX_ORDER_NR_PAGES < MEMALLOC_GROUP_PAGES);
 	for (;; pfn--) {
-		starts = read_group(map, pfn).when & (2 * bit_of(pfn) - 1);
-		pfn = round_down(pfn, GROUP_PAGES);
+		starts = read_group(map, pfn).when &
+			 (2 * memalloc_page_map_bit(pfn) - 1);
+		pfn = round_down(pfn, MEMALLOC_GROUP_PAGES);
 		if (starts)
 			return pfn + __fls(starts);
 		if (IS_ALIGNED(pfn, MAX_ORDER_NR_PAGES))

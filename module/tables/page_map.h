@@ -14,6 +14,7 @@
 #include "tables/objects.h"
 
 #define MEMALLOC_GROUP_ORDER 6
+#define MEMALLOC_GROUP_PAGES BIT(MEMALLOC_GROUP_ORDER)
 
 int memalloc_page_map_claim(struct memalloc_objects *map, unsigned long pfn,
 			    unsigned long count);
@@ -24,6 +25,71 @@ unsigned long memalloc_page_map_next(struct memalloc_objects *map,
 				     unsigned long pfn, unsigned long end);
 unsigned long memalloc_page_map_start_of(struct memalloc_objects *map,
 					 unsigned long pfn);
+
+static __always_inline u64 memalloc_page_map_bit(unsigned long pfn)
+{
+	return BIT_ULL(pfn % MEMALLOC_GROUP_PAGES);
+}
+
+static __always_inline bool memalloc_page_map_has(struct memalloc_objects *map,
+						  unsigned long pfn)
+{
+	return memalloc_objects_find(map, pfn >> MEMALLOC_GROUP_ORDER).what &
+	       memalloc_page_map_bit(pfn);
+}
+
+/* Marks @bits of @pfn's group as tracked, and @starts too. Returns as a claim. */
+static __always_inline int memalloc_page_map_mark(struct memalloc_objects *map,
+						  unsigned long pfn, u64 bits,
+						  u64 starts)
+{
+	unsigned long key = MEMALLOC_DISGUISE(pfn >> MEMALLOC_GROUP_ORDER);
+	struct memalloc_chain chain = memalloc_hash_lock(&map->hash, key);
+	struct memalloc_node *before;
+	struct memalloc_object *group =
+		memalloc_objects_search(&chain, key, &before);
+	int err = 0;
+
+	if (!group) {
+		group = memalloc_pool_get(&map->pool);
+		if (likely(group))
+			memalloc_hash_link(&chain, &group->node, key);
+		else
+			err = -ENOMEM;
+	} else if (unlikely(group->record.what & bits)) {
+		err = -EEXIST;
+	} else {
+		bits |= group->record.what;
+		starts |= group->record.when;
+	}
+	if (likely(!err)) {
+		WRITE_ONCE(group->record.what, bits);
+		group->record.when = starts;
+	}
+	memalloc_hash_unlock(&chain);
+	return err;
+}
+
+/* Marks @bits of @pfn's group as untracked. */
+static __always_inline void
+memalloc_page_map_unmark(struct memalloc_objects *map, unsigned long pfn,
+			 u64 bits)
+{
+	unsigned long key = MEMALLOC_DISGUISE(pfn >> MEMALLOC_GROUP_ORDER);
+	struct memalloc_chain chain = memalloc_hash_lock(&map->hash, key);
+	struct memalloc_node *before;
+	struct memalloc_object *group =
+		memalloc_objects_search(&chain, key, &before);
+
+	if (group && (group->record.what & ~bits)) {
+		WRITE_ONCE(group->record.what, group->record.what & ~bits);
+		group->record.when &= ~bits;
+	} else if (group) {
+		memalloc_hash_unlink(&chain, &group->node, before);
+		memalloc_pool_put(&map->pool, group);
+	}
+	memalloc_hash_unlock(&chain);
+}
 
 /* With preemption off: false only if no page of an aligned block is tracked. */
 static __always_inline bool

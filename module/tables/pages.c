@@ -13,9 +13,6 @@
 
 #define MAP_RESERVE_BYTES SZ_1M
 
-/* In place of a page frame to move to. */
-#define NOWHERE ULONG_MAX
-
 static unsigned long run_length(struct memalloc_record record)
 {
 	return memalloc_record_size(record) >> PAGE_SHIFT;
@@ -40,24 +37,6 @@ int memalloc_pages_init(struct memalloc_pages *pages,
 	return memalloc_objects_init(&pages->map, MAP_RESERVE_BYTES, growth);
 }
 
-/* Publishes a run that the map shows already. */
-static __always_inline bool publish_run(struct memalloc_pages *pages,
-					unsigned long pfn,
-					struct memalloc_record record)
-{
-	struct memalloc_record stale = {};
-
-	if (unlikely(!memalloc_objects_add(pages->objects,
-					   MEMALLOC_KEY_PAGE(pfn), record,
-					   &stale.what))) {
-		memalloc_page_map_clear(&pages->map, pfn, run_length(record));
-		return false;
-	}
-	if (unlikely(stale.what))
-		memalloc_counters_release(pages->counters, stale);
-	return true;
-}
-
 /* Keeps @count pages of a released run, which the map shows as a run at @pfn. */
 static void keep_part(struct memalloc_pages *pages, unsigned long pfn,
 		      unsigned long count, struct memalloc_record whole)
@@ -65,7 +44,7 @@ static void keep_part(struct memalloc_pages *pages, unsigned long pfn,
 	struct memalloc_record part = memalloc_counters_hold_part(
 		pages->counters, whole, count << PAGE_SHIFT);
 
-	if (publish_run(pages, pfn, part))
+	if (memalloc_pages_publish(pages, pfn, part))
 		return;
 	memalloc_counters_release(pages->counters, part);
 	memalloc_lose(pages->losses, MEMALLOC_LOST_OBJECTS,
@@ -113,7 +92,7 @@ static struct memalloc_record cut_run(struct memalloc_pages *pages,
 		memalloc_page_map_split(&pages->map, pfn + count);
 		keep_part(pages, pfn + count, rest - count, run);
 	}
-	if (to != NOWHERE)
+	if (to != MEMALLOC_NOWHERE)
 		keep_moved_part(pages, to, count, run);
 	run.what = memalloc_record_what(count << PAGE_SHIFT,
 					memalloc_record_site(run));
@@ -127,11 +106,19 @@ static raw_spinlock_t *region_lock(struct memalloc_pages *pages,
 			.lock;
 }
 
-/* Returns the first run met, with the size of all that was cut. */
-static noinline struct memalloc_record cut_range(struct memalloc_pages *pages,
-						 unsigned long pfn,
-						 unsigned long count,
-						 unsigned long to)
+/**
+ * memalloc_pages_cut() - cut a range out of whatever runs it meets
+ * @pages: the table
+ * @pfn: the first page
+ * @count: how many; they lie within one region
+ * @to: where they have moved, or MEMALLOC_NOWHERE
+ *
+ * Context: Any, under the guard.
+ * Return: The first run met, with the size of all that was cut.
+ */
+struct memalloc_record memalloc_pages_cut(struct memalloc_pages *pages,
+					  unsigned long pfn,
+					  unsigned long count, unsigned long to)
 {
 	unsigned long end = pfn + count;
 	unsigned long at = memalloc_page_map_next(&pages->map, pfn, end);
@@ -144,7 +131,7 @@ static noinline struct memalloc_record cut_range(struct memalloc_pages *pages,
 	/* Again, since the lock's last holder may have lost these pages. */
 	while ((at = memalloc_page_map_next(&pages->map, at, end)) < end) {
 		cut = cut_run(pages, at, end - at,
-			      to == NOWHERE ? to : to + (at - pfn));
+			      to == MEMALLOC_NOWHERE ? to : to + (at - pfn));
 		if (all.what)
 			all.what += memalloc_record_what(
 				memalloc_record_size(cut), 0);
@@ -157,54 +144,27 @@ static noinline struct memalloc_record cut_range(struct memalloc_pages *pages,
 }
 
 /**
- * memalloc_pages_add() - start a run; the caller counts it
+ * memalloc_pages_claim() - mark a new run in the map, and drop any stale one there
  * @pages: the table
  * @pfn: its first page
- * @record: its record; the pages lie within one region
+ * @count: how many pages; they lie within one region
  *
  * Context: Any, under the guard.
  * Return: false if there is no room for it.
  */
-bool memalloc_pages_add(struct memalloc_pages *pages, unsigned long pfn,
-			struct memalloc_record record)
+bool memalloc_pages_claim(struct memalloc_pages *pages, unsigned long pfn,
+			  unsigned long count)
 {
-	unsigned long count = run_length(record);
 	int err = memalloc_page_map_claim(&pages->map, pfn, count);
 	struct memalloc_record stale;
 
 	if (unlikely(err == -EEXIST)) {
-		stale = cut_range(pages, pfn, count, NOWHERE);
+		stale = memalloc_pages_cut(pages, pfn, count, MEMALLOC_NOWHERE);
 		memalloc_lose(pages->losses, MEMALLOC_LOST_MISSED_FREES,
 			      memalloc_record_size(stale));
 		err = memalloc_page_map_claim(&pages->map, pfn, count);
 	}
-	return !err && publish_run(pages, pfn, record);
-}
-
-/**
- * memalloc_pages_remove() - take a range out of the runs and their counters
- * @pages: the table
- * @pfn: the first page
- * @count: how many; they lie within one region
- *
- * Context: Any, under the guard.
- * Return: The first run met, sized as all that was tracked; zero if nothing was.
- */
-struct memalloc_record memalloc_pages_remove(struct memalloc_pages *pages,
-					     unsigned long pfn,
-					     unsigned long count)
-{
-	unsigned long key = MEMALLOC_KEY_PAGE(pfn);
-	struct memalloc_record run = {};
-
-	if (memalloc_objects_may_hold(pages->objects, key))
-		run = memalloc_objects_take(pages->objects, key,
-					    count << PAGE_SHIFT);
-	if (!run.what)
-		return cut_range(pages, pfn, count, NOWHERE);
-	memalloc_page_map_clear(&pages->map, pfn, count);
-	memalloc_counters_release(pages->counters, run);
-	return run;
+	return !err;
 }
 
 /**
@@ -245,5 +205,5 @@ void memalloc_pages_move(struct memalloc_pages *pages, unsigned long from,
 			 unsigned long to, unsigned long count)
 {
 	memalloc_pages_remove(pages, to, count);
-	cut_range(pages, from, count, to);
+	memalloc_pages_cut(pages, from, count, to);
 }

@@ -80,10 +80,10 @@ static struct memalloc_node *fetch_batch(struct memalloc_pool *pool)
  * @hand: this CPU's
  *
  * Context: Any, under the guard.
- * Return: false if no depot has one.
+ * Return: Its first record, or NULL if no depot has a batch.
  */
-bool memalloc_pool_load(struct memalloc_pool *pool,
-			struct memalloc_pool_hand *hand)
+struct memalloc_node *memalloc_pool_load(struct memalloc_pool *pool,
+					 struct memalloc_pool_hand *hand)
 {
 	hand->first = hand->full ?: fetch_batch(pool);
 	hand->full = NULL;

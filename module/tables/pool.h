@@ -92,8 +92,8 @@ struct memalloc_node *memalloc_pool_withdraw(struct memalloc_pool_depot *depot,
 					     bool only_unsifted);
 void memalloc_pool_walk(struct memalloc_pool *pool,
 			memalloc_pool_visit_t *visit, void *data);
-bool memalloc_pool_load(struct memalloc_pool *pool,
-			struct memalloc_pool_hand *hand);
+struct memalloc_node *memalloc_pool_load(struct memalloc_pool *pool,
+					 struct memalloc_pool_hand *hand);
 void memalloc_pool_unload(struct memalloc_pool *pool,
 			  struct memalloc_pool_hand *hand);
 
@@ -113,11 +113,12 @@ static inline struct memalloc_object *
 memalloc_pool_get(struct memalloc_pool *pool)
 {
 	struct memalloc_pool_hand *hand = this_cpu_ptr(pool->hands);
-	struct memalloc_node *node;
+	struct memalloc_node *node = hand->first;
 
-	if (unlikely(!hand->count) && !memalloc_pool_load(pool, hand))
+	if (unlikely(!node))
+		node = memalloc_pool_load(pool, hand);
+	if (unlikely(!node))
 		return NULL;
-	node = hand->first;
 	hand->first = node->next;
 	hand->count--;
 	return container_of(node, struct memalloc_object, node);

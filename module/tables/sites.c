@@ -261,6 +261,30 @@ memalloc_sites_intern(struct memalloc_sites *sites,
 }
 
 /**
+ * memalloc_sites_wait_for_doomed() - wait until no hook can have a doomed site
+ * @sites: the table
+ *
+ * A hook that found one in the hash can still leave it with its stack, where the
+ * next hook would find it. So this takes two grace periods.
+ *
+ * Context: A sweep. Sleeps.
+ */
+void memalloc_sites_wait_for_doomed(struct memalloc_sites *sites)
+{
+	struct memalloc_site *site;
+	u32 slot;
+
+	synchronize_rcu();
+	memalloc_for_each_site(site, sites, slot, MEMALLOC_NO_SITE) {
+		if (site->state == MEMALLOC_SITE_DOOMED &&
+		    READ_ONCE(site->key.stack->site) == site)
+			WRITE_ONCE(site->key.stack->site, NULL);
+		cond_resched();
+	}
+	synchronize_rcu();
+}
+
+/**
  * memalloc_sites_renumber() - give a site whose meaning has changed a new id
  * @sites: the table
  * @site: one that no view holds

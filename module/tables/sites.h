@@ -161,6 +161,7 @@ struct memalloc_site *
 memalloc_sites_intern(struct memalloc_sites *sites,
 		      const struct memalloc_site_key *key,
 		      const struct memalloc_site_facts *facts);
+void memalloc_sites_wait_for_doomed(struct memalloc_sites *sites);
 void memalloc_sites_renumber(struct memalloc_sites *sites,
 			     struct memalloc_site *site);
 void memalloc_sites_vacate(struct memalloc_sites *sites,
@@ -232,6 +233,18 @@ memalloc_sites_hash(const struct memalloc_site_key *key)
 	       rol64(key->cache + memalloc_site_shape(key), 19);
 }
 
+/* Compares all of the key but its stack. */
+static __always_inline bool
+memalloc_site_has_key(const struct memalloc_site *site,
+		      const struct memalloc_site_key *key)
+{
+	return memalloc_site_shape(&site->key) == memalloc_site_shape(key) &&
+	       site->key.cache == key->cache &&
+	       site->key.cgroup_id == key->cgroup_id &&
+	       site->key.comm_words[0] == key->comm_words[0] &&
+	       site->key.comm_words[1] == key->comm_words[1];
+}
+
 static __always_inline struct memalloc_site *
 memalloc_sites_search(struct memalloc_node *first,
 		      const struct memalloc_site_key *key)
@@ -242,12 +255,7 @@ memalloc_sites_search(struct memalloc_node *first,
 	memalloc_hash_for_each(node, first) {
 		site = container_of(node, struct memalloc_site, node);
 		if (site->key.stack == key->stack &&
-		    memalloc_site_shape(&site->key) ==
-			    memalloc_site_shape(key) &&
-		    site->key.cache == key->cache &&
-		    site->key.cgroup_id == key->cgroup_id &&
-		    site->key.comm_words[0] == key->comm_words[0] &&
-		    site->key.comm_words[1] == key->comm_words[1])
+		    memalloc_site_has_key(site, key))
 			return site;
 	}
 	return NULL;
@@ -261,6 +269,29 @@ memalloc_sites_find(struct memalloc_sites *sites,
 	return memalloc_sites_search(
 		memalloc_hash_first(&sites->hash, memalloc_sites_hash(key)),
 		key);
+}
+
+/*
+ * The same, but it first tries the site that the stack remembers. That changes at
+ * most once a tick, or tasks that share a stack would fight over its cache line.
+ * It finds nothing for the two stacks without frames, which need special care.
+ */
+static __always_inline struct memalloc_site *
+memalloc_sites_recall(struct memalloc_sites *sites,
+		      const struct memalloc_site_key *key)
+{
+	struct memalloc_stack *stack = key->stack;
+	struct memalloc_site *last = READ_ONCE(stack->site), *site;
+
+	if (likely(last && memalloc_site_has_key(last, key)))
+		return last;
+	site = likely(stack->depth) ? memalloc_sites_find(sites, key) : NULL;
+	if (site && (!last || READ_ONCE(stack->site_set) != (u16)jiffies)) {
+		WRITE_ONCE(stack->site_set, jiffies);
+		/* The site's key comes before the pointer that is read above. */
+		smp_store_release(&stack->site, site);
+	}
+	return site;
 }
 
 #endif /* MEMALLOC_TABLES_SITES_H */

@@ -49,7 +49,9 @@ struct memalloc_role {
  * @older: the next older stack
  * @heirs: the sites that keep what its swept sites once allocated
  * @shown: the stack that reports use for it: itself, a shorter one, or unknown
+ * @site: one of its sites that was used lately, or NULL
  * @id: rises with each new stack
+ * @site_set: when @site was, in jiffies
  * @depth: the length of @frames
  * @flags: MEMALLOC_STACK_*
  * @retired: some frame's code is gone, so equal addresses make a new stack
@@ -66,7 +68,9 @@ struct memalloc_stack {
 	struct memalloc_stack *older;
 	struct memalloc_node *heirs;
 	struct memalloc_stack *shown;
+	struct memalloc_site *site;
 	u32 id;
+	u16 site_set;
 	u8 depth;
 	u8 flags;
 	bool retired;

@@ -17,7 +17,7 @@ static __always_inline bool wants_stack(const struct memalloc_ledger *ledger,
 
 /**
  * memalloc_tracker_begin() - take the stack of a call that will allocate
- * @origin: the call, as it is entered
+ * @call: the call, as it is entered
  * @ticket: for its events
  *
  * At its return the function's own frame is gone, and some unwinders cannot see
@@ -26,9 +26,10 @@ static __always_inline bool wants_stack(const struct memalloc_ledger *ledger,
  * Context: Any.
  * Return: false if the call's allocations are not to be reported.
  */
-bool memalloc_tracker_begin(const struct memalloc_origin *origin,
-			    struct memalloc_ticket *ticket)
+notrace __flatten bool memalloc_tracker_begin(const struct memalloc_call *call,
+					      struct memalloc_ticket *ticket)
 {
+	const struct memalloc_origin origin = memalloc_origin_of(call);
 	struct memalloc_ledger *ledger;
 	unsigned long flags;
 	bool wanted;
@@ -39,7 +40,7 @@ bool memalloc_tracker_begin(const struct memalloc_origin *origin,
 	ticket->generation = ledger->generation;
 	/* Pairs with the release in memalloc_sweep(). */
 	ticket->stack_sweeps = smp_load_acquire(&ledger->stack_sweeps);
-	ticket->stack = memalloc_unwind(&ledger->unwinder, origin);
+	ticket->stack = memalloc_unwind(&ledger->unwinder, &origin);
 	ticket->key = ticket->stack->node.key;
 	ticket->id = ticket->stack->id;
 	wanted = wants_stack(ledger, ticket->stack);
@@ -82,12 +83,14 @@ static __always_inline u32 weigh(struct memalloc_filter *filter,
 }
 
 static __always_inline struct memalloc_stack *
-find_stack(struct memalloc_ledger *ledger, const struct memalloc_event *event)
+find_stack(struct memalloc_ledger *ledger, const struct memalloc_event *event,
+	   const void *frame)
 {
 	const struct memalloc_ticket *ticket = event->ticket;
 
-	if (likely(!ticket))
-		return memalloc_unwind(&ledger->unwinder, &event->origin);
+	if (!ticket)
+		return memalloc_unwind_slowly(&ledger->unwinder, &event->origin,
+					      frame);
 	/* A call that began before a reset is older than this ledger. */
 	if (ticket->generation != ledger->generation)
 		return NULL;
@@ -126,11 +129,10 @@ cache_token(const struct memalloc_event *event)
 	return event->size << 32 | (__force u32)(event->gfp & kinds);
 }
 
-static __always_inline void fill_key(struct memalloc_site_key *key,
-				     const struct memalloc_filter *filter,
-				     enum memalloc_allocator allocator,
-				     const struct memalloc_event *event,
-				     struct memalloc_stack *stack, u32 weight)
+static __always_inline void
+fill_key(struct memalloc_site_key *key, const struct memalloc_filter *filter,
+	 enum memalloc_allocator allocator, const struct memalloc_event *event,
+	 struct memalloc_stack *stack, u32 weight, bool is_task)
 {
 	key->stack = stack;
 	key->cache = allocator == MEMALLOC_SLAB ? cache_token(event) : 0;
@@ -143,7 +145,7 @@ static __always_inline void fill_key(struct memalloc_site_key *key,
 	key->weight = weight;
 	if (allocator == MEMALLOC_PAGE && (event->gfp & __GFP_MOVABLE))
 		key->flags = MEMALLOC_SITE_MOVABLE;
-	memalloc_attribution_owners(key, filter->owners);
+	memalloc_attribution_owners(key, filter->owners, is_task);
 }
 
 static __always_inline struct memalloc_site *
@@ -153,12 +155,12 @@ find_site(struct memalloc_ledger *ledger, const struct memalloc_filter *filter,
 {
 	struct memalloc_site_key key;
 
-	fill_key(&key, filter, allocator, event, stack, weight);
+	fill_key(&key, filter, allocator, event, stack, weight, in_task());
 	if (unlikely(filter->statistics) && !filter->sample_bytes &&
 	    !memalloc_tracker_is_testing())
 		memalloc_kmem_mark(&key, filter->statistics, allocator,
 				   event->gfp, event->node);
-	return memalloc_sites_find(&ledger->sites, &key) ?:
+	return memalloc_sites_recall(&ledger->sites, &key) ?:
 		       make_site(ledger, &key, event);
 }
 
@@ -238,7 +240,8 @@ static __always_inline bool wants_site(const struct memalloc_filter *filter,
 /* Returns the site to record an event at, or NULL if it is not to be. */
 static __always_inline struct memalloc_site *
 admit_event(struct memalloc_ledger *ledger, struct memalloc_filter *filter,
-	    enum memalloc_allocator allocator, struct memalloc_event *event)
+	    enum memalloc_allocator allocator, struct memalloc_event *event,
+	    const void *frame)
 {
 	u32 weight = weigh(filter, allocator, event);
 	struct memalloc_stack *stack;
@@ -248,42 +251,13 @@ admit_event(struct memalloc_ledger *ledger, struct memalloc_filter *filter,
 		return NULL;
 	if (may_be_echo(allocator, event) && is_echo(ledger, event))
 		return NULL;
-	stack = find_stack(ledger, event);
+	stack = find_stack(ledger, event, frame);
 	if (unlikely(!stack || !wants_stack(ledger, stack)))
 		return NULL;
 	if (!COMPAT_EVENTS_NAME_CACHES)
 		find_cache(allocator, event);
 	site = find_site(ledger, filter, allocator, event, stack, weight);
 	return site && wants_site(filter, allocator, site) ? site : NULL;
-}
-
-/*
- * admit_event() for most events: no setting looks at them, and their stack and
- * site are known. It makes no call, so all stays in registers. NULL for the rest.
- */
-static __always_inline struct memalloc_site *
-admit_again(struct memalloc_ledger *ledger,
-	    const struct memalloc_filter *filter,
-	    enum memalloc_allocator allocator, struct memalloc_event *event)
-{
-	struct memalloc_site_key key;
-	struct memalloc_stack *stack;
-	struct memalloc_site *site;
-
-	if (unlikely(filter->picky || filter->statistics || event->ticket ||
-		     READ_ONCE(memalloc_tracker.tester) ||
-		     may_be_echo(allocator, event)))
-		return NULL;
-	stack = memalloc_unwind_again(&ledger->unwinder, &event->origin);
-	if (unlikely(!stack || stack == ledger->stacks.own))
-		return NULL;
-	if (!COMPAT_EVENTS_NAME_CACHES)
-		find_cache(allocator, event);
-	fill_key(&key, filter, allocator, event, stack, 1);
-	site = memalloc_sites_find(&ledger->sites, &key);
-	if (likely(site))
-		memalloc_unwind_count_hit(&ledger->unwinder);
-	return site;
 }
 
 static __always_inline bool hold(struct memalloc_ledger *ledger,
@@ -317,44 +291,135 @@ static __always_inline void record(struct memalloc_ledger *ledger,
 			      event->size * site->key.weight);
 }
 
-static __always_inline void allocated(enum memalloc_allocator allocator,
-				      struct memalloc_event *event)
+/* Under the guard. The stack begins at @frame, whose function is still running. */
+static noinline void admit_and_record(enum memalloc_allocator allocator,
+				      struct memalloc_event *event,
+				      struct memalloc_ledger *ledger,
+				      const void *frame)
 {
-	struct memalloc_filter *filter;
-	struct memalloc_ledger *ledger;
+	struct memalloc_filter *filter =
+		rcu_dereference_sched(memalloc_tracker.filter);
+	struct memalloc_site *site =
+		admit_event(ledger, filter, allocator, event, frame);
+
+	if (site)
+		record(ledger, filter, allocator, event, site);
+}
+
+/* It makes the event anew, so that its caller can keep one in registers. */
+static noinline void
+record_first(enum memalloc_allocator allocator, unsigned long key, size_t size,
+	     const struct kmem_cache *cache, unsigned long hint, gfp_t gfp,
+	     struct memalloc_ledger *ledger, const void *frame)
+{
+	struct memalloc_event event = { .key = key,
+					.size = size,
+					.cache = cache,
+					.origin.hint = hint,
+					.gfp = gfp };
+
+	admit_and_record(allocator, &event, ledger, frame);
+}
+
+/*
+ * Records an event whose stack and site are known, with no call. It has no
+ * statistics to count, and neither a lost stack nor our own gets a site here. False
+ * for any other.
+ */
+static __always_inline bool record_again(struct memalloc_ledger *ledger,
+					 enum memalloc_allocator allocator,
+					 struct memalloc_event *event)
+{
+	const struct memalloc_filter *filter;
+	struct memalloc_site_key key;
+	struct memalloc_stack *stack;
 	struct memalloc_site *site;
+	bool is_task = in_task();
+
+	stack = memalloc_unwind_again(&ledger->unwinder, event->origin.hint,
+				      is_task);
+	if (unlikely(!stack || may_be_echo(allocator, event)))
+		return false;
+	if (!COMPAT_EVENTS_NAME_CACHES)
+		find_cache(allocator, event);
+	filter = rcu_dereference_sched(memalloc_tracker.filter);
+	fill_key(&key, filter, allocator, event, stack, 1, is_task);
+	site = memalloc_sites_recall(&ledger->sites, &key);
+	if (unlikely(!site))
+		return false;
+	memalloc_unwind_count_hit(&ledger->unwinder);
+	if (wants_site(filter, allocator, site))
+		hold(ledger, allocator, event, site);
+	return true;
+}
+
+static __always_inline void plain(enum memalloc_allocator allocator,
+				  unsigned long key, size_t size,
+				  const struct kmem_cache *cache,
+				  unsigned long hint, gfp_t gfp)
+{
+	struct memalloc_event event = { .key = key,
+					.size = size,
+					.cache = cache,
+					.origin.hint = hint,
+					.gfp = gfp };
+	struct memalloc_ledger *ledger;
 	unsigned long flags;
 
-	ledger = memalloc_tracker_enter(&flags, MEMALLOC_LOST_OBJECTS,
-					event->size);
+	ledger = memalloc_tracker_enter(&flags, MEMALLOC_LOST_OBJECTS, size);
 	if (unlikely(!ledger))
 		return;
-	filter = rcu_dereference_sched(memalloc_tracker.filter);
-	site = admit_again(ledger, filter, allocator, event);
-	if (unlikely(!site)) {
-		/* A copy, so that only this branch needs the event in memory. */
-		struct memalloc_event rare = *event;
-
-		site = admit_event(ledger, filter, allocator, &rare);
-		if (site)
-			record(ledger, filter, allocator, &rare, site);
-	} else if (wants_site(filter, allocator, site)) {
-		/* It has no statistics to count, and no lost stack is remembered. */
-		hold(ledger, allocator, event, site);
-	}
+	if (unlikely(!record_again(ledger, allocator, &event)))
+		record_first(allocator, key, size, cache, hint, gfp, ledger,
+			     __builtin_frame_address(0));
 	memalloc_guard_drop(flags);
 }
 
 /**
+ * memalloc_tracker_slab_plain() - report a wanted object under MEMALLOC_GATE_PLAIN
+ * @call_site: the allocator's caller
+ * @object: what it returned
+ * @cache: the cache, if the event names it
+ * @gfp: its flags
+ * @size: the bytes given
+ *
+ * Context: Any.
+ */
+noinline notrace __flatten void
+memalloc_tracker_slab_plain(unsigned long call_site, const void *object,
+			    const struct kmem_cache *cache, gfp_t gfp,
+			    size_t size)
+{
+	plain(MEMALLOC_SLAB, memalloc_address_key(object), size, cache,
+	      call_site, gfp);
+}
+
+/**
+ * memalloc_tracker_pages_plain() - the same for a block of pages
+ * @pfn: its first page
+ * @order: its order
+ * @gfp: its flags
+ *
+ * Context: Any.
+ */
+noinline notrace __flatten void
+memalloc_tracker_pages_plain(unsigned long pfn, unsigned int order, gfp_t gfp)
+{
+	plain(MEMALLOC_PAGE, pfn, PAGE_SIZE << order, NULL,
+	      (__force unsigned long)gfp, gfp);
+}
+
+/**
  * memalloc_tracker_bulk_allocated() - report slab objects from one call
- * @event: what they have in common, with the first one's weight; it is changed
+ * @event: what they have in common, with a ticket; it is changed
  * @objects: the objects
  * @count: how many; at most MEMALLOC_BULK_MAX
  *
  * Context: Any.
  */
-void memalloc_tracker_bulk_allocated(struct memalloc_event *event,
-				     void *const *objects, size_t count)
+notrace __flatten void
+memalloc_tracker_bulk_allocated(struct memalloc_event *event,
+				void *const *objects, size_t count)
 {
 	struct memalloc_site *site = NULL;
 	struct memalloc_filter *filter;
@@ -374,11 +439,10 @@ void memalloc_tracker_bulk_allocated(struct memalloc_event *event,
 		/* One site serves all, unless each is drawn or counts a loss. */
 		if (!site || filter->sample_bytes ||
 		    (site->key.flags & MEMALLOC_SITE_CROWDED))
-			site = admit_event(ledger, filter, MEMALLOC_SLAB,
-					   event);
+			site = admit_event(ledger, filter, MEMALLOC_SLAB, event,
+					   NULL);
 		if (site)
 			record(ledger, filter, MEMALLOC_SLAB, event, site);
-		event->weight = 0;
 	}
 	memalloc_guard_drop(flags);
 }
@@ -388,20 +452,33 @@ void memalloc_tracker_bulk_allocated(struct memalloc_event *event,
  * @allocator: whose it is
  * @event: the allocation, of at least one byte; pages lie within one region
  *
- * The two calls below are this one, compiled for the busy tracepoints.
- *
  * Context: Any.
  */
 void memalloc_tracker_allocated(enum memalloc_allocator allocator,
 				struct memalloc_event *event)
 {
-	allocated(allocator, event);
+	struct memalloc_ledger *ledger;
+	unsigned long flags;
+
+	ledger = memalloc_tracker_enter(&flags, MEMALLOC_LOST_OBJECTS,
+					event->size);
+	if (unlikely(!ledger))
+		return;
+	admit_and_record(allocator, event, ledger, __builtin_frame_address(0));
+	memalloc_guard_drop(flags);
+}
+
+/* Whether a wanted event can take the plain path after all. */
+static bool is_plain(void)
+{
+	return (READ_ONCE(memalloc_tracker.gate) & MEMALLOC_GATE_PLAIN) &&
+	       !memalloc_tracker_is_testing();
 }
 
 /**
  * memalloc_tracker_slab_allocated() - report a slab event that may be wanted
  * @call_site: the allocator's caller
- * @object: what it returned, which may be no object
+ * @object: what it returned
  * @cache: the cache, if the event names it
  * @requested: the bytes asked for
  * @weight_and_size: from memalloc_tracker_may_want(), above the bytes given
@@ -429,10 +506,11 @@ void memalloc_tracker_slab_allocated(unsigned long call_site,
 
 	if (!memalloc_tracker_wants(MEMALLOC_SLAB))
 		return;
-	if (likely(!ZERO_OR_NULL_PTR(object)))
-		allocated(MEMALLOC_SLAB, &event);
-	else if (!object)
-		memalloc_tracker_slab_failed(call_site, requested);
+	if (is_plain())
+		memalloc_tracker_slab_plain(call_site, object, cache, event.gfp,
+					    event.size);
+	else
+		memalloc_tracker_allocated(MEMALLOC_SLAB, &event);
 }
 
 /**
@@ -460,6 +538,10 @@ void memalloc_tracker_pages_allocated(unsigned long pfn, unsigned int order,
 		.node = migrate_type,
 	};
 
-	if (memalloc_tracker_wants(MEMALLOC_PAGE))
-		allocated(MEMALLOC_PAGE, &event);
+	if (!memalloc_tracker_wants(MEMALLOC_PAGE))
+		return;
+	if (is_plain())
+		memalloc_tracker_pages_plain(pfn, order, gfp);
+	else
+		memalloc_tracker_allocated(MEMALLOC_PAGE, &event);
 }

@@ -19,10 +19,9 @@ static __always_inline u64 memalloc_comm_word(unsigned int i)
 
 /* Under the guard: fill in a key's empty owners, as far as they are kept. */
 static __always_inline void
-memalloc_attribution_owners(struct memalloc_site_key *key, u32 owners)
+memalloc_attribution_owners(struct memalloc_site_key *key, u32 owners,
+			    bool is_task)
 {
-	bool is_task = in_task();
-
 	BUILD_BUG_ON(sizeof(current->comm) < sizeof(key->comm));
 #ifdef CONFIG_CGROUPS
 	if (likely(owners & MEMALLOC_OWNER_CGROUP)) {

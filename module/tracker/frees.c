@@ -11,9 +11,9 @@ static __always_inline struct memalloc_ledger *enter(unsigned long *flags)
 /* Counts a free at a site of its own, keyed by both stacks. */
 static noinline void note_freer(struct memalloc_ledger *ledger,
 				const struct memalloc_filter *filter, u64 what,
-				const struct memalloc_origin *origin)
+				const struct memalloc_call *call)
 {
-	static const struct memalloc_origin tracepoint;
+	const struct memalloc_origin origin = memalloc_origin_of(call);
 	static const struct memalloc_site_facts no_facts;
 	const struct memalloc_record record = { .what = what };
 	const struct memalloc_site *site = memalloc_sites_get(
@@ -27,7 +27,7 @@ static noinline void note_freer(struct memalloc_ledger *ledger,
 	if (!key.freed_stack->id ||
 	    !memalloc_filter_wants_frees(filter, key.freed_stack->id))
 		return;
-	key.stack = memalloc_unwind(&ledger->unwinder, origin ?: &tracepoint);
+	key.stack = memalloc_unwind(&ledger->unwinder, &origin);
 	site = memalloc_sites_intern(&ledger->sites, &key, &no_facts);
 	if (site)
 		memalloc_counters_allocate(&ledger->counters, site->slot,
@@ -38,29 +38,29 @@ static noinline void note_freer(struct memalloc_ledger *ledger,
 
 static __always_inline void after_free(struct memalloc_ledger *ledger,
 				       struct memalloc_record record,
-				       const struct memalloc_origin *origin)
+				       const struct memalloc_call *call)
 {
 	const struct memalloc_filter *filter =
 		rcu_dereference_sched(memalloc_tracker.filter);
 
 	if (unlikely(filter->frees_of[0]))
-		note_freer(ledger, filter, record.what, origin);
+		note_freer(ledger, filter, record.what, call);
 }
 
 static __always_inline void release(struct memalloc_ledger *ledger,
 				    unsigned long key,
-				    const struct memalloc_origin *origin)
+				    const struct memalloc_call *call)
 {
 	struct memalloc_record record =
 		memalloc_objects_take(&ledger->objects, key, 0);
 
 	if (unlikely(!record.what)) {
 		if (memalloc_tracker_wants_old_frees())
-			memalloc_old_object_freed(ledger, key, origin);
+			memalloc_old_object_freed(ledger, key, call);
 		return;
 	}
 	memalloc_counters_release(&ledger->counters, record);
-	after_free(ledger, record, origin);
+	after_free(ledger, record, call);
 	if (memalloc_kmem_has_run(&ledger->kmem))
 		memalloc_kmem_freed(&ledger->kmem, &ledger->sites, key, record);
 }
@@ -68,12 +68,12 @@ static __always_inline void release(struct memalloc_ledger *ledger,
 /**
  * memalloc_tracker_release() - the rest of memalloc_tracker_freed()
  * @key: the allocation, which need not be recorded
- * @origin: where the current stack begins, or NULL under a tracepoint
+ * @call: the hooked call that frees it, or NULL under a tracepoint
  *
  * Context: Any.
  */
-void memalloc_tracker_release(unsigned long key,
-			      const struct memalloc_origin *origin)
+notrace __flatten void
+memalloc_tracker_release(unsigned long key, const struct memalloc_call *call)
 {
 	struct memalloc_ledger *ledger;
 	unsigned long flags;
@@ -81,33 +81,7 @@ void memalloc_tracker_release(unsigned long key,
 	ledger = enter(&flags);
 	if (unlikely(!ledger))
 		return;
-	release(ledger, key, origin);
-	memalloc_guard_drop(flags);
-}
-
-/**
- * memalloc_tracker_bulk_freed() - report the free of several slab objects
- * @objects: the objects, which need not be recorded, and may be NULL
- * @count: how many; at most MEMALLOC_BULK_MAX
- * @origin: where the current stack begins
- *
- * Context: Any.
- */
-void memalloc_tracker_bulk_freed(void *const *objects, size_t count,
-				 const struct memalloc_origin *origin)
-{
-	struct memalloc_ledger *ledger;
-	unsigned long flags, key;
-
-	ledger = enter(&flags);
-	if (unlikely(!ledger))
-		return;
-	while (count--) {
-		key = memalloc_address_key(*objects++);
-		if (memalloc_objects_may_hold(&ledger->objects, key) ||
-		    memalloc_tracker_wants_old_frees())
-			release(ledger, key, origin);
-	}
+	release(ledger, key, call);
 	memalloc_guard_drop(flags);
 }
 
@@ -118,7 +92,8 @@ void memalloc_tracker_bulk_freed(void *const *objects, size_t count,
  *
  * Context: Any.
  */
-void memalloc_tracker_release_pages(unsigned long pfn, unsigned long count)
+notrace __flatten void memalloc_tracker_release_pages(unsigned long pfn,
+						      unsigned long count)
 {
 	struct memalloc_ledger *ledger;
 	struct memalloc_record record;

@@ -13,9 +13,9 @@
 static void count(struct memalloc_ledger *ledger,
 		  enum memalloc_allocator allocator,
 		  const struct kmem_cache *cache, size_t size,
-		  const struct memalloc_origin *origin)
+		  const struct memalloc_call *call)
 {
-	static const struct memalloc_origin tracepoint;
+	const struct memalloc_origin origin = memalloc_origin_of(call);
 	struct memalloc_filter *filter =
 		rcu_dereference_sched(memalloc_tracker.filter);
 	struct memalloc_site_key key = {
@@ -33,7 +33,7 @@ static void count(struct memalloc_ledger *ledger,
 	if (filter->caches[0] &&
 	    !(cache && memalloc_filter_wants_cache(filter, cache)))
 		return;
-	key.stack = memalloc_unwind(&ledger->unwinder, origin ?: &tracepoint);
+	key.stack = memalloc_unwind(&ledger->unwinder, &origin);
 	if (key.stack == ledger->stacks.own)
 		return;
 
@@ -53,25 +53,25 @@ static void count(struct memalloc_ledger *ledger,
  * memalloc_old_object_freed() - count a free that found no record
  * @ledger: the tables
  * @key: a slab, vmalloc or percpu object that is still whole; or no object
- * @origin: where the current stack begins, or NULL under a tracepoint
+ * @call: the hooked call that frees it, or NULL under a tracepoint
  *
  * Context: Any, under the guard.
  */
 void memalloc_old_object_freed(struct memalloc_ledger *ledger,
 			       unsigned long key,
-			       const struct memalloc_origin *origin)
+			       const struct memalloc_call *call)
 {
 	const void *object = (void *)key;
 	const struct kmem_cache *cache;
 
 	if (key == MEMALLOC_KEY_PERCPU(key)) {
-		count(ledger, MEMALLOC_PERCPU, NULL, 0, origin);
+		count(ledger, MEMALLOC_PERCPU, NULL, 0, call);
 	} else if (is_vmalloc_addr(object)) {
-		count(ledger, MEMALLOC_VMALLOC, NULL, 0, origin);
+		count(ledger, MEMALLOC_VMALLOC, NULL, 0, call);
 	} else if (virt_addr_valid(object)) {
 		cache = memalloc_cache_of(object);
 		count(ledger, MEMALLOC_SLAB, cache,
-		      cache ? memalloc_cache_slot_size(cache) : 0, origin);
+		      cache ? memalloc_cache_slot_size(cache) : 0, call);
 	}
 }
 

@@ -6,7 +6,7 @@
 
 void memalloc_old_object_freed(struct memalloc_ledger *ledger,
 			       unsigned long key,
-			       const struct memalloc_origin *origin);
+			       const struct memalloc_call *call);
 void memalloc_old_pages_freed(struct memalloc_ledger *ledger, unsigned long pfn,
 			      size_t size);
 

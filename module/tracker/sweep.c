@@ -255,7 +255,7 @@ bool memalloc_sweep(struct memalloc_ledger *ledger, bool short_of_room)
 				  ledger->stack_sweeps + 1);
 	}
 
-	synchronize_rcu();
+	memalloc_sites_wait_for_doomed(&ledger->sites);
 	memalloc_counters_flush(&ledger->counters);
 	reap_sites(&sweep);
 	memalloc_labels_reap(&ledger->labels);

@@ -22,6 +22,11 @@
 #define MEMALLOC_GATE_SAMPLED BIT(2 * MEMALLOC_ALLOCATORS)
 /* A free that finds no record is of an older allocation, and is to be counted. */
 #define MEMALLOC_GATE_OLD_FREES (MEMALLOC_GATE_SAMPLED << 1)
+/* No setting looks at an event's size, cache or flags. */
+#define MEMALLOC_GATE_PLAIN (MEMALLOC_GATE_SAMPLED << 2)
+/* For each allocator: it is both open and plain, so every event is recorded. */
+#define MEMALLOC_GATE_ALL(allocators) \
+	((allocators) << (2 * MEMALLOC_ALLOCATORS + 3))
 
 /**
  * struct memalloc_tracker - what hooks read; written under control_lock
@@ -81,6 +86,11 @@ struct memalloc_event {
 	int node;
 };
 
+void memalloc_tracker_slab_plain(unsigned long call_site, const void *object,
+				 const struct kmem_cache *cache, gfp_t gfp,
+				 size_t size);
+void memalloc_tracker_pages_plain(unsigned long pfn, unsigned int order,
+				  gfp_t gfp);
 void memalloc_tracker_slab_allocated(unsigned long call_site,
 				     const void *object,
 				     const struct kmem_cache *cache,
@@ -92,7 +102,7 @@ void memalloc_tracker_allocated(enum memalloc_allocator allocator,
 				struct memalloc_event *event);
 void memalloc_tracker_bulk_allocated(struct memalloc_event *event,
 				     void *const *objects, size_t count);
-bool memalloc_tracker_begin(const struct memalloc_origin *origin,
+bool memalloc_tracker_begin(const struct memalloc_call *call,
 			    struct memalloc_ticket *ticket);
 void memalloc_tracker_failed(enum memalloc_allocator allocator);
 void memalloc_tracker_pages_failed(unsigned int order);
@@ -100,9 +110,7 @@ void memalloc_tracker_slab_failed(unsigned long call_site, size_t requested);
 void memalloc_tracker_lost(enum memalloc_loss loss, u64 bytes);
 
 void memalloc_tracker_release(unsigned long key,
-			      const struct memalloc_origin *origin);
-void memalloc_tracker_bulk_freed(void *const *objects, size_t count,
-				 const struct memalloc_origin *origin);
+			      const struct memalloc_call *call);
 void memalloc_tracker_release_pages(unsigned long pfn, unsigned long count);
 void memalloc_tracker_shrunk(unsigned long key, size_t size);
 void memalloc_tracker_moved(unsigned long from, unsigned long to,
@@ -160,13 +168,12 @@ static __always_inline u32 memalloc_tracker_draw(size_t size)
  * Turns most unwanted allocations away, with zero; the others get their event's
  * weight. It makes no call, so the rest of a busy host pays for no frame.
  */
-static __always_inline u32
-memalloc_tracker_may_want(enum memalloc_allocator allocator, size_t size)
+static __always_inline u32 memalloc_tracker_may_want(
+	unsigned int gate, enum memalloc_allocator allocator, size_t size)
 {
-	unsigned int gate = READ_ONCE(memalloc_tracker.gate);
 	bool maybe = gate & MEMALLOC_GATE_OPEN(BIT(allocator));
 
-	if (!maybe && (gate & BIT(allocator))) {
+	if (unlikely(!maybe) && (gate & BIT(allocator))) {
 		/* Some kernels run probes preemptibly, outside RCU. */
 		preempt_disable_notrace();
 		maybe = memalloc_filter_wants_process(
@@ -202,19 +209,25 @@ static __always_inline bool memalloc_tracker_wants_old_frees(void)
 			MEMALLOC_GATE_OLD_FREES);
 }
 
-/* Reports a free. @origin is NULL under a tracepoint. */
+/* Reports a free. @call is NULL under a tracepoint. */
 static __always_inline void
-memalloc_tracker_freed(unsigned long key, const struct memalloc_origin *origin)
+memalloc_tracker_freed(unsigned long key, const struct memalloc_call *call)
 {
 	struct memalloc_ledger *ledger;
-	bool maybe;
+	/* Then most frees count, so it does not pay to turn any away early. */
+	bool maybe = READ_ONCE(memalloc_tracker.gate) &
+		     (MEMALLOC_GATE_ALL(BIT(MEMALLOC_SLAB)) |
+		      MEMALLOC_GATE_OLD_FREES);
 
-	preempt_disable_notrace();
-	ledger = rcu_dereference_sched(memalloc_tracker.ledger);
-	maybe = ledger && memalloc_objects_may_hold(&ledger->objects, key);
-	preempt_enable_notrace();
-	if (maybe || memalloc_tracker_wants_old_frees())
-		memalloc_tracker_release(key, origin);
+	if (!maybe) {
+		preempt_disable_notrace();
+		ledger = rcu_dereference_sched(memalloc_tracker.ledger);
+		maybe = ledger &&
+			memalloc_objects_may_hold(&ledger->objects, key);
+		preempt_enable_notrace();
+	}
+	if (maybe)
+		memalloc_tracker_release(key, call);
 }
 
 /* Reports the free of a block of pages. */
@@ -227,10 +240,12 @@ static __always_inline void memalloc_tracker_pages_freed(unsigned long pfn,
 	preempt_disable_notrace();
 	ledger = rcu_dereference_sched(memalloc_tracker.ledger);
 	if (likely(ledger)) {
-		maybe = memalloc_page_map_may_hold(&ledger->pages.map, pfn,
+		maybe = (READ_ONCE(memalloc_tracker.gate) &
+			 (MEMALLOC_GATE_ALL(BIT(MEMALLOC_PAGE)) |
+			  MEMALLOC_GATE_OLD_FREES)) ||
+			memalloc_page_map_may_hold(&ledger->pages.map, pfn,
 						   order) ||
-			memalloc_kmem_has_run(&ledger->kmem) ||
-			memalloc_tracker_wants_old_frees();
+			memalloc_kmem_has_run(&ledger->kmem);
 		if (!maybe)
 			this_cpu_add(ledger->losses->untracked_page_free_bytes,
 				     PAGE_SIZE << order);

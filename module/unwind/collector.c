@@ -9,7 +9,6 @@
 
 #include "base/symbol.h"
 #include "compat/stacktrace.h"
-#include "hooks/function.h"
 #include "unwind/collector.h"
 
 #define HIDDEN_MAX 16

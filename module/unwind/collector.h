@@ -2,6 +2,7 @@
 #ifndef MEMALLOC_UNWIND_COLLECTOR_H
 #define MEMALLOC_UNWIND_COLLECTOR_H
 
+#include "hooks/function.h"
 #include "tables/stacks.h"
 
 /* The most frames that lie between an unwinder and the hooked function. */
@@ -18,6 +19,16 @@ struct memalloc_origin {
 	unsigned long function;
 	unsigned long caller;
 };
+
+/* The origin of an event in a hooked call, or with NULL under a tracepoint. */
+static inline struct memalloc_origin
+memalloc_origin_of(const struct memalloc_call *call)
+{
+	if (!call)
+		return (struct memalloc_origin){};
+	return (struct memalloc_origin){ call->caller, call->function,
+					 call->caller };
+}
 
 /**
  * struct memalloc_collector - makes a trace of the frames that an unwinder finds

@@ -82,9 +82,10 @@ void memalloc_memos_add(struct memalloc_memos *memos,
 		memo->stack = stack;
 		for (i = 0; i < count; i++)
 			memo->checks[i] = checks[i];
-		/* The last check always fails: a return address is never 0. */
+		/* The last check always fails: a return address is never 1. */
 		memo->checks[count] =
-			(struct memalloc_check){ .kind = MEMALLOC_CHECK_END };
+			(struct memalloc_check){ .value = 1,
+						 .kind = MEMALLOC_CHECK_END };
 		memalloc_hash_link(&chain, &memo->node, key);
 		atomic_inc(&memos->count);
 	}

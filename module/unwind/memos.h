@@ -166,26 +166,29 @@ memalloc_memos_first_mismatch(const struct memalloc_check *check,
 	}
 }
 
-/* Returns the first check to fail, and what it found in @value; or NULL. */
-static __always_inline const struct memalloc_check *
-memalloc_memos_run(const struct memalloc_check *check, const void *base,
-		   unsigned long *value)
+/* Whether all pass. If not, @at is the one that failed, and @value what it found. */
+static __always_inline bool memalloc_memos_run(const struct memalloc_check **at,
+					       const void *base,
+					       unsigned long *value)
 {
-	for (;; check++) {
-		check = memalloc_memos_first_mismatch(check, base);
+	const struct memalloc_check *check;
+
+	for (;; ++*at) {
+		check = memalloc_memos_first_mismatch(*at, base);
+		*at = check;
 		if (check->kind == MEMALLOC_CHECK_ENTRY) {
 			*value = memalloc_stack_word(
 				memalloc_memos_entry_slot());
-			return *value == check->value ? NULL : check;
+			return *value == check->value;
 		}
 		if (check->kind == MEMALLOC_CHECK_END)
-			return NULL;
+			return true;
 		*value = memalloc_memos_slot(check, base);
 		if (check->kind == MEMALLOC_CHECK_SLOT)
-			return check;
+			return false;
 		*value -= (unsigned long)base;
 		if (*value != check->value)
-			return check;
+			return false;
 	}
 }
 
@@ -206,8 +209,8 @@ memalloc_memos_recall(struct memalloc_memos *memos, const void *base,
 	const struct memalloc_memo *memo;
 
 	while ((memo = memalloc_memos_find(memos, fork))) {
-		check = memalloc_memos_run(memo->checks, base, &fork->value);
-		if (!check)
+		check = memo->checks;
+		if (memalloc_memos_run(&check, base, &fork->value))
 			break;
 		memalloc_memos_fork_at(fork, memo, check);
 	}

@@ -9,8 +9,15 @@ static void add_check(struct memalloc_lesson *lesson, unsigned long address)
 {
 	lesson->checks[lesson->count++] = (struct memalloc_check){
 		.kind = MEMALLOC_CHECK_SLOT,
-		.value = address,
+		.value = memalloc_records_value(address),
 	};
+}
+
+static bool is_at(const struct memalloc_records_walk *walk,
+		  unsigned long address)
+{
+	return memalloc_records_value(walk->address) ==
+	       memalloc_records_value(address);
 }
 
 /**
@@ -29,16 +36,15 @@ void memalloc_records_learn(const void *first, const unsigned long *unwound,
 {
 	struct memalloc_records_walk walk = memalloc_records_start(first);
 
-	for (; count && *unwound != walk.address; count--)
+	for (; count && !is_at(&walk, *unwound); count--)
 		unwound++;
 	lesson->count = 0;
-	while (lesson->count < count &&
-	       walk.address == unwound[lesson->count]) {
+	while (lesson->count < count && is_at(&walk, unwound[lesson->count])) {
 		add_check(lesson, walk.address);
 		memalloc_records_step(&walk);
 	}
 	lesson->whole = count && lesson->count == count &&
-			(complete || walk.address == MEMALLOC_RECORDS_END);
+			(complete || is_at(&walk, MEMALLOC_RECORDS_END));
 	/* Also check the first address that differs, or the end. */
 	if (!lesson->whole || !complete)
 		add_check(lesson, walk.address);

@@ -17,25 +17,26 @@
 	(IS_ENABLED(CONFIG_ARM64) ? IS_ENABLED(CONFIG_VMAP_STACK) : \
 				    IS_ENABLED(CONFIG_UNWINDER_FRAME_POINTER))
 
-/*
- * The end is found in place of an address. It differs from every real one, and from
- * a memo's closing 0. On arm64, the empty record at the top of a stack gives it too.
- */
+/* Found in place of an address. The empty record at a stack's top gives it too. */
+#define MEMALLOC_RECORDS_END 0UL
+
+/* What a check holds for an address: on arm64, its signature is shifted out. */
+static __always_inline unsigned long
+memalloc_records_value(unsigned long address)
+{
 #ifdef CONFIG_ARM64
-/* Set in every address of kernel code, unless they hold a signature. */
-#define MEMALLOC_SIGNATURE_BITS GENMASK(63, VA_BITS_MIN)
-#define MEMALLOC_RECORDS_END MEMALLOC_SIGNATURE_BITS
+	return address << (BITS_PER_LONG - VA_BITS_MIN);
 #else
-#define MEMALLOC_SIGNATURE_BITS 0UL
-#define MEMALLOC_RECORDS_END 1UL
+	return address;
 #endif
+}
 
 /**
  * struct memalloc_records_walk - a place on the current stack
  * @address: the return address there, or the end
  * @next: the link to the next record, which may be no pointer at all
  * @first: the innermost record
- * @reach: a record must lie fewer words than this above @first
+ * @reach: a record's distance from @first must be less
  */
 struct memalloc_records_walk {
 	unsigned long address;
@@ -52,9 +53,15 @@ static __always_inline void
 memalloc_records_read(struct memalloc_records_walk *walk,
 		      const unsigned long *record)
 {
+#ifdef CONFIG_ARM64
+	/* The compiler does not pair the two loads. */
+	asm("ldp %0, %1, %2"
+	    : "=r"(walk->next), "=r"(walk->address)
+	    : "Q"(*(const unsigned long(*)[2])record));
+#else
 	walk->next = memalloc_stack_word(record);
-	walk->address = memalloc_stack_word(record + 1) |
-			MEMALLOC_SIGNATURE_BITS;
+	walk->address = memalloc_stack_word(record + 1);
+#endif
 }
 
 /*
@@ -73,9 +80,13 @@ memalloc_records_bytes_above(const void *first)
 static __always_inline struct memalloc_records_walk
 memalloc_records_start(const void *first)
 {
+	unsigned long above = memalloc_records_bytes_above(first);
 	struct memalloc_records_walk walk = {
 		.first = first,
-		.reach = memalloc_records_bytes_above(first) / sizeof(long),
+		/* Both words of a record must fit. */
+		.reach = IS_ENABLED(CONFIG_X86_64) ?
+				 above / sizeof(long) :
+				 above + 2 - 2 * sizeof(long),
 	};
 
 	memalloc_records_read(&walk, first);
@@ -104,34 +115,48 @@ memalloc_records_step_aside(struct memalloc_records_walk *walk)
 	walk->next = 0;
 }
 
+/*
+ * In bytes; but on x86-64 in words, and rotated so that an exception's odd link is
+ * out of reach.
+ */
+static __always_inline unsigned long
+memalloc_records_distance(const struct memalloc_records_walk *walk)
+{
+	unsigned long bytes = walk->next - (unsigned long)walk->first;
+
+	return IS_ENABLED(CONFIG_X86_64) ? ror64(bytes, 3) : bytes;
+}
+
 /* It never leaves the live part of the stack that it has started on. */
 static __always_inline void
 memalloc_records_step(struct memalloc_records_walk *walk)
 {
-	/* Rotated, a link that is not aligned is out of reach as well. */
-	unsigned long words = ror64(walk->next - (unsigned long)walk->first, 3);
-
-	if (likely(words < walk->reach))
+	if (likely(memalloc_records_distance(walk) < walk->reach))
 		memalloc_records_read(walk, (const void *)walk->next);
 	else
 		memalloc_records_step_aside(walk);
 }
 
-/* Takes a step if the check passes. */
+/* Takes a step if the check passes, and the next record is within reach. */
 static __always_inline bool
 memalloc_records_pass(struct memalloc_records_walk *walk,
 		      const struct memalloc_check *check)
 {
-	if (unlikely(walk->address != check->value))
+	unsigned long distance = memalloc_records_distance(walk);
+	unsigned long value = check->value, reach = walk->reach;
+
+	/* One condition, so that arm64 takes one branch. */
+	if (unlikely(memalloc_records_value(walk->address) != value ||
+		     distance >= reach))
 		return false;
-	memalloc_records_step(walk);
+	memalloc_records_read(walk, (const void *)walk->next);
 	return true;
 }
 
 /* Most of an event's cost is here, so the loop is unrolled. */
 static __always_inline const struct memalloc_check *
-memalloc_records_first_mismatch(struct memalloc_records_walk *walk,
-				const struct memalloc_check *check)
+memalloc_records_first_stop(struct memalloc_records_walk *walk,
+			    const struct memalloc_check *check)
 {
 	for (;; check += 4) {
 		if (!memalloc_records_pass(walk, check))
@@ -143,6 +168,24 @@ memalloc_records_first_mismatch(struct memalloc_records_walk *walk,
 		if (!memalloc_records_pass(walk, check + 3))
 			return check + 3;
 	}
+}
+
+/* Returns the first check to fail, which may be the memo's end. */
+static __always_inline const struct memalloc_check *
+memalloc_records_first_mismatch(struct memalloc_records_walk *walk,
+				const struct memalloc_check *check)
+{
+	do {
+		check = memalloc_records_first_stop(walk, check);
+		/* Or the compiler keeps each step's results for the code below. */
+		OPTIMIZER_HIDE_VAR(walk->address);
+		OPTIMIZER_HIDE_VAR(walk->next);
+		OPTIMIZER_HIDE_VAR(check);
+		if (memalloc_records_value(walk->address) != check->value)
+			break;
+		memalloc_records_step_aside(walk);
+	} while ((++check)->kind != MEMALLOC_CHECK_END);
+	return check;
 }
 
 /* As memalloc_memos_recall(), from the record of a function that is running. */
@@ -158,7 +201,7 @@ memalloc_records_recall(struct memalloc_memos *memos, const void *first,
 		check = memalloc_records_first_mismatch(&walk, memo->checks);
 		if (check->kind == MEMALLOC_CHECK_END)
 			break;
-		fork->value = walk.address;
+		fork->value = memalloc_records_value(walk.address);
 		memalloc_memos_fork_at(fork, memo, check);
 		memalloc_records_step(&walk);
 	}

@@ -188,7 +188,8 @@ memalloc_unwind_slowly(struct memalloc_unwinder *unwinder,
 {
 	/* Pairs with the releases that follow a change to the memos. */
 	unsigned int mode = smp_load_acquire(&unwinder->mode);
-	struct memalloc_fork fork = memalloc_unwind_root(origin);
+	struct memalloc_fork fork =
+		memalloc_unwind_root(origin->hint, in_task());
 	const struct memalloc_memo *memo;
 	struct memalloc_stack *stack;
 

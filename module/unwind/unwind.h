@@ -54,10 +54,9 @@ memalloc_unwind_slowly(struct memalloc_unwinder *unwinder,
 
 /* The same frames make another stack in an interrupt: two roots. */
 static __always_inline struct memalloc_fork
-memalloc_unwind_root(const struct memalloc_origin *origin)
+memalloc_unwind_root(unsigned long hint, bool is_task)
 {
-	return (struct memalloc_fork){ .check = in_task(),
-				       .value = origin->hint };
+	return (struct memalloc_fork){ .check = is_task, .value = hint };
 }
 
 /* What the offsets of memos count from: the first return address. */
@@ -78,12 +77,12 @@ memalloc_unwind_recall(struct memalloc_unwinder *unwinder, const void *frame,
 
 /* As memalloc_unwind(), but it makes no call: NULL unless the stack is remembered. */
 static __always_inline struct memalloc_stack *
-memalloc_unwind_again(struct memalloc_unwinder *unwinder,
-		      const struct memalloc_origin *origin)
+memalloc_unwind_again(struct memalloc_unwinder *unwinder, unsigned long hint,
+		      bool is_task)
 {
 	/* Pairs with the releases that follow a change to the memos. */
 	unsigned int mode = smp_load_acquire(&unwinder->mode);
-	struct memalloc_fork fork = memalloc_unwind_root(origin);
+	struct memalloc_fork fork = memalloc_unwind_root(hint, is_task);
 	const struct memalloc_memo *memo;
 
 	if (!MEMALLOC_CAN_REMEMBER ||
@@ -97,7 +96,7 @@ memalloc_unwind_again(struct memalloc_unwinder *unwinder,
 static __always_inline void
 memalloc_unwind_count_hit(struct memalloc_unwinder *unwinder)
 {
-	this_cpu_inc(unwinder->losses->unwind_hits);
+	__this_cpu_inc(unwinder->losses->unwind_hits);
 }
 
 /**
@@ -114,7 +113,8 @@ static __always_inline struct memalloc_stack *
 memalloc_unwind(struct memalloc_unwinder *unwinder,
 		const struct memalloc_origin *origin)
 {
-	struct memalloc_stack *stack = memalloc_unwind_again(unwinder, origin);
+	struct memalloc_stack *stack =
+		memalloc_unwind_again(unwinder, origin->hint, in_task());
 
 	if (likely(stack)) {
 		memalloc_unwind_count_hit(unwinder);

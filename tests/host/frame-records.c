@@ -15,6 +15,7 @@
 #define likely(condition) (condition)
 #define unlikely(condition) (condition)
 #define ror64(word, bits) ((word) >> (bits) | (word) << (64 - (bits)))
+#define OPTIMIZER_HIDE_VAR(variable)
 #define object_is_on_stack(object) false
 #define task_pt_regs(task) ((struct pt_regs *)NULL)
 

@@ -138,7 +138,7 @@ static void sweep(void)
 		}
 	}
 	memalloc_labels_doom(&world.labels);
-	synchronize_rcu();
+	memalloc_sites_wait_for_doomed(&world.sites);
 	memalloc_counters_flush(&world.counters);
 	memalloc_for_each_site(site, &world.sites, slot, MEMALLOC_NO_SITE)
 		reap(site);
