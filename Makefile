@@ -89,6 +89,7 @@ bench:
 	@tests/packages.sh reader guest bench $(if $(filter arm64%,$(KERNEL)),arm64)
 	@tests/bench/run.sh $(BENCH_FLAGS)
 	@$(if $(BENCH_FLAGS)$(KERNEL),,tests/bench/heap.sh)
+	@$(if $(BENCH_FLAGS)$(KERNEL),,tests/bench/tables.sh)
 	@$(if $(BENCH_FLAGS)$(KERNEL),,tests/bench/dumps.sh $(DUMP_GIB))
 
 deb rpm:

@@ -5,7 +5,7 @@
 #include "kernel.h"
 
 __thread int this_cpu;
-atomic_long_t relaxations;
+atomic_long_t relaxations, ticks;
 
 static pthread_mutex_t cpus[nr_cpu_ids];
 static __thread bool are_off;

@@ -28,8 +28,8 @@ typedef long long s64;
 #define __packed __attribute__((packed))
 #define ____cacheline_aligned __aligned(64)
 #define noinline __attribute__((noinline))
-#define likely(condition) (condition)
-#define unlikely(condition) (condition)
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
 #define barrier() __atomic_signal_fence(__ATOMIC_SEQ_CST)
 #define OPTIMIZER_HIDE_VAR(variable) ((void)(variable))
 #define BUILD_BUG_ON(condition) _Static_assert(!(condition), #condition)
@@ -104,6 +104,10 @@ typedef long long s64;
 	__atomic_store_n(at, value, __ATOMIC_RELEASE)
 #define xchg_acquire(at, value) __atomic_exchange_n(at, value, __ATOMIC_ACQUIRE)
 
+#ifdef TIMING
+/* Nothing watches the benchmark. */
+#define data_race(read) (read)
+#else
 void AnnotateIgnoreReadsBegin(const char *file, int line);
 void AnnotateIgnoreReadsEnd(const char *file, int line);
 /* A read that is meant to race goes unwatched. */
@@ -114,6 +118,7 @@ void AnnotateIgnoreReadsEnd(const char *file, int line);
 		AnnotateIgnoreReadsEnd(__FILE__, __LINE__);   \
 		_value;                                       \
 	})
+#endif
 
 #define atomic_t int
 #define atomic_long_t long
@@ -185,9 +190,11 @@ void on_each_cpu(void (*call)(void *), void *data, bool wait);
 #define this_cpu_add(x, n) atomic_long_add(n, this_cpu_ptr(&(x)))
 #define this_cpu_inc(x) this_cpu_add(x, 1)
 
-/* No test waits for time, so the clock stands still. */
-#define HZ 100
-#define jiffies 0UL
+/* No test waits for time, so only the benchmark moves the clock. */
+extern atomic_long_t ticks;
+
+#define HZ 250
+#define jiffies ((unsigned long)atomic_long_read(&ticks))
 #define get_jiffies_64() jiffies
 #define time_after(a, b) ((long)((b) - (a)) < 0)
 

@@ -36,7 +36,7 @@ void world_create(size_t cap_bytes)
 	memalloc_budget.cap_bytes = SIZE_MAX;
 	world.losses = memalloc_budget_alloc_percpu(&memalloc_budget, 0);
 	world.pages.losses = world.losses;
-	assert(!memalloc_objects_init(&world.objects, SZ_64K, NULL));
+	assert(!memalloc_objects_init(&world.objects, 4 * SZ_1M, NULL));
 	assert(!memalloc_pages_init(&world.pages, NULL));
 	assert(!memalloc_stacks_init(&world.stacks, 2, NULL));
 	assert(!memalloc_labels_init(&world.labels, NULL));
