@@ -19,7 +19,6 @@
 #define ALIASES_SHOWN_MAX 4
 #define PERCPU_PREFIX "per-CPU "
 #define PERCPU_OF_MODULES (8 << 10)
-#define PERCPU_STATIC_MAX (256 << 10)
 
 int address_map_open(struct address_map *map, struct memory *memory,
 		     struct profile *names)
@@ -37,6 +36,7 @@ void address_map_close(struct address_map *map)
 	slabs_close(&map->slabs);
 	free(map->static_locations);
 	map_clear(&map->bookkeeping);
+	map_clear(&map->cached_stacks);
 	mappings_free(&map->mappings);
 	map_clear(&map->static_map);
 	*map = (struct address_map){};

@@ -108,13 +108,10 @@ static bool is_held_by_same_cache(const struct holders *holders, uint32_t node)
  * Classify what holds one object. An object of a reclaimable cache that hangs on a
  * file, such as a node of its page cache, is reclaimable even while the file is open.
  */
-static enum root_kind kind_of_root(struct address_map *map,
-				   const struct group *group,
+static enum root_kind kind_of_root(const struct group *group,
 				   const struct root *root,
 				   const struct location *object)
 {
-	if (areas_is_free_space(map, object))
-		return ROOT_FREED;
 	if (root->is_file && group->has_shrinker &&
 	    root->address - object->start >= object->size)
 		return ROOT_CACHE;
@@ -137,7 +134,7 @@ static enum root_kind elect_root_kind(const struct results *results)
 	const size_t *counts = results->by_root_kind;
 	size_t known = results->count - counts[ROOT_UNKNOWN];
 
-	if (2 * counts[ROOT_FREED] >= results->count)
+	if (!results->count)
 		return ROOT_FREED;
 	if ((double)counts[ROOT_CACHE] >= SHARE_CACHED * (double)known &&
 	    2 * counts[ROOT_CACHE] > results->count &&
@@ -162,7 +159,7 @@ static void collect(struct holders *holders, struct group *group,
 		const char *way = ways_describe(holders, node, root);
 		bool is_unknown = way_begins(way, HELD_BY_UNKNOWN);
 		bool is_lost = way_begins(way, HELD_BY_NOTHING);
-		enum root_kind kind;
+		enum root_kind kind = ROOT_UNKNOWN;
 
 		if (is_lost && holders_is_free(holders, node))
 			continue;
@@ -182,10 +179,9 @@ static void collect(struct holders *holders, struct group *group,
 			votes_add(&results->holders, root->holder, 1);
 		results->known_count += !is_unknown;
 		results->held_count += !!root->holder;
-		kind = kind_of_root(map, group, root,
-				    &holders->nodes[node].loc);
-		if (kind != ROOT_FREED && (is_unknown || is_lost))
-			kind = ROOT_UNKNOWN;
+		if (!is_unknown && !is_lost)
+			kind = kind_of_root(group, root,
+					    &holders->nodes[node].loc);
 		results->by_root_kind[kind]++;
 		results->steps += root->distance;
 		results->way_count += !!root->distance;

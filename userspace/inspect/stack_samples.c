@@ -149,6 +149,30 @@ static void trace_entries(struct holders *holders, struct group *group)
 	group_free(&entries);
 }
 
+/* If half of the samples are spare, the stack's memory counts as freed and is not traced. */
+static void add_samples(struct holders *holders, struct group *group,
+			const struct sampled_stack *stack,
+			const struct targets *unreached)
+{
+	size_t spare = 0;
+
+	for (size_t i = 0; i < stack->sample_count; i++) {
+		struct location loc =
+			locate_sample(holders->map, &stack->samples[i]);
+
+		group->is_of_pages = stack->samples[i].id == ALLOCATOR_PAGE;
+		if (areas_is_spare(holders->map, &loc))
+			spare++;
+		else if (location_is_allocation(&loc) &&
+			 !targets_beginning_at(unreached, loc.start))
+			add_node(holders, group, &loc);
+	}
+	if (2 * spare >= stack->sample_count) {
+		group->root_kind = ROOT_FREED;
+		group->nodes.count = 0;
+	}
+}
+
 void stack_samples_trace(struct stack_samples *sampled, struct address_map *map,
 			 struct index *index, const struct dangling *dangling,
 			 const struct targets *unreached)
@@ -156,23 +180,10 @@ void stack_samples_trace(struct stack_samples *sampled, struct address_map *map,
 	struct holders holders;
 
 	holders_open(&holders, map, index, dangling);
-	for (size_t i = 0; i < sampled->count; i++) {
-		const struct sampled_stack *stack = &sampled->stacks[i];
-
-		if (!stack->sample_count)
-			sampled->groups[i].root_kind = ROOT_FREED;
-		else
-			sampled->groups[i].is_of_pages = stack->samples->id ==
-							 ALLOCATOR_PAGE;
-		for (size_t j = 0; j < stack->sample_count; j++) {
-			struct location loc =
-				locate_sample(map, &stack->samples[j]);
-
-			if (location_is_allocation(&loc) &&
-			    !targets_beginning_at(unreached, loc.start))
-				add_node(&holders, &sampled->groups[i], &loc);
-		}
-	}
+	areas_find_cached_stacks(map);
+	for (size_t i = 0; i < sampled->count; i++)
+		add_samples(&holders, &sampled->groups[i], &sampled->stacks[i],
+			    unreached);
 	groups_trace(&holders, sampled->groups, sampled->count);
 	for (size_t i = 0; i < sampled->count; i++) {
 		if (sampled->groups[i].root_kind == ROOT_OTHER)

@@ -53,7 +53,7 @@ enum root_kind {
 	ROOT_PROCESS,
 	/* A variable, a device, a mount or a cgroup. */
 	ROOT_OTHER,
-	/* Nowhere: they have been freed since, or only describe free space. */
+	/* Nowhere: they have been freed since, or the kernel only keeps them for reuse. */
 	ROOT_FREED,
 	/* Pages of an inode that is in use, as a file system keeps its metadata in. */
 	ROOT_PAGE_CACHE,
