@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154 # reader() sets status and out
 #
 # Other allocators and runtimes.
 
@@ -21,6 +21,9 @@ for name in jemalloc.so.2 tcmalloc_minimal.so.4 mimalloc.so.2; do
 		"^stack_name .*\[lib${name%%.*}" "$(<report)"
 	# Debian's mimalloc aborts where the others throw.
 	if [[ $name = mimalloc* ]]; then
+		reader check --heap "${WAY[@]}" -- env LD_PRELOAD="$library" "$PROGRAMS/heap_mi_heap"
+		check_match "$name: a heap of the program's own is a blind spot" \
+			'^3 .*heap_mi_heap: it calls mi_heap_' "$status ${out//$'\n'/ }"
 		track env LD_PRELOAD="$library" "$PROGRAMS/heap_leaks"
 	else
 		track env LD_PRELOAD="$library" "$PROGRAMS/heap_leaks" throw

@@ -47,6 +47,14 @@ track sh -c '"$1" large; "$1" large' - "$PROGRAMS/heap_detours"
 check_match "a program that has ended is no part of the next one's peak" \
 	'^Peak: 10.0 MiB' "$(<report)"
 
+for way in syscall execveat; do
+	track "$PROGRAMS/heap_detours" $way "$PROGRAMS/heap_calls" family
+	check_owners "a program that $way() runs is tracked" "$FAMILY"
+done
+reader check --heap -- "$PROGRAMS/heap_detours" unseen_exec /bin/sleep 2
+check_match "one that is run past the library is counted" \
+	'^3 .*dropped \(processes\)' "$status ${out//$'\n'/ }"
+
 for function in munmap free; do
 	reader leaks --settle 0 "$PROGRAMS/heap_code" $function write churn
 	check_match "with $function patched, growth is inconclusive" \

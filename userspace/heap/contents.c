@@ -92,6 +92,11 @@ static void find_heaps(struct contents *contents, const struct elf_file *file)
 				contents, foreign_functions[i],
 				"is an allocator that is not tracked");
 	}
+	/* Such a heap can be destroyed with all its blocks, which no free would show. */
+	if (elf_file_imports(file, "mi_heap_"))
+		contents_add_blind_spot(
+			contents, "it",
+			"calls mi_heap_*(), which is not tracked");
 }
 
 void contents_read(struct contents *contents, struct elf_file *file)

@@ -3,6 +3,7 @@
 #include "heap/preloaded.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/alloc.h"
 #include "host/family.h"
@@ -126,6 +127,16 @@ static struct member *sender_of(const struct preloaded *preloaded,
 	return member && member->process ? member : NULL;
 }
 
+/* The inode of the file that a process runs; or 0. */
+static ino_t program_of(pid_t pid)
+{
+	struct stat status;
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%d/exe", pid);
+	return stat(path, &status) ? 0 : status.st_ino;
+}
+
 static void start_process(struct preloaded *preloaded, struct member *member,
 			  struct memalloc_heap_event event)
 {
@@ -136,6 +147,7 @@ static void start_process(struct preloaded *preloaded, struct member *member,
 	member->own_pid = (pid_t)event.address;
 	watch(member, member->pid ?: find_pid(preloaded, event));
 	member->process = tracked_start(preloaded->heap, member->pid, NULL);
+	member->program = program_of(member->pid);
 	if (parent)
 		code_map_copy(&member->code, &parent->code);
 	else
@@ -364,6 +376,23 @@ void preloaded_end_the_dead(struct preloaded *preloaded)
 			remove_member(preloaded, member);
 	}
 	ring_publish(&preloaded->ring);
+}
+
+void preloaded_count_unseen_execs(struct preloaded *preloaded)
+{
+	for (size_t i = 0; i < preloaded->member_count; i++) {
+		struct member *member = preloaded->members[i];
+		ino_t program;
+
+		if (!member->program || member->process->is_replaced)
+			continue;
+		program = program_of(member->pid);
+		if (!program || program == member->program)
+			continue;
+		member->process->is_replaced = true;
+		accounts_lose(&preloaded->heap->accounts,
+			      MEMALLOC_HEAP_LOST_PROCESSES, 0);
+	}
 }
 
 void preloaded_read_code(struct preloaded *preloaded)

@@ -19,6 +19,8 @@ struct member {
 	/* As the reader knows it, or 0; and as it knows itself. */
 	pid_t pid, own_pid;
 	struct pidfd watch;
+	/* The inode of the file that it ran at its start; or 0. */
+	ino_t program;
 	struct code_map code;
 	struct text path;
 	/* Of an announcement: the heap's tick and count of starts at that time. */
@@ -70,6 +72,9 @@ char *preloaded_expect(struct preloaded *preloaded, pid_t pid);
 void preloaded_look_for_ends(struct preloaded *preloaded);
 void preloaded_drain(struct preloaded *preloaded);
 void preloaded_end_the_dead(struct preloaded *preloaded);
+
+/* The library misses an exec by inline assembly, but the process then runs another file. */
+void preloaded_count_unseen_execs(struct preloaded *preloaded);
 
 /* For a reading: take in the libraries that no stack has passed through yet. */
 void preloaded_read_code(struct preloaded *preloaded);

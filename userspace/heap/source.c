@@ -60,6 +60,8 @@ static uint32_t glance(struct heap_source *heap)
 	block_bytes = collector->heap.accounts.running_bytes;
 	node_count = collector->heap.accounts.tree.count;
 	is_preloaded = collector->preloaded;
+	if (is_preloaded)
+		preloaded_count_unseen_execs(collector->preloaded);
 	if (collector->probed)
 		events = collector->probed->event_count;
 	collector_unlock(collector);

@@ -4,6 +4,8 @@
  * reader says that the program can take it. This may run in a child of vfork(), so it
  * allocates nothing.
  */
+#include "preload/exec.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -13,6 +15,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/statvfs.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "preload/environment.h"
@@ -32,8 +35,10 @@ struct call {
 	pid_t *pid;
 	const posix_spawn_file_actions_t *actions;
 	const posix_spawnattr_t *attributes;
-	/* For fexecve(), where @program is only the file's name for the reader. */
+	/* With either of these, @program is only the file's name for the reader. */
 	const int *fd;
+	const uint64_t *execveat_words;
+	bool is_by_number;
 };
 
 /* A number for the new program, and the value of PRELOAD_VARIABLE if it is to have one. */
@@ -49,6 +54,7 @@ DEFINE_NEXT(posix_spawn);
 DEFINE_NEXT(posix_spawnp);
 DEFINE_NEXT(system);
 DEFINE_NEXT(popen);
+DEFINE_NEXT(syscall);
 
 static bool send_text(uint32_t number, const char *text)
 {
@@ -139,6 +145,15 @@ static void send_outcome(const struct ticket *ticket, pid_t pid)
 
 static int make_call(const struct call *call, char *const *environment)
 {
+	const uint64_t *words = call->execveat_words;
+
+	if (words)
+		return (int)NEXT(syscall)(SYS_execveat, words[0], words[1],
+					  call->arguments, environment,
+					  words[4]);
+	if (call->is_by_number)
+		return (int)NEXT(syscall)(SYS_execve, call->program,
+					  call->arguments, environment);
 	if (call->pid)
 		return (call->searches ? NEXT(posix_spawnp) :
 					 NEXT(posix_spawn))(
@@ -211,6 +226,39 @@ EXPORTED int fexecve(int fd, char *const argv[], char *const envp[])
 
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
 	return run((struct call){ path, argv, envp, .fd = &fd });
+}
+
+static int run_at(const uint64_t *words)
+{
+	const char *path = libc_pointer(words[1]) ?: "";
+	size_t size = strnlen(path, PATH_MAX) + 32;
+	int folder = (int)words[0];
+	char whole[size];
+
+	snprintf(whole, size, "/proc/self/fd/%d%s%s", folder, *path ? "/" : "",
+		 path);
+	return run((struct call){
+		*path == '/' || folder == AT_FDCWD ? path : whole,
+		libc_pointer(words[2]), libc_pointer(words[3]),
+		.execveat_words = words });
+}
+
+int exec_by_number(long number, const uint64_t *arguments)
+{
+	if (number == SYS_execveat)
+		return run_at(arguments);
+	return run((struct call){
+		libc_pointer(arguments[0]), libc_pointer(arguments[1]),
+		libc_pointer(arguments[2]), .is_by_number = true });
+}
+
+/* Before glibc 2.34 there is no prototype of it. */
+EXPORTED any_function own_execveat __asm__("execveat");
+
+uint64_t own_execveat(uint64_t folder, uint64_t path, uint64_t argv,
+		      uint64_t envp, uint64_t flags, uint64_t unused)
+{
+	return run_at((uint64_t[]){ folder, path, argv, envp, flags });
 }
 
 /* Unless it @inherits the environment, that follows the arguments. */

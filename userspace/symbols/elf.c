@@ -79,6 +79,25 @@ bool elf_file_needs(const struct elf_file *file, const char *text)
 	return false;
 }
 
+bool elf_file_imports(const struct elf_file *file, const char *prefix)
+{
+	GElf_Shdr header;
+	Elf_Scn *section = next_section(file, NULL, SHT_DYNSYM, &header);
+	Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
+	GElf_Sym symbol;
+
+	for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
+		const char *name = symbol.st_shndx == SHN_UNDEF ?
+					   elf_strptr(file->elf, header.sh_link,
+						      symbol.st_name) :
+					   NULL;
+
+		if (name && !strncmp(name, prefix, strlen(prefix)))
+			return true;
+	}
+	return false;
+}
+
 bool elf_file_open(struct elf_file *file, int fd)
 {
 	GElf_Ehdr header;

@@ -58,6 +58,8 @@ const struct elf_symbol *elf_file_symbol(const struct elf_file *file,
 					 const char *name);
 /* Whether it asks for a library that has this text in its name. */
 bool elf_file_needs(const struct elf_file *file, const char *text);
+/* Whether it uses a symbol from another file whose name begins so. */
+bool elf_file_imports(const struct elf_file *file, const char *prefix);
 /* The name of the function that the loader puts in a slot, or NULL. */
 const char *elf_file_slot_name(const struct elf_file *file, uint64_t slot);
 
