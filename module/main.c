@@ -5,7 +5,7 @@
 
 #include "base/budget.h"
 #include "control/control.h"
-#include "control/holders.h"
+#include "control/sessions.h"
 #include "files.h"
 #include "heap/heap.h"
 

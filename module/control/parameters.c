@@ -5,7 +5,7 @@
 #include <linux/string.h>
 
 #include "control/control.h"
-#include "control/holders.h"
+#include "control/sessions.h"
 
 /* The kernel's parameter lock guards all three. */
 static char *given_values[MEMALLOC_SETTING_COUNT];

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "control/control.h"
-#include "control/holders.h"
+#include "control/sessions.h"
 
 /**
  * struct line_file - an open file that takes one line a write

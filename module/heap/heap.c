@@ -6,7 +6,7 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-#include "control/holders.h"
+#include "control/sessions.h"
 #include "heap/heap.h"
 #include "heap/session.h"
 

@@ -11,7 +11,7 @@
 #include <memalloc/records.h>
 
 #include "base/tagged.h"
-#include "control/holders.h"
+#include "control/sessions.h"
 #include "reports/reports.h"
 #include "tracker/ledger.h"
 

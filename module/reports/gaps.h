@@ -4,7 +4,7 @@
 
 #include <linux/seq_file.h>
 
-#include "control/holders.h"
+#include "control/sessions.h"
 
 void memalloc_gaps_take(struct memalloc_status *status);
 u64 memalloc_gaps_lost(const struct memalloc_status *status);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef MEMALLOC_CONTROL_HOLDERS_H
-#define MEMALLOC_CONTROL_HOLDERS_H
+#ifndef MEMALLOC_CONTROL_SESSIONS_H
+#define MEMALLOC_CONTROL_SESSIONS_H
 
 #include <linux/list.h>
 
@@ -65,4 +65,4 @@ void memalloc_session_leave(struct memalloc_session *session);
 const char *memalloc_session_role(struct memalloc_session *session,
 				  u32 *generation);
 
-#endif /* MEMALLOC_CONTROL_HOLDERS_H */
+#endif /* MEMALLOC_CONTROL_SESSIONS_H */

@@ -5,7 +5,7 @@
 #include <linux/string.h>
 
 #include "base/text.h"
-#include "control/holders.h"
+#include "control/sessions.h"
 
 /* Guards everything below, the sources, and writes to the tracker. */
 static DEFINE_MUTEX(control_lock);

@@ -7,7 +7,7 @@
 #include "base/tagged.h"
 #include "base/text.h"
 #include "control/control.h"
-#include "control/holders.h"
+#include "control/sessions.h"
 
 struct session_file {
 	struct memalloc_session session;
