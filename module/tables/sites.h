@@ -277,7 +277,7 @@ memalloc_sites_find(struct memalloc_sites *sites,
  * It finds nothing for the two stacks without frames, which need special care.
  */
 static __always_inline struct memalloc_site *
-memalloc_sites_recall(struct memalloc_sites *sites,
+memalloc_sites_lookup(struct memalloc_sites *sites,
 		      const struct memalloc_site_key *key)
 {
 	struct memalloc_stack *stack = key->stack;

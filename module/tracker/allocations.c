@@ -160,7 +160,7 @@ find_site(struct memalloc_ledger *ledger, const struct memalloc_filter *filter,
 	    !memalloc_tracker_is_testing())
 		memalloc_kmem_mark(&key, filter->statistics, allocator,
 				   event->gfp, event->node);
-	return memalloc_sites_recall(&ledger->sites, &key) ?:
+	return memalloc_sites_lookup(&ledger->sites, &key) ?:
 		       make_site(ledger, &key, event);
 }
 
@@ -336,15 +336,15 @@ static __always_inline bool record_again(struct memalloc_ledger *ledger,
 	struct memalloc_site *site;
 	bool is_task = in_task();
 
-	stack = memalloc_unwind_again(&ledger->unwinder, event->origin.hint,
-				      is_task);
+	stack = memalloc_unwind_cached(&ledger->unwinder, event->origin.hint,
+				       is_task);
 	if (unlikely(!stack || may_be_echo(allocator, event)))
 		return false;
 	if (!COMPAT_EVENTS_NAME_CACHES)
 		find_cache(allocator, event);
 	filter = rcu_dereference_sched(memalloc_tracker.filter);
 	fill_key(&key, filter, allocator, event, stack, 1, is_task);
-	site = memalloc_sites_recall(&ledger->sites, &key);
+	site = memalloc_sites_lookup(&ledger->sites, &key);
 	if (unlikely(!site))
 		return false;
 	memalloc_unwind_count_hit(&ledger->unwinder);

@@ -28,14 +28,14 @@ bool memalloc_upkeep_refill(struct memalloc_growth *growth)
 	full &= memalloc_arena_refill(&ledger->labels.arena);
 	full &= memalloc_pool_refill(&ledger->pages.map.pool);
 	full &= memalloc_pool_refill(&ledger->objects.pool);
-	full &= memalloc_arena_refill(&ledger->unwinder.memos.arena);
+	full &= memalloc_arena_refill(&ledger->unwinder.cache.arena);
 	full &= memalloc_kmem_refill(&ledger->kmem);
 	return full;
 }
 
 static void rehash(struct memalloc_ledger *ledger)
 {
-	struct memalloc_memos *memos = &ledger->unwinder.memos;
+	struct memalloc_stack_cache *cache = &ledger->unwinder.cache;
 
 	memalloc_objects_rehash(&ledger->objects);
 	memalloc_objects_rehash(&ledger->pages.map);
@@ -45,8 +45,8 @@ static void rehash(struct memalloc_ledger *ledger)
 			  READ_ONCE(ledger->stacks.count));
 	memalloc_hash_fit(&ledger->labels.hash,
 			  atomic_read(&ledger->labels.count));
-	if (MEMALLOC_CAN_REMEMBER)
-		memalloc_hash_fit(&memos->hash, 2 * atomic_read(&memos->count));
+	if (MEMALLOC_CAN_CACHE_STACKS)
+		memalloc_hash_fit(&cache->hash, 2 * atomic_read(&cache->count));
 	memalloc_kmem_rehash(&ledger->kmem);
 }
 

@@ -135,8 +135,8 @@ void memalloc_collector_start(struct memalloc_collector *collector,
 	};
 }
 
-static bool is_machinery(const struct memalloc_origin *origin,
-			 unsigned long address)
+static bool is_tracing_frame(const struct memalloc_origin *origin,
+			     unsigned long address)
 {
 	unsigned int i;
 
@@ -189,7 +189,7 @@ bool memalloc_collector_offer(struct memalloc_collector *collector,
 	unsigned int depth = collector->trace.depth;
 	bool more = true;
 
-	if (!depth && is_machinery(origin, address))
+	if (!depth && is_tracing_frame(origin, address))
 		return true;
 	/* Step into the function, as a return address would. */
 	if (!depth && address == origin->function)

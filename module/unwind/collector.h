@@ -6,7 +6,7 @@
 #include "tables/stacks.h"
 
 /* The most frames that lie between an unwinder and the hooked function. */
-#define MEMALLOC_MACHINERY_DEPTH 20
+#define MEMALLOC_TRACING_DEPTH 20
 
 /**
  * struct memalloc_origin - where a stack is to begin

@@ -20,7 +20,7 @@
  * struct walk - one unwinding
  * @state: the kernel's
  * @base: what the offsets of checks count from
- * @lesson: the checks so far
+ * @checks: the checks so far
  * @saved: just above the words that the frame pointer was last restored from
  * @saved_count: how many of those words there are
  * @checking: the checks so far lead to the current frame
@@ -29,7 +29,7 @@
 struct walk {
 	struct unwind_state state;
 	const void *base;
-	struct memalloc_lesson *lesson;
+	struct memalloc_checks *checks;
 	const unsigned long *saved;
 	unsigned int saved_count;
 	bool checking;
@@ -45,13 +45,13 @@ static void stop_checking(struct walk *walk, int tail)
 static void add_check(struct walk *walk, enum memalloc_check_kind kind,
 		      const void *slot, unsigned long value)
 {
-	struct memalloc_lesson *lesson = walk->lesson;
+	struct memalloc_checks *checks = walk->checks;
 
-	if (lesson->count == MEMALLOC_CHECKS_MAX) {
+	if (checks->count == MEMALLOC_CHECKS_MAX) {
 		stop_checking(walk, -1);
 		return;
 	}
-	lesson->checks[lesson->count++] = (struct memalloc_check){
+	checks->items[checks->count++] = (struct memalloc_check){
 		.kind = kind,
 		.offset = slot - walk->base,
 		.value = value,
@@ -100,7 +100,7 @@ static void check_registers(struct walk *walk)
  */
 static bool check_system_call(struct walk *walk)
 {
-	const unsigned long *slot = memalloc_memos_entry_slot();
+	const unsigned long *slot = memalloc_stack_cache_entry_slot();
 
 	if (!in_task() || (long)task_pt_regs(current)->orig_ax < 0 ||
 	    walk->state.sp != (unsigned long)(slot + 1) ||
@@ -213,23 +213,23 @@ static void advance(struct walk *walk)
  * memalloc_orc_unwind() - unwind the current stack, and learn to recognise it
  * @base: the slot of a return address, with the saved frame pointer below it
  * @collector: takes the frames
- * @lesson: overwritten
+ * @checks: overwritten
  *
  * Context: Any, under the guard.
  */
 void memalloc_orc_unwind(const void *base, struct memalloc_collector *collector,
-			 struct memalloc_lesson *lesson)
+			 struct memalloc_checks *checks)
 {
 	struct walk walk = {
 		.base = base,
-		.lesson = lesson,
+		.checks = checks,
 		.saved = base,
 		.saved_count = 1,
 		.checking = true,
 	};
 	unsigned long address;
 
-	lesson->count = 0;
+	checks->count = 0;
 	unwind_start(&walk.state, current, NULL, (unsigned long *)base);
 	if (unwind_done(&walk.state) || unwind_error(&walk.state) ||
 	    walk.state.sp != (unsigned long)base + sizeof(long))
@@ -247,5 +247,5 @@ void memalloc_orc_unwind(const void *base, struct memalloc_collector *collector,
 			break;
 		advance(&walk);
 	}
-	lesson->whole = walk.checking || walk.tail >= 0;
+	checks->whole = walk.checking || walk.tail >= 0;
 }

@@ -5,9 +5,9 @@
  */
 #include "unwind/records.h"
 
-static void add_check(struct memalloc_lesson *lesson, unsigned long address)
+static void add_check(struct memalloc_checks *checks, unsigned long address)
 {
-	lesson->checks[lesson->count++] = (struct memalloc_check){
+	checks->items[checks->count++] = (struct memalloc_check){
 		.kind = MEMALLOC_CHECK_SLOT,
 		.value = memalloc_records_value(address),
 	};
@@ -21,31 +21,32 @@ static bool is_at(const struct memalloc_records_walk *walk,
 }
 
 /**
- * memalloc_records_learn() - find how much of a walk identifies the current stack
+ * memalloc_records_make_checks() - find how much of a walk identifies the current stack
  * @first: the record of a function that is still running
  * @unwound: the frames that the kernel's unwinder gave, from further in
  * @count: how many of them were looked at
  * @complete: no more were wanted; otherwise there were no more
- * @lesson: overwritten
+ * @checks: overwritten
  *
  * Context: Any.
  */
-void memalloc_records_learn(const void *first, const unsigned long *unwound,
-			    unsigned int count, bool complete,
-			    struct memalloc_lesson *lesson)
+void memalloc_records_make_checks(const void *first,
+				  const unsigned long *unwound,
+				  unsigned int count, bool complete,
+				  struct memalloc_checks *checks)
 {
 	struct memalloc_records_walk walk = memalloc_records_start(first);
 
 	for (; count && !is_at(&walk, *unwound); count--)
 		unwound++;
-	lesson->count = 0;
-	while (lesson->count < count && is_at(&walk, unwound[lesson->count])) {
-		add_check(lesson, walk.address);
+	checks->count = 0;
+	while (checks->count < count && is_at(&walk, unwound[checks->count])) {
+		add_check(checks, walk.address);
 		memalloc_records_step(&walk);
 	}
-	lesson->whole = count && lesson->count == count &&
+	checks->whole = count && checks->count == count &&
 			(complete || is_at(&walk, MEMALLOC_RECORDS_END));
 	/* Also check the first address that differs, or the end. */
-	if (!lesson->whole || !complete)
-		add_check(lesson, walk.address);
+	if (!checks->whole || !complete)
+		add_check(checks, walk.address);
 }

@@ -10,7 +10,7 @@
 
 #include <linux/bitops.h>
 
-#include "unwind/memos.h"
+#include "unwind/stack_cache.h"
 
 /* On arm64, only a mapped stack is aligned to its size. */
 #define MEMALLOC_HAS_RECORDS                                        \
@@ -45,9 +45,10 @@ struct memalloc_records_walk {
 	unsigned long reach;
 };
 
-void memalloc_records_learn(const void *first, const unsigned long *unwound,
-			    unsigned int count, bool complete,
-			    struct memalloc_lesson *lesson);
+void memalloc_records_make_checks(const void *first,
+				  const unsigned long *unwound,
+				  unsigned int count, bool complete,
+				  struct memalloc_checks *checks);
 
 static __always_inline void
 memalloc_records_read(struct memalloc_records_walk *walk,
@@ -98,7 +99,7 @@ memalloc_records_start(const void *first)
  * a program's page fault and to the kernel's, so the walk goes on through those.
  */
 static __always_inline void
-memalloc_records_step_aside(struct memalloc_records_walk *walk)
+memalloc_records_cross_exception(struct memalloc_records_walk *walk)
 {
 #ifdef CONFIG_X86_64
 	const struct pt_regs *regs = (const void *)(walk->next - 1);
@@ -134,7 +135,7 @@ memalloc_records_step(struct memalloc_records_walk *walk)
 	if (likely(memalloc_records_distance(walk) < walk->reach))
 		memalloc_records_read(walk, (const void *)walk->next);
 	else
-		memalloc_records_step_aside(walk);
+		memalloc_records_cross_exception(walk);
 }
 
 /* Takes a step if the check passes, and the next record is within reach. */
@@ -183,29 +184,29 @@ memalloc_records_first_mismatch(struct memalloc_records_walk *walk,
 		OPTIMIZER_HIDE_VAR(check);
 		if (memalloc_records_value(walk->address) != check->value)
 			break;
-		memalloc_records_step_aside(walk);
+		memalloc_records_cross_exception(walk);
 	} while ((++check)->kind != MEMALLOC_CHECK_END);
 	return check;
 }
 
-/* As memalloc_memos_recall(), from the record of a function that is running. */
-static __always_inline const struct memalloc_memo *
-memalloc_records_recall(struct memalloc_memos *memos, const void *first,
-			struct memalloc_fork *fork)
+/* As memalloc_stack_cache_lookup(), from the record of a function that is running. */
+static __always_inline const struct memalloc_cached_stack *
+memalloc_records_lookup(struct memalloc_stack_cache *cache, const void *first,
+			struct memalloc_branch *branch)
 {
 	struct memalloc_records_walk walk = memalloc_records_start(first);
 	const struct memalloc_check *check;
-	const struct memalloc_memo *memo;
+	const struct memalloc_cached_stack *cached;
 
-	while ((memo = memalloc_memos_find(memos, fork))) {
-		check = memalloc_records_first_mismatch(&walk, memo->checks);
+	while ((cached = memalloc_stack_cache_find(cache, branch))) {
+		check = memalloc_records_first_mismatch(&walk, cached->checks);
 		if (check->kind == MEMALLOC_CHECK_END)
 			break;
-		fork->value = memalloc_records_value(walk.address);
-		memalloc_memos_fork_at(fork, memo, check);
+		branch->value = memalloc_records_value(walk.address);
+		memalloc_stack_cache_branch_at(branch, cached, check);
 		memalloc_records_step(&walk);
 	}
-	return memo;
+	return cached;
 }
 
 #endif /* MEMALLOC_UNWIND_RECORDS_H */

@@ -24,14 +24,14 @@ int memalloc_unwind_init(struct memalloc_unwinder *unwinder,
 		&memalloc_budget, sizeof(*unwinder->scratch));
 	if (!unwinder->scratch)
 		return -ENOMEM;
-	if (!MEMALLOC_CAN_REMEMBER)
+	if (!MEMALLOC_CAN_CACHE_STACKS)
 		return 0;
-	return memalloc_memos_init(&unwinder->memos, growth);
+	return memalloc_stack_cache_init(&unwinder->cache, growth);
 }
 
 void memalloc_unwind_destroy(struct memalloc_unwinder *unwinder)
 {
-	memalloc_memos_destroy(&unwinder->memos);
+	memalloc_stack_cache_destroy(&unwinder->cache);
 	memalloc_budget_free_percpu(&memalloc_budget, unwinder->scratch,
 				    sizeof(*unwinder->scratch));
 }
@@ -46,7 +46,7 @@ void memalloc_unwind_destroy(struct memalloc_unwinder *unwinder)
 void memalloc_unwind_set_mode(struct memalloc_unwinder *unwinder,
 			      enum memalloc_unwind_mode mode)
 {
-	if (!MEMALLOC_CAN_REMEMBER)
+	if (!MEMALLOC_CAN_CACHE_STACKS)
 		return;
 	mutex_lock(&unwinder->mode_lock);
 	/* Pairs with the acquire in memalloc_unwind(). */
@@ -64,14 +64,14 @@ void memalloc_unwind_forget(struct memalloc_unwinder *unwinder)
 {
 	unsigned int mode;
 
-	if (!MEMALLOC_CAN_REMEMBER)
+	if (!MEMALLOC_CAN_CACHE_STACKS)
 		return;
 	mutex_lock(&unwinder->mode_lock);
 	mode = unwinder->mode;
 	WRITE_ONCE(unwinder->mode, MEMALLOC_UNWIND_PLAIN);
 	/* Expedited, since every event is slow until this is over. */
 	synchronize_rcu_expedited();
-	memalloc_memos_clear(&unwinder->memos);
+	memalloc_stack_cache_clear(&unwinder->cache);
 	/* Pairs with the acquire in memalloc_unwind(). */
 	smp_store_release(&unwinder->mode, mode);
 	mutex_unlock(&unwinder->mode_lock);
@@ -87,7 +87,7 @@ static unsigned int collect_plainly(struct memalloc_unwinder *unwinder,
 	unsigned int count, i;
 
 	count = stack_trace_save(scratch->raw,
-				 unwinder->depth + MEMALLOC_MACHINERY_DEPTH, 0);
+				 unwinder->depth + MEMALLOC_TRACING_DEPTH, 0);
 	memalloc_collector_start(collector, origin, scratch->frames,
 				 unwinder->depth);
 	for (i = 0; i < count && !collector->complete; i++)
@@ -119,13 +119,13 @@ unwind_plainly(struct memalloc_unwinder *unwinder,
 }
 
 static noinline struct memalloc_stack *
-unwind_and_learn(struct memalloc_unwinder *unwinder,
+unwind_and_cache(struct memalloc_unwinder *unwinder,
 		 const struct memalloc_origin *origin, const void *frame,
-		 const struct memalloc_fork *fork)
+		 const struct memalloc_branch *branch)
 {
 	struct memalloc_unwind_scratch *scratch =
 		this_cpu_ptr(unwinder->scratch);
-	struct memalloc_lesson *lesson = &scratch->lesson;
+	struct memalloc_checks *checks = &scratch->checks;
 	struct memalloc_collector collector;
 	struct memalloc_stack *stack;
 
@@ -134,23 +134,24 @@ unwind_and_learn(struct memalloc_unwinder *unwinder,
 		memalloc_collector_start(&collector, origin, scratch->frames,
 					 unwinder->depth);
 		memalloc_orc_unwind(memalloc_unwind_base(frame), &collector,
-				    lesson);
+				    checks);
 	} else {
 		unsigned int count =
 			collect_plainly(unwinder, origin, &collector);
 
-		memalloc_records_learn(frame, scratch->raw, count,
-				       collector.complete, lesson);
+		memalloc_records_make_checks(frame, scratch->raw, count,
+					     collector.complete, checks);
 	}
 	if (!collector.trace.depth)
-		lesson->whole = false;
+		checks->whole = false;
 	memalloc_collector_finish(&collector);
 
 	stack = intern(unwinder->stacks, &collector);
 	/* One that did not fit now may fit later. */
 	if (stack->shown != unwinder->stacks->unknown)
-		memalloc_memos_add(&unwinder->memos, fork, lesson->checks,
-				   lesson->count, lesson->whole ? stack : NULL);
+		memalloc_stack_cache_add(&unwinder->cache, branch,
+					 checks->items, checks->count,
+					 checks->whole ? stack : NULL);
 	return stack;
 }
 
@@ -188,22 +189,22 @@ memalloc_unwind_slowly(struct memalloc_unwinder *unwinder,
 {
 	/* Pairs with the releases that follow a change to the memos. */
 	unsigned int mode = smp_load_acquire(&unwinder->mode);
-	struct memalloc_fork fork =
+	struct memalloc_branch branch =
 		memalloc_unwind_root(origin->hint, in_task());
-	const struct memalloc_memo *memo;
+	const struct memalloc_cached_stack *cached;
 	struct memalloc_stack *stack;
 
-	if (!MEMALLOC_CAN_REMEMBER || mode == MEMALLOC_UNWIND_PLAIN)
+	if (!MEMALLOC_CAN_CACHE_STACKS || mode == MEMALLOC_UNWIND_PLAIN)
 		return unwind_plainly(unwinder, origin);
 
-	memo = memalloc_unwind_recall(unwinder, frame, &fork);
-	if (memo && !memo->stack)
+	cached = memalloc_unwind_lookup(unwinder, frame, &branch);
+	if (cached && !cached->stack)
 		return unwind_plainly(unwinder, origin);
-	if (memo) {
-		stack = memo->stack;
+	if (cached) {
+		stack = cached->stack;
 		memalloc_unwind_count_hit(unwinder);
 	} else {
-		stack = unwind_and_learn(unwinder, origin, frame, &fork);
+		stack = unwind_and_cache(unwinder, origin, frame, &branch);
 	}
 	if (mode == MEMALLOC_UNWIND_VERIFY)
 		verify(unwinder, origin, stack);

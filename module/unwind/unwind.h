@@ -6,7 +6,7 @@
 #include "unwind/orc.h"
 #include "unwind/records.h"
 
-#define MEMALLOC_CAN_REMEMBER (MEMALLOC_HAS_ORC || MEMALLOC_HAS_RECORDS)
+#define MEMALLOC_CAN_CACHE_STACKS (MEMALLOC_HAS_ORC || MEMALLOC_HAS_RECORDS)
 
 enum memalloc_unwind_mode {
 	MEMALLOC_UNWIND_REMEMBER,
@@ -14,12 +14,12 @@ enum memalloc_unwind_mode {
 	MEMALLOC_UNWIND_VERIFY,
 };
 
-#define MEMALLOC_RAW_DEPTH_MAX (MEMALLOC_DEPTH_MAX + MEMALLOC_MACHINERY_DEPTH)
+#define MEMALLOC_RAW_DEPTH_MAX (MEMALLOC_DEPTH_MAX + MEMALLOC_TRACING_DEPTH)
 
 struct memalloc_unwind_scratch {
 	unsigned long raw[MEMALLOC_RAW_DEPTH_MAX];
 	unsigned long frames[MEMALLOC_DEPTH_MAX];
-	struct memalloc_lesson lesson;
+	struct memalloc_checks checks;
 };
 
 /**
@@ -29,8 +29,8 @@ struct memalloc_unwind_scratch {
  * @stacks: the table
  * @losses: counts hits, misses and disagreements
  * @scratch: each CPU's working space, kept off the allocator's stack
- * @mode_lock: guards changes to @mode, and the clearing of @memos
- * @memos: the stacks that are remembered
+ * @mode_lock: guards changes to @mode, and the clearing of @cache
+ * @cache: the stacks that are remembered
  */
 struct memalloc_unwinder {
 	unsigned int mode;
@@ -39,7 +39,7 @@ struct memalloc_unwinder {
 	struct memalloc_losses __percpu *losses;
 	struct memalloc_unwind_scratch __percpu *scratch;
 	struct mutex mode_lock; /* Held across a grace period. */
-	struct memalloc_memos memos;
+	struct memalloc_stack_cache cache;
 };
 
 int memalloc_unwind_init(struct memalloc_unwinder *unwinder,
@@ -53,10 +53,10 @@ memalloc_unwind_slowly(struct memalloc_unwinder *unwinder,
 		       const struct memalloc_origin *origin, const void *frame);
 
 /* The same frames make another stack in an interrupt: two roots. */
-static __always_inline struct memalloc_fork
+static __always_inline struct memalloc_branch
 memalloc_unwind_root(unsigned long hint, bool is_task)
 {
-	return (struct memalloc_fork){ .check = is_task, .value = hint };
+	return (struct memalloc_branch){ .check = is_task, .value = hint };
 }
 
 /* What the offsets of memos count from: the first return address. */
@@ -65,32 +65,32 @@ static __always_inline const void *memalloc_unwind_base(const void *frame)
 	return frame + sizeof(long);
 }
 
-static __always_inline const struct memalloc_memo *
-memalloc_unwind_recall(struct memalloc_unwinder *unwinder, const void *frame,
-		       struct memalloc_fork *fork)
+static __always_inline const struct memalloc_cached_stack *
+memalloc_unwind_lookup(struct memalloc_unwinder *unwinder, const void *frame,
+		       struct memalloc_branch *branch)
 {
 	if (MEMALLOC_HAS_RECORDS)
-		return memalloc_records_recall(&unwinder->memos, frame, fork);
-	return memalloc_memos_recall(&unwinder->memos,
-				     memalloc_unwind_base(frame), fork);
+		return memalloc_records_lookup(&unwinder->cache, frame, branch);
+	return memalloc_stack_cache_lookup(&unwinder->cache,
+					   memalloc_unwind_base(frame), branch);
 }
 
 /* As memalloc_unwind(), but it makes no call: NULL unless the stack is remembered. */
 static __always_inline struct memalloc_stack *
-memalloc_unwind_again(struct memalloc_unwinder *unwinder, unsigned long hint,
-		      bool is_task)
+memalloc_unwind_cached(struct memalloc_unwinder *unwinder, unsigned long hint,
+		       bool is_task)
 {
 	/* Pairs with the releases that follow a change to the memos. */
 	unsigned int mode = smp_load_acquire(&unwinder->mode);
-	struct memalloc_fork fork = memalloc_unwind_root(hint, is_task);
-	const struct memalloc_memo *memo;
+	struct memalloc_branch branch = memalloc_unwind_root(hint, is_task);
+	const struct memalloc_cached_stack *cached;
 
-	if (!MEMALLOC_CAN_REMEMBER ||
+	if (!MEMALLOC_CAN_CACHE_STACKS ||
 	    unlikely(mode != MEMALLOC_UNWIND_REMEMBER))
 		return NULL;
-	memo = memalloc_unwind_recall(unwinder, __builtin_frame_address(0),
-				      &fork);
-	return likely(memo) ? memo->stack : NULL;
+	cached = memalloc_unwind_lookup(unwinder, __builtin_frame_address(0),
+					&branch);
+	return likely(cached) ? cached->stack : NULL;
 }
 
 static __always_inline void
@@ -114,7 +114,7 @@ memalloc_unwind(struct memalloc_unwinder *unwinder,
 		const struct memalloc_origin *origin)
 {
 	struct memalloc_stack *stack =
-		memalloc_unwind_again(unwinder, origin->hint, in_task());
+		memalloc_unwind_cached(unwinder, origin->hint, in_task());
 
 	if (likely(stack)) {
 		memalloc_unwind_count_hit(unwinder);

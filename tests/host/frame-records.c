@@ -24,24 +24,24 @@ struct pt_regs {
 };
 
 /* No memo is looked up. */
-#define MEMALLOC_UNWIND_MEMOS_H
+#define MEMALLOC_UNWIND_STACK_CACHE_H
 #define MEMALLOC_CHECK_END 0
 #define memalloc_stack_word(slot) (*(slot))
-#define memalloc_memos_find(memos, fork) NULL
-#define memalloc_memos_fork_at(fork, memo, check)
+#define memalloc_stack_cache_find(cache, branch) NULL
+#define memalloc_stack_cache_branch_at(branch, cached, check)
 
-struct memalloc_lesson;
-struct memalloc_memos;
+struct memalloc_checks;
+struct memalloc_stack_cache;
 
 struct memalloc_check {
 	unsigned long value, kind;
 };
 
-struct memalloc_fork {
+struct memalloc_branch {
 	unsigned long value;
 };
 
-struct memalloc_memo {
+struct memalloc_cached_stack {
 	struct memalloc_check checks[1];
 };
 

@@ -68,7 +68,7 @@ static struct memalloc_site *site_for(unsigned long number, size_t size)
 	facts.cache = memalloc_labels_intern(&world.labels, name);
 	if (!key.stack || !facts.cache)
 		return NULL;
-	site = memalloc_sites_recall(&world.sites, &key) ?:
+	site = memalloc_sites_lookup(&world.sites, &key) ?:
 		       memalloc_sites_intern(&world.sites, &key, &facts);
 	expect(!site || (site->key.stack->frames[1] == number &&
 			 !strcmp(site->facts.cache, name)));

@@ -36,7 +36,7 @@ static __always_inline void allocate(unsigned long object, u64 random)
 	struct memalloc_site_key key = { .stack = stacks[random % STACKS],
 					 .comm_words = { 'a' + this_cpu } };
 	struct memalloc_record record = { .when = memalloc_record_now(0) };
-	struct memalloc_site *site = memalloc_sites_recall(&world.sites, &key);
+	struct memalloc_site *site = memalloc_sites_lookup(&world.sites, &key);
 	u64 stale;
 
 	if (unlikely(!site)) {

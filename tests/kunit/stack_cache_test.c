@@ -6,9 +6,9 @@
 #define PATHS BIT(FRAMES)
 #define WORDS (3 * FRAMES)
 
-static struct memalloc_memos *memos_of(struct kunit *test)
+static struct memalloc_stack_cache *cache_of(struct kunit *test)
 {
-	return &((struct fixture *)test->priv)->ledger->unwinder.memos;
+	return &((struct fixture *)test->priv)->ledger->unwinder.cache;
 }
 
 /* Each bit is a return address, whose frame is two or three words long. */
@@ -35,14 +35,15 @@ static struct memalloc_stack *recall_or_add(struct kunit *test,
 					    struct memalloc_stack *stack)
 {
 	unsigned long flags = memalloc_guard_take();
-	struct memalloc_fork fork = {};
-	const struct memalloc_memo *memo;
+	struct memalloc_branch branch = {};
+	const struct memalloc_cached_stack *cached;
 
-	memo = memalloc_memos_recall(memos_of(test), base, &fork);
-	if (!memo)
-		memalloc_memos_add(memos_of(test), &fork, checks, count, stack);
+	cached = memalloc_stack_cache_lookup(cache_of(test), base, &branch);
+	if (!cached)
+		memalloc_stack_cache_add(cache_of(test), &branch, checks, count,
+					 stack);
 	memalloc_guard_drop(flags);
-	return memo ? memo->stack : NULL;
+	return cached ? cached->stack : NULL;
 }
 
 /* The words between slots keep what earlier stacks left there. */
@@ -63,7 +64,7 @@ static void matches_a_model(struct kunit *test)
 			seen[path] ? stack : NULL);
 		seen[path] = true;
 	}
-	memalloc_memos_clear(memos_of(test));
+	memalloc_stack_cache_clear(cache_of(test));
 	KUNIT_EXPECT_NULL(test,
 			  recall_or_add(test, words, checks, FRAMES, stack));
 }
@@ -138,4 +139,4 @@ static struct kunit_case cases[] = {
 	{}
 };
 
-FIXTURE_SUITE(memos, cases);
+FIXTURE_SUITE(stack_cache, cases);
