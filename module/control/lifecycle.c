@@ -16,7 +16,7 @@ static void set_gate(const struct memalloc_lifecycle *lifecycle)
 	const struct memalloc_filter *filter = &settings->filter;
 	/* With a cache filter, draw after it, so that a seed fixes the draws. */
 	u32 sample_bytes = filter->caches[0] ? 0 : filter->sample_bytes;
-	bool plain = !filter->picky && !filter->statistics;
+	bool plain = !filter->per_event && !filter->statistics;
 	unsigned int gate = 0;
 
 	if (lifecycle->state == MEMALLOC_TRACKING)
@@ -43,7 +43,7 @@ static void tune_ledger(const struct memalloc_lifecycle *lifecycle)
 	struct memalloc_ledger *ledger = lifecycle->ledger;
 
 	WRITE_ONCE(ledger->stacks.limit, settings->max_stacks);
-	WRITE_ONCE(ledger->class_pages, !settings->filter.user_pages);
+	WRITE_ONCE(ledger->classify_pages, !settings->filter.user_pages);
 	memalloc_unwind_set_mode(&ledger->unwinder, settings->unwinder);
 	/* The reserves depend on the cap. */
 	memalloc_growth_request(&ledger->growth);

@@ -46,7 +46,7 @@ static bool add_up(struct memalloc_ledger *ledger, u64 *total)
 	memalloc_for_each_site(site, &ledger->sites, slot, MEMALLOC_NO_SITE) {
 		if (time_after(jiffies, deadline))
 			return false;
-		if (site->key.flags & MEMALLOC_SITE_FREER)
+		if (site->key.flags & MEMALLOC_SITE_COUNTS_FREES)
 			continue;
 		bytes = memalloc_counters_peek(&ledger->counters, site) *
 			site->key.weight;
@@ -54,7 +54,7 @@ static bool add_up(struct memalloc_ledger *ledger, u64 *total)
 			continue;
 		class = memalloc_roles_peek_class(&ledger->names, site);
 		if (class == MEMALLOC_CLASS_BACKING ||
-		    class == MEMALLOC_CLASS_GIVEN_UP)
+		    class == MEMALLOC_CLASS_BALLOON)
 			continue;
 		site->key.stack->shown->oom_bytes += bytes;
 		*total += bytes;
@@ -125,8 +125,8 @@ static int report(struct notifier_block *block, unsigned long unused,
 }
 
 /* It comes before the tables give their memory back, while they are whole. */
-static struct notifier_block oom_news = { .notifier_call = report,
-					  .priority = 1 };
+static struct notifier_block oom_notifier = { .notifier_call = report,
+					      .priority = 1 };
 
 /**
  * memalloc_oom_watch() - report on a ledger whenever memory runs out
@@ -137,12 +137,12 @@ static struct notifier_block oom_news = { .notifier_call = report,
 void memalloc_oom_watch(struct memalloc_ledger *ledger)
 {
 	watched = ledger;
-	register_oom_notifier(&oom_news);
+	register_oom_notifier(&oom_notifier);
 }
 
 /* Context: Process. Waits for a report in progress. */
 void memalloc_oom_unwatch(void)
 {
-	unregister_oom_notifier(&oom_news);
+	unregister_oom_notifier(&oom_notifier);
 	watched = NULL;
 }

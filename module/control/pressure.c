@@ -86,7 +86,7 @@ static int hold_off_killer(struct notifier_block *block, unsigned long unused,
 			   void *freed)
 {
 	struct memalloc_pressure *pressure =
-		container_of(block, struct memalloc_pressure, oom_news);
+		container_of(block, struct memalloc_pressure, oom_notifier);
 	size_t before = memalloc_budget_used(pressure->budget), after;
 	size_t seconds = LEAST_WAIT_S + before / BYTES_PER_SECOND;
 	unsigned int asked = pressure->oom_asked + 1;
@@ -119,7 +119,7 @@ int memalloc_pressure_watch(struct memalloc_pressure *pressure,
 	*pressure = (struct memalloc_pressure){
 		.budget = budget,
 		.shrink = shrink,
-		.oom_news.notifier_call = hold_off_killer,
+		.oom_notifier.notifier_call = hold_off_killer,
 	};
 	pressure->queue =
 		alloc_workqueue(KBUILD_MODNAME "_shrink",
@@ -131,7 +131,7 @@ int memalloc_pressure_watch(struct memalloc_pressure *pressure,
 	mutex_lock(&watched_lock);
 	list_add_rcu(&pressure->link, &watched);
 	mutex_unlock(&watched_lock);
-	register_oom_notifier(&pressure->oom_news);
+	register_oom_notifier(&pressure->oom_notifier);
 	queue_delayed_work(pressure->queue, &pressure->work, POLL_JIFFIES);
 	return 0;
 }
@@ -150,7 +150,7 @@ void memalloc_pressure_unwatch(struct memalloc_pressure *pressure)
 	list_del_rcu(&pressure->link);
 	mutex_unlock(&watched_lock);
 	/* This also waits for any notifier that is walking the list. */
-	unregister_oom_notifier(&pressure->oom_news);
+	unregister_oom_notifier(&pressure->oom_notifier);
 	cancel_delayed_work_sync(&pressure->work);
 	destroy_workqueue(pressure->queue);
 	pressure->queue = NULL;

@@ -15,7 +15,7 @@
  *	it runs in a worker, and may sleep
  * @queue: has a thread in reserve, since starting one takes memory
  * @work: looks at the host every second, and at once for the OOM killer
- * @oom_news: hears from the OOM killer before it picks a victim
+ * @oom_notifier: hears from the OOM killer before it picks a victim
  * @oom_wait: where the killer waits for @work
  * @oom_asked: how often the killer has asked
  * @oom_answered: how many of those requests @work has dealt with
@@ -26,7 +26,7 @@ struct memalloc_pressure {
 	void (*shrink)(struct memalloc_pressure *pressure);
 	struct workqueue_struct *queue;
 	struct delayed_work work;
-	struct notifier_block oom_news;
+	struct notifier_block oom_notifier;
 	wait_queue_head_t oom_wait;
 	unsigned int oom_asked;
 	unsigned int oom_answered;

@@ -47,8 +47,8 @@ static int open_session(const struct memalloc_file *entry, struct file *file)
 	return err;
 }
 
-static int obey(struct memalloc_session *session, char *line,
-		struct memalloc_error *error)
+static int run_command(struct memalloc_session *session, char *line,
+		       struct memalloc_error *error)
 {
 	static const char *const commands[] = {
 		[MEMALLOC_START] = "resume",
@@ -79,7 +79,7 @@ static ssize_t write_session(struct file *file, const char __user *data,
 		err = memalloc_fail(&error, PTR_ERR(line),
 				    "a command must be one short line of text");
 	} else {
-		err = obey(&state->session, line, &error);
+		err = run_command(&state->session, line, &error);
 		kfree(line);
 	}
 	if (!err)

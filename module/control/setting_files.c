@@ -10,11 +10,11 @@
 /**
  * struct line_file - an open file that takes one line a write
  * @setting: what it changes, or NULL for the control file
- * @torn: a write ended in mid-line, so what follows is only the rest of it
+ * @mid_line: a write ended in mid-line, so what follows is only the rest of it
  */
 struct line_file {
 	const struct memalloc_setting *setting;
-	bool torn;
+	bool mid_line;
 };
 
 static struct memalloc_file setting_files[MEMALLOC_SETTING_COUNT];
@@ -52,7 +52,7 @@ static int open_line(const struct memalloc_file *entry, struct file *file)
 	return err;
 }
 
-static int obey(char *line)
+static int run_command(char *line)
 {
 	static const char *const commands[] = {
 		[MEMALLOC_START] = "start",
@@ -77,11 +77,11 @@ static ssize_t write_line(struct file *file, const char __user *data,
 
 	if (!size)
 		return 0;
-	if (READ_ONCE(state->torn))
+	if (READ_ONCE(state->mid_line))
 		return memalloc_control_refuse(
 			-EINVAL, "a value must come in one write");
 	line = memalloc_text_copy_line(data, size, &terminated);
-	WRITE_ONCE(state->torn, !terminated);
+	WRITE_ONCE(state->mid_line, !terminated);
 	if (IS_ERR(line))
 		return memalloc_control_refuse(
 			PTR_ERR(line),
@@ -89,7 +89,7 @@ static ssize_t write_line(struct file *file, const char __user *data,
 	if (state->setting)
 		err = memalloc_control_set(state->setting->name, line);
 	else
-		err = obey(line);
+		err = run_command(line);
 	kfree(line);
 	return err ?: size;
 }

@@ -30,7 +30,7 @@ struct memalloc_call {
 /**
  * struct memalloc_hook - runs when a function is entered, and maybe as it returns
  * @names: the function's name, in each form that kernels have given it
- * @purpose: what goes unseen without this hook
+ * @if_missing: what goes unseen without this hook
  * @frees: without this hook, freed memory would look held
  * @address: the function, if it is exported; otherwise found at attach
  * @handler: runs in the caller's context, maybe preemptible; may never sleep
@@ -43,7 +43,7 @@ struct memalloc_call {
  */
 struct memalloc_hook {
 	const char *names[MEMALLOC_HOOK_NAMES];
-	const char *purpose;
+	const char *if_missing;
 	bool frees;
 	void *address;
 	void (*handler)(const struct memalloc_call *call);

@@ -179,7 +179,7 @@ static int next_batch(struct memalloc_meter *meter)
 	return 0;
 }
 
-static int obey(struct memalloc_meter *meter, char *line)
+static int run_command(struct memalloc_meter *meter, char *line)
 {
 	const char *command = strsep(&line, " ");
 
@@ -213,7 +213,7 @@ ssize_t memalloc_meter_write(struct file *file, const char __user *data,
 	if (IS_ERR(line))
 		return PTR_ERR(line);
 	mutex_lock(&seq->lock);
-	err = obey(seq->private, line);
+	err = run_command(seq->private, line);
 	mutex_unlock(&seq->lock);
 	kfree(line);
 	return err ? err : (ssize_t)size;

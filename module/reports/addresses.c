@@ -16,7 +16,7 @@
 #include "tracker/ledger.h"
 
 /* It shows where the modules' per-CPU variables lie, which follow the kernel's. */
-static DEFINE_PER_CPU(char, landmark);
+static DEFINE_PER_CPU(char, percpu_marker);
 
 /* The seq_file's private pointer is the address that was written last. */
 static int show_layout(struct seq_file *out, void *unused)
@@ -26,7 +26,7 @@ static int show_layout(struct seq_file *out, void *unused)
 
 	memalloc_tagged_begin(out, "layout");
 	seq_printf(out, " nodes=%u percpu=%#lx\n", nr_node_ids,
-		   (__force unsigned long)&landmark);
+		   (__force unsigned long)&percpu_marker);
 	if (!out->private) {
 		for_each_possible_cpu(cpu)
 			seq_printf(out, "cpu offset=%#lx\n",

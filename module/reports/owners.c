@@ -36,8 +36,8 @@ static const char *why_no_task(const struct memalloc_site_key *key)
 {
 	if (key->flags & MEMALLOC_SITE_INTERRUPT)
 		return MEMALLOC_OWNER_INTERRUPT;
-	return key->flags & MEMALLOC_SITE_CROWDED ? MEMALLOC_OWNER_NO_ROOM :
-						    MEMALLOC_OWNER_NOT_KEPT;
+	return key->flags & MEMALLOC_SITE_OWNERS_LOST ? MEMALLOC_OWNER_NO_ROOM :
+							MEMALLOC_OWNER_NOT_KEPT;
 }
 
 static void name_module(const struct memalloc_snapshot *snapshot,
@@ -87,7 +87,7 @@ static int compare_sizes(const void *left, const void *right)
 	return compare_names(a, b);
 }
 
-static size_t merge_namesakes(struct owner *owners, size_t count)
+static size_t merge_equal_names(struct owner *owners, size_t count)
 {
 	size_t kept = 0, i;
 
@@ -118,7 +118,7 @@ static int list_owners(struct owners_file *report)
 			report->owners[count++].held = row->held;
 		cond_resched();
 	}
-	count = merge_namesakes(report->owners, count);
+	count = merge_equal_names(report->owners, count);
 	sort(report->owners, count, sizeof(*report->owners), compare_sizes,
 	     NULL);
 	report->steps.count = count + 2;

@@ -47,7 +47,7 @@ static bool has_held_buffer(const struct page *page)
 	return false;
 }
 
-static bool has_stray_reference(struct page *page, bool has_private)
+static bool has_extra_reference(struct page *page, bool has_private)
 {
 	long ours = 1,
 	     of_cache = READ_ONCE(page->mapping) ? compound_nr(page) : 0;
@@ -66,7 +66,7 @@ static enum memalloc_pin look_at_page(struct page *page)
 	/* Swap only moves a tmpfs page; nothing but its owner can be rid of it. */
 	if (compat_page_flag(page, PG_swapbacked) ||
 	    compat_page_flag(page, PG_unevictable) ||
-	    has_stray_reference(page, has_private) ||
+	    has_extra_reference(page, has_private) ||
 	    (has_private && has_held_buffer(page)))
 		return MEMALLOC_PIN_HELD;
 	return compat_page_flag(page, PG_dirty) ? MEMALLOC_PIN_DIRTY :

@@ -69,18 +69,18 @@ static bool in_wanted_module(const struct memalloc_snapshot *snapshot,
 	return !strcmp(memalloc_symbol_module(&symbol), wanted);
 }
 
-static enum memalloc_row_kind sort_out(struct memalloc_snapshot *snapshot,
-				       struct memalloc_row *row)
+static enum memalloc_row_kind classify_row(struct memalloc_snapshot *snapshot,
+					   struct memalloc_row *row)
 {
 	const struct memalloc_site_key *key = &row->site->key;
 
-	if (key->flags & MEMALLOC_SITE_FREER)
+	if (key->flags & MEMALLOC_SITE_COUNTS_FREES)
 		return MEMALLOC_ROW_FREES;
 	memalloc_snapshot_role(snapshot, key->stack);
 	row->class = memalloc_roles_class(row->site);
 
 	if (key->stack == snapshot->status.ledger->stacks.own ||
-	    row->class == MEMALLOC_CLASS_GIVEN_UP ||
+	    row->class == MEMALLOC_CLASS_BALLOON ||
 	    !memalloc_filter_wants_class(&snapshot->status.settings->filter,
 					 row->class) ||
 	    !in_wanted_module(snapshot, key->stack))
@@ -105,7 +105,7 @@ static void copy_counters(struct memalloc_snapshot *snapshot)
 		row->held.objects = totals.objects;
 		row->alloc_bytes = totals.alloc_bytes;
 		row->allocs = totals.allocs;
-		row->kind = sort_out(snapshot, row);
+		row->kind = classify_row(snapshot, row);
 		cond_resched();
 	}
 }

@@ -70,8 +70,8 @@ static void show_gaps(struct seq_file *out,
 			   coverage->blind[i].effect);
 }
 
-static void show_workings(struct seq_file *out,
-			  const struct memalloc_snapshot *snapshot)
+static void show_internals(struct seq_file *out,
+			   const struct memalloc_snapshot *snapshot)
 {
 	const struct memalloc_ledger *ledger = snapshot->status.ledger;
 	const struct memalloc_losses *losses = &snapshot->status.losses;
@@ -107,7 +107,7 @@ static int show_status(struct seq_file *out, void *unused)
 	show_state(out, ranking->snapshot);
 	show_totals(out, ranking);
 	show_gaps(out, ranking->snapshot);
-	show_workings(out, ranking->snapshot);
+	show_internals(out, ranking->snapshot);
 	memalloc_for_each_setting(setting) {
 		setting->format(setting, status->settings, text);
 		show_text(out, setting->name, text);

@@ -16,7 +16,7 @@ struct top_file {
 };
 
 /* What a stack's rows have between them. @cache is NULL unless there is one. */
-struct makeup {
+struct breakdown {
 	unsigned int allocators;
 	unsigned int classes;
 	const char *cache;
@@ -24,20 +24,22 @@ struct makeup {
 };
 
 static void gather(const struct memalloc_ranking *ranking,
-		   const struct memalloc_group *group, struct makeup *makeup)
+		   const struct memalloc_group *group,
+		   struct breakdown *breakdown)
 {
 	const struct memalloc_row *rows = ranking->snapshot->rows;
 	const struct memalloc_site *site;
 	u32 id = group->first_row;
 
-	makeup->cache = rows[id].site->facts.cache;
+	breakdown->cache = rows[id].site->facts.cache;
 	for (; id != MEMALLOC_NO_ROW; id = ranking->next_row[id]) {
 		site = rows[id].site;
-		makeup->allocators |= BIT(site->key.allocator);
-		makeup->classes |= BIT(rows[id].class);
-		makeup->objects[site->key.size_class] += rows[id].held.objects;
-		if (makeup->cache != site->facts.cache)
-			makeup->cache = NULL;
+		breakdown->allocators |= BIT(site->key.allocator);
+		breakdown->classes |= BIT(rows[id].class);
+		breakdown->objects[site->key.size_class] +=
+			rows[id].held.objects;
+		if (breakdown->cache != site->facts.cache)
+			breakdown->cache = NULL;
 	}
 }
 
@@ -69,19 +71,20 @@ static void show_power_of_two(struct seq_file *out, unsigned int exponent)
 	seq_printf(out, "%lu%s", BIT(exponent % 10), units[exponent / 10]);
 }
 
-static void show_distribution(struct seq_file *out, const struct makeup *makeup)
+static void show_distribution(struct seq_file *out,
+			      const struct breakdown *breakdown)
 {
 	const char *label = "alloc_distribution";
 	unsigned int size_class;
 
 	for (size_class = 0; size_class < MEMALLOC_SIZE_CLASSES; size_class++) {
-		if (!makeup->objects[size_class])
+		if (!breakdown->objects[size_class])
 			continue;
 		show_label(out, label);
 		show_power_of_two(out, size_class);
 		seq_putc(out, '-');
 		show_power_of_two(out, size_class + 1);
-		seq_printf(out, "  %llu\n", makeup->objects[size_class]);
+		seq_printf(out, "  %llu\n", breakdown->objects[size_class]);
 		label = "";
 	}
 }
@@ -113,22 +116,22 @@ static noinline void show_figures(struct seq_file *out,
 				  const struct memalloc_group *group,
 				  const struct memalloc_role *role)
 {
-	struct makeup makeup = {};
+	struct breakdown breakdown = {};
 
-	gather(ranking, group, &makeup);
-	show_allocators(out, makeup.allocators);
+	gather(ranking, group, &breakdown);
+	show_allocators(out, breakdown.allocators);
 	show_label(out, "owner");
 	show_frame(out, ranking->snapshot, group->stack, role->owner);
 	seq_printf(out, "%-20s%lluB\n", "alloc_size", group->held.bytes);
 	seq_printf(out, "%-20s%llu\n", "alloc_count", group->held.objects);
-	show_distribution(out, &makeup);
+	show_distribution(out, &breakdown);
 	if (ranking->snapshot->sampled)
 		seq_printf(out, "%-20s%lluB\n", "sampling_error",
 			   memalloc_amount_error(&group->held));
-	show_classes(out, makeup.classes);
-	if (makeup.cache) {
+	show_classes(out, breakdown.classes);
+	if (breakdown.cache) {
 		show_label(out, "cache");
-		memalloc_text_name(out, makeup.cache);
+		memalloc_text_name(out, breakdown.cache);
 		seq_putc(out, '\n');
 	}
 }

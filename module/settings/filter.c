@@ -107,8 +107,8 @@ static bool in_cgroup(struct cgroup *cgroup)
 void memalloc_filter_copy(struct memalloc_filter *to,
 			  const struct memalloc_filter *from)
 {
-	memcpy(to, from, offsetof(struct memalloc_filter, cache_verdicts));
-	memset(to->cache_verdicts, 0, sizeof(to->cache_verdicts));
+	memcpy(to, from, offsetof(struct memalloc_filter, cache_matches));
+	memset(to->cache_matches, 0, sizeof(to->cache_matches));
 	get_pid(to->pid);
 	hold_cgroup(to->cgroup);
 	if (to->family)
@@ -242,8 +242,8 @@ int memalloc_filter_set_cache(struct memalloc_filter *filter, const char *name)
  */
 void memalloc_filter_seal(struct memalloc_filter *filter)
 {
-	filter->picky = filter->min_size || filter->max_size ||
-			filter->sample_bytes || filter->caches[0];
+	filter->per_event = filter->min_size || filter->max_size ||
+			    filter->sample_bytes || filter->caches[0];
 }
 
 /**
@@ -317,17 +317,17 @@ bool memalloc_filter_wants_cache(struct memalloc_filter *filter,
 				 const struct kmem_cache *cache)
 {
 	unsigned long token = memalloc_cache_token(cache) << 2 | 2;
-	unsigned long *slot = &filter->cache_verdicts[hash_long(
-		token, ilog2(MEMALLOC_CACHE_VERDICTS))];
-	unsigned long verdict = READ_ONCE(*slot);
+	unsigned long *slot = &filter->cache_matches[hash_long(
+		token, ilog2(MEMALLOC_CACHE_MATCHES))];
+	unsigned long match = READ_ONCE(*slot);
 
 	/* The cache and its verdict share a word, so CPUs need no lock. */
-	if ((verdict & ~1UL) != token) {
-		verdict = token | names_cache(filter->caches,
-					      memalloc_cache_name(cache));
-		WRITE_ONCE(*slot, verdict);
+	if ((match & ~1UL) != token) {
+		match = token |
+			names_cache(filter->caches, memalloc_cache_name(cache));
+		WRITE_ONCE(*slot, match);
 	}
-	return verdict & 1;
+	return match & 1;
 }
 
 /**

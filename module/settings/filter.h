@@ -14,7 +14,7 @@
 
 #define MEMALLOC_FREES_OF_MAX 16
 #define MEMALLOC_FREES_OF_ALL U32_MAX
-#define MEMALLOC_CACHE_VERDICTS 256
+#define MEMALLOC_CACHE_MATCHES 256
 
 /**
  * struct memalloc_filter - which allocations to record, and in what detail
@@ -22,7 +22,7 @@
  * @family: in place of @pid, its descendants too; a reference is held
  * @cgroup: only tasks in or below this; a reference is held
  * @comm: only tasks of this name, unless it is empty
- * @picky: sizes, caches or sampling need a look at each event
+ * @per_event: sizes, caches or sampling need a look at each event
  * @min_size: the least bytes
  * @max_size: the most, or zero for no limit
  * @sample_bytes: the mean bytes between samples, or zero
@@ -33,16 +33,16 @@
  * @page_cache: whether to record page cache, even without @user_pages
  * @old_frees: whether to count the frees of what has no record
  * @frees_of: record who frees the objects of these stacks; ended by zero
- * @cache_verdicts: recent answers about @caches
+ * @cache_matches: recent answers about @caches
  *
- * Once hooks can see a filter, nothing in it changes but @cache_verdicts.
+ * Once hooks can see a filter, nothing in it changes but @cache_matches.
  */
 struct memalloc_filter {
 	struct pid *pid;
 	struct memalloc_family *family;
 	struct cgroup *cgroup;
 	char comm[TASK_COMM_LEN];
-	bool picky;
+	bool per_event;
 	u64 min_size;
 	u64 max_size;
 	u32 sample_bytes;
@@ -53,7 +53,7 @@ struct memalloc_filter {
 	u32 old_frees;
 	u32 frees_of[MEMALLOC_FREES_OF_MAX + 1];
 	char caches[1024];
-	unsigned long cache_verdicts[MEMALLOC_CACHE_VERDICTS];
+	unsigned long cache_matches[MEMALLOC_CACHE_MATCHES];
 };
 
 void memalloc_filter_copy(struct memalloc_filter *to,

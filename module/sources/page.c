@@ -55,11 +55,11 @@ static struct memalloc_tracepoint tracepoints[] = {
 	MEMALLOC_TRACEPOINT(mm_page_free, probe_free),
 };
 
-static void __maybe_unused report_returned(const struct memalloc_ticket *ticket,
-					   unsigned long pfn,
-					   unsigned long count, gfp_t gfp)
+static void __maybe_unused
+report_returned(const struct memalloc_saved_stack *saved, unsigned long pfn,
+		unsigned long count, gfp_t gfp)
 {
-	struct memalloc_event event = { .ticket = ticket, .gfp = gfp };
+	struct memalloc_event event = { .saved = saved, .gfp = gfp };
 	unsigned long part;
 
 	if (gfp & __GFP_MOVABLE)
@@ -81,7 +81,7 @@ static void __maybe_unused report_returned(const struct memalloc_ticket *ticket,
 
 /**
  * struct bulk_call - a bulk allocation, which fills only the empty slots
- * @ticket: its stack
+ * @saved: its stack
  * @gfp: its flags
  * @list: where pages go if there is no array
  * @slots: the array, from its first empty slot on
@@ -89,7 +89,7 @@ static void __maybe_unused report_returned(const struct memalloc_ticket *ticket,
  * @filled: which of @slots held a page already
  */
 struct bulk_call {
-	struct memalloc_ticket ticket;
+	struct memalloc_saved_stack saved;
 	gfp_t gfp;
 	struct list_head *list;
 	struct page **slots;
@@ -106,7 +106,7 @@ static bool enter_bulk(const struct memalloc_call *call, void *data)
 	struct bulk_call *made = data;
 	int i;
 
-	if (!memalloc_call_begin(MEMALLOC_PAGE, call, &made->ticket))
+	if (!memalloc_call_begin(MEMALLOC_PAGE, call, &made->saved))
 		return false;
 	made->gfp = (__force gfp_t)call->arguments[0];
 	made->count = (int)call->arguments[3];
@@ -142,7 +142,7 @@ static void report_bulk_page(const struct bulk_call *made, struct page *page,
 		       this_cpu_read(last_traced) == page) ||
 		      memalloc_tracker_recorded(MEMALLOC_KEY_PAGE(pfn))))
 		return;
-	report_returned(&made->ticket, pfn, 1, made->gfp);
+	report_returned(&made->saved, pfn, 1, made->gfp);
 }
 
 static bool is_new(const struct bulk_call *made, int slot)
@@ -176,7 +176,7 @@ static void leave_bulk(unsigned long result, void *data)
 
 static struct memalloc_hook bulk_hook = {
 	.names = COMPAT_PAGE_BULK_NAMES,
-	.purpose = "pages allocated in bulk are not seen",
+	.if_missing = "pages allocated in bulk are not seen",
 	.data_size = MEMALLOC_RETURN_DATA(struct bulk_call),
 	.enter = enter_bulk,
 	.leave = leave_bulk,
@@ -187,7 +187,7 @@ static struct memalloc_hook bulk_hook = {
 #ifdef CONFIG_CONTIG_ALLOC
 
 struct contig_call {
-	struct memalloc_ticket ticket;
+	struct memalloc_saved_stack saved;
 	unsigned long start;
 	unsigned long end;
 };
@@ -198,7 +198,7 @@ static bool enter_contig(const struct memalloc_call *call, void *data)
 
 	made->start = call->arguments[0];
 	made->end = call->arguments[1];
-	return memalloc_call_begin(MEMALLOC_PAGE, call, &made->ticket);
+	return memalloc_call_begin(MEMALLOC_PAGE, call, &made->saved);
 }
 
 static void leave_contig(unsigned long result, void *data)
@@ -207,13 +207,13 @@ static void leave_contig(unsigned long result, void *data)
 
 	/* Callers try one range after another, so a refusal is no failure. */
 	if (!(int)result)
-		report_returned(&made->ticket, made->start,
+		report_returned(&made->saved, made->start,
 				made->end - made->start, 0);
 }
 
 static struct memalloc_hook contig_hook = {
 	.names = COMPAT_CONTIG_NAMES,
-	.purpose = "contiguous and CMA allocations are not seen",
+	.if_missing = "contiguous and CMA allocations are not seen",
 	.data_size = MEMALLOC_RETURN_DATA(struct contig_call),
 	.enter = enter_contig,
 	.leave = leave_contig,
@@ -238,7 +238,7 @@ static void enter_migrate(const struct memalloc_call *call)
 
 static struct memalloc_hook migrate_hook = {
 	.names = COMPAT_MIGRATE_NAMES,
-	.purpose = "pages lose their stack when they migrate",
+	.if_missing = "pages lose their stack when they migrate",
 	.handler = enter_migrate,
 };
 

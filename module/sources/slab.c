@@ -60,7 +60,7 @@ static struct memalloc_tracepoint tracepoints[] =
 	COMPAT_SLAB_EVENTS(MEMALLOC_TRACEPOINT);
 
 struct slab_call {
-	struct memalloc_ticket ticket;
+	struct memalloc_saved_stack saved;
 	unsigned long caller;
 	struct kmem_cache *cache;
 	gfp_t gfp;
@@ -76,7 +76,7 @@ static void report_returned(const struct slab_call *made,
 	struct memalloc_event event = {
 		.size = memalloc_cache_slot_size(cache),
 		.cache = cache,
-		.ticket = &made->ticket,
+		.saved = &made->saved,
 		.origin.hint = made->caller,
 		.weight = made->weight,
 		.gfp = made->gfp,
@@ -121,7 +121,7 @@ static bool enter_alloc_bulk(const struct memalloc_call *call, void *data)
 	made->objects = (void *)call->arguments[3];
 	skip_to_first_sample(made);
 	return made->count &&
-	       memalloc_call_begin(MEMALLOC_SLAB, call, &made->ticket);
+	       memalloc_call_begin(MEMALLOC_SLAB, call, &made->saved);
 }
 
 static void leave_alloc_bulk(unsigned long result, void *data)
@@ -136,7 +136,7 @@ static void leave_alloc_bulk(unsigned long result, void *data)
 
 static struct memalloc_hook alloc_bulk_hook = {
 	.names = COMPAT_SLAB_BULK_NAMES,
-	.purpose = "objects allocated in bulk are not seen",
+	.if_missing = "objects allocated in bulk are not seen",
 	.data_size = MEMALLOC_RETURN_DATA(struct slab_call),
 	.enter = enter_alloc_bulk,
 	.leave = leave_alloc_bulk,
@@ -154,7 +154,7 @@ static void enter_free_bulk(const struct memalloc_call *call)
 
 static struct memalloc_hook free_bulk_hook = {
 	.names = { "kmem_cache_free_bulk" },
-	.purpose = "objects freed in bulk look leaked",
+	.if_missing = "objects freed in bulk look leaked",
 	.frees = true,
 	.address = kmem_cache_free_bulk,
 	.handler = enter_free_bulk,
@@ -172,7 +172,7 @@ static void enter_free_rcu(const struct memalloc_call *call)
 
 static struct memalloc_hook free_rcu_hook = {
 	.names = { __stringify(kvfree_call_rcu) },
-	.purpose = "objects freed by kfree_rcu() can look leaked",
+	.if_missing = "objects freed by kfree_rcu() can look leaked",
 	.frees = true,
 	.address = kvfree_call_rcu,
 	.handler = enter_free_rcu,
@@ -185,7 +185,7 @@ static void enter_destroy(const struct memalloc_call *call)
 
 static struct memalloc_hook destroy_hook = {
 	.names = { "kmem_cache_destroy" },
-	.purpose = "a new cache can take the name of a destroyed one",
+	.if_missing = "a new cache can take the name of a destroyed one",
 	.address = kmem_cache_destroy,
 	.handler = enter_destroy,
 };
@@ -193,7 +193,7 @@ static struct memalloc_hook destroy_hook = {
 #if COMPAT_CACHES_HAVE_COPIES
 static struct memalloc_hook release_hook = {
 	.names = { "slab_kmem_cache_release" },
-	.purpose = "a new cache can take the name of a removed cgroup's",
+	.if_missing = "a new cache can take the name of a removed cgroup's",
 	.handler = enter_destroy,
 };
 #endif
@@ -206,7 +206,7 @@ static void enter_cache_free(const struct memalloc_call *call)
 
 static struct memalloc_hook cache_free_hook = {
 	.names = { "kmem_cache_free" },
-	.purpose = "frees to a cache are not seen",
+	.if_missing = "frees to a cache are not seen",
 	.frees = true,
 	.address = kmem_cache_free,
 	.handler = enter_cache_free,
@@ -221,7 +221,7 @@ static bool enter_alloc_nolock(const struct memalloc_call *call, void *data)
 	made->caller = call->caller;
 	made->gfp = 0;
 	made->weight = 0;
-	return memalloc_call_begin(MEMALLOC_SLAB, call, &made->ticket);
+	return memalloc_call_begin(MEMALLOC_SLAB, call, &made->saved);
 }
 
 static void leave_alloc_nolock(unsigned long result, void *data)
@@ -242,7 +242,7 @@ static void leave_alloc_nolock(unsigned long result, void *data)
 
 static struct memalloc_hook alloc_nolock_hook = {
 	.names = COMPAT_KMALLOC_NOLOCK_NAMES,
-	.purpose = "kmalloc_nolock() is not seen",
+	.if_missing = "kmalloc_nolock() is not seen",
 	.data_size = MEMALLOC_RETURN_DATA(struct slab_call),
 	.enter = enter_alloc_nolock,
 	.leave = leave_alloc_nolock,
@@ -255,7 +255,7 @@ static void enter_free_nolock(const struct memalloc_call *call)
 
 static struct memalloc_hook free_nolock_hook = {
 	.names = { "kfree_nolock" },
-	.purpose = "objects freed by kfree_nolock() look leaked",
+	.if_missing = "objects freed by kfree_nolock() look leaked",
 	.frees = true,
 	.address = kfree_nolock,
 	.handler = enter_free_nolock,
@@ -265,7 +265,7 @@ static struct memalloc_hook free_nolock_hook = {
 #ifdef COMPAT_HAS_KFREE_RCU_NOLOCK
 static struct memalloc_hook free_rcu_nolock_hook = {
 	.names = { "kfree_call_rcu_nolock" },
-	.purpose = "objects freed by kfree_rcu_nolock() look leaked",
+	.if_missing = "objects freed by kfree_rcu_nolock() look leaked",
 	.frees = true,
 	.address = kfree_call_rcu_nolock,
 	.handler = enter_free_rcu,

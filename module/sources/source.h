@@ -33,10 +33,10 @@ extern const struct memalloc_source memalloc_percpu_source;
 /* At the entry of an allocating call: whether to wait for its return. */
 static inline bool memalloc_call_begin(enum memalloc_allocator allocator,
 				       const struct memalloc_call *call,
-				       struct memalloc_ticket *ticket)
+				       struct memalloc_saved_stack *saved)
 {
 	return memalloc_tracker_wants(allocator) &&
-	       memalloc_tracker_begin(call, ticket);
+	       memalloc_tracker_save_stack(call, saved);
 }
 
 /* At the entry of a call that frees the object at @address. */

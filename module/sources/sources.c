@@ -116,7 +116,7 @@ static int attach_functions(const struct memalloc_source *source)
 			continue;
 		err = (*hook)->leave ? memalloc_return_attach(*hook) :
 				       memalloc_entry_attach(*hook);
-		err = note(err, (*hook)->names[0], (*hook)->purpose);
+		err = note(err, (*hook)->names[0], (*hook)->if_missing);
 	}
 	return err;
 }
@@ -209,7 +209,7 @@ static void add_silent_hooks(struct memalloc_coverage *to,
 		stopped = (*hook)->attached ? why_hook_failed(*hook) : 0;
 		if (stopped)
 			add_blind_spot(to, stopped, (*hook)->names[0],
-				       (*hook)->purpose);
+				       (*hook)->if_missing);
 		if ((*hook)->frees && (stopped || !(*hook)->attached))
 			to->unseen_frees |= BIT(allocator);
 	}

@@ -11,7 +11,7 @@
 #define TEST_BYTES (PAGE_SIZE + 1)
 
 struct vmalloc_call {
-	struct memalloc_ticket ticket;
+	struct memalloc_saved_stack saved;
 	size_t size;
 };
 
@@ -34,7 +34,7 @@ static bool enter_alloc(const struct memalloc_call *call, void *data)
 	made->size = compat_vmalloc_size(memalloc_hook_name(call->hook),
 					 call->arguments[0]);
 	return made->size &&
-	       memalloc_call_begin(MEMALLOC_VMALLOC, call, &made->ticket);
+	       memalloc_call_begin(MEMALLOC_VMALLOC, call, &made->saved);
 }
 
 static void leave_alloc(unsigned long result, void *data)
@@ -43,7 +43,7 @@ static void leave_alloc(unsigned long result, void *data)
 	struct memalloc_event event = {
 		.key = memalloc_address_key((void *)result),
 		.requested = made->size,
-		.ticket = &made->ticket,
+		.saved = &made->saved,
 	};
 
 	if (!result) {
@@ -57,7 +57,7 @@ static void leave_alloc(unsigned long result, void *data)
 /* Every variant comes through this one function. */
 static struct memalloc_hook alloc_hook = {
 	.names = COMPAT_VMALLOC_NAMES,
-	.purpose = "vmalloc is not seen",
+	.if_missing = "vmalloc is not seen",
 	.data_size = MEMALLOC_RETURN_DATA(struct vmalloc_call),
 	.enter = enter_alloc,
 	.leave = leave_alloc,
@@ -71,7 +71,7 @@ static void enter_free(const struct memalloc_call *call)
 
 static struct memalloc_hook free_hook = {
 	.names = { "vfree" },
-	.purpose = "vfree() is not seen",
+	.if_missing = "vfree() is not seen",
 	.frees = true,
 	.address = vfree,
 	.handler = enter_free,
@@ -79,7 +79,7 @@ static struct memalloc_hook free_hook = {
 
 static struct memalloc_hook free_atomic_hook = {
 	.names = { "vfree_atomic" },
-	.purpose = "areas freed by vfree_atomic() can look leaked",
+	.if_missing = "areas freed by vfree_atomic() can look leaked",
 	.frees = true,
 	.handler = enter_free,
 };
@@ -87,7 +87,7 @@ static struct memalloc_hook free_atomic_hook = {
 /* vrealloc() can call a partly inlined vfree(), which skips that one's hook. */
 static struct memalloc_hook remove_hook = {
 	.names = { "remove_vm_area" },
-	.purpose = "areas moved by vrealloc() can look leaked",
+	.if_missing = "areas moved by vrealloc() can look leaked",
 	.frees = true,
 	.handler = enter_free,
 };
@@ -119,7 +119,7 @@ static void leave_realloc(unsigned long result, void *data)
 
 static struct memalloc_hook realloc_hook = {
 	.names = COMPAT_VREALLOC_NAMES,
-	.purpose = "areas shrunk by vrealloc() keep their old size",
+	.if_missing = "areas shrunk by vrealloc() keep their old size",
 	.data_size = MEMALLOC_RETURN_DATA(struct vrealloc_call),
 	.enter = enter_realloc,
 	.leave = leave_realloc,

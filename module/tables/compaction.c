@@ -21,14 +21,14 @@
 /* While the cap is far, the stock is kept this long for the next burst. */
 #define LINGER_JIFFIES (60 * HZ)
 
-/* @hand carries one CPU's records to the task that compacts, once @has_hand. */
+/* @local carries one CPU's records to the task that compacts, once @has_magazine. */
 struct compaction {
 	struct memalloc_objects *objects;
 	struct memalloc_pool *pool;
 	unsigned long limit;
 	size_t retired;
-	struct memalloc_pool_hand hand;
-	struct completion has_hand;
+	struct memalloc_pool_magazine local;
+	struct completion has_magazine;
 };
 
 static struct memalloc_pool_block *first_block(const struct memalloc_pool *pool)
@@ -70,7 +70,7 @@ static unsigned long find_limit(const struct memalloc_pool *pool)
 	return limit;
 }
 
-static bool is_to_go(const struct compaction *job, const void *memory)
+static bool is_being_freed(const struct compaction *job, const void *memory)
 {
 	return (unsigned long)memory >= job->limit;
 }
@@ -90,88 +90,89 @@ static void retire(struct compaction *job, struct memalloc_object *object)
 }
 
 /* Under the guard. Retires what is to go, and returns the rest to the pool. */
-static void sift(struct compaction *job, struct memalloc_node *node,
-		 unsigned int count)
+static void drain(struct compaction *job, struct memalloc_node *node,
+		  unsigned int count)
 {
 	struct memalloc_object *object;
 
 	while (count--) {
 		object = memalloc_object_of(node);
 		node = node->next;
-		if (is_to_go(job, object))
+		if (is_being_freed(job, object))
 			retire(job, object);
 		else
 			memalloc_pool_put(job->pool, object);
 	}
 }
 
-static void mark_unsifted(struct memalloc_pool_depot *depot)
+static void mark_undrained(struct memalloc_pool_depot *depot)
 {
 	unsigned long flags = memalloc_guard_lock(&depot->lock);
 
-	swap(depot->batches, depot->unsifted);
+	swap(depot->batches, depot->undrained);
 	memalloc_guard_unlock(&depot->lock, flags);
 }
 
 /* One batch at a time, so that hooks always find the others. */
-static void sift_depot(struct compaction *job,
-		       struct memalloc_pool_depot *depot)
+static void drain_depot(struct compaction *job,
+			struct memalloc_pool_depot *depot)
 {
 	struct memalloc_node *batch;
 	unsigned long flags;
 
-	mark_unsifted(depot);
+	mark_undrained(depot);
 	do {
 		flags = memalloc_guard_take();
 		batch = memalloc_pool_withdraw(depot, true);
-		sift(job, batch, batch ? MEMALLOC_POOL_BATCH : 0);
+		drain(job, batch, batch ? MEMALLOC_POOL_BATCH : 0);
 		memalloc_guard_drop(flags);
 		cond_resched();
 	} while (batch);
 }
 
-static void take_hand(struct compaction *job, int cpu)
+static void take_magazine(struct compaction *job, int cpu)
 {
-	struct memalloc_pool_hand *hand = per_cpu_ptr(job->pool->hands, cpu);
+	struct memalloc_pool_magazine *local =
+		per_cpu_ptr(job->pool->cpus, cpu);
 	unsigned long flags = memalloc_guard_take();
 
-	job->hand = *hand;
-	*hand = (struct memalloc_pool_hand){};
+	job->local = *local;
+	*local = (struct memalloc_pool_magazine){};
 	memalloc_guard_drop(flags);
 }
 
 /* Context: IPI. */
-static void take_own_hand(void *data)
+static void take_own_magazine(void *data)
 {
 	struct compaction *job = data;
 
-	take_hand(job, smp_processor_id());
-	complete(&job->has_hand);
+	take_magazine(job, smp_processor_id());
+	complete(&job->has_magazine);
 }
 
 /* To spin for a CPU that is stuck would keep the OOM killer off this one too. */
-static void fetch_hand(struct compaction *job, int cpu)
+static void fetch_magazine(struct compaction *job, int cpu)
 {
-	call_single_data_t call = { .func = take_own_hand, .info = job };
+	call_single_data_t call = { .func = take_own_magazine, .info = job };
 
 	if (smp_call_function_single_async(cpu, &call))
-		take_hand(job, cpu); /* It is offline. */
+		take_magazine(job, cpu); /* It is offline. */
 	else
-		wait_for_completion(&job->has_hand);
+		wait_for_completion(&job->has_magazine);
 }
 
-static void sift_hands(struct compaction *job)
+static void drain_magazines(struct compaction *job)
 {
-	const struct memalloc_pool_hand *hand = &job->hand;
+	const struct memalloc_pool_magazine *local = &job->local;
 	unsigned long flags;
 	int cpu;
 
 	cpus_read_lock();
 	for_each_possible_cpu(cpu) {
-		fetch_hand(job, cpu);
+		fetch_magazine(job, cpu);
 		flags = memalloc_guard_take();
-		sift(job, hand->first, hand->count);
-		sift(job, hand->full, hand->full ? MEMALLOC_POOL_BATCH : 0);
+		drain(job, local->first, local->count);
+		drain(job, local->full, local->full ? MEMALLOC_POOL_BATCH : 0);
 		memalloc_guard_drop(flags);
 		cond_resched();
 	}
@@ -208,7 +209,7 @@ static size_t replace_used(struct compaction *job)
 	unsigned int i;
 
 	for (block = first_block(job->pool); block; block = block->next) {
-		if (!is_to_go(job, block))
+		if (!is_being_freed(job, block))
 			continue;
 		for (i = 0; i < MEMALLOC_POOL_BLOCK; i++) {
 			if (READ_ONCE(block->objects[i].record.what))
@@ -261,7 +262,7 @@ static void free_blocks(struct compaction *job)
 
 	for (block = first_block(job->pool); block; block = next) {
 		next = block->next;
-		if (is_to_go(job, block) && settle(job->pool, block)) {
+		if (is_being_freed(job, block) && settle(job->pool, block)) {
 			link = unlink_block(job->pool, link, block);
 			memalloc_budget_free(&memalloc_budget, block,
 					     sizeof(*block));
@@ -303,11 +304,11 @@ void memalloc_compact(struct memalloc_objects *objects)
 	unsigned int pass, i;
 	size_t to_go;
 
-	init_completion(&job.has_hand);
+	init_completion(&job.has_magazine);
 	for (pass = 0; pass < PASSES; pass++) {
 		for (i = 0; i < MEMALLOC_POOL_DEPOTS; i++)
-			sift_depot(&job, &pool->depots[i]);
-		sift_hands(&job);
+			drain_depot(&job, &pool->depots[i]);
+		drain_magazines(&job);
 		to_go = replace_used(&job);
 		if (job.retired == to_go)
 			break;

@@ -162,21 +162,21 @@ bool memalloc_counters_is_idle(struct memalloc_site *site)
 }
 
 /**
- * memalloc_counters_bequeath() - add what an idle site once allocated to another
- * @heir: the other
+ * memalloc_counters_merge() - add what an idle site once allocated to another
+ * @retired: the other
  * @site: the idle one
  *
  * Context: A sweep.
  */
-void memalloc_counters_bequeath(struct memalloc_site *heir,
-				const struct memalloc_site *site)
+void memalloc_counters_merge(struct memalloc_site *retired,
+			     const struct memalloc_site *site)
 {
 	unsigned long flags = memalloc_guard_take();
 
-	lock_totals(heir);
-	heir->totals.alloc_bytes += site->totals.alloc_bytes;
-	heir->totals.allocs += site->totals.allocs;
-	unlock_totals(heir);
+	lock_totals(retired);
+	retired->totals.alloc_bytes += site->totals.alloc_bytes;
+	retired->totals.allocs += site->totals.allocs;
+	unlock_totals(retired);
 	memalloc_guard_drop(flags);
 }
 

@@ -36,8 +36,8 @@ void memalloc_counters_evict(struct memalloc_counters *counters,
 void memalloc_counters_flush(struct memalloc_counters *counters);
 struct memalloc_totals memalloc_counters_read(struct memalloc_site *site);
 bool memalloc_counters_is_idle(struct memalloc_site *site);
-void memalloc_counters_bequeath(struct memalloc_site *heir,
-				const struct memalloc_site *site);
+void memalloc_counters_merge(struct memalloc_site *retired,
+			     const struct memalloc_site *site);
 u64 memalloc_counters_peek(struct memalloc_counters *counters,
 			   struct memalloc_site *site);
 struct memalloc_record

@@ -86,14 +86,14 @@ const char *memalloc_labels_intern(struct memalloc_labels *labels,
 	}
 	memalloc_hash_unlock(&chain);
 	if (label) {
-		llist_add(&label->link, &labels->findable);
+		llist_add(&label->link, &labels->hashed);
 		atomic_inc(&labels->count);
 	}
 	return found;
 }
 
 /* Context: A sweep. Takes a label's text, or NULL. */
-void memalloc_labels_need(const char *text)
+void memalloc_labels_mark(const char *text)
 {
 	if (text)
 		((struct label *)(text - offsetof(struct label, text)))->needed =
@@ -101,16 +101,16 @@ void memalloc_labels_need(const char *text)
 }
 
 /* Context: A sweep. Hides from hooks the labels that nothing needs. */
-void memalloc_labels_doom(struct memalloc_labels *labels)
+void memalloc_labels_unhash(struct memalloc_labels *labels)
 {
-	struct llist_node *all = llist_del_all(&labels->findable);
+	struct llist_node *all = llist_del_all(&labels->hashed);
 	struct label *label, *next;
 
 	llist_for_each_entry_safe(label, next, all, link) {
 		if (!label->needed)
 			memalloc_hash_remove(&labels->hash, &label->node);
 		llist_add(&label->link,
-			  label->needed ? &labels->findable : &labels->doomed);
+			  label->needed ? &labels->hashed : &labels->unhashed);
 		cond_resched();
 	}
 }
@@ -118,13 +118,13 @@ void memalloc_labels_doom(struct memalloc_labels *labels)
 /* Context: A sweep. Frees the doomed labels that still nothing needs. */
 void memalloc_labels_reap(struct memalloc_labels *labels)
 {
-	struct llist_node *doomed = llist_del_all(&labels->doomed);
+	struct llist_node *unhashed = llist_del_all(&labels->unhashed);
 	struct label *label, *next;
 
-	llist_for_each_entry_safe(label, next, doomed, link) {
+	llist_for_each_entry_safe(label, next, unhashed, link) {
 		if (label->needed) {
 			memalloc_hash_restore(&labels->hash, &label->node);
-			llist_add(&label->link, &labels->findable);
+			llist_add(&label->link, &labels->hashed);
 		} else {
 			memalloc_arena_free(&labels->arena, label);
 			atomic_dec(&labels->count);
@@ -132,7 +132,7 @@ void memalloc_labels_reap(struct memalloc_labels *labels)
 		cond_resched();
 	}
 	/* Hooks only add in front, so the rest of the list holds still. */
-	llist_for_each_entry(label, READ_ONCE(labels->findable.first), link)
+	llist_for_each_entry(label, READ_ONCE(labels->hashed.first), link)
 		label->needed = false;
 	memalloc_arena_trim(&labels->arena);
 }

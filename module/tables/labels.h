@@ -14,15 +14,15 @@
  * struct memalloc_labels - the names of caches and cgroups
  * @hash: finds a label by its text
  * @arena: holds them
- * @findable: those in @hash
- * @doomed: those that a sweep has taken out of it
+ * @hashed: those in @hash
+ * @unhashed: those that a sweep has taken out of it
  * @count: how many there are
  */
 struct memalloc_labels {
 	struct memalloc_hash hash;
 	struct memalloc_arena arena;
-	struct llist_head findable;
-	struct llist_head doomed;
+	struct llist_head hashed;
+	struct llist_head unhashed;
 	atomic_t count;
 };
 
@@ -33,8 +33,8 @@ const char *memalloc_labels_intern(struct memalloc_labels *labels,
 				   const char *text);
 
 /* For a sweep: need those in use, doom, wait for hooks, need again, and reap. */
-void memalloc_labels_need(const char *text);
-void memalloc_labels_doom(struct memalloc_labels *labels);
+void memalloc_labels_mark(const char *text);
+void memalloc_labels_unhash(struct memalloc_labels *labels);
 void memalloc_labels_reap(struct memalloc_labels *labels);
 
 #endif /* MEMALLOC_TABLES_LABELS_H */

@@ -61,7 +61,7 @@ void memalloc_objects_rehash(struct memalloc_objects *objects)
 struct memalloc_record memalloc_objects_find(struct memalloc_objects *objects,
 					     unsigned long key)
 {
-	unsigned long stored = MEMALLOC_DISGUISE(key);
+	unsigned long stored = MEMALLOC_HIDE_KEY(key);
 	struct memalloc_chain chain =
 		memalloc_hash_lock(&objects->hash, stored);
 	struct memalloc_node *before;

@@ -38,7 +38,7 @@ memalloc_object_of(struct memalloc_node *node)
 static inline bool memalloc_objects_may_hold(struct memalloc_objects *objects,
 					     unsigned long key)
 {
-	return memalloc_hash_may_hold(&objects->hash, MEMALLOC_DISGUISE(key));
+	return memalloc_hash_may_hold(&objects->hash, MEMALLOC_HIDE_KEY(key));
 }
 
 /* The record with a disguised key in a locked chain, and the node before it. */
@@ -67,7 +67,7 @@ static __always_inline bool
 memalloc_objects_add(struct memalloc_objects *objects, unsigned long key,
 		     struct memalloc_record record, u64 *stale)
 {
-	unsigned long stored = MEMALLOC_DISGUISE(key);
+	unsigned long stored = MEMALLOC_HIDE_KEY(key);
 	struct memalloc_chain chain =
 		memalloc_hash_lock(&objects->hash, stored);
 	struct memalloc_node *before;
@@ -104,7 +104,7 @@ static __always_inline struct memalloc_record
 memalloc_objects_take(struct memalloc_objects *objects, unsigned long key,
 		      size_t size)
 {
-	unsigned long stored = MEMALLOC_DISGUISE(key);
+	unsigned long stored = MEMALLOC_HIDE_KEY(key);
 	struct memalloc_chain chain =
 		memalloc_hash_lock(&objects->hash, stored);
 	struct memalloc_node *before;

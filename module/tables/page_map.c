@@ -64,7 +64,7 @@ int memalloc_page_map_claim(struct memalloc_objects *map, unsigned long pfn,
  */
 void memalloc_page_map_split(struct memalloc_objects *map, unsigned long pfn)
 {
-	unsigned long key = MEMALLOC_DISGUISE(pfn >> MEMALLOC_GROUP_ORDER);
+	unsigned long key = MEMALLOC_HIDE_KEY(pfn >> MEMALLOC_GROUP_ORDER);
 	struct memalloc_chain chain = memalloc_hash_lock(&map->hash, key);
 	struct memalloc_node *before;
 	struct memalloc_object *group =

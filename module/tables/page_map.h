@@ -43,7 +43,7 @@ static __always_inline int memalloc_page_map_mark(struct memalloc_objects *map,
 						  unsigned long pfn, u64 bits,
 						  u64 starts)
 {
-	unsigned long key = MEMALLOC_DISGUISE(pfn >> MEMALLOC_GROUP_ORDER);
+	unsigned long key = MEMALLOC_HIDE_KEY(pfn >> MEMALLOC_GROUP_ORDER);
 	struct memalloc_chain chain = memalloc_hash_lock(&map->hash, key);
 	struct memalloc_node *before;
 	struct memalloc_object *group =
@@ -75,7 +75,7 @@ static __always_inline void
 memalloc_page_map_unmark(struct memalloc_objects *map, unsigned long pfn,
 			 u64 bits)
 {
-	unsigned long key = MEMALLOC_DISGUISE(pfn >> MEMALLOC_GROUP_ORDER);
+	unsigned long key = MEMALLOC_HIDE_KEY(pfn >> MEMALLOC_GROUP_ORDER);
 	struct memalloc_chain chain = memalloc_hash_lock(&map->hash, key);
 	struct memalloc_node *before;
 	struct memalloc_object *group =

@@ -24,20 +24,20 @@ static void deposit(struct memalloc_pool_depot *depot,
 /**
  * memalloc_pool_withdraw() - take a batch from a depot
  * @depot: the depot
- * @only_unsifted: for compaction, which wants no batch twice
+ * @only_undrained: for compaction, which wants no batch twice
  *
  * Context: Any, under the guard.
  * Return: The batch, or NULL.
  */
 struct memalloc_node *memalloc_pool_withdraw(struct memalloc_pool_depot *depot,
-					     bool only_unsifted)
+					     bool only_undrained)
 {
-	struct memalloc_node **list = &depot->unsifted, *batch;
+	struct memalloc_node **list = &depot->undrained, *batch;
 
 	if (!READ_ONCE(depot->count))
 		return NULL;
 	raw_spin_lock(&depot->lock);
-	if (depot->batches && !only_unsifted)
+	if (depot->batches && !only_undrained)
 		list = &depot->batches;
 	batch = *list;
 	if (batch) {
@@ -77,37 +77,37 @@ static struct memalloc_node *fetch_batch(struct memalloc_pool *pool)
 /**
  * memalloc_pool_load() - give an empty hand a batch
  * @pool: the pool
- * @hand: this CPU's
+ * @local: this CPU's
  *
  * Context: Any, under the guard.
  * Return: Its first record, or NULL if no depot has a batch.
  */
 struct memalloc_node *memalloc_pool_load(struct memalloc_pool *pool,
-					 struct memalloc_pool_hand *hand)
+					 struct memalloc_pool_magazine *local)
 {
-	hand->first = hand->full ?: fetch_batch(pool);
-	hand->full = NULL;
-	hand->count = hand->first ? MEMALLOC_POOL_BATCH : 0;
-	return hand->first;
+	local->first = local->full ?: fetch_batch(pool);
+	local->full = NULL;
+	local->count = local->first ? MEMALLOC_POOL_BATCH : 0;
+	return local->first;
 }
 
 /**
  * memalloc_pool_unload() - set aside the full batch in a hand
  * @pool: the pool
- * @hand: this CPU's
+ * @local: this CPU's
  *
  * Context: Any, under the guard.
  */
 void memalloc_pool_unload(struct memalloc_pool *pool,
-			  struct memalloc_pool_hand *hand)
+			  struct memalloc_pool_magazine *local)
 {
 	unsigned int home = smp_processor_id() % MEMALLOC_POOL_DEPOTS;
 
-	if (hand->full)
-		deposit(&pool->depots[home], hand->full);
-	hand->full = hand->first;
-	hand->first = NULL;
-	hand->count = 0;
+	if (local->full)
+		deposit(&pool->depots[home], local->full);
+	local->full = local->first;
+	local->first = NULL;
+	local->count = 0;
 }
 
 static void stock_block(struct memalloc_pool *pool,
@@ -162,8 +162,8 @@ size_t memalloc_pool_used(const struct memalloc_pool *pool)
 size_t memalloc_pool_reserve(const struct memalloc_pool *pool)
 {
 	const size_t record = sizeof(struct memalloc_object);
-	size_t hands = num_online_cpus() * MEMALLOC_POOL_BATCH * record;
-	size_t least = memalloc_growth_reserve(pool->reserve_bytes + hands, 16);
+	size_t cpus = num_online_cpus() * MEMALLOC_POOL_BATCH * record;
+	size_t least = memalloc_growth_reserve(pool->reserve_bytes + cpus, 16);
 
 	return max(least / record, memalloc_pool_used(pool) / RESERVE_SHARE);
 }
@@ -209,9 +209,9 @@ int memalloc_pool_init(struct memalloc_pool *pool, size_t reserve_bytes,
 	mutex_init(&pool->blocks_lock);
 	pool->reserve_bytes = reserve_bytes;
 	pool->growth = growth;
-	pool->hands = memalloc_budget_alloc_percpu(&memalloc_budget,
-						   sizeof(*pool->hands));
-	return pool->hands && memalloc_pool_refill(pool) ? 0 : -ENOMEM;
+	pool->cpus = memalloc_budget_alloc_percpu(&memalloc_budget,
+						  sizeof(*pool->cpus));
+	return pool->cpus && memalloc_pool_refill(pool) ? 0 : -ENOMEM;
 }
 
 /**
@@ -230,9 +230,9 @@ void memalloc_pool_destroy(struct memalloc_pool *pool)
 		memalloc_budget_free(&memalloc_budget, block, sizeof(*block));
 		cond_resched();
 	}
-	memalloc_budget_free_percpu(&memalloc_budget, pool->hands,
-				    sizeof(*pool->hands));
-	pool->hands = NULL;
+	memalloc_budget_free_percpu(&memalloc_budget, pool->cpus,
+				    sizeof(*pool->cpus));
+	pool->cpus = NULL;
 }
 
 /**
@@ -264,7 +264,7 @@ void memalloc_pool_walk(struct memalloc_pool *pool,
 			record.when = READ_ONCE(shared->record.when);
 			if (record.what)
 				visit(data,
-				      MEMALLOC_DISGUISE(
+				      MEMALLOC_HIDE_KEY(
 					      READ_ONCE(shared->node.key)),
 				      record);
 		}

@@ -27,7 +27,7 @@ struct memalloc_growth;
  * A record's node has its key in this form, and the same gives the key back.
  * Or a scan for lost objects would find a pointer to each of them here.
  */
-#define MEMALLOC_DISGUISE(key) (-(unsigned long)(key))
+#define MEMALLOC_HIDE_KEY(key) (-(unsigned long)(key))
 
 /* While unused, @node.next links a batch and @node.key links the batches. */
 struct memalloc_object {
@@ -41,23 +41,23 @@ struct memalloc_pool_block {
 };
 
 /* One CPU's records: a batch in use, of @count, and maybe a full one. */
-struct memalloc_pool_hand {
+struct memalloc_pool_magazine {
 	struct memalloc_node *first;
 	unsigned int count;
 	struct memalloc_node *full;
 };
 
-/* @unsifted are batches that compaction has yet to look through. */
+/* @undrained are batches that compaction has yet to look through. */
 struct memalloc_pool_depot {
 	raw_spinlock_t lock; /* Guards both lists, and changes to @count. */
 	struct memalloc_node *batches;
-	struct memalloc_node *unsifted;
+	struct memalloc_node *undrained;
 	size_t count;
 } ____cacheline_aligned;
 
 /**
  * struct memalloc_pool - all object records, used or not
- * @hands: each CPU's own
+ * @cpus: each CPU's own
  * @blocks: where the records live. The refill adds; compaction removes.
  * @blocks_lock: guards changes to @blocks
  * @capacity: records in all the blocks, but for those that compaction has retired
@@ -68,7 +68,7 @@ struct memalloc_pool_depot {
  * @depots: full batches
  */
 struct memalloc_pool {
-	struct memalloc_pool_hand __percpu *hands;
+	struct memalloc_pool_magazine __percpu *cpus;
 	struct memalloc_pool_block *blocks;
 	struct mutex blocks_lock; /* Never held across an allocation. */
 	atomic_long_t capacity;
@@ -89,13 +89,13 @@ bool memalloc_pool_refill(struct memalloc_pool *pool);
 size_t memalloc_pool_used(const struct memalloc_pool *pool);
 size_t memalloc_pool_reserve(const struct memalloc_pool *pool);
 struct memalloc_node *memalloc_pool_withdraw(struct memalloc_pool_depot *depot,
-					     bool only_unsifted);
+					     bool only_undrained);
 void memalloc_pool_walk(struct memalloc_pool *pool,
 			memalloc_pool_visit_t *visit, void *data);
 struct memalloc_node *memalloc_pool_load(struct memalloc_pool *pool,
-					 struct memalloc_pool_hand *hand);
+					 struct memalloc_pool_magazine *local);
 void memalloc_pool_unload(struct memalloc_pool *pool,
-			  struct memalloc_pool_hand *hand);
+			  struct memalloc_pool_magazine *local);
 
 static inline size_t memalloc_pool_capacity(const struct memalloc_pool *pool)
 {
@@ -112,15 +112,15 @@ static inline void memalloc_pool_set_low_water(struct memalloc_pool *pool)
 static inline struct memalloc_object *
 memalloc_pool_get(struct memalloc_pool *pool)
 {
-	struct memalloc_pool_hand *hand = this_cpu_ptr(pool->hands);
-	struct memalloc_node *node = hand->first;
+	struct memalloc_pool_magazine *local = this_cpu_ptr(pool->cpus);
+	struct memalloc_node *node = local->first;
 
 	if (unlikely(!node))
-		node = memalloc_pool_load(pool, hand);
+		node = memalloc_pool_load(pool, local);
 	if (unlikely(!node))
 		return NULL;
-	hand->first = node->next;
-	hand->count--;
+	local->first = node->next;
+	local->count--;
 	return container_of(node, struct memalloc_object, node);
 }
 
@@ -128,14 +128,14 @@ memalloc_pool_get(struct memalloc_pool *pool)
 static inline void memalloc_pool_put(struct memalloc_pool *pool,
 				     struct memalloc_object *object)
 {
-	struct memalloc_pool_hand *hand = this_cpu_ptr(pool->hands);
+	struct memalloc_pool_magazine *local = this_cpu_ptr(pool->cpus);
 
-	if (unlikely(hand->count == MEMALLOC_POOL_BATCH))
-		memalloc_pool_unload(pool, hand);
+	if (unlikely(local->count == MEMALLOC_POOL_BATCH))
+		memalloc_pool_unload(pool, local);
 	WRITE_ONCE(object->record.what, 0);
-	WRITE_ONCE(object->node.next, hand->first);
-	hand->first = &object->node;
-	hand->count++;
+	WRITE_ONCE(object->node.next, local->first);
+	local->first = &object->node;
+	local->count++;
 }
 
 #endif /* MEMALLOC_TABLES_POOL_H */

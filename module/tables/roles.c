@@ -8,47 +8,49 @@
 #include "tables/roles.h"
 
 /* Allocators whose objects are counted in place of the pages under them. */
-static const char *const subdividers[] = { "alloc_from_new_slab",
-					   "alloc_percpu*",
-					   "alloc_slab_page",
-					   "allocate_slab",
-					   "do_kmalloc*",
-					   "do_krealloc",
-					   "kmalloc*",
-					   "kmem_cache_alloc*",
-					   "kmem_cache_prefill_sheaf",
-					   "kmem_cache_refill_sheaf",
-					   "kmem_getpages",
-					   "krealloc*",
-					   "kvmalloc*",
-					   "kvrealloc*",
-					   "new_slab*",
-					   "pcpu_alloc*",
-					   "pcpu_balance*",
-					   "pcpu_populate_chunk",
-					   "refill_objects*",
-					   "refill_sheaf",
-					   "slab_alloc*",
-					   "vcalloc",
-					   "vm_area_alloc_pages*",
-					   "vmalloc*",
-					   "vrealloc*",
-					   "vzalloc*",
-					   NULL };
+static const char *const object_allocators[] = { "alloc_from_new_slab",
+						 "alloc_percpu*",
+						 "alloc_slab_page",
+						 "allocate_slab",
+						 "do_kmalloc*",
+						 "do_krealloc",
+						 "kmalloc*",
+						 "kmem_cache_alloc*",
+						 "kmem_cache_prefill_sheaf",
+						 "kmem_cache_refill_sheaf",
+						 "kmem_getpages",
+						 "krealloc*",
+						 "kvmalloc*",
+						 "kvrealloc*",
+						 "new_slab*",
+						 "pcpu_alloc*",
+						 "pcpu_balance*",
+						 "pcpu_populate_chunk",
+						 "refill_objects*",
+						 "refill_sheaf",
+						 "slab_alloc*",
+						 "vcalloc",
+						 "vm_area_alloc_pages*",
+						 "vmalloc*",
+						 "vrealloc*",
+						 "vzalloc*",
+						 NULL };
 
 /* The slab allocator's own records, which any caller may trigger. */
-static const char *const slab_bookkeepers[] = { "alloc_empty_sheaf",
-						"alloc_full_sheaf",
-						"alloc_slab_obj_exts",
-						"alloc_slabmgmt",
-						"cache_alloc_refill",
-						"cache_grow_begin",
-						"kfree_rcu_sheaf",
-						"kmalloc_flags",
-						"memcg_alloc_page_obj_cgroups",
-						"memcg_alloc_slab_cgroups",
-						"pcs_replace_*",
-						NULL };
+static const char *const slab_metadata_allocators[] = {
+	"alloc_empty_sheaf",
+	"alloc_full_sheaf",
+	"alloc_slab_obj_exts",
+	"alloc_slabmgmt",
+	"cache_alloc_refill",
+	"cache_grow_begin",
+	"kfree_rcu_sheaf",
+	"kmalloc_flags",
+	"memcg_alloc_page_obj_cgroups",
+	"memcg_alloc_slab_cgroups",
+	"pcs_replace_*",
+	NULL
+};
 
 static const char *const page_cache_allocators[] = { "filemap_alloc_folio*",
 						     "page_cache_alloc", NULL };
@@ -118,7 +120,7 @@ static enum memalloc_purpose owner_purpose(const struct memalloc_symbol *owner)
 	if (memalloc_symbol_is(owner, page_cache_owners))
 		return MEMALLOC_PURPOSE_PAGE_CACHE;
 	if (memalloc_symbol_is_named(owner, balloons))
-		return MEMALLOC_PURPOSE_GIVEN_UP;
+		return MEMALLOC_PURPOSE_BALLOON;
 	if (owner->module[0] || memalloc_symbol_is(owner, pool_owners))
 		return MEMALLOC_PURPOSE_OTHER;
 	return MEMALLOC_PURPOSE_USER_IF_MOVABLE;
@@ -130,9 +132,9 @@ static bool note_allocator(const struct memalloc_symbol *symbol, u8 *purpose)
 	enum memalloc_purpose found = MEMALLOC_PURPOSE_OTHER;
 	bool allocator = true;
 
-	if (memalloc_symbol_is(symbol, slab_bookkeepers)) {
-		*purpose = MEMALLOC_PURPOSE_BOOKKEEPING;
-	} else if (memalloc_symbol_is(symbol, subdividers)) {
+	if (memalloc_symbol_is(symbol, slab_metadata_allocators)) {
+		*purpose = MEMALLOC_PURPOSE_SLAB_METADATA;
+	} else if (memalloc_symbol_is(symbol, object_allocators)) {
 		found = MEMALLOC_PURPOSE_BACKING;
 	} else if (memalloc_symbol_is(symbol, page_cache_allocators)) {
 		found = MEMALLOC_PURPOSE_PAGE_CACHE;
@@ -183,9 +185,9 @@ static void note_module(const struct memalloc_patches *patches,
 		*search = (struct module_search){ true, frame, patch };
 }
 
-static void work_out(struct memalloc_names *names,
-		     const struct memalloc_stack *stack, enum reading reading,
-		     struct memalloc_role *role)
+static void read_role(struct memalloc_names *names,
+		      const struct memalloc_stack *stack, enum reading reading,
+		      struct memalloc_role *role)
 {
 	struct memalloc_symbol symbol;
 	struct module_search search = {};
@@ -235,7 +237,7 @@ const struct memalloc_role *memalloc_roles_get(struct memalloc_names *names,
 		return &stack->role;
 	mutex_lock(&names->lock);
 	if (!stack->role.known) {
-		work_out(names, stack, KEEP_NAMES, &stack->role);
+		read_role(names, stack, KEEP_NAMES, &stack->role);
 		/* Pairs with the acquire in is_known(). */
 		smp_store_release(&stack->role.known, true);
 	}
@@ -251,7 +253,7 @@ static struct memalloc_role peek(struct memalloc_names *names,
 
 	if (is_known(stack))
 		return stack->role;
-	work_out(names, stack, reading, &role);
+	read_role(names, stack, reading, &role);
 	return role;
 }
 
@@ -272,7 +274,7 @@ struct memalloc_role memalloc_roles_peek(struct memalloc_names *names,
 static enum memalloc_class class_of(const struct memalloc_site *site,
 				    enum memalloc_purpose purpose)
 {
-	if (purpose == MEMALLOC_PURPOSE_BOOKKEEPING)
+	if (purpose == MEMALLOC_PURPOSE_SLAB_METADATA)
 		return MEMALLOC_CLASS_BACKING;
 	if (site->facts.reclaimable)
 		return MEMALLOC_CLASS_RECLAIMABLE;
@@ -280,8 +282,8 @@ static enum memalloc_class class_of(const struct memalloc_site *site,
 		return MEMALLOC_CLASS_OTHER;
 	if (purpose == MEMALLOC_PURPOSE_BACKING)
 		return MEMALLOC_CLASS_BACKING;
-	if (purpose == MEMALLOC_PURPOSE_GIVEN_UP)
-		return MEMALLOC_CLASS_GIVEN_UP;
+	if (purpose == MEMALLOC_PURPOSE_BALLOON)
+		return MEMALLOC_CLASS_BALLOON;
 	if (purpose == MEMALLOC_PURPOSE_PAGE_CACHE)
 		return MEMALLOC_CLASS_PAGE_CACHE;
 	if (purpose == MEMALLOC_PURPOSE_USER_IF_MOVABLE &&
@@ -328,7 +330,7 @@ const char *memalloc_roles_class_name(enum memalloc_class class)
 		[MEMALLOC_CLASS_BACKING] = "backing",
 		[MEMALLOC_CLASS_PAGE_CACHE] = "page_cache",
 		[MEMALLOC_CLASS_USER] = "user",
-		[MEMALLOC_CLASS_GIVEN_UP] =
+		[MEMALLOC_CLASS_BALLOON] =
 			"other", /* It has no counts to show. */
 	};
 

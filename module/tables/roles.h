@@ -8,11 +8,11 @@
 /* What a stack's memory is for, as far as its frames tell. */
 enum memalloc_purpose {
 	MEMALLOC_PURPOSE_OTHER,
-	MEMALLOC_PURPOSE_BOOKKEEPING,
+	MEMALLOC_PURPOSE_SLAB_METADATA,
 	MEMALLOC_PURPOSE_BACKING,
 	MEMALLOC_PURPOSE_PAGE_CACHE,
 	MEMALLOC_PURPOSE_USER_IF_MOVABLE,
-	MEMALLOC_PURPOSE_GIVEN_UP,
+	MEMALLOC_PURPOSE_BALLOON,
 };
 
 enum memalloc_class {
@@ -21,7 +21,7 @@ enum memalloc_class {
 	MEMALLOC_CLASS_BACKING,
 	MEMALLOC_CLASS_PAGE_CACHE,
 	MEMALLOC_CLASS_USER,
-	MEMALLOC_CLASS_GIVEN_UP, /* To the hypervisor: no longer this kernel's. */
+	MEMALLOC_CLASS_BALLOON, /* To the hypervisor: no longer this kernel's. */
 };
 
 const struct memalloc_role *memalloc_roles_get(struct memalloc_names *names,

@@ -201,9 +201,9 @@ static struct memalloc_site *take_slot(struct memalloc_sites *sites)
 	return container_of(node, struct memalloc_site, node);
 }
 
-static struct memalloc_site *enrol(struct memalloc_sites *sites,
-				   const struct memalloc_site_key *key,
-				   const struct memalloc_site_facts *facts)
+static struct memalloc_site *insert(struct memalloc_sites *sites,
+				    const struct memalloc_site_key *key,
+				    const struct memalloc_site_facts *facts)
 {
 	struct memalloc_site *site = NULL;
 
@@ -222,7 +222,7 @@ static struct memalloc_site *enrol(struct memalloc_sites *sites,
 		site->facts = *facts;
 		site->totals = (struct memalloc_totals){};
 		site->touched = true;
-		site->state = MEMALLOC_SITE_FINDABLE;
+		site->state = MEMALLOC_SITE_HASHED;
 		give_id(sites, site);
 	}
 	raw_spin_unlock(&sites->lock);
@@ -252,7 +252,7 @@ memalloc_sites_intern(struct memalloc_sites *sites,
 	chain = memalloc_hash_lock(&sites->hash, hash);
 	site = memalloc_sites_search(chain.first, key);
 	if (!site) {
-		site = enrol(sites, key, facts);
+		site = insert(sites, key, facts);
 		if (site)
 			memalloc_hash_link(&chain, &site->node, hash);
 	}
@@ -261,7 +261,7 @@ memalloc_sites_intern(struct memalloc_sites *sites,
 }
 
 /**
- * memalloc_sites_wait_for_doomed() - wait until no hook can have a doomed site
+ * memalloc_sites_wait_for_unhashed() - wait until no hook can have a doomed site
  * @sites: the table
  *
  * A hook that found one in the hash can still leave it with its stack, where the
@@ -269,14 +269,14 @@ memalloc_sites_intern(struct memalloc_sites *sites,
  *
  * Context: A sweep. Sleeps.
  */
-void memalloc_sites_wait_for_doomed(struct memalloc_sites *sites)
+void memalloc_sites_wait_for_unhashed(struct memalloc_sites *sites)
 {
 	struct memalloc_site *site;
 	u32 slot;
 
 	synchronize_rcu();
 	memalloc_for_each_site(site, sites, slot, MEMALLOC_NO_SITE) {
-		if (site->state == MEMALLOC_SITE_DOOMED &&
+		if (site->state == MEMALLOC_SITE_UNHASHED &&
 		    READ_ONCE(site->key.stack->site) == site)
 			WRITE_ONCE(site->key.stack->site, NULL);
 		cond_resched();
@@ -301,14 +301,14 @@ void memalloc_sites_renumber(struct memalloc_sites *sites,
 }
 
 /**
- * memalloc_sites_vacate() - let a site's slot be used again
+ * memalloc_sites_free() - let a site's slot be used again
  * @sites: the table
  * @site: one that no hook, record or view can reach
  *
  * Context: A sweep.
  */
-void memalloc_sites_vacate(struct memalloc_sites *sites,
-			   struct memalloc_site *site)
+void memalloc_sites_free(struct memalloc_sites *sites,
+			 struct memalloc_site *site)
 {
 	u32 index = site->slot >> MEMALLOC_SITE_BLOCK_SHIFT;
 	unsigned long flags = memalloc_guard_lock(&sites->lock);

@@ -27,12 +27,13 @@
 
 #define MEMALLOC_SITE_INTERRUPT BIT(0) /* No task owns it. */
 #define MEMALLOC_SITE_MOVABLE BIT(1) /* Pages asked for with __GFP_MOVABLE. */
-#define MEMALLOC_SITE_CROWDED BIT(2) /* Its task owners did not fit. */
+#define MEMALLOC_SITE_OWNERS_LOST BIT(2) /* Its task owners did not fit. */
 #define MEMALLOC_SITE_FREES BIT(3) /* Counts the frees of @freed_stack. */
 #define MEMALLOC_SITE_COUNTED BIT(4) /* Made while statistics were on. */
 #define MEMALLOC_SITE_OLD_FREES BIT(5) /* Counts frees that found no record. */
 /* Sites that hold no memory: their stack is one that frees. */
-#define MEMALLOC_SITE_FREER (MEMALLOC_SITE_FREES | MEMALLOC_SITE_OLD_FREES)
+#define MEMALLOC_SITE_COUNTS_FREES \
+	(MEMALLOC_SITE_FREES | MEMALLOC_SITE_OLD_FREES)
 
 /**
  * struct memalloc_site_key - a site's identity, compared as plain words
@@ -68,7 +69,7 @@ struct memalloc_site_key {
 
 /* The last four as one word, which the compiler reads with a single load. */
 static __always_inline u64
-memalloc_site_shape(const struct memalloc_site_key *key)
+memalloc_site_key_tail(const struct memalloc_site_key *key)
 {
 	return key->allocator | (u64)key->size_class << 8 |
 	       (u64)key->flags << 16 | (u64)key->weight << 32;
@@ -90,9 +91,9 @@ struct memalloc_totals {
 };
 
 enum memalloc_site_state {
-	MEMALLOC_SITE_FINDABLE,
-	MEMALLOC_SITE_DOOMED, /* A sweep has taken it out of the hash. */
-	MEMALLOC_SITE_HEIR, /* It only keeps what swept sites once allocated. */
+	MEMALLOC_SITE_HASHED,
+	MEMALLOC_SITE_UNHASHED, /* A sweep has taken it out of the hash. */
+	MEMALLOC_SITE_RETIRED_TOTALS, /* It only keeps what swept sites once allocated. */
 };
 
 /**
@@ -161,11 +162,11 @@ struct memalloc_site *
 memalloc_sites_intern(struct memalloc_sites *sites,
 		      const struct memalloc_site_key *key,
 		      const struct memalloc_site_facts *facts);
-void memalloc_sites_wait_for_doomed(struct memalloc_sites *sites);
+void memalloc_sites_wait_for_unhashed(struct memalloc_sites *sites);
 void memalloc_sites_renumber(struct memalloc_sites *sites,
 			     struct memalloc_site *site);
-void memalloc_sites_vacate(struct memalloc_sites *sites,
-			   struct memalloc_site *site);
+void memalloc_sites_free(struct memalloc_sites *sites,
+			 struct memalloc_site *site);
 
 static inline u32 memalloc_sites_count(const struct memalloc_sites *sites)
 {
@@ -230,7 +231,7 @@ memalloc_sites_hash(const struct memalloc_site_key *key)
 			     rol64(key->comm_words[1], 23);
 
 	return memalloc_hash_mix(task, (unsigned long)key->stack) +
-	       rol64(key->cache + memalloc_site_shape(key), 19);
+	       rol64(key->cache + memalloc_site_key_tail(key), 19);
 }
 
 /* Compares all of the key but its stack. */
@@ -238,7 +239,8 @@ static __always_inline bool
 memalloc_site_has_key(const struct memalloc_site *site,
 		      const struct memalloc_site_key *key)
 {
-	return memalloc_site_shape(&site->key) == memalloc_site_shape(key) &&
+	return memalloc_site_key_tail(&site->key) ==
+		       memalloc_site_key_tail(key) &&
 	       site->key.cache == key->cache &&
 	       site->key.cgroup_id == key->cgroup_id &&
 	       site->key.comm_words[0] == key->comm_words[0] &&

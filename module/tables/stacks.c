@@ -148,9 +148,9 @@ static void count_stack(struct memalloc_stacks *stacks,
 		WRITE_ONCE(stacks->stubs, stacks->stubs + change);
 }
 
-static struct memalloc_stack *enrol(struct memalloc_stacks *stacks,
-				    const struct memalloc_trace *trace,
-				    struct memalloc_stack *shown)
+static struct memalloc_stack *insert(struct memalloc_stacks *stacks,
+				     const struct memalloc_trace *trace,
+				     struct memalloc_stack *shown)
 {
 	struct memalloc_stack *stack = NULL;
 
@@ -184,7 +184,7 @@ static struct memalloc_stack *intern(struct memalloc_stacks *stacks,
 	chain = memalloc_hash_lock(&stacks->hash, key);
 	stack = search(chain.first, key, trace);
 	if (!stack) {
-		stack = enrol(stacks, trace, shown);
+		stack = insert(stacks, trace, shown);
 		if (stack)
 			memalloc_hash_link(&chain, &stack->node, key);
 	}

@@ -47,7 +47,7 @@ struct memalloc_role {
  * struct memalloc_stack - an interned stack
  * @node: in the table, keyed by a hash of the frames
  * @older: the next older stack
- * @heirs: the sites that keep what its swept sites once allocated
+ * @retired_totals: the sites that keep what its swept sites once allocated
  * @shown: the stack that reports use for it: itself, a shorter one, or unknown
  * @site: one of its sites that was used lately, or NULL
  * @id: rises with each new stack
@@ -58,7 +58,7 @@ struct memalloc_role {
  * @names_lost: it was retired when its names could not be kept
  * @of_pages: it has a site of pages
  * @needed: a sweep has found a use for it
- * @doomed: a sweep has taken it out of the hash
+ * @unhashed: a sweep has taken it out of the hash
  * @role: filled in when a report first needs it
  * @oom_bytes: scratch for the out-of-memory report, which cannot allocate
  * @frames: return addresses, innermost first
@@ -66,7 +66,7 @@ struct memalloc_role {
 struct memalloc_stack {
 	struct memalloc_node node;
 	struct memalloc_stack *older;
-	struct memalloc_node *heirs;
+	struct memalloc_node *retired_totals;
 	struct memalloc_stack *shown;
 	struct memalloc_site *site;
 	u32 id;
@@ -77,7 +77,7 @@ struct memalloc_stack {
 	bool names_lost;
 	bool of_pages;
 	bool needed;
-	bool doomed;
+	bool unhashed;
 	struct memalloc_role role;
 	u64 oom_bytes;
 	unsigned long frames[];
@@ -134,7 +134,7 @@ bool memalloc_stacks_equal(const struct memalloc_stack *stack,
 static inline struct memalloc_stack *
 memalloc_stacks_newest(struct memalloc_stacks *stacks)
 {
-	/* Pairs with the release in enrol(). */
+	/* Pairs with the release in insert(). */
 	return smp_load_acquire(&stacks->newest);
 }
 

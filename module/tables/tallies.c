@@ -8,8 +8,8 @@
 #define SHARE_OF_CAP 2
 
 /* The tallies that a CPU takes at once. Three such fill a block of the arena. */
-#define HANDFUL 15
-#define HANDFUL_BYTES (HANDFUL * sizeof(struct memalloc_tally))
+#define BATCH 15
+#define BATCH_BYTES (BATCH * sizeof(struct memalloc_tally))
 
 /**
  * memalloc_tallies_init() - make an empty table, unless it is made already
@@ -27,10 +27,10 @@ int memalloc_tallies_init(struct memalloc_tallies *tallies,
 
 	if (tallies->ready)
 		return 0;
-	reserve_bytes += num_online_cpus() * HANDFUL_BYTES;
-	tallies->hands = memalloc_budget_alloc_percpu(&memalloc_budget,
-						      sizeof(*tallies->hands));
-	if (!tallies->hands || memalloc_hash_init(&tallies->hash, expected) ||
+	reserve_bytes += num_online_cpus() * BATCH_BYTES;
+	tallies->cpus = memalloc_budget_alloc_percpu(&memalloc_budget,
+						     sizeof(*tallies->cpus));
+	if (!tallies->cpus || memalloc_hash_init(&tallies->hash, expected) ||
 	    memalloc_arena_init(&tallies->arena, reserve_bytes, growth)) {
 		memalloc_tallies_destroy(tallies);
 		return -ENOMEM;
@@ -50,9 +50,9 @@ void memalloc_tallies_destroy(struct memalloc_tallies *tallies)
 {
 	memalloc_hash_destroy(&tallies->hash);
 	memalloc_arena_destroy(&tallies->arena);
-	memalloc_budget_free_percpu(&memalloc_budget, tallies->hands,
-				    sizeof(*tallies->hands));
-	tallies->hands = NULL;
+	memalloc_budget_free_percpu(&memalloc_budget, tallies->cpus,
+				    sizeof(*tallies->cpus));
+	tallies->cpus = NULL;
 }
 
 static bool is_ready(const struct memalloc_tallies *tallies)
@@ -122,36 +122,36 @@ static struct memalloc_tally *search(const struct memalloc_chain *chain,
 }
 
 static struct memalloc_tally *take_unused(struct memalloc_tallies *tallies,
-					  struct memalloc_tally_hand *hand)
+					  struct memalloc_tally_cpu *local)
 {
-	if (!hand->left) {
+	if (!local->left) {
 		if (memalloc_arena_used(&tallies->arena) >=
 		    memalloc_budget_cap(&memalloc_budget) / SHARE_OF_CAP)
 			return NULL;
-		hand->unused =
-			memalloc_arena_alloc(&tallies->arena, HANDFUL_BYTES);
-		if (!hand->unused)
+		local->unused =
+			memalloc_arena_alloc(&tallies->arena, BATCH_BYTES);
+		if (!local->unused)
 			return NULL;
-		hand->left = HANDFUL;
+		local->left = BATCH;
 	}
-	return &hand->unused[--hand->left];
+	return &local->unused[--local->left];
 }
 
 static void make(struct memalloc_tallies *tallies, struct memalloc_chain *chain,
 		 const struct memalloc_tally *wanted)
 {
-	struct memalloc_tally_hand *hand = this_cpu_ptr(tallies->hands);
-	struct memalloc_tally *tally = take_unused(tallies, hand);
+	struct memalloc_tally_cpu *local = this_cpu_ptr(tallies->cpus);
+	struct memalloc_tally *tally = take_unused(tallies, local);
 
 	if (!tally) {
-		WRITE_ONCE(hand->dropped, hand->dropped + 1);
+		WRITE_ONCE(local->dropped, local->dropped + 1);
 		return;
 	}
 	*tally = *wanted;
-	tally->older = hand->newest;
+	tally->older = local->newest;
 	memalloc_hash_link(chain, &tally->node, wanted->node.key);
 	/* Pairs with the acquire in memalloc_tallies_next(). */
-	smp_store_release(&hand->newest, tally);
+	smp_store_release(&local->newest, tally);
 }
 
 /**
@@ -190,7 +190,7 @@ void memalloc_tallies_add(struct memalloc_tallies *tallies,
 bool memalloc_tallies_next(const struct memalloc_tallies *tallies,
 			   struct memalloc_tally_cursor *cursor)
 {
-	const struct memalloc_tally_hand *hand;
+	const struct memalloc_tally_cpu *local;
 
 	if (cursor->tally)
 		cursor->tally = cursor->tally->older;
@@ -198,9 +198,9 @@ bool memalloc_tallies_next(const struct memalloc_tallies *tallies,
 	     cursor->cpus_done++) {
 		if (!cpu_possible(cursor->cpus_done))
 			continue;
-		hand = per_cpu_ptr(tallies->hands, cursor->cpus_done);
+		local = per_cpu_ptr(tallies->cpus, cursor->cpus_done);
 		/* Pairs with the release in make(). */
-		cursor->tally = smp_load_acquire(&hand->newest);
+		cursor->tally = smp_load_acquire(&local->newest);
 	}
 	return cursor->tally;
 }
@@ -214,7 +214,7 @@ u64 memalloc_tallies_dropped(const struct memalloc_tallies *tallies)
 	if (!is_ready(tallies))
 		return 0;
 	for_each_possible_cpu(cpu)
-		sum += READ_ONCE(per_cpu_ptr(tallies->hands, cpu)->dropped);
+		sum += READ_ONCE(per_cpu_ptr(tallies->cpus, cpu)->dropped);
 	return sum;
 }
 

@@ -32,13 +32,13 @@ struct memalloc_tally {
 };
 
 /**
- * struct memalloc_tally_hand - one CPU's part, so that it rarely takes a lock
+ * struct memalloc_tally_cpu - one CPU's part, so that it rarely takes a lock
  * @unused: tallies that it has taken from the arena ahead of need
  * @left: how many
  * @newest: the head of the list of those that it made
  * @dropped: allocations that found no room for their tally
  */
-struct memalloc_tally_hand {
+struct memalloc_tally_cpu {
 	struct memalloc_tally *unused;
 	unsigned int left;
 	struct memalloc_tally *newest;
@@ -48,13 +48,13 @@ struct memalloc_tally_hand {
 /**
  * struct memalloc_tallies - a table that only grows
  * @hash: finds a tally
- * @hands: each CPU's own
+ * @cpus: each CPU's own
  * @ready: it has been initialised
  * @arena: holds the tallies
  */
 struct memalloc_tallies {
 	struct memalloc_hash hash;
-	struct memalloc_tally_hand __percpu *hands;
+	struct memalloc_tally_cpu __percpu *cpus;
 	bool ready;
 	struct memalloc_arena arena;
 };

@@ -4,7 +4,7 @@
 #include "tables/views.h"
 
 /* Reports that follow each other closely must not keep every sweep idle. */
-#define PATIENCE_JIFFIES HZ
+#define VIEW_WAIT_JIFFIES HZ
 
 void memalloc_views_init(struct memalloc_views *views)
 {
@@ -13,7 +13,7 @@ void memalloc_views_init(struct memalloc_views *views)
 	init_waitqueue_head(&views->closed);
 }
 
-static u64 held_below(struct memalloc_views *views)
+static u64 pinned_below(struct memalloc_views *views)
 {
 	u64 end_id = 0;
 
@@ -36,9 +36,9 @@ static u64 held_below(struct memalloc_views *views)
 u64 memalloc_views_begin_sweep(struct memalloc_views *views)
 {
 	mutex_lock(&views->sweep_lock);
-	wait_event_idle_timeout(views->closed, !held_below(views),
-				PATIENCE_JIFFIES);
-	return held_below(views);
+	wait_event_idle_timeout(views->closed, !pinned_below(views),
+				VIEW_WAIT_JIFFIES);
+	return pinned_below(views);
 }
 
 void memalloc_views_end_sweep(struct memalloc_views *views)

@@ -16,9 +16,9 @@ static __always_inline bool wants_stack(const struct memalloc_ledger *ledger,
 }
 
 /**
- * memalloc_tracker_begin() - take the stack of a call that will allocate
+ * memalloc_tracker_save_stack() - take the stack of a call that will allocate
  * @call: the call, as it is entered
- * @ticket: for its events
+ * @saved: for its events
  *
  * At its return the function's own frame is gone, and some unwinders cannot see
  * past the return probe.
@@ -26,8 +26,9 @@ static __always_inline bool wants_stack(const struct memalloc_ledger *ledger,
  * Context: Any.
  * Return: false if the call's allocations are not to be reported.
  */
-notrace __flatten bool memalloc_tracker_begin(const struct memalloc_call *call,
-					      struct memalloc_ticket *ticket)
+notrace __flatten bool
+memalloc_tracker_save_stack(const struct memalloc_call *call,
+			    struct memalloc_saved_stack *saved)
 {
 	const struct memalloc_origin origin = memalloc_origin_of(call);
 	struct memalloc_ledger *ledger;
@@ -37,13 +38,13 @@ notrace __flatten bool memalloc_tracker_begin(const struct memalloc_call *call,
 	ledger = memalloc_tracker_enter(&flags, MEMALLOC_LOST_MISSED_CALLS, 0);
 	if (unlikely(!ledger))
 		return false;
-	ticket->generation = ledger->generation;
+	saved->generation = ledger->generation;
 	/* Pairs with the release in memalloc_sweep(). */
-	ticket->stack_sweeps = smp_load_acquire(&ledger->stack_sweeps);
-	ticket->stack = memalloc_unwind(&ledger->unwinder, &origin);
-	ticket->key = ticket->stack->node.key;
-	ticket->id = ticket->stack->id;
-	wanted = wants_stack(ledger, ticket->stack);
+	saved->stack_sweeps = smp_load_acquire(&ledger->stack_sweeps);
+	saved->stack = memalloc_unwind(&ledger->unwinder, &origin);
+	saved->key = saved->stack->node.key;
+	saved->id = saved->stack->id;
+	wanted = wants_stack(ledger, saved->stack);
 	memalloc_guard_drop(flags);
 	return wanted;
 }
@@ -63,7 +64,7 @@ static __always_inline u32 weigh(struct memalloc_filter *filter,
 	size_t size = event->size;
 	u32 weight;
 
-	if (likely(!filter->picky) || memalloc_tracker_is_testing())
+	if (likely(!filter->per_event) || memalloc_tracker_is_testing())
 		return 1;
 	if (!memalloc_filter_wants_size(filter, event->size))
 		return 0;
@@ -86,18 +87,18 @@ static __always_inline struct memalloc_stack *
 find_stack(struct memalloc_ledger *ledger, const struct memalloc_event *event,
 	   const void *frame)
 {
-	const struct memalloc_ticket *ticket = event->ticket;
+	const struct memalloc_saved_stack *saved = event->saved;
 
-	if (!ticket)
+	if (!saved)
 		return memalloc_unwind_slowly(&ledger->unwinder, &event->origin,
 					      frame);
 	/* A call that began before a reset is older than this ledger. */
-	if (ticket->generation != ledger->generation)
+	if (saved->generation != ledger->generation)
 		return NULL;
-	if (likely(ticket->stack_sweeps == READ_ONCE(ledger->stack_sweeps)) ||
-	    memalloc_stacks_still_has(&ledger->stacks, ticket->stack,
-				      ticket->key, ticket->id))
-		return ticket->stack;
+	if (likely(saved->stack_sweeps == READ_ONCE(ledger->stack_sweeps)) ||
+	    memalloc_stacks_still_has(&ledger->stacks, saved->stack, saved->key,
+				      saved->id))
+		return saved->stack;
 	return ledger->stacks.unknown;
 }
 
@@ -112,7 +113,7 @@ static noinline struct memalloc_site *make_site(struct memalloc_ledger *ledger,
 	if (!site)
 		memalloc_lose(ledger->losses, MEMALLOC_LOST_OBJECTS,
 			      event->size * key->weight);
-	else if (key->flags & MEMALLOC_SITE_CROWDED)
+	else if (key->flags & MEMALLOC_SITE_OWNERS_LOST)
 		memalloc_lose(ledger->losses, MEMALLOC_LOST_OWNERS,
 			      event->size * key->weight);
 	return site;
@@ -212,8 +213,8 @@ static noinline void count_kmem(struct memalloc_ledger *ledger, u32 kinds,
 }
 
 /* Whether this is the second event of one large kmalloc(). */
-static noinline bool is_echo(struct memalloc_ledger *ledger,
-			     const struct memalloc_event *event)
+static noinline bool is_duplicate_event(struct memalloc_ledger *ledger,
+					const struct memalloc_event *event)
 {
 	struct memalloc_record first =
 		memalloc_objects_find(&ledger->objects, event->key);
@@ -222,8 +223,8 @@ static noinline bool is_echo(struct memalloc_ledger *ledger,
 	       memalloc_record_age(first, jiffies) < HZ;
 }
 
-static __always_inline bool may_be_echo(enum memalloc_allocator allocator,
-					const struct memalloc_event *event)
+static __always_inline bool may_be_duplicate(enum memalloc_allocator allocator,
+					     const struct memalloc_event *event)
 {
 	return allocator == MEMALLOC_SLAB &&
 	       unlikely(event->size > KMALLOC_MAX_CACHE_SIZE);
@@ -249,7 +250,8 @@ admit_event(struct memalloc_ledger *ledger, struct memalloc_filter *filter,
 
 	if (!weight)
 		return NULL;
-	if (may_be_echo(allocator, event) && is_echo(ledger, event))
+	if (may_be_duplicate(allocator, event) &&
+	    is_duplicate_event(ledger, event))
 		return NULL;
 	stack = find_stack(ledger, event, frame);
 	if (unlikely(!stack || !wants_stack(ledger, stack)))
@@ -338,7 +340,7 @@ static __always_inline bool record_again(struct memalloc_ledger *ledger,
 
 	stack = memalloc_unwind_cached(&ledger->unwinder, event->origin.hint,
 				       is_task);
-	if (unlikely(!stack || may_be_echo(allocator, event)))
+	if (unlikely(!stack || may_be_duplicate(allocator, event)))
 		return false;
 	if (!COMPAT_EVENTS_NAME_CACHES)
 		find_cache(allocator, event);
@@ -438,7 +440,7 @@ memalloc_tracker_bulk_allocated(struct memalloc_event *event,
 		event->key = memalloc_address_key(*objects++);
 		/* One site serves all, unless each is drawn or counts a loss. */
 		if (!site || filter->sample_bytes ||
-		    (site->key.flags & MEMALLOC_SITE_CROWDED))
+		    (site->key.flags & MEMALLOC_SITE_OWNERS_LOST))
 			site = admit_event(ledger, filter, MEMALLOC_SLAB, event,
 					   NULL);
 		if (site)
@@ -497,7 +499,7 @@ void memalloc_tracker_slab_allocated(unsigned long call_site,
 		.size = lower_32_bits(weight_and_size),
 		.requested = requested,
 		.cache = cache,
-		.ticket = NULL,
+		.saved = NULL,
 		.origin = { .hint = call_site, .function = 0, .caller = 0 },
 		.weight = upper_32_bits(weight_and_size),
 		.gfp = (__force gfp_t)lower_32_bits(node_and_gfp),
@@ -531,7 +533,7 @@ void memalloc_tracker_pages_allocated(unsigned long pfn, unsigned int order,
 		.size = PAGE_SIZE << order,
 		.requested = 0,
 		.cache = NULL,
-		.ticket = NULL,
+		.saved = NULL,
 		.origin = { (__force unsigned long)gfp, 0, 0 },
 		.weight = weight,
 		.gfp = gfp,

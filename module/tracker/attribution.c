@@ -36,7 +36,7 @@ static char *prepend_name(const struct cgroup *cgroup, char *limit, char *end)
  * cgroup_path() takes a lock that the caller may hold. None is needed: a cgroup
  * never gets another parent, and whoever allocates keeps these alive.
  */
-static const char *spell_cgroup(char *buffer)
+static const char *format_cgroup_path(char *buffer)
 {
 	static const char cut[] = "...";
 	char *start = buffer + MEMALLOC_LABEL_MAX - 1, *name;
@@ -53,7 +53,7 @@ static const char *spell_cgroup(char *buffer)
 	return *start ? start : "/";
 }
 #else
-static const char *spell_cgroup(char *buffer)
+static const char *format_cgroup_path(char *buffer)
 {
 	return "/";
 }
@@ -69,7 +69,7 @@ static struct memalloc_site *intern(struct memalloc_ledger *ledger,
 			return memalloc_sites_find(&ledger->sites, key);
 		facts.cgroup = memalloc_labels_intern(
 			&ledger->labels,
-			spell_cgroup(this_cpu_ptr(ledger->cpus)->path));
+			format_cgroup_path(this_cpu_ptr(ledger->cpus)->path));
 		if (!facts.cgroup)
 			return NULL;
 	}
@@ -80,9 +80,9 @@ static void ask_for_class(struct memalloc_ledger *ledger,
 			  struct memalloc_stack *stack)
 {
 	WRITE_ONCE(stack->of_pages, true);
-	/* Pairs with the xchg() in class_new_pages(). */
-	smp_store_release(&ledger->unclassed, true);
-	if (READ_ONCE(ledger->class_pages))
+	/* Pairs with the xchg() in classify_new_pages(). */
+	smp_store_release(&ledger->has_unclassified, true);
+	if (READ_ONCE(ledger->classify_pages))
 		memalloc_growth_request(&ledger->growth);
 }
 
@@ -113,7 +113,7 @@ struct memalloc_site *memalloc_attribution_make(struct memalloc_ledger *ledger,
 	if (!site && (key->cgroup_id || key->comm[0])) {
 		key->cgroup_id = 0;
 		memset(key->comm, 0, sizeof(key->comm));
-		key->flags |= MEMALLOC_SITE_CROWDED;
+		key->flags |= MEMALLOC_SITE_OWNERS_LOST;
 		site = intern(ledger, key, facts);
 	}
 	if (!site && key->stack->shown->depth) {

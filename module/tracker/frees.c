@@ -9,9 +9,10 @@ static __always_inline struct memalloc_ledger *enter(unsigned long *flags)
 }
 
 /* Counts a free at a site of its own, keyed by both stacks. */
-static noinline void note_freer(struct memalloc_ledger *ledger,
-				const struct memalloc_filter *filter, u64 what,
-				const struct memalloc_call *call)
+static noinline void count_freeing_stack(struct memalloc_ledger *ledger,
+					 const struct memalloc_filter *filter,
+					 u64 what,
+					 const struct memalloc_call *call)
 {
 	const struct memalloc_origin origin = memalloc_origin_of(call);
 	static const struct memalloc_site_facts no_facts;
@@ -44,7 +45,7 @@ static __always_inline void after_free(struct memalloc_ledger *ledger,
 		rcu_dereference_sched(memalloc_tracker.filter);
 
 	if (unlikely(filter->frees_of[0]))
-		note_freer(ledger, filter, record.what, call);
+		count_freeing_stack(ledger, filter, record.what, call);
 }
 
 static __always_inline void release(struct memalloc_ledger *ledger,

@@ -12,7 +12,7 @@ static int follow_module(struct notifier_block *block, unsigned long state,
 			 void *module)
 {
 	struct memalloc_ledger *ledger =
-		container_of(block, struct memalloc_ledger, module_news);
+		container_of(block, struct memalloc_ledger, module_notifier);
 	bool retired;
 
 	if (module == THIS_MODULE)
@@ -95,8 +95,8 @@ struct memalloc_ledger *memalloc_ledger_create(unsigned int depth)
  */
 void memalloc_ledger_go_live(struct memalloc_ledger *ledger)
 {
-	ledger->module_news.notifier_call = follow_module;
-	register_module_notifier(&ledger->module_news);
+	ledger->module_notifier.notifier_call = follow_module;
+	register_module_notifier(&ledger->module_notifier);
 	memalloc_patches_read(&ledger->names.patches);
 	WRITE_ONCE(ledger->live, true);
 }
@@ -107,7 +107,7 @@ static void release(struct kref *users)
 		container_of(users, struct memalloc_ledger, users);
 
 	if (ledger->live)
-		unregister_module_notifier(&ledger->module_news);
+		unregister_module_notifier(&ledger->module_notifier);
 	memalloc_kmem_destroy(&ledger->kmem);
 	memalloc_counters_destroy(&ledger->counters);
 	memalloc_sites_destroy(&ledger->sites);

@@ -40,7 +40,7 @@ struct memalloc_last_sweep {
  * @cpus: room to spell a cgroup's path
  * @generation: tells it from earlier ledgers
  * @stack_sweeps: how many sweeps have doomed a stack
- * @class_pages: hooks want the class of new page sites, to filter by it
+ * @classify_pages: hooks want the class of new page sites, to filter by it
  * @counters: changes to the sites' totals
  * @unwinder: finds stacks
  * @sites: the sites
@@ -51,13 +51,13 @@ struct memalloc_last_sweep {
  * @names: frame names
  * @kmem: what the "statistics" setting counts
  * @started: when, in jiffies
- * @unclassed: some stack of pages may lack its role
+ * @has_unclassified: some stack of pages may lack its role
  * @live: it follows modules, and gives memory back
  * @views: of open reports
  * @swept_stack_id: the newest stack at the last sweep; newer ones stay
  * @last_sweep: only the growth worker uses it
  * @growth: grows and shrinks all the above
- * @module_news: keeps names and memos right as modules come and go
+ * @module_notifier: keeps names and memos right as modules come and go
  * @walk_lock: read by walks of @objects, written to move or free those
  * @retired: @objects and @pages are gone; reports may still use the rest
  * @users: the tracker, and every open report
@@ -67,7 +67,7 @@ struct memalloc_ledger {
 	struct memalloc_ledger_cpu __percpu *cpus;
 	u32 generation;
 	u32 stack_sweeps;
-	bool class_pages;
+	bool classify_pages;
 	struct memalloc_counters counters;
 	struct memalloc_unwinder unwinder;
 	struct memalloc_sites sites;
@@ -78,13 +78,13 @@ struct memalloc_ledger {
 	struct memalloc_names names;
 	struct memalloc_kmem kmem;
 	unsigned long started;
-	bool unclassed;
+	bool has_unclassified;
 	bool live;
 	struct memalloc_views views;
 	u32 swept_stack_id;
 	struct memalloc_last_sweep last_sweep;
 	struct memalloc_growth growth;
-	struct notifier_block module_news;
+	struct notifier_block module_notifier;
 	struct rw_semaphore walk_lock;
 	bool retired;
 	struct kref users;

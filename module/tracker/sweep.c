@@ -15,13 +15,13 @@
 /**
  * struct sweep - one sweep
  * @ledger: the tables
- * @held_below: open reports hold the sites below this id
+ * @pinned_below: open reports hold the sites below this id
  * @short_of_room: stacks whose code is still there may go too
  * @freed: whether anything has gone
  */
 struct sweep {
 	struct memalloc_ledger *ledger;
-	u64 held_below;
+	u64 pinned_below;
 	bool short_of_room;
 	bool freed;
 };
@@ -31,34 +31,36 @@ static struct memalloc_site *site_of(struct memalloc_node *node)
 	return container_of(node, struct memalloc_site, node);
 }
 
-static void need_stack(struct memalloc_stack *stack)
+static void mark_stack(struct memalloc_stack *stack)
 {
 	stack->needed = true;
 	stack->shown->needed = true;
 }
 
 /* An heir goes with its stack, so it keeps that only for an open report. */
-static void need_parts(const struct sweep *sweep,
+static void mark_parts(const struct sweep *sweep,
 		       const struct memalloc_site *site)
 {
-	if (site->state != MEMALLOC_SITE_HEIR || site->id < sweep->held_below)
-		need_stack(site->key.stack);
+	if (site->state != MEMALLOC_SITE_RETIRED_TOTALS ||
+	    site->id < sweep->pinned_below)
+		mark_stack(site->key.stack);
 	if (site->key.flags & MEMALLOC_SITE_FREES)
-		need_stack(site->key.freed_stack);
-	memalloc_labels_need(site->facts.cache);
-	memalloc_labels_need(site->facts.cgroup);
+		mark_stack(site->key.freed_stack);
+	memalloc_labels_mark(site->facts.cache);
+	memalloc_labels_mark(site->facts.cgroup);
 }
 
 /* Statistics and the counts of frees are about the past, so their sites stay. */
 static bool may_go(const struct sweep *sweep, struct memalloc_site *site)
 {
-	return site->state == MEMALLOC_SITE_FINDABLE &&
+	return site->state == MEMALLOC_SITE_HASHED &&
 	       !(site->key.flags &
-		 (MEMALLOC_SITE_COUNTED | MEMALLOC_SITE_FREER)) &&
-	       memalloc_counters_is_idle(site) && site->id >= sweep->held_below;
+		 (MEMALLOC_SITE_COUNTED | MEMALLOC_SITE_COUNTS_FREES)) &&
+	       memalloc_counters_is_idle(site) &&
+	       site->id >= sweep->pinned_below;
 }
 
-static void doom_sites(const struct sweep *sweep)
+static void unhash_sites(const struct sweep *sweep)
 {
 	struct memalloc_sites *sites = &sweep->ledger->sites;
 	struct memalloc_site *site;
@@ -67,16 +69,16 @@ static void doom_sites(const struct sweep *sweep)
 	memalloc_for_each_site(site, sites, slot, MEMALLOC_NO_SITE) {
 		if (may_go(sweep, site)) {
 			memalloc_hash_remove(&sites->hash, &site->node);
-			site->state = MEMALLOC_SITE_DOOMED;
+			site->state = MEMALLOC_SITE_UNHASHED;
 		} else {
-			need_parts(sweep, site);
+			mark_parts(sweep, site);
 		}
 		cond_resched();
 	}
 }
 
-static bool is_spent(const struct sweep *sweep,
-		     const struct memalloc_stack *stack)
+static bool is_reclaimable(const struct sweep *sweep,
+			   const struct memalloc_stack *stack)
 {
 	return !stack->needed && stack->id < sweep->ledger->swept_stack_id &&
 	       (sweep->short_of_room || READ_ONCE(stack->retired) ||
@@ -84,54 +86,56 @@ static bool is_spent(const struct sweep *sweep,
 }
 
 /* A stack is newer than the one that it is shown as, so it comes first. */
-static bool doom_stacks(const struct sweep *sweep)
+static bool unhash_stacks(const struct sweep *sweep)
 {
 	struct memalloc_stacks *stacks = &sweep->ledger->stacks;
 	struct memalloc_stack *stack;
 	bool any = false;
 
 	memalloc_for_each_stack(stack, stacks) {
-		stack->doomed = is_spent(sweep, stack);
-		if (stack->doomed)
+		stack->unhashed = is_reclaimable(sweep, stack);
+		if (stack->unhashed)
 			memalloc_hash_remove(&stacks->hash, &stack->node);
 		else
-			need_stack(stack);
-		any |= stack->doomed;
+			mark_stack(stack);
+		any |= stack->unhashed;
 		cond_resched();
 	}
 	return any;
 }
 
-static struct memalloc_site *find_heir(const struct memalloc_site *site)
+static struct memalloc_site *
+find_retired_totals(const struct memalloc_site *site)
 {
-	struct memalloc_node *node = site->key.stack->heirs;
+	struct memalloc_node *node = site->key.stack->retired_totals;
 
-	while (node && (memalloc_site_shape(&site_of(node)->key) !=
-				memalloc_site_shape(&site->key) ||
+	while (node && (memalloc_site_key_tail(&site_of(node)->key) !=
+				memalloc_site_key_tail(&site->key) ||
 			site_of(node)->facts.cache != site->facts.cache))
 		node = node->next;
 	return node ? site_of(node) : NULL;
 }
 
 /* Returns false if the site has become an heir itself. */
-static bool bequeath(struct memalloc_sites *sites, struct memalloc_site *site)
+static bool merge_totals(struct memalloc_sites *sites,
+			 struct memalloc_site *site)
 {
-	struct memalloc_site *heir;
+	struct memalloc_site *retired;
 
 	if (!site->totals.allocs)
 		return true;
 	site->key.flags &= MEMALLOC_SITE_MOVABLE;
-	heir = find_heir(site);
-	if (heir) {
-		memalloc_counters_bequeath(heir, site);
+	retired = find_retired_totals(site);
+	if (retired) {
+		memalloc_counters_merge(retired, site);
 		return true;
 	}
 	site->key.cgroup_id = 0;
 	memset(site->key.comm, 0, sizeof(site->key.comm));
 	site->facts.cgroup = NULL;
-	site->state = MEMALLOC_SITE_HEIR;
-	site->node.next = site->key.stack->heirs;
-	site->key.stack->heirs = &site->node;
+	site->state = MEMALLOC_SITE_RETIRED_TOTALS;
+	site->node.next = site->key.stack->retired_totals;
+	site->key.stack->retired_totals = &site->node;
 	memalloc_sites_renumber(sites, site);
 	return false;
 }
@@ -140,13 +144,13 @@ static bool bequeath(struct memalloc_sites *sites, struct memalloc_site *site)
 static bool reap_site(struct memalloc_sites *sites, struct memalloc_site *site)
 {
 	if (!memalloc_counters_is_idle(site)) {
-		site->state = MEMALLOC_SITE_FINDABLE;
+		site->state = MEMALLOC_SITE_HASHED;
 		memalloc_hash_restore(&sites->hash, &site->node);
 		return false;
 	}
-	if (!bequeath(sites, site))
+	if (!merge_totals(sites, site))
 		return false;
-	memalloc_sites_vacate(sites, site);
+	memalloc_sites_free(sites, site);
 	return true;
 }
 
@@ -157,24 +161,24 @@ static void reap_sites(struct sweep *sweep)
 	u32 slot;
 
 	memalloc_for_each_site(site, sites, slot, MEMALLOC_NO_SITE) {
-		if (site->state == MEMALLOC_SITE_DOOMED &&
+		if (site->state == MEMALLOC_SITE_UNHASHED &&
 		    reap_site(sites, site))
 			sweep->freed = true;
 		else
-			need_parts(sweep, site);
+			mark_parts(sweep, site);
 		cond_resched();
 	}
 }
 
-static void drop_heirs(struct memalloc_sites *sites,
-		       struct memalloc_stack *stack)
+static void drop_retired_totals(struct memalloc_sites *sites,
+				struct memalloc_stack *stack)
 {
-	struct memalloc_site *heir;
+	struct memalloc_site *retired;
 
-	while (stack->heirs) {
-		heir = site_of(stack->heirs);
-		stack->heirs = heir->node.next;
-		memalloc_sites_vacate(sites, heir);
+	while (stack->retired_totals) {
+		retired = site_of(stack->retired_totals);
+		stack->retired_totals = retired->node.next;
+		memalloc_sites_free(sites, retired);
 	}
 }
 
@@ -187,20 +191,20 @@ static struct memalloc_node *unlist_stacks(struct memalloc_ledger *ledger)
 	mutex_lock(&ledger->names.lock);
 	memalloc_for_each_stack(stack, &ledger->stacks) {
 		cond_resched();
-		if (stack->doomed && !stack->needed) {
+		if (stack->unhashed && !stack->needed) {
 			/* The newest is never doomed, so there is a newer one. */
 			WRITE_ONCE(newer->older, stack->older);
-			drop_heirs(&ledger->sites, stack);
+			drop_retired_totals(&ledger->sites, stack);
 			stack->node.next = gone;
 			gone = &stack->node;
 			continue;
 		}
-		if (stack->doomed)
+		if (stack->unhashed)
 			memalloc_hash_restore(&ledger->stacks.hash,
 					      &stack->node);
-		need_stack(stack);
+		mark_stack(stack);
 		stack->needed = false;
-		stack->doomed = false;
+		stack->unhashed = false;
 		newer = stack;
 	}
 	mutex_unlock(&ledger->names.lock);
@@ -240,22 +244,22 @@ bool memalloc_sweep(struct memalloc_ledger *ledger, bool short_of_room)
 {
 	struct sweep sweep = {
 		.ledger = ledger,
-		.held_below = memalloc_views_begin_sweep(&ledger->views),
+		.pinned_below = memalloc_views_begin_sweep(&ledger->views),
 		.short_of_room = short_of_room,
 	};
 
 	memalloc_counters_flush(&ledger->counters);
-	doom_sites(&sweep);
-	memalloc_labels_doom(&ledger->labels);
+	unhash_sites(&sweep);
+	memalloc_labels_unhash(&ledger->labels);
 	/* Memos and tickets are the other ways to a stack. */
-	if (doom_stacks(&sweep)) {
+	if (unhash_stacks(&sweep)) {
 		memalloc_unwind_forget(&ledger->unwinder);
-		/* Pairs with the acquire in memalloc_tracker_begin(). */
+		/* Pairs with the acquire in memalloc_tracker_save_stack(). */
 		smp_store_release(&ledger->stack_sweeps,
 				  ledger->stack_sweeps + 1);
 	}
 
-	memalloc_sites_wait_for_doomed(&ledger->sites);
+	memalloc_sites_wait_for_unhashed(&ledger->sites);
 	memalloc_counters_flush(&ledger->counters);
 	reap_sites(&sweep);
 	memalloc_labels_reap(&ledger->labels);

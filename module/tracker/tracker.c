@@ -80,19 +80,20 @@ static DEFINE_PER_CPU(struct large_failure, last_large_failure);
 void memalloc_tracker_slab_failed(unsigned long call_site, size_t requested)
 {
 	struct large_failure *last;
-	bool echo = false;
+	bool duplicate = false;
 
 	if (requested > KMALLOC_MAX_CACHE_SIZE) {
 		preempt_disable_notrace();
 		last = this_cpu_ptr(&last_large_failure);
-		echo = last->task == current && last->requested == requested &&
-		       last->call_site != call_site &&
-		       jiffies - last->when < HZ;
-		*last = (struct large_failure){ echo ? NULL : current,
+		duplicate = last->task == current &&
+			    last->requested == requested &&
+			    last->call_site != call_site &&
+			    jiffies - last->when < HZ;
+		*last = (struct large_failure){ duplicate ? NULL : current,
 						call_site, jiffies, requested };
 		preempt_enable_notrace();
 	}
-	if (!echo)
+	if (!duplicate)
 		memalloc_tracker_failed(MEMALLOC_SLAB);
 }
 

@@ -47,14 +47,14 @@ struct memalloc_tracker {
 extern struct memalloc_tracker memalloc_tracker;
 
 /**
- * struct memalloc_ticket - a call's stack, taken at entry for use at its return
+ * struct memalloc_saved_stack - a call's stack, taken at entry for use at its return
  * @stack: the stack, which can be swept meanwhile
  * @generation: the ledger's
  * @stack_sweeps: the ledger's; if they have changed, the rest finds @stack again
  * @key: the stack's
  * @id: the stack's
  */
-struct memalloc_ticket {
+struct memalloc_saved_stack {
 	struct memalloc_stack *stack;
 	u32 generation;
 	u32 stack_sweeps;
@@ -68,7 +68,7 @@ struct memalloc_ticket {
  * @size: the bytes given
  * @requested: the bytes asked for
  * @cache: its slab cache, if the hook knows it
- * @ticket: its stack, or NULL to take the current one
+ * @saved: its stack, or NULL to take the current one
  * @origin: where the current stack begins; for slab, @hint is the call site
  * @weight: if above one, its hook has drawn it as a sample of so many
  * @gfp: its flags
@@ -79,7 +79,7 @@ struct memalloc_event {
 	size_t size;
 	size_t requested;
 	const struct kmem_cache *cache;
-	const struct memalloc_ticket *ticket;
+	const struct memalloc_saved_stack *saved;
 	struct memalloc_origin origin;
 	u32 weight;
 	gfp_t gfp;
@@ -102,8 +102,8 @@ void memalloc_tracker_allocated(enum memalloc_allocator allocator,
 				struct memalloc_event *event);
 void memalloc_tracker_bulk_allocated(struct memalloc_event *event,
 				     void *const *objects, size_t count);
-bool memalloc_tracker_begin(const struct memalloc_call *call,
-			    struct memalloc_ticket *ticket);
+bool memalloc_tracker_save_stack(const struct memalloc_call *call,
+				 struct memalloc_saved_stack *saved);
 void memalloc_tracker_failed(enum memalloc_allocator allocator);
 void memalloc_tracker_pages_failed(unsigned int order);
 void memalloc_tracker_slab_failed(unsigned long call_site, size_t requested);

@@ -51,11 +51,12 @@ static void rehash(struct memalloc_ledger *ledger)
 }
 
 /* Only this worker sweeps, so the list of stacks needs no lock here. */
-static void class_new_pages(struct memalloc_ledger *ledger)
+static void classify_new_pages(struct memalloc_ledger *ledger)
 {
 	struct memalloc_stack *stack;
 
-	if (!READ_ONCE(ledger->class_pages) || !xchg(&ledger->unclassed, false))
+	if (!READ_ONCE(ledger->classify_pages) ||
+	    !xchg(&ledger->has_unclassified, false))
 		return;
 	memalloc_for_each_stack(stack, &ledger->stacks) {
 		if (READ_ONCE(stack->of_pages))
@@ -138,7 +139,7 @@ void memalloc_upkeep_tidy(struct memalloc_growth *growth)
 		container_of(growth, struct memalloc_ledger, growth);
 
 	rehash(ledger);
-	class_new_pages(ledger);
+	classify_new_pages(ledger);
 	if (!READ_ONCE(ledger->live))
 		return;
 	compact(ledger);

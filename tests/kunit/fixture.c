@@ -63,24 +63,25 @@ struct memalloc_stack *fixture_stack(struct kunit *test, unsigned long number)
 	return stack;
 }
 
-struct memalloc_ticket fixture_ticket(struct kunit *test,
-				      struct memalloc_stack *stack)
+struct memalloc_saved_stack fixture_saved_stack(struct kunit *test,
+						struct memalloc_stack *stack)
 {
 	const struct memalloc_ledger *ledger = fixture_ledger(test);
 
-	return (struct memalloc_ticket){ stack, ledger->generation,
-					 ledger->stack_sweeps, stack->node.key,
-					 stack->id };
+	return (struct memalloc_saved_stack){ stack, ledger->generation,
+					      ledger->stack_sweeps,
+					      stack->node.key, stack->id };
 }
 
 void fixture_allocate(struct kunit *test, enum memalloc_allocator allocator,
 		      struct memalloc_stack *stack, unsigned long key,
 		      size_t size)
 {
-	const struct memalloc_ticket ticket = fixture_ticket(test, stack);
+	const struct memalloc_saved_stack saved =
+		fixture_saved_stack(test, stack);
 	struct memalloc_event event = { .key = key,
 					.size = size,
-					.ticket = &ticket };
+					.saved = &saved };
 
 	memalloc_tracker_allocated(allocator, &event);
 }

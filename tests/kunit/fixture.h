@@ -21,8 +21,8 @@ void fixture_exit(struct kunit *test);
 
 u32 fixture_random(struct kunit *test, u32 below);
 struct memalloc_stack *fixture_stack(struct kunit *test, unsigned long number);
-struct memalloc_ticket fixture_ticket(struct kunit *test,
-				      struct memalloc_stack *stack);
+struct memalloc_saved_stack fixture_saved_stack(struct kunit *test,
+						struct memalloc_stack *stack);
 void fixture_allocate(struct kunit *test, enum memalloc_allocator allocator,
 		      struct memalloc_stack *stack, unsigned long key,
 		      size_t size);

@@ -113,22 +113,22 @@ static void takes_live_stacks_only_for_room(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, fixture_stack(test, 3)->id, 11);
 }
 
-static void a_ticket_can_outlast_its_stack(struct kunit *test)
+static void a_saved_stack_can_be_swept(struct kunit *test)
 {
-	struct memalloc_ticket gone =
-		fixture_ticket(test, fixture_stack(test, 1));
-	struct memalloc_ticket kept =
-		fixture_ticket(test, fixture_stack(test, 2));
+	struct memalloc_saved_stack gone =
+		fixture_saved_stack(test, fixture_stack(test, 1));
+	struct memalloc_saved_stack kept =
+		fixture_saved_stack(test, fixture_stack(test, 2));
 	struct memalloc_event event = { .key = KEY(1),
 					.size = BYTES,
-					.ticket = &gone };
+					.saved = &gone };
 
 	allocate(test, 2, 0);
 	sweep_twice(test, true);
 	fixture_stack(test, 3); /* It takes the room of the first. */
 	memalloc_tracker_allocated(MEMALLOC_PERCPU, &event);
 	event.key = KEY(2);
-	event.ticket = &kept;
+	event.saved = &kept;
 	memalloc_tracker_allocated(MEMALLOC_PERCPU, &event);
 
 	KUNIT_EXPECT_EQ(test,
@@ -202,7 +202,7 @@ static struct kunit_case cases[] = { KUNIT_CASE(keeps_the_held_and_the_past),
 				     KUNIT_CASE(leaves_what_a_report_has_open),
 				     KUNIT_CASE(
 					     takes_live_stacks_only_for_room),
-				     KUNIT_CASE(a_ticket_can_outlast_its_stack),
+				     KUNIT_CASE(a_saved_stack_can_be_swept),
 				     KUNIT_CASE(gives_the_room_of_labels_back),
 				     KUNIT_CASE(counts_exactly_beside_a_hook),
 				     {} };

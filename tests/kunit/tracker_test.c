@@ -95,8 +95,8 @@ static void a_nested_event_is_counted(struct kunit *test)
 
 static void a_call_from_before_a_reset_is_dropped(struct kunit *test)
 {
-	const struct memalloc_ticket stale = { .stack = ERR_PTR(-EFAULT) };
-	struct memalloc_event event = { .key = 8, .size = 8, .ticket = &stale };
+	const struct memalloc_saved_stack stale = { .stack = ERR_PTR(-EFAULT) };
+	struct memalloc_event event = { .key = 8, .size = 8, .saved = &stale };
 
 	memalloc_tracker_allocated(MEMALLOC_VMALLOC, &event);
 	KUNIT_EXPECT_EQ(test, memalloc_tracker_recorded(8), 0);
@@ -105,10 +105,10 @@ static void a_call_from_before_a_reset_is_dropped(struct kunit *test)
 /* As when the rate changes between a hook's look at it and the tracker's. */
 static void a_sample_weighs_what_it_was_drawn_at(struct kunit *test)
 {
-	const struct memalloc_ticket ticket =
-		fixture_ticket(test, fixture_stack(test, 1));
+	const struct memalloc_saved_stack saved =
+		fixture_saved_stack(test, fixture_stack(test, 1));
 	struct memalloc_event event = {
-		.key = 8, .size = 64, .ticket = &ticket, .weight = 3
+		.key = 8, .size = 64, .saved = &saved, .weight = 3
 	};
 
 	fixture_set(test, "sample_bytes", "1048576");

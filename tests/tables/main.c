@@ -198,19 +198,20 @@ static void check_objects(void)
 static void check_emptied(void)
 {
 	const struct memalloc_pool *pool = &world.objects.pool;
-	size_t in_hands = 0;
+	size_t in_magazines = 0;
 	int cpu;
 
 	/* A site goes at the second sweep after its last use. */
 	world_tidy();
 	world_tidy();
 	for_each_possible_cpu(cpu) {
-		const struct memalloc_pool_hand *hand =
-			per_cpu_ptr(pool->hands, cpu);
+		const struct memalloc_pool_magazine *local =
+			per_cpu_ptr(pool->cpus, cpu);
 
-		in_hands += hand->count + !!hand->full * MEMALLOC_POOL_BATCH;
+		in_magazines +=
+			local->count + !!local->full * MEMALLOC_POOL_BATCH;
 	}
-	check("emptied, every record is in stock", in_hands,
+	check("emptied, every record is in stock", in_magazines,
 	      memalloc_pool_used(pool));
 	check("no site is left", 0, memalloc_sites_count(&world.sites));
 	check("and no label", 0, world.labels.count);

@@ -111,16 +111,16 @@ static void compact(struct memalloc_objects *objects)
 
 static void reap(struct memalloc_site *site)
 {
-	if (site->state == MEMALLOC_SITE_DOOMED) {
+	if (site->state == MEMALLOC_SITE_UNHASHED) {
 		if (memalloc_counters_is_idle(site)) {
-			memalloc_sites_vacate(&world.sites, site);
+			memalloc_sites_free(&world.sites, site);
 			world.swept++;
 			return;
 		}
-		site->state = MEMALLOC_SITE_FINDABLE;
+		site->state = MEMALLOC_SITE_HASHED;
 		memalloc_hash_restore(&world.sites.hash, &site->node);
 	}
-	memalloc_labels_need(site->facts.cache);
+	memalloc_labels_mark(site->facts.cache);
 }
 
 static void sweep(void)
@@ -132,13 +132,13 @@ static void sweep(void)
 	memalloc_for_each_site(site, &world.sites, slot, MEMALLOC_NO_SITE) {
 		if (memalloc_counters_is_idle(site)) {
 			memalloc_hash_remove(&world.sites.hash, &site->node);
-			site->state = MEMALLOC_SITE_DOOMED;
+			site->state = MEMALLOC_SITE_UNHASHED;
 		} else {
-			memalloc_labels_need(site->facts.cache);
+			memalloc_labels_mark(site->facts.cache);
 		}
 	}
-	memalloc_labels_doom(&world.labels);
-	memalloc_sites_wait_for_doomed(&world.sites);
+	memalloc_labels_unhash(&world.labels);
+	memalloc_sites_wait_for_unhashed(&world.sites);
 	memalloc_counters_flush(&world.counters);
 	memalloc_for_each_site(site, &world.sites, slot, MEMALLOC_NO_SITE)
 		reap(site);
