@@ -9,7 +9,6 @@
 #include "reports/ranking.h"
 #include "reports/reports.h"
 #include "reports/steps.h"
-#include "slab/aliases.h"
 
 /* @label outlives the report; where there is none, @text holds the name. */
 struct owner {
@@ -23,7 +22,6 @@ struct owners_file {
 	struct memalloc_steps steps;
 	const struct memalloc_file *entry;
 	struct memalloc_ranking ranking;
-	struct memalloc_aliases *aliases;
 	struct owner *owners;
 };
 
@@ -125,22 +123,6 @@ static int list_owners(struct owners_file *report)
 	return 0;
 }
 
-static void show_aliases(struct seq_file *out,
-			 const struct memalloc_aliases *aliases,
-			 const char *cache)
-{
-	const char *before = " (merged with: ", *alias;
-	size_t cursor = 0;
-
-	while ((alias = memalloc_aliases_next(aliases, cache, &cursor))) {
-		seq_puts(out, before);
-		memalloc_text_name(out, alias);
-		before = ", ";
-	}
-	if (*before == ',')
-		seq_putc(out, ')');
-}
-
 static int show_owners(struct seq_file *out, void *position)
 {
 	const struct owners_file *report = out->private;
@@ -156,8 +138,6 @@ static int show_owners(struct seq_file *out, void *position)
 		seq_printf(out, "%15llu %12llu  ", owner->held.bytes,
 			   owner->held.objects);
 		memalloc_text_name(out, name_of(owner));
-		if (report->aliases)
-			show_aliases(out, report->aliases, name_of(owner));
 		seq_putc(out, '\n');
 	} else {
 		seq_putc(out, '\n');
@@ -171,7 +151,6 @@ static int release_owners(struct inode *inode, struct file *file)
 	struct owners_file *report = memalloc_file_private(file);
 
 	kvfree(report->owners);
-	memalloc_aliases_free(report->aliases);
 	memalloc_ranking_free(&report->ranking);
 	return seq_release_private(inode, file);
 }
@@ -187,10 +166,6 @@ static int open_owners(const struct memalloc_file *entry, struct file *file)
 		return -ENOMEM;
 	report->entry = entry;
 	err = memalloc_ranking_take(&report->ranking) ?: list_owners(report);
-	if (!err && entry == &memalloc_caches_file) {
-		report->aliases = memalloc_aliases_read();
-		err = report->aliases ? 0 : -ENOMEM;
-	}
 	if (err)
 		release_owners(file_inode(file), file);
 	return err;

@@ -6,7 +6,6 @@
 #include <linux/string.h>
 
 #include "settings/filter.h"
-#include "slab/aliases.h"
 #include "slab/caches.h"
 
 DEFINE_PER_CPU(u64, memalloc_filter_random);
@@ -213,25 +212,11 @@ int memalloc_filter_set_cgroup(struct memalloc_filter *filter, const char *path)
  */
 int memalloc_filter_set_cache(struct memalloc_filter *filter, const char *name)
 {
-	char *to = filter->caches, *last = to + sizeof(filter->caches) - 1;
-	struct memalloc_aliases *aliases;
-	const char *next = name;
-	ssize_t length = 0;
-	size_t cursor = 0;
-
 	memset(filter->caches, 0, sizeof(filter->caches));
 	if (!*name)
 		return 0;
-	aliases = memalloc_aliases_read();
-	if (!aliases)
-		return -ENOMEM;
-	while (next && length >= 0) {
-		length = strscpy(to, next, last - to);
-		to += length + 1;
-		next = memalloc_aliases_next(aliases, name, &cursor);
-	}
-	memalloc_aliases_free(aliases);
-	return length < 0 ? -E2BIG : 0;
+	return memalloc_cache_list_names(name, filter->caches,
+					 sizeof(filter->caches));
 }
 
 /**

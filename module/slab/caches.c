@@ -4,12 +4,15 @@
  * were given. The layout varies with version and configuration, and newer
  * kernels keep it out of their headers.
  */
+#include <linux/namei.h>
 #include <linux/string.h>
 #include <linux/uaccess.h>
 
+#include "base/folder.h"
 #include "compat/mm.h"
 #include "slab/caches.h"
 
+#define SLAB_FOLDER "/sys/kernel/slab/"
 #define SEARCH_BYTES 256
 #define NAME_BYTES 64
 
@@ -205,4 +208,51 @@ bool memalloc_cache_is_reclaimable(const struct kmem_cache *cache)
 
 	return cache && memalloc_cache_layout.flags >= 0 &&
 	       (*flags & (__force u32)SLAB_RECLAIM_ACCOUNT);
+}
+
+/* Returns the inode number of a cache's folder in sysfs, or zero. */
+static unsigned long folder_of(const char *cache)
+{
+	char name[sizeof(SLAB_FOLDER) + NAME_BYTES];
+	unsigned long inode;
+	struct path path;
+
+	snprintf(name, sizeof(name), SLAB_FOLDER "%s", cache);
+	if (strchr(cache, '/') || kern_path(name, LOOKUP_FOLLOW, &path))
+		return 0;
+	inode = d_inode(path.dentry)->i_ino;
+	path_put(&path);
+	return inode;
+}
+
+/**
+ * memalloc_cache_list_names() - list a cache's name, and those merged with it
+ * @name: any name of the cache, which need not exist
+ * @names: zeroed; gets @name and then the others, each with its NUL
+ * @size: the room in @names
+ *
+ * A merged cache keeps only the name of its first user. The other names survive
+ * only in sysfs, as links to the same folder.
+ *
+ * Context: Process. Sleeps.
+ * Return: 0, -ENOMEM, or -E2BIG if the names do not fit.
+ */
+int memalloc_cache_list_names(const char *name, char *names, size_t size)
+{
+	char *links = memalloc_folder_list(SLAB_FOLDER, DT_LNK), *link;
+	char *last = names + size - 1;
+	ssize_t length = strscpy(names, name, last - names);
+	unsigned long folder = folder_of(name);
+
+	if (!links)
+		return -ENOMEM;
+	memalloc_for_each_name(link, folder ? links : NULL) {
+		if (length < 0 || !strcmp(link, name) ||
+		    folder_of(link) != folder)
+			continue;
+		names += length + 1;
+		length = strscpy(names, link, last - names);
+	}
+	kvfree(links);
+	return length < 0 ? -E2BIG : 0;
 }

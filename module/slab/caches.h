@@ -27,6 +27,7 @@ extern u16 memalloc_cache_epochs[MEMALLOC_CACHE_EPOCHS];
 
 int memalloc_caches_learn(void);
 const char *memalloc_cache_name(const struct kmem_cache *cache);
+int memalloc_cache_list_names(const char *name, char *names, size_t size);
 bool memalloc_cache_is_reclaimable(const struct kmem_cache *cache);
 
 /* The bytes that each object takes. Valid once the layout has been learnt. */

@@ -25,5 +25,4 @@ load_memalloc top=0 cache=kmalloc-256
 insmod "$MODULES/like_caches.ko"
 check_eq "a kmalloc cache's name finds every call site" \
 	"$((16 * $(slot_size kmalloc-256))) 16" "$(held slab fill_kmalloc)"
-check_no_match "and no other size" '^ *[0-9]+ +[0-9]+  .*[^6]$' \
-	"$(sed 's/ (merged.*//' $FILES/caches)"
+check_no_match "and no other size" '^ *[0-9]+ +[0-9]+  .*[^6]$' "$(<$FILES/caches)"
