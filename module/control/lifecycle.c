@@ -5,10 +5,9 @@
 
 #include "base/budget.h"
 #include "control/lifecycle.h"
-#include "control/oom.h"
+#include "control/pressure.h"
 #include "sources/sources.h"
 #include "tracker/tracker.h"
-#include "tracker/upkeep.h"
 
 static void set_gate(const struct memalloc_lifecycle *lifecycle)
 {
@@ -137,13 +136,6 @@ int memalloc_lifecycle_apply(struct memalloc_lifecycle *lifecycle,
 	return 0;
 }
 
-static void shrink(struct memalloc_pressure *pressure)
-{
-	memalloc_upkeep_shrink(
-		container_of(pressure, struct memalloc_lifecycle, pressure)
-			->ledger);
-}
-
 static int open_ledger(struct memalloc_lifecycle *lifecycle,
 		       struct memalloc_error *error)
 {
@@ -152,9 +144,7 @@ static int open_ledger(struct memalloc_lifecycle *lifecycle,
 	WRITE_ONCE(memalloc_budget.was_short, false);
 	memalloc_budget_follow_host(&memalloc_budget);
 	lifecycle->ledger = memalloc_ledger_create(settings->depth);
-	if (!lifecycle->ledger ||
-	    memalloc_pressure_watch(&lifecycle->pressure, &memalloc_budget,
-				    shrink))
+	if (!lifecycle->ledger || memalloc_pressure_watch(lifecycle->ledger))
 		return refuse_tables("the tables", settings, error);
 	if (prepare_kmem(lifecycle->ledger, settings, error))
 		return -ENOMEM;
@@ -162,7 +152,6 @@ static int open_ledger(struct memalloc_lifecycle *lifecycle,
 	memalloc_ledger_go_live(lifecycle->ledger);
 	memalloc_filter_seed(settings->sample_seed);
 	memalloc_sources_forget_misses();
-	memalloc_oom_watch(lifecycle->ledger);
 	rcu_assign_pointer(memalloc_tracker.ledger, lifecycle->ledger);
 	return 0;
 }
@@ -172,9 +161,8 @@ static void close_ledger(struct memalloc_lifecycle *lifecycle)
 	if (!lifecycle->ledger)
 		return;
 	RCU_INIT_POINTER(memalloc_tracker.ledger, NULL);
-	memalloc_oom_unwatch();
 	synchronize_rcu();
-	memalloc_pressure_unwatch(&lifecycle->pressure);
+	memalloc_pressure_unwatch();
 	memalloc_ledger_retire(lifecycle->ledger);
 	lifecycle->ledger = NULL;
 }

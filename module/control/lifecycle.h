@@ -2,7 +2,6 @@
 #ifndef MEMALLOC_CONTROL_LIFECYCLE_H
 #define MEMALLOC_CONTROL_LIFECYCLE_H
 
-#include "control/pressure.h"
 #include "settings/settings.h"
 #include "tracker/ledger.h"
 
@@ -17,7 +16,6 @@ struct memalloc_lifecycle {
 	enum memalloc_state state;
 	struct memalloc_settings *settings;
 	struct memalloc_ledger *ledger;
-	struct memalloc_pressure pressure;
 };
 
 /* All of these run in process context under control_lock, and sleep. */

@@ -8,11 +8,10 @@
  */
 #include <linux/jiffies.h>
 #include <linux/moduleparam.h>
-#include <linux/oom.h>
 #include <linux/ratelimit.h>
 
+#include "base/budget.h"
 #include "control/oom.h"
-#include "control/pressure.h"
 #include "tables/roles.h"
 
 #define STACKS_SHOWN 5
@@ -26,8 +25,6 @@
 static bool oom_dump = true;
 module_param(oom_dump, bool, 0600);
 MODULE_PARM_DESC(oom_dump, "Log the largest stacks when memory runs out");
-
-static struct memalloc_ledger *watched;
 
 /* Leaves each stack's share of @total in it. Returns false if time ran out. */
 static bool add_up(struct memalloc_ledger *ledger, u64 *total)
@@ -89,9 +86,8 @@ static void print_stack(struct memalloc_ledger *ledger,
 	}
 }
 
-/* Context: a task that has run out of memory; the OOM lock admits one. */
-static int report(struct notifier_block *block, unsigned long unused,
-		  void *freed)
+/* Context: a task that has run out of memory, and holds the OOM lock. */
+void memalloc_oom_report(struct memalloc_ledger *ledger)
 {
 	static DEFINE_RATELIMIT_STATE(limit, REPORT_INTERVAL, 1);
 	struct memalloc_losses losses;
@@ -101,48 +97,25 @@ static int report(struct notifier_block *block, unsigned long unused,
 	bool whole;
 
 	if (!READ_ONCE(oom_dump) || !__ratelimit(&limit))
-		return NOTIFY_DONE;
+		return;
 	rcu_read_lock(); /* Keeps what a sweep is taking away. */
-	whole = add_up(watched, &total);
+	whole = add_up(ledger, &total);
 	pr_info("out of memory with %lluB outstanding since tracking began\n",
 		total);
-	pr_info("memalloc's own tables take %zuB\n", memalloc_pressure_used());
-	memalloc_losses_sum(watched->losses, &losses);
+	pr_info("memalloc's own tables take %zuB\n",
+		memalloc_budget_used(&memalloc_budget));
+	memalloc_losses_sum(ledger->losses, &losses);
 	if (losses.lost_count[MEMALLOC_LOST_OBJECTS])
 		pr_info("these are lower bounds: allocations of %lluB did not fit in the tables\n",
 			losses.lost_bytes[MEMALLOC_LOST_OBJECTS]);
 	if (!whole)
 		pr_info("these are lower bounds: there was no time to count every stack\n");
 	for (rank = 1; rank <= STACKS_SHOWN; rank++) {
-		stack = largest(watched);
+		stack = largest(ledger);
 		if (!stack->oom_bytes)
 			break;
-		print_stack(watched, stack, rank);
+		print_stack(ledger, stack, rank);
 		stack->oom_bytes = 0;
 	}
 	rcu_read_unlock();
-	return NOTIFY_OK;
-}
-
-/* It comes before the tables give their memory back, while they are whole. */
-static struct notifier_block oom_notifier = { .notifier_call = report,
-					      .priority = 1 };
-
-/**
- * memalloc_oom_watch() - report on a ledger whenever memory runs out
- * @ledger: one that lives until memalloc_oom_unwatch()
- *
- * Context: Process. May sleep.
- */
-void memalloc_oom_watch(struct memalloc_ledger *ledger)
-{
-	watched = ledger;
-	register_oom_notifier(&oom_notifier);
-}
-
-/* Context: Process. Waits for a report in progress. */
-void memalloc_oom_unwatch(void)
-{
-	unregister_oom_notifier(&oom_notifier);
-	watched = NULL;
 }

@@ -4,7 +4,6 @@
 
 #include "tracker/ledger.h"
 
-void memalloc_oom_watch(struct memalloc_ledger *ledger);
-void memalloc_oom_unwatch(void);
+void memalloc_oom_report(struct memalloc_ledger *ledger);
 
 #endif /* MEMALLOC_CONTROL_OOM_H */

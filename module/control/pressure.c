@@ -8,10 +8,12 @@
  */
 #include <linux/mm.h>
 #include <linux/oom.h>
-#include <linux/rculist.h>
 #include <linux/sizes.h>
 
+#include "base/budget.h"
+#include "control/oom.h"
 #include "control/pressure.h"
+#include "tracker/upkeep.h"
 
 #define POLL_JIFFIES HZ
 
@@ -29,17 +31,22 @@
 #define BYTES_PER_SECOND SZ_16M
 #define LONGEST_WAIT_S 30
 
-static DEFINE_MUTEX(watched_lock); /* Guards changes to the list below. */
-static LIST_HEAD(watched);
+static struct memalloc_ledger *watched;
 
-static void shrink_for_killer(struct memalloc_pressure *pressure)
+/* It has a rescuer thread, since starting a worker takes memory. */
+static struct workqueue_struct *queue;
+static struct delayed_work check_work;
+
+/* The OOM killer counts its requests, and waits until the worker has caught up. */
+static unsigned int oom_asked, oom_answered;
+static DECLARE_WAIT_QUEUE_HEAD(oom_wait);
+
+static void shrink_for_oom(struct memalloc_budget *budget)
 {
-	struct memalloc_budget *budget = pressure->budget;
-
 	/* MemAvailable is no guide now: it counts caches that could not be freed. */
 	WRITE_ONCE(budget->is_held, true);
 	WRITE_ONCE(budget->host_bytes, 0);
-	pressure->shrink(pressure);
+	memalloc_upkeep_shrink(watched);
 	/*
 	 * Keep the tables from growing until memory is next checked, so that the task
 	 * that ran out gets what was freed.
@@ -47,123 +54,92 @@ static void shrink_for_killer(struct memalloc_pressure *pressure)
 	WRITE_ONCE(budget->host_bytes, memalloc_budget_used(budget));
 }
 
-static void shrink_if_low(struct memalloc_pressure *pressure)
+static void shrink_if_low(struct memalloc_budget *budget)
 {
 	size_t available = (size_t)si_mem_available() << PAGE_SHIFT;
-	struct memalloc_budget *budget = pressure->budget;
 
 	WRITE_ONCE(budget->is_held, false);
 	memalloc_budget_follow_host(budget);
 	if (memalloc_budget_used(budget) > SHRINK_RATIO * available)
-		pressure->shrink(pressure);
+		memalloc_upkeep_shrink(watched);
 }
 
-/* Context: the worker. */
-static void look_at_host(struct work_struct *work)
+/* Context: the worker; every second, and at once when the OOM killer asks. */
+static void check_host(struct work_struct *work)
 {
-	struct memalloc_pressure *pressure = container_of(
-		to_delayed_work(work), struct memalloc_pressure, work);
-	unsigned int asked = READ_ONCE(pressure->oom_asked);
+	unsigned int asked = READ_ONCE(oom_asked);
 
-	if (asked == pressure->oom_answered) {
-		shrink_if_low(pressure);
+	if (asked == oom_answered) {
+		shrink_if_low(&memalloc_budget);
 	} else {
-		shrink_for_killer(pressure);
-		WRITE_ONCE(pressure->oom_answered, asked);
-		wake_up(&pressure->oom_wait);
+		shrink_for_oom(&memalloc_budget);
+		WRITE_ONCE(oom_answered, asked);
+		wake_up(&oom_wait);
 	}
-	queue_delayed_work(pressure->queue, &pressure->work, POLL_JIFFIES);
+	queue_delayed_work(queue, &check_work, POLL_JIFFIES);
 }
 
 /*
- * The worker may need a lock whose holder is waiting for the killer, so the wait
- * has an end. That is not counted in jiffies, which a stuck CPU can stop. If @freed
- * has grown, the killer spares everyone this time.
+ * Logs the largest stacks, and then has the tables shrink. If that adds to @freed,
+ * the OOM killer picks no victim this time.
  *
- * Context: a task that has run out of memory; the OOM lock admits one.
+ * The worker may need a lock that a task waiting for memory holds, so the wait has a
+ * timeout. It uses an hrtimer, because a stuck CPU can stop jiffies.
+ *
+ * Context: a task that has run out of memory, and holds the OOM lock.
  */
-static int hold_off_killer(struct notifier_block *block, unsigned long unused,
-			   void *freed)
+static int on_oom(struct notifier_block *block, unsigned long unused,
+		  void *freed)
 {
-	struct memalloc_pressure *pressure =
-		container_of(block, struct memalloc_pressure, oom_notifier);
-	size_t before = memalloc_budget_used(pressure->budget), after;
+	size_t before = memalloc_budget_used(&memalloc_budget), after;
 	size_t seconds = LEAST_WAIT_S + before / BYTES_PER_SECOND;
-	unsigned int asked = pressure->oom_asked + 1;
+	unsigned int asked = oom_asked + 1;
 
-	WRITE_ONCE(pressure->oom_asked, asked);
-	mod_delayed_work(pressure->queue, &pressure->work, 0);
-	wait_event_hrtimeout(
-		pressure->oom_wait, READ_ONCE(pressure->oom_answered) == asked,
-		ktime_set(min_t(size_t, seconds, LONGEST_WAIT_S), 0));
-	after = memalloc_budget_used(pressure->budget);
+	memalloc_oom_report(watched);
+	WRITE_ONCE(oom_asked, asked);
+	mod_delayed_work(queue, &check_work, 0);
+	wait_event_hrtimeout(oom_wait, READ_ONCE(oom_answered) == asked,
+			     ktime_set(min_t(size_t, seconds, LONGEST_WAIT_S),
+				       0));
+
+	after = memalloc_budget_used(&memalloc_budget);
 	if (after + PAGE_SIZE > before)
 		return NOTIFY_DONE;
 	*(unsigned long *)freed += (before - after) >> PAGE_SHIFT;
 	return NOTIFY_OK;
 }
 
+static struct notifier_block oom_notifier = { .notifier_call = on_oom };
+
 /**
- * memalloc_pressure_watch() - begin to follow the host's memory for a budget
- * @pressure: one that is not watching
- * @budget: the budget
- * @shrink: see struct memalloc_pressure
+ * memalloc_pressure_watch() - shrink a ledger whenever the host runs low
+ * @ledger: one that lives until memalloc_pressure_unwatch()
  *
- * Context: Process. May sleep.
+ * Context: Process, under control_lock. May sleep.
  * Return: 0 or -ENOMEM.
  */
-int memalloc_pressure_watch(struct memalloc_pressure *pressure,
-			    struct memalloc_budget *budget,
-			    void (*shrink)(struct memalloc_pressure *pressure))
+int memalloc_pressure_watch(struct memalloc_ledger *ledger)
 {
-	*pressure = (struct memalloc_pressure){
-		.budget = budget,
-		.shrink = shrink,
-		.oom_notifier.notifier_call = hold_off_killer,
-	};
-	pressure->queue =
-		alloc_workqueue(KBUILD_MODNAME "_shrink",
+	queue = alloc_workqueue(KBUILD_MODNAME "_shrink",
 				WQ_UNBOUND | WQ_HIGHPRI | WQ_MEM_RECLAIM, 1);
-	if (!pressure->queue)
+	if (!queue)
 		return -ENOMEM;
-	INIT_DELAYED_WORK(&pressure->work, look_at_host);
-	init_waitqueue_head(&pressure->oom_wait);
-	mutex_lock(&watched_lock);
-	list_add_rcu(&pressure->link, &watched);
-	mutex_unlock(&watched_lock);
-	register_oom_notifier(&pressure->oom_notifier);
-	queue_delayed_work(pressure->queue, &pressure->work, POLL_JIFFIES);
+	watched = ledger;
+	oom_answered = oom_asked;
+	INIT_DELAYED_WORK(&check_work, check_host);
+	register_oom_notifier(&oom_notifier);
+	queue_delayed_work(queue, &check_work, POLL_JIFFIES);
 	return 0;
 }
 
-/**
- * memalloc_pressure_unwatch() - end that, if it was begun
- * @pressure: a watching one, or a zeroed one
- *
- * Context: Process. Sleeps.
- */
-void memalloc_pressure_unwatch(struct memalloc_pressure *pressure)
+/* Context: Process, under control_lock. Waits for the OOM notifier and the worker. */
+void memalloc_pressure_unwatch(void)
 {
-	if (!pressure->queue)
+	if (!queue)
 		return;
-	mutex_lock(&watched_lock);
-	list_del_rcu(&pressure->link);
-	mutex_unlock(&watched_lock);
-	/* This also waits for any notifier that is walking the list. */
-	unregister_oom_notifier(&pressure->oom_notifier);
-	cancel_delayed_work_sync(&pressure->work);
-	destroy_workqueue(pressure->queue);
-	pressure->queue = NULL;
-	WRITE_ONCE(pressure->budget->is_held, false);
-}
-
-/* Context: An OOM notifier, under RCU. Returns the bytes of all watched budgets. */
-size_t memalloc_pressure_used(void)
-{
-	const struct memalloc_pressure *pressure;
-	size_t bytes = 0;
-
-	list_for_each_entry_rcu(pressure, &watched, link)
-		bytes += memalloc_budget_used(pressure->budget);
-	return bytes;
+	unregister_oom_notifier(&oom_notifier);
+	cancel_delayed_work_sync(&check_work);
+	destroy_workqueue(queue);
+	queue = NULL;
+	WRITE_ONCE(memalloc_budget.is_held, false);
 }

@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the growth worker does for a ledger's tables, and when. */
+#include <linux/jhash.h>
+#include <linux/math64.h>
+#include <linux/random.h>
+#include <linux/ratelimit.h>
+
 #include "base/budget.h"
-#include "base/eviction.h"
 #include "tables/compaction.h"
 #include "tables/guard.h"
 #include "tables/roles.h"
@@ -16,6 +20,9 @@
 
 /* Above this share of the cap, stacks that hold nothing are not kept. */
 #define STACKS_SHARE 4
+
+/* This much of the records is never evicted: it would hardly help the host. */
+#define KEPT_BYTES SZ_4M
 
 /* Context: the growth worker. The cheapest to lose comes last. */
 bool memalloc_upkeep_refill(struct memalloc_growth *growth)
@@ -146,20 +153,22 @@ void memalloc_upkeep_tidy(struct memalloc_growth *growth)
 	sweep_if_due(ledger);
 }
 
-struct eviction_walk {
+/* Picks @share out of U32_MAX of the records; @salt makes the choice random. */
+struct eviction {
 	struct memalloc_ledger *ledger;
-	struct memalloc_eviction eviction;
+	u32 share;
+	u32 salt;
 };
 
 /* An evicted record counts as an allocation that never fitted. */
 static void evict(void *data, unsigned long key, struct memalloc_record record)
 {
-	const struct eviction_walk *walk = data;
-	struct memalloc_ledger *ledger = walk->ledger;
+	const struct eviction *eviction = data;
+	struct memalloc_ledger *ledger = eviction->ledger;
 	const struct memalloc_site *site;
 	unsigned long flags;
 
-	if (!memalloc_eviction_picks(&walk->eviction, key))
+	if (jhash(&key, sizeof(key), eviction->salt) >= eviction->share)
 		return;
 	flags = memalloc_guard_take();
 	if (MEMALLOC_KEY_IS_PAGE(key))
@@ -177,6 +186,29 @@ static void evict(void *data, unsigned long key, struct memalloc_record record)
 	memalloc_guard_drop(flags);
 }
 
+/* Every stack loses about the same share, so the largest stay the largest. */
+static void evict_excess(struct memalloc_ledger *ledger)
+{
+	size_t records = memalloc_pool_used(&ledger->objects.pool);
+	size_t bytes = records * sizeof(struct memalloc_object), excess;
+	size_t limit = READ_ONCE(memalloc_budget.host_bytes);
+	size_t used = memalloc_budget_used(&memalloc_budget);
+	struct eviction eviction = { ledger, .salt = get_random_u32() };
+
+	if (used <= limit || bytes <= KEPT_BYTES)
+		return;
+	excess = min_t(size_t, used - limit, bytes - KEPT_BYTES);
+	pr_info_ratelimited(
+		"the host is short of memory: evicting about %zu of %zu records\n",
+		excess / sizeof(struct memalloc_object), records);
+	eviction.share = mul_u64_u64_div_u64(excess, U32_MAX, bytes);
+	WRITE_ONCE(memalloc_budget.was_short, true);
+	down_read(&ledger->walk_lock);
+	memalloc_pool_walk(&ledger->objects.pool, evict, &eviction);
+	up_read(&ledger->walk_lock);
+	compact(ledger);
+}
+
 /**
  * memalloc_upkeep_shrink() - come down to the budget's limit now
  * @ledger: a live one, which stays in use
@@ -188,16 +220,7 @@ static void evict(void *data, unsigned long key, struct memalloc_record record)
  */
 void memalloc_upkeep_shrink(struct memalloc_ledger *ledger)
 {
-	struct eviction_walk walk = { ledger };
-
 	compact(ledger);
-	if (memalloc_eviction_plan(&walk.eviction, &memalloc_budget,
-				   memalloc_pool_used(&ledger->objects.pool),
-				   sizeof(struct memalloc_object))) {
-		down_read(&ledger->walk_lock);
-		memalloc_pool_walk(&ledger->objects.pool, evict, &walk);
-		up_read(&ledger->walk_lock);
-		compact(ledger);
-	}
+	evict_excess(ledger);
 	memalloc_objects_rehash(&ledger->objects);
 }
