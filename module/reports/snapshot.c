@@ -39,8 +39,6 @@ void memalloc_snapshot_module(const struct memalloc_snapshot *snapshot,
 			      struct memalloc_stack *stack,
 			      struct memalloc_symbol *symbol)
 {
-	const struct memalloc_patches *patches =
-		&snapshot->status.ledger->names.patches;
 	const struct memalloc_role *role =
 		memalloc_snapshot_role(snapshot, stack);
 
@@ -50,8 +48,7 @@ void memalloc_snapshot_module(const struct memalloc_snapshot *snapshot,
 		memalloc_snapshot_frame(snapshot, stack, 0, symbol);
 	else
 		memset(symbol, 0, sizeof(*symbol));
-	memalloc_patch_undo(memalloc_patches_find(patches, symbol->module),
-			    symbol);
+	memalloc_patches_undo(&snapshot->status.ledger->names.patches, symbol);
 	/* What is left of a patch here is a helper of the kernel's own code. */
 	if (role->module == role->depth)
 		symbol->module[0] = '\0';

@@ -32,7 +32,6 @@ struct name {
 int memalloc_names_init(struct memalloc_names *names)
 {
 	mutex_init(&names->lock);
-	mutex_init(&names->patches.lock);
 	names->buckets = memalloc_budget_alloc(&memalloc_budget, BUCKET_BYTES);
 	return names->buckets ? 0 : -ENOMEM;
 }

@@ -20,7 +20,7 @@ struct memalloc_names {
 	struct mutex lock; /* The OOM dump must not take it. */
 	struct hlist_head *buckets;
 	u32 unloads;
-	struct memalloc_patches patches;
+	struct llist_head patches;
 };
 
 int memalloc_names_init(struct memalloc_names *names);

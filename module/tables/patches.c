@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Learns which functions the live patches replace, and in which modules. A
- * replacement's memory belongs to the code that it stands in for.
+ * Learns which functions the live patches replace, and in which modules.
+ *
+ * The names of a stack's frames decide its class, and so whether its pages are
+ * recorded and ranked. A patched allocator or fault handler must therefore be
+ * recognised here, and cannot be left to the reader.
  */
 #include <linux/mm.h>
 #include <linux/slab.h>
@@ -13,52 +16,39 @@
 /* It holds a folder PATCH/OBJECT/FUNCTION,NUMBER for each replacement. */
 #define PATCHES_FOLDER "/sys/kernel/livepatch"
 
-/* @module is empty for the kernel itself. */
+/* The module @patch replaces @function of @module, which is empty for vmlinux. */
 struct replaced {
-	struct replaced *older;
+	struct llist_node link;
+	char patch[MODULE_NAME_LEN];
 	char module[MODULE_NAME_LEN];
 	char function[MEMALLOC_SYMBOL_MAX];
 };
 
-struct memalloc_patch {
-	struct memalloc_patch *older;
-	struct replaced *newest;
-	char module[MODULE_NAME_LEN];
-};
+#define for_each_replaced(entry, patches) \
+	llist_for_each_entry(entry, READ_ONCE((patches)->first), link)
 
-static struct memalloc_patch *find(const struct memalloc_patches *patches,
-				   const char *module)
+static void add_function(struct llist_head *patches, const char *patch,
+			 const char *object, const char *folder)
 {
-	/* Pairs with the release in add_patch(). */
-	struct memalloc_patch *patch = smp_load_acquire(&patches->newest);
+	struct replaced new = {}, *entry;
 
-	while (patch && strcmp(patch->module, module))
-		patch = patch->older;
-	return patch;
-}
-
-static void add_function(struct memalloc_patch *patch, const char *object,
-			 const char *folder)
-{
-	struct replaced new = { .older = patch->newest }, *known;
-
+	strscpy(new.patch, patch, sizeof(new.patch));
 	if (strcmp(object, "vmlinux"))
 		strscpy(new.module, object, sizeof(new.module));
 	strscpy(new.function, folder, sizeof(new.function));
 	/* Drop the number, and a compiler's ".isra.0". */
 	new.function[strcspn(new.function, ",.")] = '\0';
-	for (known = patch->newest; known; known = known->older) {
-		if (!strcmp(known->function, new.function) &&
-		    !strcmp(known->module, new.module))
+	for_each_replaced(entry, patches) {
+		if (!strcmp(entry->function, new.function) &&
+		    !strcmp(entry->module, new.module) &&
+		    !strcmp(entry->patch, new.patch))
 			return;
 	}
-	known = memalloc_budget_alloc_reserved(&memalloc_budget,
-					       sizeof(*known));
-	if (!known)
-		return;
-	*known = new;
-	/* Pairs with the acquire in memalloc_patch_undo(). */
-	smp_store_release(&patch->newest, known);
+	entry = memalloc_budget_alloc_reserved(&memalloc_budget, sizeof(new));
+	if (entry) {
+		*entry = new;
+		llist_add(&entry->link, patches);
+	}
 }
 
 static char *list_folders(const char *patch, const char *object)
@@ -71,111 +61,81 @@ static char *list_folders(const char *patch, const char *object)
 	return names;
 }
 
-static void read_patch(struct memalloc_patch *patch)
-{
-	char *objects = list_folders(patch->module, ""), *object;
-	char *functions, *function;
-
-	memalloc_for_each_name(object, objects) {
-		functions = list_folders(patch->module, object);
-		memalloc_for_each_name(function, functions)
-			add_function(patch, object, function);
-		kvfree(functions);
-	}
-	kvfree(objects);
-}
-
-static struct memalloc_patch *add_patch(struct memalloc_patches *patches,
-					const char *module)
-{
-	struct memalloc_patch *patch = memalloc_budget_alloc_reserved(
-		&memalloc_budget, sizeof(*patch));
-
-	if (!patch)
-		return NULL;
-	strscpy(patch->module, module, sizeof(patch->module));
-	patch->older = patches->newest;
-	/* Pairs with the acquire in find(). */
-	smp_store_release(&patches->newest, patch);
-	return patch;
-}
-
 /**
  * memalloc_patches_read() - add the patches that are loaded now
  * @patches: the list
  *
- * Without sysfs or memory, a patch is taken for a module like any other.
+ * Without sysfs or memory, a patch is treated like any other module.
  *
  * Context: Process. Sleeps.
  */
-void memalloc_patches_read(struct memalloc_patches *patches)
+void memalloc_patches_read(struct llist_head *patches)
 {
-	struct memalloc_patch *patch;
-	char *modules, *module;
+	char *names, *patch, *objects, *object, *functions, *function;
 
 	if (!IS_ENABLED(CONFIG_LIVEPATCH))
 		return;
-	modules = memalloc_folder_list(PATCHES_FOLDER, DT_DIR);
-	mutex_lock(&patches->lock);
-	memalloc_for_each_name(module, modules) {
-		patch = find(patches, module) ?: add_patch(patches, module);
-		if (patch)
-			read_patch(patch);
+	names = memalloc_folder_list(PATCHES_FOLDER, DT_DIR);
+	memalloc_for_each_name(patch, names) {
+		objects = list_folders(patch, "");
+		memalloc_for_each_name(object, objects) {
+			functions = list_folders(patch, object);
+			memalloc_for_each_name(function, functions)
+				add_function(patches, patch, object, function);
+			kvfree(functions);
+		}
+		kvfree(objects);
 	}
-	mutex_unlock(&patches->lock);
-	kvfree(modules);
+	kvfree(names);
 }
 
 /* Context: Process, once nobody uses the list. */
-void memalloc_patches_destroy(struct memalloc_patches *patches)
+void memalloc_patches_destroy(struct llist_head *patches)
 {
-	struct memalloc_patch *patch;
-	struct replaced *replaced;
+	struct replaced *entry, *next;
 
-	while ((patch = patches->newest)) {
-		while ((replaced = patch->newest)) {
-			patch->newest = replaced->older;
-			memalloc_budget_free(&memalloc_budget, replaced,
-					     sizeof(*replaced));
-		}
-		patches->newest = patch->older;
-		memalloc_budget_free(&memalloc_budget, patch, sizeof(*patch));
-	}
+	llist_for_each_entry_safe(entry, next, patches->first, link)
+		memalloc_budget_free(&memalloc_budget, entry, sizeof(*entry));
 }
 
-/* Context: Any. Returns NULL if that module is no live patch. */
-const struct memalloc_patch *
-memalloc_patches_find(const struct memalloc_patches *patches,
-		      const char *module)
+/* Context: Any. Returns a value that identifies a patch, or NULL for any other module. */
+const void *memalloc_patches_find(const struct llist_head *patches,
+				  const char *module)
 {
-	return *module ? find(patches, module) : NULL;
+	const struct replaced *entry, *oldest = NULL;
+
+	if (!*module)
+		return NULL;
+	for_each_replaced(entry, patches) {
+		if (!strcmp(entry->patch, module))
+			oldest = entry;
+	}
+	return oldest;
 }
 
 /**
- * memalloc_patch_undo() - name a replacement as the function that it replaces
- * @patch: the patch that @symbol is in, or NULL
- * @symbol: changed, if it is a replacement
+ * memalloc_patches_undo() - rename a replacement to the function that it replaces
+ * @patches: the list
+ * @symbol: any function
  *
  * The kernel does not say which function replaces which. Patch builders keep the
  * old name, or add to it, so the longest old name within the new one is taken.
  *
  * Context: Any.
- * Return: true if it was changed.
+ * Return: true if @symbol was a replacement, and has been changed.
  */
-bool memalloc_patch_undo(const struct memalloc_patch *patch,
-			 struct memalloc_symbol *symbol)
+bool memalloc_patches_undo(const struct llist_head *patches,
+			   struct memalloc_symbol *symbol)
 {
-	const struct replaced *replaced, *best = NULL;
+	const struct replaced *entry, *best = NULL;
 
-	if (!patch)
+	if (!symbol->module[0])
 		return false;
-	/* Pairs with the release in add_function(). */
-	for (replaced = smp_load_acquire(&patch->newest); replaced;
-	     replaced = replaced->older) {
-		if (strstr(symbol->name, replaced->function) &&
-		    (!best ||
-		     strlen(replaced->function) > strlen(best->function)))
-			best = replaced;
+	for_each_replaced(entry, patches) {
+		if (!strcmp(entry->patch, symbol->module) &&
+		    strstr(symbol->name, entry->function) &&
+		    (!best || strlen(entry->function) > strlen(best->function)))
+			best = entry;
 	}
 	if (best) {
 		strscpy(symbol->name, best->function, sizeof(symbol->name));

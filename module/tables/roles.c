@@ -163,20 +163,19 @@ enum reading {
 struct module_search {
 	bool found;
 	unsigned int frame;
-	const struct memalloc_patch *patch;
+	const void *patch;
 };
 
 /* Also names a live patch's frame as what it replaces. */
-static void note_module(const struct memalloc_patches *patches,
+static void note_module(const struct llist_head *patches,
 			struct memalloc_symbol *symbol, unsigned int frame,
 			struct module_search *search)
 {
-	const struct memalloc_patch *patch =
-		memalloc_patches_find(patches, symbol->module);
+	const void *patch = memalloc_patches_find(patches, symbol->module);
 
 	if (patch != search->patch)
 		search->patch = NULL;
-	if (memalloc_patch_undo(patch, symbol)) {
+	if (memalloc_patches_undo(patches, symbol)) {
 		if (search->patch)
 			*search = (struct module_search){};
 		patch = NULL;
