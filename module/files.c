@@ -11,23 +11,22 @@
 #include "control/control.h"
 #include "files.h"
 #include "heap/heap.h"
-#include "meters/io/io.h"
-#include "meters/peak/peak.h"
+#include "meters/meter.h"
 #include "reports/reports.h"
 
 static const struct memalloc_file *const files[] = {
-	&memalloc_top_file,	 &memalloc_status_file,
-	&memalloc_control_file,	 &memalloc_modules_file,
-	&memalloc_caches_file,	 &memalloc_cgroups_file,
-	&memalloc_commands_file, &memalloc_slab_file,
-	&memalloc_pages_file,	 &memalloc_allocations_file,
-	&memalloc_session_file,	 &memalloc_snapshot_file,
-	&memalloc_layout_file,	 &memalloc_records_file,
+	&memalloc_top_file,	   &memalloc_status_file,
+	&memalloc_control_file,	   &memalloc_modules_file,
+	&memalloc_caches_file,	   &memalloc_cgroups_file,
+	&memalloc_commands_file,   &memalloc_slab_file,
+	&memalloc_pages_file,	   &memalloc_allocations_file,
+	&memalloc_session_file,	   &memalloc_snapshot_file,
+	&memalloc_layout_file,	   &memalloc_records_file,
 #ifdef MEMALLOC_PEAK
-	&memalloc_peak_file,
+	&memalloc_peak_meter.file,
 #endif
 #ifdef MEMALLOC_IO
-	&memalloc_io_file,
+	&memalloc_io_meter.file,
 #endif
 #ifdef MEMALLOC_HEAP
 	&memalloc_heap_file,
@@ -56,99 +55,35 @@ static int open_entry(const struct memalloc_file *entry, struct file *file)
 	/* The lockdown level can rise after loading. */
 	if (!capable(CAP_SYS_ADMIN) || memalloc_files_locked_down())
 		return -EPERM;
-	if ((file->f_mode & FMODE_WRITE) && !entry->write)
-		return -EACCES;
-	return entry->open(entry, file);
-}
-
-static ssize_t read_entry(struct file *file, char __user *data, size_t size,
-			  loff_t *offset)
-{
-	ssize_t done = seq_read(file, data, size, offset);
-
-	/* No tail call: this frame marks the seq_file's buffer as our own. */
-	barrier();
-	return done;
-}
-
-static const struct memalloc_file *proc_entry(const struct inode *inode)
-{
-	return compat_proc_data(inode);
+	return memalloc_file_open(entry, file);
 }
 
 static int proc_open(struct inode *inode, struct file *file)
 {
-	int err;
-
-	/* proc_ops has no owner. */
-	if (!try_module_get(THIS_MODULE))
-		return -ENODEV;
-	err = open_entry(proc_entry(inode), file);
-	if (err)
-		module_put(THIS_MODULE);
-	return err;
-}
-
-static ssize_t proc_write(struct file *file, const char __user *data,
-			  size_t size, loff_t *offset)
-{
-	return proc_entry(file_inode(file))->write(file, data, size);
-}
-
-static long proc_ioctl(struct file *file, unsigned int command,
-		       unsigned long argument)
-{
-	const struct memalloc_file *entry = proc_entry(file_inode(file));
-
-	return entry->ioctl ? entry->ioctl(file, command, argument) : -ENOTTY;
-}
-
-static int proc_release(struct inode *inode, struct file *file)
-{
-	int err = proc_entry(inode)->release(inode, file);
-
-	/* proc_remove() waits for this call, so the text outlives it. */
-	module_put(THIS_MODULE);
-	return err;
+	return open_entry(compat_proc_data(inode), file);
 }
 
 static const struct proc_ops proc_operations = {
 	.proc_open = proc_open,
-	.proc_read = read_entry,
-	.proc_write = proc_write,
-	.proc_ioctl = proc_ioctl,
+	.proc_read = memalloc_file_read,
+	.proc_write = memalloc_file_write,
+	.proc_ioctl = memalloc_file_ioctl,
 	.proc_lseek = seq_lseek,
-	.proc_release = proc_release,
+	.proc_release = memalloc_file_release,
 };
-
-static const struct memalloc_file *debugfs_entry(const struct inode *inode)
-{
-	return inode->i_private;
-}
 
 static int debugfs_open(struct inode *inode, struct file *file)
 {
-	return open_entry(debugfs_entry(inode), file);
-}
-
-static ssize_t debugfs_write(struct file *file, const char __user *data,
-			     size_t size, loff_t *offset)
-{
-	return debugfs_entry(file_inode(file))->write(file, data, size);
-}
-
-static int debugfs_release(struct inode *inode, struct file *file)
-{
-	return debugfs_entry(inode)->release(inode, file);
+	return open_entry(inode->i_private, file);
 }
 
 static const struct file_operations debugfs_operations = {
 	.owner = THIS_MODULE,
 	.open = debugfs_open,
-	.read = read_entry,
-	.write = debugfs_write,
+	.read = memalloc_file_read,
+	.write = memalloc_file_write,
 	.llseek = seq_lseek,
-	.release = debugfs_release,
+	.release = memalloc_file_release,
 };
 
 static int create_entry(const struct memalloc_file *entry)

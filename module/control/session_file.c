@@ -11,11 +11,10 @@
 
 struct session_file {
 	struct memalloc_session session;
-	struct mutex lock; /* Guards @error. */
-	struct memalloc_error error;
+	struct memalloc_error error; /* Why the last command failed. */
 };
 
-static int show_session(struct seq_file *out, void *unused)
+static void show_session(struct seq_file *out, loff_t step)
 {
 	struct session_file *state = out->private;
 	const char *role;
@@ -25,26 +24,16 @@ static int show_session(struct seq_file *out, void *unused)
 	memalloc_tagged_begin(out, "session");
 	seq_printf(out, " version=%s role=%s generation=%u", MEMALLOC_VERSION,
 		   role, generation);
-	mutex_lock(&state->lock);
 	memalloc_tagged_text(out, "error", state->error.text);
-	mutex_unlock(&state->lock);
 	seq_putc(out, '\n');
-	return 0;
 }
 
-static int open_session(const struct memalloc_file *entry, struct file *file)
+static int open_session(const struct memalloc_file *entry, void *state)
 {
-	struct session_file *state = kzalloc(sizeof(*state), GFP_KERNEL);
-	int err;
+	struct session_file *file = state;
 
-	if (!state)
-		return -ENOMEM;
-	INIT_LIST_HEAD(&state->session.link);
-	mutex_init(&state->lock);
-	err = single_open(file, show_session, state);
-	if (err)
-		kfree(state);
-	return err;
+	INIT_LIST_HEAD(&file->session.link);
+	return 0;
 }
 
 static int run_command(struct memalloc_session *session, char *line,
@@ -67,41 +56,35 @@ static int run_command(struct memalloc_session *session, char *line,
 	return memalloc_session_command(session, command, error);
 }
 
-static ssize_t write_session(struct file *file, const char __user *data,
-			     size_t size)
+static int write_session(void *state, const char __user *data, size_t size)
 {
-	struct session_file *state = memalloc_file_private(file);
 	char *line = memalloc_text_copy_line(data, size, NULL);
-	struct memalloc_error error = {};
+	struct session_file *file = state;
 	int err;
 
-	if (IS_ERR(line)) {
-		err = memalloc_fail(&error, PTR_ERR(line),
-				    "a command must be one short line of text");
-	} else {
-		err = run_command(&state->session, line, &error);
-		kfree(line);
-	}
+	if (IS_ERR(line))
+		return memalloc_fail(
+			&file->error, PTR_ERR(line),
+			"a command must be one short line of text");
+	err = run_command(&file->session, line, &file->error);
 	if (!err)
-		error.text[0] = '\0';
-	mutex_lock(&state->lock);
-	state->error = error;
-	mutex_unlock(&state->lock);
-	return err ?: size;
+		file->error.text[0] = '\0';
+	kfree(line);
+	return err;
 }
 
-static int release_session(struct inode *inode, struct file *file)
+static void release_session(void *state)
 {
-	struct session_file *state = memalloc_file_private(file);
+	struct session_file *file = state;
 
-	memalloc_session_leave(&state->session);
-	kfree(state);
-	return single_release(inode, file);
+	memalloc_session_leave(&file->session);
 }
 
 const struct memalloc_file memalloc_session_file = {
 	.name = "session",
+	.state_bytes = sizeof(struct session_file),
 	.open = open_session,
+	.show = show_session,
 	.write = write_session,
 	.release = release_session,
 };

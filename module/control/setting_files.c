@@ -19,37 +19,30 @@ struct line_file {
 
 static struct memalloc_file setting_files[MEMALLOC_SETTING_COUNT];
 
-static int show_line(struct seq_file *out, void *unused)
+static void show_line(struct seq_file *out, loff_t step)
 {
-	const struct line_file *state = out->private;
+	const struct line_file *file = out->private;
 	struct memalloc_settings *settings;
 	char text[MEMALLOC_VALUE_MAX];
 
-	if (!state->setting) {
+	if (!file->setting) {
 		seq_puts(out, "start stop reset\n");
-		return 0;
+		return;
 	}
 	settings = memalloc_control_settings();
-	state->setting->format(state->setting, settings, text);
+	file->setting->format(file->setting, settings, text);
 	memalloc_settings_put(settings);
 	/* A setting has no control codes, and must read back as it was written. */
 	seq_printf(out, "%s\n", text);
-	return 0;
 }
 
-static int open_line(const struct memalloc_file *entry, struct file *file)
+static int open_line(const struct memalloc_file *entry, void *state)
 {
-	struct line_file *state = kzalloc(sizeof(*state), GFP_KERNEL);
-	int err;
+	struct line_file *file = state;
 
-	if (!state)
-		return -ENOMEM;
 	if (entry != &memalloc_control_file)
-		state->setting = &memalloc_setting_table[entry - setting_files];
-	err = single_open(file, show_line, state);
-	if (err)
-		kfree(state);
-	return err;
+		file->setting = &memalloc_setting_table[entry - setting_files];
+	return 0;
 }
 
 static int run_command(char *line)
@@ -67,44 +60,38 @@ static int run_command(char *line)
 	return memalloc_control_command(command);
 }
 
-static ssize_t write_line(struct file *file, const char __user *data,
-			  size_t size)
+static int write_line(void *state, const char __user *data, size_t size)
 {
-	struct line_file *state = memalloc_file_private(file);
+	struct line_file *file = state;
 	bool terminated;
 	char *line;
 	int err;
 
 	if (!size)
 		return 0;
-	if (READ_ONCE(state->mid_line))
+	if (file->mid_line)
 		return memalloc_control_refuse(
 			-EINVAL, "a value must come in one write");
 	line = memalloc_text_copy_line(data, size, &terminated);
-	WRITE_ONCE(state->mid_line, !terminated);
+	file->mid_line = !terminated;
 	if (IS_ERR(line))
 		return memalloc_control_refuse(
 			PTR_ERR(line),
 			"a value must be one short line of text");
-	if (state->setting)
-		err = memalloc_control_set(state->setting->name, line);
+	if (file->setting)
+		err = memalloc_control_set(file->setting->name, line);
 	else
 		err = run_command(line);
 	kfree(line);
-	return err ?: size;
-}
-
-static int release_line(struct inode *inode, struct file *file)
-{
-	kfree(memalloc_file_private(file));
-	return single_release(inode, file);
+	return err;
 }
 
 const struct memalloc_file memalloc_control_file = {
 	.name = "control",
+	.state_bytes = sizeof(struct line_file),
 	.open = open_line,
+	.show = show_line,
 	.write = write_line,
-	.release = release_line,
 };
 
 /**

@@ -4,7 +4,7 @@
 
 #include "heap/heap.h"
 
-static int refuse(const struct memalloc_file *entry, struct file *file)
+static int refuse(const struct memalloc_file *entry, void *state)
 {
 	return -EOPNOTSUPP;
 }

@@ -149,10 +149,10 @@ static int serve(struct heap_session *session, unsigned int command,
 	}
 }
 
-static long heap_ioctl(struct file *file, unsigned int command,
+static long heap_ioctl(void *state, unsigned int command,
 		       unsigned long argument)
 {
-	struct heap_session *session = memalloc_file_private(file);
+	struct heap_session *session = state;
 	int result;
 
 	if (command == MEMALLOC_HEAP_WAIT)
@@ -163,22 +163,15 @@ static long heap_ioctl(struct file *file, unsigned int command,
 	return result;
 }
 
-static int heap_show(struct seq_file *out, void *unused)
+static void heap_show(struct seq_file *out, loff_t step)
 {
 	seq_printf(out, "heap version=%u\n", MEMALLOC_HEAP_VERSION);
-	return 0;
 }
 
-static int heap_open(const struct memalloc_file *entry, struct file *file)
+static int heap_open(const struct memalloc_file *entry, void *state)
 {
-	struct heap_session *session =
-		memalloc_alloc_uncharged(1, sizeof(*session));
-	int err = session ? single_open(file, heap_show, session) : -ENOMEM;
+	struct heap_session *session = state;
 
-	if (err) {
-		kvfree(session);
-		return err;
-	}
 	mutex_init(&session->lock);
 	memalloc_heap_queue_init(&session->queue);
 	memalloc_heap_images_init(&session->images, &session->queue,
@@ -187,9 +180,9 @@ static int heap_open(const struct memalloc_file *entry, struct file *file)
 	return 0;
 }
 
-static int heap_release(struct inode *inode, struct file *file)
+static void heap_release(void *state)
 {
-	struct heap_session *session = memalloc_file_private(file);
+	struct heap_session *session = state;
 
 	memalloc_heap_queue_hang_up(&session->queue);
 	memalloc_heap_probes_remove_all(session);
@@ -198,13 +191,13 @@ static int heap_release(struct inode *inode, struct file *file)
 	memalloc_heap_processes_destroy(&session->processes);
 	memalloc_heap_images_destroy(&session->images);
 	put_pid(session->reader);
-	kvfree(session);
-	return single_release(inode, file);
 }
 
 const struct memalloc_file memalloc_heap_file = {
 	.name = MEMALLOC_HEAP_FILE,
+	.state_bytes = sizeof(struct heap_session),
 	.open = heap_open,
+	.show = heap_show,
 	.ioctl = heap_ioctl,
 	.release = heap_release,
 };

@@ -7,7 +7,7 @@
 #include <linux/string.h>
 
 #include "base/budget.h"
-#include "base/file.h"
+#include "base/tagged.h"
 #include "base/text.h"
 #include "meters/meter.h"
 
@@ -194,35 +194,23 @@ static int run_command(struct memalloc_meter *meter, char *line)
 	return -EINVAL;
 }
 
-/**
- * memalloc_meter_write() - take one command
- * @file: a file from memalloc_meter_open()
- * @data: "start [slots=N] [records=N]", "next", "done" or "stop"
- * @size: its length
- *
- * Context: Process. May sleep.
- * Return: @size, or an error.
- */
-ssize_t memalloc_meter_write(struct file *file, const char __user *data,
-			     size_t size)
+/* Takes one command: "start [slots=N] [records=N]", "next", "done" or "stop". */
+int memalloc_meter_write(void *state, const char __user *data, size_t size)
 {
-	struct seq_file *seq = file->private_data;
 	char *line = memalloc_text_copy_line(data, size, NULL);
 	int err;
 
 	if (IS_ERR(line))
 		return PTR_ERR(line);
-	mutex_lock(&seq->lock);
-	err = run_command(seq->private, line);
-	mutex_unlock(&seq->lock);
+	err = run_command(state, line);
 	kfree(line);
-	return err ? err : (ssize_t)size;
+	return err;
 }
 
 /* The steps are the totals, and each record of the batch. */
-static int find_step(void *file, loff_t step)
+int memalloc_meter_find(void *state, loff_t step)
 {
-	const struct memalloc_meter *meter = file;
+	const struct memalloc_meter *meter = state;
 
 	return step <= meter->batch_end - meter->released;
 }
@@ -235,14 +223,14 @@ static void show_totals(struct seq_file *out, struct memalloc_meter *meter)
 		[MEMALLOC_METER_STOPPED] = "stopped",
 	};
 
-	memalloc_tagged_begin(out, meter->kind->name);
+	memalloc_tagged_begin(out, meter->kind->file.name);
 	seq_printf(out, " state=%s dropped=%llu\n", states[meter->state],
 		   READ_ONCE(meter->dropped));
 	meter->kind->show_totals(out, meter);
 }
 
 /* Probes never write to the batch, so it is read without the lock. */
-static void show_step(struct seq_file *out, loff_t step)
+void memalloc_meter_show(struct seq_file *out, loff_t step)
 {
 	struct memalloc_meter *meter = out->private;
 
@@ -253,48 +241,22 @@ static void show_step(struct seq_file *out, loff_t step)
 		show_totals(out, meter);
 }
 
-/**
- * memalloc_meter_open() - give a file an idle meter
- * @kind: what it will measure
- * @file: the file being opened
- *
- * Context: Process. May sleep.
- * Return: 0 or -ENOMEM.
- */
-int memalloc_meter_open(const struct memalloc_meter_kind *kind,
-			struct file *file)
+/* The state holds a table, so it counts against the memory cap. */
+int memalloc_meter_open(const struct memalloc_file *entry, void *state)
 {
-	struct memalloc_meter *meter;
-	int err;
+	struct memalloc_meter *meter = state;
 
-	meter = memalloc_budget_alloc(&memalloc_budget, kind->session_bytes);
-	if (!meter)
+	if (!memalloc_budget_charge(&memalloc_budget, entry->state_bytes))
 		return -ENOMEM;
-	meter->tagged.find = find_step;
-	meter->tagged.show = show_step;
-	meter->kind = kind;
+	meter->kind = container_of(entry, struct memalloc_meter_kind, file);
 	raw_spin_lock_init(&meter->lock);
-
-	err = seq_open(file, &memalloc_tagged_operations);
-	if (err)
-		memalloc_budget_free(&memalloc_budget, meter,
-				     kind->session_bytes);
-	else
-		((struct seq_file *)file->private_data)->private = meter;
-	return err;
+	return 0;
 }
 
-/**
- * memalloc_meter_release() - end a meter with its file
- * @inode: the file's inode
- * @file: a file from memalloc_meter_open()
- *
- * Context: Process. Sleeps until no probe of this meter is running.
- * Return: 0.
- */
-int memalloc_meter_release(struct inode *inode, struct file *file)
+/* Sleeps until no probe of this meter is running. */
+void memalloc_meter_release(void *state)
 {
-	struct memalloc_meter *meter = memalloc_file_private(file);
+	struct memalloc_meter *meter = state;
 
 	if (meter->state != MEMALLOC_METER_IDLE) {
 		detach_hooks(meter);
@@ -302,7 +264,7 @@ int memalloc_meter_release(struct inode *inode, struct file *file)
 		free_tables(meter);
 		put_pid(meter->owner);
 	}
-	memalloc_budget_free(&memalloc_budget, meter,
-			     meter->kind->session_bytes);
-	return seq_release(inode, file);
+	if (meter->kind)
+		memalloc_budget_uncharge(&memalloc_budget,
+					 meter->kind->file.state_bytes);
 }

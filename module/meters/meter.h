@@ -10,7 +10,7 @@
 #include <linux/pid.h>
 #include <linux/spinlock.h>
 
-#include "base/tagged.h"
+#include "base/file.h"
 #include "hooks/tracepoint.h"
 #include "meters/slots.h"
 
@@ -20,8 +20,7 @@ struct memalloc_meter;
 
 /**
  * struct memalloc_meter_kind - what one file measures
- * @name: the tag of its first line
- * @session_bytes: the size of its state, which starts with the meter
+ * @file: from MEMALLOC_METER_FILE(); its name is also the tag of its first line
  * @slot_bytes: the size of one thing under way
  * @record_bytes: the size of one queued record
  * @default_slots: the size of the table, unless the user gives one
@@ -32,8 +31,7 @@ struct memalloc_meter;
  * @show_record: writes one record as one line
  */
 struct memalloc_meter_kind {
-	const char *name;
-	size_t session_bytes;
+	struct memalloc_file file;
 	size_t slot_bytes;
 	size_t record_bytes;
 	unsigned int default_slots;
@@ -52,7 +50,6 @@ enum memalloc_meter_state {
 
 /**
  * struct memalloc_meter - the state behind one open file; each probe's data
- * @tagged: the writer of its text
  * @kind: what it measures
  * @owner: the process that started it, whose namespace numbers the pids
  * @hooks: its probes
@@ -70,7 +67,6 @@ enum memalloc_meter_state {
  * The seq_file's mutex keeps commands and reads apart.
  */
 struct memalloc_meter {
-	struct memalloc_tagged tagged;
 	const struct memalloc_meter_kind *kind;
 	struct pid *owner;
 	struct memalloc_tracepoint hooks[MEMALLOC_METER_HOOKS];
@@ -87,11 +83,24 @@ struct memalloc_meter {
 	void *records;
 };
 
-int memalloc_meter_open(const struct memalloc_meter_kind *kind,
-			struct file *file);
-ssize_t memalloc_meter_write(struct file *file, const char __user *data,
-			     size_t size);
-int memalloc_meter_release(struct inode *inode, struct file *file);
+extern const struct memalloc_meter_kind memalloc_peak_meter;
+extern const struct memalloc_meter_kind memalloc_io_meter;
+
+/* @type is the state of an open file, and starts with a struct memalloc_meter. */
+#define MEMALLOC_METER_FILE(file_name, type)                              \
+	{                                                                 \
+		.name = (file_name), .state_bytes = sizeof(type),         \
+		.counts_rows = true, .open = memalloc_meter_open,         \
+		.find = memalloc_meter_find, .show = memalloc_meter_show, \
+		.write = memalloc_meter_write,                            \
+		.release = memalloc_meter_release,                        \
+	}
+
+int memalloc_meter_open(const struct memalloc_file *entry, void *state);
+int memalloc_meter_find(void *state, loff_t step);
+void memalloc_meter_show(struct seq_file *out, loff_t step);
+int memalloc_meter_write(void *state, const char __user *data, size_t size);
+void memalloc_meter_release(void *state);
 
 void memalloc_meter_queue(struct memalloc_meter *meter, const void *record);
 pid_t memalloc_meter_pid(const struct memalloc_meter *meter, struct pid *pid);

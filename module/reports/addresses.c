@@ -18,55 +18,45 @@
 /* It shows where the modules' per-CPU variables lie, which follow the kernel's. */
 static DEFINE_PER_CPU(char, percpu_marker);
 
-/* The seq_file's private pointer is the address that was written last. */
-static int show_layout(struct seq_file *out, void *unused)
+/* The file's state is the address that was written last. */
+static void show_layout(struct seq_file *out, loff_t step)
 {
+	const unsigned long *address = out->private;
 	struct memalloc_symbol symbol;
 	int cpu;
 
 	memalloc_tagged_begin(out, "layout");
 	seq_printf(out, " nodes=%u percpu=%#lx\n", nr_node_ids,
 		   (__force unsigned long)&percpu_marker);
-	if (!out->private) {
+	if (!*address) {
 		for_each_possible_cpu(cpu)
 			seq_printf(out, "cpu offset=%#lx\n",
 				   (unsigned long)per_cpu_ptr(
 					   (char __percpu *)NULL, cpu));
-		return 0;
+		return;
 	}
-	memalloc_symbol_lookup((unsigned long)out->private, &symbol);
+	memalloc_symbol_lookup(*address, &symbol);
 	seq_printf(out, "name size=%u", symbol.size);
 	memalloc_tagged_symbol(out, &symbol);
 	seq_putc(out, '\n');
-	return 0;
 }
 
-static int open_layout(const struct memalloc_file *entry, struct file *file)
+static int check_rawio(const struct memalloc_file *entry, void *state)
 {
-	return capable(CAP_SYS_RAWIO) ? single_open(file, show_layout, NULL) :
-					-EPERM;
+	return capable(CAP_SYS_RAWIO) ? 0 : -EPERM;
 }
 
-static ssize_t write_layout(struct file *file, const char __user *data,
-			    size_t size)
+static int write_layout(void *address, const char __user *data, size_t size)
 {
-	struct seq_file *out = file->private_data;
-	unsigned long address;
-	int err = kstrtoul_from_user(data, size, 0, &address);
-
-	if (err)
-		return err;
-	mutex_lock(&out->lock);
-	out->private = (void *)address;
-	mutex_unlock(&out->lock);
-	return size;
+	return kstrtoul_from_user(data, size, 0, address);
 }
 
 const struct memalloc_file memalloc_layout_file = {
 	.name = "layout",
-	.open = open_layout,
+	.state_bytes = sizeof(unsigned long),
+	.open = check_rawio,
+	.show = show_layout,
 	.write = write_layout,
-	.release = single_release,
 };
 
 struct copy {
@@ -108,7 +98,7 @@ static void copy_record(void *data, unsigned long key,
 		copy->err = -EFAULT;
 }
 
-static long read_records(struct file *file, unsigned int command,
+static long read_records(void *state, unsigned int command,
 			 unsigned long argument)
 {
 	struct copy copy = { .now = jiffies };
@@ -134,22 +124,15 @@ static long read_records(struct file *file, unsigned int command,
 	return copy.err;
 }
 
-static int show_records(struct seq_file *out, void *unused)
+static void show_records(struct seq_file *out, loff_t step)
 {
 	memalloc_tagged_begin(out, "records");
 	seq_putc(out, '\n');
-	return 0;
-}
-
-static int open_records(const struct memalloc_file *entry, struct file *file)
-{
-	return capable(CAP_SYS_RAWIO) ? single_open(file, show_records, NULL) :
-					-EPERM;
 }
 
 const struct memalloc_file memalloc_records_file = {
 	.name = MEMALLOC_RECORDS_FILE,
-	.open = open_records,
+	.open = check_rawio,
+	.show = show_records,
 	.ioctl = read_records,
-	.release = single_release,
 };

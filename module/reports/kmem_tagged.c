@@ -33,7 +33,7 @@ struct run {
 
 /**
  * struct reading - an open file
- * @tagged: the writer
+ * @step: the step that the cursor is at
  * @summary: the totals, and the ledger
  * @shows_addresses: whether the opener may see them
  * @runs: the counted runs of pages that were live at opening
@@ -46,7 +46,7 @@ struct run {
  * @symbol: room to name a caller
  */
 struct reading {
-	struct memalloc_tagged tagged;
+	loff_t step;
 	struct memalloc_summary summary;
 	bool shows_addresses;
 	struct run *runs;
@@ -265,19 +265,20 @@ static bool next_item(struct reading *reading)
 	}
 }
 
-static int find_step(void *file, loff_t step)
+static int find_step(void *state, loff_t step)
 {
-	struct reading *reading = file;
+	struct reading *reading = state;
 
 	if (!step) {
 		reading->part = HEADER;
 		reading->addresses = (struct memalloc_tally_cursor){};
-	} else if (step != reading->tagged.step) {
+	} else if (step != reading->step) {
 		while (!next_item(reading)) {
 			reading->part++;
 			reading->index = 0;
 		}
 	}
+	reading->step = step;
 	return reading->part != END;
 }
 
@@ -327,37 +328,29 @@ static int copy_runs(struct reading *reading)
 	return 0;
 }
 
-static int release_allocations(struct inode *inode, struct file *file)
+static int open_allocations(const struct memalloc_file *entry, void *state)
 {
-	struct reading *reading = memalloc_file_private(file);
+	struct reading *reading = state;
+
+	memalloc_summary_take(&reading->summary);
+	reading->shows_addresses = memalloc_text_shows_addresses();
+	return copy_runs(reading);
+}
+
+static void release_allocations(void *state)
+{
+	struct reading *reading = state;
 
 	kvfree(reading->runs);
 	memalloc_summary_put(&reading->summary);
-	return seq_release_private(inode, file);
-}
-
-static int open_allocations(const struct memalloc_file *entry,
-			    struct file *file)
-{
-	struct reading *reading;
-	int err;
-
-	reading = __seq_open_private(file, &memalloc_tagged_operations,
-				     sizeof(*reading));
-	if (!reading)
-		return -ENOMEM;
-	reading->tagged.find = find_step;
-	reading->tagged.show = show_step;
-	memalloc_summary_take(&reading->summary);
-	reading->shows_addresses = memalloc_text_shows_addresses();
-	err = copy_runs(reading);
-	if (err)
-		release_allocations(file_inode(file), file);
-	return err;
 }
 
 const struct memalloc_file memalloc_allocations_file = {
 	.name = "allocations",
+	.state_bytes = sizeof(struct reading),
+	.counts_rows = true,
 	.open = open_allocations,
+	.find = find_step,
+	.show = show_step,
 	.release = release_allocations,
 };

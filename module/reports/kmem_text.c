@@ -86,7 +86,7 @@ static bool is_counted(const struct reading *reading)
 	return reading->summary.kinds & reading->kind;
 }
 
-static int show(struct seq_file *out, void *item)
+static void show(struct seq_file *out, loff_t step)
 {
 	const struct reading *reading = out->private;
 	const struct memalloc_summary *summary = &reading->summary;
@@ -95,7 +95,7 @@ static int show(struct seq_file *out, void *item)
 	if (!is_counted(reading)) {
 		show_refusal(out, is_slab ? "slab" : "page");
 		memalloc_gaps_show_text(out, &summary->status);
-		return 0;
+		return;
 	}
 	if (is_slab)
 		show_slab(out, &summary->slab);
@@ -108,41 +108,18 @@ static int show(struct seq_file *out, void *item)
 		   memalloc_gaps_lost(&summary->status) +
 			   summary->lost_caller_rows +
 			   summary->lost_address_rows);
-	return 0;
 }
 
-/* An errno cannot say what to switch on, so the words come before it. */
-static void *start(struct seq_file *out, loff_t *position)
+/* Without statistics, the text says what to switch on, and the next read fails. */
+static int find_step(void *state, loff_t step)
 {
-	if (!*position)
-		return SEQ_START_TOKEN;
-	return is_counted(out->private) ? NULL : ERR_PTR(-ENODATA);
+	return step && !is_counted(state) ? -ENODATA : !step;
 }
 
-static void *next(struct seq_file *out, void *item, loff_t *position)
+static int open_summary(const struct memalloc_file *entry, void *state)
 {
-	++*position;
-	return NULL;
-}
+	struct reading *reading = state;
 
-static void stop(struct seq_file *out, void *item)
-{
-}
-
-static const struct seq_operations operations = {
-	.start = start,
-	.next = next,
-	.stop = stop,
-	.show = show,
-};
-
-static int open_summary(const struct memalloc_file *entry, struct file *file)
-{
-	struct reading *reading;
-
-	reading = __seq_open_private(file, &operations, sizeof(*reading));
-	if (!reading)
-		return -ENOMEM;
 	reading->kind = entry == &memalloc_slab_file ? MEMALLOC_KMEM_SLAB :
 						       MEMALLOC_KMEM_PAGE;
 	memalloc_summary_take(&reading->summary);
@@ -153,12 +130,16 @@ static int open_summary(const struct memalloc_file *entry, struct file *file)
 
 const struct memalloc_file memalloc_slab_file = {
 	.name = "slab",
+	.state_bytes = sizeof(struct reading),
 	.open = open_summary,
-	.release = seq_release_private,
+	.find = find_step,
+	.show = show,
 };
 
 const struct memalloc_file memalloc_pages_file = {
 	.name = "pages",
+	.state_bytes = sizeof(struct reading),
 	.open = open_summary,
-	.release = seq_release_private,
+	.find = find_step,
+	.show = show,
 };

@@ -8,7 +8,6 @@
 #include "base/text.h"
 #include "reports/ranking.h"
 #include "reports/reports.h"
-#include "reports/steps.h"
 
 /* @label outlives the report; where there is none, @text holds the name. */
 struct owner {
@@ -19,10 +18,10 @@ struct owner {
 
 /* The steps are the heading, each owner, and the closing lines. */
 struct owners_file {
-	struct memalloc_steps steps;
 	const struct memalloc_file *entry;
 	struct memalloc_ranking ranking;
 	struct owner *owners;
+	size_t count;
 };
 
 static const char *name_of(const struct owner *owner)
@@ -119,21 +118,27 @@ static int list_owners(struct owners_file *report)
 	count = merge_equal_names(report->owners, count);
 	sort(report->owners, count, sizeof(*report->owners), compare_sizes,
 	     NULL);
-	report->steps.count = count + 2;
+	report->count = count;
 	return 0;
 }
 
-static int show_owners(struct seq_file *out, void *position)
+static int find_step(void *state, loff_t step)
+{
+	const struct owners_file *report = state;
+
+	return step <= report->count + 1;
+}
+
+static void show_owners(struct seq_file *out, loff_t step)
 {
 	const struct owners_file *report = out->private;
 	const char *plural = report->entry->name;
-	loff_t step = memalloc_steps_number(position);
 	const struct owner *owner;
 
 	if (!step) {
 		seq_printf(out, "%15s %12s  %.*s\n", "bytes", "count",
 			   (int)strlen(plural) - 1, plural);
-	} else if (step < report->steps.count - 1) {
+	} else if (step <= report->count) {
 		owner = &report->owners[step - 1];
 		seq_printf(out, "%15llu %12llu  ", owner->held.bytes,
 			   owner->held.objects);
@@ -143,38 +148,29 @@ static int show_owners(struct seq_file *out, void *position)
 		seq_putc(out, '\n');
 		memalloc_ranking_show_closing(out, &report->ranking);
 	}
-	return 0;
 }
 
-static int release_owners(struct inode *inode, struct file *file)
+static int open_owners(const struct memalloc_file *entry, void *state)
 {
-	struct owners_file *report = memalloc_file_private(file);
+	struct owners_file *report = state;
+
+	report->entry = entry;
+	return memalloc_ranking_take(&report->ranking) ?: list_owners(report);
+}
+
+static void release_owners(void *state)
+{
+	struct owners_file *report = state;
 
 	kvfree(report->owners);
 	memalloc_ranking_free(&report->ranking);
-	return seq_release_private(inode, file);
 }
 
-static int open_owners(const struct memalloc_file *entry, struct file *file)
-{
-	static const struct seq_operations steps = MEMALLOC_STEPS(show_owners);
-	struct owners_file *report;
-	int err;
-
-	report = __seq_open_private(file, &steps, sizeof(*report));
-	if (!report)
-		return -ENOMEM;
-	report->entry = entry;
-	err = memalloc_ranking_take(&report->ranking) ?: list_owners(report);
-	if (err)
-		release_owners(file_inode(file), file);
-	return err;
-}
-
-#define OWNERS_FILE(plural)                            \
-	{                                              \
-		.name = (plural), .open = open_owners, \
-		.release = release_owners              \
+#define OWNERS_FILE(plural)                                                  \
+	{                                                                    \
+		.name = (plural), .state_bytes = sizeof(struct owners_file), \
+		.open = open_owners, .find = find_step, .show = show_owners, \
+		.release = release_owners                                    \
 	}
 
 const struct memalloc_file memalloc_modules_file = OWNERS_FILE("modules");

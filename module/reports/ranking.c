@@ -136,8 +136,11 @@ void memalloc_ranking_sort(struct memalloc_ranking *ranking)
 	     compare_groups, NULL);
 }
 
-void memalloc_ranking_free(struct memalloc_ranking *ranking)
+/* Context: Process. Takes a struct memalloc_ranking, as the release of a file. */
+void memalloc_ranking_free(void *state)
 {
+	struct memalloc_ranking *ranking = state;
+
 	kvfree(ranking->groups);
 	kvfree(ranking->next_row);
 	memalloc_snapshot_free(ranking->snapshot);

@@ -33,7 +33,7 @@ struct memalloc_ranking {
 
 int memalloc_ranking_take(struct memalloc_ranking *ranking);
 void memalloc_ranking_sort(struct memalloc_ranking *ranking);
-void memalloc_ranking_free(struct memalloc_ranking *ranking);
+void memalloc_ranking_free(void *state);
 void memalloc_ranking_show_closing(struct seq_file *out,
 				   const struct memalloc_ranking *ranking);
 

@@ -23,7 +23,6 @@ struct snapshot_request {
 
 /* The steps are the header and each site. The seq_file's lock guards it. */
 struct tagged_file {
-	struct memalloc_tagged tagged;
 	struct snapshot_request request;
 	struct memalloc_snapshot *snapshot;
 	u8 *plan; /* For each row, its WITH_*. */
@@ -284,8 +283,10 @@ static int plan_stacks(struct tagged_file *report)
 	return err;
 }
 
-static void drop_snapshot(struct tagged_file *report)
+static void drop_snapshot(void *state)
 {
+	struct tagged_file *report = state;
+
 	kvfree(report->plan);
 	memalloc_snapshot_free(report->snapshot);
 	report->plan = NULL;
@@ -307,9 +308,9 @@ static int take_snapshot(struct tagged_file *report)
 }
 
 /* The first read takes the snapshot, so that options can come before it. */
-static int find_step(void *file, loff_t step)
+static int find_step(void *state, loff_t step)
 {
-	struct tagged_file *report = file;
+	struct tagged_file *report = state;
 	int err = report->snapshot ? 0 : take_snapshot(report);
 
 	return err ?: step <= report->snapshot->count;
@@ -356,46 +357,34 @@ static int read_options(struct tagged_file *report, char *line)
 	return found;
 }
 
-static ssize_t write_tagged(struct file *file, const char __user *data,
-			    size_t size)
+static int write_tagged(void *state, const char __user *data, size_t size)
 {
-	struct seq_file *out = file->private_data;
 	char *line = memalloc_text_copy_line(data, size, NULL);
 	int err;
 
 	if (IS_ERR(line))
 		return PTR_ERR(line);
-	mutex_lock(&out->lock);
-	err = read_options(out->private, line);
-	mutex_unlock(&out->lock);
+	err = read_options(state, line);
 	kfree(line);
-	return err ?: size;
+	return err;
 }
 
-static int open_tagged(const struct memalloc_file *entry, struct file *file)
+static int open_tagged(const struct memalloc_file *entry, void *state)
 {
 	static const struct memalloc_query as_set = MEMALLOC_DEFAULT_QUERY;
-	struct tagged_file *report;
+	struct tagged_file *report = state;
 
-	report = __seq_open_private(file, &memalloc_tagged_operations,
-				    sizeof(*report));
-	if (!report)
-		return -ENOMEM;
-	report->tagged.find = find_step;
-	report->tagged.show = show_step;
 	report->request.query = as_set;
 	return 0;
 }
 
-static int release_tagged(struct inode *inode, struct file *file)
-{
-	drop_snapshot(memalloc_file_private(file));
-	return seq_release_private(inode, file);
-}
-
 const struct memalloc_file memalloc_snapshot_file = {
 	.name = "snapshot",
+	.state_bytes = sizeof(struct tagged_file),
+	.counts_rows = true,
 	.open = open_tagged,
+	.find = find_step,
+	.show = show_step,
 	.write = write_tagged,
-	.release = release_tagged,
+	.release = drop_snapshot,
 };

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The state, totals, losses and blind spots, as "key: value" lines. */
 #include <linux/math64.h>
-#include <linux/slab.h>
 #include <memalloc/abi.h>
 
 #include "base/text.h"
@@ -97,7 +96,7 @@ static void show_text(struct seq_file *out, const char *key, const char *text)
 	seq_putc(out, '\n');
 }
 
-static int show_status(struct seq_file *out, void *unused)
+static void show_status(struct seq_file *out, loff_t step)
 {
 	const struct memalloc_ranking *ranking = out->private;
 	const struct memalloc_status *status = &ranking->snapshot->status;
@@ -113,38 +112,17 @@ static int show_status(struct seq_file *out, void *unused)
 		show_text(out, setting->name, text);
 	}
 	show_text(out, "last_error", status->last_error.text);
-	return 0;
 }
 
-static void free_ranking(struct memalloc_ranking *ranking)
+static int open_status(const struct memalloc_file *entry, void *state)
 {
-	memalloc_ranking_free(ranking);
-	kfree(ranking);
-}
-
-static int open_status(const struct memalloc_file *entry, struct file *file)
-{
-	struct memalloc_ranking *ranking =
-		kzalloc(sizeof(*ranking), GFP_KERNEL);
-	int err;
-
-	if (!ranking)
-		return -ENOMEM;
-	err = memalloc_ranking_take(ranking) ?:
-		      single_open(file, show_status, ranking);
-	if (err)
-		free_ranking(ranking);
-	return err;
-}
-
-static int release_status(struct inode *inode, struct file *file)
-{
-	free_ranking(memalloc_file_private(file));
-	return single_release(inode, file);
+	return memalloc_ranking_take(state);
 }
 
 const struct memalloc_file memalloc_status_file = {
 	.name = "status",
+	.state_bytes = sizeof(struct memalloc_ranking),
 	.open = open_status,
-	.release = release_status,
+	.show = show_status,
+	.release = memalloc_ranking_free,
 };

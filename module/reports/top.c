@@ -5,15 +5,8 @@
 #include "base/text.h"
 #include "reports/ranking.h"
 #include "reports/reports.h"
-#include "reports/steps.h"
 
 #define RULE_WIDTH 65
-
-/* The steps are the heading, each stack shown, and the closing lines. */
-struct top_file {
-	struct memalloc_steps steps;
-	struct memalloc_ranking ranking;
-};
 
 /* What a stack's rows have between them. @cache is NULL unless there is one. */
 struct breakdown {
@@ -168,11 +161,21 @@ static void show_stack(struct seq_file *out,
 	seq_putc(out, '\n');
 }
 
-static int show_top(struct seq_file *out, void *position)
+static u32 stacks_shown(const struct memalloc_ranking *ranking)
 {
-	const struct top_file *top = out->private;
-	const struct memalloc_ranking *ranking = &top->ranking;
-	loff_t step = memalloc_steps_number(position);
+	return min(ranking->snapshot->status.settings->top ?: U32_MAX,
+		   ranking->count);
+}
+
+/* The steps are the heading, each stack shown, and the closing lines. */
+static int find_step(void *ranking, loff_t step)
+{
+	return step <= stacks_shown(ranking) + 1;
+}
+
+static void show_top(struct seq_file *out, loff_t step)
+{
+	const struct memalloc_ranking *ranking = out->private;
 
 	if (!step)
 		seq_printf(out,
@@ -180,41 +183,26 @@ static int show_top(struct seq_file *out, void *position)
 			   ranking->snapshot->status.settings->top ?:
 				   ranking->count,
 			   ranking->count ? "" : MEMALLOC_ONLY_NEW);
-	else if (step < top->steps.count - 1)
+	else if (step <= stacks_shown(ranking))
 		show_stack(out, ranking, step);
 	else
 		memalloc_ranking_show_closing(out, ranking);
-	return 0;
 }
 
-static int release_top(struct inode *inode, struct file *file)
+static int open_top(const struct memalloc_file *entry, void *state)
 {
-	struct top_file *top = memalloc_file_private(file);
+	int err = memalloc_ranking_take(state);
 
-	memalloc_ranking_free(&top->ranking);
-	return seq_release_private(inode, file);
-}
-
-static int open_top(const struct memalloc_file *entry, struct file *file)
-{
-	static const struct seq_operations steps = MEMALLOC_STEPS(show_top);
-	struct top_file *top = __seq_open_private(file, &steps, sizeof(*top));
-	u32 wanted;
-
-	if (!top)
-		return -ENOMEM;
-	if (memalloc_ranking_take(&top->ranking)) {
-		release_top(file_inode(file), file);
-		return -ENOMEM;
-	}
-	memalloc_ranking_sort(&top->ranking);
-	wanted = top->ranking.snapshot->status.settings->top ?: U32_MAX;
-	top->steps.count = min(wanted, top->ranking.count) + 2;
-	return 0;
+	if (!err)
+		memalloc_ranking_sort(state);
+	return err;
 }
 
 const struct memalloc_file memalloc_top_file = {
 	.name = "top",
+	.state_bytes = sizeof(struct memalloc_ranking),
 	.open = open_top,
-	.release = release_top,
+	.find = find_step,
+	.show = show_top,
+	.release = memalloc_ranking_free,
 };

@@ -4,7 +4,6 @@
 #include <linux/mm.h>
 
 #include "base/tagged.h"
-#include "meters/io/io.h"
 #include "meters/io/probes.h"
 #include "meters/io/traffic.h"
 
@@ -74,25 +73,12 @@ static void show_event(struct seq_file *out, const void *record)
 	seq_putc(out, '\n');
 }
 
-static const struct memalloc_meter_kind kind = {
-	.name = "io",
-	.session_bytes = sizeof(struct memalloc_io_traffic),
+const struct memalloc_meter_kind memalloc_io_meter = {
+	.file = MEMALLOC_METER_FILE("io", struct memalloc_io_traffic),
 	.slot_bytes = sizeof(struct memalloc_io_note),
 	.record_bytes = sizeof(struct memalloc_io_event),
 	.default_slots = 8192,
 	.get_hooks = memalloc_io_get_hooks,
 	.show_totals = show_totals,
 	.show_record = show_event,
-};
-
-static int open_io(const struct memalloc_file *entry, struct file *file)
-{
-	return memalloc_meter_open(&kind, file);
-}
-
-const struct memalloc_file memalloc_io_file = {
-	.name = "io",
-	.open = open_io,
-	.write = memalloc_meter_write,
-	.release = memalloc_meter_release,
 };

@@ -12,7 +12,6 @@
 
 #include "base/tagged.h"
 #include "compat/events.h"
-#include "meters/peak/peak.h"
 #include "meters/peak/tree.h"
 
 static struct memalloc_peak_tree *tree_of(struct memalloc_meter *meter)
@@ -107,9 +106,8 @@ static void show_row(struct seq_file *out, const void *record)
 		   row->resident_peak_bytes, row->running);
 }
 
-static const struct memalloc_meter_kind kind = {
-	.name = "peak",
-	.session_bytes = sizeof(struct memalloc_peak_tree),
+const struct memalloc_meter_kind memalloc_peak_meter = {
+	.file = MEMALLOC_METER_FILE("peak", struct memalloc_peak_tree),
 	.slot_bytes = sizeof(struct memalloc_peak_process),
 	.record_bytes = sizeof(struct memalloc_peak_row),
 	.default_slots = 8192,
@@ -118,16 +116,4 @@ static const struct memalloc_meter_kind kind = {
 	.stop = stop,
 	.show_totals = show_totals,
 	.show_record = show_row,
-};
-
-static int open_peak(const struct memalloc_file *entry, struct file *file)
-{
-	return memalloc_meter_open(&kind, file);
-}
-
-const struct memalloc_file memalloc_peak_file = {
-	.name = "peak",
-	.open = open_peak,
-	.write = memalloc_meter_write,
-	.release = memalloc_meter_release,
 };
