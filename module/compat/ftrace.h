@@ -45,7 +45,6 @@
 #define COMPAT_FTRACE_DIVERTS 0
 #endif
 
-#ifdef CONFIG_KRETPROBES
 /* Runs that half. @saved is what the ftrace callback got, or else the kprobe. */
 static inline void compat_divert_return(struct kretprobe *probe, void *saved)
 {
@@ -64,7 +63,6 @@ static inline void compat_divert_return(struct kretprobe *probe, void *saved)
 	probe->kp.pre_handler(&probe->kp, saved);
 #endif
 }
-#endif
 
 /* Whether the sysctl can stop a callback. Newer kernels let it refuse that. */
 #if defined(HAVE_FTRACE_PERMANENT) || !defined(COMPAT_FTRACE_FLAGS)

@@ -24,7 +24,6 @@
 /* Read by the callback without a lock: hooks are only added, then all go. */
 static struct memalloc_hook *attached_hooks;
 
-#ifdef CONFIG_KPROBES
 /**
  * memalloc_kprobe_register() - put a kprobe on the first function that exists
  * @kprobe: an unused one
@@ -42,6 +41,9 @@ int memalloc_kprobe_register(struct kprobe *kprobe, const char *const *names,
 	int err = -ENOENT;
 	unsigned int i;
 
+	/* Without kprobes, the kernel's stubs differ in the error that they give. */
+	if (!IS_ENABLED(CONFIG_KPROBES))
+		return -EOPNOTSUPP;
 	for (i = 0; i < MEMALLOC_HOOK_NAMES && names[i]; i++) {
 		memset(kprobe, 0, sizeof(*kprobe));
 		kprobe->symbol_name = names[i];
@@ -98,11 +100,6 @@ static int on_kprobe(struct kprobe *kprobe, struct pt_regs *regs)
 	return 0;
 }
 
-static int arm_kprobe(struct memalloc_hook *hook)
-{
-	return memalloc_kprobe_register(&hook->kprobe, hook->names, on_kprobe);
-}
-
 static void disarm_kprobes(void)
 {
 	struct memalloc_hook *hook = attached_hooks;
@@ -118,34 +115,6 @@ static void disarm_kprobes(void)
 		unregister_kprobes(probes, count);
 	}
 }
-
-static unsigned long missed(const struct memalloc_hook *hook)
-{
-	return READ_ONCE(hook->kprobe.nmissed);
-}
-
-#else /* !CONFIG_KPROBES */
-
-unsigned long memalloc_kprobe_find(const char *name)
-{
-	return 0;
-}
-
-static int arm_kprobe(struct memalloc_hook *hook)
-{
-	return -EOPNOTSUPP;
-}
-
-static void disarm_kprobes(void)
-{
-}
-
-static unsigned long missed(const struct memalloc_hook *hook)
-{
-	return 0;
-}
-
-#endif /* CONFIG_KPROBES */
 
 #ifdef COMPAT_FTRACE_FLAGS
 
@@ -179,7 +148,6 @@ static struct ftrace_ops entry_ops;
 
 static int find_address(struct memalloc_hook *hook)
 {
-#ifdef CONFIG_KPROBES
 	int err = memalloc_kprobe_register(&hook->kprobe, hook->names, NULL);
 
 	if (err)
@@ -187,9 +155,6 @@ static int find_address(struct memalloc_hook *hook)
 	hook->address = hook->kprobe.addr;
 	unregister_kprobe(&hook->kprobe);
 	return 0;
-#else
-	return -EOPNOTSUPP;
-#endif
 }
 
 static int arm_ftrace(struct memalloc_hook *hook)
@@ -253,8 +218,10 @@ static void disarm_ftrace(void)
 int memalloc_entry_attach(struct memalloc_hook *hook)
 {
 	struct memalloc_hook **link = &attached_hooks;
-	int err = memalloc_hook_uses_kprobe(hook) ? arm_kprobe(hook) :
-						    arm_ftrace(hook);
+	int err = memalloc_hook_uses_kprobe(hook) ?
+			  memalloc_kprobe_register(&hook->kprobe, hook->names,
+						   on_kprobe) :
+			  arm_ftrace(hook);
 
 	if (err)
 		return err;
@@ -292,7 +259,9 @@ unsigned long memalloc_entry_missed(bool of_returns)
 	const struct memalloc_hook *hook;
 	unsigned long count = 0;
 
-	for (hook = attached_hooks; hook; hook = hook->next)
-		count += !!hook->leave == of_returns ? missed(hook) : 0;
+	for (hook = attached_hooks; hook; hook = hook->next) {
+		if (!!hook->leave == of_returns)
+			count += READ_ONCE(hook->kprobe.nmissed);
+	}
 	return count;
 }

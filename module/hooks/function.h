@@ -52,9 +52,7 @@ struct memalloc_hook {
 	size_t data_size;
 	bool attached;
 	struct memalloc_hook *next;
-#ifdef CONFIG_KPROBES
 	struct kprobe kprobe;
-#endif
 };
 
 /* For a return hook's initializer: the size of its data, which must fit. */
@@ -72,10 +70,8 @@ void memalloc_return_release(void);
 unsigned long memalloc_return_missed(void);
 
 unsigned long memalloc_kprobe_find(const char *name);
-#ifdef CONFIG_KPROBES
 int memalloc_kprobe_register(struct kprobe *kprobe, const char *const *names,
 			     kprobe_pre_handler_t handler);
-#endif
 
 /* If so, the hook stops when kprobes are switched off. */
 static inline bool memalloc_hook_uses_kprobe(const struct memalloc_hook *hook)
@@ -84,16 +80,6 @@ static inline bool memalloc_hook_uses_kprobe(const struct memalloc_hook *hook)
 	return hook->leave && !COMPAT_FTRACE_DIVERTS;
 #else
 	return true;
-#endif
-}
-
-/* Which of its names the function of a return hook has in this kernel. */
-static inline const char *memalloc_hook_name(const struct memalloc_hook *hook)
-{
-#ifdef CONFIG_KPROBES
-	return hook->kprobe.symbol_name;
-#else
-	return hook->names[0];
 #endif
 }
 

@@ -23,8 +23,6 @@
 #include "base/budget.h"
 #include "hooks/function.h"
 
-#ifdef CONFIG_KRETPROBES
-
 /* Without a ring for each CPU, the CPUs are spread over this many lists. */
 #define SHARDS_MAX (COMPAT_KRETPROBE_HAS_RINGS ? 1U : 16U)
 
@@ -175,8 +173,11 @@ static int make_shards(void)
  */
 int memalloc_return_attach(struct memalloc_hook *hook)
 {
-	int err = shard_count ? 0 : make_shards();
+	int err;
 
+	if (!IS_ENABLED(CONFIG_KRETPROBES))
+		return -EOPNOTSUPP;
+	err = shard_count ? 0 : make_shards();
 	hook->handler = on_enter;
 	return err ?: memalloc_entry_attach(hook);
 }
@@ -197,21 +198,3 @@ unsigned long memalloc_return_missed(void)
 		count += READ_ONCE(shards[i].nmissed);
 	return count;
 }
-
-#else /* !CONFIG_KRETPROBES */
-
-int memalloc_return_attach(struct memalloc_hook *hook)
-{
-	return -EOPNOTSUPP;
-}
-
-void memalloc_return_release(void)
-{
-}
-
-unsigned long memalloc_return_missed(void)
-{
-	return 0;
-}
-
-#endif /* CONFIG_KRETPROBES */

@@ -9,8 +9,6 @@
 #include "hooks/function.h"
 #include "hooks/switches.h"
 
-#ifdef CONFIG_KPROBES
-
 /**
  * struct host_switch - one way to stop hooks
  * @probe: on the function that takes a write to the switch
@@ -185,30 +183,3 @@ void memalloc_switches_forget(void)
 	was_off(&kprobes, has_canary);
 	was_off(&ftrace, canary_hook.attached);
 }
-
-#else /* !CONFIG_KPROBES */
-
-int memalloc_switches_watch(void)
-{
-	return 0;
-}
-
-void memalloc_switches_unwatch(void)
-{
-}
-
-bool memalloc_switches_ftrace_off(void)
-{
-	return false;
-}
-
-bool memalloc_switches_kprobes_off(void)
-{
-	return false;
-}
-
-void memalloc_switches_forget(void)
-{
-}
-
-#endif /* CONFIG_KPROBES */

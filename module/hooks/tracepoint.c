@@ -6,7 +6,9 @@
 
 #include "hooks/tracepoint.h"
 
-#ifdef CONFIG_TRACEPOINTS
+#ifndef CONFIG_TRACEPOINTS
+#error "memalloc needs a kernel with CONFIG_TRACEPOINTS"
+#endif
 
 static void match_name(struct tracepoint *tracepoint, void *data)
 {
@@ -22,7 +24,7 @@ static void match_name(struct tracepoint *tracepoint, void *data)
  * @data: passed to the probe
  *
  * Context: Process. May sleep.
- * Return: 0; -ENOENT without that event; -EOPNOTSUPP without any; -ENOMEM.
+ * Return: 0; -ENOENT without that event; -ENOMEM.
  */
 int memalloc_tracepoint_attach(struct memalloc_tracepoint *hook, void *data)
 {
@@ -51,19 +53,6 @@ void memalloc_tracepoint_detach(struct memalloc_tracepoint *hook)
 	tracepoint_probe_unregister(hook->attached, hook->probe, hook->data);
 	hook->attached = NULL;
 }
-
-#else /* !CONFIG_TRACEPOINTS */
-
-int memalloc_tracepoint_attach(struct memalloc_tracepoint *hook, void *data)
-{
-	return -EOPNOTSUPP;
-}
-
-void memalloc_tracepoint_detach(struct memalloc_tracepoint *hook)
-{
-}
-
-#endif /* CONFIG_TRACEPOINTS */
 
 /**
  * memalloc_tracepoint_quiesce() - wait until no detached probe is running

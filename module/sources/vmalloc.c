@@ -31,7 +31,7 @@ static bool enter_alloc(const struct memalloc_call *call, void *data)
 {
 	struct vmalloc_call *made = data;
 
-	made->size = compat_vmalloc_size(memalloc_hook_name(call->hook),
+	made->size = compat_vmalloc_size(call->hook->kprobe.symbol_name,
 					 call->arguments[0]);
 	return made->size &&
 	       memalloc_call_begin(MEMALLOC_VMALLOC, call, &made->saved);
