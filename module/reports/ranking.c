@@ -99,7 +99,8 @@ static int group_rows(struct memalloc_ranking *ranking, u32 stacks)
  */
 int memalloc_ranking_take(struct memalloc_ranking *ranking)
 {
-	struct memalloc_snapshot *snapshot = memalloc_snapshot_take(NULL);
+	struct memalloc_snapshot *snapshot =
+		memalloc_snapshot_take(&memalloc_default_query);
 	u32 stacks;
 
 	ranking->snapshot = snapshot;

@@ -8,6 +8,11 @@
 #include "base/text.h"
 #include "reports/ages.h"
 
+const struct memalloc_query memalloc_default_query = {
+	.min_age_ms = MEMALLOC_AGE_AS_SET,
+	.before_ms = U64_MAX,
+};
+
 const struct memalloc_role *
 memalloc_snapshot_role(const struct memalloc_snapshot *snapshot,
 		       struct memalloc_stack *stack)
@@ -170,7 +175,7 @@ static int read_ledger(struct memalloc_snapshot *snapshot)
 
 /**
  * memalloc_snapshot_take() - copy the state and every site's figures
- * @query: which allocations to count, or NULL to go by the settings
+ * @query: which allocations to count
  *
  * Each row is coherent, but the rows are not of one instant.
  *
@@ -180,14 +185,13 @@ static int read_ledger(struct memalloc_snapshot *snapshot)
 struct memalloc_snapshot *
 memalloc_snapshot_take(const struct memalloc_query *query)
 {
-	static const struct memalloc_query as_set = MEMALLOC_DEFAULT_QUERY;
 	struct memalloc_snapshot *snapshot;
 
 	snapshot = kzalloc(sizeof(*snapshot), GFP_KERNEL);
 	if (!snapshot)
 		return NULL;
 	memalloc_control_status(&snapshot->status);
-	snapshot->query = query ? *query : as_set;
+	snapshot->query = *query;
 	if (snapshot->query.min_age_ms == MEMALLOC_AGE_AS_SET)
 		snapshot->query.min_age_ms =
 			snapshot->status.settings->min_age_ms;

@@ -33,10 +33,7 @@ struct memalloc_query {
 	bool ages;
 };
 
-#define MEMALLOC_DEFAULT_QUERY                                          \
-	{                                                               \
-		.min_age_ms = MEMALLOC_AGE_AS_SET, .before_ms = U64_MAX \
-	}
+extern const struct memalloc_query memalloc_default_query;
 
 /* Outstanding memory, scaled up if sampled. @variance is of @bytes. */
 struct memalloc_amount {

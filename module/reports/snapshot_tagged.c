@@ -371,10 +371,9 @@ static int write_tagged(void *state, const char __user *data, size_t size)
 
 static int open_tagged(const struct memalloc_file *entry, void *state)
 {
-	static const struct memalloc_query as_set = MEMALLOC_DEFAULT_QUERY;
 	struct tagged_file *report = state;
 
-	report->request.query = as_set;
+	report->request.query = memalloc_default_query;
 	return 0;
 }
 

@@ -61,20 +61,6 @@ void memalloc_kmem_destroy(struct memalloc_kmem *kmem)
 				    sizeof(*kmem->page_events));
 }
 
-/* Context: The growth worker. Returns false if memory was refused. */
-bool memalloc_kmem_refill(struct memalloc_kmem *kmem)
-{
-	return memalloc_tallies_refill(&kmem->slab_sites) &&
-	       memalloc_tallies_refill(&kmem->addresses);
-}
-
-/* Context: The growth worker. */
-void memalloc_kmem_rehash(struct memalloc_kmem *kmem)
-{
-	memalloc_tallies_rehash(&kmem->slab_sites);
-	memalloc_tallies_rehash(&kmem->addresses);
-}
-
 /* Each CPU has its own tally of a site, or all would write to a busy one. */
 static unsigned long site_key(u32 slot, unsigned int cpu)
 {

@@ -60,8 +60,6 @@ struct memalloc_kmem_event {
 int memalloc_kmem_prepare(struct memalloc_kmem *kmem, u32 kinds,
 			  struct memalloc_growth *growth);
 void memalloc_kmem_destroy(struct memalloc_kmem *kmem);
-bool memalloc_kmem_refill(struct memalloc_kmem *kmem);
-void memalloc_kmem_rehash(struct memalloc_kmem *kmem);
 
 struct memalloc_tally
 memalloc_kmem_site_tally(struct memalloc_kmem *kmem,

@@ -155,22 +155,17 @@ void memalloc_ledger_retire(struct memalloc_ledger *ledger)
 
 /**
  * memalloc_ledger_walk() - visit every live allocation
- * @ledger: the ledger, which stays in use
+ * @ledger: the ledger; a retired one has no allocations left
  * @visit: called with each record
  * @data: passed on
  *
  * Context: Process. May sleep.
- * Return: false if the ledger has been retired, so nothing was visited.
  */
-bool memalloc_ledger_walk(struct memalloc_ledger *ledger,
+void memalloc_ledger_walk(struct memalloc_ledger *ledger,
 			  memalloc_pool_visit_t *visit, void *data)
 {
-	bool live;
-
 	down_read(&ledger->walk_lock);
-	live = !ledger->retired;
-	if (live)
+	if (!ledger->retired)
 		memalloc_pool_walk(&ledger->objects.pool, visit, data);
 	up_read(&ledger->walk_lock);
-	return live;
 }

@@ -94,7 +94,7 @@ struct memalloc_ledger *memalloc_ledger_create(unsigned int depth);
 void memalloc_ledger_go_live(struct memalloc_ledger *ledger);
 void memalloc_ledger_retire(struct memalloc_ledger *ledger);
 void memalloc_ledger_put(struct memalloc_ledger *ledger);
-bool memalloc_ledger_walk(struct memalloc_ledger *ledger,
+void memalloc_ledger_walk(struct memalloc_ledger *ledger,
 			  memalloc_pool_visit_t *visit, void *data);
 
 static inline struct memalloc_ledger *

@@ -36,7 +36,8 @@ bool memalloc_upkeep_refill(struct memalloc_growth *growth)
 	full &= memalloc_pool_refill(&ledger->pages.map.pool);
 	full &= memalloc_pool_refill(&ledger->objects.pool);
 	full &= memalloc_arena_refill(&ledger->unwinder.cache.arena);
-	full &= memalloc_kmem_refill(&ledger->kmem);
+	full &= memalloc_tallies_refill(&ledger->kmem.slab_sites);
+	full &= memalloc_tallies_refill(&ledger->kmem.addresses);
 	return full;
 }
 
@@ -54,7 +55,8 @@ static void rehash(struct memalloc_ledger *ledger)
 			  atomic_read(&ledger->labels.count));
 	if (MEMALLOC_CAN_CACHE_STACKS)
 		memalloc_hash_fit(&cache->hash, 2 * atomic_read(&cache->count));
-	memalloc_kmem_rehash(&ledger->kmem);
+	memalloc_tallies_rehash(&ledger->kmem.slab_sites);
+	memalloc_tallies_rehash(&ledger->kmem.addresses);
 }
 
 /* Only this worker sweeps, so the list of stacks needs no lock here. */

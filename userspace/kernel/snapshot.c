@@ -41,10 +41,7 @@ static void parse_header(struct parser *parser)
 	*state = (struct snapshot_state){
 		.generation = generation,
 		.sites = tagged_u64(text, "sites"),
-		/* A module that does not say so keeps all that it has made. */
-		.live_sites = tagged_u64(text, tagged_text(text, "live_sites") ?
-						       "live_sites" :
-						       "sites"),
+		.live_sites = tagged_u64(text, "live_sites"),
 		.unloads = tagged_u64(text, "unloads"),
 		.idle = !strcmp(now, "idle"),
 		.stopped = !strcmp(now, "stopped"),
