@@ -37,7 +37,7 @@ static struct proc_dir_entry *proc_folder;
 static struct dentry *debugfs_folder;
 
 /**
- * memalloc_files_locked_down() - whether the kernel keeps its secrets from root
+ * memalloc_files_locked_down() - whether lockdown hides kernel memory from root
  *
  * Nothing stops a module under confidentiality lockdown, but the reports would
  * show what that mode hides.

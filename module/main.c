@@ -9,7 +9,10 @@
 #include "files.h"
 #include "heap/heap.h"
 
-/* Only readers look at it. As it comes with the load, no signal can part the two. */
+/*
+ * Only readers use this. A reader passes it when it loads the module, so the mark
+ * is there even if that reader is killed right afterwards.
+ */
 static bool autoclean;
 module_param(autoclean, bool, 0600);
 MODULE_PARM_DESC(autoclean, "1 has the last reader unload the module");

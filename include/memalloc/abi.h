@@ -24,7 +24,7 @@
 /* The stack that stands for every stack that did not fit. */
 #define MEMALLOC_UNKNOWN_STACK 0
 
-/* What every report prints for a cgroup, command or cache that it lacks. */
+/* What reports print in place of a cgroup, command or cache that is not known. */
 #define MEMALLOC_OWNER_INTERRUPT "(interrupt)"
 #define MEMALLOC_OWNER_NO_ROOM "(other)"
 #define MEMALLOC_OWNER_NOT_KEPT "(not kept)"
@@ -33,7 +33,7 @@
 #define MEMALLOC_ONLY_NEW \
 	"None. Only what is allocated after the tracking began is seen.\n\n"
 
-/* The blind spot of tables that the host could not spare enough memory for. */
+/* The name of the blind spot that is reported when the host was short of memory. */
 #define MEMALLOC_LOW_MEMORY "low_memory"
 
 /* Size class N holds the sizes from 2^N up to, but not including, 2^(N+1). */

@@ -4,8 +4,8 @@
  * events, and the reader keeps the accounts.
  *
  * A release is sent before its call, since afterwards another thread may be given
- * the address. An allocation is sent after its call. So the order of the events is
- * a true one for every address.
+ * the address. An allocation is sent after its call. So the events for any one
+ * address arrive in the order in which they happened.
  */
 #ifndef MEMALLOC_EVENTS_H
 #define MEMALLOC_EVENTS_H
@@ -17,7 +17,7 @@
 #define MEMALLOC_HEAP_STACK_BITS 22
 #define MEMALLOC_HEAP_STACKS (1U << MEMALLOC_HEAP_STACK_BITS)
 
-/* A size of this or more is sent in units, with this added. */
+/* A size from this up is sent in MEMALLOC_HEAP_HUGE_UNITs, with this bit set. */
 #define MEMALLOC_HEAP_HUGE (1ULL << 36)
 #define MEMALLOC_HEAP_HUGE_UNIT 4096
 
@@ -32,7 +32,7 @@ enum memalloc_heap_kind {
 	MEMALLOC_EVENT_ALLOC,
 	/* block */
 	MEMALLOC_EVENT_FREE,
-	/* block: the same, by a call that may yet fail */
+	/* block: it is released by a call such as realloc(), which may yet fail */
 	MEMALLOC_EVENT_RESIZE,
 	/* start, size, stack: it replaces whatever was there */
 	MEMALLOC_EVENT_MAP,
@@ -63,7 +63,7 @@ enum memalloc_heap_kind {
 	MEMALLOC_EVENT_SPAWNED,
 	/* thread, size, stack: a thread has been given a stack */
 	MEMALLOC_EVENT_THREAD,
-	/* thread, flags: what it takes to have that stack back */
+	/* thread, flags: it has exited, or been joined; after both, its stack is free */
 	MEMALLOC_EVENT_THREAD_DONE,
 	/* role, enum memalloc_heap_gap: such calls may go unseen */
 	MEMALLOC_EVENT_GAP,
@@ -71,13 +71,13 @@ enum memalloc_heap_kind {
 
 /* Of STARTED: it shares its parent's memory, as after vfork(). */
 #define MEMALLOC_EVENT_SHARES 0x01
-/* Of STARTED: no breakpoint holds it back, so the reader must look at its files. */
+/* Of STARTED: it has no uprobes to report its files, so the reader must list them. */
 #define MEMALLOC_EVENT_UNPROBED 0x02
 /* The pid is one of another namespace. */
 #define MEMALLOC_EVENT_FOREIGN 0x08
 /* Of EXEC: the pid is a thread whose new child will do it. */
 #define MEMALLOC_EVENT_SPAWNS 0x10
-/* Of EXEC: the library cannot be handed on. */
+/* Of EXEC: the library cannot be preloaded into the new program. */
 #define MEMALLOC_EVENT_NO_PRELOAD 0x20
 
 /* Of THREAD_DONE: it has exited; it is being joined, or is detached. */
@@ -151,7 +151,7 @@ static inline __u64 heap_product(__u64 count, __u64 size)
 /* MREMAP_DONTUNMAP, which older headers lack. */
 #define HEAP_MREMAP_KEEPS 4
 
-/* For brk() and shmat(), the arguments do not say. */
+/* Gives no change for brk() and shmat(), whose arguments do not tell the size. */
 static __always_inline struct heap_change
 heap_change_of(enum memalloc_heap_role role, const __u64 *arguments)
 {
@@ -238,8 +238,8 @@ static __always_inline bool heap_call_failed(enum memalloc_heap_role role,
 }
 
 /*
- * A sender remembers a stack by its hash alone, in a word that has the id in its low
- * bits. This gives the rest of that word.
+ * A sender caches each stack as one word, with the stack's id in the low bits and
+ * part of its hash above them. This returns the hash part.
  */
 static inline __u64 heap_stack_tag(__u64 hash)
 {

@@ -12,10 +12,11 @@
 
 /**
  * struct memalloc_live_record - one live allocation
- * @address: of pages, in the direct map; of per-CPU memory, the lowest copy's, plus 1
+ * @address: for pages, their address in the direct map; for per-CPU memory, the
+ *	address of its lowest copy plus 1
  * @site: its id in the snapshot file
  * @size: in bytes, or all ones if that does not fit
- * @age_ms: likewise
+ * @age_ms: in milliseconds, or all ones if that does not fit
  */
 struct memalloc_live_record {
 	__u64 address;

@@ -9,10 +9,10 @@
 
 #include "base/budget.h"
 
-/* Tables leave this share of the cap, so that frames can still be named. */
+/* Tables leave 1/16 of the cap unused, so that there is room for frames' names. */
 #define RESERVED_SHARE 16
 
-/* A growing budget looks at the host again after this many bytes. */
+/* MemAvailable is read again each time the tables have grown by this much. */
 #define HOST_CHECK_BYTES SZ_64K
 
 struct memalloc_budget memalloc_budget;
@@ -71,11 +71,11 @@ static size_t table_limit(const struct memalloc_budget *budget)
 }
 
 /**
- * memalloc_budget_has_slack() - whether there is room for what is only a cache
+ * memalloc_budget_has_slack() - whether there is room for optional caching
  * @budget: the budget
  *
  * Context: Any.
- * Return: true until half of what the tables leave has been taken.
+ * Return: true until half of the reserved share of the cap is in use.
  */
 bool memalloc_budget_has_slack(const struct memalloc_budget *budget)
 {
@@ -112,7 +112,7 @@ static size_t true_cost(size_t bytes)
 	return roundup_pow_of_two(max_t(size_t, bytes, sizeof(long)));
 }
 
-/* Not kvmalloc(): high-order pages are the host's to use. */
+/* Not kvmalloc(), which would use up high-order pages that the host may need. */
 static void *alloc_zeroed(size_t bytes, gfp_t gfp)
 {
 	return bytes > PAGE_SIZE ? __vmalloc(bytes, gfp) : kmalloc(bytes, gfp);
@@ -164,7 +164,7 @@ void *memalloc_budget_alloc(struct memalloc_budget *budget, size_t bytes)
 }
 
 /**
- * memalloc_budget_alloc_reserved() - the same, up to the very end of the cap
+ * memalloc_budget_alloc_reserved() - allocate, using the reserved share if need be
  * @budget: the budget
  * @bytes: how much
  *

@@ -7,7 +7,7 @@
 #include <linux/kernel.h>
 #include <linux/percpu.h>
 
-/* A table that cannot grow counts a loss. It never wakes the OOM killer. */
+/* Growing a table must never invoke the OOM killer; a failure is counted as a loss. */
 #define MEMALLOC_TABLE_GFP \
 	(GFP_KERNEL | __GFP_ZERO | __GFP_NORETRY | __GFP_NOWARN)
 
@@ -16,8 +16,10 @@
  * @used_bytes: what they have taken
  * @cap_bytes: the user's limit
  * @host_bytes: the host's limit, which follows its available memory
- * @is_held: @host_bytes stays as it is, since the host has just run out
- * @was_short: the host's limit has cost the tables memory that the cap allowed
+ * @is_held: @host_bytes is not updated for now, because the OOM killer has just
+ *	run
+ * @was_short: memory that the cap allowed was refused or evicted for the host's
+ *	sake
  */
 struct memalloc_budget {
 	atomic_long_t used_bytes;
@@ -27,7 +29,7 @@ struct memalloc_budget {
 	bool was_short;
 };
 
-/* Of the kernel tracker and the meters. Each heap session has its own. */
+/* The budget of the kernel tracker and the meters. Each heap session has its own. */
 extern struct memalloc_budget memalloc_budget;
 
 /* The lower of the two limits. */
@@ -44,7 +46,7 @@ static inline size_t memalloc_budget_used(const struct memalloc_budget *budget)
 	return atomic_long_read(&budget->used_bytes);
 }
 
-/* Whether tables should give back what they could do without. */
+/* Whether the limit is so near that tables should free what they do not need. */
 static inline bool
 memalloc_budget_is_tight(const struct memalloc_budget *budget)
 {

@@ -9,7 +9,10 @@ struct memalloc_error {
 	char text[200];
 };
 
-/* Sets the reason, and gives @err. Some kernels forbid a variadic inline function. */
+/*
+ * Sets the reason and evaluates to @err. It is a macro because some kernels force
+ * inlining, which fails for a variadic function.
+ */
 #define memalloc_fail(error, err, format...)                             \
 	({                                                               \
 		scnprintf((error)->text, sizeof((error)->text), format); \

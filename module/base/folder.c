@@ -8,7 +8,7 @@
 #include "base/folder.h"
 #include "compat/fs.h"
 
-/* Several thousand names. Any more are left out. */
+/* Room for several thousand names. Any more are left out. */
 #define LIST_BYTES SZ_128K
 
 struct listing {

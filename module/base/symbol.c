@@ -7,7 +7,7 @@
 #include "base/symbol.h"
 
 /**
- * memalloc_symbol_lookup() - name an address, as things stand now
+ * memalloc_symbol_lookup() - look an address up in kallsyms
  * @address: anywhere
  * @symbol: filled in; never with the address, which may be a secret
  *
@@ -37,7 +37,10 @@ void memalloc_symbol_lookup(unsigned long address,
 	}
 }
 
-/* Context: Any. Unwinders that cannot see past a return probe stop at these. */
+/*
+ * Context: Any. Whether it is the trampoline of a return probe, at which some
+ * unwinders stop.
+ */
 bool memalloc_symbol_is_trampoline(const struct memalloc_symbol *symbol)
 {
 	static const char *const names[] = { "arch_rethook_trampoline",
@@ -60,7 +63,7 @@ void memalloc_symbol_lookup_return(unsigned long address,
 	memalloc_symbol_lookup(address, symbol);
 	if (symbol->offset || memalloc_symbol_is_trampoline(symbol))
 		return;
-	/* No call returns to a function's start: it ended the one before. */
+	/* A return address at offset 0 follows a call that ends the previous function. */
 	memalloc_symbol_lookup(address - 1, symbol);
 	if (symbol->name[0])
 		symbol->offset++;

@@ -26,7 +26,7 @@
 #endif
 
 #ifndef data_race
-/* It only informs KCSAN, which came with it. */
+/* It is only an annotation for KCSAN, which these kernels do not have either. */
 #define data_race(access) (access)
 #endif
 
@@ -162,14 +162,14 @@ stack_trace_save(unsigned long *frames, unsigned int size, unsigned int skip)
 				     .skip = skip };
 
 	save_stack_trace(&trace);
-	/* A stack that leaves room is closed with a mark. */
+	/* These kernels end a trace that does not fill the array with ULONG_MAX. */
 	if (trace.nr_entries && frames[trace.nr_entries - 1] == ULONG_MAX)
 		trace.nr_entries--;
 	return trace.nr_entries;
 }
 #endif
 
-/* Hooks read with preemption off, and count on a grace period to wait for that. */
+/* Hooks only disable preemption, and synchronize_rcu() must wait for them. */
 #if defined(HAVE_SYNCHRONIZE_SCHED) && defined(CONFIG_PREEMPT_RCU)
 #error "before Linux 4.20, memalloc needs a kernel without CONFIG_PREEMPT"
 #endif

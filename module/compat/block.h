@@ -10,7 +10,7 @@
 
 #include "compat/generated/features.h"
 
-/* NULL for a request to a controller. */
+/* Returns NULL for a request that has no disk, such as an NVMe admin command. */
 static inline struct gendisk *compat_request_disk(const struct request *request)
 {
 #ifdef HAVE_REQUEST_DISK

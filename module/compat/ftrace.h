@@ -45,7 +45,10 @@
 #define COMPAT_FTRACE_DIVERTS 0
 #endif
 
-/* Runs that half. @saved is what the ftrace callback got, or else the kprobe. */
+/*
+ * Runs the entry half of a kretprobe. @saved is the registers that the ftrace
+ * callback or the kprobe handler was given.
+ */
 static inline void compat_divert_return(struct kretprobe *probe, void *saved)
 {
 #if COMPAT_FTRACE_DIVERTS && defined(HAVE_FTRACE_ARGUMENTS)
@@ -64,7 +67,10 @@ static inline void compat_divert_return(struct kretprobe *probe, void *saved)
 #endif
 }
 
-/* Whether the sysctl can stop a callback. Newer kernels let it refuse that. */
+/*
+ * Whether kernel.ftrace_enabled=0 can stop our callback. On newer kernels,
+ * FTRACE_OPS_FL_PERMANENT makes that write fail.
+ */
 #if defined(HAVE_FTRACE_PERMANENT) || !defined(COMPAT_FTRACE_FLAGS)
 #define COMPAT_FTRACE_CAN_STOP false
 #else
@@ -72,7 +78,7 @@ static inline void compat_divert_return(struct kretprobe *probe, void *saved)
 #define FTRACE_OPS_FL_PERMANENT 0
 #endif
 
-/* Each CPU has a ring that could hold all of a kretprobe's instances. */
+/* With objpool, each CPU has a ring large enough for all of a kretprobe's instances. */
 #ifdef HAVE_OBJPOOL
 #define COMPAT_KRETPROBE_HAS_RINGS true
 #else

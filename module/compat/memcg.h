@@ -8,8 +8,9 @@
 #include <linux/sched/mm.h>
 
 /*
- * With preemption off. NULL unless the caller has named a cgroup, which
- * it keeps alive. The root is charged nothing, so it does not count.
+ * Returns the cgroup given to set_active_memcg(), whose caller keeps it alive; or
+ * NULL if there is none. The root cgroup is never charged, so it gives NULL too.
+ * Call this with preemption off.
  */
 static __always_inline struct cgroup *compat_charged_cgroup(bool is_task)
 {

@@ -22,7 +22,8 @@
 
 /*
  * Before huge mappings, __vmalloc_node_range() is small enough to be inlined into
- * each variant. Its worker is then out of line, and takes the area.
+ * each variant. __vmalloc_area_node() is then not inlined, so hook that. It takes
+ * a vm_struct in place of a size.
  */
 #if defined(VM_ALLOW_HUGE_VMAP) || defined(VM_NO_HUGE_VMAP)
 #define COMPAT_VMALLOC_NAMES                                          \
@@ -36,7 +37,7 @@
 	}
 #endif
 
-/* The size behind the first argument of the function of that name. */
+/* Returns the size asked for, given the hooked function and its first argument. */
 static inline size_t compat_vmalloc_size(const char *function,
 					 unsigned long argument)
 {
@@ -98,7 +99,7 @@ static inline void compat_page_bulk_targets(const unsigned long *arguments,
 #define COMPAT_CACHES_HAVE_COPIES 0
 #endif
 
-/* Otherwise kmem_cache_alloc() gives the same event as kmalloc(), with sizes. */
+/* Whether the kmem_cache_alloc event passes the cache. If not, it passes sizes. */
 #ifdef HAVE_SLAB_EVENTS_CACHE
 #define COMPAT_EVENTS_NAME_CACHES true
 #else

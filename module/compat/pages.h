@@ -7,7 +7,7 @@
 
 #include "compat/generated/features.h"
 
-/* Unlike the kernel's tests, this asserts nothing, so any page will do. */
+/* Unlike PageLocked() and the like, this has no VM_BUG_ON, so any page is safe. */
 static inline bool compat_page_flag(const struct page *page,
 				    enum pageflags flag)
 {

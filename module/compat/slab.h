@@ -100,8 +100,9 @@ static notrace void probe_sized(void *data, unsigned long call_site,
 	}
 
 /*
- * Here the kmem_cache_free event may follow the free, and so erase the record
- * of the object's next owner. Nothing in the headers tells whether it does.
+ * On these kernels the kmem_cache_free event may fire after the free, when another
+ * task has the object already, and would erase its new record. The headers do not
+ * tell whether it does, so the function's entry is hooked instead.
  */
 #define COMPAT_CACHE_FREE_IS_LATE
 
@@ -126,7 +127,7 @@ static inline bool compat_slab_bulk_succeeded(unsigned long result)
 #define kvfree_call_rcu kfree_call_rcu
 #endif
 
-/* The object behind the two arguments of kvfree_call_rcu(). */
+/* Returns the address of the object, given the arguments of kvfree_call_rcu(). */
 static inline unsigned long compat_kvfree_rcu_object(unsigned long head,
 						     unsigned long second)
 {

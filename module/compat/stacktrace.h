@@ -9,13 +9,13 @@
 
 #include "compat/generated/features.h"
 
-/* Where the kernel does not say which code enters interrupts, these bound it. */
+/* Without filter_irq_stacks(), these symbols bound the interrupt entry code. */
 #ifndef HAVE_FILTER_IRQ_STACKS
 #define COMPAT_INTERRUPT_ENTRIES_START "__irqentry_text_start"
 #define COMPAT_INTERRUPT_ENTRIES_END "__irqentry_text_end"
 #endif
 
-/* Each kernel can answer one of these two questions; the other says no. */
+/* Only one of the next two functions works on any kernel; the other returns false. */
 static inline bool compat_is_interrupt_entry(unsigned long address)
 {
 #ifdef HAVE_FILTER_IRQ_STACKS

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Differences in uprobes, and in the inodes that they stand on. */
+/* Differences in uprobes, and in the inodes that they are placed in. */
 #ifndef MEMALLOC_COMPAT_UPROBES_H
 #define MEMALLOC_COMPAT_UPROBES_H
 
@@ -49,9 +49,9 @@ static inline struct page *compat_get_code_page(struct mm_struct *mm,
 }
 
 /*
- * A reference to a mapping's file that may become a descriptor, or an error.
- * Newer kernels keep the file below an overlay to themselves, but its path is
- * then the real one, and opens the same inode.
+ * Returns a reference to a mapping's file that can be installed as a descriptor,
+ * or an error pointer. On newer kernels the backing file below an overlayfs must
+ * not reach user space, so its real path is opened again.
  */
 static inline struct file *compat_file_for_user(struct file *file)
 {

@@ -13,7 +13,10 @@ static void set_gate(const struct memalloc_lifecycle *lifecycle)
 {
 	const struct memalloc_settings *settings = lifecycle->settings;
 	const struct memalloc_filter *filter = &settings->filter;
-	/* With a cache filter, draw after it, so that a seed fixes the draws. */
+	/*
+	 * With a cache filter, sample only after filtering. Other caches then use
+	 * up no random numbers, and a seed gives repeatable samples.
+	 */
 	u32 sample_bytes = filter->caches[0] ? 0 : filter->sample_bytes;
 	bool plain = !filter->per_event && !filter->statistics;
 	unsigned int gate = 0;
@@ -26,7 +29,10 @@ static void set_gate(const struct memalloc_lifecycle *lifecycle)
 			(plain ? MEMALLOC_GATE_ALL(gate) : 0);
 	if (sample_bytes)
 		gate |= MEMALLOC_GATE_SAMPLED;
-	/* What these leave out has no record either, and would pass for old. */
+	/*
+	 * An allocation that sampling or a task filter skips has no record either,
+	 * so its free would be mistaken for that of an old object.
+	 */
 	if (gate && filter->old_frees && !filter->sample_bytes &&
 	    !memalloc_filter_by_task(filter))
 		gate |= MEMALLOC_GATE_OLD_FREES;
@@ -48,7 +54,7 @@ static void tune_ledger(const struct memalloc_lifecycle *lifecycle)
 	memalloc_growth_request(&ledger->growth);
 }
 
-/* Names whichever of the two limits is the lower. */
+/* Fails with a message that names the limit that was hit: the host's, or the cap. */
 static int refuse_tables(const char *what,
 			 const struct memalloc_settings *settings,
 			 struct memalloc_error *error)
@@ -197,7 +203,7 @@ int memalloc_lifecycle_start(struct memalloc_lifecycle *lifecycle,
 {
 	int err = 0;
 
-	/* The gate opens last, so no allocation is seen before its free can be. */
+	/* Start recording only once every hook is attached, so that no free is missed. */
 	if (lifecycle->state == MEMALLOC_IDLE)
 		err = open_ledger(lifecycle, error) ?:
 			      attach(lifecycle->settings->allocators, error);
@@ -238,7 +244,7 @@ int memalloc_lifecycle_reset(struct memalloc_lifecycle *lifecycle,
 	int err = 0;
 
 	if (lifecycle->state == MEMALLOC_TRACKING) {
-		/* One after the other: the cap may not have room for both. */
+		/* Free the old tables first: the cap may not have room for both sets. */
 		close_ledger(lifecycle);
 		err = open_ledger(lifecycle, error);
 		if (!err)

@@ -18,15 +18,15 @@
 #define REPORT_INTERVAL (30 * HZ)
 #define TIME_ALLOWED HZ
 
-/*
- * This is a plain parameter and no setting, so that a reader's session cannot override
- * it.
- */
+/* A plain parameter, not a setting, so that a reader's session cannot override it. */
 static bool oom_dump = true;
 module_param(oom_dump, bool, 0600);
 MODULE_PARM_DESC(oom_dump, "Log the largest stacks when memory runs out");
 
-/* Leaves each stack's share of @total in it. Returns false if time ran out. */
+/*
+ * Sums the bytes held into @total and each stack's oom_bytes. Returns false if
+ * time ran out.
+ */
 static bool add_up(struct memalloc_ledger *ledger, u64 *total)
 {
 	unsigned long deadline = jiffies + TIME_ALLOWED;
@@ -98,7 +98,7 @@ void memalloc_oom_report(struct memalloc_ledger *ledger)
 
 	if (!READ_ONCE(oom_dump) || !__ratelimit(&limit))
 		return;
-	rcu_read_lock(); /* Keeps what a sweep is taking away. */
+	rcu_read_lock(); /* Keeps a sweep from freeing stacks and sites. */
 	whole = add_up(ledger, &total);
 	pr_info("out of memory with %lluB outstanding since tracking began\n",
 		total);

@@ -28,7 +28,10 @@ static void forget_value(void *name)
 	*given_value(name) = NULL;
 }
 
-/* Values given at load wait for the module's init, which can undo its work. */
+/*
+ * Values given at load are only stored here. Applying them takes references, so
+ * that is left to the module's init function, which can clean up after a failure.
+ */
 static int set_parameter(const char *value, const struct kernel_param *param)
 {
 	char *copy;
@@ -96,12 +99,12 @@ static int read_values(struct memalloc_settings *settings,
 				given_values[i], error);
 	}
 	err = err ?: memalloc_settings_seal(settings, error);
-	/* insmod and modprobe take ESRCH and ENOENT for trouble with symbols. */
+	/* insmod and modprobe would print misleading messages for ESRCH and ENOENT. */
 	return err && err != -ENOMEM ? -EINVAL : err;
 }
 
 /**
- * memalloc_parameters_start() - hand control the parameters given at load
+ * memalloc_parameters_start() - apply the parameters given at load
  *
  * Context: Process, while the module loads. Sleeps.
  * Return: 0, after which memalloc_control_exit() is due; or a negative errno,
@@ -128,10 +131,10 @@ int memalloc_parameters_start(void)
 }
 
 /**
- * memalloc_parameters_connect() - let sysfs reach control, or stop it
- * @connected: whether it may
+ * memalloc_parameters_connect() - allow or forbid access to settings through sysfs
+ * @connected: whether it is allowed
  *
- * The parameters' files come before the module's init, and outlast its exit.
+ * The parameters' files exist before the module's init runs, and after its exit.
  *
  * Context: Process. May sleep.
  */

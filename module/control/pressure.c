@@ -18,8 +18,8 @@
 #define POLL_JIFFIES HZ
 
 /*
- * Tables stop growing once they are as large as what is available. They shrink
- * only at this many times that, so that a passing dip costs no records.
+ * Tables stop growing once they are as large as MemAvailable. They shrink only
+ * when they are this many times as large, so that a brief dip costs no records.
  */
 #define SHRINK_RATIO 3
 

@@ -52,7 +52,9 @@ static int run_command(struct memalloc_session *session, char *line,
 	if (!strcmp(word, "set"))
 		return memalloc_session_set(session, line, error);
 	if (command < 0 || line)
-		return memalloc_fail(error, -EINVAL, "not a command");
+		return memalloc_fail(
+			error, -EINVAL,
+			"the command must be start, set, stop, resume or reset");
 	return memalloc_session_command(session, command, error);
 }
 

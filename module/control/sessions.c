@@ -12,13 +12,16 @@ static DEFINE_MUTEX(control_lock);
 static struct memalloc_lifecycle lifecycle;
 static struct memalloc_error last_error;
 
-/* Those that hold the tracking if @own_settings is set; otherwise guests. */
+/*
+ * The sessions that take part. If @own_settings is set, they hold the tracking.
+ * Otherwise a person started it, and they only read along.
+ */
 static LIST_HEAD(sessions);
 
 /* While sessions hold the tracking, the settings to go back to. */
 static struct memalloc_settings *own_settings;
 
-/* Who started tracking that sessions do not hold. */
+/* For tracking that no session holds, what started it: "load" or "control". */
 static const char *starter;
 
 static void end_tracking(void)
@@ -35,7 +38,7 @@ static void end_tracking(void)
 	own_settings = NULL;
 }
 
-/* The one to name: a session that will not give way, if there is one. */
+/* Returns the holder to name in reports, preferring a session that does not yield. */
 static struct memalloc_holder holder(void)
 {
 	const struct memalloc_session *session, *chosen = NULL;
@@ -110,8 +113,8 @@ static void take_over(void)
 }
 
 /**
- * memalloc_control_command() - obey the control file, whoever holds the tracking
- * @command: what to do
+ * memalloc_control_command() - run a command from the control file
+ * @command: what to do; it applies whoever holds the tracking
  *
  * Context: Process. Sleeps.
  * Return: 0 or -ENOMEM.
@@ -128,7 +131,7 @@ int memalloc_control_command(enum memalloc_command command)
 	return err;
 }
 
-/* Seals and applies changed settings unless @err is set. Drops them anyway. */
+/* Seals and applies @settings unless @err is set. Always drops the reference. */
 static int commit(struct memalloc_settings *settings, int err,
 		  struct memalloc_error *error)
 {
@@ -180,7 +183,7 @@ int memalloc_control_refuse(int err, const char *reason)
 }
 
 /**
- * memalloc_control_status() - say how things stand
+ * memalloc_control_status() - copy the state of the tracking
  * @status: zeroed; to be given to memalloc_control_status_put()
  *
  * Context: Process. May sleep.
@@ -214,7 +217,10 @@ struct memalloc_settings *memalloc_control_settings(void)
 	return settings;
 }
 
-/* Context: Process. Returns the module's cap, whatever a holder has asked for. */
+/*
+ * Context: Process. Returns max_memory_mb in bytes, ignoring any value that a
+ * session has set.
+ */
 size_t memalloc_control_own_cap(void)
 {
 	size_t megabytes;
@@ -307,7 +313,8 @@ static int start_or_join(struct memalloc_session *session, char *fields,
 	int err;
 
 	if (!list_empty(&session->link))
-		return memalloc_fail(error, -EALREADY, "already started");
+		return memalloc_fail(error, -EALREADY,
+				     "this session has started already");
 	settings =
 		memalloc_settings_defaults(own_settings ?: lifecycle.settings);
 	err = read_fields(settings, fields, &given, &self.yields, error);

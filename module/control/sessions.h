@@ -22,7 +22,7 @@ struct memalloc_holder {
 };
 
 /**
- * struct memalloc_session - one program's stake in the tracking
+ * struct memalloc_session - a program that holds the tracking, or reads along
  * @link: among the sessions that hold it or read along; control_lock guards it
  * @self: the program, and whether it gives way
  */
@@ -31,7 +31,7 @@ struct memalloc_session {
 	struct memalloc_holder self;
 };
 
-/* How things stood at one moment. It holds a reference to each pointer. */
+/* A copy of the state of the tracking. It holds a reference to each pointer. */
 struct memalloc_status {
 	enum memalloc_state state;
 	struct memalloc_holder holder;

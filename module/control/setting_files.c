@@ -10,7 +10,7 @@
 /**
  * struct line_file - an open file that takes one line a write
  * @setting: what it changes, or NULL for the control file
- * @mid_line: a write ended in mid-line, so what follows is only the rest of it
+ * @mid_line: the last write had no newline, so the next would be part of a value
  */
 struct line_file {
 	const struct memalloc_setting *setting;

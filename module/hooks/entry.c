@@ -14,20 +14,23 @@
 /* The most kprobes that are taken off in one grace period. */
 #define DETACH_BATCH 8
 
-/* For the initializer of a call. */
+/* Initializes the arguments of a struct memalloc_call. */
 #define ARGUMENTS(get, regs)                                            \
 	{                                                               \
 		get(regs, 0), get(regs, 1), get(regs, 2), get(regs, 3), \
 			get(regs, 4), get(regs, 5)                      \
 	}
 
-/* Read by the callback without a lock: hooks are only added, then all go. */
+/*
+ * The callback reads this list without a lock. Hooks are only appended, and are
+ * all removed together after the callback has been unregistered.
+ */
 static struct memalloc_hook *attached_hooks;
 
 /**
  * memalloc_kprobe_register() - put a kprobe on the first function that exists
  * @kprobe: an unused one
- * @names: a hook's
+ * @names: the names to try, as in struct memalloc_hook
  * @handler: or NULL, for a disabled probe that only finds the function
  *
  * This is the one way for a module to name a function that is not exported.
@@ -179,7 +182,7 @@ static int arm_ftrace(struct memalloc_hook *hook)
 				   FTRACE_OPS_FL_PERMANENT;
 		err = register_ftrace_function(&entry_ops);
 		registered = !err;
-		/* The only reason that a permanent one is refused as busy. */
+		/* For a permanent ftrace_ops, -EBUSY means ftrace_enabled=0. */
 		if (err == -EBUSY)
 			return MEMALLOC_FTRACE_IS_OFF;
 	}
@@ -210,7 +213,8 @@ static void disarm_ftrace(void)
 
 /**
  * memalloc_entry_attach() - put a hook on its function
- * @hook: a hook that is not attached; the sooner it is, the sooner it is found
+ * @hook: a hook that is not attached. Attach the busiest first: the callback
+ *	searches them in that order
  *
  * Context: Process. Sleeps.
  * Return: 0, or why not; -EOPNOTSUPP if the kernel has no means to.
@@ -249,7 +253,7 @@ void memalloc_entry_detach_all(void)
 
 /**
  * memalloc_entry_missed() - count the calls that attached hooks did not see
- * @of_returns: those of the hooks that wait for a return, or of the others
+ * @of_returns: count for the return hooks if set, or else for the entry hooks
  *
  * Context: Process.
  * Return: The count since they were attached.

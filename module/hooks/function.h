@@ -8,7 +8,7 @@
 #define MEMALLOC_HOOK_NAMES 3
 #define MEMALLOC_RETURN_DATA_MAX 128
 
-/* A hook, and the frame that it leaves, lie this close to a function's start. */
+/* The ftrace call or kprobe in a function lies within this many bytes of its start. */
 #define MEMALLOC_ENTRY_BYTES 16
 
 /**
@@ -30,7 +30,7 @@ struct memalloc_call {
 /**
  * struct memalloc_hook - runs when a function is entered, and maybe as it returns
  * @names: the function's name, in each form that kernels have given it
- * @if_missing: what goes unseen without this hook
+ * @if_missing: what reports say goes wrong if this hook cannot be attached
  * @frees: without this hook, freed memory would look held
  * @address: the function, if it is exported; otherwise found at attach
  * @handler: runs in the caller's context, maybe preemptible; may never sleep
@@ -73,7 +73,7 @@ unsigned long memalloc_kprobe_find(const char *name);
 int memalloc_kprobe_register(struct kprobe *kprobe, const char *const *names,
 			     kprobe_pre_handler_t handler);
 
-/* If so, the hook stops when kprobes are switched off. */
+/* A hook that uses a kprobe stops running when kprobes are switched off. */
 static inline bool memalloc_hook_uses_kprobe(const struct memalloc_hook *hook)
 {
 #ifdef COMPAT_FTRACE_FLAGS

@@ -23,10 +23,17 @@
 #include "base/budget.h"
 #include "hooks/function.h"
 
-/* Without a ring for each CPU, the CPUs are spread over this many lists. */
+/*
+ * Before objpool, each kretprobe has one locked list of instances. So several
+ * kretprobes, called shards here, are registered, and the CPUs are spread over
+ * them.
+ */
 #define SHARDS_MAX (COMPAT_KRETPROBE_HAS_RINGS ? 1U : 16U)
 
-/* For each shard. The functions sleep, so calls can far outnumber CPUs. */
+/*
+ * Instances in each shard. The hooked functions sleep, so calls in progress can
+ * far outnumber the CPUs.
+ */
 #define INSTANCES_MAX 1024U
 #define INSTANCES_MIN 32U
 #define SHARE_OF_CAP 8

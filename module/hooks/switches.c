@@ -10,11 +10,11 @@
 #include "hooks/switches.h"
 
 /**
- * struct host_switch - one way to stop hooks
+ * struct host_switch - a switch that turns off all kprobes, or all of ftrace
  * @probe: on the function that takes a write to the switch
  * @has_probe: whether that is registered
  * @canary_fired: the hook of this kind on canary() has run
- * @was_off: since memalloc_switches_forget()
+ * @was_off: it has been off at some time since memalloc_switches_forget()
  */
 struct host_switch {
 	struct kprobe probe;
@@ -27,7 +27,10 @@ static struct host_switch kprobes, ftrace;
 static struct kprobe canary_probe;
 static bool has_canary;
 
-/* Hooked at its entry like the allocators, so it shares their fate. */
+/*
+ * This is hooked in the same ways as the allocators. If calling it runs no
+ * handler, their hooks are not running either.
+ */
 static noinline void canary(void)
 {
 	WRITE_ONCE(kprobes.canary_fired, READ_ONCE(kprobes.canary_fired));
@@ -52,8 +55,9 @@ static struct memalloc_hook canary_hook = {
 };
 
 /*
- * Without this, a pause between two reports would pass unseen. The sysctl takes more
- * spellings of zero than kstrtobool() does, so there any other counts as off.
+ * Watching the writes catches a switch that goes off and on again between two
+ * reports. The ftrace sysctl accepts more spellings of zero than kstrtobool()
+ * does, so a value that cannot be parsed counts as off there.
  */
 static void note_write(struct host_switch *to, unsigned long written,
 		       size_t length)

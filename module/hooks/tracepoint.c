@@ -62,6 +62,6 @@ void memalloc_tracepoint_detach(struct memalloc_tracepoint *hook)
 void memalloc_tracepoint_quiesce(void)
 {
 	tracepoint_synchronize_unregister();
-	/* Where probes run under SRCU, the call above leaves RCU readers be. */
+	/* Where probes run under SRCU, the call above does not wait for RCU readers. */
 	synchronize_rcu();
 }

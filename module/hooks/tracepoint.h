@@ -37,7 +37,7 @@ int memalloc_tracepoint_attach(struct memalloc_tracepoint *hook, void *data);
 void memalloc_tracepoint_detach(struct memalloc_tracepoint *hook);
 void memalloc_tracepoint_quiesce(void);
 
-/* The function that stands between an event and its probes, if it has several. */
+/* Returns the __traceiter_ function that calls an event's probes, or NULL. */
 static inline const void *
 memalloc_tracepoint_caller(const struct memalloc_tracepoint *hook)
 {

@@ -154,7 +154,7 @@ static int stop(struct memalloc_meter *meter)
 {
 	if (meter->state != MEMALLOC_METER_RUNNING)
 		return -EINVAL;
-	/* A probe that is still running sees the state, so none is awaited. */
+	/* A probe that is still running checks the state, so there is no need to wait. */
 	set_state(meter, MEMALLOC_METER_STOPPED);
 	detach_hooks(meter);
 	if (meter->kind->stop)

@@ -54,7 +54,7 @@ enum memalloc_meter_state {
  * @owner: the process that started it, whose namespace numbers the pids
  * @hooks: its probes
  * @lock: a leaf, taken with interrupts off. Guards the fields from @slots to
- *        @dropped, and whatever the kind says
+ *	@dropped, and the fields that each kind of meter says it does
  * @slots: what is under way
  * @state: changed only by commands
  * @queued: how many records were ever queued

@@ -15,7 +15,7 @@
 #include "reports/reports.h"
 #include "tracker/ledger.h"
 
-/* It shows where the modules' per-CPU variables lie, which follow the kernel's. */
+/* Its address tells the reader where modules' per-CPU variables begin. */
 static DEFINE_PER_CPU(char, percpu_marker);
 
 /* The file's state is the address that was written last. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Counters know no ages, so a query about those counts the objects themselves. */
+/* Answers queries about ages by walking the records, since counters have no ages. */
 #include <linux/mm.h>
 #include <linux/slab.h>
 
@@ -33,8 +33,9 @@ static void add_to_cohort(const struct memalloc_snapshot *snapshot,
 }
 
 /*
- * A walk can miss an object that is replaced meanwhile, or meet both it and its
- * successor. So where cohorts only divide up a row, its counters stay.
+ * Whether a row's totals are to come from the walk. A walk can miss an object that
+ * is replaced meanwhile, or see both it and its replacement. So a row that is only
+ * being split into cohorts keeps the totals from its counters, which are exact.
  */
 static bool is_recounted(const struct memalloc_query *query,
 			 const struct memalloc_row *row)
@@ -74,7 +75,10 @@ static bool needs_cohorts(const struct memalloc_row *row)
 	return row->kind == MEMALLOC_ROW_RANKED && row->held.objects;
 }
 
-/* A site that was empty a moment ago gets none: all that it holds is new. */
+/*
+ * A site whose counters were zero gets no cohorts: all it holds is newer than the
+ * snapshot.
+ */
 static int hand_out_cohorts(struct memalloc_snapshot *snapshot)
 {
 	struct memalloc_row *row, *end = snapshot->rows + snapshot->count;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What every report must admit: the events lost, and the blind spots. */
+/* What every report must state: the events lost, and the blind spots. */
 #include <memalloc/abi.h>
 
 #include "base/budget.h"
@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "reports/gaps.h"
 
-/* A shortage that has cost no record hides nothing. */
+/* A shortage of memory is a blind spot only if something was lost. */
 static void note_shortage(struct memalloc_status *status)
 {
 	struct memalloc_coverage *coverage = &status->coverage;

@@ -91,7 +91,7 @@ static void add_page_events(struct memalloc_volume *pages,
 		   failures.bytes);
 }
 
-/* A setting that asks for statistics is not enough: they must be recorded. */
+/* Statistics exist only for allocators that are being tracked, without sampling. */
 static u32 counted_kinds(const struct memalloc_status *status)
 {
 	const struct memalloc_settings *settings = status->settings;

@@ -26,7 +26,7 @@ enum memalloc_page_total {
  * @pages: the lines of the page summary
  * @orders: page allocations by order and migrate type
  * @lost_caller_rows: events that found no room for a tally of their caller
- * @lost_address_rows: or of their address
+ * @lost_address_rows: events that found no room for a tally of their address
  */
 struct memalloc_summary {
 	struct memalloc_status status;

@@ -15,7 +15,7 @@
 #include "reports/reports.h"
 #include "reports/snapshot.h"
 
-/* Room for the runs that are made between two walks, beside an eighth more. */
+/* Extra room for the runs of pages that appear between counting and copying them. */
 #define RUNS_SLACK 4096
 
 enum part {
@@ -40,9 +40,9 @@ struct run {
  * @run_count: how many
  * @run_room: how many fit
  * @part: where the cursor is
- * @index: there, the next slot of a site, or the next of @runs
- * @site: the site that it is at
- * @addresses: or the tally
+ * @index: within that part, the next site's slot or the next index into @runs
+ * @site: the cursor's site, in the part SITES
+ * @addresses: the cursor's tally, in the part ADDRESSES
  * @symbol: room to name a caller
  */
 struct reading {
@@ -115,7 +115,10 @@ static void show_header(struct seq_file *out,
 	show_page_totals(out, summary);
 }
 
-/* Named as a frame of the stack, it keeps its name when its module is gone. */
+/*
+ * Name the caller through its frame in the stack, whose name is kept even after
+ * its module is unloaded.
+ */
 static void show_caller(struct seq_file *out, struct reading *reading,
 			struct memalloc_stack *stack, unsigned long call_site)
 {
@@ -170,7 +173,7 @@ static void show_page_site(struct seq_file *out, struct reading *reading,
 		   max_t(s64, totals.bytes, 0), max_t(s64, totals.objects, 0));
 }
 
-/* For the slot of a counted site. NULL if that is too new for the file. */
+/* Returns the counted site in @slot, or NULL if it was made after the file was opened. */
 static const struct memalloc_site *listed_site(const struct reading *reading,
 					       u32 slot)
 {
@@ -282,7 +285,7 @@ static int find_step(void *state, loff_t step)
 	return reading->part != END;
 }
 
-/* The record may be gone by now, and an uncounted site with it. */
+/* The record may have been freed and its site swept, so the slot may be empty. */
 static bool is_counted_run(const struct reading *reading, unsigned long key,
 			   struct memalloc_record record)
 {

@@ -9,7 +9,7 @@
 #include "reports/ranking.h"
 #include "reports/reports.h"
 
-/* @label outlives the report; where there is none, @text holds the name. */
+/* The name is @label, a string that outlives the report; or, if that is NULL, @text. */
 struct owner {
 	struct memalloc_amount held;
 	const char *label;

@@ -15,10 +15,10 @@
 #include "tables/objects.h"
 
 /**
- * memalloc_pins_release() - have the kernel let go of what it keeps only for speed
+ * memalloc_pins_release() - flush kernel caches that would look like leaks
  *
- * Those are the records of freed vmalloc areas, and each CPU's last few buffers. Both
- * would look held for as long as little else happens.
+ * These are the lazily freed vmap areas, and each CPU's LRU of buffer heads. On an
+ * idle host, both stay allocated indefinitely.
  *
  * Context: Process. Sleeps.
  */
@@ -28,7 +28,7 @@ void memalloc_pins_release(void)
 	invalidate_bh_lrus();
 }
 
-/* The private data may be anything, so it must prove to be this page's buffers. */
+/* page->private may be anything, so check that each buffer points back to the page. */
 static bool has_held_buffer(const struct page *page)
 {
 	const void *first = (void *)READ_ONCE(page->private), *next = first;
@@ -52,7 +52,7 @@ static bool has_extra_reference(struct page *page, bool has_private)
 	long ours = 1,
 	     of_cache = READ_ONCE(page->mapping) ? compound_nr(page) : 0;
 
-	/* A mapping's references can be taken back; I/O holds the page locked. */
+	/* Reclaim can unmap a mapped page, and one under I/O is only briefly busy. */
 	return !compat_page_is_mapped(page) &&
 	       !compat_page_flag(page, PG_locked) &&
 	       !compat_page_flag(page, PG_writeback) &&
@@ -63,7 +63,7 @@ static enum memalloc_pin look_at_page(struct page *page)
 {
 	bool has_private = compat_page_flag(page, PG_private);
 
-	/* Swap only moves a tmpfs page; nothing but its owner can be rid of it. */
+	/* A tmpfs page counts as held: reclaim can only move it to swap. */
 	if (compat_page_flag(page, PG_swapbacked) ||
 	    compat_page_flag(page, PG_unevictable) ||
 	    has_extra_reference(page, has_private) ||
@@ -114,7 +114,7 @@ enum memalloc_pin memalloc_pins_of_page(unsigned long key)
 	return hold_and_look(key, look_at_page);
 }
 
-/* Context: The same. Whether an anonymous page has outlived its mappings. */
+/* Context: As above. Whether an anonymous page has outlived its mappings. */
 enum memalloc_pin memalloc_pins_of_anonymous(unsigned long key)
 {
 	return hold_and_look(key, look_at_anonymous);
@@ -124,7 +124,8 @@ enum memalloc_pin memalloc_pins_of_anonymous(unsigned long key)
  * memalloc_pins_of_dentry() - whether something keeps a dentry from reclaim
  * @key: of its record
  *
- * A folder is held by the cached names in it, so its count says nothing.
+ * Each cached child holds a reference to its directory, so a directory's count
+ * does not show whether it is pinned.
  *
  * Context: Any.
  * Return: What holds it.

@@ -13,7 +13,10 @@ static bool is_ranked(const struct memalloc_row *row)
 	return row->kind == MEMALLOC_ROW_RANKED && row->held.objects;
 }
 
-/* A module that is loaded again has new stacks, which read the same. */
+/*
+ * Returns the key by which stacks are grouped. A module that is reloaded has new
+ * addresses, and so new stacks; hashing the frames' names puts them in one group.
+ */
 static u64 identity(const struct memalloc_snapshot *snapshot,
 		    struct memalloc_stack *stack)
 {
@@ -109,7 +112,10 @@ int memalloc_ranking_take(struct memalloc_ranking *ranking)
 	if (!snapshot->status.ledger)
 		return 0;
 
-	/* Those of the snapshot are all still there, beside the unknown stack. */
+	/*
+	 * The snapshot's stacks cannot be swept, so this bounds them. Add the
+	 * unknown one.
+	 */
 	stacks = READ_ONCE(snapshot->status.ledger->stacks.count) + 1;
 	ranking->next_row =
 		memalloc_alloc_uncharged(snapshot->count, sizeof(u32));

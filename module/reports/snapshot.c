@@ -54,7 +54,7 @@ void memalloc_snapshot_module(const struct memalloc_snapshot *snapshot,
 	else
 		memset(symbol, 0, sizeof(*symbol));
 	memalloc_patches_undo(&snapshot->status.ledger->names.patches, symbol);
-	/* What is left of a patch here is a helper of the kernel's own code. */
+	/* If no module owns the stack, a frame in a live patch is patched kernel code. */
 	if (role->module == role->depth)
 		symbol->module[0] = '\0';
 }

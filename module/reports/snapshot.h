@@ -12,7 +12,7 @@
 #include "reports/pins.h"
 #include "tables/roles.h"
 
-/* In place of an age: as the setting says. */
+/* As min_age_ms in a query: use the setting of that name. */
 #define MEMALLOC_AGE_AS_SET U64_MAX
 
 /**
@@ -43,17 +43,17 @@ struct memalloc_amount {
 };
 
 enum memalloc_row_kind {
-	MEMALLOC_ROW_HIDDEN, /* Ours, or left out by a setting. */
+	MEMALLOC_ROW_HIDDEN, /* memalloc's own, or left out by a setting. */
 	MEMALLOC_ROW_RANKED,
 	MEMALLOC_ROW_BACKING,
 	MEMALLOC_ROW_FREES,
 };
 
 /**
- * struct memalloc_cohorts - a site's records by their birth, not scaled by weight
- * @check: if the site is a cache's, only what this finds held is counted
+ * struct memalloc_cohorts - a site's records by time of allocation, unscaled
+ * @check: for reclaimable memory; only objects that it finds pinned are counted
  * @bytes: of all that is counted
- * @dirty_bytes: of what is not, the part that must first be written
+ * @dirty_bytes: of the objects that are not counted, those that need writeback
  * @objects: in each cohort
  */
 struct memalloc_cohorts {
@@ -84,7 +84,7 @@ struct memalloc_row {
  * @now: when it was taken, in jiffies
  * @elapsed_ms: since the ledger began
  * @memory_bytes: memalloc's own
- * @unloads: from the ledger's names
+ * @unloads: how many module unloads have changed the names of frames
  * @sampled: some figures are estimates
  * @shows_addresses: the reader may see them
  * @allocators: the ranked rows of each allocator

@@ -17,7 +17,7 @@ struct snapshot_request {
 	u64 known_unloads;
 };
 
-/* The stacks of a site that are described before it. */
+/* Which of a site's stacks must be written before the site itself. */
 #define WITH_STACK BIT(0)
 #define WITH_FREED_STACK BIT(1)
 
@@ -239,7 +239,10 @@ static int claim(struct xarray *described, struct memalloc_stack *stack,
 	return err == -EBUSY ? 0 : err ?: with;
 }
 
-/* Gives each stack to the first row that needs it, of the known or of the new. */
+/*
+ * Marks the first row that uses each stack, so that the stack is written once. The
+ * pass with @known set comes first, and claims the stacks that the reader has.
+ */
 static int plan_rows(struct tagged_file *report, struct xarray *described,
 		     bool known)
 {

@@ -8,7 +8,7 @@
 
 #define RULE_WIDTH 65
 
-/* What a stack's rows have between them. @cache is NULL unless there is one. */
+/* The sum of a stack's rows. @cache is NULL unless they all have the same one. */
 struct breakdown {
 	unsigned int allocators;
 	unsigned int classes;

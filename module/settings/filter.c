@@ -29,7 +29,7 @@ static struct cgroup *find_child(struct cgroup *parent, const char *name)
 	struct kernfs_node *node = kernfs_find_and_get(parent->kn, name);
 	struct cgroup *child = NULL;
 
-	/* A folder points to its cgroup until a grace period before that is freed. */
+	/* node->priv is cleared a grace period before the cgroup is freed. */
 	rcu_read_lock();
 	if (node && kernfs_type(node) == KERNFS_DIR)
 		child = READ_ONCE(node->priv);
@@ -40,7 +40,7 @@ static struct cgroup *find_child(struct cgroup *parent, const char *name)
 	return child;
 }
 
-/* The kernel's own search by path knows only version 2. */
+/* cgroup_get_from_path() only searches the v2 hierarchy, so walk v1's here. */
 static struct cgroup *find_cgroup(const char *path)
 {
 	char *copy, *rest, *name;
@@ -128,9 +128,10 @@ void memalloc_filter_release(struct memalloc_filter *filter)
 }
 
 /**
- * memalloc_filter_set_pid() - go by one process
+ * memalloc_filter_set_pid() - filter by one process
  * @filter: one that no hook can see
- * @number: it or one of its threads, in the caller's namespace; or -1
+ * @number: the pid of the process or of one of its threads, in the caller's
+ *	namespace; or -1
  *
  * The filter holds the process's identity, so a reused number does not match.
  *
@@ -184,7 +185,7 @@ int memalloc_filter_set_children(struct memalloc_filter *filter, bool wanted)
 }
 
 /**
- * memalloc_filter_set_cgroup() - go by one cgroup and those below it
+ * memalloc_filter_set_cgroup() - filter by one cgroup and those below it
  * @filter: one that no hook can see
  * @path: in the hierarchy that controls memory; or empty
  *
@@ -203,7 +204,7 @@ int memalloc_filter_set_cgroup(struct memalloc_filter *filter, const char *path)
 }
 
 /**
- * memalloc_filter_set_cache() - go by one slab cache
+ * memalloc_filter_set_cache() - filter by one slab cache
  * @filter: one that no hook can see
  * @name: any of its names, though it need not exist yet; or empty
  *
@@ -249,7 +250,7 @@ void memalloc_filter_seed(u64 seed)
 
 /**
  * memalloc_filter_wants_owner() - match the context, command and cgroup
- * @filter: one that goes by task
+ * @filter: one that filters by task
  *
  * Context: Any, with preemption off.
  * Return: true on a match. An interrupt has no task, but may charge a cgroup.
@@ -265,8 +266,8 @@ bool memalloc_filter_wants_owner(const struct memalloc_filter *filter)
 }
 
 /*
- * A hardened kernel spreads kmalloc() over copies of each cache, which it names
- * like kmalloc-rnd-07-64. The plain name stands for them all.
+ * With RANDOM_KMALLOC_CACHES, kmalloc() is spread over copies of each cache, with
+ * names like kmalloc-rnd-07-64. The plain name stands for them all.
  */
 static bool is_copy_of(const char *name, const char *plain)
 {
@@ -292,7 +293,7 @@ static bool names_cache(const char *names, const char *name)
 
 /**
  * memalloc_filter_wants_cache() - match a slab cache
- * @filter: one that goes by cache
+ * @filter: one that filters by cache
  * @cache: a live cache, or NULL for a large kmalloc()
  *
  * Context: Any, under the guard.
@@ -306,7 +307,7 @@ bool memalloc_filter_wants_cache(struct memalloc_filter *filter,
 		token, ilog2(MEMALLOC_CACHE_MATCHES))];
 	unsigned long match = READ_ONCE(*slot);
 
-	/* The cache and its verdict share a word, so CPUs need no lock. */
+	/* The cache's token and the result share one word, so no lock is needed. */
 	if ((match & ~1UL) != token) {
 		match = token |
 			names_cache(filter->caches, memalloc_cache_name(cache));

@@ -22,18 +22,18 @@
  * @family: in place of @pid, its descendants too; a reference is held
  * @cgroup: only tasks in or below this; a reference is held
  * @comm: only tasks of this name, unless it is empty
- * @per_event: sizes, caches or sampling need a look at each event
+ * @per_event: a size filter, a cache filter or sampling must examine each event
  * @min_size: the least bytes
  * @max_size: the most, or zero for no limit
  * @sample_bytes: the mean bytes between samples, or zero
  * @statistics: MEMALLOC_KMEM_*, of tracker/kmem.h
- * @caches: only these: one cache's names, each with a NUL, and then another
+ * @caches: only this cache: its names, each with its NUL, and then an empty one
  * @owners: MEMALLOC_OWNER_*
  * @user_pages: whether to record page cache and anonymous pages
  * @page_cache: whether to record page cache, even without @user_pages
  * @old_frees: whether to count the frees of what has no record
  * @frees_of: record who frees the objects of these stacks; ended by zero
- * @cache_matches: recent answers about @caches
+ * @cache_matches: recent results of comparing a cache's name with @caches
  *
  * Once hooks can see a filter, nothing in it changes but @cache_matches.
  */
@@ -113,8 +113,8 @@ memalloc_filter_wants_class(const struct memalloc_filter *filter,
 }
 
 /*
- * One allocation in N is taken and stands for N, where N is the mean distance
- * over its size. Each draw is independent, so estimates are unbiased whatever the
+ * One allocation in N is taken and stands for N, where N is sample_bytes divided
+ * by its size. Each draw is independent, so estimates are unbiased whatever the
  * pattern of allocations; and N is whole, so they need no rounding.
  */
 static __always_inline u32 memalloc_filter_weight(u32 sample_bytes, size_t size)
@@ -127,7 +127,7 @@ DECLARE_PER_CPU(u64, memalloc_filter_random);
 /* A random number below @weight. An interrupt or a preemption may repeat one. */
 static __always_inline u32 memalloc_filter_pick(u32 weight)
 {
-	/* A linear congruence with Knuth's multiplier; only its high half is used. */
+	/* A linear congruential generator, whose high bits are the random ones. */
 	u64 random =
 		raw_cpu_read(memalloc_filter_random) * 6364136223846793005ULL +
 		1;
@@ -160,8 +160,9 @@ static __always_inline struct cgroup *memalloc_task_cgroup(void)
 }
 
 /*
- * With preemption off: the cgroup that the kernel is charging on behalf of, or
- * else the task's own. NULL in any other interrupt. @is_task is in_task().
+ * With preemption off: the cgroup that the kernel charges on another's behalf, or
+ * else the task's own. NULL in an interrupt that charges none. @is_task is
+ * in_task().
  */
 static __always_inline struct cgroup *memalloc_owning_cgroup(bool is_task)
 {

@@ -140,7 +140,7 @@ static u64 all_words(const struct memalloc_setting *setting)
 	return BIT(count) - 1;
 }
 
-/* A list may be empty unless its least value says otherwise. */
+/* A list accepts "none", unless the setting has a nonzero .least. */
 static int parse_list(const struct memalloc_setting *setting,
 		      struct memalloc_settings *settings, char *text,
 		      struct memalloc_error *error)
@@ -220,7 +220,7 @@ static int parse_cache(const struct memalloc_setting *setting,
 	return 0;
 }
 
-/* How much of a path is the usual place of the hierarchy that controls memory. */
+/* Returns the length of the usual mount point at the start of @path, or zero. */
 static size_t mount_length(const char *path)
 {
 #ifdef CONFIG_MEMCG

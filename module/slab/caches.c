@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Finds a slab cache's fields by making three caches and looking for what they
- * were given. The layout varies with version and configuration, and newer
- * kernels keep it out of their headers.
+ * Reads a slab cache's size, flags and names. Their offsets in struct kmem_cache
+ * are found by making three caches and searching them for the values that they
+ * were given. The layout varies with version and configuration, and newer kernels
+ * keep it out of their headers.
  */
 #include <linux/namei.h>
 #include <linux/string.h>
@@ -66,7 +67,7 @@ static int find_size(const void *small, const void *large)
 	return -1;
 }
 
-/* Of one size, since SLAB sets flags of its own by size. */
+/* The two caches have the same size, since CONFIG_SLAB sets some flags by size. */
 static int find_flags(const void *small, const void *twin)
 {
 	const u32 flag = (__force u32)SLAB_RECLAIM_ACCOUNT;
@@ -187,7 +188,8 @@ static const char *original_name(const char *name)
  * @cache: a live cache, or NULL for kmalloc() objects made of whole pages
  *
  * Context: Any, under the guard.
- * Return: The name, good until the next call. A merged cache has its first.
+ * Return: The name, good until the next call. A merged cache has the name of its
+ * first user.
  */
 const char *memalloc_cache_name(const struct kmem_cache *cache)
 {

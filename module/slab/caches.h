@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Reads slab caches, whose structure modules are not shown. */
+/* Reads slab caches, whose structure is not in the headers that modules get. */
 #ifndef MEMALLOC_SLAB_CACHES_H
 #define MEMALLOC_SLAB_CACHES_H
 
@@ -54,14 +54,20 @@ static inline u16 *memalloc_cache_epoch(const struct kmem_cache *cache)
 				      MEMALLOC_CACHE_EPOCHS];
 }
 
-/* Names a cache for as long as it lives, though its address gets reused. */
+/*
+ * Identifies a cache. A destroyed cache's address can be reused, so the token
+ * includes a counter, the epoch, that is raised at each destruction.
+ */
 static inline unsigned long memalloc_cache_token(const struct kmem_cache *cache)
 {
 	return (unsigned long)cache << 16 |
 	       READ_ONCE(*memalloc_cache_epoch(cache));
 }
 
-/* A cache is being destroyed. Others that share its epoch get new sites. */
+/*
+ * Call this when a cache is destroyed. Caches that hash to the same epoch get new
+ * tokens too, which only costs them new sites.
+ */
 static inline void memalloc_cache_forget(const struct kmem_cache *cache)
 {
 	u16 *epoch = memalloc_cache_epoch(cache);

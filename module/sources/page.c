@@ -98,8 +98,9 @@ struct bulk_call {
 };
 
 /*
- * A call for one page is passed to the plain allocator, whose tracepoint sees it.
- * Diverting its return would only hide the caller from an older unwinder.
+ * A call for a single page falls back to the plain allocator, whose tracepoint
+ * reports it. Its return is not probed: older unwinders cannot see past the probe,
+ * and would lose the caller.
  */
 static bool enter_bulk(const struct memalloc_call *call, void *data)
 {
@@ -135,8 +136,9 @@ static void report_bulk_page(const struct bulk_call *made, struct page *page,
 	unsigned long pfn = page_to_pfn(page);
 
 	/*
-	 * A lone page may be the call's fallback, which fires the tracepoint. If it
-	 * was not drawn as a sample there, it must not get a second chance.
+	 * If only one page came back, it may be from the fallback to the plain
+	 * allocator, which has fired the tracepoint already. Do not report it
+	 * twice, or give it a second chance to be sampled.
 	 */
 	if (alone && ((memalloc_tracker_is_sampling() &&
 		       this_cpu_read(last_traced) == page) ||
@@ -229,7 +231,7 @@ static void enter_migrate(const struct memalloc_call *call)
 	struct page *to = (void *)call->arguments[0];
 	struct page *from = (void *)call->arguments[1];
 
-	/* A device's memory is not ours to count. The old page will be freed. */
+	/* Device memory is not tracked. The old page will be freed. */
 	if (is_zone_device_page(to))
 		return;
 	memalloc_tracker_moved(page_to_pfn(from), page_to_pfn(to),

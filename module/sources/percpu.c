@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The percpu allocator. Its hooks run in any context but an NMI; a free holds
- * the allocator's lock, so comes before the area can be reused.
+ * The percpu allocator. Its hooks run in any context but an NMI; a free holds the
+ * allocator's lock, so it is seen before the area can be reused.
  */
 #include <linux/percpu.h>
 #include <trace/events/percpu.h>

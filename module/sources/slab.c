@@ -19,7 +19,10 @@ static noinline void report_failure(unsigned long call_site, size_t requested)
 		memalloc_tracker_slab_failed(call_site, requested);
 }
 
-/* Six arguments fit in registers, which makes this a jump with no frame. */
+/*
+ * The values are packed into six arguments, which fit in registers. The call to
+ * the tracker is then a tail call, and the probe needs no stack frame.
+ */
 static __always_inline void slab_allocated(unsigned long call_site,
 					   const void *object,
 					   struct kmem_cache *cache,
@@ -91,8 +94,9 @@ static void report_returned(const struct slab_call *made,
 }
 
 /*
- * One draw serves a call: from a random place on, every Nth object is a sample. So
- * each has the usual chance. Most calls hold none, and need no stack and no return.
+ * Samples a bulk call with one random number: from a random index on, every Nth
+ * object is a sample, so each has the usual chance. Most calls then have no
+ * sample, and need neither a stack nor a return probe.
  */
 static void skip_to_first_sample(struct slab_call *made)
 {
@@ -161,8 +165,8 @@ static struct memalloc_hook free_bulk_hook = {
 };
 
 /*
- * The object is gone as far as its owner goes. Its real free can be many seconds
- * away, and where there are sheaves nothing marks it.
+ * kfree_rcu() counts as the free. The real one can be many seconds later, and on
+ * kernels with sheaves it fires no event.
  */
 static void enter_free_rcu(const struct memalloc_call *call)
 {

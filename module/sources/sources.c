@@ -10,11 +10,14 @@ static const struct memalloc_source *const sources[MEMALLOC_ALLOCATORS] = {
 	[MEMALLOC_PERCPU] = &memalloc_percpu_source,
 };
 
-/* As the hooks were attached. Kprobes can be switched off at any time after. */
+/*
+ * The coverage at the time when the hooks were attached. Kprobes can be switched
+ * off at any time after.
+ */
 static struct memalloc_coverage coverage;
 static bool ftrace_was_off;
 
-/* The hooks' own counts, when the present ledger began. */
+/* The hooks' counts of missed calls when the present ledger began. */
 static unsigned long old_missed_calls, old_missed_frees;
 
 static const char *explain(int err)
@@ -26,13 +29,13 @@ static const char *explain(int err)
 	case -EINVAL:
 		return "this kernel has no such event or traceable function";
 	case -EBUSY:
-		return "another user has the function";
+		return "another tracer or a live patch is using the function";
 	case MEMALLOC_FTRACE_IS_OFF:
 		return "function tracing was switched off (sysctl kernel.ftrace_enabled)";
 	case MEMALLOC_KPROBES_ARE_OFF:
 		return "kprobes were switched off (/sys/kernel/debug/kprobes/enabled)";
 	case -EPROTO:
-		return "known allocations did not read back right";
+		return "a self-test found known allocations recorded wrongly";
 	default:
 		return "the kernel refused the probe";
 	}
@@ -47,7 +50,7 @@ static void add_blind_spot(struct memalloc_coverage *to, int err,
 						      effect };
 }
 
-/* Returns -ENOMEM, which a retry may cure. Anything else is a blind spot. */
+/* Passes -ENOMEM on, since a retry may work. Any other error becomes a blind spot. */
 static int note(int err, const char *name, const char *effect)
 {
 	if (!err || err == -ENOMEM)
@@ -62,7 +65,7 @@ static bool ftrace_failed(void)
 	return ftrace_was_off || memalloc_switches_ftrace_off();
 }
 
-/* Returns zero if they have always fired. */
+/* Returns why kprobes have not been firing, or zero if they have. */
 static int why_kprobes_failed(void)
 {
 	if (!memalloc_switches_kprobes_off())
@@ -80,7 +83,7 @@ static int why_hook_failed(const struct memalloc_hook *hook)
 	return memalloc_switches_ftrace_off() ? MEMALLOC_FTRACE_IS_OFF : 0;
 }
 
-/* A switch is the real cause, if the source has hooks that it stops. */
+/* If ftrace or kprobes are off, blame that for a failed self-test of function hooks. */
 static int why_test_failed(const struct memalloc_source *source)
 {
 	if (!source->hooks)

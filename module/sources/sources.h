@@ -15,9 +15,9 @@ struct memalloc_blind_spot {
 
 /**
  * struct memalloc_coverage - what the hooks see
- * @tried: the allocators whose hooks have been attached, as far as they go
+ * @tried: the allocators for which attaching the hooks has been tried
  * @working: those of them that passed their self-test
- * @unseen_frees: those of them that free in a way whose hook does not run
+ * @unseen_frees: those of them for which a hook on frees is not running
  * @missed_calls: allocating calls that a return probe skipped
  * @missed_frees: freeing calls that a kprobe skipped
  * @blind_count: how many of @blind are filled in

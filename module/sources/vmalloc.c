@@ -63,7 +63,7 @@ static struct memalloc_hook alloc_hook = {
 	.leave = leave_alloc,
 };
 
-/* A deferred free may come by twice; the second time there is no record. */
+/* A deferred free passes through two of these hooks. The second finds no record. */
 static void enter_free(const struct memalloc_call *call)
 {
 	memalloc_call_frees(call, call->arguments[0]);

@@ -105,7 +105,7 @@ void memalloc_arena_trim(struct memalloc_arena *arena)
 /**
  * memalloc_arena_init() - make an arena and fill its reserve
  * @arena: zeroed; to be destroyed even after a failure
- * @reserve_bytes: how much to keep in hand
+ * @reserve_bytes: how much to keep spare
  * @growth: asked to call memalloc_arena_refill(), or NULL
  *
  * Context: Process. May sleep.
@@ -185,7 +185,10 @@ static void *take_entry(struct memalloc_arena *arena, struct block *block)
 {
 	void *entry = block->freed;
 
-	/* With none given back, the entries in use are the first ones. */
+	/*
+	 * If the free list is empty, the entries in use are the first ones of the
+	 * block.
+	 */
 	if (entry)
 		block->freed = *block->freed;
 	else
@@ -201,7 +204,7 @@ static void *take_entry(struct memalloc_arena *arena, struct block *block)
  * @arena: the arena
  * @bytes: the entry's size
  *
- * Context: Any. It takes no lock, which a full table would fight over.
+ * Context: Any. It is lockless, so that a full table causes no contention.
  * Return: true if so, for now.
  */
 bool memalloc_arena_has_room(struct memalloc_arena *arena, size_t bytes)

@@ -2,10 +2,11 @@
 /*
  * Gives back the records that a burst has left unused, while hooks go on.
  *
- * The blocks above an address are to go. Each of their records is retired where
- * it is found: in a depot, in a CPU's hand, or in use, and then it is replaced by
- * a copy. The event path knows nothing of this, so a record can slip from a place
- * not yet searched to one already searched, and takes another pass.
+ * All blocks above some address are to be freed. Each of their records is retired
+ * where it is found: in a depot, in a CPU's magazine, or in use, where a copy
+ * replaces it. The event path knows nothing of this, so a record can move from a
+ * place not yet searched to one already searched. That is why there are several
+ * passes.
  */
 #include <linux/completion.h>
 #include <linux/cpu.h>
@@ -18,7 +19,7 @@
 
 #define PASSES 8
 
-/* While the cap is far, the stock is kept this long for the next burst. */
+/* Unless the cap is near, unused records are kept this long for the next burst. */
 #define LINGER_JIFFIES (60 * HZ)
 
 /* @local carries one CPU's records to the task that compacts, once @has_magazine. */
@@ -49,7 +50,7 @@ static size_t blocks_below(const struct memalloc_pool *pool,
 	return count;
 }
 
-/* Half a reserve more than a refill leaves, so that the two do not take turns. */
+/* Keep 1.5 times the reserve, so that compaction does not trigger a refill at once. */
 static size_t blocks_to_keep(const struct memalloc_pool *pool)
 {
 	return DIV_ROUND_UP(memalloc_pool_used(pool) +
@@ -57,7 +58,7 @@ static size_t blocks_to_keep(const struct memalloc_pool *pool)
 			    MEMALLOC_POOL_BLOCK);
 }
 
-/* The address of the lowest block that is to go, found bit by bit. */
+/* Finds the address of the lowest block to free, by a binary search. */
 static unsigned long find_limit(const struct memalloc_pool *pool)
 {
 	size_t keep = blocks_to_keep(pool);
@@ -75,7 +76,7 @@ static bool is_being_freed(const struct compaction *job, const void *memory)
 	return (unsigned long)memory >= job->limit;
 }
 
-/* No record in a chain or a batch links to itself. */
+/* A retired record links to itself, which none in a chain or a batch does. */
 static bool is_retired(const struct memalloc_object *object)
 {
 	return READ_ONCE(object->node.next) == &object->node;
@@ -89,7 +90,10 @@ static void retire(struct compaction *job, struct memalloc_object *object)
 	job->retired++;
 }
 
-/* Under the guard. Retires what is to go, and returns the rest to the pool. */
+/*
+ * Under the guard. Retires the records of blocks being freed, and returns the rest
+ * to the pool.
+ */
 static void drain(struct compaction *job, struct memalloc_node *node,
 		  unsigned int count)
 {
@@ -150,7 +154,10 @@ static void take_own_magazine(void *data)
 	complete(&job->has_magazine);
 }
 
-/* To spin for a CPU that is stuck would keep the OOM killer off this one too. */
+/*
+ * Sleep while waiting for the IPI. Spinning for a CPU that is stuck would tie up
+ * this CPU too, and the OOM killer may need it.
+ */
 static void fetch_magazine(struct compaction *job, int cpu)
 {
 	call_single_data_t call = { .func = take_own_magazine, .info = job };
@@ -179,7 +186,7 @@ static void drain_magazines(struct compaction *job)
 	cpus_read_unlock();
 }
 
-/* The key of a record that is not in use leads to a chain that lacks it. */
+/* If the record has been freed meanwhile, it is not in the chain, and is left alone. */
 static void replace(struct compaction *job, struct memalloc_object *object)
 {
 	unsigned long flags = memalloc_guard_take();
@@ -201,7 +208,7 @@ static void replace(struct compaction *job, struct memalloc_object *object)
 	memalloc_guard_drop(flags);
 }
 
-/* Returns how many records are to go, retired or not. */
+/* Returns how many records the blocks being freed have, retired or not. */
 static size_t replace_used(struct compaction *job)
 {
 	struct memalloc_pool_block *block;
@@ -221,7 +228,10 @@ static size_t replace_used(struct compaction *job)
 	return count;
 }
 
-/* Returns true if it can be freed. Otherwise its records go back into stock. */
+/*
+ * Returns true if all of a block's records are retired, so that it can be freed.
+ * Otherwise the retired ones go back to the pool.
+ */
 static bool settle(struct memalloc_pool *pool,
 		   struct memalloc_pool_block *block)
 {
@@ -314,7 +324,10 @@ void memalloc_compact(struct memalloc_objects *objects)
 			break;
 	}
 	free_blocks(&job);
-	/* The burst may be only partly over. The rest need not wait either. */
+	/*
+	 * If more records are freed soon, compact again without waiting for
+	 * LINGER_JIFFIES.
+	 */
 	WRITE_ONCE(pool->grown, jiffies - LINGER_JIFFIES);
 	memalloc_pool_set_low_water(pool);
 }

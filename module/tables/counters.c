@@ -162,8 +162,8 @@ bool memalloc_counters_is_idle(struct memalloc_site *site)
 }
 
 /**
- * memalloc_counters_merge() - add what an idle site once allocated to another
- * @retired: the other
+ * memalloc_counters_merge() - add an idle site's lifetime totals to another's
+ * @retired: the site that keeps them
  * @site: the idle one
  *
  * Context: A sweep.
@@ -209,7 +209,7 @@ u64 memalloc_counters_peek(struct memalloc_counters *counters,
 		/* Its CPU may be giving the slot to another site. */
 		if (data_race(READ_ONCE(slot->site)) != site->slot)
 			continue;
-		/* Or counting in it. */
+		/* Its CPU may also be updating this count. */
 		bytes += data_race(READ_ONCE(slot->change.bytes));
 	}
 	if (locked)
@@ -221,7 +221,7 @@ u64 memalloc_counters_peek(struct memalloc_counters *counters,
 /**
  * memalloc_counters_hold_part() - count what is left of an allocation as held
  * @counters: the caches
- * @whole: the allocation, already released
+ * @whole: the record of the whole allocation, already taken off the counters
  * @size: the bytes in this part of it
  *
  * Context: Any, under the guard.
@@ -236,7 +236,7 @@ memalloc_counters_hold_part(struct memalloc_counters *counters,
 	struct memalloc_site_key key = site->key;
 	struct memalloc_totals *change;
 
-	/* Without room the bytes stay right, in the old size class. */
+	/* If no new site fits, use the old one: only the size class is then wrong. */
 	key.size_class = ilog2(size);
 	if (key.size_class != site->key.size_class)
 		site = memalloc_sites_intern(counters->sites, &key, &site->facts) ?:

@@ -52,7 +52,7 @@ memalloc_counters_change(struct memalloc_counters *counters, u32 site)
 		&this_cpu_ptr(counters->caches)
 			 ->slots[site % MEMALLOC_COUNTER_SLOTS];
 
-	/* Or the compiler works the address out again for each use. */
+	/* Keep the compiler from computing the address again for each use. */
 	OPTIMIZER_HIDE_VAR(slot);
 	if (unlikely(slot->site != site)) {
 		memalloc_counters_evict(counters, slot);

@@ -94,9 +94,9 @@ void memalloc_growth_request(struct memalloc_growth *growth)
 }
 
 /**
- * memalloc_growth_reserve() - how much a table should keep in hand
- * @wanted: bytes, given a generous cap
- * @share: under a small cap, the table gets this fraction of it instead
+ * memalloc_growth_reserve() - how much a table should keep spare
+ * @wanted: the bytes to keep if the cap is large
+ * @share: the table gets at most the cap divided by this
  *
  * Context: Any.
  * Return: Bytes.

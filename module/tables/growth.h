@@ -8,7 +8,7 @@
 /**
  * struct memalloc_growth - grows tables on behalf of hooks, which cannot
  * @requested: set from the request until the refill is over
- * @wakeup: leaves the hook's context, where even queueing work may deadlock
+ * @wakeup: queues the work from an irq_work, since doing so in a hook may deadlock
  * @queue: runs the two work items
  * @refill_work: calls @refill; delayed only to retry a failure
  * @tidy_work: calls @tidy after a refill, and from then on every second

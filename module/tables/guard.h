@@ -17,7 +17,7 @@
 
 DECLARE_PER_CPU(bool, memalloc_guard_busy);
 
-/* For hooks, in any context. Returns false if it interrupted a holder. */
+/* For hooks, in any context. Returns false if this CPU holds the guard already. */
 static __always_inline bool memalloc_guard_try(unsigned long *flags)
 {
 	local_irq_save(*flags);
@@ -30,7 +30,7 @@ static __always_inline bool memalloc_guard_try(unsigned long *flags)
 	return true;
 }
 
-/* For tasks and IPIs, which cannot have interrupted a holder. */
+/* For tasks and IPIs, which cannot interrupt code that holds the guard. */
 static __always_inline unsigned long memalloc_guard_take(void)
 {
 	unsigned long flags;

@@ -97,7 +97,7 @@ static void move_bucket(atomic_long_t *from, struct memalloc_buckets *to)
 	struct memalloc_node *node, *next;
 	struct memalloc_chain chain;
 
-	/* In a narrower array, users of other old buckets are there already. */
+	/* Lock the new bucket too: when shrinking, hooks may be using it already. */
 	for (node = lock_head(from).first; node; node = next) {
 		next = node->next;
 		chain = lock_head(memalloc_hash_head(to, node->key));

@@ -26,7 +26,10 @@ struct memalloc_node {
 	unsigned long key;
 };
 
-/* @multiplier never varies. A load is one instruction on arm64, a constant four. */
+/*
+ * @multiplier is a constant. It is kept here because arm64 loads it in one
+ * instruction, but needs four to build it.
+ */
 struct memalloc_buckets {
 	unsigned long multiplier;
 	unsigned long shift;
@@ -69,7 +72,7 @@ memalloc_hash_head(struct memalloc_buckets *buckets, unsigned long key)
 	return &buckets->heads[key * buckets->multiplier >> buckets->shift];
 }
 
-/* False only if no node that the caller could know about has this key. */
+/* A lockless test. If it is false, no node added before the call has this key. */
 static inline bool memalloc_hash_may_hold(struct memalloc_hash *hash,
 					  unsigned long key)
 {
@@ -98,8 +101,9 @@ memalloc_hash_first(struct memalloc_hash *hash, unsigned long key)
 }
 
 /*
- * Walks a chain without its lock, in a table whose nodes outlast their removal.
- * A resize can hide a node, so a miss must be confirmed under the lock.
+ * Walks a chain without its lock, in a table whose nodes are freed only a grace
+ * period after their removal. A resize can hide a node, so a miss must be
+ * confirmed under the lock.
  */
 #define memalloc_hash_for_each(node, first) \
 	for ((node) = (first); (node); (node) = READ_ONCE((node)->next))

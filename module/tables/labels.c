@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Keeps one copy of each cache and cgroup name, to outlive its bearer. */
+/* Keeps one copy of each cache and cgroup name, which outlives the cache or cgroup. */
 #include <linux/jhash.h>
 #include <linux/sched.h>
 #include <linux/sizes.h>
@@ -92,7 +92,7 @@ const char *memalloc_labels_intern(struct memalloc_labels *labels,
 	return found;
 }
 
-/* Context: A sweep. Takes a label's text, or NULL. */
+/* Context: A sweep. Marks the label with this text as in use. Takes NULL too. */
 void memalloc_labels_mark(const char *text)
 {
 	if (text)
@@ -115,7 +115,7 @@ void memalloc_labels_unhash(struct memalloc_labels *labels)
 	}
 }
 
-/* Context: A sweep. Frees the doomed labels that still nothing needs. */
+/* Context: A sweep. Frees the unhashed labels that are still unused. */
 void memalloc_labels_reap(struct memalloc_labels *labels)
 {
 	struct llist_node *unhashed = llist_del_all(&labels->unhashed);

@@ -32,7 +32,10 @@ void memalloc_labels_destroy(struct memalloc_labels *labels);
 const char *memalloc_labels_intern(struct memalloc_labels *labels,
 				   const char *text);
 
-/* For a sweep: need those in use, doom, wait for hooks, need again, and reap. */
+/*
+ * A sweep marks the labels in use, unhashes the rest, waits for running hooks,
+ * marks again, and reaps.
+ */
 void memalloc_labels_mark(const char *text);
 void memalloc_labels_unhash(struct memalloc_labels *labels);
 void memalloc_labels_reap(struct memalloc_labels *labels);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Counts of what was lost and how the tracker fares, kept for each CPU. */
+/* Per-CPU counts of lost events, failed allocations and unwindings. */
 #ifndef MEMALLOC_TABLES_LOSSES_H
 #define MEMALLOC_TABLES_LOSSES_H
 

@@ -3,7 +3,8 @@
  * Names frames when a report asks, or just before their code goes away.
  *
  * An address can have several names over time. Stack ids only rise, so a name
- * whose code has gone notes the last stack that it is good for.
+ * whose code has been unloaded records the id of the last stack that it applies
+ * to.
  */
 #include <linux/rculist.h>
 #include <linux/sched.h>
@@ -156,13 +157,16 @@ void memalloc_names_get(struct memalloc_names *names,
 			const struct memalloc_stack *stack, unsigned int frame,
 			struct memalloc_symbol *symbol)
 {
-	/* Half the cap's reserve stays free for names that cannot be redone. */
+	/*
+	 * Leave half of the reserve for unloading modules, whose names cannot be
+	 * looked up later.
+	 */
 	if (resolve(names, stack, frame, symbol) &&
 	    memalloc_budget_has_slack(&memalloc_budget))
 		keep(names, stack->frames[frame], symbol);
 }
 
-/* Fixes a frame's name for the stacks up to @last_stack. */
+/* Stores a frame's name for good, for the stacks up to @last_stack. */
 static void freeze(struct memalloc_names *names, struct memalloc_stack *stack,
 		   unsigned long address, u32 last_stack, bool nameless)
 {
@@ -210,7 +214,7 @@ static bool is_changing(unsigned long address, const struct module *module,
  * @names: the table
  * @stacks: the stacks
  * @module: a module
- * @state: its news. Live: its init text is about to go. Going: all of it is.
+ * @state: its new state. Live: its init text is about to go. Going: all of it is.
  *	Coming: it has replaced whatever generated code was there.
  *
  * Context: Process, from a module notifier. May sleep.

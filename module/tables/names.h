@@ -11,10 +11,11 @@
 /**
  * struct memalloc_names - the names of frames, kept past their module's life
  * @lock: guards changes to the next two, to each stack's role and names_lost, and
- *	removals from the list of stacks. Its holder may be deep in reclaim.
+ *	removals from the list of stacks. A task that holds it may be in direct
+ *	reclaim.
  * @buckets: names by address. RCU is enough for a search.
  * @unloads: how often known frames have been marked as unloaded
- * @patches: what the functions of live patches stand in for
+ * @patches: the functions that live patches replace
  */
 struct memalloc_names {
 	struct mutex lock; /* The OOM dump must not take it. */

@@ -5,7 +5,7 @@
 /**
  * memalloc_objects_init() - make an empty table
  * @objects: zeroed; to be destroyed even after a failure
- * @reserve_bytes: the least to keep in stock, given a generous cap
+ * @reserve_bytes: the least to keep spare, unless the cap is small
  * @growth: asked to refill the pool and to rehash, or NULL
  *
  * Context: Process. May sleep.

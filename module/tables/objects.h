@@ -7,9 +7,9 @@
 #include "tables/pool.h"
 
 /*
- * Slab and vmalloc objects go by their address, since either may be freed
- * through the other's call. Addresses are aligned, so the low bits are free to
- * set the other kinds of key apart.
+ * Slab and vmalloc objects share one kind of key, their address, since calls such
+ * as kvfree() free both. Addresses are aligned, so the low bits are free to set
+ * the other kinds of key apart.
  */
 #define MEMALLOC_KEY_PERCPU(address) ((unsigned long)(address) | 1)
 #define MEMALLOC_KEY_PAGE(pfn) ((pfn) << 2 | 2)
@@ -41,7 +41,7 @@ static inline bool memalloc_objects_may_hold(struct memalloc_objects *objects,
 	return memalloc_hash_may_hold(&objects->hash, MEMALLOC_HIDE_KEY(key));
 }
 
-/* The record with a disguised key in a locked chain, and the node before it. */
+/* The record with a hidden key in a locked chain, and the node before it. */
 static __always_inline struct memalloc_object *
 memalloc_objects_search(const struct memalloc_chain *chain,
 			unsigned long stored, struct memalloc_node **before)

@@ -38,7 +38,10 @@ static __always_inline bool memalloc_page_map_has(struct memalloc_objects *map,
 	       memalloc_page_map_bit(pfn);
 }
 
-/* Marks @bits of @pfn's group as tracked, and @starts too. Returns as a claim. */
+/*
+ * Marks @bits of @pfn's group as tracked, and @starts too. Returns as
+ * memalloc_page_map_claim().
+ */
 static __always_inline int memalloc_page_map_mark(struct memalloc_objects *map,
 						  unsigned long pfn, u64 bits,
 						  u64 starts)

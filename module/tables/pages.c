@@ -2,9 +2,9 @@
 /*
  * Adds, cuts and moves runs of pages.
  *
- * Whoever allocates or frees a whole run owns all of its pages, so needs no
- * lock. Parts of one run can be freed on several CPUs at once: cutting takes the
- * region's lock, and settles a piece's bits in the map before it publishes the
+ * Whoever allocates or frees a whole run owns all of its pages, so needs no lock.
+ * Parts of one run can be freed on several CPUs at once: cutting takes the
+ * region's lock, and updates a piece's bits in the map before it publishes the
  * piece's record, since from then on the piece's owner may free it whole.
  */
 #include <linux/sizes.h>
@@ -128,7 +128,7 @@ struct memalloc_record memalloc_pages_cut(struct memalloc_pages *pages,
 	if (at == end)
 		return all;
 	raw_spin_lock(lock);
-	/* Again, since the lock's last holder may have lost these pages. */
+	/* Search again under the lock: another CPU may have dropped these pages. */
 	while ((at = memalloc_page_map_next(&pages->map, at, end)) < end) {
 		cut = cut_run(pages, at, end - at,
 			      to == MEMALLOC_NOWHERE ? to : to + (at - pfn));

@@ -66,7 +66,7 @@ static struct memalloc_node *fetch_batch(struct memalloc_pool *pool)
 
 	for (i = 0; !batch && i < MEMALLOC_POOL_DEPOTS; i++)
 		batch = memalloc_pool_withdraw(&pool->depots[home ^ i], false);
-	/* Read the others' counts only once the home depot is below its share. */
+	/* Read the other depots' counts only once the home depot is below its share. */
 	if (READ_ONCE(pool->depots[home].count) <=
 		    low_water / MEMALLOC_POOL_DEPOTS &&
 	    in_depots(pool) < low_water)
@@ -75,7 +75,7 @@ static struct memalloc_node *fetch_batch(struct memalloc_pool *pool)
 }
 
 /**
- * memalloc_pool_load() - give an empty hand a batch
+ * memalloc_pool_load() - fill an empty magazine with a batch
  * @pool: the pool
  * @local: this CPU's
  *
@@ -92,7 +92,7 @@ struct memalloc_node *memalloc_pool_load(struct memalloc_pool *pool,
 }
 
 /**
- * memalloc_pool_unload() - set aside the full batch in a hand
+ * memalloc_pool_unload() - set aside a magazine's full batch
  * @pool: the pool
  * @local: this CPU's
  *
@@ -143,7 +143,7 @@ static void stock_block(struct memalloc_pool *pool,
  * @pool: the pool
  *
  * Context: Any.
- * Return: The count, with those that CPUs have in hand.
+ * Return: The count, including those in the CPUs' magazines.
  */
 size_t memalloc_pool_used(const struct memalloc_pool *pool)
 {
@@ -193,7 +193,7 @@ bool memalloc_pool_refill(struct memalloc_pool *pool)
 /**
  * memalloc_pool_init() - make a pool and fill its reserve
  * @pool: zeroed; to be destroyed even after a failure
- * @reserve_bytes: the least to keep in stock, given a generous cap
+ * @reserve_bytes: the least to keep spare, unless the cap is small
  * @growth: asked to call memalloc_pool_refill(), or NULL
  *
  * Context: Process. May sleep.

@@ -2,8 +2,9 @@
 /*
  * The stock of unused object records.
  *
- * Each CPU holds up to two batches, so balanced allocations and frees touch
- * nothing shared. Whole batches come from, and go to, one of several depots.
+ * Each CPU holds up to two batches in its magazine, so balanced allocations and
+ * frees touch nothing shared. Whole batches come from, and go to, one of several
+ * depots.
  */
 #ifndef MEMALLOC_TABLES_POOL_H
 #define MEMALLOC_TABLES_POOL_H
@@ -24,8 +25,8 @@
 struct memalloc_growth;
 
 /*
- * A record's node has its key in this form, and the same gives the key back.
- * Or a scan for lost objects would find a pointer to each of them here.
+ * Keys are stored negated, and negating again restores them. Otherwise a scan for
+ * leaks would find a pointer to every tracked object in this table.
  */
 #define MEMALLOC_HIDE_KEY(key) (-(unsigned long)(key))
 
@@ -61,10 +62,10 @@ struct memalloc_pool_depot {
  * @blocks: where the records live. The refill adds; compaction removes.
  * @blocks_lock: guards changes to @blocks
  * @capacity: records in all the blocks, but for those that compaction has retired
- * @reserve_bytes: the least to keep in the depots, given a generous cap
+ * @reserve_bytes: the least to keep in the depots, unless the cap is small
  * @grown: when a block was last added, in jiffies; compaction sets it back
  * @low_water: with fewer records than this in the depots, a refill is due
- * @growth: who is asked
+ * @growth: the worker that is asked for the refill
  * @depots: full batches
  */
 struct memalloc_pool {

@@ -12,8 +12,9 @@
 
 /**
  * struct memalloc_record - an allocation, without its address
- * @what: its size, above its site's slot; zero in an unused record
- * @when: its birth in jiffies, above the 16-bit number of the CPU that made it
+ * @what: its size in the high bits, and its site's slot in the low ones; zero in
+ *	an unused record
+ * @when: the jiffies at its allocation, and in the low 16 bits the CPU's number
  */
 struct memalloc_record {
 	u64 what;

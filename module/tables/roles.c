@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Reads a stack's names for who owns its memory, and what its pages are for.
- * Each list names the whole way through an allocator, so that it holds whichever
- * of the functions the compiler has inlined.
+ * Works out from the names of a stack's frames who owns its memory, and what its
+ * pages are for. Each list has every function on the path through an allocator, so
+ * it works whichever of them the compiler has inlined.
  */
 #include "base/allocator.h"
 #include "tables/roles.h"
@@ -150,15 +150,16 @@ static bool note_allocator(const struct memalloc_symbol *symbol, u8 *purpose)
 enum reading {
 	KEEP_NAMES, /* Under the names' lock. */
 	PEEK,
-	PEEK_AT_PURPOSE, /* The first few frames tell; the rest is not set. */
+	PEEK_AT_PURPOSE, /* Stops early, and sets only the purpose. */
 };
 
 /**
  * struct module_search - the search for the innermost frame in a module
  * @found: whether there is one so far
  * @frame: that frame
- * @patch: the live patch that it is in, while it may yet prove to be a helper of
- *	one of the patch's replacements
+ * @patch: the live patch that this frame is in, as long as the frames after it are
+ *	in that patch too. If one of those replaces a function, this was only its
+ *	helper
  */
 struct module_search {
 	bool found;
@@ -166,7 +167,7 @@ struct module_search {
 	const void *patch;
 };
 
-/* Also names a live patch's frame as what it replaces. */
+/* If the frame is a live patch's replacement, this also gives @symbol the old name. */
 static void note_module(const struct llist_head *patches,
 			struct memalloc_symbol *symbol, unsigned int frame,
 			struct module_search *search)

@@ -21,7 +21,7 @@ enum memalloc_class {
 	MEMALLOC_CLASS_BACKING,
 	MEMALLOC_CLASS_PAGE_CACHE,
 	MEMALLOC_CLASS_USER,
-	MEMALLOC_CLASS_BALLOON, /* To the hypervisor: no longer this kernel's. */
+	MEMALLOC_CLASS_BALLOON, /* Pages given to the hypervisor. */
 };
 
 const struct memalloc_role *memalloc_roles_get(struct memalloc_names *names,

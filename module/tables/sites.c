@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Keeps one copy of each site, and decides which may still have room. */
+/*
+ * Keeps one copy of each site, and decides which kinds may be added when room is
+ * short.
+ */
 #include <linux/sizes.h>
 
 #include "base/budget.h"
@@ -43,7 +46,7 @@ static bool add_block(struct memalloc_sites *sites, u32 index)
 		push_empty(block, &block->sites[i]);
 	}
 	flags = memalloc_guard_lock(&sites->lock);
-	/* Its ids come before the pointer that walks load. */
+	/* Lockless walks must see the slots' ids once they see the block. */
 	smp_store_release(&sites->blocks[index], block);
 	__set_bit(index, sites->have_room);
 	WRITE_ONCE(sites->capacity, sites->capacity + MEMALLOC_SITE_BLOCK);
@@ -157,10 +160,11 @@ void memalloc_sites_destroy(struct memalloc_sites *sites)
  * @sites: the table
  * @key: its identity
  *
- * Detail gives way as room runs out: task owners first, then stacks, then stubs.
- * The last sites are kept for the unknown stack, so bytes are the last to go.
+ * As room runs out, sites with task owners are refused first, then those of whole
+ * stacks, then those of stubs. The last slots are kept for the unknown stack, so
+ * that bytes are still counted when all detail is lost.
  *
- * Context: Any. It takes no lock, which a full table would fight over.
+ * Context: Any. It is lockless, so that a full table causes no contention.
  * Return: true if so.
  */
 bool memalloc_sites_have_room(struct memalloc_sites *sites,
@@ -187,7 +191,7 @@ static void give_id(struct memalloc_sites *sites, struct memalloc_site *site)
 	smp_store_release(&site->id, sites->next_id++);
 }
 
-/* From the lowest block, so that the highest ones can empty. */
+/* Take it from the lowest block, so that the highest ones can become empty. */
 static struct memalloc_site *take_slot(struct memalloc_sites *sites)
 {
 	u32 index = find_first_bit(sites->have_room, MEMALLOC_SITE_BLOCKS);
@@ -261,11 +265,12 @@ memalloc_sites_intern(struct memalloc_sites *sites,
 }
 
 /**
- * memalloc_sites_wait_for_unhashed() - wait until no hook can have a doomed site
+ * memalloc_sites_wait_for_unhashed() - wait until no hook can have an unhashed site
  * @sites: the table
  *
- * A hook that found one in the hash can still leave it with its stack, where the
- * next hook would find it. So this takes two grace periods.
+ * A hook that found the site before it was unhashed can still cache it in
+ * stack->site, where the next hook would find it. So wait, clear those pointers,
+ * and wait again.
  *
  * Context: A sweep. Sleeps.
  */

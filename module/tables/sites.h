@@ -19,7 +19,7 @@
 
 #define MEMALLOC_SITE_BLOCK_SHIFT 9
 #define MEMALLOC_SITE_BLOCKS (MEMALLOC_SITES_MAX >> MEMALLOC_SITE_BLOCK_SHIFT)
-/* The room of a block's last slot holds the block's own state. */
+/* A block has one slot less than a power of two, to leave room for its own fields. */
 #define MEMALLOC_SITE_BLOCK (BIT(MEMALLOC_SITE_BLOCK_SHIFT) - 1)
 
 /* The id of an empty slot. */
@@ -31,7 +31,7 @@
 #define MEMALLOC_SITE_FREES BIT(3) /* Counts the frees of @freed_stack. */
 #define MEMALLOC_SITE_COUNTED BIT(4) /* Made while statistics were on. */
 #define MEMALLOC_SITE_OLD_FREES BIT(5) /* Counts frees that found no record. */
-/* Sites that hold no memory: their stack is one that frees. */
+/* Sites that count frees and hold no memory. Their stack is the freeing one. */
 #define MEMALLOC_SITE_COUNTS_FREES \
 	(MEMALLOC_SITE_FREES | MEMALLOC_SITE_OLD_FREES)
 
@@ -67,7 +67,10 @@ struct memalloc_site_key {
 	u32 weight;
 };
 
-/* The last four as one word, which the compiler reads with a single load. */
+/*
+ * The last four fields of a key as one word, which the compiler reads with a
+ * single load.
+ */
 static __always_inline u64
 memalloc_site_key_tail(const struct memalloc_site_key *key)
 {
@@ -75,7 +78,7 @@ memalloc_site_key_tail(const struct memalloc_site_key *key)
 	       (u64)key->flags << 16 | (u64)key->weight << 32;
 }
 
-/* What follows from a key, worked out once. The names are labels or NULL. */
+/* Derived from a key when its site is made. The names are labels or NULL. */
 struct memalloc_site_facts {
 	const char *cache;
 	const char *cgroup;
@@ -93,15 +96,15 @@ struct memalloc_totals {
 enum memalloc_site_state {
 	MEMALLOC_SITE_HASHED,
 	MEMALLOC_SITE_UNHASHED, /* A sweep has taken it out of the hash. */
-	MEMALLOC_SITE_RETIRED_TOTALS, /* It only keeps what swept sites once allocated. */
+	MEMALLOC_SITE_RETIRED_TOTALS, /* Keeps swept sites' lifetime totals. */
 };
 
 /**
  * struct memalloc_site - one site; the first cache line is only read by hooks
- * @node: in the hash; or else links empty slots, or the heirs of one stack
+ * @node: in the hash; or else links empty slots, or a stack's retired totals
  * @key: its identity
  * @id: rises with each new site
- * @totals: as far as the CPUs have passed their changes on
+ * @totals: without the changes that are still in the CPUs' caches
  * @facts: what follows from @key
  * @totals_lock: guards @totals and @touched
  * @touched: @totals have changed since the last sweep
@@ -130,7 +133,8 @@ struct memalloc_site_block {
 /**
  * struct memalloc_sites - the sites
  * @hash: finds a site by its key
- * @blocks: find a site by its slot. One that goes outlasts a grace period.
+ * @blocks: find a site by its slot. A block is freed a grace period after its
+ *	removal.
  * @reserve: how many empty slots a refill leaves
  * @growth: told when a quarter of those are gone
  * @lock: guards changes to @blocks, to which slots are empty, and to the rest
@@ -274,9 +278,10 @@ memalloc_sites_find(struct memalloc_sites *sites,
 }
 
 /*
- * The same, but it first tries the site that the stack remembers. That changes at
- * most once a tick, or tasks that share a stack would fight over its cache line.
- * It finds nothing for the two stacks without frames, which need special care.
+ * As memalloc_sites_find(), but it first tries the site cached in the stack. That
+ * is updated at most once a tick, or tasks that share a stack would contend for
+ * its cache line. It returns NULL for the unknown stack and memalloc's own, which
+ * must take the slow path.
  */
 static __always_inline struct memalloc_site *
 memalloc_sites_lookup(struct memalloc_sites *sites,
@@ -290,7 +295,7 @@ memalloc_sites_lookup(struct memalloc_sites *sites,
 	site = likely(stack->depth) ? memalloc_sites_find(sites, key) : NULL;
 	if (site && (!last || READ_ONCE(stack->site_set) != (u16)jiffies)) {
 		WRITE_ONCE(stack->site_set, jiffies);
-		/* The site's key comes before the pointer that is read above. */
+		/* Whoever reads this pointer above must also see the site's key. */
 		smp_store_release(&stack->site, site);
 	}
 	return site;

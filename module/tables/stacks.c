@@ -8,7 +8,10 @@
 #include "tables/guard.h"
 #include "tables/stacks.h"
 
-/* Enough to leave the page allocator, yet shared by most of its users. */
+/*
+ * The frames in a stub: enough to reach the page allocator's caller, but so few
+ * that many stacks share one stub.
+ */
 #define STUB_DEPTH 6
 
 static struct memalloc_stack *make_stack(struct memalloc_arena *arena,
@@ -122,7 +125,7 @@ static struct memalloc_arena *arena_for(struct memalloc_stacks *stacks,
 					     &stacks->arena;
 }
 
-/* It takes no lock, which a full table would fight over. */
+/* It is lockless, so that a full table causes no contention. */
 static bool has_room(struct memalloc_stacks *stacks,
 		     const struct memalloc_trace *trace)
 {
@@ -195,7 +198,7 @@ static struct memalloc_stack *intern(struct memalloc_stacks *stacks,
 /**
  * memalloc_stacks_intern() - get the lasting copy of a trace
  * @stacks: the table
- * @trace: the frames; more than are shown, if few are
+ * @trace: the frames. With a small depth setting, there are more than reports show
  *
  * Context: Any, under the guard.
  * Return: The stack, or NULL if it is new and does not fit.
@@ -221,8 +224,8 @@ memalloc_stacks_intern(struct memalloc_stacks *stacks,
  * @stacks: the table
  * @trace: the frames
  *
- * A stub is shown as the unknown stack, but keeps the frames that class a page.
- * Without it a full table would count slab pages beside their objects.
+ * A stub is shown as the unknown stack, but keeps the frames that decide a page's
+ * class. Without it a full table would count slab pages beside their objects.
  *
  * Context: Any, under the guard.
  * Return: The stub, or else the unknown stack itself.

@@ -7,10 +7,10 @@
 #include "tables/arena.h"
 #include "tables/hash.h"
 
-/* Frames that suffice to tell a backing page, or memalloc's own memory. */
+/* The frames needed to recognise a backing page, or memalloc's own memory. */
 #define MEMALLOC_CLASS_DEPTH 12
 
-/* Ids are never used again. The names keep the one above for themselves. */
+/* Ids are never used again. names.c uses U32_MAX as a special value. */
 #define MEMALLOC_STACK_ID_MAX (U32_MAX - 1)
 
 /* Flags of a trace and of a stack. They are part of its identity. */
@@ -47,15 +47,15 @@ struct memalloc_role {
  * struct memalloc_stack - an interned stack
  * @node: in the table, keyed by a hash of the frames
  * @older: the next older stack
- * @retired_totals: the sites that keep what its swept sites once allocated
+ * @retired_totals: the sites that keep the lifetime totals of its swept sites
  * @shown: the stack that reports use for it: itself, a shorter one, or unknown
  * @site: one of its sites that was used lately, or NULL
  * @id: rises with each new stack
- * @site_set: when @site was, in jiffies
+ * @site_set: when @site was set, in jiffies
  * @depth: the length of @frames
  * @flags: MEMALLOC_STACK_*
  * @retired: some frame's code is gone, so equal addresses make a new stack
- * @names_lost: it was retired when its names could not be kept
+ * @names_lost: there was no memory to keep its names when it was retired
  * @of_pages: it has a site of pages
  * @needed: a sweep has found a use for it
  * @unhashed: a sweep has taken it out of the hash
@@ -128,8 +128,8 @@ bool memalloc_stacks_equal(const struct memalloc_stack *stack,
 			   const struct memalloc_trace *trace);
 
 /*
- * The newest stack. A sweep leaves it, but takes others out of the list under the
- * names' lock, and frees them after a grace period.
+ * The newest stack. A sweep never removes this one. It takes others out of the
+ * list under the names' lock, and frees them after a grace period.
  */
 static inline struct memalloc_stack *
 memalloc_stacks_newest(struct memalloc_stacks *stacks)

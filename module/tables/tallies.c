@@ -14,7 +14,7 @@
 /**
  * memalloc_tallies_init() - make an empty table, unless it is made already
  * @tallies: the table, at first zeroed
- * @reserve_bytes: how much to keep in hand
+ * @reserve_bytes: how much to keep spare
  * @growth: asked to refill and to rehash; it may be running
  *
  * Context: Process. May sleep. The caller serializes.
@@ -157,7 +157,8 @@ static void make(struct memalloc_tallies *tallies, struct memalloc_chain *chain,
 /**
  * memalloc_tallies_add() - count allocations or frees
  * @tallies: the table, made
- * @change: the key, the variant and what to add; with a hit, its latest is kept
+ * @change: the key, the variant and what to add; for an allocation, its @latest is
+ *	stored too
  * @may_start: make the tally, if there is none
  *
  * Context: Any, under the guard.

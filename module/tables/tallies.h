@@ -17,10 +17,10 @@ struct memalloc_sums {
 
 /**
  * struct memalloc_tally - the sums of one site or one address
- * @node: keyed by that
+ * @node: keyed by the site or the address
  * @variant: tells tallies of one key apart
  * @older: the tally that its CPU made before it
- * @latest: of its latest allocation: the call site, or for an address the site
+ * @latest: the call site of its latest allocation; for an address, that one's site
  * @sums: changed under the bucket's lock, and read without it
  */
 struct memalloc_tally {

@@ -3,7 +3,10 @@
 #include "tables/guard.h"
 #include "tables/views.h"
 
-/* Reports that follow each other closely must not keep every sweep idle. */
+/*
+ * A sweep waits this long for open views to close. Otherwise reports that are read
+ * back to back would keep it from ever freeing anything.
+ */
 #define VIEW_WAIT_JIFFIES HZ
 
 void memalloc_views_init(struct memalloc_views *views)

@@ -76,7 +76,7 @@ static __always_inline u32 weigh(struct memalloc_filter *filter,
 		    !memalloc_filter_wants_cache(filter, event->cache))
 			return 0;
 	}
-	/* The rate may have changed since the hook looked. */
+	/* The hook has sampled it already, perhaps at a rate that has changed since. */
 	if (event->weight > 1 && filter->sample_bytes)
 		return event->weight;
 	weight = memalloc_filter_weight(filter->sample_bytes, size);
@@ -119,7 +119,10 @@ static noinline struct memalloc_site *make_site(struct memalloc_ledger *ledger,
 	return site;
 }
 
-/* From one stack, kmalloc()'s size and flags decide the cache: skip the page. */
+/*
+ * For one stack, kmalloc()'s size and flags determine the cache. They serve as the
+ * token, which saves looking the cache up in the object's page.
+ */
 static __always_inline unsigned long
 cache_token(const struct memalloc_event *event)
 {
@@ -308,7 +311,10 @@ static noinline void admit_and_record(enum memalloc_allocator allocator,
 		record(ledger, filter, allocator, event, site);
 }
 
-/* It makes the event anew, so that its caller can keep one in registers. */
+/*
+ * This builds its own copy of the event, so that the fast path never takes the
+ * address of its one, and can keep it in registers.
+ */
 static noinline void
 record_first(enum memalloc_allocator allocator, unsigned long key, size_t size,
 	     const struct kmem_cache *cache, unsigned long hint, gfp_t gfp,
@@ -324,9 +330,10 @@ record_first(enum memalloc_allocator allocator, unsigned long key, size_t size,
 }
 
 /*
- * Records an event whose stack and site are known, with no call. It has no
- * statistics to count, and neither a lost stack nor our own gets a site here. False
- * for any other.
+ * The fast path: records an event whose stack is cached and whose site exists,
+ * with no function call. Returns false for any other event. It need not count
+ * statistics or lost stacks: those events, and memalloc's own, never find a site
+ * here.
  */
 static __always_inline bool record_again(struct memalloc_ledger *ledger,
 					 enum memalloc_allocator allocator,
@@ -413,7 +420,7 @@ memalloc_tracker_pages_plain(unsigned long pfn, unsigned int order, gfp_t gfp)
 
 /**
  * memalloc_tracker_bulk_allocated() - report slab objects from one call
- * @event: what they have in common, with a ticket; it is changed
+ * @event: what they have in common, with a saved stack; it is changed
  * @objects: the objects
  * @count: how many; at most MEMALLOC_BULK_MAX
  *
@@ -438,7 +445,7 @@ memalloc_tracker_bulk_allocated(struct memalloc_event *event,
 	filter = rcu_dereference_sched(memalloc_tracker.filter);
 	for (; ledger && count; count--) {
 		event->key = memalloc_address_key(*objects++);
-		/* One site serves all, unless each is drawn or counts a loss. */
+		/* Reuse the site, unless each object is sampled or counts a loss. */
 		if (!site || filter->sample_bytes ||
 		    (site->key.flags & MEMALLOC_SITE_OWNERS_LOST))
 			site = admit_event(ledger, filter, MEMALLOC_SLAB, event,
@@ -483,8 +490,10 @@ static bool is_plain(void)
  * @object: what it returned
  * @cache: the cache, if the event names it
  * @requested: the bytes asked for
- * @weight_and_size: from memalloc_tracker_may_want(), above the bytes given
- * @node_and_gfp: the node asked for, above the flags
+ * @weight_and_size: the weight from memalloc_tracker_may_want() in the high 32
+ *	bits, and the bytes given in the low ones
+ * @node_and_gfp: the node asked for in the high 32 bits, and the flags in the low
+ *	ones
  *
  * Context: Any.
  */

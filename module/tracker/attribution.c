@@ -9,8 +9,9 @@
 #ifdef CONFIG_CGROUPS
 /*
  * Copies a cgroup's name to end just before @end, and returns where it begins; or
- * NULL if that would be before @limit. To rename a version 1 cgroup frees its old
- * name at once, so that is read with care, and again if it has changed.
+ * NULL if that would be before @limit. Renaming a v1 cgroup frees its old name at
+ * once, so the name is read with a nofault copy, and read again if the pointer has
+ * changed.
  */
 static char *prepend_name(const struct cgroup *cgroup, char *limit, char *end)
 {
@@ -64,7 +65,7 @@ static struct memalloc_site *intern(struct memalloc_ledger *ledger,
 				    struct memalloc_site_facts facts)
 {
 	if (key->cgroup_id) {
-		/* Spell no label for a site that cannot be made. */
+		/* Do not store a label for a site that cannot be made. */
 		if (!memalloc_sites_have_room(&ledger->sites, key))
 			return memalloc_sites_find(&ledger->sites, key);
 		facts.cgroup = memalloc_labels_intern(

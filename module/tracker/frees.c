@@ -67,7 +67,7 @@ static __always_inline void release(struct memalloc_ledger *ledger,
 }
 
 /**
- * memalloc_tracker_release() - the rest of memalloc_tracker_freed()
+ * memalloc_tracker_release() - the slow path of memalloc_tracker_freed()
  * @key: the allocation, which need not be recorded
  * @call: the hooked call that frees it, or NULL under a tracepoint
  *
@@ -87,7 +87,7 @@ memalloc_tracker_release(unsigned long key, const struct memalloc_call *call)
 }
 
 /**
- * memalloc_tracker_release_pages() - the rest of memalloc_tracker_pages_freed()
+ * memalloc_tracker_release_pages() - the slow path of memalloc_tracker_pages_freed()
  * @pfn: the first page
  * @count: how many
  *

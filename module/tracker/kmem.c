@@ -61,7 +61,10 @@ void memalloc_kmem_destroy(struct memalloc_kmem *kmem)
 				    sizeof(*kmem->page_events));
 }
 
-/* Each CPU has its own tally of a site, or all would write to a busy one. */
+/*
+ * Each CPU has its own tally of a site, or all CPUs would write to the same busy
+ * tally.
+ */
 static unsigned long site_key(u32 slot, unsigned int cpu)
 {
 	return (unsigned long)cpu << MEMALLOC_SITE_BITS | slot;

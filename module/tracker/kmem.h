@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Allocator statistics ride on the tracker. While they are on, allocations go
+ * Allocator statistics are built on the tracker. While they are on, allocations go
  * to sites that are marked as counted, and a page's site also stands for its
- * order, type and flags. So the tracker follows splits, moves and frees, and
- * what is kept here is only what sites cannot hold.
+ * order, type and flags. So the tracker follows splits, moves and frees, and what
+ * is kept here is only what sites cannot hold.
  */
 #ifndef MEMALLOC_TRACKER_KMEM_H
 #define MEMALLOC_TRACKER_KMEM_H
@@ -36,7 +36,7 @@ struct memalloc_page_events {
  * @kinds: each MEMALLOC_KMEM_* that has ever been on. Frees count for
  *         these, whatever the setting is now
  * @started: when the first came on, in jiffies
- * @page_events: as it says
+ * @page_events: frees and failures of pages
  * @slab_sites: a tally for each counted slab site on each CPU
  * @addresses: a tally for each object address, and each page frame and request
  */
@@ -119,7 +119,10 @@ static inline u32 memalloc_site_migrate_type(const struct memalloc_site *site)
 	return min_t(u32, (u8)(site->key.request >> 32), MIGRATE_TYPES - 1);
 }
 
-/* Of the request: what is left of a split block has a smaller size class. */
+/*
+ * The order that was asked for. What is left of a split block has a smaller size
+ * class.
+ */
 static inline u32 memalloc_site_order(const struct memalloc_site *site)
 {
 	return site->key.request >> 40;

@@ -19,7 +19,7 @@ static int follow_module(struct notifier_block *block, unsigned long state,
 		return NOTIFY_DONE;
 	retired = memalloc_names_follow_module(&ledger->names, &ledger->stacks,
 					       module, state);
-	/* New code may give a remembered address another frame size. */
+	/* New code at a cached address may have a different frame size. */
 	if (retired || state == MODULE_STATE_COMING)
 		memalloc_unwind_forget(&ledger->unwinder);
 	return NOTIFY_OK;

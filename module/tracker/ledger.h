@@ -21,10 +21,10 @@ struct memalloc_ledger_cpu {
 /**
  * struct memalloc_last_sweep - what decides when the next is due
  * @when: it ended, in jiffies
- * @rest: the jiffies until another, should room be short
+ * @rest: the jiffies to wait before the next, if room is short
  * @bytes: of the sites, stacks and labels that it left
  * @lost_stacks: the stacks that had been lost by then
- * @lost_others: and the objects and owners
+ * @lost_others: the objects and owners that had been lost by then
  */
 struct memalloc_last_sweep {
 	unsigned long when;
@@ -37,9 +37,9 @@ struct memalloc_last_sweep {
 /**
  * struct memalloc_ledger - everything recorded between two resets
  * @losses: losses and other counts
- * @cpus: room to spell a cgroup's path
+ * @cpus: a buffer for a cgroup's path
  * @generation: tells it from earlier ledgers
- * @stack_sweeps: how many sweeps have doomed a stack
+ * @stack_sweeps: how many sweeps have unhashed a stack
  * @classify_pages: hooks want the class of new page sites, to filter by it
  * @counters: changes to the sites' totals
  * @unwinder: finds stacks
@@ -57,8 +57,9 @@ struct memalloc_last_sweep {
  * @swept_stack_id: the newest stack at the last sweep; newer ones stay
  * @last_sweep: only the growth worker uses it
  * @growth: grows and shrinks all the above
- * @module_notifier: keeps names and memos right as modules come and go
- * @walk_lock: read by walks of @objects, written to move or free those
+ * @module_notifier: keeps names and the stack cache right as modules come and go
+ * @walk_lock: held for reading to walk @objects, and for writing to move or free
+ *	them
  * @retired: @objects and @pages are gone; reports may still use the rest
  * @users: the tracker, and every open report
  */

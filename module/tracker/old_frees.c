@@ -9,7 +9,7 @@
 #include "tracker/old_frees.h"
 #include "tracker/tracker.h"
 
-/* @size is 0 where only the record could have told it. */
+/* @size is 0 if it cannot be known without a record. */
 static void count(struct memalloc_ledger *ledger,
 		  enum memalloc_allocator allocator,
 		  const struct kmem_cache *cache, size_t size,
@@ -52,7 +52,8 @@ static void count(struct memalloc_ledger *ledger,
 /**
  * memalloc_old_object_freed() - count a free that found no record
  * @ledger: the tables
- * @key: a slab, vmalloc or percpu object that is still whole; or no object
+ * @key: a slab, vmalloc or percpu object that is about to be freed; it may be
+ *	invalid
  * @call: the hooked call that frees it, or NULL under a tracepoint
  *
  * Context: Any, under the guard.
@@ -86,7 +87,7 @@ void memalloc_old_object_freed(struct memalloc_ledger *ledger,
 void memalloc_old_pages_freed(struct memalloc_ledger *ledger, unsigned long pfn,
 			      size_t size)
 {
-	/* Only page cache and anonymous pages are ever marked so. */
+	/* Only page cache and anonymous pages ever have PG_uptodate. */
 	if (!compat_page_flag(pfn_to_page(pfn), PG_uptodate))
 		count(ledger, MEMALLOC_PAGE, NULL, size, NULL);
 }

@@ -2,13 +2,13 @@
 /*
  * Reclaims the sites, stacks, labels and names that hold nothing.
  *
- * Hooks find these without a lock, and count no references. So a sweep first
- * dooms them, by taking them out of their hashes. It waits for the hooks that may
- * have found one, and then frees those that still nothing uses. The rest go back.
+ * Hooks find these without a lock, and count no references. So a sweep first takes
+ * them out of their hashes. It waits for the hooks that may have found one, and
+ * then frees those that still nothing uses. The rest go back.
  *
- * What a stack has ever allocated must not fall, or it would seem to free less
- * than it does. So a site leaves those figures to an heir: a site of the same
- * stack, size and cache, with no owners, that hooks never find.
+ * A stack's lifetime totals must not fall, or it would seem to free less than it
+ * does. So a swept site's totals are merged into the stack's retired totals: a
+ * site with the same size and cache but no owners, which is in no hash.
  */
 #include "tracker/sweep.h"
 
@@ -16,7 +16,7 @@
  * struct sweep - one sweep
  * @ledger: the tables
  * @pinned_below: open reports hold the sites below this id
- * @short_of_room: stacks whose code is still there may go too
+ * @short_of_room: also reclaim idle stacks whose code is still loaded
  * @freed: whether anything has gone
  */
 struct sweep {
@@ -37,7 +37,10 @@ static void mark_stack(struct memalloc_stack *stack)
 	stack->shown->needed = true;
 }
 
-/* An heir goes with its stack, so it keeps that only for an open report. */
+/*
+ * Marks the stacks and labels that a site uses. Retired totals are freed with
+ * their stack, so they keep it only while an open report shows them.
+ */
 static void mark_parts(const struct sweep *sweep,
 		       const struct memalloc_site *site)
 {
@@ -85,7 +88,10 @@ static bool is_reclaimable(const struct sweep *sweep,
 		(stack->flags & MEMALLOC_STACK_STUB));
 }
 
-/* A stack is newer than the one that it is shown as, so it comes first. */
+/*
+ * The list is newest first, and a stack is newer than the one that it is shown as.
+ * So that one is marked before the loop reaches it.
+ */
 static bool unhash_stacks(const struct sweep *sweep)
 {
 	struct memalloc_stacks *stacks = &sweep->ledger->stacks;
@@ -116,7 +122,7 @@ find_retired_totals(const struct memalloc_site *site)
 	return node ? site_of(node) : NULL;
 }
 
-/* Returns false if the site has become an heir itself. */
+/* Returns false if the site must stay, because it now holds the retired totals. */
 static bool merge_totals(struct memalloc_sites *sites,
 			 struct memalloc_site *site)
 {
@@ -192,7 +198,7 @@ static struct memalloc_node *unlist_stacks(struct memalloc_ledger *ledger)
 	memalloc_for_each_stack(stack, &ledger->stacks) {
 		cond_resched();
 		if (stack->unhashed && !stack->needed) {
-			/* The newest is never doomed, so there is a newer one. */
+			/* The newest is never unhashed, so @newer is set. */
 			WRITE_ONCE(newer->older, stack->older);
 			drop_retired_totals(&ledger->sites, stack);
 			stack->node.next = gone;
@@ -235,7 +241,7 @@ static void reap_stacks(struct sweep *sweep)
 /**
  * memalloc_sweep() - reclaim what has held nothing since the sweep before
  * @ledger: the tables, which stay in use
- * @short_of_room: also take stacks that may come again, and forget their past
+ * @short_of_room: also reclaim idle stacks whose code is loaded, with their totals
  *
  * Context: Process. Sleeps.
  * Return: Whether any site or stack has gone.
@@ -251,7 +257,7 @@ bool memalloc_sweep(struct memalloc_ledger *ledger, bool short_of_room)
 	memalloc_counters_flush(&ledger->counters);
 	unhash_sites(&sweep);
 	memalloc_labels_unhash(&ledger->labels);
-	/* Memos and tickets are the other ways to a stack. */
+	/* The stack cache and calls in progress also point to stacks. */
 	if (unhash_stacks(&sweep)) {
 		memalloc_unwind_forget(&ledger->unwinder);
 		/* Pairs with the acquire in memalloc_tracker_save_stack(). */

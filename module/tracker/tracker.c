@@ -64,16 +64,19 @@ struct large_failure {
 	size_t requested;
 };
 
-/* Guarded by having preemption off; an interrupt can only cost a match. */
+/*
+ * Guarded by having preemption off; at worst, an interrupt makes a failure count
+ * twice.
+ */
 static DEFINE_PER_CPU(struct large_failure, last_large_failure);
 
 /**
- * memalloc_tracker_slab_failed() - the same for a slab event, which may be an echo
+ * memalloc_tracker_slab_failed() - the same for a slab event, which may be a duplicate
  * @call_site: the allocator's caller
  * @requested: the bytes asked for
  *
- * Some kernels fire two events for one large kmalloc(). A failure leaves no record,
- * so the second is known by following the first at once.
+ * Some kernels fire two events for one large kmalloc(). A failure leaves no
+ * record, so the second event is recognised by coming right after the first.
  *
  * Context: Any.
  */

@@ -16,9 +16,13 @@
 /* The most objects that are handled with interrupts off. */
 #define MEMALLOC_BULK_MAX 32UL
 
-/* In the gate, beside each allocator's bit: its hooks need not look at the filter. */
+/*
+ * The gate is one word that tells hooks what to do with an event. Its lowest bits
+ * are the allocators being recorded. These next bits say that no task filter
+ * applies to an allocator.
+ */
 #define MEMALLOC_GATE_OPEN(allocators) ((allocators) << MEMALLOC_ALLOCATORS)
-/* And above those: they draw samples. */
+/* Hooks sample the allocations. */
 #define MEMALLOC_GATE_SAMPLED BIT(2 * MEMALLOC_ALLOCATORS)
 /* A free that finds no record is of an older allocation, and is to be counted. */
 #define MEMALLOC_GATE_OLD_FREES (MEMALLOC_GATE_SAMPLED << 1)
@@ -30,8 +34,8 @@
 
 /**
  * struct memalloc_tracker - what hooks read; written under control_lock
- * @gate: the allocators being recorded
- * @sample_bytes: the filter's, if hooks may draw before all else; or zero
+ * @gate: the allocators being recorded, and MEMALLOC_GATE_*
+ * @sample_bytes: the filter's, if hooks may sample before any filtering; or zero
  * @filter: never NULL while hooks are attached
  * @ledger: where records go, or NULL
  * @tester: a task whose self-test must be recorded, whatever the rest says
@@ -50,7 +54,8 @@ extern struct memalloc_tracker memalloc_tracker;
  * struct memalloc_saved_stack - a call's stack, taken at entry for use at its return
  * @stack: the stack, which can be swept meanwhile
  * @generation: the ledger's
- * @stack_sweeps: the ledger's; if they have changed, the rest finds @stack again
+ * @stack_sweeps: the ledger's; if it has changed, @key and @id tell whether @stack
+ *	still exists
  * @key: the stack's
  * @id: the stack's
  */
@@ -70,7 +75,8 @@ struct memalloc_saved_stack {
  * @cache: its slab cache, if the hook knows it
  * @saved: its stack, or NULL to take the current one
  * @origin: where the current stack begins; for slab, @hint is the call site
- * @weight: if above one, its hook has drawn it as a sample of so many
+ * @weight: if above one, its hook has sampled it, and it stands for this many
+ *	allocations
  * @gfp: its flags
  * @node: the node asked for; for pages, the migrate type
  */
@@ -121,8 +127,8 @@ bool memalloc_tracker_is_own(unsigned long key);
 bool memalloc_tracker_is_sampling(void);
 
 /*
- * Returns the ledger with the guard held, or NULL without it. An event that has
- * interrupted the guard's holder is counted as that loss.
+ * Returns the ledger with the guard held, or NULL without it. If this CPU holds
+ * the guard already, as it can in an NMI, the event is counted as @loss.
  */
 static __always_inline struct memalloc_ledger *
 memalloc_tracker_enter(unsigned long *flags, enum memalloc_loss loss, u64 bytes)
@@ -146,8 +152,9 @@ static __always_inline bool memalloc_tracker_is_testing(void)
 }
 
 /*
- * Some kernels fire two events for one kmalloc() of whole pages. Each is drawn as
- * if it were huge, so that the first always leaves a record to expose the second.
+ * Some kernels fire two events for one kmalloc() of whole pages. Such allocations
+ * are sampled as if they were huge, which is always. The first event then leaves a
+ * record by which the second is recognised.
  */
 static __always_inline size_t memalloc_sampled_size(const void *cache,
 						    size_t size)
@@ -165,8 +172,9 @@ static __always_inline u32 memalloc_tracker_draw(size_t size)
 }
 
 /*
- * Turns most unwanted allocations away, with zero; the others get their event's
- * weight. It makes no call, so the rest of a busy host pays for no frame.
+ * A quick first filter. Returns zero for most unwanted allocations, and the weight
+ * of the others. It makes no call, so the probe needs no stack frame for the
+ * events that it rejects.
  */
 static __always_inline u32 memalloc_tracker_may_want(
 	unsigned int gate, enum memalloc_allocator allocator, size_t size)
@@ -214,7 +222,7 @@ static __always_inline void
 memalloc_tracker_freed(unsigned long key, const struct memalloc_call *call)
 {
 	struct memalloc_ledger *ledger;
-	/* Then most frees count, so it does not pay to turn any away early. */
+	/* With these flags most frees matter, so the lockless test would not pay. */
 	bool maybe = READ_ONCE(memalloc_tracker.gate) &
 		     (MEMALLOC_GATE_ALL(BIT(MEMALLOC_SLAB)) |
 		      MEMALLOC_GATE_OLD_FREES);

@@ -12,7 +12,7 @@
 #include "tracker/sweep.h"
 #include "tracker/upkeep.h"
 
-/* Tables that have stopped growing may still have emptied. */
+/* Sweep this often even if the tables do not grow, since sites may have emptied. */
 #define QUIET_SWEEP_JIFFIES (600 * HZ)
 
 /* While room is short, sweeps that find nothing slow down to this. */
@@ -24,7 +24,7 @@
 /* This much of the records is never evicted: it would hardly help the host. */
 #define KEPT_BYTES SZ_4M
 
-/* Context: the growth worker. The cheapest to lose comes last. */
+/* Context: the growth worker. The tables that matter most are refilled first. */
 bool memalloc_upkeep_refill(struct memalloc_growth *growth)
 {
 	struct memalloc_ledger *ledger =

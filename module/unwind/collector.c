@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Decides which frames make up a stack, the same way for every unwinder: none
- * of the tracing machinery, and none of the code that an interrupt landed on.
+ * Decides which frames make up a stack, the same way for every unwinder: no frames
+ * of memalloc or the tracing code, and none of the code that an interrupt landed
+ * on.
  */
 #include <linux/completion.h>
 #include <linux/module.h>
@@ -191,7 +192,7 @@ bool memalloc_collector_offer(struct memalloc_collector *collector,
 
 	if (!depth && is_tracing_frame(origin, address))
 		return true;
-	/* Step into the function, as a return address would. */
+	/* Add 1, so that it is named like a return address within the function. */
 	if (!depth && address == origin->function)
 		address++;
 	/* At a function's entry, no frame pointer leads to its caller yet. */

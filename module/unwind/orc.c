@@ -10,7 +10,10 @@
 /* An address outside every stack: a step that uses it fails without a warning. */
 #define NO_FRAME_POINTER 0x10UL
 
-/* From an interrupt stack's last frame to its entry code, which never varies. */
+/*
+ * The frames between the end of an interrupt stack and the entry code. They are
+ * always the same, so they need no checks.
+ */
 #define INTERRUPT_TAIL_FRAMES 3
 
 /* A function saves the frame pointer among this many registers. */
@@ -24,7 +27,8 @@
  * @saved: just above the words that the frame pointer was last restored from
  * @saved_count: how many of those words there are
  * @checking: the checks so far lead to the current frame
- * @tail: frames that may follow unchecked, once @checking is over
+ * @tail: once @checking is false, how many more frames may follow for the stack
+ *	still to be cached; negative if it cannot be
  */
 struct walk {
 	struct unwind_state state;
@@ -95,8 +99,9 @@ static void check_registers(struct walk *walk)
 }
 
 /*
- * Each system call has a frame of random size, just below the entry code. That
- * frame never recurs, so the top of the task's stack says what follows it.
+ * With a randomized kernel stack offset, the frame just below the system call
+ * entry code has a different size each time. So check its return address from the
+ * top of the task's stack, where its place is fixed.
  */
 static bool check_system_call(struct walk *walk)
 {
@@ -129,7 +134,7 @@ static bool check_pointer(struct walk *walk, const unsigned long *above,
 	return found;
 }
 
-/* Any other frame that is found by its frame pointer is where that says. */
+/* For a frame that ORC finds through the frame pointer, check that saved pointer. */
 static void check_frame_pointer(struct walk *walk, unsigned long pointer)
 {
 	const unsigned long *frame = (const unsigned long *)pointer;
@@ -210,7 +215,7 @@ static void advance(struct walk *walk)
 }
 
 /**
- * memalloc_orc_unwind() - unwind the current stack, and learn to recognise it
+ * memalloc_orc_unwind() - unwind the current stack, and make the checks that recognise it
  * @base: the slot of a return address, with the saved frame pointer below it
  * @collector: takes the frames
  * @checks: overwritten

@@ -23,9 +23,9 @@ static bool is_at(const struct memalloc_records_walk *walk,
 /**
  * memalloc_records_make_checks() - find how much of a walk identifies the current stack
  * @first: the record of a function that is still running
- * @unwound: the frames that the kernel's unwinder gave, from further in
+ * @unwound: the frames that the kernel's unwinder gave, starting below @first
  * @count: how many of them were looked at
- * @complete: no more were wanted; otherwise there were no more
+ * @complete: the collector stopped the walk; otherwise the stack ended
  * @checks: overwritten
  *
  * Context: Any.

@@ -2,8 +2,8 @@
 /*
  * With frame pointers every function links a frame record, but nothing says which
  * frames have a fixed size. And on arm64 the return addresses can be signed,
- * differently in each task. So here a memo's checks have no offsets: they list the
- * addresses that a walk along the records must find.
+ * differently in each task. So here a cached stack's checks have no offsets: they
+ * list the addresses that a walk along the records must find.
  */
 #ifndef MEMALLOC_UNWIND_RECORDS_H
 #define MEMALLOC_UNWIND_RECORDS_H
@@ -171,14 +171,14 @@ memalloc_records_first_stop(struct memalloc_records_walk *walk,
 	}
 }
 
-/* Returns the first check to fail, which may be the memo's end. */
+/* Returns the first check to fail, which may be the end marker. */
 static __always_inline const struct memalloc_check *
 memalloc_records_first_mismatch(struct memalloc_records_walk *walk,
 				const struct memalloc_check *check)
 {
 	do {
 		check = memalloc_records_first_stop(walk, check);
-		/* Or the compiler keeps each step's results for the code below. */
+		/* Keep the compiler from saving each step's results for this code. */
 		OPTIMIZER_HIDE_VAR(walk->address);
 		OPTIMIZER_HIDE_VAR(walk->next);
 		OPTIMIZER_HIDE_VAR(check);

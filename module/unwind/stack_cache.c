@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Stores and forgets remembered stacks. */
+/* Adds stacks to the stack cache, and clears it. */
 #include <linux/overflow.h>
 #include <linux/sizes.h>
 
@@ -30,7 +30,7 @@ void memalloc_stack_cache_destroy(struct memalloc_stack_cache *cache)
 }
 
 /**
- * memalloc_stack_cache_clear() - forget every memo
+ * memalloc_stack_cache_clear() - forget every cached stack
  * @cache: a table that no hook is using
  *
  * Context: Process. May sleep.
@@ -45,7 +45,7 @@ void memalloc_stack_cache_clear(struct memalloc_stack_cache *cache)
 /**
  * memalloc_stack_cache_add() - remember a stack, if there is room
  * @cache: the table
- * @branch: from the recall that missed it
+ * @branch: from the lookup that missed it
  * @checks: all of its checks, from the root on, without an end
  * @count: how many
  * @stack: what they identify, or NULL for a stack that must always be unwound
@@ -63,7 +63,7 @@ void memalloc_stack_cache_add(struct memalloc_stack_cache *cache,
 	struct memalloc_chain chain;
 	unsigned int i;
 
-	/* Checks that do not lead to this fork would name the wrong stack. */
+	/* Checks that do not lead to this branch would name the wrong stack. */
 	if (branch->passed > count ||
 	    (branch->passed &&
 	     checks[branch->passed - 1].value != branch->value))

@@ -1,15 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Remembered stacks.
+ * The stack cache recognises a stack that was unwound before, without unwinding
+ * it.
  *
- * A return address fixes where the next one lies, or else a saved pointer does. So
- * a stack seen before is recognised by a list of checks, "this slot holds that
- * address", made innermost first from one base. Every slot read is then live:
- * stale words cannot match, and no read leaves the stack.
+ * A return address determines its function's frame size, and so where the next one
+ * lies; or else a saved frame pointer does. So a known stack is recognised by a
+ * list of checks, "the slot at this offset holds that address", made innermost
+ * first. Each check that passes proves that the next slot is a live one, so stale
+ * words cannot match, and no read leaves the stack.
  *
- * Stacks share their inner frames, so the lists form a tree. A memo holds the
- * checks that follow a fork; a failed check and the value found there name the
- * memo to go on with. No slot is read twice, however many stacks are known.
+ * Stacks share their inner frames, so the lists form a tree. A cached stack holds
+ * only the checks after its branch in that tree. When a check fails, that check
+ * and the value found are the key of the cached stack to go on with. No slot is
+ * read twice, however many stacks are known.
  */
 #ifndef MEMALLOC_UNWIND_STACK_CACHE_H
 #define MEMALLOC_UNWIND_STACK_CACHE_H
@@ -52,7 +55,7 @@ struct memalloc_checks {
 };
 
 /**
- * struct memalloc_branch - where a stack leaves the ones that are remembered
+ * struct memalloc_branch - where a stack differs from those that are cached
  * @check: the check that failed, or a root
  * @value: what was found instead
  * @passed: how many checks were made, that one included
@@ -63,7 +66,7 @@ struct memalloc_branch {
 	unsigned int passed;
 };
 
-/* @stack is NULL if what lies beyond the checks cannot be remembered. */
+/* @stack is NULL if the checks do not identify a whole stack, which is then unwound. */
 struct memalloc_cached_stack {
 	struct memalloc_node node;
 	unsigned long branch_check;
@@ -109,7 +112,7 @@ memalloc_stack_cache_search(struct memalloc_node *first, unsigned long check,
 	return NULL;
 }
 
-/* Under the guard: the memo that goes on from a fork, or NULL. */
+/* Under the guard: the cached stack that goes on from a branch, or NULL. */
 static __always_inline const struct memalloc_cached_stack *
 memalloc_stack_cache_find(struct memalloc_stack_cache *cache,
 			  const struct memalloc_branch *branch)
@@ -205,7 +208,7 @@ memalloc_stack_cache_run(const struct memalloc_check **at, const void *base,
  * @branch: gives the root; on a miss, says where to add the stack
  *
  * Context: Any, under the guard.
- * Return: The memo whose checks all passed, or NULL.
+ * Return: The cached stack whose checks all passed, or NULL.
  */
 static __always_inline const struct memalloc_cached_stack *
 memalloc_stack_cache_lookup(struct memalloc_stack_cache *cache,

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Gets the current stack: from memory if it can, or else by unwinding. */
+/* Gets the current stack: from the stack cache if it can, or else by unwinding. */
 #include <linux/stacktrace.h>
 
 #include "base/budget.h"
 #include "unwind/unwind.h"
 
 /**
- * memalloc_unwind_init() - get ready to unwind, plainly until told otherwise
+ * memalloc_unwind_init() - set up an unwinder, in the mode MEMALLOC_UNWIND_PLAIN
  * @unwinder: zeroed, but for @stacks and @losses; destroyed even after a failure
- * @growth: asked to refill the memos, or NULL
+ * @growth: asked to refill the stack cache, or NULL
  *
  * Context: Process. May sleep.
  * Return: 0 or -ENOMEM.
@@ -39,7 +39,7 @@ void memalloc_unwind_destroy(struct memalloc_unwinder *unwinder)
 /**
  * memalloc_unwind_set_mode() - choose how to unwind
  * @unwinder: the unwinder, which stays in use
- * @mode: ignored where stacks cannot be remembered
+ * @mode: ignored where stacks cannot be cached
  *
  * Context: Process. May sleep.
  */
@@ -55,7 +55,7 @@ void memalloc_unwind_set_mode(struct memalloc_unwinder *unwinder,
 }
 
 /**
- * memalloc_unwind_forget() - drop every memo, as its code or its stack is going
+ * memalloc_unwind_forget() - clear the cache, as some code or stack is about to go
  * @unwinder: the unwinder, which stays in use
  *
  * Context: Process. Sleeps.
@@ -173,12 +173,12 @@ static noinline void verify(struct memalloc_unwinder *unwinder,
 }
 
 /**
- * memalloc_unwind_slowly() - the rest of memalloc_unwind()
+ * memalloc_unwind_slowly() - the slow path of memalloc_unwind()
  * @unwinder: the unwinder
  * @origin: where the stack begins
  * @frame: that of a function which is still running
  *
- * It repeats a recall that missed, so that the inlined caller keeps no state.
+ * It repeats the lookup that missed, so that the inlined caller keeps no state.
  *
  * Context: Any, under the guard.
  * Return: As memalloc_unwind().
@@ -187,7 +187,7 @@ struct memalloc_stack *
 memalloc_unwind_slowly(struct memalloc_unwinder *unwinder,
 		       const struct memalloc_origin *origin, const void *frame)
 {
-	/* Pairs with the releases that follow a change to the memos. */
+	/* Pairs with the releases that follow a change to the cache. */
 	unsigned int mode = smp_load_acquire(&unwinder->mode);
 	struct memalloc_branch branch =
 		memalloc_unwind_root(origin->hint, in_task());

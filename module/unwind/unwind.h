@@ -30,7 +30,7 @@ struct memalloc_unwind_scratch {
  * @losses: counts hits, misses and disagreements
  * @scratch: each CPU's working space, kept off the allocator's stack
  * @mode_lock: guards changes to @mode, and the clearing of @cache
- * @cache: the stacks that are remembered
+ * @cache: the stack cache
  */
 struct memalloc_unwinder {
 	unsigned int mode;
@@ -52,14 +52,14 @@ struct memalloc_stack *
 memalloc_unwind_slowly(struct memalloc_unwinder *unwinder,
 		       const struct memalloc_origin *origin, const void *frame);
 
-/* The same frames make another stack in an interrupt: two roots. */
+/* The same frames are a different stack in an interrupt, so that has its own root. */
 static __always_inline struct memalloc_branch
 memalloc_unwind_root(unsigned long hint, bool is_task)
 {
 	return (struct memalloc_branch){ .check = is_task, .value = hint };
 }
 
-/* What the offsets of memos count from: the first return address. */
+/* What the offsets of checks count from: the first return address. */
 static __always_inline const void *memalloc_unwind_base(const void *frame)
 {
 	return frame + sizeof(long);
@@ -75,12 +75,12 @@ memalloc_unwind_lookup(struct memalloc_unwinder *unwinder, const void *frame,
 					   memalloc_unwind_base(frame), branch);
 }
 
-/* As memalloc_unwind(), but it makes no call: NULL unless the stack is remembered. */
+/* As memalloc_unwind(), but it makes no call: NULL unless the stack is cached. */
 static __always_inline struct memalloc_stack *
 memalloc_unwind_cached(struct memalloc_unwinder *unwinder, unsigned long hint,
 		       bool is_task)
 {
-	/* Pairs with the releases that follow a change to the memos. */
+	/* Pairs with the releases that follow a change to the cache. */
 	unsigned int mode = smp_load_acquire(&unwinder->mode);
 	struct memalloc_branch branch = memalloc_unwind_root(hint, is_task);
 	const struct memalloc_cached_stack *cached;

@@ -23,7 +23,7 @@ struct pt_regs {
 	unsigned long bp, ip;
 };
 
-/* No memo is looked up. */
+/* No cached stack is looked up. */
 #define MEMALLOC_UNWIND_STACK_CACHE_H
 #define MEMALLOC_CHECK_END 0
 #define memalloc_stack_word(slot) (*(slot))

@@ -97,7 +97,7 @@ static void refuses_when_full_and_recovers(struct kunit *test)
 
 	memalloc_budget_set_cap(&memalloc_budget,
 				memalloc_budget_used(&memalloc_budget));
-	/* One CPU, so that no record is left in another's hand. */
+	/* One CPU, so that no record is left in another's magazine. */
 	migrate_disable();
 	while (add(objects, 8 * count, 1, &stale))
 		count++;

@@ -145,7 +145,7 @@ static void a_full_map_loses_a_whole_run(struct kunit *test)
 
 	memalloc_budget_set_cap(&memalloc_budget,
 				memalloc_budget_used(&memalloc_budget));
-	/* One CPU, so that no record is left in another's hand. */
+	/* One CPU, so that no record is left in another's magazine. */
 	migrate_disable();
 	for (i = 1; i < groups; i++)
 		allocate(test, 1, PAGES + (i << MEMALLOC_GROUP_ORDER), 1);

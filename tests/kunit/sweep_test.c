@@ -47,7 +47,7 @@ static void keeps_the_held_and_the_past(struct kunit *test)
 	expect_sites(test, 100);
 	sweep_twice(test, false);
 
-	expect_sites(test, 2); /* The one that holds, and an heir. */
+	expect_sites(test, 2); /* The live one, and retired totals. */
 	totals = fixture_held(test, fixture_stack(test, 1));
 	KUNIT_EXPECT_EQ(test, totals.bytes, BYTES);
 	KUNIT_EXPECT_EQ(test, totals.allocs, 100);
@@ -162,7 +162,7 @@ struct visitor {
 	unsigned long allocs;
 };
 
-/* Each site rests for a while of its own, so some are in use again when doomed. */
+/* Each site rests for a while of its own, so some are in use again when unhashed. */
 static int visit_sites(void *data)
 {
 	struct visitor *visitor = data;

@@ -143,7 +143,7 @@ struct memalloc_live_record *addresses_read_records(size_t max, size_t *count)
 
 	if (addresses_count_records(count))
 		return NULL;
-	/* Room that stays empty takes no memory. */
+	/* Spare capacity is never touched, so it takes no memory. */
 	request.capacity = MIN(*count + *count / 4 + RECORDS_SPARE, max);
 	records = alloc_zeroed(request.capacity, sizeof(*records));
 	request.records = (uintptr_t)records;

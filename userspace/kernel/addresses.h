@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/*
- * The module's two files for a reader of /proc/kcore. It must be acquired.
- */
+/* The module's two files for a reader of /proc/kcore. Call loader_acquire() first. */
 #ifndef KERNEL_ADDRESSES_H
 #define KERNEL_ADDRESSES_H
 
@@ -14,7 +12,7 @@
 /* Names addresses whatever kptr_restrict says. */
 struct namer *addresses_open_namer(void);
 
-/* Give a memory its CPUs' offsets, for the caller to free, and its nodes. */
+/* Fill in the number of nodes and the per-CPU offsets, which the caller frees. */
 int addresses_read_layout(struct memory *memory);
 
 /* At most @max of the live records, for the caller to free; NULL on failure. */

@@ -96,7 +96,7 @@ static int pin_module(void)
 	return refuse_file("session");
 }
 
-/* Tracking that was started through the control file is not ours to end. */
+/* Tracking that a person started must go on, so the module then stays loaded. */
 static bool is_held_by_a_person(void)
 {
 	FILE *status = fopen(MEMALLOC_PROC_DIR "/status", "re");

@@ -36,7 +36,7 @@ static struct kmod_ctx *new_context(void)
 	struct kmod_ctx *context = alloc_check(kmod_new(NULL, NULL));
 
 	mapped_guard();
-	/* Its messages would stand beside ours, which say more. */
+	/* Silence libkmod: our own messages cover the same errors in more detail. */
 	kmod_set_log_priority(context, 0);
 	return context;
 }

@@ -25,7 +25,7 @@
 #define SNAPSHOT_PATH MEMALLOC_PROC_DIR "/snapshot"
 #define CONTROL_PATH MEMALLOC_PROC_DIR "/control"
 #define ALIASES_LIFETIME_MS (10 * MS_PER_SECOND)
-/* Fewer sites than this are not worth describing the rest again. */
+/* Dropping fewer swept sites than this is not worth reading all the others again. */
 #define SWEPT_SITES_MIN 16384
 
 struct kernel_source {
@@ -34,7 +34,10 @@ struct kernel_source {
 	int session_fd;
 	struct snapshot_state state;
 	bool has_stopped;
-	/* If not 0, stands in for a stop that the tracking's sharers forbid. */
+	/*
+	 * Shared tracking cannot be stopped. If this is not 0, later allocations
+	 * are left out instead.
+	 */
 	uint64_t stopped_at_ms;
 	uint64_t aliases_expire_ms;
 	/* The frames of this epoch whose builds have been noted. */
@@ -119,7 +122,7 @@ static int refuse_command(struct kernel_source *kernel, int err)
 	return -1;
 }
 
-/* A guest sees only what the holder's filters let through, so name them. */
+/* A reader that joins sees only what the holder's filters let through, so name them. */
 static void announce_joining(const struct glance *glance)
 {
 	char *filters = NULL;
@@ -221,7 +224,7 @@ static void describe_host(struct kernel_source *kernel, struct profile *profile)
 	context_name_host(profile);
 }
 
-/* Now, since a module may be gone by the end, or be another build. */
+/* Note build ids at once: by the end, a module may be unloaded or replaced. */
 static void note_builds(struct kernel_source *kernel, struct profile *profile)
 {
 	struct map seen = {};
@@ -253,8 +256,8 @@ static bool counts_old_frees(const struct profile *profile)
 }
 
 /*
- * These filter the report alone, so they never disturb a holder. A user page that
- * is known to be pinned is the kernel's now, and stays.
+ * These filters apply only to the report, so they never change another reader's
+ * tracking. A user page that the kernel is known to pin stays in the report.
  */
 static void apply_own_filters(const struct tracking *tracking,
 			      struct profile *profile)
@@ -380,7 +383,10 @@ static const struct source_ops kernel_ops = {
 	.close = kernel_close,
 };
 
-/* Only the tracking under way can know of one; any other name is a mistake. */
+/*
+ * A removed cgroup is accepted as a filter only if the tracking under way has
+ * memory of it. Any other missing cgroup is an error.
+ */
 static void look_for_removed_cgroup(struct kernel_source *kernel,
 				    const struct glance *glance)
 {
@@ -407,7 +413,10 @@ static int start_or_join(struct kernel_source *kernel)
 	kernel->session_fd = fd;
 	if (fd < 0 || session_read_status(fd, &before))
 		return -1;
-	/* Look first: once it joins the service, this reader is the holder. */
+	/*
+	 * Look before joining: afterwards the snapshot names this reader as the
+	 * holder.
+	 */
 	if (before.generation && take_glance(&glance))
 		goto out;
 	look_for_removed_cgroup(kernel, &glance);

@@ -19,7 +19,10 @@
 #include "compat/events.h"
 #include "meters/io/traffic.h"
 
-/* On old kernels a cgroup's reclaim leaves no mark on the task, but for our note. */
+/*
+ * Old kernels do not set reclaim_state during a cgroup's reclaim, so also look for
+ * the note that on_reclaim_begin() leaves.
+ */
 static bool in_direct_reclaim(struct memalloc_io_traffic *traffic)
 {
 	if (!in_task() || current_is_kswapd())
@@ -120,7 +123,7 @@ static void on_completion(void *data, struct request *request,
 	struct memalloc_io_event event = {};
 
 	BUILD_BUG_ON(RWBS_LEN > MEMALLOC_IO_LETTERS);
-	/* A stacking driver ends a request whose last part it has reported. */
+	/* A stacking driver can complete a request again after its last bio is done. */
 	if (!request->bio && addresses_sectors(request))
 		return;
 
@@ -182,7 +185,10 @@ static void on_cgroup_reclaim_end(void *meter, unsigned long pages)
 COMPAT_RECLAIM_END_PROBE(cgroup_end_probe, on_cgroup_reclaim_end);
 #endif
 
-/* Whatever takes a note is attached before whatever leaves one. */
+/*
+ * Probes that remove notes are attached before those that add them, or some would
+ * stay.
+ */
 static const struct memalloc_tracepoint all[] = {
 	MEMALLOC_TRACEPOINT(block_rq_complete, on_completion),
 	MEMALLOC_TRACEPOINT(block_getrq, request_probe),

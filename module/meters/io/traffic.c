@@ -69,9 +69,9 @@ void memalloc_traffic_count(struct memalloc_io_traffic *traffic,
 }
 
 /**
- * memalloc_traffic_note() - remember something until it is taken
+ * memalloc_traffic_note() - store a note about a bio or a task
  * @traffic: the tables
- * @subject: what it is about; an earlier note is replaced
+ * @subject: the bio or task; an earlier note is replaced
  * @note: the facts
  *
  * Context: Any but NMI.
@@ -114,7 +114,7 @@ bool memalloc_traffic_has_note(struct memalloc_io_traffic *traffic,
 }
 
 /**
- * memalloc_traffic_take_note() - recall and forget
+ * memalloc_traffic_take_note() - find a note, and remove it
  * @traffic: the tables
  * @subject: what the note is about
  * @note: set to the note, if there is one
@@ -143,7 +143,7 @@ bool memalloc_traffic_take_note(struct memalloc_io_traffic *traffic,
 }
 
 /**
- * memalloc_traffic_stalled() - count one spell of direct reclaim
+ * memalloc_traffic_stalled() - count one stall in direct reclaim
  * @traffic: the tables
  * @scope: what was short of memory
  * @pages: how many were reclaimed

@@ -49,7 +49,7 @@ struct memalloc_io_event {
 };
 
 /**
- * struct memalloc_io_note - a fact about something under way; the meter's slot
+ * struct memalloc_io_note - what is known of a bio or a reclaim in progress
  * @slot: keyed by the address of a bio, or of a task in direct reclaim
  * @since_ns: for a task, when it began to reclaim
  * @reclaim: for a bio, direct reclaim started its request

@@ -16,7 +16,7 @@ enum call_kind {
 	CALL_MUNMAP,
 	CALL_MREMAP,
 	CALL_BRK,
-	CALL_SHARED_MEMORY, /* outside the sum, but changes what is mapped */
+	CALL_SHARED_MEMORY, /* not summed, but changes total_vm */
 	CALL_ENDS_PROGRAM,
 };
 
@@ -115,7 +115,10 @@ static void get_arguments(struct pt_regs *regs, unsigned long *arguments)
 		arguments[i] = lower_32_bits(arguments[i]);
 }
 
-/* The call has just read the block, so its page is present. */
+/*
+ * The old i386 mmap() takes its arguments in a block of memory. The call has just
+ * read it, so the page is present.
+ */
 static u32 length_in_block(unsigned long address)
 {
 	const u32 __user *block = (const u32 __user *)address;

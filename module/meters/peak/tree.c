@@ -188,9 +188,9 @@ static void apply(struct memalloc_peak_totals *totals,
 }
 
 /**
- * memalloc_tree_called() - the current task's memory changed, or may soon go
+ * memalloc_tree_called() - the current task's mappings changed, or are about to go
  * @tree: the tree
- * @call: the call that changed it, or NULL only to take its measure
+ * @call: the call that changed it, or NULL only to read its size
  *
  * Context: A tracepoint.
  */

@@ -26,8 +26,8 @@ struct memalloc_peak_row {
  * @sum_bytes: lengths mapped less lengths unmapped; inherited mappings can
  *             take it below zero
  * @lowest_brk: 0 before the first brk()
- * @highest_brk: likewise
- * @has_run: it did more than exist between a fork and an exec
+ * @highest_brk: also 0 before the first brk()
+ * @has_run: it has mapped memory or run a program since its fork, so it gets a row
  */
 struct memalloc_peak_process {
 	struct memalloc_slot slot;
@@ -41,9 +41,9 @@ struct memalloc_peak_process {
 };
 
 /**
- * struct memalloc_peak_totals - figures that hold even when rows are dropped
+ * struct memalloc_peak_totals - figures that stay right even when rows are dropped
  * @mapped_peak_bytes: the largest of any row
- * @brk_span_bytes: likewise
+ * @brk_span_bytes: the largest of any row
  * @tree_bytes: the sum of the live address spaces
  * @tree_peak_bytes: the most that this has been
  * @processes: how many were followed
