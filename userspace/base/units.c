@@ -178,7 +178,7 @@ static uint64_t read_clock_ms(clockid_t clock)
 	struct timespec now;
 
 	clock_gettime(clock, &now);
-	return now.tv_sec * MS_PER_SECOND + now.tv_nsec / 1000000;
+	return now.tv_sec * MS_PER_SECOND + now.tv_nsec / NS_PER_MS;
 }
 
 char *units_put_number(char *to, uint64_t number)

@@ -12,6 +12,8 @@
 #define MIB (1024 * KIB)
 #define GIB (1024 * MIB)
 #define MS_PER_SECOND 1000ULL
+#define NS_PER_MS 1000000UL
+#define NS_PER_SECOND 1000000000UL
 
 /* Returned by value, so that a call can stand in printf's arguments. */
 struct unit_text {

@@ -32,7 +32,6 @@
 #define RING_MIN_BYTES (128 * KIB)
 #define ALL_RINGS_BYTES (64 * MIB)
 #define RECORD_WORDS_MAX (16 + TRAP_FRAMES_MAX + TRAP_REGISTERS)
-#define NS_PER_SECOND 1000000000ULL
 
 struct watchpoint_cpu {
 	int number, fds[WATCHPOINTS_MAX];

@@ -10,9 +10,6 @@
 #include "output/io.h"
 #include "output/json.h"
 
-#define NS_PER_MS 1000000
-#define NS_PER_SECOND 1000000000
-
 static void print_column(FILE *out, const char *text, int width)
 {
 	int used = escape_print(out, text);

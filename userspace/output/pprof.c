@@ -13,8 +13,6 @@
 #include "output/names.h"
 #include "output/protobuf.h"
 
-#define NS_PER_MS 1000000
-
 enum {
 	PROFILE_SAMPLE_TYPE = 1,
 	PROFILE_SAMPLE,
