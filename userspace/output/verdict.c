@@ -148,9 +148,8 @@ static void print_references(FILE *out, const struct leaks_report *report)
 
 	if (trend && trend->taken_by)
 		text_line(out,
-			  "References: %s; taken by %s, with %.*s confidence.",
+			  "References: %s; taken by %s, with %s confidence.",
 			  trend->refs, trend->taken_by,
-			  (int)strcspn(trend->taken_confidence, ";"),
 			  trend->taken_confidence);
 	else if (trend)
 		text_line(out, "References: %s.", trend->refs);

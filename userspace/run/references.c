@@ -236,10 +236,11 @@ static void describe(struct trend *trend, struct run *run,
 				     "");
 	trend->refs = profile_adopt(run->profile, text);
 	trend->taken_by = name_of(run, leftover->get->writer);
-	trend->taken_confidence = profile_adopt(
+	trend->taken_confidence =
+		confidence_names[doubt ? CONFIDENCE_LOW : CONFIDENCE_HIGH];
+	trend->taken_evidence = profile_adopt(
 		run->profile,
-		alloc_printf("%s; %u of %zu leaked objects show it%s",
-			     doubt ? "low" : "high", answer.votes,
+		alloc_printf("%u of %zu leaked objects show it%s", answer.votes,
 			     subject->leaked_count, doubt ?: ""));
 	trend->taken_stack = stack_of(run, leftover->get->writer);
 	if (leftover->put)

@@ -42,7 +42,8 @@ check_eq "one put in 200 is missing, in the word that is a count" \
 check_match "the get is named, with its line" '^session_ioctl[+.].* \[sessions\] .*sessions\.c:[0-9]+$' \
 	"$(answer taken_by)"
 check_match "and the put that the others have" '^session_ioctl[+.].* \[sessions\]' "$(answer missing_put)"
-check_eq "with confidence" "high; 5 of 5 leaked objects show it" "$(answer taken_confidence)"
+check_eq "with confidence" "high; 5 of 5 leaked objects show it" \
+	"$(answer taken_confidence); $(answer taken_evidence)"
 check_match "the first lines tell it" \
 	'References: 1 never put, .* taken by session_ioctl.* Next: .* put in session_ioctl' "$(lead)"
 want=$(grep -A 4 '^references  ' <<<"$out")

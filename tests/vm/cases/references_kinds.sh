@@ -16,7 +16,7 @@ SESSIONS=/sys/module/sessions/parameters/run
 check_taker() {
 	progress "$1"
 	reader "${@:3}"
-	check_match "$1" "^1 1 never put, .* $2[+.].* high;" \
+	check_match "$1" "^1 1 never put, .* $2[+.].* high\$" \
 		"$status $(field '\(references\|taken_by\|taken_confidence\)' 'references  ' | paste -sd ' ')"
 }
 
