@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/sorted.h"
 #include "base/units.h"
 #include "cmd/commands.h"
 #include "host/loads.h"
@@ -146,7 +147,7 @@ static int compare_reals(const void *left, const void *right)
 {
 	double a = *(const double *)left, b = *(const double *)right;
 
-	return (a > b) - (a < b);
+	return COMPARE(a, b);
 }
 
 static void print_load(FILE *out, const char *name, double times[WAYS][TURNS])

@@ -10,9 +10,9 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
+#include "base/sorted.h"
 #include "dump/file.h"
 #include "host/vmcoreinfo.h"
-#include "inspect/sorted.h"
 
 #define NOTES_MAX_BYTES (64 << 20)
 #define SEGMENTS_MAX (1 << 24)
@@ -132,7 +132,7 @@ static int open_elf(struct dump_file *file)
 	}
 	if (file->extent_count < 2)
 		return 0;
-	sorted_sort(file->extents, file->extent_count, sizeof(*file->extents));
+	SORTED_SORT(file->extents, file->extent_count);
 	/* In a program's core dump, every segment has the physical address 0. */
 	if (!file->extents[file->extent_count - 1].start)
 		return log_error(

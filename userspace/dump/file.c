@@ -14,7 +14,7 @@
 
 #include "base/alloc.h"
 #include "base/map.h"
-#include "inspect/sorted.h"
+#include "base/sorted.h"
 
 #define BLOCK_BYTES 4096
 #define MAGIC_BYTES 16
@@ -112,8 +112,8 @@ void dump_file_close(struct dump_file *file)
 const struct extent *dump_file_find(const struct dump_file *file,
 				    uint64_t physical)
 {
-	size_t i = sorted_lower_bound(file->extents, file->extent_count,
-				      sizeof(*file->extents), physical);
+	size_t i =
+		SORTED_LOWER_BOUND(file->extents, file->extent_count, physical);
 
 	if (i && file->extents[i - 1].end > physical)
 		i--;

@@ -101,7 +101,7 @@ static void add_line(struct perf_map *map, char *line)
 		map_set(&map->buckets, bucket, map->link_count - 1);
 	}
 	*ARRAY_APPEND(map->symbols, map->symbol_count) =
-		(struct symbol){ alloc_string(line), start, size };
+		(struct symbol){ start, size, alloc_string(line) };
 }
 
 static void read_more(struct perf_map *map)

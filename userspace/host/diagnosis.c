@@ -6,6 +6,7 @@
 
 #include <string.h>
 
+#include "base/sorted.h"
 #include "base/units.h"
 #include "host/caches.h"
 #include "host/inventory.h"
@@ -87,7 +88,7 @@ static int64_t weight_of(const struct suspect *suspect)
 
 static int compare_suspects(const void *a, const void *b)
 {
-	return (weight_of(a) < weight_of(b)) - (weight_of(a) > weight_of(b));
+	return COMPARE(weight_of(b), weight_of(a));
 }
 
 static int compare_problems(const void *left, const void *right)
@@ -96,7 +97,7 @@ static int compare_problems(const void *left, const void *right)
 
 	if (a->bytes != b->bytes)
 		return a->bytes < b->bytes ? 1 : -1;
-	return (a->count < b->count) - (a->count > b->count);
+	return COMPARE(b->count, a->count);
 }
 
 static void judge_gauge(struct diagnosis *diagnosis, const struct gauge *gauge)
@@ -204,12 +205,10 @@ static void conclude(struct diagnosis *diagnosis)
 			judge_holding(diagnosis, entry,
 				      LARGE_BYTES + ram / LARGE_SHARE);
 	}
-	if (diagnosis->suspects)
-		qsort(diagnosis->suspects, diagnosis->suspect_count,
-		      sizeof(*diagnosis->suspects), compare_suspects);
-	if (diagnosis->problems)
-		qsort(diagnosis->problems, diagnosis->problem_count,
-		      sizeof(*diagnosis->problems), compare_problems);
+	ARRAY_SORT(diagnosis->suspects, diagnosis->suspect_count,
+		   compare_suspects);
+	ARRAY_SORT(diagnosis->problems, diagnosis->problem_count,
+		   compare_problems);
 	caches_find_aliases(diagnosis->levels.profile, CACHES_FOLDER);
 	levels_read(&diagnosis->levels, usage);
 	diagnosis->next = choose_next(diagnosis);

@@ -9,6 +9,7 @@
 #include <sys/resource.h>
 
 #include "base/alloc.h"
+#include "base/sorted.h"
 #include "base/units.h"
 #include "host/available.h"
 #include "host/ram.h"
@@ -186,15 +187,14 @@ static int compare_growth(const void *left, const void *right)
 {
 	const struct holding_entry *a = left, *b = right;
 
-	return (a->growth_bytes < b->growth_bytes) -
-	       (a->growth_bytes > b->growth_bytes);
+	return COMPARE(b->growth_bytes, a->growth_bytes);
 }
 
 static int compare_sizes(const void *left, const void *right)
 {
 	int64_t a = holding_of(left)->bytes, b = holding_of(right)->bytes;
 
-	return (a < b) - (a > b);
+	return COMPARE(b, a);
 }
 
 static void add_row(struct host_memory *host, const struct inventory *inventory,

@@ -10,6 +10,7 @@
 
 #include "base/alloc.h"
 #include "base/map.h"
+#include "base/sorted.h"
 
 #define PLACE_BITS 28
 #define UNDERSCORES_MAX 7
@@ -52,24 +53,15 @@ static bool find(struct namer *namer, uint64_t address, struct symbol *symbol,
 		 bool *may_end)
 {
 	struct kallsyms *kallsyms = (struct kallsyms *)namer;
-	size_t low = 0, high = kallsyms->count;
 	const struct kallsyms_entry *entry;
 
 	if (kallsyms->sorted_count != kallsyms->count)
 		qsort(kallsyms->entries, kallsyms->count, sizeof(*entry),
 		      compare_entries);
 	kallsyms->sorted_count = kallsyms->count;
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (kallsyms->entries[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (!low)
+	entry = SORTED_FLOOR(kallsyms->entries, kallsyms->count, address);
+	if (!entry)
 		return false;
-	entry = &kallsyms->entries[low - 1];
 	copy_name(kallsyms, entry, symbol->name);
 	snprintf(symbol->module, sizeof(symbol->module), "%s",
 		 entry->module < KERNEL_KEPT ?

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/sorted.h"
 #include "host/sysfile.h"
 
 #define BLOCKS "/sys/devices/system/memory/"
@@ -66,19 +67,12 @@ static bool is_offline(struct ram *ram, uint64_t block)
 	return ram->is_offline;
 }
 
-static int compare_to_range(const void *key, const void *item)
-{
-	const struct ram_range *range = item;
-	uint64_t address = *(const uint64_t *)key;
-
-	return (address > range->last) - (address < range->first);
-}
-
 bool ram_may_have(struct ram *ram, uint64_t address)
 {
-	if (ram->range_count &&
-	    !bsearch(&address, ram->ranges, ram->range_count,
-		     sizeof(*ram->ranges), compare_to_range))
+	const struct ram_range *range =
+		SORTED_FLOOR(ram->ranges, ram->range_count, address);
+
+	if (ram->range_count && (!range || address > range->last))
 		return false;
 	return !ram->block_bytes ||
 	       !is_offline(ram, address / ram->block_bytes);

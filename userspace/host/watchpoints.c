@@ -17,6 +17,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/sorted.h"
 #include "base/units.h"
 #include "host/limits.h"
 
@@ -224,13 +225,6 @@ static bool drain(struct watchpoints *watchpoints,
 	return is_whole;
 }
 
-static int compare_traps(const void *left, const void *right)
-{
-	const struct trap *a = left, *b = right;
-
-	return (a->time_ns > b->time_ns) - (a->time_ns < b->time_ns);
-}
-
 /* A trap that comes as the rings are read waits, since another CPU may have an earlier one. */
 bool watchpoints_read(struct watchpoints *watchpoints, trap_visitor *visit,
 		      void *context)
@@ -244,8 +238,7 @@ bool watchpoints_read(struct watchpoints *watchpoints, trap_visitor *visit,
 		is_whole &= drain(watchpoints, watchpoints->cpus[i].ring);
 	if (!watchpoints->trap_count)
 		return is_whole;
-	qsort(watchpoints->traps, watchpoints->trap_count, sizeof(struct trap),
-	      compare_traps);
+	SORTED_SORT(watchpoints->traps, watchpoints->trap_count);
 	while (done < watchpoints->trap_count &&
 	       watchpoints->traps[done].time_ns <
 		       now.tv_sec * NS_PER_SECOND + now.tv_nsec)

@@ -19,6 +19,7 @@
 
 /* One write to a watched address. */
 struct trap {
+	/* Traps are sorted by their first member. */
 	uint64_t time_ns, address;
 	uint32_t thread;
 	/* By the numbers in asm/perf_regs.h. */

@@ -7,8 +7,8 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
+#include "base/sorted.h"
 #include "inspect/free_slots.h"
-#include "inspect/sorted.h"
 
 #define POINTER_BATCH 512
 /* The flag that vmap() gives its areas. */
@@ -215,9 +215,8 @@ void areas_find(struct address_map *map)
 	free_slots_open(&finder.free_slots, &map->slabs);
 	slabs_visit_objects(&map->slabs, "vmap_area", add_area, &finder);
 	free_slots_close(&finder.free_slots);
-	sorted_sort(memory->areas, memory->area_count, sizeof(struct area));
-	sorted_sort(map->mappings.areas, map->mappings.area_count,
-		    sizeof(struct area));
+	SORTED_SORT(memory->areas, memory->area_count);
+	SORTED_SORT(map->mappings.areas, map->mappings.area_count);
 	for (size_t i = 0; i < finder.list_count; i++)
 		mark_pages(memory, finder.lists[i].address,
 			   finder.lists[i].count);

@@ -6,7 +6,7 @@
 #include "inspect/mappings.h"
 
 #include "base/alloc.h"
-#include "inspect/sorted.h"
+#include "base/sorted.h"
 
 struct walk {
 	struct mappings *mappings;
@@ -119,6 +119,5 @@ const struct mapped_page *mappings_from(const struct mappings *mappings,
 					uint64_t address)
 {
 	return mappings->pages +
-	       sorted_lower_bound(mappings->pages, mappings->count,
-				  sizeof(*mappings->pages), address);
+	       SORTED_LOWER_BOUND(mappings->pages, mappings->count, address);
 }

@@ -10,16 +10,14 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
-#include "inspect/sorted.h"
+#include "base/sorted.h"
 
 __thread unsigned int memory_thread;
 
 const struct area *area_at(const struct area *areas, size_t count,
 			   uint64_t address)
 {
-	size_t above =
-		sorted_lower_bound(areas, count, sizeof(*areas), address + 1);
-	const struct area *area = above ? &areas[above - 1] : NULL;
+	const struct area *area = SORTED_FLOOR(areas, count, address);
 
 	return area && address - area->start < area->size ? area : NULL;
 }

@@ -9,9 +9,9 @@
 #include <sys/stat.h>
 
 #include "base/alloc.h"
+#include "base/sorted.h"
 #include "inspect/free_slots.h"
 #include "inspect/paths.h"
-#include "inspect/sorted.h"
 
 #define COMM_SIZE 16
 #define DESCRIPTORS_MAX (1 << 24)
@@ -249,8 +249,7 @@ static int compare_owned(const void *left, const void *right)
 {
 	const struct owned_struct *a = left, *b = right;
 
-	return (a->address > b->address) - (a->address < b->address) ?:
-		       a->is_mapped - b->is_mapped;
+	return COMPARE(a->address, b->address) ?: a->is_mapped - b->is_mapped;
 }
 
 void processes_find(struct processes *processes, struct address_map *map)
@@ -267,9 +266,7 @@ void processes_find(struct processes *processes, struct address_map *map)
 	slabs_visit_objects(&map->slabs, "task_struct", add_task, &finder);
 	slabs_visit_objects(&map->slabs, "vm_area_struct", add_mapped_file,
 			    &finder);
-	if (processes->owned_count)
-		qsort(processes->owned, processes->owned_count,
-		      sizeof(struct owned_struct), compare_owned);
+	ARRAY_SORT(processes->owned, processes->owned_count, compare_owned);
 	free_slots_close(&finder.free_slots);
 	map_clear(&finder.by_mm);
 	map_clear(&finder.given);
@@ -287,8 +284,7 @@ const struct owned_struct *processes_in(const struct processes *processes,
 					size_t *count)
 {
 	const struct owned_struct *all = processes->owned;
-	size_t low = sorted_lower_bound(all, processes->owned_count,
-					sizeof(*all), start);
+	size_t low = SORTED_LOWER_BOUND(all, processes->owned_count, start);
 
 	for (*count = 0; low + *count < processes->owned_count &&
 			 all[low + *count].address - start < size;)

@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/sorted.h"
 #include "inspect/groups.h"
 #include "inspect/signatures.h"
 #include "inspect/votes.h"
@@ -87,7 +88,7 @@ static int compare_clusters(const void *left, const void *right)
 {
 	const struct cluster *a = left, *b = right;
 
-	return (a->drawn < b->drawn) - (a->drawn > b->drawn) ?:
+	return COMPARE(b->drawn, a->drawn) ?:
 		       (int)a->members[0] - (int)b->members[0];
 }
 
@@ -107,9 +108,7 @@ static void form_clusters(struct clusters *clusters)
 		if (!holders_is_free(holders, clusters->nodes[i]))
 			join_cluster(clusters, i);
 	}
-	if (clusters->count)
-		qsort(clusters->items, clusters->count,
-		      sizeof(*clusters->items), compare_clusters);
+	ARRAY_SORT(clusters->items, clusters->count, compare_clusters);
 }
 
 static void trace_clusters(struct clusters *clusters, struct group *groups,
@@ -266,7 +265,7 @@ static int compare_shapes(const void *left, const void *right)
 {
 	const struct shape *a = left, *b = right;
 
-	return (a->share < b->share) - (a->share > b->share);
+	return COMPARE(b->share, a->share);
 }
 
 static void size_shapes(struct census *census, const struct clusters *clusters)
@@ -283,9 +282,7 @@ static void size_shapes(struct census *census, const struct clusters *clusters)
 		shape->bytes = (uint64_t)round(shape->share * bytes);
 		shape->error_bytes = (uint64_t)(sqrt(variance) * bytes);
 	}
-	if (census->shape_count)
-		qsort(census->shapes, census->shape_count,
-		      sizeof(*census->shapes), compare_shapes);
+	ARRAY_SORT(census->shapes, census->shape_count, compare_shapes);
 }
 
 void shapes_find(struct census *census, struct address_map *map,

@@ -10,6 +10,7 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
+#include "base/sorted.h"
 #include "base/units.h"
 #include "inspect/page_pools.h"
 
@@ -151,9 +152,8 @@ static int compare_ranked(const void *left, const void *right)
 {
 	const struct ranked_signature *a = left, *b = right;
 
-	return (a->copies < b->copies) - (a->copies > b->copies) ?:
-		       (a->signature > b->signature) -
-			       (a->signature < b->signature);
+	return COMPARE(b->copies, a->copies) ?:
+		       COMPARE(a->signature, b->signature);
 }
 
 static uint64_t hash_signature(const struct signature *signature)

@@ -10,7 +10,7 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
-#include "inspect/sorted.h"
+#include "base/sorted.h"
 
 #define PLACES_MIN (1U << 16)
 #define PLACES_MAX (1U << 30)
@@ -66,9 +66,8 @@ void targets_sort(struct targets *targets)
 static const struct target *search(const struct targets *targets,
 				   uint64_t address)
 {
-	size_t above = sorted_lower_bound(targets->items, targets->count,
-					  sizeof(*targets->items), address + 1);
-	const struct target *target = above ? &targets->items[above - 1] : NULL;
+	const struct target *target =
+		SORTED_FLOOR(targets->items, targets->count, address);
 
 	return target && address - target->start < target->size ? target : NULL;
 }

@@ -9,6 +9,7 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
+#include "base/sorted.h"
 
 /* Each outweighs all that follow it. */
 #define SCORE_LEARNED 1024
@@ -96,9 +97,7 @@ static void match(struct matching *matching, const struct pairing *pairing,
 				};
 		}
 	}
-	if (matching->count)
-		qsort(matching->pairs, matching->count, sizeof(struct pair),
-		      compare_pairs);
+	ARRAY_SORT(matching->pairs, matching->count, compare_pairs);
 	for (size_t i = 0; i < matching->count; i++) {
 		struct pair *pair = &matching->pairs[i];
 		int64_t amount = MIN(matching->left[pair->get],

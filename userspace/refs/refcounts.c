@@ -9,6 +9,7 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
+#include "base/sorted.h"
 
 #define SAMPLES_MAX 64
 #define WORDS_MAX 4096
@@ -153,9 +154,8 @@ static void add_guesses(struct refcounts *refcounts,
 			*ARRAY_APPEND(refcounts->items, refcounts->count) =
 				refcount;
 	}
-	if (refcounts->count > first)
-		qsort(refcounts->items + first, refcounts->count - first,
-		      sizeof(refcount), compare_guesses);
+	ARRAY_SORT(refcounts->items + first, refcounts->count - first,
+		   compare_guesses);
 	refcounts->count = MIN(refcounts->count, first + GUESSES_MAX);
 }
 

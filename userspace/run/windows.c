@@ -7,6 +7,7 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
+#include "base/sorted.h"
 #include "model/trend.h"
 
 /* Four hours, by default. It proves a steady leak in about two. */
@@ -151,7 +152,7 @@ static int compare_growth(const void *left, const void *right)
 	int64_t a = ((const struct row *)left)->stack->trend.growth_bytes;
 	int64_t b = ((const struct row *)right)->stack->trend.growth_bytes;
 
-	return (a < b) - (a > b);
+	return COMPARE(b, a);
 }
 
 static size_t assign_trends(const struct windows *windows,

@@ -3,22 +3,14 @@
 #include "symbols/functions.h"
 
 #include "base/alloc.h"
-
-static int compare_starts(const void *left, const void *right)
-{
-	const struct function *a = left, *b = right;
-
-	return (a->start > b->start) - (a->start < b->start);
-}
+#include "base/sorted.h"
 
 static void sort_functions(struct functions *functions)
 {
 	struct function *items = functions->items;
 	size_t kept = 0;
 
-	if (!functions->count)
-		return;
-	qsort(items, functions->count, sizeof(*items), compare_starts);
+	SORTED_SORT(items, functions->count);
 	for (size_t i = 0; i < functions->count; i++)
 		if (!kept || items[i].start >= items[kept - 1].end)
 			items[kept++] = items[i];
@@ -54,19 +46,11 @@ void functions_free(struct functions *functions)
 	*functions = (struct functions){};
 }
 
-static int compare_address(const void *key, const void *item)
-{
-	const struct function *function = item;
-	uint64_t address = *(const uint64_t *)key;
-
-	return (address >= function->end) - (address < function->start);
-}
-
 struct function *functions_find(const struct functions *functions,
 				uint64_t address)
 {
-	if (!functions->count)
-		return NULL;
-	return bsearch(&address, functions->items, functions->count,
-		       sizeof(*functions->items), compare_address);
+	struct function *function =
+		SORTED_FLOOR(functions->items, functions->count, address);
+
+	return function && address < function->end ? function : NULL;
 }

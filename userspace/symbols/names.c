@@ -10,6 +10,7 @@
 
 #include "base/alloc.h"
 #include "base/mapped.h"
+#include "base/sorted.h"
 #include "symbols/debuglink.h"
 #include "symbols/libdw.h"
 
@@ -132,12 +133,10 @@ static void read_symbols(struct names *names)
 		if (name && section != SHN_UNDEF && symbol.st_size &&
 		    GELF_ST_TYPE(symbol.st_info) == STT_FUNC)
 			*ARRAY_APPEND(names->symbols, names->symbol_count) =
-				(struct symbol){ alloc_string(name), address,
-						 symbol.st_size };
+				(struct symbol){ address, symbol.st_size,
+						 alloc_string(name) };
 	}
-	if (names->symbol_count)
-		qsort(names->symbols, names->symbol_count,
-		      sizeof(*names->symbols), compare_symbols);
+	ARRAY_SORT(names->symbols, names->symbol_count, compare_symbols);
 }
 
 static struct names *finish(struct names *names, unsigned int lost_pages)
@@ -237,21 +236,11 @@ bool names_have_lines(struct names *names)
 
 const struct symbol *names_symbol_at(struct names *names, uint64_t address)
 {
-	size_t low = 0, high = names->symbol_count;
-	const struct symbol *symbol;
+	const struct symbol *symbol =
+		SORTED_FLOOR(names->symbols, names->symbol_count, address);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (names->symbols[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (!low)
-		return NULL;
-	symbol = &names->symbols[low - 1];
-	return address - symbol->address < symbol->size ? symbol : NULL;
+	return symbol && address - symbol->address < symbol->size ? symbol :
+								    NULL;
 }
 
 const struct symbol *names_symbol_called(struct names *names, const char *name,

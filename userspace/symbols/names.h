@@ -15,9 +15,9 @@
 #define NAMES_SCOPES_MAX 32
 
 struct symbol {
-	const char *name;
 	uint64_t address;
 	uint64_t size;
+	const char *name;
 };
 
 /* A function that an address lies in, and the place in its source. */
