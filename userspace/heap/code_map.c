@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "host/family.h"
+#include "host/process.h"
 #include "host/sysfile.h"
 
 /* Returns the path, or NULL if the line is not that of a file. */
@@ -148,7 +148,7 @@ const struct code_range *code_map_find(struct code_map *map, uint64_t address)
 
 struct pids code_map_users(ino_t inode, const char *name)
 {
-	struct pids all = family_everyone(), users = {};
+	struct pids all = process_list_all(), users = {};
 
 	for (size_t i = 0; i < all.count; i++) {
 		struct sysfile file =

@@ -15,8 +15,8 @@
 void footprint_begin(struct footprint *footprint, pid_t pid)
 {
 	footprint->first_pid = pid;
-	resident_read(&footprint->first, pid);
-	resident_read_stacks(&footprint->first, pid);
+	footprint->first = process_read_status(pid).resident;
+	footprint->first.stacks = process_stack_bytes(pid);
 }
 
 static struct resident gain_of(const struct footprint *footprint, pid_t pid,
@@ -34,20 +34,23 @@ static struct resident gain_of(const struct footprint *footprint, pid_t pid,
 /* A stack that was given back since @now was read would pass for slack. */
 static bool walk(struct resident *now, pid_t pid)
 {
-	struct resident after = {};
+	int64_t stacks = process_stack_bytes(pid);
 
-	return resident_read_stacks(now, pid) && resident_read(&after, pid) &&
-	       after.anonymous >= now->anonymous;
+	now->stacks = stacks ?: now->stacks;
+	return stacks &&
+	       process_read_status(pid).resident.anonymous >= now->anonymous;
 }
 
 void footprint_measure(struct footprint *footprint, pid_t pid,
 		       int64_t block_bytes, int64_t own_bytes)
 {
-	struct resident now = { .stacks = footprint->largest.stacks }, gain;
+	struct process_status status = process_read_status(pid);
+	struct resident now = status.resident, gain;
 	uint64_t begun_ms = units_monotonic_ms();
 
-	if (!resident_read(&now, pid))
+	if (!status.has_memory)
 		return;
+	now.stacks = footprint->largest.stacks;
 	now.shared = MAX(now.shared - own_bytes, 0);
 	gain = gain_of(footprint, pid, now);
 	if (gain.anonymous + gain.files + gain.shared < footprint->growth_bytes)

@@ -5,7 +5,7 @@
 #ifndef HEAP_FOOTPRINT_H
 #define HEAP_FOOTPRINT_H
 
-#include "host/resident.h"
+#include "host/process.h"
 #include "model/profile.h"
 
 /* All zeroes serves for processes that are tracked from their start. */

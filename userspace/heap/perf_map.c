@@ -9,7 +9,7 @@
 
 #include "base/alloc.h"
 #include "base/map.h"
-#include "host/family.h"
+#include "host/process.h"
 
 #define BUCKET_BYTES 4096
 #define FUNCTION_BYTES_MAX (16 << 20)
@@ -37,7 +37,6 @@ struct perf_map *perf_map_open(pid_t pid)
 {
 	struct perf_map *map = alloc_zeroed(1, sizeof(*map));
 	struct stat process = { .st_uid = geteuid() };
-	bool is_nested;
 	char path[64];
 
 	snprintf(path, sizeof(path), "/proc/%d", pid);
@@ -48,7 +47,7 @@ struct perf_map *perf_map_open(pid_t pid)
 	if (map->folder < 0)
 		map->folder = open("/tmp", O_PATH | O_CLOEXEC);
 	snprintf(map->name, sizeof(map->name), "perf-%d.map",
-		 family_own_pid(pid, &is_nested));
+		 process_read_status(pid).inner_pid ?: pid);
 	return map;
 }
 

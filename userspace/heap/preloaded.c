@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/alloc.h"
-#include "host/family.h"
+#include "host/process.h"
 
 /* Writers that wait for room go on after so many events. */
 #define PUBLISH_EVENTS (SHARED_SLOTS / 8)
@@ -91,16 +91,14 @@ static pid_t find_pid(struct preloaded *preloaded,
 		      struct memalloc_heap_event event)
 {
 	struct pids users;
-	bool is_nested;
 	pid_t pid = 0;
 
 	if (!(event.stack & MEMALLOC_EVENT_FOREIGN))
 		return (pid_t)event.address;
 	users = ring_users(&preloaded->ring);
 	for (size_t i = 0; i < users.count; i++) {
-		if (family_own_pid(users.items[i], &is_nested) ==
+		if (process_read_status(users.items[i]).inner_pid ==
 			    (pid_t)event.address &&
-		    is_nested &&
 		    (!pid || !tracked_find(preloaded->heap, users.items[i])))
 			pid = users.items[i];
 	}

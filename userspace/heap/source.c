@@ -13,8 +13,8 @@
 #include "base/alloc.h"
 #include "base/units.h"
 #include "heap/reading.h"
-#include "host/family.h"
 #include "host/limits.h"
+#include "host/process.h"
 #include "host/ram.h"
 
 #define TICK_MS 100
@@ -194,7 +194,7 @@ static int follow_descendants(struct probed *probed, pid_t ancestor)
 	int err = 0;
 
 	do {
-		struct pids pids = family_descendants(ancestor);
+		struct pids pids = process_list_descendants(ancestor);
 
 		found_new = false;
 		for (size_t i = 0; !err && i < pids.count; i++) {

@@ -8,7 +8,6 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
-#include "base/units.h"
 #include "host/cgroups.h"
 #include "host/sysfile.h"
 
@@ -34,32 +33,23 @@ static const struct controller version_1 = {
 	{ "total_active_file ", "total_inactive_file " },
 };
 
-static uint64_t number_in(const char *folder, const char *name, const char *key,
-			  uint64_t otherwise)
-{
-	char *path = alloc_printf("%s/%s", folder, name);
-	uint64_t number = sysfile_number(path, key, otherwise);
-
-	free(path);
-	return number;
-}
-
 static uint64_t left_in_cgroup(const struct controller *files,
 			       const char *folder)
 {
 	uint64_t limit = UINT64_MAX, used;
 
 	for (size_t i = 0; i < ARRAY_SIZE(files->limits); i++) {
-		uint64_t bytes = number_in(folder, files->limits[i], "", limit);
+		uint64_t bytes =
+			cgroups_number(folder, files->limits[i], "", limit);
 
 		limit = MIN(limit, bytes);
 	}
 	if (limit == UINT64_MAX)
 		return limit;
-	used = number_in(folder, files->usage, "", 0);
+	used = cgroups_number(folder, files->usage, "", 0);
 	for (size_t i = 0; i < ARRAY_SIZE(files->caches); i++) {
-		uint64_t cache =
-			number_in(folder, "memory.stat", files->caches[i], 0);
+		uint64_t cache = cgroups_number(folder, "memory.stat",
+						files->caches[i], 0);
 
 		used -= MIN(used, cache);
 	}
@@ -68,8 +58,9 @@ static uint64_t left_in_cgroup(const struct controller *files,
 
 uint64_t available_bytes(const char *root)
 {
-	uint64_t least = KIB * number_in(root, "proc/meminfo",
-					 "MemAvailable:", UINT64_MAX / KIB);
+	uint64_t least =
+		sysfile_number(sysfile_path("%s/proc/meminfo", root).text,
+			       "MemAvailable:", UINT64_MAX);
 	bool is_v1;
 	char *folder = cgroups_own_folder(root, &is_v1), *top;
 	const struct controller *files = is_v1 ? &version_1 : &version_2;
@@ -91,5 +82,5 @@ uint64_t available_bytes(const char *root)
 
 uint64_t available_on_host(void)
 {
-	return sysfile_number("/proc/meminfo", "MemAvailable:", 0) * KIB;
+	return sysfile_number("/proc/meminfo", "MemAvailable:", 0);
 }

@@ -5,7 +5,10 @@
 #include "host/cgroups.h"
 
 #include <errno.h>
+#include <fts.h>
+#include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -35,15 +38,15 @@ char *cgroups_path_of(const char *process, bool *is_v1)
 
 char *cgroups_own_folder(const char *root, bool *is_v1)
 {
-	char *self = alloc_printf("%s/proc/self", root), *folder = NULL;
-	char *path = cgroups_path_of(self, is_v1);
+	char *path =
+		cgroups_path_of(sysfile_path("%s/proc/self", root).text, is_v1);
+	char *folder = NULL;
 
 	if (path)
 		folder = alloc_printf(
 			"%s%s%s", root,
 			*is_v1 ? CGROUPS_V1_MEMORY : CGROUPS_MOUNT, path);
 	free(path);
-	free(self);
 	return folder;
 }
 
@@ -65,13 +68,61 @@ const char *cgroups_root(void)
 	return NULL;
 }
 
+uint64_t cgroups_number(const char *folder, const char *name, const char *key,
+			uint64_t otherwise)
+{
+	return sysfile_number(sysfile_path("%s/%s", folder, name).text, key,
+			      otherwise);
+}
+
+/* The folder and all below it. */
+static int64_t count_folders(const char *folder)
+{
+	FTS *walk = fts_open((char *[]){ (char *)folder, NULL },
+			     FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, NULL);
+	const FTSENT *entry;
+	int64_t count = 0;
+
+	while ((entry = fts_read(alloc_check(walk))))
+		count += entry->fts_info == FTS_D;
+	fts_close(walk);
+	return count;
+}
+
+/*
+ * Version 1 gives only the sum of dying and live cgroups. The live ones are folders,
+ * but all of those are seen only from the true root.
+ */
+static int64_t count_dying_v1(void)
+{
+	struct sysfile file;
+	int64_t all = 0;
+
+	if (access(CGROUPS_V1_MEMORY "/release_agent", F_OK))
+		return -1;
+	file = sysfile_open("/proc/cgroups");
+	while (sysfile_next(&file))
+		sscanf(file.line, "memory %*d %" SCNd64, &all);
+	all -= count_folders(CGROUPS_V1_MEMORY);
+	return MAX(all, 0);
+}
+
+int64_t cgroups_count_dying(void)
+{
+	const char *key = "nr_dying_descendants ";
+	uint64_t hybrid = cgroups_number(CGROUPS_MOUNT "/unified",
+					 "cgroup.stat", key, UINT64_MAX);
+	int64_t v2 = (int64_t)cgroups_number(CGROUPS_MOUNT, "cgroup.stat", key,
+					     hybrid);
+	int64_t v1 = count_dying_v1();
+
+	return v1 < 0 || v2 < 0 ? MAX(v1, v2) : v1 + v2;
+}
+
 static bool is_missing(const char *root, const char *path)
 {
-	char *whole = alloc_printf("%s/%s", root, path);
-	bool missing = access(whole, F_OK) && errno == ENOENT;
-
-	free(whole);
-	return missing;
+	return access(sysfile_path("%s/%s", root, path).text, F_OK) &&
+	       errno == ENOENT;
 }
 
 bool cgroups_is_removed(const char *path)

@@ -22,6 +22,13 @@ char *cgroups_path_of(const char *process, bool *is_v1);
  */
 char *cgroups_own_folder(const char *root, bool *is_v1);
 
+/* As sysfile_number(), for the file @name in a cgroup's folder. */
+uint64_t cgroups_number(const char *folder, const char *name, const char *key,
+			uint64_t otherwise);
+
+/* The cgroups that were removed, but are still in memory. -1 if that is unknown. */
+int64_t cgroups_count_dying(void);
+
 /* False too if this process cannot see the whole tree, as in a container. */
 bool cgroups_is_removed(const char *path);
 

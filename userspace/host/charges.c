@@ -30,24 +30,14 @@ struct walk {
 	bool is_v1, is_thorough;
 };
 
-static int64_t read_number(const char *folder, const char *name,
-			   const char *key)
-{
-	struct sysfile file = sysfile_open("%s/%s", folder, name);
-	int64_t number = 0;
-
-	while (sysfile_next(&file))
-		sysfile_take(&file, key, &number);
-	return number;
-}
-
 /* Returns all that it is charged for, which is 0 without the memory controller. */
 static int64_t read_charges(const struct walk *walk, const char *folder,
 			    struct tally *tally)
 {
-	int64_t all = read_number(
+	int64_t all = (int64_t)cgroups_number(
 		folder,
-		walk->is_v1 ? "memory.usage_in_bytes" : "memory.current", "");
+		walk->is_v1 ? "memory.usage_in_bytes" : "memory.current", "",
+		0);
 	int64_t anonymous = 0, files = 0, shmem = 0, slab = 0;
 	struct sysfile stat;
 
@@ -55,13 +45,13 @@ static int64_t read_charges(const struct walk *walk, const char *folder,
 		return 0;
 	stat = sysfile_open("%s/memory.stat", folder);
 	while (sysfile_next(&stat)) {
-		sysfile_take(&stat, walk->is_v1 ? "total_rss " : "anon ",
+		sysfile_take(stat.line, walk->is_v1 ? "total_rss " : "anon ",
 			     &anonymous);
-		sysfile_take(&stat, walk->is_v1 ? "total_cache " : "file ",
+		sysfile_take(stat.line, walk->is_v1 ? "total_cache " : "file ",
 			     &files);
-		sysfile_take(&stat, walk->is_v1 ? "total_shmem " : "shmem ",
+		sysfile_take(stat.line, walk->is_v1 ? "total_shmem " : "shmem ",
 			     &shmem);
-		sysfile_take(&stat, "slab_reclaimable ", &slab);
+		sysfile_take(stat.line, "slab_reclaimable ", &slab);
 	}
 	tally->cache = files - shmem;
 	tally->slab = slab;
@@ -127,8 +117,8 @@ static struct tally visit_cgroup(const struct walk *walk, const char *path)
 	}
 	all.empty += !all.is_populated;
 	if (walk->is_thorough) {
-		all.dying = read_number(folder, "cgroup.stat",
-					"nr_dying_descendants ");
+		all.dying = (int64_t)cgroups_number(folder, "cgroup.stat",
+						    "nr_dying_descendants ", 0);
 		/* The root is charged for nothing, whatever its files say. */
 		if (path[1])
 			holder->charged_bytes =

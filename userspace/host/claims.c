@@ -17,6 +17,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "host/process.h"
 #include "host/sysfile.h"
 
 #define STALL_SECONDS 1
@@ -70,22 +71,20 @@ bool claims_is_new(struct claims *claims, enum holding_kind kind, uint64_t key)
 uint64_t claims_namespace(pid_t pid, const char *type)
 {
 	struct stat status;
-	char path[64];
 
-	snprintf(path, sizeof(path), "/proc/%d/ns/%s", pid, type);
-	return stat(path, &status) ? 0 : status.st_ino;
+	if (stat(sysfile_path("/proc/%d/ns/%s", pid, type).text, &status))
+		return 0;
+	return status.st_ino;
 }
 
 int claims_enter(const struct claims *claims, const char *type)
 {
-	char path[64];
 	int fd, error;
 
 	if (claims_namespace(getpid(), type) == claims->visit->namespace)
 		return 0;
-	snprintf(path, sizeof(path), "/proc/%d/ns/%s", claims->visit->pid,
-		 type);
-	fd = open(path, O_RDONLY | O_CLOEXEC);
+	fd = open(sysfile_path("/proc/%d/ns/%s", claims->visit->pid, type).text,
+		  O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		return errno;
 	error = setns(fd, 0) ? errno : 0;
@@ -137,12 +136,7 @@ static bool start_child(struct child *child, const struct visit *visits,
 
 static bool is_running(pid_t pid)
 {
-	struct sysfile file = sysfile_open("/proc/%d/status", pid);
-	bool is = false;
-
-	while (sysfile_next(&file))
-		is |= sysfile_begins(file.line, "State:\tR");
-	return is;
+	return process_read_status(pid).state == 'R';
 }
 
 /*

@@ -65,10 +65,8 @@ enum holding_kind descriptors_shmem_kind(const char *target)
  */
 static int reopen(int path_fd, int flags)
 {
-	char path[32];
-
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", path_fd);
-	return open(path, flags | O_NONBLOCK | O_CLOEXEC);
+	return open(sysfile_path("/proc/self/fd/%d", path_fd).text,
+		    flags | O_NONBLOCK | O_CLOEXEC);
 }
 
 /* To open a file breaks a lease on it, with a signal that may kill the holder. */
@@ -283,8 +281,8 @@ void descriptors_claim_bpf_map(struct claims *claims, pid_t pid, int fd,
 	char by_id[32];
 
 	while (sysfile_next(&info)) {
-		sysfile_take(&info, "memlock:", &bytes);
-		sysfile_take(&info, "map_id:", &id);
+		sysfile_take(info.line, "memlock:", &bytes);
+		sysfile_take(info.line, "map_id:", &id);
 	}
 	snprintf(by_id, sizeof(by_id), "id %u", (unsigned int)id);
 	if (id)

@@ -226,7 +226,7 @@ int diagnosis_read(struct diagnosis *diagnosis)
 	if (at) {
 		if (usage_read_kernel(&diagnosis->ends[at - 1], ""))
 			return -1;
-		usage_read_processes(&diagnosis->ends[at - 1], "");
+		usage_read_processes(&diagnosis->ends[at - 1]);
 	}
 	if (inventory_read(&diagnosis->inventories[at], is_last))
 		return -1;
@@ -234,7 +234,7 @@ int diagnosis_read(struct diagnosis *diagnosis)
 		conclude(diagnosis);
 		return 0;
 	}
-	usage_read_processes(&diagnosis->starts[at], "");
+	usage_read_processes(&diagnosis->starts[at]);
 	return usage_read_kernel(&diagnosis->starts[at], "");
 }
 

@@ -9,6 +9,7 @@
 
 #include "base/alloc.h"
 #include "host/cgroups.h"
+#include "host/process.h"
 #include "host/usage.h"
 #include "model/tracking.h"
 
@@ -169,8 +170,8 @@ int gauges_read_kernel(struct gauges *gauges, struct watch *watch,
 void gauges_read_process(struct gauges *gauges, struct watch *watch,
 			 const struct profile *profile, pid_t pid)
 {
+	struct process_status status;
 	struct memfiles files = {};
-	struct usage usage = {};
 
 	/* A daemon has taken its parent's place. */
 	if (gauges->pid != pid) {
@@ -182,18 +183,18 @@ void gauges_read_process(struct gauges *gauges, struct watch *watch,
 	 * Read its files before its memory. If it still has memory afterwards, it was
 	 * not exiting, so the list of files is whole.
 	 */
-	if (!memfiles_read(&files, pid))
-		usage_read_process(&usage, "", pid);
-	if (usage.count) {
-		gauges->files = files;
-		note_balance(watch, BALANCE_FILES, files.bytes, 0, true);
-	}
-	if (usage.count && profile)
+	if (memfiles_read(&files, pid))
+		return;
+	status = process_read_status(pid);
+	if (!status.has_memory)
+		return;
+	gauges->files = files;
+	note_balance(watch, BALANCE_FILES, files.bytes, 0, true);
+	if (profile)
 		note_balance(
-			watch, BALANCE_PROCESS, usage.gauges->value,
+			watch, BALANCE_PROCESS, process_own_bytes(&status),
 			sum_sites(profile, KERNEL_CLASSES, ANY_ALLOCATOR),
 			!tracking_filters_by(profile, "min_size") &&
 				!tracking_filters_by(profile, "max_size") &&
 				!tracking_filters_by(profile, "min_age_ms"));
-	usage_free(&usage);
 }

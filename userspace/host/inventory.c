@@ -5,7 +5,6 @@
  */
 #include "host/inventory.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <string.h>
 #include <sys/param.h>
@@ -18,7 +17,7 @@
 #include "host/cgroups.h"
 #include "host/charges.h"
 #include "host/claims.h"
-#include "host/family.h"
+#include "host/process.h"
 #include "host/sysfile.h"
 #include "host/usage.h"
 
@@ -33,11 +32,10 @@ struct process {
 	/* @tid is a thread of the process that still runs; usually the first. */
 	pid_t pid, tid;
 	uint32_t holder;
-	bool is_zombie, is_skipped, skips_sockets;
+	bool is_skipped, skips_sockets;
 	/* Its place in roll->visits, unless it is skipped. */
 	size_t visit;
-	/* From its status. Kernel threads have no page tables. */
-	int64_t parent, threads, page_tables, pinned, anonymous, fd_slots;
+	struct process_status status;
 };
 
 struct roll {
@@ -50,87 +48,59 @@ struct roll {
 	size_t visit_count;
 };
 
-static bool read_status(struct process *process)
+static bool is_zombie(const struct process *process)
 {
-	struct sysfile file = sysfile_open("/proc/%d/status", process->tid);
-
-	process->threads = 0;
-	process->page_tables = -1;
-	while (sysfile_next(&file)) {
-		if (sysfile_begins(file.line, "State:"))
-			process->is_zombie = strstr(file.line, "zombie");
-		sysfile_take(&file, "PPid:", &process->parent);
-		sysfile_take(&file, "FDSize:", &process->fd_slots);
-		sysfile_take(&file, "Threads:", &process->threads);
-		sysfile_take(&file, "VmPTE:", &process->page_tables);
-		sysfile_take(&file, "VmPin:", &process->pinned);
-		sysfile_take(&file, "RssAnon:", &process->anonymous);
-	}
-	return process->threads;
-}
-
-/* Returns 0 at the end, and then closes the folder. */
-static pid_t next_pid(DIR *folder)
-{
-	const struct dirent *entry;
-	uint64_t pid;
-
-	while (folder && (entry = readdir(folder))) {
-		if (units_parse_number(entry->d_name, &pid))
-			return (pid_t)pid;
-	}
-	if (folder)
-		closedir(folder);
-	return 0;
+	return process->status.state == 'Z';
 }
 
 /* A process whose first thread has exited shows as a zombie, though others run. */
-static bool read_live_thread(struct process *process)
+static struct process read_process(pid_t pid)
 {
-	char *path = alloc_printf("/proc/%d/task", process->pid);
-	DIR *threads = opendir(path);
+	struct process process = { pid, pid,
+				   .status = process_read_status(pid) };
+	struct pids threads;
 
-	for (pid_t tid; (tid = next_pid(threads));)
-		process->tid = tid;
-	free(path);
-	return read_status(process);
+	if (!is_zombie(&process) || process.status.threads < 2)
+		return process;
+	threads = process_list_threads(pid);
+	process.tid = threads.count ? threads.items[threads.count - 1] : pid;
+	process.status = process_read_status(process.tid);
+	free(threads.items);
+	return process;
 }
 
 static uint32_t add_holder(struct inventory *inventory,
 			   const struct process *process)
 {
-	char path[32], name[64], *cgroup;
-	uint32_t at;
 	bool is_v1;
+	char *cgroup = cgroups_path_of(
+		sysfile_path("/proc/%d", process->tid).text, &is_v1);
+	uint32_t at = inventory_cgroup(inventory, cgroup ?: "/");
+	char name[64];
 
-	snprintf(path, sizeof(path), "/proc/%d", process->tid);
-	cgroup = cgroups_path_of(path, &is_v1);
-	at = inventory_cgroup(inventory, cgroup ?: "/");
 	free(cgroup);
-	snprintf(path, sizeof(path), "/proc/%d/comm", process->pid);
-	return inventory_process(inventory, at, process->pid,
-				 sysfile_read(path, name, sizeof(name)));
+	sysfile_read(sysfile_path("/proc/%d/comm", process->pid).text, name,
+		     sizeof(name));
+	return inventory_process(inventory, at, process->pid, name);
 }
 
 static void add_process(struct roll *roll, pid_t pid)
 {
-	struct process process = { pid, pid };
+	struct process process = read_process(pid);
 
-	if (!read_status(&process) ||
-	    (process.is_zombie && process.threads > 1 &&
-	     !read_live_thread(&process))) {
+	if (!process.status.threads) {
 		roll->inventory->processes++;
 		roll->inventory->ended++;
 		return;
 	}
-	if (!process.is_zombie && process.page_tables < 0)
+	if (!is_zombie(&process) && !process.status.has_memory)
 		return;
-	if (!process.is_zombie) {
+	if (!is_zombie(&process)) {
 		process.holder = add_holder(roll->inventory, &process);
 		map_set(&roll->holders_by_pid, pid, process.holder);
 		roll->inventory->processes++;
 	}
-	roll->zombies += process.is_zombie;
+	roll->zombies += is_zombie(&process);
 	*ARRAY_APPEND(roll->processes, roll->count) = process;
 }
 
@@ -209,11 +179,11 @@ static void plan_processes(struct roll *roll)
 		*ARRAY_APPEND(roll->visits, roll->visit_count) = (struct visit){
 			.read = claim_process,
 			.pid = process->tid,
-			.parent_pid = (pid_t)process->parent,
+			.parent_pid = (pid_t)process->status.parent,
 			.user = process->holder,
 			.holder = process->holder,
 			.namespace = claims_namespace(process->tid, "ipc"),
-			.error = process->is_zombie ? ESRCH : 0,
+			.error = is_zombie(process) ? ESRCH : 0,
 		};
 	}
 }
@@ -249,8 +219,9 @@ static void hold_pinned(struct inventory *inventory,
 		&inventory->holders[process->holder].holdings[HOLDING_PINNED];
 	int64_t page = sysconf(_SC_PAGESIZE);
 
-	pinned->count = MAX(pinned->count, process->pinned / page);
-	pinned->bytes = MAX(pinned->count * page - process->anonymous, 0);
+	pinned->count = MAX(pinned->count, process->status.pinned / page);
+	pinned->bytes = MAX(
+		pinned->count * page - process->status.resident.anonymous, 0);
 	pinned->user = process->holder;
 }
 
@@ -268,8 +239,9 @@ static void hold_by_status(struct roll *roll, const struct usage *usage)
 					      &roll->visits[process->visit];
 		int error = visit->error;
 
-		if (process->is_zombie) {
-			at = map_get(&roll->holders_by_pid, process->parent);
+		if (is_zombie(process)) {
+			at = map_get(&roll->holders_by_pid,
+				     process->status.parent);
 			hold(inventory, at == MAP_NONE ? HOLDER_HOST : at,
 			     HOLDING_ZOMBIES, 1,
 			     caches_object_bytes(ZOMBIE_CACHES));
@@ -281,18 +253,19 @@ static void hold_by_status(struct roll *roll, const struct usage *usage)
 		}
 		inventory->stalled += error == ETIMEDOUT;
 		inventory->denied += error && error != ETIMEDOUT;
-		hold(inventory, at, HOLDING_THREADS, process->threads,
-		     process->threads * thread);
+		hold(inventory, at, HOLDING_THREADS, process->status.threads,
+		     process->status.threads * thread);
 		if (roll->depth != CLAIMS_QUICK)
 			hold(inventory, at, HOLDING_DESCRIPTORS, 0,
-			     process->fd_slots * (int64_t)sizeof(void *));
+			     process->status.fd_slots *
+				     (int64_t)sizeof(void *));
 		hold(inventory, at, HOLDING_PAGE_TABLES, 0,
-		     process->page_tables);
+		     process->status.page_tables);
 		hold_pinned(inventory, process);
 		if (roll->depth == CLAIMS_SURVEY ||
 		    (roll->depth == CLAIMS_THOROUGH && !visit->has_anonymous))
 			hold(inventory, at, HOLDING_ANONYMOUS, 0,
-			     process->anonymous);
+			     process->status.resident.anonymous);
 	}
 }
 
@@ -358,14 +331,12 @@ static void free_roll(struct roll *roll)
 
 static void list_processes(struct roll *roll)
 {
-	DIR *proc = opendir("/proc");
-	pid_t own = getpid();
+	struct pids all = process_list_all();
 
 	inventory_cgroup(roll->inventory, "/");
-	for (pid_t pid; (pid = next_pid(proc));) {
-		if (pid != own)
-			add_process(roll, pid);
-	}
+	for (size_t i = 0; i < all.count; i++)
+		add_process(roll, all.items[i]);
+	free(all.items);
 }
 
 /* A mount comes before the files on it, and a socket or segment before its size. */
@@ -433,7 +404,7 @@ static void take_turn(struct roll *roll, struct survey *survey)
 		roll->inventory->unvisited += process->is_skipped;
 		if (process->is_skipped)
 			continue;
-		slots -= process->fd_slots;
+		slots -= process->status.fd_slots;
 		survey->next_pid = process->pid + 1;
 	}
 	/* To ask for one socket's buffers lists every socket of its namespace. */
@@ -506,15 +477,14 @@ int inventory_survey(struct inventory *inventory, struct survey *survey,
 
 static void add_family(struct roll *roll, pid_t pid, bool with_descendants)
 {
-	struct pids family = family_descendants(pid);
+	struct pids family = process_list_descendants(pid);
 
 	add_process(roll, pid);
 	for (size_t i = 0; i < family.count; i++) {
-		struct process process = { family.items[i], family.items[i] };
+		struct process process = read_process(family.items[i]);
 
 		if (with_descendants ||
-		    (read_status(&process) && process.is_zombie &&
-		     process.threads == 1 && process.parent == pid))
+		    (is_zombie(&process) && process.status.parent == pid))
 			add_process(roll, process.pid);
 	}
 	free(family.items);

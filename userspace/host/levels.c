@@ -144,11 +144,9 @@ struct levels levels_of_usage(const struct usage *usage)
 
 static bool is_reclaimable(const char *cache)
 {
-	char *path = alloc_printf(CACHES_FOLDER "/%s/reclaim_account", cache);
-	bool is = sysfile_is(path, "1");
-
-	free(path);
-	return is;
+	return sysfile_is(
+		sysfile_path(CACHES_FOLDER "/%s/reclaim_account", cache).text,
+		"1");
 }
 
 /* A line is: addresses, size, caller, perhaps its [module], and then KEY=VALUE. */
@@ -164,21 +162,9 @@ static void add_vmalloc_line(struct census *census, const char *line)
 					sysconf(_SC_PAGESIZE));
 }
 
-static void read_vmalloc(struct census *census)
-{
-	FILE *file = fopen("/proc/vmallocinfo", "re");
-	char *line = NULL;
-	size_t size = 0;
-
-	while (file && getline(&line, &size, file) > 0)
-		add_vmalloc_line(census, line);
-	if (file)
-		fclose(file);
-	free(line);
-}
-
 void levels_read(struct census *census, const struct usage *usage)
 {
+	struct sysfile areas = sysfile_open("/proc/vmallocinfo");
 	struct levels levels = levels_of_usage(usage);
 
 	for (size_t i = 0; i < usage->count; i++) {
@@ -192,7 +178,8 @@ void levels_read(struct census *census, const struct usage *usage)
 						 cache_limit) &&
 						 is_reclaimable(cache->name));
 	}
-	read_vmalloc(census);
+	while (sysfile_next(&areas))
+		add_vmalloc_line(census, areas.line);
 	levels_judge(census, &levels);
 }
 

@@ -62,7 +62,7 @@ void limits_init(void)
 
 uint64_t limits_update(void)
 {
-	uint64_t used = KIB * sysfile_number("/proc/self/status", "VmData:", 0);
+	uint64_t used = sysfile_number("/proc/self/status", "VmData:", 0);
 	uint64_t spare = available_bytes("") / 2;
 	struct rlimit limit = given_limit;
 

@@ -103,11 +103,11 @@ static bool parse_sizes(struct mapping *map, struct sysfile *file)
 	while (sysfile_next(file)) {
 		if (*file->line < 'A' || *file->line > 'Z')
 			return true;
-		sysfile_take(file, "Rss:", &map->rss);
-		sysfile_take(file, "Pss:", &map->pss);
-		sysfile_take(file, "Private_Clean:", &map->private_clean);
-		sysfile_take(file, "Private_Dirty:", &map->private_dirty);
-		sysfile_take(file, "Anonymous:", &map->anonymous);
+		sysfile_take(file->line, "Rss:", &map->rss);
+		sysfile_take(file->line, "Pss:", &map->pss);
+		sysfile_take(file->line, "Private_Clean:", &map->private_clean);
+		sysfile_take(file->line, "Private_Dirty:", &map->private_dirty);
+		sysfile_take(file->line, "Anonymous:", &map->anonymous);
 	}
 	return false;
 }

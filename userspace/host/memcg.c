@@ -32,42 +32,22 @@
 static const char *read_value(const char *folder, const char *name,
 			      char value[VALUE_MAX])
 {
-	char *path = alloc_printf("%s/%s", folder, name);
-
-	sysfile_read(path, value, VALUE_MAX);
-	free(path);
-	return value;
+	return sysfile_read(sysfile_path("%s/%s", folder, name).text, value,
+			    VALUE_MAX);
 }
 
 static int write_value(const char *folder, const char *name, const char *value)
 {
-	char *path = alloc_printf("%s/%s", folder, name);
-	int err = sysfile_write(path, value);
-
-	free(path);
-	return err;
-}
-
-static FILE *open_processes(const char *folder)
-{
-	char *path = alloc_printf("%s/cgroup.procs", folder);
-	FILE *file = fopen(path, "re");
-
-	free(path);
-	return file;
+	return sysfile_write(sysfile_path("%s/%s", folder, name).text, value);
 }
 
 static bool holds_reader(const char *folder)
 {
-	FILE *file = open_processes(folder);
+	struct sysfile pids = sysfile_open("%s/cgroup.procs", folder);
 	bool found = false;
-	char pid[32];
 
-	if (!file)
-		return false;
-	while (!found && fgets(pid, sizeof(pid), file))
-		found = strtol(pid, NULL, 10) == getpid();
-	fclose(file);
+	while (sysfile_next(&pids))
+		found |= strtol(pids.line, NULL, 10) == getpid();
 	return found;
 }
 
@@ -268,14 +248,10 @@ int memcg_reclaim(const struct memcg *memcg)
 /* What the command has left running goes to where it would have been. */
 static void send_home(const struct memcg *memcg)
 {
-	FILE *file = open_processes(memcg->folder);
-	char pid[32];
+	struct sysfile pids = sysfile_open("%s/cgroup.procs", memcg->folder);
 
-	if (!file)
-		return;
-	while (fgets(pid, sizeof(pid), file))
-		write_value(memcg->home, "cgroup.procs", pid);
-	fclose(file);
+	while (sysfile_next(&pids))
+		write_value(memcg->home, "cgroup.procs", pids.line);
 }
 
 void memcg_remove(struct memcg *memcg)

@@ -13,33 +13,27 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "base/alloc.h"
 #include "base/map.h"
+#include "host/sysfile.h"
 
 #define BLOCK_BYTES 512
 
 static void find_devices(struct map *devices, pid_t pid)
 {
-	char *path = alloc_printf("/proc/%d/mountinfo", pid), *line = NULL;
+	struct sysfile mounts = sysfile_open("/proc/%d/mountinfo", pid);
 	int sample = memfd_create("sample", MFD_CLOEXEC);
-	FILE *mounts = fopen(path, "re");
 	unsigned int major, minor;
 	struct stat status;
-	size_t size = 0;
 
-	if (sample >= 0 && !fstat(sample, &status))
+	/* All memfds are on one tmpfs, which is mounted nowhere. */
+	if (!fstat(sample, &status))
 		map_set(devices, status.st_dev, 0);
-	while (mounts && getline(&line, &size, mounts) > 0) {
-		if (strstr(line, " - tmpfs ") &&
-		    sscanf(line, "%*u %*u %u:%u", &major, &minor) == 2)
+	close(sample);
+	while (sysfile_next(&mounts)) {
+		if (strstr(mounts.line, " - tmpfs ") &&
+		    sscanf(mounts.line, "%*u %*u %u:%u", &major, &minor) == 2)
 			map_set(devices, makedev(major, minor), 0);
 	}
-	if (mounts)
-		fclose(mounts);
-	if (sample >= 0)
-		close(sample);
-	free(line);
-	free(path);
 }
 
 static void add_files(struct memfiles *files, DIR *folder,
@@ -77,11 +71,9 @@ static void add_files(struct memfiles *files, DIR *folder,
 
 int memfiles_read(struct memfiles *files, pid_t pid)
 {
-	char *path = alloc_printf("/proc/%d/fd", pid);
-	DIR *folder = opendir(path);
+	DIR *folder = opendir(sysfile_path("/proc/%d/fd", pid).text);
 	struct map devices = {};
 
-	free(path);
 	if (!folder)
 		return -1;
 	files->bytes = 0;

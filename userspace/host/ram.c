@@ -22,13 +22,11 @@ uint64_t ram_bytes(void)
 
 static void read_ranges(struct ram *ram)
 {
-	FILE *file = fopen("/proc/iomem", "re");
-	char line[256], *end;
+	struct sysfile file = sysfile_open("/proc/iomem");
+	char *end;
 
-	if (!file)
-		return;
-	while (fgets(line, sizeof(line), file)) {
-		struct ram_range range = { strtoull(line, &end, 16) };
+	while (sysfile_next(&file)) {
+		struct ram_range range = { strtoull(file.line, &end, 16) };
 
 		if (!strstr(end, " : System RAM"))
 			continue;
@@ -36,7 +34,6 @@ static void read_ranges(struct ram *ram)
 		if (range.last)
 			*ARRAY_APPEND(ram->ranges, ram->range_count) = range;
 	}
-	fclose(file);
 }
 
 void ram_open(struct ram *ram)

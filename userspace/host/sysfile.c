@@ -15,6 +15,17 @@
 
 #include "base/units.h"
 
+struct sysfile_path sysfile_path(const char *format, ...)
+{
+	struct sysfile_path path;
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(path.text, sizeof(path.text), format, args);
+	va_end(args);
+	return path;
+}
+
 struct sysfile sysfile_open(const char *format, ...)
 {
 	char path[PATH_MAX];
@@ -40,16 +51,19 @@ bool sysfile_next(struct sysfile *file)
 	return false;
 }
 
-bool sysfile_take(const struct sysfile *file, const char *key, int64_t *number)
+bool sysfile_take(const char *line, const char *key, int64_t *number)
 {
+	int64_t value;
 	char *unit;
 
-	if ((*key && *file->line != *key) || !sysfile_begins(file->line, key))
+	/* The first letter rules out most lines, and smaps has millions. */
+	if ((*key && *line != *key) || !sysfile_begins(line, key))
 		return false;
-	*number = strtoll(file->line + strlen(key), &unit, 10);
-	if (!strcmp(unit, " kB"))
-		*number *= (int64_t)KIB;
-	return true;
+	line += strlen(key);
+	value = strtoll(line, &unit, 10);
+	if (unit != line)
+		*number = strcmp(unit, " kB") ? value : value * (int64_t)KIB;
+	return unit != line;
 }
 
 const char *sysfile_read(const char *path, char *line, size_t size)
@@ -75,19 +89,12 @@ bool sysfile_is(const char *path, const char *wanted)
 
 uint64_t sysfile_number(const char *path, const char *key, uint64_t otherwise)
 {
-	FILE *file = fopen(path, "re");
-	char line[256], *end = NULL;
-	size_t length = strlen(key);
-	uint64_t number = 0;
+	struct sysfile file = sysfile_open("%s", path);
+	int64_t number = (int64_t)otherwise;
 
-	if (!file)
-		return otherwise;
-	while (!end && fgets(line, sizeof(line), file)) {
-		if (!strncmp(line, key, length))
-			number = strtoull(line + length, &end, 10);
-	}
-	fclose(file);
-	return end && end != line + length ? number : otherwise;
+	while (sysfile_next(&file))
+		sysfile_take(file.line, key, &number);
+	return number;
 }
 
 int sysfile_write(const char *path, const char *text)
@@ -102,7 +109,6 @@ int sysfile_write(const char *path, const char *text)
 	return written < 0 ? -1 : 0;
 }
 
-/* The file holds "0" or a range, like "0-254". */
 bool sysfile_has_lockdown(const char *mode)
 {
 	char modes[128];
@@ -120,6 +126,7 @@ bool sysfile_kernel_is_before(const char *version)
 	return strverscmp(host.release, version) < 0;
 }
 
+/* The file holds "0" or a range, like "0-254". */
 unsigned long sysfile_possible_cpus(void)
 {
 	char line[64];

@@ -5,6 +5,7 @@
 #ifndef HOST_SYSFILE_H
 #define HOST_SYSFILE_H
 
+#include <limits.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -20,6 +21,13 @@ struct sysfile {
 	size_t size;
 };
 
+/* Returned by value, so that a call can be another's argument. */
+struct sysfile_path {
+	char text[PATH_MAX];
+};
+
+__printf(1, 2) struct sysfile_path sysfile_path(const char *format, ...);
+
 __printf(1, 2) struct sysfile sysfile_open(const char *format, ...);
 
 /* Closes the file at its end, so read on until this gives false. */
@@ -30,15 +38,15 @@ static inline bool sysfile_begins(const char *line, const char *start)
 	return !strncmp(line, start, strlen(start));
 }
 
-/* If the line begins with @key, take the number after that, in bytes if it is in kB. */
-bool sysfile_take(const struct sysfile *file, const char *key, int64_t *number);
+/* If @line is @key and then a number, store the number. One in kB becomes bytes. */
+bool sysfile_take(const char *line, const char *key, int64_t *number);
 
 /* The first line, without its newline; "" if the file cannot be read. */
 const char *sysfile_read(const char *path, char *line, size_t size);
 
 bool sysfile_is(const char *path, const char *wanted);
 
-/* The number after @key, in the first line that begins with it; or else @otherwise. */
+/* The number that sysfile_take() finds in any line of the file; or else @otherwise. */
 uint64_t sysfile_number(const char *path, const char *key, uint64_t otherwise);
 
 /* Whether the kernel's lockdown is at @mode, which is given in its brackets. */

@@ -56,8 +56,7 @@ struct usage {
 
 /* Each adds gauges. The root is "", or a folder that stands in for "/". */
 int usage_read_kernel(struct usage *usage, const char *root);
-void usage_read_process(struct usage *usage, const char *root, pid_t pid);
-void usage_read_processes(struct usage *usage, const char *root);
+void usage_read_processes(struct usage *usage);
 
 /* The cheap part of usage_read_kernel(), without caches and cgroups. */
 int usage_read_totals(struct usage *usage, const char *root);

@@ -7,24 +7,31 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "host/family.h"
+#include "host/process.h"
 
 /* A daemon leaves its session only after its parent has ended. */
 #define GRACE_STEPS 20
 #define GRACE_STEP_US 50000
+#define NAMED_MAX 10
+
+static int compare_pids(const void *left, const void *right)
+{
+	return *(const pid_t *)left - *(const pid_t *)right;
+}
 
 static void note(struct descendants *descendants, struct pids *pids,
 		 const char *state, const char *advice)
 {
-	char *names;
+	char **text = &descendants->note;
 
 	if (!pids->count)
 		return;
-	names = family_describe(pids);
-	alloc_append(&descendants->note, "%s%zu %s (%s); %s",
-		     descendants->note ? ". " : "", pids->count, state, names,
+	qsort(pids->items, pids->count, sizeof(*pids->items), compare_pids);
+	alloc_append(text, "%s%zu %s", *text ? ". " : "", pids->count, state);
+	for (size_t i = 0; i < pids->count && i < NAMED_MAX; i++)
+		alloc_append(text, "%s%d", i ? ", " : " (pid ", pids->items[i]);
+	alloc_append(text, "%s); %s", pids->count > NAMED_MAX ? ", ..." : "",
 		     advice);
-	free(names);
 }
 
 void descendants_open(struct descendants *descendants,
@@ -38,7 +45,7 @@ void descendants_open(struct descendants *descendants,
 		.await_all = await_all,
 	};
 	if (tracking->pid && !tracking->children)
-		unwatched = family_descendants(tracking->pid);
+		unwatched = process_list_descendants(tracking->pid);
 	note(descendants, &unwatched, "not watched", "add --children");
 	free(unwatched.items);
 }
