@@ -365,12 +365,8 @@ static int report(struct census_command *cmd)
 	return 0;
 }
 
-static int check_arguments(const struct census_command *cmd, char **operands)
+static int check_arguments(const struct census_command *cmd)
 {
-	if (*operands)
-		return log_error(
-			"census takes only options, not '%s'; a cache is named with --cache",
-			*operands);
 	if (!!cmd->cache + cmd->pages + cmd->cgroups > 1)
 		return log_error(
 			"give only one of --cache, --pages and --cgroups");
@@ -398,11 +394,11 @@ int cmd_census(int argc, char **argv)
 	const struct option_group groups[] = {
 		{ specs, &cmd }, { machine_options, &cmd.threads }, {}
 	};
-	const struct command_line line = { "census", usage, groups, true };
-	char **operands = options_parse(&line, argc, argv);
+	const struct command_line line = { "census", usage, groups,
+					   .no_operands = true };
 	int status = STATUS_ERROR;
 
-	if (!operands || check_arguments(&cmd, operands))
+	if (!options_parse(&line, argc, argv) || check_arguments(&cmd))
 		return STATUS_ERROR;
 	cmd.run.profile = profile_new();
 	cmd.census.profile = cmd.run.profile;

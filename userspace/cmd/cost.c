@@ -213,13 +213,11 @@ int cmd_cost(int argc, char **argv)
 	struct trial trial = { .run.options.duration_ms = DEFAULT_DURATION_MS };
 	const struct option_group groups[] = { { specs, &trial.run.options },
 					       {} };
-	const struct command_line line = { "cost", usage, groups, true };
-	char **operands = options_parse(&line, argc, argv);
+	const struct command_line line = { "cost", usage, groups,
+					   .no_operands = true };
 	int status = STATUS_ERROR;
 
-	if (operands && *operands)
-		log_error("cost takes only options, not '%s'", *operands);
-	if (!operands || *operands)
+	if (!options_parse(&line, argc, argv))
 		return STATUS_ERROR;
 	if (!run_open(&trial.run, "cost", NULL) && !loader_acquire()) {
 		if (!leave_the_network())

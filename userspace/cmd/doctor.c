@@ -159,16 +159,13 @@ int cmd_doctor(int argc, char **argv)
 		{ run_format_options, &doctor.run.options },
 		{},
 	};
-	const struct command_line line = { "doctor", usage, groups };
-	char **operands = options_parse(&line, argc, argv);
+	const struct command_line line = { "doctor", usage, groups,
+					   .no_operands = true };
 	int err;
 
-	if (!operands)
+	if (!options_parse(&line, argc, argv))
 		return STATUS_ERROR;
-	if (*operands)
-		err = log_error("doctor takes no operand, not '%s'", *operands);
-	else
-		err = run_open(&doctor.run, "doctor", NULL) ?: examine(&doctor);
+	err = run_open(&doctor.run, "doctor", NULL) ?: examine(&doctor);
 	diagnosis_free(&doctor.report.diagnosis);
 	free(doctor.report.notes);
 	return run_close(&doctor.run, err ? STATUS_ERROR : STATUS_OK);

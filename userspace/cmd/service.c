@@ -543,18 +543,14 @@ int cmd_service(int argc, char **argv)
 		{ tracking_options(), &service.run.options.tracking },
 		{},
 	};
-	const struct command_line line = { "service", usage, groups, true };
-	char **operands = options_parse(&line, argc, argv);
+	const struct command_line line = { "service", usage, groups,
+					   .no_operands = true };
 
-	choose_defaults(&service.run.options.tracking);
-	if (!operands ||
+	if (!options_parse(&line, argc, argv) ||
 	    tracking_options_check(&service.run.options.tracking) ||
 	    explanations_load())
 		return STATUS_ERROR;
-	if (*operands) {
-		log_error("service takes only options, not '%s'", *operands);
-		return STATUS_ERROR;
-	}
+	choose_defaults(&service.run.options.tracking);
 	return run_close(&service.run,
 			 lock_and_track(&service) ? STATUS_ERROR : STATUS_OK);
 }

@@ -146,5 +146,11 @@ char **options_parse(const struct command_line *line, int argc, char **argv)
 					 table.fields[i]))
 			return NULL;
 	}
+	if (line->no_operands && argv[optind]) {
+		log_error(
+			"%s takes only options, not '%s'; see 'memalloc %s --help'",
+			line->name, argv[optind], line->name);
+		return NULL;
+	}
 	return argv + optind;
 }

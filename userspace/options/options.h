@@ -48,6 +48,8 @@ struct command_line {
 	const struct option_group *groups;
 	/* Options may follow operands. Otherwise the first operand ends them. */
 	bool mixed;
+	/* The command takes only options. */
+	bool no_operands;
 };
 
 /*
