@@ -4,14 +4,11 @@
  */
 #include "host/vmcoreinfo.h"
 
-#include <elf.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "base/alloc.h"
+#include "symbols/elf.h"
 
-#define NOTE_NAME "VMCOREINFO"
-#define NOTE_ALIGN 4ULL
 #define X86_KEY "NUMBER(phys_base)"
 #define ARM64_KEY "NUMBER(kimage_voffset)"
 /* The address at which x86-64 maps phys_base. */
@@ -22,23 +19,9 @@
 
 char *vmcoreinfo_from_notes(const void *notes, size_t size)
 {
-	const char *bytes = notes;
-	Elf64_Nhdr note;
+	const char *text = elf_find_note(notes, size, "VMCOREINFO", 0, &size);
 
-	for (uint64_t at = 0; at + sizeof(note) <= size;) {
-		uint64_t name = at + sizeof(note), text;
-
-		memcpy(&note, bytes + at, sizeof(note));
-		text = name + roundup(note.n_namesz, NOTE_ALIGN);
-		if (text + note.n_descsz > size)
-			break;
-		if (note.n_namesz == sizeof(NOTE_NAME) &&
-		    !memcmp(bytes + name, NOTE_NAME, sizeof(NOTE_NAME)))
-			return alloc_check(
-				strndup(bytes + text, note.n_descsz));
-		at = text + roundup(note.n_descsz, NOTE_ALIGN);
-	}
-	return NULL;
+	return text ? alloc_check(strndup(text, size)) : NULL;
 }
 
 const char *vmcoreinfo_find(const char *text, const char *key)

@@ -5,15 +5,15 @@
  */
 #include "symbols/builds.h"
 
-#include <elf.h>
 #include <fts.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "base/alloc.h"
+#include "symbols/elf.h"
 #include "symbols/names.h"
 
-#define BUILD_ID_MAX 64
+#define NOTES_MAX_BYTES 4096
 #define TREE_DEPTH_MAX 12
 #define SEVERAL "several"
 
@@ -31,32 +31,6 @@ static char *to_hex(const uint8_t *id, size_t length)
 	return text;
 }
 
-static long padded(uint32_t bytes)
-{
-	return ((long)bytes + 3) & ~3L;
-}
-
-static size_t find_id_note(FILE *notes, uint8_t id[BUILD_ID_MAX])
-{
-	char owner[sizeof(ELF_NOTE_GNU)];
-	Elf64_Nhdr note;
-
-	while (fread(&note, sizeof(note), 1, notes) == 1) {
-		long next = ftell(notes) + padded(note.n_namesz) +
-			    padded(note.n_descsz);
-
-		if (note.n_type == NT_GNU_BUILD_ID &&
-		    note.n_namesz == sizeof(owner) &&
-		    note.n_descsz <= BUILD_ID_MAX &&
-		    fread(owner, sizeof(owner), 1, notes) == 1 &&
-		    !memcmp(owner, ELF_NOTE_GNU, sizeof(owner)))
-			return fread(id, 1, note.n_descsz, notes);
-		if (fseek(notes, next, SEEK_SET))
-			break;
-	}
-	return 0;
-}
-
 char *builds_id_of_running(const char *module)
 {
 	char *path =
@@ -64,16 +38,19 @@ char *builds_id_of_running(const char *module)
 			alloc_printf("/sys/module/%s/notes/.note.gnu.build-id",
 				     module) :
 			alloc_string("/sys/kernel/notes");
-	FILE *notes = fopen(path, "re");
-	uint8_t id[BUILD_ID_MAX];
+	FILE *file = fopen(path, "re");
+	uint8_t notes[NOTES_MAX_BYTES];
+	const uint8_t *id;
 	size_t length;
 
 	free(path);
-	if (!notes)
+	if (!file)
 		return NULL;
-	length = find_id_note(notes, id);
-	fclose(notes);
-	return to_hex(id, length);
+	length = fread(notes, 1, sizeof(notes), file);
+	fclose(file);
+	id = elf_find_note(notes, length, ELF_NOTE_GNU, NT_GNU_BUILD_ID,
+			   &length);
+	return id ? to_hex(id, length) : NULL;
 }
 
 char *builds_id_of_file(struct names *names)

@@ -3,8 +3,11 @@
 #include "symbols/elf.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/alloc.h"
+
+#define NOTE_ALIGN 4ULL
 
 #ifdef __aarch64__
 #define NATIVE_MACHINE EM_AARCH64
@@ -292,4 +295,25 @@ bool elf_file_address(const struct elf_file *file, uint64_t offset,
 		}
 	}
 	return false;
+}
+
+const void *elf_find_note(const void *notes, size_t size, const char *owner,
+			  uint32_t type, size_t *length)
+{
+	Elf64_Nhdr note;
+
+	for (uint64_t at = 0; at + sizeof(note) <= size;) {
+		uint64_t name = at + sizeof(note), contents;
+
+		memcpy(&note, notes + at, sizeof(note));
+		contents = name + roundup(note.n_namesz, NOTE_ALIGN);
+		if (contents + note.n_descsz > size)
+			break;
+		*length = note.n_descsz;
+		if (note.n_type == type && note.n_namesz == strlen(owner) + 1 &&
+		    !memcmp(notes + name, owner, note.n_namesz))
+			return notes + contents;
+		at = contents + roundup(note.n_descsz, NOTE_ALIGN);
+	}
+	return NULL;
 }

@@ -72,4 +72,11 @@ const uint8_t *elf_file_code(const struct elf_file *file, uint64_t address,
 bool elf_file_address(const struct elf_file *file, uint64_t offset,
 		      uint64_t *address);
 
+/*
+ * Find a note among the @size bytes of a PT_NOTE segment. Returns its contents, and
+ * sets @length; or NULL.
+ */
+const void *elf_find_note(const void *notes, size_t size, const char *owner,
+			  uint32_t type, size_t *length);
+
 #endif /* SYMBOLS_ELF_H */
