@@ -19,6 +19,7 @@
 #include "base/alloc.h"
 #include "host/process.h"
 #include "host/sysfile.h"
+#include "host/types.h"
 
 #define STALL_SECONDS 1
 /* Each may leave a child behind, so after this many the rest is not visited. */
@@ -93,10 +94,8 @@ int claims_enter(const struct claims *claims, const char *type)
 }
 
 static void make_visits(int fd, const struct visit *visits, size_t count,
-			enum claims_depth depth)
+			struct claims claims)
 {
-	struct claims claims = { .depth = depth };
-
 	/* If it stalls, it must not keep the reader's output or session open. */
 	for (int other = 0; other < INHERITED_FDS; other++) {
 		if (other != fd)
@@ -115,9 +114,26 @@ static void make_visits(int fd, const struct visit *visits, size_t count,
 	_exit(0);
 }
 
+/* The features are looked up once, and not again by each child. */
+static struct claims new_claims(enum claims_depth depth)
+{
+	static struct claims claims;
+	static bool is_known;
+
+	if (!is_known) {
+		claims.timers_embed_signal =
+			types_kernel_has("posixtimer_init_sigqueue");
+		claims.mounts_have_cover = types_kernel_has("mnt_cover");
+	}
+	is_known = true;
+	claims.depth = depth;
+	return claims;
+}
+
 static bool start_child(struct child *child, const struct visit *visits,
 			size_t count, enum claims_depth depth)
 {
+	struct claims claims = new_claims(depth);
 	struct timeval limit = { STALL_SECONDS };
 	int ends[2];
 
@@ -126,7 +142,7 @@ static bool start_child(struct child *child, const struct visit *visits,
 	setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof(limit));
 	child->pid = fork();
 	if (!child->pid)
-		make_visits(ends[1], visits, count, depth);
+		make_visits(ends[1], visits, count, claims);
 	close(ends[1]);
 	child->in = alloc_check(fdopen(ends[0], "r"));
 	if (child->pid < 0)

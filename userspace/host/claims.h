@@ -57,6 +57,8 @@ struct claims {
 	FILE *out;
 	const struct visit *visit;
 	enum claims_depth depth;
+	/* Features of this kernel that change what a timer or a mount costs. */
+	bool timers_embed_signal, mounts_have_cover;
 	/* The keys that have been measured. */
 	struct map seen;
 	/* Open files in the order of kcmp(), for tsearch(). */

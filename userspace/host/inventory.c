@@ -142,18 +142,13 @@ static void plan_namespaces(struct roll *roll, const char *type,
 	map_clear(&planned);
 }
 
-/* Before 6.13, a timer's signal was an object of its own. */
-static int64_t timer_bytes(void)
-{
-	return caches_object_bytes(sysfile_kernel_is_before("6.13") ?
-					   "posix_timers_cache sigqueue" :
-					   "posix_timers_cache");
-}
-
 static int claim_process(struct claims *claims)
 {
 	struct sysfile timers =
 		sysfile_open("/proc/%d/timers", claims->visit->pid);
+	int64_t timer_bytes = caches_object_bytes(
+		claims->timers_embed_signal ? "posix_timers_cache" :
+					      "posix_timers_cache sigqueue");
 	uint32_t count = 0;
 	int error;
 
@@ -161,7 +156,7 @@ static int claim_process(struct claims *claims)
 		count += sysfile_begins(timers.line, "ID:");
 	if (count)
 		claims_add(claims, CLAIM_HELD, .kind = HOLDING_TIMERS,
-			   .count = count, .bytes = count * timer_bytes());
+			   .count = count, .bytes = count * timer_bytes);
 	error = mappings_claim(claims);
 	/* Send the claims so far now, in case reading a descriptor blocks for good. */
 	fflush(claims->out);

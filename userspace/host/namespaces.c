@@ -144,14 +144,13 @@ static void claim_mount(struct claims *claims, char *line)
 	free(mount.path);
 }
 
-/* With its source's name, two counters on each CPU, and in 7.3 a struct mnt_cover. */
-static int64_t mount_bytes(void)
+/* A mount comes with its source's name, two counters on each CPU, and perhaps a cover. */
+static int64_t mount_bytes(const struct claims *claims)
 {
 	return caches_object_bytes("mnt_cache kmalloc-8") +
 	       (int64_t)(2 * sizeof(int) * sysfile_possible_cpus()) +
-	       (sysfile_kernel_is_before("7.3") ?
-			0 :
-			caches_object_bytes("kmalloc-64"));
+	       (claims->mounts_have_cover ? caches_object_bytes("kmalloc-64") :
+					    0);
 }
 
 int namespaces_claim_mounts(struct claims *claims)
@@ -165,7 +164,7 @@ int namespaces_claim_mounts(struct claims *claims)
 	for (; sysfile_next(&file); count++)
 		claim_mount(claims, file.line);
 	claims_add(claims, CLAIM_HELD, .kind = HOLDING_MOUNTS, .count = count,
-		   .bytes = count * mount_bytes());
+		   .bytes = count * mount_bytes(claims));
 	return 0;
 }
 

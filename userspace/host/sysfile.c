@@ -10,7 +10,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/units.h"
@@ -116,14 +115,6 @@ bool sysfile_has_lockdown(const char *mode)
 	return strstr(sysfile_read("/sys/kernel/security/lockdown", modes,
 				   sizeof(modes)),
 		      mode);
-}
-
-bool sysfile_kernel_is_before(const char *version)
-{
-	struct utsname host;
-
-	uname(&host);
-	return strverscmp(host.release, version) < 0;
 }
 
 /* The file holds "0" or a range, like "0-254". */

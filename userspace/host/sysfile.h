@@ -52,8 +52,6 @@ uint64_t sysfile_number(const char *path, const char *key, uint64_t otherwise);
 /* Whether the kernel's lockdown is at @mode, which is given in its brackets. */
 bool sysfile_has_lockdown(const char *mode);
 
-bool sysfile_kernel_is_before(const char *version);
-
 /* The CPUs that could ever be online, which per-CPU memory is made for. */
 unsigned long sysfile_possible_cpus(void);
 

@@ -103,6 +103,26 @@ struct types *types_open(void)
 	return NULL;
 }
 
+bool types_kernel_has(const char *name)
+{
+	FILE *file = fopen(PATH, "re");
+	struct btf_header header;
+	bool found = false;
+	char *other = NULL;
+	size_t size = 0;
+
+	if (!file)
+		return false;
+	if (fread(&header, sizeof(header), 1, file) &&
+	    !fseek(file, (long)header.hdr_len + header.str_off, SEEK_SET)) {
+		while (!found && getdelim(&other, &size, '\0', file) > 0)
+			found = !strcmp(other, name);
+	}
+	free(other);
+	fclose(file);
+	return found;
+}
+
 void types_close(struct types *types)
 {
 	if (!types)

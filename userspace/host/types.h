@@ -15,6 +15,12 @@ struct types;
 /* Of the running kernel. */
 struct types *types_open(void);
 
+/*
+ * Whether the running kernel's BTF has a type, member or function of this name. It
+ * reads only the names, so it is much faster than types_open(), and needs no libbpf.
+ */
+bool types_kernel_has(const char *name);
+
 /* From a copy of /sys/kernel/btf/vmlinux. */
 struct types *types_open_file(const char *path);
 
