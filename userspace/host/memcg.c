@@ -181,8 +181,11 @@ static const char *create_v2(struct memcg *memcg, bool must_nest)
 	if (!strstr(read_value(memcg->home, "cgroup.controllers", value),
 		    "memory"))
 		return "this cgroup has no memory controller";
-	if (!write_value(memcg->home, "cgroup.subtree_control", "+memory"))
+	read_value(memcg->home, "cgroup.subtree_control", value);
+	if (!write_value(memcg->home, "cgroup.subtree_control", "+memory")) {
+		memcg->has_enabled_memory = !strstr(value, "memory");
 		return make_folder(memcg, memcg->home) ? strerror(errno) : NULL;
+	}
 	if (errno != EBUSY)
 		return strerror(errno);
 	if (must_nest || !strcmp(memcg->home, CGROUPS_MOUNT "/"))
@@ -254,6 +257,30 @@ static void send_home(const struct memcg *memcg)
 		write_value(memcg->home, "cgroup.procs", pids.line);
 }
 
+/*
+ * Switch the memory controller off again, unless someone has begun to use it: another
+ * check, or whoever has set a limit meanwhile.
+ */
+static void disable_memory(const char *home)
+{
+	bool is_used = false;
+	glob_t files = {};
+
+	glob(sysfile_path("%s/*/memory.{max,high,min,low,swap.max}", home).text,
+	     GLOB_BRACE, NULL, &files);
+	for (size_t i = 0; i < files.gl_pathc; i++) {
+		const char *path = files.gl_pathv[i];
+		bool is_floor = strstr(path, "/memory.min") ||
+				strstr(path, "/memory.low");
+
+		is_used |= strstr(path, "/" PREFIX) ||
+			   !sysfile_is(path, is_floor ? "0" : "max");
+	}
+	globfree(&files);
+	if (!is_used)
+		write_value(home, "cgroup.subtree_control", "-memory");
+}
+
 void memcg_remove(struct memcg *memcg)
 {
 	if (memcg->folder) {
@@ -265,6 +292,8 @@ void memcg_remove(struct memcg *memcg)
 		close(memcg->procs_fd);
 		close(memcg->lock_fd);
 	}
+	if (memcg->has_enabled_memory)
+		disable_memory(memcg->home);
 	free(memcg->folder);
 	free(memcg->home);
 	*memcg = (struct memcg){};

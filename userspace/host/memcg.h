@@ -20,6 +20,8 @@ struct memcg {
 	int lock_fd;
 	/* Its cgroup.procs. */
 	int procs_fd;
+	/* The memory controller was off for the children of @home before. */
+	bool has_enabled_memory;
 };
 
 /*

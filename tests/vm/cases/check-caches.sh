@@ -38,6 +38,7 @@ load_memalloc start=0
 
 brief_check -- sh -c 'echo x >disk/$$'
 check_harmless "a command that makes a file is clean" 0
+check_eq "the root's controllers are as they were" "[]" "[$(<$CGROUPS/cgroup.subtree_control)]"
 
 brief_check --cache dentry -- sh -c ': >$$'
 check_status "the dentries that tmpfs pins are a leak" 1
