@@ -166,6 +166,7 @@ int run_close(struct run *run, int status)
 	if (sink_close(&run->sink, is_void))
 		status = STATUS_ERROR;
 	descendants_close(&run->descendants);
+	free(run->foreign_filters);
 	lines_close(run->lines);
 	profile_free(run->profile);
 	waiter_close(&run->waiter);

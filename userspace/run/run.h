@@ -68,6 +68,8 @@ struct run {
 	struct profile *profile;
 	struct lines *lines;
 	bool has_seen_module;
+	/* The blind spot of filters that this run did not ask for; or NULL. */
+	char *foreign_filters;
 	/* One has been published, and is kept whatever the status. */
 	bool has_verdict;
 	/* The present value of the setting frees_of. */

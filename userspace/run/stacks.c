@@ -268,12 +268,41 @@ int run_require_module(const struct run *run)
 	return 0;
 }
 
+/* A verdict says nothing about what someone else's filter keeps out of the tracking. */
+static void note_foreign_filters(struct run *run)
+{
+	const struct tracking *tracking = &run->options.tracking;
+	struct profile *profile = run->profile;
+	char *list = NULL;
+
+	for (const struct setting *s = settings; s->key; s++) {
+		/* The setting "children" only widens the filter "pid". */
+		if (s->flags & SETTING_FILTER && s->type != SETTING_ON &&
+		    tracking_filters_by(profile, s->key) &&
+		    !tracking_has(tracking, s))
+			alloc_append(&list, " %s=%s", s->key,
+				     notes_find(&profile->settings, s->key));
+	}
+	if (list) {
+		free(run->foreign_filters);
+		run->foreign_filters = alloc_printf(
+			"the tracking is shared, and sees only what passes its filters:%s",
+			list);
+	}
+	if (run->foreign_filters)
+		profile_add_note(profile, &profile->blind_spots, "filters",
+				 run->foreign_filters);
+	free(list);
+}
+
 int run_read(struct run *run, bool ages)
 {
 	if (run->source->ops->read(run->source, run->profile, ages))
 		return -1;
 	note_failure(run);
 	look_for_module(run);
+	if (run->options.tracking.must_record && !run->is_heap)
+		note_foreign_filters(run);
 	shortage_note(&run->shortage, run->profile);
 	if (run->descendants.note)
 		profile_add_note(run->profile, &run->profile->blind_spots,

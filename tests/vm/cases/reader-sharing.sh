@@ -28,6 +28,13 @@ end_reader INT
 check_ending "the holder ends as usual"
 check_eq "with its figures intact" 10 "$(field alloc_count hunt_small)"
 
+load_memalloc comm=nobody
+reader leaks -d 1 --settle 0
+check_match "under another's filter, leaks is never clean" \
+	'^3 .*Blind spot: filters: .* comm=nobody' "$status ${out//$'\n'/ }"
+reader leaks -d 1 --settle 0 --comm nobody
+check_status "unless it asks for that filter too" 0
+
 load_memalloc
 echo small >"$HUNTS/drip"
 reader leaks -d 2 --settle 0 --module hunts
