@@ -98,6 +98,24 @@ static void add_referrer(struct holders *holders, uint32_t held,
 	node->referrers[node->referrer_count++] = referrer;
 }
 
+/*
+ * A network namespace that has ended waits on defer_free_list until the next one ends,
+ * which may be never. Only its link in that list is valid. Its other pointers lead to
+ * its former neighbours, and to freed memory that a live namespace now uses.
+ */
+static bool is_in_dead_namespace(struct memory *memory,
+				 const struct location *loc, uint64_t address)
+{
+	struct field link;
+
+	if (loc->kind != LOCATION_OBJECT ||
+	    strcmp(loc->name, "net_namespace") != 0)
+		return false;
+	link = memory_field(memory, "net.defer_free_list");
+	return link.size && address != loc->start + link.offset &&
+	       !memory_follow(memory, loc->start, "net.passive");
+}
+
 static void found(struct scan *scan, uint64_t address, uint64_t word)
 {
 	const struct target *target = targets_find(&scan->targets, word);
@@ -119,6 +137,7 @@ static void found(struct scan *scan, uint64_t address, uint64_t word)
 	loc = address_map_locate_now(map, address);
 	if ((node->has_more && !has_room(holders, node, &loc)) ||
 	    stale_word(&scan->stale, address, word) ||
+	    is_in_dead_namespace(map->memory, &loc, address) ||
 	    dangling_has(holders->dangling, map->memory, address, word))
 		return;
 	if (free_slots_sheaf_entry(&scan->stale.free_slots, loc.start, address,

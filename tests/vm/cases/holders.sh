@@ -48,3 +48,17 @@ census --cache skbuff_head_cache --by holder
 check_json "a census names it too" ".holders[0].name == \"netlink (pid ${PIDS[netlink]}) in /netlink\" and
 	(.shapes[0].holder | test(\": NETLINK socket\"))"
 stop_all
+
+# The kernel keeps the last namespace that has ended, and that points to its neighbour.
+unshare -n sleep 1000 &
+ended=$!
+wait_until grep -qx sleep /proc/$ended/comm
+: >pinned
+unshare --net=pinned true
+kill $ended
+wait $ended
+sleep 2
+census --cache net_namespace
+check_json "a namespace that has ended holds no other" \
+	'[.shapes[].held_by[].way | select(test("defer_free_list.* > "))] == []'
+umount pinned
