@@ -446,6 +446,7 @@ int cmd_check(int argc, char **argv)
 			.tracking = { .strict = true, .no_user_pages = true, .must_record = true },
 			/* The status is the verdict, whoever reads on. */
 			.outlasts_pipe = true,
+			.judges_user_pages = true,
 		},
 		.repeat = NOT_GIVEN,
 		.warm_up = NOT_GIVEN,

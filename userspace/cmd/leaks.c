@@ -40,7 +40,6 @@ struct hunt {
 	const char *subject;
 	/* No time was given; and the least has passed, so it ends once all is decided. */
 	bool is_open_ended, is_waiting;
-	bool has_anonymous;
 };
 
 static const char usage[] =
@@ -159,7 +158,8 @@ static int watch(struct hunt *hunt)
 	uint64_t end_ms;
 
 	if (!run->is_heap &&
-	    kernel_source_gather_evidence(run->source, hunt->has_anonymous))
+	    kernel_source_gather_evidence(run->source,
+					  run->options.judges_user_pages))
 		return -1;
 	observer_init(&hunt->observer, run->options.duration_ms,
 		      WATCH_STEP_MIN_MS);
@@ -382,7 +382,7 @@ int cmd_leaks(int argc, char **argv)
 	hunt.is_open_ended = !options->duration_ms && !*workload;
 	if (hunt.is_open_ended)
 		options->duration_ms = SHORTEST_OPEN_MS;
-	hunt.has_anonymous = !options->tracking.no_user_pages;
+	options->judges_user_pages = !options->tracking.no_user_pages;
 	/* Whoever asks about a container means all of its memory. */
 	if (options->tracking.cgroup || options->grouping == BY_CGROUP)
 		options->tracking.needs_user_pages |=

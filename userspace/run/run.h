@@ -27,6 +27,9 @@ struct run_options {
 	/* Its status 0 claims nothing about memory, so a shortage does not change it. */
 	bool keeps_status;
 
+	/* The verdict covers pinned user pages, though the report hides the others. */
+	bool judges_user_pages;
+
 	/* The rest is for run/stacks.h. */
 	uint64_t top;
 	bool source_lines;

@@ -271,15 +271,16 @@ int run_require_module(const struct run *run)
 /* A verdict says nothing about what someone else's filter keeps out of the tracking. */
 static void note_foreign_filters(struct run *run)
 {
-	const struct tracking *tracking = &run->options.tracking;
+	struct tracking asked = run->options.tracking;
 	struct profile *profile = run->profile;
 	char *list = NULL;
 
+	asked.no_user_pages &= !run->options.judges_user_pages;
 	for (const struct setting *s = settings; s->key; s++) {
 		/* The setting "children" only widens the filter "pid". */
 		if (s->flags & SETTING_FILTER && s->type != SETTING_ON &&
 		    tracking_filters_by(profile, s->key) &&
-		    !tracking_has(tracking, s))
+		    !tracking_has(&asked, s))
 			alloc_append(&list, " %s=%s", s->key,
 				     notes_find(&profile->settings, s->key));
 	}
