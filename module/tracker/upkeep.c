@@ -122,6 +122,11 @@ static void sweep_if_due(struct memalloc_ledger *ledger)
 	lost_stacks = losses.lost_count[MEMALLOC_LOST_STACKS];
 	lost_others = losses.lost_count[MEMALLOC_LOST_OBJECTS] +
 		      losses.lost_count[MEMALLOC_LOST_OWNERS];
+	/* A shortage that has ended without a loss is not to blame for later losses. */
+	if (!lost_stacks && !lost_others &&
+	    READ_ONCE(memalloc_budget.host_bytes) >=
+		    READ_ONCE(memalloc_budget.cap_bytes))
+		WRITE_ONCE(memalloc_budget.was_short, false);
 	short_of_room = lost_stacks != last->lost_stacks ||
 			memalloc_budget_is_tight(&memalloc_budget) ||
 			memalloc_arena_used(&ledger->stacks.arena) >
