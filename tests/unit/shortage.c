@@ -87,7 +87,7 @@ static void test_only_the_kernel_names_a_victim(void **state)
 			"11,1,5,-;Killed process 1 (init) total-vm:4kB\n");
 	assert_described(
 		&kills,
-		"the OOM killer ended 1 process during the watch; for which, see the kernel's log");
+		"the OOM killer ended 1 process during the watch; for the names, see the kernel's log");
 	kills.count = 3;
 	oom_kills_parse(
 		&kills,

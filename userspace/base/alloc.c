@@ -13,7 +13,7 @@ void *alloc_check(void *memory)
 {
 	if (!memory) {
 		log_error(
-			"out of memory; the reader takes at most half of what is available, within its ulimit");
+			"out of memory: memalloc limits itself to half of the available memory, and obeys ulimit");
 		exit(STATUS_ERROR);
 	}
 	return memory;

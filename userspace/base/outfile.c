@@ -222,7 +222,9 @@ void outfile_discard(struct outfile *file)
 		__fpurge(file->stream);
 		if (file->whole_length > 0 &&
 		    ftruncate(fileno(file->stream), file->whole_length))
-			log_warning("%s may end in half a report", file->path);
+			log_warning(
+				"cannot remove the incomplete report at the end of %s",
+				file->path);
 		fclose(file->stream);
 	}
 	if (file->temporary)

@@ -46,23 +46,23 @@ static const char usage[] =
 static const struct option_spec specs[] = {
 	{ 0, "cache", "NAME", "what fills this slab cache, and who holds it",
 	  option_text, FIELD(cache) },
-	{ 0, "pages", NULL, "the same for pages of no known kind", option_flag,
-	  FIELD(pages) },
+	{ 0, "pages", NULL, "what fills the pages of no known kind",
+	  option_flag, FIELD(pages) },
 	{ 0, "cgroups", NULL, "what pins the dying cgroups", option_flag,
 	  FIELD(cgroups) },
 	{ 0, "dump", "FILE", "read this crash dump, not the running kernel",
 	  option_text, FIELD(paths.dump) },
-	{ 0, "kallsyms", "FILE", "its symbols, for a kernel before 6.0",
+	{ 0, "kallsyms", "FILE", "the dump's symbols, for a kernel before 6.0",
 	  option_text, FIELD(paths.kallsyms) },
-	{ 0, "btf", "FILE", "its types, for a kernel that has none",
+	{ 0, "btf", "FILE", "the dump's BTF, for a kernel built without it",
 	  option_text, FIELD(paths.btf) },
-	{ 0, "by", "holder", "also sum the shapes by their holders",
-	  option_text, FIELD(by) },
+	{ 0, "by", "holder", "also sum the memory by who holds it", option_text,
+	  FIELD(by) },
 	{ 'd', "duration", "SEC",
-	  "first track for this long, to find the stacks", option_seconds,
+	  "first track this long, to find who allocates", option_seconds,
 	  FIELD(run.options.duration_ms), 1 },
-	{ 't', "top", "N", "caches, callers or shapes to show (5)",
-	  option_number, FIELD(run.options.top), 1, 1000 },
+	{ 't', "top", "N", "rows in each table (5)", option_number,
+	  FIELD(run.options.top), 1, 1000 },
 	{ 'o', "output", "FILE",
 	  "also write the report here; or name the package", option_text,
 	  FIELD(run.options.sink.output) },
@@ -107,12 +107,12 @@ static void note_cache(struct census_command *cmd,
 	if (100 * sampling->skipped_bytes > used)
 		census_note(
 			census,
-			"The shapes leave out %s, in slabs that a CPU has taken.",
+			"The shapes leave out %s, which is in per-CPU slabs and cannot be sampled.",
 			units_size(sampling->skipped_bytes).text);
 	if (sampling->hole_bytes > used)
 		census_note(
 			census,
-			"It is mostly holes: another %s is in free slots, of slabs that a few objects keep.",
+			"It is mostly holes: another %s is in free slots, which stay allocated while any object of their slab is in use.",
 			units_size(sampling->hole_bytes).text);
 }
 
@@ -131,7 +131,7 @@ static void find_shapes(struct census_command *cmd)
 		sampling_of_pages(&sampling, map);
 		census_note(
 			census,
-			"%s is in pages of no known kind, with large kmalloc. %zu were sampled.",
+			"%s is in pages of no known kind, which include large kmalloc blocks. %zu were sampled.",
 			units_size(sampling.bytes).text, sampling.count);
 	}
 	new_objects_join(&cmd->new_objects, &sampling, map);
@@ -196,7 +196,7 @@ static int look_into_memory(struct census_command *cmd)
 	if (!cmd->cgroups && !cmd->machine.namer)
 		census_note(
 			census,
-			"Symbols are missing: kernel.kptr_restrict hides their addresses. With the module loaded, they have names: modprobe memalloc start=0");
+			"Symbols are missing: kernel.kptr_restrict hides their addresses. To get them from the module, run: modprobe memalloc start=0");
 	err = machine_map_memory(&cmd->machine, census->profile) ?:
 								   explain(cmd);
 	census->was_interrupted = memory->was_interrupted;
@@ -324,9 +324,8 @@ static int take_census(struct census_command *cmd)
 	if (cmd->paths.dump ? look_at_dump(cmd) : look_at_host(cmd))
 		return -1;
 	if (cmd->census.was_interrupted)
-		census_note(
-			&cmd->census,
-			"Interrupted: this is only what was known by then.");
+		census_note(&cmd->census,
+			    "Interrupted: these results are incomplete.");
 	return 0;
 }
 

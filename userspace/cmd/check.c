@@ -66,24 +66,24 @@ struct check {
 static const char usage[] =
 	"Usage: memalloc check [OPTION...] [--] COMMAND...\n"
 	"Repeat a command, and show the kernel memory that grows with each run.\n"
-	"With --scan and no command, show what the tracking under way has lost.\n"
+	"With --scan and no command, look for lost objects among those already tracked.\n"
 	"With --heap, run it once, and show the blocks that it never freed.\n"
 	"Exit status: 0 clean, 1 leak, 2 error, 3 inconclusive.\n";
 
 static const struct option_spec check_specs[] = {
 	{ 'n', "repeat", "N", "runs to measure (10; up to 32 while undecided)",
 	  option_number, FIELD(repeat), 1, 1000000 },
-	{ 0, "warm-up", "N", "runs before those (2)", option_number,
+	{ 0, "warm-up", "N", "runs before the measured ones (2)", option_number,
 	  FIELD(warm_up), 0, 1000000 },
-	{ 0, "settle", "SEC",
-	  "the longest wait for late frees (12, or a known timer)",
+	{ 0, "settle", "SEC", "the longest wait for late frees (12 or more)",
 	  option_seconds, FIELD(settle_ms) },
 	{ 0, "keep-caches", NULL, "never reclaim the command's caches",
 	  option_flag, FIELD(keep_caches) },
 	{ 0, "heap", NULL, "check the command's heap, not the kernel",
 	  option_flag, FIELD(heap) },
-	{ 0, "suppressions", "FILE", "leave out what its leak: lines match",
-	  option_text, FIELD(suppressions_path) },
+	{ 0, "suppressions", "FILE",
+	  "ignore the stacks that match its leak: lines", option_text,
+	  FIELD(suppressions_path) },
 	{},
 };
 
@@ -131,7 +131,7 @@ static int digest_reading(struct check *check)
 
 	if (check->run.source->was_reset)
 		return log_error(
-			"the tracking was reset by its holder; run memalloc check again");
+			"someone else has reset the tracking; run memalloc check again");
 	suppressions_apply(&check->suppressions, profile);
 	for (size_t i = 0; i < profile->site_count; i++) {
 		if (watch_is_own(&check->observer.watch, profile->sites[i]))
@@ -167,7 +167,7 @@ static int run_batches(struct check *check)
 
 	if (!*check->command && kernel_source_role(source) != KERNEL_ROLE_GUEST)
 		return log_error(
-			"no tracking is under way; run modprobe memalloc, or give a command");
+			"no tracking is under way, so there is nothing to scan; start it with modprobe memalloc, or give a command");
 	if (kernel_source_gather_evidence(source, true))
 		return -1;
 	/* The batches are told apart otherwise, but only cohorts say what is pinned. */
@@ -341,7 +341,7 @@ static int report(struct check *check)
 			check->no_memcg);
 	if (check->failure)
 		text_line(out,
-			  "That is up to run %" PRIu64
+			  "The result covers the runs up to run %" PRIu64
 			  ", which ended with status %d.",
 			  check->runs_done, check->failure);
 	fputc('\n', out);
@@ -371,7 +371,7 @@ static int check_arguments(const struct check *check)
 	if (check->repeat < JUDGEMENT_EVENTS_MIN && check->proof.is_forbidden &&
 	    !check->heap)
 		return log_error(
-			"--repeat takes %d or more to show growth; for fewer, leave out --no-scan",
+			"--repeat takes %d or more to show growth; fewer runs need a scan, so leave out --no-scan",
 			JUDGEMENT_EVENTS_MIN);
 	if (!*check->command && (!check->proof.is_wanted || has_counts))
 		return log_error(

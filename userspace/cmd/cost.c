@@ -54,7 +54,7 @@ struct trial {
 
 static const char usage[] =
 	"Usage: memalloc cost [-d SEC]\n"
-	"Measure what tracking costs on this host, on work that is all the kernel's.\n";
+	"Measure what tracking costs on this host, with loads that run mostly in the kernel.\n";
 
 static const struct option_spec specs[] = {
 	{ 'd', "duration", "SEC", "about how long to measure (45)",
@@ -124,7 +124,7 @@ static int take_turn(struct trial *trial, enum way way, int turn)
 				 sizeof(state)),
 		    " idle"))
 		return log_error(
-			"the kernel is being tracked, so there is nothing to compare with; stop the service or the other reader");
+			"the kernel is being tracked, so there is nothing to compare with; stop the service, or the other memalloc command");
 	if (way == UNTRACED)
 		return time_loads(trial, way, turn);
 	if (way == SAMPLED)
@@ -190,7 +190,7 @@ static int measure(struct trial *trial)
 		return STATUS_OK;
 	fprintf(out,
 		"\nInconclusive: %" PRIu64
-		" events were lost, which is cheaper than recording them.\n",
+		" events were lost, so these figures are too low.\n",
 		trial->lost_events);
 	return STATUS_INCONCLUSIVE;
 }

@@ -29,7 +29,7 @@ static const struct option_spec io_options[] = {
 	  FIELD(run.options.duration_ms), 1 },
 	{ 0, "events", NULL, "also list each completion", option_flag,
 	  FIELD(events) },
-	{ 0, "buffer", "N", "completions that can wait to be listed (65536)",
+	{ 0, "buffer", "N", "completions to buffer for --events (65536)",
 	  option_number, FIELD(buffer), 1, 1 << 24 },
 	{ 'o', "output", "FILE", "also write the report to this file",
 	  option_text, FIELD(run.options.sink.output) },

@@ -40,7 +40,7 @@ static int option_order(const struct option_spec *spec, const char *text,
 }
 
 static const struct option_spec kmem_options[] = {
-	{ 0, "slab", NULL, "the slab allocator; with neither, both",
+	{ 0, "slab", NULL, "the slab allocator (default: slab and page)",
 	  option_flag, FIELD(view.slab) },
 	{ 0, "page", NULL, "the page allocator", option_flag,
 	  FIELD(view.pages) },
@@ -109,8 +109,9 @@ static int refuse_untracked(const struct kmem_run *count, const char *what,
 			    const char *option)
 {
 	if (!count->input)
-		return log_error("the tracking was changed, and has no %s",
-				 what);
+		return log_error(
+			"someone else has changed the tracking, which now has no %s",
+			what);
 	return log_error("%s holds no %s; record again with %s", count->input,
 			 what, option);
 }
@@ -142,7 +143,7 @@ static int check_tracked(const struct kmem_run *count)
 					"--raw-ip");
 	if (!count->input && (view->raw_ip || view->addresses))
 		log_warning(
-			"kernel.kptr_restrict hides addresses: they read 0");
+			"kernel.kptr_restrict hides addresses, so they are shown as 0");
 	return 0;
 }
 

@@ -53,9 +53,8 @@ static const struct option_spec leaks_specs[] = {
 	  FIELD(run.options.duration_ms), 1 },
 	{ 0, "settle", "SEC", "the longest wait for late frees (6)",
 	  option_seconds, FIELD(settle_ms) },
-	{ 0, "reclaim", NULL,
-	  "at the end, drop the kernel's caches to test them", option_flag,
-	  FIELD(reclaim) },
+	{ 0, "reclaim", NULL, "at the end, drop caches to see what they free",
+	  option_flag, FIELD(reclaim) },
 	{ 0, "user-pages", NULL, "count page cache and anonymous pages too",
 	  option_flag, FIELD(run.options.tracking.needs_user_pages) },
 	{ 0, "no-user-pages", NULL,
@@ -76,7 +75,7 @@ static int take_reading(struct hunt *hunt)
 		return -1;
 	if (run->source->was_reset)
 		return log_error(
-			"the tracking was reset by its holder; run memalloc leaks again");
+			"someone else has reset the tracking; run memalloc leaks again");
 	for (size_t i = 0; !watch->has_begun && i < profile->site_count; i++)
 		profile->sites[i]->first_bytes =
 			(int64_t)profile->sites[i]->counts.bytes;

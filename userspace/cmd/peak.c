@@ -32,8 +32,9 @@ static const struct option_spec peak_options[] = {
 	  option_text, FIELD(run.options.sink.output) },
 	{ 0, "format", "FORMAT", "text, or json on standard output or in FILE",
 	  option_format, FIELD(run.options.sink.format), 0, FORMAT_JSON },
-	{ 0, "max-processes", "N", "processes alive at one time (8192)",
-	  option_number, FIELD(meter.slots), 1, 1 << 22 },
+	{ 0, "max-processes", "N",
+	  "the most processes alive at one time (8192)", option_number,
+	  FIELD(meter.slots), 1, 1 << 22 },
 	{},
 };
 

@@ -172,7 +172,7 @@ int kcore_locate(const struct kcore *kcore, struct memory *memory)
 		    memory->image - memory->image_pfn * memory->page_size)
 		return log_error(
 			PATH
-			" is not laid out as memalloc knows it" STILL_WORKS);
+			" has a layout that memalloc does not support" STILL_WORKS);
 	records =
 		segment->p_paddr / memory->page_size * memory->page_struct_size;
 	memory->direct_map = segment->p_vaddr - segment->p_paddr;

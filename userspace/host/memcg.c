@@ -210,7 +210,7 @@ const char *memcg_create(struct memcg *memcg, bool must_nest)
 
 	*memcg = (struct memcg){ .home = find_home(&is_v1) };
 	if (!memcg->home)
-		return "this cgroup is not to be found in " CGROUPS_MOUNT;
+		return "memalloc's own cgroup is not under " CGROUPS_MOUNT;
 	if (strstr(read_value("/proc", "cmdline", options), "nokmem"))
 		obstacle = "the kernel was booted with cgroup.memory=nokmem";
 	else

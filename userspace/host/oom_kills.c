@@ -231,6 +231,6 @@ char *oom_kills_describe(const struct oom_kills *kills)
 	}
 	if (kills->named_count < kills->count)
 		alloc_append(&text, "; for %s, see the kernel's log",
-			     kills->named_count ? "the others" : "which");
+			     kills->named_count ? "the others" : "the names");
 	return text;
 }

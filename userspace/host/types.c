@@ -88,7 +88,7 @@ struct types *types_open_file(const char *path)
 	types = adopt(LIBBPF(btf__parse)(path, NULL));
 	if (!types)
 		log_error(
-			"%s is not a kernel's BTF, or it takes a libbpf as new as that kernel",
+			"%s is not a kernel's BTF, or this libbpf is too old to read it",
 			path);
 	return types;
 }

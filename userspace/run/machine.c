@@ -165,7 +165,7 @@ static int require_room(struct machine *machine, uint64_t more)
 	if (machine_make_room(machine, more, &needed, &spare))
 		return 0;
 	return log_error(
-		"reading the kernel's memory takes %s, and only %s can be spared%s",
+		"reading the kernel's memory takes %s of RAM, and only %s can be spared%s",
 		units_size(needed).text, units_size(spare).text,
 		machine->dump.memory ?
 			"" :

@@ -69,8 +69,8 @@ const struct option_spec proof_options[] = {
 	  option_flag, offsetof(struct proof, is_wanted) },
 	{ 0, "no-scan", NULL, "never read the kernel's memory", option_flag,
 	  offsetof(struct proof, is_forbidden) },
-	{ 0, "refs", "[=OFFSET]", "name the reference that is never put",
-	  option_references },
+	{ 0, "refs", "[=OFFSET]",
+	  "find the reference that is taken and never put", option_references },
 	{},
 };
 
@@ -292,7 +292,7 @@ static void note_results(const struct scan_state *scan,
 		     total->doubtful_objects);
 	else
 		note(profile, "interrupted",
-		     "The scan was interrupted, so it proves nothing. Of %zu objects, it had yet to find a pointer to %zu.",
+		     "The scan was interrupted, so it proves nothing. Of %zu objects, %zu had no known pointer yet.",
 		     set->loaded, set->scan.targets.count);
 	if (total->probable_objects)
 		note(profile, "probable",
@@ -356,7 +356,7 @@ static bool fits(struct proof *proof, struct run *run, size_t records)
 	command = shortage_command(&run->shortage, run->profile,
 				   MIN(records, spare / BYTES_PER_RECORD) / 4);
 	reason = alloc_printf(
-		"it was left out: %zu objects would take %s, and only %s can be spared. Samples take less: %s",
+		"it was left out: %zu objects would take %s of RAM, and only %s can be spared. Sampling takes less: %s",
 		records, units_size(needed).text, units_size(spare).text,
 		command);
 	profile_add_note(run->profile, &run->profile->blind_spots, "scan",

@@ -206,7 +206,7 @@ static const char *doubt_of(const struct row *row,
 			    const struct answer *answer)
 {
 	if (!answer_is_informative(answer))
-		return ", but it is only their first reference";
+		return ", but it is only their first reference, which any object in use has";
 	if (answer->clear_votes < 2 ||
 	    2 * (size_t)answer->clear_votes <= subject->leaked_count)
 		return answer->clear_votes < answer->votes ?
@@ -295,7 +295,7 @@ static const char *why_no_answer(const struct references *references,
 	}
 	return references->proof->refcounts.has_offset ?
 		       "its objects are not slab objects, or are too small for that offset" :
-		       "no word of its objects behaves like a count; if one is, give --refs=OFFSET";
+		       "no word of its objects behaves like a count; if you know one, give --refs=OFFSET";
 }
 
 static void answer_finding(const struct references *references,

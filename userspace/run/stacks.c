@@ -28,7 +28,7 @@ const struct option_spec run_output_options[] = {
 	  option_flag, FIELD(sink.package) },
 	{ 0, "addresses", NULL, "keep frames' addresses in the package",
 	  option_flag, FIELD(sink.addresses) },
-	{ 0, "source", NULL, "insist on files and lines, and say what lacks",
+	{ 0, "source", NULL, "always show source lines, or say why not",
 	  option_flag, FIELD(source_lines) },
 	{},
 };
@@ -40,7 +40,7 @@ const struct option_spec run_format_options[] = {
 };
 
 const struct option_spec run_subject_options[] = {
-	{ 0, "kernel", NULL, "with a process: the kernel memory that it causes",
+	{ 0, "kernel", NULL, "track a process's kernel memory, not its heap",
 	  option_flag, FIELD(kernel) },
 	{ 0, "children", NULL, "with --pid: its descendants too", option_flag,
 	  FIELD(tracking.children) },
@@ -54,15 +54,16 @@ const struct option_spec run_frees_options[] = {
 };
 
 const struct option_spec run_grouping_options[] = {
-	{ 0, "by", "OWNER", "module, cache, cgroup, command, allocator, holder",
+	{ 0, "by", "OWNER",
+	  "sum by module, cache, cgroup, command, allocator or holder",
 	  option_grouping, FIELD(grouping) },
 	{},
 };
 
 const struct option_spec run_heap_options[] = {
-	{ 0, "wrappers", "NAMES", "heap: these functions only pass requests on",
+	{ 0, "wrappers", "NAMES", "heap: blame the callers of these functions",
 	  option_text, FIELD(tracking.wrappers) },
-	{ 0, "uprobes", NULL, "heap: preload nothing into the workload",
+	{ 0, "uprobes", NULL, "heap: use uprobes, and preload no library",
 	  option_flag, FIELD(tracking.uprobes) },
 	{},
 };
@@ -189,7 +190,7 @@ int run_follow_frees(struct run *run, struct stack *const *stacks, size_t count)
 	err = kernel_source_set(run->source, "frees_of", ids);
 	if (err > 0 && run->options.frees_of)
 		return log_error(
-			"--frees-of cannot change shared tracking; write %s to %s",
+			"--frees-of cannot change tracking that someone else holds; write %s to %s",
 			ids, MEMALLOC_PROC_DIR "/frees_of");
 	return err < 0 ? -1 : 0;
 }
@@ -226,7 +227,7 @@ static char *describe_failure(struct run *run)
 		return NULL;
 	snprintf(name, sizeof(name), "pid %d", pid);
 	if (status < 0)
-		return alloc_printf("%s ended, and only its parent knows how",
+		return alloc_printf("%s ended, and its exit status is unknown",
 				    name);
 	return status ? workload_describe_end(name, status) : NULL;
 }
@@ -263,7 +264,7 @@ int run_require_module(const struct run *run)
 
 	if (name && !run->is_heap && !run->has_seen_module)
 		return log_error(
-			"no module named %s is loaded, or has allocated anything; lsmod has their names",
+			"no module named %s is loaded or has allocated anything; lsmod lists the names",
 			name);
 	return 0;
 }

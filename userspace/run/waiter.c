@@ -96,7 +96,7 @@ int waiter_watch(struct waiter *waiter, pid_t pid)
 			pid);
 	if (errno == EINVAL || errno == ENOENT)
 		return log_error(
-			"%d is a thread; give its process, the Tgid in /proc/%d/status",
+			"%d is a thread; give its process id, which is the Tgid in /proc/%d/status",
 			pid, pid);
 	return log_error("cannot watch pid %d: %m", pid);
 }

@@ -68,7 +68,7 @@ static struct names *find_file(const struct lines *lines,
 			module, build.id ? ", " : "", build.id ?: "");
 	else if (names && !build.id)
 		log_warning(
-			"the build of %s that ran is not known, so its lines are right only if the file is the same",
+			"the build id of %s is unknown, so its source lines are wrong if the file has been rebuilt since",
 			module);
 	return names;
 }

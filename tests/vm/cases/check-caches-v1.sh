@@ -23,7 +23,7 @@ load_memalloc start=0
 mount -t tmpfs none /sys/fs/cgroup
 check_new_file
 check_status "without cgroups, a new file is inconclusive" 3
-check_match "and the report says why" '^Nothing was reclaimed.* not to be found' "$out"
+check_match "and the report says why" '^Nothing was reclaimed.* own cgroup is not under' "$out"
 
 mkdir $MEMORY
 if mount -t cgroup -o memory none $MEMORY; then

@@ -47,7 +47,7 @@ leave_available $((ram / 100))
 for command in "leaks -d 1 --scan" "census --pages" "census --cache kmalloc-64"; do
 	# shellcheck disable=SC2086 # several words
 	reader $command
-	check_refusal "$command is refused" 'takes [0-9.]+ MiB, and only .* can be spared'
+	check_refusal "$command is refused" 'takes [0-9.]+ MiB of RAM, and only .* can be spared'
 done
 for command in census "doctor -d 1" "-d 1" "kmem -d 1" "io -d 1" "peak true"; do
 	# shellcheck disable=SC2086 # several words

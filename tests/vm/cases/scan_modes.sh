@@ -12,7 +12,7 @@ insmod "$MODULES/strays.ko"
 reader leaks --scan -- true
 check_refusal "a heap is not scanned" '--scan is for kernel memory'
 reader check --repeat 1 --no-scan -- true
-check_refusal "one run is too few without a scan" 'for fewer, leave out --no-scan'
+check_refusal "one run is too few without a scan" 'need a scan, so leave out --no-scan'
 scan check --repeat 1 -- true
 check_match "a sound command is clean" '^0 Clean: no object is lost' "$status $out"
 
