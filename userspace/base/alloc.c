@@ -55,7 +55,7 @@ void alloc_append(char **text, const char *format, ...)
 	free(more);
 }
 
-/* The capacity is implied: it doubles when the count is a power of two. */
+/* No capacity is stored: the array doubles whenever its count is a power of two. */
 void *alloc_grow(void *array, size_t count, size_t size)
 {
 	if (!(count & (count - 1)))

@@ -13,16 +13,16 @@
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
 
-/* Pass on what another allocator returned, unless it is NULL. */
+/* Return @memory, which is another allocator's result. Exits if it is NULL. */
 __attribute__((returns_nonnull)) void *alloc_check(void *memory);
 
 __attribute__((returns_nonnull)) void *alloc_zeroed(size_t count, size_t size);
 __attribute__((returns_nonnull)) char *alloc_string(const char *text);
 __printf(1, 2) char *alloc_printf(const char *format, ...);
-/* Lengthen an allocated text, or begin one where there is NULL. */
+/* Append to an allocated string. *@text may be NULL. */
 __printf(2, 3) void alloc_append(char **text, const char *format, ...);
 
-/* Make room for one more element, zeroed, in an array that only this grows. */
+/* Add a zeroed element. Only this function may have allocated the array. */
 __attribute__((returns_nonnull)) void *alloc_grow(void *array, size_t count,
 						  size_t size);
 

@@ -25,9 +25,9 @@ struct column {
 	const char *name;
 	size_t offset;
 	enum column_type type;
-	/* An enumeration is given by these names, which end with NULL. */
+	/* For an enum: the names of its values, ending with NULL. */
 	const char *const *names;
-	/* Unless max is 0, what a file may give as its value. */
+	/* The range that a value read from a file must be in. A max of 0 is no limit. */
 	double min, max;
 };
 
@@ -50,12 +50,12 @@ struct column {
 bool column_is_text(const struct column *column);
 const char *column_text(const struct column *column, const void *record);
 double column_real(const struct column *column, const void *record);
-/* A signed one is extended by its sign. */
+/* A signed value is sign-extended. */
 uint64_t column_number(const struct column *column, const void *record);
 void column_set_number(const struct column *column, void *record,
 		       uint64_t number);
 
-/* The place of a name in a list that ends with NULL; or else @otherwise. */
+/* The index of @name in a list that ends with NULL; or else @otherwise. */
 int column_find_name(const char *const *names, const char *name, int otherwise);
 
 #endif /* BASE_COLUMNS_H */

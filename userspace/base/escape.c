@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Shows names that others chose without letting them drive a terminal or forge
- * a line.
+ * Escapes untrusted names, so that they cannot control a terminal or forge a line of a
+ * report.
  */
 #include "base/escape.h"
 
@@ -10,7 +10,7 @@
 /* The length of the printable character at text, or 0 if there is none. */
 static int printable_length(const unsigned char *text)
 {
-	/* Lower values are overlong forms or, in two bytes, C1 controls. */
+	/* By length: a lower code is an overlong encoding or, in two bytes, a C1 control. */
 	static const uint32_t lowest[] = { 0, 0, 0xa0, 0x800, 0x10000 };
 	uint32_t code;
 	int length;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Shows names that others chose without letting them drive a terminal or forge
- * a line.
+ * Escapes untrusted names, so that they cannot control a terminal or forge a line of a
+ * report.
  */
 #ifndef BASE_ESCAPE_H
 #define BASE_ESCAPE_H

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * A reader that runs where it was built prefers the files that are built there.
+ * Looks beside the executable first, so that a reader run from its build folder uses the
+ * files built with it.
  */
 #include "base/home.h"
 

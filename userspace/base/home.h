@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Finds the reader's other files.
+ * Finds the files that come with the reader: the preloaded library and the page.
  */
 #ifndef BASE_HOME_H
 #define BASE_HOME_H
 
-/* The path, to be freed, of @beside in the reader's own folder; or else @installed. */
+/*
+ * The path of @beside in the executable's folder if it exists, or else @installed. The
+ * caller frees it.
+ */
 char *home_find(const char *beside, const char *installed);
 
 #endif /* BASE_HOME_H */

@@ -15,7 +15,7 @@
 #include "base/log.h"
 #include "base/status.h"
 
-/* The loader gives its reason only as text, and none for a mapping that failed. */
+/* dlerror() gives only text. If mmap() failed, it does not even give the cause. */
 static void refuse(const char *soname, bool is_open)
 {
 	const char *reason = dlerror();

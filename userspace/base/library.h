@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Libraries that are loaded at their first call. With all that they pull in,
- * linking them would make the start of any command eight times as costly.
+ * Loads a library at its first call. Linking them all, with their dependencies, would
+ * make every command eight times as slow to start.
  */
 #ifndef BASE_LIBRARY_H
 #define BASE_LIBRARY_H
@@ -13,7 +13,7 @@
 		(typeof(name) *)library_function(&looked_up, soname, #name); \
 	})
 
-/* Keeps the answer in @known. If either is missing, it says so and exits. */
+/* Caches the result in @known. Exits if the library or the function is missing. */
 void *library_function(void **known, const char *soname, const char *name);
 
 #endif /* BASE_LIBRARY_H */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Takes such a file as any editor saves it.
+ * Reads a list that a user has written. It allows a byte order mark and CRLF, as some
+ * editors write them.
  */
 #include "base/listfile.h"
 

@@ -9,8 +9,8 @@
 #include <stdio.h>
 
 /*
- * Pass each entry to @add, trimmed; it may change the text. If it returns false, the
- * error gives @name, the line and what was @expected.
+ * Call @add with each entry, trimmed, which it may modify. If it returns false, log an
+ * error with the file's @name, the line and what was @expected.
  */
 int listfile_read(FILE *file, const char *name, const char *expected,
 		  bool (*add)(void *context, char *line), void *context);

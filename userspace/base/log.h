@@ -24,7 +24,10 @@ enum log_level {
 
 void log_set_level(enum log_level level);
 
-/* While the caller can do without what it tries, every message is for debugging. */
+/*
+ * While this is set, all messages are logged at debug level. It is for optional steps,
+ * whose failure is no error.
+ */
 void log_set_quiet(bool is_quiet);
 
 /* Send messages elsewhere; NULL is standard error. */

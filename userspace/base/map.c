@@ -68,7 +68,7 @@ uint64_t hash_text(uint64_t hash, const char *text)
 {
 	for (; text && *text; text++)
 		hash = (hash ^ (unsigned char)*text) * FNV_PRIME;
-	/* The closing zero counts, so that "ab", "c" is not "a", "bc". */
+	/* Hash the terminator too, so that "ab", "c" differs from "a", "bc". */
 	return hash * FNV_PRIME;
 }
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Survives the loss of a mapped file's pages.
+ * Handles SIGBUS from a mapped file that was truncated, by mapping zeros in its place.
  *
- * libdw, libkmod and SQLite map files by themselves. A private copy would be
- * safe too, but debug files run to gigabytes, of which little is ever read.
+ * libdw, libkmod and SQLite call mmap() themselves. Copying each file first would be
+ * safe too, but debug files can be gigabytes, of which little is read.
  */
 #include "base/mapped.h"
 
@@ -22,7 +22,7 @@ static bool supply_zeros(char *address)
 	size_t size = getpagesize();
 	Dl_info object;
 
-	/* The reader cannot go on without a part of itself or of a library. */
+	/* Zeros cannot replace a part of the reader itself, or of a library. */
 	if (dladdr(address, &object))
 		return false;
 	/* libdw relocates a module's debug information in place. */
@@ -52,7 +52,7 @@ void mapped_guard(void)
 	sigset_t bus;
 
 	sigaction(SIGBUS, &action, NULL);
-	/* A fault kills if its signal is blocked. */
+	/* The kernel kills a thread that faults while the signal is blocked. */
 	sigemptyset(&bus);
 	sigaddset(&bus, SIGBUS);
 	pthread_sigmask(SIG_UNBLOCK, &bus, NULL);
@@ -63,7 +63,7 @@ unsigned int mapped_lost_pages(void)
 	return lost_pages;
 }
 
-/* Not ctime: that also moves when an upgrade unlinks a file that stays whole. */
+/* Use mtime: ctime also changes when an upgrade unlinks the file, which does no harm. */
 struct mapped_file mapped_note(int fd)
 {
 	struct stat status;

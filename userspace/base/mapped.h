@@ -9,7 +9,7 @@
 #include <sys/types.h>
 #include <time.h>
 
-/* A file as it was before it was read. The descriptor is borrowed. */
+/* A file's size and time before it was read. The caller keeps the descriptor open. */
 struct mapped_file {
 	int fd;
 	off_t size;

@@ -64,14 +64,14 @@ static void inherit_mode(int fd, const struct stat *old, enum audience audience)
 	if (audience == AUDIENCE_OWNER &&
 	    ((mode & 0007) || old->st_uid != geteuid()))
 		mode &= 0700;
-	/* Another group gets no more than everyone had. */
+	/* If the group cannot be kept, the new group gets only the rights that everyone had. */
 	if (fchown(fd, -1, old->st_gid))
 		mode &= 0707 | (mode & 0007) << 3;
 	/* Some file systems have no modes; the file is good without one. */
 	fchmod(fd, mode);
 }
 
-/* /dev/stdout and its like can lead to a file that the shell holds open. */
+/* The standard stream that is open on this file, as with -o /dev/stdout; or -1. */
 static int standard_stream_at(const struct stat *wanted)
 {
 	struct stat status;
@@ -83,7 +83,7 @@ static int standard_stream_at(const struct stat *wanted)
 	return -1;
 }
 
-/* /dev/fd/3 can lead to a file, which is then replaced like any other. */
+/* If a path such as /dev/fd/3 leads to a regular file, use that file's own path. */
 static int find_place(struct place *place, const char *path)
 {
 	char target[PATH_MAX] = "";
@@ -166,7 +166,7 @@ int outfile_spare_program(struct outfile *file, char *const *command)
 	return outfile_spare(file, *command);
 }
 
-/* A file that was made here, as opposed to a device or a pipe. */
+/* Whether we created the file. We did not create a device or a pipe. */
 static bool is_ours(const struct outfile *file)
 {
 	return file->temporary || file->whole_length;
@@ -177,7 +177,7 @@ static int put_in_place(struct outfile *file)
 	if (fflush(file->stream))
 		return -1;
 	if (ferror(file->stream)) {
-		/* stdio keeps no errno, so write once more to get it. */
+		/* stdio has not kept the failed write's errno, so repeat a write to get it. */
 		if (!is_ours(file) || write(fileno(file->stream), "", 1) >= 0)
 			errno = EIO;
 		return -1;

@@ -10,7 +10,7 @@
 
 #include "base/place.h"
 
-/* Who may read a file. Whatever can hold an address is private. */
+/* Who may read a file. One that may contain kernel addresses is for its owner only. */
 enum audience {
 	AUDIENCE_OWNER,
 	AUDIENCE_ALL,
@@ -20,9 +20,9 @@ struct outfile {
 	FILE *stream;
 	char *path;
 	struct place place;
-	/* Its name in the place's folder so far. NULL for a device or a pipe. */
+	/* The temporary name that it has until it is renamed. NULL for a device or a pipe. */
 	char *temporary;
-	/* After a checkpoint: how much of the file is known to be whole. */
+	/* The length at the last checkpoint. */
 	off_t whole_length;
 };
 
@@ -32,7 +32,7 @@ struct outfile {
  */
 char *outfile_name(const char *path, const char *suffix);
 
-/* Fails now if the file could not be put in place later. */
+/* Fails at once if the path is not writable, so that a long run does not end in an error. */
 int outfile_open_for(struct outfile *file, const char *path,
 		     enum audience audience);
 
@@ -42,20 +42,20 @@ static inline int outfile_open(struct outfile *file, const char *path)
 }
 
 /*
- * Refuse, and discard the outfile, if it would replace this input, which may
- * be NULL. A zeroed outfile stands for standard output.
+ * Fail, and discard the outfile, if it would overwrite the file @input, which may be
+ * NULL. A zeroed outfile stands for standard output.
  */
 int outfile_spare(struct outfile *file, const char *input);
 
 /* The same for the program of a command, which may be NULL or empty. */
 int outfile_spare_program(struct outfile *file, char *const *command);
 
-/* Put the file in place. If any write failed, the old one stays. */
+/* Rename the file to its final name. If any write failed, the old file stays. */
 int outfile_commit(struct outfile *file);
 
 /*
- * Put what has been written in place, and go on appending. If a later write
- * fails, the file is cut back to here. On failure the outfile is discarded.
+ * Publish what has been written so far, and keep the file open. If a later write fails,
+ * the file is truncated to this length. On failure the outfile is discarded.
  */
 int outfile_checkpoint(struct outfile *file);
 

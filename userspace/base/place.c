@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Walks a path one name at a time, and judges each by its owner and its folder.
+ * Resolves a path one component at a time, and refuses any that another user could have
+ * planted to redirect root's write.
  *
- * The kernel's fs.protected_symlinks is not enough: it may be off, it covers
- * only sticky folders, and it does not look at the middle of a path.
+ * The kernel's fs.protected_symlinks is not enough: it may be off, it covers only sticky
+ * folders, and it does not look at the middle of a path.
  */
 #include "base/place.h"
 
@@ -24,7 +25,7 @@
 struct walk {
 	const char *path;
 	struct place *place;
-	/* What the place's name stands for, or -1. */
+	/* An O_PATH descriptor of the current component, or -1. */
 	int entry;
 	int links;
 };
@@ -50,7 +51,10 @@ static bool may_be_planted(const struct stat *entry, const struct stat *folder)
 {
 	if (is_trusted(folder->st_uid) && !(folder->st_mode & 0022))
 		return false;
-	/* These redirect a write, and a hard link does not show who made it. */
+	/*
+	 * A symlink, FIFO or device can redirect a write. If it has several hard links,
+	 * its owner may not be who put it here.
+	 */
 	if (!S_ISREG(entry->st_mode) && !S_ISDIR(entry->st_mode))
 		return !is_trusted(entry->st_uid) || entry->st_nlink > 1;
 	return (folder->st_mode & (0002 | S_ISVTX)) &&
@@ -80,7 +84,7 @@ static int follow_link(struct walk *walk)
 	char target[PATH_MAX] = "";
 	struct stat status;
 
-	/* A link to nothing counts as nothing, so output takes its place. */
+	/* Treat a dangling symlink as absent, so that the output replaces the link itself. */
 	if (fstatat(place->folder, place->name, &status, 0) &&
 	    errno == ENOENT) {
 		place->status = (struct stat){};
@@ -108,7 +112,10 @@ static int follow_name(struct walk *walk, const char *name)
 		return refuse(walk, errno);
 	is_link = S_ISLNK(place->status.st_mode);
 
-	/* Only the kernel makes these links, and a pipe's has no path. */
+	/*
+	 * Nobody can plant a link in /proc. Let the kernel follow it, since it may lead
+	 * to a pipe, which has no path.
+	 */
 	place->is_proc_link = is_link && system.f_type == PROC_SUPER_MAGIC;
 	if (place->is_proc_link)
 		return open_entry(walk, 0);

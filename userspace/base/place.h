@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Where a path that is to be written leads, found without going through
- * anything that another user could have planted on the way.
+ * Resolves a path that is about to be written, without following anything that another
+ * user could have planted on the way.
  */
 #ifndef BASE_PLACE_H
 #define BASE_PLACE_H
@@ -9,18 +9,18 @@
 #include <stdbool.h>
 #include <sys/stat.h>
 
-/* All zeroes is none. */
+/* All zeroes is a closed one. */
 struct place {
-	/* For openat() and its like, which no later change to the path diverts. */
+	/* For openat() and the like, so that later changes to the path have no effect. */
 	int folder;
 	char *name;
-	/* What is there now. Its mode is 0 if nothing is. */
+	/* The file that has this name now. Its mode is 0 if there is none. */
 	struct stat status;
 	/* The name is one of the kernel's links, as in /proc/self/fd. */
 	bool is_proc_link;
 };
 
-/* Only the last part of the path may be missing. A failure leaves no place. */
+/* Only the last component may be missing. After a failure there is nothing to close. */
 int place_find(struct place *place, const char *path);
 void place_close(struct place *place);
 

@@ -95,7 +95,7 @@ static const char *parse_time_part(const char *text, uint64_t *unit_ms,
 	return text + length + strspn(text + length, " ");
 }
 
-/* Of several parts each needs its unit, and those must get smaller. */
+/* In a time such as 1h30m, each part needs a unit, and the units must get smaller. */
 bool units_parse_time(const char *text, uint64_t bare_unit_ms, uint64_t *ms)
 {
 	uint64_t unit_ms = bare_unit_ms;

@@ -153,7 +153,10 @@ static void find_shapes(struct census_command *cmd)
 						      cmd->cache, NULL);
 }
 
-/* Under kptr_restrict=2 the module names addresses, so it stays after its tracking. */
+/*
+ * Keep the module loaded past its tracking: under kptr_restrict=2, only it can give the
+ * names of addresses.
+ */
 static int track_and_find_names(struct census_command *cmd)
 {
 	struct tracking *tracking = &cmd->run.options.tracking;
@@ -213,7 +216,7 @@ static int check_cache(const struct census_command *cmd)
 					  now->gauges[i].name, cmd->cache))
 			return 0;
 	}
-	/* Without root there is no list, and the lack of root is the better message. */
+	/* Only root can list the caches. A later step will say that root is needed. */
 	if (!usage_find(now, GAUGE_DERIVED, USAGE_SLAB_OBJECTS))
 		return 0;
 	return log_error(

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * memalloc check: repeats a command, and reports the kernel memory that every
- * run leaves behind.
+ * memalloc check: repeats a command, and reports the kernel memory that every run leaves
+ * behind.
  *
- * It notes when each batch of runs ended, settles after the last, and then asks the
- * module how much of what is left was allocated before each of those times. Frees
- * that are merely late thus never count.
+ * It notes when each batch of runs ended, and after the last it waits for late frees.
+ * Then it asks the module how much of the remaining memory was allocated before each of
+ * those times. So an object that is freed late never counts as a leak.
  */
 #include <inttypes.h>
 #include <sys/param.h>
@@ -33,7 +33,7 @@
 #define DEFAULT_WARM_UP 2
 /* Lazy RCU callbacks may wait for ten seconds. */
 #define DEFAULT_SETTLE_MS (12 * MS_PER_SECOND)
-/* Keeps a batch's end clear of its runs, whatever the clock's resolution. */
+/* A pause on both sides of a batch's end, since the module's clock is coarse. */
 #define BATCH_GAP_MS 25
 #define SETTLE_STEP_MS 500
 
@@ -47,18 +47,18 @@ struct check {
 	const char *suppressions_path;
 	struct suppressions suppressions;
 	char **command;
-	/* Their number was not given, so there may be more runs. */
+	/* --repeat was not given, so more runs may be added. */
 	bool is_open_ended;
 	uint64_t runs_done;
-	/* The status of the run that failed, which was the last; or 0. */
+	/* The exit status of a run that failed, after which there are no more; or 0. */
 	int failure;
-	/* By the module's clock. Batch 0 is the warm-up. */
+	/* When each batch ended, by the module's clock. Batch 0 is the warm-up. */
 	uint64_t batch_end_ms[MEMALLOC_COHORTS];
 	struct output_room output_room;
 	struct observer observer;
 	struct proof proof;
 	struct references references;
-	/* The command's; or why it has none. */
+	/* The command's own cgroup; or the reason why it has none. */
 	struct memcg memcg;
 	const char *no_memcg;
 };
@@ -170,7 +170,10 @@ static int run_batches(struct check *check)
 			"no tracking is under way, so there is nothing to scan; start it with modprobe memalloc, or give a command");
 	if (kernel_source_gather_evidence(source, true))
 		return -1;
-	/* The batches are told apart otherwise, but only cohorts say what is pinned. */
+	/*
+	 * Batches are separated by their times, and need no cohorts. Ask for one anyway,
+	 * since the module reports pinned memory only with cohorts.
+	 */
 	source->cohort_start_ms = UINT64_MAX;
 	source->cohort_ms = 1;
 	for (unsigned int batch = 0; batch <= count && !check->failure;
@@ -210,7 +213,10 @@ static int judge(struct check *check)
 	return 0;
 }
 
-/* Whether waiting could clear something. A doubt that more runs will decide can wait. */
+/*
+ * Whether late frees could still clear a suspect. Do not wait for an undecided one if
+ * more runs will follow.
+ */
 static bool should_wait(const struct check *check)
 {
 	const struct judgement *judgement = &check->observer.judgement;
@@ -224,7 +230,10 @@ static bool should_wait(const struct check *check)
 		(judgement->awaited && !check->is_open_ended));
 }
 
-/* A clean command is cleared at once; only a suspect costs time and caches. */
+/*
+ * Wait for late frees and reclaim the command's caches, but only while there is a
+ * suspect. A clean command ends at once.
+ */
 static int settle(struct check *check)
 {
 	const struct judgement *judgement = &check->observer.judgement;
@@ -241,7 +250,7 @@ static int settle(struct check *check)
 		verdict_show_progress(judgement,
 				      check->observer.ranking.total.bytes);
 		if (is_early && check->memcg.folder) {
-			/* What is dirty cannot be reclaimed. */
+			/* Dirty pages cannot be reclaimed until they are written. */
 			sync();
 			memcg_reclaim(&check->memcg);
 		}
@@ -250,7 +259,7 @@ static int settle(struct check *check)
 	}
 }
 
-/* What only some runs leave behind takes more of them to show. */
+/* Add runs while the verdict is open. A leak that only some runs have needs more runs. */
 static int run_more(struct check *check)
 {
 	const struct judgement *judgement = &check->observer.judgement;
@@ -284,7 +293,7 @@ static int scan(struct check *check)
 				  0);
 }
 
-/* The verdict stands, whatever becomes of these runs. */
+/* For --refs, run the command again. A failure now does not change the verdict. */
 static void follow_references(struct check *check)
 {
 	const struct circumstances *is = &check->observer.watch.is;
@@ -416,7 +425,7 @@ static int check_kernel(struct check *check)
 	choose_defaults(check);
 	observer_init(&check->observer, 0, WATCH_STEP_MIN_MS);
 	check->observer.watch.is.by_runs = true;
-	/* Beside our cgroup, the command could be outside that of the filter. */
+	/* With --cgroup, the new cgroup must be below ours, or the filter could exclude it. */
 	if (!check->keep_caches && *check->command)
 		check->no_memcg = memcg_create(&check->memcg,
 					       run->options.tracking.cgroup);
@@ -444,7 +453,10 @@ int cmd_check(int argc, char **argv)
 		.run.options = {
 			.sink.echoes = true,
 			.tracking = { .strict = true, .no_user_pages = true, .must_record = true },
-			/* The status is the verdict, whoever reads on. */
+			/*
+			 * The exit status is the verdict, so finish even if standard
+			 * output closes.
+			 */
 			.outlasts_pipe = true,
 			.judges_user_pages = true,
 		},

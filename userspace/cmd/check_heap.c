@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The counts are the reader's, so they hold however the command ends.
+ * memalloc check --heap. The reader keeps the counts, so they survive even a command
+ * that crashes.
  */
 #include "cmd/check_heap.h"
 
@@ -28,7 +29,7 @@ static const char *blocks(const struct counts *counts)
 	return counts->objects == 1 ? "block" : "blocks";
 }
 
-/* A block that is known to be left is a leak, whatever else went unseen. */
+/* A block that was never freed is a leak, unless its free may have been missed. */
 static int print_verdict(const struct run *run, const struct ranking *ranking)
 {
 	const struct profile *profile = run->profile;
@@ -95,7 +96,7 @@ int check_heap(struct run *run, char **command,
 {
 	run->options.tracking.no_user_pages = false;
 	run->options.tells_status = true;
-	/* What a child still holds was not left. */
+	/* Wait for the children too: a block is not leaked while its process runs. */
 	run->options.tracking.children = true;
 	if (run_track(run, "check", command) ||
 	    (path && outfile_spare(&run->sink.file, path)) ||

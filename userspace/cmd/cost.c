@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * memalloc cost: times three loads on this host, with and without tracking. The
- * ways take turns, so that whatever else the host does falls on them alike.
+ * memalloc cost: times three loads on this host, with and without tracking. The modes
+ * take turns, so that other work on the host affects them all alike.
  */
 #include <inttypes.h>
 #include <net/if.h>
@@ -62,7 +62,10 @@ static const struct option_spec specs[] = {
 	{},
 };
 
-/* So that the loads use none of the host's ports, and pass no firewall. */
+/*
+ * In their own network namespace, the loads use none of the host's ports and pass no
+ * firewall.
+ */
 static int leave_the_network(void)
 {
 	struct ifreq loopback = { .ifr_name = "lo", .ifr_flags = IFF_UP };

@@ -52,7 +52,7 @@ static int fetch(void *context)
 	if (run->is_last ? meter_finish(&count->meter) :
 			   meter_read(&count->meter))
 		return -1;
-	/* Text is listed as it comes. JSON is one document, so it has to wait. */
+	/* Text is printed as it comes. JSON is one document, so it is printed at the end. */
 	if (run->options.sink.format == FORMAT_JSON)
 		return 0;
 	io_print_events(run->sink.out, &count->io);

@@ -15,7 +15,7 @@
 #include "store/recording.h"
 
 #define SAVE_STEP_MS 1000
-/* With --alloc a save can be long. The pause after it is this much longer. */
+/* With --alloc a save can be slow, so pause this many times as long as it took. */
 #define SAVE_PAUSE_FACTOR 20
 
 #define FIELD(name) offsetof(struct kmem_run, name)
@@ -25,7 +25,7 @@ struct kmem_run {
 	struct kmem_view view;
 	struct kmem_order order;
 	const char *input;
-	/* The value of the setting. */
+	/* The value for the module's setting "statistics". */
 	char statistics[32];
 	/* The statistics, as the module or the recording last gave them. */
 	char *text;
@@ -147,7 +147,7 @@ static int check_tracked(const struct kmem_run *count)
 	return 0;
 }
 
-/* The count goes on after a failure, since its report can still be printed. */
+/* If saving fails, keep counting: the report can still be printed. */
 static void save(struct kmem_run *count, char *text)
 {
 	struct sink *sink = &count->run.sink;

@@ -23,9 +23,9 @@
 #define SHORTEST_OPEN_MS (30 * MS_PER_SECOND)
 /* kfree_rcu() may hold a batch for five seconds. */
 #define DEFAULT_SETTLE_MS (6 * MS_PER_SECOND)
-/* The steps keep doubling, but progress and a recording should not starve. */
+/* A watch's steps keep doubling. This limit keeps the progress line and a recording fresh. */
 #define READING_GAP_MAX_MS (10 * MS_PER_SECOND)
-/* A reading visits every record, so the reader rests this many times as long. */
+/* A reading visits every record, so pause this many times as long as it took. */
 #define REST_PER_READING 2
 #define SETTLE_STEP_MS 500
 
@@ -36,9 +36,12 @@ struct hunt {
 	struct observer observer;
 	struct proof proof;
 	struct gains gains;
-	/* As in struct source, which may be closed before the report. */
+	/* A copy of source->subject, since the source may be closed before the report. */
 	const char *subject;
-	/* No time was given; and the least has passed, so it ends once all is decided. */
+	/*
+	 * @is_open_ended: no duration was given. @is_waiting: the shortest duration has
+	 * passed too, so the run ends as soon as every stack is decided.
+	 */
 	bool is_open_ended, is_waiting;
 };
 
@@ -83,7 +86,10 @@ static int take_reading(struct hunt *hunt)
 	profile->has_exited = run->is_heap && run->has_ended;
 	if (observer_add(&hunt->observer, run, !watch->has_stopped))
 		return -1;
-	/* A package on tmpfs grows, and has now had its share of /proc's growth. */
+	/*
+	 * Hide our own allocations, such as a package on tmpfs. They had to be counted
+	 * first, since /proc counts them too.
+	 */
 	for (size_t i = 0; i < profile->site_count; i++) {
 		if (watch_is_own(watch, profile->sites[i]))
 			site_hide(profile->sites[i]);
@@ -92,7 +98,10 @@ static int take_reading(struct hunt *hunt)
 	return 0;
 }
 
-/* If a growing stack's other objects are freed, the fault may lie there. */
+/*
+ * Record who frees the other objects of each growing stack. That code may be where the
+ * free is missing.
+ */
 static int follow_growing_stacks(struct hunt *hunt)
 {
 	const struct run_options *options = &hunt->run.options;
@@ -187,7 +196,7 @@ static int drop_caches(struct hunt *hunt)
 	return 0;
 }
 
-/* Waiting can clear a growing stack. */
+/* Take a reading while waiting for late frees. Stop once no suspect is left. */
 static int settle_once(void *context)
 {
 	struct hunt *hunt = context;
@@ -216,7 +225,10 @@ static int settle(struct hunt *hunt)
 {
 	struct run *run = &hunt->run;
 
-	/* Once recording stops, a buffer that is replaced would look freed. */
+	/*
+	 * Keep tracking if a buffer grows by being replaced. Otherwise its next
+	 * replacement would look like a free.
+	 */
 	if (!run->has_ended && has_growing_buffer(&hunt->observer.judgement)) {
 		if (hunt->reclaim && (drop_caches(hunt) || take_reading(hunt)))
 			return -1;
@@ -239,8 +251,8 @@ static int scan(struct hunt *hunt)
 }
 
 /*
- * A scan can decide a stack, or show that it takes time, so the two take turns. A scan
- * is dear, so it comes after the known timers.
+ * Without a fixed duration, alternate between watching and scanning until every stack is
+ * decided. A scan is expensive, so wait for any known timer to expire first.
  */
 static int decide(struct hunt *hunt)
 {
@@ -249,7 +261,7 @@ static int decide(struct hunt *hunt)
 	uint64_t last_ms =
 		units_monotonic_ms() + JUDGEMENT_PATIENCE_MS - SHORTEST_OPEN_MS;
 
-	/* Two events may be those of a slow leak, which as long again would show. */
+	/* A stack that has grown twice may leak slowly. Watch as long again to see. */
 	if (hunt->is_open_ended && run->wake == WAKE_DEADLINE &&
 	    judgement->is_faint &&
 	    run_loop(run, run_deadline(run), 0, watch_once, hunt))
@@ -271,7 +283,7 @@ static int decide(struct hunt *hunt)
 			break;
 		}
 		hunt->is_waiting = true;
-		/* A scan does not notice the end of a process. */
+		/* The scan has stopped watching the process, which may have ended meanwhile. */
 		if (pid && run->waiter.process.fd < 0 &&
 		    !waiter_try_watch(&run->waiter, pid))
 			break;
@@ -382,7 +394,7 @@ int cmd_leaks(int argc, char **argv)
 	if (hunt.is_open_ended)
 		options->duration_ms = SHORTEST_OPEN_MS;
 	options->judges_user_pages = !options->tracking.no_user_pages;
-	/* Whoever asks about a container means all of its memory. */
+	/* A question about a cgroup is about all of its memory, with user pages. */
 	if (options->tracking.cgroup || options->grouping == BY_CGROUP)
 		options->tracking.needs_user_pages |=
 			!options->tracking.no_user_pages;

@@ -61,7 +61,10 @@ static int fetch(void *context)
 	struct run *run = &tree->run;
 
 	run->is_last = run->wake == WAKE_EXIT;
-	/* The command decides whether a signal ends it. A terminal has told it. */
+	/*
+	 * Pass the signal on, and let the command decide whether to end. Ctrl+C at a
+	 * terminal has reached it already.
+	 */
 	if (run->wake == WAKE_SIGNAL &&
 	    (run->waiter.signal != SIGINT || !is_in_foreground()))
 		kill(run->workload.pid, run->waiter.signal);
@@ -98,7 +101,7 @@ static int report(struct run *run, struct peak *peak)
 		peak_print_text(run->sink.out, peak);
 	status = run_close(run, STATUS_OK) ?: status;
 
-	/* Scripts read the last line of standard error, whatever else is. */
+	/* Scripts expect the total on the last line of standard error, in any format. */
 	if (json)
 		peak_print_total(stderr, peak);
 	else

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * memalloc service: a flight recorder. It samples the kernel, follows who holds the
- * memory and who is killed for it, and keeps rotated recordings and a file for
- * Prometheus. It gives way to any reader that needs other settings.
+ * memalloc service: a flight recorder. It samples kernel allocations, notes who holds
+ * the memory and who is killed for it, and keeps rotated recordings and a file for
+ * Prometheus. It gives the tracking up to any reader that needs other settings.
  *
- * Once it has started, a file that cannot be written does not end it: the
- * counts exist only while the tracking does.
+ * Once it has started, it does not exit when a file cannot be written, since that would
+ * lose all that it has tracked.
  */
 #include <sys/param.h>
 #include <unistd.h>
@@ -39,14 +39,14 @@
 #define DAY_MS (86400 * MS_PER_SECOND)
 #define LEAST_CAP (64 * MIB)
 #define CAP_PER_CPU (32 * KIB)
-/* Page cache can fill RAM with samples. The stacks need some room beside those. */
+/* The default memory cap: enough for samples of all RAM, plus room for the stacks. */
 #define CAP_PER_SAMPLE 64
 #define CAP_FOR_STACKS (16 * MIB)
-/* For more RAM than this many samples cover, they get sparser. */
+/* On a host whose RAM would take more samples than this, sample less often. */
 #define SAMPLES_IN_RAM (8 * MIB)
 #define SPARSEST_SAMPLE_BYTES (512 * KIB)
 
-/* A sample of 0 bytes is exact tracking. */
+/* 0 cannot mean "not given", since --sample-bytes 0 asks for exact tracking. */
 #define NOT_GIVEN UINT64_MAX
 
 #define FIELD(name) offsetof(struct service, name)
@@ -54,7 +54,7 @@
 enum state {
 	TRACKING,
 	RESTING,
-	/* It has given way to another user of the module, or has ended. */
+	/* Another user of the module has the tracking, or the service is exiting. */
 	ABSENT,
 };
 
@@ -83,13 +83,13 @@ struct service {
 	struct service_verdicts verdicts;
 
 	int lock;
-	/* NULL from a failure to write until the next interval. */
+	/* NULL after a failed write, until the next reading tries again. */
 	struct recorder *recorder;
 	uint64_t rotate_at_ms;
 	bool has_readings;
-	/* Why it does not track. */
+	/* While it does not track: the reason, for the recording. */
 	const char *gap;
-	/* Since 1970: when writing began to fail; or 0. */
+	/* When writing began to fail, by units_wall_clock_ms(); or 0. */
 	uint64_t failed_at_ms;
 };
 
@@ -192,7 +192,7 @@ static bool is_due_to_rotate(const struct service *service)
 	       recorder_bytes(service->recorder) >= disk_share(service);
 }
 
-/* What cannot be packed for want of room is set aside under another name. */
+/* Close the recording. If the disk is too full to pack it, it is kept under another name. */
 static void note_failure(struct service *service)
 {
 	if (service->recorder) {
@@ -203,7 +203,10 @@ static void note_failure(struct service *service)
 	service->failed_at_ms = service->failed_at_ms ?: units_wall_clock_ms();
 }
 
-/* These follow a recording's first reading, so that an empty one can be removed. */
+/*
+ * Store these after the first reading, so that a recording without one stays empty, and
+ * is removed.
+ */
 static int record_beginning(struct service *service)
 {
 	struct incident failure = { INCIDENT_WRITE_FAILURE,
@@ -236,7 +239,10 @@ static void record(struct service *service)
 		service->has_readings = true;
 }
 
-/* Without the tracking, the holders are all that is known of the time before a kill. */
+/*
+ * Record a reading without stacks, so that a kill during a gap still has the holders
+ * from before it.
+ */
 static void record_holders_alone(struct service *service)
 {
 	struct profile *profile = service->run.profile;
@@ -251,7 +257,7 @@ static void record_holders_alone(struct service *service)
 	recorder_mark_gap(service->recorder, service->gap);
 }
 
-/* A kill is stored with the reading before it. While nothing can be written, it waits. */
+/* Attach new kills to the last reading. While writing fails, they stay queued. */
 static void record_kills(struct service *service)
 {
 	struct oom_kills *kills = &service->kills;
@@ -346,7 +352,10 @@ static int read_stacks(struct service *service)
 	service->verdicts = windows_conclude(windows, profile);
 	if (service->verdicts.leaks)
 		shifts_note_leak(&service->shifts, units_monotonic_ms());
-	/* A kill during this reading has freed what the one before still shows. */
+	/*
+	 * Attach a kill during this reading to the previous one, which still shows the
+	 * victim's memory.
+	 */
 	record_kills(service);
 	record(service);
 	record_kills(service);
@@ -370,8 +379,8 @@ static int note_size(struct service *service)
 }
 
 /*
- * While another reader has the tracking, its tables would look like growth of the
- * kernel.
+ * With --shifts, start or end a rest. Not while another reader has the tracking, since
+ * its tables would look like growth of the kernel.
  */
 static int change_shifts(struct service *service)
 {
@@ -452,7 +461,10 @@ static int track(struct service *service)
 	struct run *run = &service->run;
 	int err;
 
-	/* A kill is recorded as such, and is no blind spot of all later readings. */
+	/*
+	 * The service records kills itself. They must not become a blind spot of every
+	 * later reading.
+	 */
 	oom_kills_close(&run->shortage.kills);
 	rotation_salvage(service->lock, service->folder, recorder_salvage);
 	run->profile = profile_new();
@@ -498,7 +510,7 @@ static int lock_and_track(struct service *service)
 	return err;
 }
 
-/* Samples are dense enough to prove 1 MB an hour, as far as their number allows. */
+/* Sample densely enough to prove a leak of 1 MB an hour, unless that takes too many samples. */
 static void choose_defaults(struct tracking *tracking)
 {
 	uint64_t bytes = SERVICE_SAMPLE_BYTES;

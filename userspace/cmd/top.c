@@ -53,7 +53,10 @@ static int report(void *context)
 	if (top->reports++)
 		fputc('\n', out);
 	text_heading(out, run->profile, top->reports);
-	/* The search for debug files would show in any report that followed it. */
+	/*
+	 * Look for debug files only for the last report. The search allocates kernel
+	 * memory, which later reports would show.
+	 */
 	text_report(out, run->profile,
 		    (struct text_view){ options->grouping, options->order,
 					options->top,
@@ -81,7 +84,7 @@ static int track(struct top *top, char **workload)
 		return -1;
 	fprintf(run->sink.out, "Attaching to %s, Ctrl+C to quit.\n",
 		run->source->subject);
-	/* The old file is given up only for a report, not a greeting. */
+	/* Do not replace an existing output file until there is a report for it. */
 	if (sink_flush(&run->sink, false))
 		return -1;
 	return run_loop(run, run_deadline(run), top->interval_ms, report, top);

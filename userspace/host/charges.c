@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Walks the cgroups that control memory.
+ * Walks the memory cgroups, and adds their charges to an inventory.
  *
- * A charge says who allocated, and not who holds: a sender pays for what waits in
- * the receiver's socket. So no restart is promised to free what only a charge shows.
+ * A charge shows who allocated the memory, which may not be who holds it: a sender is
+ * charged for what waits in the receiver's socket. So memory that only a charge shows is
+ * never listed as freed by a restart.
  */
 #include "host/charges.h"
 
@@ -16,10 +17,10 @@
 #include "host/cgroups.h"
 #include "host/sysfile.h"
 
-/* Of a cgroup and all below it. */
+/* The sums for a cgroup and all below it. */
 struct tally {
 	int64_t cache, slab, kernel, dying;
-	/* Those that are empty, and not yet given to a holder. */
+	/* The empty cgroups that have not been given to a holder yet. */
 	int64_t empty;
 	bool is_populated;
 };
@@ -30,7 +31,7 @@ struct walk {
 	bool is_v1, is_thorough;
 };
 
-/* Returns all that it is charged for, which is 0 without the memory controller. */
+/* Returns the cgroup's whole charge, which is 0 without the memory controller. */
 static int64_t read_charges(const struct walk *walk, const char *folder,
 			    struct tally *tally)
 {
@@ -106,7 +107,7 @@ static struct tally visit_cgroup(const struct walk *walk, const char *path)
 	struct holder *holder = &walk->inventory->holders[at];
 
 	all.is_populated = below.is_populated || !sysfile_is(tasks, "");
-	/* Empty cgroups go to the lowest one that is in use, or has a pile of them. */
+	/* Empty cgroups count for their nearest ancestor that is in use, or that has many. */
 	if (all.is_populated ||
 	    below.empty >= holding_types[HOLDING_EMPTY_CGROUPS].pile) {
 		inventory_claim(walk->inventory, at, at,
@@ -146,7 +147,10 @@ int64_t charges_held_slab(const struct holder *holder)
 	       held[HOLDING_TMPFS_INODES].count * caches_object_bytes("dentry");
 }
 
-/* Take what has a holder out of the charges of the nearest cgroup that has any. */
+/*
+ * Subtract a holder's memory from the nearest cgroup that has charges, so that it does
+ * not count twice.
+ */
 static void deduct(struct inventory *inventory, uint32_t at)
 {
 	const struct holding *held = inventory->holders[at].holdings;
@@ -156,7 +160,10 @@ static void deduct(struct inventory *inventory, uint32_t at)
 
 	while (at != HOLDER_HOST && !inventory->holders[at].charged_bytes)
 		at = inventory->holders[at].parent;
-	/* The root's processes are not charged, but what the host holds may be. */
+	/*
+	 * A process in the root cgroup is not charged, so there is nothing to subtract.
+	 * What the host holds may be charged to any cgroup.
+	 */
 	if (at == HOLDER_HOST && is_process)
 		return;
 	charged = inventory->holders[at].holdings;
@@ -171,8 +178,8 @@ static void deduct(struct inventory *inventory, uint32_t at)
 }
 
 /*
- * A cgroup that holds more than it is charged for is left with a negative rest. Others
- * were charged for that, so take it from them.
+ * After deduct(), a cgroup that holds more than it is charged for has a negative rest.
+ * Other cgroups were charged for that memory, so scale their rests down instead.
  */
 static void cancel_debts(struct inventory *inventory, enum holding_kind kind)
 {

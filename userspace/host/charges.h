@@ -13,7 +13,10 @@
  */
 void charges_read(struct inventory *inventory, bool is_thorough);
 
-/* The part of its holdings that the kernel counts as reclaimable, though it is in use. */
+/*
+ * The part of a holder's slab memory that the kernel counts as reclaimable, though it is
+ * in use.
+ */
 int64_t charges_held_slab(const struct holder *holder);
 
 #endif /* HOST_CHARGES_H */

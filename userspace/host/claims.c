@@ -22,12 +22,12 @@
 #include "host/types.h"
 
 #define STALL_SECONDS 1
-/* Each may leave a child behind, so after this many the rest is not visited. */
+/* Each stall may leave a stuck child behind, so give up after this many. */
 #define STALLS_MAX 5
 /* The reader's own descriptors are all below this. */
 #define INHERITED_FDS 1024
 
-/* The claim's name follows it. */
+/* What the child sends. The claim's name follows it. */
 struct message {
 	struct claim claim;
 	enum claim_target target;
@@ -156,8 +156,8 @@ static bool is_running(pid_t pid)
 }
 
 /*
- * A silent child that has the CPU, or waits for it, is slow and has not stalled. One
- * that is found asleep gets one more period, since it may have only just woken us.
+ * Read from the child; false if it has stalled. A silent child that is runnable is only
+ * slow. One that sleeps gets one more timeout, since it may have written just now.
  */
 static bool receive(const struct child *child, void *data, size_t size)
 {

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Asks processes and namespaces what they hold.
+ * Asks processes and namespaces what they hold. A visit reads one of those, and sends a
+ * claim for each item that it finds.
  *
- * Any such question can block for good: on a dead server, or on a lock that the
- * target holds. So a child process asks, and is left behind if it stalls. It can
- * also enter namespaces without moving the reader.
+ * Any such read can block forever: on a dead server, or on a lock that the target holds.
+ * So a child process makes the visits, and is abandoned if it stalls. It can also enter
+ * namespaces without moving the reader.
  */
 #ifndef HOST_CLAIMS_H
 #define HOST_CLAIMS_H
@@ -13,7 +14,10 @@
 
 #include "model/inventory.h"
 
-/* What a key's two numbers are. Each has its own range of keys. */
+/*
+ * A key identifies an item that several holders may share. These say what its two
+ * numbers are.
+ */
 enum key_space {
 	/* A device and an inode. */
 	KEY_INODE,
@@ -52,7 +56,7 @@ enum claims_depth {
 
 struct visit;
 
-/* The child's side. */
+/* The state of the child that makes the visits. */
 struct claims {
 	FILE *out;
 	const struct visit *visit;
@@ -75,11 +79,11 @@ struct visit {
 	visit_reader *read;
 	/* A live thread of the process, and its parent. */
 	pid_t pid, parent_pid;
-	/* The process's index, and that of whoever gets what is found. */
+	/* Indexes of holders: the process that is visited, and the one that gets the claims. */
 	uint32_t user, holder;
 	/* The inode of the namespace to read; for a process, of its IPC namespace. */
 	uint64_t namespace;
-	/* Set to the reader's result, or to ETIMEDOUT. */
+	/* Set to the result of read(), or to ETIMEDOUT. */
 	int error;
 	/* Whether its anonymous memory was measured. */
 	bool has_anonymous;
@@ -91,13 +95,16 @@ void claims_collect(struct inventory *inventory, struct visit *visits,
 
 uint64_t claims_key(enum key_space space, uint64_t a, uint64_t b);
 
-/* For readers. The arguments are members of struct claim. */
+/* Send a claim from a visit. The further arguments initialize a struct claim. */
 #define claims_add(claims, target, ...) \
 	claims_send(claims, target, &(struct claim){ __VA_ARGS__ })
 void claims_send(struct claims *claims, enum claim_target target,
 		 const struct claim *claim);
 
-/* True once for each key. From then on it claims the item, which has its size. */
+/*
+ * Whether the item is new, and so must be measured. If not, it sends a claim without a
+ * size, which adds this holder as a sharer.
+ */
 bool claims_is_new(struct claims *claims, enum holding_kind kind, uint64_t key);
 
 /* Move to the visit's namespace of this type, such as "net". Returns 0 or an errno. */
@@ -110,7 +117,10 @@ uint64_t claims_namespace(pid_t pid, const char *type);
 visit_reader mappings_claim, descriptors_claim, sockets_claim;
 visit_reader namespaces_claim_mounts, namespaces_claim_segments;
 
-/* The file behind a link in /proc, if it is memory. False if it cannot be reached. */
+/*
+ * Claim the file behind a link in /proc, if it takes memory. False if the link cannot be
+ * followed.
+ */
 bool descriptors_claim_file(struct claims *claims, const char *link,
 			    const char *target);
 enum holding_kind descriptors_shmem_kind(const char *target);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Reads those files, and leaves their addresses out.
+ * Reads the host's files for a package, without their kernel addresses.
  */
 #include "host/context.h"
 
@@ -39,7 +39,7 @@ void context_append_word(char **line, const char *word)
 	alloc_append(line, "%s", quote);
 }
 
-/* So that a shell would run the same command. */
+/* Join the words of /proc/self/cmdline, quoted so that a shell would run the same command. */
 static char *quote_words(char *words, size_t length)
 {
 	char *line = alloc_string("");

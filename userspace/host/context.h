@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * What a package keeps of its host, for someone who cannot log in to it.
+ * The facts about the host that go into a package, for someone who cannot log in to it.
  */
 #ifndef HOST_CONTEXT_H
 #define HOST_CONTEXT_H
@@ -13,7 +13,7 @@
 #define CONTEXT_PARTS 7
 
 struct context_part {
-	/* Of its attachment, and of its member. */
+	/* Its name in the database, and in the archive. */
 	const char *name;
 	bool is_of_start;
 	const char *path;
@@ -23,13 +23,16 @@ struct context_part {
 
 extern const struct context_part context_parts[CONTEXT_PARTS];
 
-/* To be freed. NULL, quietly, if this host or this user has no such file. */
+/* The caller frees it. NULL, without a message, if the file cannot be read. */
 char *context_read(const struct context_part *part);
 
-/* To be freed: this command as a shell takes it, with one more option before its operands. */
+/*
+ * The reader's own command line, with @option added before its operands. The caller
+ * frees it.
+ */
 char *context_command_with(const char *option, char *const *operands);
 
-/* Lengthen an allocated command line by one word, quoted if a shell needs that. */
+/* Append a word to an allocated command line, quoted if a shell needs that. */
 void context_append_word(char **line, const char *word);
 
 /* Give a profile this host's name, kernel release and machine. */

@@ -69,7 +69,10 @@ static int reopen(int path_fd, int flags)
 		    flags | O_NONBLOCK | O_CLOEXEC);
 }
 
-/* To open a file breaks a lease on it, with a signal that may kill the holder. */
+/*
+ * Opening a file breaks any lease on it, and the signal for that may kill the lease's
+ * holder.
+ */
 static bool is_leased(struct claims *claims, uint64_t inode)
 {
 	struct sysfile locks = {};
@@ -161,7 +164,10 @@ bool descriptors_claim_file(struct claims *claims, const char *link,
 	return true;
 }
 
-/* The link's mode says which end the process has. To open the other could wake it. */
+/*
+ * Open the same end of the pipe as the process has, which the link's mode tells. Opening
+ * the other end could wake the process.
+ */
 static int64_t pipe_bytes(const char *link, uint64_t inode)
 {
 	int path_fd = open(link, O_PATH | O_CLOEXEC), fd = -1, queued = 0;
@@ -196,7 +202,10 @@ static void claim_pipe(struct claims *claims, const char *link, uint64_t inode)
 					    0);
 }
 
-/* Its buffers are added by sockets_claim(). A protocol's cache has its name. */
+/*
+ * Claim the socket's structures. Its protocol names their slab cache. sockets_claim()
+ * adds the buffers later.
+ */
 static void claim_socket(struct claims *claims, const char *link,
 			 uint64_t inode)
 {
@@ -329,7 +338,10 @@ static bool claim_target(struct claims *claims, const struct descriptor *file,
 	return false;
 }
 
-/* To compare each with all others would take too long, so it tries the likely two. */
+/*
+ * Whether the open file is inherited or a dup(). Comparing it with all others would be
+ * slow, so try only the parent's descriptor and the previous one.
+ */
 static bool is_copy(const struct claims *claims, const struct descriptor *file)
 {
 	struct descriptor inherited = { claims->visit->parent_pid, file->fd };

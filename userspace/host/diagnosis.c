@@ -79,7 +79,7 @@ static int64_t steady_growth(const struct diagnosis *diagnosis,
 		       0;
 }
 
-/* A holder comes before the cache that shows the same, and that before a total. */
+/* The same growth may show in a holder, a cache and a total. Rank the most specific first. */
 static int64_t weight_of(const struct suspect *suspect)
 {
 	return suspect->growth *
@@ -127,7 +127,10 @@ static void judge_holding(struct diagnosis *diagnosis,
 			(struct suspect){ NULL, entry, entry.growth_bytes };
 }
 
-/* NULL where no command of ours tells more than the holding's own. */
+/*
+ * The arguments of a memalloc command for a holding; NULL if its own command is not
+ * memalloc's.
+ */
 static const char *holding_arguments(struct census *levels,
 				     const struct holding_entry *entry)
 {
@@ -161,8 +164,9 @@ static const char *suspect_arguments(struct census *levels,
 }
 
 /*
- * What grows comes first, unless it is a holding that gained little and something else
- * is large. Then comes a holder, unless a cache or the like is twice its size.
+ * Choose the command to suggest. Growth comes first, unless it is a holding's small gain
+ * and something else is large. Next is the largest holding, unless a cache or the like
+ * is twice its size.
  */
 static const char *choose_next(struct diagnosis *diagnosis)
 {
@@ -215,8 +219,8 @@ static void conclude(struct diagnosis *diagnosis)
 }
 
 /*
- * To read a process makes the kernel allocate inodes and names for /proc. So all such
- * reading is done between the halves, where the kernel's gauges do not see it.
+ * Reading a process makes the kernel allocate inodes and dentries for /proc. So read
+ * processes only between the halves, where that does not count as growth.
  */
 int diagnosis_read(struct diagnosis *diagnosis)
 {

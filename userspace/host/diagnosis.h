@@ -20,7 +20,7 @@ struct suspect {
 	int64_t growth;
 };
 
-/* All zeroes but for levels.profile, until its first reading. */
+/* Set levels.profile, and zero the rest. */
 struct diagnosis {
 	struct usage starts[DIAGNOSIS_HALVES], ends[DIAGNOSIS_HALVES];
 	struct inventory inventories[DIAGNOSIS_HALVES + 1];
@@ -32,7 +32,7 @@ struct diagnosis {
 	struct census levels;
 	struct suspect *suspects;
 	size_t suspect_count;
-	/* Holdings that are large, or are piles. */
+	/* The holdings that are large in bytes or in number. */
 	struct holding_entry *problems;
 	size_t problem_count;
 	/* The arguments of the command to run next. */

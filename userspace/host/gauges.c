@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Holds what the stacks gained against what /proc says was gained.
+ * Compares the growth of the tracked stacks with the growth that /proc shows.
  */
 #include "host/gauges.h"
 
@@ -31,7 +31,7 @@ static int64_t sum_sites(const struct profile *profile, unsigned int classes,
 	return sum;
 }
 
-/* Before its first value, a series is taken to have been flat. */
+/* Add a value to a series. The first value also fills all earlier steps. */
 static void note(const struct watch *watch, int64_t *series, int64_t value,
 		 bool is_first)
 {
@@ -77,7 +77,10 @@ static int64_t size_of(const struct usage *usage, const struct pool *pool)
 		       usage_value(usage, GAUGE_MEMINFO, "GPUReclaim") +
 		       usage_value(usage, GAUGE_MEMINFO, "PageTables");
 	default:
-		/* Percpu counts whole chunks, of which each holds thousands. */
+		/*
+		 * The line Percpu grows by whole chunks of thousands of objects, which
+		 * is too coarse.
+		 */
 		return 0;
 	}
 }

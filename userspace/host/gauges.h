@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Adds what /proc says to a watch, so that growth which the stacks do not explain
- * is seen, and a hunt in the wrong place is seen to be one.
+ * Adds the sizes in /proc to a watch. They reveal growth that the tracked stacks do not
+ * explain, as when a filter hides the leak.
  */
 #ifndef HOST_GAUGES_H
 #define HOST_GAUGES_H
@@ -14,7 +14,7 @@ struct gauges {
 	/* The process that was measured last, and what it had open. */
 	pid_t pid;
 	struct memfiles files;
-	/* With a filter by cache: what that held before the watch, untracked. */
+	/* With --cache: the bytes in that cache from before the tracking. */
 	int64_t older_bytes;
 	int64_t first_dying_cgroups;
 };

@@ -14,15 +14,18 @@
 #include "host/available.h"
 #include "host/ram.h"
 
-/* So many are kept for their size, and as many for their growth. */
+/* This many holdings are kept for their size, and as many for their growth. */
 #define ROWS_KEPT 20
 #define LEAST_BYTES ((int64_t)MIB)
 /* Growth is measured from the low point of this period and the one before. */
 #define PERIOD_MS (3600 * MS_PER_SECOND)
-/* When this much more, plus a share of RAM, has no known holder, all are visited. */
+/*
+ * Visit all processes once memory without a known holder has grown by this much, plus a
+ * share of RAM.
+ */
 #define UNEXPLAINED_BYTES (32 * MIB)
 #define UNEXPLAINED_SHARE 200
-/* A hundredth of the default interval. */
+/* The CPU time that surveys may take: a hundredth of the default interval. */
 #define CPU_MS_PER_READING 600
 
 struct low_point {
@@ -72,7 +75,7 @@ static int64_t unexplained_bytes(const struct inventory *inventory)
 	       inventory_sum(inventory, HOLDING_OTHER_KERNEL);
 }
 
-/* Returns for how many readings the CPU time that it took has to last; or -1. */
+/* Returns how many readings to skip to make up for the CPU time that it took; or -1. */
 static int64_t survey(struct holder_watch *watch, struct inventory *inventory,
 		      bool visits_all)
 {

@@ -10,7 +10,7 @@
 
 /* All zeroes is a new one. */
 struct holder_watch {
-	/* Of the latest reading. Its texts last until the next. */
+	/* The result of the latest reading. Its strings last until the next. */
 	struct host_memory host;
 
 	/* Private. */
@@ -18,13 +18,13 @@ struct holder_watch {
 	struct baseline *baselines;
 	struct map baseline_map;
 	uint64_t read_ms, period_end_ms;
-	/* The least that had no known holder since every process was last visited. */
+	/* The least memory without a known holder since all processes were last visited. */
 	int64_t unexplained_bytes;
 	/* The readings that must pass before the next survey of each kind. */
 	int64_t survey_wait, full_survey_wait;
 };
 
-/* After a reading that took much CPU time, the next few change nothing unless urgent. */
+/* After a slow survey, the next few calls do nothing, unless @is_urgent. */
 int holder_watch_read(struct holder_watch *watch, bool is_urgent);
 void holder_watch_free(struct holder_watch *watch);
 

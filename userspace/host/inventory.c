@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Lists the processes and their namespaces, has them visited, and holds the result
- * against /proc/meminfo.
+ * Lists the processes and their namespaces, visits them, and fits the result to the
+ * totals in /proc/meminfo.
  */
 #include "host/inventory.h"
 
@@ -21,10 +21,13 @@
 #include "host/sysfile.h"
 #include "host/usage.h"
 
-/* What stays of a process until its parent waits. The last cache was renamed. */
+/* The caches of what a zombie keeps. Newer kernels call cred_jar just cred. */
 #define ZOMBIE_CACHES "task_struct signal_cache sighand_cache pid cred_jar cred"
 
-/* A survey's turn ends at so many descriptor slots. A process has at least 64. */
+/*
+ * A survey visits processes in turn, until their descriptor tables add up to this size.
+ * Each has at least 64 slots.
+ */
 #define SLOTS_PER_TURN 8192
 #define WORTH_A_VISIT_BYTES ((int64_t)MIB)
 
@@ -105,8 +108,8 @@ static void add_process(struct roll *roll, pid_t pid)
 }
 
 /*
- * One visit for each namespace of a type. What it finds lasts until all processes in
- * it have ended, and in the namespaces of init and of the reader, for good.
+ * Plan one visit for each namespace of a type. Its holder is what contains all of its
+ * processes. The namespaces of init and of the reader belong to the host.
  */
 static void plan_namespaces(struct roll *roll, const char *type,
 			    visit_reader *read)
@@ -296,8 +299,9 @@ static void fit(const struct roll *roll, const struct usage *usage)
 #undef DERIVED
 
 	/*
-	 * A status counts pages that fork() left shared once for each process. To scale
-	 * that away would make all processes seem to change when one does.
+	 * After a fork(), each process's status counts the pages that they share, so the
+	 * sum can exceed AnonPages. Do not scale it down, or all processes would seem to
+	 * change when one does.
 	 */
 	if (roll->depth == CLAIMS_SURVEY)
 		sizes[MEMORY_ANONYMOUS] =
@@ -334,7 +338,10 @@ static void list_processes(struct roll *roll)
 	free(all.items);
 }
 
-/* A mount comes before the files on it, and a socket or segment before its size. */
+/*
+ * The order matters: a mount must be claimed before its files, and a socket or segment
+ * before its size.
+ */
 static void plan_visits(struct roll *roll)
 {
 	plan_namespaces(roll, "mnt", namespaces_claim_mounts);
@@ -351,7 +358,7 @@ static int complete(struct roll *roll)
 	int err;
 
 	claims_collect(inventory, roll->visits, roll->visit_count, roll->depth);
-	/* The mount that grows need not be its holder's largest. */
+	/* List each mount by itself, since the one that grows may not be the largest. */
 	if (roll->depth == CLAIMS_SURVEY)
 		inventory_separate_mounts(inventory);
 	inventory_settle(inventory);
@@ -402,7 +409,10 @@ static void take_turn(struct roll *roll, struct survey *survey)
 		slots -= process->status.fd_slots;
 		survey->next_pid = process->pid + 1;
 	}
-	/* To ask for one socket's buffers lists every socket of its namespace. */
+	/*
+	 * sock_diag lists all sockets of a namespace, which is slow. Ask only where a
+	 * known holder of sockets is.
+	 */
 	for (size_t i = 0; roll->inventory->unvisited && i < roll->count; i++)
 		roll->processes[i].skips_sockets =
 			map_get(&survey->socket_holders,
@@ -496,7 +506,7 @@ bool inventory_read_process(struct inventory *inventory, pid_t pid,
 	add_family(&roll, pid, with_descendants);
 	plan_processes(&roll);
 	claims_collect(inventory, roll.visits, roll.count, CLAIMS_QUICK);
-	/* To ask for the sockets' buffers takes longest, and may load modules. */
+	/* Ask sock_diag only if there are sockets: it is slow, and may load modules. */
 	if (inventory_has_item(inventory, HOLDING_SOCKETS)) {
 		plan_namespaces(&roll, "net", sockets_claim);
 		claims_collect(inventory, roll.visits + roll.count,

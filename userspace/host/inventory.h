@@ -9,9 +9,12 @@
 
 /* What one survey leaves for the next. All zeroes, at first. */
 struct survey {
-	/* The pids through which something large was found; and those with sockets. */
+	/*
+	 * The pids of the processes that held something large; and of those that held
+	 * sockets.
+	 */
 	struct map holders, socket_holders;
-	/* Whose turn it is, among the others. */
+	/* The next of the other processes to visit. */
 	pid_t next_pid;
 };
 
@@ -26,9 +29,9 @@ struct survey {
 int inventory_read(struct inventory *inventory, bool is_thorough);
 
 /*
- * One that adds up, and is cheap enough to repeat. Every process's status is read, and
- * gives its anonymous memory. Unless @visits_all, the descriptors and mappings are read
- * only of known holders and of some others in turn.
+ * An inventory that adds up to the used memory, but is cheap enough to repeat. It takes
+ * each process's anonymous memory from its status. Unless @visits_all, it reads
+ * descriptors and mappings only of known holders, and of some others in turn.
  *
  * It reaps the caller's children, so the caller must have none of its own.
  */
@@ -36,8 +39,8 @@ int inventory_survey(struct inventory *inventory, struct survey *survey,
 		     bool visits_all);
 
 /*
- * A quick one of what a process holds by itself, with or without its descendants: no
- * mounts, and nothing of a cgroup. Returns false if it has ended or cannot be read.
+ * A quick inventory of one process, with or without its descendants. It has no mounts
+ * and no cgroups. Returns false if the process has ended or cannot be read.
  */
 bool inventory_read_process(struct inventory *inventory, pid_t pid,
 			    bool with_descendants);

@@ -14,18 +14,18 @@
 
 #define PLACE_BITS 28
 #define UNDERSCORES_MAX 7
-/* In place of a module: the kernel itself; and the same, with spell() for the name. */
+/* Special module indexes: the kernel itself, with the name in @text or left to spell(). */
 #define KERNEL UINT16_MAX
 #define KERNEL_KEPT (UINT16_MAX - 1)
 
 struct kallsyms_entry {
 	uint64_t address;
-	/* Of the name, in the table's text or for spell(). */
+	/* Where the name is: an offset in @text, or an argument for spell(). */
 	uint32_t place : PLACE_BITS;
 	uint32_t underscores : 3;
 	uint32_t is_code : 1;
 	uint16_t module;
-	/* Spares a search by name from spelling every one. */
+	/* A hash of the name, so that a search need not expand every name. */
 	uint16_t hash;
 };
 
@@ -91,7 +91,7 @@ struct kallsyms *kallsyms_new(void)
 	return kallsyms;
 }
 
-/* The symbol for a function's padding comes first, and ends with the function's name. */
+/* Store a name. "__pfx_foo" comes just before "foo", so that can share its end. */
 static uint32_t add_text(struct kallsyms *kallsyms, const char *name)
 {
 	size_t size = strlen(name) + 1, used = kallsyms->text_size;
@@ -131,7 +131,7 @@ static uint16_t hash_name(const char *name)
 static void add_entry(struct kallsyms *kallsyms, uint64_t address, char type,
 		      const char *name, uint32_t place, uint16_t module)
 {
-	/* The assembler's own labels name nothing. */
+	/* Skip the assembler's labels, such as "$x" and ".L1". */
 	if (!address || strchr("$.", *name) || place >> PLACE_BITS)
 		return;
 	*ARRAY_APPEND(kallsyms->entries, kallsyms->count) =

@@ -20,10 +20,10 @@ struct namer {
 /* From /proc/kallsyms. NULL, quietly, if that hides its addresses. */
 struct namer *kallsyms_open(void);
 
-/* Writes the name that is kept at @place, in at most SYMBOL_NAME_MAX bytes. */
+/* Expands the compressed name at @place, into at most SYMBOL_NAME_MAX bytes. */
 typedef void kallsyms_speller(void *context, uint32_t place, char *name);
 
-/* All zeroes is not an empty one: see kallsyms_new(). */
+/* Create it with kallsyms_new(). */
 struct kallsyms {
 	struct namer namer;
 	/* For kallsyms_add_kept(). Closing frees the context. */
@@ -47,7 +47,7 @@ struct kallsyms *kallsyms_new(void);
 void kallsyms_add(struct kallsyms *kallsyms, uint64_t address, char type,
 		  const char *name, const char *module);
 
-/* Add one of the kernel's own without a copy of its name, which spell() can give. */
+/* Add a symbol of the kernel itself, without storing its name. spell() gives that on demand. */
 void kallsyms_add_kept(struct kallsyms *kallsyms, uint64_t address, char type,
 		       const char *name, uint32_t place);
 
@@ -58,7 +58,7 @@ bool kallsyms_read(struct kallsyms *kallsyms, const char *path,
 /* Move every symbol, as KASLR does from one boot to the next. */
 void kallsyms_move(struct kallsyms *kallsyms, uint64_t distance);
 
-/* Of one of the kernel's own symbols. 0 if it is absent. */
+/* The address of a symbol of the kernel itself; 0 if there is none. */
 uint64_t kallsyms_address(const struct kallsyms *kallsyms, const char *name);
 
 #endif /* HOST_KALLSYMS_H */

@@ -82,7 +82,10 @@ int kcore_open(struct kcore *kcore, unsigned int thread_count)
 		return log_error(
 			"this is %s, which could crash if all memory is read" STILL_WORKS,
 			protection);
-	/* What is read must not reach a core dump, or a debugger of a lesser user's. */
+	/*
+	 * Keep the kernel's memory out of core dumps, and away from a debugger with
+	 * fewer rights.
+	 */
 	prctl(PR_SET_DUMPABLE, 0);
 	while (kcore->fd_count < thread_count) {
 		int fd = open(PATH, O_RDONLY | O_CLOEXEC);
@@ -109,7 +112,10 @@ void kcore_close(struct kcore *kcore)
 	*kcore = (struct kcore){};
 }
 
-/* An address has one place in the file, whichever segment has it; a gap reads as 0. */
+/*
+ * The file offset is the address plus a constant, which any segment gives. Gaps read as
+ * zeroes.
+ */
 static uint64_t offset_of(const Elf64_Phdr *segments, size_t count,
 			  uint64_t address)
 {

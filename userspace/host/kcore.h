@@ -22,13 +22,16 @@ struct kcore {
 int kcore_open(struct kcore *kcore, unsigned int thread_count);
 void kcore_close(struct kcore *kcore);
 
-/* Make RAM that has been added since readable. */
+/* Read the list of segments again, to include RAM that was added since. */
 int kcore_refresh(struct kcore *kcore);
 
-/* Whether the file's contents have moved since then, as more RAM can make them. */
+/* Whether the offsets in the file have changed since then, as they can when RAM is added. */
 bool kcore_has_moved(const struct kcore *kcore);
 
-/* Tell a memory that has its two sizes where its parts, and its page tables, lie. */
+/*
+ * Fill in where the image, the direct map, the struct pages and the page tables are. Set
+ * @memory's page_size and page_struct_size first.
+ */
 int kcore_locate(const struct kcore *kcore, struct memory *memory);
 
 bool kcore_read(const struct kcore *kcore, uint64_t address, void *buffer,

@@ -190,7 +190,10 @@ static void add_kind(struct census *census, const char *name, uint64_t bytes)
 		census_add(census, TABLE_KINDS, name, bytes, 0);
 }
 
-/* No flag marks these, so their sums are taken out of the rest. Returns what is left. */
+/*
+ * No page flag marks these kinds, so subtract their known totals from the unclassified
+ * pages. Returns what is left.
+ */
 static int64_t split_others(struct census *census, const struct levels *levels,
 			    const struct pages *pages)
 {
@@ -248,7 +251,10 @@ int64_t levels_sum_kinds(struct census *census, const struct levels *levels,
 				 pages->counts[kind] * levels->page_size);
 	}
 	unknown = split_others(census, levels, pages);
-	/* The flag for these also marks the holes between the banks of RAM. */
+	/*
+	 * The reserved flag also marks holes between banks of RAM, so take the remainder
+	 * instead of counting it.
+	 */
 	if (!census->was_interrupted)
 		add_kind(census, "set aside at boot",
 			 present - MIN(census->total_bytes, present));

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * How much memory each thing has now, and which of them have abnormally much.
+ * The sizes of slab caches, vmalloc's callers and kinds of page, and which of them are
+ * abnormally large.
  */
 #ifndef HOST_LEVELS_H
 #define HOST_LEVELS_H
@@ -39,7 +40,7 @@ void levels_judge(struct census *census, const struct levels *levels);
 int64_t levels_sum_kinds(struct census *census, const struct levels *levels,
 			 const struct pages *pages);
 
-/* In that table. NULL for the kinds that it splits up. */
+/* A kind's name in that table. NULL for a kind that is split into several rows. */
 const char *levels_kind_name(enum page_kind kind);
 
 /* "COMMAND OPTION NAME", if a shell would take the name as it is; else @otherwise. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * RLIMIT_DATA also binds the libraries, which call malloc() themselves.
+ * Limits the reader's memory with RLIMIT_DATA, which also covers what libraries
+ * allocate.
  */
 #include "host/limits.h"
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Keeps the reader from costing anyone else their memory, or their life.
+ * Limits the reader's own memory, so that it never causes another process to be killed.
  */
 #ifndef HOST_LIMITS_H
 #define HOST_LIMITS_H
@@ -10,13 +10,16 @@
 /* Become the OOM killer's first choice, and limit growth. */
 void limits_init(void);
 
-/* Go back to the given OOM score, so as to outlive a kill and record it. */
+/* Restore the OOM score that the reader started with, so that it can record an OOM kill. */
 void limits_restore_score(void);
 
 /* Allow as many open files as the hard limit does. */
 void limits_raise_files(void);
 
-/* In a child that will run a program: go back to what the reader was given. */
+/*
+ * In a child that will run a program: restore the score and limits that the reader
+ * started with.
+ */
 void limits_restore(void);
 
 /*

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Work that is nearly all the kernel's, and so shows the most that tracking costs.
- * Each call does some rounds of it, and returns -1 with errno on a failure.
+ * Loads that run almost wholly in the kernel, and so show the highest cost of tracking.
+ * Each returns -1 and sets errno on failure.
  */
 #ifndef HOST_LOADS_H
 #define HOST_LOADS_H

@@ -16,7 +16,10 @@
 #include "host/claims.h"
 #include "host/sysfile.h"
 
-/* The offset that maps an io_uring's completion queue, which shares its pages. */
+/*
+ * The mmap() offset of an io_uring's completion queue, which shares the submission
+ * queue's pages.
+ */
 #define CQ_RING_OFFSET 0x8000000
 /* Rings up to this size are one block of the page allocator. */
 #define RING_BLOCK_MAX (4 * MIB)
@@ -51,7 +54,10 @@ static void claim_file(struct claims *claims, const struct mapping *map)
 		 claims->visit->pid, map->start, map->end);
 	if (descriptors_claim_file(claims, link, map->path))
 		return;
-	/* Only root may follow that link. What is mapped is the least that it has. */
+	/*
+	 * Only root may follow that link. Otherwise count the mapped pages, as a lower
+	 * bound.
+	 */
 	claims_add(claims, CLAIM_HELD, .kind = kind, .name = map->path,
 		   .key = claims_key(KEY_INODE, makedev(map->major, map->minor),
 				     map->inode),
@@ -141,7 +147,10 @@ int mappings_claim(struct claims *claims)
 		   .bytes = count * caches_object_bytes("vm_area_struct"));
 	claims_add(claims, CLAIM_HELD, .kind = HOLDING_ANONYMOUS,
 		   .bytes = alone);
-	/* Pages that fork() left shared. The shares of all their users add up to them. */
+	/*
+	 * Pages still shared after a fork(). Each process claims its share (Pss) for its
+	 * cgroup.
+	 */
 	if (share > alone)
 		claims_add(claims, CLAIM_FOR_CGROUP, .kind = HOLDING_ANONYMOUS,
 			   .bytes = share - alone);

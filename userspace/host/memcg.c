@@ -2,10 +2,10 @@
 /*
  * Makes, reclaims and removes a command's memory cgroup.
  *
- * Below the reader's own cgroup, it is under all the same limits. But in version 2,
- * only the root can have both processes and children with the memory controller.
- * Elsewhere it has to stand beside the reader's, and so is made only if that one
- * restricts nothing.
+ * The command must stay under the reader's limits, so its cgroup is a child of the
+ * reader's if possible. But in version 2, only the root may have both processes and
+ * children with the memory controller. Elsewhere the new cgroup is a sibling, and is
+ * used only if the reader's has no limits.
  */
 #include "host/memcg.h"
 
@@ -25,7 +25,7 @@
 #include "host/sysfile.h"
 
 #define PREFIX "memalloc-check."
-/* Above the attach types of any kernel, since this one's may be newer than ours. */
+/* More than any kernel has, since the running one may be newer than our headers. */
 #define BPF_ATTACH_TYPES 128
 #define VALUE_MAX 4096
 
@@ -56,7 +56,7 @@ static char *find_home(bool *is_v1)
 {
 	char *home = cgroups_own_folder("", is_v1);
 
-	/* In a namespace, the path need not count from the root that is mounted. */
+	/* In a cgroup namespace the path may be relative to another root, so check it. */
 	if (home && holds_reader(home))
 		return home;
 	free(home);
@@ -79,7 +79,7 @@ static void remove_abandoned(const char *parent)
 
 		if (fd < 0)
 			continue;
-		/* A new one is private until its maker has locked it. */
+		/* A new cgroup has mode 0700 until its maker has locked it. */
 		if (!fstat(fd, &status) && status.st_mode & 0001 &&
 		    !flock(fd, LOCK_EX | LOCK_NB))
 			rmdir(found.gl_pathv[i]);
@@ -108,7 +108,7 @@ static int make_folder(struct memcg *memcg, const char *parent)
 	return fchmod(memcg->lock_fd, 0755);
 }
 
-/* Some files can be written, and yet show members or measurements. */
+/* Whether a file is a setting. Some writable files show members or statistics instead. */
 static bool is_setting(int folder_fd, const char *name)
 {
 	const char *suffix = strrchr(name, '.') ?: "";
@@ -136,7 +136,10 @@ static bool has_bpf_programs(int folder_fd)
 	return false;
 }
 
-/* Whatever differs from a new cgroup is a limit, of whichever controller. */
+/*
+ * Whether the reader's cgroup has any limit: a setting that differs from the new
+ * cgroup's, or a BPF program.
+ */
 static bool is_home_limited(const struct memcg *memcg)
 {
 	char ours[VALUE_MAX], fresh[VALUE_MAX];
@@ -146,7 +149,7 @@ static bool is_home_limited(const struct memcg *memcg)
 
 	if (!home)
 		return true;
-	/* systemd gives nearly every unit this one, so the command takes it along. */
+	/* systemd sets pids.max on nearly every unit, so copy that limit. */
 	write_value(memcg->folder, "pids.max",
 		    read_value(memcg->home, "pids.max", ours));
 	is_limited = has_bpf_programs(dirfd(home));
@@ -165,7 +168,10 @@ static const char *create_v1(struct memcg *memcg)
 {
 	char value[VALUE_MAX];
 
-	/* Only the root has that file, and it can have no limit. */
+	/*
+	 * Without use_hierarchy, a child escapes its parent's limits. The root, which
+	 * alone has cgroup.sane_behavior, has no limits.
+	 */
 	if (strcmp(read_value(memcg->home, "memory.use_hierarchy", value),
 		   "1") != 0 &&
 	    !*read_value(memcg->home, "cgroup.sane_behavior", value))
@@ -243,12 +249,15 @@ int memcg_reclaim(const struct memcg *memcg)
 			 read_value(memcg->folder, "memory.current", bytes)) ||
 	    errno == EAGAIN)
 		return 0;
-	/* That file came with 5.19. This way also throttles whatever still runs. */
+	/*
+	 * Kernels before 5.19 lack memory.reclaim. memory.high works too, but throttles
+	 * any process that is left.
+	 */
 	err = write_value(memcg->folder, "memory.high", "0");
 	return write_value(memcg->folder, "memory.high", "max") ?: err;
 }
 
-/* What the command has left running goes to where it would have been. */
+/* Move any process that the command has left running into the reader's cgroup. */
 static void send_home(const struct memcg *memcg)
 {
 	struct sysfile pids = sysfile_open("%s/cgroup.procs", memcg->folder);

@@ -14,7 +14,7 @@ struct memcg {
 	/* Its folder, and that of the reader's own cgroup. */
 	char *folder;
 	char *home;
-	/* The end of its path, which no other cgroup has. NULL in version 1. */
+	/* The last part of its path. NULL in version 1. */
 	const char *name;
 	/* Its folder, locked for as long as the reader lives. */
 	int lock_fd;
@@ -25,8 +25,8 @@ struct memcg {
 };
 
 /*
- * Make one that is under all of the reader's limits. With @must_nest, it is also
- * below the reader's cgroup. Logs nothing. Returns NULL, or why there is none.
+ * Create a cgroup that has all of the reader's limits. With @must_nest, it must be a
+ * child of the reader's cgroup. Logs nothing. Returns NULL, or the reason for a failure.
  */
 const char *memcg_create(struct memcg *memcg, bool must_nest);
 

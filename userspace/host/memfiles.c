@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Sums a process's memfds and tmpfs files. They are known by their devices, since
- * to ask a file for its file system would hang on a dead network mount.
+ * Sums a process's memfds and tmpfs files. It recognizes them by their device numbers,
+ * since statfs() would hang on a dead network mount.
  */
 #include "host/memfiles.h"
 

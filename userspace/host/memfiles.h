@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The files that a process has open, and that are nothing but memory.
+ * The memfds and tmpfs files that a process has open.
  */
 #ifndef HOST_MEMFILES_H
 #define HOST_MEMFILES_H
@@ -10,7 +10,7 @@
 #include <sys/types.h>
 
 struct memfiles {
-	/* Of its memfds and its files on tmpfs. */
+	/* Their total size, and the name of the largest. */
 	int64_t bytes;
 	char largest[PATH_MAX];
 };

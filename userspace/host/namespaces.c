@@ -22,7 +22,7 @@
 
 struct mount {
 	dev_t device;
-	/* The way to it through /proc, whose end is its place in the namespace. */
+	/* Its path through /proc/PID/root; and the end of that, which is its mount point. */
 	char *path;
 	const char *place;
 };
@@ -41,7 +41,7 @@ static void unescape(char *text)
 	*to = '\0';
 }
 
-/* Another mount may cover it. Returns a descriptor with O_PATH, or -1. */
+/* Returns an O_PATH descriptor; or -1, as when another mount covers this one. */
 static int open_mount(const struct mount *mount)
 {
 	int fd = open(mount->path, O_PATH | O_CLOEXEC);

@@ -207,7 +207,10 @@ void oom_kills_update(struct oom_kills *kills)
 			poll(&log, 1, LOG_WAIT_MS);
 			may_wait = false;
 		} else if (!length || errno != EPIPE) {
-			/* After EPIPE, reading goes on behind what was overwritten. */
+			/*
+			 * EPIPE only means that some records were overwritten, so read
+			 * on then.
+			 */
 			break;
 		}
 	}

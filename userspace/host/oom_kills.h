@@ -12,9 +12,9 @@
 
 /* All zeroes is a closed one. */
 struct oom_kills {
-	/* Since it was opened or cleared, as of the latest update. */
+	/* The kills since it was opened or cleared, as of the latest update. */
 	uint64_t count;
-	/* The first of those that the kernel's log has named. */
+	/* Details from the kernel's log, for the first of those kills. */
 	struct incident *named;
 	size_t named_count;
 

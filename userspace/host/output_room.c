@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Keeps twice as much allocated past a file's end as any run has written.
+ * Preallocates twice as much past each file's end as any run has written.
  */
 #include "host/output_room.h"
 

@@ -83,7 +83,10 @@ static int refuse(void)
 	return log_error("cannot read " PATH ": %m");
 }
 
-/* The kernel takes longest over a free page, but a free block's first has its order. */
+/*
+ * Free pages are the slowest to read from kpageflags. So if the first struct page shows
+ * a whole free block, read only that page's flags.
+ */
 static ssize_t read_block(struct memory *memory, int fd, uint64_t pfn,
 			  uint64_t *flags)
 {

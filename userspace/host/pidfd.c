@@ -35,7 +35,7 @@ static bool has_ended(int status_fd)
 	return threads < 0 ? errno == ESRCH : is_zombie && threads <= 1;
 }
 
-/* Like a pidfd, the file keeps to its process when the number is used again. */
+/* Like a pidfd, the open file refers to the same process even if the pid is reused. */
 static int open_status(pid_t pid)
 {
 	char *path = alloc_printf("/proc/%d/status", pid);

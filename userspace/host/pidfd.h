@@ -12,7 +12,7 @@
 struct pidfd {
 	/* -1 for none. */
 	int fd;
-	/* It becomes readable at the end. Otherwise only pidfd_look() can tell. */
+	/* The descriptor becomes readable when the process ends. Otherwise use pidfd_look(). */
 	bool can_poll;
 	bool has_ended;
 };

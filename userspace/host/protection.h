@@ -14,10 +14,10 @@ struct cpuid_answer {
 
 typedef struct cpuid_answer cpuid_function(uint32_t leaf);
 
-/* What makes this machine such a one, as in "an encrypted guest"; or NULL. */
+/* Why this machine is one of them, such as "an encrypted guest"; or NULL. */
 const char *protection_find(void);
 
-/* The parts of protection_find(). */
+/* The parts of protection_find(), for the unit tests. */
 bool protection_is_encrypted(cpuid_function *cpuid);
 bool protection_has_pkvm(const char *kernel_arguments);
 

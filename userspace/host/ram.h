@@ -17,20 +17,20 @@ struct ram_range {
 struct ram {
 	struct ram_range *ranges;
 	size_t range_count;
-	/* Memory goes offline in blocks; 0 if it cannot. */
+	/* The size of the blocks in which memory goes offline; 0 without memory hotplug. */
 	uint64_t block_bytes;
 	/* The block that was last asked about. */
 	uint64_t block;
 	bool is_offline;
 };
 
-/* All that the kernel manages. */
+/* The RAM that the kernel manages, as in MemTotal. */
 uint64_t ram_bytes(void);
 
 void ram_open(struct ram *ram);
 void ram_close(struct ram *ram);
 
-/* Where the kernel hides its map of addresses, any of them may be RAM. */
+/* Whether a physical address is online RAM. True if /proc/iomem hides its addresses. */
 bool ram_may_have(struct ram *ram, uint64_t address);
 
 #endif /* HOST_RAM_H */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Hurries the frees that the kernel puts off.
+ * Makes the kernel finish its deferred frees.
  */
 #include "host/settle.h"
 

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Hurries the frees that the kernel puts off.
+ * Makes the kernel finish its deferred frees.
  */
 #ifndef HOST_SETTLE_H
 #define HOST_SETTLE_H
 
-/* Dropped dentries release inodes, and those their pages and buffers. */
+/* It takes several drops: dentries release inodes, and those release pages and buffers. */
 #define SETTLE_CACHE_DROPS 3
 
 /* Wait for RCU callbacks, as far as this kernel lets a program. */

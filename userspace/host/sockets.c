@@ -99,8 +99,8 @@ static void add_unix_listener(struct dump *dump, const void *reply)
 }
 
 /*
- * What a Unix socket has sent counts as its own, but waits in its peer's queue. Once
- * the sender is closed, all that is known is the length of that queue.
+ * Data that a Unix socket has sent is charged to it, but waits in the peer's queue, so
+ * give it to the peer. Once the sender is closed, only the queue's length is known.
  */
 static void add_unix(struct dump *dump, const void *reply)
 {

@@ -30,7 +30,7 @@ __printf(1, 2) struct sysfile_path sysfile_path(const char *format, ...);
 
 __printf(1, 2) struct sysfile sysfile_open(const char *format, ...);
 
-/* Closes the file at its end, so read on until this gives false. */
+/* Read the next line. The file is closed only at its end, so never leave the loop early. */
 bool sysfile_next(struct sysfile *file);
 
 static inline bool sysfile_begins(const char *line, const char *start)

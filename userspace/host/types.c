@@ -30,7 +30,7 @@
 
 struct types {
 	struct btf *btf;
-	/* The answers so far, by their paths: a search takes milliseconds. */
+	/* A cache of results by path, since a search takes milliseconds. */
 	struct field *fields;
 	size_t count;
 	struct map by_path, ids;
@@ -139,7 +139,7 @@ static const char *name_at(const struct btf *btf, uint32_t offset)
 	return LIBBPF(btf__name_by_offset)(btf, offset) ?: "?";
 }
 
-/* The members of a member that has no name count as its parent's own. */
+/* The members of an anonymous struct or union count as those of its parent. */
 static bool find_member(const struct btf *btf, struct place *at,
 			const char *name, int depth)
 {
@@ -184,7 +184,7 @@ static struct field find_field(const struct btf *btf, char *path)
 	field.size = at.bits ?
 			     (field.shift + at.bits + CHAR_BIT - 1) / CHAR_BIT :
 			     (uint32_t)LIBBPF(btf__resolve_size)(btf, at.type);
-	/* Callers take members out of their copies of the whole. */
+	/* Callers read the member from a copy of the structure, so it must lie within that. */
 	if ((int64_t)field.offset + field.size > whole || at.bits >= 64)
 		return (struct field){};
 	return field;
@@ -211,7 +211,10 @@ static const struct btf_type *resolve(const struct btf *btf, uint32_t id)
 	return LIBBPF(btf__type_by_id)(btf, LIBBPF(btf__resolve_type)(btf, id));
 }
 
-/* A link points to another link, which says nothing of what that is a part of. */
+/*
+ * The name of the structure that a pointer leads to. NULL for a list or tree link, which
+ * does not tell what contains it.
+ */
 static const char *target_of(const struct btf *btf,
 			     const struct btf_type *pointer)
 {
@@ -259,7 +262,7 @@ static bool find_word(const struct btf *btf, uint32_t id, uint64_t offset,
 	return !btf_is_composite(type) && size == WORD;
 }
 
-/* Of a structure; 0 if there is none. */
+/* The BTF id of a structure; 0 if there is none. */
 static uint32_t id_of(struct types *types, const char *type)
 {
 	uint64_t key = hash_text(HASH_START, type);

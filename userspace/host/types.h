@@ -12,7 +12,7 @@
 
 struct types;
 
-/* Of the running kernel. */
+/* From the running kernel. */
 struct types *types_open(void);
 
 /*
@@ -43,8 +43,8 @@ struct member types_member(struct types *types, const char *type,
 int64_t types_constant(struct types *types, const char *type, const char *name);
 
 /*
- * Where a structure's part begins that has the byte at @offset, and a type whose name
- * matches @pattern, as fnmatch() extends it; or -1.
+ * Find the member that contains the byte at @offset, and whose type's name matches
+ * @pattern, as for fnmatch() with FNM_EXTMATCH. Returns its offset; or -1.
  */
 int64_t types_find_part(struct types *types, const char *type, uint64_t offset,
 			const char *pattern);

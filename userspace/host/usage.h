@@ -18,7 +18,7 @@ enum gauge_kind {
 	GAUGE_CACHE,
 	/* A process's anonymous and shared memory, resident or swapped. */
 	GAUGE_PROCESS,
-	/* One of those below. */
+	/* One of the USAGE_ figures below. */
 	GAUGE_DERIVED,
 };
 
@@ -40,10 +40,10 @@ enum gauge_kind {
 struct gauge {
 	enum gauge_kind kind;
 	char name[64];
-	/* Of a process; otherwise 0. */
+	/* For a process; otherwise 0. */
 	pid_t pid;
 	int64_t value;
-	/* Of a cache: its objects. */
+	/* For a cache: the objects in use. */
 	int64_t count;
 };
 
@@ -54,7 +54,7 @@ struct usage {
 	struct map by_key;
 };
 
-/* Each adds gauges. The root is "", or a folder that stands in for "/". */
+/* These add gauges. @root is "", or in tests a folder that stands in for "/". */
 int usage_read_kernel(struct usage *usage, const char *root);
 void usage_read_processes(struct usage *usage);
 

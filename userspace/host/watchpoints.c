@@ -28,7 +28,7 @@
 #define REGISTER_MASK 0x7fffffffULL
 #endif
 
-/* The rings are halved, down to the least, until together they fit. */
+/* The rings are halved until together they fit, but not below the minimum. */
 #define RING_MAX_BYTES (4 * MIB)
 #define RING_MIN_BYTES (128 * KIB)
 #define ALL_RINGS_BYTES (64 * MIB)
@@ -147,7 +147,10 @@ void watchpoints_close(struct watchpoints *watchpoints)
 	*watchpoints = (struct watchpoints){};
 }
 
-/* A refresh adds to what is left of the limit, and turns the event on. */
+/*
+ * PERF_EVENT_IOC_REFRESH enables the event, and adds to the number of traps that it may
+ * still take.
+ */
 static bool arm(struct watchpoint_cpu *cpu, unsigned int which,
 		uint64_t address)
 {
@@ -225,7 +228,10 @@ static bool drain(struct watchpoints *watchpoints,
 	return is_whole;
 }
 
-/* A trap that comes as the rings are read waits, since another CPU may have an earlier one. */
+/*
+ * Traps from after this call began are kept for the next, since a ring that was already
+ * read may get an earlier one.
+ */
 bool watchpoints_read(struct watchpoints *watchpoints, trap_visitor *visit,
 		      void *context)
 {

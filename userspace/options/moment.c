@@ -10,7 +10,7 @@
 #include "base/alloc.h"
 #include "model/origin.h"
 
-/* Short of any overflow, and beyond any recording. */
+/* Longer than any recording, but far too small to overflow. */
 #define MAX_OFFSET_MS (1ULL << 48)
 
 /* @zone is what follows the time: perhaps a fraction, and then Z, +01:00 or nothing. */
@@ -45,7 +45,7 @@ static bool parse_date(const char *text, uint64_t *ms)
 
 		if (!rest || !to_seconds(&date, rest, &seconds))
 			continue;
-		/* A report drops the fraction, so aim at the second's middle. */
+		/* Reports show whole seconds, so take the middle of the second. */
 		*ms = seconds * MS_PER_SECOND + MS_PER_SECOND / 2;
 		return seconds >= 0;
 	}

@@ -14,7 +14,7 @@
 /* getopt's value for the option at index 0; above every letter. */
 #define FIRST_CODE 256
 
-/* All the groups' options, in the forms that getopt wants too. */
+/* The options of all groups, also as the arrays that getopt_long() takes. */
 struct table {
 	const struct command_line *line;
 	struct option_spec specs[OPTIONS_MAX];

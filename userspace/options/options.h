@@ -9,7 +9,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Of one command. */
+/* The most options that one command can have. */
 #define OPTIONS_MAX 64
 
 struct option_spec;
@@ -27,7 +27,7 @@ struct option_spec {
 	const char *value;
 	const char *help;
 	option_parser *parse;
-	/* Of the field, in the group's target. */
+	/* The offset of the option's field in its group's target. */
 	size_t offset;
 	/* Inclusive, for numbers, sizes and times. A max of 0 is no limit. */
 	uint64_t min;
@@ -72,12 +72,12 @@ option_parser option_milliseconds;
 option_parser option_pid;
 /* The field is an enum grouping. */
 option_parser option_grouping;
-/* enum order */
+/* The field is an enum order. */
 option_parser option_heap_order;
-/* The field is an enum format_id. A max of FORMAT_JSON allows only the first two. */
+/* The field is an enum format_id. A max of FORMAT_JSON allows only text and JSON. */
 option_parser option_format;
 
-/* The target of both is a struct tracking. */
+/* Both tables are parsed into a struct tracking. */
 const struct option_spec *tracking_options(void);
 extern const struct option_spec pid_options[];
 

@@ -79,7 +79,7 @@ int option_seconds(const struct option_spec *spec, const char *text,
 	if (!units_parse_time(text, MS_PER_SECOND, &ms) || ms > TIME_MAX_MS)
 		return refuse(spec, text,
 			      "a time such as 30, 1.5s, 5m or 1h30m");
-	/* The limits are in seconds. */
+	/* The limits are in whole seconds, so check the value rounded both down and up. */
 	if (store_in_range(spec, text, ms / MS_PER_SECOND, " s", field) ||
 	    store_in_range(spec, text, howmany(ms, MS_PER_SECOND), " s", field))
 		return -1;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Decides whether a run outlasts its process, and says who went unwatched.
+ * Decides whether a run goes on after its process has ended, and lists the descendants
+ * that were not watched.
  */
 #include "run/descendants.h"
 
@@ -9,7 +10,7 @@
 #include "base/alloc.h"
 #include "host/process.h"
 
-/* A daemon leaves its session only after its parent has ended. */
+/* A daemon calls setsid() only after its parent has ended, so wait a second for that. */
 #define GRACE_STEPS 20
 #define GRACE_STEP_US 50000
 #define NAMED_MAX 10

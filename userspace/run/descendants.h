@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Decides whether a run outlasts its process, and says who went unwatched.
+ * Decides whether a run goes on after its process has ended, and lists the descendants
+ * that were not watched.
  */
 #ifndef RUN_DESCENDANTS_H
 #define RUN_DESCENDANTS_H
@@ -11,11 +12,11 @@
 struct descendants {
 	/* The process whose end would end the run. */
 	pid_t awaited;
-	/* The first process's. A descendant that has left it is a daemon. */
+	/* The first process's session. A descendant that has left it is a daemon. */
 	pid_t session;
 	/* Wait for every descendant, and not for daemons alone. */
 	bool await_all;
-	/* The blind spot, or NULL. */
+	/* The text of the blind spot for unwatched descendants; or NULL. */
 	char *note;
 };
 
@@ -24,7 +25,10 @@ void descendants_open(struct descendants *descendants,
 		      const struct tracking *tracking, bool await_all);
 void descendants_close(struct descendants *descendants);
 
-/* The awaited process has ended. True if the waiter now watches another. */
+/*
+ * Call it when the awaited process has ended. Returns whether the run now waits for a
+ * descendant.
+ */
 bool descendants_succeed(struct descendants *descendants, struct source *source,
 			 struct waiter *waiter);
 

@@ -23,10 +23,10 @@ struct machine {
 	/* Gives the symbol at an address. NULL if the symbols cannot be read. */
 	struct namer *namer;
 	bool holds_module;
-	/* A signal to it stops the reading. */
+	/* A signal that it receives interrupts the reading. */
 	struct waiter *waiter;
 	uint64_t next_look_ms;
-	/* Of the memory as it was at the latest machine_map_memory(). */
+	/* The map from the latest machine_map_memory(). */
 	struct address_map map;
 	bool has_map;
 	/* The reader's priority before machine_map_memory() lowered it. */

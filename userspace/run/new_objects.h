@@ -14,10 +14,10 @@ struct new_objects {
 	size_t count;
 };
 
-/* Track for the run's duration, end the tracking, and keep a few of each stack. */
+/* Track for the run's duration, end the tracking, and keep a few objects of each stack. */
 int new_objects_gather(struct new_objects *new_objects, struct run *run);
 
-/* Add those that are still there to a sampling, and free the rest. */
+/* Add the objects that still exist to @sampling, and free @new_objects. */
 void new_objects_join(struct new_objects *new_objects,
 		      struct sampling *sampling, struct address_map *map);
 

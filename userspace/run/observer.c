@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Feeds a watch from a run's readings and from /proc, and keeps its verdicts.
+ * Adds a run's readings and the sizes in /proc to a watch, and keeps its verdicts.
  */
 #include "run/observer.h"
 
@@ -36,7 +36,7 @@ void observer_prepare(struct observer *observer, struct source *source)
 	watch_prepare(watch,
 		      observer->read_elapsed_ms + now_ms - observer->read_ms);
 	observer->read_ms = now_ms;
-	/* All that the first reading finds is of cohort 0. */
+	/* Everything that the first reading finds belongs to cohort 0. */
 	source->cohort_start_ms = watch->has_begun ? watch->start_ms :
 						     UINT64_MAX;
 	source->cohort_ms = watch->is.step_ms;

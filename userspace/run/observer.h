@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Feeds a watch from a run's readings and from /proc, and keeps its verdicts.
+ * Adds a run's readings and the sizes in /proc to a watch, and keeps its verdicts.
  */
 #ifndef RUN_OBSERVER_H
 #define RUN_OBSERVER_H
@@ -12,7 +12,7 @@
 struct observer {
 	struct watch watch;
 	struct gauges gauges;
-	/* Of the latest reading, after observer_judge(). */
+	/* The verdicts on the latest reading. observer_judge() sets them. */
 	struct judgement judgement;
 	struct ranking ranking;
 	/* Private. */
@@ -25,7 +25,10 @@ void observer_init(struct observer *observer, uint64_t duration_ms,
 		   uint64_t step_ms);
 void observer_free(struct observer *observer);
 
-/* Have the source's next reading give the cohorts that the watch needs. */
+/*
+ * Call it before each reading. It tells the source which age groups (cohorts) the watch
+ * needs.
+ */
 void observer_prepare(struct observer *observer, struct source *source);
 
 /* Add that reading. With @with_gauges, add what /proc says too. */
@@ -34,7 +37,7 @@ int observer_add(struct observer *observer, const struct run *run,
 
 void observer_judge(struct observer *observer, const struct profile *profile);
 
-/* Keep the watch in the run's package, if it has one. */
+/* Store the watch's evidence in the run's package, if there is one. */
 void observer_attach_evidence(const struct observer *observer, struct run *run);
 
 /* When the present step ends, by units_monotonic_ms(). */

@@ -197,7 +197,7 @@ static int review(struct scan_state *scan)
 	return set->scan.targets.count ? drop_freed(scan) : 0;
 }
 
-/* The holders are traced while the index is fresh. */
+/* The first pass also builds the index. Trace the holders at once, before memory changes. */
 static int take_first_pass(struct scan_state *scan, uint64_t *marked_ms)
 {
 	struct unreferenced *set = &scan->set;

@@ -11,7 +11,7 @@
 #include "run/machine.h"
 #include "run/observer.h"
 
-/* All zeroes, until its option is parsed. */
+/* Zero it, and parse the options into it. */
 struct proof {
 	bool is_wanted, is_forbidden, wants_references;
 	uint64_t threads;
@@ -20,7 +20,7 @@ struct proof {
 	/* @is_refused: the host did not allow a scan that no option had asked for. */
 	bool is_open, is_refused;
 	bool holds_module;
-	/* Noted before the tracking began, at @noted_ms by units_monotonic_ms(). */
+	/* Found before the tracking began, at @noted_ms by units_monotonic_ms(). */
 	struct dangling dangling;
 	uint64_t noted_ms;
 	/* The reference counts that the latest scan found. */
@@ -32,7 +32,7 @@ struct proof {
 /* --scan, --no-scan and --refs. They are parsed into a struct proof. */
 extern const struct option_spec proof_options[];
 
-/* The name of an option that was given, and cannot do without a scan; or NULL. */
+/* The name of an option that was given and needs a scan; or NULL. */
 const char *proof_needed_by(const struct proof *proof, const struct run *run);
 
 /*

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Makes a package: the database, and the reports that are drawn from it.
+ * Makes a package: the database, and the reports that are made from it.
  */
 #include "run/recorder.h"
 
@@ -31,12 +31,15 @@ struct recorder {
 	char *package;
 	char *database;
 	struct place database_place;
-	/* The command that reads it. */
+	/* The memalloc command that can read the database, for a message. */
 	const char *reader;
 	bool addresses;
 	FILE *text;
 	char *gap;
-	/* Of the start. They wait until there is something else to keep. */
+	/*
+	 * The host's files as they were at the start. They are stored with the first
+	 * reading, so that a recording without one stays empty.
+	 */
 	char *context[CONTEXT_PARTS];
 	bool has_verdict;
 	bool omits_host;
@@ -63,7 +66,7 @@ static void set_names(struct recorder *recorder, const char *name, int number)
 	free(stem);
 }
 
-/* A name that the user did not choose never replaces a file. */
+/* A default name gets a number if it is taken. Only a name from -o replaces a file. */
 static void choose_names(struct recorder *recorder, const char *output)
 {
 	char *name = outfile_name(output, "");
@@ -78,7 +81,7 @@ static void choose_names(struct recorder *recorder, const char *output)
 	free(name);
 }
 
-/* A file without a name, on the package's disk. */
+/* An unlinked temporary file, on the same file system as the package. */
 static FILE *open_scratch(const struct recorder *recorder)
 {
 	char *path = alloc_printf("%s-XXXXXX", recorder->database);
@@ -105,7 +108,7 @@ static void free_recorder(struct recorder *recorder)
 	free(recorder);
 }
 
-/* The package's name may be a link to the database's, which now exists. */
+/* Check that the package can be written, and that its name is no link to the database. */
 static int try_package(struct recorder *recorder)
 {
 	struct outfile trial;
@@ -126,7 +129,7 @@ static void read_context(struct recorder *recorder, bool is_start)
 	}
 }
 
-/* The writer remembers a failure. */
+/* Errors need no check here: writer_close() reports them. */
 static void store_context(struct recorder *recorder)
 {
 	for (int i = 0; i < CONTEXT_PARTS; i++) {
@@ -251,7 +254,7 @@ static void copy_text(struct recorder *recorder, FILE *out)
 	free(line);
 }
 
-/* A verdict is printed once, and memalloc report is to print the same. */
+/* Store the text of a report with a verdict, so that memalloc report prints the same. */
 static void attach_printed(struct recorder *recorder)
 {
 	FILE *copy;
@@ -268,7 +271,7 @@ static void attach_printed(struct recorder *recorder)
 	free(text);
 }
 
-/* Reading the database back also proves it, before its own file is removed. */
+/* Reading the database back also checks it, before NAME.db is removed. */
 static int draw_reports(struct recorder *recorder, struct recording *recording,
 			FILE *page, FILE *text)
 {
@@ -318,7 +321,7 @@ static int pack_members(struct recorder *recorder, struct recording *recording,
 			FILE *page, FILE *text)
 {
 	FILE *database = recording_file(recording);
-	/* The page stops reading at its member, so that comes first. */
+	/* The browser page stops reading once it has its member, so that comes first. */
 	struct member members[MAIN_MEMBERS + CONTEXT_PARTS] = {
 		{ MEMBER_PAGE, ftello(page) > 0 ? page : NULL },
 		{ MEMBER_TEXT, text },

@@ -25,7 +25,7 @@ struct recorder *recorder_open(const char *output, const char *command,
 /* For a package about another machine: of this host, keep only the command line. */
 void recorder_omit_host(struct recorder *recorder);
 
-/* For the package's text report. Left empty, that shows the last reading. */
+/* Write the package's text report here. If nothing is written, it shows the last reading. */
 FILE *recorder_text(struct recorder *recorder);
 
 int recorder_add(struct recorder *recorder, const struct profile *profile);
@@ -37,8 +37,8 @@ int recorder_add_incidents(struct recorder *recorder,
 void recorder_mark_gap(struct recorder *recorder, const char *reason);
 
 /*
- * Keep a text for recording_attachment(). "summary" is shown on the browser
- * page. "report.txt" and "report.json" stand in for those members.
+ * Store a text for recording_attachment(). The browser page shows "summary".
+ * "report.txt" and "report.json" replace the package's members of those names.
  */
 int recorder_attach(struct recorder *recorder, const char *name,
 		    const char *text);
@@ -46,13 +46,13 @@ int recorder_attach(struct recorder *recorder, const char *name,
 /* The size of the database so far. */
 uint64_t recorder_bytes(const struct recorder *recorder);
 
-/* Pack, say where, and free. After any failure, NAME.db stays. */
+/* Pack the package, print its name, and free the recorder. After a failure, NAME.db stays. */
 int recorder_finish(struct recorder *recorder);
 
 /* Free without packing. NAME.db stays only if it holds something. */
 void recorder_discard(struct recorder *recorder);
 
-/* Pack NAME.db, whose writer was killed, unless it is empty. It is left there. */
+/* Pack a NAME.db whose writer was killed, unless it is empty. NAME.db is not removed. */
 int recorder_salvage(const char *name);
 
 #endif /* RUN_RECORDER_H */

@@ -249,7 +249,7 @@ static void describe(struct trend *trend, struct run *run,
 		trend->history = history_of(run, &answer);
 }
 
-/* The subject with the best answer for a finding; or NULL. */
+/* The watched count that has the best answer for a finding; or NULL. */
 static const struct subject *best_of(const struct tracer *tracer,
 				     uint32_t finding)
 {

@@ -12,8 +12,8 @@
 #include "symbols/lines.h"
 
 /*
- * A workload must not notice who reads our reports. A file or package is completed
- * too, unless nothing else would ever end the run.
+ * Whether to go on after standard output has closed. A workload must not be ended by
+ * that. A file or package is finished too, unless the run would then never end.
  */
 static bool must_outlast_pipe(const struct run *run)
 {
@@ -110,7 +110,7 @@ int run_loop(struct run *run, uint64_t end_ms, uint64_t interval_ms,
 
 	if (!run->options.tells_status)
 		warn_of_failure(&run->workload);
-	/* Once is enough, however many loops follow. */
+	/* Warn only once, though a command may run several loops. */
 	run->options.tells_status |= run->workload.ended;
 	return 0;
 }

@@ -22,9 +22,9 @@ struct run_options {
 	uint64_t duration_ms;
 	/* Go on when nobody reads standard output any more. */
 	bool outlasts_pipe;
-	/* The command tells how the workload ended, so the run does not. */
+	/* The command reports the workload's exit status itself, so the run does not warn. */
 	bool tells_status;
-	/* Its status 0 claims nothing about memory, so a shortage does not change it. */
+	/* A shortage of memory does not turn status 0 into 3, since 0 is no verdict here. */
 	bool keeps_status;
 
 	/* The verdict covers pinned user pages, though the report hides the others. */
@@ -52,7 +52,7 @@ struct run {
 	struct workload workload;
 	struct descendants descendants;
 	struct shortage shortage;
-	/* Optional. The run serves it while it waits, and closes it. */
+	/* Optional. The run handles its events while it waits, and closes it at the end. */
 	struct source *source;
 
 	/* For a step: why it was called, and whether another follows. */
@@ -65,7 +65,7 @@ struct run {
 
 	/* The rest is for run/stacks.h. */
 	bool is_heap;
-	/* Optional: the last step before the tracking begins. */
+	/* Optional: called just before the tracking begins. */
 	run_step *prepare;
 	void *prepare_context;
 	struct profile *profile;
@@ -73,7 +73,7 @@ struct run {
 	bool has_seen_module;
 	/* The blind spot of filters that this run did not ask for; or NULL. */
 	char *foreign_filters;
-	/* One has been published, and is kept whatever the status. */
+	/* A verdict has been written, so the outputs are kept even after an error. */
 	bool has_verdict;
 	/* The present value of the setting frees_of. */
 	char followed[RUN_FOLLOWED_MAX * 11];
@@ -89,13 +89,13 @@ int run_open(struct run *run, const char *command, char *const *workload);
 uint64_t run_deadline(const struct run *run);
 
 /*
- * Let a held workload go, and take steps until @end_ms at the latest. With an
- * @interval_ms of 0, the caller and its steps set due_ms themselves.
+ * Start the workload if it is held, and call @step every @interval_ms, until @end_ms at
+ * the latest. With an interval of 0, the caller and @step set due_ms themselves.
  */
 int run_loop(struct run *run, uint64_t end_ms, uint64_t interval_ms,
 	     run_step *step, void *context);
 
-/* As waiter_wait(), serving the source meanwhile. */
+/* As waiter_wait(), but it handles the source's events meanwhile. */
 enum wake run_wait(struct run *run, uint64_t deadline_ms);
 
 void run_end_tracking(struct run *run);

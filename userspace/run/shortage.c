@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Both are blind spots, so every format shows them and no verdict ignores them.
+ * Reports OOM kills and records lost to low memory as blind spots, so that every format
+ * shows them and no verdict ignores them.
  */
 #include "run/shortage.h"
 
@@ -16,7 +17,7 @@
 #define OOM_KILL "oom_kill"
 #define DENSEST_SAMPLE_BYTES (4 * KIB)
 #define SPARSEST_SAMPLE_BYTES (64 * MIB)
-/* A record with its share of the tables, and room for the figures to be off. */
+/* The module's memory for one sample, with a margin for error. */
 #define BYTES_PER_SAMPLE 256
 
 void shortage_open(struct shortage *shortage)
@@ -37,7 +38,7 @@ static uint64_t choose_sample_bytes(const struct profile *profile,
 		bytes += profile->sites[i]->counts.bytes;
 	for (size_t i = 0; i < profile->loss_count; i++)
 		bytes += profile->losses[i].bytes;
-	/* What was lost may also have been freed, many times over. */
+	/* The lost bytes include memory that was freed again, so they can exceed RAM. */
 	bytes = MIN(bytes, ram_bytes());
 	while (sample_bytes < SPARSEST_SAMPLE_BYTES &&
 	       (sample_bytes <= present || bytes / sample_bytes > records))

@@ -10,22 +10,25 @@
 #include "model/profile.h"
 
 struct shortage {
-	/* The command takes --sample-bytes, and these words follow its options. */
+	/* For suggesting a command: whether this one takes --sample-bytes, and its operands. */
 	bool can_sample;
 	char *const *operands;
 	struct oom_kills kills;
-	/* How many of those a report has been given. */
+	/* How many of the kills a report has shown. */
 	uint64_t noted_kills;
 	bool has_cost_records;
 };
 
-/* Count from now. */
+/* Start counting kills. */
 void shortage_open(struct shortage *shortage);
 
-/* Add the kills to a reading's blind spots, and advice to that of low memory. */
+/*
+ * Add a blind spot for any kills. If there is one for low memory, add a command with
+ * sampling to it.
+ */
 void shortage_note(struct shortage *shortage, struct profile *profile);
 
-/* A command that would make at most this many records, for the caller to free. */
+/* A command that samples, so as to make at most this many records. The caller frees it. */
 char *shortage_command(const struct shortage *shortage,
 		       const struct profile *profile, uint64_t records);
 

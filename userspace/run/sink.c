@@ -10,7 +10,10 @@
 
 #include "base/alloc.h"
 
-/* Whether or not it exists yet, SQLite would take it for the database's. */
+/*
+ * Whether the path is the database's name plus @suffix. SQLite would take such a file
+ * for its journal.
+ */
 static bool is_side_file(const struct place *place, const char *database,
 			 const char *suffix)
 {
@@ -143,7 +146,10 @@ int sink_close(struct sink *sink, int err)
 	if (err) {
 		recorder_discard(sink->recorder);
 	} else {
-		/* Standard output comes last: a pager can hold it up for good. */
+		/*
+		 * Standard output comes last, since a pager can block it for any length
+		 * of time.
+		 */
 		err = store(sink, true);
 		err |= recorder_finish(sink->recorder);
 		err |= print(sink);

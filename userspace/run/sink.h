@@ -30,7 +30,7 @@ struct sink {
 	/* NULL without --package. */
 	struct recorder *recorder;
 	bool pipe_closed;
-	/* If it echoes: what was written since the last flush. */
+	/* With @echoes: a buffer of what was written since the last flush. */
 	char *held;
 	size_t held_length;
 	/* From sink_keep_verdict(). */
@@ -38,25 +38,25 @@ struct sink {
 };
 
 /*
- * Fails now if the report could not be written, or would replace one of the
- * @recordings. These end with NULL, or are NULL. Close it after a failure too.
+ * Fails at once if the output is not writable, or would overwrite one of @recordings.
+ * That list ends with NULL, or is NULL. Call sink_close() after a failure too.
  */
 int sink_open(struct sink *sink, const struct sink_options *options,
 	      const char *command, char *const *recordings);
 
 /*
- * If it echoes, pass on what was written, whole. With @keep, that replaces the
- * old file now, and not only at the close.
+ * Write the buffered report to all outputs. With @keep, the output file replaces any old
+ * one now, and not only at the close.
  */
 int sink_flush(struct sink *sink, bool keep);
 
 /* Keep what has been written since the last flush as the verdict. */
 void sink_keep_verdict(struct sink *sink);
 
-/* What has been written since the last flush goes only into the package. */
+/* Send the text since the last flush to the package only, and not to the other outputs. */
 void sink_withdraw_text(struct sink *sink);
 
-/* Whether standard output is to hold a document for programs, and nothing else. */
+/* Whether standard output gets JSON, so that a workload must not write to it. */
 bool sink_needs_stdout(const struct sink *sink);
 
 /* Unless @err, complete the outputs. Returns nonzero after any failure. */

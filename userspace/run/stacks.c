@@ -15,7 +15,7 @@
 #include "symbols/lines.h"
 
 #define FIELD(name) offsetof(struct run_options, name)
-/* With less to spare, a report that was not asked for lines does not risk them. */
+/* Source lines can take this much memory. With less to spare, only --source loads them. */
 #define LINES_BYTES (256 * MIB)
 
 const struct option_spec run_output_options[] = {
@@ -211,7 +211,7 @@ static int follow_function(struct run *run, const char *function)
 	return run_follow_frees(run, stacks, count);
 }
 
-/* For the caller to free; NULL unless the run's process has ended badly. */
+/* Describe how the run's process failed; NULL if it did not. The caller frees the text. */
 static char *describe_failure(struct run *run)
 {
 	struct workload *workload = &run->workload;
@@ -222,7 +222,10 @@ static char *describe_failure(struct run *run)
 	if (workload_poll(workload) && workload->wait_status)
 		return workload_describe_end(workload->argv[0],
 					     workload->wait_status);
-	/* Only a verdict has to know of any other. */
+	/*
+	 * The end of a process that is not our child matters only to a verdict, which is
+	 * what asks for cohorts.
+	 */
 	if (!run->has_ended || !run->source->cohort_ms || pid == workload->pid)
 		return NULL;
 	snprintf(name, sizeof(name), "pid %d", pid);
@@ -242,7 +245,10 @@ static void note_failure(struct run *run)
 		profile_adopt(run->profile, describe_failure(run));
 }
 
-/* A command may load a module and unload it again, and its frames then tell of it. */
+/*
+ * Note whether the module of --module exists. A workload may load and unload it between
+ * two readings, so its frames count too.
+ */
 static void look_for_module(struct run *run)
 {
 	const char *name = run->options.tracking.module;

@@ -10,7 +10,7 @@
 
 #define RUN_DEFAULT_TOP 5
 
-/* The target of each is a struct run_options. */
+/* Each table is parsed into a struct run_options. */
 extern const struct option_spec run_output_options[];
 extern const struct option_spec run_format_options[];
 extern const struct option_spec run_subject_options[];
@@ -22,7 +22,7 @@ extern const struct option_spec run_order_options[];
 /* For a report that can have no holders: refuse --by holder. */
 int run_refuse_holders(enum grouping grouping);
 
-/* Refuse a --sort that cannot be had. */
+/* Refuse a --sort that does not go with --by or with sampling. */
 int run_check_order(const struct run_options *options, bool is_sampled);
 
 /* As run_open(), but check the options first, and start tracking. */
@@ -37,13 +37,16 @@ int run_require_module(const struct run *run);
 /* With --package, record the profile as it stands. */
 int run_record(struct run *run);
 
-/* Pass on the report that was written, and record its profile. */
+/* Flush the report that was written, and record its profile. */
 int run_publish(struct run *run);
 
-/* The same for a report with a verdict, which JSON may replace. Returns the status. */
+/*
+ * The same for a report with a verdict. With --format json, it prints JSON instead.
+ * Returns the exit status.
+ */
 int run_publish_verdict(struct run *run, const char *command, int status);
 
-/* What gives frames their files and lines; NULL if memory is short. */
+/* The resolver of source lines; NULL if memory is short. */
 struct lines *run_lines(struct run *run);
 
 /* Record who frees for the first of these stacks, if the tracking allows. */

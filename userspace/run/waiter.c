@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Sleeps until something ends: a time, a process, or the user's patience.
+ * Waits for a deadline, a signal, the end of a process, or a descriptor.
  */
 #include "run/waiter.h"
 
@@ -14,7 +14,7 @@
 #include "base/log.h"
 #include "base/units.h"
 
-/* How often a process is looked at, where nothing announces its end. */
+/* How often to check on a process, on kernels without pidfds. */
 #define LOOK_MS 20
 
 enum slot {
@@ -150,7 +150,10 @@ enum wake waiter_wait(struct waiter *waiter, uint64_t deadline_ms, int fd)
 			return WAKE_EXIT;
 		if (slots[SLOT_STDOUT].revents)
 			return WAKE_PIPE_CLOSED;
-		/* The deadline comes first, or a busy descriptor hides it. */
+		/*
+		 * Check the deadline first, or a descriptor that is always readable
+		 * would hide it.
+		 */
 		if (!time_left_ms(deadline_ms))
 			return WAKE_DEADLINE;
 		if (slots[SLOT_CALLER].revents)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Sleeps until something ends: a time, a process, or the user's patience.
+ * Waits for a deadline, a signal, the end of a process, or a descriptor.
  */
 #ifndef RUN_WAITER_H
 #define RUN_WAITER_H
@@ -34,8 +34,8 @@ struct waiter {
 };
 
 /*
- * From here on those signals only wake waiter_wait(), and SIGPIPE becomes
- * EPIPE. Call it before loading the module, so that nothing is left loaded.
+ * From now on those signals only wake waiter_wait(), and SIGPIPE becomes EPIPE. Call it
+ * before loading the module, so that Ctrl+C cannot leave that loaded.
  */
 int waiter_open(struct waiter *waiter);
 void waiter_close(struct waiter *waiter);
@@ -48,7 +48,7 @@ bool waiter_try_watch(struct waiter *waiter, pid_t pid);
 /* The deadline is by units_monotonic_ms(). The descriptor may be -1. */
 enum wake waiter_wait(struct waiter *waiter, uint64_t deadline_ms, int fd);
 
-/* For a forked child: the signal mask that the reader was started with. */
+/* In a forked child: restore the signal mask that the reader started with. */
 void waiter_restore_signals(void);
 
 #endif /* RUN_WAITER_H */

@@ -10,11 +10,14 @@
 #include "base/sorted.h"
 #include "model/trend.h"
 
-/* Four hours, by default. It proves a steady leak in about two. */
+/* The short window is then four hours by default, and proves a steady leak in about two. */
 #define SHORT_WINDOWS_IN_LONG 6
 #define GROWING_KEPT 10
 
-/* A stack of a finding of high confidence. It outlasts the profile's stacks. */
+/*
+ * A stack that leaks, with high confidence. It is kept by its identity, since the
+ * profile's stacks may be freed.
+ */
 struct leak {
 	uint64_t identity;
 	struct trend trend;
@@ -100,7 +103,7 @@ int window_add(struct window *window, const struct run *run)
 {
 	struct observer *observer = &window->observer;
 
-	/* /proc/slabinfo is dear on a large host, and is needed once a step. */
+	/* /proc/slabinfo is slow to read on a large host, so read it only once a step. */
 	if (observer_add(observer, run,
 			 units_monotonic_ms() >= window->step_end_ms))
 		return -1;

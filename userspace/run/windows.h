@@ -30,7 +30,10 @@ void windows_begin(struct windows *windows, uint64_t longest_ms,
 		   uint64_t interval_ms);
 void windows_free(struct windows *windows);
 
-/* Each window needs a reading of its own: the last always, the other once a step. */
+/*
+ * Each window needs its own reading: the shortest at every interval, and the longer once
+ * a step.
+ */
 bool windows_is_due(const struct windows *windows, const struct window *window);
 
 /* Add the reading that observer_prepare() has asked for, and judge it. */

@@ -51,7 +51,10 @@ int workload_fork(struct workload *workload, char *const *argv, bool to_stderr)
 	*workload = (struct workload){};
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
 		return log_error("cannot run %s: %m", argv[0]);
-	/* Were it ignored, the kernel would reap the child and its status. */
+	/*
+	 * If SIGCHLD were ignored, the kernel would reap the child and its status would
+	 * be lost.
+	 */
 	signal(SIGCHLD, SIG_DFL);
 	pid = fork();
 	if (!pid) {

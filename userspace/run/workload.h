@@ -12,11 +12,11 @@
 struct workload {
 	pid_t pid;
 	char *const *argv;
-	/* To the child while it is held. */
+	/* The socket to the child, until it is released. */
 	int socket;
 	bool held;
 	bool ended;
-	/* By workload_end(). */
+	/* workload_end() had to stop it. */
 	bool was_stopped;
 	/* As from waitpid(), once ended. */
 	int wait_status;
@@ -25,8 +25,9 @@ struct workload {
 };
 
 /*
- * Fork a child that waits. Do it before opening the module's files. With @to_stderr,
- * its output goes there.
+ * Fork a child that waits for workload_release(). Call it before opening the module's
+ * files, so that the child does not inherit them. With @to_stderr, its standard output
+ * goes to standard error.
  */
 int workload_fork(struct workload *workload, char *const *argv, bool to_stderr);
 

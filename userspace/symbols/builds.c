@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Looks for a build's debug file. Another build's lines would be wrong without
- * looking so, and so its id decides.
+ * Finds the debug file for a build. The build id must match, since another build's lines
+ * would look plausible and be wrong.
  */
 #include "symbols/builds.h"
 
@@ -72,7 +72,7 @@ void builds_note(struct profile *profile, const char *module, char *id)
 	free(id);
 }
 
-/* Takes the path, and keeps the first file that will do. */
+/* Keep the first file that matches and has lines. Frees @path. */
 static void try_file(struct search *search, char *path)
 {
 	const char *wanted = search->build->id;
@@ -104,7 +104,7 @@ static bool is_file_of(const char *name, const char *module)
 	return !*module && !strncmp(name, ".ko", strlen(".ko"));
 }
 
-/* Takes the path. */
+/* Frees @folder. */
 static void try_modules_under(struct search *search, char *folder, int depth)
 {
 	FTS *walk = fts_open(
@@ -168,7 +168,10 @@ struct names *builds_find(const struct build *build)
 {
 	char *folders = alloc_string(names_debug_path());
 	struct search search = { build };
-	/* A recording may be anyone's, and must not lead out of those folders. */
+	/*
+	 * The names come from a recording, which is untrusted, and must not lead out of
+	 * the debug folders.
+	 */
 	bool is_safe = !strchr(build->module, '/') &&
 		       !strchr(build->id ?: "", '/') &&
 		       !strchr(build->release ?: "", '/') &&

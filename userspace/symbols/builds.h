@@ -9,18 +9,21 @@
 
 struct names;
 
-/* Each is to be freed, or is NULL. @module may be "kernel". */
+/* These return a build id, which the caller frees; or NULL. @module may be "kernel". */
 char *builds_id_of_running(const char *module);
 char *builds_id_of_file(struct names *names);
 
-/* It takes the id. Two builds of one name leave it with an id that fits no file. */
+/*
+ * Note a module's build id, and free @id. If two builds of one module are seen, no debug
+ * file will match.
+ */
 void builds_note(struct profile *profile, const char *module, char *id);
 
 struct build {
 	const char *module;
 	/* NULL if it is not known, and then any file of the right name will do. */
 	const char *id;
-	/* Of the kernel; NULL for a program or a library. */
+	/* The kernel's release; NULL for a program or a library. */
 	const char *release;
 };
 

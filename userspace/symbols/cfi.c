@@ -109,7 +109,7 @@ static bool read_augmentation(struct common *common, const uint8_t *letters,
 	return !data.failed;
 }
 
-/* What follows an entry's length. It has failed if that leaves the section. */
+/* A cursor over an entry, after its length. It has failed if the entry overruns the section. */
 static struct cursor open_entry(const struct cfi_section *section,
 				uint64_t offset)
 {
@@ -362,7 +362,7 @@ static void run_operation(struct machine *machine, uint8_t operation,
 
 	switch (operation) {
 	case DW_CFA_nop:
-	/* The unwinders strip a signature whether there is one or not. */
+	/* The unwinders always strip a pointer's signature, so its state does not matter. */
 	case DW_CFA_AARCH64_negate_ra_state:
 		break;
 	case DW_CFA_advance_loc1:

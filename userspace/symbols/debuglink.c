@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Looks where gdb does. The name is the target's choice, so only a regular file is
- * opened, and only one with the right checksum is used.
+ * Searches the same folders as gdb. The traced program chooses the name, so open only a
+ * regular file, and use it only if its checksum matches.
  */
 #include "symbols/debuglink.h"
 
@@ -29,7 +29,7 @@ static bool has_checksum(int fd, off_t size, uint32_t checksum)
 	return sum == checksum;
 }
 
-/* It takes the path. */
+/* Takes over @path: it is freed, or returned in @found. */
 static int try_path(char *path, uint32_t checksum, char **found)
 {
 	int place = open(path, O_PATH | O_CLOEXEC), fd = -1;

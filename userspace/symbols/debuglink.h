@@ -8,8 +8,8 @@
 #include <stdint.h>
 
 /*
- * For the file that is open as @fd. @folders are parted by colons. Returns a
- * descriptor, and in @found its path, to be freed; or -1.
+ * Open the debug file for the file @fd. @folders are separated by colons. Returns a
+ * descriptor and sets @found to the path, which the caller frees; or returns -1.
  */
 int debuglink_open(int fd, const char *link, uint32_t checksum,
 		   const char *folders, char **found);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Apart from the rest, since libiberty's header defines much that is not its own. */
+/* This is a file of its own, since libiberty's header defines macros that clash with ours. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,7 +14,10 @@
 #include <demangle.h>
 #endif
 
-/* The library's own limit refuses any over 1,024. This many fit on the stack. */
+/*
+ * libiberty refuses names over 1,024 bytes to limit its recursion. Up to this length
+ * fits on our stack.
+ */
 #define MANGLED_MAX 4096
 
 char *names_demangle(const char *name)

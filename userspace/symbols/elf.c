@@ -139,7 +139,7 @@ bool elf_file_has_changed(const struct elf_file *file)
 	       mapped_has_changed(&file->mapped);
 }
 
-/* By words, since a workload waits while all its program's names are hashed. */
+/* Hash a word at a time, for speed: a workload waits while all its symbols are hashed. */
 static uint64_t hash_name(const char *name)
 {
 	size_t left = strlen(name);

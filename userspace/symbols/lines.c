@@ -12,12 +12,12 @@
 #include "symbols/builds.h"
 #include "symbols/names.h"
 
-/* However the kernel is placed, an address keeps these bits. */
+/* KASLR moves code by whole pages, so these bits of an address never change. */
 #define FIXED_BITS 0xfff
 
 struct binary {
 	char *module;
-	/* NULL if no file will do. */
+	/* NULL if no matching debug file was found. */
 	struct names *names;
 };
 

@@ -9,7 +9,10 @@
 
 struct lines;
 
-/* Unless the user has @asked, it takes no file that may be another build's, and logs nothing. */
+/*
+ * With @asked, for --source, it warns of missing debug files, and looks for those of
+ * programs too.
+ */
 struct lines *lines_open(bool asked);
 void lines_close(struct lines *lines);
 
@@ -23,7 +26,7 @@ struct resolved_frames {
 struct resolved_frames
 lines_resolve(struct lines *lines, struct profile *profile, struct frame frame);
 
-/* Describes the stacks anew, each once. Frames that cannot be resolved stay as they are. */
+/* Add lines to the stacks. Frames that cannot be resolved stay as they are. */
 void lines_add(struct lines *lines, struct profile *profile,
 	       struct stack *const *stacks, size_t count);
 

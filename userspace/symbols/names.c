@@ -23,22 +23,25 @@ struct names {
 	char *name;
 	Dwfl *session;
 	Dwfl_Module *module;
-	/* By address. libdw's own lookup reads the whole table each time. */
+	/* Sorted by address. libdw's own lookup reads the whole table each time. */
 	struct symbol *symbols;
 	size_t symbol_count;
 	/* Their names demangled, once one has been looked up by name. */
 	char **readable;
-	/* A tree of the scopes' strings. None that goes out points into a file. */
+	/* Copies of the strings that were returned, so that none points into a mapped file. */
 	void *strings;
 	/* The file, then its debug files. The first descriptor may be borrowed. */
 	struct mapped_file *files;
 	size_t file_count;
 	bool is_borrowed;
-	/* libdw trusts what it has checked once, so it must read no more. */
+	/*
+	 * A file has changed. libdw validates its data only once, so it must not be
+	 * called again.
+	 */
 	bool has_changed;
 };
 
-/* libdw keeps its address. */
+/* This is static because libdw keeps a pointer to it. */
 static char *debug_path;
 
 const char *names_debug_path(void)
@@ -66,7 +69,7 @@ static bool is_intact(struct names *names, unsigned int lost_pages)
 	return !names->has_changed;
 }
 
-/* libdw's own search by name would go on to the network. */
+/* libdw's standard search would also ask debuginfod servers over the network. */
 static int find_debug_file(Dwfl_Module *module, void **names, const char *name,
 			   Dwarf_Addr base, const char *file, const char *link,
 			   GElf_Word checksum, char **found)

@@ -22,7 +22,7 @@ struct symbol {
 
 /* A function that an address lies in, and the place in its source. */
 struct scope {
-	/* As the linker knows it. NULL for the last, which was not inlined. */
+	/* The mangled name. NULL for the last scope, which was not inlined. */
 	const char *name;
 	/* NULL and 0 if unknown. */
 	const char *file;
@@ -39,13 +39,13 @@ struct names *names_open(int fd, const char *name);
 struct names *names_open_program(const char *path);
 /* This one takes the kernel or a module, compressed or not. */
 struct names *names_open_path(const char *path);
-/* Every string that it has given out ends here. */
+/* This frees every string that it has returned. */
 void names_close(struct names *names);
 
-/* The folders of debug files, parted by colons. */
+/* The folders of debug files, separated by colons. */
 const char *names_debug_path(void);
 
-/* Its length, or 0 if there is none. */
+/* Sets @id, and returns its length; 0 if the file has no build id. */
 size_t names_build_id(struct names *names, const uint8_t **id);
 bool names_have_lines(struct names *names);
 
