@@ -391,7 +391,8 @@ static int check_arguments(const struct census_command *cmd)
 int cmd_census(int argc, char **argv)
 {
 	struct census_command cmd = { .run.options = { .sink.echoes = true,
-						       .outlasts_pipe = true,
+						       .ignores_closed_stdout =
+							       true,
 						       .top = DEFAULT_TOP } };
 	const struct option_group groups[] = {
 		{ specs, &cmd }, { machine_options, &cmd.threads }, {}

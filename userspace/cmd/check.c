@@ -56,7 +56,7 @@ struct check {
 	uint64_t batch_end_ms[MEMALLOC_COHORTS];
 	struct output_room output_room;
 	struct observer observer;
-	struct proof proof;
+	struct scanner scanner;
 	struct references references;
 	/* The command's own cgroup; or the reason why it has none. */
 	struct memcg memcg;
@@ -125,7 +125,7 @@ static int run_command(struct check *check)
 	return 0;
 }
 
-static int digest_reading(struct check *check)
+static int filter_reading(struct check *check)
 {
 	struct profile *profile = check->run.profile;
 
@@ -151,7 +151,7 @@ static int run_batch(struct check *check, uint64_t last_run)
 	}
 	watch->has_stopped = false;
 	if (pause_for(check, BATCH_GAP_MS) || run_read(run, false) ||
-	    digest_reading(check) ||
+	    filter_reading(check) ||
 	    observer_add(&check->observer, run, false) || run_record(run))
 		return -1;
 	watch->has_stopped = true;
@@ -192,7 +192,7 @@ static int read_batch(struct check *check, unsigned int batch)
 	if (kernel_source_read_before(run->source, run->profile,
 				      check->batch_end_ms[batch], true))
 		return -1;
-	return digest_reading(check);
+	return filter_reading(check);
 }
 
 static int judge(struct check *check)
@@ -289,8 +289,8 @@ static int scan(struct check *check)
 
 	judgement->needs_scan |= check->failure || judgement->is_faint;
 	return source->ops->stop(source) ?:
-		       proof_make(&check->proof, &check->run, &check->observer,
-				  0);
+		       scanner_run(&check->scanner, &check->run,
+				   &check->observer, 0);
 }
 
 /* For --refs, run the command again. A failure now does not change the verdict. */
@@ -300,7 +300,7 @@ static void follow_references(struct check *check)
 	struct references *references = &check->references;
 	int failure = check->failure;
 
-	references_begin(references, &check->proof, &check->observer.ranking,
+	references_begin(references, &check->scanner, &check->observer.ranking,
 			 is->duration_ms / MAX(is->runs, 1));
 	while (references->is_watching && !check->failure &&
 	       !(*check->command && run_command(check)) &&
@@ -329,20 +329,20 @@ static int report(struct check *check)
 	int status;
 
 	shortage_note(&run->shortage, run->profile);
-	status = proof_status(&check->proof, run->profile,
-			      observer->judgement.status);
+	status = scanner_status(&check->scanner, run->profile,
+				observer->judgement.status);
 	if (check->failure && !shown)
 		return STATUS_ERROR;
 	observer_attach_evidence(observer, run);
 	if (shown)
 		lines_add_rows(run_lines(run), run->profile, ranking, 1);
-	verdict_status(out,
-		       &(struct leaks_report){
-			       &observer->judgement, .ranking = ranking,
-			       .could_scan = check->proof.is_forbidden,
-			       .status = status,
-			       .suggests_references = proof_suggests_references(
-				       &check->proof, ranking) });
+	verdict_status(
+		out, &(struct leaks_report){
+			     &observer->judgement, .ranking = ranking,
+			     .could_scan = check->scanner.is_forbidden,
+			     .status = status,
+			     .suggests_references = scanner_suggests_references(
+				     &check->scanner, ranking) });
 	if (observer->judgement.doubts && check->no_memcg)
 		text_line(
 			out,
@@ -371,18 +371,18 @@ static int check_arguments(const struct check *check)
 			  (check->repeat != NOT_GIVEN && check->repeat != 1);
 
 	if (check->heap &&
-	    (check->proof.is_wanted || check->proof.wants_references ||
+	    (check->scanner.is_wanted || check->scanner.wants_references ||
 	     check->keep_caches || check->settle_ms != NOT_GIVEN || has_counts))
 		return log_error(
 			"--heap runs the command once; leave out --repeat, --warm-up, --settle, --keep-caches, --scan and --refs");
 	if (check->heap && check->run.options.grouping)
 		return log_error("--by is for kernel memory; leave out --heap");
-	if (check->repeat < JUDGEMENT_EVENTS_MIN && check->proof.is_forbidden &&
-	    !check->heap)
+	if (check->repeat < JUDGEMENT_EVENTS_MIN &&
+	    check->scanner.is_forbidden && !check->heap)
 		return log_error(
 			"--repeat takes %d or more to show growth; fewer runs need a scan, so leave out --no-scan",
 			JUDGEMENT_EVENTS_MIN);
-	if (!*check->command && (!check->proof.is_wanted || has_counts))
+	if (!*check->command && (!check->scanner.is_wanted || has_counts))
 		return log_error(
 			"check needs a command, as in 'memalloc check -- ./test.sh'");
 	if (tracking->sample_bytes || tracking->min_age_ms)
@@ -413,7 +413,7 @@ static void choose_defaults(struct check *check)
 		check->repeat = DEFAULT_REPEAT;
 	if (check->warm_up == NOT_GIVEN)
 		check->warm_up = *check->command ? DEFAULT_WARM_UP : 0;
-	check->proof.is_wanted |= check->repeat < JUDGEMENT_EVENTS_MIN;
+	check->scanner.is_wanted |= check->repeat < JUDGEMENT_EVENTS_MIN;
 }
 
 static int check_kernel(struct check *check)
@@ -429,7 +429,7 @@ static int check_kernel(struct check *check)
 	if (!check->keep_caches && *check->command)
 		check->no_memcg = memcg_create(&check->memcg,
 					       run->options.tracking.cgroup);
-	if (!explanations_load() && !proof_open(&check->proof, run) &&
+	if (!explanations_load() && !scanner_open(&check->scanner, run) &&
 	    !run_track(run, "check", NULL) &&
 	    !outfile_spare_program(&run->sink.file, check->command) &&
 	    !(path && outfile_spare(&run->sink.file, path)) &&
@@ -441,7 +441,7 @@ static int check_kernel(struct check *check)
 		status = report(check);
 	}
 	observer_free(&check->observer);
-	proof_close(&check->proof);
+	scanner_close(&check->scanner);
 	run_end(run);
 	memcg_remove(&check->memcg);
 	return status;
@@ -457,7 +457,7 @@ int cmd_check(int argc, char **argv)
 			 * The exit status is the verdict, so finish even if standard
 			 * output closes.
 			 */
-			.outlasts_pipe = true,
+			.ignores_closed_stdout = true,
 			.judges_user_pages = true,
 		},
 		.repeat = NOT_GIVEN,
@@ -467,8 +467,8 @@ int cmd_check(int argc, char **argv)
 	struct run *run = &check.run;
 	const struct option_group groups[] = {
 		{ check_specs, &check },
-		{ proof_options, &check.proof },
-		{ machine_options, &check.proof.threads },
+		{ scanner_options, &check.scanner },
+		{ machine_options, &check.scanner.threads },
 		{ run_output_options, &run->options },
 		{ run_format_options, &run->options },
 		{ run_frees_options, &run->options },

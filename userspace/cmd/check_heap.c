@@ -95,7 +95,7 @@ int check_heap(struct run *run, char **command,
 	       struct suppressions *suppressions, const char *path)
 {
 	run->options.tracking.no_user_pages = false;
-	run->options.tells_status = true;
+	run->options.reports_workload_status = true;
 	/* Wait for the children too: a block is not leaked while its process runs. */
 	run->options.tracking.children = true;
 	if (run_track(run, "check", command) ||

@@ -29,11 +29,11 @@
 #define WARM_UP_SHARE 4
 #define FOLDER "/dev/shm"
 
-enum way {
+enum mode {
 	UNTRACED,
 	EXACT,
 	SAMPLED,
-	WAYS
+	MODES
 };
 
 static const struct {
@@ -45,10 +45,10 @@ static const struct {
 	{ "tcp", load_connections },
 };
 
-struct trial {
+struct cost {
 	struct run run;
 	/* Microseconds for one round. */
-	double times[ARRAY_SIZE(loads)][WAYS][TURNS];
+	double times[ARRAY_SIZE(loads)][MODES][TURNS];
 	uint64_t lost_events;
 };
 
@@ -66,7 +66,7 @@ static const struct option_spec specs[] = {
  * In their own network namespace, the loads use none of the host's ports and pass no
  * firewall.
  */
-static int leave_the_network(void)
+static int isolate_network(void)
 {
 	struct ifreq loopback = { .ifr_name = "lo", .ifr_flags = IFF_UP };
 	int fd = -1, err = 0;
@@ -96,14 +96,14 @@ static int time_load(size_t load, uint64_t duration_ms, double *round_us)
 	return 0;
 }
 
-static int time_loads(struct trial *trial, enum way way, int turn)
+static int time_loads(struct cost *cost, enum mode mode, int turn)
 {
-	struct run *run = &trial->run;
+	struct run *run = &cost->run;
 	uint64_t duration_ms =
-		run->options.duration_ms / (ARRAY_SIZE(loads) * WAYS * TURNS);
+		run->options.duration_ms / (ARRAY_SIZE(loads) * MODES * TURNS);
 
 	for (size_t i = 0; i < ARRAY_SIZE(loads); i++) {
-		double *round_us = &trial->times[i][way][turn];
+		double *round_us = &cost->times[i][mode][turn];
 
 		if (run_wait(run, 0) == WAKE_SIGNAL)
 			return log_error("interrupted; there are no figures");
@@ -114,7 +114,7 @@ static int time_loads(struct trial *trial, enum way way, int turn)
 	return 0;
 }
 
-static int take_turn(struct trial *trial, enum way way, int turn)
+static int take_turn(struct cost *cost, enum mode mode, int turn)
 {
 	struct tracking tracking = { .strict = true };
 	struct profile *profile;
@@ -128,9 +128,9 @@ static int take_turn(struct trial *trial, enum way way, int turn)
 		    " idle"))
 		return log_error(
 			"the kernel is being tracked, so there is nothing to compare with; stop the service, or the other memalloc command");
-	if (way == UNTRACED)
-		return time_loads(trial, way, turn);
-	if (way == SAMPLED)
+	if (mode == UNTRACED)
+		return time_loads(cost, mode, turn);
+	if (mode == SAMPLED)
 		tracking =
 			(struct tracking){ .sample_bytes = SERVICE_SAMPLE_BYTES,
 					   .strict = true };
@@ -138,9 +138,9 @@ static int take_turn(struct trial *trial, enum way way, int turn)
 	if (!source)
 		return -1;
 	profile = profile_new();
-	err = time_loads(trial, way, turn) ?:
+	err = time_loads(cost, mode, turn) ?:
 		      source->ops->read(source, profile, false);
-	trial->lost_events += profile_lost_events(profile);
+	cost->lost_events += profile_lost_events(profile);
 	profile_free(profile);
 	source->ops->close(source);
 	return err;
@@ -153,32 +153,32 @@ static int compare_reals(const void *left, const void *right)
 	return COMPARE(a, b);
 }
 
-static void print_load(FILE *out, const char *name, double times[WAYS][TURNS])
+static void print_load(FILE *out, const char *name, double times[MODES][TURNS])
 {
-	double added[WAYS][TURNS];
+	double added[MODES][TURNS];
 
-	for (int way = EXACT; way < WAYS; way++) {
+	for (int mode = EXACT; mode < MODES; mode++) {
 		for (int turn = 0; turn < TURNS; turn++)
-			added[way][turn] =
+			added[mode][turn] =
 				100 *
-				(times[way][turn] / times[UNTRACED][turn] - 1);
-		qsort(added[way], TURNS, sizeof(double), compare_reals);
+				(times[mode][turn] / times[UNTRACED][turn] - 1);
+		qsort(added[mode], TURNS, sizeof(double), compare_reals);
 	}
 	qsort(times[UNTRACED], TURNS, sizeof(double), compare_reals);
 	fprintf(out, "%-6s %10.1f us", name, times[UNTRACED][TURNS / 2]);
-	for (int way = EXACT; way < WAYS; way++)
+	for (int mode = EXACT; mode < MODES; mode++)
 		fprintf(out, "  %+6.1f%% (%+6.1f to %+6.1f)",
-			added[way][TURNS / 2], added[way][0],
-			added[way][TURNS - 1]);
+			added[mode][TURNS / 2], added[mode][0],
+			added[mode][TURNS - 1]);
 	fputc('\n', out);
 }
 
-static int measure(struct trial *trial)
+static int measure(struct cost *cost)
 {
-	FILE *out = trial->run.sink.out;
+	FILE *out = cost->run.sink.out;
 
-	for (int i = 0; i < TURNS * WAYS; i++) {
-		if (take_turn(trial, i % WAYS, i / WAYS))
+	for (int i = 0; i < TURNS * MODES; i++) {
+		if (take_turn(cost, i % MODES, i / MODES))
 			return STATUS_ERROR;
 	}
 	progress_clear();
@@ -188,23 +188,23 @@ static int measure(struct trial *trial)
 	fprintf(out, "%-6s %13s  %-26s  %s\n", "load", "untraced", "exact",
 		"as the service");
 	for (size_t i = 0; i < ARRAY_SIZE(loads); i++)
-		print_load(out, loads[i].name, trial->times[i]);
-	if (!trial->lost_events)
+		print_load(out, loads[i].name, cost->times[i]);
+	if (!cost->lost_events)
 		return STATUS_OK;
 	fprintf(out,
 		"\nInconclusive: %" PRIu64
 		" events were lost, so these figures are too low.\n",
-		trial->lost_events);
+		cost->lost_events);
 	return STATUS_INCONCLUSIVE;
 }
 
-static int measure_in_folder(struct trial *trial)
+static int measure_in_folder(struct cost *cost)
 {
 	char folder[] = FOLDER "/memalloc-XXXXXX";
 	int status = STATUS_ERROR;
 
 	if (mkdtemp(folder) && !chdir(folder))
-		status = measure(trial);
+		status = measure(cost);
 	else
 		log_error("cannot make a folder in " FOLDER ": %m");
 	rmdir(folder);
@@ -213,8 +213,8 @@ static int measure_in_folder(struct trial *trial)
 
 int cmd_cost(int argc, char **argv)
 {
-	struct trial trial = { .run.options.duration_ms = DEFAULT_DURATION_MS };
-	const struct option_group groups[] = { { specs, &trial.run.options },
+	struct cost cost = { .run.options.duration_ms = DEFAULT_DURATION_MS };
+	const struct option_group groups[] = { { specs, &cost.run.options },
 					       {} };
 	const struct command_line line = { "cost", usage, groups,
 					   .no_operands = true };
@@ -222,10 +222,10 @@ int cmd_cost(int argc, char **argv)
 
 	if (!options_parse(&line, argc, argv))
 		return STATUS_ERROR;
-	if (!run_open(&trial.run, "cost", NULL) && !loader_acquire()) {
-		if (!leave_the_network())
-			status = measure_in_folder(&trial);
+	if (!run_open(&cost.run, "cost", NULL) && !loader_acquire()) {
+		if (!isolate_network())
+			status = measure_in_folder(&cost);
 		loader_release();
 	}
-	return run_close(&trial.run, status);
+	return run_close(&cost.run, status);
 }

@@ -151,9 +151,9 @@ static int examine(struct doctor *doctor)
 
 int cmd_doctor(int argc, char **argv)
 {
-	struct doctor doctor = { .run.options = { .duration_ms =
-							  DEFAULT_DURATION_MS,
-						  .outlasts_pipe = true } };
+	struct doctor doctor = { .run.options = {
+					 .duration_ms = DEFAULT_DURATION_MS,
+					 .ignores_closed_stdout = true } };
 	const struct option_group groups[] = {
 		{ doctor_specs, &doctor.run.options },
 		{ run_format_options, &doctor.run.options },

@@ -19,7 +19,7 @@
 #include "run/references.h"
 #include "run/stacks.h"
 
-#define FIELD(name) offsetof(struct hunt, name)
+#define FIELD(name) offsetof(struct leaks, name)
 #define SHORTEST_OPEN_MS (30 * MS_PER_SECOND)
 /* kfree_rcu() may hold a batch for five seconds. */
 #define DEFAULT_SETTLE_MS (6 * MS_PER_SECOND)
@@ -29,12 +29,12 @@
 #define REST_PER_READING 2
 #define SETTLE_STEP_MS 500
 
-struct hunt {
+struct leaks {
 	struct run run;
 	uint64_t settle_ms;
 	bool reclaim;
 	struct observer observer;
-	struct proof proof;
+	struct scanner scanner;
 	struct gains gains;
 	/* A copy of source->subject, since the source may be closed before the report. */
 	const char *subject;
@@ -66,15 +66,15 @@ static const struct option_spec leaks_specs[] = {
 	{},
 };
 
-static int take_reading(struct hunt *hunt)
+static int take_reading(struct leaks *leaks)
 {
-	struct watch *watch = &hunt->observer.watch;
-	struct run *run = &hunt->run;
+	struct watch *watch = &leaks->observer.watch;
+	struct run *run = &leaks->run;
 	struct profile *profile = run->profile;
 
-	observer_prepare(&hunt->observer, run->source);
+	observer_prepare(&leaks->observer, run->source);
 	if (run_read(run,
-		     watch->has_stopped || run->is_last || hunt->is_waiting))
+		     watch->has_stopped || run->is_last || leaks->is_waiting))
 		return -1;
 	if (run->source->was_reset)
 		return log_error(
@@ -84,7 +84,7 @@ static int take_reading(struct hunt *hunt)
 			(int64_t)profile->sites[i]->counts.bytes;
 	watch->is.has_ended = run->has_ended;
 	profile->has_exited = run->is_heap && run->has_ended;
-	if (observer_add(&hunt->observer, run, !watch->has_stopped))
+	if (observer_add(&leaks->observer, run, !watch->has_stopped))
 		return -1;
 	/*
 	 * Hide our own allocations, such as a package on tmpfs. They had to be counted
@@ -94,7 +94,7 @@ static int take_reading(struct hunt *hunt)
 		if (watch_is_own(watch, profile->sites[i]))
 			site_hide(profile->sites[i]);
 	}
-	observer_judge(&hunt->observer, profile);
+	observer_judge(&leaks->observer, profile);
 	return 0;
 }
 
@@ -102,37 +102,37 @@ static int take_reading(struct hunt *hunt)
  * Record who frees the other objects of each growing stack. That code may be where the
  * free is missing.
  */
-static int follow_growing_stacks(struct hunt *hunt)
+static int follow_growing_stacks(struct leaks *leaks)
 {
-	const struct run_options *options = &hunt->run.options;
+	const struct run_options *options = &leaks->run.options;
 	struct stack *stacks[RUN_FOLLOWED_MAX];
 	size_t count = 0;
 
-	if (hunt->run.is_heap || options->frees_of ||
+	if (leaks->run.is_heap || options->frees_of ||
 	    options->tracking.frees_of)
 		return 0;
-	for (size_t i = 0; i < hunt->observer.ranking.row_count; i++) {
-		struct stack *stack = hunt->observer.ranking.rows[i].stack;
+	for (size_t i = 0; i < leaks->observer.ranking.row_count; i++) {
+		struct stack *stack = leaks->observer.ranking.rows[i].stack;
 
 		if (count < RUN_FOLLOWED_MAX && stack->trend.confidence &&
 		    stack->trend.share_freed > 0)
 			stacks[count++] = stack;
 	}
-	return run_follow_frees(&hunt->run, stacks, count);
+	return run_follow_frees(&leaks->run, stacks, count);
 }
 
-static void take_inventory(struct hunt *hunt)
+static void take_inventory(struct leaks *leaks)
 {
-	uint64_t time_ms = hunt->observer.watch.is.duration_ms;
-	const struct run *run = &hunt->run;
+	uint64_t time_ms = leaks->observer.watch.is.duration_ms;
+	const struct run *run = &leaks->run;
 	struct inventory inventory = {};
 
 	if (!run->is_heap || run->has_ended ||
-	    !gains_is_due(&hunt->gains, time_ms))
+	    !gains_is_due(&leaks->gains, time_ms))
 		return;
 	if (inventory_read_process(&inventory, run->descendants.awaited,
 				   run->options.tracking.children))
-		gains_add(&hunt->gains, &inventory, time_ms);
+		gains_add(&leaks->gains, &inventory, time_ms);
 	else
 		inventory_free(&inventory);
 }
@@ -140,42 +140,42 @@ static void take_inventory(struct hunt *hunt)
 static int watch_once(void *context)
 {
 	uint64_t begun_ms = units_monotonic_ms(), now_ms, due_ms;
-	struct hunt *hunt = context;
+	struct leaks *leaks = context;
 
-	if (take_reading(hunt))
+	if (take_reading(leaks))
 		return -1;
-	take_inventory(hunt);
-	verdict_show_progress(&hunt->observer.judgement,
-			      hunt->observer.ranking.total.bytes);
-	hunt->run.is_last |= hunt->is_waiting &&
-			     !hunt->observer.judgement.awaited;
+	take_inventory(leaks);
+	verdict_show_progress(&leaks->observer.judgement,
+			      leaks->observer.ranking.total.bytes);
+	leaks->run.is_last |= leaks->is_waiting &&
+			      !leaks->observer.judgement.awaited;
 
 	now_ms = units_monotonic_ms();
-	due_ms = MIN(observer_step_end_ms(&hunt->observer),
+	due_ms = MIN(observer_step_end_ms(&leaks->observer),
 		     now_ms + READING_GAP_MAX_MS);
-	hunt->run.due_ms =
+	leaks->run.due_ms =
 		MAX(due_ms, now_ms + REST_PER_READING * (now_ms - begun_ms));
-	if (hunt->run.is_last)
+	if (leaks->run.is_last)
 		return 0;
-	return follow_growing_stacks(hunt) ?: run_record(&hunt->run);
+	return follow_growing_stacks(leaks) ?: run_record(&leaks->run);
 }
 
-static int watch(struct hunt *hunt)
+static int watch(struct leaks *leaks)
 {
-	struct run *run = &hunt->run;
+	struct run *run = &leaks->run;
 	uint64_t end_ms;
 
 	if (!run->is_heap &&
 	    kernel_source_gather_evidence(run->source,
 					  run->options.judges_user_pages))
 		return -1;
-	observer_init(&hunt->observer, run->options.duration_ms,
+	observer_init(&leaks->observer, run->options.duration_ms,
 		      WATCH_STEP_MIN_MS);
 	end_ms = run_deadline(run);
-	return watch_once(hunt) ?: run_loop(run, end_ms, 0, watch_once, hunt);
+	return watch_once(leaks) ?: run_loop(run, end_ms, 0, watch_once, leaks);
 }
 
-static void hasten_frees(struct run *run)
+static void flush_deferred_frees(struct run *run)
 {
 	progress_show("Waiting for late frees. Ctrl+C ends early.");
 	if (!run->is_heap)
@@ -183,7 +183,7 @@ static void hasten_frees(struct run *run)
 	run->due_ms = units_monotonic_ms() + SETTLE_STEP_MS;
 }
 
-static int drop_caches(struct hunt *hunt)
+static int drop_caches(struct leaks *leaks)
 {
 	progress_show("Dropping the kernel's caches.");
 	for (int i = 0; i < SETTLE_CACHE_DROPS; i++) {
@@ -192,22 +192,22 @@ static int drop_caches(struct hunt *hunt)
 				"cannot drop the kernel's caches: %m; leave out --reclaim");
 		settle_rcu();
 	}
-	hunt->observer.watch.is.reclaimed = true;
+	leaks->observer.watch.is.reclaimed = true;
 	return 0;
 }
 
 /* Take a reading while waiting for late frees. Stop once no suspect is left. */
 static int settle_once(void *context)
 {
-	struct hunt *hunt = context;
+	struct leaks *leaks = context;
 
-	if (take_reading(hunt))
+	if (take_reading(leaks))
 		return -1;
-	hunt->run.is_last |= !hunt->observer.judgement.leaks &&
-			     !hunt->observer.judgement.doubts;
-	hunt->run.is_last |= hunt->run.profile->has_exited;
-	if (!hunt->run.is_last)
-		hasten_frees(&hunt->run);
+	leaks->run.is_last |= !leaks->observer.judgement.leaks &&
+			      !leaks->observer.judgement.doubts;
+	leaks->run.is_last |= leaks->run.profile->has_exited;
+	if (!leaks->run.is_last)
+		flush_deferred_frees(&leaks->run);
 	return 0;
 }
 
@@ -221,52 +221,53 @@ static bool has_growing_buffer(const struct judgement *judgement)
 	return false;
 }
 
-static int settle(struct hunt *hunt)
+static int settle(struct leaks *leaks)
 {
-	struct run *run = &hunt->run;
+	struct run *run = &leaks->run;
 
 	/*
 	 * Keep tracking if a buffer grows by being replaced. Otherwise its next
 	 * replacement would look like a free.
 	 */
-	if (!run->has_ended && has_growing_buffer(&hunt->observer.judgement)) {
-		if (hunt->reclaim && (drop_caches(hunt) || take_reading(hunt)))
+	if (!run->has_ended && has_growing_buffer(&leaks->observer.judgement)) {
+		if (leaks->reclaim &&
+		    (drop_caches(leaks) || take_reading(leaks)))
 			return -1;
 		return run_record(run);
 	}
-	hunt->observer.watch.has_stopped = true;
+	leaks->observer.watch.has_stopped = true;
 	if (run->source->ops->stop(run->source) ||
 	    waiter_watch(&run->waiter, 0) || run_record(run) ||
-	    (hunt->reclaim && drop_caches(hunt)))
+	    (leaks->reclaim && drop_caches(leaks)))
 		return -1;
-	hasten_frees(run);
-	return run_loop(run, units_monotonic_ms() + hunt->settle_ms, 0,
-			settle_once, hunt);
+	flush_deferred_frees(run);
+	return run_loop(run, units_monotonic_ms() + leaks->settle_ms, 0,
+			settle_once, leaks);
 }
 
-static int scan(struct hunt *hunt)
+static int scan(struct leaks *leaks)
 {
-	return proof_make(&hunt->proof, &hunt->run, &hunt->observer,
-			  hunt->run.options.top);
+	return scanner_run(&leaks->scanner, &leaks->run, &leaks->observer,
+			   leaks->run.options.top);
 }
 
 /*
  * Without a fixed duration, alternate between watching and scanning until every stack is
  * decided. A scan is expensive, so wait for any known timer to expire first.
  */
-static int decide(struct hunt *hunt)
+static int decide(struct leaks *leaks)
 {
-	const struct judgement *judgement = &hunt->observer.judgement;
-	struct run *run = &hunt->run;
+	const struct judgement *judgement = &leaks->observer.judgement;
+	struct run *run = &leaks->run;
 	uint64_t last_ms =
 		units_monotonic_ms() + JUDGEMENT_PATIENCE_MS - SHORTEST_OPEN_MS;
 
 	/* A stack that has grown twice may leak slowly. Watch as long again to see. */
-	if (hunt->is_open_ended && run->wake == WAKE_DEADLINE &&
+	if (leaks->is_open_ended && run->wake == WAKE_DEADLINE &&
 	    judgement->is_faint &&
-	    run_loop(run, run_deadline(run), 0, watch_once, hunt))
+	    run_loop(run, run_deadline(run), 0, watch_once, leaks))
 		return -1;
-	while (hunt->is_open_ended && run->wake == WAKE_DEADLINE) {
+	while (leaks->is_open_ended && run->wake == WAKE_DEADLINE) {
 		uint64_t now_ms = units_monotonic_ms(), end_ms = last_ms;
 		pid_t pid = run->descendants.awaited;
 
@@ -274,45 +275,46 @@ static int decide(struct hunt *hunt)
 			end_ms = MIN(last_ms,
 				     now_ms + judgement->timer_ms -
 					     judgement->watch->is.waited_ms);
-		} else if (scan(hunt)) {
+		} else if (scan(leaks)) {
 			return -1;
 		} else if (!judgement->awaited || run->waiter.signal ||
 			   now_ms >= last_ms) {
-			if (!hunt->reclaim)
+			if (!leaks->reclaim)
 				return 0;
 			break;
 		}
-		hunt->is_waiting = true;
+		leaks->is_waiting = true;
 		/* The scan has stopped watching the process, which may have ended meanwhile. */
 		if (pid && run->waiter.process.fd < 0 &&
 		    !waiter_try_watch(&run->waiter, pid))
 			break;
-		if (run_loop(run, end_ms, 0, watch_once, hunt))
+		if (run_loop(run, end_ms, 0, watch_once, leaks))
 			return -1;
 	}
-	return settle(hunt) ?: scan(hunt);
+	return settle(leaks) ?: scan(leaks);
 }
 
-static int follow_references(struct hunt *hunt)
+static int follow_references(struct leaks *leaks)
 {
 	struct references references = {};
 	enum wake wake;
 
-	hunt->subject =
-		profile_intern(hunt->run.profile, hunt->run.source->subject);
-	references_begin(&references, &hunt->proof, &hunt->observer.ranking, 0);
+	leaks->subject =
+		profile_intern(leaks->run.profile, leaks->run.source->subject);
+	references_begin(&references, &leaks->scanner, &leaks->observer.ranking,
+			 0);
 	wake = references.is_watching ?
-		       references_wait(&references, &hunt->run, WAIT_FOREVER) :
+		       references_wait(&references, &leaks->run, WAIT_FOREVER) :
 		       WAKE_DEADLINE;
 	references_end(&references);
 	return wake == WAKE_ERROR ? -1 : 0;
 }
 
-static int report(struct hunt *hunt)
+static int report(struct leaks *leaks)
 {
-	const struct observer *observer = &hunt->observer;
+	const struct observer *observer = &leaks->observer;
 	char *balance = verdict_balance(&observer->watch, observer->gauges.pid);
-	struct run *run = &hunt->run;
+	struct run *run = &leaks->run;
 	struct text_view view = { run->options.grouping,
 				  .top = run->options.top, run_lines(run) };
 	FILE *out = run->sink.out;
@@ -320,10 +322,10 @@ static int report(struct hunt *hunt)
 
 	/* The OOM killer may have struck since the last reading, during a scan. */
 	shortage_note(&run->shortage, run->profile);
-	status = proof_status(&hunt->proof, run->profile,
-			      observer->judgement.status);
-	gains_find(&hunt->gains);
-	if (hunt->gains.count && status == STATUS_OK)
+	status = scanner_status(&leaks->scanner, run->profile,
+				observer->judgement.status);
+	gains_find(&leaks->gains);
+	if (leaks->gains.count && status == STATUS_OK)
 		status = STATUS_INCONCLUSIVE;
 	recorder_attach(run->sink.recorder, ORIGIN_SUMMARY, balance);
 	free(balance);
@@ -332,11 +334,11 @@ static int report(struct hunt *hunt)
 	verdict_of_leaks(
 		out, &(struct leaks_report){
 			     &observer->judgement, &observer->gauges,
-			     &observer->ranking, hunt->subject,
-			     !run->is_heap && hunt->proof.is_forbidden, status,
-			     &hunt->gains,
-			     proof_suggests_references(&hunt->proof,
-						       &observer->ranking) });
+			     &observer->ranking, leaks->subject,
+			     !run->is_heap && leaks->scanner.is_forbidden,
+			     status, &leaks->gains,
+			     scanner_suggests_references(&leaks->scanner,
+							 &observer->ranking) });
 	fputc('\n', out);
 	sink_keep_verdict(&run->sink);
 	if (view.grouping)
@@ -345,12 +347,12 @@ static int report(struct hunt *hunt)
 	return run_publish_verdict(run, "leaks", status);
 }
 
-static int check_arguments(const struct hunt *hunt, char **workload)
+static int check_arguments(const struct leaks *leaks, char **workload)
 {
-	const struct run_options *options = &hunt->run.options;
-	const char *option = hunt->reclaim ?
-				     "reclaim" :
-				     proof_needed_by(&hunt->proof, &hunt->run);
+	const struct run_options *options = &leaks->run.options;
+	const char *option = leaks->reclaim ? "reclaim" :
+					      scanner_needed_by(&leaks->scanner,
+								&leaks->run);
 
 	if (option && !options->kernel && (options->tracking.pid || *workload))
 		return log_error("--%s is for kernel memory; add --kernel",
@@ -360,7 +362,7 @@ static int check_arguments(const struct hunt *hunt, char **workload)
 
 int cmd_leaks(int argc, char **argv)
 {
-	struct hunt hunt = {
+	struct leaks leaks = {
 		.run.options = { .sink.echoes = true,
 				 .tracking.must_record = true,
 				 .tracking.needs_freed_stacks = true,
@@ -368,11 +370,11 @@ int cmd_leaks(int argc, char **argv)
 		.run.shortage.can_sample = true,
 		.settle_ms = DEFAULT_SETTLE_MS,
 	};
-	struct run_options *options = &hunt.run.options;
+	struct run_options *options = &leaks.run.options;
 	const struct option_group groups[] = {
-		{ leaks_specs, &hunt },
-		{ proof_options, &hunt.proof },
-		{ machine_options, &hunt.proof.threads },
+		{ leaks_specs, &leaks },
+		{ scanner_options, &leaks.scanner },
+		{ machine_options, &leaks.scanner.threads },
 		{ run_output_options, options },
 		{ run_format_options, options },
 		{ pid_options, &options->tracking },
@@ -387,11 +389,11 @@ int cmd_leaks(int argc, char **argv)
 	char **workload = options_parse(&line, argc, argv);
 	int status = STATUS_ERROR;
 
-	if (!workload || check_arguments(&hunt, workload) ||
+	if (!workload || check_arguments(&leaks, workload) ||
 	    explanations_load())
 		return STATUS_ERROR;
-	hunt.is_open_ended = !options->duration_ms && !*workload;
-	if (hunt.is_open_ended)
+	leaks.is_open_ended = !options->duration_ms && !*workload;
+	if (leaks.is_open_ended)
 		options->duration_ms = SHORTEST_OPEN_MS;
 	options->judges_user_pages = !options->tracking.no_user_pages;
 	/* A question about a cgroup is about all of its memory, with user pages. */
@@ -399,15 +401,15 @@ int cmd_leaks(int argc, char **argv)
 		options->tracking.needs_user_pages |=
 			!options->tracking.no_user_pages;
 	options->tracking.no_user_pages = !options->tracking.needs_user_pages;
-	if (!proof_open(&hunt.proof, &hunt.run) &&
-	    !run_track(&hunt.run, "leaks", workload) && !watch(&hunt) &&
-	    !decide(&hunt) && !run_require_module(&hunt.run) &&
-	    !follow_references(&hunt)) {
+	if (!scanner_open(&leaks.scanner, &leaks.run) &&
+	    !run_track(&leaks.run, "leaks", workload) && !watch(&leaks) &&
+	    !decide(&leaks) && !run_require_module(&leaks.run) &&
+	    !follow_references(&leaks)) {
 		progress_clear();
-		status = report(&hunt);
+		status = report(&leaks);
 	}
-	gains_free(&hunt.gains);
-	observer_free(&hunt.observer);
-	proof_close(&hunt.proof);
-	return run_close(&hunt.run, status);
+	gains_free(&leaks.gains);
+	observer_free(&leaks.observer);
+	scanner_close(&leaks.scanner);
+	return run_close(&leaks.run, status);
 }

@@ -113,9 +113,9 @@ int cmd_peak(int argc, char **argv)
 {
 	struct peak_run tree = {
 		.run.options = { .sink.is_public = true,
-				 .outlasts_pipe = true,
-				 .tells_status = true,
-				 .keeps_status = true },
+				 .ignores_closed_stdout = true,
+				 .reports_workload_status = true,
+				 .ignores_shortage = true },
 		.meter = { "peak", meter_parse_peak, &tree.peak,
 			   DEFAULT_PROCESSES },
 	};

@@ -538,8 +538,8 @@ int cmd_service(int argc, char **argv)
 		.max_disk_bytes = GIB,
 		.window_ms = DAY_MS,
 		.top = 20,
-		.run.options.outlasts_pipe = true,
-		.run.options.keeps_status = true,
+		.run.options.ignores_closed_stdout = true,
+		.run.options.ignores_shortage = true,
 		.run.shortage.can_sample = true,
 		.run.options.tracking = {
 			.sample_bytes = NOT_GIVEN,

@@ -65,7 +65,8 @@ static int report(void *context)
 						NULL });
 	if (run_publish(run))
 		return -1;
-	run->is_last |= run->sink.pipe_closed && !options->outlasts_pipe;
+	run->is_last |= run->sink.pipe_closed &&
+			!options->ignores_closed_stdout;
 	return 0;
 }
 

@@ -56,7 +56,7 @@ void descendants_close(struct descendants *descendants)
 	free(descendants->note);
 }
 
-static pid_t choose_heir(const struct descendants *descendants,
+static pid_t choose_next(const struct descendants *descendants,
 			 const struct pids *running, struct waiter *waiter)
 {
 	for (size_t i = 0; i < running->count; i++) {
@@ -70,28 +70,28 @@ static pid_t choose_heir(const struct descendants *descendants,
 	return 0;
 }
 
-bool descendants_succeed(struct descendants *descendants, struct source *source,
-			 struct waiter *waiter)
+bool descendants_await_next(struct descendants *descendants,
+			    struct source *source, struct waiter *waiter)
 {
 	struct pids running = {};
-	pid_t heir = 0;
+	pid_t next = 0;
 
 	for (int step = 0; source->ops->running && step < GRACE_STEPS; step++) {
 		free(running.items);
 		running = source->ops->running(source);
-		heir = choose_heir(descendants, &running, waiter);
-		if (heir || !running.count)
+		next = choose_next(descendants, &running, waiter);
+		if (next || !running.count)
 			break;
 		usleep(GRACE_STEP_US);
 	}
-	if (!heir)
+	if (!next)
 		note(descendants, &running, "still running",
 		     "add --children to wait");
 	else if (!descendants->await_all)
 		log_warning(
 			"pid %d has ended; following its daemon, pid %d, until that ends or Ctrl+C",
-			descendants->awaited, heir);
-	descendants->awaited = heir ?: descendants->awaited;
+			descendants->awaited, next);
+	descendants->awaited = next ?: descendants->awaited;
 	free(running.items);
-	return heir;
+	return next;
 }

@@ -29,7 +29,7 @@ void descendants_close(struct descendants *descendants);
  * Call it when the awaited process has ended. Returns whether the run now waits for a
  * descendant.
  */
-bool descendants_succeed(struct descendants *descendants, struct source *source,
-			 struct waiter *waiter);
+bool descendants_await_next(struct descendants *descendants,
+			    struct source *source, struct waiter *waiter);
 
 #endif /* RUN_DESCENDANTS_H */

@@ -20,7 +20,7 @@
 #include "kernel/loader.h"
 #include "output/progress.h"
 
-#define LOOK_GAP_MS 200
+#define PROGRESS_GAP_MS 200
 #define NICENESS 5
 #define CPUS_PER_THREAD 8
 /* Estimates of the reader's memory: for BTF, for symbols and the map, and for a thread. */
@@ -108,9 +108,9 @@ static bool goes_on(struct memory *memory, const char *what, double done)
 	struct machine *machine = to_machine(memory);
 	uint64_t now_ms = units_monotonic_ms();
 
-	if (now_ms < machine->next_look_ms)
+	if (now_ms < machine->next_progress_ms)
 		return true;
-	machine->next_look_ms = now_ms + LOOK_GAP_MS;
+	machine->next_progress_ms = now_ms + PROGRESS_GAP_MS;
 	progress_show("%s: %.0f%%. Ctrl+C ends early.", what,
 		      100 * MIN(done, 1));
 	return waiter_wait(machine->waiter, now_ms, -1) != WAKE_SIGNAL;
@@ -142,8 +142,8 @@ void machine_init(struct machine *machine, struct waiter *waiter,
 	};
 }
 
-bool machine_make_room(struct machine *machine, uint64_t more, uint64_t *needed,
-		       uint64_t *spare)
+bool machine_fits(struct machine *machine, uint64_t more, uint64_t *needed,
+		  uint64_t *spare)
 {
 	struct memory *memory = &machine->memory;
 
@@ -162,7 +162,7 @@ static int require_room(struct machine *machine, uint64_t more)
 {
 	uint64_t needed, spare;
 
-	if (machine_make_room(machine, more, &needed, &spare))
+	if (machine_fits(machine, more, &needed, &spare))
 		return 0;
 	return log_error(
 		"reading the kernel's memory takes %s of RAM, and only %s can be spared%s",

@@ -25,7 +25,7 @@ struct machine {
 	bool holds_module;
 	/* A signal that it receives interrupts the reading. */
 	struct waiter *waiter;
-	uint64_t next_look_ms;
+	uint64_t next_progress_ms;
 	/* The map from the latest machine_map_memory(). */
 	struct address_map map;
 	bool has_map;
@@ -45,8 +45,8 @@ void machine_init(struct machine *machine, struct waiter *waiter,
  * so, the index gets a part of what is left. Sets the bytes @needed, and those it can
  * @spare.
  */
-bool machine_make_room(struct machine *machine, uint64_t more, uint64_t *needed,
-		       uint64_t *spare);
+bool machine_fits(struct machine *machine, uint64_t more, uint64_t *needed,
+		  uint64_t *spare);
 
 /*
  * Open /proc/kcore and BTF, unless the host cannot spare the memory for a map. Call

@@ -272,8 +272,8 @@ static void attach_printed(struct recorder *recorder)
 }
 
 /* Reading the database back also checks it, before NAME.db is removed. */
-static int draw_reports(struct recorder *recorder, struct recording *recording,
-			FILE *page, FILE *text)
+static int render_reports(struct recorder *recorder,
+			  struct recording *recording, FILE *page, FILE *text)
 {
 	struct profile *profile = profile_new();
 	struct history history = {};
@@ -348,7 +348,7 @@ static int pack(struct recorder *recorder, struct recording *recording)
 	FILE *page = recording ? open_scratch(recorder) : NULL;
 	FILE *text = page ? open_scratch(recorder) : NULL;
 	bool failed = !text || flush_scratch(recorder, recorder->text) ||
-		      draw_reports(recorder, recording, page, text) ||
+		      render_reports(recorder, recording, page, text) ||
 		      flush_scratch(recorder, page) ||
 		      flush_scratch(recorder, text) ||
 		      pack_members(recorder, recording, page, text);

@@ -62,7 +62,7 @@ static bool is_led_by_count(const struct references *references,
 static void add_subjects(struct references *references, const struct row *row,
 			 uint64_t busy_ms)
 {
-	const struct refcounts *refcounts = &references->proof->refcounts;
+	const struct refcounts *refcounts = &references->scanner->refcounts;
 	struct tracer *tracer = &references->tracer;
 
 	for (size_t i = 0; i < refcounts->count; i++) {
@@ -83,22 +83,22 @@ static void add_subjects(struct references *references, const struct row *row,
 	}
 }
 
-void references_begin(struct references *references, struct proof *proof,
+void references_begin(struct references *references, struct scanner *scanner,
 		      const struct ranking *ranking, uint64_t busy_ms)
 {
-	struct machine *machine = &proof->machine;
+	struct machine *machine = &scanner->machine;
 
-	if (!proof->wants_references)
+	if (!scanner->wants_references)
 		return;
-	*references = (struct references){ proof->run, proof, ranking };
+	*references = (struct references){ scanner->run, scanner, ranking };
 	for (size_t i = 0; i < rows_shown(references); i++) {
 		if (is_worth_watching(ranking, ranking->rows[i].stack))
 			add_subjects(references, &ranking->rows[i], busy_ms);
 	}
-	if (proof->is_refused)
+	if (scanner->is_refused)
 		references->refusal =
 			"this host does not allow reading the kernel's memory; --scan says why";
-	else if (proof->run->waiter.signal)
+	else if (scanner->run->waiter.signal)
 		references->refusal = "memalloc was interrupted";
 	else if (!machine->has_map)
 		references->refusal =
@@ -108,7 +108,7 @@ void references_begin(struct references *references, struct proof *proof,
 	references->refusal =
 		tracer_open(&references->tracer, &machine->map, machine->namer);
 	/* The verdicts are in, and the tracking would only add its cost. */
-	run_end_tracking(proof->run);
+	run_end_tracking(scanner->run);
 	references->is_watching = !references->refusal &&
 				  tracer_step(&references->tracer);
 	references->end_ms = units_monotonic_ms() + WATCH_MS;
@@ -293,7 +293,7 @@ static const char *why_no_answer(const struct references *references,
 		    (subject->refcount.is_certain || !subject->leaked_count))
 			return "no object was seen from its allocation to its leak";
 	}
-	return references->proof->refcounts.has_offset ?
+	return references->scanner->refcounts.has_offset ?
 		       "its objects are not slab objects, or are too small for that offset" :
 		       "no word of its objects behaves like a count; if you know one, give --refs=OFFSET";
 }
@@ -331,6 +331,6 @@ void references_end(struct references *references)
 			answer_finding(references, row);
 	}
 	tracer_close(&references->tracer);
-	machine_close_map(&references->proof->machine);
+	machine_close_map(&references->scanner->machine);
 	*references = (struct references){};
 }

@@ -7,12 +7,12 @@
 #define RUN_REFERENCES_H
 
 #include "refs/tracer.h"
-#include "run/proof.h"
+#include "run/scanner.h"
 
 /* All zeroes until it begins. */
 struct references {
 	struct run *run;
-	struct proof *proof;
+	struct scanner *scanner;
 	const struct ranking *ranking;
 	struct tracer tracer;
 	/* Why nothing can be watched; or NULL. */
@@ -27,7 +27,7 @@ struct references {
  * leaked once its count has not changed for @busy_ms, or its stack's usual lifetime if
  * that is longer.
  */
-void references_begin(struct references *references, struct proof *proof,
+void references_begin(struct references *references, struct scanner *scanner,
 		      const struct ranking *ranking, uint64_t busy_ms);
 
 /* As run_wait(). With WAIT_FOREVER and no process to wait for, it ends with the watching. */

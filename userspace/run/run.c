@@ -15,7 +15,7 @@
  * Whether to go on after standard output has closed. A workload must not be ended by
  * that. A file or package is finished too, unless the run would then never end.
  */
-static bool must_outlast_pipe(const struct run *run)
+static bool must_ignore_closed_stdout(const struct run *run)
 {
 	const struct run_options *options = &run->options;
 
@@ -38,8 +38,8 @@ int run_open(struct run *run, const char *command, char *const *workload)
 	     workload_fork(&run->workload, workload,
 			   sink_needs_stdout(&run->sink))))
 		return -1;
-	options->outlasts_pipe |= must_outlast_pipe(run);
-	run->waiter.watch_stdout = !options->outlasts_pipe;
+	options->ignores_closed_stdout |= must_ignore_closed_stdout(run);
+	run->waiter.watch_stdout = !options->ignores_closed_stdout;
 	return waiter_watch(&run->waiter,
 			    run->workload.pid ?: options->tracking.pid);
 }
@@ -65,8 +65,8 @@ enum wake run_wait(struct run *run, uint64_t deadline_ms)
 			run->waiter.watch_stdout = false;
 		}
 		if (wake == WAKE_EXIT && source &&
-		    descendants_succeed(&run->descendants, source,
-					&run->waiter))
+		    descendants_await_next(&run->descendants, source,
+					   &run->waiter))
 			continue;
 		run->has_ended |= wake == WAKE_EXIT;
 		if (wake != WAKE_READABLE || !serves)
@@ -108,10 +108,10 @@ int run_loop(struct run *run, uint64_t end_ms, uint64_t interval_ms,
 			return -1;
 	} while (!run->is_last);
 
-	if (!run->options.tells_status)
+	if (!run->options.reports_workload_status)
 		warn_of_failure(&run->workload);
 	/* Warn only once, though a command may run several loops. */
-	run->options.tells_status |= run->workload.ended;
+	run->options.reports_workload_status |= run->workload.ended;
 	return 0;
 }
 
@@ -135,7 +135,7 @@ static void record_ending(struct run *run, int status)
 
 	recorder_attach(run->sink.recorder, ORIGIN_STATUS, text);
 	free(text);
-	if (run->sink.pipe_closed && !run->options.outlasts_pipe)
+	if (run->sink.pipe_closed && !run->options.ignores_closed_stdout)
 		text = alloc_string(
 			"none; the run was cut short when its standard output closed");
 	else if (!workload->pid)
@@ -152,18 +152,18 @@ static void record_ending(struct run *run, int status)
 
 int run_close(struct run *run, int status)
 {
-	bool is_void = status == STATUS_ERROR && !run->has_verdict;
+	bool has_no_result = status == STATUS_ERROR && !run->has_verdict;
 
 	if (run->options.frees_of && !*run->followed && status != STATUS_ERROR)
 		log_warning("no stack has a function named %s",
 			    run->options.frees_of);
 	if (shortage_close(&run->shortage) && status == STATUS_OK &&
-	    !run->options.keeps_status)
+	    !run->options.ignores_shortage)
 		status = STATUS_INCONCLUSIVE;
 	run_end(run);
-	if (run->sink.recorder && !is_void)
+	if (run->sink.recorder && !has_no_result)
 		record_ending(run, status);
-	if (sink_close(&run->sink, is_void))
+	if (sink_close(&run->sink, has_no_result))
 		status = STATUS_ERROR;
 	descendants_close(&run->descendants);
 	free(run->foreign_filters);

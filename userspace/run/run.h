@@ -21,11 +21,11 @@ struct run_options {
 	/* 0 is no limit. */
 	uint64_t duration_ms;
 	/* Go on when nobody reads standard output any more. */
-	bool outlasts_pipe;
+	bool ignores_closed_stdout;
 	/* The command reports the workload's exit status itself, so the run does not warn. */
-	bool tells_status;
+	bool reports_workload_status;
 	/* A shortage of memory does not turn status 0 into 3, since 0 is no verdict here. */
-	bool keeps_status;
+	bool ignores_shortage;
 
 	/* The verdict covers pinned user pages, though the report hides the others. */
 	bool judges_user_pages;

@@ -24,7 +24,7 @@ void shortage_open(struct shortage *shortage)
 {
 	oom_kills_open(&shortage->kills);
 	shortage->noted_kills = 0;
-	shortage->has_cost_records = false;
+	shortage->has_lost_records = false;
 }
 
 static uint64_t choose_sample_bytes(const struct profile *profile,
@@ -82,7 +82,7 @@ void shortage_note(struct shortage *shortage, struct profile *profile)
 			       oom_kills_describe(&shortage->kills));
 	if (!notes_find(&profile->blind_spots, MEMALLOC_LOW_MEMORY))
 		return;
-	shortage->has_cost_records = true;
+	shortage->has_lost_records = true;
 	command = shortage_command(shortage, profile,
 				   profile->memory_bytes / BYTES_PER_SAMPLE);
 	add_blind_spot(
@@ -105,7 +105,7 @@ bool shortage_close(struct shortage *shortage)
 		log_warning("%s", text);
 		free(text);
 	}
-	was_short = kills->count || shortage->has_cost_records;
+	was_short = kills->count || shortage->has_lost_records;
 	oom_kills_close(kills);
 	return was_short;
 }

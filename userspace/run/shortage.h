@@ -16,7 +16,7 @@ struct shortage {
 	struct oom_kills kills;
 	/* How many of the kills a report has shown. */
 	uint64_t noted_kills;
-	bool has_cost_records;
+	bool has_lost_records;
 };
 
 /* Start counting kills. */

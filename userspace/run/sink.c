@@ -126,7 +126,7 @@ void sink_keep_verdict(struct sink *sink)
 	recorder_attach(sink->recorder, ORIGIN_VERDICT, sink->verdict);
 }
 
-void sink_withdraw_text(struct sink *sink)
+void sink_divert_text(struct sink *sink)
 {
 	fflush(sink->out);
 	if (sink->recorder)

@@ -54,7 +54,7 @@ int sink_flush(struct sink *sink, bool keep);
 void sink_keep_verdict(struct sink *sink);
 
 /* Send the text since the last flush to the package only, and not to the other outputs. */
-void sink_withdraw_text(struct sink *sink);
+void sink_divert_text(struct sink *sink);
 
 /* Whether standard output gets JSON, so that a workload must not write to it. */
 bool sink_needs_stdout(const struct sink *sink);

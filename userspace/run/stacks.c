@@ -74,7 +74,7 @@ const struct option_spec run_order_options[] = {
 	{},
 };
 
-static int settle_options(struct run_options *options, char **workload)
+static int resolve_options(struct run_options *options, char **workload)
 {
 	struct tracking *tracking = &options->tracking;
 
@@ -157,7 +157,7 @@ int run_track(struct run *run, const char *command, char **workload)
 	tracking->needs_freed_stacks |= options->sink.package ||
 					options->order ||
 					options->sink.format == FORMAT_JSON;
-	if (settle_options(options, workload) ||
+	if (resolve_options(options, workload) ||
 	    run_check_order(options, tracking->sample_bytes) ||
 	    (run->is_heap ? check_heap_options(options) :
 			    check_kernel_options(options)) ||
@@ -353,7 +353,7 @@ int run_publish_verdict(struct run *run, const char *command, int status)
 	};
 
 	if (run->options.sink.format == FORMAT_JSON) {
-		sink_withdraw_text(&run->sink);
+		sink_divert_text(&run->sink);
 		json_export(run->sink.out,
 			    &(struct report){ run->profile, &origin });
 	}

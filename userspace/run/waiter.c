@@ -15,7 +15,7 @@
 #include "base/units.h"
 
 /* How often to check on a process, on kernels without pidfds. */
-#define LOOK_MS 20
+#define POLL_MS 20
 
 enum slot {
 	SLOT_SIGNAL,
@@ -123,10 +123,10 @@ static bool take_signal(struct waiter *waiter)
 
 enum wake waiter_wait(struct waiter *waiter, uint64_t deadline_ms, int fd)
 {
-	bool must_look = waiter->process.fd >= 0 && !waiter->process.can_poll;
+	bool lacks_pidfd = waiter->process.fd >= 0 && !waiter->process.can_poll;
 	struct pollfd slots[SLOT_COUNT] = {
 		[SLOT_SIGNAL] = { waiter->signal_fd, POLLIN },
-		[SLOT_PID] = { must_look ? -1 : waiter->process.fd, POLLIN },
+		[SLOT_PID] = { lacks_pidfd ? -1 : waiter->process.fd, POLLIN },
 		/* With no events asked for, only an error or hang-up shows. */
 		[SLOT_STDOUT] = { waiter->watch_stdout ? STDOUT_FILENO : -1 },
 		[SLOT_CALLER] = { fd, POLLIN },
@@ -135,8 +135,8 @@ enum wake waiter_wait(struct waiter *waiter, uint64_t deadline_ms, int fd)
 	for (;;) {
 		int wait_ms = time_left_ms(deadline_ms);
 
-		if (must_look && wait_ms > LOOK_MS)
-			wait_ms = LOOK_MS;
+		if (lacks_pidfd && wait_ms > POLL_MS)
+			wait_ms = POLL_MS;
 		if (poll(slots, SLOT_COUNT, wait_ms) < 0) {
 			if (errno == EINTR)
 				continue;
@@ -144,7 +144,7 @@ enum wake waiter_wait(struct waiter *waiter, uint64_t deadline_ms, int fd)
 		}
 		if (slots[SLOT_SIGNAL].revents && take_signal(waiter))
 			return WAKE_SIGNAL;
-		if (must_look)
+		if (lacks_pidfd)
 			pidfd_look(&waiter->process, 1);
 		if (waiter->process.has_ended || slots[SLOT_PID].revents)
 			return WAKE_EXIT;

@@ -78,7 +78,7 @@ int workload_fork(struct workload *workload, char *const *argv, bool to_stderr)
 	return pid < 0 ? -1 : 0;
 }
 
-static void let_go(struct workload *workload)
+static void close_socket(struct workload *workload)
 {
 	if (workload->held)
 		close(workload->socket);
@@ -97,7 +97,7 @@ int workload_release(struct workload *workload, const char *variables)
 	    TEMP_FAILURE_RETRY(recv(workload->socket, &err, sizeof(err), 0)) <
 		    0)
 		err = errno;
-	let_go(workload);
+	close_socket(workload);
 	if (!err)
 		return 0;
 	workload_wait(workload);
@@ -141,7 +141,7 @@ char *workload_describe_end(const char *name, int wait_status)
 
 void workload_end(struct workload *workload)
 {
-	let_go(workload);
+	close_socket(workload);
 	if (!workload->pid || workload_poll(workload))
 		return;
 	workload->was_stopped = true;

@@ -2,8 +2,8 @@
 /*
  * A scan: looks through the kernel's memory for pointers to a run's objects.
  */
-#ifndef RUN_PROOF_H
-#define RUN_PROOF_H
+#ifndef RUN_SCANNER_H
+#define RUN_SCANNER_H
 
 #include "inspect/dangling.h"
 #include "options/options.h"
@@ -12,7 +12,7 @@
 #include "run/observer.h"
 
 /* Zero it, and parse the options into it. */
-struct proof {
+struct scanner {
 	bool is_wanted, is_forbidden, wants_references;
 	uint64_t threads;
 	struct run *run;
@@ -30,32 +30,33 @@ struct proof {
 };
 
 /* --scan, --no-scan and --refs. They are parsed into a struct proof. */
-extern const struct option_spec proof_options[];
+extern const struct option_spec scanner_options[];
 
 /* The name of an option that was given and needs a scan; or NULL. */
-const char *proof_needed_by(const struct proof *proof, const struct run *run);
+const char *scanner_needed_by(const struct scanner *scanner,
+			      const struct run *run);
 
 /*
  * Before run_track(): refuse a host that cannot be scanned, and have the run note the
  * dangling pointers. Close it after a failure too.
  */
-int proof_open(struct proof *proof, struct run *run);
-void proof_close(struct proof *proof);
+int scanner_open(struct scanner *scanner, struct run *run);
+void scanner_close(struct scanner *scanner);
 
 /*
  * After a reading has been judged: scan if that was asked for, or if the verdicts need
  * it and the host allows it. Then judge again. The suspects get holders, and with
  * --scan the first @traced rows too.
  */
-int proof_make(struct proof *proof, struct run *run, struct observer *observer,
-	       size_t traced);
+int scanner_run(struct scanner *scanner, struct run *run,
+		struct observer *observer, size_t traced);
 
 /* Whether BTF shows a count above zero in the first finding's objects, for --refs to follow. */
-bool proof_suggests_references(const struct proof *proof,
-			       const struct ranking *ranking);
+bool scanner_suggests_references(const struct scanner *scanner,
+				 const struct ranking *ranking);
 
 /* The exit status: 0 becomes 3 after an incomplete --scan, or with a blind spot. */
-int proof_status(const struct proof *proof, const struct profile *profile,
-		 int status);
+int scanner_status(const struct scanner *scanner, const struct profile *profile,
+		   int status);
 
-#endif /* RUN_PROOF_H */
+#endif /* RUN_SCANNER_H */

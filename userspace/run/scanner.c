@@ -3,7 +3,7 @@
  * Runs a scan: loads the module's records, takes the marking passes, traces the
  * holders, and adds the results to the profile.
  */
-#include "run/proof.h"
+#include "run/scanner.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
@@ -29,7 +29,7 @@
 #define DANGLING_ONE_IN 2
 
 struct scan_state {
-	struct proof *proof;
+	struct scanner *scanner;
 	struct machine *machine;
 	struct run *run;
 	struct unreferenced set;
@@ -47,28 +47,28 @@ struct scan_state {
 static int option_references(const struct option_spec *spec, const char *text,
 			     void *field)
 {
-	struct proof *proof = field;
+	struct scanner *scanner = field;
 	char *end;
 
-	proof->wants_references = true;
-	proof->refcounts.has_offset = text;
+	scanner->wants_references = true;
+	scanner->refcounts.has_offset = text;
 	if (!text)
 		return 0;
-	proof->refcounts.offset =
+	scanner->refcounts.offset =
 		strtoull(text, &end, strpbrk(text, "xX") ? 16 : 10);
-	if (end == text || *end || proof->refcounts.offset > UINT32_MAX ||
-	    proof->refcounts.offset % sizeof(int32_t))
+	if (end == text || *end || scanner->refcounts.offset > UINT32_MAX ||
+	    scanner->refcounts.offset % sizeof(int32_t))
 		return log_error(
 			"--refs takes the count's offset in bytes, a multiple of 4 such as 40 or 0x28, not '%s'",
 			text);
 	return 0;
 }
 
-const struct option_spec proof_options[] = {
+const struct option_spec scanner_options[] = {
 	{ 0, "scan", NULL, "look for lost objects even if nothing grows",
-	  option_flag, offsetof(struct proof, is_wanted) },
+	  option_flag, offsetof(struct scanner, is_wanted) },
 	{ 0, "no-scan", NULL, "never read the kernel's memory", option_flag,
-	  offsetof(struct proof, is_forbidden) },
+	  offsetof(struct scanner, is_forbidden) },
 	{ 0, "refs", "[=OFFSET]",
 	  "find the reference that is taken and never put", option_references },
 	{},
@@ -76,21 +76,22 @@ const struct option_spec proof_options[] = {
 
 static int note_dangling(void *context)
 {
-	struct proof *proof = context;
-	struct memory *memory = &proof->machine.memory;
+	struct scanner *scanner = context;
+	struct memory *memory = &scanner->machine.memory;
 	int err;
 
 	/* Finding the CPUs' free slots takes the per-CPU offsets, which the module gives. */
 	if (loader_acquire())
 		return -1;
-	proof->holds_module = true;
+	scanner->holds_module = true;
 	err = addresses_read_layout(memory) ?:
-		      machine_map_memory(&proof->machine, proof->run->profile);
+		      machine_map_memory(&scanner->machine,
+					 scanner->run->profile);
 	if (!err)
-		dangling_find(&proof->dangling, &proof->machine.map,
+		dangling_find(&scanner->dangling, &scanner->machine.map,
 			      memory->index_bytes / DANGLING_ONE_IN);
-	machine_close_map(&proof->machine);
-	proof->noted_ms = units_monotonic_ms();
+	machine_close_map(&scanner->machine);
+	scanner->noted_ms = units_monotonic_ms();
 	progress_clear();
 	if (!err && memory->was_interrupted)
 		return log_error("interrupted before the tracking had begun");
@@ -102,34 +103,35 @@ static bool is_by_holder(const struct run *run)
 	return run->options.grouping == BY_HOLDER;
 }
 
-const char *proof_needed_by(const struct proof *proof, const struct run *run)
+const char *scanner_needed_by(const struct scanner *scanner,
+			      const struct run *run)
 {
-	if (proof->is_wanted)
+	if (scanner->is_wanted)
 		return "scan";
-	if (proof->wants_references)
+	if (scanner->wants_references)
 		return "refs";
 	return is_by_holder(run) ? "by holder" : NULL;
 }
 
-int proof_open(struct proof *proof, struct run *run)
+int scanner_open(struct scanner *scanner, struct run *run)
 {
-	machine_init(&proof->machine, &run->waiter, proof->threads);
-	if (proof->is_forbidden && proof_needed_by(proof, run))
+	machine_init(&scanner->machine, &run->waiter, scanner->threads);
+	if (scanner->is_forbidden && scanner_needed_by(scanner, run))
 		return log_error("--no-scan does not go with --%s",
-				 proof_needed_by(proof, run));
-	proof->run = run;
-	run->prepare = proof->is_wanted ? note_dangling : NULL;
-	run->prepare_context = proof;
-	proof->is_open = proof->is_wanted || is_by_holder(run);
-	return proof->is_open ? machine_open(&proof->machine) : 0;
+				 scanner_needed_by(scanner, run));
+	scanner->run = run;
+	run->prepare = scanner->is_wanted ? note_dangling : NULL;
+	run->prepare_context = scanner;
+	scanner->is_open = scanner->is_wanted || is_by_holder(run);
+	return scanner->is_open ? machine_open(&scanner->machine) : 0;
 }
 
-void proof_close(struct proof *proof)
+void scanner_close(struct scanner *scanner)
 {
-	dangling_free(&proof->dangling);
-	free(proof->refcounts.items);
-	machine_close(&proof->machine);
-	if (proof->holds_module)
+	dangling_free(&scanner->dangling);
+	free(scanner->refcounts.items);
+	machine_close(&scanner->machine);
+	if (scanner->holds_module)
 		loader_release();
 }
 
@@ -146,7 +148,7 @@ static int load(struct scan_state *scan)
 	stack_samples_draw(&scan->sampled, scan->run->profile, memory, records,
 			   count);
 	unreferenced_load(&scan->set, memory, records, count,
-			  scan->loaded_ms - scan->proof->noted_ms);
+			  scan->loaded_ms - scan->scanner->noted_ms);
 	return 0;
 }
 
@@ -343,15 +345,15 @@ static int scan_and_report(struct scan_state *scan, struct ranking *ranking)
  * Whether the host can spare the memory for a scan. If not, the report goes out without
  * one, and if --scan asked for it, with a blind spot.
  */
-static bool fits(struct proof *proof, struct run *run, size_t records)
+static bool fits(struct scanner *scanner, struct run *run, size_t records)
 {
 	uint64_t needed, spare;
 	char *command, *reason;
 
-	if (machine_make_room(&proof->machine, records * BYTES_PER_RECORD,
-			      &needed, &spare))
+	if (machine_fits(&scanner->machine, records * BYTES_PER_RECORD, &needed,
+			 &spare))
 		return true;
-	if (!proof->is_wanted)
+	if (!scanner->is_wanted)
 		return false;
 	command = shortage_command(&run->shortage, run->profile,
 				   MIN(records, spare / BYTES_PER_RECORD) / 4);
@@ -363,20 +365,20 @@ static bool fits(struct proof *proof, struct run *run, size_t records)
 			 reason);
 	free(reason);
 	free(command);
-	proof->is_incomplete = true;
+	scanner->is_incomplete = true;
 	return false;
 }
 
 /* Open the machine for a scan that no option asked for. A refusal is then no error. */
-static bool is_allowed(struct proof *proof)
+static bool is_allowed(struct scanner *scanner)
 {
-	if (!proof->is_open && !proof->is_refused) {
+	if (!scanner->is_open && !scanner->is_refused) {
 		log_set_quiet(true);
-		proof->is_refused = machine_open(&proof->machine);
-		proof->is_open = !proof->is_refused;
+		scanner->is_refused = machine_open(&scanner->machine);
+		scanner->is_open = !scanner->is_refused;
 		log_set_quiet(false);
 	}
-	return proof->is_open;
+	return scanner->is_open;
 }
 
 static void judge_again(struct observer *observer,
@@ -387,66 +389,67 @@ static void judge_again(struct observer *observer,
 }
 
 /* --refs needs the counts of all suspects shown. The hint needs those of the first finding. */
-static void find_refcounts(struct proof *proof,
+static void find_refcounts(struct scanner *scanner,
 			   const struct stack_samples *sampled,
 			   const struct ranking *ranking)
 {
-	size_t rows = trend_count_suspects(ranking, proof->run->options.top);
+	size_t rows = trend_count_suspects(ranking, scanner->run->options.top);
 
-	proof->refcounts.count = 0;
+	scanner->refcounts.count = 0;
 	for (size_t i = 0; i < rows; i++) {
 		const struct stack *stack = ranking->rows[i].stack;
 		const struct sampled_stack *samples =
 			stack_samples_find(sampled, stack->identity);
 
 		if (samples &&
-		    (proof->wants_references || stack->trend.finding == 1))
-			refcounts_add(&proof->refcounts, &proof->machine.map,
-				      proof->machine.types, samples);
+		    (scanner->wants_references || stack->trend.finding == 1))
+			refcounts_add(&scanner->refcounts,
+				      &scanner->machine.map,
+				      scanner->machine.types, samples);
 	}
 }
 
-int proof_make(struct proof *proof, struct run *run, struct observer *observer,
-	       size_t traced)
+int scanner_run(struct scanner *scanner, struct run *run,
+		struct observer *observer, size_t traced)
 {
 	struct scan_state *scan;
 	size_t records;
 	int err;
 
-	if (proof->is_forbidden || run->is_heap ||
-	    !(proof->is_open || observer->judgement.needs_scan) ||
-	    !is_allowed(proof))
+	if (scanner->is_forbidden || run->is_heap ||
+	    !(scanner->is_open || observer->judgement.needs_scan) ||
+	    !is_allowed(scanner))
 		return 0;
 	/* Judge without the earlier scan's results, so that what it cleared is traced again. */
 	judge_again(observer, run->profile);
 	if (addresses_count_records(&records) ||
-	    addresses_read_layout(&proof->machine.memory))
+	    addresses_read_layout(&scanner->machine.memory))
 		return -1;
-	if (!fits(proof, run, records))
+	if (!fits(scanner, run, records))
 		return 0;
 	scan = alloc_zeroed(1, sizeof(*scan));
-	scan->proof = proof;
-	scan->machine = &proof->machine;
+	scan->scanner = scanner;
+	scan->machine = &scanner->machine;
 	scan->run = run;
 	scan->set.profile = run->profile;
-	scan->set.dangling = &proof->dangling;
+	scan->set.dangling = &scanner->dangling;
 	blame_choose(&scan->sampled, run, &observer->ranking,
-		     proof->is_wanted ? traced : 0);
+		     scanner->is_wanted ? traced : 0);
 	err = waiter_watch(&run->waiter, 0) ?:
 		      scan_and_report(scan, &observer->ranking);
-	proof->is_incomplete = proof->machine.memory.was_interrupted ||
-			       scan->unread_bytes || scan->was_unreliable;
+	scanner->is_incomplete = scanner->machine.memory.was_interrupted ||
+				 scan->unread_bytes || scan->was_unreliable;
 	unreferenced_free(&scan->set);
 	judge_again(observer, run->profile);
-	if (!err && !proof->machine.memory.was_interrupted)
-		find_refcounts(proof, &scan->sampled, &observer->ranking);
+	if (!err && !scanner->machine.memory.was_interrupted)
+		find_refcounts(scanner, &scan->sampled, &observer->ranking);
 	stack_samples_free(&scan->sampled);
 	free(scan);
 	/* --refs goes on with this map. A command that it repeats must not inherit our priority. */
-	if (proof->wants_references)
-		machine_restore_priority(&proof->machine);
+	if (scanner->wants_references)
+		machine_restore_priority(&scanner->machine);
 	else
-		machine_close_map(&proof->machine);
+		machine_close_map(&scanner->machine);
 	return err;
 }
 
@@ -454,14 +457,14 @@ int proof_make(struct proof *proof, struct run *run, struct observer *observer,
  * Most objects contain some small number, so require that BTF calls it a count. Every
  * page has a count, but a page that a driver allocates for itself is seldom shared.
  */
-bool proof_suggests_references(const struct proof *proof,
-			       const struct ranking *ranking)
+bool scanner_suggests_references(const struct scanner *scanner,
+				 const struct ranking *ranking)
 {
-	for (size_t i = 0; !proof->wants_references && i < ranking->row_count;
+	for (size_t i = 0; !scanner->wants_references && i < ranking->row_count;
 	     i++) {
 		const struct row *row = &ranking->rows[i];
 		const struct refcount *refcount = refcounts_first(
-			&proof->refcounts, row->stack->identity);
+			&scanner->refcounts, row->stack->identity);
 
 		if (refcount && refcount->is_certain &&
 		    (refcount->cache || row->classes != 1U << CLASS_OTHER))
@@ -470,12 +473,12 @@ bool proof_suggests_references(const struct proof *proof,
 	return false;
 }
 
-int proof_status(const struct proof *proof, const struct profile *profile,
-		 int status)
+int scanner_status(const struct scanner *scanner, const struct profile *profile,
+		   int status)
 {
-	return status == STATUS_OK &&
-			       ((proof->is_wanted && proof->is_incomplete) ||
-				profile->blind_spots.count) ?
+	return status == STATUS_OK && ((scanner->is_wanted &&
+					scanner->is_incomplete) ||
+				       profile->blind_spots.count) ?
 		       STATUS_INCONCLUSIVE :
 		       status;
 }
