@@ -47,7 +47,7 @@ static int open_temporary(struct outfile *file, mode_t mode)
 			return -1;
 		for (size_t i = 0; i < length; i++)
 			tag[i] = (char)('a' + (unsigned char)tag[i] % 26);
-		fd = openat(file->place.folder, name,
+		fd = openat(file->target.folder, name,
 			    O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
 	} while (fd < 0 && errno == EEXIST);
 	if (fd >= 0)
@@ -84,43 +84,43 @@ static int standard_stream_at(const struct stat *wanted)
 }
 
 /* If a path such as /dev/fd/3 leads to a regular file, use that file's own path. */
-static int find_place(struct place *place, const char *path)
+static int resolve_target(struct safe_path *target, const char *path)
 {
-	char target[PATH_MAX] = "";
+	char link[PATH_MAX] = "";
 
-	if (place_find(place, path))
+	if (safe_path_resolve(target, path))
 		return -1;
-	if (!place->is_proc_link || !S_ISREG(place->status.st_mode) ||
-	    !place->status.st_nlink ||
-	    standard_stream_at(&place->status) >= 0 ||
-	    readlinkat(place->folder, place->name, target, sizeof(target) - 1) <
+	if (!target->is_proc_link || !S_ISREG(target->status.st_mode) ||
+	    !target->status.st_nlink ||
+	    standard_stream_at(&target->status) >= 0 ||
+	    readlinkat(target->folder, target->name, link, sizeof(link) - 1) <
 		    0)
 		return 0;
-	place_close(place);
-	return place_find(place, target);
+	safe_path_close(target);
+	return safe_path_resolve(target, link);
 }
 
 static int open_descriptor(struct outfile *file, enum audience audience)
 {
-	const struct place *place = &file->place;
+	const struct safe_path *target = &file->target;
 	int fd;
 
-	if (!place->status.st_mode)
+	if (!target->status.st_mode)
 		return open_temporary(file,
 				      audience == AUDIENCE_ALL ? 0666 : 0600);
 
-	fd = standard_stream_at(&place->status);
+	fd = standard_stream_at(&target->status);
 	if (fd >= 0)
 		return fcntl(fd, F_DUPFD_CLOEXEC, 0);
-	if (!S_ISREG(place->status.st_mode))
-		return openat(place->folder, place->name,
+	if (!S_ISREG(target->status.st_mode))
+		return openat(target->folder, target->name,
 			      O_WRONLY | O_CLOEXEC | O_NOCTTY |
-				      (place->is_proc_link ? 0 : O_NOFOLLOW));
-	if (faccessat(place->folder, place->name, W_OK, 0))
+				      (target->is_proc_link ? 0 : O_NOFOLLOW));
+	if (faccessat(target->folder, target->name, W_OK, 0))
 		return -1;
 	fd = open_temporary(file, 0600);
 	if (fd >= 0)
-		inherit_mode(fd, &place->status, audience);
+		inherit_mode(fd, &target->status, audience);
 	return fd;
 }
 
@@ -130,7 +130,7 @@ int outfile_open_for(struct outfile *file, const char *path,
 	int fd;
 
 	*file = (struct outfile){};
-	if (find_place(&file->place, path))
+	if (resolve_target(&file->target, path))
 		return -1;
 	file->path = alloc_string(path);
 	fd = open_descriptor(file, audience);
@@ -144,13 +144,13 @@ int outfile_open_for(struct outfile *file, const char *path,
 	return 0;
 }
 
-int outfile_spare(struct outfile *file, const char *input)
+int outfile_protect(struct outfile *file, const char *input)
 {
-	struct stat target = file->place.status, status;
+	struct stat output = file->target.status, status;
 
-	if (!input || (!file->stream && fstat(STDOUT_FILENO, &target)) ||
-	    !S_ISREG(target.st_mode) || stat(input, &status) ||
-	    !same_inode(&target, &status))
+	if (!input || (!file->stream && fstat(STDOUT_FILENO, &output)) ||
+	    !S_ISREG(output.st_mode) || stat(input, &status) ||
+	    !same_inode(&output, &status))
 		return 0;
 	log_error("writing %s would replace %s; choose another name",
 		  file->path ?: "standard output", input);
@@ -158,12 +158,12 @@ int outfile_spare(struct outfile *file, const char *input)
 	return -1;
 }
 
-int outfile_spare_program(struct outfile *file, char *const *command)
+int outfile_protect_program(struct outfile *file, char *const *command)
 {
 	/* A bare name is looked up in PATH, so it is not the file in this folder. */
 	if (!command || !*command || !strchr(*command, '/'))
 		return 0;
-	return outfile_spare(file, *command);
+	return outfile_protect(file, *command);
 }
 
 /* Whether we created the file. We did not create a device or a pipe. */
@@ -172,7 +172,7 @@ static bool is_ours(const struct outfile *file)
 	return file->temporary || file->whole_length;
 }
 
-static int put_in_place(struct outfile *file)
+static int publish(struct outfile *file)
 {
 	if (fflush(file->stream))
 		return -1;
@@ -185,8 +185,8 @@ static int put_in_place(struct outfile *file)
 	if (!file->temporary)
 		return 0;
 	if (fsync(fileno(file->stream)) ||
-	    renameat(file->place.folder, file->temporary, file->place.folder,
-		     file->place.name))
+	    renameat(file->target.folder, file->temporary, file->target.folder,
+		     file->target.name))
 		return -1;
 	free(file->temporary);
 	file->temporary = NULL;
@@ -197,7 +197,7 @@ int outfile_checkpoint(struct outfile *file)
 {
 	bool can_be_cut = is_ours(file);
 
-	if (put_in_place(file)) {
+	if (publish(file)) {
 		log_error("cannot write %s: %m; choose another place with -o",
 			  file->path);
 		outfile_discard(file);
@@ -228,8 +228,8 @@ void outfile_discard(struct outfile *file)
 		fclose(file->stream);
 	}
 	if (file->temporary)
-		unlinkat(file->place.folder, file->temporary, 0);
-	place_close(&file->place);
+		unlinkat(file->target.folder, file->temporary, 0);
+	safe_path_close(&file->target);
 	free(file->temporary);
 	free(file->path);
 	*file = (struct outfile){};

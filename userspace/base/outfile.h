@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <sys/types.h>
 
-#include "base/place.h"
+#include "base/safe_path.h"
 
 /* Who may read a file. One that may contain kernel addresses is for its owner only. */
 enum audience {
@@ -19,7 +19,7 @@ enum audience {
 struct outfile {
 	FILE *stream;
 	char *path;
-	struct place place;
+	struct safe_path target;
 	/* The temporary name that it has until it is renamed. NULL for a device or a pipe. */
 	char *temporary;
 	/* The length at the last checkpoint. */
@@ -45,10 +45,10 @@ static inline int outfile_open(struct outfile *file, const char *path)
  * Fail, and discard the outfile, if it would overwrite the file @input, which may be
  * NULL. A zeroed outfile stands for standard output.
  */
-int outfile_spare(struct outfile *file, const char *input);
+int outfile_protect(struct outfile *file, const char *input);
 
 /* The same for the program of a command, which may be NULL or empty. */
-int outfile_spare_program(struct outfile *file, char *const *command);
+int outfile_protect_program(struct outfile *file, char *const *command);
 
 /* Rename the file to its final name. If any write failed, the old file stays. */
 int outfile_commit(struct outfile *file);

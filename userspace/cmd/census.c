@@ -307,9 +307,9 @@ static int look_at_dump(struct census_command *cmd)
 	/* This host's shortages and description do not belong in a report on a dump. */
 	shortage_close(&cmd->run.shortage);
 	recorder_omit_host(sink->recorder);
-	err = outfile_spare(&sink->file, cmd->paths.dump) ||
-	      outfile_spare(&sink->file, cmd->paths.kallsyms) ||
-	      outfile_spare(&sink->file, cmd->paths.btf) ||
+	err = outfile_protect(&sink->file, cmd->paths.dump) ||
+	      outfile_protect(&sink->file, cmd->paths.kallsyms) ||
+	      outfile_protect(&sink->file, cmd->paths.btf) ||
 	      machine_open_dump(&cmd->machine, &cmd->paths, census->profile) ||
 	      (cmd->cache && check_dumped_cache(cmd));
 	if (!err)

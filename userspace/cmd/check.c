@@ -431,8 +431,8 @@ static int check_kernel(struct check *check)
 					       run->options.tracking.cgroup);
 	if (!explanations_load() && !scanner_open(&check->scanner, run) &&
 	    !run_track(run, "check", NULL) &&
-	    !outfile_spare_program(&run->sink.file, check->command) &&
-	    !(path && outfile_spare(&run->sink.file, path)) &&
+	    !outfile_protect_program(&run->sink.file, check->command) &&
+	    !(path && outfile_protect(&run->sink.file, path)) &&
 	    !run_batches(check) &&
 	    (check->failure || !run_require_module(run)) && !settle(check) &&
 	    !run_more(check) && !scan(check)) {

@@ -99,7 +99,7 @@ int check_heap(struct run *run, char **command,
 	/* Wait for the children too: a block is not leaked while its process runs. */
 	run->options.tracking.children = true;
 	if (run_track(run, "check", command) ||
-	    (path && outfile_spare(&run->sink.file, path)) ||
+	    (path && outfile_protect(&run->sink.file, path)) ||
 	    run_loop(run, WAIT_FOREVER, 0, read_at_end, run))
 		return STATUS_ERROR;
 	return report(run, suppressions);

@@ -448,7 +448,7 @@ static int try_metrics(const struct service *service)
 	struct outfile trial;
 	int err = outfile_open(&trial, service->prometheus);
 
-	if (!err && rotation_owns(service->lock, &trial.place))
+	if (!err && rotation_owns(service->lock, &trial.target))
 		err = log_error(
 			"writing %s would replace a recording; choose another --prometheus",
 			service->prometheus);

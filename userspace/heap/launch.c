@@ -3,6 +3,7 @@
  * A loader that cannot use the library would complain of it, or leave it in the
  * program's environment.
  */
+#include "base/installed.h"
 #include "heap/launch.h"
 
 #include <fcntl.h>
@@ -13,7 +14,6 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "base/home.h"
 #include "heap/program.h"
 #include "preload/shared.h"
 
@@ -101,7 +101,7 @@ bool launch_needs_uprobes(const struct launch *launch)
 /* Packages install libraries without the x bits, so those say nothing. */
 char *launch_find_library(void)
 {
-	char *library = home_find(LIBRARY, MEMALLOC_LIBDIR "/" LIBRARY);
+	char *library = installed_find(LIBRARY, MEMALLOC_LIBDIR "/" LIBRARY);
 	struct statvfs mount;
 
 	if (!strpbrk(library, ": ") && !access(library, R_OK) &&

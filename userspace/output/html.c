@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "base/home.h"
+#include "base/installed.h"
 #include "output/export.h"
 #include "output/json.h"
 
@@ -18,7 +18,8 @@ static char *template_path(void)
 
 	if (named && *named)
 		return alloc_string(named);
-	return home_find("web/dist/" TEMPLATE, MEMALLOC_DATADIR "/" TEMPLATE);
+	return installed_find("web/dist/" TEMPLATE,
+			      MEMALLOC_DATADIR "/" TEMPLATE);
 }
 
 static char *read_template(void)

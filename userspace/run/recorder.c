@@ -30,7 +30,7 @@ struct recorder {
 	struct writer *writer;
 	char *package;
 	char *database;
-	struct place database_place;
+	struct safe_path database_path;
 	/* The memalloc command that can read the database, for a message. */
 	const char *reader;
 	bool addresses;
@@ -101,7 +101,7 @@ static void free_recorder(struct recorder *recorder)
 		fclose(recorder->text);
 	free(recorder->package);
 	free(recorder->database);
-	place_close(&recorder->database_place);
+	safe_path_close(&recorder->database_path);
 	free(recorder->gap);
 	for (int i = 0; i < CONTEXT_PARTS; i++)
 		free(recorder->context[i]);
@@ -114,7 +114,7 @@ static int try_package(struct recorder *recorder)
 	struct outfile trial;
 
 	if (outfile_open(&trial, recorder->package) ||
-	    outfile_spare(&trial, recorder->database))
+	    outfile_protect(&trial, recorder->database))
 		return -1;
 	outfile_discard(&trial);
 	recorder->text = open_scratch(recorder);
@@ -156,7 +156,7 @@ struct recorder *recorder_open(const char *output, const char *command,
 	recorder->addresses = addresses;
 	read_context(recorder, true);
 	choose_names(recorder, output);
-	if (!place_find(&recorder->database_place, recorder->database))
+	if (!safe_path_resolve(&recorder->database_path, recorder->database))
 		recorder->writer =
 			writer_open(recorder->database, command, addresses);
 	if (!recorder->writer)
@@ -363,10 +363,10 @@ static int pack(struct recorder *recorder, struct recording *recording)
 
 static void leave_database(const struct recorder *recorder, bool empty)
 {
-	const struct place *place = &recorder->database_place;
+	const struct safe_path *path = &recorder->database_path;
 
 	if (empty)
-		unlinkat(place->folder, place->name, 0);
+		unlinkat(path->folder, path->name, 0);
 	else
 		log_warning(
 			"what was recorded stays in %s; memalloc %s reads it",

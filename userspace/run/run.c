@@ -33,7 +33,7 @@ int run_open(struct run *run, const char *command, char *const *workload)
 	shortage_open(&run->shortage);
 	if (waiter_open(&run->waiter) ||
 	    sink_open(&run->sink, &options->sink, command, NULL) ||
-	    outfile_spare_program(&run->sink.file, workload) ||
+	    outfile_protect_program(&run->sink.file, workload) ||
 	    (workload && *workload &&
 	     workload_fork(&run->workload, workload,
 			   sink_needs_stdout(&run->sink))))

@@ -14,34 +14,34 @@
  * Whether the path is the database's name plus @suffix. SQLite would take such a file
  * for its journal.
  */
-static bool is_side_file(const struct place *place, const char *database,
+static bool is_side_file(const struct safe_path *target, const char *database,
 			 const char *suffix)
 {
-	const char *end = place->name ? strrchr(place->name, '-') : NULL;
+	const char *end = target->name ? strrchr(target->name, '-') : NULL;
 	struct stat named, wanted;
 	char *stem;
 	bool found;
 
 	if (!end || strcmp(end, suffix) != 0)
 		return false;
-	stem = alloc_check(strndup(place->name, end - place->name));
-	found = !fstatat(place->folder, stem, &named, 0) &&
+	stem = alloc_check(strndup(target->name, end - target->name));
+	found = !fstatat(target->folder, stem, &named, 0) &&
 		!stat(database, &wanted) && same_inode(&named, &wanted);
 	free(stem);
 	return found;
 }
 
-static int spare_recording(struct outfile *file, const char *recording)
+static int protect_recording(struct outfile *file, const char *recording)
 {
 	static const char *const suffixes[] = { "-journal", "-wal", "-shm" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
-		if (is_side_file(&file->place, recording, suffixes[i]))
+		if (is_side_file(&file->target, recording, suffixes[i]))
 			return log_error(
 				"writing %s would replace a part of %s; choose another name",
 				file->path, recording);
 	}
-	return outfile_spare(file, recording);
+	return outfile_protect(file, recording);
 }
 
 static int open_file(struct outfile *file, const struct sink_options *options)
@@ -69,10 +69,10 @@ int sink_open(struct sink *sink, const struct sink_options *options,
 		return -1;
 	}
 	for (; recordings && *recordings; recordings++) {
-		if (spare_recording(&sink->file, *recordings))
+		if (protect_recording(&sink->file, *recordings))
 			return -1;
 	}
-	if (outfile_spare(&sink->file, getenv("MEMALLOC_WEB_TEMPLATE")))
+	if (outfile_protect(&sink->file, getenv("MEMALLOC_WEB_TEMPLATE")))
 		return -1;
 	if (options->echoes)
 		sink->out = alloc_check(

@@ -2,6 +2,7 @@
 /*
  * Names the service's recordings so that they sort by age, and prunes them.
  */
+#include "base/safe_path.h"
 #include "store/rotation.h"
 
 #include <dirent.h>
@@ -17,7 +18,6 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "base/place.h"
 #include "base/units.h"
 
 /* In UTC, since local time runs twice over one hour a year. */
@@ -31,12 +31,12 @@
 static int open_folder(const char *folder)
 {
 	char *path = alloc_string(folder);
-	struct place place;
+	struct safe_path place;
 	int err, fd = -1;
 
 	for (size_t end = strlen(path); end > 1 && path[end - 1] == '/';)
 		path[--end] = '\0';
-	err = place_find(&place, path);
+	err = safe_path_resolve(&place, path);
 	free(path);
 	if (err)
 		return -1;
@@ -47,7 +47,7 @@ static int open_folder(const char *folder)
 	if (fd < 0)
 		log_error("cannot %s %s: %m; choose another --folder",
 			  place.status.st_mode ? "open" : "make", folder);
-	place_close(&place);
+	safe_path_close(&place);
 	return fd;
 }
 
@@ -77,7 +77,7 @@ static bool is_our_name(const char *name)
 	       !fnmatch(".memalloc-??????", name, 0);
 }
 
-bool rotation_owns(int lock, const struct place *place)
+bool rotation_owns(int lock, const struct safe_path *place)
 {
 	struct stat ours, folder;
 

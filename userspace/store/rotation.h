@@ -8,7 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "base/place.h"
+#include "base/safe_path.h"
 
 /* Make the folder if need be, and lock it. Returns the descriptor to close. */
 int rotation_lock(const char *folder);
@@ -17,7 +17,7 @@ int rotation_lock(const char *folder);
 char *rotation_next_name(const char *folder);
 
 /* Whether a recording in the locked folder has this place, or may come to. */
-bool rotation_owns(int lock, const struct place *place);
+bool rotation_owns(int lock, const struct safe_path *place);
 
 /*
  * Clear away each database that a killed service left in the locked folder.

@@ -67,7 +67,7 @@ static void register_vfs(void)
 	sqlite3_vfs_register(&vfs, false);
 }
 
-int vfs_open_new(struct database *database, const struct place *place)
+int vfs_open_new(struct database *database, const struct safe_path *place)
 {
 	char *path =
 		alloc_printf("/proc/self/fd/%d/%s", place->folder, place->name);

@@ -5,10 +5,10 @@
 #ifndef STORE_VFS_H
 #define STORE_VFS_H
 
-#include "base/place.h"
+#include "base/safe_path.h"
 #include "store/sql.h"
 
 /* Open the new, empty file at a place that stays open as long as it does. */
-int vfs_open_new(struct database *database, const struct place *place);
+int vfs_open_new(struct database *database, const struct safe_path *place);
 
 #endif /* STORE_VFS_H */

@@ -32,7 +32,7 @@
 struct writer {
 	struct database database;
 	char *path;
-	struct place place;
+	struct safe_path place;
 	bool addresses;
 	bool empty;
 	struct origin origin;
@@ -122,7 +122,7 @@ static void create_tables(struct writer *writer)
 		sql_prepare_rows(db, &tables[OF_COUNTS], ROWS_PER_BATCH);
 }
 
-static int create_file(const struct place *place, const char *path)
+static int create_file(const struct safe_path *place, const char *path)
 {
 	int fd = openat(place->folder, place->name,
 			O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
@@ -141,10 +141,10 @@ struct writer *writer_open(const char *path, const char *command,
 			   bool addresses)
 {
 	struct writer *writer;
-	struct place place;
+	struct safe_path place;
 
-	if (place_find(&place, path) || create_file(&place, path)) {
-		place_close(&place);
+	if (safe_path_resolve(&place, path) || create_file(&place, path)) {
+		safe_path_close(&place);
 		return NULL;
 	}
 	writer = alloc_zeroed(1, sizeof(*writer));
@@ -498,7 +498,7 @@ int writer_close(struct writer *writer, bool complete)
 	}
 	sql_finish(&writer->batch);
 	sql_close(&writer->database);
-	place_close(&writer->place);
+	safe_path_close(&writer->place);
 	free(writer->stack_hashes);
 	free(writer->site_hashes);
 	free(writer->counts);

@@ -3,14 +3,14 @@
  * Looks beside the executable first, so that a reader run from its build folder uses the
  * files built with it.
  */
-#include "base/home.h"
+#include "base/installed.h"
 
 #include <string.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 
-char *home_find(const char *beside, const char *installed)
+char *installed_find(const char *beside, const char *installed)
 {
 	char *program = realpath("/proc/self/exe", NULL), *path = NULL;
 

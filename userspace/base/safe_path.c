@@ -6,7 +6,7 @@
  * The kernel's fs.protected_symlinks is not enough: it may be off, it covers only sticky
  * folders, and it does not look at the middle of a path.
  */
-#include "base/place.h"
+#include "base/safe_path.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -24,7 +24,7 @@
 
 struct walk {
 	const char *path;
-	struct place *place;
+	struct safe_path *resolved;
 	/* An O_PATH descriptor of the current component, or -1. */
 	int entry;
 	int links;
@@ -63,31 +63,32 @@ static bool may_be_planted(const struct stat *entry, const struct stat *folder)
 
 static int open_entry(struct walk *walk, int flags)
 {
-	struct place *place = walk->place;
+	struct safe_path *resolved = walk->resolved;
 
 	if (walk->entry >= 0)
 		close(walk->entry);
-	place->status = (struct stat){};
+	resolved->status = (struct stat){};
 	flags |= O_PATH | O_CLOEXEC;
 	/* Without O_DIRECTORY, the automounter would not be called. */
-	walk->entry = openat(place->folder, place->name, flags | O_DIRECTORY);
+	walk->entry =
+		openat(resolved->folder, resolved->name, flags | O_DIRECTORY);
 	if (walk->entry < 0 && errno == ENOTDIR)
-		walk->entry = openat(place->folder, place->name, flags);
+		walk->entry = openat(resolved->folder, resolved->name, flags);
 	if (walk->entry < 0)
 		return errno == ENOENT ? 0 : refuse(walk, errno);
-	return fstat(walk->entry, &place->status) ? refuse(walk, errno) : 0;
+	return fstat(walk->entry, &resolved->status) ? refuse(walk, errno) : 0;
 }
 
 static int follow_link(struct walk *walk)
 {
-	struct place *place = walk->place;
+	struct safe_path *resolved = walk->resolved;
 	char target[PATH_MAX] = "";
 	struct stat status;
 
 	/* Treat a dangling symlink as absent, so that the output replaces the link itself. */
-	if (fstatat(place->folder, place->name, &status, 0) &&
+	if (fstatat(resolved->folder, resolved->name, &status, 0) &&
 	    errno == ENOENT) {
-		place->status = (struct stat){};
+		resolved->status = (struct stat){};
 		return 0;
 	}
 	if (++walk->links > LINKS_MAX)
@@ -99,28 +100,29 @@ static int follow_link(struct walk *walk)
 
 static int follow_name(struct walk *walk, const char *name)
 {
-	struct place *place = walk->place;
+	struct safe_path *resolved = walk->resolved;
 	struct statfs system;
 	struct stat folder;
 	bool is_link;
 
-	free(place->name);
-	place->name = alloc_string(name);
+	free(resolved->name);
+	resolved->name = alloc_string(name);
 	if (open_entry(walk, O_NOFOLLOW))
 		return -1;
-	if (fstat(place->folder, &folder) || fstatfs(place->folder, &system))
+	if (fstat(resolved->folder, &folder) ||
+	    fstatfs(resolved->folder, &system))
 		return refuse(walk, errno);
-	is_link = S_ISLNK(place->status.st_mode);
+	is_link = S_ISLNK(resolved->status.st_mode);
 
 	/*
 	 * Nobody can plant a link in /proc. Let the kernel follow it, since it may lead
 	 * to a pipe, which has no path.
 	 */
-	place->is_proc_link = is_link && system.f_type == PROC_SUPER_MAGIC;
-	if (place->is_proc_link)
+	resolved->is_proc_link = is_link && system.f_type == PROC_SUPER_MAGIC;
+	if (resolved->is_proc_link)
 		return open_entry(walk, 0);
-	if (place->status.st_mode && strcmp(name, "..") != 0 &&
-	    may_be_planted(&place->status, &folder))
+	if (resolved->status.st_mode && strcmp(name, "..") != 0 &&
+	    may_be_planted(&resolved->status, &folder))
 		return log_error(
 			"cannot write %s: another user may have planted '%s'; remove it, or choose another place",
 			walk->path, name);
@@ -133,23 +135,23 @@ static int enter(struct walk *walk, int at, const char *name)
 
 	if (folder < 0)
 		return refuse(walk, errno);
-	if (walk->place->folder != AT_FDCWD)
-		close(walk->place->folder);
-	walk->place->folder = folder;
+	if (walk->resolved->folder != AT_FDCWD)
+		close(walk->resolved->folder);
+	walk->resolved->folder = folder;
 	return 0;
 }
 
 static int follow_path(struct walk *walk, const char *path)
 {
 	char *names = alloc_string(path), *rest = names;
-	int err = enter(walk, walk->place->folder, *path == '/' ? "/" : ".");
+	int err = enter(walk, walk->resolved->folder, *path == '/' ? "/" : ".");
 
 	while (!err && rest) {
 		const char *name = strsep(&rest, "/");
 
 		err = follow_name(walk, *name ? name : ".");
 		if (!err && rest)
-			err = walk->place->status.st_mode ?
+			err = walk->resolved->status.st_mode ?
 				      enter(walk, walk->entry, ".") :
 				      refuse(walk, ENOENT);
 	}
@@ -157,24 +159,24 @@ static int follow_path(struct walk *walk, const char *path)
 	return err;
 }
 
-int place_find(struct place *place, const char *path)
+int safe_path_resolve(struct safe_path *resolved, const char *path)
 {
-	struct walk walk = { path, place, .entry = -1 };
+	struct walk walk = { path, resolved, .entry = -1 };
 	int err;
 
-	*place = (struct place){ AT_FDCWD, alloc_string("") };
+	*resolved = (struct safe_path){ AT_FDCWD, alloc_string("") };
 	err = *path ? follow_path(&walk, path) : refuse(&walk, ENOENT);
 	if (walk.entry >= 0)
 		close(walk.entry);
 	if (err)
-		place_close(place);
+		safe_path_close(resolved);
 	return err;
 }
 
-void place_close(struct place *place)
+void safe_path_close(struct safe_path *resolved)
 {
-	if (place->name && place->folder != AT_FDCWD)
-		close(place->folder);
-	free(place->name);
-	*place = (struct place){};
+	if (resolved->name && resolved->folder != AT_FDCWD)
+		close(resolved->folder);
+	free(resolved->name);
+	*resolved = (struct safe_path){};
 }

@@ -2,13 +2,13 @@
 /*
  * Finds the files that come with the reader: the preloaded library and the page.
  */
-#ifndef BASE_HOME_H
-#define BASE_HOME_H
+#ifndef BASE_INSTALLED_H
+#define BASE_INSTALLED_H
 
 /*
  * The path of @beside in the executable's folder if it exists, or else @installed. The
  * caller frees it.
  */
-char *home_find(const char *beside, const char *installed);
+char *installed_find(const char *beside, const char *installed);
 
-#endif /* BASE_HOME_H */
+#endif /* BASE_INSTALLED_H */

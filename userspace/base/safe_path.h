@@ -3,14 +3,14 @@
  * Resolves a path that is about to be written, without following anything that another
  * user could have planted on the way.
  */
-#ifndef BASE_PLACE_H
-#define BASE_PLACE_H
+#ifndef BASE_SAFE_PATH_H
+#define BASE_SAFE_PATH_H
 
 #include <stdbool.h>
 #include <sys/stat.h>
 
 /* All zeroes is a closed one. */
-struct place {
+struct safe_path {
 	/* For openat() and the like, so that later changes to the path have no effect. */
 	int folder;
 	char *name;
@@ -21,12 +21,12 @@ struct place {
 };
 
 /* Only the last component may be missing. After a failure there is nothing to close. */
-int place_find(struct place *place, const char *path);
-void place_close(struct place *place);
+int safe_path_resolve(struct safe_path *resolved, const char *path);
+void safe_path_close(struct safe_path *resolved);
 
 static inline bool same_inode(const struct stat *a, const struct stat *b)
 {
 	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-#endif /* BASE_PLACE_H */
+#endif /* BASE_SAFE_PATH_H */
