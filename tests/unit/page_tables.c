@@ -20,10 +20,10 @@
 #define DIRECT_MAP 0xffff888000000000ULL
 
 /* Each has its top table in frame 1. */
-#define X86(levels_5)                                            \
+#define X86(totals_5)                                            \
 	"PAGESIZE=4096\nSYMBOL(init_top_pgt)=ffffffff80020000\n" \
 	"NUMBER(phys_base)=-65536\n"                             \
-	"NUMBER(pgtable_l5_enabled)=" #levels_5 "\n"
+	"NUMBER(pgtable_l5_enabled)=" #totals_5 "\n"
 #define ARM64(page, bits, unused)                                       \
 	"PAGESIZE=" #page "\nSYMBOL(swapper_pg_dir)=ffff800000010000\n" \
 	"NUMBER(kimage_voffset)=0xffff800000000000\n"                   \

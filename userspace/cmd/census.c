@@ -10,8 +10,8 @@
 #include "cmd/commands.h"
 #include "host/caches.h"
 #include "host/context.h"
-#include "host/levels.h"
 #include "host/pageflags.h"
+#include "host/totals.h"
 #include "inspect/cgroups.h"
 #include "inspect/page_pools.h"
 #include "inspect/shapes.h"
@@ -77,7 +77,7 @@ static int count_all(struct census_command *cmd)
 {
 	struct census *census = &cmd->census;
 	struct memory *memory = &cmd->machine.memory;
-	struct levels levels = levels_of_usage(&cmd->usage);
+	struct totals totals = totals_of_usage(&cmd->usage);
 
 	/* /proc/kcore only speeds up the count of free pages, so a failure is no error. */
 	log_set_quiet(true);
@@ -86,8 +86,8 @@ static int count_all(struct census_command *cmd)
 	if (pageflags_read(memory, false))
 		return -1;
 	census->was_interrupted = memory->was_interrupted;
-	levels_sum_kinds(census, &levels, &memory->pages);
-	levels_read(census, &cmd->usage);
+	totals_sum_kinds(census, &totals, &memory->pages);
+	totals_read(census, &cmd->usage);
 	if (usage_find(&cmd->usage, GAUGE_DERIVED, USAGE_DYING_CGROUPS))
 		census_note(census, "Dying cgroups: %" PRId64 ".",
 			    usage_value(&cmd->usage, GAUGE_DERIVED,
@@ -148,7 +148,7 @@ static void find_shapes(struct census_command *cmd)
 	    !cmd->run.options.duration_ms)
 		census->next = cmd->pages ?
 				       "census --pages -d 60" :
-				       levels_command(census,
+				       totals_command(census,
 						      "census -d 60 --cache",
 						      cmd->cache, NULL);
 }
@@ -196,7 +196,7 @@ static int look_into_memory(struct census_command *cmd)
 	if (machine_open(&cmd->machine) ||
 	    (!cmd->cgroups && track_and_find_names(cmd)))
 		return -1;
-	if (!cmd->cgroups && !cmd->machine.namer)
+	if (!cmd->cgroups && !cmd->machine.symbolizer)
 		census_note(
 			census,
 			"Symbols are missing: kernel.kptr_restrict hides their addresses. To get them from the module, run: modprobe memalloc start=0");

@@ -16,7 +16,7 @@
 #include "cmd/check_heap.h"
 #include "cmd/commands.h"
 #include "host/memcg.h"
-#include "host/output_room.h"
+#include "host/preallocation.h"
 #include "host/settle.h"
 #include "kernel/source.h"
 #include "model/explanations.h"
@@ -54,7 +54,7 @@ struct check {
 	int failure;
 	/* When each batch ended, by the module's clock. Batch 0 is the warm-up. */
 	uint64_t batch_end_ms[MEMALLOC_COHORTS];
-	struct output_room output_room;
+	struct preallocation preallocation;
 	struct observer observer;
 	struct scanner scanner;
 	struct references references;
@@ -108,7 +108,7 @@ static int run_command(struct check *check)
 {
 	struct run *run = &check->run;
 
-	output_room_make(&check->output_room);
+	preallocation_extend(&check->preallocation);
 	if (workload_fork(&run->workload, check->command,
 			  sink_needs_stdout(&run->sink)) ||
 	    memcg_add(&check->memcg, run->workload.pid) ||

@@ -4,7 +4,7 @@
  */
 #include "base/units.h"
 #include "dump/dump.h"
-#include "host/levels.h"
+#include "host/totals.h"
 #include "model/origin.h"
 
 static void note_unread(const struct dump *dump, struct census *census)
@@ -19,7 +19,7 @@ static void note_unread(const struct dump *dump, struct census *census)
 			own += bytes;
 		else if (bytes)
 			alloc_append(&list, "%s%s %s", list ? ", " : "",
-				     levels_kind_name(kind),
+				     totals_kind_name(kind),
 				     units_size(bytes).text);
 	}
 	if (list)

@@ -45,7 +45,7 @@ static size_t expand(const struct tokens *tokens, const uint8_t *record,
 	return header + length;
 }
 
-static void spell(void *context, uint32_t place, char *name)
+static void expand_name(void *context, uint32_t place, char *name)
 {
 	const struct tokens *tokens = context;
 	char text[1 + SYMBOL_NAME_MAX];
@@ -98,7 +98,7 @@ static void read_own_symbols(struct dump *dump)
 	uint8_t window[16 * RECORD_BYTES];
 	uint32_t place = 0, window_place = 0;
 
-	dump->symbols->spell = spell;
+	dump->symbols->expand_name = expand_name;
 	dump->symbols->context = tokens;
 	dump_read(dump, offsets + (count - 1) * sizeof(last), &last,
 		  sizeof(last));
@@ -116,10 +116,10 @@ static void read_own_symbols(struct dump *dump)
 				  sizeof(window));
 		}
 		size = expand(tokens, window + place - window_place, text);
-		kallsyms_add_kept(dump->symbols,
-				  address_of(base, last < 0, offset_place,
-					     batch[i % SYMBOL_BATCH]),
-				  *text, text + 1, place);
+		kallsyms_add_compressed(dump->symbols,
+					address_of(base, last < 0, offset_place,
+						   batch[i % SYMBOL_BATCH]),
+					*text, text + 1, place);
 		place += size;
 	}
 }

@@ -5,14 +5,14 @@
 #include <inttypes.h>
 
 #include "dump/dump.h"
-#include "host/levels.h"
+#include "host/totals.h"
 #include "inspect/cgroups.h"
 
 /* __GFP_RECLAIMABLE, which a cache asks for if the kernel can shrink it. */
 #define GFP_RECLAIMABLE 0x10
 
 static void sum_caches(const struct dump *dump, struct census *census,
-		       const struct levels *levels, struct slabs *slabs)
+		       const struct totals *totals, struct slabs *slabs)
 {
 	for (size_t i = 0; i < dump->cache_count; i++) {
 		const struct dump_cache *cache = &dump->caches[i];
@@ -21,7 +21,7 @@ static void sum_caches(const struct dump *dump, struct census *census,
 		struct slab slab;
 
 		if (cache->objects && slabs_read(slabs, cache->pfn, &slab))
-			levels_add_cache(census, levels, slab.cache->name,
+			totals_add_cache(census, totals, slab.cache->name,
 					 cache->objects * slab.cache->slot_size,
 					 cache->objects,
 					 flags & GFP_RECLAIMABLE);
@@ -36,7 +36,7 @@ static void sum_areas(struct census *census, struct memory *memory)
 
 		if (!memory->ops->caller(memory, area->caller, &caller))
 			caller = (struct symbol){ "unknown" };
-		levels_add_area(census, caller.name,
+		totals_add_area(census, caller.name,
 				*caller.module ? caller.module : "kernel",
 				area->size);
 	}
@@ -92,7 +92,7 @@ void dump_sum_up(struct dump *dump, struct census *census,
 	struct memory *memory = dump->memory;
 	const uint64_t *counts = memory->pages.counts;
 	int64_t page = (int64_t)memory->page_size;
-	struct levels levels = {
+	struct totals totals = {
 		.page_size = page,
 		.present = (int64_t)memory->ram_bytes,
 		.vmalloc = (int64_t)counts[PAGE_VMALLOC] * page,
@@ -106,14 +106,14 @@ void dump_sum_up(struct dump *dump, struct census *census,
 
 	for (int kind = PAGE_FREE; kind < PAGE_KINDS; kind++) {
 		if (kind != PAGE_RESERVED && kind != PAGE_MEMMAP)
-			levels.managed += (int64_t)counts[kind] * page;
+			totals.managed += (int64_t)counts[kind] * page;
 	}
 	census->was_interrupted = memory->was_interrupted;
-	levels.unknown = levels_sum_kinds(census, &levels, &memory->pages);
-	sum_caches(dump, census, &levels, &map->slabs);
+	totals.unknown = totals_sum_kinds(census, &totals, &memory->pages);
+	sum_caches(dump, census, &totals, &map->slabs);
 	sum_areas(census, memory);
-	levels_judge(census, &levels);
-	if (levels.dying_cgroups >= 0)
+	totals_judge(census, &totals);
+	if (totals.dying_cgroups >= 0)
 		census_note(census, "Dying cgroups: %" PRId64 ".",
-			    levels.dying_cgroups);
+			    totals.dying_cgroups);
 }

@@ -181,7 +181,8 @@ static void deduct(struct inventory *inventory, uint32_t at)
  * After deduct(), a cgroup that holds more than it is charged for has a negative rest.
  * Other cgroups were charged for that memory, so scale their rests down instead.
  */
-static void cancel_debts(struct inventory *inventory, enum holding_kind kind)
+static void spread_negative_rests(struct inventory *inventory,
+				  enum holding_kind kind)
 {
 	int64_t sum = inventory_sum(inventory, kind);
 
@@ -204,7 +205,7 @@ void charges_read(struct inventory *inventory, bool is_thorough)
 	visit_cgroup(&walk, "/");
 	for (uint32_t at = 0; at < inventory->count; at++)
 		deduct(inventory, at);
-	cancel_debts(inventory, HOLDING_PAGE_CACHE);
-	cancel_debts(inventory, HOLDING_SLAB_CACHE);
-	cancel_debts(inventory, HOLDING_OTHER_KERNEL);
+	spread_negative_rests(inventory, HOLDING_PAGE_CACHE);
+	spread_negative_rests(inventory, HOLDING_SLAB_CACHE);
+	spread_negative_rests(inventory, HOLDING_OTHER_KERNEL);
 }

@@ -10,7 +10,7 @@
 #include "base/units.h"
 #include "host/caches.h"
 #include "host/inventory.h"
-#include "host/levels.h"
+#include "host/totals.h"
 
 /* /proc counts in slabs and per-CPU batches, so less than this is noise. */
 #define GROWTH_MIN_BYTES ((int64_t)(256 * KIB))
@@ -156,7 +156,7 @@ static const char *suspect_arguments(struct census *levels,
 		return census_text(levels, "leaks -p %d", gauge->pid);
 	if (gauge->kind != GAUGE_CACHE)
 		return watched_arguments(gauge);
-	arguments = levels_command(levels, "leaks --cache", gauge->name,
+	arguments = totals_command(levels, "leaks --cache", gauge->name,
 				   "leaks --allocators slab");
 	if (gauge->value > SAMPLE_ABOVE_BYTES)
 		return census_text(levels, "%s --sample-bytes 64K", arguments);
@@ -214,7 +214,7 @@ static void conclude(struct diagnosis *diagnosis)
 	ARRAY_SORT(diagnosis->problems, diagnosis->problem_count,
 		   compare_problems);
 	caches_find_aliases(diagnosis->levels.profile, CACHES_FOLDER);
-	levels_read(&diagnosis->levels, usage);
+	totals_read(&diagnosis->levels, usage);
 	diagnosis->next = choose_next(diagnosis);
 }
 

@@ -36,12 +36,12 @@ struct process {
 	pid_t pid, tid;
 	uint32_t holder;
 	bool is_skipped, skips_sockets;
-	/* Its place in roll->visits, unless it is skipped. */
+	/* Its place in listing->visits, unless it is skipped. */
 	size_t visit;
 	struct process_status status;
 };
 
-struct roll {
+struct listing {
 	struct inventory *inventory;
 	enum claims_depth depth;
 	struct process *processes;
@@ -87,38 +87,38 @@ static uint32_t add_holder(struct inventory *inventory,
 	return inventory_process(inventory, at, process->pid, name);
 }
 
-static void add_process(struct roll *roll, pid_t pid)
+static void add_process(struct listing *listing, pid_t pid)
 {
 	struct process process = read_process(pid);
 
 	if (!process.status.threads) {
-		roll->inventory->processes++;
-		roll->inventory->ended++;
+		listing->inventory->processes++;
+		listing->inventory->ended++;
 		return;
 	}
 	if (!is_zombie(&process) && !process.status.has_memory)
 		return;
 	if (!is_zombie(&process)) {
-		process.holder = add_holder(roll->inventory, &process);
-		map_set(&roll->holders_by_pid, pid, process.holder);
-		roll->inventory->processes++;
+		process.holder = add_holder(listing->inventory, &process);
+		map_set(&listing->holders_by_pid, pid, process.holder);
+		listing->inventory->processes++;
 	}
-	roll->zombies += is_zombie(&process);
-	*ARRAY_APPEND(roll->processes, roll->count) = process;
+	listing->zombies += is_zombie(&process);
+	*ARRAY_APPEND(listing->processes, listing->count) = process;
 }
 
 /*
  * Plan one visit for each namespace of a type. Its holder is what contains all of its
  * processes. The namespaces of init and of the reader belong to the host.
  */
-static void plan_namespaces(struct roll *roll, const char *type,
+static void plan_namespaces(struct listing *listing, const char *type,
 			    visit_reader *read)
 {
 	uint64_t ours = claims_namespace(getpid(), type);
 	struct map planned = {};
 
-	for (size_t i = 0; i < roll->count; i++) {
-		const struct process *process = &roll->processes[i];
+	for (size_t i = 0; i < listing->count; i++) {
+		const struct process *process = &listing->processes[i];
 		struct visit *visit;
 		uint64_t inode;
 
@@ -128,17 +128,17 @@ static void plan_namespaces(struct roll *roll, const char *type,
 		if (!inode)
 			continue;
 		if (map_get(&planned, inode) == MAP_NONE) {
-			map_set(&planned, inode, roll->visit_count);
-			*ARRAY_APPEND(roll->visits, roll->visit_count) =
+			map_set(&planned, inode, listing->visit_count);
+			*ARRAY_APPEND(listing->visits, listing->visit_count) =
 				(struct visit){ read, process->tid,
 						.user = process->holder,
 						.holder = process->holder,
 						.namespace = inode };
 		}
-		visit = &roll->visits[map_get(&planned, inode)];
+		visit = &listing->visits[map_get(&planned, inode)];
 		visit->holder = inode == ours || process->pid == 1 ?
 					HOLDER_HOST :
-					inventory_common(roll->inventory,
+					inventory_common(listing->inventory,
 							 visit->holder,
 							 process->holder);
 	}
@@ -166,15 +166,16 @@ static int claim_process(struct claims *claims)
 	return error ?: descriptors_claim(claims);
 }
 
-static void plan_processes(struct roll *roll)
+static void plan_processes(struct listing *listing)
 {
-	for (size_t i = 0; i < roll->count; i++) {
-		struct process *process = &roll->processes[i];
+	for (size_t i = 0; i < listing->count; i++) {
+		struct process *process = &listing->processes[i];
 
 		if (process->is_skipped)
 			continue;
-		process->visit = roll->visit_count;
-		*ARRAY_APPEND(roll->visits, roll->visit_count) = (struct visit){
+		process->visit = listing->visit_count;
+		*ARRAY_APPEND(listing->visits,
+			      listing->visit_count) = (struct visit){
 			.read = claim_process,
 			.pid = process->tid,
 			.parent_pid = (pid_t)process->status.parent,
@@ -224,21 +225,21 @@ static void hold_pinned(struct inventory *inventory,
 }
 
 /* Add the holdings that /proc/PID/status gives, which needs no privilege. */
-static void hold_by_status(struct roll *roll, const struct usage *usage)
+static void hold_by_status(struct listing *listing, const struct usage *usage)
 {
-	struct inventory *inventory = roll->inventory;
-	int64_t thread = thread_bytes(usage, (int64_t)roll->zombies);
+	struct inventory *inventory = listing->inventory;
+	int64_t thread = thread_bytes(usage, (int64_t)listing->zombies);
 
-	for (size_t i = 0; i < roll->count; i++) {
-		const struct process *process = &roll->processes[i];
+	for (size_t i = 0; i < listing->count; i++) {
+		const struct process *process = &listing->processes[i];
 		uint32_t at = process->holder;
 		const struct visit *visit =
 			process->is_skipped ? &(struct visit){} :
-					      &roll->visits[process->visit];
+					      &listing->visits[process->visit];
 		int error = visit->error;
 
 		if (is_zombie(process)) {
-			at = map_get(&roll->holders_by_pid,
+			at = map_get(&listing->holders_by_pid,
 				     process->status.parent);
 			hold(inventory, at == MAP_NONE ? HOLDER_HOST : at,
 			     HOLDING_ZOMBIES, 1,
@@ -253,23 +254,24 @@ static void hold_by_status(struct roll *roll, const struct usage *usage)
 		inventory->denied += error && error != ETIMEDOUT;
 		hold(inventory, at, HOLDING_THREADS, process->status.threads,
 		     process->status.threads * thread);
-		if (roll->depth != CLAIMS_QUICK)
+		if (listing->depth != CLAIMS_QUICK)
 			hold(inventory, at, HOLDING_DESCRIPTORS, 0,
 			     process->status.fd_slots *
 				     (int64_t)sizeof(void *));
 		hold(inventory, at, HOLDING_PAGE_TABLES, 0,
 		     process->status.page_tables);
 		hold_pinned(inventory, process);
-		if (roll->depth == CLAIMS_SURVEY ||
-		    (roll->depth == CLAIMS_THOROUGH && !visit->has_anonymous))
+		if (listing->depth == CLAIMS_SURVEY ||
+		    (listing->depth == CLAIMS_THOROUGH &&
+		     !visit->has_anonymous))
 			hold(inventory, at, HOLDING_ANONYMOUS, 0,
 			     process->status.resident.anonymous);
 	}
 }
 
-static void fit(const struct roll *roll, const struct usage *usage)
+static void fit(const struct listing *listing, const struct usage *usage)
 {
-	struct inventory *inventory = roll->inventory;
+	struct inventory *inventory = listing->inventory;
 #define LINE(name) usage_value(usage, GAUGE_MEMINFO, name)
 #define DERIVED(name) usage_value(usage, GAUGE_DERIVED, name)
 	int64_t lines[HOLDING_KINDS] = {
@@ -303,7 +305,7 @@ static void fit(const struct roll *roll, const struct usage *usage)
 	 * sum can exceed AnonPages. Do not scale it down, or all processes would seem to
 	 * change when one does.
 	 */
-	if (roll->depth == CLAIMS_SURVEY)
+	if (listing->depth == CLAIMS_SURVEY)
 		sizes[MEMORY_ANONYMOUS] =
 			MAX(sizes[MEMORY_ANONYMOUS],
 			    inventory_sum(inventory, HOLDING_ANONYMOUS));
@@ -321,20 +323,20 @@ static void fit(const struct roll *roll, const struct usage *usage)
 	inventory_fit(inventory, sizes);
 }
 
-static void free_roll(struct roll *roll)
+static void free_listing(struct listing *listing)
 {
-	map_clear(&roll->holders_by_pid);
-	free(roll->processes);
-	free(roll->visits);
+	map_clear(&listing->holders_by_pid);
+	free(listing->processes);
+	free(listing->visits);
 }
 
-static void list_processes(struct roll *roll)
+static void list_processes(struct listing *listing)
 {
 	struct pids all = process_list_all();
 
-	inventory_cgroup(roll->inventory, "/");
+	inventory_cgroup(listing->inventory, "/");
 	for (size_t i = 0; i < all.count; i++)
-		add_process(roll, all.items[i]);
+		add_process(listing, all.items[i]);
 	free(all.items);
 }
 
@@ -342,68 +344,69 @@ static void list_processes(struct roll *roll)
  * The order matters: a mount must be claimed before its files, and a socket or segment
  * before its size.
  */
-static void plan_visits(struct roll *roll)
+static void plan_visits(struct listing *listing)
 {
-	plan_namespaces(roll, "mnt", namespaces_claim_mounts);
-	plan_processes(roll);
-	plan_namespaces(roll, "ipc", namespaces_claim_segments);
-	plan_namespaces(roll, "net", sockets_claim);
+	plan_namespaces(listing, "mnt", namespaces_claim_mounts);
+	plan_processes(listing);
+	plan_namespaces(listing, "ipc", namespaces_claim_segments);
+	plan_namespaces(listing, "net", sockets_claim);
 }
 
-/* Make the planned visits, add what needs none, and free the roll. */
-static int complete(struct roll *roll)
+/* Make the planned visits, add what needs none, and free the listing. */
+static int complete(struct listing *listing)
 {
-	struct inventory *inventory = roll->inventory;
+	struct inventory *inventory = listing->inventory;
 	struct usage usage = {};
 	int err;
 
-	claims_collect(inventory, roll->visits, roll->visit_count, roll->depth);
+	claims_collect(inventory, listing->visits, listing->visit_count,
+		       listing->depth);
 	/* List each mount by itself, since the one that grows may not be the largest. */
-	if (roll->depth == CLAIMS_SURVEY)
+	if (listing->depth == CLAIMS_SURVEY)
 		inventory_separate_mounts(inventory);
 	inventory_settle(inventory);
-	for (size_t i = 0; i < roll->visit_count; i++)
-		inventory->unread_namespaces += roll->visits[i].error &&
-						roll->visits[i].read !=
+	for (size_t i = 0; i < listing->visit_count; i++)
+		inventory->unread_namespaces += listing->visits[i].error &&
+						listing->visits[i].read !=
 							claim_process;
 
 	err = usage_read_totals(&usage, "");
-	hold_by_status(roll, &usage);
-	charges_read(inventory, roll->depth != CLAIMS_QUICK);
-	if (roll->depth != CLAIMS_QUICK)
-		fit(roll, &usage);
+	hold_by_status(listing, &usage);
+	charges_read(inventory, listing->depth != CLAIMS_QUICK);
+	if (listing->depth != CLAIMS_QUICK)
+		fit(listing, &usage);
 	usage_free(&usage);
-	free_roll(roll);
+	free_listing(listing);
 	return err;
 }
 
 int inventory_read(struct inventory *inventory, bool is_thorough)
 {
-	struct roll roll = { inventory,
-			     is_thorough ? CLAIMS_THOROUGH : CLAIMS_QUICK };
+	struct listing listing = { inventory, is_thorough ? CLAIMS_THOROUGH :
+							    CLAIMS_QUICK };
 
-	list_processes(&roll);
-	plan_visits(&roll);
-	return complete(&roll);
+	list_processes(&listing);
+	plan_visits(&listing);
+	return complete(&listing);
 }
 
 /* /proc lists processes by rising pid, so a turn goes on from where the last ended. */
-static void take_turn(struct roll *roll, struct survey *survey)
+static void take_turn(struct listing *listing, struct survey *survey)
 {
 	int64_t slots = SLOTS_PER_TURN;
 	size_t first = 0;
 
-	while (first < roll->count &&
-	       roll->processes[first].pid < survey->next_pid)
+	while (first < listing->count &&
+	       listing->processes[first].pid < survey->next_pid)
 		first++;
-	for (size_t i = 0; i < roll->count; i++) {
+	for (size_t i = 0; i < listing->count; i++) {
 		struct process *process =
-			&roll->processes[(first + i) % roll->count];
+			&listing->processes[(first + i) % listing->count];
 
 		if (map_get(&survey->holders, process->pid) != MAP_NONE)
 			continue;
 		process->is_skipped = slots <= 0;
-		roll->inventory->unvisited += process->is_skipped;
+		listing->inventory->unvisited += process->is_skipped;
 		if (process->is_skipped)
 			continue;
 		slots -= process->status.fd_slots;
@@ -413,10 +416,11 @@ static void take_turn(struct roll *roll, struct survey *survey)
 	 * sock_diag lists all sockets of a namespace, which is slow. Ask only where a
 	 * known holder of sockets is.
 	 */
-	for (size_t i = 0; roll->inventory->unvisited && i < roll->count; i++)
-		roll->processes[i].skips_sockets =
+	for (size_t i = 0; listing->inventory->unvisited && i < listing->count;
+	     i++)
+		listing->processes[i].skips_sockets =
 			map_get(&survey->socket_holders,
-				roll->processes[i].pid) == MAP_NONE;
+				listing->processes[i].pid) == MAP_NONE;
 }
 
 static bool is_from_status(enum holding_kind kind)
@@ -462,35 +466,36 @@ static bool has_stuck_child(void)
 int inventory_survey(struct inventory *inventory, struct survey *survey,
 		     bool visits_all)
 {
-	struct roll roll = { inventory, CLAIMS_SURVEY };
+	struct listing listing = { inventory, CLAIMS_SURVEY };
 	int err;
 
-	list_processes(&roll);
+	list_processes(&listing);
 	/* Another visit would stall at the same place, and the children would pile up. */
 	if (has_stuck_child()) {
-		for (size_t i = 0; i < roll.count; i++)
-			roll.processes[i].is_skipped = true;
-		return complete(&roll);
+		for (size_t i = 0; i < listing.count; i++)
+			listing.processes[i].is_skipped = true;
+		return complete(&listing);
 	}
 	if (!visits_all)
-		take_turn(&roll, survey);
-	plan_visits(&roll);
-	err = complete(&roll);
+		take_turn(&listing, survey);
+	plan_visits(&listing);
+	err = complete(&listing);
 	remember_holders(survey, inventory);
 	return err;
 }
 
-static void add_family(struct roll *roll, pid_t pid, bool with_descendants)
+static void add_family(struct listing *listing, pid_t pid,
+		       bool with_descendants)
 {
 	struct pids family = process_list_descendants(pid);
 
-	add_process(roll, pid);
+	add_process(listing, pid);
 	for (size_t i = 0; i < family.count; i++) {
 		struct process process = read_process(family.items[i]);
 
 		if (with_descendants ||
 		    (is_zombie(&process) && process.status.parent == pid))
-			add_process(roll, process.pid);
+			add_process(listing, process.pid);
 	}
 	free(family.items);
 }
@@ -498,25 +503,26 @@ static void add_family(struct roll *roll, pid_t pid, bool with_descendants)
 bool inventory_read_process(struct inventory *inventory, pid_t pid,
 			    bool with_descendants)
 {
-	struct roll roll = { inventory };
+	struct listing listing = { inventory };
 	struct usage usage = {};
 	bool is_read;
 
 	inventory_cgroup(inventory, "/");
-	add_family(&roll, pid, with_descendants);
-	plan_processes(&roll);
-	claims_collect(inventory, roll.visits, roll.count, CLAIMS_QUICK);
+	add_family(&listing, pid, with_descendants);
+	plan_processes(&listing);
+	claims_collect(inventory, listing.visits, listing.count, CLAIMS_QUICK);
 	/* Ask sock_diag only if there are sockets: it is slow, and may load modules. */
 	if (inventory_has_item(inventory, HOLDING_SOCKETS)) {
-		plan_namespaces(&roll, "net", sockets_claim);
-		claims_collect(inventory, roll.visits + roll.count,
-			       roll.visit_count - roll.count, CLAIMS_QUICK);
+		plan_namespaces(&listing, "net", sockets_claim);
+		claims_collect(inventory, listing.visits + listing.count,
+			       listing.visit_count - listing.count,
+			       CLAIMS_QUICK);
 	}
 	inventory_settle(inventory);
 	usage_read_totals(&usage, "");
-	hold_by_status(&roll, &usage);
-	is_read = roll.count && !roll.visits[0].error;
+	hold_by_status(&listing, &usage);
+	is_read = listing.count && !listing.visits[0].error;
 	usage_free(&usage);
-	free_roll(&roll);
+	free_listing(&listing);
 	return is_read;
 }

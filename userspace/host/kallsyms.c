@@ -12,16 +12,16 @@
 #include "base/map.h"
 #include "base/sorted.h"
 
-#define PLACE_BITS 28
+#define POSITION_BITS 28
 #define UNDERSCORES_MAX 7
-/* Special module indexes: the kernel itself, with the name in @text or left to spell(). */
+/* Special module indexes: the kernel itself, with the name in @text or left to expand_name(). */
 #define KERNEL UINT16_MAX
-#define KERNEL_KEPT (UINT16_MAX - 1)
+#define KERNEL_COMPRESSED (UINT16_MAX - 1)
 
 struct kallsyms_entry {
 	uint64_t address;
-	/* Where the name is: an offset in @text, or an argument for spell(). */
-	uint32_t place : PLACE_BITS;
+	/* Where the name is: an offset in @text, or an argument for expand_name(). */
+	uint32_t position : POSITION_BITS;
 	uint32_t underscores : 3;
 	uint32_t is_code : 1;
 	uint16_t module;
@@ -36,23 +36,23 @@ static int compare_entries(const void *left, const void *right)
 
 	if (a->address != b->address)
 		return a->address > b->address ? 1 : -1;
-	return b->underscores - a->underscores ?: a->place - b->place;
+	return b->underscores - a->underscores ?: a->position - b->position;
 }
 
 static void copy_name(const struct kallsyms *kallsyms,
 		      const struct kallsyms_entry *entry, char *name)
 {
-	if (entry->module == KERNEL_KEPT)
-		kallsyms->spell(kallsyms->context, entry->place, name);
+	if (entry->module == KERNEL_COMPRESSED)
+		kallsyms->expand_name(kallsyms->context, entry->position, name);
 	else
 		snprintf(name, SYMBOL_NAME_MAX, "%s",
-			 kallsyms->text + entry->place);
+			 kallsyms->text + entry->position);
 }
 
-static bool find(struct namer *namer, uint64_t address, struct symbol *symbol,
-		 bool *may_end)
+static bool find(struct symbolizer *symbolizer, uint64_t address,
+		 struct symbol *symbol, bool *may_end)
 {
-	struct kallsyms *kallsyms = (struct kallsyms *)namer;
+	struct kallsyms *kallsyms = (struct kallsyms *)symbolizer;
 	const struct kallsyms_entry *entry;
 
 	if (kallsyms->sorted_count != kallsyms->count)
@@ -64,7 +64,7 @@ static bool find(struct namer *namer, uint64_t address, struct symbol *symbol,
 		return false;
 	copy_name(kallsyms, entry, symbol->name);
 	snprintf(symbol->module, sizeof(symbol->module), "%s",
-		 entry->module < KERNEL_KEPT ?
+		 entry->module < KERNEL_COMPRESSED ?
 			 kallsyms->text + kallsyms->modules[entry->module] :
 			 "");
 	symbol->offset = address - entry->address;
@@ -72,9 +72,9 @@ static bool find(struct namer *namer, uint64_t address, struct symbol *symbol,
 	return true;
 }
 
-static void close_kallsyms(struct namer *namer)
+static void close_kallsyms(struct symbolizer *symbolizer)
 {
-	struct kallsyms *kallsyms = (struct kallsyms *)namer;
+	struct kallsyms *kallsyms = (struct kallsyms *)symbolizer;
 
 	free(kallsyms->entries);
 	free(kallsyms->text);
@@ -87,7 +87,7 @@ struct kallsyms *kallsyms_new(void)
 {
 	struct kallsyms *kallsyms = alloc_zeroed(1, sizeof(*kallsyms));
 
-	kallsyms->namer = (struct namer){ find, close_kallsyms };
+	kallsyms->symbolizer = (struct symbolizer){ find, close_kallsyms };
 	return kallsyms;
 }
 
@@ -115,7 +115,7 @@ static uint16_t add_module(struct kallsyms *kallsyms, const char *module)
 	if (!*module)
 		return KERNEL;
 	if (count &&
-	    (count == KERNEL_KEPT ||
+	    (count == KERNEL_COMPRESSED ||
 	     !strcmp(kallsyms->text + kallsyms->modules[count - 1], module)))
 		return count - 1;
 	*ARRAY_APPEND(kallsyms->modules, kallsyms->module_count) =
@@ -129,15 +129,15 @@ static uint16_t hash_name(const char *name)
 }
 
 static void add_entry(struct kallsyms *kallsyms, uint64_t address, char type,
-		      const char *name, uint32_t place, uint16_t module)
+		      const char *name, uint32_t position, uint16_t module)
 {
 	/* Skip the assembler's labels, such as "$x" and ".L1". */
-	if (!address || strchr("$.", *name) || place >> PLACE_BITS)
+	if (!address || strchr("$.", *name) || position >> POSITION_BITS)
 		return;
 	*ARRAY_APPEND(kallsyms->entries, kallsyms->count) =
 		(struct kallsyms_entry){
 			.address = address,
-			.place = place,
+			.position = position,
 			.underscores = MIN(strspn(name, "_"), UNDERSCORES_MAX),
 			.is_code = !!strchr("tTwW", type),
 			.module = module,
@@ -154,10 +154,10 @@ void kallsyms_add(struct kallsyms *kallsyms, uint64_t address, char type,
 		  index);
 }
 
-void kallsyms_add_kept(struct kallsyms *kallsyms, uint64_t address, char type,
-		       const char *name, uint32_t place)
+void kallsyms_add_compressed(struct kallsyms *kallsyms, uint64_t address,
+			     char type, const char *name, uint32_t position)
 {
-	add_entry(kallsyms, address, type, name, place, KERNEL_KEPT);
+	add_entry(kallsyms, address, type, name, position, KERNEL_COMPRESSED);
 }
 
 static void add_line(struct kallsyms *kallsyms, char *line, bool with_modules)
@@ -189,14 +189,14 @@ bool kallsyms_read(struct kallsyms *kallsyms, const char *path,
 	return is_whole;
 }
 
-struct namer *kallsyms_open(void)
+struct symbolizer *kallsyms_open(void)
 {
 	struct kallsyms *kallsyms = kallsyms_new();
 
 	kallsyms_read(kallsyms, "/proc/kallsyms", true);
 	if (kallsyms->count)
-		return &kallsyms->namer;
-	close_kallsyms(&kallsyms->namer);
+		return &kallsyms->symbolizer;
+	close_kallsyms(&kallsyms->symbolizer);
 	return NULL;
 }
 
@@ -217,7 +217,7 @@ uint64_t kallsyms_address(const struct kallsyms *kallsyms, const char *name)
 	for (size_t i = 0; i < kallsyms->count; i++) {
 		const struct kallsyms_entry *entry = &kallsyms->entries[i];
 
-		if (entry->hash != hash || entry->module < KERNEL_KEPT)
+		if (entry->hash != hash || entry->module < KERNEL_COMPRESSED)
 			continue;
 		copy_name(kallsyms, entry, own);
 		if (!strcmp(own, name))

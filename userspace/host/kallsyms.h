@@ -7,27 +7,27 @@
 
 #include "inspect/memory.h"
 
-struct namer {
+struct symbolizer {
 	/*
 	 * The last symbol at or before an address. *@may_end is set if that may end
 	 * before the address, as a function does.
 	 */
-	bool (*find)(struct namer *namer, uint64_t address,
+	bool (*find)(struct symbolizer *symbolizer, uint64_t address,
 		     struct symbol *symbol, bool *may_end);
-	void (*close)(struct namer *namer);
+	void (*close)(struct symbolizer *symbolizer);
 };
 
 /* From /proc/kallsyms. NULL, quietly, if that hides its addresses. */
-struct namer *kallsyms_open(void);
+struct symbolizer *kallsyms_open(void);
 
-/* Expands the compressed name at @place, into at most SYMBOL_NAME_MAX bytes. */
-typedef void kallsyms_speller(void *context, uint32_t place, char *name);
+/* Expands the compressed name at @position, into at most SYMBOL_NAME_MAX bytes. */
+typedef void kallsyms_expander(void *context, uint32_t position, char *name);
 
 /* Create it with kallsyms_new(). */
 struct kallsyms {
-	struct namer namer;
-	/* For kallsyms_add_kept(). Closing frees the context. */
-	kallsyms_speller *spell;
+	struct symbolizer symbolizer;
+	/* For kallsyms_add_compressed(). Closing frees the context. */
+	kallsyms_expander *expand_name;
 	void *context;
 
 	/* Private. */
@@ -40,16 +40,16 @@ struct kallsyms {
 	size_t module_count;
 };
 
-/* An empty table. Its namer closes it. */
+/* An empty table. Its symbolizer closes it. */
 struct kallsyms *kallsyms_new(void);
 
 /* @type is a letter, as nm gives. @module is "" for the kernel itself. */
 void kallsyms_add(struct kallsyms *kallsyms, uint64_t address, char type,
 		  const char *name, const char *module);
 
-/* Add a symbol of the kernel itself, without storing its name. spell() gives that on demand. */
-void kallsyms_add_kept(struct kallsyms *kallsyms, uint64_t address, char type,
-		       const char *name, uint32_t place);
+/* Add a symbol of the kernel itself, without storing its name. expand_name() gives that on demand. */
+void kallsyms_add_compressed(struct kallsyms *kallsyms, uint64_t address,
+			     char type, const char *name, uint32_t position);
 
 /* Add the lines of a file like /proc/kallsyms. False, with errno, if it cannot. */
 bool kallsyms_read(struct kallsyms *kallsyms, const char *path,

@@ -60,7 +60,7 @@ static bool pass_message(int from, int to)
 	       read(to, buffer, MESSAGE_BYTES) == MESSAGE_BYTES;
 }
 
-static bool converse(int listener, const struct sockaddr_in *address)
+static bool run_connection(int listener, const struct sockaddr_in *address)
 {
 	int client = socket(AF_INET, SOCK_STREAM, 0), server = -1;
 	bool worked;
@@ -97,7 +97,7 @@ int load_connections(long rounds)
 		 !getsockname(listener, generic, &length) &&
 		 !listen(listener, 1);
 	while (worked && rounds--)
-		worked = converse(listener, &address);
+		worked = run_connection(listener, &address);
 	close(listener);
 	return worked ? 0 : -1;
 }

@@ -52,14 +52,14 @@ static bool holds_reader(const char *folder)
 }
 
 /* The folder of the reader's memory cgroup, for the caller to free; or NULL. */
-static char *find_home(bool *is_v1)
+static char *find_own_folder(bool *is_v1)
 {
-	char *home = cgroups_own_folder("", is_v1);
+	char *own_folder = cgroups_own_folder("", is_v1);
 
 	/* In a cgroup namespace the path may be relative to another root, so check it. */
-	if (home && holds_reader(home))
-		return home;
-	free(home);
+	if (own_folder && holds_reader(own_folder))
+		return own_folder;
+	free(own_folder);
 	return NULL;
 }
 
@@ -140,27 +140,27 @@ static bool has_bpf_programs(int folder_fd)
  * Whether the reader's cgroup has any limit: a setting that differs from the new
  * cgroup's, or a BPF program.
  */
-static bool is_home_limited(const struct memcg *memcg)
+static bool is_reader_limited(const struct memcg *memcg)
 {
 	char ours[VALUE_MAX], fresh[VALUE_MAX];
-	DIR *home = opendir(memcg->home);
+	DIR *own_folder = opendir(memcg->own_folder);
 	const struct dirent *entry;
 	bool is_limited;
 
-	if (!home)
+	if (!own_folder)
 		return true;
 	/* systemd sets pids.max on nearly every unit, so copy that limit. */
 	write_value(memcg->folder, "pids.max",
-		    read_value(memcg->home, "pids.max", ours));
-	is_limited = has_bpf_programs(dirfd(home));
-	while (!is_limited && (entry = readdir(home))) {
+		    read_value(memcg->own_folder, "pids.max", ours));
+	is_limited = has_bpf_programs(dirfd(own_folder));
+	while (!is_limited && (entry = readdir(own_folder))) {
 		const char *name = entry->d_name;
 
-		is_limited = is_setting(dirfd(home), name) &&
-			     strcmp(read_value(memcg->home, name, ours),
+		is_limited = is_setting(dirfd(own_folder), name) &&
+			     strcmp(read_value(memcg->own_folder, name, ours),
 				    read_value(memcg->folder, name, fresh));
 	}
-	closedir(home);
+	closedir(own_folder);
 	return is_limited;
 }
 
@@ -172,11 +172,11 @@ static const char *create_v1(struct memcg *memcg)
 	 * Without use_hierarchy, a child escapes its parent's limits. The root, which
 	 * alone has cgroup.sane_behavior, has no limits.
 	 */
-	if (strcmp(read_value(memcg->home, "memory.use_hierarchy", value),
+	if (strcmp(read_value(memcg->own_folder, "memory.use_hierarchy", value),
 		   "1") != 0 &&
-	    !*read_value(memcg->home, "cgroup.sane_behavior", value))
+	    !*read_value(memcg->own_folder, "cgroup.sane_behavior", value))
 		return "a new cgroup would escape this one's limits";
-	return make_folder(memcg, memcg->home) ? strerror(errno) : NULL;
+	return make_folder(memcg, memcg->own_folder) ? strerror(errno) : NULL;
 }
 
 static const char *create_v2(struct memcg *memcg, bool must_nest)
@@ -184,26 +184,29 @@ static const char *create_v2(struct memcg *memcg, bool must_nest)
 	char value[VALUE_MAX], *parent;
 	int err;
 
-	if (!strstr(read_value(memcg->home, "cgroup.controllers", value),
+	if (!strstr(read_value(memcg->own_folder, "cgroup.controllers", value),
 		    "memory"))
 		return "this cgroup has no memory controller";
-	read_value(memcg->home, "cgroup.subtree_control", value);
-	if (!write_value(memcg->home, "cgroup.subtree_control", "+memory")) {
+	read_value(memcg->own_folder, "cgroup.subtree_control", value);
+	if (!write_value(memcg->own_folder, "cgroup.subtree_control",
+			 "+memory")) {
 		memcg->has_enabled_memory = !strstr(value, "memory");
-		return make_folder(memcg, memcg->home) ? strerror(errno) : NULL;
+		return make_folder(memcg, memcg->own_folder) ? strerror(errno) :
+							       NULL;
 	}
 	if (errno != EBUSY)
 		return strerror(errno);
-	if (must_nest || !strcmp(memcg->home, CGROUPS_MOUNT "/"))
+	if (must_nest || !strcmp(memcg->own_folder, CGROUPS_MOUNT "/"))
 		return "the command must stay in this cgroup";
 
 	parent = alloc_check(
-		strndup(memcg->home, strrchr(memcg->home, '/') - memcg->home));
+		strndup(memcg->own_folder,
+			strrchr(memcg->own_folder, '/') - memcg->own_folder));
 	err = make_folder(memcg, parent);
 	free(parent);
 	if (err)
 		return strerror(errno);
-	return is_home_limited(memcg) ?
+	return is_reader_limited(memcg) ?
 		       "a new cgroup would escape this one's limits" :
 		       NULL;
 }
@@ -214,8 +217,8 @@ const char *memcg_create(struct memcg *memcg, bool must_nest)
 	const char *obstacle;
 	bool is_v1;
 
-	*memcg = (struct memcg){ .home = find_home(&is_v1) };
-	if (!memcg->home)
+	*memcg = (struct memcg){ .own_folder = find_own_folder(&is_v1) };
+	if (!memcg->own_folder)
 		return "memalloc's own cgroup is not under " CGROUPS_MOUNT;
 	if (strstr(read_value("/proc", "cmdline", options), "nokmem"))
 		obstacle = "the kernel was booted with cgroup.memory=nokmem";
@@ -258,24 +261,25 @@ int memcg_reclaim(const struct memcg *memcg)
 }
 
 /* Move any process that the command has left running into the reader's cgroup. */
-static void send_home(const struct memcg *memcg)
+static void move_processes_back(const struct memcg *memcg)
 {
 	struct sysfile pids = sysfile_open("%s/cgroup.procs", memcg->folder);
 
 	while (sysfile_next(&pids))
-		write_value(memcg->home, "cgroup.procs", pids.line);
+		write_value(memcg->own_folder, "cgroup.procs", pids.line);
 }
 
 /*
  * Switch the memory controller off again, unless someone has begun to use it: another
  * check, or whoever has set a limit meanwhile.
  */
-static void disable_memory(const char *home)
+static void disable_memory(const char *own_folder)
 {
 	bool is_used = false;
 	glob_t files = {};
 
-	glob(sysfile_path("%s/*/memory.{max,high,min,low,swap.max}", home).text,
+	glob(sysfile_path("%s/*/memory.{max,high,min,low,swap.max}", own_folder)
+		     .text,
 	     GLOB_BRACE, NULL, &files);
 	for (size_t i = 0; i < files.gl_pathc; i++) {
 		const char *path = files.gl_pathv[i];
@@ -287,13 +291,13 @@ static void disable_memory(const char *home)
 	}
 	globfree(&files);
 	if (!is_used)
-		write_value(home, "cgroup.subtree_control", "-memory");
+		write_value(own_folder, "cgroup.subtree_control", "-memory");
 }
 
 void memcg_remove(struct memcg *memcg)
 {
 	if (memcg->folder) {
-		send_home(memcg);
+		move_processes_back(memcg);
 		/* Each cached page would keep the removed cgroup in memory. */
 		memcg_reclaim(memcg);
 		if (rmdir(memcg->folder))
@@ -302,8 +306,8 @@ void memcg_remove(struct memcg *memcg)
 		close(memcg->lock_fd);
 	}
 	if (memcg->has_enabled_memory)
-		disable_memory(memcg->home);
+		disable_memory(memcg->own_folder);
 	free(memcg->folder);
-	free(memcg->home);
+	free(memcg->own_folder);
 	*memcg = (struct memcg){};
 }

@@ -13,14 +13,14 @@
 struct memcg {
 	/* Its folder, and that of the reader's own cgroup. */
 	char *folder;
-	char *home;
+	char *own_folder;
 	/* The last part of its path. NULL in version 1. */
 	const char *name;
 	/* Its folder, locked for as long as the reader lives. */
 	int lock_fd;
 	/* Its cgroup.procs. */
 	int procs_fd;
-	/* The memory controller was off for the children of @home before. */
+	/* The memory controller was off for the children of @own_folder before. */
 	bool has_enabled_memory;
 };
 

@@ -24,7 +24,7 @@ struct mount {
 	dev_t device;
 	/* Its path through /proc/PID/root; and the end of that, which is its mount point. */
 	char *path;
-	const char *place;
+	const char *mount_point;
 };
 
 /* The kernel writes a space, a newline and the like as \ooo. */
@@ -71,12 +71,12 @@ static void claim_tmpfs(struct claims *claims, const struct mount *mount)
 	claims_add(claims, CLAIM_HELD, .kind = HOLDING_TMPFS, .key = key,
 		   .bytes = (int64_t)(usage.f_blocks - usage.f_bfree) *
 			    usage.f_bsize,
-		   .name = mount->place);
+		   .name = mount->mount_point);
 	claims_add(claims, CLAIM_HELD, .kind = HOLDING_TMPFS_INODES,
 		   .key = claims_key(KEY_TMPFS_INODES, mount->device, 0),
 		   .bytes = inodes *
 			    caches_object_bytes("shmem_inode_cache dentry"),
-		   .count = inodes, .name = mount->place);
+		   .count = inodes, .name = mount->mount_point);
 }
 
 /* A pinned map outlives the processes that have it open. */
@@ -102,9 +102,9 @@ static void claim_pinned_maps(struct claims *claims, const struct mount *mount)
 		request.file_flags = BPF_F_RDONLY;
 		fd = (int)syscall(SYS_bpf, BPF_OBJ_GET, &request,
 				  sizeof(request));
-		descriptors_claim_bpf_map(claims, getpid(), fd,
-					  entry->fts_path +
-						  (mount->place - mount->path));
+		descriptors_claim_bpf_map(
+			claims, getpid(), fd,
+			entry->fts_path + (mount->mount_point - mount->path));
 		close(fd);
 	}
 	if (tree)
@@ -116,21 +116,22 @@ static void claim_mount(struct claims *claims, char *line)
 {
 	const char *type = strstr(line, " - ");
 	unsigned int major, minor;
-	int root, place, end = 0;
+	int root, mount_point, end = 0;
 	struct mount mount;
 	uint64_t inode;
 
 	if (!type ||
 	    sscanf(line, "%*u %*u %u:%u %n%*s %n%*s%n", &major, &minor, &root,
-		   &place, &end) != 2 ||
+		   &mount_point, &end) != 2 ||
 	    !end)
 		return;
 	line[end] = '\0';
-	unescape(line + place);
+	unescape(line + mount_point);
 	mount.device = makedev(major, minor);
 	mount.path = alloc_printf("/proc/%d/root%s", claims->visit->pid,
-				  line + place);
-	mount.place = mount.path + strlen(mount.path) - strlen(line + place);
+				  line + mount_point);
+	mount.mount_point =
+		mount.path + strlen(mount.path) - strlen(line + mount_point);
 	if (sysfile_begins(type, " - tmpfs ") ||
 	    sysfile_begins(type, " - devtmpfs "))
 		claim_tmpfs(claims, &mount);

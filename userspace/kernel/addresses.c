@@ -20,7 +20,7 @@
 #define RECORDS_SPARE 65536
 
 struct layout {
-	struct namer namer;
+	struct symbolizer symbolizer;
 	int fd;
 };
 
@@ -38,10 +38,10 @@ static bool parse_name(struct tagged *text, struct symbol *symbol,
 	return *symbol->name;
 }
 
-static bool find(struct namer *namer, uint64_t address, struct symbol *symbol,
-		 bool *may_end)
+static bool find(struct symbolizer *symbolizer, uint64_t address,
+		 struct symbol *symbol, bool *may_end)
 {
-	int fd = ((struct layout *)namer)->fd;
+	int fd = ((struct layout *)symbolizer)->fd;
 	char answer[MEMALLOC_LINE_MAX];
 	struct tagged text;
 	bool found = false;
@@ -64,13 +64,13 @@ static bool find(struct namer *namer, uint64_t address, struct symbol *symbol,
 	return *symbol->name;
 }
 
-static void close_layout(struct namer *namer)
+static void close_layout(struct symbolizer *symbolizer)
 {
-	close(((struct layout *)namer)->fd);
-	free(namer);
+	close(((struct layout *)symbolizer)->fd);
+	free(symbolizer);
 }
 
-struct namer *addresses_open_namer(void)
+struct symbolizer *addresses_open_symbolizer(void)
 {
 	int fd = loader_open(LAYOUT, O_RDWR);
 	struct layout *layout;
@@ -79,7 +79,7 @@ struct namer *addresses_open_namer(void)
 		return NULL;
 	layout = alloc_zeroed(1, sizeof(*layout));
 	*layout = (struct layout){ { find, close_layout }, fd };
-	return &layout->namer;
+	return &layout->symbolizer;
 }
 
 int addresses_read_layout(struct memory *memory)

@@ -10,7 +10,7 @@
 #define ADDRESSES_RECORDS_MAX 1000000000
 
 /* Names addresses whatever kptr_restrict says. */
-struct namer *addresses_open_namer(void);
+struct symbolizer *addresses_open_symbolizer(void);
 
 /* Fill in the number of nodes and the per-CPU offsets, which the caller frees. */
 int addresses_read_layout(struct memory *memory);

@@ -22,17 +22,18 @@
 #define WITHOUT_PUT_MAX 2
 
 const char *tracer_open(struct tracer *tracer, struct address_map *map,
-			struct namer *namer)
+			struct symbolizer *symbolizer)
 {
 	const char *refusal = writes_prepare(map->memory);
 	int err;
 
 	if (refusal)
 		return refusal;
-	if (!namer)
+	if (!symbolizer)
 		return "the kernel's symbols cannot be read";
 	tracer->slots.map = map;
-	tracer->writers = (struct writers){ map->memory, namer, map->names };
+	tracer->writers =
+		(struct writers){ map->memory, symbolizer, map->names };
 	tracer->start_ms = units_monotonic_ms();
 	err = watchpoints_open(&tracer->watchpoints, map->memory->page_structs);
 	if (err == ENOSPC)

@@ -66,7 +66,7 @@ struct tracer {
 
 /* Add the subjects first. Returns NULL, or why it cannot. Close it after a failure too. */
 const char *tracer_open(struct tracer *tracer, struct address_map *map,
-			struct namer *namer);
+			struct symbolizer *symbolizer);
 void tracer_close(struct tracer *tracer);
 
 /* Call it several times a second. Returns false once there is no more to learn. */

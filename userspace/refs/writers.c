@@ -36,7 +36,8 @@ static struct frame name_frame(struct writers *writers, uint64_t address)
 	bool may_end;
 
 	/* A call may be the last instruction of its function. */
-	writers->namer->find(writers->namer, address - 1, &symbol, &may_end);
+	writers->symbolizer->find(writers->symbolizer, address - 1, &symbol,
+				  &may_end);
 	return (struct frame){ address, symbol.offset + 1,
 			       profile_intern(writers->names, symbol.name),
 			       profile_intern(writers->names,

@@ -30,7 +30,7 @@ struct writer {
 /* Set the first three members, and zero the rest. */
 struct writers {
 	struct memory *memory;
-	struct namer *namer;
+	struct symbolizer *symbolizer;
 	struct profile *names;
 
 	/* Private. */

@@ -76,10 +76,11 @@ static struct member find_member(struct memory *memory, const char *type,
 static bool find_symbol(struct memory *memory, uint64_t address,
 			uint64_t not_below, struct symbol *symbol)
 {
-	struct namer *namer = to_machine(memory)->namer;
+	struct symbolizer *symbolizer = to_machine(memory)->symbolizer;
 	bool may_end;
 
-	if (!namer || !namer->find(namer, address, symbol, &may_end) ||
+	if (!symbolizer ||
+	    !symbolizer->find(symbolizer, address, symbol, &may_end) ||
 	    address - symbol->offset < not_below) {
 		*symbol = (struct symbol){};
 		return false;
@@ -94,12 +95,12 @@ static bool find_caller(struct memory *memory, uint64_t address,
 			struct symbol *symbol)
 {
 	const struct area *area = memory_area_at(memory, address);
-	struct namer *namer = to_machine(memory)->namer;
+	struct symbolizer *symbolizer = to_machine(memory)->symbolizer;
 	bool may_end;
 
-	if (!namer || (!area && !memory_is_image(memory, address)))
+	if (!symbolizer || (!area && !memory_is_image(memory, address)))
 		return false;
-	return namer->find(namer, address, symbol, &may_end) &&
+	return symbolizer->find(symbolizer, address, symbol, &may_end) &&
 	       address - symbol->offset >= (area ? area->start : memory->image);
 }
 
@@ -206,7 +207,7 @@ int machine_open_dump(struct machine *machine, const struct dump_paths *paths,
 	guard_contents();
 	err = dump_open(dump, paths, &machine->memory);
 	machine->types = dump->types;
-	machine->namer = &dump->symbols->namer;
+	machine->symbolizer = &dump->symbols->symbolizer;
 	if (err || dump_read_pages(dump) || dump_read_sysfs(dump, profile))
 		return -1;
 	dump_describe_machine(dump, profile);
@@ -217,14 +218,14 @@ int machine_open_dump(struct machine *machine, const struct dump_paths *paths,
 
 void machine_find_names(struct machine *machine)
 {
-	if (machine->namer)
-		machine->namer->close(machine->namer);
-	machine->namer = kallsyms_open();
-	if (machine->namer || access(MEMALLOC_PROC_DIR, F_OK) ||
+	if (machine->symbolizer)
+		machine->symbolizer->close(machine->symbolizer);
+	machine->symbolizer = kallsyms_open();
+	if (machine->symbolizer || access(MEMALLOC_PROC_DIR, F_OK) ||
 	    (!machine->holds_module && loader_acquire()))
 		return;
 	machine->holds_module = true;
-	machine->namer = addresses_open_namer();
+	machine->symbolizer = addresses_open_symbolizer();
 }
 
 void machine_restore_priority(const struct machine *machine)
@@ -263,8 +264,8 @@ int machine_map_memory(struct machine *machine, struct profile *names)
 
 void machine_close(struct machine *machine)
 {
-	if (machine->namer)
-		machine->namer->close(machine->namer);
+	if (machine->symbolizer)
+		machine->symbolizer->close(machine->symbolizer);
 	if (machine->holds_module)
 		loader_release();
 	types_close(machine->types);

@@ -21,7 +21,7 @@ struct machine {
 	struct dump dump;
 	struct types *types;
 	/* Gives the symbol at an address. NULL if the symbols cannot be read. */
-	struct namer *namer;
+	struct symbolizer *symbolizer;
 	bool holds_module;
 	/* A signal that it receives interrupts the reading. */
 	struct waiter *waiter;
@@ -61,7 +61,7 @@ int machine_open(struct machine *machine);
 int machine_open_dump(struct machine *machine, const struct dump_paths *paths,
 		      struct profile *profile);
 
-/* Set @namer, from /proc/kallsyms or else from the module, if that is loaded already. */
+/* Set @symbolizer, from /proc/kallsyms or else from the module, if that is loaded already. */
 void machine_find_names(struct machine *machine);
 
 /* Classify the pages as they are now, and build a new map. It lowers the reader's priority. */

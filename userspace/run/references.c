@@ -105,8 +105,8 @@ void references_begin(struct references *references, struct scanner *scanner,
 			"it needs a scan, and the host could not spare the memory for one";
 	if (references->refusal || !references->tracer.subject_count)
 		return;
-	references->refusal =
-		tracer_open(&references->tracer, &machine->map, machine->namer);
+	references->refusal = tracer_open(&references->tracer, &machine->map,
+					  machine->symbolizer);
 	/* The verdicts are in, and the tracking would only add its cost. */
 	run_end_tracking(scanner->run);
 	references->is_watching = !references->refusal &&

@@ -24,7 +24,7 @@
 #define REMEMBERED_MAX 8
 
 /* What functions share: DWARF's common information entry. */
-struct common {
+struct cie {
 	struct cursor program;
 	uint64_t code_alignment;
 	uint64_t data_alignment;
@@ -34,19 +34,19 @@ struct common {
 	bool is_signal;
 };
 
-struct place {
+struct location {
 	uint8_t base;
 	uint64_t offset;
 };
 
 struct state {
-	struct place cfa, return_address, fp;
+	struct location cfa, return_address, fp;
 	/* MEMALLOC_HEAP_INDIRECT and MEMALLOC_HEAP_OUTERMOST. */
 	uint8_t flags;
 };
 
-struct machine {
-	struct common common;
+struct interpreter {
+	struct cie cie;
 	struct cursor program;
 	/* The addresses of the present row and of the function's end. */
 	uint64_t address, end;
@@ -82,13 +82,13 @@ static uint64_t read_encoded(struct cursor *cursor, uint8_t encoding)
 	}
 }
 
-static bool read_augmentation(struct common *common, const uint8_t *letters,
+static bool read_augmentation(struct cie *cie, const uint8_t *letters,
 			      struct cursor data)
 {
 	for (; *letters; letters++) {
 		switch (*letters) {
 		case 'R':
-			common->address_encoding = cursor_byte(&data);
+			cie->address_encoding = cursor_byte(&data);
 			break;
 		case 'L':
 			cursor_byte(&data);
@@ -97,7 +97,7 @@ static bool read_augmentation(struct common *common, const uint8_t *letters,
 			read_encoded(&data, cursor_byte(&data));
 			break;
 		case 'S':
-			common->is_signal = true;
+			cie->is_signal = true;
 			break;
 		case 'B': /* arm64: signed with the other key */
 		case 'G': /* arm64: a tagged stack */
@@ -128,52 +128,52 @@ static struct cursor open_entry(const struct cfi_section *section,
 	return entry;
 }
 
-static bool read_common(struct common *common, struct cursor entry)
+static bool read_cie(struct cie *cie, struct cursor entry)
 {
-	bool is_common = !cursor_fixed(&entry, 4);
+	bool is_cie = !cursor_fixed(&entry, 4);
 	uint8_t version = cursor_byte(&entry);
 	const uint8_t *letters = entry.at;
 
 	while (cursor_byte(&entry))
 		;
-	*common = (struct common){};
-	common->code_alignment = cursor_leb(&entry, false);
-	common->data_alignment = cursor_leb(&entry, true);
-	common->return_register = version == 1 ? cursor_byte(&entry) :
-						 cursor_leb(&entry, false);
-	if (!is_common || entry.failed)
+	*cie = (struct cie){};
+	cie->code_alignment = cursor_leb(&entry, false);
+	cie->data_alignment = cursor_leb(&entry, true);
+	cie->return_register = version == 1 ? cursor_byte(&entry) :
+					      cursor_leb(&entry, false);
+	if (!is_cie || entry.failed)
 		return false;
-	common->has_augmentation = *letters;
+	cie->has_augmentation = *letters;
 	if (*letters &&
 	    (*letters != 'z' ||
-	     !read_augmentation(common, letters + 1, cursor_block(&entry))))
+	     !read_augmentation(cie, letters + 1, cursor_block(&entry))))
 		return false;
-	common->program = entry;
+	cie->program = entry;
 	return true;
 }
 
-static bool read_function(struct machine *machine,
+static bool read_function(struct interpreter *interpreter,
 			  const struct cfi_section *section, uint64_t offset)
 {
 	struct cursor entry = open_entry(section, offset);
 	uint64_t distance = cursor_fixed(&entry, 4);
 	uint8_t encoding;
 
-	if (!distance ||
-	    !read_common(&machine->common,
-			 open_entry(section, offset + 4 - distance)))
+	if (!distance || !read_cie(&interpreter->cie,
+				   open_entry(section, offset + 4 - distance)))
 		return false;
-	encoding = machine->common.address_encoding;
-	machine->address = read_encoded(&entry, encoding);
+	encoding = interpreter->cie.address_encoding;
+	interpreter->address = read_encoded(&entry, encoding);
 	if ((encoding & ~FORMAT_MASK) == DW_EH_PE_pcrel)
-		machine->address += section->address + offset + 8;
+		interpreter->address += section->address + offset + 8;
 	else if (encoding & ~FORMAT_MASK)
 		return false;
-	machine->end = machine->address + read_encoded(&entry, encoding);
-	if (machine->common.has_augmentation)
+	interpreter->end =
+		interpreter->address + read_encoded(&entry, encoding);
+	if (interpreter->cie.has_augmentation)
 		cursor_block(&entry);
-	machine->program = entry;
-	return !entry.failed && machine->address < machine->end;
+	interpreter->program = entry;
+	return !entry.failed && interpreter->address < interpreter->end;
 }
 
 uint64_t cfi_next_entry(const struct cfi_section *section, uint64_t offset)
@@ -187,40 +187,43 @@ uint64_t cfi_next_entry(const struct cfi_section *section, uint64_t offset)
 bool cfi_function(const struct cfi_section *section, uint64_t offset,
 		  uint64_t *start, uint64_t *end)
 {
-	struct machine machine;
+	struct interpreter interpreter;
 
-	if (!read_function(&machine, section, offset))
+	if (!read_function(&interpreter, section, offset))
 		return false;
-	*start = machine.address;
-	*end = machine.end;
+	*start = interpreter.address;
+	*end = interpreter.end;
 	return true;
 }
 
-static void narrow(const struct place *place, __u8 *base, __s32 *offset)
+static void narrow(const struct location *location, __u8 *base, __s32 *offset)
 {
-	if (place->base && (int64_t)place->offset == (int32_t)place->offset) {
-		*base = place->base;
-		*offset = (int32_t)place->offset;
+	if (location->base &&
+	    (int64_t)location->offset == (int32_t)location->offset) {
+		*base = location->base;
+		*offset = (int32_t)location->offset;
 	}
 }
 
 /* Ends the present row, and begins the next one so many bytes on. */
-static void advance(struct machine *machine, uint64_t bytes)
+static void advance(struct interpreter *interpreter, uint64_t bytes)
 {
-	const struct state *state = &machine->state;
+	const struct state *state = &interpreter->state;
 	struct memalloc_heap_rule rule = { .flags = state->flags };
-	uint64_t start = machine->address;
+	uint64_t start = interpreter->address;
 
-	if (start >= machine->end)
+	if (start >= interpreter->end)
 		return;
-	if (machine->common.is_signal)
+	if (interpreter->cie.is_signal)
 		rule.flags |= MEMALLOC_HEAP_SIGNAL;
 	narrow(&state->cfa, &rule.cfa_base, &rule.cfa_offset);
 	narrow(&state->return_address, &rule.return_base, &rule.return_offset);
 	narrow(&state->fp, &rule.fp_base, &rule.fp_offset);
-	machine->address = bytes < machine->end - start ? start + bytes :
-							  machine->end;
-	machine->visit(start, machine->address, rule, machine->data);
+	interpreter->address = bytes < interpreter->end - start ?
+				       start + bytes :
+				       interpreter->end;
+	interpreter->visit(start, interpreter->address, rule,
+			   interpreter->data);
 }
 
 static uint8_t base_of(uint64_t number)
@@ -234,71 +237,72 @@ static uint8_t base_of(uint64_t number)
  * Knows "a register plus an offset", perhaps dereferenced. That is all that
  * signal frames and realigned stacks use.
  */
-static struct place evaluate(struct cursor expression, bool *dereferenced)
+static struct location evaluate(struct cursor expression, bool *dereferenced)
 {
-	struct place place = {
+	struct location location = {
 		.base = base_of(cursor_byte(&expression) - DW_OP_breg0),
 	};
 
-	place.offset = cursor_leb(&expression, true);
+	location.offset = cursor_leb(&expression, true);
 	if (dereferenced && cursor_has_more(&expression)) {
 		*dereferenced = cursor_byte(&expression) == DW_OP_deref;
 		expression.failed |= !*dereferenced;
 	}
 	if (expression.failed || cursor_has_more(&expression))
-		place.base = MEMALLOC_HEAP_UNKNOWN;
-	return place;
+		location.base = MEMALLOC_HEAP_UNKNOWN;
+	return location;
 }
 
-static void set_register(struct machine *machine, uint64_t number,
-			 struct place place)
+static void set_register(struct interpreter *interpreter, uint64_t number,
+			 struct location location)
 {
-	if (number == machine->common.return_register) {
-		machine->state.return_address = place;
-		machine->state.flags &= ~MEMALLOC_HEAP_OUTERMOST;
+	if (number == interpreter->cie.return_register) {
+		interpreter->state.return_address = location;
+		interpreter->state.flags &= ~MEMALLOC_HEAP_OUTERMOST;
 	} else if (number == DWARF_FP) {
-		machine->state.fp = place;
+		interpreter->state.fp = location;
 	}
 }
 
-static void set_saved(struct machine *machine, uint64_t number,
+static void set_saved(struct interpreter *interpreter, uint64_t number,
 		      uint64_t factored)
 {
-	struct place place = { MEMALLOC_HEAP_CFA,
-			       factored * machine->common.data_alignment };
+	struct location location = {
+		MEMALLOC_HEAP_CFA, factored * interpreter->cie.data_alignment
+	};
 
-	set_register(machine, number, place);
+	set_register(interpreter, number, location);
 }
 
-static void restore_register(struct machine *machine, uint64_t number)
+static void restore_register(struct interpreter *interpreter, uint64_t number)
 {
-	set_register(machine, number,
-		     number == DWARF_FP ? machine->initial.fp :
-					  machine->initial.return_address);
+	set_register(interpreter, number,
+		     number == DWARF_FP ? interpreter->initial.fp :
+					  interpreter->initial.return_address);
 }
 
 /* The instructions whose first operand is the register that they describe. */
-static void run_register_operation(struct machine *machine, uint8_t operation,
-				   struct cursor *program)
+static void run_register_operation(struct interpreter *interpreter,
+				   uint8_t operation, struct cursor *program)
 {
 	uint64_t number = cursor_leb(program, false);
-	struct place place = {};
+	struct location location = {};
 
 	switch (operation) {
 	case DW_CFA_offset_extended:
 	case DW_CFA_offset_extended_sf:
-		set_saved(machine, number,
+		set_saved(interpreter, number,
 			  cursor_leb(program,
 				     operation == DW_CFA_offset_extended_sf));
 		return;
 	case DW_CFA_restore_extended:
-		restore_register(machine, number);
+		restore_register(interpreter, number);
 		return;
 	case DW_CFA_same_value:
-		place.base = MEMALLOC_HEAP_REGISTER;
+		location.base = MEMALLOC_HEAP_REGISTER;
 		break;
 	case DW_CFA_expression:
-		place = evaluate(cursor_block(program), NULL);
+		location = evaluate(cursor_block(program), NULL);
 		break;
 	case DW_CFA_val_expression:
 		cursor_block(program);
@@ -313,17 +317,17 @@ static void run_register_operation(struct machine *machine, uint8_t operation,
 	default:
 		program->failed = true;
 	}
-	set_register(machine, number, place);
+	set_register(interpreter, number, location);
 	if (operation == DW_CFA_undefined &&
-	    number == machine->common.return_register)
-		machine->state.flags |= MEMALLOC_HEAP_OUTERMOST;
+	    number == interpreter->cie.return_register)
+		interpreter->state.flags |= MEMALLOC_HEAP_OUTERMOST;
 }
 
 /* False if the instruction is not one of those that define the CFA. */
-static bool run_cfa_operation(struct machine *machine, uint8_t operation,
-			      struct cursor *program)
+static bool run_cfa_operation(struct interpreter *interpreter,
+			      uint8_t operation, struct cursor *program)
 {
-	struct state *state = &machine->state;
+	struct state *state = &interpreter->state;
 	bool indirect = false;
 
 	if (operation == DW_CFA_def_cfa || operation == DW_CFA_def_cfa_sf ||
@@ -338,7 +342,7 @@ static bool run_cfa_operation(struct machine *machine, uint8_t operation,
 	case DW_CFA_def_cfa_sf:
 	case DW_CFA_def_cfa_offset_sf:
 		state->cfa.offset = cursor_leb(program, true) *
-				    machine->common.data_alignment;
+				    interpreter->cie.data_alignment;
 		break;
 	case DW_CFA_def_cfa_expression:
 		state->cfa = evaluate(cursor_block(program), &indirect);
@@ -354,10 +358,10 @@ static bool run_cfa_operation(struct machine *machine, uint8_t operation,
 	return true;
 }
 
-static void run_operation(struct machine *machine, uint8_t operation,
+static void run_operation(struct interpreter *interpreter, uint8_t operation,
 			  struct cursor *program)
 {
-	size_t *count = &machine->remembered_count;
+	size_t *count = &interpreter->remembered_count;
 	unsigned int bytes;
 
 	switch (operation) {
@@ -369,18 +373,19 @@ static void run_operation(struct machine *machine, uint8_t operation,
 	case DW_CFA_advance_loc2:
 	case DW_CFA_advance_loc4:
 		bytes = 1U << (operation - DW_CFA_advance_loc1);
-		advance(machine, cursor_fixed(program, bytes) *
-					 machine->common.code_alignment);
+		advance(interpreter, cursor_fixed(program, bytes) *
+					     interpreter->cie.code_alignment);
 		break;
 	case DW_CFA_remember_state:
 		if (*count < REMEMBERED_MAX)
-			machine->remembered[(*count)++] = machine->state;
+			interpreter->remembered[(*count)++] =
+				interpreter->state;
 		else
 			program->failed = true;
 		break;
 	case DW_CFA_restore_state:
 		if (*count)
-			machine->state = machine->remembered[--*count];
+			interpreter->state = interpreter->remembered[--*count];
 		else
 			program->failed = true;
 		break;
@@ -388,12 +393,12 @@ static void run_operation(struct machine *machine, uint8_t operation,
 		cursor_leb(program, false);
 		break;
 	default:
-		if (!run_cfa_operation(machine, operation, program))
-			run_register_operation(machine, operation, program);
+		if (!run_cfa_operation(interpreter, operation, program))
+			run_register_operation(interpreter, operation, program);
 	}
 }
 
-static bool run_program(struct machine *machine, struct cursor program)
+static bool run_program(struct interpreter *interpreter, struct cursor program)
 {
 	while (cursor_has_more(&program)) {
 		uint8_t operation = cursor_byte(&program);
@@ -401,18 +406,18 @@ static bool run_program(struct machine *machine, struct cursor program)
 
 		switch (operation & ~OPERAND_MASK) {
 		case DW_CFA_advance_loc:
-			advance(machine,
-				operand * machine->common.code_alignment);
+			advance(interpreter,
+				operand * interpreter->cie.code_alignment);
 			break;
 		case DW_CFA_offset:
-			set_saved(machine, operand,
+			set_saved(interpreter, operand,
 				  cursor_leb(&program, false));
 			break;
 		case DW_CFA_restore:
-			restore_register(machine, operand);
+			restore_register(interpreter, operand);
 			break;
 		default:
-			run_operation(machine, operation, &program);
+			run_operation(interpreter, operation, &program);
 		}
 	}
 	return !program.failed;
@@ -421,22 +426,22 @@ static bool run_program(struct machine *machine, struct cursor program)
 void cfi_visit_rules(const struct cfi_section *section, uint64_t offset,
 		     cfi_visitor *visit, void *data)
 {
-	struct machine machine;
+	struct interpreter interpreter;
 	bool understood;
 
-	if (!read_function(&machine, section, offset))
+	if (!read_function(&interpreter, section, offset))
 		return;
-	machine.visit = visit;
-	machine.data = data;
-	machine.remembered_count = 0;
-	machine.state = (struct state){
+	interpreter.visit = visit;
+	interpreter.data = data;
+	interpreter.remembered_count = 0;
+	interpreter.state = (struct state){
 		.return_address.base = MEMALLOC_HEAP_REGISTER,
 		.fp.base = MEMALLOC_HEAP_REGISTER,
 	};
-	machine.initial = machine.state;
-	understood = run_program(&machine, machine.common.program);
-	machine.initial = machine.state;
-	if (!understood || !run_program(&machine, machine.program))
-		machine.state = (struct state){};
-	advance(&machine, UINT64_MAX);
+	interpreter.initial = interpreter.state;
+	understood = run_program(&interpreter, interpreter.cie.program);
+	interpreter.initial = interpreter.state;
+	if (!understood || !run_program(&interpreter, interpreter.program))
+		interpreter.state = (struct state){};
+	advance(&interpreter, UINT64_MAX);
 }

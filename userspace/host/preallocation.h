@@ -3,14 +3,14 @@
  * Standard output or error may be a file on tmpfs. What a repeated command prints would
  * then be memory that each run leaves behind, unless the reader has allocated it first.
  */
-#ifndef HOST_OUTPUT_ROOM_H
-#define HOST_OUTPUT_ROOM_H
+#ifndef HOST_PREALLOCATION_H
+#define HOST_PREALLOCATION_H
 
 #include <stdbool.h>
 #include <sys/types.h>
 
 /* All zeroes before the first run. */
-struct output_room {
+struct preallocation {
 	struct {
 		off_t size, largest_gain;
 		bool is_known;
@@ -18,6 +18,6 @@ struct output_room {
 };
 
 /* Call it before each run. It changes neither the files' sizes nor their contents. */
-void output_room_make(struct output_room *room);
+void preallocation_extend(struct preallocation *state);
 
-#endif /* HOST_OUTPUT_ROOM_H */
+#endif /* HOST_PREALLOCATION_H */

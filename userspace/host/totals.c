@@ -3,7 +3,7 @@
  * Sums the host's memory from /proc. A size is abnormal above a fixed allowance
  * plus a share of RAM, since the kernel sizes much of its own by that.
  */
-#include "host/levels.h"
+#include "host/totals.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -26,10 +26,10 @@ static const struct limit caller_limit = { 32 * MIB, 5 };
 static const struct limit unknown_limit = { 64 * MIB, 10 };
 #define DYING_CGROUPS_LIMIT 200
 
-static bool exceeds(const struct levels *levels, uint64_t bytes,
+static bool exceeds(const struct totals *totals, uint64_t bytes,
 		    struct limit limit)
 {
-	return bytes > limit.bytes + levels->managed / 1000 * limit.per_mille;
+	return bytes > limit.bytes + totals->managed / 1000 * limit.per_mille;
 }
 
 static void add_abnormality(struct census *census, const char *what,
@@ -43,7 +43,7 @@ static void add_abnormality(struct census *census, const char *what,
 	census->abnormal[at] = (struct abnormality){ what, bytes, next };
 }
 
-const char *levels_command(struct census *census, const char *start,
+const char *totals_command(struct census *census, const char *start,
 			   const char *name, const char *otherwise)
 {
 	for (const char *c = name; *c; c++) {
@@ -53,7 +53,7 @@ const char *levels_command(struct census *census, const char *start,
 	return census_text(census, "%s %s", start, name);
 }
 
-void levels_add_cache(struct census *census, const struct levels *levels,
+void totals_add_cache(struct census *census, const struct totals *totals,
 		      const char *name, uint64_t bytes, uint64_t objects,
 		      bool is_reclaimable)
 {
@@ -63,16 +63,16 @@ void levels_add_cache(struct census *census, const struct levels *levels,
 
 	if (aliases)
 		row->note = census_text(census, "merged with %s", aliases);
-	if (exceeds(levels, bytes,
+	if (exceeds(totals, bytes,
 		    is_reclaimable ? reclaimable_limit : cache_limit))
 		add_abnormality(census,
 				census_text(census, "slab cache %s", name),
 				bytes,
-				levels_command(census, "census --cache", name,
+				totals_command(census, "census --cache", name,
 					       "census"));
 }
 
-void levels_add_area(struct census *census, const char *function,
+void totals_add_area(struct census *census, const char *function,
 		     const char *module, uint64_t bytes)
 {
 	char *name = alloc_printf("%s [%s]", function, module);
@@ -81,7 +81,7 @@ void levels_add_area(struct census *census, const char *function,
 	free(name);
 }
 
-static void judge_callers(struct census *census, const struct levels *levels)
+static void judge_callers(struct census *census, const struct totals *totals)
 {
 	const struct census_rows *callers = &census->tables[TABLE_VMALLOC];
 
@@ -89,7 +89,7 @@ static void judge_callers(struct census *census, const struct levels *levels)
 		const struct census_row *row = &callers->items[i];
 
 		/* The tables that are sized at boot never change. */
-		if (exceeds(levels, row->bytes, caller_limit) &&
+		if (exceeds(totals, row->bytes, caller_limit) &&
 		    strcmp(row->name, "alloc_large_system_hash [kernel]") != 0)
 			add_abnormality(census,
 					census_text(census, "vmalloc by %s",
@@ -99,32 +99,32 @@ static void judge_callers(struct census *census, const struct levels *levels)
 	}
 }
 
-void levels_judge(struct census *census, const struct levels *levels)
+void totals_judge(struct census *census, const struct totals *totals)
 {
 	census->looked_for_abnormal = true;
 	census_sort(census, TABLE_CACHES);
 	census_sort(census, TABLE_VMALLOC);
-	judge_callers(census, levels);
-	if (exceeds(levels, MAX(levels->unknown, 0), unknown_limit))
+	judge_callers(census, totals);
+	if (exceeds(totals, MAX(totals->unknown, 0), unknown_limit))
 		add_abnormality(census,
 				"pages that no line of /proc/meminfo shows",
-				levels->unknown, "census --pages");
-	if (levels->dying_cgroups > DYING_CGROUPS_LIMIT)
+				totals->unknown, "census --pages");
+	if (totals->dying_cgroups > DYING_CGROUPS_LIMIT)
 		add_abnormality(census,
 				census_text(census, "%" PRId64 " dying cgroups",
-					    levels->dying_cgroups),
+					    totals->dying_cgroups),
 				0, "census --cgroups");
 	census->next = census->abnormal_count ? census->abnormal->next :
 						"leaks -d 10m";
 }
 
-struct levels levels_of_usage(const struct usage *usage)
+struct totals totals_of_usage(const struct usage *usage)
 {
 	int64_t compressed =
 		usage_value(usage, GAUGE_DERIVED, USAGE_COMPRESSED);
 	int64_t zram = compressed - usage_value(usage, GAUGE_MEMINFO, "Zswap");
 
-	return (struct levels){
+	return (struct totals){
 		.page_size = sysconf(_SC_PAGESIZE),
 		.present = usage_value(usage, GAUGE_DERIVED, USAGE_PRESENT),
 		.managed = usage_value(usage, GAUGE_MEMINFO, "MemTotal"),
@@ -157,30 +157,30 @@ static void add_vmalloc_line(struct census *census, const char *line)
 
 	if (pages && sscanf(line, "%*s %*u %255[^+ ]%*[^ ] [%63[^] ]", function,
 			    module) >= 1)
-		levels_add_area(census, function, module,
+		totals_add_area(census, function, module,
 				strtoull(pages + strlen(" pages="), NULL, 10) *
 					sysconf(_SC_PAGESIZE));
 }
 
-void levels_read(struct census *census, const struct usage *usage)
+void totals_read(struct census *census, const struct usage *usage)
 {
 	struct sysfile areas = sysfile_open("/proc/vmallocinfo");
-	struct levels levels = levels_of_usage(usage);
+	struct totals totals = totals_of_usage(usage);
 
 	for (size_t i = 0; i < usage->count; i++) {
 		const struct gauge *cache = &usage->gauges[i];
 
 		/* Only of a large cache does it matter whether it is reclaimable. */
 		if (cache->kind == GAUGE_CACHE && cache->value)
-			levels_add_cache(census, &levels, cache->name,
+			totals_add_cache(census, &totals, cache->name,
 					 cache->value, cache->count,
-					 exceeds(&levels, cache->value,
+					 exceeds(&totals, cache->value,
 						 cache_limit) &&
 						 is_reclaimable(cache->name));
 	}
 	while (sysfile_next(&areas))
 		add_vmalloc_line(census, areas.line);
-	levels_judge(census, &levels);
+	totals_judge(census, &totals);
 }
 
 static void add_kind(struct census *census, const char *name, uint64_t bytes)
@@ -194,20 +194,20 @@ static void add_kind(struct census *census, const char *name, uint64_t bytes)
  * No page flag marks these kinds, so subtract their known totals from the unclassified
  * pages. Returns what is left.
  */
-static int64_t split_others(struct census *census, const struct levels *levels,
+static int64_t split_others(struct census *census, const struct totals *totals,
 			    const struct pages *pages)
 {
-	int64_t page = levels->page_size, left = 0;
+	int64_t page = totals->page_size, left = 0;
 	const struct {
 		const char *name;
 		int64_t bytes;
 	} parts[] = {
-		{ "free", levels->free_on_cpus },
-		{ "vmalloc", levels->vmalloc },
+		{ "free", totals->free_on_cpus },
+		{ "vmalloc", totals->vmalloc },
 		{ "large kmalloc",
-		  levels->slab - (int64_t)pages->counts[PAGE_SLAB] * page },
-		{ "compressed by zram or zswap", levels->compressed },
-		{ "percpu", levels->percpu },
+		  totals->slab - (int64_t)pages->counts[PAGE_SLAB] * page },
+		{ "compressed by zram or zswap", totals->compressed },
+		{ "percpu", totals->percpu },
 	};
 
 	for (int kind = PAGE_OTHER; kind < PAGE_KINDS; kind++)
@@ -222,7 +222,7 @@ static int64_t split_others(struct census *census, const struct levels *levels,
 	return left;
 }
 
-const char *levels_kind_name(enum page_kind kind)
+const char *totals_kind_name(enum page_kind kind)
 {
 	static const char *const names[PAGE_KINDS] = {
 		[PAGE_FREE] = "free",
@@ -239,18 +239,18 @@ const char *levels_kind_name(enum page_kind kind)
 	return names[kind];
 }
 
-int64_t levels_sum_kinds(struct census *census, const struct levels *levels,
+int64_t totals_sum_kinds(struct census *census, const struct totals *totals,
 			 const struct pages *pages)
 {
-	uint64_t present = levels->present;
+	uint64_t present = totals->present;
 	int64_t unknown;
 
 	for (int kind = 0; kind < PAGE_KINDS; kind++) {
-		if (levels_kind_name(kind))
-			add_kind(census, levels_kind_name(kind),
-				 pages->counts[kind] * levels->page_size);
+		if (totals_kind_name(kind))
+			add_kind(census, totals_kind_name(kind),
+				 pages->counts[kind] * totals->page_size);
 	}
-	unknown = split_others(census, levels, pages);
+	unknown = split_others(census, totals, pages);
 	/*
 	 * The reserved flag also marks holes between banks of RAM, so take the remainder
 	 * instead of counting it.

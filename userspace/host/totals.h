@@ -3,15 +3,15 @@
  * The sizes of slab caches, vmalloc's callers and kinds of page, and which of them are
  * abnormally large.
  */
-#ifndef HOST_LEVELS_H
-#define HOST_LEVELS_H
+#ifndef HOST_TOTALS_H
+#define HOST_TOTALS_H
 
 #include "host/usage.h"
 #include "inspect/pages.h"
 #include "model/census.h"
 
 /* The sums of a running host or of a dump, in bytes. */
-struct levels {
+struct totals {
 	int64_t page_size;
 	/* All RAM, and the part that the page allocator has. */
 	int64_t present, managed;
@@ -23,28 +23,28 @@ struct levels {
 	int64_t dying_cgroups;
 };
 
-struct levels levels_of_usage(const struct usage *usage);
+struct totals totals_of_usage(const struct usage *usage);
 
 /* Fill the tables of caches and vmalloc's callers, what is abnormal, and what is next. */
-void levels_read(struct census *census, const struct usage *usage);
+void totals_read(struct census *census, const struct usage *usage);
 
 /* The same in steps, without /proc: add each cache and each area, and then judge. */
-void levels_add_cache(struct census *census, const struct levels *levels,
+void totals_add_cache(struct census *census, const struct totals *totals,
 		      const char *name, uint64_t bytes, uint64_t objects,
 		      bool is_reclaimable);
-void levels_add_area(struct census *census, const char *function,
+void totals_add_area(struct census *census, const char *function,
 		     const char *module, uint64_t bytes);
-void levels_judge(struct census *census, const struct levels *levels);
+void totals_judge(struct census *census, const struct totals *totals);
 
 /* Fill the table of kinds, from the counts of pages. Returns the bytes of no kind. */
-int64_t levels_sum_kinds(struct census *census, const struct levels *levels,
+int64_t totals_sum_kinds(struct census *census, const struct totals *totals,
 			 const struct pages *pages);
 
 /* A kind's name in that table. NULL for a kind that is split into several rows. */
-const char *levels_kind_name(enum page_kind kind);
+const char *totals_kind_name(enum page_kind kind);
 
 /* "COMMAND OPTION NAME", if a shell would take the name as it is; else @otherwise. */
-const char *levels_command(struct census *census, const char *start,
+const char *totals_command(struct census *census, const char *start,
 			   const char *name, const char *otherwise);
 
-#endif /* HOST_LEVELS_H */
+#endif /* HOST_TOTALS_H */

@@ -2,7 +2,7 @@
 /*
  * Preallocates twice as much past each file's end as any run has written.
  */
-#include "host/output_room.h"
+#include "host/preallocation.h"
 
 #include <fcntl.h>
 #include <linux/magic.h>
@@ -13,10 +13,10 @@
 
 #include "base/log.h"
 
-void output_room_make(struct output_room *room)
+void preallocation_extend(struct preallocation *state)
 {
 	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
-		typeof(*room->files) *file = &room->files[fd - STDOUT_FILENO];
+		typeof(*state->files) *file = &state->files[fd - STDOUT_FILENO];
 		struct statfs system;
 		struct stat status;
 
