@@ -132,7 +132,7 @@ static int examine(struct doctor *doctor)
 	int err;
 
 	run->profile = profile_new();
-	report->diagnosis.levels.profile = run->profile;
+	report->diagnosis.census.profile = run->profile;
 	report->duration_ms = run->options.duration_ms;
 	look_at_host(report);
 	progress_show("Watching /proc for %s.",

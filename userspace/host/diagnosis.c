@@ -131,35 +131,35 @@ static void judge_holding(struct diagnosis *diagnosis,
  * The arguments of a memalloc command for a holding; NULL if its own command is not
  * memalloc's.
  */
-static const char *holding_arguments(struct census *levels,
+static const char *holding_arguments(struct census *census,
 				     const struct holding_entry *entry)
 {
 	const char *command = holding_types[entry->kind].command;
 
 	if (entry->holder->pid)
-		return census_text(levels, "leaks -p %d", entry->holder->pid);
+		return census_text(census, "leaks -p %d", entry->holder->pid);
 	if (strncmp(command, "memalloc ", strlen("memalloc ")) != 0 ||
 	    strchr(command, '$'))
 		return NULL;
 	return command + strlen("memalloc ");
 }
 
-static const char *suspect_arguments(struct census *levels,
+static const char *suspect_arguments(struct census *census,
 				     const struct suspect *suspect)
 {
 	const struct gauge *gauge = suspect->gauge;
 	const char *arguments;
 
 	if (!gauge)
-		return holding_arguments(levels, &suspect->entry);
+		return holding_arguments(census, &suspect->entry);
 	if (gauge->kind == GAUGE_PROCESS)
-		return census_text(levels, "leaks -p %d", gauge->pid);
+		return census_text(census, "leaks -p %d", gauge->pid);
 	if (gauge->kind != GAUGE_CACHE)
 		return watched_arguments(gauge);
-	arguments = totals_command(levels, "leaks --cache", gauge->name,
+	arguments = totals_command(census, "leaks --cache", gauge->name,
 				   "leaks --allocators slab");
 	if (gauge->value > SAMPLE_ABOVE_BYTES)
-		return census_text(levels, "%s --sample-bytes 64K", arguments);
+		return census_text(census, "%s --sample-bytes 64K", arguments);
 	return arguments;
 }
 
@@ -170,8 +170,8 @@ static const char *suspect_arguments(struct census *levels,
  */
 static const char *choose_next(struct diagnosis *diagnosis)
 {
-	struct census *levels = &diagnosis->levels;
-	bool has_large = diagnosis->problem_count || levels->abnormal_count;
+	struct census *census = &diagnosis->census;
+	bool has_large = diagnosis->problem_count || census->abnormal_count;
 	const char *next = NULL;
 
 	for (size_t i = 0; !next && i < diagnosis->suspect_count; i++) {
@@ -179,16 +179,16 @@ static const char *choose_next(struct diagnosis *diagnosis)
 
 		if (suspect->gauge || suspect->growth >= GROWTH_MIN_BYTES ||
 		    !has_large)
-			next = suspect_arguments(levels, suspect);
+			next = suspect_arguments(census, suspect);
 	}
 	for (size_t i = 0; !next && i < diagnosis->problem_count; i++) {
 		const struct holding_entry *entry = &diagnosis->problems[i];
 
-		if (!levels->abnormal_count ||
-		    levels->abnormal->bytes < 2ULL * holding_of(entry)->bytes)
-			next = holding_arguments(levels, entry);
+		if (!census->abnormal_count ||
+		    census->abnormal->bytes < 2ULL * holding_of(entry)->bytes)
+			next = holding_arguments(census, entry);
 	}
-	return next ?: levels->next;
+	return next ?: census->next;
 }
 
 static void conclude(struct diagnosis *diagnosis)
@@ -213,8 +213,8 @@ static void conclude(struct diagnosis *diagnosis)
 		   compare_suspects);
 	ARRAY_SORT(diagnosis->problems, diagnosis->problem_count,
 		   compare_problems);
-	caches_find_aliases(diagnosis->levels.profile, CACHES_FOLDER);
-	totals_read(&diagnosis->levels, usage);
+	caches_find_aliases(diagnosis->census.profile, CACHES_FOLDER);
+	totals_read(&diagnosis->census, usage);
 	diagnosis->next = choose_next(diagnosis);
 }
 
@@ -250,7 +250,7 @@ void diagnosis_free(struct diagnosis *diagnosis)
 	}
 	for (int i = 0; i <= DIAGNOSIS_HALVES; i++)
 		inventory_free(&diagnosis->inventories[i]);
-	census_free(&diagnosis->levels);
+	census_free(&diagnosis->census);
 	free(diagnosis->suspects);
 	free(diagnosis->problems);
 }

@@ -20,7 +20,7 @@ struct suspect {
 	int64_t growth;
 };
 
-/* Set levels.profile, and zero the rest. */
+/* Set census.profile, and zero the rest. */
 struct diagnosis {
 	struct usage starts[DIAGNOSIS_HALVES], ends[DIAGNOSIS_HALVES];
 	struct inventory inventories[DIAGNOSIS_HALVES + 1];
@@ -29,7 +29,7 @@ struct diagnosis {
 	/* The rest is set by the last reading. Each list has the largest first. */
 	const struct usage *usage;
 	const struct inventory *inventory;
-	struct census levels;
+	struct census census;
 	struct suspect *suspects;
 	size_t suspect_count;
 	/* The holdings that are large in bytes or in number. */

@@ -14,7 +14,7 @@
 
 #define POSITION_BITS 28
 #define UNDERSCORES_MAX 7
-/* Special module indexes: the kernel itself, with the name in @text or left to expand_name(). */
+/* Module indexes for the kernel itself, with a stored name or a compressed one. */
 #define KERNEL UINT16_MAX
 #define KERNEL_COMPRESSED (UINT16_MAX - 1)
 

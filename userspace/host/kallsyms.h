@@ -47,7 +47,7 @@ struct kallsyms *kallsyms_new(void);
 void kallsyms_add(struct kallsyms *kallsyms, uint64_t address, char type,
 		  const char *name, const char *module);
 
-/* Add a symbol of the kernel itself, without storing its name. expand_name() gives that on demand. */
+/* Add a symbol of the kernel itself. Its name is not stored, but expanded on demand. */
 void kallsyms_add_compressed(struct kallsyms *kallsyms, uint64_t address,
 			     char type, const char *name, uint32_t position);
 

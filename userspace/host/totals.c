@@ -170,7 +170,7 @@ void totals_read(struct census *census, const struct usage *usage)
 	for (size_t i = 0; i < usage->count; i++) {
 		const struct gauge *cache = &usage->gauges[i];
 
-		/* Only of a large cache does it matter whether it is reclaimable. */
+		/* Whether a cache is reclaimable matters only if it is large. */
 		if (cache->kind == GAUGE_CACHE && cache->value)
 			totals_add_cache(census, &totals, cache->name,
 					 cache->value, cache->count,

@@ -28,7 +28,7 @@ struct totals totals_of_usage(const struct usage *usage);
 /* Fill the tables of caches and vmalloc's callers, what is abnormal, and what is next. */
 void totals_read(struct census *census, const struct usage *usage);
 
-/* The same in steps, without /proc: add each cache and each area, and then judge. */
+/* The same for a dump, in steps: add each cache and each area, and then judge. */
 void totals_add_cache(struct census *census, const struct totals *totals,
 		      const char *name, uint64_t bytes, uint64_t objects,
 		      bool is_reclaimable);

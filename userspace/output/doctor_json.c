@@ -134,7 +134,7 @@ static struct json_object *head_json(const struct doctor_report *report)
 	set_gauge(root, "unaccounted_bytes", usage, USAGE_UNACCOUNTED);
 	set_gauge(root, "dying_cgroups", usage, USAGE_DYING_CGROUPS);
 	set_gauge(root, "slab_object_bytes", usage, USAGE_SLAB_OBJECTS);
-	json_set(root, "abnormal", census_abnormal_json(&diagnosis->levels));
+	json_set(root, "abnormal", census_abnormal_json(&diagnosis->census));
 	json_set(root, "next", diagnosis->next);
 	json_set(root, "unread_namespaces",
 		 diagnosis->inventory->unread_namespaces);

@@ -61,7 +61,7 @@ static char *describe_suspect(const struct diagnosis *diagnosis,
 		return alloc_printf("process %d, %s", gauge->pid, gauge->name);
 	if (gauge->kind != GAUGE_CACHE)
 		return alloc_string(gauge->name);
-	cache = names_cache(diagnosis->levels.profile, gauge->name);
+	cache = names_cache(diagnosis->census.profile, gauge->name);
 	text = alloc_printf("slab cache %s", cache);
 	free(cache);
 	return text;
@@ -314,7 +314,7 @@ void doctor_print_text(FILE *out, const struct doctor_report *report)
 	print_problems(out, diagnosis);
 	print_suspects(out, diagnosis);
 	print_levels(out, diagnosis->usage);
-	census_print_abnormal(out, &diagnosis->levels);
+	census_print_abnormal(out, &diagnosis->census);
 	fprintf(out,
 		"\nProcesses: %u, of which %u ended, %u may not be read and %u did not answer.\n",
 		inventory->processes, inventory->ended, inventory->denied,

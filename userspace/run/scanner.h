@@ -29,7 +29,7 @@ struct scanner {
 	bool is_incomplete;
 };
 
-/* --scan, --no-scan and --refs. They are parsed into a struct proof. */
+/* --scan, --no-scan and --refs. They are parsed into a struct scanner. */
 extern const struct option_spec scanner_options[];
 
 /* The name of an option that was given and needs a scan; or NULL. */
