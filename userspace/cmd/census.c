@@ -5,7 +5,6 @@
  */
 #include <inttypes.h>
 #include <string.h>
-#include <sys/utsname.h>
 
 #include "cmd/commands.h"
 #include "host/caches.h"
@@ -21,10 +20,10 @@
 #include "output/progress.h"
 #include "run/machine.h"
 #include "run/new_objects.h"
+#include "run/stacks.h"
 #include "store/schema.h"
 
 #define FIELD(name) offsetof(struct census_command, name)
-#define DEFAULT_TOP 5
 
 struct census_command {
 	struct run run;
@@ -227,11 +226,8 @@ static int check_cache(const struct census_command *cmd)
 static int look_at_host(struct census_command *cmd)
 {
 	struct profile *profile = cmd->census.profile;
-	struct utsname host;
 
-	uname(&host);
-	profile->hostname = profile_intern(profile, host.nodename);
-	profile->kernel_release = profile_intern(profile, host.release);
+	context_name_host(profile);
 	profile->time_ms = units_wall_clock_ms();
 	caches_find_aliases(profile, CACHES_FOLDER);
 	if (usage_read_kernel(&cmd->usage, "") ||
@@ -390,10 +386,10 @@ static int check_arguments(const struct census_command *cmd)
 
 int cmd_census(int argc, char **argv)
 {
-	struct census_command cmd = { .run.options = { .sink.echoes = true,
-						       .ignores_closed_stdout =
-							       true,
-						       .top = DEFAULT_TOP } };
+	struct census_command cmd = { .run.options = {
+					      .sink.echoes = true,
+					      .ignores_closed_stdout = true,
+					      .top = RUN_DEFAULT_TOP } };
 	const struct option_group groups[] = {
 		{ specs, &cmd }, { machine_options, &cmd.threads }, {}
 	};

@@ -35,7 +35,6 @@
 #define DEFAULT_SETTLE_MS (12 * MS_PER_SECOND)
 /* A pause on both sides of a batch's end, since the module's clock is coarse. */
 #define BATCH_GAP_MS 25
-#define SETTLE_STEP_MS 500
 
 struct check {
 	struct run run;

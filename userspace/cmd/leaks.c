@@ -27,7 +27,6 @@
 #define READING_GAP_MAX_MS (10 * MS_PER_SECOND)
 /* A reading visits every record, so pause this many times as long as it took. */
 #define REST_PER_READING 2
-#define SETTLE_STEP_MS 500
 
 struct leaks {
 	struct run run;

@@ -31,7 +31,6 @@
 #endif
 
 #define DELETED " (deleted)"
-#define BLOCK_BYTES 512
 #define MINCORE_PAGES 65536
 /* A pipe has 40 bytes for each page that it can take, which kmalloc() rounds up. */
 #define PIPE_SLOT_BYTES 64
@@ -121,7 +120,7 @@ static void measure_file(struct claims *claims, int fd,
 	dev_t device = makedev(file->stx_dev_major, file->stx_dev_minor);
 	struct claim claim = {
 		.key = claims_key(KEY_INODE, device, file->stx_ino),
-		.bytes = (int64_t)file->stx_blocks * BLOCK_BYTES,
+		.bytes = (int64_t)file->stx_blocks * S_BLKSIZE,
 		.kind = HOLDING_DELETED_CACHE,
 		.count = 1,
 		.name = target,

@@ -16,8 +16,6 @@
 #include "base/map.h"
 #include "host/sysfile.h"
 
-#define BLOCK_BYTES 512
-
 static void find_devices(struct map *devices, pid_t pid)
 {
 	struct sysfile mounts = sysfile_open("/proc/%d/mountinfo", pid);
@@ -58,7 +56,7 @@ static void add_files(struct memfiles *files, DIR *folder,
 		    map_get(&seen, key) != MAP_NONE)
 			continue;
 		map_set(&seen, key, 0);
-		files->bytes += (int64_t)file.stx_blocks * BLOCK_BYTES;
+		files->bytes += (int64_t)file.stx_blocks * S_BLKSIZE;
 		if (file.stx_blocks <= most)
 			continue;
 		most = file.stx_blocks;

@@ -7,6 +7,8 @@
 
 /* It takes several drops: dentries release inodes, and those release pages and buffers. */
 #define SETTLE_CACHE_DROPS 3
+/* The time between two readings while waiting for late frees. */
+#define SETTLE_STEP_MS 500
 
 /* Wait for RCU callbacks, as far as this kernel lets a program. */
 void settle_rcu(void);

@@ -134,6 +134,11 @@ void types_close(struct types *types)
 	free(types);
 }
 
+static const struct btf_type *resolve(const struct btf *btf, uint32_t id)
+{
+	return LIBBPF(btf__type_by_id)(btf, LIBBPF(btf__resolve_type)(btf, id));
+}
+
 static const char *name_at(const struct btf *btf, uint32_t offset)
 {
 	return LIBBPF(btf__name_by_offset)(btf, offset) ?: "?";
@@ -143,8 +148,7 @@ static const char *name_at(const struct btf *btf, uint32_t offset)
 static bool find_member(const struct btf *btf, struct place *at,
 			const char *name, int depth)
 {
-	const struct btf_type *type = LIBBPF(
-		btf__type_by_id)(btf, LIBBPF(btf__resolve_type)(btf, at->type));
+	const struct btf_type *type = resolve(btf, at->type);
 
 	for (uint32_t i = 0; depth < DEPTH_MAX && type &&
 			     btf_is_composite(type) && i < btf_vlen(type);
@@ -204,11 +208,6 @@ struct field types_field(struct types *types, const char *path)
 		find_field(types->btf, copy);
 	free(copy);
 	return types->fields[types->count - 1];
-}
-
-static const struct btf_type *resolve(const struct btf *btf, uint32_t id)
-{
-	return LIBBPF(btf__type_by_id)(btf, LIBBPF(btf__resolve_type)(btf, id));
 }
 
 /*
