@@ -65,8 +65,6 @@ static const struct option_spec specs[] = {
 	{ 'o', "output", "FILE",
 	  "also write the report here; or name the package", option_text,
 	  FIELD(run.options.sink.output) },
-	{ 0, "format", "FORMAT", "text or json", option_format,
-	  FIELD(run.options.sink.format), 0, FORMAT_JSON },
 	{ 0, "package", NULL, "keep the results in NAME.tar.gz", option_flag,
 	  FIELD(run.options.sink.package) },
 	{},
@@ -391,7 +389,10 @@ int cmd_census(int argc, char **argv)
 					      .ignores_closed_stdout = true,
 					      .top = RUN_DEFAULT_TOP } };
 	const struct option_group groups[] = {
-		{ specs, &cmd }, { machine_options, &cmd.threads }, {}
+		{ specs, &cmd },
+		{ run_format_options, &cmd.run.options },
+		{ machine_options, &cmd.threads },
+		{}
 	};
 	const struct command_line line = { "census", usage, groups,
 					   .no_operands = true };

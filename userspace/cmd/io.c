@@ -7,7 +7,7 @@
 #include "kernel/meter.h"
 #include "options/options.h"
 #include "output/io.h"
-#include "run/run.h"
+#include "run/stacks.h"
 
 /* How often the listed completions are fetched. */
 #define FETCH_MS 100
@@ -33,8 +33,6 @@ static const struct option_spec io_options[] = {
 	  option_number, FIELD(buffer), 1, 1 << 24 },
 	{ 'o', "output", "FILE", "also write the report to this file",
 	  option_text, FIELD(run.options.sink.output) },
-	{ 0, "format", "FORMAT", "text or json", option_format,
-	  FIELD(run.options.sink.format), 0, FORMAT_JSON },
 	{},
 };
 
@@ -97,7 +95,10 @@ int cmd_io(int argc, char **argv)
 		.buffer = DEFAULT_BUFFER,
 		.meter = { "io", meter_parse_io, &count.io },
 	};
-	const struct option_group groups[] = { { io_options, &count }, {} };
+	const struct option_group groups[] = { { io_options, &count },
+					       { run_format_options,
+						 &count.run.options },
+					       {} };
 	const struct command_line line = { "io", usage, groups };
 	char **command = options_parse(&line, argc, argv);
 	bool failed = !command || measure(&count, command) || report(&count);

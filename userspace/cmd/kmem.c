@@ -11,7 +11,7 @@
 #include "kernel/source.h"
 #include "options/options.h"
 #include "output/kmem.h"
-#include "run/run.h"
+#include "run/stacks.h"
 #include "store/recording.h"
 
 #define SAVE_STEP_MS 1000
@@ -68,8 +68,6 @@ static const struct option_spec kmem_options[] = {
 	  option_flag, FIELD(run.options.sink.package) },
 	{ 'o', "output", "FILE", "also write the report, or the package, here",
 	  option_text, FIELD(run.options.sink.output) },
-	{ 0, "format", "FORMAT", "text or json", option_format,
-	  FIELD(run.options.sink.format), 0, FORMAT_JSON },
 	{},
 };
 
@@ -254,7 +252,10 @@ static int report(struct kmem_run *count)
 int cmd_kmem(int argc, char **argv)
 {
 	struct kmem_run count = { .run.options.sink.echoes = true };
-	const struct option_group groups[] = { { kmem_options, &count }, {} };
+	const struct option_group groups[] = { { kmem_options, &count },
+					       { run_format_options,
+						 &count.run.options },
+					       {} };
 	const struct command_line line = { "kmem", usage, groups };
 	char **command = options_parse(&line, argc, argv);
 	int err, status;
