@@ -12,6 +12,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -19,6 +20,7 @@
 #include "base/alloc.h"
 #include "base/outfile.h"
 #include "host/caches.h"
+#include "host/process.h"
 #include "host/usage.h"
 #include "host/sysfile.h"
 #include "run/waiter.h"
@@ -109,6 +111,30 @@ static void test_a_workload_that_cannot_run(void **state)
 	assert_true(workload.ended);
 }
 
+static void test_a_child_is_listed_with_its_status(void **state)
+{
+	char *const argv[] = { "true", NULL };
+	struct process_status status;
+	struct workload workload;
+	struct pids children;
+
+	assert_int_equal(prctl(PR_SET_NAME, "a: b"), 0);
+	assert_int_equal(workload_fork(&workload, argv, false), 0);
+	children = process_list_descendants(getpid());
+	assert_int_equal(children.count, 1);
+	assert_int_equal(*children.items, workload.pid);
+	free(children.items);
+
+	status = process_read_status(workload.pid);
+	assert_string_equal(status.name, "a: b");
+	assert_int_equal(status.parent, getpid());
+	assert_int_equal(status.threads, 1);
+	assert_true(status.has_memory);
+	assert_true(status.resident.anonymous >= sysconf(_SC_PAGESIZE));
+	workload_end(&workload);
+	assert_int_equal(process_read_status(workload.pid).threads, 0);
+}
+
 static void test_cache_aliases(void **state)
 {
 	struct profile *profile = profile_new();
@@ -174,6 +200,7 @@ int main(void)
 		scratch_test(test_outfile_is_cut_back_to_its_checkpoint),
 		cmocka_unit_test(test_a_workload_waits_for_its_release),
 		cmocka_unit_test(test_a_workload_that_cannot_run),
+		cmocka_unit_test(test_a_child_is_listed_with_its_status),
 		scratch_test(test_cache_aliases),
 		scratch_test(test_usage_finds_unaccounted_memory),
 		scratch_test(test_usage_knows_newer_lines),
