@@ -2,12 +2,15 @@
 /*
  * Records made-up readings through the real recorder, with no module.
  *
- *   synthesize-recording NAME STACKS INTERVALS PERCENT [COMMAND]
+ *   synthesize-recording NAME STACKS INTERVALS PERCENT [COMMAND [OWNERS]]
  *
  * Intervals are a minute apart. In each, PERCENT of the stacks change, and
  * stack 1 leaks 4096 bytes. Stack 2 has names that no format can take as they
  * are. Once an interval is stored, its number, bytes and objects are printed.
  * As the COMMAND leaks, its last interval has holders.
+ *
+ * OWNERS gives the shape of a container host: stacks are four times as deep, each has
+ * sites in four of so many cgroups, and another stack frees its objects.
  */
 #include <inttypes.h>
 #include <signal.h>
@@ -18,6 +21,8 @@
 #include "run/recorder.h"
 
 #define DEPTH 16
+#define MAX_DEPTH (4 * DEPTH)
+#define SITES_PER_STACK 4
 #define START_MS 1769874000000ULL
 #define INTERVAL_MS (60 * MS_PER_SECOND)
 #define LEAKING 1
@@ -33,17 +38,17 @@ static uint64_t next_random(void)
 }
 
 /* Stacks share their outer frames, and part towards the allocator. */
-static struct stack *add_stack(struct profile *profile, uint32_t id)
+static struct stack *add_stack(struct profile *profile, uint32_t id, int depth)
 {
-	struct stack stack = { .id = id, .depth = id ? DEPTH : 0, .owner = 1 };
-	struct frame frames[DEPTH] = {};
-	char names[DEPTH][40], module[16];
+	struct stack stack = { .id = id, .depth = id ? depth : 0, .owner = 1 };
+	struct frame frames[MAX_DEPTH] = {};
+	char names[MAX_DEPTH][40], module[16];
 
 	snprintf(module, sizeof(module), "driver%u", id % 50);
 	stack.module = id == HOSTILE ? HOSTILE_NAME : module;
-	for (int i = 1; i < DEPTH; i++) {
+	for (int i = 1; i < depth; i++) {
 		snprintf(names[i], sizeof(names[i]), "function_%d_%u", i,
-			 id >> (i - 1));
+			 id >> (i - 1) * DEPTH / depth);
 		frames[i].symbol = names[i];
 		frames[i].module = i < 3 ? stack.module : "kernel";
 		frames[i].offset = 0x10ULL * i;
@@ -55,14 +60,39 @@ static struct stack *add_stack(struct profile *profile, uint32_t id)
 	return profile_add_stack(profile, &stack, frames);
 }
 
-static void describe(struct profile *profile, uint32_t stacks)
+static void add_owners(struct profile *profile, uint32_t owners)
 {
-	struct site backing = { .id = stacks, .class = CLASS_BACKING };
+	for (size_t i = 0; i < profile->stack_count; i++) {
+		struct site site = *profile->sites[i];
+
+		for (int j = 1; j < SITES_PER_STACK; j++) {
+			uint32_t owner = next_random() % owners;
+			char cgroup[48], comm[16];
+
+			snprintf(cgroup, sizeof(cgroup),
+				 "/kubepods.slice/pod%u.scope", owner);
+			snprintf(comm, sizeof(comm), "job%u", owner);
+			site.id = profile->site_count;
+			site.cgroup = cgroup;
+			site.comm = comm;
+			profile_add_site(profile, &site);
+		}
+		profile_add_freed(profile,
+				  &(struct freed){ site.stack,
+						   profile->stacks[i / 2], 1,
+						   64 });
+	}
+}
+
+static void describe(struct profile *profile, uint32_t stacks, uint32_t owners)
+{
+	struct site backing = { .class = CLASS_BACKING };
 
 	for (uint32_t id = 0; id < stacks; id++) {
 		struct site site = {
 			.id = id,
-			.stack = add_stack(profile, id),
+			.stack = add_stack(profile, id,
+					   owners ? MAX_DEPTH : DEPTH),
 			.allocator = id % 4,
 			.size_class = id == LEAKING ? 12 : 4 + id % 8,
 			.cache = id % 4 ? NULL : "kmalloc-any",
@@ -72,6 +102,9 @@ static void describe(struct profile *profile, uint32_t stacks)
 
 		profile_add_site(profile, &site);
 	}
+	if (owners)
+		add_owners(profile, owners);
+	backing.id = profile->site_count;
 	backing.stack = profile->stacks[0];
 	profile_add_site(profile, &backing)->counts.bytes = MIB;
 	profile->hostname = profile_intern(profile, "example");
@@ -131,15 +164,17 @@ static void trace_holders(struct profile *profile)
 int main(int argc, char **argv)
 {
 	const char *command = argc > 5 ? argv[5] : "top";
-	uint64_t stacks, intervals, percent;
+	uint64_t stacks, intervals, percent, owners = 0;
 	struct recorder *recorder;
 	struct profile *profile;
 
 	if (argc < 5 || !units_parse_number(argv[2], &stacks) || !stacks ||
 	    !units_parse_number(argv[3], &intervals) ||
-	    !units_parse_number(argv[4], &percent)) {
-		log_error("usage: %s NAME STACKS INTERVALS PERCENT [COMMAND]",
-			  argv[0]);
+	    !units_parse_number(argv[4], &percent) ||
+	    (argc > 6 && !units_parse_number(argv[6], &owners))) {
+		log_error(
+			"usage: %s NAME STACKS INTERVALS PERCENT [COMMAND [OWNERS]]",
+			argv[0]);
 		return 2;
 	}
 	/* So that ulimit -f can stand in for a full disk. */
@@ -148,7 +183,7 @@ int main(int argc, char **argv)
 	if (!recorder)
 		return 2;
 	profile = profile_new();
-	describe(profile, stacks);
+	describe(profile, stacks, owners);
 	for (uint64_t i = 1; i <= intervals; i++) {
 		struct counts total = advance(profile, i, percent);
 
