@@ -91,7 +91,8 @@ static uint32_t find_series(struct history *history, const struct site *site)
 }
 
 /* A site gets its series once it has counted something. */
-static void place_sites(struct history *history, const struct profile *profile)
+static void assign_series(struct history *history,
+			  const struct profile *profile)
 {
 	if (history->epoch != profile->epoch) {
 		history->site_count = 0;
@@ -231,7 +232,8 @@ static bool is_too_long(const struct history *history)
 }
 
 /* Names may have changed since a stack was first seen, as by an unload. */
-static void renew_stacks(struct history *history, const struct profile *profile)
+static void update_stack_names(struct history *history,
+			       const struct profile *profile)
 {
 	for (size_t i = 0; i < profile->site_count; i++) {
 		if (history->site_series[i] != MAP_NONE)
@@ -291,12 +293,12 @@ void history_add(struct history *history, const struct profile *profile,
 	if (!last && reading % (1ULL << history->halvings))
 		return;
 
-	place_sites(history, profile);
+	assign_series(history, profile);
 	add_point(history, profile);
 	if (is_too_long(history))
 		halve(history);
 	if (last && reading)
-		renew_stacks(history, profile);
+		update_stack_names(history, profile);
 	if (last)
 		copy_freers(history, profile);
 }

@@ -97,7 +97,7 @@ static void rename_item(struct item *item, const char *name)
 }
 
 /* The holding takes over the item's name. */
-static void give(struct inventory *inventory, const struct item *item)
+static void add_to_holding(struct inventory *inventory, const struct item *item)
 {
 	struct holding *holding =
 		&inventory->holders[item->holder].holdings[item->kind];
@@ -145,7 +145,7 @@ void inventory_claim(struct inventory *inventory, uint32_t holder,
 		rename_item(item, claim->name);
 	}
 	if (!claim->key)
-		give(inventory, item);
+		add_to_holding(inventory, item);
 }
 
 void inventory_enlarge(struct inventory *inventory, const struct claim *claim)
@@ -191,7 +191,7 @@ void inventory_separate_mounts(struct inventory *inventory)
 void inventory_settle(struct inventory *inventory)
 {
 	for (size_t i = 0; i < inventory->item_count; i++)
-		give(inventory, &inventory->items[i]);
+		add_to_holding(inventory, &inventory->items[i]);
 	free(inventory->items);
 	inventory->items = NULL;
 	inventory->item_count = 0;
@@ -267,7 +267,8 @@ const struct holder *inventory_match(const struct inventory *inventory,
 	return at == MAP_NONE ? NULL : &inventory->holders[at];
 }
 
-static bool rose(int64_t first, int64_t middle, int64_t last, int64_t noise)
+static bool rose_twice(int64_t first, int64_t middle, int64_t last,
+		       int64_t noise)
 {
 	return first < middle && middle < last && last - first > noise;
 }
@@ -289,9 +290,9 @@ bool inventory_grew(const struct inventory *first,
 	/* A quick inventory counts some kinds without measuring them. */
 	if (!b->bytes && c->count)
 		entry->growth_bytes = c->bytes / c->count * entry->growth_count;
-	return rose(a->bytes, b->bytes, c->bytes, NOISE_BYTES) ||
-	       (pile && rose(a->count, b->count, c->count,
-			     MAX(NOISE_COUNT, pile / NOISE_PER_PILE)));
+	return rose_twice(a->bytes, b->bytes, c->bytes, NOISE_BYTES) ||
+	       (pile && rose_twice(a->count, b->count, c->count,
+				   MAX(NOISE_COUNT, pile / NOISE_PER_PILE)));
 }
 
 void inventory_free(struct inventory *inventory)

@@ -248,7 +248,7 @@ struct cohorts *site_cohorts(struct site *site)
 }
 
 /* The files of tmpfs, ramfs and memfd_secret() have no disk to go back to. */
-static bool begins(const char *text, const char *start)
+static bool starts_with(const char *text, const char *start)
 {
 	return !strncmp(text, start, strlen(start));
 }
@@ -260,8 +260,9 @@ bool site_is_reclaimable(const struct site *site)
 	for (uint32_t i = 0; i < site->stack->depth; i++) {
 		const char *name = site->stack->frames[i]->symbol;
 
-		if (begins(name, "shmem_") || begins(name, "secretmem_") ||
-		    begins(name, "simple_write_begin"))
+		if (starts_with(name, "shmem_") ||
+		    starts_with(name, "secretmem_") ||
+		    starts_with(name, "simple_write_begin"))
 			return false;
 	}
 	return true;
@@ -419,7 +420,7 @@ const char *profile_sole_holder(const struct profile *profile,
 
 		if (held->stack->identity != stack->identity)
 			continue;
-		if (held->share > 0.5 && begins(line, held->holder))
+		if (held->share > 0.5 && starts_with(line, held->holder))
 			return held->holder;
 		break;
 	}

@@ -18,8 +18,8 @@
 #define REST_HOURS_MAX 21
 #define FOLLOW_HOURS 1
 #define PERIOD_HOURS 0.25
-#define NEWS_BYTES (32 * MIB)
-#define RAM_PER_NEWS 200
+#define MARGIN_BYTES (32 * MIB)
+#define RAM_PER_MARGIN 200
 
 static uint64_t after(const struct shifts *shifts, uint64_t now_ms,
 		      double hours)
@@ -46,13 +46,15 @@ void shifts_note_leak(struct shifts *shifts, uint64_t now_ms)
 /* What is known only rises, so a daily peak calls one shift and no second. */
 static void end_period(struct shifts *shifts, uint64_t now_ms)
 {
-	int64_t news = (int64_t)(NEWS_BYTES + shifts->ram_bytes / RAM_PER_NEWS);
+	int64_t margin =
+		(int64_t)(MARGIN_BYTES + shifts->ram_bytes / RAM_PER_MARGIN);
 
-	if (shifts->known_bytes && shifts->floor_bytes <= shifts->known_bytes)
+	if (shifts->threshold_bytes &&
+	    shifts->floor_bytes <= shifts->threshold_bytes)
 		return;
-	if (shifts->known_bytes)
+	if (shifts->threshold_bytes)
 		work_until(shifts, now_ms + shifts->window_ms);
-	shifts->known_bytes = shifts->floor_bytes + news;
+	shifts->threshold_bytes = shifts->floor_bytes + margin;
 }
 
 void shifts_note_size(struct shifts *shifts, uint64_t now_ms, int64_t bytes)

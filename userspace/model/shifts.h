@@ -18,7 +18,7 @@ struct shifts {
 	uint64_t shift_end_ms, rest_end_ms;
 	/* The kernel's least size in this period, and the size that is no news. */
 	uint64_t period_end_ms;
-	int64_t floor_bytes, known_bytes;
+	int64_t floor_bytes, threshold_bytes;
 };
 
 /* Tracking has begun, from zero, and gets a whole shift. */

@@ -109,7 +109,7 @@ bool suppressions_is_libc_owned(const char *function)
 	return false;
 }
 
-static bool is_in(const struct frame *frame, const char *library)
+static bool is_in_library(const struct frame *frame, const char *library)
 {
 	return !strncmp(frame->module, library, strlen(library));
 }
@@ -141,18 +141,19 @@ static bool is_of_runtime(const struct stack *stack)
 	for (uint32_t i = 1; i < stack->depth; i++) {
 		const struct frame *frame = stack->frames[i];
 
-		if (is_in(frame, "ld-") ||
+		if (is_in_library(frame, "ld-") ||
 		    suppressions_is_libc_owned(frame->symbol))
 			return true;
-		if (i >= stack->owner && !is_in(frame, "libc.so") &&
-		    !is_in(frame, "libstdc++"))
+		if (i >= stack->owner && !is_in_library(frame, "libc.so") &&
+		    !is_in_library(frame, "libstdc++"))
 			return false;
 	}
 	return false;
 }
 
-static struct counts *find_excuse(struct suppressions *suppressions,
-				  const size_t *lines, const struct site *site)
+static struct counts *find_suppression(struct suppressions *suppressions,
+				       const size_t *lines,
+				       const struct site *site)
 {
 	const struct stack *stack = site->stack;
 
@@ -176,13 +177,14 @@ void suppressions_apply(struct suppressions *suppressions,
 		suppressions->items[i].counts = (struct counts){};
 	for (size_t i = 0; i < profile->site_count; i++) {
 		struct site *site = profile->sites[i];
-		struct counts *excuse = find_excuse(suppressions, lines, site);
+		struct counts *suppressed =
+			find_suppression(suppressions, lines, site);
 		struct counts counts = site->counts;
 
 		if (site->allocator == ALLOCATOR_MMAP) {
 			site_hide(site);
-		} else if (excuse && site->class != CLASS_BACKING) {
-			counts_add(excuse, &counts);
+		} else if (suppressed && site->class != CLASS_BACKING) {
+			counts_add(suppressed, &counts);
 			site_hide(site);
 			counts.bytes = 0;
 			counts.objects = 0;

@@ -32,8 +32,8 @@ static struct json_object *list_frames(const struct stack *stack)
 	return list;
 }
 
-static struct json_object *gather(const struct report *report,
-				  const struct row *row)
+static struct json_object *collect_values(const struct report *report,
+					  const struct row *row)
 {
 	const struct profile *profile = report->profile;
 	const struct freed *freer = profile_main_freer(profile, row->stack);
@@ -108,7 +108,7 @@ int paste_export(FILE *out, const struct report *report)
 			continue;
 		if (shown++)
 			fputc('\n', out);
-		values = gather(report, &ranking.rows[i]);
+		values = collect_values(report, &ranking.rows[i]);
 		for (size_t j = 0; j < ARRAY_SIZE(form); j++) {
 			if (is_given(json_object_object_get(values,
 							    form[j].key)))

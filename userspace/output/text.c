@@ -27,7 +27,7 @@ void text_frames(FILE *out, const char *title, const struct stack *stack)
 }
 
 /* Takes the value, and prints nothing for NULL. */
-static void print_taken(FILE *out, const char *label, char *value)
+static void print_and_free(FILE *out, const char *label, char *value)
 {
 	if (value)
 		text_field(out, label, "%s", value);
@@ -46,7 +46,7 @@ static void print_lines(FILE *out, const char *label, char *value)
 
 void text_frame_field(FILE *out, const char *label, const struct frame *frame)
 {
-	print_taken(out, label, names_frame(frame, true));
+	print_and_free(out, label, names_frame(frame, true));
 }
 
 static char *join_names(const char *const *names, unsigned int bits)
@@ -108,7 +108,8 @@ static const struct report_field *print_fields(FILE *out,
 	for (; field->column.name; field++) {
 		if (field->label && figures->holds[field->known] &&
 		    figures->holds[field->shown])
-			(field->unit == UNIT_LINES ? print_lines : print_taken)(
+			(field->unit == UNIT_LINES ? print_lines :
+						     print_and_free)(
 				out, field->label, value_of(field, figures));
 		if (field->label && !strcmp(field->label, last))
 			return field + 1;
@@ -164,9 +165,9 @@ static void print_names(FILE *out, const struct ranking *ranking,
 			  row->counts.lost_objects;
 
 	if (row->classes != 1U << CLASS_OTHER)
-		print_taken(out, "class",
-			    join_names(class_names, row->classes));
-	print_taken(out, "cache", name_cache(ranking, row));
+		print_and_free(out, "class",
+			       join_names(class_names, row->classes));
+	print_and_free(out, "cache", name_cache(ranking, row));
 	if (row->stack->interrupt)
 		text_field(out, "context", "interrupt");
 	if (row->stack->truncated)
@@ -195,7 +196,7 @@ static int compare_freed(const void *left, const void *right)
 }
 
 /* The innermost frame in a module, or else the caller of the free. */
-static const struct frame *consumer(const struct stack *stack)
+static const struct frame *freeing_frame(const struct stack *stack)
 {
 	for (uint32_t i = 0; i < stack->depth; i++) {
 		if (strcmp(stack->frames[i]->module, "kernel") != 0)
@@ -219,7 +220,7 @@ static void print_freers(FILE *out, const struct profile *profile,
 	if (count)
 		qsort(freers, count, sizeof(*freers), compare_freed);
 	for (size_t i = 0; i < count && i < FREERS_SHOWN; i++) {
-		text_frame_field(out, "freed_by", consumer(freers[i].by));
+		text_frame_field(out, "freed_by", freeing_frame(freers[i].by));
 		text_field(out, "freed_size", "%" PRIu64 "B", freers[i].bytes);
 		text_field(out, "freed_count", "%" PRIu64, freers[i].objects);
 		text_frames(out, "freed_stack", freers[i].by);
@@ -241,8 +242,8 @@ static void print_stack(FILE *out, const struct ranking *ranking, size_t rank)
 	text_frame_field(out, "stack_name",
 			 stack->depth ? stack->frames[0] : NULL);
 	text_field(out, "stack_id", "%u", stack->id);
-	print_taken(out, "allocator",
-		    join_names(allocator_names, row->allocators));
+	print_and_free(out, "allocator",
+		       join_names(allocator_names, row->allocators));
 	text_frame_field(out, "owner", stack_owner(stack));
 	next = print_fields(out, &figures, report_fields, "alloc_count");
 	print_distribution(out, ranking, row);

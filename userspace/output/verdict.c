@@ -90,7 +90,7 @@ static char *advise_on_holder(const struct ranking *ranking)
 {
 	const struct stack *stack = ranking->rows->stack;
 	const char *name = profile_sole_holder(ranking->profile, stack);
-	const char *way = stack->trend.held_by;
+	const char *path = stack->trend.held_by;
 
 	if (name && !strncmp(name, "shared by ", strlen("shared by ")))
 		return alloc_printf("find why they are kept; they are %s",
@@ -102,14 +102,14 @@ static char *advise_on_holder(const struct ranking *ranking)
 	if (stack->trend.holder && !name)
 		return alloc_string(
 			"see each holder's share, with --by holder");
-	if (way && strcmp(way, "nothing") != 0 &&
-	    strncmp(way, "unknown", strlen("unknown")) != 0)
-		return alloc_printf("find why its objects stay in %s", way);
+	if (path && strcmp(path, "nothing") != 0 &&
+	    strncmp(path, "unknown", strlen("unknown")) != 0)
+		return alloc_printf("find why its objects stay in %s", path);
 	return name ? alloc_printf("find why %s keeps them", name) : NULL;
 }
 
 /* What would decide the first finding, if that is in doubt. The caller frees it. */
-static char *find_remedy(const struct judgement *judgement)
+static char *advise_on_doubt(const struct judgement *judgement)
 {
 	const struct stack_verdict *first = judgement->verdicts;
 	uint64_t seconds =
@@ -158,7 +158,7 @@ static void print_references(FILE *out, const struct leaks_report *report)
 static void print_next(FILE *out, const struct leaks_report *report)
 {
 	const struct trend *put = find_references(report->ranking);
-	char *remedy = find_remedy(report->judgement);
+	char *remedy = advise_on_doubt(report->judgement);
 	const struct row *first = report->ranking->rows;
 	const char *cure = profile_cure_for_losses(report->ranking->profile);
 	bool is_lost = first->counts.lost_objects;
@@ -221,7 +221,7 @@ static void print_growth(FILE *out, const struct judgement *judgement,
 			confidence, trend->events, judgement->events_for_leak);
 }
 
-static void print_lead(FILE *out, const struct leaks_report *report)
+static void print_first_finding(FILE *out, const struct leaks_report *report)
 {
 	const struct row *first = report->ranking->rows;
 	const struct trend *trend = &first->stack->trend;
@@ -402,8 +402,9 @@ void verdict_suppressed(FILE *out, const struct suppressions *suppressions,
 				 "by leak:", suppressions->items[i].text);
 }
 
-static void print_unexplained(FILE *out, const struct leaks_report *report,
-			      enum balance_id id)
+static void print_unexplained_growth(FILE *out,
+				     const struct leaks_report *report,
+				     enum balance_id id)
 {
 	const struct balance *balance = &report->judgement->watch->balances[id];
 	pid_t pid = report->gauges->pid;
@@ -478,12 +479,12 @@ void verdict_status(FILE *out, const struct leaks_report *report)
 	if (ranking->row_count && ranking->rows->stack->trend.finding &&
 	    (!judgement->is_too_short || is->by_runs ||
 	     report->status == STATUS_LEAK))
-		print_lead(out, report);
+		print_first_finding(out, report);
 	if (report->status == STATUS_OK)
 		print_clean(out, judgement);
 	/* What was found goes before what might have been missed. */
 	if (is_in_doubt && judgement->unexplained & 1U << BALANCE_FILES)
-		print_unexplained(out, report, BALANCE_FILES);
+		print_unexplained_growth(out, report, BALANCE_FILES);
 	print_gains(out, report);
 	if (!is_in_doubt)
 		return;
@@ -494,7 +495,7 @@ void verdict_status(FILE *out, const struct leaks_report *report)
 			"Inconclusive: a trend takes a second or more. Next: give it more work.");
 	for (int i = 0; i < BALANCE_COUNT; i++) {
 		if (i != BALANCE_FILES && judgement->unexplained & 1U << i)
-			print_unexplained(out, report, i);
+			print_unexplained_growth(out, report, i);
 	}
 }
 
@@ -554,11 +555,11 @@ void verdict_of_leaks(FILE *out, const struct leaks_report *report)
 static int compare_owners(const void *left, const void *right)
 {
 	const struct row *a = left, *b = right;
-	int graver = (int)MAX(b->verdict, VERDICT_LEVELLED_OFF) -
-		     (int)MAX(a->verdict, VERDICT_LEVELLED_OFF);
+	int by_verdict = (int)MAX(b->verdict, VERDICT_LEVELLED_OFF) -
+			 (int)MAX(a->verdict, VERDICT_LEVELLED_OFF);
 
-	if (graver)
-		return graver;
+	if (by_verdict)
+		return by_verdict;
 	return (a->growth_bytes < b->growth_bytes) -
 	       (a->growth_bytes > b->growth_bytes);
 }

@@ -72,8 +72,9 @@ static void add_ending(struct outline *outline, const struct outline *next)
 		profile_add_incident(outline->profile, &ending);
 }
 
-static void choose(struct folder *folder, const struct outline *outline,
-		   struct moment moment)
+static void choose_recording(struct folder *folder,
+			     const struct outline *outline,
+			     struct moment moment)
 {
 	free(folder->path);
 	folder->path = alloc_string(outline->entry->path);
@@ -81,7 +82,7 @@ static void choose(struct folder *folder, const struct outline *outline,
 }
 
 /* A copy of a folder in use is cut short too, which must not hide an earlier kill. */
-static int gravity(enum incident_kind kind)
+static int severity(enum incident_kind kind)
 {
 	if (kind == INCIDENT_WRITE_FAILURE)
 		return 0;
@@ -89,27 +90,29 @@ static int gravity(enum incident_kind kind)
 									     2;
 }
 
-static void gather(struct folder *folder, const struct outline *outline)
+static void collect_incidents(struct folder *folder,
+			      const struct outline *outline)
 {
 	const struct profile *profile = outline->profile;
 
 	if (!folder->searched++)
 		folder->since_ms = outline->origin.start_ms;
 	if (!folder->incident_ms)
-		choose(folder, outline, folder->moment);
+		choose_recording(folder, outline, folder->moment);
 	for (size_t i = 0; i < profile->incident_count; i++) {
 		const struct incident *incident = &profile->incidents[i];
 
 		profile_add_incident(folder->found, incident);
-		if (gravity(incident->kind) < folder->gravity)
+		if (severity(incident->kind) < folder->severity)
 			continue;
-		folder->gravity = gravity(incident->kind);
-		if (!folder->gravity)
+		folder->severity = severity(incident->kind);
+		if (!folder->severity)
 			continue;
 		folder->incident_ms = incident->time_ms;
-		choose(folder, outline,
-		       (struct moment){ MOMENT_INTERVAL,
-					.interval = incident->interval });
+		choose_recording(folder, outline,
+				 (struct moment){ MOMENT_INTERVAL,
+						  .interval =
+							  incident->interval });
 	}
 }
 
@@ -126,7 +129,7 @@ static void search(struct folder *folder, const struct rotation_entry *entries,
 			continue;
 		if (last.entry) {
 			add_ending(&last, &next);
-			gather(folder, &last);
+			collect_incidents(folder, &last);
 		}
 		profile_free(last.profile);
 		last = next;
@@ -138,7 +141,7 @@ static void search(struct folder *folder, const struct rotation_entry *entries,
 	next.origin.boot_id = profile_adopt(next.profile, context_boot_id());
 	if (!last.entry->is_open)
 		add_ending(&last, &next);
-	gather(folder, &last);
+	collect_incidents(folder, &last);
 	profile_free(next.profile);
 	profile_free(last.profile);
 }

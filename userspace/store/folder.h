@@ -20,7 +20,7 @@ struct folder {
 	uint64_t incident_ms;
 
 	/* Private. */
-	int gravity;
+	int severity;
 };
 
 /*

@@ -27,7 +27,7 @@ struct recording {
  * The file may come from anyone, so keep SQLite from running its views, triggers or
  * functions.
  */
-static void distrust(sqlite3 *handle)
+static void restrict_sqlite(sqlite3 *handle)
 {
 	sqlite3_db_config(handle, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
 	sqlite3_db_config(handle, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
@@ -46,7 +46,7 @@ static void distrust(sqlite3 *handle)
  * SQLite before 3.31 cannot be told to ignore views and virtual tables. It goes by
  * an entry's statement alone, whose first words it always spells the same.
  */
-static void refuse_programs(struct database *database)
+static void refuse_views_and_triggers(struct database *database)
 {
 #ifndef SQLITE_DBCONFIG_TRUSTED_SCHEMA
 	struct statement select = sql_prepare(
@@ -80,7 +80,7 @@ static int begin_reading(struct database *database)
 {
 	int result;
 
-	distrust(database->handle);
+	restrict_sqlite(database->handle);
 	result = sqlite3_exec(database->handle, "BEGIN; PRAGMA schema_version",
 			      NULL, NULL, NULL);
 	return result ? sqlite3_extended_errcode(database->handle) : 0;
@@ -108,7 +108,7 @@ static struct recording *open_with(int (*opener)(struct database *database),
 	else if (result)
 		sql_fail(database);
 	sql_exec(database, "PRAGMA cell_size_check = ON");
-	refuse_programs(database);
+	refuse_views_and_triggers(database);
 	refuse_computed_columns(database);
 	if (!database->failed)
 		return recording;
@@ -122,7 +122,7 @@ struct recording *recording_open(const char *path)
 	return open_with(unpack_open, path);
 }
 
-static int open_alone(struct database *database)
+static int open_immutable(struct database *database)
 {
 	return sql_open(database, database->name, SQLITE_OPEN_READONLY,
 			"immutable=1");
@@ -130,7 +130,7 @@ static int open_alone(struct database *database)
 
 struct recording *recording_open_own(const char *path)
 {
-	return open_with(open_alone, path);
+	return open_with(open_immutable, path);
 }
 
 void recording_close(struct recording *recording)
@@ -176,9 +176,9 @@ bool recording_has_intervals(struct recording *recording)
 	return found;
 }
 
-static void get_named(struct statement *select, const char *name,
-		      const struct column *column, void *record,
-		      struct profile *profile)
+static void read_about_value(struct statement *select, const char *name,
+			     const struct column *column, void *record,
+			     struct profile *profile)
 {
 	while (column->name && strcmp(column->name, name) != 0)
 		column++;
@@ -198,8 +198,9 @@ static void read_about(struct database *database, struct profile *profile,
 	for (int i = 0; i < MAX_ABOUT_ROWS && sql_next(&select); i++) {
 		const char *name = sql_get_text(&select) ?: "";
 
-		get_named(&select, name, about_run, origin, profile);
-		get_named(&select, name, about_machine, profile, profile);
+		read_about_value(&select, name, about_run, origin, profile);
+		read_about_value(&select, name, about_machine, profile,
+				 profile);
 	}
 	sql_finish(&select);
 }
@@ -415,8 +416,8 @@ static uint64_t total_bytes(const struct profile *profile)
 }
 
 /* What the command concluded is about all of its memory, at its end. */
-static void withdraw_conclusions(struct profile *profile, struct origin *origin,
-				 uint64_t whole_bytes)
+static void drop_verdict(struct profile *profile, struct origin *origin,
+			 uint64_t whole_bytes)
 {
 	bool had_summary = origin->summary;
 
@@ -473,7 +474,7 @@ int recording_read(struct recording *recording, struct selection selection,
 		origin->gap_count += !!replay.gap;
 	}
 	if (!selection_is_whole(selection))
-		withdraw_conclusions(profile, origin, whole_bytes);
+		drop_verdict(profile, origin, whole_bytes);
 	return 0;
 }
 

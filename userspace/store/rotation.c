@@ -160,7 +160,8 @@ int rotation_list(const char *folder, struct rotation_entry **entries,
 }
 
 /* Removes STEM.db or its journal; or, to keep it, takes it out of "*.db". */
-static void clear_away(int lock, const char *stem, const char *end, bool keep)
+static void remove_or_set_aside(int lock, const char *stem, const char *end,
+				bool keep)
 {
 	char *name = alloc_printf("%s.db%s", stem, end);
 	char *kept = alloc_printf("%s.db.old%s", stem, end);
@@ -190,8 +191,8 @@ void rotation_salvage(int lock, const char *folder,
 			*suffix = '\0';
 			path = alloc_printf("%s/%s", folder, stem);
 			keep = pack(path);
-			clear_away(lock, stem, "", keep);
-			clear_away(lock, stem, "-journal", keep);
+			remove_or_set_aside(lock, stem, "", keep);
+			remove_or_set_aside(lock, stem, "-journal", keep);
 			free(path);
 		}
 		free(entries[i]);

@@ -16,7 +16,7 @@
 
 #define VFS_NAME "memalloc"
 
-static sqlite3_vfs *standard;
+static sqlite3_vfs *default_vfs;
 
 /* A rename displaces whatever has the journal's name, without opening it. */
 static int open_file(sqlite3_vfs *vfs, const char *path, sqlite3_file *file,
@@ -36,12 +36,12 @@ static int open_file(sqlite3_vfs *vfs, const char *path, sqlite3_file *file,
 		if (err)
 			return err == ENOSPC ? SQLITE_FULL : SQLITE_CANTOPEN;
 	}
-	return standard->xOpen(standard, path, file, flags, granted);
+	return default_vfs->xOpen(default_vfs, path, file, flags, granted);
 }
 
 /* The only writer of a new database has nobody's journal to recover. */
-static int find_nothing(sqlite3_vfs *vfs, const char *path, int flags,
-			int *found)
+static int report_no_file(sqlite3_vfs *vfs, const char *path, int flags,
+			  int *found)
 {
 	*found = false;
 	return SQLITE_OK;
@@ -58,11 +58,11 @@ static void register_vfs(void)
 {
 	static sqlite3_vfs vfs;
 
-	standard = alloc_check(sqlite3_vfs_find(NULL));
-	vfs = *standard;
+	default_vfs = alloc_check(sqlite3_vfs_find(NULL));
+	vfs = *default_vfs;
 	vfs.zName = VFS_NAME;
 	vfs.xOpen = open_file;
-	vfs.xAccess = find_nothing;
+	vfs.xAccess = report_no_file;
 	vfs.xFullPathname = keep_path;
 	sqlite3_vfs_register(&vfs, false);
 }
@@ -73,7 +73,7 @@ int vfs_open_new(struct database *database, const struct safe_path *place)
 		alloc_printf("/proc/self/fd/%d/%s", place->folder, place->name);
 	int err;
 
-	if (!standard)
+	if (!default_vfs)
 		register_vfs();
 	err = sql_open(database, path, SQLITE_OPEN_READWRITE, "vfs=" VFS_NAME);
 	free(path);

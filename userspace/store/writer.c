@@ -259,17 +259,17 @@ static void write_sites(struct writer *writer, const struct profile *profile)
 	for (; i < profile->site_count; i++) {
 		const struct site *site = profile->sites[i];
 		struct stored_site stored = { site->stack->id, *site };
-		struct statement trial = { .hash = HASH_START };
+		struct statement hasher = { .hash = HASH_START };
 		size_t count = writer->site_count;
 
-		sql_put_row(&trial, &tables[OF_SITES], 0, 0, &stored);
+		sql_put_row(&hasher, &tables[OF_SITES], 0, 0, &stored);
 		if (i == count) {
 			ARRAY_APPEND(writer->counts, count);
 			ARRAY_APPEND(writer->site_hashes, writer->site_count);
-		} else if (writer->site_hashes[i] == trial.hash) {
+		} else if (writer->site_hashes[i] == hasher.hash) {
 			continue;
 		}
-		writer->site_hashes[i] = trial.hash;
+		writer->site_hashes[i] = hasher.hash;
 		insert(writer, OF_SITES, i, &stored);
 	}
 }
@@ -408,15 +408,15 @@ static void write_interval(struct writer *writer, const struct profile *profile,
 		    profile);
 	sql_put_text(to, gap);
 	for (int i = OF_NOTES; i < TABLES; i++) {
-		struct statement trial = { .hash = HASH_START };
+		struct statement hasher = { .hash = HASH_START };
 		bool changed;
 
-		write_list(&trial, i, 0, profile);
-		changed = new_epoch || trial.hash != writer->list_hashes[i];
+		write_list(&hasher, i, 0, profile);
+		changed = new_epoch || hasher.hash != writer->list_hashes[i];
 		if (changed)
 			write_list(&writer->inserts[i], i, writer->interval,
 				   profile);
-		writer->list_hashes[i] = trial.hash;
+		writer->list_hashes[i] = hasher.hash;
 		sql_put_number(to, changed);
 	}
 	sql_next(to);

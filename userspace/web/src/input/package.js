@@ -14,7 +14,7 @@ const TOO_LARGE = 'its report.json is larger than the limit of 256 MiB.';
 const TOO_MUCH = 'it unpacks to more than the limit of 4 GiB, or of ' +
 	'1,000 members.';
 /** @type {[RegExp, string][]} what a file that begins so is, if no tar */
-const STRANGERS = [
+const OTHER_FORMATS = [
 	[/^$/, 'it is empty.'],
 	[/^SQLite format 3/, `it is a bare database. ${CONVERT}`],
 	[/^\s*<!doctype html/i, 'it is a web page. Open it in a tab of its ' +
@@ -87,7 +87,7 @@ async function readByContent(file) {
 	if (start.startsWith('ustar', TAR_MAGIC_AT))
 		return readFromTar(
 			await contents(file, MAX_UNPACKED_BYTES, TOO_MUCH));
-	for (const [pattern, refusal] of STRANGERS) {
+	for (const [pattern, refusal] of OTHER_FORMATS) {
 		if (pattern.test(start.replace(/^ï»¿/, '')))
 			throw new Refusal(refusal);
 	}

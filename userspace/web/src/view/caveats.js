@@ -12,7 +12,7 @@ const MAX_LISTED_GAPS = 5;
 function describeLosses({ losses, intervals, cure, lower_bound: isLower }) {
 	/* A reset clears the counters, but not the losses before it. */
 	const most = Math.max(...intervals.map(({ lost }) => lost));
-	const told = losses.filter(loss => loss.count).map(loss => {
+	const sentences = losses.filter(loss => loss.count).map(loss => {
 		const [, effect = 'the figures may be wrong', usualCure] =
 			LOSSES.find(([name]) => name === loss.name) ?? [];
 
@@ -22,8 +22,8 @@ function describeLosses({ losses, intervals, cure, lower_bound: isLower }) {
 			`${effect}.`;
 	});
 
-	return [...told, cure && `Try ${cure}.`,
-		!told.length && most > 0 &&
+	return [...sentences, cure && `Try ${cure}.`,
+		!sentences.length && most > 0 &&
 			`${format.count(most)}, before the counting began again.`,
 		isLower && 'Totals are lower bounds.'];
 }
