@@ -92,7 +92,7 @@ static int load_side(struct side *side, struct recording *recording)
 			      side->profile, &side->origin, NULL);
 }
 
-/* To unpack takes longest, so a single recording is opened once. */
+/* Unpacking is the slowest step, so open a recording only once if it is both sides. */
 static int load(struct request *request, char **paths)
 {
 	struct recording *recording = recording_open(paths[0]);

@@ -20,7 +20,7 @@
 #define TOP_UNSET UINT64_MAX
 #define FORMAT_UNSET FORMAT_COUNT
 #define PROMETHEUS_TOP 20
-/* A stored report has its lines, and its names are escaped already. */
+/* A stored report is already escaped, so its backslashes and newlines must stay. */
 #define STORED_KEEPS "\\\n"
 /* How long to track when nobody else does, and the user did not say. */
 #define DEFAULT_SECONDS 5

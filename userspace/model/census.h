@@ -51,7 +51,7 @@ struct shape {
 		const char *target;
 	} points_to[SHAPE_POINTERS_MAX];
 	size_t pointer_count;
-	/* Whose end would free them, or their mount, module or device; or NULL. */
+	/* The process whose exit would free them, or their mount, module or device; or NULL. */
 	const char *holder;
 	/* The commonest first: the way from a root, "nothing" or "unknown". */
 	struct shape_holder {

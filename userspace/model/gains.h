@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * The kernel memory that a process keeps gaining, which a watch of its heap cannot
- * see. It goes by inventories at even times; when they fill up, their gap doubles.
+ * see. It compares inventories taken at regular times. When the array is full, every
+ * other one is dropped, and the time between them doubles.
  */
 #ifndef MODEL_GAINS_H
 #define MODEL_GAINS_H

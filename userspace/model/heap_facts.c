@@ -31,7 +31,7 @@ int64_t heap_facts_get(const struct profile *profile, const char *name)
 	return MAX(MIN(value, FACT_MAX), -FACT_MAX);
 }
 
-/* The blocks between two that are recorded would go unseen. */
+/* A block is temporary if the very next call frees it, so every call must be recorded. */
 bool heap_facts_has_temporaries(const struct profile *profile)
 {
 	return profile->heap.count && !profile->sampled &&

@@ -225,7 +225,7 @@ static void halve(struct history *history)
 
 static bool is_too_long(const struct history *history)
 {
-	/* An odd count ends on a point that stays evenly spaced. */
+	/* Halve only an odd number of points, so that the last one stays evenly spaced. */
 	return history->point_count > 2 && history->point_count % 2 &&
 	       (history->point_count > HISTORY_MAX_POINTS ||
 		history->change_count > HISTORY_MAX_CHANGES);

@@ -18,7 +18,7 @@ struct series {
 	const struct stack *stack;
 	enum allocator allocator;
 	enum memory_class class;
-	/* At the last reading: what has freed most of its others, or NULL. */
+	/* At the last reading: the stack that has freed most of its objects, or NULL. */
 	const struct stack *freer;
 	uint64_t freed_objects;
 	/* At the latest point. */
@@ -35,7 +35,7 @@ struct change {
 /* A reading that was kept. Its changes follow those of the point before. */
 struct point {
 	uint64_t time_ms;
-	/* Since the counting began, which it may have done again since the point before. */
+	/* Since tracking began. If it has begun again since the last point, is_restart is set. */
 	uint64_t elapsed_ms;
 	bool is_restart;
 	size_t change_count;

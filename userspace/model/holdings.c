@@ -61,7 +61,7 @@ char *holding_describe(const struct inventory *inventory,
 	return text;
 }
 
-/* Others choose the names, so only one that a shell takes as it is will do. */
+/* Any user can choose these names, so put one in a command only if it needs no quoting. */
 static bool is_plain(const char *name)
 {
 	for (const char *c = name; c && *c; c++) {

@@ -13,7 +13,7 @@
 /* A busy process gains this much by chance. */
 #define NOISE_BYTES ((int64_t)(64 * KIB))
 #define NOISE_COUNT 3
-/* Kinds that come in large numbers vary by more: this share of a pile. */
+/* Kinds that come in large numbers vary more: by their type's pile, divided by this. */
 #define NOISE_PER_PILE 5000
 
 struct item {

@@ -45,7 +45,7 @@ extern const struct holding_type {
 	const char *key, *noun;
 	enum memory_area area;
 	enum freed_by freed_by;
-	/* 0 for a kind that is not counted. */
+	/* doctor flags a holder that has this many; 0 for a kind that is not counted. */
 	int64_t pile;
 	/* A shell command that tells more, or NULL. */
 	const char *command;
@@ -54,11 +54,11 @@ extern const struct holding_type {
 /* All that one holder has of one kind. */
 struct holding {
 	int64_t bytes, count;
-	/* Of its largest item: the name or NULL, and the index of one who has it, or 0. */
+	/* Its largest item: the name or NULL, the size, and a process that uses it or 0. */
 	char *name;
 	int64_t largest_bytes;
 	uint32_t user;
-	/* If it is shared: one whom no lower holder has together with that user. */
+	/* If that item is shared: the other process that made it move up to this holder. */
 	uint32_t sharer;
 };
 
@@ -67,11 +67,11 @@ struct holder {
 	char *name;
 	/* 0 for a cgroup and for the host. */
 	pid_t pid;
-	/* An index that is less than its own, but for the host. */
+	/* The parent's index, which is lower than this holder's. The host is its own parent. */
 	uint32_t parent;
 	/* Of a cgroup and those below, by the memory controller; 0 if unknown. */
 	int64_t charged_bytes;
-	/* Its own and all below it, once the inventory is fitted. */
+	/* The bytes of this holder and of all below it. inventory_fit() sets them. */
 	int64_t totals[FREED_BY_COUNT];
 	struct holding holdings[HOLDING_KINDS];
 };

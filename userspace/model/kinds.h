@@ -48,7 +48,7 @@ enum root_kind {
 	ROOT_UNKNOWN,
 	/* Files that reclaim can evict now. */
 	ROOT_CACHE,
-	/* Inodes with references that no name of theirs accounts for. */
+	/* Inodes that have more references than their dentries account for. */
 	ROOT_PINNED_FILE,
 	ROOT_PROCESS,
 	/* A variable, a device, a mount or a cgroup. */

@@ -70,7 +70,7 @@ char *origin_finding(const struct origin *origin);
 /* "12288 (an out-of-tree module, an unsigned module)", to be freed; or NULL. */
 char *origin_taint(const struct origin *origin);
 
-/* ORDER_PEAK if that says more than what is left: of a heap that ended with no leak. */
+/* ORDER_PEAK for a heap whose program ended without a leak, since little is left then. */
 enum order origin_order(const struct origin *origin,
 			const struct profile *profile);
 

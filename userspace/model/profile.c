@@ -90,7 +90,7 @@ void profile_begin_reading(struct profile *profile)
 	profile->has_ages = false;
 }
 
-/* Here and for frames, a value whose hash is taken uses the next free key. */
+/* If two texts have the same hash, the second takes the next free key. So do frames. */
 uint32_t profile_number_text(struct profile *profile, const char *text)
 {
 	uint64_t key = hash_text(HASH_START, text);
@@ -247,12 +247,12 @@ struct cohorts *site_cohorts(struct site *site)
 	return site->cohorts;
 }
 
-/* The files of tmpfs, ramfs and memfd_secret() have no disk to go back to. */
 static bool starts_with(const char *text, const char *start)
 {
 	return !strncmp(text, start, strlen(start));
 }
 
+/* Page cache of tmpfs, ramfs and memfd_secret() has no disk behind it, so it stays. */
 bool site_is_reclaimable(const struct site *site)
 {
 	if (site->class != CLASS_RECLAIMABLE && site->class != CLASS_PAGE_CACHE)

@@ -42,9 +42,9 @@ struct frame {
 struct trend {
 #define TREND(member, type, ...) type member;
 #include "model/fields.def"
-	/* What is older than this has outlived the stack's usual lifetime. */
+	/* An object older than this has outlived the usual lifetime of the stack's objects. */
 	uint64_t overdue_ms;
-	/* From a scan, until the next verdict takes them in: see struct scanned. */
+	/* A scan leaves these here for the next judgement; see struct scanned. */
 	enum root_kind root_kind;
 	unsigned int distance;
 	uint64_t lost_root;
@@ -62,7 +62,7 @@ struct stack {
 	uint32_t owner;
 	/* The module or library that the memory belongs to. */
 	const char *module;
-	/* Of a live heap, or NULL: the C library keeps it, for this function. */
+	/* In a live heap: the C library function that keeps this memory for good; or NULL. */
 	const char *callee;
 	bool interrupt;
 	bool truncated;
@@ -83,10 +83,10 @@ struct cohorts {
 	uint32_t objects[MEMALLOC_COHORTS];
 	/* How many allocations each stands for. */
 	uint64_t weight;
-	/* The site is a cache's, and only what reclaim cannot free is counted. */
+	/* The site holds cache memory, and only the part that reclaim cannot free is counted. */
 	bool checked;
 	uint64_t pinned_bytes;
-	/* Of the rest: all, and what must first be written. */
+	/* The part that reclaim can free, and how much of that needs writeback first. */
 	uint64_t cached_bytes;
 	uint64_t dirty_bytes;
 };
@@ -139,7 +139,7 @@ struct freed {
 
 /* The part of a stack's memory that one holder has. A stack's are adjacent, largest first. */
 struct held_share {
-	/* It speaks for all stacks of the same identity. */
+	/* The share applies to every stack with the same identity as this one. */
 	const struct stack *stack;
 	/* Interned: "compositor (pid 412) in /user.slice", "module foo". */
 	const char *holder;
@@ -232,9 +232,9 @@ struct profile {
 	struct notes heap;
 	/* The frames' modules or files, and in hexadecimal what builds they were. */
 	struct notes build_ids;
-	/* In the service its texts are borrowed, since ever new ones would pile up. */
+	/* In the service its texts are not interned, or every new pid would stay in memory. */
 	struct host_memory host;
-	/* Of a recording: all up to its next reading, the earliest first. */
+	/* In a recording: every incident before the next reading, the earliest first. */
 	struct incident *incidents;
 	size_t incident_count;
 
@@ -347,14 +347,14 @@ bool profile_cache_goes_by(const struct profile *profile, const char *cache,
 /* One loss counter, and the sum of them all. */
 uint64_t profile_loss(const struct profile *profile, const char *name);
 uint64_t profile_lost_events(const struct profile *profile);
-/* What a counter's events do to the figures; and what to try against them all. */
+/* How a kind of loss distorts the figures; and what the user can try to avoid losses. */
 const char *loss_effect(const struct loss *loss);
 const char *profile_cure_for_losses(const struct profile *profile);
 /* Allocations went unrecorded, so totals should say "at least". */
 bool profile_is_lower_bound(const struct profile *profile);
 
 void counts_add(struct counts *sum, const struct counts *more);
-/* Leave only what reclaim cannot free, as if the rest had never been. */
+/* Keep only what reclaim cannot free, as if the rest had never been allocated. */
 void counts_keep_pinned(struct counts *counts, const struct cohorts *cohorts);
 /* Of the bytes that were allocated, from 0 to 1. */
 double counts_share_freed(const struct counts *counts);

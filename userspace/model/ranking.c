@@ -84,7 +84,10 @@ static enum verdict verdict_of(const struct site *site)
 	return trend->verdict;
 }
 
-/* A few objects that stay do not speak for an owner whose memory is mostly a cache. */
+/*
+ * An owner gets the worst verdict of its sites. But between "reclaimable" and "levelled
+ * off", the one with more bytes wins, so that a few lasting objects do not hide a cache.
+ */
 static void add_verdict(struct row *row, const struct site *site)
 {
 	enum verdict verdict = verdict_of(site);
@@ -148,7 +151,7 @@ static uint64_t take(uint64_t *from, double share)
 	return part;
 }
 
-/* Move a share of a site into a new one. What is lost has no holder, and stays. */
+/* Move a share of a site's counts into a new site. Lost objects have no holder, and stay. */
 static struct site split_site(struct site *site, double share)
 {
 	struct counts *left = &site->counts;
@@ -170,7 +173,7 @@ static struct site split_site(struct site *site, double share)
 	return part;
 }
 
-/* Give a site to its holders, whose shares begin at @first, and leave it the rest. */
+/* Add a part of @site to the row of each holder from held[@first] on. @site keeps the rest. */
 static void add_shares(struct ranking *ranking, struct map *row_map,
 		       struct site *site, size_t first)
 {

@@ -19,7 +19,7 @@ struct row {
 	struct counts counts;
 	/* The part of counts.bytes that reclaim could free. */
 	uint64_t reclaimable_bytes;
-	/* After leaks: what it has gained, and the gravest verdict of its stacks. */
+	/* After leaks: what it has gained, and the worst verdict of its stacks. */
 	int64_t growth_bytes;
 	enum verdict verdict;
 	/* Private: by how much its reclaimable stacks outweigh those that levelled off. */

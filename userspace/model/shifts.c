@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Regular shifts find a steady leak, however well the host's own ups and downs hide
- * it. Growth calls a long one, for a leak that is fast or comes in rare bursts.
+ * Short shifts on a schedule find a steady leak, even one too slow to show in the host's
+ * totals. When the kernel's memory does grow, a shift of a whole window begins, to
+ * catch a leak that is fast or comes in rare bursts.
  */
 #include "model/shifts.h"
 
@@ -10,8 +11,9 @@
 #include "base/units.h"
 
 /*
- * A leak of 1 MB an hour shows in 90 minutes. That twice, for one that begins too late
- * in a shift, and the longest rest fit in a day. On average it works a tenth of the time.
+ * It takes 90 minutes of tracking to find a leak of 1 MB an hour. One that begins in the
+ * last 90 minutes of a shift must wait for the next, and the longest rest is chosen so
+ * that it is still found within a day. On average, the service tracks a tenth of the time.
  */
 #define SHIFT_HOURS 2
 #define REST_HOURS_MIN 16
@@ -43,7 +45,7 @@ void shifts_note_leak(struct shifts *shifts, uint64_t now_ms)
 	work_until(shifts, after(shifts, now_ms, FOLLOW_HOURS));
 }
 
-/* What is known only rises, so a daily peak calls one shift and no second. */
+/* The threshold never falls, so a peak that comes every day starts a long shift only once. */
 static void end_period(struct shifts *shifts, uint64_t now_ms)
 {
 	int64_t margin =
@@ -68,7 +70,7 @@ void shifts_note_size(struct shifts *shifts, uint64_t now_ms, int64_t bytes)
 	shifts->floor_bytes = bytes;
 }
 
-/* Rests vary, or what runs at one time of day could always fall into them. */
+/* Rests have random lengths, so that a daily job cannot always run during one. */
 bool shifts_is_on(struct shifts *shifts, uint64_t now_ms, double chance)
 {
 	if (now_ms >= shifts->shift_end_ms && !shifts->rest_end_ms)

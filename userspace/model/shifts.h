@@ -16,7 +16,7 @@ struct shifts {
 
 	/* Private. A rest's end is 0 until it has begun. */
 	uint64_t shift_end_ms, rest_end_ms;
-	/* The kernel's least size in this period, and the size that is no news. */
+	/* The kernel's least size in this period. Above the threshold, it starts a long shift. */
 	uint64_t period_end_ms;
 	int64_t floor_bytes, threshold_bytes;
 };
@@ -24,10 +24,10 @@ struct shifts {
 /* Tracking has begun, from zero, and gets a whole shift. */
 void shifts_begin(struct shifts *shifts, uint64_t now_ms);
 
-/* A leak is followed for as long as it shows. */
+/* Extend the shift, so that tracking goes on for as long as the leak does. */
 void shifts_note_leak(struct shifts *shifts, uint64_t now_ms);
 
-/* The kernel's memory that reclaim cannot free, at work and at rest. */
+/* Pass the size of the kernel's unreclaimable memory at each reading, also in a rest. */
 void shifts_note_size(struct shifts *shifts, uint64_t now_ms, int64_t bytes);
 
 /* @chance, from 0 to 1, decides how long a rest that begins now will be. */

@@ -70,7 +70,7 @@ static char *to_glob(const char *pattern)
 	return glob;
 }
 
-/* Of a module only the name is known, so a pattern's folders are left out for it. */
+/* A frame has its library's name but not its path, so also try the pattern's last part. */
 static bool matches_frame(const char *glob, const struct frame *frame)
 {
 	const char *last = strrchr(glob, '/');
@@ -115,8 +115,8 @@ static bool is_in_library(const struct frame *frame, const char *library)
 }
 
 /*
- * In a static program, nothing tells the C library's inner functions from the
- * program's. But those that count here call no code of the program's.
+ * In a static program the C library has no module of its own, so search all of the
+ * program's frames. That is safe, as the functions sought never call back into it.
  */
 static bool is_of_static_runtime(const struct stack *stack)
 {

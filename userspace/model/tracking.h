@@ -28,7 +28,7 @@ struct tracking {
 	bool uprobes;
 	/* Stacks that hold nothing are wanted one by one, and not just in the totals. */
 	bool needs_freed_stacks;
-	/* The blocks of a descendant that has run only briefly go when it exits. */
+	/* Forget the blocks of a short-lived descendant when it exits. */
 	bool drops_brief;
 
 	/* The rest is for the kernel alone; docs/interface.md has the values. */
@@ -88,7 +88,7 @@ struct setting {
 	/* Of its field in struct tracking. */
 	size_t offset;
 	enum setting_type type;
-	/* The value with which all is seen exactly, if it has such a value. */
+	/* The value that neither filters nor samples, if the setting has one. */
 	const char *neutral;
 	unsigned int flags;
 	/* As in struct option_spec. Without a name, only commands set it. */

@@ -173,7 +173,7 @@ static void print_holdings(FILE *out, const struct inventory *inventory,
 	}
 }
 
-/* Caches count for little, since nobody need do anything about them. */
+/* Reclaimable memory counts a tenth, since the user need do nothing about it. */
 static int64_t rank_of(const struct holder *holder)
 {
 	return total_of(holder) - holder->totals[FREED_BY_RECLAIM] * 9 / 10;

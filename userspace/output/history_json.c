@@ -213,7 +213,7 @@ static void write_stacks(struct json_stream *stream,
 {
 	const struct history *history = report->history;
 	const struct profile *profile = report->profile;
-	/* After leaks, check or the service, a stack without a verdict must not get one here. */
+	/* Guess verdicts from the history only if the recorded command gave none itself. */
 	bool is_judged = trend_is_judged(profile) || profile->host.time_ms ||
 			 !strcmp(report->origin->command ?: "", "check");
 	struct samples samples = is_judged ?

@@ -133,7 +133,7 @@ char *names_frame(const struct frame *frame, bool shortens)
 	return text;
 }
 
-/* The first name is only that of whichever user came first, so it says no more. */
+/* A merged cache has the name of whichever was created first, so list its other names. */
 char *names_cache(const struct profile *profile, const char *cache)
 {
 	const char *aliases = notes_find(&profile->cache_aliases, cache);

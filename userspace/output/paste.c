@@ -58,7 +58,7 @@ static struct json_object *collect_values(const struct report *report,
 	return values;
 }
 
-/* Gives the text for element @at of a list, and again for the next. */
+/* Print @text with each {key} replaced. If a value is a list, repeat it for each element. */
 static void fill_in(FILE *out, const char *text, struct json_object *values,
 		    size_t at)
 {

@@ -26,7 +26,7 @@ void text_frames(FILE *out, const char *title, const struct stack *stack)
 	}
 }
 
-/* Takes the value, and prints nothing for NULL. */
+/* Prints nothing if @value is NULL. */
 static void print_and_free(FILE *out, const char *label, char *value)
 {
 	if (value)

@@ -17,7 +17,7 @@
 #define WORTH_A_LINE_BYTES MIB
 #define GAINS_SHOWN 5
 
-/* Of a stack with lost objects, only those count, and only if they keep coming. */
+/* If a scan found lost objects, give the rate of those alone; 0 unless the stack keeps growing. */
 static double rate_of(const struct row *row)
 {
 	const struct trend *trend = &row->stack->trend;
@@ -108,7 +108,7 @@ static char *advise_on_holder(const struct ranking *ranking)
 	return name ? alloc_printf("find why %s keeps them", name) : NULL;
 }
 
-/* What would decide the first finding, if that is in doubt. The caller frees it. */
+/* What the user can do to confirm or clear the first finding. The caller frees it. */
 static char *advise_on_doubt(const struct judgement *judgement)
 {
 	const struct stack_verdict *first = judgement->verdicts;

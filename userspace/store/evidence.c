@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Writes a watch down. docs/recordings.md has the grammar.
+ * Writes the measurements of a watch as tagged text. docs/recordings.md has the grammar.
  */
 #include "store/evidence.h"
 

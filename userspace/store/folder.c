@@ -15,14 +15,14 @@
 
 #define SEARCHED_MS (7 * 86400 * MS_PER_SECOND)
 
-/* A recording without its readings; or, after the newest, the host as it is now. */
+/* A recording's description, without its readings. If @entry is NULL, it is the running host. */
 struct outline {
 	const struct rotation_entry *entry;
 	struct profile *profile;
 	struct origin origin;
 };
 
-/* An unreadable or empty one gives false, and need not hide the others. */
+/* Returns false for an unreadable or empty recording, which the search then skips. */
 static bool read_outline(struct outline *outline,
 			 const struct rotation_entry *entry)
 {
@@ -81,7 +81,10 @@ static void choose_recording(struct folder *folder,
 	folder->moment = moment;
 }
 
-/* A copy of a folder in use is cut short too, which must not hide an earlier kill. */
+/*
+ * The report shows the latest of the most severe incidents. A recording that was cut
+ * short ranks below an OOM kill, since copying a folder in use cuts one short too.
+ */
 static int severity(enum incident_kind kind)
 {
 	if (kind == INCIDENT_WRITE_FAILURE)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Finds out what happened in the service's folder, and which reading tells most of it.
+ * Finds out what happened in the service's folder, and chooses the reading to show.
  */
 #ifndef STORE_FOLDER_H
 #define STORE_FOLDER_H
@@ -14,9 +14,9 @@ struct folder {
 	/* The recordings that were searched, and when the first of them began. */
 	size_t searched;
 	uint64_t since_ms;
-	/* It holds the incidents of them all, the earliest first, and nothing else. */
+	/* Holds only the incidents of those recordings, the earliest first. */
 	struct profile *found;
-	/* The time of the one that the moment was chosen for; or 0. */
+	/* The time of the incident for which the moment was chosen; or 0. */
 	uint64_t incident_ms;
 
 	/* Private. */

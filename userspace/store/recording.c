@@ -43,8 +43,8 @@ static void restrict_sqlite(sqlite3 *handle)
 }
 
 /*
- * SQLite before 3.31 cannot be told to ignore views and virtual tables. It goes by
- * an entry's statement alone, whose first words it always spells the same.
+ * SQLite before 3.31 cannot be told to ignore views and virtual tables, so look for them.
+ * Test each entry's SQL, since SQLite itself ignores the entry's "type" column.
  */
 static void refuse_views_and_triggers(struct database *database)
 {
@@ -102,7 +102,7 @@ static struct recording *open_with(int (*opener)(struct database *database),
 			goto fail;
 		result = begin_reading(database);
 	}
-	/* All that SQLite has compared so far is the header and the size. */
+	/* So far SQLite has only checked the file's size against its header. */
 	if (result == SQLITE_CORRUPT)
 		sql_damaged(database, "it is truncated");
 	else if (result)
@@ -415,7 +415,7 @@ static uint64_t total_bytes(const struct profile *profile)
 	return bytes;
 }
 
-/* What the command concluded is about all of its memory, at its end. */
+/* The command's verdict covers all memory at the last interval, and no part of that. */
 static void drop_verdict(struct profile *profile, struct origin *origin,
 			 uint64_t whole_bytes)
 {

@@ -3,8 +3,8 @@
  * Reads a recording's intervals back into a profile.
  *
  * The file may be anyone's. Every table is read in the order of its key, and
- * the key must rise, so pages that link to one another cannot make a small
- * file endless.
+ * the key must rise. Otherwise a loop among the database's pages could make a
+ * small file yield rows for ever.
  */
 #include "store/replay.h"
 

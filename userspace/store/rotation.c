@@ -102,7 +102,7 @@ static int list_recordings(int fd, const char *folder, struct dirent ***entries)
 	return 0;
 }
 
-/* After the newest, or a clock that was set back would get it pruned first. */
+/* The name sorts last even if the clock was set back, or it would be pruned first. */
 char *rotation_next_name(const char *folder)
 {
 	struct dirent **entries;
@@ -159,7 +159,7 @@ int rotation_list(const char *folder, struct rotation_entry **entries,
 	return 0;
 }
 
-/* Removes STEM.db or its journal; or, to keep it, takes it out of "*.db". */
+/* Remove STEM.db or its journal. To @keep it, rename it so that it is not tried again. */
 static void remove_or_set_aside(int lock, const char *stem, const char *end,
 				bool keep)
 {

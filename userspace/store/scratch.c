@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * A file that has a name only for the moment in which SQLite opens it, or, on
- * a file system without O_TMPFILE, until then.
+ * A temporary file that is linked into its folder only while SQLite opens it, so that a
+ * killed reader leaves nothing behind. Without O_TMPFILE, it has its name from the start.
  */
 #include "store/scratch.h"
 

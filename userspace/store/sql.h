@@ -85,7 +85,7 @@ void sql_put_row(struct statement *statement, const struct table *table,
 /* A name that is not known leaves its member as it is. */
 void sql_get(struct statement *statement, const struct column *column,
 	     void *record);
-/* The file of an earlier release lacks the later columns, which leaves theirs too. */
+/* Members whose columns an earlier release did not write are left as they are. */
 void sql_get_row(struct statement *statement, const struct table *table,
 		 void *record);
 

@@ -135,7 +135,7 @@ static int check_header(struct input *input, const unsigned char *header,
 	return input->failed ? -1 : 0;
 }
 
-/* During a commit the header is ahead of the file, but there is a journal. */
+/* A file that is shorter than its header says is truncated, unless it is in mid-commit. */
 static int open_in_place(struct input *input, int fd, uint64_t bytes)
 {
 	struct database *database = input->database;

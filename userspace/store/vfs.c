@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * SQLite's own file layer, less its trust in the names beside a database.
+ * Wraps SQLite's file layer, so that it never opens a file that someone else has left
+ * beside the database.
  *
- * At every transaction it would write into any file called NAME-journal or
- * NAME-wal, after taking what that holds for its own. In /tmp, anyone can
- * leave one. So it is told that there are none, and gets a new journal.
+ * At every transaction SQLite replays, and then writes to, any file called NAME-journal
+ * or NAME-wal. In /tmp, anyone can create one. So this layer tells SQLite that no such
+ * file exists, and creates each journal anew.
  */
 #include "store/vfs.h"
 
@@ -39,7 +40,7 @@ static int open_file(sqlite3_vfs *vfs, const char *path, sqlite3_file *file,
 	return default_vfs->xOpen(default_vfs, path, file, flags, granted);
 }
 
-/* The only writer of a new database has nobody's journal to recover. */
+/* The database is new and has one writer, so no existing journal can belong to it. */
 static int report_no_file(sqlite3_vfs *vfs, const char *path, int flags,
 			  int *found)
 {
@@ -47,7 +48,7 @@ static int report_no_file(sqlite3_vfs *vfs, const char *path, int flags,
 	return SQLITE_OK;
 }
 
-/* The path goes through the folder's descriptor, and must keep doing so. */
+/* Do not resolve /proc/self/fd/N: someone may have replaced the folder that it names. */
 static int keep_path(sqlite3_vfs *vfs, const char *path, int size, char *full)
 {
 	return snprintf(full, size, "%s", path) < size ? SQLITE_OK :

@@ -6,7 +6,7 @@ const INVISIBLE = /[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu;
 /** Two of these still add up to a valid Date. */
 const MAX_TIME_MS = 2 ** 47;
 
-/** The file's fault. It completes the sentence "NAME cannot be opened: ...". */
+/** An error in the file. It completes the sentence "NAME cannot be opened: ...". */
 export class Refusal extends Error {}
 
 /**

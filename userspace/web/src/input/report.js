@@ -93,7 +93,7 @@ export function readRecording(json, fileName) {
 	const stacks = report.stacks.map((stack, index) => {
 		const calls = framesOf(stack);
 		const values = readValues(json.stacks[index]);
-		/* One that is all allocator is owned by its outermost frame. */
+		/* If every frame is in an allocator, the outermost is the owner. */
 		const owner = Math.min(stack.owner, calls.length - 1);
 
 		return {

@@ -49,7 +49,7 @@ function filtersOf({ filters }) {
 }
 
 /**
- * Each is a level, a title and sentences, of which false ones are left out.
+ * Each has a level, a title and sentences. `false` stands for no sentence.
  * @param {Recording} about
  * @returns {[string, string, ...(string | false)[]][]}
  */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The ways in for a file: two pickers, and a drop anywhere on the page. */
+/* Takes files from the two file pickers, and from a drop anywhere on the page. */
 import { byId } from './dom.js';
 
 /** @typedef {(files: File[], compare: boolean) => void} OpenFiles */
@@ -16,7 +16,7 @@ function listenToPicker(id, buttons, open) {
 		byId(button).onclick = () => input.click();
 	input.onchange = () => {
 		open([...input.files ?? []]);
-		/* Or picking the same file again would go unnoticed. */
+		/* Clear it, so that picking the same file again fires an event. */
 		input.value = '';
 	};
 }

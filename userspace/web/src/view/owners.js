@@ -32,7 +32,7 @@ function ownerRows({ recording, baseline, measure, search }, kind) {
 }
 
 /**
- * Cgroups differ at their ends, so the way there is dimmed.
+ * Dims a cgroup's parent folders, since paths differ mostly at the end.
  * @param {string} name
  */
 function nameCell(name) {

@@ -27,7 +27,7 @@ function peaksByColumn(history, intervals) {
 }
 
 /**
- * Drawn from zero, so that a ripple on a large holding looks flat.
+ * The axis starts at zero, so that small changes of a large stack look flat.
  * @param {Float64Array} history
  * @param {Interval[]} intervals
  */

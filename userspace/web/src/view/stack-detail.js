@@ -59,7 +59,7 @@ function facts({ recording, baseline, from, to }, row, values) {
 	const isWhole = !from && to === recording.intervals.length - 1;
 
 	return factList([
-		/* Over the whole recording, the reader's own rate stands. */
+		/* For the whole recording, show the rate that the reader measured. */
 		['Growth rate', spanMs > 0 && growth !== 0 &&
 			!(isWhole && values.rate) && format.rate(growth, spanMs)],
 		...FIELDS.map(field => /** @type {Fact} */ ([field.heading,
