@@ -584,7 +584,7 @@ static void test_the_holder_is_blamed_and_not_the_allocator(void **state)
 		"leak.\nHolder: a\\x0ab (pid 7) in /: 9 descriptors.\n");
 	assert_contains(
 		summary(),
-		"\nNext: find why a\\x0ab (pid 7) in / keeps them; its end would free them. To be sure, watch for longer, with -d 5m.\n");
+		"\nNext: find why a\\x0ab (pid 7) in / keeps them; they would be freed if it exited. To be sure, watch for longer, with -d 5m.\n");
 	assert_contains(
 		first_block(),
 		" applet\n                    (the allocating task; see holder)\n");

@@ -97,7 +97,7 @@ static char *advise_on_holder(const struct ranking *ranking)
 				    name);
 	if (name && strstr(name, " (pid "))
 		return alloc_printf(
-			"find why %s keeps them; its end would free them",
+			"find why %s keeps them; they would be freed if it exited",
 			name);
 	if (stack->trend.holder && !name)
 		return alloc_string(
@@ -217,7 +217,7 @@ static void print_growth(FILE *out, const struct judgement *judgement,
 	else
 		text_line(
 			out,
-			"Confidence: %s; it kept memory at %u separate times, and a leak takes %u.",
+			"Confidence: %s; it kept memory at %u separate times, and %u are enough to call it a leak.",
 			confidence, trend->events, judgement->events_for_leak);
 }
 
@@ -240,8 +240,8 @@ static void print_first_finding(FILE *out, const struct leaks_report *report)
 	else if (probable)
 		text_line(
 			out,
-			"Confidence: %s; only words that are older than %" PRIu64
-			" of its objects point to them.",
+			"Confidence: %s; the only pointers to %" PRIu64
+			" of its objects are older than the objects, so they are probably stale.",
 			confidence_names[trend->confidence], probable);
 	else
 		print_growth(out, report->judgement, trend);
@@ -250,7 +250,7 @@ static void print_first_finding(FILE *out, const struct leaks_report *report)
 	if (report->suggests_references)
 		text_line(
 			out,
-			"Its objects seem to have a count above zero. If a put is missing, --refs names it.");
+			"Its objects seem to have a reference count above zero. If a put is missing, --refs names it.");
 	print_findings(out, report->ranking);
 }
 
@@ -262,7 +262,7 @@ void verdict_obstacles(FILE *out, const struct profile *profile,
 	if (profile->failure)
 		text_line(
 			out,
-			"Inconclusive: %s, so it may not have got as far as its leak.",
+			"Inconclusive: %s, so it may not have reached the code that leaks.",
 			profile->failure);
 	if (profile_cure_for_losses(profile))
 		text_line(out,
@@ -331,7 +331,7 @@ static void print_clean(FILE *out, const struct judgement *judgement)
 	if (judgement->is_too_short)
 		text_line(
 			out,
-			"Clean: no object is lost. To see what piles up and is still held, it takes --repeat %d.",
+			"Clean: no object is lost. To also find memory that grows while it is still referenced, use --repeat %d.",
 			JUDGEMENT_EVENTS_MIN);
 	else if (is->by_runs)
 		fprintf(out,
@@ -421,7 +421,7 @@ static void print_unexplained_growth(FILE *out,
 	else if (id == BALANCE_PROCESS)
 		text_line(
 			out,
-			"pid %d. It may be filling memory that it has already, or getting it by raw system calls. Next: memalloc leaks --kernel --user-pages.",
+			"pid %d. It may be filling memory that it has already, or allocating with raw system calls. Next: memalloc leaks --kernel --user-pages.",
 			pid);
 	else if (id == BALANCE_SHMEM)
 		text_line(
@@ -465,7 +465,7 @@ static void print_gains(FILE *out, const struct leaks_report *report)
 		print_gain(out, gains, &gains->entries[i]);
 	text_line(
 		out,
-		"Next: find why it keeps them; its end would free them. For their stacks, run memalloc leaks --by holder while it runs.");
+		"Next: find why it keeps them; they would be freed if it exited. For their stacks, run memalloc leaks --by holder while it runs.");
 	free(holder);
 }
 
@@ -492,7 +492,7 @@ void verdict_status(FILE *out, const struct leaks_report *report)
 	if (judgement->is_too_short && !is->by_runs)
 		text_line(
 			out,
-			"Inconclusive: a trend takes a second or more. Next: give it more work.");
+			"Inconclusive: the watch lasted under a second, which is too short to show growth. Next: give the workload more to do.");
 	for (int i = 0; i < BALANCE_COUNT; i++) {
 		if (i != BALANCE_FILES && judgement->unexplained & 1U << i)
 			print_unexplained_growth(out, report, i);

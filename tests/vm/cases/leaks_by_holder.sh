@@ -15,7 +15,7 @@ echo "$out" >"$OUT/$CASE.txt"
 stop_all
 
 check_match "the second line names the receiver" "^Holder: $ONE" "$(sed -n 2p <<<"$out")"
-check_match "the next step is for it" "^Next: find why $ONE keeps them; its end would" "$out"
+check_match "the next step is for it" "^Next: find why $ONE keeps them; they would be freed" "$out"
 check_match "its row grows" "^growing +[0-9]{8,}B  $ONE\$" "$out"
 check_match "so does the other's" "^growing +[0-9]+B  $TWO\$" "$out"
 row=$(grep -E "^ +[0-9]+B .*  $ONE\$" <<<"$out")

@@ -19,7 +19,7 @@ load_memalloc start=0
 echo stale 400 >"$ADD"
 scan_to_json check --repeat 1 --warm-up 0 -- sh -c "echo lost_slab 1 >$ADD"
 check_match "one object behind an old word is a suspect" \
-	'^3 Inconclusive: 256 B in this run, from make_lost_slab.* only words that are older than 1 of' \
+	'^3 Inconclusive: 256 B in this run, from make_lost_slab.* the only pointers to 1 of' \
 	"$status $(lead)"
 check_eq "which is probable, and has no holder" "0 1 256B nothing" \
 	"$(for name in lost_count probable_count probable_size held_by; do

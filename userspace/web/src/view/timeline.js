@@ -264,7 +264,7 @@ export class Timeline {
 		};
 
 		plot.over.addEventListener('mousedown', down => {
-			/* Or the focus would leave the selected stack. */
+			/* Keep the keyboard focus on the selected stack. */
 			down.preventDefault();
 			if (down.button === 0)
 				window.addEventListener('mouseup',
