@@ -248,22 +248,20 @@ static void update_stack_names(struct history *history,
  */
 static void copy_freers(struct history *history, const struct profile *profile)
 {
-	struct map freed = {};
+	struct freers freers;
 
-	for (size_t i = 0; i < profile->freed_count; i++)
-		map_set(&freed, profile->freed[i].stack->identity, 0);
+	freers_build(&freers, profile);
 	for (size_t i = 0; i < history->series_count; i++) {
 		struct series *series = &history->series[i];
 		const struct freed *most;
 
-		if (map_get(&freed, series->stack->identity) == MAP_NONE)
+		if (!freers_of(&freers, series->stack, &most))
 			continue;
-		most = profile_main_freer(profile, series->stack);
 		series->freer =
 			copy_stack(history, UINT32_MAX - 1 - i, most->by);
 		series->freed_objects = most->objects;
 	}
-	map_clear(&freed);
+	freers_free(&freers);
 }
 
 void history_add(struct history *history, const struct profile *profile,

@@ -395,21 +395,6 @@ bool stacks_share_module(const struct stack *a, const struct stack *b)
 	return a->module == b->module && strcmp(a->module, "kernel") != 0;
 }
 
-const struct freed *profile_main_freer(const struct profile *profile,
-				       const struct stack *stack)
-{
-	const struct freed *most = NULL;
-
-	for (size_t i = 0; i < profile->freed_count; i++) {
-		const struct freed *freed = &profile->freed[i];
-
-		if (freed->stack->identity == stack->identity &&
-		    (!most || freed->bytes > most->bytes))
-			most = freed;
-	}
-	return most;
-}
-
 const char *profile_sole_holder(const struct profile *profile,
 				const struct stack *stack)
 {

@@ -302,10 +302,6 @@ const struct frame *stack_owner(const struct stack *stack);
 /* The innermost whole function of the module that holds the memory; or the owner. */
 const struct frame *stack_culprit(const struct stack *stack);
 
-/* The stack that has freed most of this one's, or NULL. */
-const struct freed *profile_main_freer(const struct profile *profile,
-				       const struct stack *stack);
-
 /*
  * The holder that the stack's trend names, without its detail. NULL if that names
  * none, several, or one that has no more than half.

@@ -343,3 +343,46 @@ void ranking_sizes(const struct ranking *ranking, const struct row *row,
 	for (; site; site = ranking_next_site(ranking, site))
 		objects[site->size_class] += site->counts.objects;
 }
+
+static int compare_freed(const void *left, const void *right)
+{
+	const struct freed *a = left, *b = right;
+
+	if (a->stack->identity != b->stack->identity)
+		return a->stack->identity < b->stack->identity ? -1 : 1;
+	if (a->bytes != b->bytes)
+		return a->bytes < b->bytes ? 1 : -1;
+	return (a->by->id > b->by->id) - (a->by->id < b->by->id);
+}
+
+void freers_build(struct freers *freers, const struct profile *profile)
+{
+	size_t count = profile->freed_count;
+
+	*freers = (struct freers){ alloc_zeroed(count, sizeof(struct freed)),
+				   count };
+	for (size_t i = 0; i < count; i++)
+		freers->sorted[i] = profile->freed[i];
+	qsort(freers->sorted, count, sizeof(struct freed), compare_freed);
+	while (count--)
+		map_set(&freers->first, freers->sorted[count].stack->identity,
+			count);
+}
+
+size_t freers_of(const struct freers *freers, const struct stack *stack,
+		 const struct freed **found)
+{
+	size_t first = map_get(&freers->first, stack->identity), end = first;
+
+	while (end < freers->count &&
+	       freers->sorted[end].stack->identity == stack->identity)
+		end++;
+	*found = end > first ? &freers->sorted[first] : NULL;
+	return end - first;
+}
+
+void freers_free(struct freers *freers)
+{
+	free(freers->sorted);
+	map_clear(&freers->first);
+}

@@ -65,4 +65,19 @@ const char *ranking_main_owner(const struct ranking *ranking,
 void ranking_sizes(const struct ranking *ranking, const struct row *row,
 		   uint64_t objects[MEMALLOC_SIZE_CLASSES]);
 
+/* profile->freed, indexed by the stack that allocated. */
+struct freers {
+	struct freed *sorted;
+	size_t count;
+	/* From a stack's identity to its first entry. */
+	struct map first;
+};
+
+void freers_build(struct freers *freers, const struct profile *profile);
+void freers_free(struct freers *freers);
+
+/* Returns how many stacks freed this one's objects. *@found has them, largest first. */
+size_t freers_of(const struct freers *freers, const struct stack *stack,
+		 const struct freed **found);
+
 #endif /* MODEL_RANKING_H */

@@ -33,14 +33,15 @@ static struct json_object *list_frames(const struct stack *stack)
 }
 
 static struct json_object *collect_values(const struct report *report,
+					  const struct freers *freers,
 					  const struct row *row)
 {
 	const struct profile *profile = report->profile;
-	const struct freed *freer = profile_main_freer(profile, row->stack);
 	struct json_object *values = json_parts_fields(profile, row, true);
 	struct json_object *spots =
 		json_set(values, "blind_spots", json_new_array());
 	char *taint = origin_taint(report->origin);
+	const struct freed *freer;
 
 	for (size_t i = 0; i < profile->blind_spots.count; i++)
 		json_append(spots, profile->blind_spots.items[i].name);
@@ -50,7 +51,7 @@ static struct json_object *collect_values(const struct report *report,
 	json_set(values, "sample_bytes", origin_sample_bytes(profile));
 	json_set(values, "dropped", profile_lost_events(profile));
 	json_set(values, "frames", list_frames(row->stack));
-	if (freer) {
+	if (freers_of(freers, row->stack, &freer)) {
 		json_set(values, "freed_objects", freer->objects);
 		json_set(values, "freed_frames", list_frames(freer->by));
 	}
@@ -97,8 +98,10 @@ int paste_export(FILE *out, const struct report *report)
 {
 	enum order order = origin_order(report->origin, report->profile);
 	struct ranking ranking;
+	struct freers freers;
 	size_t shown = 0;
 
+	freers_build(&freers, report->profile);
 	trend_rank(&ranking, report->profile, order);
 	for (size_t i = 0; i < ranking.row_count && shown < report->top; i++) {
 		struct json_object *values;
@@ -108,7 +111,7 @@ int paste_export(FILE *out, const struct report *report)
 			continue;
 		if (shown++)
 			fputc('\n', out);
-		values = collect_values(report, &ranking.rows[i]);
+		values = collect_values(report, &freers, &ranking.rows[i]);
 		for (size_t j = 0; j < ARRAY_SIZE(form); j++) {
 			if (is_given(json_object_object_get(values,
 							    form[j].key)))
@@ -118,6 +121,7 @@ int paste_export(FILE *out, const struct report *report)
 		json_object_put(values);
 	}
 	ranking_free(&ranking);
+	freers_free(&freers);
 	return shown ? 0 :
 		       log_error(
 			       "no stack holds memory, so there is nothing to paste");

@@ -186,15 +186,6 @@ static void print_names(FILE *out, const struct ranking *ranking,
 	}
 }
 
-static int compare_freed(const void *left, const void *right)
-{
-	const struct freed *a = left, *b = right;
-
-	if (a->bytes != b->bytes)
-		return a->bytes < b->bytes ? 1 : -1;
-	return (a->by->id > b->by->id) - (a->by->id < b->by->id);
-}
-
 /* The innermost frame in a module, or else the caller of the free. */
 static const struct frame *freeing_frame(const struct stack *stack)
 {
@@ -207,18 +198,12 @@ static const struct frame *freeing_frame(const struct stack *stack)
 	return stack_owner(stack);
 }
 
-static void print_freers(FILE *out, const struct profile *profile,
+static void print_freers(FILE *out, const struct freers *all,
 			 const struct stack *stack)
 {
-	struct freed *freers = NULL;
-	size_t count = 0;
+	const struct freed *freers;
+	size_t count = freers_of(all, stack, &freers);
 
-	for (size_t i = 0; i < profile->freed_count; i++) {
-		if (profile->freed[i].stack->identity == stack->identity)
-			*ARRAY_APPEND(freers, count) = profile->freed[i];
-	}
-	if (count)
-		qsort(freers, count, sizeof(*freers), compare_freed);
 	for (size_t i = 0; i < count && i < FREERS_SHOWN; i++) {
 		text_frame_field(out, "freed_by", freeing_frame(freers[i].by));
 		text_field(out, "freed_size", "%" PRIu64 "B", freers[i].bytes);
@@ -228,7 +213,6 @@ static void print_freers(FILE *out, const struct profile *profile,
 	if (count > FREERS_SHOWN)
 		text_field(out, "freed_by_others", "%zu stacks",
 			   count - FREERS_SHOWN);
-	free(freers);
 }
 
 static void print_stack(FILE *out, const struct ranking *ranking, size_t rank)
@@ -255,8 +239,6 @@ static void print_stack(FILE *out, const struct ranking *ranking, size_t rank)
 			   "%" PRIu64 " of %" PRIu64 " blocks",
 			   row->counts.objects, row->counts.allocs);
 	text_frames(out, "stack_info", stack);
-	print_freers(out, ranking->profile, stack);
-	fputc('\n', out);
 }
 
 void text_stacks(FILE *out, struct profile *profile,
@@ -264,9 +246,15 @@ void text_stacks(FILE *out, struct profile *profile,
 		 struct lines *lines)
 {
 	const char *lacking = lines_add_rows(lines, profile, ranking, count);
+	struct freers freers;
 
-	for (size_t i = 0; i < count; i++)
+	freers_build(&freers, profile);
+	for (size_t i = 0; i < count; i++) {
 		print_stack(out, ranking, i + 1);
+		print_freers(out, &freers, ranking->rows[i].stack);
+		fputc('\n', out);
+	}
+	freers_free(&freers);
 	if (lacking)
 		text_line(
 			out,
