@@ -35,19 +35,22 @@ static int printable_length(const unsigned char *text)
 
 int escape_print(FILE *out, const char *text)
 {
-	const unsigned char *next = (const unsigned char *)text;
+	const unsigned char *next = (const unsigned char *)text,
+			    *unwritten = next;
 	int width = 0;
 
 	while (*next) {
 		int length = printable_length(next);
 
 		if (length) {
-			fwrite(next, 1, length, out);
 			next += length;
 			width++;
 		} else {
+			fwrite(unwritten, 1, next - unwritten, out);
 			width += fprintf(out, "\\x%02x", *next++);
+			unwritten = next;
 		}
 	}
+	fwrite(unwritten, 1, next - unwritten, out);
 	return width;
 }
