@@ -36,6 +36,7 @@ static struct json_object *describe_shape(const struct shape *shape)
 					      COLUMN(shape_holder, share)));
 	if (shape->likely_stack)
 		json_parts_stack(
+			NULL,
 			json_set(object, "likely_stack", json_new_object()),
 			shape->likely_stack,
 			1U << (shape->cache ? ALLOCATOR_SLAB : ALLOCATOR_PAGE));

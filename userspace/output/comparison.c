@@ -134,7 +134,8 @@ void comparison_json(FILE *out, const struct diff *diff,
 
 		set_growth(object, &row->old, &row->new);
 		if (row->stack)
-			json_parts_stack(object, row->stack, row->allocators);
+			json_parts_stack(&stream, object, row->stack,
+					 row->allocators);
 		json_stream_add(&stream, object);
 	}
 	json_stream_end(&stream);

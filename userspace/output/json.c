@@ -188,7 +188,32 @@ void json_stream_add(struct json_stream *stream, struct json_object *element)
 		print_value(stream->out, element, JSON_C_TO_STRING_PLAIN, 0);
 }
 
+struct json_object *
+json_stream_shared(struct json_stream *stream, const void *record,
+		   struct json_object *(*describe)(const void *record))
+{
+	uint32_t i = map_get(&stream->text_map, (uintptr_t)record);
+
+	if (i == MAP_NONE) {
+		struct json_object *value = describe(record);
+		const char *text = json_object_to_json_string_ext(
+			value, JSON_C_TO_STRING_NOSLASHESCAPE);
+
+		i = stream->text_count;
+		map_set(&stream->text_map, (uintptr_t)record, i);
+		*ARRAY_APPEND(stream->texts, stream->text_count) =
+			alloc_string(alloc_check((void *)text));
+		json_object_put(value);
+	}
+	/* json-c prints such a number as the text that it was given. */
+	return alloc_check(json_object_new_double_s(0, stream->texts[i]));
+}
+
 void json_stream_end(struct json_stream *stream)
 {
+	while (stream->text_count)
+		free(stream->texts[--stream->text_count]);
+	free(stream->texts);
+	map_clear(&stream->text_map);
 	fputs(stream->in_array ? "]}\n" : "}\n", stream->out);
 }

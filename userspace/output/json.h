@@ -12,6 +12,7 @@
 
 #include "base/alloc.h"
 #include "base/columns.h"
+#include "base/map.h"
 
 /* Bytes that are not UTF-8 become \xNN. NULL gives NULL. */
 struct json_object *json_text(const char *text);
@@ -68,12 +69,20 @@ struct json_stream {
 	FILE *out;
 	bool in_array;
 	bool has_elements;
+	/* For json_stream_shared(): from a record's address to its text. */
+	struct map text_map;
+	char **texts;
+	size_t text_count;
 };
 
 struct json_stream json_stream_begin(FILE *out, struct json_object *head);
 void json_stream_array(struct json_stream *stream, const char *key);
 /* With NULL, it starts an element that the caller prints. */
 void json_stream_add(struct json_stream *stream, struct json_object *element);
+/* The value of @describe(@record), which is built and formatted only once in a stream. */
+struct json_object *
+json_stream_shared(struct json_stream *stream, const void *record,
+		   struct json_object *(*describe)(const void *record));
 void json_stream_end(struct json_stream *stream);
 
 #endif /* OUTPUT_JSON_H */

@@ -5,7 +5,8 @@
 #include "output/export.h"
 #include "output/json_parts.h"
 
-static void describe_stack(struct json_object *object,
+static void describe_stack(struct json_stream *stream,
+			   struct json_object *object,
 			   const struct ranking *ranking, const struct row *row)
 {
 	struct json_object *sizes = json_set(object, "sizes", json_new_array());
@@ -24,7 +25,7 @@ static void describe_stack(struct json_object *object,
 	json_set(object, "id", row->stack->id);
 	json_set(object, "classes",
 		 json_parts_names(class_names, row->classes));
-	json_parts_stack(object, row->stack, row->allocators);
+	json_parts_stack(stream, object, row->stack, row->allocators);
 }
 
 static void write_rows(struct json_stream *stream,
@@ -42,7 +43,7 @@ static void write_rows(struct json_stream *stream,
 
 		json_set(object, "name", row->name);
 		if (row->stack)
-			describe_stack(object, &ranking, row);
+			describe_stack(stream, object, &ranking, row);
 		if (grouping == BY_CGROUP &&
 		    notes_find(&profile->removed_cgroups, row->name))
 			json_set(object, "removed", json_flag(true));
@@ -76,7 +77,8 @@ int json_export(FILE *out, const struct report *report)
 			freed, COLUMN(freed, bytes), COLUMN(freed, objects));
 
 		json_set(object, "stack", freed->stack->id);
-		json_parts_stack(json_set(object, "by", json_new_object()),
+		json_parts_stack(&stream,
+				 json_set(object, "by", json_new_object()),
 				 freed->by, 0);
 		json_stream_add(&stream, object);
 	}

@@ -188,8 +188,9 @@ struct json_object *json_parts_names(const char *const *names,
 	return list;
 }
 
-static struct json_object *describe_frame(const struct frame *frame)
+static struct json_object *describe_frame(const void *record)
 {
+	const struct frame *frame = record;
 	struct json_object *object =
 		json_record(frame, COLUMN(frame, symbol), COLUMN(frame, offset),
 			    COLUMN(frame, module), COLUMN(frame, file));
@@ -219,8 +220,8 @@ struct json_object *json_parts_calls(struct json_object *object,
 	return json_set(object, "frames", json_new_array());
 }
 
-void json_parts_stack(struct json_object *object, const struct stack *stack,
-		      unsigned int allocators)
+void json_parts_stack(struct json_stream *stream, struct json_object *object,
+		      const struct stack *stack, unsigned int allocators)
 {
 	const struct frame *owner = stack_owner(stack);
 	struct json_object *frames;
@@ -233,5 +234,9 @@ void json_parts_stack(struct json_object *object, const struct stack *stack,
 			       owner ? json_text(owner->symbol) : NULL);
 	frames = json_parts_calls(object, stack);
 	for (uint32_t i = 0; i < stack->depth; i++)
-		json_append(frames, describe_frame(stack->frames[i]));
+		json_append(frames,
+			    !stream ?
+				    describe_frame(stack->frames[i]) :
+				    json_stream_shared(stream, stack->frames[i],
+						       describe_frame));
 }

@@ -34,9 +34,9 @@ struct json_object *json_parts_names(const char *const *names,
 struct json_object *json_parts_calls(struct json_object *object,
 				     const struct stack *stack);
 
-/* Those, with "identity", "allocators", "module" and "owner". */
-void json_parts_stack(struct json_object *object, const struct stack *stack,
-		      unsigned int allocators);
+/* Those, with "identity", "allocators", "module" and "owner". @stream may be NULL. */
+void json_parts_stack(struct json_stream *stream, struct json_object *object,
+		      const struct stack *stack, unsigned int allocators);
 
 /* "incidents" and "host_memory", if the service has recorded them. */
 void json_parts_host(struct json_object *object, const struct profile *profile);
