@@ -367,8 +367,12 @@ struct stack *profile_find_stack(const struct profile *profile, uint32_t id)
 
 struct site *profile_find_site(const struct profile *profile, uint64_t id)
 {
-	uint32_t i = map_get(&profile->site_map, id);
+	uint32_t i;
 
+	/* In a recording, a site's id is its index. That saves a cache miss for each row. */
+	if (id < profile->site_count && profile->sites[id]->id == id)
+		return profile->sites[id];
+	i = map_get(&profile->site_map, id);
 	return i == MAP_NONE ? NULL : profile->sites[i];
 }
 

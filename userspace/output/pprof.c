@@ -221,7 +221,8 @@ static void add_header(struct pprof *pprof, const struct profile *profile)
 
 static int write_gzip(FILE *out, const struct protobuf *message)
 {
-	gzFile file = gzdopen(dup(fileno(out)), "w");
+	/* zlib's default level would take as long as all the rest of the report. */
+	gzFile file = gzdopen(dup(fileno(out)), "w1");
 	bool is_written = file &&
 			  gzfwrite(message->bytes, message->length, 1, file);
 
