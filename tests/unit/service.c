@@ -31,6 +31,7 @@
 #include "store/recording.h"
 #include "store/rotation.h"
 #include "support/capture.h"
+#include "support/load.h"
 #include "support/scratch.h"
 
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"

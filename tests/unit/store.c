@@ -23,6 +23,7 @@
 #include "store/rotation.h"
 #include "store/writer.h"
 #include "support/capture.h"
+#include "support/load.h"
 #include "support/scratch.h"
 
 #define DATABASE "test.db"

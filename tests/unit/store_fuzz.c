@@ -22,6 +22,7 @@
 #include "output/text.h"
 #include "run/recorder.h"
 #include "store/recording.h"
+#include "support/load.h"
 #include "support/scratch.h"
 
 #define DEFAULT_RUNS 400

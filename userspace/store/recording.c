@@ -477,17 +477,3 @@ int recording_read(struct recording *recording, struct selection selection,
 		drop_verdict(profile, origin, whole_bytes);
 	return 0;
 }
-
-int recording_load(const char *path, struct selection selection,
-		   struct profile *profile, struct origin *origin,
-		   struct history *history)
-{
-	struct recording *recording = recording_open(path);
-	int err;
-
-	if (!recording)
-		return -1;
-	err = recording_read(recording, selection, profile, origin, history);
-	recording_close(recording);
-	return err;
-}

@@ -65,9 +65,4 @@ int recording_read(struct recording *recording, struct selection selection,
 		   struct profile *profile, struct origin *origin,
 		   struct history *history);
 
-/* Open, read and close. */
-int recording_load(const char *path, struct selection selection,
-		   struct profile *profile, struct origin *origin,
-		   struct history *history);
-
 #endif /* STORE_RECORDING_H */
