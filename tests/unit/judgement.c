@@ -391,6 +391,15 @@ static int add_explanations(const char *text)
 	return err;
 }
 
+/* Read as one line, such a file would be a single comment. */
+static void test_lines_that_end_in_cr_are_refused(void **state)
+{
+	capture_begin();
+	assert_int_equal(add_explanations("# Ours.\r45s lease_new expires\r"),
+			 -1);
+	assert_contains(capture_end(), "mine:1: lines must end in LF or CR LF");
+}
+
 static void test_a_name_says_how_long_to_watch(void **state)
 {
 	assert_int_equal(RUN(30, { "inet_twsk_alloc", 100 }),
@@ -701,6 +710,7 @@ int main(void)
 		cmocka_unit_test(test_a_program_that_loses_blocks_and_ends),
 		cmocka_unit_test(test_only_its_objects_clear_a_cache),
 		cmocka_unit_test(test_a_process_gets_five_minutes),
+		cmocka_unit_test(test_lines_that_end_in_cr_are_refused),
 		cmocka_unit_test(test_a_name_says_how_long_to_watch),
 		cmocka_unit_test(test_what_runs_leave_behind),
 		cmocka_unit_test(test_the_rarest_run_that_is_claimed_is_found),

@@ -37,6 +37,10 @@ int listfile_read(FILE *file, const char *name, const char *expected,
 				"%s:%zu: the line is over %d bytes, or is not text in UTF-8",
 				name, number, LINE_MAX_BYTES - 2);
 		line = trim(buffer);
+		if (strchr(line, '\r'))
+			return log_error(
+				"%s:%zu: lines must end in LF or CR LF, not in CR alone",
+				name, number);
 		memcpy(copy, line, strlen(line) + 1);
 		if (*line && *line != '#' && !add(context, copy))
 			return log_error("%s:%zu: expected %s, not '%s'", name,
