@@ -15,7 +15,7 @@ check_fails "the reader unloads what it loaded" test -e /sys/module/memalloc
 
 check_match "the reader finds its library" '^Tracked by a preloaded library' "$(memalloc ls)"
 
-# The hunt of docs/finding-a-leak.md.
+# The hunt that README.md shows.
 insmod "$MODULES/hunts.ko"
 while echo receive 40 >/sys/module/hunts/parameters/run; do sleep 0.1; done 2>/dev/null &
 next=$(memalloc doctor -d 10 | sed -n 's/^Next: //p')
