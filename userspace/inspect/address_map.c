@@ -36,7 +36,6 @@ void address_map_close(struct address_map *map)
 	slabs_close(&map->slabs);
 	free(map->static_locations);
 	map_clear(&map->bookkeeping);
-	map_clear(&map->cached_stacks);
 	mappings_free(&map->mappings);
 	map_clear(&map->static_map);
 	*map = (struct address_map){};

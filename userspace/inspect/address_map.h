@@ -53,8 +53,6 @@ struct address_map {
 
 	/* The addresses of each live area's vmap_area, vm_struct and page array. */
 	struct map bookkeeping;
-	/* The addresses of each cached task stack, and of its vm_struct and page array. */
-	struct map cached_stacks;
 
 	/* Private. */
 	struct map static_map;
@@ -104,15 +102,6 @@ const char *address_map_describe(struct address_map *map,
 
 /* Whether @loc is a struct vmap_area. */
 bool areas_is_record(struct address_map *map, const struct location *loc);
-
-/* Fill in cached_stacks. It needs the kernel's symbols. */
-void areas_find_cached_stacks(struct address_map *map);
-
-/*
- * Whether its user has freed it, and the kernel only keeps it for reuse: a cached task
- * stack or one of its records, or the vmap_area that describes a gap between areas.
- */
-bool areas_is_spare(struct address_map *map, const struct location *loc);
 
 /* For address_map.c: find the areas, and refine the pages' kinds. */
 void areas_find(struct address_map *map);

@@ -143,55 +143,6 @@ bool areas_is_record(struct address_map *map, const struct location *loc)
 	return start < end && !((start | end) % memory->page_size);
 }
 
-static void add_if_stack(struct address_map *map, uint64_t vm)
-{
-	struct memory *memory = map->memory;
-	uint64_t start = memory_follow(memory, vm, "vm_struct.addr");
-	struct location loc = address_map_locate(map, start);
-
-	if (loc.kind != LOCATION_STACK || loc.start != start)
-		return;
-	map_set(&map->cached_stacks, start, 0);
-	map_set(&map->cached_stacks, vm, 0);
-	map_set(&map->cached_stacks,
-		memory_follow(memory, vm, "vm_struct.pages"), 0);
-}
-
-/* Each CPU keeps the vm_struct of a few ended tasks' stacks in a variable, for new tasks. */
-void areas_find_cached_stacks(struct address_map *map)
-{
-	struct memory *memory = map->memory;
-	uint64_t end = memory->percpu_landmark / WORD * WORD;
-	uint64_t size = MIN(end, PERCPU_STATIC_MAX);
-	uint64_t *words = alloc_zeroed(1, size);
-
-	for (size_t cpu = 0; cpu < memory->cpu_count; cpu++) {
-		uint64_t first = end + memory->cpu_offsets[cpu] - size;
-
-		memory_read(memory, first, words, size);
-		for (size_t i = 0; i < size / WORD; i++) {
-			if (map_get(&map->bookkeeping, words[i]) != MAP_NONE)
-				add_if_stack(map, words[i]);
-		}
-	}
-	free(words);
-}
-
-bool areas_is_spare(struct address_map *map, const struct location *loc)
-{
-	struct memory *memory = map->memory;
-	uint64_t start = loc->start;
-
-	if (areas_is_record(map, loc)) {
-		start = memory_follow(memory, loc->start, "vmap_area.va_start");
-		if (map_get(&map->bookkeeping, loc->start) == MAP_NONE)
-			return is_kernel_address(start) &&
-			       mappings_is_unmapped(&map->mappings, memory,
-						    start);
-	}
-	return map_get(&map->cached_stacks, start) != MAP_NONE;
-}
-
 void areas_find(struct address_map *map)
 {
 	struct memory *memory = map->memory;

@@ -8,6 +8,7 @@
 #include <sys/param.h>
 
 #include "inspect/sampling.h"
+#include "inspect/spare_areas.h"
 
 /* The stacks share SAMPLES in proportion to their bytes, and each gets SAMPLES_MIN more. */
 #define SAMPLES 2048
@@ -152,7 +153,8 @@ static void trace_entries(struct holders *holders, struct group *group)
 /* If half of the samples are spare, the stack's memory counts as freed and is not traced. */
 static void add_samples(struct holders *holders, struct group *group,
 			const struct sampled_stack *stack,
-			const struct targets *unreached)
+			const struct targets *unreached,
+			const struct map *cached_stacks)
 {
 	size_t spare = 0;
 
@@ -161,7 +163,7 @@ static void add_samples(struct holders *holders, struct group *group,
 			locate_sample(holders->map, &stack->samples[i]);
 
 		group->is_of_pages = stack->samples[i].id == ALLOCATOR_PAGE;
-		if (areas_is_spare(holders->map, &loc))
+		if (spare_areas_has(holders->map, cached_stacks, &loc))
 			spare++;
 		else if (location_is_allocation(&loc) &&
 			 !targets_beginning_at(unreached, loc.start))
@@ -177,13 +179,14 @@ void stack_samples_trace(struct stack_samples *sampled, struct address_map *map,
 			 struct index *index, const struct dangling *dangling,
 			 const struct targets *unreached)
 {
+	struct map cached_stacks = spare_areas_find_stacks(map);
 	struct holders holders;
 
 	holders_open(&holders, map, index, dangling);
-	areas_find_cached_stacks(map);
 	for (size_t i = 0; i < sampled->count; i++)
 		add_samples(&holders, &sampled->groups[i], &sampled->stacks[i],
-			    unreached);
+			    unreached, &cached_stacks);
+	map_clear(&cached_stacks);
 	groups_trace(&holders, sampled->groups, sampled->count);
 	for (size_t i = 0; i < sampled->count; i++) {
 		if (sampled->groups[i].root_kind == ROOT_OTHER)
