@@ -153,6 +153,9 @@ huntTest('the selection and the focus outlast a change of time', 'leaks',
 for (const name of ['leaks', 'heap', 'ended', 'lost']) {
 	huntTest(`${name} is readable at 800 px`, name, async page => {
 		await page.setViewportSize({ width: 800, height: 900 });
+		/* The chart is drawn again a frame after the window has changed. */
+		await page.waitForFunction(() =>
+			document.querySelector('#timeline .uplot').offsetWidth < 800);
 		assert.deepEqual(await cutTexts(page,
 			'.stack-name, td.number, th, .value, .frames li'), []);
 		assert.deepEqual(await page.$$eval('.stack-name', all => all
