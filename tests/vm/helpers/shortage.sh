@@ -48,5 +48,5 @@ end_bystanders() {
 
 # The command that the report in out advises, under a blind spot.
 advised_by() {
-	sed -n "s/^Blind spot: $1: .*Samples [a-z ]*: //p" <<<"$out" | tail -n 1
+	sed -n "s/^Blind spot: $1: .*Sampl[a-z ]*: //p" <<<"$out" | tail -n 1
 }
