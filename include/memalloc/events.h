@@ -202,15 +202,15 @@ heap_change_of(enum memalloc_heap_role role, const __u64 *arguments)
 }
 
 /* Moving the break maps, or unmaps, what lies between the two. */
-static inline struct heap_change heap_change_of_break(__u64 old, __u64 new)
+static inline struct heap_change heap_change_of_break(__u64 from, __u64 to)
 {
 	struct heap_change change = {};
 
-	if (new > old) {
-		change.size = new - old;
-	} else if (new &&new < old) {
-		change.released = new;
-		change.released_size = old - new;
+	if (to > from) {
+		change.size = to - from;
+	} else if (to && to < from) {
+		change.released = to;
+		change.released_size = from - to;
 	}
 	return change;
 }

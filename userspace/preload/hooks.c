@@ -291,7 +291,7 @@ INDEXES(AS_STUB)
 struct hook *hooks_get(uint64_t function, enum memalloc_heap_role role)
 {
 #define AS_ADDRESS(index) stub_##index,
-	static any_function *const stubs[HOOKS_MAX] = { INDEXES(AS_ADDRESS) };
+	static void *const stubs[HOOKS_MAX] = { INDEXES(AS_ADDRESS) };
 	struct hook *unused = NULL;
 
 	for (size_t i = 0; i < HOOKS_MAX; i++) {

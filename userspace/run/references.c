@@ -295,7 +295,7 @@ static const char *why_no_answer(const struct references *references,
 	}
 	return references->scanner->refcounts.has_offset ?
 		       "its objects are not slab objects, or are too small for that offset" :
-		       "no word of its objects behaves like a count; if you know one, give --refs=OFFSET";
+		       "no word of its objects behaves like a count; try --refs=OFFSET";
 }
 
 static void answer_finding(const struct references *references,
