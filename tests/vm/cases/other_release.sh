@@ -18,7 +18,7 @@ check_refusal "an installed module is refused, and unloaded again" \
 	'installed module is of another release.*install both'
 
 MEMALLOC_MODULE=$RELEASE/memalloc.ko load_memalloc start=0
-for command in "-d 1" "-- touch ran" "leaks -d 4" "check -- touch ran" \
+for command in "-d 1" "--uprobes -- touch ran" "leaks -d 4" "check -- touch ran" \
 	"kmem -- touch ran" "peak -- touch ran" "io -- touch ran" cost \
 	"service --folder state"; do
 	# shellcheck disable=SC2086 # one word an argument
