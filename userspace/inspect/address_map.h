@@ -51,7 +51,10 @@ struct address_map {
 	struct slabs slabs;
 	struct mappings mappings;
 
-	/* The addresses of each live area's vmap_area, vm_struct and page array. */
+	/*
+	 * The addresses of each live area's vmap_area, vm_struct and page array; and of
+	 * the buffers of /proc/kcore, once the processes have been found.
+	 */
 	struct map bookkeeping;
 
 	/* Private. */
@@ -83,8 +86,8 @@ bool address_map_is_free(struct address_map *map, const struct location *loc);
 
 /*
  * Whether pointers stored in @loc keep nothing alive. vmalloc's records point to every
- * area, memalloc's tables point to caches and cgroups, and the reader's own task_struct
- * has the addresses that it is searching for in its saved registers.
+ * area, memalloc's tables point to caches and cgroups, a buffer of /proc/kcore has copies,
+ * and the reader's own task_struct has the addresses that it seeks in its saved registers.
  */
 bool address_map_is_bookkeeping(const struct address_map *map,
 				const struct location *loc);

@@ -4,6 +4,7 @@
  */
 #include "inspect/processes.h"
 
+#include <linux/magic.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
@@ -108,6 +109,21 @@ bool inode_is_linked(struct memory *memory, uint64_t inode)
 		 (SB_KERNMOUNT | SB_NOUSER));
 }
 
+/* The private_data of /proc/kcore is a buffer, with a copy of the memory that was last read. */
+static bool is_kcore(struct memory *memory, uint64_t file, uint64_t inode)
+{
+	char name[sizeof("kcore") + 1];
+
+	if (memory_follow(memory, inode, "inode.i_sb > super_block.s_magic") !=
+	    PROC_SUPER_MAGIC)
+		return false;
+	memory_name(memory,
+		    memory_follow(memory, file,
+				  "file.f_path.dentry > dentry.d_name.name"),
+		    name, sizeof(name));
+	return !strcmp(name, "kcore");
+}
+
 /*
  * Add a file and what it owns. The private_data of a device file may be the device's
  * own state, which no process owns, so that is not added.
@@ -127,6 +143,8 @@ static void add_file(struct finder *finder, struct owned_struct of)
 		    memory_follow(memory, state, "socket.sk"));
 	else if (is_kernel_address(state))
 		add(finder, of, FILE_STATE, state);
+	if (state && S_ISREG(mode) && is_kcore(memory, of.file, inode))
+		map_set(&finder->processes->map->bookkeeping, state, 0);
 	if (inode_is_linked(memory, inode))
 		return;
 	add(finder, of, FILE_INODE, inode);

@@ -52,3 +52,28 @@ fill pipes 2000
 check_named "pipe buffers" kmalloc-cg-1k 'anon_pipe_buf_ops'
 census --pages
 check_json "and so are their pages" '.shapes[0].held_by[0].way | test("anon_pipe_buf_ops")'
+kill "$filler"
+
+# The kernel keeps a copy of what a process last read from /proc/kcore.
+hoard indexed 20000
+cat >debugger.py <<'END'
+import os, signal, struct, sys
+
+kcore = os.open("/proc/kcore", os.O_RDONLY)
+headers = os.pread(kcore, 4096, 0)
+count = struct.unpack_from("H", headers, 56)[0]
+segments = list(struct.iter_unpack("8xQQ16xQ8x", headers[64:64 + 56 * count]))
+
+def read(address, size):
+    offset = next(offset + address - start for offset, start, length in segments
+                  if start <= address < start + length)
+    return os.pread(kcore, size, offset)
+
+read(struct.unpack("Q", read(int(sys.argv[1], 16), 8))[0], 32)
+print("read", flush=True)
+signal.pause()
+END
+python3 debugger.py "$(awk '$3 == "hoard_device" { print $1 }' /proc/kallsyms)" >has-read &
+wait_until test -s has-read
+census --cache kmalloc-512
+check_json "a reader of /proc/kcore holds nothing that it has read" '.shapes[0].holder == "module hoard"'
