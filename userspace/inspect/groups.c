@@ -37,21 +37,21 @@ static uint32_t traced_node(const struct group *group, size_t i)
 	return group->nodes.items[i * group->nodes.count / group->traced];
 }
 
-static const char *find_head(struct holders *holders, const struct group *group,
-			     uint32_t place)
+static uint64_t find_head(struct holders *holders, const struct group *group,
+			  uint32_t place)
 {
 	const struct nodes *nodes = &group->nodes;
 	const struct location *first = &holders->nodes[*nodes->items].loc;
 	struct map members = {};
-	const char *name;
+	uint64_t head;
 
 	if (first->kind != LOCATION_OBJECT)
-		return NULL;
+		return 0;
 	for (size_t i = 0; i < nodes->count; i++)
 		map_set(&members, holders->nodes[nodes->items[i]].loc.start, 0);
-	name = list_heads_find(&holders->heads, first->name, &members, place);
+	head = list_heads_find(&holders->heads, first->name, &members, place);
 	map_clear(&members);
-	return name;
+	return head;
 }
 
 /* If the objects are on a long list, find its head once, so that each need not walk it all. */
@@ -66,6 +66,7 @@ static void examine(struct holders *holders, struct group *group)
 	if (place && !group->head)
 		group->head = find_head(holders, group, place);
 	holders->links.known_place = group->head ? place : 0;
+	holders->links.known_head = group->head;
 	for (size_t i = 0; i < group->traced; i++)
 		holders_examine(holders, traced_node(group, i));
 	holders->links.known_place = 0;
@@ -169,7 +170,7 @@ static void collect(struct holders *holders, struct group *group,
 			has_looked = true;
 		}
 		if (is_unknown && group->head) {
-			way = group->head;
+			way = address_map_locate(map, group->head).name;
 			root->holder = address_map_module_of(map, way);
 			is_unknown = false;
 		}

@@ -35,7 +35,7 @@ struct group {
 	 * its head.
 	 */
 	size_t traced;
-	const char *head;
+	uint64_t head;
 };
 
 void groups_trace(struct holders *holders, struct group *groups, size_t count);

@@ -173,9 +173,8 @@ static uint64_t step_to(struct walk *walk, uint64_t link)
 
 static uint64_t walk_back(struct links *links, struct place own, uint64_t link)
 {
-	unsigned int most = own.offset + 1 == links->known_place ?
-				    KNOWN_LIST_STEPS :
-				    STEPS_PER_WALK;
+	bool is_known = own.offset + 1 == links->known_place;
+	unsigned int most = is_known ? KNOWN_LIST_STEPS : STEPS_PER_WALK;
 	struct memory *memory = links->map->memory;
 	struct walk walk = { links->map, own, .is_at_sibling = true };
 	uint32_t number = links->end_count;
@@ -203,6 +202,8 @@ static uint64_t walk_back(struct links *links, struct place own, uint64_t link)
 			return links->ends[number] = head_of_ring(&walk, link);
 		end = step_to(&walk, at);
 	}
+	if (!end && is_known)
+		end = links->known_head;
 	if (!end && links->steps >= STEPS_MAX && !links->long_place)
 		links->long_place = own.offset + 1;
 	return links->ends[number] = end ?: END_UNKNOWN;

@@ -22,11 +22,12 @@ struct links {
 	uint64_t steps;
 	/*
 	 * Each is a link's offset in its object plus 1, or 0. The caller sets
-	 * @known_place if it knows the head of that list, and walks there then stop
-	 * early. @long_place is set to the link whose walk used up the last of the
-	 * steps.
+	 * @known_place if it knows that a long list there begins at @known_head, so
+	 * that it need not be walked. @long_place is set to the link whose walk used
+	 * up the last of the steps.
 	 */
 	uint32_t known_place, long_place;
+	uint64_t known_head;
 };
 
 struct link_ends {

@@ -97,12 +97,12 @@ static bool leads_to_member(struct list_heads *heads, uint64_t link,
 	return false;
 }
 
-const char *list_heads_find(struct list_heads *heads, const char *cache,
-			    const struct map *members, uint32_t place)
+uint64_t list_heads_find(struct list_heads *heads, const char *cache,
+			 const struct map *members, uint32_t place)
 {
 	struct address_map *map = heads->map;
 	bool links_back = place;
-	const char *name = NULL, *other;
+	uint64_t head = 0;
 
 	if (!heads->were_read)
 		read_all_variables(heads);
@@ -120,12 +120,12 @@ const char *list_heads_find(struct list_heads *heads, const char *cache,
 				   address) ||
 		    !leads_to_member(heads, link, cache, members, links_back))
 			continue;
-		other = address_map_locate(map, address).name;
-		if (name && name != other)
-			return NULL;
-		name = other;
+		if (head && address_map_locate(map, head).name !=
+				    address_map_locate(map, address).name)
+			return 0;
+		head = address;
 	}
-	return name;
+	return head;
 }
 
 void list_heads_free(struct list_heads *heads)

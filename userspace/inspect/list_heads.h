@@ -21,12 +21,12 @@ struct list_heads {
 };
 
 /*
- * The name of the variable whose list of @cache objects has one of @members, a set of
- * addresses. NULL if no variable or several do. For a doubly linked list, @place is the
+ * The address of the variable whose list of @cache objects has one of @members, a set
+ * of addresses. 0 if no variable or several do. For a doubly linked list, @place is the
  * link's offset plus 1; for a singly linked one, 0.
  */
-const char *list_heads_find(struct list_heads *heads, const char *cache,
-			    const struct map *members, uint32_t place);
+uint64_t list_heads_find(struct list_heads *heads, const char *cache,
+			 const struct map *members, uint32_t place);
 
 void list_heads_free(struct list_heads *heads);
 

@@ -58,6 +58,15 @@ check_match "--frees-of names the consumer too" '^hunt_consume\+' \
 	"$(field freed_by hunt_receive)"
 
 echo none >"$HUNTS/drip"
+if kernel_has CONFIG_PROC_KCORE && kernel_has CONFIG_DEBUG_INFO_BTF; then
+	echo receive 12000 >"$HUNTS/run"
+	reader check -n 6 --settle 0 -- sh -c "echo receive 40 >$HUNTS/run"
+	check_eq "what the members of a long list point to has the list's holder too" \
+		"module hunts, module hunts" "$(field holder 'Top 1 stack'), $(field holder 'Top 2 stack')"
+else
+	skip "a long list has a holder" "this kernel has no /proc/kcore, or no BTF"
+fi
+
 reader -i 60 --by module --allocators page --no-user-pages --kernel -- \
 	bash -c "echo ring 3 >$HUNTS/run"
 check_match "pages are summed by module, bulk allocations included" \
