@@ -149,7 +149,10 @@ static bool is_reclaimable(const char *cache)
 		"1");
 }
 
-/* A line is: addresses, size, caller, perhaps its [module], and then KEY=VALUE. */
+/*
+ * A line is: addresses, size, caller, perhaps its [module], and then KEY=VALUE. A caller
+ * whose code is gone has only an address, which no report may show.
+ */
 static void add_vmalloc_line(struct census *census, const char *line)
 {
 	const char *pages = strstr(line, " pages=");
@@ -157,7 +160,10 @@ static void add_vmalloc_line(struct census *census, const char *line)
 
 	if (pages && sscanf(line, "%*s %*u %255[^+ ]%*[^ ] [%63[^] ]", function,
 			    module) >= 1)
-		totals_add_area(census, function, module,
+		totals_add_area(census,
+				strncmp(function, "0x", 2) ? function :
+							     "unknown",
+				module,
 				strtoull(pages + strlen(" pages="), NULL, 10) *
 					sysconf(_SC_PAGESIZE));
 }

@@ -21,7 +21,9 @@ hoard pages $(((100 << 20) / PAGE))
 hoard lost_pages $(((50 << 20) / PAGE / 4))
 hoard areas 10
 
-census
+census -t 100
+# The fixture's init function has called vmalloc, and has been freed since.
+check_no_match "a caller whose code is gone is not shown by its address" 'ffff' "$out"
 # Free pages on the CPUs' lists are counted at another moment, and the lists move.
 check_json "raw pages are in no line of meminfo" ".kinds[] |
 	select(.name | startswith(\"unknown\")) | ((.bytes - $unknown) / 150 / 1048576 - 1 | fabs) < 0.1"
