@@ -16,7 +16,9 @@ void memalloc_tagged_begin(struct seq_file *out, const char *tag)
 void memalloc_tagged_text(struct seq_file *out, const char *key,
 			  const char *value)
 {
-	seq_printf(out, " %s=", key);
+	seq_putc(out, ' ');
+	seq_puts(out, key);
+	seq_putc(out, '=');
 	memalloc_text_word(out, value);
 }
 
@@ -27,5 +29,5 @@ void memalloc_tagged_symbol(struct seq_file *out,
 	memalloc_tagged_text(out, "symbol", symbol->name);
 	seq_printf(out, " offset=0x%x", symbol->offset);
 	memalloc_tagged_text(out, "module", memalloc_symbol_module(symbol));
-	seq_printf(out, " unloaded=%d", symbol->unloaded);
+	seq_puts(out, symbol->unloaded ? " unloaded=1" : " unloaded=0");
 }

@@ -42,7 +42,8 @@ static struct snapshot_state snapshot_state;
 static int parse_bytes(const char *text, size_t length)
 {
 	FILE *stream = fmemopen((char *)text, length, "r");
-	int err = snapshot_parse(stream, "test", profile, &snapshot_state);
+	int err = snapshot_parse(stream, "test", SNAPSHOT_WHOLE, profile,
+				 &snapshot_state);
 
 	fclose(stream);
 	return err;
@@ -84,6 +85,21 @@ static const char *report(enum grouping grouping, size_t top)
 	text_report(out, profile, (struct text_view){ grouping, .top = top });
 	fclose(out);
 	return text;
+}
+
+static void test_header_alone(void **state)
+{
+	FILE *stream = fmemopen((char *)first, strlen(first), "r");
+	struct snapshot_state header = {};
+	struct profile *own = profile_new();
+
+	assert_int_equal(snapshot_parse(stream, "test", SNAPSHOT_HEADER, own,
+					&header),
+			 0);
+	assert_int_equal(header.generation, 3);
+	assert_int_equal(own->stack_count, 0);
+	profile_free(own);
+	fclose(stream);
 }
 
 static void test_layout(void **state)
@@ -283,6 +299,7 @@ static void test_every_byte_survives_escaping(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(test_header_alone),
 		cmocka_unit_test(test_layout),
 		cmocka_unit_test(test_owner_names_stay_text),
 		cmocka_unit_test(

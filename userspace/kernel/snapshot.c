@@ -282,8 +282,8 @@ static void parse_record(struct parser *parser)
 	snapshot_parse_loss(&parser->text, parser->profile);
 }
 
-int snapshot_parse(FILE *stream, const char *name, struct profile *profile,
-		   struct snapshot_state *state)
+int snapshot_parse(FILE *stream, const char *name, enum snapshot_part part,
+		   struct profile *profile, struct snapshot_state *state)
 {
 	struct parser parser = { .profile = profile, .state = state };
 
@@ -293,7 +293,8 @@ int snapshot_parse(FILE *stream, const char *name, struct profile *profile,
 	else
 		tagged_fail(&parser.text, "this is not a snapshot");
 
-	while (tagged_next(&parser.text))
+	while (tagged_next(&parser.text) &&
+	       (part == SNAPSHOT_WHOLE || !tagged_is(&parser.text, "stack")))
 		parse_record(&parser);
 	if (!stack_is_whole(&parser))
 		tagged_fail(&parser.text, "frames are missing");

@@ -28,9 +28,15 @@ struct snapshot_state {
 	pid_t holder_pid;
 };
 
+/* The header has the settings, the losses and the holder. It comes before any stack. */
+enum snapshot_part {
+	SNAPSHOT_HEADER,
+	SNAPSHOT_WHOLE
+};
+
 /* Update the profile and the state. The name is for messages. */
-int snapshot_parse(FILE *stream, const char *name, struct profile *profile,
-		   struct snapshot_state *state);
+int snapshot_parse(FILE *stream, const char *name, enum snapshot_part part,
+		   struct profile *profile, struct snapshot_state *state);
 
 /* If the present record is a loss or a blind spot, add it to the profile. */
 void snapshot_parse_loss(struct tagged *text, struct profile *profile);

@@ -59,26 +59,26 @@ static struct kernel_source *to_kernel(struct source *source)
 	return (struct kernel_source *)source;
 }
 
-static int read_snapshot(const char *request, struct profile *profile,
-			 struct snapshot_state *state)
+static int read_snapshot(const char *request, enum snapshot_part part,
+			 struct profile *profile, struct snapshot_state *state)
 {
 	FILE *stream = loader_open_report("snapshot", request);
 	int err;
 
 	if (!stream)
 		return -1;
-	err = snapshot_parse(stream, SNAPSHOT_PATH, profile, state);
+	err = snapshot_parse(stream, SNAPSHOT_PATH, part, profile, state);
 	fclose(stream);
 	return err;
 }
 
 /* The caller frees glance->profile, also after a failure. */
-static int take_glance(struct glance *glance)
+static int take_glance(struct glance *glance, enum snapshot_part part)
 {
 	const struct snapshot_state *state = &glance->state;
 
 	*glance = (struct glance){ .profile = profile_new() };
-	if (read_snapshot(NULL, glance->profile, &glance->state))
+	if (read_snapshot(NULL, part, glance->profile, &glance->state))
 		return -1;
 	if (!strcmp(state->holder_kind, "reader"))
 		snprintf(glance->holder, sizeof(glance->holder), "pid %d (%s)",
@@ -97,7 +97,7 @@ static void refuse_busy(const char *reason)
 	const char *cure = "wait for it, or run plain memalloc to read along";
 	struct glance glance;
 
-	if (!take_glance(&glance)) {
+	if (!take_glance(&glance, SNAPSHOT_HEADER)) {
 		if (strcmp(glance.state.holder_kind, "reader") != 0)
 			cure = "to end it, write stop and then reset to " CONTROL_PATH;
 		log_error("%s holds the tracking%s; %s", glance.holder,
@@ -319,7 +319,7 @@ int kernel_source_read_before(struct source *source, struct profile *profile,
 			     " user_pins=%d",
 			     source->cohort_start_ms, source->cohort_ms,
 			     tracking->no_user_pages);
-	err = read_snapshot(request, profile, &kernel->state);
+	err = read_snapshot(request, SNAPSHOT_WHOLE, profile, &kernel->state);
 	free(request);
 	if (err)
 		return -1;
@@ -361,7 +361,7 @@ static int kernel_stop(struct source *source)
 	kernel->has_stopped = true;
 	if (err != -EBUSY)
 		return err ? refuse_command(kernel, err) : 0;
-	err = take_glance(&glance);
+	err = take_glance(&glance, SNAPSHOT_HEADER);
 	kernel->stopped_at_ms = glance.profile->elapsed_ms;
 	profile_free(glance.profile);
 	return err;
@@ -415,9 +415,11 @@ static int start_or_join(struct kernel_source *kernel)
 		return -1;
 	/*
 	 * Look before joining: afterwards the snapshot names this reader as the
-	 * holder.
+	 * holder. Only the search for a removed cgroup needs the stacks.
 	 */
-	if (before.generation && take_glance(&glance))
+	if (before.generation &&
+	    take_glance(&glance, kernel->tracking.cgroup ? SNAPSHOT_WHOLE :
+							   SNAPSHOT_HEADER))
 		goto out;
 	look_for_removed_cgroup(kernel, &glance);
 	if (kernel_source_restart(&kernel->source) < 0 ||
