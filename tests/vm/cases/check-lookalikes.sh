@@ -20,7 +20,7 @@ check_eq "and is shown" growing "$(field verdict hunt_sometimes)"
 rmmod hunts
 reload="insmod $MODULES/hunts.ko leak_at_load=1 && rmmod hunts"
 reader check -n 4 --warm-up 1 --settle 0 --module hunts -- sh -c "$reload"
-check_match "a leak at load is one stack across reloads" \
-	'^1 Leak: .* proved; nothing points to 5 ' "$status $(lead)"
+check_match "a leak at load is proved" '^1 Leak: .* proved; ' "$status $(lead)"
+check_eq "and is one stack across reloads" 5 "$(field alloc_count hunts)"
 check_match "in a module that is gone" '\[hunts, unloaded\]' \
 	"$(field owner hunts)"
