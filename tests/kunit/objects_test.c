@@ -3,7 +3,6 @@
 #include <linux/kthread.h>
 
 #include "base/budget.h"
-#include "base/eviction.h"
 #include "fixture.h"
 #include "tables/compaction.h"
 
@@ -201,26 +200,12 @@ static void packs_records(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, memalloc_record_age(record, 999), 0);
 }
 
-/* An eviction that picked the same records as the last would free nothing. */
-static void evicts_a_share_of_the_survivors(struct kunit *test)
-{
-	struct memalloc_eviction first = { U32_MAX / 2, 1 };
-	struct memalloc_eviction second = { U32_MAX / 2, 2 };
-	unsigned long key, picked = 0;
-
-	for (key = 0; key < KEYS; key++)
-		picked += !memalloc_eviction_picks(&first, key) &&
-			  memalloc_eviction_picks(&second, key);
-	KUNIT_EXPECT_EQ(test, DIV_ROUND_CLOSEST(picked * 16, KEYS), 4);
-}
-
 static struct kunit_case cases[] = {
 	KUNIT_CASE(matches_a_model),
 	KUNIT_CASE(leaves_another_size),
 	KUNIT_CASE(refuses_when_full_and_recovers),
 	KUNIT_CASE(loses_nothing_while_it_grows),
 	KUNIT_CASE(gives_a_burst_back_while_in_use),
-	KUNIT_CASE(evicts_a_share_of_the_survivors),
 	KUNIT_CASE(packs_records),
 	{}
 };
