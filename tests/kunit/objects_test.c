@@ -207,7 +207,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(loses_nothing_while_it_grows),
 	KUNIT_CASE(gives_a_burst_back_while_in_use),
 	KUNIT_CASE(packs_records),
-	{}
+	{},
 };
 
 FIXTURE_SUITE(objects, cases);

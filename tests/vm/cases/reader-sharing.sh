@@ -34,6 +34,7 @@ check_match "under another's filter, leaks is never clean" \
 	'^3 .*Blind spot: filters: .* comm=nobody' "$status ${out//$'\n'/ }"
 reader leaks -d 1 --settle 0 --comm nobody
 check_status "unless it asks for that filter too" 0
+unload_memalloc
 
 load_memalloc
 echo small >"$HUNTS/drip"
