@@ -51,10 +51,7 @@ check_put tcp_diag inet_diag_find_one_icsk \
 	'perl -MSocket -e "socket S, AF_INET, SOCK_STREAM, 0; bind S, pack_sockaddr_in 7070, INADDR_ANY; listen S, 1; qx(ss -Klt sport = 7070)"'
 
 driver veth_put
-reader check --settle 1 --refs -- unshare -n ip link add type veth
-echo "$out" >"$OUT/veth.txt"
-check_eq "veth: no part of the namespace that stays is blamed with confidence" "1 0" \
-	"$status $(grep -c '^taken_confidence  *high' <<<"$out")"
+check_put veth veth_newlink 'unshare -n ip link add type veth'
 
 driver overlay_put
 mkdir -p layers && mount -t tmpfs none layers && mkdir layers/{lower,upper,work} merged
