@@ -45,7 +45,7 @@ states=$(cd $FILES && for name in *; do
 	{ true <"$name"; } 2>/dev/null && echo "$name opens" || echo "$name is closed"
 done)
 check_no_match "confidentiality lockdown closes every file" ' opens$' "$states"
-for command in "-d 1" "-- true" "peak true" "io true" "kmem true" "check true"; do
+for command in "-d 1" "--uprobes -- true" "peak true" "io true" "kmem true" "check true"; do
 	# shellcheck disable=SC2086 # several words
 	check_match "memalloc $command names it as the cause" \
 		'^memalloc: .*locked down for confidentiality' "$("$MEMALLOC" $command 2>&1)"
