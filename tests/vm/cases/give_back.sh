@@ -67,16 +67,27 @@ check_eq "the frees of what was kept are still seen" "0 0 0" \
 unload_memalloc
 new_kernel_log >/dev/null
 
+reader_kib() {
+	awk '$1 == "RssAnon:" { print $2 }' "/proc/$reader_pid/status"
+}
+
+has_reader_shrunk() {
+	[ "$(reader_kib)" -lt $((full_kib - 1024)) ]
+}
+
+# A heap's tables are so small that a real shortage would be a race with the OOM killer.
 progress "a heap"
-if kernel_has CONFIG_KASAN; then
-	skip "a heap's tables give way" "KASAN's quarantine keeps the slab objects that they free"
-else
-	reader -i 60 --max-memory 256M -- ./occupy -$((12 * 1024)) $OBJECTS
-	check_eq "a heap's tables give way to their own target" "3 0" "$status $(oom_kills)" ||
-		echo "$err"
-	check_match "and the report says so" \
-		'^Blind spot: low_memory: .* --sample-bytes [0-9]+K -- ./occupy' "$out"
-fi
+start_reader -i 1 --max-memory 256M -- ./occupy $((1 << 30)) $OBJECTS
+wait_until grep -q '^Outstanding: .* in 80000[0-9] allocations' background.out
+full_kib=$(reader_kib)
+sed 's/^MemAvailable:.*/MemAvailable: 0 kB/' /proc/meminfo >meminfo
+mount --bind meminfo /proc/meminfo
+check "a heap's tables shrink when the host runs low" wait_until has_reader_shrunk
+umount /proc/meminfo
+end_reader INT
+check_status "which is inconclusive" 3
+check_match "and the report says so" \
+	'^Blind spot: low_memory: .* --sample-bytes [0-9]+K -- ./occupy' "$out"
 
 if ! kernel_has CONFIG_MAGIC_SYSRQ; then
 	skip "the OOM killer waits for the tables" "this kernel has no SysRq"
