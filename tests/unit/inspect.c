@@ -374,6 +374,36 @@ static void test_objects_that_appear_after_the_count(void **state)
 	assert_int_equal(draw.next, 5);
 }
 
+/* They were freed after they were sampled, and the table has kept their addresses. */
+static void test_what_is_freed_meanwhile_has_no_holder(void **state)
+{
+	struct profile *names = profile_new();
+	struct group group = {};
+	struct address_map map;
+	struct holders holders;
+	struct index index;
+
+	assert_int_equal(address_map_open(&map, &kernel.memory, names), 0);
+	index_open(&index, kernel.memory.index_bytes);
+	holders_open(&holders, &map, &index, &kernel.dangling);
+	for (int i = 0; i < 12; i++) {
+		struct location loc =
+			address_map_locate(&map, slot_address(11 * i + 5));
+
+		put(DIRECT_MAP + (FRAMES - 1) * PAGE + i * WORD, loc.start);
+		*ARRAY_APPEND(group.nodes.items, group.nodes.count) =
+			holders_node(&holders, &loc);
+	}
+	groups_trace(&holders, &group, 1);
+	assert_int_equal(group.root_kind, ROOT_FREED);
+	assert_int_equal(group.way_count, 0);
+	group_free(&group);
+	holders_close(&holders);
+	index_close(&index);
+	address_map_close(&map);
+	profile_free(names);
+}
+
 static bool is_free_slot(unsigned int slot)
 {
 	return slot % 11 == 5;
@@ -585,6 +615,7 @@ int main(void)
 		TEST(test_objects_that_appear_after_the_count),
 		TEST(test_a_list_of_several_kinds_has_its_head),
 		TEST(test_a_neighbour_is_no_holder),
+		TEST(test_what_is_freed_meanwhile_has_no_holder),
 		TEST(test_threads_give_the_same),
 		TEST(test_a_full_index_gives_the_same_and_reads_more),
 		TEST(test_where_most_are_lost_the_rest_probably_are),

@@ -239,25 +239,6 @@ struct location address_map_locate_now(struct address_map *map,
 	return address_map_locate(map, address);
 }
 
-bool address_map_is_free(struct address_map *map, const struct location *loc)
-{
-	const struct memory *memory = map->memory;
-	static bool is_free[SLAB_OBJECTS_MAX];
-	struct slab slab;
-	uint64_t slot;
-
-	if (loc->kind != LOCATION_OBJECT)
-		return false;
-	if (!slabs_read(&map->slabs, memory_head_pfn(memory, loc->start),
-			&slab) ||
-	    slab.cache->name != loc->name)
-		return true;
-	slot = (loc->start - slab_object(&map->slabs, &slab, 0)) /
-	       slab.cache->slot_size;
-	slab_find_free(&map->slabs, &slab, is_free);
-	return slot >= slab.slots || is_free[slot];
-}
-
 bool address_map_is_own_task(const struct address_map *map, uint64_t task)
 {
 	char own[COMM_SIZE] = "", comm[COMM_SIZE];

@@ -81,9 +81,6 @@ struct location address_map_locate(struct address_map *map, uint64_t address);
 struct location address_map_locate_now(struct address_map *map,
 				       uint64_t address);
 
-/* Whether an object has been freed since it was located. */
-bool address_map_is_free(struct address_map *map, const struct location *loc);
-
 /*
  * Whether pointers stored in @loc keep nothing alive. vmalloc's records point to every
  * area, memalloc's tables point to caches and cgroups, a buffer of /proc/kcore has copies,

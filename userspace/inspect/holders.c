@@ -28,6 +28,7 @@ void holders_open(struct holders *holders, struct address_map *map,
 				     .heads = { map, index },
 				     .dangling = dangling };
 	processes_find(&holders->processes, map);
+	free_slots_open(&holders->free_slots, &map->slabs);
 }
 
 void holders_close(struct holders *holders)
@@ -36,6 +37,7 @@ void holders_close(struct holders *holders)
 	links_free(&holders->links);
 	list_heads_free(&holders->heads);
 	processes_free(&holders->processes);
+	free_slots_close(&holders->free_slots);
 	map_clear(&holders->by_start);
 	free(holders->nodes);
 }
@@ -291,10 +293,21 @@ void holders_examine(struct holders *holders, uint32_t held)
 	add_heads(holders, held, &loc);
 }
 
-bool holders_is_free(const struct holders *holders, uint32_t node)
+bool holders_is_free(struct holders *holders, uint32_t node)
 {
+	const struct location *loc = &holders->nodes[node].loc;
+	struct address_map *map = holders->map;
+	struct slab slab;
+
+	if (loc->kind != LOCATION_OBJECT ||
+	    memory_kind_at(map->memory, loc->start) != PAGE_SLAB)
+		return false;
+	/* Its whole slab may have been freed, and may be another cache's by now. */
 	return holders->nodes[node].is_in_sheaf ||
-	       address_map_is_free(holders->map, &holders->nodes[node].loc);
+	       !slabs_read(&map->slabs,
+			   memory_head_pfn(map->memory, loc->start), &slab) ||
+	       slab.cache->name != loc->name ||
+	       free_slots_has(&holders->free_slots, loc->start);
 }
 
 /*

@@ -7,6 +7,7 @@
 #define INSPECT_HOLDERS_H
 
 #include "inspect/dangling.h"
+#include "inspect/free_slots.h"
 #include "inspect/links.h"
 #include "inspect/list_heads.h"
 #include "inspect/roots.h"
@@ -44,6 +45,7 @@ struct holders {
 	struct links links;
 	struct list_heads heads;
 	struct processes processes;
+	struct free_slots free_slots;
 	const struct dangling *dangling;
 	struct node *nodes;
 	size_t node_count;
@@ -67,7 +69,7 @@ bool holders_find_referrers(struct holders *holders, const uint32_t *nodes,
 			    size_t count);
 
 /* After holders_find_referrers(): whether the object is free by now. */
-bool holders_is_free(const struct holders *holders, uint32_t node);
+bool holders_is_free(struct holders *holders, uint32_t node);
 
 /* After holders_find_referrers(): the referrer that says most about the node; or NULL. */
 const struct referrer *holders_nearest(const struct holders *holders,
