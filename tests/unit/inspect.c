@@ -397,6 +397,10 @@ static void test_what_is_freed_meanwhile_has_no_holder(void **state)
 	groups_trace(&holders, &group, 1);
 	assert_int_equal(group.root_kind, ROOT_FREED);
 	assert_int_equal(group.way_count, 0);
+	/* Pinned pages outlive the mappings that stand for them. */
+	group.is_of_pages = true;
+	groups_trace(&holders, &group, 1);
+	assert_int_equal(group.root_kind, ROOT_UNKNOWN);
 	group_free(&group);
 	holders_close(&holders);
 	index_close(&index);

@@ -162,8 +162,11 @@ static void collect(struct holders *holders, struct group *group,
 		bool is_lost = way_begins(way, HELD_BY_NOTHING);
 		enum root_kind kind = ROOT_UNKNOWN;
 
-		/* Free lists and stale words still point to what has been freed. */
-		if (holders_is_free(holders, node))
+		/*
+		 * Free lists and stale words still point to what has been freed. A page
+		 * is traced by its mapping, and outlives that if it is pinned.
+		 */
+		if (!group->is_of_pages && holders_is_free(holders, node))
 			continue;
 		if (is_unknown && !has_looked &&
 		    is_held_by_same_cache(holders, node)) {
