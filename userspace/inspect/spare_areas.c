@@ -22,25 +22,41 @@ static void add_if_stack(struct address_map *map, struct map *stacks,
 	map_set(stacks, memory_follow(memory, vm, "vm_struct.pages"), 0);
 }
 
+static void add_stacks_of_page(struct address_map *map, struct map *stacks,
+			       uint64_t page)
+{
+	struct memory *memory = map->memory;
+	uint64_t *words;
+
+	/* Where the variables begin is not known, so this page may be anyone's. */
+	if (memory_is_direct(memory, page) &&
+	    memory_kind_at(memory, page) != PAGE_RESERVED)
+		return;
+	words = alloc_zeroed(1, memory->page_size);
+	memory_read(memory, page, words, memory->page_size);
+	for (size_t i = 0; i < memory->page_size / WORD; i++) {
+		if (map_get(&map->bookkeeping, words[i]) != MAP_NONE)
+			add_if_stack(map, stacks, words[i]);
+	}
+	free(words);
+}
+
 /* Each CPU keeps the vm_struct of a few ended tasks' stacks in a variable, for new tasks. */
 struct map spare_areas_find_stacks(struct address_map *map)
 {
 	struct memory *memory = map->memory;
-	uint64_t end = memory->percpu_landmark / WORD * WORD;
-	uint64_t size = MIN(end, PERCPU_STATIC_MAX);
-	uint64_t *words = alloc_zeroed(1, size);
+	uint64_t size = MIN(memory->percpu_landmark, PERCPU_STATIC_MAX);
 	struct map stacks = {};
 
 	for (size_t cpu = 0; cpu < memory->cpu_count; cpu++) {
-		uint64_t first = end + memory->cpu_offsets[cpu] - size;
+		uint64_t end =
+			memory->percpu_landmark + memory->cpu_offsets[cpu];
 
-		memory_read(memory, first, words, size);
-		for (size_t i = 0; i < size / WORD; i++) {
-			if (map_get(&map->bookkeeping, words[i]) != MAP_NONE)
-				add_if_stack(map, &stacks, words[i]);
-		}
+		for (uint64_t page = (end - size) / memory->page_size *
+				     memory->page_size;
+		     page < end; page += memory->page_size)
+			add_stacks_of_page(map, &stacks, page);
 	}
-	free(words);
 	return stacks;
 }
 
