@@ -400,7 +400,7 @@ static void test_what_is_freed_meanwhile_has_no_holder(void **state)
 	/* Pinned pages outlive the mappings that stand for them. */
 	group.is_of_pages = true;
 	groups_trace(&holders, &group, 1);
-	assert_int_equal(group.root_kind, ROOT_UNKNOWN);
+	assert_int_equal(group.root_kind, ROOT_OTHER);
 	group_free(&group);
 	holders_close(&holders);
 	index_close(&index);
