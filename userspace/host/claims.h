@@ -50,7 +50,7 @@ enum claims_depth {
 	CLAIMS_QUICK,
 	/* Also tells apart the open files that processes share. */
 	CLAIMS_SURVEY,
-	/* Also walks page tables, and opens pipes and deleted files to measure them. */
+	/* Also walks all page tables, and opens pipes and deleted files to measure them. */
 	CLAIMS_THOROUGH,
 };
 
@@ -83,6 +83,8 @@ struct visit {
 	uint32_t user, holder;
 	/* The inode of the namespace to read; for a process, of its IPC namespace. */
 	uint64_t namespace;
+	/* Walk its page tables, to tell its own anonymous pages from those it shares. */
+	bool walks_pages;
 	/* Set to the result of read(), or to ETIMEDOUT. */
 	int error;
 	/* Whether its anonymous memory was measured. */

@@ -30,6 +30,8 @@
  */
 #define SLOTS_PER_TURN 8192
 #define WORTH_A_VISIT_BYTES ((int64_t)MIB)
+/* A survey walks a child's page tables only if it may share this much with its parent. */
+#define WORTH_A_WALK_BYTES ((int64_t)(8 * MIB))
 
 struct process {
 	/* @tid is a thread of the process that still runs; usually the first. */
@@ -38,6 +40,8 @@ struct process {
 	bool is_skipped, skips_sockets;
 	/* Its place in listing->visits, unless it is skipped. */
 	size_t visit;
+	/* In a survey, the most anonymous memory that it may share with its parent. */
+	int64_t inherited;
 	struct process_status status;
 };
 
@@ -182,6 +186,8 @@ static void plan_processes(struct listing *listing)
 			.user = process->holder,
 			.holder = process->holder,
 			.namespace = claims_namespace(process->tid, "ipc"),
+			.walks_pages = listing->depth == CLAIMS_THOROUGH ||
+				       process->inherited,
 			.error = is_zombie(process) ? ESRCH : 0,
 		};
 	}
@@ -224,6 +230,20 @@ static void hold_pinned(struct inventory *inventory,
 	pinned->user = process->holder;
 }
 
+/*
+ * A status counts the pages that a process still shares with its parent, which are the
+ * parent's. The child has at least the rest, and at least what its visit found private.
+ */
+static void hold_anonymous(struct inventory *inventory,
+			   const struct process *process)
+{
+	const struct holder *holder = &inventory->holders[process->holder];
+
+	hold(inventory, process->holder, HOLDING_ANONYMOUS, 0,
+	     process->status.resident.anonymous - process->inherited -
+		     holder->holdings[HOLDING_ANONYMOUS].bytes);
+}
+
 /* Add the holdings that /proc/PID/status gives, which needs no privilege. */
 static void hold_by_status(struct listing *listing, const struct usage *usage)
 {
@@ -264,8 +284,7 @@ static void hold_by_status(struct listing *listing, const struct usage *usage)
 		if (listing->depth == CLAIMS_SURVEY ||
 		    (listing->depth == CLAIMS_THOROUGH &&
 		     !visit->has_anonymous))
-			hold(inventory, at, HOLDING_ANONYMOUS, 0,
-			     process->status.resident.anonymous);
+			hold_anonymous(inventory, process);
 	}
 }
 
@@ -301,9 +320,8 @@ static void fit(const struct listing *listing, const struct usage *usage)
 #undef DERIVED
 
 	/*
-	 * After a fork(), each process's status counts the pages that they share, so the
-	 * sum can exceed AnonPages. Do not scale it down, or all processes would seem to
-	 * change when one does.
+	 * Small processes each count the pages that they share, so the sum can exceed
+	 * AnonPages. Do not scale it down, or all would seem to change when one does.
 	 */
 	if (listing->depth == CLAIMS_SURVEY)
 		sizes[MEMORY_ANONYMOUS] =
@@ -390,6 +408,31 @@ int inventory_read(struct inventory *inventory, bool is_thorough)
 	return complete(&listing);
 }
 
+/* A forked child runs its parent's program, so the two have the same size of code. */
+static void find_forked_children(struct listing *listing)
+{
+	struct map by_pid = {};
+
+	for (size_t i = 0; i < listing->count; i++)
+		map_set(&by_pid, listing->processes[i].pid, i);
+	for (size_t i = 0; i < listing->count; i++) {
+		struct process *child = &listing->processes[i];
+		uint32_t at = map_get(&by_pid, child->status.parent);
+		const struct process_status *parent;
+		int64_t bytes;
+
+		if (at == MAP_NONE)
+			continue;
+		parent = &listing->processes[at].status;
+		bytes = MIN(child->status.resident.anonymous,
+			    parent->resident.anonymous);
+		if (parent->code == child->status.code &&
+		    bytes >= WORTH_A_WALK_BYTES)
+			child->inherited = bytes;
+	}
+	map_clear(&by_pid);
+}
+
 /* /proc lists processes by rising pid, so a turn goes on from where the last ended. */
 static void take_turn(struct listing *listing, struct survey *survey)
 {
@@ -403,7 +446,8 @@ static void take_turn(struct listing *listing, struct survey *survey)
 		struct process *process =
 			&listing->processes[(first + i) % listing->count];
 
-		if (map_get(&survey->holders, process->pid) != MAP_NONE)
+		if (process->inherited ||
+		    map_get(&survey->holders, process->pid) != MAP_NONE)
 			continue;
 		process->is_skipped = slots <= 0;
 		listing->inventory->unvisited += process->is_skipped;
@@ -470,6 +514,7 @@ int inventory_survey(struct inventory *inventory, struct survey *survey,
 	int err;
 
 	list_processes(&listing);
+	find_forked_children(&listing);
 	/* Another visit would stall at the same place, and the children would pile up. */
 	if (has_stuck_child()) {
 		for (size_t i = 0; i < listing.count; i++)

@@ -29,9 +29,9 @@ struct survey {
 int inventory_read(struct inventory *inventory, bool is_thorough);
 
 /*
- * An inventory that adds up to the used memory, but is cheap enough to repeat. It takes
- * each process's anonymous memory from its status. Unless @visits_all, it reads
- * descriptors and mappings only of known holders, and of some others in turn.
+ * An inventory that adds up to the used memory, but is cheap enough to repeat. It walks
+ * the page tables only of large forked children. Unless @visits_all, it reads
+ * descriptors and mappings only of those, of known holders, and of some others in turn.
  *
  * It reaps the caller's children, so the caller must have none of its own.
  */

@@ -121,9 +121,9 @@ static bool parse_sizes(struct mapping *map, struct sysfile *file)
 int mappings_claim(struct claims *claims)
 {
 	const struct visit *visit = claims->visit;
-	struct sysfile file = sysfile_open(
-		"/proc/%d/%s", visit->pid,
-		claims->depth == CLAIMS_THOROUGH ? "smaps" : "maps");
+	struct sysfile file =
+		sysfile_open("/proc/%d/%s", visit->pid,
+			     visit->walks_pages ? "smaps" : "maps");
 	int64_t alone = 0, share = 0;
 	struct mapping map;
 	uint32_t count = 0;
@@ -151,7 +151,7 @@ int mappings_claim(struct claims *claims)
 	 * Pages still shared after a fork(). Each process claims its share (Pss) for its
 	 * cgroup.
 	 */
-	if (share > alone)
+	if (share > alone && claims->depth == CLAIMS_THOROUGH)
 		claims_add(claims, CLAIM_FOR_CGROUP, .kind = HOLDING_ANONYMOUS,
 			   .bytes = share - alone);
 	return 0;

@@ -43,6 +43,7 @@ struct process_status process_read_status(pid_t pid)
 		sysfile_take(line, "RssShmem:", &status.resident.shared);
 		sysfile_take(line, "VmSwap:", &status.swapped);
 		sysfile_take(line, "VmPin:", &status.pinned);
+		sysfile_take(line, "VmExe:", &status.code);
 		status.has_memory |=
 			sysfile_take(line, "VmPTE:", &status.page_tables);
 	}

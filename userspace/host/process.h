@@ -25,7 +25,7 @@ struct process_status {
 	bool has_memory;
 	/* In bytes. The resident memory lacks the size of the stacks. */
 	struct resident resident;
-	int64_t swapped, page_tables, pinned;
+	int64_t swapped, page_tables, pinned, code;
 };
 
 struct process_status process_read_status(pid_t pid);

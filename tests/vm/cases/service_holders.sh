@@ -43,6 +43,19 @@ for ((i = 0; i < 6; i++)); do
 		seen=$((seen + 1))
 done
 check_eq "those stay, and what two processes share stays their cgroup's, whoever's turn it is" 6 $seen
+
+# Prints the MiB of anonymous memory that each holder in a cgroup has.
+anonymous_in() {
+	grep "^memalloc_holder_bytes{.*cgroup=\"/$1\",kind=\"anonymous\"}" state/memalloc.prom |
+		awk '{ print int($NF / 2^20) }' | xargs
+}
+
+start sharing "$HOLD" anonymous 40 fork
+start copying "$HOLD" anonymous 24 copy
+start last "$HOLD" anonymous 20
+wait_until has_metric 'holder_bytes\{.*cgroup="/last",kind="anonymous"\} 2[0-9]{7}'
+check_eq "pages that a child shares with its parent count once" 40 "$(anonymous_in sharing)"
+check_eq "those that it has copied are its own" "24 24" "$(anonymous_in copying)"
 check_match "report --by holder lists them" '80.0 MiB  memfd .*: 80 memfds' \
 	"$("$MEMALLOC" report state --by holder)"
 kill -TERM $service
