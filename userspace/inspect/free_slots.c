@@ -204,19 +204,35 @@ static bool is_in_sheaf(struct free_slots *free_slots, uint64_t object)
 	return map_get(&sheaves->objects, object) != MAP_NONE;
 }
 
-bool free_slots_has(struct free_slots *free_slots, uint64_t object)
+static bool read_slab_of(struct free_slots *free_slots, uint64_t object)
+{
+	return read_slab(free_slots,
+			 memory_head_pfn(free_slots->slabs->memory, object));
+}
+
+/* For an object of the slab that was read last. */
+static bool is_free(struct free_slots *free_slots, uint64_t object)
 {
 	const struct slab *slab = &free_slots->slab;
-	uint64_t slot;
+	uint64_t slot = (object - slab_object(free_slots->slabs, slab, 0)) /
+			slab->cache->slot_size;
 
-	if (!read_slab(free_slots,
-		       memory_head_pfn(free_slots->slabs->memory, object)))
-		return false;
-	slot = (object - slab_object(free_slots->slabs, slab, 0)) /
-	       slab->cache->slot_size;
 	return (slot < slab->slots && free_slots->is_free[slot]) ||
 	       (free_slots->sheaf_cache.size &&
 		is_in_sheaf(free_slots, object));
+}
+
+bool free_slots_has(struct free_slots *free_slots, uint64_t object)
+{
+	return read_slab_of(free_slots, object) && is_free(free_slots, object);
+}
+
+bool free_slots_is_in_use(struct free_slots *free_slots,
+			  const struct location *loc)
+{
+	return read_slab_of(free_slots, loc->start) &&
+	       free_slots->slab.cache->name == loc->name &&
+	       !is_free(free_slots, loc->start);
 }
 
 struct visit {

@@ -31,6 +31,10 @@ void free_slots_close(struct free_slots *free_slots);
 /* Whether the slot that begins there is certainly free. */
 bool free_slots_has(struct free_slots *free_slots, uint64_t object);
 
+/* Whether @loc's slot is not free, and its slab has not gone to another cache since. */
+bool free_slots_is_in_use(struct free_slots *free_slots,
+			  const struct location *loc);
+
 typedef void free_slot_visitor(void *context, uint64_t start, uint32_t size);
 
 /* Visit the free slots of all caches. */

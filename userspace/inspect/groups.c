@@ -157,10 +157,9 @@ static void collect(struct holders *holders, struct group *group,
 	for (size_t i = 0; i < group->traced; i++) {
 		struct root *root = &results->roots[results->count];
 		uint32_t node = traced_node(group, i);
-		const char *way = ways_describe(holders, node, root);
-		bool is_unknown = way_begins(way, HELD_BY_UNKNOWN);
-		bool is_lost = way_begins(way, HELD_BY_NOTHING);
 		enum root_kind kind = ROOT_UNKNOWN;
+		bool is_unknown, is_lost;
+		const char *way;
 
 		/*
 		 * Free lists and stale words still point to what has been freed. A page
@@ -168,6 +167,9 @@ static void collect(struct holders *holders, struct group *group,
 		 */
 		if (!group->is_of_pages && holders_is_free(holders, node))
 			continue;
+		way = ways_describe(holders, node, root);
+		is_unknown = way_begins(way, HELD_BY_UNKNOWN);
+		is_lost = way_begins(way, HELD_BY_NOTHING);
 		if (is_unknown && !has_looked &&
 		    is_held_by_same_cache(holders, node)) {
 			group->head = find_head(holders, group, 0);

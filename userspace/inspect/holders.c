@@ -28,7 +28,7 @@ void holders_open(struct holders *holders, struct address_map *map,
 				     .heads = { map, index },
 				     .dangling = dangling };
 	processes_find(&holders->processes, map);
-	free_slots_open(&holders->free_slots, &map->slabs);
+	stale_open(&holders->scan.stale, map);
 }
 
 void holders_close(struct holders *holders)
@@ -37,7 +37,6 @@ void holders_close(struct holders *holders)
 	links_free(&holders->links);
 	list_heads_free(&holders->heads);
 	processes_free(&holders->processes);
-	free_slots_close(&holders->free_slots);
 	map_clear(&holders->by_start);
 	free(holders->nodes);
 }
@@ -144,7 +143,7 @@ static void found(struct scan *scan, uint64_t address, uint64_t word)
 		return;
 	if (free_slots_sheaf_entry(&scan->stale.free_slots, loc.start, address,
 				   word))
-		node->is_in_sheaf = true;
+		node->was_in_sheaf = true;
 	else if (!links_is_link(map->memory, address, word))
 		add_referrer(holders, target->id, &loc,
 			     (struct referrer){ address });
@@ -199,8 +198,6 @@ static void search_memory(struct holders *holders)
 		scan_memory(map, scan);
 		return;
 	}
-	if (!scan->stale.map)
-		stale_open(&scan->stale, map);
 	scan->read_bytes = 0;
 	index_search(scan->index, &scan->targets, read_block, holders);
 	log_debug("the holders of %zu objects took %" PRIu64 " words more",
@@ -296,18 +293,11 @@ void holders_examine(struct holders *holders, uint32_t held)
 bool holders_is_free(struct holders *holders, uint32_t node)
 {
 	const struct location *loc = &holders->nodes[node].loc;
-	struct address_map *map = holders->map;
-	struct slab slab;
 
-	if (loc->kind != LOCATION_OBJECT ||
-	    memory_kind_at(map->memory, loc->start) != PAGE_SLAB)
-		return false;
-	/* Its whole slab may have been freed, and may be another cache's by now. */
-	return holders->nodes[node].is_in_sheaf ||
-	       !slabs_read(&map->slabs,
-			   memory_head_pfn(map->memory, loc->start), &slab) ||
-	       slab.cache->name != loc->name ||
-	       free_slots_has(&holders->free_slots, loc->start);
+	return loc->kind == LOCATION_OBJECT &&
+	       memory_kind_at(holders->map->memory, loc->start) == PAGE_SLAB &&
+	       (holders->nodes[node].was_in_sheaf ||
+		!free_slots_is_in_use(&holders->scan.stale.free_slots, loc));
 }
 
 /*

@@ -7,7 +7,6 @@
 #define INSPECT_HOLDERS_H
 
 #include "inspect/dangling.h"
-#include "inspect/free_slots.h"
 #include "inspect/links.h"
 #include "inspect/list_heads.h"
 #include "inspect/roots.h"
@@ -31,7 +30,9 @@ struct node {
 	uint8_t referrer_count;
 	/* How many words point to its start, counted up to a limit. */
 	uint16_t start_hits;
-	bool was_examined, was_searched, is_in_sheaf;
+	bool was_examined, was_searched;
+	/* A sheaf had it during the search, so it was freed, even if its slot is in use again. */
+	bool was_in_sheaf;
 	/* It may have more referrers, which did not fit or could not be followed. */
 	bool has_more;
 	/* For ways.c: the number of the latest search that visited it. */
@@ -45,7 +46,6 @@ struct holders {
 	struct links links;
 	struct list_heads heads;
 	struct processes processes;
-	struct free_slots free_slots;
 	const struct dangling *dangling;
 	struct node *nodes;
 	size_t node_count;
