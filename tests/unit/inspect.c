@@ -56,6 +56,8 @@ static struct {
 	struct fake_page pages[FRAMES];
 	unsigned int used_slots, looks_left, passes;
 	struct dangling dangling;
+	/* A tracked object of a site that the report hides, if it has a size. */
+	struct memalloc_live_record hidden;
 	/* Of the latest scan. */
 	char holder[64];
 } kernel;
@@ -423,7 +425,7 @@ static struct counts scan(void (*meddle)(void))
 	struct index index;
 	static uint64_t offset;
 	struct memalloc_live_record *records =
-		alloc_zeroed(kernel.used_slots, sizeof(*records));
+		alloc_zeroed(kernel.used_slots + 1, sizeof(*records));
 	struct site *site = profile_add_site(
 		set.profile,
 		&(struct site){ .stack = profile_add_stack(
@@ -447,8 +449,11 @@ static struct counts scan(void (*meddle)(void))
 			 0);
 	stack_samples_draw(sampled, set.profile, &kernel.memory, records,
 			   site->counts.objects);
-	unreferenced_load(&set, &kernel.memory, records, site->counts.objects,
-			  1);
+	profile_add_site(set.profile,
+			 &(struct site){ .id = 1, .stack = site->stack });
+	records[site->counts.objects] = kernel.hidden;
+	unreferenced_load(&set, &kernel.memory, records,
+			  site->counts.objects + !!kernel.hidden.size, 1);
 	index_open(&index, kernel.memory.index_bytes);
 	set.scan.index = &index;
 	assert_true(unreferenced_mark(&set, &map));
@@ -502,12 +507,11 @@ static void test_where_most_are_lost_the_rest_probably_are(void **state)
 }
 
 /* The table's objects are freed, and allocated again once its words have been noted. */
-static void test_a_dangling_pointer_holds_nothing(void **state)
+static void reuse_the_tables_objects(void)
 {
 	struct profile *names = profile_new();
 	struct fake_page *pages = alloc_zeroed(1, sizeof(kernel.pages));
 	void *bytes = alloc_zeroed(1, sizeof(kernel.bytes));
-	struct counts counts;
 	struct address_map map;
 
 	memcpy(pages, kernel.pages, sizeof(kernel.pages));
@@ -522,6 +526,13 @@ static void test_a_dangling_pointer_holds_nothing(void **state)
 	memcpy(kernel.bytes, bytes, sizeof(kernel.bytes));
 	free(pages);
 	free(bytes);
+}
+
+static void test_a_dangling_pointer_holds_nothing(void **state)
+{
+	struct counts counts;
+
+	reuse_the_tables_objects();
 	/* A new word holds one of them too. */
 	put(variable(TABLE) + WORD, slot_address(10));
 
@@ -529,6 +540,21 @@ static void test_a_dangling_pointer_holds_nothing(void **state)
 	assert_int_equal(counts.lost_objects, 960 + 320);
 	assert_int_equal(counts.probable_objects, 99);
 	assert_int_equal(counts.probable_bytes, 99 * SLOT);
+}
+
+/* The table is new too, so its words were stored after they had been noted. */
+static void test_a_new_object_has_no_dangling_pointers(void **state)
+{
+	struct counts counts;
+
+	reuse_the_tables_objects();
+	kernel.hidden = (struct memalloc_live_record){
+		*(uint64_t *)at(variable(TABLE), WORD), .size = 320 * WORD,
+		.site = 1
+	};
+	counts = scan(NULL);
+	assert_int_equal(counts.lost_objects, 960 + 320);
+	assert_int_equal(counts.probable_objects, 0);
 }
 
 static void find_most_of_the_lost(void)
@@ -624,6 +650,7 @@ int main(void)
 		TEST(test_a_full_index_gives_the_same_and_reads_more),
 		TEST(test_where_most_are_lost_the_rest_probably_are),
 		TEST(test_a_dangling_pointer_holds_nothing),
+		TEST(test_a_new_object_has_no_dangling_pointers),
 		TEST(test_moving_pointers_prove_nothing),
 	};
 

@@ -175,6 +175,20 @@ static bool is_coincidence(const struct unreferenced *set,
 	       word - target->start > TAG_MAX;
 }
 
+/*
+ * Whether a root's word already pointed to the target's address while that was free. It
+ * says nothing about a word in a new object: an earlier object in that place had it.
+ */
+static bool is_dangling(const struct unreferenced *set,
+			const struct target *target,
+			const struct reference *reference)
+{
+	return target->is_new &&
+	       dangling_has(set->dangling, memory_of(set), reference->address,
+			    reference->word) &&
+	       !targets_search(&set->hidden, reference->address);
+}
+
 static void refer(struct unreferenced *set, const struct target *target,
 		  const struct reference *reference)
 {
@@ -205,8 +219,7 @@ static void refer(struct unreferenced *set, const struct target *target,
 		add_edge(set, from, i);
 	else if (from && inherited_status(from->status) != CANDIDATE_HELD)
 		reach(set, i, inherited_status(from->status), NULL);
-	else if (!from && target->is_new &&
-		 dangling_has(set->dangling, memory_of(set), address, word))
+	else if (!from && is_dangling(set, target, reference))
 		set->items[i].has_dangling_pointer = true;
 	else
 		reach(set, i, reference->status, reference->doubt);

@@ -62,9 +62,8 @@ void targets_sort(struct targets *targets)
 	targets->count = kept;
 }
 
-/* NULL if no target contains the address. */
-static const struct target *search(const struct targets *targets,
-				   uint64_t address)
+const struct target *targets_search(const struct targets *targets,
+				    uint64_t address)
 {
 	const struct target *target =
 		SORTED_FLOOR(targets->items, targets->count, address);
@@ -75,7 +74,7 @@ static const struct target *search(const struct targets *targets,
 const struct target *targets_beginning_at(const struct targets *targets,
 					  uint64_t start)
 {
-	const struct target *target = search(targets, start);
+	const struct target *target = targets_search(targets, start);
 
 	return target && target->start == start ? target : NULL;
 }
@@ -134,7 +133,7 @@ const struct target *targets_find(const struct targets *targets,
 	if (!first)
 		return NULL;
 	if (first == SHARED)
-		return search(targets, address);
+		return targets_search(targets, address);
 	target = &targets->items[first - 1];
 	if (address - target->start >=
 	    (uint64_t)target->size + (1 << GRANULE_SHIFT))

@@ -58,11 +58,13 @@ void targets_index(struct targets *targets);
 /* Let the words in this range pass the prefilter too, though they are in no target. */
 void targets_also_want(struct targets *targets, uint64_t start, uint64_t size);
 
-/* The target that begins at @start, or NULL. It works without targets_index(). */
+/* These two work without targets_index(), and return NULL if there is no such target. */
+const struct target *targets_search(const struct targets *targets,
+				    uint64_t address);
 const struct target *targets_beginning_at(const struct targets *targets,
 					  uint64_t start);
 
-/* The target that contains @address, or NULL. */
+/* As targets_search(), the target that contains @address; but faster. */
 const struct target *targets_find(const struct targets *targets,
 				  uint64_t address);
 

@@ -29,18 +29,19 @@ struct target unreferenced_target_of(const struct memory *memory,
 	return (struct target){ record->address, record->size };
 }
 
-static bool *find_judged_sites(const struct profile *profile)
+/* For each site, whether pointers lead to its objects, and count inside them. */
+static bool *find_ordinary_sites(const struct profile *profile)
 {
-	bool *is_judged = alloc_zeroed(profile->site_count, sizeof(*is_judged));
+	bool *is_ordinary =
+		alloc_zeroed(profile->site_count, sizeof(*is_ordinary));
 
 	for (size_t i = 0; i < profile->site_count; i++) {
 		const struct site *site = profile->sites[i];
 
-		is_judged[i] = site->counts.objects &&
-			       site->class <= CLASS_RECLAIMABLE &&
-			       !stale_is_debug_cache(site->cache);
+		is_ordinary[i] = site->class <= CLASS_RECLAIMABLE &&
+				 !stale_is_debug_cache(site->cache);
 	}
-	return is_judged;
+	return is_ordinary;
 }
 
 void unreferenced_load(struct unreferenced *set, const struct memory *memory,
@@ -48,7 +49,7 @@ void unreferenced_load(struct unreferenced *set, const struct memory *memory,
 		       uint64_t new_ms)
 {
 	struct targets *targets = &set->scan.targets;
-	bool *is_judged = find_judged_sites(set->profile);
+	bool *is_ordinary = find_ordinary_sites(set->profile);
 
 	/* A target is smaller than a record, so the array is converted in place. */
 	for (size_t i = 0; i < count; i++) {
@@ -57,18 +58,24 @@ void unreferenced_load(struct unreferenced *set, const struct memory *memory,
 		struct target target =
 			unreferenced_target_of(memory, &records[i]);
 
-		if (!site || !is_judged[site->index] ||
+		if (!site || !is_ordinary[site->index] ||
 		    records[i].size == UINT32_MAX)
 			continue;
 		target.id = site->index;
 		target.is_new = records[i].age_ms < new_ms;
-		memcpy((char *)records + targets->count++ * sizeof(target),
-		       &target, sizeof(target));
+		if (site->counts.objects)
+			memcpy((char *)records +
+				       targets->count++ * sizeof(target),
+			       &target, sizeof(target));
+		else if (target.is_new && set->dangling->count)
+			*ARRAY_APPEND(set->hidden.items, set->hidden.count) =
+				target;
 	}
 	targets->items = alloc_check(reallocarray(records, targets->count + 1,
 						  sizeof(*targets->items)));
-	free(is_judged);
+	free(is_ordinary);
 	targets_sort(targets);
+	targets_sort(&set->hidden);
 	set->cpu_count = memory->cpu_count;
 	set->loaded = targets->count;
 	set->items = alloc_zeroed(targets->count, sizeof(*set->items));
@@ -97,6 +104,7 @@ void unreferenced_free(struct unreferenced *set)
 {
 	scan_free(&set->scan);
 	forget_edges(set);
+	targets_free(&set->hidden);
 	free(set->items);
 	free(set->sums);
 	free(set->judged);
