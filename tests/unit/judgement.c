@@ -548,8 +548,15 @@ static void test_findings_never_merge_across_holders(void **state)
 	assert_string_equal(owner(3), "tail");
 	assert_int_equal(trend(3)->finding, 2);
 
+	/* One stale word among a few objects splits no finding. */
+	profile_find_stack(profile, 2)->trend.holder = "several: a, for 83%";
+	profile->held[2].share = 0.83;
+	assert_contains(summary(), "finding 1 of 3:");
+
 	profile_find_stack(profile, 0)->trend.holder = "several: a, for 40%";
 	profile_find_stack(profile, 2)->trend.holder = "several: a, for 45%";
+	profile->held[0].share = 0.4;
+	profile->held[2].share = 0.45;
 	assert_contains(summary(), "finding 1 of 3:");
 }
 

@@ -399,19 +399,15 @@ bool stacks_share_module(const struct stack *a, const struct stack *b)
 	return a->module == b->module && strcmp(a->module, "kernel") != 0;
 }
 
-const char *profile_sole_holder(const struct profile *profile,
+const char *profile_main_holder(const struct profile *profile,
 				const struct stack *stack)
 {
-	const char *line = stack->trend.holder;
-
-	for (size_t i = 0; line && i < profile->held_count; i++) {
+	for (size_t i = 0; stack->trend.holder && i < profile->held_count;
+	     i++) {
 		const struct held_share *held = &profile->held[i];
 
-		if (held->stack->identity != stack->identity)
-			continue;
-		if (held->share > 0.5 && starts_with(line, held->holder))
-			return held->holder;
-		break;
+		if (held->stack->identity == stack->identity)
+			return held->share > 0.5 ? held->holder : NULL;
 	}
 	return NULL;
 }

@@ -302,11 +302,8 @@ const struct frame *stack_owner(const struct stack *stack);
 /* The innermost whole function of the module that holds the memory; or the owner. */
 const struct frame *stack_culprit(const struct stack *stack);
 
-/*
- * The holder that the stack's trend names, without its detail. NULL if that names
- * none, several, or one that has no more than half.
- */
-const char *profile_sole_holder(const struct profile *profile,
+/* The holder of more than half of the stack's objects, without its detail; or NULL. */
+const char *profile_main_holder(const struct profile *profile,
 				const struct stack *stack);
 
 /* Whether their memory belongs to one module, and not to the kernel itself. */

@@ -346,7 +346,7 @@ void watch_add_scan(struct watch *watch, const struct profile *profile)
 		if (at == MAP_NONE || !site->counts.objects)
 			continue;
 		scan = &watch->series[at].scan;
-		holder = profile_sole_holder(profile, site->stack);
+		holder = profile_main_holder(profile, site->stack);
 		scan->lost_objects += site->counts.lost_objects;
 		scan->lost_bytes += site->counts.lost_bytes;
 		scan->probable_objects += site->counts.probable_objects;

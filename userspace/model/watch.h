@@ -44,7 +44,7 @@ struct scanned {
 	enum root_kind root_kind;
 	/* How many steps lead from there to the objects; 0 if that is unknown. */
 	unsigned int distance;
-	/* A hash of its only holder, or 0; or that it has several. */
+	/* A hash of the holder of most of them, or 0; or that they are spread over several. */
 	uint64_t holder;
 	bool is_shared;
 };

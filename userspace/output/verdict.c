@@ -89,9 +89,14 @@ static void print_findings(FILE *out, const struct ranking *ranking)
 static char *advise_on_holder(const struct ranking *ranking)
 {
 	const struct stack *stack = ranking->rows->stack;
-	const char *name = profile_sole_holder(ranking->profile, stack);
+	const char *name = profile_main_holder(ranking->profile, stack);
 	const char *path = stack->trend.held_by;
 
+	/* The line begins with the name, unless it lists several holders. */
+	if (stack->trend.holder &&
+	    (!name || strncmp(stack->trend.holder, name, strlen(name)) != 0))
+		return alloc_string(
+			"see each holder's share, with --by holder");
 	if (name && !strncmp(name, "shared by ", strlen("shared by ")))
 		return alloc_printf("find why they are kept; they are %s",
 				    name);
@@ -99,9 +104,6 @@ static char *advise_on_holder(const struct ranking *ranking)
 		return alloc_printf(
 			"find why %s keeps them; they would be freed if it exited",
 			name);
-	if (stack->trend.holder && !name)
-		return alloc_string(
-			"see each holder's share, with --by holder");
 	if (path && strcmp(path, "nothing") != 0 &&
 	    strncmp(path, "unknown", strlen("unknown")) != 0)
 		return alloc_printf("find why its objects stay in %s", path);
