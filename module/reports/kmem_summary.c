@@ -63,32 +63,39 @@ static void add_sites(struct memalloc_summary *summary)
 	}
 }
 
-static struct memalloc_volume read_volume(const struct memalloc_volume *shared)
+static void add_shared(struct memalloc_volume *to,
+		       const struct memalloc_volume *shared)
 {
-	return (struct memalloc_volume){ READ_ONCE(shared->count),
-					 READ_ONCE(shared->bytes) };
+	add_volume(to, READ_ONCE(shared->count), READ_ONCE(shared->bytes));
 }
 
+/*
+ * Frees go on while the counters are read. So that the figures still add up, the bytes
+ * that were allocated and freed are worked out from the sites, which were read first.
+ */
 static void add_page_events(struct memalloc_volume *pages,
-			    const struct memalloc_page_events *shared)
+			    struct memalloc_page_events __percpu *events)
 {
-	struct memalloc_volume matched = read_volume(&shared->matched_frees);
-	struct memalloc_volume failures = read_volume(&shared->failures);
-	struct memalloc_volume frees = read_volume(&shared->frees);
+	struct memalloc_volume *both =
+		&pages[MEMALLOC_PAGE_ALLOCATED_AND_FREED];
+	struct memalloc_volume *held = &pages[MEMALLOC_PAGE_ALLOCATED_ONLY];
+	struct memalloc_volume *requests = &pages[MEMALLOC_PAGE_REQUESTS];
+	struct memalloc_volume *failures = &pages[MEMALLOC_PAGE_FAILURES];
+	struct memalloc_volume *frees = &pages[MEMALLOC_PAGE_FREES];
+	int cpu;
 
-	/* That CPU goes on counting while it is read. */
-	frees.count = max(frees.count, matched.count);
-	frees.bytes = max(frees.bytes, matched.bytes);
-
-	add_volume(&pages[MEMALLOC_PAGE_FREES], frees.count, frees.bytes);
-	add_volume(&pages[MEMALLOC_PAGE_ALLOCATED_AND_FREED], matched.count,
-		   matched.bytes);
-	add_volume(&pages[MEMALLOC_PAGE_FREED_ONLY],
-		   frees.count - matched.count, frees.bytes - matched.bytes);
-	add_volume(&pages[MEMALLOC_PAGE_FAILURES], failures.count,
-		   failures.bytes);
-	add_volume(&pages[MEMALLOC_PAGE_REQUESTS], failures.count,
-		   failures.bytes);
+	for_each_possible_cpu(cpu) {
+		both->count +=
+			READ_ONCE(per_cpu_ptr(events, cpu)->matched_frees);
+		add_shared(frees, &per_cpu_ptr(events, cpu)->frees);
+		add_shared(failures, &per_cpu_ptr(events, cpu)->failures);
+	}
+	both->bytes = requests->bytes - min(held->bytes, requests->bytes);
+	frees->count = max(frees->count, both->count);
+	frees->bytes = max(frees->bytes, both->bytes);
+	add_volume(&pages[MEMALLOC_PAGE_FREED_ONLY], frees->count - both->count,
+		   frees->bytes - both->bytes);
+	add_volume(requests, failures->count, failures->bytes);
 }
 
 /* Statistics exist only for allocators that are being tracked, without sampling. */
@@ -117,7 +124,6 @@ void memalloc_summary_take(struct memalloc_summary *summary)
 {
 	struct memalloc_ledger *ledger;
 	struct memalloc_kmem *kmem;
-	int cpu;
 
 	memalloc_control_status(&summary->status);
 	summary->kinds = counted_kinds(&summary->status);
@@ -130,9 +136,7 @@ void memalloc_summary_take(struct memalloc_summary *summary)
 	memalloc_counters_flush(&ledger->counters);
 	memalloc_view_open(&summary->view, &ledger->views, &ledger->sites);
 	add_sites(summary);
-	for_each_possible_cpu(cpu)
-		add_page_events(summary->pages,
-				per_cpu_ptr(kmem->page_events, cpu));
+	add_page_events(summary->pages, kmem->page_events);
 	memalloc_gaps_take(&summary->status);
 	summary->lost_caller_rows = memalloc_tallies_dropped(&kmem->slab_sites);
 	summary->lost_address_rows = memalloc_tallies_dropped(&kmem->addresses);

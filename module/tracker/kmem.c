@@ -194,8 +194,7 @@ void memalloc_kmem_pages_freed(struct memalloc_kmem *kmem,
 		return;
 	count_volume(&kmem->page_events->frees, bytes);
 	if (was_counted(sites, record))
-		count_volume(&kmem->page_events->matched_frees,
-			     memalloc_record_size(record));
+		this_cpu_inc(kmem->page_events->matched_frees);
 }
 
 /**

@@ -27,8 +27,8 @@ struct memalloc_volume {
 /* Page events that belong to no site. Each CPU has its own. */
 struct memalloc_page_events {
 	struct memalloc_volume frees;
-	struct memalloc_volume matched_frees;
 	struct memalloc_volume failures;
+	u64 matched_frees;
 };
 
 /**
