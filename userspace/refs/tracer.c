@@ -109,13 +109,20 @@ static void take_trap(void *context, const struct trap *trap)
 	for (unsigned int i = 0; i < tracer->watchpoints.count; i++) {
 		struct watched_slot *slot = &tracer->watched[i];
 		const struct writer *writer;
+		struct write write;
 
 		if (!slot->subject || slot->address != trap->address)
 			continue;
 		writer = writers_find(&tracer->writers, trap);
-		lifetime_add(&slot->lifetime, writer, trap->thread,
-			     writes_evaluate(&writer->operation,
-					     trap->registers, trap->address));
+		write = writes_evaluate(&writer->operation, trap->registers,
+					trap->address);
+		lifetime_add(&slot->lifetime, writer, trap->thread, write);
+		log_debug(
+			"watchpoint %u: %s+%#x writes %d, of kind %d; %d references%s",
+			i, writer->frames->symbol,
+			(unsigned int)writer->frames->offset, write.value,
+			write.kind, (int)slot->lifetime.references,
+			slot->lifetime.is_followed ? "" : ", not followed");
 		slot->traps++;
 		slot->trap_ms = tracer->now_ms;
 	}
