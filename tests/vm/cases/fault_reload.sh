@@ -82,7 +82,7 @@ unload_when_free() {
 stress_in_bursts() {
 	echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
 	mkdir -p $GROUP
-	echo 5000 20000 >$GROUP/cpu.max
+	echo 5000 20000 >$GROUP/cpu.max || fail "the stress is throttled"
 	echo 0 >$GROUP/cgroup.procs
 	exec setsid stress-ng --quiet --timeout 0 --fork 1 --dentry 1 --mmap 1 \
 		--mmap-bytes 16M --sock 1
