@@ -47,7 +47,9 @@ check_leak "nor does a stack that forks" alloc_pid
 load_oversights
 every 0.2 dd if=/dev/zero of=/dev/oversights bs=$((16 * PAGE)) count=1 status=none
 check_leak "pinned pages of programs that have ended are a leak" 'handle_mm_fault'
-check_eq "of exactly those pages" 0 $(($(field alloc_count 'Top 1 stack') % 16))
+# The watch may begin or end in the middle of a buffer, so check-hidden counts the bytes.
+check_match "of the buffer's pages alone" "^ 1 growing .* read_zero" \
+	"$(grep -o ' 1 growing' <<<"$out") $(block 'Top 1 stack' | xargs)"
 
 ext4
 every 0.1 eval 'touch disk/$round-{1..5}'
