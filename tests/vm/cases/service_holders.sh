@@ -44,10 +44,11 @@ for ((i = 0; i < 6; i++)); do
 done
 check_eq "those stay, and what two processes share stays their cgroup's, whoever's turn it is" 6 $seen
 
-# Prints the MiB of anonymous memory that each holder in a cgroup has.
+# Prints the MiB of anonymous memory that each holder in a cgroup has, rounded down to
+# a multiple of 4, since the program has a little of its own.
 anonymous_in() {
 	grep "^memalloc_holder_bytes{.*cgroup=\"/$1\",kind=\"anonymous\"}" state/memalloc.prom |
-		awk '{ print int($NF / 2^20) }' | xargs
+		awk '{ print 4 * int($NF / 2^22) }' | xargs
 }
 
 start sharing "$HOLD" anonymous 40 fork
