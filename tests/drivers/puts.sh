@@ -52,6 +52,8 @@ check_put tcp_diag inet_diag_find_one_icsk \
 
 driver veth_put
 check_put veth veth_newlink 'unshare -n ip link add type veth'
+check_eq "veth: the namespaces are the holder, not their devices" \
+	"the network namespaces that have no process" "$(field holder 'Top 1 stack')"
 
 driver overlay_put
 mkdir -p layers && mount -t tmpfs none layers && mkdir layers/{lower,upper,work} merged

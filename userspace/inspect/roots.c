@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Recognizes inodes, dentries, mounts, cgroups and devices. The cache does not tell the
- * type, since caches may be merged and many structures come from kmalloc. So each is
- * recognized by a pointer that leads back to the object.
+ * Recognizes inodes, dentries, mounts, cgroups, network namespaces and devices. The cache
+ * seldom tells the type, since caches may be merged and many structures come from
+ * kmalloc. So most are recognized by a pointer that leads back to the object.
  */
 #include "inspect/roots.h"
 
@@ -319,6 +319,34 @@ static struct root of_mapping(const struct object *object)
 	return root.holder ? root : (struct root){};
 }
 
+static bool is_unused_namespace(const struct object *object, uint64_t net)
+{
+	struct location loc = address_map_locate(object->map, net);
+	size_t count;
+
+	return loc.kind == LOCATION_OBJECT && loc.start == net &&
+	       !strcmp(loc.name, "net_namespace") &&
+	       !processes_in(object->processes, net, WORD, &count);
+}
+
+/* Only a count keeps such a namespace. Whatever points to it is one of its own parts. */
+static struct root of_namespace(const struct object *object)
+{
+	if (!is_unused_namespace(object, object->start))
+		return (struct root){};
+	return (struct root){ "the network namespaces that have no process",
+			      { NULL, "net" },
+			      object->start };
+}
+
+/* If @device is a network device, this is its namespace. */
+static uint64_t namespace_of(struct memory *memory, uint64_t device)
+{
+	return memory_follow(
+		memory, device - memory_field(memory, "net_device.dev").offset,
+		"net_device.nd_net.net");
+}
+
 static struct root of_device(const struct object *object)
 {
 	struct memory *memory = object->memory;
@@ -336,6 +364,8 @@ static struct root of_device(const struct object *object)
 			    object->words[i] ||
 		    memory_get(memory, object->words[i], back) != device)
 			continue;
+		if (is_unused_namespace(object, namespace_of(memory, device)))
+			break;
 		memory_name(memory,
 			    memory_follow(memory, device, "device.kobj.name"),
 			    name, sizeof(name));
@@ -369,7 +399,8 @@ static struct root of_page_struct(const struct memory *memory,
 struct root roots_find(struct processes *processes, const struct location *loc)
 {
 	static struct root (*const finders[])(const struct object *object) = {
-		of_mapping, of_file_system, of_mount, of_cgroup, of_device
+		of_mapping, of_file_system, of_mount,
+		of_cgroup,  of_namespace,   of_device
 	};
 	struct root root = of_processes(processes, loc->start, loc->size);
 	struct memory *memory = processes->map->memory;
