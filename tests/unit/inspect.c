@@ -360,6 +360,26 @@ static void test_a_list_that_has_grown_since_the_survey(void **state)
 	assert_contains(take_census(), " queue [kernel]\n30%");
 }
 
+/* A chain's newest objects lie in a page that was the tail of another slab. */
+static void test_a_chain_that_has_grown_into_a_reused_slab(void **state)
+{
+	uint64_t head = 0;
+
+	for (int i = 1599; i >= 0; i--) {
+		uint64_t object = slot_address(i / 5 * 11 + i % 5);
+
+		put(object + 2 * WORD, head);
+		put(object + 3 * WORD, 0);
+		head = object;
+	}
+	put(variable(QUEUE), head);
+	put(variable(QUEUE) + WORD, 0);
+	assert_contains(take_census(), " queue [kernel]\n30%");
+	pages_set(&kernel.memory.pages, memory_pfn_at(&kernel.memory, head),
+		  PAGE_SLAB | PAGE_TAIL);
+	assert_contains(take_census(), " queue [kernel]\n30%");
+}
+
 static void test_an_interrupted_pass_calls_nothing_lost(void **state)
 {
 	kernel.looks_left = 1;
@@ -637,6 +657,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(test_shares_and_holders),
 		TEST(test_a_list_that_has_grown_since_the_survey),
+		TEST(test_a_chain_that_has_grown_into_a_reused_slab),
 		TEST(test_an_interrupted_pass_calls_nothing_lost),
 		TEST(test_a_scan_finds_the_lost_and_the_ring),
 		TEST(test_what_lives_is_not_lost),

@@ -37,6 +37,7 @@ void address_map_close(struct address_map *map)
 	free(map->static_locations);
 	map_clear(&map->bookkeeping);
 	mappings_free(&map->mappings);
+	map_clear(&map->reread);
 	map_clear(&map->static_map);
 	*map = (struct address_map){};
 }
@@ -237,6 +238,24 @@ struct location address_map_locate_now(struct address_map *map,
 {
 	memory_notice_new_slab(map->memory, address);
 	return address_map_locate(map, address);
+}
+
+struct location address_map_locate_anew(struct address_map *map,
+					uint64_t address)
+{
+	struct memory *memory = map->memory;
+	uint64_t pfn = memory_pfn_at(memory, address);
+	struct slab slab;
+
+	if (memory_kind_at(memory, address) == PAGE_SLAB &&
+	    map_get(&map->reread, pfn) == MAP_NONE) {
+		map_set(&map->reread, pfn, 0);
+		memory_reclassify_slabs(memory, pfn);
+		/* Reading a slab makes the map remember its cache. */
+		slabs_read(&map->slabs, memory_head_pfn(memory, address),
+			   &slab);
+	}
+	return address_map_locate_now(map, address);
 }
 
 bool address_map_is_own_task(const struct address_map *map, uint64_t task)

@@ -58,7 +58,7 @@ struct address_map {
 	struct map bookkeeping;
 
 	/* Private. */
-	struct map static_map;
+	struct map static_map, reread;
 	struct location *static_locations;
 	size_t static_count;
 };
@@ -80,6 +80,10 @@ struct location address_map_locate(struct address_map *map, uint64_t address);
  */
 struct location address_map_locate_now(struct address_map *map,
 				       uint64_t address);
+
+/* The same, but it also notices a slab that has replaced another, once for each page. */
+struct location address_map_locate_anew(struct address_map *map,
+					uint64_t address);
 
 /*
  * Whether pointers stored in @loc keep nothing alive. vmalloc's records point to every

@@ -27,8 +27,10 @@ static void read_variables(struct list_heads *heads,
 	for (size_t i = 0; i < block->size / WORD; i++) {
 		uint64_t pfn = memory_pfn_at(memory, words[i]);
 
-		/* The newest member, next to the head, may be in a page that was free. */
-		if (pfn < pages_end(&memory->pages))
+		/* The newest member, next to the head, may be in a slab newer than the map. */
+		if (pfn < pages_end(&memory->pages) &&
+		    address_map_locate_anew(heads->map, words[i]).kind ==
+			    LOCATION_OBJECT)
 			*ARRAY_APPEND(heads->variables, heads->count) =
 				(struct head_variable){ block->start + i * WORD,
 							words[i] };
@@ -54,7 +56,7 @@ static void read_all_variables(struct list_heads *heads)
 
 /*
  * In a singly linked list, take the first pointer to another object of the cache as the
- * link.
+ * link. If there seems to be none, the next object's slab may have replaced another.
  */
 static uint64_t guess_next(struct address_map *map, const struct location *loc)
 {
@@ -62,11 +64,14 @@ static uint64_t guess_next(struct address_map *map, const struct location *loc)
 	uint64_t words[CHAIN_WORDS];
 
 	memory_read(map->memory, loc->start, words, count * WORD);
-	for (size_t i = 0; i < count; i++) {
-		struct location next = address_map_locate_now(map, words[i]);
+	for (size_t i = 0; i < 2 * count; i++) {
+		uint64_t word = words[i % count];
+		struct location next =
+			i < count ? address_map_locate_now(map, word) :
+				    address_map_locate_anew(map, word);
 
 		if (next.name == loc->name && next.start != loc->start)
-			return words[i];
+			return word;
 	}
 	return 0;
 }
@@ -82,6 +87,8 @@ static bool leads_to_member(struct list_heads *heads, uint64_t link,
 	     steps++) {
 		struct location loc = address_map_locate_now(map, link);
 
+		if (loc.name != cache)
+			loc = address_map_locate_anew(map, link);
 		if (loc.name != cache || heads->steps++ >= STEPS_MAX ||
 		    !memory_goes_on(map->memory, "Walking lists",
 				    (double)heads->steps / STEPS_MAX))
@@ -109,7 +116,7 @@ uint64_t list_heads_find(struct list_heads *heads, const char *cache,
 	for (size_t i = 0; i < heads->count; i++) {
 		uint64_t address = heads->variables[i].address;
 		uint64_t link = heads->variables[i].pointer;
-		struct location first = address_map_locate_now(map, link);
+		struct location first = address_map_locate(map, link);
 
 		if (first.name != cache ||
 		    (place && link - first.start + 1 != place))

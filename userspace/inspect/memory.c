@@ -58,31 +58,30 @@ uint64_t memory_word(struct memory *memory, uint64_t address)
 	return word;
 }
 
-/*
- * Whether a page may have become a slab since it was classified: it was free, or
- * belonged to a process. Pages on a per-CPU free list are classified as PAGE_OTHER.
- */
-static bool may_be_reused(const struct pages *pages, uint64_t pfn)
+void memory_reclassify_slabs(struct memory *memory, uint64_t pfn)
 {
-	enum page_kind kind = pages_kind(pages, pfn);
-
-	return pfn < pages_end(pages) &&
-	       (kind < PAGE_SLAB || kind == PAGE_OTHER);
-}
-
-void memory_notice_new_slab(struct memory *memory, uint64_t address)
-{
-	uint64_t pfn = memory_pfn_at(memory, address);
 	uint8_t kinds[MEMORY_SLAB_PAGES] = {};
 
-	if (!may_be_reused(&memory->pages, pfn))
-		return;
 	pfn -= pfn % MEMORY_SLAB_PAGES;
 	memory->ops->read_kinds(memory, pfn, kinds);
 	for (int i = 0; i < MEMORY_SLAB_PAGES; i++) {
 		if ((kinds[i] & ~PAGE_TAIL) == PAGE_SLAB)
 			pages_set(&memory->pages, pfn + i, kinds[i]);
 	}
+}
+
+/*
+ * A page may have become a slab if it was free, or belonged to a process. Pages on a
+ * per-CPU free list are classified as PAGE_OTHER.
+ */
+void memory_notice_new_slab(struct memory *memory, uint64_t address)
+{
+	uint64_t pfn = memory_pfn_at(memory, address);
+	enum page_kind kind = pages_kind(&memory->pages, pfn);
+
+	if (pfn < pages_end(&memory->pages) &&
+	    (kind < PAGE_SLAB || kind == PAGE_OTHER))
+		memory_reclassify_slabs(memory, pfn);
 }
 
 struct field memory_field(struct memory *memory, const char *paths)

@@ -205,6 +205,9 @@ bool memory_read(struct memory *memory, uint64_t address, void *buffer,
 		 size_t size);
 uint64_t memory_word(struct memory *memory, uint64_t address);
 
+/* Record which pages around @pfn are slabs now. */
+void memory_reclassify_slabs(struct memory *memory, uint64_t pfn);
+
 /* If a slab has been created at @address since the pages were classified, record that. */
 void memory_notice_new_slab(struct memory *memory, uint64_t address);
 
