@@ -329,7 +329,7 @@ static bool is_unused_namespace(const struct object *object, uint64_t net)
 	       !processes_in(object->processes, net, WORD, &count);
 }
 
-/* Only a count keeps such a namespace. Whatever points to it is one of its own parts. */
+/* Its own devices and sockets point to it, so a search beyond it would blame those. */
 static struct root of_namespace(const struct object *object)
 {
 	if (!is_unused_namespace(object, object->start))

@@ -29,7 +29,7 @@ struct target unreferenced_target_of(const struct memory *memory,
 	return (struct target){ record->address, record->size };
 }
 
-/* For each site, whether pointers lead to its objects, and count inside them. */
+/* Leaves out user pages, page cache, backing pages and the records of debugging tools. */
 static bool *find_ordinary_sites(const struct profile *profile)
 {
 	bool *is_ordinary =
