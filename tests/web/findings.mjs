@@ -27,7 +27,7 @@ async function assertSortedBy(page, key) {
 
 	assert.equal(await page.getAttribute('[aria-sort=descending]', 'id'),
 		`sort-${key}`);
-	assert.deepEqual(shown, shown.toSorted((a, b) => b - a));
+	assert.deepEqual(shown, [...shown].sort((a, b) => b - a));
 	assert.equal((await stackNames(page))[0], BURST);
 }
 
