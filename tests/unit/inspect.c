@@ -360,8 +360,8 @@ static void test_a_list_that_has_grown_since_the_survey(void **state)
 	assert_contains(take_census(), " queue [kernel]\n30%");
 }
 
-/* A chain's newest objects lie in a page that was the tail of another slab. */
-static void test_a_chain_that_has_grown_into_a_reused_slab(void **state)
+/* Relinks the queue's members into a singly linked list, and returns the first. */
+static uint64_t make_chain(void)
 {
 	uint64_t head = 0;
 
@@ -374,6 +374,22 @@ static void test_a_chain_that_has_grown_into_a_reused_slab(void **state)
 	}
 	put(variable(QUEUE), head);
 	put(variable(QUEUE) + WORD, 0);
+	return head;
+}
+
+static void test_a_stale_variable_is_not_a_chains_head(void **state)
+{
+	make_chain();
+	put(variable(CACHE_NAME) + 8 * WORD, slot_address(11 * 100));
+	put(variable(OTHER_OPERATIONS) + WORD, slot_address(11 * 200));
+	assert_contains(take_census(), " queue [kernel]\n30%");
+}
+
+/* A chain's newest objects lie in a page that was the tail of another slab. */
+static void test_a_chain_that_has_grown_into_a_reused_slab(void **state)
+{
+	uint64_t head = make_chain();
+
 	assert_contains(take_census(), " queue [kernel]\n30%");
 	pages_set(&kernel.memory.pages, memory_pfn_at(&kernel.memory, head),
 		  PAGE_SLAB | PAGE_TAIL);
@@ -657,6 +673,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(test_shares_and_holders),
 		TEST(test_a_list_that_has_grown_since_the_survey),
+		TEST(test_a_stale_variable_is_not_a_chains_head),
 		TEST(test_a_chain_that_has_grown_into_a_reused_slab),
 		TEST(test_an_interrupted_pass_calls_nothing_lost),
 		TEST(test_a_scan_finds_the_lost_and_the_ring),

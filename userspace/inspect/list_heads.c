@@ -104,6 +104,23 @@ static bool leads_to_member(struct list_heads *heads, uint64_t link,
 	return false;
 }
 
+/* Whether the list that variable @from points into has the object that @to points to. */
+static bool leads_to(struct list_heads *heads, uint64_t from, uint64_t to,
+		     bool links_back)
+{
+	struct address_map *map = heads->map;
+	struct location object =
+		address_map_locate_anew(map, memory_word(map->memory, to));
+	struct map only = {};
+	bool has_it;
+
+	map_set(&only, object.start, 0);
+	has_it = leads_to_member(heads, memory_word(map->memory, from),
+				 object.name, &only, links_back);
+	map_clear(&only);
+	return has_it;
+}
+
 uint64_t list_heads_find(struct list_heads *heads, const char *cache,
 			 const struct map *members, uint32_t place)
 {
@@ -128,8 +145,17 @@ uint64_t list_heads_find(struct list_heads *heads, const char *cache,
 		    !leads_to_member(heads, link, cache, members, links_back))
 			continue;
 		if (head && address_map_locate(map, head).name !=
-				    address_map_locate(map, address).name)
-			return 0;
+				    address_map_locate(map, address).name) {
+			/* A variable that points into the middle of a list is no head. */
+			bool is_after =
+				leads_to(heads, head, address, links_back);
+
+			if (is_after ==
+			    leads_to(heads, address, head, links_back))
+				return 0;
+			if (is_after)
+				continue;
+		}
 		head = address;
 	}
 	return head;

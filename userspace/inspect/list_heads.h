@@ -22,8 +22,8 @@ struct list_heads {
 
 /*
  * The address of the variable whose list of @cache objects has one of @members, a set
- * of addresses. 0 if no variable or several do. For a doubly linked list, @place is the
- * link's offset plus 1; for a singly linked one, 0.
+ * of addresses; or 0 if there is none, or if several have equal claims. For a doubly
+ * linked list, @place is the link's offset plus 1; for a singly linked one, 0.
  */
 uint64_t list_heads_find(struct list_heads *heads, const char *cache,
 			 const struct map *members, uint32_t place);
