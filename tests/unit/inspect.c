@@ -381,7 +381,9 @@ static void test_a_stale_variable_is_not_a_chains_head(void **state)
 {
 	make_chain();
 	put(variable(CACHE_NAME) + 8 * WORD, slot_address(11 * 100));
-	put(variable(OTHER_OPERATIONS) + WORD, slot_address(11 * 200));
+	/* Another leads there through an object that is not on the chain. */
+	put(variable(OTHER_OPERATIONS) + WORD, slot_address(10));
+	put(slot_address(10), slot_address(11 * 200));
 	assert_contains(take_census(), " queue [kernel]\n30%");
 }
 

@@ -76,12 +76,24 @@ static uint64_t guess_next(struct address_map *map, const struct location *loc)
 	return 0;
 }
 
-static bool leads_to_member(struct list_heads *heads, uint64_t link,
-			    const char *cache, const struct map *members,
-			    bool links_back)
+/* A search for the head of the list that some sampled objects are on. */
+struct search {
+	struct list_heads *heads;
+	const char *cache;
+	const struct map *members;
+	bool links_back;
+};
+
+/* Walks from the variable at @address, and counts members up to @enough. */
+static size_t count_members(const struct search *search, uint64_t address,
+			    size_t enough)
 {
+	struct list_heads *heads = search->heads;
 	struct address_map *map = heads->map;
-	uint64_t mark = 0;
+	uint64_t link = memory_word(map->memory, address), mark = 0;
+	const char *cache = search->cache;
+	struct map met = {};
+	size_t count;
 
 	for (unsigned int steps = 1; link != mark && steps < STEPS_PER_WALK;
 	     steps++) {
@@ -93,40 +105,29 @@ static bool leads_to_member(struct list_heads *heads, uint64_t link,
 		    !memory_goes_on(map->memory, "Walking lists",
 				    (double)heads->steps / STEPS_MAX))
 			break;
-		if (map_get(members, loc.start) != MAP_NONE)
-			return true;
+		if (map_get(search->members, loc.start) != MAP_NONE)
+			map_set(&met, loc.start, 0);
+		if (met.count == enough)
+			break;
 		/* Brent's cycle detection: a ring comes round to the latest mark. */
 		if (powerof2(steps))
 			mark = link;
-		link = links_back ? memory_word(map->memory, link) :
-				    guess_next(map, &loc);
+		link = search->links_back ? memory_word(map->memory, link) :
+					    guess_next(map, &loc);
 	}
-	return false;
-}
-
-/* Whether the list that variable @from points into has the object that @to points to. */
-static bool leads_to(struct list_heads *heads, uint64_t from, uint64_t to,
-		     bool links_back)
-{
-	struct address_map *map = heads->map;
-	struct location object =
-		address_map_locate_anew(map, memory_word(map->memory, to));
-	struct map only = {};
-	bool has_it;
-
-	map_set(&only, object.start, 0);
-	has_it = leads_to_member(heads, memory_word(map->memory, from),
-				 object.name, &only, links_back);
-	map_clear(&only);
-	return has_it;
+	count = met.count;
+	map_clear(&met);
+	return count;
 }
 
 uint64_t list_heads_find(struct list_heads *heads, const char *cache,
 			 const struct map *members, uint32_t place)
 {
+	const struct search search = { heads, cache, members, place };
 	struct address_map *map = heads->map;
-	bool links_back = place;
 	uint64_t head = 0;
+	size_t most = 0;
+	bool is_tie = false;
 
 	if (!heads->were_read)
 		read_all_variables(heads);
@@ -134,31 +135,34 @@ uint64_t list_heads_find(struct list_heads *heads, const char *cache,
 		uint64_t address = heads->variables[i].address;
 		uint64_t link = heads->variables[i].pointer;
 		struct location first = address_map_locate(map, link);
+		size_t count;
 
 		if (first.name != cache ||
 		    (place && link - first.start + 1 != place))
 			continue;
 		/* A list may have got a new first member since. */
 		link = memory_word(map->memory, address);
-		if (links_back != (memory_word(map->memory, link + WORD) ==
-				   address) ||
-		    !leads_to_member(heads, link, cache, members, links_back))
+		if (search.links_back !=
+			    (memory_word(map->memory, link + WORD) ==
+			     address) ||
+		    !count_members(&search, address, 1))
 			continue;
-		if (head && address_map_locate(map, head).name !=
-				    address_map_locate(map, address).name) {
-			/* A variable that points into the middle of a list is no head. */
-			bool is_after =
-				leads_to(heads, head, address, links_back);
-
-			if (is_after ==
-			    leads_to(heads, address, head, links_back))
-				return 0;
-			if (is_after)
-				continue;
+		if (!head || address_map_locate(map, head).name ==
+				     address_map_locate(map, address).name) {
+			head = address;
+			continue;
 		}
-		head = address;
+		/* A stale pointer leads into the middle, and so misses the first members. */
+		most = most ?: count_members(&search, head, members->count);
+		count = count_members(&search, address, members->count);
+		if (count >= most)
+			is_tie = count == most;
+		if (count > most) {
+			head = address;
+			most = count;
+		}
 	}
-	return head;
+	return is_tie ? 0 : head;
 }
 
 void list_heads_free(struct list_heads *heads)

@@ -21,7 +21,7 @@ struct list_heads {
 };
 
 /*
- * The address of the variable whose list of @cache objects has one of @members, a set
+ * The address of the variable whose list of @cache objects has most of @members, a set
  * of addresses; or 0 if there is none, or if several have equal claims. For a doubly
  * linked list, @place is the link's offset plus 1; for a singly linked one, 0.
  */
