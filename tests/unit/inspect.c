@@ -21,6 +21,7 @@
 #define DIRECT_MAP 0xffff888000000000ULL
 #define PAGE_STRUCTS 0xffffea0000000000ULL
 #define IMAGE 0xffffffff81000000ULL
+#define VMALLOC 0xffffc90000000000ULL
 #define SLOT 128
 #define SLOTS (PAGE / SLOT)
 #define SECRET 0x0123456789abcdefULL
@@ -33,6 +34,15 @@ struct fake_page {
 struct fake_cache {
 	uint64_t list[2], name, random;
 	uint32_t size, object_size, offset, oo;
+};
+
+/* A vmap_area and its vm_struct. */
+struct fake_area {
+	uint64_t start, vm;
+};
+
+struct fake_vm {
+	uint64_t address, size, pages, page_count;
 };
 
 /* The image is the first page. Each variable takes 256 bytes. */
@@ -121,6 +131,12 @@ static struct field find_field(struct memory *memory, const char *path)
 		       object_size),
 		MEMBER("kmem_cache.offset", struct fake_cache, offset),
 		MEMBER("kmem_cache.oo", struct fake_cache, oo),
+		MEMBER("vmap_area.va_start", struct fake_area, start),
+		MEMBER("vmap_area.vm", struct fake_area, vm),
+		MEMBER("vm_struct.addr", struct fake_vm, address),
+		MEMBER("vm_struct.size", struct fake_vm, size),
+		MEMBER("vm_struct.pages", struct fake_vm, pages),
+		MEMBER("vm_struct.nr_pages", struct fake_vm, page_count),
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
@@ -668,6 +684,35 @@ static void test_noise_ends(void **state)
 	}
 }
 
+static void describe_area(uint64_t record, uint64_t vm, uint64_t start)
+{
+	*(struct fake_area *)at(record, SLOT) = (struct fake_area){ start, vm };
+	*(struct fake_vm *)at(vm, SLOT) =
+		(struct fake_vm){ start, 9 * PAGE, 0, 8 };
+}
+
+/* The freed area's vm_struct is intact, in a page that is no longer a slab. */
+static void test_a_freed_area_does_not_split_its_successor(void **state)
+{
+	struct profile *names = profile_new();
+	uint64_t live = new_object(), freed = new_object();
+	struct address_map map;
+
+	memcpy(at(variable(CACHE_NAME), WORD), "vmap_area",
+	       sizeof("vmap_area"));
+	describe_area(live, new_object(), VMALLOC);
+	describe_area(freed, DIRECT_MAP + (FRAMES - 2) * PAGE, VMALLOC + PAGE);
+	free_object(freed);
+	kernel.memory.pages.chunks[0][FRAMES - 2] = PAGE_OTHER;
+	assert_int_equal(address_map_open(&map, &kernel.memory, names), 0);
+	assert_int_equal(
+		memory_area_at(&kernel.memory, VMALLOC + 2 * PAGE)->start,
+		VMALLOC);
+	address_map_close(&map);
+	profile_free(names);
+	free(kernel.memory.areas);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, boot, halt)
 
 int main(void)
@@ -691,6 +736,7 @@ int main(void)
 		TEST(test_where_most_are_lost_the_rest_probably_are),
 		TEST(test_a_dangling_pointer_holds_nothing),
 		TEST(test_a_new_object_has_no_dangling_pointers),
+		TEST(test_a_freed_area_does_not_split_its_successor),
 		TEST(test_moving_pointers_prove_nothing),
 	};
 

@@ -26,6 +26,7 @@ int address_map_open(struct address_map *map, struct memory *memory,
 	*map = (struct address_map){ .memory = memory, .names = names };
 	if (slabs_open(&map->slabs, memory, names))
 		return -1;
+	map->mappings.is_known = mappings_can_follow(memory);
 	areas_find(map);
 	mappings_find(&map->mappings, memory);
 	return 0;

@@ -49,6 +49,22 @@ static void mark_pages(struct memory *memory, uint64_t array, uint64_t count)
 	}
 }
 
+/*
+ * A freed area's records keep their contents. Its vmap_area stays allocated until the
+ * addresses may be used again, and until then nothing is mapped at them. Only an area
+ * with pages of its own has a @first_page that must be mapped.
+ */
+static bool is_freed(struct finder *finder, uint64_t record, uint64_t vm,
+		     uint64_t first_page)
+{
+	struct address_map *map = finder->map;
+
+	return free_slots_has(&finder->free_slots, record) ||
+	       free_slots_has(&finder->free_slots, vm) ||
+	       (first_page &&
+		mappings_is_unmapped(&map->mappings, map->memory, first_page));
+}
+
 static void add_area(void *context, uint64_t record)
 {
 	struct finder *finder = context;
@@ -67,11 +83,9 @@ static void add_area(void *context, uint64_t record)
 	    memory_is_direct(memory, start) ||
 	    memory_get(memory, vm, finder->address) != start)
 		return;
-	/* A freed area's vmap_area lingers, and still points to its freed vm_struct. */
-	if (free_slots_has(&finder->free_slots, vm))
-		return;
 	count = memory_get(memory, vm, finder->page_count);
-	if (count > pages_end(&memory->pages))
+	if (count > pages_end(&memory->pages) ||
+	    is_freed(finder, record, vm, count ? start : 0))
 		return;
 	pages = memory_get(memory, vm, finder->pages);
 	map_set(&map->bookkeeping, record, 0);

@@ -64,20 +64,6 @@ static bool visit(void *context, const struct mapping *mapping)
 	return true;
 }
 
-/* Under Xen, for one, a table's entries are not physical addresses. */
-static bool can_follow(const struct memory *memory,
-		       const struct page_tables *tables)
-{
-	uint64_t pfn = pages_next(&memory->pages, 0, 1U << PAGE_SLAB);
-	uint64_t address = memory_address_of(memory, pfn);
-	struct mapping page;
-
-	return tables->virtual_bits &&
-	       page_tables_translate(tables, address, &page) &&
-	       page.physical + (address - page.start) ==
-		       pfn * memory->page_size;
-}
-
 static struct page_tables tables_of(struct memory *memory)
 {
 	struct page_tables tables = memory->tables;
@@ -85,6 +71,19 @@ static struct page_tables tables_of(struct memory *memory)
 	tables.read = read_table;
 	tables.context = memory;
 	return tables;
+}
+
+bool mappings_can_follow(struct memory *memory)
+{
+	uint64_t pfn = pages_next(&memory->pages, 0, 1U << PAGE_SLAB);
+	uint64_t address = memory_address_of(memory, pfn);
+	struct page_tables tables = tables_of(memory);
+	struct mapping page;
+
+	return tables.virtual_bits &&
+	       page_tables_translate(&tables, address, &page) &&
+	       page.physical + (address - page.start) ==
+		       pfn * memory->page_size;
 }
 
 bool mappings_is_unmapped(const struct mappings *mappings,
@@ -101,7 +100,6 @@ void mappings_find(struct mappings *mappings, struct memory *memory)
 {
 	struct page_tables tables = tables_of(memory);
 
-	mappings->is_known = can_follow(memory, &tables);
 	if (mappings->is_known)
 		page_tables_walk(&tables, page_tables_start(&tables),
 				 UINT64_MAX, visit,

@@ -28,9 +28,12 @@ struct mappings {
 	bool is_known;
 };
 
+/* False under Xen, for one, where a table's entries are not physical addresses. */
+bool mappings_can_follow(struct memory *memory);
+
 /*
- * Fill in @pages. It also marks the frames of page tables and of the vmemmap in
- * memory->pages.
+ * Fill in @pages, if @is_known is set. It also marks the frames of page tables and of
+ * the vmemmap in memory->pages.
  */
 void mappings_find(struct mappings *mappings, struct memory *memory);
 void mappings_free(struct mappings *mappings);
