@@ -7,6 +7,7 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
+#include "base/units.h"
 
 static void add_if_stack(struct address_map *map, struct map *stacks,
 			 uint64_t vm)
@@ -41,13 +42,27 @@ static void add_stacks_of_page(struct address_map *map, struct map *stacks,
 	free(words);
 }
 
-/* Each CPU keeps the vm_struct of a few ended tasks' stacks in a variable, for new tasks. */
-struct map spare_areas_find_stacks(struct address_map *map)
+/*
+ * Each CPU keeps the vm_struct of a few ended tasks' stacks in a variable, for new tasks.
+ * If a task is younger than its stack, it has taken the stack from there.
+ */
+struct map spare_areas_find_stacks(const struct stale *stale, uint64_t since_ms)
 {
+	struct address_map *map = stale->map;
 	struct memory *memory = map->memory;
 	uint64_t size = MIN(memory->percpu_landmark, PERCPU_STATIC_MAX);
 	struct map stacks = {};
 
+	for (size_t i = 0; i < stale->task_count; i++) {
+		uint64_t task = stale->tasks[i];
+
+		if (memory_follow(memory, task, "task_struct.start_time") >
+		    since_ms * NS_PER_MS)
+			add_if_stack(
+				map, &stacks,
+				memory_follow(memory, task,
+					      "task_struct.stack_vm_area"));
+	}
 	for (size_t cpu = 0; cpu < memory->cpu_count; cpu++) {
 		uint64_t end =
 			memory->percpu_landmark + memory->cpu_offsets[cpu];

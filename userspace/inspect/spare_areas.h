@@ -6,13 +6,15 @@
 #ifndef INSPECT_SPARE_AREAS_H
 #define INSPECT_SPARE_AREAS_H
 
-#include "inspect/address_map.h"
+#include "inspect/stale.h"
 
 /*
- * The addresses of each task stack that a CPU has cached, and of its vm_struct and
- * page array. It needs the kernel's symbols. The caller clears the result.
+ * The addresses of each task stack that a CPU has cached, or has given to a task that
+ * began after @since_ms, and of its vm_struct and page array. It needs the kernel's
+ * symbols. The caller clears the result.
  */
-struct map spare_areas_find_stacks(struct address_map *map);
+struct map spare_areas_find_stacks(const struct stale *stale,
+				   uint64_t since_ms);
 
 /* Whether @loc is one of @cached_stacks, or the vmap_area that describes a gap. */
 bool spare_areas_has(struct address_map *map, const struct map *cached_stacks,

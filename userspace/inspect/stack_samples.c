@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/units.h"
 #include "inspect/sampling.h"
 #include "inspect/spare_areas.h"
 
@@ -43,6 +44,7 @@ void stack_samples_draw(struct stack_samples *sampled,
 	struct map places = {};
 	uint64_t bytes = 1;
 
+	sampled->drawn_ms = units_monotonic_ms();
 	for (size_t i = 0; i < sampled->count; i++)
 		map_set(&places, sampled->stacks[i].identity, i);
 	for (record = records; sampled->count && record < records + count;
@@ -150,26 +152,34 @@ static void trace_entries(struct holders *holders, struct group *group)
 	group_free(&entries);
 }
 
-/* If half of the samples are spare, the stack's memory counts as freed and is not traced. */
+/*
+ * If half of the samples that still exist are spare, the stack's memory counts as freed
+ * and is not traced.
+ */
 static void add_samples(struct holders *holders, struct group *group,
 			const struct sampled_stack *stack,
 			const struct targets *unreached,
 			const struct map *cached_stacks)
 {
-	size_t spare = 0;
+	struct address_map *map = holders->map;
+	size_t spare = 0, gone = 0;
 
 	for (size_t i = 0; i < stack->sample_count; i++) {
-		struct location loc =
-			locate_sample(holders->map, &stack->samples[i]);
+		const struct target *sample = &stack->samples[i];
+		struct location loc = locate_sample(map, sample);
 
-		group->is_of_pages = stack->samples[i].id == ALLOCATOR_PAGE;
-		if (spare_areas_has(holders->map, cached_stacks, &loc))
+		group->is_of_pages = sample->id == ALLOCATOR_PAGE;
+		if (sample->id == ALLOCATOR_VMALLOC &&
+		    mappings_is_unmapped(&map->mappings, map->memory,
+					 sample->start))
+			gone++;
+		else if (spare_areas_has(map, cached_stacks, &loc))
 			spare++;
 		else if (location_is_allocation(&loc) &&
 			 !targets_beginning_at(unreached, loc.start))
 			add_node(holders, group, &loc);
 	}
-	if (2 * spare >= stack->sample_count) {
+	if (2 * spare >= stack->sample_count - gone) {
 		group->root_kind = ROOT_FREED;
 		group->nodes.count = 0;
 	}
@@ -179,10 +189,12 @@ void stack_samples_trace(struct stack_samples *sampled, struct address_map *map,
 			 struct index *index, const struct dangling *dangling,
 			 const struct targets *unreached)
 {
-	struct map cached_stacks = spare_areas_find_stacks(map);
+	struct map cached_stacks;
 	struct holders holders;
 
 	holders_open(&holders, map, index, dangling);
+	cached_stacks =
+		spare_areas_find_stacks(&holders.scan.stale, sampled->drawn_ms);
 	for (size_t i = 0; i < sampled->count; i++)
 		add_samples(&holders, &sampled->groups[i], &sampled->stacks[i],
 			    unreached, &cached_stacks);

@@ -21,6 +21,8 @@ struct stack_samples {
 	/* The result for each stack, at the same index. */
 	struct group groups[SAMPLED_STACKS_MAX];
 	size_t count;
+	/* By the monotonic clock. Every sample was allocated before it. */
+	uint64_t drawn_ms;
 };
 
 /* NULL if the stack is not among them. */
