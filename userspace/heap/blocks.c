@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "base/map.h"
+#include "base/sorted.h"
 
 #define REGION_BYTES 4096
 /* Blocks that are less aligned than this fall into regions of their own. */
@@ -179,11 +180,23 @@ uint32_t blocks_take(struct blocks *blocks, uint64_t address)
 	return number;
 }
 
+static int compare_regions(const void *left, const void *right)
+{
+	const struct region_slot *a = left, *b = right;
+
+	return COMPARE((uintptr_t)b->region, (uintptr_t)a->region);
+}
+
 void blocks_drop(struct blocks *blocks, struct room *room, size_t bytes,
 		 void (*visit)(uint32_t number, void *data), void *data)
 {
 	struct blocks old = *blocks;
 
+	if (room->used_bytes <= bytes)
+		return;
+	/* Only whole pages go back to the host, so drop regions that lie together. */
+	if (bytes)
+		ARRAY_SORT(old.slots, old.capacity, compare_regions);
 	/* Taking a region out leaves a hole in the probing, so all are put in anew. */
 	for (size_t i = 0; i < old.capacity; i++) {
 		struct region *region = old.slots[i].region;
@@ -197,8 +210,6 @@ void blocks_drop(struct blocks *blocks, struct room *room, size_t bytes,
 		old.slots[i] = (struct region_slot){};
 		room_free(room, region, region_bytes(region->capacity));
 	}
-	if (blocks->count == old.count && old.count)
-		return;
 	if (!blocks->count) {
 		room_free(room, old.slots, old.capacity * sizeof(*old.slots));
 		*blocks = (struct blocks){};

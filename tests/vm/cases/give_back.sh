@@ -72,7 +72,7 @@ reader_kib() {
 }
 
 has_reader_shrunk() {
-	[ "$(reader_kib)" -lt $((full_kib - 1024)) ]
+	[ "$(reader_kib)" -lt $((full_kib - 2048)) ]
 }
 
 # A heap's tables are so small that a real shortage would be a race with the OOM killer.
