@@ -56,7 +56,7 @@ bool dangling_has(const struct dangling *dangling, struct memory *memory,
 	uint64_t words[CHECKSUM_BYTES / WORD];
 	uint32_t fingerprint;
 
-	if (!dangling->count)
+	if (!dangling->count || targets_search(&dangling->new_objects, address))
 		return false;
 	if (word >= KERNEL_ADDRESS_MIN)
 		return *find_place(dangling, address, word, &fingerprint);

@@ -9,6 +9,7 @@
 #define INSPECT_DANGLING_H
 
 #include "inspect/address_map.h"
+#include "inspect/targets.h"
 
 /* All zeroes is empty. */
 struct dangling {
@@ -18,6 +19,8 @@ struct dangling {
 	 */
 	uint32_t *fingerprints;
 	size_t capacity, count;
+	/* Sorted objects that were allocated since, so that their words are not left over. */
+	struct targets new_objects;
 };
 
 /* It takes one pass, and at most @bytes. Words that find no room are not noted. */

@@ -185,8 +185,7 @@ static bool is_dangling(const struct unreferenced *set,
 {
 	return target->is_new &&
 	       dangling_has(set->dangling, memory_of(set), reference->address,
-			    reference->word) &&
-	       !targets_search(&set->hidden, reference->address);
+			    reference->word);
 }
 
 static void refer(struct unreferenced *set, const struct target *target,

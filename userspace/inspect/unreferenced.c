@@ -48,6 +48,7 @@ void unreferenced_load(struct unreferenced *set, const struct memory *memory,
 		       struct memalloc_live_record *records, size_t count,
 		       uint64_t new_ms)
 {
+	struct targets *hidden = &set->dangling->new_objects;
 	struct targets *targets = &set->scan.targets;
 	bool *is_ordinary = find_ordinary_sites(set->profile);
 
@@ -68,14 +69,13 @@ void unreferenced_load(struct unreferenced *set, const struct memory *memory,
 				       targets->count++ * sizeof(target),
 			       &target, sizeof(target));
 		else if (target.is_new && set->dangling->count)
-			*ARRAY_APPEND(set->hidden.items, set->hidden.count) =
-				target;
+			*ARRAY_APPEND(hidden->items, hidden->count) = target;
 	}
 	targets->items = alloc_check(reallocarray(records, targets->count + 1,
 						  sizeof(*targets->items)));
 	free(is_ordinary);
 	targets_sort(targets);
-	targets_sort(&set->hidden);
+	targets_sort(hidden);
 	set->cpu_count = memory->cpu_count;
 	set->loaded = targets->count;
 	set->items = alloc_zeroed(targets->count, sizeof(*set->items));
@@ -104,7 +104,7 @@ void unreferenced_free(struct unreferenced *set)
 {
 	scan_free(&set->scan);
 	forget_edges(set);
-	targets_free(&set->hidden);
+	targets_free(&set->dangling->new_objects);
 	free(set->items);
 	free(set->sums);
 	free(set->judged);

@@ -58,9 +58,8 @@ struct unreferenced {
 	 */
 	struct scan scan;
 	struct profile *profile;
-	const struct dangling *dangling;
-	/* The new objects of sites that the report hides. They count as roots. */
-	struct targets hidden;
+	/* The set adds the new objects of sites that the report hides, which are roots. */
+	struct dangling *dangling;
 	/* One for each target. */
 	struct candidate *items;
 	/* One for each target, after the first pass: a checksum of its contents. */
