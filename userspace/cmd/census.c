@@ -74,13 +74,19 @@ static int count_all(struct census_command *cmd)
 {
 	struct census *census = &cmd->census;
 	struct memory *memory = &cmd->machine.memory;
-	struct totals totals = totals_of_usage(&cmd->usage);
+	struct usage now = {};
+	struct totals totals;
+	int err;
 
 	/* /proc/kcore only speeds up the count of free pages, so a failure is no error. */
 	log_set_quiet(true);
 	machine_open(&cmd->machine);
 	log_set_quiet(false);
-	if (pageflags_read(memory, false))
+	/* Opening it has taken pages from the CPUs' free lists, so count those again. */
+	err = usage_read_totals(&now, "");
+	totals = totals_of_usage(&now);
+	usage_free(&now);
+	if (err || pageflags_read(memory, false))
 		return -1;
 	census->was_interrupted = memory->was_interrupted;
 	totals_sum_kinds(census, &totals, &memory->pages);
