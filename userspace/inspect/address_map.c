@@ -51,18 +51,6 @@ static const char *name_symbol(struct address_map *map, const char *prefix,
 				*symbol->module ? symbol->module : "kernel");
 }
 
-/*
- * Whether a return address still follows a call instruction (x86 call, arm64 bl). If
- * not, it was in code that is gone, such as a module's init, and another module is
- * there now.
- */
-static bool follows_call(struct memory *memory, uint64_t address)
-{
-	uint64_t code = memory_word(memory, address - WORD);
-
-	return (code >> 24 & 0xff) == 0xe8 || code >> 58 == 0x25;
-}
-
 static struct location name_area(struct address_map *map,
 				 const struct area *area, const char *maker)
 {
@@ -71,9 +59,7 @@ static struct location name_area(struct address_map *map,
 	struct memory *memory = map->memory;
 	struct symbol caller;
 
-	if (!memory->ops->caller(memory, area->caller, &caller) ||
-	    (!memory_is_image(memory, area->caller) &&
-	     !follows_call(memory, area->caller)))
+	if (!memory->ops->caller(memory, area->caller, &caller))
 		return loc;
 	if (!strcmp(caller.name, "copy_process") ||
 	    !strcmp(caller.name, "dup_task_struct") ||

@@ -90,6 +90,18 @@ static bool find_symbol(struct memory *memory, uint64_t address,
 	return true;
 }
 
+/*
+ * Whether a return address still follows a call instruction (x86 call, arm64 bl). If
+ * not, it was in code that is gone, such as a module's init, and another module is
+ * there now.
+ */
+static bool follows_call(struct memory *memory, uint64_t address)
+{
+	uint64_t code = memory_word(memory, address - WORD);
+
+	return (code >> 24 & 0xff) == 0xe8 || code >> 58 == 0x25;
+}
+
 /* The code may be gone, as a module's init is. A symbol from another area is not its name. */
 static bool find_caller(struct memory *memory, uint64_t address,
 			struct symbol *symbol)
@@ -98,7 +110,8 @@ static bool find_caller(struct memory *memory, uint64_t address,
 	struct symbolizer *symbolizer = to_machine(memory)->symbolizer;
 	bool may_end;
 
-	if (!symbolizer || (!area && !memory_is_image(memory, address)))
+	if (!symbolizer || !(area ? follows_call(memory, address) :
+				    memory_is_image(memory, address)))
 		return false;
 	return symbolizer->find(symbolizer, address, symbol, &may_end) &&
 	       address - symbol->offset >= (area ? area->start : memory->image);
