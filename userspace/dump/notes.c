@@ -26,7 +26,12 @@ static void note_unread(const struct dump *dump, struct census *census)
 		census_note(census,
 			    "Not read, since the dump leaves them out: %s.",
 			    list);
-	if (own)
+	if (dump->memory->lacks_slabs)
+		census_note(
+			census,
+			"Not read: %s of the kernel's own pages, which a makedumpfile that is older than the kernel may have dropped. So lost objects cannot be told from held ones, and vmalloc may be undercounted.",
+			units_size(own).text);
+	else if (own)
 		census_note(
 			census,
 			"Not read: %s of the kernel's own pages, which the dump lacks. Unless they were all zeroes, they may point to objects that are shown as held by nothing.",

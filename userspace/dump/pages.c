@@ -348,6 +348,9 @@ int dump_read_pages(struct dump *dump)
 		return log_error(
 			"the slab allocator in %s is not SLUB, or not a version that memalloc supports",
 			dump->file.path);
+	/* An ELF file may leave out pages of zeroes. A compressed one lists those too. */
+	memory->lacks_slabs = dump->unread[PAGE_SLAB] &&
+			      dump->file.format == &dump_compressed;
 	if (!dump->cache_count && !memory->was_interrupted)
 		return dump_file_refuse_damaged(
 			&dump->file, "its struct pages show no slab at all");

@@ -114,6 +114,8 @@ struct memory {
 	/* The piece that was read last. memory_read() serves addresses in it from this copy. */
 	struct copy piece;
 	bool was_interrupted;
+	/* A dump lacks some slabs, which may have pointed to any object. */
+	bool lacks_slabs;
 };
 
 static inline bool is_kernel_address(uint64_t word)

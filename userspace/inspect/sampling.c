@@ -46,8 +46,11 @@ static void add(struct sampler *sampler, uint64_t address)
 {
 	struct location loc = address_map_locate(sampler->map, address);
 	struct sampling *sampling = sampler->sampling;
+	struct memory *memory = sampler->map->memory;
+	uint64_t word;
 
-	if (loc.kind)
+	if (loc.kind && (!memory->lacks_slabs ||
+			 memory_read(memory, address, &word, sizeof(word))))
 		ARRAY_APPEND(sampling->items, sampling->count)->loc = loc;
 }
 

@@ -225,7 +225,8 @@ static void search_from(struct search *search, struct holders *holders,
 {
 	size_t end = wanted ? wanted->count + LOOKUPS_PER_SEARCH : 0;
 
-	*search = (struct search){ holders, .is_closed = true };
+	*search = (struct search){ holders };
+	search->is_closed = !holders->map->memory->lacks_slabs;
 	holders->searches++;
 	add_step(search, (struct step){ start });
 	for (const struct step *step = search->steps;

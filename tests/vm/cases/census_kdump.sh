@@ -44,6 +44,8 @@ check_json "the dump has as much RAM as the kernel had, and the same cache" "
 	(.caches[0].bytes / \$live.caches[0].bytes - 1 | fabs) < 0.01"
 check_json "what filled it comes first" '.next | startswith("census --pages --dump /proc/vmcore")'
 check_json "it has the time of the crash" "(.time_ms / 1000 - $(date +%s) | fabs) < 600"
+check_json "a caller whose code is gone gets no other's name" \
+	'all(.vmalloc_callers[]; .name | endswith("[hoard]") | not)'
 check_no_match "all of it was read" 'Not read' "$out"
 whole=$(jq -c '.kinds, .caches, .vmalloc_callers' <<<"$out")
 reader census --dump /proc/kcore
@@ -58,6 +60,14 @@ for options in '-l -d 31' '-E -d 30'; do
 		continue
 	fi
 	census --dump disk/vmcore "${saved[@]}"
+	if ! kernel_is_before 6.2 && [[ $out == *'older than the kernel'* ]]; then
+		census --dump disk/vmcore "${saved[@]}" --cache kmalloc-512
+		check_json "$options: without some slabs, no object is called lost or blank" \
+			'all(.shapes[].held_by[].way; startswith("nothing") | not) and
+			([.shapes[] | select(.points_to != []).share] | add) > 0.9'
+		rm disk/vmcore
+		continue
+	fi
 	check_eq "$options: the totals are the same" "$whole" \
 		"$(jq -c '.kinds, .caches, .vmalloc_callers' <<<"$out")"
 	check_json "$options: what was filtered out is named" \
