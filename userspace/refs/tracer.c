@@ -80,17 +80,20 @@ struct answer tracer_answer(const struct subject *subject)
 		 * Double the weight of informative answers: any live object has its
 		 * first reference.
 		 */
-		if (answer.votes * (1 + answer_is_informative(&answer)) >
-		    best.votes * (1 + answer_is_informative(&best)))
+		if (answer.votes * (1 + !!answer_rank(&answer)) >
+		    best.votes * (1 + !!answer_rank(&best)))
 			best = answer;
 	}
 	return subject->refcount.is_certain ? best : (struct answer){};
 }
 
-bool answer_is_informative(const struct answer *answer)
+enum answer_rank answer_rank(const struct answer *answer)
 {
-	return answer->votes &&
-	       (!answer->leftover.get->is_first || answer->leftover.put);
+	if (!answer->votes)
+		return ANSWER_FIRST;
+	if (!answer->leftover.get->is_first)
+		return ANSWER_LATER_GET;
+	return answer->leftover.put ? ANSWER_FIRST_WITH_PUT : ANSWER_FIRST;
 }
 
 static void learn(void *context, const struct ref_changes *changes)
@@ -139,11 +142,17 @@ static int32_t read_count(const struct tracer *tracer, uint64_t address)
 		       INT32_MIN;
 }
 
-static void close_finding(struct tracer *tracer, uint32_t finding)
+/* A first reference leaves the other counts of the same objects to be watched. */
+static void close_finding(struct tracer *tracer, const struct stack *stack,
+			  enum answer_rank rank)
 {
-	for (size_t i = 0; i < tracer->subject_count; i++)
-		tracer->subjects[i].is_closed |=
-			tracer->subjects[i].stack->trend.finding == finding;
+	for (size_t i = 0; i < tracer->subject_count; i++) {
+		struct subject *other = &tracer->subjects[i];
+
+		if (other->stack->trend.finding == stack->trend.finding &&
+		    (other->stack != stack || rank == ANSWER_LATER_GET))
+			other->is_closed = true;
+	}
 }
 
 /* Drops the objects that have been put since, and ends a search that has its answer. */
@@ -164,8 +173,8 @@ static void review(struct tracer *tracer, struct subject *subject)
 		return;
 	subject->is_closed = true;
 	answer = tracer_answer(subject);
-	if (answer_is_informative(&answer))
-		close_finding(tracer, subject->stack->trend.finding);
+	if (answer_rank(&answer))
+		close_finding(tracer, subject->stack, answer_rank(&answer));
 }
 
 /* Returns whether the slot is worth watching any longer. */

@@ -75,7 +75,15 @@ bool tracer_step(struct tracer *tracer);
 /* It has no votes if no object was seen to leak. */
 struct answer tracer_answer(const struct subject *subject);
 
-/* Whether it says more than that the object was never released. */
-bool answer_is_informative(const struct answer *answer);
+/* How much an answer says, from least to most. */
+enum answer_rank {
+	/* Only the first reference is left, as in any object that is in use. */
+	ANSWER_FIRST,
+	/* Freed objects show where that is put. Another count may still keep it from that. */
+	ANSWER_FIRST_WITH_PUT,
+	ANSWER_LATER_GET,
+};
+
+enum answer_rank answer_rank(const struct answer *answer);
 
 #endif /* REFS_TRACER_H */

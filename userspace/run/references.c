@@ -200,13 +200,29 @@ static const char *history_of(struct run *run, const struct answer *answer)
 	return profile_adopt(run->profile, text);
 }
 
+static bool has_other_count(const struct tracer *tracer,
+			    const struct subject *subject)
+{
+	for (size_t i = 0; i < tracer->subject_count; i++) {
+		const struct subject *other = &tracer->subjects[i];
+
+		if (other != subject && other->stack == subject->stack &&
+		    other->refcount.is_certain && other->leaked_count)
+			return true;
+	}
+	return false;
+}
+
 /* Why confidence is low, as the end of a sentence, which may be empty. NULL if it is high. */
-static const char *doubt_of(const struct row *row,
+static const char *doubt_of(const struct tracer *tracer, const struct row *row,
 			    const struct subject *subject,
 			    const struct answer *answer)
 {
-	if (!answer_is_informative(answer))
+	if (answer_rank(answer) == ANSWER_FIRST)
 		return ", but it is only their first reference, which any object in use has";
+	if (answer_rank(answer) == ANSWER_FIRST_WITH_PUT &&
+	    has_other_count(tracer, subject))
+		return ", but another count of theirs may hold it";
 	if (answer->clear_votes < 2 ||
 	    2 * (size_t)answer->clear_votes <= subject->leaked_count)
 		return answer->clear_votes < answer->votes ?
@@ -217,11 +233,13 @@ static const char *doubt_of(const struct row *row,
 	return NULL;
 }
 
-static void describe(struct trend *trend, struct run *run,
+static void describe(struct trend *trend, const struct references *references,
 		     const struct row *row, const struct subject *subject)
 {
 	struct answer answer = tracer_answer(subject);
-	const char *doubt = doubt_of(row, subject, &answer);
+	const char *doubt =
+		doubt_of(&references->tracer, row, subject, &answer);
+	struct run *run = references->run;
 	const struct leftover *leftover = &answer.leftover;
 	char *text =
 		alloc_printf("%" PRId64 " never put, in ", leftover->amount);
@@ -260,8 +278,7 @@ static const struct subject *best_of(const struct tracer *tracer,
 		const struct subject *subject = &tracer->subjects[i];
 		struct answer answer = tracer_answer(subject);
 		unsigned int score =
-			answer.votes +
-			LEAKED_MAX * answer_is_informative(&answer);
+			answer.votes + LEAKED_MAX * answer_rank(&answer);
 
 		if (subject->stack->trend.finding == finding && score > most) {
 			most = score;
@@ -310,7 +327,7 @@ static void answer_finding(const struct references *references,
 		row++;
 	trend = row->stack->trend;
 	if (best)
-		describe(&trend, references->run, row, best);
+		describe(&trend, references, row, best);
 	else
 		trend.refs = profile_adopt(
 			references->run->profile,

@@ -60,6 +60,11 @@ check_sessions 'cache 8 4' --refs
 check_match "a get on another CPU, whose put is in an RCU callback" \
 	'^cache_insert[+.].* cache_evict[+.]' "$(answer taken_by) $(answer missing_put)"
 
+check_sessions 'channel 2 2' --refs
+check_match "of two counts, the one that holds the other is blamed" \
+	'^1 never put, in the count at \+4 channel_poll[+.].* high$' \
+	"$(answer references) $(answer taken_by) $(answer taken_confidence)"
+
 check_sessions 'serve 1 1' --refs=0x28
 check_match "where all objects leak, the history shows the get" \
 	'history:\|    \+1\|.*\|    \+1, never put\|(.*\|)?        session_ioctl[^|]*\|.*\|    -1\|' "${out//$'\n'/|}"
