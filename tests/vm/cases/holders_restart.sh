@@ -13,6 +13,8 @@
 echo 1000 >/proc/sys/fs/inotify/max_user_instances
 echo 1000000 >/proc/sys/fs/inotify/max_user_watches
 echo 1000000 >/proc/sys/fs/epoll/max_user_watches
+# Newer kernels leave a closed socket's packets to their sender's CPU, until it gets more.
+[ ! -e /proc/sys/net/core/skb_defer_max ] || echo 0 >/proc/sys/net/core/skb_defer_max
 
 by_holder() {
 	progress "$1"
