@@ -118,10 +118,21 @@ static void add_step(struct search *search, struct step step)
 	search->holder = node->root.holder;
 }
 
+/* The kernel charges to a cgroup what it allocates on behalf of a process. */
+static bool is_charged(struct memory *memory, const struct location *loc)
+{
+	if (loc->kind != LOCATION_PAGES)
+		return way_begins(loc->name, "kmalloc-cg-");
+	return memory_follow(
+		memory,
+		memory_struct_of(memory, memory_pfn_at(memory, loc->start)),
+		"page.memcg_data|page.mem_cgroup");
+}
+
 /*
  * Whether a step is an untyped structure that objects of several caches point to, such
  * as a driver's state for a device. A process that has opened the device points to it
- * too, but does not own it.
+ * too, but does not own it. A charged one is the process's, whatever stale words say.
  */
 static bool is_shared(const struct search *search, const struct step *step)
 {
@@ -130,8 +141,10 @@ static bool is_shared(const struct search *search, const struct step *step)
 		node_of(search, &search->steps[step->next])->loc.name;
 	const char *parent = NULL;
 
-	if (!step->depth || (node->loc.kind == LOCATION_OBJECT &&
-			     !way_begins(node->loc.name, "kmalloc-")))
+	if (!step->depth ||
+	    (node->loc.kind == LOCATION_OBJECT &&
+	     !way_begins(node->loc.name, "kmalloc-")) ||
+	    is_charged(search->holders->map->memory, &node->loc))
 		return false;
 	for (unsigned int i = 0; i < node->referrer_count; i++) {
 		const struct location *other =
