@@ -79,6 +79,14 @@ static int on_kprobes_switch(struct kprobe *kprobe, struct pt_regs *regs)
 	return 0;
 }
 
+/* Context: the same. On newer kernels, debugfs has parsed the number already. */
+static int on_kprobes_set(struct kprobe *kprobe, struct pt_regs *regs)
+{
+	if (!regs_get_kernel_argument(regs, 1))
+		WRITE_ONCE(kprobes.was_off, true);
+	return 0;
+}
+
 /* Context: a task that reads or writes ftrace_enabled, with preemption off. */
 static int on_ftrace_switch(struct kprobe *kprobe, struct pt_regs *regs)
 {
@@ -122,6 +130,8 @@ int memalloc_switches_watch(void)
 	if (has_canary)
 		err = watch(&kprobes, "write_enabled_file_bool",
 			    on_kprobes_switch);
+	if (has_canary && err != -ENOMEM)
+		err = watch(&kprobes, "kprobes_enabled_set", on_kprobes_set);
 	if (COMPAT_FTRACE_CAN_STOP && err != -ENOMEM && !canary_hook.attached)
 		err = watch(&ftrace, "ftrace_enable_sysctl", on_ftrace_switch) ?:
 			      memalloc_entry_attach(&canary_hook);
