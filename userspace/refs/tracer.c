@@ -104,6 +104,21 @@ static void learn(void *context, const struct ref_changes *changes)
 	subject->refcount.is_certain = true;
 }
 
+/*
+ * Where a trap comes before its instruction, an interrupt can get in between. The
+ * instruction then traps again, with the same registers.
+ */
+static bool is_repeated(struct watched_slot *slot, const struct trap *trap)
+{
+	uint64_t last = slot->last_trap;
+
+	slot->last_trap = hash_mix(*trap->frames) ^ trap->thread;
+	for (size_t i = 0; i < TRAP_REGISTERS; i++)
+		slot->last_trap =
+			hash_mix(slot->last_trap ^ trap->registers[i]);
+	return writes_trap_lead && slot->last_trap == last;
+}
+
 static void take_trap(void *context, const struct trap *trap)
 {
 	struct tracer *tracer = context;
@@ -116,6 +131,9 @@ static void take_trap(void *context, const struct trap *trap)
 
 		if (!slot->subject || slot->address != trap->address)
 			continue;
+		slot->traps++;
+		if (is_repeated(slot, trap))
+			continue;
 		writer = writers_find(&tracer->writers, trap);
 		write = writes_evaluate(&writer->operation, trap->registers,
 					trap->address);
@@ -126,7 +144,6 @@ static void take_trap(void *context, const struct trap *trap)
 			(unsigned int)writer->frames->offset, write.value,
 			write.kind, (int)slot->lifetime.references,
 			slot->lifetime.is_followed ? "" : ", not followed");
-		slot->traps++;
 		slot->trap_ms = tracer->now_ms;
 	}
 }

@@ -59,6 +59,8 @@ struct tracer {
 		/* By units_monotonic_ms(). */
 		uint64_t armed_ms, trap_ms;
 		unsigned int traps;
+		/* A hash of the last trap's thread, address and registers. */
+		uint64_t last_trap;
 		struct lifetime lifetime;
 	} watched[WATCHPOINTS_MAX];
 	uint64_t start_ms, now_ms, turns;

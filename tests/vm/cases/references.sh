@@ -36,7 +36,8 @@ check_sessions 'file 1 1'
 check_match "a leak whose type has a count above zero does" \
 	'^1 Leak: .* Next: .* --refs names it\.' "$status $(lead)"
 
-check_sessions 'serve 200 200' --refs --package -o refs
+check_sessions 'serve 200 200' --refs --package -o refs -l 0
+check_no_match "no put is counted twice" 'session.*; -1 references$' "$err"
 check_eq "one put in 200 is missing, in the word that is a count" \
 	"1 1 never put, in the count at +40" "$status $(answer references)"
 check_match "the get is named, with its line" '^session_ioctl[+.].* \[sessions\] .*sessions\.c:[0-9]+$' \
