@@ -180,7 +180,7 @@ static void add_samples(struct holders *holders, struct group *group,
 			add_node(holders, group, &loc);
 	}
 	if (2 * spare >= stack->sample_count - gone) {
-		group->root_kind = ROOT_FREED;
+		group->root_kind = spare ? ROOT_SPARE : ROOT_FREED;
 		group->nodes.count = 0;
 	}
 }

@@ -15,9 +15,10 @@ static const char *why_scan_clears(const struct stack_verdict *verdict)
 	/* The module has looked at each object of a checked series, and a scan only at samples. */
 	if (series->scan.root_kind == ROOT_CACHE && !series->checked)
 		return "its objects go with cached files, which reclaim can free";
-	/* A queue or a buffer may have been replaced meanwhile. */
-	if (series->scan.root_kind == ROOT_FREED && !verdict->is_queue &&
-	    !verdict->is_resized)
+	/* A queue or a buffer that has been freed may have been replaced meanwhile. */
+	if (series->scan.root_kind == ROOT_SPARE ||
+	    (series->scan.root_kind == ROOT_FREED && !verdict->is_queue &&
+	     !verdict->is_resized))
 		return "a scan found that its memory has been freed";
 	return NULL;
 }

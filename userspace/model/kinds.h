@@ -53,10 +53,12 @@ enum root_kind {
 	ROOT_PROCESS,
 	/* A variable, a device, a mount or a cgroup. */
 	ROOT_OTHER,
-	/* Nowhere: they have been freed since, or the kernel only keeps them for reuse. */
+	/* Nowhere: they have been freed since. */
 	ROOT_FREED,
 	/* Pages of an inode that is in use, as a file system keeps its metadata in. */
 	ROOT_PAGE_CACHE,
+	/* Their user has freed them, and the kernel only keeps them for reuse. */
+	ROOT_SPARE,
 };
 
 enum grouping {
