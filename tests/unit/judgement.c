@@ -364,6 +364,8 @@ static void test_what_is_freed_can_still_grow(void **state)
 	assert_contains(
 		summary(),
 		"more come than go.\nNext: watch for longer, with -d 5m.");
+	assert_int_equal(traced_to(ROOT_FREED), STATUS_INCONCLUSIVE);
+	assert_int_equal(traced_to(ROOT_SPARE), STATUS_OK);
 	assert_int_equal(RUN(300, { "queue", 100, .is_backlog = true }),
 			 STATUS_LEAK);
 }
