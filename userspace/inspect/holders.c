@@ -139,6 +139,8 @@ static void found(struct scan *scan, uint64_t address, uint64_t word)
 	if ((node->has_more && !has_room(holders, node, &loc)) ||
 	    stale_word(&scan->stale, address, word) ||
 	    is_in_dead_namespace(map->memory, &loc, address) ||
+	    processes_is_in_first_descriptors(&holders->processes, loc.start,
+					      address) ||
 	    dangling_has(holders->dangling, map->memory, address, word))
 		return;
 	if (free_slots_sheaf_entry(&scan->stale.free_slots, loc.start, address,

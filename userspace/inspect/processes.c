@@ -7,6 +7,7 @@
 #include <linux/magic.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 
 #include "base/alloc.h"
@@ -17,12 +18,17 @@
 #define COMM_SIZE 16
 #define DESCRIPTORS_MAX (1 << 24)
 #define DESCRIPTOR_BATCH 512
+#define MESSAGES_MAX 65536
+/* The most files that one message can pass. */
+#define SCM_MAX_FD 253
 /* The kernel's flags for a file system that it has mounted for itself. */
 #define SB_KERNMOUNT (1U << 22)
 #define SB_NOUSER (1U << 31)
 
 #define TO_NAMESPACE "task_struct.nsproxy > nsproxy."
 #define TO_OPEN_FILE "task_struct.files > files_struct.fdt > fdtable.fd"
+#define TO_FILE_IN_FLIGHT \
+	TO_OPEN_FILE " > sock.sk_receive_queue > scm_fp_list.fp"
 #define TO_MAPPED_FILE "task_struct.mm > vm_area_struct.vm_file"
 
 enum {
@@ -152,6 +158,40 @@ static void add_file(struct finder *finder, struct owned_struct of)
 	    memory_follow(memory, of.file, "file.f_path.dentry"));
 }
 
+/* Files that were sent to a UNIX socket belong to the process that has yet to receive them. */
+static void add_files_in_flight(struct finder *finder, struct owned_struct of)
+{
+	struct memory *memory = finder->memory;
+	uint64_t sock, head, message;
+
+	if (!S_ISSOCK(memory_follow(memory, of.file,
+				    "file.f_inode > inode.i_mode")))
+		return;
+	sock = memory_follow(memory, of.file, "file.private_data > socket.sk");
+	if (memory_follow(memory, sock, "sock_common.skc_family") != AF_UNIX ||
+	    !memory_follow(memory, sock, "unix_sock.scm_stat.nr_fds"))
+		return;
+	head = sock + memory_field(memory, "sock.sk_receive_queue").offset;
+	message = memory_word(memory, head);
+	of.is_in_flight = true;
+	for (int i = 0; i < MESSAGES_MAX && message && message != head; i++) {
+		uint64_t list = memory_follow(
+			memory,
+			message + memory_field(memory, "sk_buff.cb").offset,
+			"unix_skb_parms.fp");
+		uint64_t count =
+			memory_follow(memory, list, "scm_fp_list.count");
+
+		list += memory_field(memory, "scm_fp_list.fp").offset;
+		for (uint64_t j = 0; j < MIN(count, SCM_MAX_FD); j++) {
+			of.file = memory_word(memory, list + j * WORD);
+			if (is_kernel_address(of.file))
+				add_file(finder, of);
+		}
+		message = memory_word(memory, message);
+	}
+}
+
 static void add_descriptors(struct finder *finder, struct owned_struct of,
 			    uint64_t files)
 {
@@ -171,8 +211,10 @@ static void add_descriptors(struct finder *finder, struct owned_struct of,
 		if (!is_kernel_address(of.file))
 			continue;
 		finder->processes->items[of.process].descriptors++;
-		if (of.file != previous)
+		if (of.file != previous) {
 			add_file(finder, of);
+			add_files_in_flight(finder, of);
+		}
 		previous = of.file;
 	}
 }
@@ -310,15 +352,31 @@ const struct owned_struct *processes_in(const struct processes *processes,
 	return *count ? all + low : NULL;
 }
 
+bool processes_is_in_first_descriptors(const struct processes *processes,
+				       uint64_t object, uint64_t address)
+{
+	size_t count;
+	const struct owned_struct *owned =
+		processes_in(processes, object, WORD, &count);
+	const char *type = owned ? routes[owned->route].type : NULL;
+	struct field array;
+
+	if (!type || strcmp(type, "files_struct") != 0)
+		return false;
+	array = memory_field(processes->map->memory, "files_struct.fd_array");
+	return address - object - array.offset < array.size;
+}
+
 struct route processes_route(const struct processes *processes,
 			     const struct owned_struct *owned)
 {
+	const char *to_file = owned->is_mapped ? TO_MAPPED_FILE : TO_OPEN_FILE;
 	struct route route = routes[owned->route];
 
+	if (owned->is_in_flight)
+		to_file = TO_FILE_IN_FLIGHT;
 	if (owned->file)
-		route.way = address_map_text(processes->map, "%s%s",
-					     owned->is_mapped ? TO_MAPPED_FILE :
-								TO_OPEN_FILE,
+		route.way = address_map_text(processes->map, "%s%s", to_file,
 					     route.way);
 	if (owned->is_of_zombie)
 		route.way = address_map_text(processes->map,

@@ -29,8 +29,8 @@ struct owned_struct {
 	/* Indexes into processes->items, and into the table of routes. */
 	uint32_t process;
 	uint8_t route;
-	/* The file is mapped, and not open. */
-	bool is_mapped;
+	/* The file is not open, but mapped, or waits in one of the process's sockets. */
+	bool is_mapped, is_in_flight;
 	/* It belongs to a zombie child of the process. */
 	bool is_of_zombie;
 };
@@ -56,6 +56,13 @@ void processes_free(struct processes *processes);
 const struct owned_struct *processes_in(const struct processes *processes,
 					uint64_t start, uint64_t size,
 					size_t *count);
+
+/*
+ * Whether @address is in the array of descriptors that is part of a files_struct. That
+ * goes stale once the table has outgrown it, and every open file is known anyway.
+ */
+bool processes_is_in_first_descriptors(const struct processes *processes,
+				       uint64_t object, uint64_t address);
 
 /* The texts are interned. */
 struct route processes_route(const struct processes *processes,
