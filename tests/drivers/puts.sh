@@ -11,11 +11,16 @@
 
 export MEMALLOC_DEBUG_PATH=$DRIVERS
 
-# check_put MODULE FUNCTION COMMAND: the first stack names it.
+# check_put MODULE FUNCTION COMMAND [BYSTANDER]: the first stack names the function.
+# The bystander never writes the count, but makes unaligned stores to the same page.
 check_put() {
 	progress "$1"
 	reader check --settle 1 --refs -- sh -ec "$3"
 	echo "$out" >"$OUT/$1.txt"
+	if [[ ${4-} && $(field taken_by 'Top 1 stack') == "$4"[+.]* ]]; then
+		skip "$1" "QEMU has trapped on stores that miss the watched word"
+		return
+	fi
 	check_match "$1: $2 is named" "^[13] .*(taken_by|missing_put) +($2)[+.]" \
 		"$status $(block 'Top 1 stack' | grep '^taken_by \|^missing_put ' | paste -sd ' ')"
 }
@@ -64,7 +69,8 @@ check_put overlay ovl_do_remove ': >merged/$$; rm merged/$$'
 driver configfs
 modprobe null_blk nr_devices=0
 mkdir config && mount -t configfs none config
-check_put configfs configfs_rmdir 'mkdir config/nullb/trial; rmdir config/nullb/trial'
+check_put configfs configfs_rmdir 'mkdir config/nullb/trial; rmdir config/nullb/trial' \
+	null_alloc_dev
 
 # FUSE_DEV_IOC_CLONE, of a file that is not fuse's.
 driver fuse_put
