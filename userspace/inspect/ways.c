@@ -67,10 +67,11 @@ static enum rank rank_of(const struct node *node, const struct step *step)
 		return RANK_DIRECT;
 	switch (node->loc.kind) {
 	case LOCATION_STATIC:
-		/* Per-CPU caches keep stale pointers to the objects that they handed out. */
-		return !step->lists && location_is_global(&node->loc) ?
-			       RANK_DIRECT :
-			       RANK_LIST;
+		if (step->lists)
+			return RANK_LIST;
+		/* Per-CPU caches and batches keep stale pointers, so any list beats them. */
+		return location_is_global(&node->loc) ? RANK_DIRECT :
+							RANK_PERCPU;
 	case LOCATION_PERCPU:
 		return RANK_PERCPU;
 	case LOCATION_STACK:
