@@ -132,43 +132,45 @@ static bool is_kcore(struct memory *memory, uint64_t file, uint64_t inode)
 
 /*
  * Add a file and what it owns. The private_data of a device file may be the device's
- * own state, which no process owns, so that is not added.
+ * own state, which no process owns, so that is not added. Returns the struct sock of a
+ * socket, or else 0.
  */
-static void add_file(struct finder *finder, struct owned_struct of)
+static uint64_t add_file(struct finder *finder, struct owned_struct of)
 {
 	struct memory *memory = finder->memory;
 	uint64_t inode = memory_follow(memory, of.file, "file.f_inode"), state;
 	mode_t mode = memory_follow(memory, inode, "inode.i_mode");
+	uint64_t sock = 0;
 
 	add(finder, of, FILE_ITSELF, of.file);
 	if (S_ISCHR(mode) || S_ISBLK(mode))
-		return;
+		return 0;
 	state = memory_follow(memory, of.file, "file.private_data");
-	if (S_ISSOCK(mode))
-		add(finder, of, FILE_SOCK,
-		    memory_follow(memory, state, "socket.sk"));
-	else if (is_kernel_address(state))
+	if (S_ISSOCK(mode)) {
+		sock = memory_follow(memory, state, "socket.sk");
+		add(finder, of, FILE_SOCK, sock);
+	} else if (is_kernel_address(state)) {
 		add(finder, of, FILE_STATE, state);
+	}
 	if (state && S_ISREG(mode) && is_kcore(memory, of.file, inode))
 		map_set(&finder->processes->map->bookkeeping, state, 0);
 	if (inode_is_linked(memory, inode))
-		return;
+		return sock;
 	add(finder, of, FILE_INODE, inode);
 	add(finder, of, FILE_DENTRY,
 	    memory_follow(memory, of.file, "file.f_path.dentry"));
+	return sock;
 }
 
 /* Files that were sent to a UNIX socket belong to the process that has yet to receive them. */
-static void add_files_in_flight(struct finder *finder, struct owned_struct of)
+static void add_files_in_flight(struct finder *finder, struct owned_struct of,
+				uint64_t sock)
 {
 	struct memory *memory = finder->memory;
-	uint64_t sock, head, message;
+	uint64_t head, message;
 
-	if (!S_ISSOCK(memory_follow(memory, of.file,
-				    "file.f_inode > inode.i_mode")))
-		return;
-	sock = memory_follow(memory, of.file, "file.private_data > socket.sk");
-	if (memory_follow(memory, sock, "sock_common.skc_family") != AF_UNIX ||
+	if (!sock ||
+	    memory_follow(memory, sock, "sock_common.skc_family") != AF_UNIX ||
 	    !memory_follow(memory, sock, "unix_sock.scm_stat.nr_fds"))
 		return;
 	head = sock + memory_field(memory, "sock.sk_receive_queue").offset;
@@ -211,10 +213,8 @@ static void add_descriptors(struct finder *finder, struct owned_struct of,
 		if (!is_kernel_address(of.file))
 			continue;
 		finder->processes->items[of.process].descriptors++;
-		if (of.file != previous) {
-			add_file(finder, of);
-			add_files_in_flight(finder, of);
-		}
+		if (of.file != previous)
+			add_files_in_flight(finder, of, add_file(finder, of));
 		previous = of.file;
 	}
 }
