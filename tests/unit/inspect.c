@@ -372,7 +372,22 @@ static void test_a_list_that_has_grown_since_the_survey(void **state)
 
 	last[0] = PAGE_OTHER;
 	assert_contains(take_census(), " queue [kernel]\n30%");
+	last[0] = PAGE_VMALLOC;
+	assert_contains(take_census(), " queue [kernel]\n30%");
 	memset(last - 1, PAGE_FREE, 2);
+	assert_contains(take_census(), " queue [kernel]\n30%");
+}
+
+/* They lie in a page that was the tail of a slab which has been freed since. */
+static void test_a_list_that_has_grown_into_a_reused_slab(void **state)
+{
+	uint64_t object;
+
+	kernel.used_slots += SLOTS;
+	object = new_object();
+	add_to_list(variable(QUEUE), object + 2 * WORD);
+	pages_set(&kernel.memory.pages, memory_pfn_at(&kernel.memory, object),
+		  PAGE_SLAB | PAGE_TAIL);
 	assert_contains(take_census(), " queue [kernel]\n30%");
 }
 
@@ -720,6 +735,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(test_shares_and_holders),
 		TEST(test_a_list_that_has_grown_since_the_survey),
+		TEST(test_a_list_that_has_grown_into_a_reused_slab),
 		TEST(test_a_stale_variable_is_not_a_chains_head),
 		TEST(test_a_chain_that_has_grown_into_a_reused_slab),
 		TEST(test_an_interrupted_pass_calls_nothing_lost),

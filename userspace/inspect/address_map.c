@@ -228,21 +228,22 @@ struct location address_map_locate_now(struct address_map *map,
 }
 
 struct location address_map_locate_anew(struct address_map *map,
-					uint64_t address)
+					uint64_t address, const char *expected)
 {
+	struct location loc = address_map_locate_now(map, address);
 	struct memory *memory = map->memory;
 	uint64_t pfn = memory_pfn_at(memory, address);
 	struct slab slab;
 
-	if (memory_kind_at(memory, address) == PAGE_SLAB &&
-	    map_get(&map->reread, pfn) == MAP_NONE) {
-		map_set(&map->reread, pfn, 0);
-		memory_reclassify_slabs(memory, pfn);
-		/* Reading a slab makes the map remember its cache. */
-		slabs_read(&map->slabs, memory_head_pfn(memory, address),
-			   &slab);
-	}
-	return address_map_locate_now(map, address);
+	if ((expected && loc.name == expected) ||
+	    memory_kind_at(memory, address) != PAGE_SLAB ||
+	    map_get(&map->reread, pfn) != MAP_NONE)
+		return loc;
+	map_set(&map->reread, pfn, 0);
+	memory_reclassify_slabs(memory, pfn);
+	/* Reading a slab makes the map remember its cache. */
+	slabs_read(&map->slabs, memory_head_pfn(memory, address), &slab);
+	return address_map_locate(map, address);
 }
 
 bool address_map_is_own_task(const struct address_map *map, uint64_t task)

@@ -81,9 +81,12 @@ struct location address_map_locate(struct address_map *map, uint64_t address);
 struct location address_map_locate_now(struct address_map *map,
 				       uint64_t address);
 
-/* The same, but it also notices a slab that has replaced another, once for each page. */
+/*
+ * The same, but it also notices a slab that has replaced another, once for each page. It
+ * does not look if the map gives the cache that is @expected, which may be NULL.
+ */
 struct location address_map_locate_anew(struct address_map *map,
-					uint64_t address);
+					uint64_t address, const char *expected);
 
 /*
  * Whether pointers stored in @loc keep nothing alive. vmalloc's records point to every

@@ -53,9 +53,10 @@ struct walk {
 };
 
 /* The name is NULL unless the link is in something that was allocated. */
-static struct place place_of(struct address_map *map, uint64_t link)
+static struct place place_of(struct address_map *map, uint64_t link,
+			     struct place expected)
 {
-	struct location loc = address_map_locate_now(map, link);
+	struct location loc = address_map_locate_anew(map, link, expected.name);
 
 	if (!location_is_allocation(&loc) && loc.kind != LOCATION_PAGE_STRUCT)
 		return (struct place){};
@@ -72,10 +73,8 @@ static uint64_t link_before(struct memory *memory, uint64_t link)
 {
 	uint64_t before = memory_word(memory, link + WORD);
 
-	return is_kernel_address(before) &&
-			       memory_word(memory, before) == link ?
-		       before :
-		       0;
+	memory_notice_new_slab(memory, before);
+	return memory_word(memory, before) == link ? before : 0;
 }
 
 /* Whether the CHECKED_STEPS links before this one are all siblings. */
@@ -83,7 +82,8 @@ static bool follows_siblings(const struct walk *walk, uint64_t link)
 {
 	for (int i = 0; i < CHECKED_STEPS; i++) {
 		link = link_before(walk->map->memory, link);
-		if (!is_same_place(place_of(walk->map, link), walk->own))
+		if (!is_same_place(place_of(walk->map, link, walk->own),
+				   walk->own))
 			return false;
 	}
 	return true;
@@ -150,7 +150,7 @@ static uint64_t head_of_ring(const struct walk *walk, uint64_t link)
  */
 static uint64_t step_to(struct walk *walk, uint64_t link)
 {
-	struct place place = place_of(walk->map, link);
+	struct place place = place_of(walk->map, link, walk->own);
 	struct location head;
 
 	walk->is_at_sibling = place.name && is_same_place(place, walk->own);
@@ -226,7 +226,7 @@ static uint64_t climb(struct address_map *map, struct place own, uint64_t node)
 		if (!parent)
 			return node;
 		if (!is_child_of(map->memory, node, parent) ||
-		    place_of(map, parent).offset != own.offset)
+		    place_of(map, parent, own).offset != own.offset)
 			break;
 		node = parent;
 	}

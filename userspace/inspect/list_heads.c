@@ -29,7 +29,7 @@ static void read_variables(struct list_heads *heads,
 
 		/* The newest member, next to the head, may be in a slab newer than the map. */
 		if (pfn < pages_end(&memory->pages) &&
-		    address_map_locate_anew(heads->map, words[i]).kind ==
+		    address_map_locate_anew(heads->map, words[i], NULL).kind ==
 			    LOCATION_OBJECT)
 			*ARRAY_APPEND(heads->variables, heads->count) =
 				(struct head_variable){ block->start + i * WORD,
@@ -68,7 +68,7 @@ static uint64_t guess_next(struct address_map *map, const struct location *loc)
 		uint64_t word = words[i % count];
 		struct location next =
 			i < count ? address_map_locate_now(map, word) :
-				    address_map_locate_anew(map, word);
+				    address_map_locate_anew(map, word, NULL);
 
 		if (next.name == loc->name && next.start != loc->start)
 			return word;
@@ -97,10 +97,8 @@ static size_t count_members(const struct search *search, uint64_t address,
 
 	for (unsigned int steps = 1; link != mark && steps < STEPS_PER_WALK;
 	     steps++) {
-		struct location loc = address_map_locate_now(map, link);
+		struct location loc = address_map_locate_anew(map, link, cache);
 
-		if (loc.name != cache)
-			loc = address_map_locate_anew(map, link);
 		if (loc.name != cache || heads->steps++ >= STEPS_MAX ||
 		    !memory_goes_on(map->memory, "Walking lists",
 				    (double)heads->steps / STEPS_MAX))

@@ -70,17 +70,14 @@ void memory_reclassify_slabs(struct memory *memory, uint64_t pfn)
 	}
 }
 
-/*
- * A page may have become a slab if it was free, or belonged to a process. Pages on a
- * per-CPU free list are classified as PAGE_OTHER.
- */
+/* Any page but a reserved one may have been freed since, and become a slab. */
 void memory_notice_new_slab(struct memory *memory, uint64_t address)
 {
 	uint64_t pfn = memory_pfn_at(memory, address);
 	enum page_kind kind = pages_kind(&memory->pages, pfn);
 
-	if (pfn < pages_end(&memory->pages) &&
-	    (kind < PAGE_SLAB || kind == PAGE_OTHER))
+	if (pfn < pages_end(&memory->pages) && kind != PAGE_SLAB &&
+	    kind != PAGE_RESERVED)
 		memory_reclassify_slabs(memory, pfn);
 }
 
