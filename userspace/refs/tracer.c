@@ -116,7 +116,7 @@ static bool is_repeated(struct watched_slot *slot, const struct trap *trap)
 	for (size_t i = 0; i < TRAP_REGISTERS; i++)
 		slot->last_trap =
 			hash_mix(slot->last_trap ^ trap->registers[i]);
-	return writes_trap_lead && slot->last_trap == last;
+	return slot->last_trap == last;
 }
 
 static void take_trap(void *context, const struct trap *trap)
@@ -132,7 +132,7 @@ static void take_trap(void *context, const struct trap *trap)
 		if (!slot->subject || slot->address != trap->address)
 			continue;
 		slot->traps++;
-		if (is_repeated(slot, trap))
+		if (writes_trap_lead && is_repeated(slot, trap))
 			continue;
 		writer = writers_find(&tracer->writers, trap);
 		write = writes_evaluate(&writer->operation, trap->registers,
