@@ -249,8 +249,7 @@ int cgroups_explain(struct census *census, struct address_map *map)
 	struct memory *memory = map->memory;
 	struct search search = {
 		.memory = memory,
-		.charge =
-			memory_field(memory, "page.memcg_data|page.mem_cgroup"),
+		.charge = memory_field(memory, PAGE_CHARGE),
 		.sock = memory_field(memory, "socket.sk"),
 		.socket = memory_field(memory, "sock.sk_socket"),
 		.sock_cgroup = memory_field(memory, "sock.sk_cgrp_data"),

@@ -103,6 +103,9 @@ static void add_referrer(struct holders *holders, uint32_t held,
  * A network namespace that has ended waits on defer_free_list until the next one ends,
  * which may be never. Only its link in that list is valid. Its other pointers lead to
  * its former neighbours, and to freed memory that a live namespace now uses.
+ *
+ * This is not in stale_word(), since the cache may be merged with another. A mistake
+ * here only loses a holder, but there it would call a live object lost.
  */
 static bool is_in_dead_namespace(struct memory *memory,
 				 const struct location *loc, uint64_t address)

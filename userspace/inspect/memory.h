@@ -22,6 +22,8 @@
 /* The low bits of a page's mapping say what kind of mapping it is. */
 #define MAPPING_FLAGS 3ULL
 #define MAPPING_IS_ANONYMOUS 1
+/* The member that says which memory cgroup a page is charged to. */
+#define PAGE_CHARGE "page.memcg_data|page.mem_cgroup"
 
 /* Which of the threads that read memory this is. The main thread is 0. */
 extern __thread unsigned int memory_thread;

@@ -127,7 +127,7 @@ static bool is_charged(struct memory *memory, const struct location *loc)
 	return memory_follow(
 		memory,
 		memory_struct_of(memory, memory_pfn_at(memory, loc->start)),
-		"page.memcg_data|page.mem_cgroup");
+		PAGE_CHARGE);
 }
 
 /*
