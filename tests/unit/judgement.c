@@ -623,6 +623,11 @@ static void test_a_leak_by_many_ways(void **state)
 					       .until_ms = 1500 * i + 200 };
 	assert_int_equal(run_within(ways, 30000, 0), STATUS_LEAK);
 	assert_int_equal(judgement.leaks, 1);
+
+	/* The ways that a scan clears lend no weight to the last one. */
+	for (size_t i = 1; i < ranking.row_count; i++)
+		ranking.rows[i].stack->trend.root_kind = ROOT_SPARE;
+	assert_int_equal(traced_to(ROOT_OTHER), STATUS_OK);
 }
 
 static void test_whatever_could_hide_a_leak_gives_3(void **state)

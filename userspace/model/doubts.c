@@ -8,17 +8,14 @@
 #include "model/explanations.h"
 #include "model/judgement.h"
 
-static const char *why_scan_clears(const struct stack_verdict *verdict)
+const char *doubts_why_scan_clears(const struct stack_series *series,
+				   bool may_be_replaced)
 {
-	const struct stack_series *series = verdict->series;
-
 	/* The module has looked at each object of a checked series, and a scan only at samples. */
 	if (series->scan.root_kind == ROOT_CACHE && !series->checked)
 		return "its objects go with cached files, which reclaim can free";
-	/* A queue or a buffer that has been freed may have been replaced meanwhile. */
 	if (series->scan.root_kind == ROOT_SPARE ||
-	    (series->scan.root_kind == ROOT_FREED && !verdict->is_queue &&
-	     !verdict->is_resized))
+	    (series->scan.root_kind == ROOT_FREED && !may_be_replaced))
 		return "a scan found that its memory has been freed";
 	return NULL;
 }
@@ -26,7 +23,10 @@ static const char *why_scan_clears(const struct stack_verdict *verdict)
 void doubts_clear_by_scan(struct judgement *judgement)
 {
 	for_each_verdict(verdict, judgement) {
-		const char *reason = why_scan_clears(verdict);
+		/* A queue or a buffer that has been freed may have been replaced meanwhile. */
+		const char *reason = doubts_why_scan_clears(
+			verdict->series,
+			verdict->is_queue || verdict->is_resized);
 
 		if (!verdict->confidence || !reason)
 			continue;

@@ -122,6 +122,10 @@ void doubts_await_timers(struct judgement *judgement);
 void doubts_await_holders(struct judgement *judgement);
 void doubts_spread(struct judgement *judgement);
 
+/* Why a scan has shown that the objects of @series are no leak; or NULL. */
+const char *doubts_why_scan_clears(const struct stack_series *series,
+				   bool may_be_replaced);
+
 void findings_group(struct judgement *judgement);
 
 /*

@@ -215,7 +215,10 @@ void suspects_by_last_losses(struct judgement *judgement)
 	}
 }
 
-/* One faulty call may be reached by so many ways that each has few events. */
+/*
+ * One faulty call may be reached by so many ways that each has few events. The ways that
+ * a scan has cleared say nothing about the others.
+ */
 void suspects_by_kind(struct judgement *judgement)
 {
 	const struct watch *watch = judgement->watch;
@@ -229,6 +232,8 @@ void suspects_by_kind(struct judgement *judgement)
 			map_set(&places, series->kind, count);
 			ARRAY_APPEND(kinds, count);
 		}
+		if (doubts_why_scan_clears(series, false))
+			continue;
 		kind = &kinds[map_get(&places, series->kind)];
 		counts_add(&kind->sum.counts, &series->counts);
 		for (unsigned int i = 0; i <= WATCH_STEPS; i++) {
@@ -238,7 +243,8 @@ void suspects_by_kind(struct judgement *judgement)
 	}
 	for_each_verdict(verdict, judgement)
 		kinds[map_get(&places, verdict->series->kind)].has_leak |=
-			verdict->confidence == CONFIDENCE_HIGH;
+			verdict->confidence == CONFIDENCE_HIGH &&
+			!doubts_why_scan_clears(verdict->series, false);
 	for_each_verdict(verdict, judgement) {
 		struct growth_stats all;
 
