@@ -20,6 +20,7 @@
 #include "base/alloc.h"
 #include "base/outfile.h"
 #include "host/caches.h"
+#include "host/diagnosis.h"
 #include "host/process.h"
 #include "host/usage.h"
 #include "host/sysfile.h"
@@ -193,6 +194,38 @@ static void test_usage_knows_newer_lines(void **state)
 	}
 }
 
+static void read_shmem(struct usage *usage, int kib)
+{
+	char text[32];
+
+	snprintf(text, sizeof(text), "Shmem: %d kB\n", kib);
+	put("proc/meminfo", text);
+	assert_int_equal(usage_read_totals(usage, "."), 0);
+}
+
+static void test_one_step_is_no_steady_growth(void **state)
+{
+	/* In KiB: the rise in each half, and the growth. */
+	static const int rows[][3] = { { 128, 2048, 2176 },
+				       { 124, 2048, 0 },
+				       { 2048, 4, 0 } };
+
+	assert_int_equal(mkdir("proc", 0700), 0);
+	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
+		struct diagnosis diagnosis = {};
+		const struct gauge *gauge;
+
+		for (int half = 0; half < DIAGNOSIS_HALVES; half++) {
+			read_shmem(&diagnosis.starts[half], 1000);
+			read_shmem(&diagnosis.ends[half], 1000 + rows[i][half]);
+		}
+		gauge = usage_find(diagnosis.ends, GAUGE_MEMINFO, "Shmem");
+		assert_int_equal(diagnosis_growth(&diagnosis, gauge),
+				 rows[i][2] * 1024);
+		diagnosis_free(&diagnosis);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -204,6 +237,7 @@ int main(void)
 		scratch_test(test_cache_aliases),
 		scratch_test(test_usage_finds_unaccounted_memory),
 		scratch_test(test_usage_knows_newer_lines),
+		scratch_test(test_one_step_is_no_steady_growth),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

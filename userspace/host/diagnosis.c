@@ -58,10 +58,12 @@ static bool is_specific(const struct gauge *gauge)
 	return gauge->kind == GAUGE_CACHE || gauge->kind == GAUGE_PROCESS;
 }
 
-/* 0 unless it rose in both halves of the watch, and by more than noise. */
-static int64_t steady_growth(const struct diagnosis *diagnosis,
-			     const struct gauge *gauge)
+int64_t diagnosis_growth(const struct diagnosis *diagnosis,
+			 const struct gauge *gauge)
 {
+	int64_t least = diagnosis_is_count(gauge) ?
+				1 :
+				GROWTH_MIN_BYTES / DIAGNOSIS_HALVES;
 	int64_t growth = 0;
 
 	for (int i = 0; i < DIAGNOSIS_HALVES; i++) {
@@ -70,13 +72,11 @@ static int64_t steady_growth(const struct diagnosis *diagnosis,
 		const struct gauge *end =
 			usage_match(&diagnosis->ends[i], gauge);
 
-		if (!start || !end || start->value >= end->value)
+		if (!start || !end || end->value - start->value < least)
 			return 0;
 		growth += end->value - start->value;
 	}
-	return diagnosis_is_count(gauge) || growth >= GROWTH_MIN_BYTES ?
-		       growth :
-		       0;
+	return growth;
 }
 
 /* The same growth may show in a holder, a cache and a total. Rank the most specific first. */
@@ -102,7 +102,7 @@ static int compare_problems(const void *left, const void *right)
 
 static void judge_gauge(struct diagnosis *diagnosis, const struct gauge *gauge)
 {
-	int64_t growth = steady_growth(diagnosis, gauge);
+	int64_t growth = diagnosis_growth(diagnosis, gauge);
 
 	if (growth && (is_specific(gauge) || watched_arguments(gauge)))
 		*ARRAY_APPEND(diagnosis->suspects, diagnosis->suspect_count) =

@@ -45,6 +45,13 @@ int diagnosis_read(struct diagnosis *diagnosis);
 /* Whether its value is a count, where all others are bytes. */
 bool diagnosis_is_count(const struct gauge *gauge);
 
+/*
+ * 0 unless it rose by more than noise in each half of the watch. The kernel's counters
+ * drift, so with less, any single step could pass for steady growth.
+ */
+int64_t diagnosis_growth(const struct diagnosis *diagnosis,
+			 const struct gauge *gauge);
+
 void diagnosis_free(struct diagnosis *diagnosis);
 
 #endif /* HOST_DIAGNOSIS_H */
