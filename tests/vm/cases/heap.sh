@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# parallel: yes
 # gate: debug 5.10 7.3 arm64
 #
 # A workload's heap under glibc: exact bytes, whole stacks, and names.
