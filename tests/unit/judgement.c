@@ -628,6 +628,11 @@ static void test_a_leak_by_many_ways(void **state)
 	for (size_t i = 1; i < ranking.row_count; i++)
 		ranking.rows[i].stack->trend.root_kind = ROOT_SPARE;
 	assert_int_equal(traced_to(ROOT_OTHER), STATUS_OK);
+
+	/* If one way is a suspect by itself, only that is traced, and it stands for all. */
+	ways[0] = (struct population){ "leak", 100 };
+	assert_int_equal(run_within(ways, 30000, 0), STATUS_LEAK);
+	assert_int_equal(traced_to(ROOT_CACHE), STATUS_OK);
 }
 
 static void test_whatever_could_hide_a_leak_gives_3(void **state)

@@ -243,8 +243,7 @@ void suspects_by_kind(struct judgement *judgement)
 	}
 	for_each_verdict(verdict, judgement)
 		kinds[map_get(&places, verdict->series->kind)].has_leak |=
-			verdict->confidence == CONFIDENCE_HIGH &&
-			!doubts_why_scan_clears(verdict->series, false);
+			verdict->confidence == CONFIDENCE_HIGH;
 	for_each_verdict(verdict, judgement) {
 		struct growth_stats all;
 
