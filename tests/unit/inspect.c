@@ -45,6 +45,10 @@ struct fake_vm {
 	uint64_t address, size, pages, page_count;
 };
 
+struct fake_inode {
+	uint64_t before[12], links, host;
+};
+
 /* The image is the first page. Each variable takes 256 bytes. */
 enum variable {
 	CACHE,
@@ -137,6 +141,8 @@ static struct field find_field(struct memory *memory, const char *path)
 		MEMBER("vm_struct.size", struct fake_vm, size),
 		MEMBER("vm_struct.pages", struct fake_vm, pages),
 		MEMBER("vm_struct.nr_pages", struct fake_vm, page_count),
+		MEMBER("inode.i_nlink", struct fake_inode, links),
+		MEMBER("inode.i_data.host", struct fake_inode, host),
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
@@ -362,6 +368,18 @@ static void test_a_neighbour_is_no_holder(void **state)
 		    slot_address(11 * i + 2));
 	assert_contains(take_census(), "\n40% 163840 queue [kernel]\n");
 	assert_null(strstr(take_census(), "> things"));
+}
+
+/* The queue's members point to themselves just where an inode does. */
+static void test_an_inode_has_a_super_block(void **state)
+{
+	for (int i = 0; i < 1600; i++) {
+		uint64_t object = slot_address(i / 5 * 11 + i % 5);
+
+		put(object + offsetof(struct fake_inode, links), 1);
+		put(object + offsetof(struct fake_inode, host), object);
+	}
+	assert_contains(take_census(), "\n50% 204800 queue [kernel]\n");
 }
 
 /* The newest objects, next to the head, lie in pages that were not slabs yet. */
@@ -746,6 +764,7 @@ int main(void)
 		TEST(test_objects_that_appear_after_the_count),
 		TEST(test_a_list_of_several_kinds_has_its_head),
 		TEST(test_a_neighbour_is_no_holder),
+		TEST(test_an_inode_has_a_super_block),
 		TEST(test_what_is_freed_meanwhile_has_no_holder),
 		TEST(test_threads_give_the_same),
 		TEST(test_a_full_index_gives_the_same_and_reads_more),

@@ -98,20 +98,6 @@ static struct root of_processes(struct processes *processes, uint64_t start,
 			      .owned = all };
 }
 
-/* Find an embedded structure whose @member points to that structure's own start; or 0. */
-static uint64_t find_by_own_pointer(const struct object *object,
-				    const char *member)
-{
-	struct field field = memory_field(object->memory, member);
-
-	for (size_t i = field.offset / WORD; field.size && i < object->count;
-	     i++) {
-		if (object->words[i] == object->start + i * WORD - field.offset)
-			return object->words[i];
-	}
-	return 0;
-}
-
 static bool is_super_block(struct memory *memory, uint64_t super)
 {
 	uint64_t top = memory_follow(memory, super, "super_block.s_root");
@@ -119,6 +105,27 @@ static bool is_super_block(struct memory *memory, uint64_t super)
 	return is_kernel_address(super) && top &&
 	       memory_follow(memory, top, "dentry.d_sb") == super &&
 	       memory_follow(memory, top, "dentry.d_parent") == top;
+}
+
+/*
+ * Find an inode that is embedded in the object; or 0. Its mapping points back to it, but
+ * any word may do that by chance, so it must also have a super block.
+ */
+static uint64_t find_inode(const struct object *object)
+{
+	struct memory *memory = object->memory;
+	struct field host = memory_field(memory, "inode.i_data.host");
+
+	for (size_t i = host.offset / WORD; host.size && i < object->count;
+	     i++) {
+		uint64_t inode = object->start + i * WORD - host.offset;
+
+		if (object->words[i] == inode &&
+		    is_super_block(memory,
+				   memory_follow(memory, inode, "inode.i_sb")))
+			return inode;
+	}
+	return 0;
 }
 
 /* The processes that own a mount's namespace; NULL for the host's namespace. */
@@ -222,7 +229,7 @@ static enum root_kind kind_of_inode(struct memory *memory, uint64_t inode)
 static struct root of_file_system(const struct object *object)
 {
 	struct memory *memory = object->memory;
-	uint64_t inode = find_by_own_pointer(object, "inode.i_data.host");
+	uint64_t inode = find_inode(object);
 	uint64_t start = object->start;
 	uint64_t super = memory_follow(memory, start, "dentry.d_sb");
 
@@ -374,8 +381,7 @@ static struct root of_device(const struct object *object)
 			{ NULL, "device" },
 			device,
 			/* A block device has an inode, for its page cache. */
-			.is_file = find_by_own_pointer(object,
-						       "inode.i_data.host"),
+			.is_file = find_inode(object),
 			.file_kind = ROOT_OTHER
 		};
 	}
